@@ -1,0 +1,224 @@
+package delimited
+
+import (
+	"bytes"
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/pql/pql/arrowio/files"
+	"github.com/pql/pql/arrowio/pieces"
+	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/tuple/diag"
+	"github.com/pql/pql/tuple/vector"
+)
+
+type file = pieces.File[*layout]
+
+// layout is what one file's first rows say about it.
+type layout struct {
+	dialect
+	width    int  // fields in a row
+	trailing bool // a row may end with a delimiter
+	cells    int  // that the splitter finds in a usual row
+	rowBytes int
+
+	names  []string // of the fields that are read; nil if the file is empty
+	picks  []int    // their places in a row
+	places []int    // the place in a row of each column of the table, or -1
+}
+
+// readHeader finds the layout of a file, and leaves it at its first row.
+func (t *textTable) readHeader(ctx context.Context, f *file) error {
+	f.Line = 1
+	if bytes.HasPrefix(f.Head, []byte(files.ByteOrderMark)) {
+		f.Start = len(files.ByteOrderMark)
+	}
+	o := t.readOptions
+	for skipped := 0; ; skipped++ {
+		line, err := t.peekLine(ctx, f)
+		if err != nil {
+			return err
+		}
+		// Excel reads a first line such as sep=; as the delimiter.
+		stated, isStated := strings.CutPrefix(strings.Trim(line, "\"\r\n"), "sep=")
+		if isStated = isStated && f.Line == 1 && utf8.RuneCountInString(stated) == 1 && o.style < Fixed; isStated && o.delimiter == "" {
+			o.delimiter = stated
+		}
+		if line == "" || !isStated && skipped >= o.skip {
+			break
+		}
+		f.Start, f.Line = f.Start+len(line), f.Line+1
+	}
+	if o.style == Lines {
+		f.Layout = &layout{dialect: o.dialect, width: 1, cells: 1, names: []string{"line"}, picks: []int{0}, rowBytes: 100}
+		return nil
+	}
+	for {
+		p, err := o.sniff(f.Head[f.Start:], f.Ended, placeOf(f))
+		if err != nil {
+			return err
+		}
+		if len(p.rows) > p.table+1 || f.Ended || len(p.rows) > 0 && len(f.Head) > t.MaxRow {
+			return o.layOut(f, p)
+		}
+		if err := t.peekMore(ctx, f); err != nil {
+			return err
+		}
+	}
+}
+
+func placeOf(f *file) diag.Place { return diag.Place{File: f.Name, Line: f.Line} }
+
+func (t *textTable) peekMore(ctx context.Context, f *file) error {
+	if len(f.Head)-f.Start > t.MaxRow {
+		return pieces.RowTooLarge(placeOf(f), f.Head[f.Start:], t.MaxRow)
+	}
+	return f.Peek(ctx, min(4*len(f.Head), f.Start+t.MaxRow+1))
+}
+
+// peekLine returns the file's next line with its line break, or "" at the end.
+func (t *textTable) peekLine(ctx context.Context, f *file) (string, error) {
+	for {
+		rest := vector.Borrow(f.Head[f.Start:])
+		end := strings.IndexAny(rest, "\r\n")
+		switch {
+		case end >= 0 && strings.HasPrefix(rest[end:], "\r\n"):
+			return rest[:end+2], nil
+		case end >= 0 && end+1 < len(rest):
+			return rest[:end+1], nil
+		case f.Ended:
+			return rest, nil
+		}
+		if err := t.peekMore(ctx, f); err != nil {
+			return "", err
+		}
+	}
+}
+
+func (o *readOptions) layOut(f *file, p *preview) error {
+	l := &layout{dialect: p.dialect, width: p.width(), cells: 1}
+	if f.Layout = l; len(p.rows) == 0 {
+		l.width = max(1, len(o.declared))
+		if o.header {
+			f.Start = len(f.Head)
+		} else if o.declared != nil {
+			l.names, l.picks = o.declared.Names(), upTo(len(o.declared))
+		}
+		return nil
+	}
+	first, last := p.rows[p.table], p.rows[len(p.rows)-1]
+	text := vector.Borrow(f.Head[f.Start:])
+	place := diag.Place{File: f.Name, Line: f.Line + countBreaks(text[:first.start])}
+	if err := o.checkFirstRow(p, text[first.start:first.end], place); err != nil {
+		return err
+	}
+	l.rowBytes = (last.end-first.start)/(len(p.rows)-p.table) + 1
+	l.findTrailingDelimiter(o, p)
+	if o.header {
+		f.Start, f.Line = f.Start+first.end, f.Line+countBreaks(text[:first.end])
+	}
+	if l.picks = o.picks; l.picks == nil {
+		l.picks = upTo(l.width)
+	}
+	for _, pick := range l.picks {
+		if pick >= l.width {
+			return diag.Data(place, "columns has %d, but a row has only %s, counted from 0", pick, plural(l.width, "field"))
+		}
+		name := "c" + strconv.Itoa(pick)
+		if o.header && first.cells[pick] != "" {
+			name = strings.Clone(first.cells[pick])
+		}
+		l.names = append(l.names, name)
+	}
+	l.names = tuple.DistinctNames(l.names)
+	if o.style == Fixed {
+		l.width = 1
+	}
+	return nil
+}
+
+func upTo(n int) []int {
+	numbers := make([]int, n)
+	for i := range numbers {
+		numbers[i] = i
+	}
+	return numbers
+}
+
+func (o *readOptions) checkFirstRow(p *preview, text string, place diag.Place) error {
+	switch {
+	case p.width() > tuple.MaxFields:
+		return diag.Data(place, "a row has more fields than the limit of %d", tuple.MaxFields)
+	case !o.header:
+		return nil
+	case !utf8.ValidString(text) || strings.Contains(text, "\x00"):
+		return diag.Data(place, "%s is not UTF-8 text", diag.Quote(text)).
+			WithHint("name the file's encoding, as in WITH (encoding = 'windows-1252') or 'utf-16le'")
+	case p.rows[p.table].faulty:
+		return diag.Data(place, "the header has a stray quote: %s", diag.Quote(text)).
+			WithHint("if quotes are plain characters in this file, use WITH (quote = '')")
+	case o.headerStated || o.declared != nil:
+		return nil
+	}
+	if _, resembles := p.compareHeader(); resembles {
+		return diag.Data(place, "the first row looks like data, not like names: %s", diag.Quote(strings.TrimRight(text, "\r\n"))).
+			WithHint("say which it is: WITH (header = false) or WITH (header = true)")
+	}
+	return nil
+}
+
+// findTrailingDelimiter drops a last column that has no name and no values.
+func (l *layout) findTrailingDelimiter(o *readOptions, p *preview) {
+	if o.style == Fixed {
+		return
+	}
+	rows := p.rows[p.table:]
+	if unnamed := o.header || len(o.declared) == l.width-1 && o.picks == nil; unnamed && l.width > 1 {
+		if l.trailing = !slices.ContainsFunc(rows, func(r previewRow) bool { return r.filled() >= l.width }); l.trailing {
+			l.width--
+		}
+	}
+	if l.cells = l.width; len(rows) > 1 && l.width > 1 {
+		l.trailing = l.trailing || !slices.ContainsFunc(rows[1:], func(r previewRow) bool { return len(r.cells) != l.width+1 || r.filled() > l.width })
+	}
+}
+
+// match finds each of the table's fields in a file.
+func (t *textTable) match(f *file, fields tuple.Schema) error {
+	l := f.Layout
+	l.places = make([]int, len(fields))
+	place := diag.Place{File: f.Name}
+	if l.names == nil {
+		return nil // it has no rows either
+	}
+	if !t.header {
+		if len(l.picks) != len(fields) {
+			return diag.Data(placeOf(f), "a row has %s, not %d", plural(len(l.picks), "field"), len(fields)).
+				WithHint("without a header, fields match by position; check the delimiter, or pick some with columns = (0, 2, …)")
+		}
+		l.places = l.picks
+		return nil
+	}
+	index := make(map[string]int, len(l.names))
+	for i, name := range l.names {
+		index[strings.ToLower(name)] = l.picks[i]
+	}
+	for i, field := range fields {
+		var found bool
+		if l.places[i], found = index[strings.ToLower(field.Name)]; found {
+			continue
+		}
+		if l.places[i] = -1; field.Default == nil {
+			return diag.Data(place, "there is no field %s; the header has %s", field.Name, diag.List(l.names)).
+				WithHint("if the first row is data, use WITH (header = false); if only some files have the field, declare it with a DEFAULT")
+		}
+	}
+	if t.Declared == nil && len(l.names) > len(fields) {
+		return diag.Data(place, "the header has %s, but the files before it have %s", diag.List(l.names), diag.List(fields.Names())).
+			WithHint("declare the fields to read, with a DEFAULT for those that some files lack")
+	}
+	return nil
+}

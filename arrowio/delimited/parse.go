@@ -1,0 +1,278 @@
+package delimited
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/pql/pql/arrowio/infer"
+	"github.com/pql/pql/arrowio/pieces"
+	"github.com/pql/pql/internal/scalar"
+	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/tuple/diag"
+	"github.com/pql/pql/tuple/vector"
+)
+
+// wanted is a column that a scan reads.
+type wanted struct {
+	infer.Reading
+	column int // of the table
+}
+
+// parser turns split text into batches.
+type parser struct {
+	*scan
+	splitter splitter
+	file     *file
+	start    pieces.Rows
+
+	batch   tuple.Batch
+	texts   vector.Vector
+	picked  []int32 // the rows of the batch
+	valid   bool    // whether all the text is UTF-8
+	bad     []badRow
+	good    tuple.Batch
+	counted struct { // the last row whose line was asked for
+		offset int
+		line   int64
+	}
+}
+
+type badRow struct {
+	row int32
+	err *diag.Error
+}
+
+func (s *scan) newParser() pieces.Parser[*layout] {
+	p := &parser{scan: s}
+	for range s.columns {
+		p.batch.Columns = append(p.batch.Columns, new(vector.Vector))
+	}
+	p.batch.Origin = func(i int) diag.Place { return p.place(p.picked[i]) }
+	return p
+}
+
+func (p *parser) Split(file *file, text []byte, final bool) (size int, lines int64) {
+	p.file = file
+	width := file.Layout.cells
+	size, lines = p.splitter.split(file.Layout.dialect, text, width, final)
+	if p.valid = !p.splitter.census.High || utf8.Valid(text[:size]); !p.valid && p.splitter.stride > 0 {
+		return p.splitter.split(file.Layout.dialect, text, 0, final)
+	}
+	return size, lines
+}
+
+func (p *parser) place(row int32) diag.Place {
+	offset := p.splitter.rowStart(int(row))
+	if offset < p.counted.offset {
+		p.counted.offset, p.counted.line = 0, 0
+	}
+	p.counted.line += countBreaks(p.splitter.text[p.counted.offset:offset])
+	p.counted.offset = offset
+	return diag.Place{File: p.file.Name, Line: p.start.Line + p.counted.line}
+}
+
+func (p *parser) Parse(start pieces.Rows, emit func(*tuple.Batch) error) error {
+	p.start, p.counted.offset, p.counted.line = start, 0, 0
+	for from, count := 0, p.splitter.count; from < count; from += tuple.BatchRows {
+		p.pickRows(from, min(from+tuple.BatchRows, count))
+		p.batch.Len, p.batch.Position = len(p.picked), start.Position+uint64(from)
+		for i := range p.columns {
+			p.convert(&p.columns[i], p.batch.Columns[i])
+		}
+		batch, err := p.dropBadRows()
+		if batch.Len > 0 {
+			err = cmp.Or(emit(batch), err)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// pickRows lists the rows that have the right shape.
+func (p *parser) pickRows(from, to int) {
+	p.picked, p.bad = vector.Resized(p.picked, to-from), p.bad[:0]
+	s, count, cells := &p.splitter, 0, uint32(p.file.Layout.cells)
+	for i := from; i < to; i++ {
+		if p.picked[count] = int32(i); s.stride > 0 {
+			count++
+			continue
+		}
+		r := &s.rows[i]
+		first := s.cells[r.first]
+		if p.valid && r.fault == noFault && r.width == cells && first.end > first.start&^isQuoted && s.text[r.start] > ' ' || p.keeps(i) {
+			count++
+		}
+	}
+	p.picked = p.picked[:count]
+}
+
+// keeps looks closely at a walked row, and notes it as bad if it is.
+func (p *parser) keeps(i int) bool {
+	s, l := &p.splitter, p.file.Layout
+	r, line := &s.rows[i], s.line(i)
+	fail := func(format string, args ...any) *diag.Error {
+		err := diag.Data(p.place(int32(i)), format, args...)
+		p.bad = append(p.bad, badRow{int32(i), err})
+		return err
+	}
+	switch {
+	case p.style != Lines && s.isBlank(line) && (l.width > 1 || line == "" || p.emptyRows == "skip"):
+		if p.emptyRows == "keep" || p.emptyRows == "" && l.width == 1 {
+			r.width = 0 // so that it reads as NULLs
+			return true
+		}
+		if r.width > 1 {
+			p.skipped.Add(1)
+		}
+	case !p.valid && !utf8.ValidString(line):
+		valid := len(line) - len(strings.TrimLeftFunc(line, func(r rune) bool { return r != utf8.RuneError }))
+		fail("%s is not valid %s", diag.Quote(line[max(0, valid-20):]), cmp.Or(p.encodingName, "UTF-8")).
+			WithHint("name the file's encoding, as in WITH (encoding = 'windows-1252')").Place.Line += countBreaks(line[:valid])
+	case r.fault == unclosedQuote:
+		fail("a quote is never closed").WithHint("if quotes are plain characters in this file, use WITH (quote = '')")
+	case r.fault == textAfterQuote:
+		fail("text follows a closing quote in %s", diag.Quote(line)).
+			WithHint(`if quotes are plain characters in this file, use WITH (quote = ''); if \" is a quote within quotes, WITH (escape = '\')`)
+	case int(r.width) == l.width || int(r.width) == l.width+1 && l.trailing && s.isBlank(line[s.cells[r.first+r.width-1].start&^isQuoted-r.start:]):
+		return true
+	default:
+		fail("the row has %s, not %d: %s", plural(int(r.width), "field"), l.width, diag.Quote(line)).
+			WithHint("check the delimiter, which is %s, and the quotes; rejects = 'file' sets such rows aside", diag.Quote(l.delimiter))
+	}
+	return false
+}
+
+func plural(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// convert reads one column of the picked rows.
+func (p *parser) convert(w *wanted, out *vector.Vector) {
+	cell := p.file.Layout.places[w.column]
+	if cell < 0 {
+		out.Take(w.Default, make([]int32, len(p.picked)))
+		return
+	}
+	texts := &p.texts
+	if w.Type.Kind == tuple.KindString {
+		texts = out
+	}
+	p.extract(cell, texts)
+	if texts != out {
+		out.Reset(w.Type.Class(), len(p.picked))
+		out.AddNulls(texts)
+		for i := w.Spelling.Parse(w.Type, out, texts, 0); i < len(p.picked); i = w.Spelling.Parse(w.Type, out, texts, i+1) {
+			if out.SetNull(i); !p.given.BlankIsNull || scalar.Trim(texts.Strings[i]) != "" || w.Type.Kind == tuple.KindNull {
+				p.bad = append(p.bad, badRow{p.picked[i], w.Misfit(p.place(p.picked[i]), texts.Strings[i], p.sampled)})
+			}
+		}
+	}
+	for i := 0; i < len(p.picked) && w.NotNull && out.HasNulls(); i++ {
+		if out.IsNull(i) {
+			p.bad = append(p.bad, badRow{p.picked[i], diag.Data(p.place(p.picked[i]), "the field %s is NOT NULL, but has no value", w.Name)})
+		}
+	}
+}
+
+// extract makes out the text of one cell of each picked row, with NULLs marked.
+func (p *parser) extract(cell int, out *vector.Vector) {
+	out.Reset(vector.String, len(p.picked))
+	s, values := &p.splitter, out.Strings
+	switch {
+	case len(values) == 0:
+	case p.style == Fixed:
+		for i, row := range p.picked {
+			values[i] = fixedCell(s.line(int(row)), p.positions[2*cell], p.positions[2*cell+1])
+		}
+		p.markNulls(out)
+	case s.stride > 0:
+		text, stride, marks := s.text, s.stride, s.marks[int(p.picked[0])*s.stride+cell:]
+		for i := range values {
+			values[i] = text[marks[i*stride]+1 : marks[i*stride+1]]
+		}
+		p.markNulls(out)
+	default:
+		plainNulls := p.hasPlainNulls()
+		for i, row := range p.picked {
+			r := &s.rows[row]
+			if r.width == 0 {
+				values[i] = ""
+				out.SetNull(i)
+				continue
+			}
+			span := s.cells[int(r.first)+cell]
+			if values[i] = s.cellText(span, out); span.start&isQuoted == 0 && (values[i] == "" || !plainNulls) && p.isNull(values[i]) {
+				out.SetNull(i)
+			}
+		}
+	}
+}
+
+// hasPlainNulls reports whether only an empty cell can be NULL.
+func (o *options) hasPlainNulls() bool {
+	return !o.strictQuotes && (len(o.nulls) == 0 || len(o.nulls) == 1 && o.nulls[0] == "")
+}
+
+func (o *options) isNull(unquoted string) bool {
+	return o.strictQuotes || slices.Contains(o.nulls, unquoted)
+}
+
+func (o *options) markNulls(unquoted *vector.Vector) {
+	plainNulls := o.hasPlainNulls()
+	for i, text := range unquoted.Strings {
+		if (text == "" || !plainNulls) && o.isNull(text) {
+			unquoted.SetNull(i)
+		}
+	}
+}
+
+// fixedCell returns the characters from first to last of a line, trimmed.
+func fixedCell(line string, first, last int) string {
+	start, end, n := len(line), len(line), 0
+	for i := range line {
+		if n == first {
+			start = i
+		} else if n > last {
+			end = i
+			break
+		}
+		n++
+	}
+	return scalar.Trim(line[start:end])
+}
+
+// dropBadRows returns the batch less its bad rows. If one of those fails the scan, it returns only the
+// rows before it, and its error.
+func (p *parser) dropBadRows() (_ *tuple.Batch, err error) {
+	if len(p.bad) == 0 {
+		return &p.batch, nil
+	}
+	slices.SortStableFunc(p.bad, func(a, b badRow) int { return cmp.Compare(a.row, b.row) })
+	bad := slices.CompactFunc(p.bad, func(a, b badRow) bool { return a.row == b.row })
+	end := int32(p.splitter.count)
+	for _, each := range bad {
+		if err = p.reject(each.err, p.splitter.line(int(each.row))); err != nil {
+			end = each.row
+			break
+		}
+	}
+	var kept []int32
+	for i, row := range p.picked {
+		for len(bad) > 0 && bad[0].row < row {
+			bad = bad[1:]
+		}
+		if row < end && (len(bad) == 0 || bad[0].row != row) {
+			kept = append(kept, int32(i))
+		}
+	}
+	p.good.Take(&p.batch, kept)
+	return &p.good, err
+}

@@ -1,0 +1,128 @@
+package files
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+)
+
+// Input is an open file. Its start is kept in memory, to be looked at before the rest is read.
+type Input struct {
+	Name string
+	// Head is what was read by [Input.Peek], and Ended is set if that is all there is.
+	Head  []byte
+	Ended bool
+	// At reads a regular file of Size bytes anywhere. It is nil for a stream.
+	At   io.ReaderAt
+	Size int64
+
+	stream   io.Reader
+	mayBlock bool
+	closers  []io.Closer
+}
+
+// Open opens a listed file. stdin is read if that is standard input.
+func Open(ctx context.Context, system System, entry Entry, stdin io.Reader) (*Input, error) {
+	if entry.Info == nil {
+		return &Input{Name: "standard input", stream: stdin, mayBlock: true}, nil
+	}
+	open := func() (fs.File, error) { return system.Open(entry.Name) }
+	if !entry.IsRegular() {
+		file, err := interruptibly(ctx, open)
+		return &Input{Name: entry.Name, stream: file, mayBlock: true, closers: []io.Closer{file}}, Error(err, "read", entry.Name)
+	}
+	file, err := open()
+	if err != nil {
+		return nil, Error(err, "read", entry.Name)
+	}
+	in := &Input{Name: entry.Name, stream: file, closers: []io.Closer{file}}
+	info, err := file.Stat()
+	if err != nil {
+		return nil, errors.Join(Error(err, "read", entry.Name), file.Close())
+	}
+	// Files that the system makes up as they are read claim to be empty.
+	if at, ok := file.(io.ReaderAt); ok && info.Size() > 0 {
+		in.At, in.Size, in.stream = at, info.Size(), nil
+	}
+	return in, nil
+}
+
+// Peek extends Head to the given size, or to the end of the file.
+func (in *Input) Peek(ctx context.Context, size int) (err error) {
+	start := len(in.Head)
+	if in.At != nil {
+		size = int(min(int64(size), in.Size))
+	}
+	if in.Ended || size <= start {
+		return nil
+	}
+	in.Head = append(make([]byte, 0, size), in.Head...)[:size]
+	if in.At != nil {
+		in.Ended = int64(size) == in.Size
+		return in.ReadAt(in.Head[start:], int64(start))
+	}
+	n, err := in.ReadNext(ctx, in.Head[start:])
+	in.Head, in.Ended = in.Head[:start+n], start+n < size
+	return err
+}
+
+// ReadAt fills buffer from a regular file.
+func (in *Input) ReadAt(buffer []byte, offset int64) error {
+	n, err := in.At.ReadAt(buffer, offset)
+	switch {
+	case n == len(buffer):
+		return nil
+	case errors.Is(err, io.EOF):
+		err = errors.New("it became shorter while it was being read")
+	}
+	return Error(err, "read", in.Name)
+}
+
+// ReadNext reads the next bytes of a stream. It fills buffer unless the stream ends.
+func (in *Input) ReadNext(ctx context.Context, buffer []byte) (n int, err error) {
+	// Not io.ReadFull: its error for a short read is a decompressor's for a file that is cut short.
+	read := func() (n int, err error) {
+		for n < len(buffer) && err == nil {
+			var more int
+			more, err = in.stream.Read(buffer[n:])
+			n += more
+		}
+		if err == io.EOF { //nolint:errorlint // the Reader contract is for this very value
+			return n, nil
+		}
+		return n, err
+	}
+	if in.mayBlock {
+		n, err = interruptibly(ctx, read)
+	} else {
+		n, err = read()
+	}
+	return n, Error(err, "read", in.Name)
+}
+
+// Decode makes the input a stream that passes through a decoder, such as a decompressor.
+// The decoder starts at the beginning of the file, and is closed with it if it is an io.Closer.
+func (in *Input) Decode(decoder func(io.Reader) io.Reader) {
+	source := io.MultiReader(bytes.NewReader(in.Head), in.stream)
+	switch {
+	case in.At != nil:
+		source = io.NewSectionReader(in.At, 0, in.Size)
+	case in.Ended:
+		source = bytes.NewReader(in.Head)
+	}
+	in.stream, in.At, in.Head, in.Ended = decoder(source), nil, nil, false
+	if closer, ok := in.stream.(io.Closer); ok {
+		in.closers = append(in.closers, closer)
+	}
+}
+
+// Close closes the file. It may be called more than once.
+func (in *Input) Close() (err error) {
+	for _, closer := range in.closers {
+		err = errors.Join(err, closer.Close())
+	}
+	in.closers = nil
+	return Error(err, "close", in.Name)
+}

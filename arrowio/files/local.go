@@ -1,0 +1,200 @@
+package files
+
+import (
+	"crypto/rand"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+)
+
+// Local is the machine's own file system.
+type Local struct{}
+
+// Open opens a file for reading.
+func (Local) Open(name string) (fs.File, error) { return os.Open(name) }
+
+// Stat describes a file, following links.
+func (Local) Stat(name string) (fs.FileInfo, error) { return os.Stat(name) }
+
+// ReadDir lists a folder in name order.
+func (Local) ReadDir(name string) ([]fs.DirEntry, error) { return os.ReadDir(name) }
+
+// Scratch makes a file that only this user can read, and that does not outlive the process.
+func (Local) Scratch(folder string) (Scratch, error) {
+	if folder == "" {
+		folder = os.TempDir()
+	}
+	if file, err := openUnnamed(folder, 0o600); err == nil {
+		return file, nil
+	}
+	return openVanishing(hiddenName(folder))
+}
+
+func hiddenName(folder string) string { return filepath.Join(folder, ".pql-"+rand.Text()[:12]+".tmp") }
+
+// Draft starts a file beside the named one, or opens a pipe or device to be written in place.
+func (Local) Draft(name string) (Draft, error) {
+	old, err := os.Stat(name)
+	switch {
+	case err != nil && !errors.Is(err, fs.ErrNotExist):
+		return nil, err
+	case err == nil && old.IsDir():
+		return nil, syscall.EISDIR
+	case err == nil && (!old.Mode().IsRegular() || isDescriptor(name)):
+		file, err := os.OpenFile(name, os.O_WRONLY|os.O_APPEND, 0)
+		return inPlace{file}, err
+	case err == nil:
+		// A rename would replace a file that is protected against writing.
+		probe, err := os.OpenFile(name, os.O_WRONLY, 0)
+		if err != nil {
+			return nil, err
+		}
+		if err := probe.Close(); err != nil {
+			return nil, err
+		}
+	}
+	d := &localDraft{target: followLinks(name), old: old}
+	mode := fs.FileMode(0o666)
+	if old != nil {
+		mode = 0o600 // until it is sealed
+	}
+	if d.File, err = openUnnamed(filepath.Dir(d.target), mode); err != nil {
+		d.name = hiddenName(filepath.Dir(d.target))
+		d.File, err = os.OpenFile(d.name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	}
+	return d, err
+}
+
+// isDescriptor reports whether a path names a file that the process was handed open.
+func isDescriptor(name string) bool {
+	return name == "/dev/stdout" || name == "/dev/stderr" || strings.HasPrefix(name, "/dev/fd/") || strings.HasPrefix(name, "/proc/self/fd/")
+}
+
+// followLinks returns the file that a path leads to, which need not exist.
+func followLinks(name string) string {
+	const most = 40 // Stat has refused a loop
+	for range most {
+		folder, base := filepath.Split(name)
+		if resolved, err := filepath.EvalSymlinks(folder + "."); err == nil {
+			folder, name = resolved+string(filepath.Separator), filepath.Join(resolved, base)
+		}
+		next, err := os.Readlink(name)
+		if err != nil {
+			break
+		}
+		if name = next; !filepath.IsAbs(next) {
+			name = folder + next
+		}
+	}
+	return name
+}
+
+type localDraft struct {
+	*os.File
+	target string
+	old    fs.FileInfo // nil if there was no such file
+	name   string      // of the draft, while it has one
+	backup string      // another name of the old file
+	sealed bool
+}
+
+func (d *localDraft) Seal() error {
+	if d.old != nil {
+		copyOwner(d.File, d.old)
+		if info, err := d.Stat(); err != nil || info.Mode().Perm() != d.old.Mode().Perm() {
+			if err := d.Chmod(d.old.Mode().Perm()); err != nil {
+				return err
+			}
+		}
+	}
+	if err := d.Sync(); err != nil {
+		return err
+	}
+	if d.name == "" {
+		name := hiddenName(filepath.Dir(d.target))
+		if err := giveName(d.File, name); err != nil {
+			return err
+		}
+		d.name = name
+	}
+	d.sealed = true
+	return d.Close()
+}
+
+func (d *localDraft) Publish(undoable bool) error {
+	moved := false
+	if undoable && d.old != nil {
+		backup := hiddenName(filepath.Dir(d.target))
+		if moved = os.Link(d.target, backup) != nil; moved { // not every file system has links
+			if err := os.Rename(d.target, backup); err != nil {
+				return err
+			}
+		}
+		d.backup = backup
+	}
+	if err := os.Rename(d.name, d.target); err != nil && moved {
+		return errors.Join(err, d.Undo())
+	} else if err != nil {
+		return err
+	}
+	d.name = ""
+	syncFolder(filepath.Dir(d.target))
+	return nil
+}
+
+func (d *localDraft) Undo() error {
+	if d.old == nil {
+		return os.Remove(d.target)
+	}
+	backup := d.backup
+	d.backup = "" // if it cannot be put back, it is still the user's
+	return os.Rename(backup, d.target)
+}
+
+func (d *localDraft) Release() (err error) {
+	if !d.sealed {
+		err = d.Close()
+	}
+	for _, name := range []string{d.name, d.backup} {
+		if name != "" {
+			err = errors.Join(err, os.Remove(name))
+		}
+	}
+	return err
+}
+
+// syncFolder makes a rename durable. Some systems cannot, and the rename has happened either way.
+func syncFolder(name string) {
+	if folder, err := os.Open(name); err == nil {
+		_ = folder.Sync()
+		_ = folder.Close()
+	}
+}
+
+// inPlace is a pipe or device.
+type inPlace struct{ *os.File }
+
+func (f inPlace) Seal() error      { return f.Close() }
+func (inPlace) Publish(bool) error { return nil }
+func (inPlace) Undo() error        { return nil }
+
+func (f inPlace) Release() error {
+	if err := f.Close(); !errors.Is(err, os.ErrClosed) {
+		return err
+	}
+	return nil
+}
+
+// Canonical returns a name that is the same for all paths that lead to one file, which need not exist.
+func Canonical(system System, name string) string {
+	if _, local := system.(Local); !local || name == Standard {
+		return name
+	}
+	if absolute, err := filepath.Abs(followLinks(name)); err == nil {
+		return absolute
+	}
+	return name
+}

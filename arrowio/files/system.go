@@ -1,0 +1,79 @@
+// Package files finds, opens and replaces files. It knows nothing of what is in them.
+package files
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+
+	"github.com/pql/pql/tuple/diag"
+)
+
+// System is where files are. Names are paths as the user wrote them.
+//
+// A regular file that implements io.ReaderAt is read on many threads.
+type System interface {
+	fs.StatFS
+	fs.ReadDirFS
+	// Draft starts a file that is to replace the named one.
+	Draft(name string) (Draft, error)
+	// Scratch makes a private file in a folder, or in the usual place for "". It is gone once it is closed.
+	Scratch(folder string) (Scratch, error)
+}
+
+// Draft is a file that nobody sees until it is published. Its methods are called in the order
+// written here, as far as all goes well, and Release always.
+type Draft interface {
+	io.Writer
+	// Seal makes what was written durable.
+	Seal() error
+	// Publish puts the file in its place in one step. If undoable is set, it keeps what Undo needs.
+	Publish(undoable bool) error
+	// Undo puts back what Publish replaced.
+	Undo() error
+	// Release removes whatever is left over: the draft if it was not published, and else the old file.
+	Release() error
+}
+
+// Scratch is a temporary file.
+type Scratch interface {
+	io.ReaderAt
+	io.WriterAt
+	io.Closer
+}
+
+// Standard is the path of standard input and output.
+const Standard = "-"
+
+// Error describes a failure to do something to a file, naming the file once.
+func Error(err error, verb, name string) error {
+	var inPath *fs.PathError
+	if errors.As(err, &inPath) {
+		err = inPath.Err
+	}
+	return diag.IO(err, "cannot %s %s", verb, name)
+}
+
+// interruptibly runs a call that may block for good, such as a read from a pipe, and gives up on it
+// when ctx ends. The call may then go on until its peer acts or its file is closed.
+func interruptibly[T any](ctx context.Context, call func() (T, error)) (T, error) {
+	type result struct {
+		value T
+		err   error
+	}
+	done := make(chan result, 1)
+	go func() {
+		var r result
+		defer func() { done <- r }()
+		defer diag.Recover(diag.ErrUser, &r.err)
+		r.value, r.err = call()
+	}()
+	select {
+	case r := <-done:
+		return r.value, r.err
+	case <-ctx.Done():
+		var none T
+		return none, ctx.Err()
+	}
+}

@@ -1,0 +1,23 @@
+package files
+
+import (
+	"io/fs"
+	"os"
+	"strconv"
+
+	"golang.org/x/sys/unix"
+)
+
+const descriptors = "/proc/self/fd/"
+
+// openUnnamed makes a file that is in no folder's listing, and so is gone however the process ends.
+func openUnnamed(folder string, mode fs.FileMode) (*os.File, error) {
+	if _, err := os.Stat(descriptors); err != nil { // giveName needs it
+		return nil, err
+	}
+	return os.OpenFile(folder, os.O_RDWR|unix.O_TMPFILE, mode)
+}
+
+func giveName(file *os.File, name string) error {
+	return unix.Linkat(unix.AT_FDCWD, descriptors+strconv.Itoa(int(file.Fd())), unix.AT_FDCWD, name, unix.AT_SYMLINK_FOLLOW)
+}

@@ -1,0 +1,13 @@
+//go:build !linux
+
+package files
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+)
+
+func openUnnamed(string, fs.FileMode) (*os.File, error) { return nil, errors.ErrUnsupported }
+
+func giveName(*os.File, string) error { return errors.ErrUnsupported }

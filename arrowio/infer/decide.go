@@ -1,0 +1,164 @@
+package infer
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/pql/pql/internal/scalar"
+	"github.com/pql/pql/internal/table"
+	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/tuple/diag"
+)
+
+// Reading is a column of a table, and the way its text is read.
+type Reading struct {
+	table.Column
+	Spelling scalar.Spelling
+}
+
+// Evidence is what a whole file says about a column that allows two readings.
+type Evidence struct {
+	// Sampled is set if the columns have seen only some of the rows.
+	Sampled bool
+	// CommaIsLikely is set if the file looks as if it came from a place that uses a decimal comma.
+	CommaIsLikely bool
+
+	points, commas bool
+	layouts        []*scalar.Layout
+}
+
+// Gather notes how the columns that allow only one reading are spelt.
+func (e *Evidence) Gather(columns []*Column) {
+	for _, c := range columns {
+		if numbers := c.viableNumbers(); len(numbers) == 1 && numbers[0].showsMark() {
+			e.commas, e.points = e.commas || numbers[0].DecimalComma, e.points || !numbers[0].DecimalComma
+		}
+		if c.values > 0 && len(c.times) == 1 {
+			e.layouts = append(e.layouts, c.times[0].layout)
+		}
+	}
+}
+
+// viableNumbers returns the readings that are left, of which no two give the same values.
+func (c *Column) viableNumbers() []numberReading {
+	viable := slices.DeleteFunc(slices.Clone(c.numbers), func(r numberReading) bool { return !r.viable() })
+	if len(viable) > 1 && !viable[0].showsMark() {
+		return viable[:1]
+	}
+	return viable
+}
+
+// Decide returns the reading of an undeclared column.
+func (c *Column) Decide(name string, evidence *Evidence) Reading {
+	r := Reading{Column: table.Column{Field: tuple.Field{Name: name, Type: tuple.String}, FromText: true}}
+	switch {
+	case c.values == 0 && !c.placeholder.seen && !c.blanks:
+		r.Type = tuple.Null
+	case c.values == 0:
+	case len(c.times) > 0 && c.times[0].given:
+		r.Type, r.Spelling = c.times[0].typ(), c.times[0].spelling()
+	case !c.notBool:
+		r.Type, r.Spelling = tuple.Bool, scalar.Spelling{Exact: true}
+	case len(c.viableNumbers()) > 0:
+		c.decideNumber(&r, evidence)
+	case len(c.times) > 0:
+		c.decideTime(&r, evidence)
+	}
+	if c.placeholder.seen && (r.Type.Kind != tuple.KindString || r.Unreadable != nil || c.values == 0 && evidence.Sampled) {
+		r.Type, r.Spelling, r.Unreadable = tuple.String, scalar.Spelling{}, nil
+		r.Placeholder = diag.New(diag.ErrQuery, "%s is text, and would not sort, compare or compute as its values should, because %s has %s in it",
+			name, c.placeholder.place, diag.Quote(c.placeholder.text)).
+			WithHint("to read that as NULL, use WITH (null = ('', %s)); to use the text, cast it to string", diag.Quote(c.placeholder.text))
+		r.Placeholder.Provisional = evidence.Sampled
+	}
+	return r
+}
+
+// Declared returns the reading of a column whose type was declared, and whose spelling was not.
+func (c *Column) Declared(field tuple.Field, evidence *Evidence) Reading {
+	r := Reading{Column: table.Column{Field: field}}
+	r.Spelling.DecimalComma = c.given.Decimal == ","
+	switch given := c.givenLayout(field.Type); {
+	case field.Type.IsNumber() && len(c.viableNumbers()) > 0:
+		c.decideNumber(&r, evidence)
+	case field.Type.IsTime() && given != nil:
+		r.Spelling.Layout = given
+	case field.Type.IsTime() && c.values > 0 && len(c.times) > 0:
+		c.decideTime(&r, evidence)
+	}
+	r.Type, r.Spelling.Exact = field.Type, false
+	return r
+}
+
+func (c *Column) givenLayout(t tuple.Type) *scalar.Layout {
+	layout := c.given.Date
+	if t.Kind != tuple.KindDate && c.given.Timestamp != nil {
+		layout = c.given.Timestamp
+	}
+	// The option is for the file, whose other columns may be in ISO 8601.
+	fits := func(r timeReading) bool { return r.layout == layout }
+	if !slices.ContainsFunc(c.times, fits) && slices.ContainsFunc(c.times, func(r timeReading) bool { return r.layout == nil }) {
+		return nil
+	}
+	return layout
+}
+
+func (c *Column) decideNumber(r *Reading, evidence *Evidence) {
+	readings := c.viableNumbers()
+	if len(readings) > 1 {
+		// They are 1.234 or 1,234 throughout. The first has a decimal point, and the second a decimal comma.
+		plain := readings[0].Thousands == ""
+		switch {
+		case evidence.points && !evidence.commas, plain && !evidence.commas && !evidence.CommaIsLikely:
+		case evidence.commas && !evidence.points:
+			readings = readings[1:]
+		default:
+			r.Unreadable = c.ambiguity(r.Name, evidence, "has a decimal mark or a thousands separator").
+				WithHint("say which is the decimal mark: WITH (decimal = '.') or WITH (decimal = ',')")
+			return
+		}
+	}
+	r.Type, r.Spelling = readings[0].typ(), readings[0].Spelling
+}
+
+func (c *Column) decideTime(r *Reading, evidence *Evidence) {
+	readings := c.times
+	if shown := slices.DeleteFunc(slices.Clone(readings), func(r timeReading) bool { return !slices.Contains(evidence.layouts, r.layout) }); len(shown) == 1 {
+		readings = shown
+	}
+	switch first := readings[0]; {
+	case len(readings) > 1:
+		r.Unreadable = c.ambiguity(r.Name, evidence, "has the day or the month first").
+			WithHint("say which: WITH (date_format = '%s') or WITH (date_format = '%s')", first.layout, readings[1].layout)
+	case first.lacksCentury():
+		r.Unreadable = c.ambiguity(r.Name, evidence, "is a date, and of which century").
+			WithHint("use WITH (date_format = '%s') for years from 1969 to 2068, or declare it a string", first.layout)
+	default:
+		r.Type, r.Spelling = first.typ(), first.spelling()
+	}
+}
+
+func (c *Column) ambiguity(name string, evidence *Evidence, question string) *diag.Error {
+	err := diag.Data(c.example.place, "nothing in the field %s shows whether %s %s", name, diag.Quote(c.example.text), question)
+	err.Provisional = evidence.Sampled
+	return err
+}
+
+// Misfit returns the error for a cell that the reading does not fit. If the reading came from a
+// sample, inference over all the rows may find one that does.
+func (r *Reading) Misfit(place diag.Place, text string, sampled bool) *diag.Error {
+	err := diag.Data(place, "the field %s has %s, which is not of type %s", r.Name, diag.Quote(text), r.Type)
+	switch kind := Kind(text); {
+	case r.FromText:
+		err.Message += ", as its first rows were"
+		err.Hint = fmt.Sprintf("declare its type, as in SOURCE name (%s string, …) FROM …", r.Name)
+		err.Provisional = sampled
+	case kind == tuple.KindNull:
+		err.Hint = fmt.Sprintf("to read that as NULL, use WITH (null = ('', %s))", diag.Quote(text))
+	case r.Type.IsTime():
+		err.Hint = "check its type (date, timestamp, or timestamptz with a zone), and spell its format in date_format or timestamp_format"
+	case r.Type.IsNumber() && kind == tuple.KindDouble:
+		err.Hint = "declare a type that holds it unchanged, or name the decimal mark with the decimal option"
+	}
+	return err
+}

@@ -1,0 +1,124 @@
+package infer
+
+import (
+	"strings"
+
+	"github.com/pql/pql/internal/scalar"
+	"github.com/pql/pql/tuple"
+)
+
+// numberReading is one way to spell numbers, and what the cells would be if it is the right one.
+type numberReading struct {
+	scalar.Spelling
+	numerals    int  // cells other than nan and inf
+	scale       int  // of the first of those
+	steady      bool // all have that scale, in plain digits
+	wholeDigits int
+	notLong     bool
+	notDouble   bool
+	hasPoint    bool
+	hasGroups   bool
+}
+
+func numberReadings(decimal string) (readings []numberReading) {
+	for _, mark := range []string{".", ","} {
+		for _, thousands := range []string{"", ",", ".", " ", "\u00a0", "\u202f", "'", "’"} {
+			if thousands != mark && (decimal == "" || decimal == mark) {
+				spelling := scalar.Spelling{Exact: true, DecimalComma: mark == ",", Thousands: thousands}
+				readings = append(readings, numberReading{Spelling: spelling, steady: true})
+			}
+		}
+	}
+	return readings
+}
+
+// observeNumber keeps the readings that text fits.
+func (c *Column) observeNumber(text string) {
+	if len(c.numbers) == 0 {
+		return
+	}
+	var shared *numberShape // of text that has no separator, and so is the same in every reading
+	if len(c.numbers) > 1 && strings.TrimLeft(strings.TrimPrefix(text, "-"), "0123456789") == "" {
+		shape := shapeOf(text)
+		shared = &shape
+	}
+	kept := 0
+	for i := range c.numbers {
+		reading, shape := &c.numbers[i], shared
+		if shape == nil {
+			own := shapeOf(reading.Plain(text))
+			own.grouped = reading.Thousands != "" && strings.Contains(text, reading.Thousands)
+			shape = &own
+		}
+		if !shape.valid {
+			continue
+		}
+		if reading.add(shape); kept < i {
+			c.numbers[kept] = *reading
+		}
+		kept++
+	}
+	c.numbers = c.numbers[:kept]
+}
+
+// numberShape is one cell under one reading.
+type numberShape struct {
+	scalar.Numeral
+	valid, special   bool
+	isLong, isDouble bool
+	grouped          bool
+}
+
+func shapeOf(plain string) (shape numberShape) {
+	exact := scalar.Spelling{Exact: true}
+	shape.Numeral, shape.valid = scalar.ParseNumeral(plain)
+	if shape.valid && !shape.Scientific && len(shape.Whole)+len(shape.Fraction) <= 15 {
+		shape.isLong, shape.isDouble = shape.IsWhole(), true
+	} else {
+		_, shape.isLong = exact.ParseLong(plain)
+		_, shape.isDouble = exact.ParseDouble(plain, 64)
+		shape.special = !shape.valid && shape.isDouble
+	}
+	// "3." is an ordinal more often than a number.
+	shape.valid = shape.special || shape.valid && !shape.IsCode() && (!shape.Point || shape.Fraction != "")
+	return shape
+}
+
+func (r *numberReading) add(shape *numberShape) {
+	if !shape.special {
+		if r.numerals++; r.numerals == 1 {
+			r.scale = len(shape.Fraction)
+		}
+	}
+	r.steady = r.steady && !shape.special && !shape.Scientific && len(shape.Fraction) == r.scale
+	r.wholeDigits = max(r.wholeDigits, len(shape.Whole))
+	r.notLong, r.notDouble = r.notLong || !shape.isLong, r.notDouble || !shape.isDouble
+	r.hasPoint, r.hasGroups = r.hasPoint || shape.Point, r.hasGroups || shape.grouped
+}
+
+// typ returns the type that holds every cell unchanged, or string.
+func (r numberReading) typ() tuple.Type {
+	switch digits := r.wholeDigits + r.scale; {
+	case r.numerals == 0:
+		return tuple.String
+	case !r.notLong:
+		return tuple.Long
+	case r.steady && r.scale == 0: // ids, too long for a long
+		return tuple.String
+	case r.steady && digits <= 18:
+		return tuple.Decimal(18, r.scale)
+	case r.steady && digits <= tuple.MaxPrecision:
+		return tuple.Decimal(tuple.MaxPrecision, r.scale)
+	case !r.notDouble:
+		return tuple.Double
+	}
+	return tuple.String
+}
+
+// viable reports whether the reading gives numbers, and uses any separator that it names.
+func (r numberReading) viable() bool { return r.typ().IsNumber() && (r.Thousands == "" || r.hasGroups) }
+
+// showsMark reports whether the reading says which decimal mark the file uses.
+func (r numberReading) showsMark() bool {
+	return r.hasPoint || r.Thousands == "," || r.Thousands == "."
+}

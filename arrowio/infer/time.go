@@ -1,0 +1,77 @@
+package infer
+
+import (
+	"strings"
+	"sync"
+
+	"github.com/pql/pql/internal/scalar"
+	"github.com/pql/pql/tuple"
+)
+
+// timeReading is one way to spell dates, and what the cells would be if it is the right one.
+type timeReading struct {
+	layout       *scalar.Layout // nil for ISO 8601
+	given        bool
+	clock        bool // a cell has a time of day
+	zoned, local bool // a cell has a zone; a cell has none
+}
+
+var usualLayouts = sync.OnceValue(func() (layouts []*scalar.Layout) {
+	for pattern := range strings.SplitSeq("%Y/%m/%d|%Y.%m.%d|%d.%m.%Y|%d/%m/%Y|%m/%d/%Y|%d-%m-%Y|%m-%d-%Y|"+
+		"%d %b %Y|%d-%b-%Y|%d/%b/%Y|%b %d, %Y|%b %d %Y|%a, %d %b %Y|%a, %b %d, %Y|%d/%m/%y|%m/%d/%y|%d-%b-%y|%d.%m.%y", "|") {
+		layout, _ := scalar.NewLayout(pattern) // these have no unknown code
+		layouts = append(layouts, layout)
+	}
+	return layouts
+})
+
+func timeReadings(given Given) (readings []timeReading) {
+	for _, layout := range []*scalar.Layout{given.Date, given.Timestamp} {
+		if layout != nil {
+			readings = append(readings, timeReading{layout: layout, given: true})
+		}
+	}
+	readings = append(readings, timeReading{})
+	for _, layout := range usualLayouts() {
+		readings = append(readings, timeReading{layout: layout})
+	}
+	return readings
+}
+
+func (r timeReading) spelling() scalar.Spelling {
+	return scalar.Spelling{Exact: true, Layout: r.layout}
+}
+
+// fits takes in a cell, and reports whether the reading is still possible.
+func (r *timeReading) fits(text string) bool {
+	if !r.given && r.layout != nil && r.layout.String() == "%d.%m.%y" && (len(text) < 8 || text[2] != '.' || text[5] != '.') {
+		return false // 1.2.10 is a version
+	}
+	spelling := r.spelling()
+	if _, ok := spelling.ParseTime(text, tuple.KindTimestamp); ok {
+		if r.local = true; !r.clock {
+			_, isDate := spelling.ParseTime(text, tuple.KindDate)
+			r.clock = !isDate
+		}
+	} else if _, ok := spelling.ParseTime(text, tuple.KindTimestampTZ); ok {
+		r.zoned = true
+	} else {
+		return false
+	}
+	return !r.zoned || !r.local
+}
+
+func (r timeReading) typ() tuple.Type {
+	switch {
+	case r.zoned:
+		return tuple.TimestampTZ
+	case r.clock:
+		return tuple.Timestamp
+	}
+	return tuple.Date
+}
+
+// lacksCentury reports whether the reading would have to guess a century.
+func (r timeReading) lacksCentury() bool {
+	return !r.given && r.layout != nil && strings.Contains(r.layout.String(), "%y")
+}

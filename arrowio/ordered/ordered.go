@@ -1,0 +1,99 @@
+// Package ordered writes formats whose rows can be encoded side by side and joined end to end.
+package ordered
+
+import (
+	"context"
+
+	"github.com/pql/pql/arrowio/files"
+	"github.com/pql/pql/arrowio/format"
+	"github.com/pql/pql/internal/flow"
+	"github.com/pql/pql/internal/table"
+	"github.com/pql/pql/tuple"
+)
+
+// Encoder appends rows of a batch to dst, from the given one on. It stops soon after dst has limit
+// bytes, and returns the row that is next. It is one worker's.
+type Encoder func(dst []byte, batch *tuple.Batch, from, limit int) (out []byte, next int, err error)
+
+// Format is a header, any number of rows, and a footer.
+type Format struct {
+	Header, Footer []byte
+	NewEncoder     func() Encoder
+}
+
+// chunkPieces is the size at which a chunk is handed over, in pieces.
+const chunkPieces = 2
+
+type target struct {
+	Format
+	out        *files.Output
+	chunkBytes int
+	queue      *flow.Queue[[]byte]
+	buffers    flow.Pool[[]byte]
+	begun      bool
+}
+
+// NewTarget returns a target that writes a format to out. Nothing is written before the first row
+// or the end, so a query that fails early leaves a pipe untouched.
+func NewTarget(env *format.Env, out *files.Output, f Format) format.Target {
+	t := &target{Format: f, out: out, chunkBytes: chunkPieces * env.PieceBytes}
+	t.queue = flow.NewQueue(env.Workers*t.chunkBytes, t.commit)
+	return t
+}
+
+func (t *target) commit(ctx context.Context, chunk []byte) error {
+	if len(chunk) == 0 {
+		return nil
+	}
+	if err := t.write(ctx, chunk); err != nil {
+		return err // and the buffer may still be in use
+	}
+	if cap(chunk) <= 4*t.chunkBytes {
+		t.buffers.Put(chunk[:0])
+	}
+	return nil
+}
+
+func (t *target) write(ctx context.Context, data []byte) error {
+	if !t.begun {
+		t.begun = true
+		if err := t.out.Write(ctx, t.Header); err != nil {
+			return err
+		}
+	}
+	return t.out.Write(ctx, data)
+}
+
+func (t *target) Finish(ctx context.Context) error { return t.write(ctx, t.Footer) }
+
+func (t *target) NewWriter() table.Writer { return &writer{target: t, encode: t.NewEncoder()} }
+
+type writer struct {
+	*target
+	encode Encoder
+	piece  int
+	chunk  []byte
+}
+
+func (w *writer) Begin(piece int) { w.piece = piece }
+
+func (w *writer) Write(ctx context.Context, batch *tuple.Batch) (err error) {
+	for row := 0; row < batch.Len && err == nil; {
+		if w.chunk == nil {
+			w.chunk, _ = w.buffers.Get()
+		}
+		if w.chunk, row, err = w.encode(w.chunk, batch, row, w.chunkBytes); err == nil && len(w.chunk) >= w.chunkBytes {
+			err = w.handOver(ctx, false)
+		}
+	}
+	return err
+}
+
+func (w *writer) handOver(ctx context.Context, last bool) error {
+	chunk := w.chunk
+	w.chunk = nil
+	return w.queue.Put(ctx, w.piece, chunk, cap(chunk), last)
+}
+
+func (w *writer) End(ctx context.Context) error { return w.handOver(ctx, true) }
+func (w *writer) Close(context.Context) error   { return nil }

@@ -1,0 +1,253 @@
+// Package pieces reads files of rows that end in line breaks, on many threads.
+//
+// A file is read in pieces of a fixed size, and a piece owns the rows that end in it. Where the
+// first of those ends cannot be seen from inside the piece: its first line break may be within
+// quotes, and counting quotes does not help, since one in the middle of a field (3" nail) is a
+// plain character. So a worker guesses that the first line break ends a row, and splits the rest of
+// its piece on that guess. Then it waits for the piece before to hand over its unfinished last row.
+// If that and the bytes before the guess make whole rows, the guess was right; else the piece is
+// split again. Nothing is released before that, and line numbers add up along the same chain.
+package pieces
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"sync"
+	"sync/atomic"
+
+	"github.com/pql/pql/arrowio/files"
+	"github.com/pql/pql/internal/flow"
+	"github.com/pql/pql/internal/mem"
+	"github.com/pql/pql/internal/table"
+	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/tuple/diag"
+	"github.com/pql/pql/tuple/vector"
+)
+
+// File is an open file whose header has been read. L is what its format learnt from that.
+type File[L any] struct {
+	*files.Input
+	Layout L
+	Start  int   // where in Head the rows start
+	Line   int64 // and on which line
+
+	users atomic.Int32
+}
+
+// Rows is text that starts at a row.
+type Rows struct {
+	Line     int64  // of its first byte
+	Position uint64 // of its first row
+}
+
+// Parser turns text into batches. It is one worker's.
+type Parser[L any] interface {
+	// Split finds the whole rows at the start of text, which are all of it if final is set. It
+	// returns their size and their number of line breaks. The text may be anything: faults wait for Parse.
+	Split(file *File[L], text []byte, final bool) (size int, lines int64)
+	// Parse emits the rows of the last Split, and fails at the first bad one.
+	Parse(rows Rows, emit func(*tuple.Batch) error) error
+}
+
+// Scan is a list of files to be read.
+type Scan[L any] struct {
+	Entries    []files.Entry
+	Open       func(ctx context.Context, index int) (*File[L], error)
+	NewParser  func() Parser[L]
+	PieceBytes int
+	MaxRow     int
+	// Progress, if it is not nil, is told of the bytes that are read.
+	Progress func(bytes int)
+}
+
+// Source returns the rows of all the files.
+func (s Scan[L]) Source() table.Source { return &source[L]{Scan: s} }
+
+// openFiles closes each file after its last user.
+type openFiles[L any] struct {
+	mu   sync.Mutex
+	open map[*File[L]]bool
+}
+
+func (o *openFiles[L]) add(file *File[L]) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.open == nil {
+		o.open = map[*File[L]]bool{}
+	}
+	o.open[file] = true
+	file.users.Store(1)
+}
+
+func (o *openFiles[L]) release(file *File[L]) error {
+	if file.users.Add(-1) > 0 {
+		return nil
+	}
+	o.mu.Lock()
+	delete(o.open, file)
+	o.mu.Unlock()
+	return file.Close()
+}
+
+// Close closes the files that a failure left open.
+func (o *openFiles[L]) Close() (err error) {
+	for file := range o.open {
+		err = errors.Join(err, file.Close())
+	}
+	return err
+}
+
+type source[L any] struct {
+	Scan[L]
+	openFiles[L]
+	relay flow.Relay[handover]
+
+	nextFile int
+	current  *File[L]
+	offset   int64  // in the current file
+	position uint64 // bytes claimed from all files
+}
+
+// handover is what a piece tells the next.
+type handover struct {
+	tail    []byte // the start of a row
+	line    int64  // on which it starts
+	retryAt int    // the size at which a long tail is worth splitting again
+}
+
+func (s *source[L]) NewReader() flow.Reader[*tuple.Batch] { return &reader[L]{source: s} }
+
+type reader[L any] struct {
+	source     *source[L]
+	head, body Parser[L]
+	buffer     []byte
+	joined     []byte
+
+	piece        int
+	file         *File[L]
+	text         []byte
+	offset       int64 // from which text is still to be read, or -1
+	position     uint64
+	first, final bool
+}
+
+func (r *reader[L]) Claim(ctx context.Context, piece int) (claimed bool, err error) {
+	s := r.source
+	r.piece, r.position, r.first, r.offset = piece, s.position, s.current == nil, -1
+	switch {
+	case r.first && s.nextFile == len(s.Entries):
+		return false, nil
+	case r.first:
+		if s.current, err = s.Open(ctx, s.nextFile); err != nil {
+			return false, err
+		}
+		s.add(s.current)
+		s.nextFile, s.offset = s.nextFile+1, int64(len(s.current.Head))
+		r.text, r.final = s.current.Head[s.current.Start:], s.current.Ended
+	case s.current.At != nil:
+		r.buffer = vector.Resized(r.buffer, int(min(int64(s.PieceBytes), s.current.Size-s.offset)))
+		r.text, r.offset = r.buffer, s.offset
+		s.offset += int64(len(r.text))
+		r.final = s.offset == s.current.Size
+	default:
+		r.buffer = vector.Resized(r.buffer, s.PieceBytes)
+		n, err := s.current.ReadNext(ctx, r.buffer)
+		if err != nil {
+			return false, err
+		}
+		r.text, r.final = r.buffer[:n], n < len(r.buffer)
+	}
+	s.position += uint64(len(r.text))
+	if r.file = s.current; r.final {
+		s.current = nil // the last piece takes over the source's own use of the file
+	} else {
+		r.file.users.Add(1)
+	}
+	return true, nil
+}
+
+func (r *reader[L]) Read(ctx context.Context, emit func(*tuple.Batch) error) error {
+	s := r.source
+	if r.body == nil {
+		r.head, r.body = s.NewParser(), s.NewParser()
+	}
+	if r.offset >= 0 {
+		if err := r.file.ReadAt(r.text, r.offset); err != nil {
+			return err
+		}
+	}
+	if err := s.release(r.file); err != nil {
+		return err
+	}
+	if s.Progress != nil {
+		s.Progress(len(r.text))
+	}
+	if r.first {
+		size, lines := r.body.Split(r.file, r.text, r.final)
+		return r.finish(Rows{r.file.Line, r.position}, r.text[size:], lines, nil, emit)
+	}
+
+	guess := bytes.IndexByte(r.text, '\n') + 1
+	var size int
+	var lines int64
+	if guess > 0 {
+		size, lines = r.body.Split(r.file, r.text[guess:], r.final)
+	}
+	before, err := s.relay.Take(ctx, r.piece)
+	if err != nil {
+		return err
+	}
+	start := Rows{before.line, r.position - uint64(len(before.tail))}
+	if guess > 0 && len(before.tail) <= s.PieceBytes {
+		r.joined = append(append(r.joined[:0], before.tail...), r.text[:guess]...)
+		if headSize, headLines := r.head.Split(r.file, r.joined, false); headSize == len(r.joined) {
+			return r.finish(Rows{start.Line + headLines, r.position + uint64(guess)}, r.text[guess+size:], lines, &start, emit)
+		}
+	}
+	return r.splitAgain(before, start, emit)
+}
+
+// splitAgain reads a piece whose guess was wrong, or that lies within a long row.
+func (r *reader[L]) splitAgain(before handover, start Rows, emit func(*tuple.Batch) error) error {
+	s := r.source
+	var text []byte
+	if len(before.tail) <= s.PieceBytes {
+		r.joined = append(append(r.joined[:0], before.tail...), r.text...)
+		text = r.joined
+	} else {
+		// A long row grows in place, and is split only when it has doubled, so that its cost stays linear.
+		if text = append(before.tail, r.text...); !r.final && len(text) < min(before.retryAt, s.MaxRow) {
+			s.relay.Pass(r.piece+1, handover{text, before.line, before.retryAt})
+			return nil
+		}
+	}
+	size, lines := r.body.Split(r.file, text, r.final)
+	return r.finish(start, text[size:], lines, nil, emit)
+}
+
+// finish hands the tail to the next piece, and then emits the head's rows, if any, and the body's.
+func (r *reader[L]) finish(body Rows, tail []byte, lines int64, head *Rows, emit func(*tuple.Batch) error) error {
+	s := r.source
+	if !r.final && len(tail) <= s.MaxRow {
+		s.relay.Pass(r.piece+1, handover{bytes.Clone(tail), body.Line + lines, 2 * len(tail)})
+	}
+	if head != nil {
+		if err := r.head.Parse(*head, emit); err != nil {
+			return err
+		}
+	}
+	if err := r.body.Parse(body, emit); err != nil || len(tail) <= s.MaxRow {
+		return err
+	}
+	return RowTooLarge(diag.Place{File: r.file.Name, Line: body.Line + lines}, tail, s.MaxRow)
+}
+
+// RowTooLarge returns the error for a row, of which text is the start, that is above the limit.
+func RowTooLarge(place diag.Place, text []byte, limit int) error {
+	err := mem.RowTooLarge(place, limit)
+	if bytes.ContainsAny(text, "\r\n") {
+		err.Message += ", which is likely because a quote on this line is never closed"
+	}
+	return err
+}

@@ -1,0 +1,155 @@
+// Package cli is the pql command.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/pql/pql"
+	"github.com/pql/pql/arrowio/files"
+	"github.com/pql/pql/internal/mem"
+	"github.com/pql/pql/tuple/diag"
+)
+
+// Exit statuses.
+const (
+	statusOK          = 0
+	statusFailed      = 1
+	statusUsage       = 2
+	statusInterrupted = 130
+	statusClosedPipe  = 141
+	statusTerminated  = 143
+)
+
+// Main runs the command on the process's arguments, and returns its exit status.
+func Main() int {
+	var f flags
+	exited := -1
+	parser := kong.Must(&f, kong.Name("pql"), kong.Description(description), kong.Vars{"version": "pql " + versionText()},
+		kong.WithHyphenPrefixedParameters(true), kong.Exit(func(status int) { exited = status }))
+	_, err := parser.Parse(os.Args[1:])
+	if exited >= 0 {
+		return exited
+	}
+	if err != nil {
+		return report(diag.New(diag.ErrQuery, "%v", err).WithHint("pql --help lists the flags"))
+	}
+	return report(run(&f))
+}
+
+func run(f *flags) error {
+	params, err := f.params()
+	if err != nil {
+		return err
+	}
+	engine, err := open(f)
+	if err != nil {
+		return err
+	}
+	script, err := readScript(f)
+	if err != nil {
+		return err
+	}
+	ctx, stop := untilSignal()
+	defer stop()
+	return engine.Run(ctx, script, params)
+}
+
+func open(f *flags) (*pql.Engine, error) {
+	memory, err := f.memory()
+	if err != nil {
+		return nil, err
+	}
+	engine, err := pql.Open(pql.Options{
+		Memory: memory, Threads: f.threads(), TempDir: f.TempDir,
+		Notice: func(text string) { fmt.Fprintln(os.Stderr, "note:", diag.Printable(text)) },
+	})
+	var failure *diag.Error
+	if errors.As(err, &failure) {
+		failure.Cause = diag.ErrQuery // whatever is wrong, a flag said it
+	}
+	if err == nil && os.Getenv("GOGC") == "" && engine.Memory() >= mem.GiB {
+		debug.SetGCPercent(400) // the heap is small, and the budget has room for it to be collected less often
+	}
+	return engine, err
+}
+
+// maxScriptBytes keeps a data file that is given as a script from being read whole.
+const maxScriptBytes = 16 * mem.MiB
+
+func readScript(f *flags) (*pql.Script, error) {
+	if f.Command != nil {
+		return pql.Parse("-c", *f.Command)
+	}
+	name, source := "stdin", io.Reader(os.Stdin)
+	if f.File != nil && *f.File != files.Standard {
+		file, err := os.Open(*f.File)
+		if err != nil {
+			return nil, diag.New(diag.ErrQuery, "%v", files.Error(err, "read the script", *f.File))
+		}
+		defer file.Close() //nolint:errcheck // it is only read
+		name, source = *f.File, file
+	}
+	text, err := io.ReadAll(io.LimitReader(files.DecodeMarked(source), maxScriptBytes+1))
+	switch {
+	case err != nil:
+		return nil, diag.New(diag.ErrQuery, "%v", files.Error(err, "read the script", name))
+	case len(text) > maxScriptBytes:
+		return nil, diag.New(diag.ErrQuery, "the script %s is larger than the limit of %s", name, mem.FormatSize(maxScriptBytes))
+	}
+	return pql.Parse(name, string(text))
+}
+
+// signalled is the cause of a context that a signal ended.
+type signalled struct{ os.Signal }
+
+func (s signalled) Error() string { return s.String() }
+func (signalled) Unwrap() error   { return context.Canceled }
+
+// untilSignal returns a context that Ctrl-C ends. A second one ends the process.
+func untilSignal() (context.Context, func()) {
+	signal.Ignore(syscall.SIGPIPE) // so that a write fails, and targets are cleaned up
+	ctx, cancel := context.WithCancelCause(context.Background())
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	go func() {
+		select {
+		case received := <-signals:
+			signal.Stop(signals)
+			cancel(signalled{received})
+		case <-ctx.Done():
+		}
+	}()
+	return ctx, func() {
+		signal.Stop(signals)
+		cancel(nil)
+	}
+}
+
+// report shows an error, and returns the exit status for it.
+func report(err error) int {
+	var stopped signalled
+	switch {
+	case err == nil:
+		return statusOK
+	case errors.As(err, &stopped) && stopped.Signal == syscall.SIGTERM:
+		return statusTerminated
+	case errors.Is(err, context.Canceled):
+		return statusInterrupted
+	case errors.Is(err, files.ErrReaderGone):
+		return statusClosedPipe
+	}
+	fmt.Fprint(os.Stderr, "error: ", diag.Render(err))
+	if errors.Is(err, diag.ErrQuery) {
+		return statusUsage
+	}
+	return statusFailed
+}

@@ -1,0 +1,211 @@
+package dsl
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/alecthomas/participle/v2/lexer"
+
+	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/tuple/diag"
+)
+
+// converter turns the grammar's rules into the syntax tree. It keeps the first error, and goes on.
+type converter struct {
+	script *diag.Script
+	err    error
+}
+
+func (c *converter) fail(err error) {
+	if c.err == nil {
+		c.err = err
+	}
+}
+
+func (c *converter) tokenSpan(token lexer.Token) diag.Span {
+	return diag.Span{Script: c.script, Start: token.Pos.Offset, End: token.Pos.Offset + len(token.Value)}
+}
+
+func (c *converter) span(n node) diag.Span {
+	return c.tokenSpan(n.Tokens[0]).To(c.tokenSpan(n.Tokens[len(n.Tokens)-1]))
+}
+
+func convertAll[Rule, Tree any](rules []Rule, convert func(*Rule) Tree) []Tree {
+	var trees []Tree
+	for i := range rules {
+		trees = append(trees, convert(&rules[i]))
+	}
+	return trees
+}
+
+func unquote(text string) string {
+	if quote := text[:1]; quote == `"` || quote == "'" {
+		return strings.ReplaceAll(text[1:len(text)-1], quote+quote, quote)
+	}
+	return text
+}
+
+func (c *converter) name(r *nameRule) Name {
+	if r == nil {
+		return Name{}
+	}
+	return Name{unquote(r.Text), c.span(r.node)}
+}
+
+func (c *converter) label(r *labelRule) Name { return c.name((*nameRule)(r)) }
+
+// alias returns the name given with AS or without it.
+func (c *converter) alias(as *nameRule, bare *bareNameRule) Name {
+	if as == nil {
+		as = (*nameRule)(bare)
+	}
+	return c.name(as)
+}
+
+func (c *converter) statement(r *statementRule) Statement {
+	switch {
+	case r.Source != nil:
+		return c.source(r.Source)
+	case r.Set != nil:
+		return &Set{c.option(r.Set)}
+	case r.Describe != nil:
+		return &Describe{&Table{Query: c.query(r.Describe)}}
+	case r.Table != nil:
+		return &Describe{c.table(r.Table)}
+	case r.Explain:
+		return &Run{Query: c.query(r.Plan), Explain: true, Analyze: r.Analyze}
+	}
+	return &Run{Query: c.query(r.Query)}
+}
+
+func (c *converter) source(r *sourceRule) *Source {
+	table := &Table{Span: c.span(r.node)}
+	if r.Query != nil {
+		table.Query = c.query(r.Query)
+	} else {
+		table.Files = &Files{
+			Paths: convertAll(r.Paths, c.path), Fields: convertAll(r.Fields, c.field), Options: convertAll(r.Options, c.option),
+			Span: c.span(r.Paths[0].node),
+		}
+	}
+	return &Source{Name: c.name(&r.Name), Table: table}
+}
+
+func (c *converter) field(r *fieldRule) Field {
+	field := Field{Name: c.label(&r.Name), Type: c.typ(&r.Type)}
+	for _, constraint := range r.Constraints {
+		if field.NotNull = field.NotNull || constraint.NotNull; constraint.Default != nil {
+			field.Default = c.expr(&exprRule{First: *constraint.Default})
+		}
+	}
+	return field
+}
+
+func (c *converter) typ(r *typeRule) tuple.Type {
+	t, err := tuple.TypeNamed(strings.Join(r.Words, " "), convertAll(r.Sizes, func(text *string) int {
+		if size, err := strconv.Atoi(*text); err == nil {
+			return size
+		}
+		return -1
+	})...)
+	if err != nil {
+		c.fail(diag.At(c.span(r.node), err))
+	}
+	return t
+}
+
+func (c *converter) path(r *pathRule) *Expr { return c.literal(r.node, r.Text) }
+
+func (c *converter) value(r *valueRule) *Expr { return c.literal(r.node, r.Text) }
+
+func (c *converter) literal(n node, text string) *Expr {
+	e := &Expr{Kind: ExprNumber, Text: unquote(text), Span: c.span(n)}
+	switch kind := n.Tokens[0].Type; {
+	case kind == TokenString:
+		e.Kind = ExprString
+	case kind == TokenParam:
+		e.Kind, e.Text = ExprParam, text[1:]
+	case kind == TokenReserved && strings.EqualFold(text, "null"):
+		e.Kind = ExprNull
+	case kind == TokenReserved:
+		e.Kind, e.Text = ExprBool, strings.ToLower(text)
+	case kind != TokenNumber && kind != TokenSymbol:
+		e.Kind, e.Path = ExprName, []Name{{e.Text, e.Span}}
+	}
+	return e
+}
+
+func (c *converter) option(r *optionRule) Option {
+	return Option{Name: c.label(&r.Name), Values: convertAll(r.Values, c.value), Span: c.span(r.node)}
+}
+
+func (c *converter) files(r *filesRule) *Files {
+	if r == nil {
+		return nil
+	}
+	return &Files{Paths: []*Expr{c.path(&r.Path)}, Options: convertAll(r.Options, c.option), Span: c.span(r.Path.node)}
+}
+
+func (c *converter) table(r *tableRule) *Table {
+	table := &Table{Source: c.name(r.Source), Files: c.files(r.Files), As: c.alias(r.As, r.Bare), Span: c.span(r.node)}
+	if r.Query != nil {
+		table.Query = c.query(r.Query)
+	}
+	return table
+}
+
+func (c *converter) query(r *queryRule) Query { return c.coGroup(r.CoGroup) }
+
+func (c *converter) coGroup(r *coGroupRule) *CoGroup {
+	target := r.Target
+	if r.Reducer != nil {
+		target = r.Reduced
+	}
+	return &CoGroup{
+		Inputs: convertAll(r.Inputs, c.input), Keys: convertAll(r.Keys, c.name), Order: convertAll(r.Order, c.item),
+		Emits: convertAll(r.Emits, c.emit), Reducer: c.name(r.Reducer), Target: c.files(target), Span: c.span(r.node),
+	}
+}
+
+func (c *converter) input(r *inputRule) Input {
+	aliases := convertAll(r.Aliases, func(alias *aliasRule) Column { return Column{Expr: c.expr(&alias.Expr), As: c.label(&alias.As)} })
+	return Input{Table: c.table(&r.Table), Aliases: aliases, Where: c.expr(r.Where)}
+}
+
+func direction(word, nulls string) Direction {
+	descending := strings.EqualFold(word, "desc")
+	order := tuple.Order{Descending: descending, NullsLast: strings.EqualFold(nulls, "last") || nulls == "" && descending}
+	return Direction{order, nulls != ""}
+}
+
+func (c *converter) item(r *itemRule) OrderItem {
+	item := OrderItem{Field: c.name(&r.First), Direction: direction(r.Direction, r.Nulls), Span: c.span(r.node)}
+	if r.Second != nil {
+		item.Input, item.Field = item.Field, c.label(r.Second)
+	} else if item.Schema = strings.EqualFold(r.First.Text, "schema"); item.Schema && item.NullsStated {
+		c.fail(diag.Query(item.Span, "SCHEMA is the order of the inputs, and has no NULLs").WithHint(`a field of that name is "schema"`))
+	}
+	return item
+}
+
+func (c *converter) emit(r *emitRule) Emit {
+	return Emit{
+		Columns: convertAll(r.Columns, c.column), Input: c.name(r.Input), Rollup: r.Rollup, Keys: convertAll(r.Keys, c.name),
+		Having: c.expr(r.Having), Target: c.files(r.Target), Span: c.span(r.node),
+	}
+}
+
+func (c *converter) column(r *columnRule) Column {
+	if r.Star != nil {
+		return Column{Expr: c.star(r.Star), Exclude: convertAll(r.Exclude, c.label)}
+	}
+	return Column{Expr: c.expr(r.Expr), As: c.alias((*nameRule)(r.As), r.Bare)}
+}
+
+func (c *converter) star(r *starRule) *Expr {
+	star := &Expr{Kind: ExprStar, Span: c.span(r.node)}
+	if r.Input != nil {
+		star.Path = []Name{c.name(r.Input)}
+	}
+	return star
+}

@@ -1,0 +1,225 @@
+package dsl
+
+import "github.com/alecthomas/participle/v2/lexer"
+
+// The grammar, as participle reads it. The parser never backtracks: once an alternative has taken a
+// token it must succeed, so alternatives that start alike look ahead with (?= …). That keeps parsing
+// linear and puts each error at the token that is wrong.
+
+// node is part of every rule. participle fills it with the rule's tokens.
+type node struct{ Tokens []lexer.Token }
+
+type nameRule struct {
+	node
+	Text string `parser:"@(Word | Soft | Quoted)"`
+}
+
+// labelRule is a name in a place where no keyword could stand.
+type labelRule struct {
+	node
+	Text string `parser:"@(Word | Soft | Quoted | Reserved)"`
+}
+
+type bareNameRule struct {
+	node
+	Text string `parser:"@(Word | Quoted)"`
+}
+
+type statementRule struct {
+	Source   *sourceRule `parser:"  'SOURCE' @@"`
+	Set      *optionRule `parser:"| 'SET' @@"`
+	Describe *queryRule  `parser:"| 'DESCRIBE' ( @@"`
+	Table    *tableRule  `parser:"             | @@ )"`
+	Explain  bool        `parser:"| ( @'EXPLAIN'"`
+	Analyze  bool        `parser:"    @'ANALYZE'?"`
+	Plan     *queryRule  `parser:"    @@ )"`
+	Query    *queryRule  `parser:"| @@"`
+}
+
+type sourceRule struct {
+	node
+	Name    nameRule     `parser:"@@"`
+	Query   *queryRule   `parser:"( 'AS' ( '(' @@ ')' | @@ )"`
+	Fields  []fieldRule  `parser:"| ( '(' @@ ( ',' @@ )* ')' )?"`
+	Paths   []pathRule   `parser:"  'FROM' @@ ( ',' @@ )*"`
+	Options []optionRule `parser:"  ( 'WITH' '(' @@ ( ',' @@ )* ')' )? )"`
+}
+
+type fieldRule struct {
+	Name        labelRule        `parser:"@@"`
+	Type        typeRule         `parser:"@@"`
+	Constraints []constraintRule `parser:"@@*"`
+}
+
+type constraintRule struct {
+	NotNull bool         `parser:"  @'NOT' 'NULL'"`
+	Default *operandRule `parser:"| 'DEFAULT' @@"`
+}
+
+type typeRule struct {
+	node
+	Words []string `parser:"( (?= 'TIMESTAMP' ('WITH' | 'WITHOUT') 'TIME') @Word @('WITH' | 'WITHOUT') @'TIME' @'ZONE' | @Word @('PRECISION' | 'VARYING')? )"`
+	Sizes []string `parser:"( '(' @Number ( ',' @Number )* ')' )?"`
+}
+
+type pathRule struct {
+	node
+	Text string `parser:"@(String | Param)"`
+}
+
+type optionRule struct {
+	node
+	Name   labelRule   `parser:"@@ '='"`
+	Values []valueRule `parser:"( '(' @@ ( ',' @@ )* ')' | @@ )"`
+}
+
+type valueRule struct {
+	node
+	Text string `parser:"@(String | Param | Number | Word | Soft | Quoted | 'TRUE' | 'FALSE' | 'NULL' | '-' Number)"`
+}
+
+type filesRule struct {
+	node
+	Path    pathRule     `parser:"@@"`
+	Options []optionRule `parser:"( 'WITH' '(' @@ ( ',' @@ )* ')' )?"`
+}
+
+type tableRule struct {
+	node
+	Source *nameRule     `parser:"( @@"`
+	Files  *filesRule    `parser:"| @@"`
+	Query  *queryRule    `parser:"| '(' @@ ')' )"`
+	As     *nameRule     `parser:"( 'AS' @@"`
+	Bare   *bareNameRule `parser:"| @@ )?"`
+}
+
+type queryRule struct {
+	CoGroup *coGroupRule `parser:"@@"`
+}
+
+type coGroupRule struct {
+	node
+	Inputs  []inputRule `parser:"'FROM' @@ ( 'JOIN' @@ )*"`
+	Keys    []nameRule  `parser:"'GROUP' 'BY' @@ ( ',' @@ )*"`
+	Order   []itemRule  `parser:"( 'ORDER' 'BY' @@ ( ',' @@ )* )?"`
+	Emits   []emitRule  `parser:"( @@ @@*"`
+	Reducer *nameRule   `parser:"| 'REDUCE' 'USING' @@"`
+	Reduced *filesRule  `parser:"  ( 'INTO' @@ )?"`
+	Target  *filesRule  `parser:"| 'INTO' @@ )?"`
+}
+
+type inputRule struct {
+	Table   tableRule   `parser:"@@"`
+	Aliases []aliasRule `parser:"( 'ALIAS' '(' @@ ( ',' @@ )* ')' )?"`
+	Where   *exprRule   `parser:"( 'WHERE' @@ )?"`
+}
+
+type aliasRule struct {
+	Expr exprRule  `parser:"@@"`
+	As   labelRule `parser:"'AS' @@"`
+}
+
+type itemRule struct {
+	node
+	First     nameRule   `parser:"@@"`
+	Second    *labelRule `parser:"( '.' @@ )?"`
+	Direction string     `parser:"@('ASC' | 'DESC')?"`
+	Nulls     string     `parser:"( 'NULLS' @('FIRST' | 'LAST') )?"`
+}
+
+type emitRule struct {
+	node
+	Columns []columnRule `parser:"'EMIT' @@ ( ',' @@ )* 'FOR' 'EACH'"`
+	Input   *nameRule    `parser:"( @@"`
+	Rollup  bool         `parser:"| 'GROUP' ( @'('"`
+	Keys    []nameRule   `parser:"            ( @@ ( ',' @@ )* )? ')' )? )"`
+	Having  *exprRule    `parser:"( 'HAVING' @@ )?"`
+	Target  *filesRule   `parser:"( 'INTO' @@ )?"`
+}
+
+type columnRule struct {
+	Star    *starRule     `parser:"  @@"`
+	Exclude []labelRule   `parser:"  ( 'EXCLUDE' ( '(' @@ ( ',' @@ )* ')' | @@ ) )?"`
+	Expr    *exprRule     `parser:"| @@"`
+	As      *labelRule    `parser:"  ( 'AS' @@"`
+	Bare    *bareNameRule `parser:"  | @@ )?"`
+}
+
+type starRule struct {
+	node
+	Input *nameRule `parser:"'*' | (?= (Word | Soft | Quoted) '.' '*') @@ '.' '*'"`
+}
+
+// exprRule is a flat list of operands and operators. Precedence is applied afterwards.
+type exprRule struct {
+	First operandRule `parser:"@@"`
+	Rest  []tailRule  `parser:"@@*"`
+}
+
+type tailRule struct {
+	node
+	Is      bool         `parser:"  @'IS'"`
+	IsNot   bool         `parser:"  @'NOT'?"`
+	IsValue string       `parser:"  ( @('NULL' | 'TRUE' | 'FALSE')"`
+	From    *operandRule `parser:"  | 'DISTINCT' 'FROM' @@ )"`
+	Symbol  string       `parser:"| @('+' | '-' | '*' | '/' | '//' | '%' | '||' | '=' | '==' | '<>' | '!=' | '<' | '<=' | '>' | '>=' | 'AND' | 'OR')"`
+	Right   *operandRule `parser:"  @@"`
+	Test    *testRule    `parser:"| @@"`
+	Negated *testRule    `parser:"| 'NOT' @@"`
+}
+
+type testRule struct {
+	Word    string       `parser:"  @('LIKE' | 'ILIKE' | 'BETWEEN')"`
+	Right   *operandRule `parser:"  @@"`
+	Choices []exprRule   `parser:"| 'IN' '(' @@ ( ',' @@ )* ')'"`
+}
+
+type operandRule struct {
+	node
+	Prefixes []string    `parser:"( @('-' | '+' | 'NOT') @('-' | '+' | 'NOT')*"`
+	Primary  primaryRule `parser:"  @@ | @@ )"`
+	Casts    []typeRule  `parser:"( '::' @@ )*"`
+}
+
+type primaryRule struct {
+	node
+	Literal  string        `parser:"  @(Number | String | Param | 'NULL' | 'TRUE' | 'FALSE')"`
+	Nested   *exprRule     `parser:"| '(' @@ ')'"`
+	Case     *caseRule     `parser:"| 'CASE' @@"`
+	Interval *intervalRule `parser:"| (?= 'INTERVAL' (Number | String | Param | '(' | '-' Number Word)) 'INTERVAL' @@"`
+	Cast     *castRule     `parser:"| (?= ('CAST' | 'TRY_CAST') '(') @@"`
+	Typed    *typedRule    `parser:"| (?= Word String) @@"`
+	Name     *nameRule     `parser:"| @@"`
+	Call     *callRule     `parser:"  ( @@"`
+	Members  []labelRule   `parser:"  | ( '.' @@ )+ )?"`
+}
+
+type caseRule struct {
+	Subject *exprRule  `parser:"@@?"`
+	Arms    []exprRule `parser:"'WHEN' @@ 'THEN' @@ ( 'WHEN' @@ 'THEN' @@ )*"`
+	Else    *exprRule  `parser:"( 'ELSE' @@ )? 'END'"`
+}
+
+type intervalRule struct {
+	Count *exprRule  `parser:"( '(' @@ ')'"`
+	Value *valueRule `parser:"| @@ )"`
+	Unit  string     `parser:"@('YEAR' | 'YEARS' | 'QUARTER' | 'QUARTERS' | 'MONTH' | 'MONTHS' | 'WEEK' | 'WEEKS' | 'DAY' | 'DAYS' | 'HOUR' | 'HOURS' | 'MINUTE' | 'MINUTES' | 'SECOND' | 'SECONDS' | 'MILLISECOND' | 'MILLISECONDS' | 'MICROSECOND' | 'MICROSECONDS')?"`
+}
+
+type castRule struct {
+	Word string   `parser:"@Word '('"`
+	Expr exprRule `parser:"@@ 'AS'"`
+	Type typeRule `parser:"@@ ')'"`
+}
+
+type typedRule struct {
+	Type typeRule `parser:"@@"`
+	Text pathRule `parser:"@@"`
+}
+
+type callRule struct {
+	Distinct bool       `parser:"'(' @'DISTINCT'?"`
+	Star     *starRule  `parser:"( @@"`
+	Args     []exprRule `parser:"| @@ ( ',' @@ )* )? ')'"`
+	Filter   *exprRule  `parser:"( 'FILTER' '(' 'WHERE'? @@ ')' )?"`
+}

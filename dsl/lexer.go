@@ -1,0 +1,239 @@
+package dsl
+
+import (
+	"io"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/alecthomas/participle/v2/lexer"
+
+	"github.com/pql/pql/tuple/diag"
+)
+
+// MaxNesting is how deep parentheses, CASEs and prefix operators may nest.
+const MaxNesting = 500
+
+// TokenKind is the sort of a [Token].
+type TokenKind = lexer.TokenType
+
+// The kinds of token.
+const (
+	TokenWord     TokenKind = iota + 1
+	TokenSoft               // a name, except where it could be a keyword that follows a table or an expression
+	TokenReserved           // a name only after a dot or AS
+	TokenQuoted
+	TokenString
+	TokenNumber
+	TokenParam
+	TokenSymbol
+	TokenComment
+	TokenUnclosed // a string, quoted name or comment that the text ends in
+	TokenInvalid
+)
+
+var wordKinds = func() map[string]TokenKind {
+	kinds := map[string]TokenKind{}
+	for word := range strings.FieldsSeq(`AND AS CASE DISTINCT ELSE EXCEPT FALSE FOR FROM GROUP HAVING IN INTERSECT INTO IS NOT NULL ON OR
+		ORDER SELECT THEN TRUE UNION USING WHEN WHERE WITH`) {
+		kinds[word] = TokenReserved
+	}
+	for word := range strings.FieldsSeq(`ALIAS ANTI ASC ASOF BETWEEN CROSS DESC EMIT END FULL ILIKE INNER JOIN LEFT LIKE LIMIT NATURAL
+		OFFSET OUTER QUALIFY REDUCE RIGHT SEMI WINDOW`) {
+		kinds[word] = TokenSoft
+	}
+	return kinds
+}()
+
+// Token is a piece of a script's text.
+type Token struct {
+	Kind   TokenKind
+	Text   string
+	Offset int
+}
+
+// Tokens cuts any text into tokens, leaving out the spaces.
+func Tokens(text string) []Token {
+	var tokens []Token
+	for at := 0; at < len(text); {
+		r, size := utf8.DecodeRuneInString(text[at:])
+		if !unicode.IsSpace(r) && r != '\uFEFF' {
+			var kind TokenKind
+			kind, size = scanToken(text[at:])
+			tokens = append(tokens, Token{kind, text[at : at+size], at})
+		}
+		at += size
+	}
+	return tokens
+}
+
+func scanToken(text string) (TokenKind, int) {
+	switch r, size := utf8.DecodeRuneInString(text); {
+	case r == '\'':
+		return scanQuoted(text, TokenString)
+	case r == '"':
+		return scanQuoted(text, TokenQuoted)
+	case strings.HasPrefix(text, "--"):
+		return TokenComment, runSize(text, func(r rune) bool { return r != '\n' && r != '\r' })
+	case strings.HasPrefix(text, "/*"):
+		if end := strings.Index(text[2:], "*/"); end >= 0 {
+			return TokenComment, end + 4
+		}
+		return TokenUnclosed, len(text)
+	case isDigit(text, 0) || r == '.' && isDigit(text, 1):
+		return scanNumber(text)
+	case r == '$' && wordSize(text[1:]) > 0:
+		return TokenParam, 1 + wordSize(text[1:])
+	case r == '_' || unicode.IsLetter(r):
+		size = wordSize(text)
+		return max(TokenWord, wordKinds[strings.ToUpper(text[:size])]), size
+	case len(text) > 1 && strings.Contains(" <= >= <> != == || // :: ", " "+text[:2]+" "):
+		return TokenSymbol, 2
+	case strings.ContainsRune("+-*/%<>=(),.;", r):
+		return TokenSymbol, 1
+	default:
+		return TokenInvalid, size
+	}
+}
+
+func isDigit(text string, at int) bool { return at < len(text) && text[at]-'0' <= 9 }
+
+// runSize returns the size of the start of text that has only runes that belong.
+func runSize(text string, belongs func(rune) bool) int {
+	return len(text) - len(strings.TrimLeftFunc(text, belongs))
+}
+
+func wordSize(text string) int {
+	return runSize(text, func(r rune) bool { return r == '_' || unicode.In(r, unicode.Letter, unicode.Digit, unicode.Mark) })
+}
+
+func scanQuoted(text string, kind TokenKind) (TokenKind, int) {
+	for at := 1; ; at++ {
+		end := strings.IndexByte(text[at:], text[0])
+		if end < 0 {
+			return TokenUnclosed, len(text)
+		}
+		if at += end + 1; at == len(text) || text[at] != text[0] {
+			return kind, at
+		}
+	}
+}
+
+func scanNumber(text string) (TokenKind, int) {
+	at := 0
+	digits := func() {
+		for isDigit(text, at) {
+			at++
+		}
+	}
+	if digits(); at < len(text) && text[at] == '.' {
+		at++
+		digits()
+	}
+	if at+1 < len(text) && text[at]|0x20 == 'e' {
+		if exponent := at + 1 + strings.Count(text[at+1:at+2], "+") + strings.Count(text[at+1:at+2], "-"); isDigit(text, exponent) {
+			at = exponent
+			digits()
+		}
+	}
+	if letters := wordSize(text[at:]); letters > 0 {
+		return TokenInvalid, at + letters
+	}
+	return TokenNumber, at
+}
+
+// statementTokens checks a script's tokens, and returns those of each statement, ending in its EOF.
+func statementTokens(script *diag.Script) ([][]lexer.Token, error) {
+	var statements [][]lexer.Token
+	var current []lexer.Token
+	var open nesting
+	end := func(offset int) {
+		if len(current) > 0 {
+			statements = append(statements, append(current, lexer.EOFToken(lexer.Position{Offset: offset})))
+		}
+		current, open = nil, nesting{}
+	}
+	lastEnd := 0
+	for _, token := range Tokens(script.Text) {
+		span := diag.Span{Script: script, Start: token.Offset, End: token.Offset + len(token.Text)}
+		if err := checkToken(token, span); err != nil {
+			return nil, err
+		}
+		switch {
+		case token.Kind == TokenComment:
+		case token.Text == ";":
+			end(token.Offset)
+		case open.depthAfter(token) > MaxNesting:
+			return nil, tooDeep(span)
+		default:
+			current = append(current, lexer.Token{Type: token.Kind, Value: token.Text, Pos: lexer.Position{Offset: token.Offset}})
+			lastEnd = span.End
+		}
+	}
+	end(lastEnd)
+	return statements, nil
+}
+
+func tooDeep(span diag.Span) error {
+	return diag.Query(span, "this nests deeper than the limit of %d levels", MaxNesting)
+}
+
+func checkToken(token Token, span diag.Span) error {
+	switch {
+	case token.Kind == TokenComment:
+	case !utf8.ValidString(token.Text):
+		return diag.Query(span, "the script is not UTF-8").WithHint("save it as UTF-8")
+	case token.Kind == TokenUnclosed:
+		what := map[byte]string{'\'': "string", '"': "quoted name", '/': "comment"}[token.Text[0]]
+		return diag.Query(span, "this %s is never closed", what)
+	case token.Kind == TokenInvalid:
+		return diag.Query(span, "unexpected %s", diag.Quote(token.Text)).
+			WithHint(`write a string in 'single quotes', and an unusual name in "double quotes"`)
+	case token.Text == `""`:
+		return diag.Query(span, "a name may not be empty").WithHint("the empty string is ''")
+	}
+	return nil
+}
+
+// nesting follows the depth that the parser will recurse to.
+type nesting struct {
+	open         []bool // true for CASE, false for a parenthesis
+	afterOperand bool   // elsewhere END is a field's name
+}
+
+func (n *nesting) depthAfter(token Token) int {
+	word, last := strings.ToUpper(token.Text), len(n.open)-1
+	switch {
+	case word == "(" || word == "CASE":
+		n.open = append(n.open, word == "CASE")
+	case last >= 0 && (word == ")" || word == "END" && n.open[last] && n.afterOperand):
+		n.open = n.open[:last]
+	}
+	switch word {
+	case ")", "NULL", "TRUE", "FALSE":
+		n.afterOperand = true
+	case "BETWEEN", "LIKE", "ILIKE":
+		n.afterOperand = false
+	default:
+		n.afterOperand = token.Kind != TokenSymbol && token.Kind != TokenReserved
+	}
+	return len(n.open)
+}
+
+// tokenList gives participle tokens that were cut beforehand.
+type tokenList []lexer.Token
+
+func (*tokenList) Symbols() map[string]lexer.TokenType {
+	return map[string]lexer.TokenType{
+		"EOF": lexer.EOF, "Word": TokenWord, "Soft": TokenSoft, "Reserved": TokenReserved, "Quoted": TokenQuoted,
+		"String": TokenString, "Number": TokenNumber, "Param": TokenParam, "Symbol": TokenSymbol,
+	}
+}
+
+func (l *tokenList) Lex(string, io.Reader) (lexer.Lexer, error) { return l, nil }
+
+func (l *tokenList) Next() (lexer.Token, error) {
+	next := (*l)[0]
+	*l = (*l)[1:]
+	return next, nil
+}

@@ -1,0 +1,225 @@
+package dsl
+
+import (
+	"strings"
+
+	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/tuple/diag"
+)
+
+// How tightly operators bind, as in PostgreSQL.
+const (
+	bindsOr = iota + 1
+	bindsAnd
+	bindsNot
+	bindsIs
+	bindsComparison
+	bindsTest // BETWEEN, IN, LIKE
+	bindsConcat
+	bindsSum
+	bindsProduct
+	bindsSign
+)
+
+var symbolBinding = map[string]int{
+	"or": bindsOr, "and": bindsAnd, "||": bindsConcat, "+": bindsSum, "-": bindsSum,
+	"*": bindsProduct, "/": bindsProduct, "//": bindsProduct, "%": bindsProduct,
+	"=": bindsComparison, "<>": bindsComparison, "<": bindsComparison, "<=": bindsComparison, ">": bindsComparison, ">=": bindsComparison,
+}
+
+// maxHeight bounds a tree. A chain such as a + b + c is as high as it is long, though nobody would call it nested.
+const maxHeight = 10 * MaxNesting
+
+// climber applies precedence to a flat list of operators.
+type climber struct {
+	*converter
+	rest  []tailRule
+	depth int
+}
+
+func (c *converter) expr(r *exprRule) *Expr {
+	if r == nil {
+		return nil
+	}
+	return (&climber{converter: c, rest: r.Rest}).climb(&r.First, 0, 0)
+}
+
+func (t *tailRule) symbol() string {
+	switch symbol := strings.ToLower(t.Symbol); symbol {
+	case "==":
+		return "="
+	case "!=":
+		return "<>"
+	default:
+		return symbol
+	}
+}
+
+func (t *tailRule) binding() int {
+	switch {
+	case t.Is:
+		return bindsIs
+	case t.Symbol != "":
+		return symbolBinding[t.symbol()]
+	}
+	return bindsTest
+}
+
+// climb returns operand, from the given prefix on, with the operators after it that bind tighter than floor.
+func (c *climber) climb(operand *operandRule, prefix, floor int) *Expr {
+	if c.depth++; c.depth > MaxNesting {
+		c.fail(tooDeep(c.span(operand.node)))
+		c.rest = nil
+		return &Expr{Kind: ExprNull}
+	}
+	defer func() { c.depth-- }()
+	left := c.operand(operand, prefix)
+	for len(c.rest) > 0 && c.rest[0].binding() > floor {
+		tail := &c.rest[0]
+		c.rest = c.rest[1:]
+		left = c.apply(left, tail)
+	}
+	return left
+}
+
+func (c *climber) operand(r *operandRule, prefix int) *Expr {
+	if prefix == len(r.Prefixes) {
+		e := c.primary(&r.Primary)
+		for i := range r.Casts {
+			e = c.cast("cast", e, c.typ(&r.Casts[i]), e.Span.To(c.span(r.Casts[i].node)))
+		}
+		return e
+	}
+	symbol, binding := strings.ToLower(r.Prefixes[prefix]), bindsSign
+	if symbol == "not" {
+		binding = bindsNot
+	}
+	inner := c.climb(r, prefix+1, binding)
+	span := c.tokenSpan(r.Tokens[prefix]).To(inner.Span)
+	if symbol == "-" && inner.Kind == ExprNumber && inner.Text[0] != '-' {
+		return &Expr{Kind: ExprNumber, Text: "-" + inner.Text, Span: span} // so that the least long is a long
+	}
+	return c.call(symbol, span, inner)
+}
+
+func (c *climber) apply(left *Expr, t *tailRule) *Expr {
+	span := left.Span.To(c.span(t.node))
+	infix := func(name string, right *operandRule) *Expr {
+		e := c.climb(right, 0, t.binding())
+		return c.call(name, span.To(e.Span), left, e)
+	}
+	negatedIf := func(negated bool, e *Expr) *Expr {
+		if negated {
+			return c.call("not", e.Span, e)
+		}
+		return e
+	}
+	switch symbol := t.symbol(); {
+	case t.From != nil:
+		return negatedIf(t.IsNot, infix("is distinct from", t.From))
+	case strings.EqualFold(t.IsValue, "null"):
+		return negatedIf(t.IsNot, c.call("is null", span, left))
+	case t.Is:
+		return negatedIf(!t.IsNot, c.call("is distinct from", span, left, &Expr{Kind: ExprBool, Text: strings.ToLower(t.IsValue), Span: span}))
+	case (symbol == "and" || symbol == "or" || symbol == "||") && left.Kind == ExprCall && left.Text == symbol:
+		right := c.climb(t.Right, 0, t.binding())
+		left.Args, left.Span, left.height = append(left.Args, right), span.To(right.Span), max(left.height, right.height+1)
+		return left
+	case symbol != "":
+		return infix(symbol, t.Right)
+	}
+	test := t.Test
+	if test == nil {
+		test = t.Negated
+	}
+	if test.Right == nil {
+		return negatedIf(t.Negated != nil, c.call("in", span, append([]*Expr{left}, convertAll(test.Choices, c.expr)...)...))
+	}
+	e := infix(strings.ToLower(test.Word), test.Right)
+	if e.Text == "between" {
+		if len(c.rest) == 0 || c.rest[0].symbol() != "and" {
+			c.fail(diag.Query(e.Span, "BETWEEN needs AND and an upper bound"))
+			return e
+		}
+		upper := c.rest[0].Right
+		c.rest = c.rest[1:]
+		high := c.climb(upper, 0, bindsTest)
+		e = c.call(e.Text, e.Span.To(high.Span), left, e.Args[1], high)
+	}
+	return negatedIf(t.Negated != nil, e)
+}
+
+func (c *converter) call(name string, span diag.Span, args ...*Expr) *Expr {
+	e := &Expr{Kind: ExprCall, Text: name, Args: args, Span: span}
+	for _, arg := range args {
+		e.height = max(e.height, arg.height+1)
+	}
+	if e.height > maxHeight && c.err == nil {
+		c.fail(diag.Query(span, "this chain of operators nests deeper than the limit of %d", maxHeight))
+	}
+	return e
+}
+
+func (c *converter) cast(name string, arg *Expr, t tuple.Type, span diag.Span) *Expr {
+	e := c.call(name, span, arg)
+	e.Kind, e.Type = ExprCast, t
+	return e
+}
+
+func (c *converter) primary(r *primaryRule) *Expr {
+	span := c.span(r.node)
+	switch {
+	case r.Literal != "":
+		return c.literal(r.node, r.Literal)
+	case r.Nested != nil:
+		e := c.expr(r.Nested)
+		e.Span = span
+		return e
+	case r.Case != nil:
+		return c.caseExpr(r.Case, span)
+	case r.Interval != nil:
+		return c.interval(r.Interval, span)
+	case r.Cast != nil:
+		return c.cast(strings.ToLower(r.Cast.Word), c.expr(&r.Cast.Expr), c.typ(&r.Cast.Type), span)
+	case r.Typed != nil:
+		return c.cast("cast", c.path(&r.Typed.Text), c.typ(&r.Typed.Type), span)
+	case r.Call == nil:
+		return &Expr{Kind: ExprName, Path: append([]Name{c.name(r.Name)}, convertAll(r.Members, c.label)...), Span: span}
+	}
+	args := convertAll(r.Call.Args, c.expr)
+	if r.Call.Star != nil {
+		args = append(args, c.star(r.Call.Star))
+	}
+	e := c.call(strings.ToLower(c.name(r.Name).Text), span, args...)
+	if e.Distinct, e.Filter = r.Call.Distinct, c.expr(r.Call.Filter); e.Filter != nil {
+		e.height = max(e.height, e.Filter.height+1)
+	}
+	return e
+}
+
+func (c *converter) caseExpr(r *caseRule, span diag.Span) *Expr {
+	args := append(convertAll(r.Arms, c.expr), &Expr{Kind: ExprNull, Span: span})
+	if r.Else != nil {
+		args[len(args)-1] = c.expr(r.Else)
+	}
+	if r.Subject != nil {
+		return c.call("case of", span, append([]*Expr{c.expr(r.Subject)}, args...)...)
+	}
+	return c.call("case", span, args...)
+}
+
+func (c *converter) interval(r *intervalRule, span diag.Span) *Expr {
+	count := c.expr(r.Count)
+	if count == nil {
+		count = c.value(r.Value)
+	}
+	if r.Unit == "" {
+		if count.Kind == ExprNumber {
+			c.fail(diag.Query(span, "an interval needs a unit").WithHint("write it as in INTERVAL 30 MINUTE"))
+		}
+		return c.cast("cast", count, tuple.Interval, span)
+	}
+	e := c.call(r.Unit, span, count)
+	e.Kind = ExprInterval
+	return e
+}

@@ -1,0 +1,179 @@
+package exec
+
+import (
+	"context"
+	"sync/atomic"
+
+	"github.com/pql/pql/exec/hashing"
+	"github.com/pql/pql/internal/expr"
+	"github.com/pql/pql/internal/flow"
+	"github.com/pql/pql/internal/mem"
+	"github.com/pql/pql/internal/table"
+	"github.com/pql/pql/planner"
+	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/tuple/vector"
+)
+
+// combine aggregates in a hash table for each worker, which overflows into the shuffle after it.
+type combine struct {
+	query    *Query
+	plan     *planner.Combine
+	input    operator
+	position atomic.Uint64
+	held     atomic.Int64
+}
+
+// mostCombinerBytes is the size beyond which a table misses the cache so often that sorting is faster.
+const mostCombinerBytes = 24 * mem.MiB
+
+func (c *combine) run(ctx context.Context, fraction float64, sinks ...table.Sink) error {
+	return c.input.run(ctx, fraction, flow.SinkFunc[*tuple.Batch](func() table.Writer {
+		w := c.newCombiner(sinks[0].NewWriter())
+		if fraction > 0 {
+			w.passing = 1 << 62
+		}
+		return w
+	}))
+}
+
+func (c *combine) size() (int64, bool)          { return c.input.size() }
+func (c *combine) usage() (peak, spilled int64) { return c.held.Load(), 0 }
+
+func (c *combine) explain() *planner.Tree {
+	return &planner.Tree{Title: planner.Title(c.plan) + ", in a hash table for each thread", Children: []*planner.Tree{c.input.explain()}}
+}
+
+type combiner struct {
+	table.Writer
+	*combine
+	keys      []*expr.Evaluator
+	keyValues []*vector.Vector
+	folds     []combinerFold
+	table     *hashing.Table
+	probe     hashing.Probe
+	out       *tuple.Batch
+	slots     []int32
+
+	limit, peak int // bytes
+	rows        int // in the table
+	passing     int // rows still to be passed on uncombined, after a table that saved little
+}
+
+type combinerFold struct {
+	state  *expr.State
+	args   []*expr.Evaluator
+	values []*vector.Vector
+}
+
+func (c *combine) newCombiner(next table.Writer) *combiner {
+	w := &combiner{
+		Writer: next, combine: c, keys: expr.NewEvaluators(c.plan.Keys), keyValues: make([]*vector.Vector, len(c.plan.Keys)),
+		out: tuple.NewBatch(table.Schema(c.plan.Columns())), limit: c.query.shuffle.MaxRangeBytes / 2,
+	}
+	var classes []vector.Class
+	for _, key := range c.plan.Keys {
+		classes = append(classes, key.Type.Class())
+	}
+	w.table = hashing.New(classes)
+	for _, a := range c.plan.Aggregates {
+		w.folds = append(w.folds, combinerFold{a.NewState(), expr.NewEvaluators(a.Args), make([]*vector.Vector, len(a.Args))})
+	}
+	return w
+}
+
+func (w *combiner) Write(ctx context.Context, batch *tuple.Batch) error {
+	if err := expr.EvalAll(w.keys, (*expr.Batch)(batch), nil, w.keyValues); err != nil {
+		return err
+	}
+	if w.passing > 0 {
+		return w.pass(ctx, batch)
+	}
+	slots := w.table.Add(&w.probe, w.keyValues, batch.Len)
+	if err := w.update(batch, slots, w.table.Len()); err != nil {
+		return err
+	}
+	bytes := w.table.Bytes()
+	for _, fold := range w.folds {
+		bytes += fold.state.Keep(slots, fold.values)
+	}
+	w.rows, w.peak = w.rows+batch.Len, max(w.peak, bytes)
+	// Growing leaves garbage, and the heap may be twice its use, so four times the growth is reserved.
+	for bytes > w.limit && w.limit < mostCombinerBytes && w.query.shuffle.Account.TryReserve(4*int64(w.limit)) {
+		w.limit *= 2
+	}
+	if bytes <= w.limit {
+		return nil
+	}
+	if w.rows < 2*w.table.Len() {
+		w.passing = 16 * w.rows
+	}
+	return w.flush(ctx)
+}
+
+func (w *combiner) update(batch *tuple.Batch, slots []int32, count int) error {
+	for _, fold := range w.folds {
+		if err := expr.EvalAll(fold.args, (*expr.Batch)(batch), nil, fold.values); err != nil {
+			return err
+		}
+		fold.state.Grow(count)
+		if err := fold.state.Update(slots, fold.values, nil); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// pass makes each row a group of its own.
+func (w *combiner) pass(ctx context.Context, batch *tuple.Batch) error {
+	w.passing -= batch.Len
+	if err := w.update(batch, w.slotsFrom(0, batch.Len), batch.Len); err != nil {
+		return err
+	}
+	out := tuple.Batch{Len: batch.Len, Columns: w.keyValues[:len(w.keys):len(w.keys)]}
+	for _, fold := range w.folds {
+		out.Columns = append(out.Columns, fold.state.Result())
+		defer fold.state.Reset(0)
+	}
+	return w.emit(ctx, &out)
+}
+
+func (w *combiner) slotsFrom(from, to int) []int32 {
+	w.slots = vector.Resized(w.slots, to-from)
+	for i := range w.slots {
+		w.slots[i] = int32(from + i)
+	}
+	return w.slots
+}
+
+func (w *combiner) emit(ctx context.Context, batch *tuple.Batch) error {
+	batch.Position = w.position.Add(uint64(batch.Len)) - uint64(batch.Len)
+	return w.Writer.Write(ctx, batch)
+}
+
+func (w *combiner) flush(ctx context.Context) error {
+	for from := 0; from < w.table.Len(); from += tuple.BatchRows {
+		to := min(from+tuple.BatchRows, w.table.Len())
+		w.table.Keys(&w.probe, from, to, w.out.Columns)
+		w.out.Len = to - from
+		for i, fold := range w.folds {
+			w.out.Columns[len(w.keys)+i].Take(fold.state.Result(), w.slotsFrom(from, to))
+		}
+		if err := w.emit(ctx, w.out); err != nil {
+			return err
+		}
+	}
+	for _, fold := range w.folds {
+		fold.state.Reset(0)
+	}
+	w.table.Reset()
+	w.rows = 0
+	return nil
+}
+
+func (w *combiner) Close(ctx context.Context) error {
+	w.held.Add(int64(w.peak))
+	if err := w.flush(ctx); err != nil {
+		return err
+	}
+	return w.Writer.Close(ctx)
+}

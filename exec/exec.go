@@ -1,0 +1,123 @@
+// Package exec lowers a logical plan to operators and runs them.
+//
+// An operator pushes its rows to a sink. A chain of operators from a scan or a sorted stream to the
+// next shuffle or target is a stage, and each worker runs the whole of a stage on one piece at a time.
+package exec
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/pql/pql/exec/shuffle"
+	"github.com/pql/pql/internal/mem"
+	"github.com/pql/pql/internal/table"
+	"github.com/pql/pql/planner"
+)
+
+// Config is what a query may use.
+type Config struct {
+	Budget  *mem.Budget
+	Threads int
+	Scratch func() (shuffle.Scratch, error)
+	// Analyze measures each operator.
+	Analyze bool
+	// Tune, if it is not nil, changes the sizes of a shuffle. Tests use it to cross every border with few rows.
+	Tune func(*shuffle.Config)
+}
+
+const (
+	// mostWork is the working memory beyond which one thread of one stage gains nothing.
+	mostWork = 32 * mem.MiB
+	// rangeBytes is the size at which a range, its sort entries and its output fit a core's cache.
+	rangeBytes = 384 * mem.KiB
+)
+
+// Query is a plan, lowered and ready to run once.
+type Query struct {
+	config Config
+	root   operator
+	// stages is how many stages may hold working memory at once.
+	stages  int
+	shuffle shuffle.Config
+}
+
+// operator yields the rows of one node of a plan.
+type operator interface {
+	// run writes all the rows to one sink for each output, or about a fraction of them if that is not zero.
+	run(ctx context.Context, fraction float64, sinks ...table.Sink) error
+	// size returns about how many bytes the operator reads, or -1, and whether it can run on a fraction.
+	size() (bytes int64, canSample bool)
+	explain() *planner.Tree
+}
+
+// Lower turns a plan into operators.
+func Lower(plan *planner.Plan, config Config) *Query {
+	const outputsPerStage = 4
+	q := &Query{config: config, stages: len(plan.Outputs) / outputsPerStage}
+	q.root = q.lower(plan.Root)
+	q.stages = max(q.stages, 1)
+	return q
+}
+
+func (q *Query) lower(node planner.Node) operator {
+	var inputs []operator
+	for _, child := range node.Children() {
+		inputs = append(inputs, q.lower(*child))
+	}
+	var lowered operator
+	switch node := node.(type) {
+	case *planner.Scan:
+		lowered = &scan{query: q, plan: node}
+	case *planner.Filter:
+		lowered = &step{inputs[0], node, func(next table.Sink) table.Sink { return filter(node.Condition, next) }}
+	case *planner.Project:
+		lowered = &step{inputs[0], node, func(next table.Sink) table.Sink { return project(node.Exprs, next) }}
+	case *planner.Combine:
+		lowered = &combine{query: q, plan: node, input: inputs[0]}
+	case *planner.CoGroup:
+		lowered = q.newCoGroup(node, inputs)
+	default:
+		panic(fmt.Sprintf("exec: no operator for %T", node))
+	}
+	if q.config.Analyze {
+		return &measured{operator: lowered, inputs: inputs}
+	}
+	return lowered
+}
+
+// Run writes the rows of each output to its sink. It first waits until the budget has room.
+func (q *Query) Run(ctx context.Context, sinks []table.Sink) (err error) {
+	stages := int64(q.stages)
+	account, err := q.config.Budget.Open(ctx, stages*mem.LeastWork, stages*int64(q.config.Threads)*mostWork)
+	if err != nil {
+		return err
+	}
+	defer func() {
+		if closeErr := account.Close(); err == nil {
+			err = closeErr
+		}
+	}()
+	workers := min(int64(q.config.Threads), account.Work()/stages/mem.LeastWork)
+	// A share holds one range with its entries and columns, a piece of input, output that waits its
+	// turn, and a quota of blocks. All but the blocks is on Go's heap, which may grow to twice its use.
+	share := int(account.Work() / stages / workers)
+	q.shuffle = shuffle.Config{
+		Account: account, Scratch: q.config.Scratch, Workers: int(workers), MaxRow: q.config.Budget.MaxRow(),
+		RangeBytes: rangeBytes, MaxRangeBytes: share / 8, QuotaBlocks: share / 6 / mem.BlockBytes,
+	}
+	if q.config.Tune != nil {
+		q.config.Tune(&q.shuffle)
+	}
+	return q.root.run(ctx, 0, sinks...)
+}
+
+// Explain returns the operators as a tree, with what was measured if the query has run.
+func (q *Query) Explain() *planner.Tree {
+	tree := &planner.Tree{Title: "Physical plan", Children: []*planner.Tree{q.root.explain()}}
+	threads := q.config.Threads
+	if q.shuffle.Workers > 0 {
+		threads = q.shuffle.Workers
+	}
+	tree.Details = []string{fmt.Sprintf("threads: %d, memory budget: %s", threads, mem.FormatSize(q.config.Budget.Limit()))}
+	return tree
+}

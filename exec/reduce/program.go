@@ -1,0 +1,143 @@
+// Package reduce computes a co-group's emits from its sorted stream, a batch at a time.
+//
+// EMIT is defined row by row: it sees what the group has delivered so far. Here that becomes work on
+// whole columns. An aggregate is one more column of the input that feeds it, made by a scan that
+// restarts at each group. Reading an input at another's row, or at a group's end, is a gather through
+// the index of its latest row. All that a group carries from batch to batch is one row of each such
+// column, so state is constant however large the group is.
+//
+// When a group or a rollup spans pieces, that state passes from each piece to the next. Only the scans
+// wait for it: sorting and unpacking before them, and computing and writing rows after, run side by side.
+package reduce
+
+import (
+	"slices"
+
+	"github.com/pql/pql/exec/shuffle"
+	"github.com/pql/pql/internal/expr"
+	"github.com/pql/pql/internal/sortkey"
+	"github.com/pql/pql/planner"
+	"github.com/pql/pql/tuple"
+)
+
+// Program is a co-group, laid out for the shuffle.
+type Program struct {
+	Plan   *planner.CoGroup
+	Layout shuffle.Layout
+	// Columns holds, for each input, the expressions of the columns that the shuffle takes.
+	Columns [][]*expr.Expr
+
+	places   []int   // by read of a value: its column among its input's members
+	keyCopy  [][]int // by input: the keys that are read as its own fields, which follow its other columns
+	running  []bool  // by read of an aggregate: whether it is read at rows
+	carried  []bool  // by read: whether it is read at a place other than its input's own rows
+	levels   []planner.Level
+	stateful bool
+}
+
+// NewProgram decides how each value that is read travels through the shuffle.
+func NewProgram(plan *planner.CoGroup) *Program {
+	p := &Program{Plan: plan, places: make([]int, len(plan.Reads)), keyCopy: make([][]int, len(plan.Inputs))}
+	p.Layout.Keys, p.Layout.Common = sortFields(plan.Keys), sortFields(plan.Common)
+	for rank := range plan.Inputs {
+		p.layOutInput(rank)
+	}
+	p.running, p.carried = make([]bool, len(plan.Reads)), make([]bool, len(plan.Reads))
+	for _, read := range plan.Reads {
+		if read.Aggregate != nil {
+			p.noteReads(read.Input, read.Aggregate.Args...)
+			p.noteLevel(read.Level)
+		}
+	}
+	for _, emit := range plan.Emits {
+		if p.noteReads(emit.Input, emit.Exprs...); emit.Having != nil {
+			p.noteReads(emit.Input, emit.Having)
+		}
+		if emit.Input == planner.AtEnd {
+			p.noteLevel(emit.Level)
+		}
+	}
+	return p
+}
+
+func sortFields(fields []planner.SortField) []sortkey.Field {
+	laid := make([]sortkey.Field, len(fields))
+	for i, field := range fields {
+		laid[i] = sortkey.Field{Class: field.Type.Class(), Order: field.Order}
+	}
+	return laid
+}
+
+func (p *Program) layOutInput(rank int) {
+	var layout shuffle.InputLayout
+	var columns []*expr.Expr
+	for _, sorted := range p.Plan.SortOrder(rank) {
+		columns = append(columns, sorted.Expr)
+	}
+	for _, field := range p.Plan.Inputs[rank].Order {
+		layout.Order = append(layout.Order, sortkey.Field{Class: field.Expr.Type.Class(), Order: field.Order})
+	}
+	keys, sorted := len(p.Plan.Keys), len(columns)
+	var copies []int
+	for i, read := range p.Plan.Reads {
+		if read.Value == nil || read.Input != rank {
+			continue
+		}
+		// A value in the sort key is read back from there, unless it is a double, whose -0.0 the key drops.
+		place := slices.IndexFunc(columns[:sorted], read.Value.Equal)
+		if place < 0 || read.Value.Type.IsFloating() {
+			if place = len(columns) - 1; read.Check == planner.NoCheck || place < sorted || !columns[place].Equal(read.Value) {
+				place, columns, layout.Payload = len(columns), append(columns, read.Value), append(layout.Payload, read.Value.Type.Class())
+			}
+		}
+		if p.places[i] = place - keys; place < keys {
+			copies, p.keyCopy[rank] = append(copies, i), append(p.keyCopy[rank], place)
+		}
+	}
+	for i, read := range copies {
+		p.places[read] = len(columns) - keys + i
+	}
+	p.Columns, p.Layout.Inputs = append(p.Columns, columns), append(p.Layout.Inputs, layout)
+}
+
+// noteReads notes what expressions need that are computed at the rows of an input, or at AtEnd.
+func (p *Program) noteReads(at int, exprs ...*expr.Expr) {
+	var note func(index int)
+	note = func(index int) {
+		read := p.Plan.Reads[index]
+		if read.Check != planner.NoCheck {
+			note(read.Check)
+		}
+		if read.Aggregate != nil && at != planner.AtEnd {
+			p.running[index] = true
+		}
+		if !read.IsKey() && read.Input != at {
+			p.carried[index], p.stateful = true, true
+		}
+	}
+	for _, e := range exprs {
+		e.Columns(note)
+	}
+}
+
+func (p *Program) noteLevel(level planner.Level) {
+	if p.stateful = true; level != planner.OwnGroup && !slices.Contains(p.levels, level) {
+		p.levels = append(p.levels, level)
+	}
+}
+
+// HasRollup reports whether state passes through every piece, not just those that cut a group.
+func (p *Program) HasRollup() bool { return len(p.levels) > 0 }
+
+// batchRows returns how many rows of a piece are taken at a time, given the bytes that a batch may take.
+func (p *Program) batchRows(sorted *shuffle.Sorted, bytes int) int {
+	if !p.stateful {
+		return tuple.BatchRows
+	}
+	rows := tuple.BatchRows
+	if sorted.CutAfter || p.HasRollup() {
+		rows = bytes / 128 // the next piece waits for this one's last scan, so there should be just one
+	}
+	// A value that is looked up is repeated on every row, and an expression over it makes that many copies.
+	return max(1, min(rows, bytes/max(sorted.Widest, 1)))
+}

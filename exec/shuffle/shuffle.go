@@ -1,0 +1,215 @@
+// Package shuffle sorts the rows of several inputs into one stream, in fixed memory.
+//
+// It splits first and sorts after. A sample of the keys gives splitters, and each worker deals its
+// rows to the ranges between them, in blocks that spill to disk when memory runs out. A range is
+// small enough to be loaded, sorted and reduced within a core's cache, and ranges need no merge: they
+// follow one another.
+//
+// The sample affects only speed. A range that turns out too large is split again when its turn
+// comes, from a sample of its own rows. Every key is unique, so that always makes progress, even
+// through a single group.
+package shuffle
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+
+	"github.com/pql/pql/internal/flow"
+	"github.com/pql/pql/internal/mem"
+	"github.com/pql/pql/internal/table"
+	"github.com/pql/pql/tuple"
+)
+
+// Config is what a shuffle may use.
+type Config struct {
+	Account *mem.Account
+	Scratch func() (Scratch, error)
+	Workers int
+	MaxRow  int
+	// RangeBytes is the size that ranges aim at, and MaxRangeBytes the most that a worker sorts at once.
+	RangeBytes, MaxRangeBytes int
+	// QuotaBlocks is how many blocks each worker may hold without a lease.
+	QuotaBlocks int
+}
+
+// Shuffle takes inputs through [Shuffle.Input], and then gives them back through [Shuffle.Sorted].
+type Shuffle struct {
+	layout *Layout
+	config Config
+	store  store
+
+	split   atomic.Pointer[splitters] // nil until enough rows were seen
+	idle    flow.Pool[*intake]
+	mu      sync.Mutex
+	intakes []*intake
+	sample  Rows
+	sampled int64 // bytes, with the rows that the sample had no room for
+
+	peakBytes atomic.Int64
+	widest    int // row
+}
+
+// New returns an empty shuffle, which must be closed.
+func New(layout *Layout, config Config) *Shuffle {
+	return &Shuffle{layout: layout, config: config, store: store{create: config.Scratch}}
+}
+
+// Close removes the spill files.
+func (s *Shuffle) Close() error { return s.store.close() }
+
+// Spilled returns the bytes written to disk so far.
+func (s *Shuffle) Spilled() int64 { return s.store.written.Load() }
+
+// PeakBytes returns the most memory that rows took.
+func (s *Shuffle) PeakBytes() int64 { return s.peakBytes.Load() }
+
+// SampleFraction returns the share of inputs of the given total size that is worth sampling, or 0 if
+// they are too small to need it.
+func (s *Shuffle) SampleFraction(bytes int64) float64 {
+	const sampledPerRange, leastRanges = 2 * mem.KiB, 32
+	if bytes < int64(s.config.MaxRangeBytes/2) {
+		return 0
+	}
+	sampled := max(leastRanges, bytes/int64(s.config.RangeBytes)) * sampledPerRange
+	return float64(min(sampled, int64(s.config.MaxRangeBytes/2))) / float64(bytes)
+}
+
+// Sample returns the sink for a sample of the input with the given rank.
+func (s *Shuffle) Sample(rank int) table.Sink {
+	return flow.SinkFunc[*tuple.Batch](func() table.Writer {
+		encoder := newEncoder(s.layout, rank, s.config.MaxRow)
+		return flow.Each[*tuple.Batch](func(_ context.Context, batch *tuple.Batch) error {
+			return encoder.encode(batch, func(rows *Rows) error {
+				s.mu.Lock()
+				defer s.mu.Unlock()
+				for _, key := range rows.keys {
+					start, end, _ := bounds(rows.data, key)
+					if s.sampled += int64(end - start); s.sample.Bytes() < s.config.MaxRangeBytes {
+						s.sample.add(rows, key)
+					}
+				}
+				return nil
+			})
+		})
+	})
+}
+
+// EndSample chooses the ranges from the samples, which were the given share of every input.
+// Without it, or if they were too few, the ranges are chosen from the first rows to arrive.
+func (s *Shuffle) EndSample(fraction float64) {
+	const fewRows = 16
+	if s.sample.Len() >= fewRows {
+		s.split.Store(chooseSplitters(&s.sample, s.fanOut(int64(float64(s.sampled)/fraction))))
+	}
+	s.sample = Rows{}
+}
+
+// fanOut returns the number of ranges for rows of the given size. Each range takes an open block for
+// every worker, and those must stay a small part of memory, or spills would be of half-empty blocks.
+func (s *Shuffle) fanOut(bytes int64) int {
+	blocks := s.config.Account.Spare()/mem.BlockBytes/int64(s.config.Workers) + int64(s.config.QuotaBlocks)
+	return int(min(bytes/int64(s.config.RangeBytes)+1, max(blocks/3, 4), maxRanges))
+}
+
+// Input returns the sink for the input with the given rank. Inputs are written one after another.
+func (s *Shuffle) Input(rank int) table.Sink {
+	return flow.SinkFunc[*tuple.Batch](func() table.Writer {
+		in, ok := s.idle.Get()
+		if !ok {
+			in = &intake{shuffle: s}
+			s.mu.Lock()
+			s.intakes = append(s.intakes, in)
+			s.mu.Unlock()
+		}
+		in.encoder = newEncoder(s.layout, rank, s.config.MaxRow)
+		return in
+	})
+}
+
+// intake is one worker's way into a shuffle. It is kept from input to input.
+type intake struct {
+	shuffle *Shuffle
+	encoder *encoder
+	early   Rows // the rows that came before there were ranges
+	writer  *writer
+}
+
+func (*intake) Begin(int)                 {}
+func (*intake) End(context.Context) error { return nil }
+
+func (in *intake) Close(context.Context) error {
+	in.encoder = nil
+	in.shuffle.idle.Put(in)
+	return nil
+}
+
+func (in *intake) Write(ctx context.Context, batch *tuple.Batch) error {
+	s := in.shuffle
+	return in.encoder.encode(batch, func(rows *Rows) error {
+		if in.writer != nil {
+			return in.writer.write(ctx, rows)
+		}
+		in.early.addAll(rows)
+		if s.split.Load() == nil && in.early.Bytes() >= s.config.MaxRangeBytes/2 {
+			// Nothing says how much is to come, so plan for a lot. Small ranges are joined later.
+			s.split.CompareAndSwap(nil, chooseSplitters(&in.early, min(s.fanOut(mem.GiB/2), in.early.Len()/8+2)))
+		}
+		return in.start(ctx)
+	})
+}
+
+// start deals the early rows, once there are ranges.
+func (in *intake) start(ctx context.Context) error {
+	split := in.shuffle.split.Load()
+	if split == nil || in.writer != nil {
+		return nil
+	}
+	in.writer = in.shuffle.newWriter(split)
+	early := in.early
+	in.early = Rows{}
+	return in.writer.writeMany(ctx, &early)
+}
+
+// writeMany deals any number of rows, a batch at a time.
+func (w *writer) writeMany(ctx context.Context, rows *Rows) error {
+	for start := 0; start < rows.Len(); start += tuple.BatchRows {
+		if err := w.write(ctx, &Rows{data: rows.data, keys: rows.keys[start:min(start+tuple.BatchRows, rows.Len())]}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Sorted ends the inputs and returns their rows in order.
+func (s *Shuffle) Sorted(ctx context.Context) (flow.Source[*Sorted], error) {
+	if s.split.Load() == nil {
+		s.splitEarlyRows()
+	}
+	var writers []*writer
+	for _, in := range s.intakes {
+		if err := in.start(ctx); err != nil {
+			return nil, err
+		}
+		writers = append(writers, in.writer)
+	}
+	s.intakes, s.idle = nil, flow.Pool[*intake]{}
+	ranges, err := s.gather(ctx, s.split.Load(), writers)
+	return &rangeSource{shuffle: s, ranges: ranges}, err
+}
+
+// splitEarlyRows chooses the ranges of a shuffle so small that all its rows are early ones.
+func (s *Shuffle) splitEarlyRows() {
+	var bytes int64
+	for _, in := range s.intakes {
+		bytes += int64(in.early.Bytes())
+	}
+	var sample Rows
+	ranges := s.fanOut(bytes)
+	for _, in := range s.intakes {
+		if ranges > 1 {
+			sample.addEvery(&in.early, max(1, in.early.Len()/(ranges*sampleRows)))
+		}
+	}
+	s.split.Store(chooseSplitters(&sample, ranges+1))
+}

@@ -1,0 +1,195 @@
+package shuffle
+
+import (
+	"encoding/binary"
+	"strings"
+
+	"github.com/pql/pql/internal/simd"
+	"github.com/pql/pql/internal/sortkey"
+	"github.com/pql/pql/tuple/vector"
+)
+
+// maxRanges is the most ranges that one split makes.
+const maxRanges = simd.MaxTreeKeys - 1
+
+// splitters divide sort keys into ranges: a key's range is the number of splitters at or below it.
+//
+// They are searched as a trie of 8-byte words. A node skips the bytes that all its splitters share
+// and compares the next word. Only where several splitters tie on that word is there a child, for the
+// keys that tie too. A splitter alone with its word is cut off after it, which moves the border a
+// little and ends the search.
+//
+// A splitter is a group key, so that the group stays whole, unless the group is large enough to be
+// drawn twice. Then it is a whole sort key, and cuts through the group.
+type splitters struct {
+	nodes []splitNode // the root first
+	cuts  []bool      // by range: whether its first group may have begun in the range before
+}
+
+type splitNode struct {
+	from   int      // where the shared bytes start
+	shared []uint64 // the shared bytes, as words, but for the last few
+	rest   uint64   // those, at the top of a word
+	depth  int      // where the shared bytes end
+	tree   simd.Tree
+	slots  []splitSlot // one for each distinct word, and one for keys above them all
+}
+
+type splitSlot struct {
+	word  uint64
+	below uint16 // the range of keys just below the word
+	child uint16 // the node for keys that have the word, or 0 if they are in the next range
+}
+
+// chooseSplitters sorts a sample and draws from it the borders of about n ranges. If the sample has
+// two rows or more, its first and last go to different ranges.
+func chooseSplitters(sample *Rows, n int) *splitters {
+	s := &splitters{cuts: []bool{false}}
+	if n = min(n, maxRanges, sample.Len()); n < 2 {
+		return s
+	}
+	new(sortkey.Sorter).Sort(sample.padded(), sample.keys)
+	var keys []string
+	var lastGroup string
+	for i := range n {
+		key, groupSize := sample.fromKey(sample.keys[i*(sample.Len()-1)/(n-1)])
+		group := key[:groupSize]
+		cut := i > 0 && group == lastGroup
+		if lastGroup = group; !cut {
+			key = group
+		}
+		keys, s.cuts = append(keys, key), append(s.cuts, cut)
+	}
+	if s.cuts[2] {
+		// The sample may be all one group. Only its first row's whole key sets that row apart.
+		keys[0], _ = sample.fromKey(sample.keys[0])
+		s.cuts[1] = true
+	}
+	s.addNode(keys, 0, 0)
+	return s
+}
+
+func (s *splitters) ranges() int { return len(s.cuts) }
+
+// wordAt reads a splitter as if zeros followed it.
+func wordAt(key string, at int) uint64 {
+	var word [8]byte
+	copy(word[:], key[min(at, len(key)):])
+	return binary.BigEndian.Uint64(word[:])
+}
+
+// addNode adds the node for two or more keys, which agree on their first from bytes and have below
+// splitters before them.
+func (s *splitters) addNode(keys []string, from, below int) uint16 {
+	id, first, last := len(s.nodes), keys[0], strings.TrimRight(keys[len(keys)-1], "\x00")
+	s.nodes = append(s.nodes, splitNode{})
+	node := splitNode{from: from, depth: from}
+	for node.depth < len(last) && wordAt(first, node.depth)>>56 == uint64(last[node.depth]) {
+		node.depth++
+	}
+	for at := from; at+8 <= node.depth; at += 8 {
+		node.shared = append(node.shared, wordAt(last, at))
+	}
+	node.rest = wordAt(last[:min(len(last), node.depth)], from+8*len(node.shared))
+
+	var words []uint64
+	for start, end := 0, 0; start < len(keys); start = end {
+		slot := splitSlot{word: wordAt(keys[start], node.depth), below: uint16(below + start)}
+		for end < len(keys) && wordAt(keys[end], node.depth) == slot.word {
+			end++
+		}
+		if end-start > 1 && end-start < len(keys) {
+			slot.child = s.addNode(keys[start:end], node.depth+8, below+start)
+		}
+		words, node.slots = append(words, slot.word), append(node.slots, slot)
+	}
+	node.tree, node.slots = simd.NewTree(words), append(node.slots, splitSlot{below: uint16(below + len(keys))})
+	s.nodes[id] = node
+	return uint16(id)
+}
+
+// router finds the range of each row. It is one worker's.
+type router struct {
+	*splitters
+	ranges  []uint16
+	pending [][]int32 // by node: the rows that have reached it
+	reached []uint16  // the nodes with pending rows
+	words   []uint64
+	counts  []uint16
+}
+
+func (r *router) route(rows *Rows) []uint16 {
+	r.ranges = vector.Resized(r.ranges, rows.Len())
+	if len(r.nodes) == 0 {
+		clear(r.ranges)
+		return r.ranges
+	}
+	if r.pending == nil {
+		r.pending = make([][]int32, len(r.nodes))
+	}
+	for len(r.pending[0]) < rows.Len() {
+		r.pending[0] = append(r.pending[0], int32(len(r.pending[0])))
+	}
+	r.search(&r.nodes[0], rows, r.pending[0][:rows.Len()])
+	for len(r.reached) > 0 {
+		id := r.reached[len(r.reached)-1]
+		r.reached = r.reached[:len(r.reached)-1]
+		r.search(&r.nodes[id], rows, r.pending[id])
+		r.pending[id] = r.pending[id][:0]
+	}
+	return r.ranges
+}
+
+func (r *router) search(node *splitNode, rows *Rows, members []int32) {
+	r.words, r.counts = vector.Resized(r.words, len(members)), vector.Resized(r.counts, len(members))
+	data, keys, words := rows.padded(), rows.keys, r.words
+	restAt, restBytes := node.from+8*len(node.shared), uint(node.depth-node.from)%8
+	restMask := ^(^uint64(0) >> (8 * restBytes))
+	var strays []int
+	for i, row := range members {
+		key := data[keys[row]:]
+		if len(node.shared) > 0 && node.compareShared(key) != 0 || binary.BigEndian.Uint64(key[restAt:])&restMask != node.rest {
+			strays = append(strays, i)
+			continue
+		}
+		words[i] = binary.BigEndian.Uint64(key[node.depth:])
+	}
+	node.tree.CountBelow(r.counts, words)
+	// A key without the shared bytes is below or above every splitter here.
+	for _, i := range strays {
+		key := data[keys[members[i]]:]
+		order := node.compareShared(key)
+		if r.counts[i] = 0; order > 0 || order == 0 && binary.BigEndian.Uint64(key[restAt:]) > node.rest {
+			r.counts[i] = uint16(len(node.slots) - 1)
+		}
+		words[i] = ^node.slots[r.counts[i]].word
+	}
+
+	ranges, last := r.ranges, uint16(len(node.slots)-1)
+	for i, count := range r.counts {
+		slot, row := &node.slots[count], members[i]
+		ranges[row] = slot.below
+		if slot.word != words[i] || count == last {
+			continue
+		}
+		if slot.child == 0 {
+			ranges[row] = node.slots[count+1].below
+			continue
+		}
+		if len(r.pending[slot.child]) == 0 {
+			r.reached = append(r.reached, slot.child)
+		}
+		r.pending[slot.child] = append(r.pending[slot.child], row)
+	}
+}
+
+func (n *splitNode) compareShared(key []byte) int {
+	for i, shared := range n.shared {
+		if word := binary.BigEndian.Uint64(key[n.from+8*i:]); word < shared {
+			return -1
+		} else if word > shared {
+			return 1
+		}
+	}
+	return 0
+}

@@ -1,0 +1,234 @@
+package expr
+
+import (
+	"math"
+	"math/bits"
+
+	"github.com/pql/pql/internal/scalar"
+	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/tuple/vector"
+)
+
+func arithmetic() map[string]function {
+	binary := function{least: 2, most: 2, operator: true, bind: bindArithmetic}
+	signed := function{least: 1, most: 2, operator: true, bind: bindArithmetic}
+	return map[string]function{"+": signed, "-": signed, "*": binary, "/": binary, "//": binary, "%": binary}
+}
+
+// numbers gives each argument a numeric type, and returns the one in which they meet.
+func (e *Expr) numbers() (common tuple.Type, err error) {
+	for i, arg := range e.Args {
+		if e.Args[i], err = readLike(arg, tuple.Double); err != nil {
+			return common, err
+		}
+		if t := e.Args[i].Type; !t.IsNumber() && t.Kind != tuple.KindNull {
+			return common, e.mismatch()
+		}
+		common, _ = Common(common, e.Args[i].Type)
+	}
+	if common.Kind == tuple.KindNull {
+		common = tuple.Long
+	}
+	for i := 0; i < len(e.Args) && err == nil; i++ {
+		if e.Args[i].Type.Kind == tuple.KindNull {
+			e.Args[i], err = Coerce(e.Args[i], common)
+		}
+	}
+	return common, err
+}
+
+func bindArithmetic(e *Expr) error {
+	for _, arg := range e.Args {
+		if arg.Type.IsTime() || arg.Type.Kind == tuple.KindInterval {
+			return bindTimeArithmetic(e)
+		}
+	}
+	t, err := e.numbers()
+	switch {
+	case err != nil:
+		return err
+	case len(e.Args) == 1 && e.Name == "+":
+		return e.become(e.Args[0], nil)
+	case len(e.Args) == 1:
+		e.returns(t, signKernel(e, t, func(bool) bool { return true }))
+		return nil
+	case e.Name == "/" || e.Name == "//" && !t.IsInteger():
+		t = tuple.Double
+	}
+	switch {
+	case t.IsInteger():
+		e.returns(t, integerKernel(e, t))
+	case t.IsFloating():
+		e.returns(t, floatKernel(e.Name, t))
+	default:
+		return bindDecimalArithmetic(e, t)
+	}
+	return e.want(t)
+}
+
+// overflow returns the error for a row whose result is too large, unless that row is NULL.
+func (e *Expr) overflow(out *vector.Vector, args []*vector.Vector, i int) error {
+	if out.IsNull(i) {
+		return nil
+	}
+	shown := e.mapArgs(func(arg *Expr) *Expr { return arg })
+	for j, arg := range args {
+		shown.Args[j] = Column(0, scalar.Show(e.Args[j].Type, arg, i), tuple.Null)
+	}
+	err := dataError("overflow: %s does not fit %s", shown, article(e.Type))
+	if e.Type.IsInteger() {
+		err.Hint = "cast an operand to a wider type, such as long or decimal(38, 0)"
+	}
+	return err
+}
+
+// checked2 makes a kernel of a function that may overflow.
+func checked2[A, B, R vector.Element](e *Expr, f func(A, B) (R, bool)) Kernel {
+	return func(out *vector.Vector, args []*vector.Vector) error {
+		results, as, bs, ok := vector.Values[R](out), vector.Values[A](args[0]), vector.Values[B](args[1]), false
+		for i := range results {
+			if results[i], ok = f(as[i], bs[i]); !ok {
+				if err := e.overflow(out, args, i); err != nil {
+					return err
+				}
+			}
+		}
+		return nil
+	}
+}
+
+// checked1 is checked2 for a function of the first argument alone.
+func checked1[A, R vector.Element](e *Expr, f func(A) (R, bool)) Kernel {
+	return guarded(f, e.overflow)
+}
+
+// guarded makes a kernel of a function that may refuse a value, and leaves such rows to refused.
+func guarded[A, R vector.Element](f func(A) (R, bool), refused func(out *vector.Vector, args []*vector.Vector, i int) error) Kernel {
+	return func(out *vector.Vector, args []*vector.Vector) error {
+		results, ok := vector.Values[R](out), false
+		for i, a := range vector.Values[A](args[0])[:len(results)] {
+			if results[i], ok = f(a); !ok {
+				if err := refused(out, args, i); err != nil {
+					return err
+				}
+			}
+		}
+		return nil
+	}
+}
+
+// nullIfZero makes a division NULL where its divisor is zero.
+func nullIfZero[T vector.Element](divide Kernel) Kernel {
+	return func(out *vector.Vector, args []*vector.Vector) error {
+		var zero T
+		for i, divisor := range vector.Values[T](args[1]) {
+			if divisor == zero {
+				out.SetNull(i)
+			}
+		}
+		return divide(out, args)
+	}
+}
+
+func addLongs(a, b int64) (int64, bool) { return a + b, (a^(a+b))&(b^(a+b)) >= 0 }
+func subLongs(a, b int64) (int64, bool) { return a - b, (a^b)&(a^(a-b)) >= 0 }
+
+func mulLongs(a, b int64) (int64, bool) {
+	high, low := bits.Mul64(uint64(a), uint64(b))
+	return int64(low), int64(high)-a>>63&b-b>>63&a == int64(low)>>63
+}
+
+func integerKernel(e *Expr, t tuple.Type) Kernel {
+	operate := map[string]func(a, b int64) (int64, bool){
+		"+": addLongs, "-": subLongs, "*": mulLongs,
+		"//": func(a, b int64) (int64, bool) { return a / (b + bit(b == 0)), a != math.MinInt64 || b != -1 },
+		"%":  func(a, b int64) (int64, bool) { return a % (b + bit(b == 0)), true },
+	}[e.Name]
+	kernel := checked2(e, operate)
+	if t.Kind == tuple.KindInt {
+		kernel = checked2(e, func(a, b int64) (int64, bool) {
+			result, ok := operate(a, b)
+			return result, ok && fitsInteger(result, tuple.Int)
+		})
+	}
+	if e.Name == "//" || e.Name == "%" {
+		return nullIfZero[int64](kernel)
+	}
+	return kernel
+}
+
+func floatKernel(name string, t tuple.Type) Kernel {
+	divide := func(a, b float64) float64 { return a / b }
+	operate := map[string]func(a, b float64) float64{
+		"+": func(a, b float64) float64 { return a + b },
+		"-": func(a, b float64) float64 { return a - b },
+		"*": func(a, b float64) float64 { return a * b },
+		"/": divide, "//": divide, "%": math.Mod,
+	}[name]
+	kernel := map2(operate)
+	if t.Kind == tuple.KindFloat {
+		kernel = map2(func(a, b float64) float64 { return toFloating(operate(a, b), tuple.Float) })
+	}
+	if name == "/" || name == "//" || name == "%" {
+		return nullIfZero[float64](kernel)
+	}
+	return kernel
+}
+
+func bindDecimalArithmetic(e *Expr, common tuple.Type) error {
+	exact := func(operate func(a, b vector.Int128) (vector.Int128, bool)) Kernel {
+		return checked2(e, func(a, b vector.Int128) (vector.Int128, bool) {
+			result, ok := operate(a, b)
+			return result, ok && scalar.Fits(result, tuple.MaxPrecision)
+		})
+	}
+	sum := decimalOf(common.Precision-common.Scale+1, common.Scale)
+	switch e.Name {
+	case "+":
+		e.returns(sum, exact(scalar.Add))
+	case "-":
+		e.returns(sum, exact(func(a, b vector.Int128) (vector.Int128, bool) { return scalar.Add(a, b.Negate()) }))
+	case "%":
+		e.returns(common, nullIfZero[vector.Int128](map2(func(a, b vector.Int128) (remainder vector.Int128) {
+			if b.Sign() != 0 {
+				_, remainder = scalar.Divide(a, b)
+			}
+			return remainder
+		})))
+	default:
+		a, b := asDecimal(e.Args[0].Type), asDecimal(e.Args[1].Type)
+		if a.Scale+b.Scale > tuple.MaxPrecision {
+			return typeError("the product of %s and %s has over %d digits after the point", a, b, tuple.MaxPrecision).
+				WithHint("round an operand, or cast it to double")
+		}
+		e.returns(decimalOf(a.Precision-a.Scale+b.Precision-b.Scale, a.Scale+b.Scale), exact(scalar.Mul))
+		return e.want(a, b)
+	}
+	return e.want(common)
+}
+
+// signKernel negates the numbers for which flip, told whether one is negative, says so.
+func signKernel(e *Expr, t tuple.Type, flip func(negative bool) bool) Kernel {
+	switch {
+	case t.IsInteger():
+		return checked1(e, func(n int64) (int64, bool) {
+			if !flip(n < 0) {
+				return n, true
+			}
+			return -n, n != math.MinInt64 && fitsInteger(-n, t)
+		})
+	case t.IsFloating():
+		return map1(func(x float64) float64 {
+			if flip(math.Signbit(x)) {
+				return -x
+			}
+			return x
+		})
+	}
+	return map1(func(n vector.Int128) vector.Int128 {
+		if flip(n.Sign() < 0) {
+			return n.Negate()
+		}
+		return n
+	})
+}

@@ -1,0 +1,185 @@
+package expr
+
+import (
+	"math"
+	"strconv"
+
+	"github.com/pql/pql/internal/scalar"
+	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/tuple/diag"
+	"github.com/pql/pql/tuple/vector"
+)
+
+// Cast converts e as CAST does, or as TRY_CAST does, which gives NULL for a value that does not fit.
+func Cast(e *Expr, to tuple.Type, try bool) (*Expr, error) {
+	return convert(Settled(e), to, scalar.Spelling{Round: true}, try)
+}
+
+func convert(e *Expr, to tuple.Type, spelling scalar.Spelling, try bool) (*Expr, error) {
+	switch {
+	case e.Type.Equal(to):
+		return Settled(e), nil
+	case e.IsNull() && e.Type.Kind == tuple.KindNull:
+		return Null(to), nil
+	case e.loose:
+		value, ok := spelling.ParseOne(to, e.Value.Strings[0])
+		if !ok {
+			return nil, typeError("%s is not %s", diag.Quote(e.Value.Strings[0]), article(to))
+		}
+		return Constant(to, value), nil
+	}
+	c := caster{from: e.Type, to: to, spelling: spelling, try: try}
+	kernel, ok := c.kernel()
+	if !ok {
+		return nil, typeError("cannot cast %s to %s", e.Type, to)
+	}
+	cast := &Expr{Op: OpCall, Name: "cast", Args: []*Expr{e}}
+	if try {
+		cast.Name = "try_cast"
+	}
+	cast.returns(to, kernel)
+	return cast.measured(), nil
+}
+
+type caster struct {
+	from, to tuple.Type
+	spelling scalar.Spelling
+	try      bool
+}
+
+// misfit deals with a row that the type cannot hold.
+func (c caster) misfit(out *vector.Vector, args []*vector.Vector, i int) error {
+	switch in := args[0]; {
+	case c.try || out.IsNull(i):
+		out.SetNull(i)
+		return nil
+	case c.from.Kind == tuple.KindString:
+		return dataError("%s is not %s", scalar.Show(c.from, in, i), article(c.to)).WithHint("TRY_CAST gives NULL for such values")
+	default:
+		return dataError("overflow: %s does not fit %s", scalar.Show(c.from, in, i), article(c.to))
+	}
+}
+
+func checked[A, R vector.Element](c caster, f func(A) (R, bool)) Kernel { return guarded(f, c.misfit) }
+
+// kernel returns nil and true if the cast changes no bits.
+func (c caster) kernel() (Kernel, bool) {
+	from, to := c.from, c.to
+	numeric := func(t tuple.Type) bool { return t.IsNumber() || t.Kind == tuple.KindBool }
+	switch {
+	case from.Kind == tuple.KindNull:
+		return func(out *vector.Vector, _ []*vector.Vector) error { out.Clear(0); return nil }, true
+	case to.Kind == tuple.KindString:
+		return func(out *vector.Vector, args []*vector.Vector) error {
+			c.spelling.Format(from, args[0], out)
+			return nil
+		}, true
+	case from.Kind == tuple.KindString && to.Kind != tuple.KindOther:
+		return c.parse, true
+	case from.IsTime() && to.IsTime():
+		return c.betweenTimes(), true
+	case !numeric(from) || !numeric(to):
+		return nil, false
+	case from.IsFloating():
+		return c.fromDouble(), true
+	case from.Kind == tuple.KindDecimal:
+		return c.fromDecimal(), true
+	}
+	return c.fromInteger(), true
+}
+
+func (c caster) parse(out *vector.Vector, args []*vector.Vector) error {
+	for i := 0; ; i++ {
+		if i = c.spelling.Parse(c.to, out, args[0], i); i == out.Len() {
+			return nil
+		}
+		if err := c.misfit(out, args, i); err != nil {
+			return err
+		}
+	}
+}
+
+func (c caster) betweenTimes() Kernel {
+	switch {
+	case c.from.Kind == tuple.KindDate:
+		return checked(c, func(days int64) (int64, bool) { return days * scalar.Day, isDate(days) })
+	case c.to.Kind == tuple.KindDate:
+		return map1(dayOf)
+	}
+	return nil
+}
+
+func fitsInteger(value int64, t tuple.Type) bool {
+	return t.Kind != tuple.KindInt || value == int64(int32(value))
+}
+
+// toFloating rounds a double to the floating type t.
+func toFloating(value float64, t tuple.Type) float64 {
+	if t.Kind == tuple.KindFloat {
+		return float64(float32(value))
+	}
+	return value
+}
+
+func (c caster) rescale(n vector.Int128, from int) (vector.Int128, bool) {
+	n, ok := scalar.Rescale(n, c.to.Scale-from)
+	return n, ok && scalar.Fits(n, c.to.Precision)
+}
+
+func (c caster) fromInteger() Kernel {
+	switch c.to.Kind {
+	case tuple.KindBool:
+		return map1(func(n int64) int64 { return bit(n != 0) })
+	case tuple.KindLong:
+		return nil
+	case tuple.KindInt:
+		return checked(c, func(n int64) (int64, bool) { return n, fitsInteger(n, tuple.Int) })
+	case tuple.KindDecimal:
+		return checked(c, func(n int64) (vector.Int128, bool) { return c.rescale(scalar.Widen(n), 0) })
+	default:
+		return map1(func(n int64) float64 { return toFloating(float64(n), c.to) })
+	}
+}
+
+func (c caster) fromDecimal() Kernel {
+	switch c.to.Kind {
+	case tuple.KindBool:
+		return map1(func(n vector.Int128) int64 { return bit(n.Sign() != 0) })
+	case tuple.KindInt, tuple.KindLong:
+		return checked(c, func(n vector.Int128) (int64, bool) {
+			n, _ = scalar.Rescale(n, -c.from.Scale) // dropping digits cannot overflow
+			value, ok := scalar.Narrow(n)
+			return value, ok && fitsInteger(value, c.to)
+		})
+	case tuple.KindDecimal:
+		if c.to.Scale == c.from.Scale && c.to.Precision >= c.from.Precision {
+			return nil
+		}
+		return checked(c, func(n vector.Int128) (vector.Int128, bool) { return c.rescale(n, c.from.Scale) })
+	default:
+		return map1(func(n vector.Int128) float64 { return toFloating(scalar.DecimalToDouble(n, c.from.Scale), c.to) })
+	}
+}
+
+func (c caster) fromDouble() Kernel {
+	switch c.to.Kind {
+	case tuple.KindBool:
+		return map1(func(x float64) int64 { return bit(x != 0) })
+	case tuple.KindInt, tuple.KindLong:
+		return checked(c, func(x float64) (int64, bool) {
+			x = math.RoundToEven(x)
+			return int64(x), x >= math.MinInt64 && x < math.MaxInt64 && fitsInteger(int64(x), c.to)
+		})
+	case tuple.KindDecimal:
+		return checked(c, func(x float64) (vector.Int128, bool) {
+			return scalar.Spelling{Round: true}.ParseDecimal(strconv.FormatFloat(x, 'g', -1, 64), c.to)
+		})
+	case tuple.KindFloat:
+		return checked(c, func(x float64) (float64, bool) {
+			narrow := toFloating(x, tuple.Float)
+			return narrow, !math.IsInf(narrow, 0) || math.IsInf(x, 0)
+		})
+	default:
+		return nil
+	}
+}

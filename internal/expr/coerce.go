@@ -1,0 +1,134 @@
+package expr
+
+import (
+	"github.com/pql/pql/internal/scalar"
+	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/tuple/diag"
+)
+
+// asDecimal returns the decimal type that holds every value of an integer or decimal type.
+func asDecimal(t tuple.Type) tuple.Type {
+	switch t.Kind {
+	case tuple.KindInt:
+		return tuple.Decimal(10, 0)
+	case tuple.KindLong:
+		return tuple.Decimal(19, 0)
+	default:
+		return t
+	}
+}
+
+// decimalOf returns the type with the given digits before and after the point, as far as there is room.
+func decimalOf(whole, scale int) tuple.Type {
+	return tuple.Decimal(min(max(whole+scale, 1), tuple.MaxPrecision), scale)
+}
+
+// Common returns the type in which values of a and b meet.
+func Common(a, b tuple.Type) (tuple.Type, bool) {
+	if a.Kind > b.Kind {
+		a, b = b, a
+	}
+	switch {
+	case a.Kind == tuple.KindNull, a.Equal(b), a.IsInteger() && b.IsInteger():
+		return b, true
+	case a.IsNumber() && b.IsFloating():
+		return tuple.Double, true
+	case a.IsNumber() && b.IsNumber():
+		a = asDecimal(a)
+		return decimalOf(max(a.Precision-a.Scale, b.Precision-b.Scale), max(a.Scale, b.Scale)), true
+	case a.Kind == tuple.KindDate && b.IsTime():
+		return b, true
+	}
+	return b, false
+}
+
+// Coerce converts e to a type that is as wide as its own, or wider.
+func Coerce(e *Expr, t tuple.Type) (*Expr, error) {
+	if common, ok := Common(e.Type, t); !e.loose && (!ok || common.Kind != t.Kind) {
+		return nil, typeError("%s is %s, not %s", brief(e), article(e.Type), article(t))
+	}
+	return convert(e, t, scalar.Spelling{}, false)
+}
+
+// Condition checks that e is true, false or NULL.
+func Condition(e *Expr) (*Expr, error) { return Coerce(e, tuple.Bool) }
+
+// Settled returns e with its type fixed: a text constant stays a string.
+func Settled(e *Expr) *Expr {
+	if e.loose {
+		return Constant(e.Type, e.Value)
+	}
+	return e
+}
+
+// readLike gives a text constant the type that it needs beside a value of type other.
+func readLike(e *Expr, other tuple.Type) (*Expr, error) {
+	switch {
+	case !e.loose || other.Kind == tuple.KindNull:
+		return e, nil
+	case other.IsNumber():
+		return Number(scalar.Trim(e.Value.Strings[0]))
+	case other.Kind == tuple.KindDate:
+		if date, err := Coerce(e, other); err == nil {
+			return date, nil
+		}
+		if stamp, err := Coerce(e, tuple.Timestamp); err == nil {
+			return stamp, nil
+		}
+	}
+	return Coerce(e, other)
+}
+
+// meet gives the text constants among args their types, and returns the type in which all meet.
+func meet(verb string, args []*Expr) (common tuple.Type, err error) {
+	var witness *Expr
+	for _, loose := range []bool{false, true} {
+		for i, arg := range args {
+			if arg.loose != loose {
+				continue
+			}
+			if args[i], err = readLike(arg, common); err != nil {
+				return common, err
+			}
+			next, ok := Common(common, args[i].Type)
+			if !ok {
+				return common, typeError("cannot %s %s, %s, with %s, %s", verb, brief(witness), article(witness.Type), brief(arg), article(arg.Type)).
+					WithHint("cast one of them, as in CAST(%s AS %s)", brief(witness), arg.Type)
+			}
+			if common = next; witness == nil || witness.Type.Kind == tuple.KindNull {
+				witness = args[i]
+			}
+		}
+	}
+	return common, nil
+}
+
+// Unify converts all of args to the type in which they meet, and returns it.
+func Unify(args []*Expr) (tuple.Type, error) {
+	common, err := meet("mix", args)
+	for i := 0; i < len(args) && err == nil; i++ {
+		args[i], err = Coerce(args[i], common)
+	}
+	return common, err
+}
+
+// constantText returns an argument that must be the same string on every row.
+func (e *Expr) constantText(i int, what string) (string, error) {
+	value, err := e.constant(i, tuple.String, what)
+	if err != nil {
+		return "", err
+	}
+	return value.Value.Strings[0], nil
+}
+
+func (e *Expr) constant(i int, t tuple.Type, what string) (*Expr, error) {
+	value, err := Coerce(e.Args[i], t)
+	if err != nil {
+		return nil, err
+	}
+	if value = Fold(value); value.Op != OpConstant || value.IsNull() {
+		return nil, diag.New(diag.ErrQuery, "the %s of %s must be a constant", what, e.Name)
+	}
+	e.Args[i] = value
+	return value, nil
+}

@@ -1,0 +1,280 @@
+package expr
+
+import (
+	"math"
+	"slices"
+
+	"github.com/apache/arrow/go/v17/arrow/decimal128"
+
+	"github.com/pql/pql/internal/scalar"
+	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/tuple/vector"
+)
+
+func comparisons() map[string]function {
+	// The result when the left is below, equal to and above the right.
+	outcomes := map[string][3]int64{
+		"=": {0, 1, 0}, "<>": {1, 0, 1}, "<": {1, 0, 0}, "<=": {1, 1, 0}, ">": {0, 0, 1}, ">=": {0, 1, 1},
+	}
+	all := map[string]function{
+		"is distinct from": {least: 2, most: 2, operator: true, bind: bindDistinct},
+		"in":               {least: 2, most: many, operator: true, bind: bindIn},
+		"least":            {least: 1, most: many, bind: bindExtreme(-1)},
+		"greatest":         {least: 1, most: many, bind: bindExtreme(1)},
+	}
+	for name, outcome := range outcomes {
+		all[name] = function{least: 2, most: 2, operator: true, bind: func(e *Expr) error {
+			t, err := Comparable(e.Args)
+			if err == nil && outcome[0] != outcome[2] {
+				err = CheckOrdered(t)
+			}
+			e.returns(tuple.Bool, compareKernel(t.Class(), outcome))
+			return err
+		}}
+	}
+	return all
+}
+
+// CheckOrdered refuses a type whose values have no order.
+func CheckOrdered(t tuple.Type) error {
+	if t.Kind == tuple.KindOther {
+		return typeError("%s has no order", article(t)).WithHint("use a part of it, or cast it to string")
+	}
+	return nil
+}
+
+// Comparable converts args to one type in which they compare exactly, and returns it. That is the
+// type in which they meet, unless it would round some of them: see [Widest].
+func Comparable(args []*Expr) (tuple.Type, error) {
+	common, err := meet("compare", args)
+	if err != nil {
+		return common, err
+	}
+	longs := slices.ContainsFunc(args, func(arg *Expr) bool { return arg.Type.Kind == tuple.KindLong })
+	for i, arg := range args {
+		switch {
+		case common.IsFloating() && longs:
+			args[i], err = exactNumber(arg)
+		case common.Kind == tuple.KindDecimal && arg.Type.IsNumber():
+			args[i], err = saturated(arg, common)
+		default:
+			args[i], err = Coerce(arg, common)
+		}
+		if err != nil {
+			return common, err
+		}
+	}
+	return args[0].Type, nil
+}
+
+// Widest undoes [Comparable] for a key whose inputs meet in the type t. It fails on a value that t
+// cannot show.
+func Widest(key *Expr, t tuple.Type) *Expr {
+	e := &Expr{Op: OpCall, Args: []*Expr{key}}
+	refuse := func(out *vector.Vector, args []*vector.Vector, i int) error {
+		if out.IsNull(i) {
+			return nil
+		}
+		value := "a value"
+		if t.IsFloating() {
+			value = string(scalar.AppendLong(nil, exactLong(args[0].Wides[i])))
+		}
+		return dataError("the key %s has %s, which would change if shown as %s", key, value, article(t)).
+			WithHint("emit the field of one input instead, as in input.%s", key)
+	}
+	switch {
+	case !key.Type.Equal(t):
+		e.returns(t, guarded(func(n vector.Int128) (float64, bool) { return nearestDouble(n), n.LowBits() == noResidue }, refuse))
+	case t.Kind == tuple.KindDecimal && t.Precision == tuple.MaxPrecision:
+		e.returns(t, guarded(func(n vector.Int128) (vector.Int128, bool) { return n, scalar.Fits(n, t.Precision) }, refuse))
+	default:
+		return key
+	}
+	return e.measured()
+}
+
+// A long meets a double as a pair: the nearest double's bits, arranged to sort, and what is left over.
+const noResidue = 1 << 63
+
+func exactPair(nearest float64, residue int64) vector.Int128 {
+	if nearest != nearest {
+		return decimal128.New(math.MaxInt64, noResidue)
+	}
+	raw := int64(math.Float64bits(nearest + 0))
+	return decimal128.New(raw^raw>>63&math.MaxInt64, uint64(residue)^noResidue)
+}
+
+func nearestDouble(pair vector.Int128) float64 {
+	raw := pair.HighBits()
+	return math.Float64frombits(uint64(raw ^ raw>>63&math.MaxInt64))
+}
+
+// half lets 2^63, the nearest double of the largest longs, be subtracted without overflow.
+func half(nearest float64) int64 { return int64(nearest / 2) }
+
+func exactLong(pair vector.Int128) int64 {
+	return 2*half(nearestDouble(pair)) + int64(pair.LowBits()^noResidue)
+}
+
+func exactNumber(arg *Expr) (*Expr, error) {
+	e := &Expr{Op: OpCall, Args: []*Expr{arg}}
+	if !arg.Type.IsInteger() {
+		e.returns(tuple.Decimal(tuple.MaxPrecision, 0), map1(func(x float64) vector.Int128 { return exactPair(x, 0) }))
+		err := e.want(tuple.Double)
+		return e.measured(), err
+	}
+	e.returns(tuple.Decimal(tuple.MaxPrecision, 0), map1(func(n int64) vector.Int128 {
+		if n < 1<<53 && n > -1<<53 {
+			return exactPair(float64(n), 0)
+		}
+		return exactPair(float64(n), n-2*half(float64(n)))
+	}))
+	return e.measured(), nil
+}
+
+// saturated converts a number to a decimal type for comparison. One that is too large for the type
+// becomes a value beyond all that fit, rather than an error.
+func saturated(arg *Expr, to tuple.Type) (*Expr, error) {
+	from := asDecimal(arg.Type)
+	if from.Precision-from.Scale+to.Scale <= tuple.MaxPrecision {
+		return Coerce(arg, to)
+	}
+	e := &Expr{Op: OpCall, Args: []*Expr{arg}}
+	e.returns(to, map1(func(n vector.Int128) vector.Int128 {
+		if scaled, ok := scalar.Rescale(n, to.Scale-from.Scale); ok && scalar.Fits(scaled, tuple.MaxPrecision) {
+			return scaled
+		}
+		// Those that are too large stay distinct and in order, as far as 128 bits allow.
+		beyond, ok := scalar.Add(scalar.Pow10(tuple.MaxPrecision), scalar.Abs(n))
+		if !ok {
+			beyond = decimal128.New(math.MaxInt64, math.MaxUint64)
+		}
+		if n.Sign() < 0 {
+			return beyond.Negate()
+		}
+		return beyond
+	}))
+	err := e.want(from)
+	return e.measured(), err
+}
+
+func compareKernel(class vector.Class, outcome [3]int64) Kernel {
+	switch {
+	case class == vector.Int:
+		return func(out *vector.Vector, args []*vector.Vector) error {
+			as, bs := args[0].Ints[:len(out.Ints)], args[1].Ints[:len(out.Ints)]
+			for i, a := range as {
+				out.Ints[i] = outcome[bit(a >= bs[i])+bit(a > bs[i])]
+			}
+			return nil
+		}
+	case class == vector.Float:
+		return map2(func(a, b float64) int64 {
+			if a != a || b != b {
+				return outcome[vector.CompareFloats(a, b)+1]
+			}
+			return outcome[bit(a >= b)+bit(a > b)]
+		})
+	case class == vector.Wide:
+		return map2(func(a, b vector.Int128) int64 { return outcome[a.Cmp(b)+1] })
+	case outcome[0] == outcome[2]:
+		return map2(func(a, b string) int64 { return outcome[bit(a == b)] })
+	}
+	compare := vector.Comparer[string]()
+	return map2(func(a, b string) int64 { return outcome[compare(a, b)+1] })
+}
+
+func bindDistinct(e *Expr) error {
+	_, err := Comparable(e.Args)
+	e.seesNulls = true
+	e.returns(tuple.Bool, each(func(_ *vector.Vector, args []*vector.Vector, i int) (int64, error) {
+		return bit(args[0].Compare(i, args[1], i) != 0), nil
+	}))
+	return err
+}
+
+func bindExtreme(sign int) func(*Expr) error {
+	return func(e *Expr) error {
+		t, err := Unify(e.Args)
+		if err != nil {
+			return err
+		}
+		e.seesNulls = true
+		e.returns(t, func(out *vector.Vector, args []*vector.Vector) error {
+			out.Clear(0)
+			for _, arg := range args {
+				for i := range out.Len() {
+					if !arg.IsNull(i) && (out.IsNull(i) || arg.Compare(i, out, i) == sign) {
+						out.Set(i, arg, i)
+					}
+				}
+			}
+			return nil
+		})
+		return CheckOrdered(t)
+	}
+}
+
+// bindIn searches a sorted list if all choices are constants, and else compares with each.
+func bindIn(e *Expr) error {
+	args := slices.Clone(e.Args)
+	t, err := Comparable(args)
+	if err != nil {
+		return err
+	}
+	choices, hasNull := vector.New(t.Class(), 0), false
+	for _, arg := range args[1:] {
+		switch choice := Fold(arg); {
+		case choice.Op != OpConstant:
+			return bindInByComparing(e)
+		case choice.IsNull():
+			hasNull = true
+		default:
+			choices.Append(choice.Value)
+		}
+	}
+	search := [...]func(*vector.Vector, bool) Kernel{searchKernel[int64], searchKernel[float64], searchKernel[vector.Int128], searchKernel[string]}
+	e.returns(tuple.Bool, search[t.Class()](choices, hasNull))
+	// The choices stay as one constant, so that they tell this expression from others and cost nothing per row.
+	var shown []byte
+	for i, arg := range e.Args[1:] {
+		if i > 0 {
+			shown = append(shown, ", "...)
+		}
+		shown = append(shown, arg.String()...)
+	}
+	list := Constant(tuple.Bytes, vector.Of(string(scalar.PackString(packAll(choices), string(shown)))))
+	list.Name, e.Args = string(shown), []*Expr{args[0], list}
+	return nil
+}
+
+func packAll(v *vector.Vector) (packed []byte) {
+	for i := range v.Len() {
+		packed = scalar.Pack(packed, v, i)
+	}
+	return packed
+}
+
+func searchKernel[T vector.Element](choices *vector.Vector, hasNull bool) Kernel {
+	compare := vector.Comparer[T]()
+	sorted := slices.SortedFunc(slices.Values(vector.Values[T](choices)), compare)
+	return func(out *vector.Vector, args []*vector.Vector) error {
+		for i, value := range vector.Values[T](args[0]) {
+			_, found := slices.BinarySearchFunc(sorted, value, compare)
+			if out.Ints[i] = bit(found); !found && hasNull {
+				out.SetNull(i)
+			}
+		}
+		return nil
+	}
+}
+
+func bindInByComparing(e *Expr) (err error) {
+	equals := make([]*Expr, len(e.Args)-1)
+	for i, choice := range e.Args[1:] {
+		if equals[i], err = Call("=", e.Args[0], choice); err != nil {
+			return err
+		}
+	}
+	return e.become(Call("or", equals...))
+}

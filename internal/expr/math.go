@@ -1,0 +1,117 @@
+package expr
+
+import (
+	"math"
+
+	"github.com/pql/pql/internal/scalar"
+	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/tuple/vector"
+)
+
+func mathematics() map[string]function {
+	pow := fixed(tuple.Double, map2(math.Pow), 2, tuple.Double, tuple.Double)
+	ceil := function{least: 1, most: 1, bind: bindWhole(1, math.Ceil)}
+	return map[string]function{
+		"abs":   {least: 1, most: 1, bind: bindAbs},
+		"round": {least: 1, most: 2, bind: bindRound},
+		"floor": {least: 1, most: 1, bind: bindWhole(-1, math.Floor)},
+		"ceil":  ceil, "ceiling": ceil,
+		"pow": pow, "power": pow,
+		"exp":  fixed(tuple.Double, map1(math.Exp), 1, tuple.Double),
+		"sqrt": partial("square root", math.Sqrt, func(x float64) bool { return x < 0 }),
+		"ln":   partial("logarithm", math.Log, func(x float64) bool { return x <= 0 }),
+	}
+}
+
+// partial is a function of a double that some values are outside of.
+func partial(what string, f func(float64) float64, outside func(float64) bool) function {
+	return fixed(tuple.Double, each(func(_ *vector.Vector, args []*vector.Vector, i int) (float64, error) {
+		if outside(args[0].Floats[i]) {
+			return 0, dataError("%s has no %s", scalar.Show(tuple.Double, args[0], i), what)
+		}
+		return f(args[0].Floats[i]), nil
+	}), 1, tuple.Double)
+}
+
+func bindAbs(e *Expr) error {
+	t, err := e.numbers()
+	e.returns(t, signKernel(e, t, func(negative bool) bool { return negative }))
+	return err
+}
+
+// bindWhole binds floor, whose direction is -1, or ceil.
+func bindWhole(direction int, whole func(float64) float64) func(*Expr) error {
+	return func(e *Expr) error {
+		t, err := e.numbers()
+		switch {
+		case err != nil:
+			return err
+		case t.IsInteger(): // a double would round a large one
+			return e.become(e.Args[0], nil)
+		case t.IsFloating():
+			e.returns(t, map1(whole))
+			return nil
+		}
+		e.returns(tuple.Decimal(t.Precision, 0), map1(func(n vector.Int128) vector.Int128 {
+			quotient, remainder := scalar.Divide(n, scalar.Pow10(t.Scale))
+			return quotient.Add(scalar.Widen(int64(direction) * bit(remainder.Sign() == direction)))
+		}))
+		return nil
+	}
+}
+
+func bindRound(e *Expr) error {
+	digits := Long(0)
+	if len(e.Args) == 2 {
+		digits = e.Args[1]
+	}
+	e.Args = e.Args[:1]
+	t, err := e.numbers()
+	if err != nil {
+		return err
+	}
+	e.Args = append(e.Args, digits)
+	switch {
+	case t.IsFloating():
+		e.returns(t, map2(func(x float64, digits int64) float64 { return toFloating(roundDouble(x, digits), t) }))
+	case t.IsInteger():
+		e.returns(t, checked2(e, func(n, digits int64) (int64, bool) {
+			wide, ok := roundDecimal(scalar.Widen(n), 0, digits)
+			n, fits := scalar.Narrow(wide)
+			return n, ok && fits && fitsInteger(n, t)
+		}))
+	default:
+		if digits, err = e.constant(1, tuple.Long, "number of digits"); err != nil {
+			return err
+		}
+		scale := int(max(0, min(digits.Value.Ints[0], int64(t.Scale))))
+		e.returns(decimalOf(t.Precision-t.Scale+1, scale), checked2(e, func(n vector.Int128, digits int64) (vector.Int128, bool) {
+			return roundDecimal(n, t.Scale, digits)
+		}))
+	}
+	return e.want(t, tuple.Long)
+}
+
+// roundDecimal keeps the given digits after the point, or rounds to tens, hundreds and so on if
+// that is negative. The result's scale is digits, held between 0 and the old scale.
+func roundDecimal(n vector.Int128, scale int, digits int64) (vector.Int128, bool) {
+	kept := int(max(-100, min(digits, int64(scale))))
+	n, _ = scalar.Rescale(n, kept-scale) // dropping digits cannot overflow
+	n, ok := scalar.Rescale(n, max(0, -kept))
+	return n, ok && scalar.Fits(n, tuple.MaxPrecision)
+}
+
+func roundDouble(x float64, digits int64) float64 {
+	const beyondRange = 400
+	unit := math.Pow10(int(min(max(digits, -digits), beyondRange)))
+	if digits < 0 {
+		if rounded := math.Round(x/unit) * unit; rounded-rounded == 0 || x-x != 0 {
+			return rounded
+		}
+		return 0
+	}
+	if rounded := math.Round(x*unit) / unit; rounded-rounded == 0 {
+		return rounded
+	}
+	return x
+}

@@ -1,0 +1,194 @@
+package expr
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/tuple/diag"
+	"github.com/pql/pql/tuple/vector"
+)
+
+func patterns() map[string]function {
+	return map[string]function{
+		"like":           {least: 2, most: 2, operator: true, bind: bindLike},
+		"ilike":          {least: 2, most: 2, operator: true, bind: bindILike},
+		"regexp_matches": {least: 2, most: 3, bind: bindRegexpMatches},
+		"regexp_extract": {least: 2, most: 4, bind: bindRegexpExtract},
+		"regexp_replace": {least: 3, most: 4, bind: bindRegexpReplace},
+	}
+}
+
+// withPattern gives e a kernel whose second argument is compiled: once if it is a constant, and else
+// whenever it differs from the row before.
+func withPattern[P any, R vector.Element](
+	e *Expr, result tuple.Type, compile func(string) (P, error),
+	apply func(pattern P, out *vector.Vector, args []*vector.Vector, i int) (R, error),
+) error {
+	type compiled struct {
+		text    string
+		pattern P
+		ok      bool
+	}
+	var first compiled
+	if constant := Fold(e.Args[1]); constant.Op == OpConstant && !constant.IsNull() {
+		pattern, err := compile(constant.Value.Strings[0])
+		if err != nil {
+			return typeError("%v", err)
+		}
+		first = compiled{constant.Value.Strings[0], pattern, true}
+	}
+	e.Type, e.newKernel = result, func() Kernel {
+		last := first
+		return each(func(out *vector.Vector, args []*vector.Vector, i int) (value R, err error) {
+			if text := args[1].Strings[i]; !last.ok || text != last.text {
+				last.text = strings.Clone(text)
+				if last.pattern, err = compile(last.text); err != nil {
+					return value, dataError("%v", err)
+				}
+				last.ok = true
+			}
+			return apply(last.pattern, out, args, i)
+		})
+	}
+	return nil
+}
+
+func bindLike(e *Expr) error {
+	if err := e.want(tuple.String); err != nil {
+		return err
+	}
+	return withPattern(e, tuple.Bool, compileLike, func(matches func(string) bool, _ *vector.Vector, args []*vector.Vector, i int) (int64, error) {
+		return bit(matches(args[0].Strings[i])), nil
+	})
+}
+
+func bindILike(e *Expr) error {
+	err := e.want(tuple.String)
+	for i := 0; i < len(e.Args) && err == nil; i++ {
+		e.Args[i], err = Call("lower", e.Args[i])
+	}
+	if err != nil {
+		return err
+	}
+	return e.become(Call("like", e.Args...))
+}
+
+func compileLike(pattern string) (func(string) bool, error) {
+	if strings.Contains(pattern, "_") {
+		re, err := regexp.Compile("(?s)^" + strings.NewReplacer("%", ".*", "_", ".").Replace(regexp.QuoteMeta(pattern)) + "$")
+		return re.MatchString, err
+	}
+	parts := strings.Split(pattern, "%")
+	return func(text string) bool {
+		text, ok := strings.CutPrefix(text, parts[0])
+		if len(parts) == 1 {
+			return ok && text == ""
+		}
+		for i := 1; i < len(parts)-1 && ok; i++ {
+			_, text, ok = strings.Cut(text, parts[i])
+		}
+		return ok && strings.HasSuffix(text, parts[len(parts)-1])
+	}, nil
+}
+
+// regexpOptions reads the letters in argument i, if it is there. It returns a compiler that obeys
+// them, and whether they ask for every match.
+func (e *Expr) regexpOptions(i int) (compile func(string) (*regexp.Regexp, error), global bool, err error) {
+	options, flags := "", ""
+	if i < len(e.Args) {
+		if options, err = e.constantText(i, "options"); err != nil {
+			return nil, false, err
+		}
+	}
+	if strings.Trim(options, "cislg") != "" {
+		return nil, false, typeError("%s are not options of %s", diag.Quote(options), e.Name).
+			WithHint("i ignores case, s lets . match a line break, l takes the pattern literally and g replaces every match")
+	}
+	for _, flag := range []string{"i", "s"} {
+		if strings.Contains(options, flag) {
+			flags += "(?" + flag + ")"
+		}
+	}
+	return func(pattern string) (*regexp.Regexp, error) {
+		if strings.Contains(options, "l") {
+			pattern = regexp.QuoteMeta(pattern)
+		}
+		return regexp.Compile(flags + pattern)
+	}, strings.Contains(options, "g"), nil
+}
+
+func bindRegexpMatches(e *Expr) error {
+	compile, _, err := e.regexpOptions(2)
+	if err == nil {
+		err = e.want(tuple.String)
+	}
+	if err != nil {
+		return err
+	}
+	return withPattern(e, tuple.Bool, compile, func(re *regexp.Regexp, _ *vector.Vector, args []*vector.Vector, i int) (int64, error) {
+		return bit(re.MatchString(args[0].Strings[i])), nil
+	})
+}
+
+func bindRegexpExtract(e *Expr) error {
+	compile, _, err := e.regexpOptions(3)
+	if err == nil {
+		err = e.want(tuple.String, tuple.String, tuple.Long, tuple.String)
+	}
+	if err != nil {
+		return err
+	}
+	return withPattern(e, tuple.String, compile, func(re *regexp.Regexp, _ *vector.Vector, args []*vector.Vector, i int) (string, error) {
+		var group int64
+		if len(args) > 2 {
+			group = args[2].Ints[i]
+		}
+		if group < 0 || group > int64(re.NumSubexp()) {
+			return "", dataError("the pattern %s has no group %d", diag.Quote(re.String()), group)
+		}
+		text := args[0].Strings[i]
+		return groupText(text, re.FindStringSubmatchIndex(text), int(group)), nil
+	})
+}
+
+func groupText(text string, match []int, group int) string {
+	if 2*group >= len(match) || match[2*group] < 0 {
+		return ""
+	}
+	return text[match[2*group]:match[2*group+1]]
+}
+
+func bindRegexpReplace(e *Expr) error {
+	compile, global, err := e.regexpOptions(3)
+	if err == nil {
+		err = e.want(tuple.String)
+	}
+	if err != nil {
+		return err
+	}
+	count := 1 - 2*int(bit(global))
+	return withPattern(e, tuple.String, compile, func(re *regexp.Regexp, out *vector.Vector, args []*vector.Vector, i int) (string, error) {
+		text, with := args[0].Strings[i], args[2].Strings[i]
+		replaced, done := out.Room(len(text)+len(with)), 0
+		for _, match := range re.FindAllStringSubmatchIndex(text, count) {
+			replaced, done = append(replaced, text[done:match[0]]...), match[1]
+			for j := 0; j < len(with); j++ {
+				switch escaped := with[j] == '\\' && j+1 < len(with); {
+				case escaped && with[j+1]-'0' <= 9:
+					j++
+					replaced = append(replaced, groupText(text, match, int(with[j]-'0'))...)
+				case escaped && with[j+1] == '\\':
+					j++
+					fallthrough
+				default:
+					replaced = append(replaced, with[j])
+				}
+				if err := checkTextSize(len(replaced)); err != nil {
+					return "", err
+				}
+			}
+		}
+		return out.Keep(append(replaced, text[done:]...)), nil
+	})
+}

@@ -1,0 +1,223 @@
+package expr
+
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/pql/pql/internal/mem"
+	"github.com/pql/pql/internal/scalar"
+	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/tuple/vector"
+)
+
+func texts() map[string]function {
+	text, long := tuple.String, tuple.Long
+	test := func(f func(a, b string) bool) function {
+		return fixed(tuple.Bool, map2(func(a, b string) int64 { return bit(f(a, b)) }), 2, text, text)
+	}
+	substr := fixed(text, each(substring), 2, text, long, long)
+	split := fixed(tuple.ListOf(text), each(splitText), 2, text, text)
+	return map[string]function{
+		"||":          {least: 2, most: many, operator: true, bind: bindConcat},
+		"concat":      {least: 1, most: many, bind: bindConcat},
+		"length":      {least: 1, most: 1, bind: bindLength},
+		"lower":       fixed(text, caseKernel(unicode.ToLower, 'A'), 1, text),
+		"upper":       fixed(text, caseKernel(unicode.ToUpper, 'a'), 1, text),
+		"trim":        trimmer(strings.Trim, strings.TrimFunc),
+		"ltrim":       trimmer(strings.TrimLeft, strings.TrimLeftFunc),
+		"rtrim":       trimmer(strings.TrimRight, strings.TrimRightFunc),
+		"replace":     fixed(text, each(replaceText), 3, text, text, text),
+		"split_part":  fixed(text, each(splitPart), 3, text, text, long),
+		"starts_with": test(strings.HasPrefix), "ends_with": test(strings.HasSuffix), "contains": test(strings.Contains),
+		"substr": substr, "substring": substr,
+		"split": split, "string_split": split,
+	}
+}
+
+func checkTextSize(size int) error {
+	if size > mem.MaxRowBytes {
+		return dataError("a string would be larger than the limit of %s", mem.FormatSize(mem.MaxRowBytes))
+	}
+	return nil
+}
+
+// bindConcat binds ||, which a NULL makes NULL, or concat, which skips NULLs.
+func bindConcat(e *Expr) (err error) {
+	for i, arg := range e.Args {
+		if e.Args[i], err = Cast(arg, tuple.String, false); err != nil {
+			return err
+		}
+	}
+	e.seesNulls = e.Name == "concat"
+	e.returns(tuple.String, each(func(out *vector.Vector, args []*vector.Vector, i int) (string, error) {
+		size := 0
+		for _, arg := range args {
+			size += len(arg.Strings[i])
+		}
+		if err := checkTextSize(size); err != nil {
+			return "", err
+		}
+		joined := out.Room(size)
+		for _, arg := range args {
+			if !arg.IsNull(i) {
+				joined = append(joined, arg.Strings[i]...)
+			}
+		}
+		return out.Keep(joined), nil
+	}))
+	return nil
+}
+
+func bindLength(e *Expr) error {
+	t := e.Args[0].Type
+	if _, isList := t.Element(); isList {
+		e.returns(tuple.Long, each(func(_ *vector.Vector, args []*vector.Vector, i int) (count int64, _ error) {
+			for items := args[0].Strings[i]; items != ""; count++ {
+				_, _, items = scalar.CutItem(items)
+			}
+			return count, nil
+		}))
+		return nil
+	}
+	if t.Kind == tuple.KindBytes {
+		e.returns(tuple.Long, map1(func(s string) int64 { return int64(len(s)) }))
+		return nil
+	}
+	e.returns(tuple.Long, map1(func(s string) int64 { return int64(utf8.RuneCountInString(s)) }))
+	return e.want(tuple.String)
+}
+
+// caseKernel changes the case of letters. Among ASCII, it changes the 26 that start at first.
+func caseKernel(change func(rune) rune, first byte) Kernel {
+	return each(func(out *vector.Vector, args []*vector.Vector, i int) (string, error) {
+		text := args[0].Strings[i]
+		changed := out.Room(len(text))[:len(text)]
+		for j := range changed {
+			c := text[j]
+			if c >= utf8.RuneSelf {
+				return strings.Map(change, text), nil
+			}
+			changed[j] = c ^ byte(bit(c-first < 26))<<5
+		}
+		return out.Keep(changed), nil
+	})
+}
+
+func trimmer(trim func(s, set string) string, trimFunc func(string, func(rune) bool) string) function {
+	isSpace := func(r rune) bool { return r == ' ' || r >= utf8.RuneSelf && unicode.Is(unicode.Zs, r) }
+	return fixed(tuple.String, each(func(_ *vector.Vector, args []*vector.Vector, i int) (string, error) {
+		if len(args) == 2 {
+			return trim(args[0].Strings[i], args[1].Strings[i]), nil
+		}
+		return trimFunc(args[0].Strings[i], isSpace), nil
+	}), 1, tuple.String, tuple.String)
+}
+
+// substring counts characters from 1, or from the end if start is negative. A negative length takes
+// the characters before start.
+func substring(_ *vector.Vector, args []*vector.Vector, i int) (string, error) {
+	const far = 1 << 40
+	text, start, length := args[0].Strings[i], min(max(args[1].Ints[i], -far), far), int64(4*far)
+	if len(args) == 3 {
+		length = min(max(args[2].Ints[i], -far), far)
+	}
+	from := start - 1
+	if start < 0 {
+		from = int64(utf8.RuneCountInString(text)) + start
+	}
+	from, to := max(0, min(from, from+length)), max(0, from, from+length)
+	text = text[runeOffset(text, from):]
+	return text[:runeOffset(text, to-from)], nil
+}
+
+// runeOffset returns the size of the first n characters.
+func runeOffset(text string, n int64) int {
+	if n >= int64(len(text)) {
+		return len(text)
+	}
+	for i := range text {
+		if n--; n < 0 {
+			return i
+		}
+	}
+	return len(text)
+}
+
+func replaceText(out *vector.Vector, args []*vector.Vector, i int) (string, error) {
+	text, old, with := args[0].Strings[i], args[1].Strings[i], args[2].Strings[i]
+	count := strings.Count(text, old)
+	if old == "" || count == 0 {
+		return text, nil
+	}
+	size := len(text) + count*(len(with)-len(old))
+	if err := checkTextSize(size); err != nil {
+		return "", err
+	}
+	replaced := out.Room(size)
+	for range count {
+		before, after, _ := strings.Cut(text, old)
+		replaced, text = append(append(replaced, before...), with...), after
+	}
+	return out.Keep(append(replaced, text...)), nil
+}
+
+// CutPart splits the first part off text. With no separator, each character is a part.
+func CutPart(text, separator string) (part, rest string, more bool) {
+	if separator == "" {
+		_, size := utf8.DecodeRuneInString(text)
+		return text[:size], text[size:], size < len(text)
+	}
+	return strings.Cut(text, separator)
+}
+
+func splitText(out *vector.Vector, args []*vector.Vector, i int) (string, error) {
+	text, separator := args[0].Strings[i], args[1].Strings[i]
+	list := out.Room(2*len(text) + 16)
+	for part, more := "", true; more; {
+		part, text, more = CutPart(text, separator)
+		list = scalar.PackString(list, part)
+	}
+	return out.Keep(list), nil
+}
+
+func splitPart(_ *vector.Vector, args []*vector.Vector, i int) (string, error) {
+	text, separator, n := args[0].Strings[i], args[1].Strings[i], args[2].Ints[i]
+	if n < 0 {
+		n += int64(strings.Count(text, separator)) + 2*bit(separator != "")
+	}
+	for part, more := "", true; more && n > 0; n-- {
+		if part, text, more = CutPart(text, separator); n == 1 {
+			return part, nil
+		}
+	}
+	return "", nil
+}
+
+// Member returns a struct's field.
+func Member(of *Expr, name string) (*Expr, error) {
+	members, ok := of.Type.Members()
+	if !ok {
+		return nil, typeError("%s is %s, which has no fields", brief(of), article(of.Type))
+	}
+	index := members.Index(name)
+	if index < 0 {
+		return nil, typeError("%s has no field %s", brief(of), name).Suggest(name, members.Names())
+	}
+	e := &Expr{Op: OpCall, Name: "field", Args: []*Expr{of, Constant(tuple.String, vector.Of(members[index].Name))}}
+	e.returns(members[index].Type, func(out *vector.Vector, args []*vector.Vector) error {
+		out.Clear(0)
+		for i, packed := range args[0].Strings {
+			if args[0].IsNull(i) {
+				continue
+			}
+			for range index {
+				_, _, packed = scalar.CutItem(packed)
+			}
+			out.SetValid(i)
+			scalar.Unpack(out, i, packed)
+		}
+		return nil
+	})
+	return e.measured(), nil
+}

@@ -1,0 +1,311 @@
+package expr
+
+import (
+	"github.com/pql/pql/internal/scalar"
+	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/tuple/diag"
+	"github.com/pql/pql/tuple/vector"
+)
+
+func times() map[string]function {
+	part := func(f func(micros int64) int64) function {
+		return function{least: 1, most: 1, bind: func(e *Expr) error {
+			_, err := e.timestamps(0)
+			e.returns(tuple.Long, map1(f))
+			return err
+		}}
+	}
+	calendar := func(i int) function {
+		return part(func(micros int64) int64 {
+			year, month, day := scalar.Civil(dayOf(micros))
+			return int64([...]int{year, month, day}[i])
+		})
+	}
+	clock := func(unit, cycle int64) function {
+		return part(func(micros int64) int64 {
+			_, within := scalar.FloorDiv(micros, cycle)
+			return within / unit
+		})
+	}
+	return map[string]function{
+		"year": calendar(0), "month": calendar(1), "day": calendar(2),
+		"hour": clock(scalar.Hour, scalar.Day), "minute": clock(scalar.Minute, scalar.Hour), "second": clock(scalar.Second, scalar.Minute),
+		"date_trunc": {least: 2, most: 2, bind: bindDateTrunc},
+		"date_diff":  {least: 3, most: 3, bind: bindDateDiff},
+		"strftime":   {least: 2, most: 2, bind: bindStrftime},
+		"strptime":   {least: 2, most: 2, bind: bindStrptime},
+		"epoch_ms":   {least: 1, most: 1, bind: bindEpochMs},
+	}
+}
+
+func dayOf(micros int64) int64 {
+	days, _ := scalar.FloorDiv(micros, scalar.Day)
+	return days
+}
+
+func isDate(days int64) bool { return days >= -scalar.MaxDays && days <= scalar.MaxDays }
+
+// timestamps converts the listed arguments to one kind of timestamp, and returns it.
+func (e *Expr) timestamps(places ...int) (t tuple.Type, err error) {
+	t = tuple.Timestamp
+	for _, i := range places {
+		if e.Args[i].Type.Kind == tuple.KindTimestampTZ {
+			t = tuple.TimestampTZ
+		}
+	}
+	for _, i := range places {
+		arg, err := Coerce(e.Args[i], t)
+		switch {
+		case err != nil && e.Args[i].loose:
+			return t, err
+		case err != nil:
+			return t, typeError("%s needs a date or %s, but %s is %s", e.title(), article(t), brief(e.Args[i]), article(e.Args[i].Type)).
+				WithHint("convert it with CAST, strptime or epoch_ms")
+		}
+		e.Args[i] = arg
+	}
+	return t, nil
+}
+
+// timeUnit is a number of months or a number of microseconds.
+type timeUnit struct{ months, micros int64 }
+
+func (e *Expr) unit() (unit timeUnit, err error) {
+	name, err := e.constantText(0, "unit")
+	if err != nil {
+		return unit, err
+	}
+	var ok bool
+	if unit.months, unit.micros, ok = scalar.TimeUnit(name); !ok {
+		return unit, typeError("%s is not a unit of time", diag.Quote(name)).Suggest(name, TimeUnits)
+	}
+	return unit, nil
+}
+
+// TimeUnits are the units of INTERVAL, date_trunc and date_diff.
+var TimeUnits = []string{"year", "quarter", "month", "week", "day", "hour", "minute", "second", "millisecond", "microsecond"}
+
+const (
+	week = 7 * scalar.Day
+	// weekLead is how long before 1970 the week began, on a Monday.
+	weekLead = 3 * scalar.Day
+)
+
+// ordinal numbers the unit that a timestamp lies in.
+func (u timeUnit) ordinal(micros int64) (n int64) {
+	if u.months == 0 {
+		n, _ = scalar.FloorDiv(micros+weekLead*bit(u.micros == week), u.micros)
+		return n
+	}
+	year, month, _ := scalar.Civil(dayOf(micros))
+	n, _ = scalar.FloorDiv(int64(year*12+month-1), u.months)
+	return n
+}
+
+func (u timeUnit) start(ordinal int64) int64 {
+	if u.months == 0 {
+		return ordinal*u.micros - weekLead*bit(u.micros == week)
+	}
+	year, month := scalar.FloorDiv(ordinal*u.months, 12)
+	return scalar.DayNumber(int(year), int(month)+1, 1) * scalar.Day
+}
+
+func bindDateTrunc(e *Expr) error {
+	unit, err := e.unit()
+	if err != nil {
+		return err
+	}
+	t, err := e.timestamps(1)
+	e.returns(t, map2(func(_ string, micros int64) int64 { return unit.start(unit.ordinal(micros)) }))
+	return err
+}
+
+// bindDateDiff counts the borders of a unit between two times, but whole weeks between their days.
+func bindDateDiff(e *Expr) error {
+	unit, err := e.unit()
+	if err != nil {
+		return err
+	}
+	_, err = e.timestamps(1, 2)
+	e.returns(tuple.Long, each(func(out *vector.Vector, args []*vector.Vector, i int) (int64, error) {
+		from, to := args[1].Ints[i], args[2].Ints[i]
+		if unit.micros == week {
+			return (dayOf(to) - dayOf(from)) / 7, nil
+		}
+		if diff, ok := subLongs(unit.ordinal(to), unit.ordinal(from)); ok {
+			return diff, nil
+		}
+		return 0, e.overflow(out, args, i)
+	}))
+	return err
+}
+
+func (e *Expr) layout() (*scalar.Layout, error) {
+	pattern, err := e.constantText(1, "format")
+	if err != nil {
+		return nil, err
+	}
+	return scalar.NewLayout(pattern)
+}
+
+func bindStrftime(e *Expr) error {
+	if e.Args[1].Type.IsTime() {
+		e.Args[0], e.Args[1] = e.Args[1], e.Args[0]
+	}
+	layout, err := e.layout()
+	if err != nil {
+		return err
+	}
+	_, err = e.timestamps(0)
+	e.returns(tuple.String, each(func(out *vector.Vector, args []*vector.Vector, i int) (string, error) {
+		return out.Keep(layout.Append(out.Room(64), args[0].Ints[i])), nil
+	}))
+	return err
+}
+
+func bindStrptime(e *Expr) error {
+	layout, err := e.layout()
+	if err != nil {
+		return err
+	}
+	if !layout.CanRead() {
+		return typeError("strptime cannot read week numbers or weekday numbers")
+	}
+	t := tuple.Timestamp
+	if layout.HasZone() {
+		t = tuple.TimestampTZ
+	}
+	e.returns(t, each(func(_ *vector.Vector, args []*vector.Vector, i int) (int64, error) {
+		micros, ok := scalar.Spelling{Layout: layout}.ParseTime(scalar.Trim(args[0].Strings[i]), t.Kind)
+		if !ok {
+			return 0, dataError("%s does not match the format %s", diag.Quote(args[0].Strings[i]), diag.Quote(layout.String()))
+		}
+		return micros, nil
+	}))
+	return e.want(tuple.String)
+}
+
+// bindEpochMs turns milliseconds since 1970 into a timestamp, and a time into them.
+func bindEpochMs(e *Expr) error {
+	if t := e.Args[0].Type; t.IsTime() {
+		_, err := e.timestamps(0)
+		e.returns(tuple.Long, map1(func(micros int64) int64 { return micros / scalar.Millisecond }))
+		return err
+	} else if t.Kind == tuple.KindInterval {
+		e.returns(tuple.Long, map1(func(interval vector.Int128) int64 { return interval.HighBits() / scalar.Millisecond }))
+		return nil
+	}
+	e.returns(tuple.Timestamp, checked1(e, func(millis int64) (int64, bool) {
+		micros, ok := mulLongs(millis, scalar.Millisecond)
+		return micros, ok && isDate(dayOf(micros))
+	}))
+	return e.want(tuple.Long)
+}
+
+// Interval returns count times a unit of time.
+func Interval(count *Expr, unit string) (*Expr, error) {
+	months, micros, ok := scalar.TimeUnit(unit)
+	if !ok {
+		return nil, typeError("%s is not a unit of time", unit).Suggest(unit, TimeUnits)
+	}
+	count, err := Coerce(count, tuple.Long)
+	if err != nil {
+		return nil, err
+	}
+	one, _ := scalar.MakeInterval(months, micros) // a single unit fits
+	return Call("*", Constant(tuple.Interval, vector.Of(one)), count)
+}
+
+// ShiftTime adds an interval to a timestamp. A day past the end of its new month becomes that month's last.
+func ShiftTime(micros int64, interval vector.Int128) (int64, bool) {
+	months, rest := scalar.IntervalParts(interval)
+	if months != 0 {
+		days, clock := scalar.FloorDiv(micros, scalar.Day)
+		year, month, day := scalar.Civil(days)
+		newYear, newMonth := scalar.FloorDiv(int64(year*12+month-1)+months, 12)
+		if newYear > scalar.MaxDays/366 || newYear < -scalar.MaxDays/366 {
+			return 0, false
+		}
+		year, month = int(newYear), int(newMonth)+1
+		micros = scalar.DayNumber(year, month, min(day, scalar.DaysIn(year, month)))*scalar.Day + clock
+	}
+	micros, ok := addLongs(micros, rest)
+	return micros, ok && isDate(dayOf(micros))
+}
+
+// combineIntervals returns a + b×factor.
+func combineIntervals(a, b vector.Int128, factor int64) (vector.Int128, bool) {
+	aMonths, aMicros := scalar.IntervalParts(a)
+	bMonths, bMicros := scalar.IntervalParts(b)
+	months, monthsFit := scalar.Narrow(scalar.Widen(bMonths).Mul(scalar.Widen(factor)).Add(scalar.Widen(aMonths)))
+	micros, microsFit := scalar.Narrow(scalar.Widen(bMicros).Mul(scalar.Widen(factor)).Add(scalar.Widen(aMicros)))
+	interval, ok := scalar.MakeInterval(months, micros)
+	return interval, ok && monthsFit && microsFit
+}
+
+func bindTimeArithmetic(e *Expr) error {
+	var none vector.Int128
+	sign := 1 - 2*bit(e.Name == "-")
+	if len(e.Args) == 1 {
+		e.returns(tuple.Interval, checked1(e, func(a vector.Int128) (vector.Int128, bool) { return combineIntervals(none, a, sign) }))
+		return e.want(tuple.Interval)
+	}
+	// A sum or product is turned so that a time, or else an interval, is on the left.
+	if a, b := e.Args[0].Type, e.Args[1].Type; e.Name != "-" && !a.IsTime() && (b.IsTime() || a.Kind != tuple.KindInterval) {
+		e.Args[0], e.Args[1] = e.Args[1], e.Args[0]
+	}
+	switch additive := e.Name == "+" || e.Name == "-"; {
+	case e.Args[0].Type.Kind == tuple.KindInterval && e.Name == "*":
+		e.returns(tuple.Interval, checked2(e, func(a vector.Int128, n int64) (vector.Int128, bool) { return combineIntervals(none, a, n) }))
+		return e.want(tuple.Interval, tuple.Long)
+	case e.Args[0].Type.Kind == tuple.KindInterval && additive:
+		e.returns(tuple.Interval, checked2(e, func(a, b vector.Int128) (vector.Int128, bool) { return combineIntervals(a, b, sign) }))
+		return e.want(tuple.Interval)
+	case additive:
+		return bindTimeSum(e, sign)
+	}
+	return e.mismatch()
+}
+
+// bindTimeSum binds a time plus or minus something.
+func bindTimeSum(e *Expr, sign int64) error {
+	left := e.Args[0].Type
+	if right := e.Args[1]; right.loose {
+		// Text beside a time may be a count of days, an interval or another time.
+		for _, t := range []tuple.Type{tuple.Long, tuple.Interval, left} {
+			if typed, err := Coerce(right, t); err == nil {
+				e.Args[1] = typed
+				break
+			}
+		}
+	}
+	switch right := e.Args[1].Type; {
+	case left.Kind == tuple.KindDate && right.IsInteger():
+		e.returns(tuple.Date, checked2(e, func(days, n int64) (int64, bool) { return days + sign*n, isDate(n/2) && isDate(days+sign*n) }))
+		return nil
+	case right.Kind == tuple.KindInterval || right.Kind == tuple.KindNull && sign > 0:
+		t, err := e.timestamps(0)
+		if err != nil {
+			return err
+		}
+		e.returns(t, checked2(e, func(micros int64, interval vector.Int128) (int64, bool) {
+			if sign < 0 {
+				months, rest := scalar.IntervalParts(interval)
+				interval, _ = scalar.MakeInterval(-months, -rest) // as long as one that fits
+			}
+			return ShiftTime(micros, interval)
+		}))
+		return e.want(t, tuple.Interval)
+	case sign > 0 || right.IsNumber():
+		return e.mismatch().WithHint("add or subtract an interval, such as INTERVAL 1 DAY")
+	}
+	t, err := Unify(e.Args)
+	if e.returns(tuple.Long, checked2(e, subLongs)); t.Kind != tuple.KindDate {
+		e.returns(tuple.Interval, checked2(e, func(a, b int64) (vector.Int128, bool) {
+			micros, ok := subLongs(a, b)
+			interval, _ := scalar.MakeInterval(0, micros) // any long fits
+			return interval, ok
+		}))
+	}
+	return err
+}

@@ -1,0 +1,66 @@
+package flow
+
+import "context"
+
+// Bounds is the part of a [Writer] that does not depend on its items.
+type Bounds interface {
+	// Begin starts a piece.
+	Begin(piece int)
+	// End ends the piece.
+	End(ctx context.Context) error
+	// Close follows the writer's last piece.
+	Close(ctx context.Context) error
+}
+
+// Fan tells several writers of the bounds of pieces. A writer with several outputs embeds it.
+type Fan[W Bounds] struct{ Writers []W }
+
+// Begin starts a piece in every writer.
+func (f *Fan[W]) Begin(piece int) {
+	for _, w := range f.Writers {
+		w.Begin(piece)
+	}
+}
+
+// End ends the piece in every writer.
+func (f *Fan[W]) End(ctx context.Context) error { return f.each(ctx, W.End) }
+
+// Close closes every writer.
+func (f *Fan[W]) Close(ctx context.Context) error { return f.each(ctx, W.Close) }
+
+func (f *Fan[W]) each(ctx context.Context, call func(W, context.Context) error) error {
+	for _, w := range f.Writers {
+		if err := call(w, ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Step returns a sink that changes items on their way to another. newWrite makes one worker's Write.
+func Step[In, Out any](next Sink[Out], newWrite func(next Writer[Out]) Each[In]) Sink[In] {
+	return SinkFunc[In](func() Writer[In] {
+		writer := next.NewWriter()
+		return step[In]{writer, newWrite(writer)}
+	})
+}
+
+type step[In any] struct {
+	Bounds
+	write Each[In]
+}
+
+func (s step[In]) Write(ctx context.Context, item In) error { return s.write(ctx, item) }
+
+// Send gives a sink one item, as its only piece.
+func Send[T any](ctx context.Context, sink Sink[T], item T) error {
+	writer := sink.NewWriter()
+	writer.Begin(0)
+	if err := writer.Write(ctx, item); err != nil {
+		return err
+	}
+	if err := writer.End(ctx); err != nil {
+		return err
+	}
+	return writer.Close(ctx)
+}

@@ -1,0 +1,108 @@
+package flow
+
+import (
+	"context"
+	"sync"
+)
+
+// Queue commits items in piece order, one at a time, though workers finish them in any order.
+//
+// A worker that is ahead leaves its item and goes on; whoever holds the earliest piece commits all
+// that are ready. Workers wait only when the items left exceed the queue's limit.
+type Queue[T any] struct {
+	commit func(ctx context.Context, item T) error
+	limit  int
+
+	mu         sync.Mutex
+	waiting    map[int][]queued[T]
+	next       int
+	bytes      int
+	committing bool
+	err        error
+	progress   chan struct{} // if not nil, closed at the next commit
+}
+
+type queued[T any] struct {
+	item  T
+	bytes int
+	last  bool
+}
+
+// NewQueue returns a queue that holds about limit bytes.
+func NewQueue[T any](limit int, commit func(ctx context.Context, item T) error) *Queue[T] {
+	return &Queue[T]{commit: commit, limit: limit, waiting: map[int][]queued[T]{}}
+}
+
+// Put adds a piece's next item, of the given size. Every piece must end with one that is last.
+// Put returns the first error of any commit.
+func (q *Queue[T]) Put(ctx context.Context, piece int, item T, bytes int, last bool) error {
+	const overhead = 256 // so that empty items cannot pile up
+	q.mu.Lock()
+	q.waiting[piece] = append(q.waiting[piece], queued[T]{item, bytes + overhead, last})
+	q.bytes += bytes + overhead
+	if !q.committing {
+		q.commitReady(ctx)
+	}
+	for q.err == nil && q.bytes > q.limit && len(q.waiting[piece]) > 0 {
+		if q.progress == nil {
+			q.progress = make(chan struct{})
+		}
+		progress := q.progress
+		q.mu.Unlock()
+		select {
+		case <-progress:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+		q.mu.Lock()
+	}
+	err := q.err
+	q.mu.Unlock()
+	return err
+}
+
+func (q *Queue[T]) commitReady(ctx context.Context) {
+	q.committing = true
+	for q.err == nil && len(q.waiting[q.next]) > 0 {
+		first := q.waiting[q.next][0]
+		q.mu.Unlock()
+		err := q.commit(ctx, first.item)
+		q.mu.Lock()
+		q.waiting[q.next][0] = queued[T]{}
+		q.waiting[q.next], q.bytes, q.err = q.waiting[q.next][1:], q.bytes-first.bytes, err
+		if first.last {
+			delete(q.waiting, q.next)
+			q.next++
+		}
+		if q.progress != nil {
+			close(q.progress)
+			q.progress = nil
+		}
+	}
+	q.committing = false
+}
+
+// Pool keeps values for reuse. Unlike a sync.Pool it drops none, so it leaves no garbage.
+// The zero Pool is ready for use.
+type Pool[T any] struct {
+	mu   sync.Mutex
+	idle []T
+}
+
+// Get returns the value that was put last, if there is one.
+func (p *Pool[T]) Get() (value T, ok bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if last := len(p.idle) - 1; last >= 0 {
+		value, p.idle[last] = p.idle[last], value
+		p.idle, ok = p.idle[:last], true
+	}
+	return value, ok
+}
+
+// Put leaves a value for a later Get.
+func (p *Pool[T]) Put(value T) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.idle = append(p.idle, value)
+}

@@ -1,0 +1,5 @@
+//go:build unix && !linux
+
+package mem
+
+func askForHugePages([]byte) {}

@@ -1,0 +1,239 @@
+package scalar
+
+import (
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/tuple/vector"
+)
+
+// Numeral is the text of a number, taken apart.
+type Numeral struct {
+	Sign            byte // '-', '+' or 0
+	Whole, Fraction string
+	Point           bool
+	Scientific      bool
+	Exponent        int
+}
+
+// ParseNumeral takes apart [sign] digits [. digits] [e [sign] digits].
+func ParseNumeral(text string) (n Numeral, ok bool) {
+	if text != "" && (text[0] == '-' || text[0] == '+') {
+		n.Sign, text = text[0], text[1:]
+	}
+	n.Whole, text = cutDigits(text)
+	if text, n.Point = strings.CutPrefix(text, "."); n.Point {
+		n.Fraction, text = cutDigits(text)
+	}
+	if n.Whole == "" && n.Fraction == "" {
+		return n, false
+	}
+	if text == "" || text[0]|0x20 != 'e' {
+		return n, text == ""
+	}
+	exponent, err := strconv.ParseInt(text[1:], 10, 16)
+	n.Scientific, n.Exponent = true, int(exponent)
+	return n, err == nil
+}
+
+func cutDigits(text string) (digits, rest string) {
+	i := 0
+	for i < len(text) && text[i]-'0' <= 9 {
+		i++
+	}
+	return text[:i], text[i:]
+}
+
+// IsCode reports whether the numeral is spelt like a code, such as 0042 or +4412, which a number
+// would not give back.
+func (n Numeral) IsCode() bool {
+	return len(n.Whole) > 1 && n.Whole[0] == '0' || n.Sign == '+' && n.IsWhole()
+}
+
+// IsWhole reports whether the numeral is only digits and a sign.
+func (n Numeral) IsWhole() bool { return !n.Point && !n.Scientific }
+
+// Scaled returns the numeral times 10^scale, if that has at most 38 digits. Unless round is set it
+// must be a whole number.
+func (n Numeral) Scaled(scale int, round bool) (value vector.Int128, ok bool) {
+	count := len(n.Whole) + len(n.Fraction)
+	kept := len(n.Whole) + n.Exponent + scale
+	digit := func(i int) int64 {
+		if i < len(n.Whole) {
+			return int64(n.Whole[i] - '0')
+		}
+		return int64(n.Fraction[i-len(n.Whole)] - '0')
+	}
+	const chunkDigits = 18
+	for i, end := 0, min(count, kept); i < end; {
+		var chunk int64
+		size := min(chunkDigits, end-i)
+		for range size {
+			chunk, i = chunk*10+digit(i), i+1
+		}
+		if value, ok = Rescale(value, size); !ok || !Fits(value, tuple.MaxPrecision) {
+			return value, false
+		}
+		value = value.Add(Widen(chunk))
+	}
+	if kept > count {
+		if value, ok = Rescale(value, kept-count); !ok {
+			return value, false
+		}
+	}
+	for i := max(kept, 0); i < count && !round; i++ {
+		if digit(i) != 0 {
+			return value, false
+		}
+	}
+	if kept >= 0 && kept < count && digit(kept) >= 5 {
+		value = value.Add(Widen(1))
+	}
+	if n.Sign == '-' {
+		value = value.Negate()
+	}
+	return value, Fits(value, tuple.MaxPrecision)
+}
+
+// survives reports whether value, read from n, would give back the same digits.
+func (n Numeral) survives(value float64) bool {
+	const alwaysSafe = 15
+	if len(n.Whole)+len(n.Fraction) <= alwaysSafe && !n.Scientific {
+		return true
+	}
+	digits := strings.Trim(n.Whole+n.Fraction, "0")
+	if digits == "" {
+		return true
+	}
+	spelt := func(precision int) string {
+		mantissa, _, _ := strings.Cut(strconv.FormatFloat(math.Abs(value), 'e', precision, 64), "e")
+		return strings.Trim(strings.Replace(mantissa, ".", "", 1), "0")
+	}
+	// A double printed with more digits than it needs is still that double, but a long whole number is an id.
+	return digits == spelt(-1) || !n.IsWhole() && len(digits) < 64 && digits == spelt(len(digits)-1)
+}
+
+// plainDigits reads the common spelling of a number, [-] digits [. digits], with no padding zero
+// and at most 18 digits. It returns the digits as one integer, and how many follow the point.
+func plainDigits(text string) (value int64, scale int, ok bool) {
+	body := strings.TrimPrefix(text, "-")
+	if len(body) == 0 || len(body) > 18 || body[0]-'0' > 9 || body[0] == '0' && len(body) > 1 && body[1] != '.' {
+		return 0, 0, false
+	}
+	for i := range len(body) {
+		if digit := body[i] - '0'; digit <= 9 {
+			value = value*10 + int64(digit)
+		} else if body[i] == '.' && scale == 0 && i < len(body)-1 {
+			scale = len(body) - 1 - i
+		} else {
+			return 0, 0, false
+		}
+	}
+	if len(body) < len(text) {
+		value = -value
+	}
+	return value, scale, true
+}
+
+// numeral reads text as a number in this spelling.
+func (s Spelling) numeral(text string) (Numeral, bool) {
+	n, ok := ParseNumeral(text)
+	return n, ok && (!s.Exact || !n.IsCode())
+}
+
+// ParseLong reads a whole number.
+func (s Spelling) ParseLong(text string) (int64, bool) {
+	text = s.Plain(text)
+	if value, scale, ok := plainDigits(text); ok && scale == 0 {
+		return value, true
+	}
+	n, ok := s.numeral(text)
+	if !ok || s.Exact && !n.IsWhole() {
+		return 0, false
+	}
+	wide, ok := n.Scaled(0, s.Round)
+	value, fits := Narrow(wide)
+	return value, ok && fits
+}
+
+// ParseDecimal reads a number of the decimal type t.
+func (s Spelling) ParseDecimal(text string, t tuple.Type) (vector.Int128, bool) {
+	text = s.Plain(text)
+	if value, scale, ok := plainDigits(text); ok && scale == t.Scale && t.Precision >= 18 {
+		return Widen(value), true
+	}
+	n, ok := s.numeral(text)
+	if !ok || s.Exact && (n.Scientific || len(n.Fraction) != t.Scale) {
+		return vector.Int128{}, false
+	}
+	value, ok := n.Scaled(t.Scale, s.Round)
+	return value, ok && Fits(value, t.Precision)
+}
+
+// ParseDouble reads a floating-point number of 32 or 64 bits.
+func (s Spelling) ParseDouble(text string, size int) (float64, bool) {
+	text = s.Plain(text)
+	if value, scale, ok := plainDigits(text); ok && size == 64 && value != 0 && value < 1e15 && value > -1e15 {
+		return float64(value) / math.Pow10(scale), true
+	}
+	n, ok := s.numeral(text)
+	if !ok && !isSpecialDouble(text) {
+		return 0, false
+	}
+	value, err := strconv.ParseFloat(text, size)
+	return value, err == nil && (!ok || !s.Exact || n.survives(value))
+}
+
+func isSpecialDouble(text string) bool {
+	word := strings.TrimLeft(text, "+-")
+	return strings.EqualFold(word, "nan") || strings.EqualFold(word, "inf") || strings.EqualFold(word, "infinity")
+}
+
+// ParseBool reads true or false in any case, and unless the spelling is exact their usual short forms.
+func (s Spelling) ParseBool(text string) (int64, bool) {
+	words := []string{"false", "true", "f", "t", "0", "1", "no", "yes", "n", "y"}
+	if s.Exact {
+		words = words[:2]
+	}
+	for i, word := range words {
+		if strings.EqualFold(text, word) {
+			return int64(i % 2), true
+		}
+	}
+	return 0, false
+}
+
+// Plain rewrites a number with a decimal point and no thousands separators. It returns text that
+// is no number if the separators are out of place.
+func (s Spelling) Plain(text string) string {
+	if !s.DecimalComma && s.Thousands == "" {
+		return text
+	}
+	point := "."
+	if s.DecimalComma {
+		point = ","
+	}
+	whole, fraction, hasPoint := strings.Cut(text, point)
+	if s.Thousands != "" && strings.Contains(whole, s.Thousands) {
+		groups := strings.Split(whole, s.Thousands)
+		first := strings.TrimLeft(groups[0], "+-")
+		if len(first) < 1 || len(first) > 3 || first[0] == '0' {
+			return ""
+		}
+		for _, group := range groups[1:] {
+			if len(group) != 3 {
+				return ""
+			}
+		}
+		whole = strings.Join(groups, "")
+	}
+	switch {
+	case strings.Contains(whole, "."):
+		return ""
+	case hasPoint:
+		return whole + "." + fraction
+	}
+	return whole
+}

@@ -1,0 +1,231 @@
+// Package scalar has the one parser and the one formatter of each type. Readers, writers, casts and
+// messages all use them.
+package scalar
+
+import (
+	"bytes"
+	"encoding/hex"
+	"math"
+	"strings"
+
+	"github.com/pql/pql/internal/simd"
+	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/tuple/diag"
+	"github.com/pql/pql/tuple/vector"
+)
+
+// Spelling is the way values are written as text. The zero Spelling reads any text that has exactly
+// one value in the type.
+type Spelling struct {
+	// Exact reads only text from which inference would choose the type: not 007 or 1.0 as a long.
+	Exact bool
+	// Round drops digits that the type cannot hold, as a cast does.
+	Round        bool
+	DecimalComma bool
+	Thousands    string
+	Layout       *Layout // of dates and timestamps; nil for ISO 8601
+}
+
+// Parse reads texts as values of type t, from the given row on, into out. The caller has sized out and
+// given it the NULLs of texts. Spaces around a value are ignored.
+// It returns the first row that is no such value, or the number of rows.
+func (s Spelling) Parse(t tuple.Type, out, texts *vector.Vector, from int) int {
+	values := texts.Strings
+	switch t.Kind {
+	case tuple.KindInt, tuple.KindLong:
+		return s.parseIntegers(t, out, values, from)
+	case tuple.KindBool:
+		return parseEach(out, values, from, s.ParseBool)
+	case tuple.KindDecimal:
+		return parseEach(out, values, from, func(text string) (vector.Int128, bool) { return s.ParseDecimal(text, t) })
+	case tuple.KindFloat, tuple.KindDouble:
+		size := floatSize(t)
+		return parseEach(out, values, from, func(text string) (float64, bool) { return s.ParseDouble(text, size) })
+	case tuple.KindDate, tuple.KindTimestamp, tuple.KindTimestampTZ:
+		return parseEach(out, values, from, func(text string) (int64, bool) { return s.ParseTime(text, t.Kind) })
+	case tuple.KindInterval:
+		return parseEach(out, values, from, ParseInterval)
+	case tuple.KindString:
+		return from + copy(out.Strings[from:], values[from:])
+	case tuple.KindBytes:
+		for i := from; i < len(values); i++ {
+			out.Strings[i] = out.Keep(appendUnescaped(out.Room(len(values[i])), values[i]))
+		}
+		return len(values)
+	default:
+		for from < len(values) && out.IsNull(from) {
+			from++
+		}
+		return from
+	}
+}
+
+// ParseOne reads one value into a new vector.
+func (s Spelling) ParseOne(t tuple.Type, text string) (*vector.Vector, bool) {
+	value := vector.New(t.Class(), 1)
+	return value, s.Parse(t, value, vector.Of(text), 0) == 1
+}
+
+func parseEach[T vector.Element](out *vector.Vector, texts []string, from int, parse func(string) (T, bool)) int {
+	values := vector.Values[T](out)
+	for i := from; i < len(texts); i++ {
+		if out.IsNull(i) {
+			continue
+		}
+		var ok bool
+		if values[i], ok = parse(Trim(texts[i])); !ok {
+			return i
+		}
+	}
+	return len(texts)
+}
+
+func (s Spelling) parseIntegers(t tuple.Type, out *vector.Vector, texts []string, from int) int {
+	end := from
+	for ; end < len(texts); end++ {
+		if end += simd.ParseDigits(out.Ints[end:], texts[end:]); end == len(texts) {
+			break
+		}
+		if !out.IsNull(end) {
+			var ok bool
+			if out.Ints[end], ok = s.ParseLong(Trim(texts[end])); !ok {
+				break
+			}
+		}
+	}
+	if t.Kind == tuple.KindInt {
+		for i, value := range out.Ints[from:end] {
+			if (value > math.MaxInt32 || value < math.MinInt32) && !out.IsNull(from+i) {
+				return from + i
+			}
+		}
+	}
+	return end
+}
+
+// Trim removes the spaces and tabs around a value.
+func Trim(text string) string {
+	if text != "" && text[0] > ' ' && text[len(text)-1] > ' ' {
+		return text
+	}
+	return strings.Trim(text, " \t")
+}
+
+func floatSize(t tuple.Type) int {
+	if t.Kind == tuple.KindFloat {
+		return 32
+	}
+	return 64
+}
+
+// Format returns the text of each value of v, with v's NULLs. The result is v itself, if it is
+// strings, or else scratch, whose NULLs are empty.
+func (s Spelling) Format(t tuple.Type, v, scratch *vector.Vector) *vector.Vector {
+	if t.Kind == tuple.KindString {
+		return v
+	}
+	n := v.Len()
+	scratch.Reset(vector.String, n)
+	scratch.AddNulls(v)
+	if t.IsInteger() {
+		room := scratch.Room(n * LongRoom)[:n*LongRoom]
+		for i, value := range v.Ints {
+			place := (*[LongRoom]byte)(room[i*LongRoom:])
+			if scratch.Strings[i] = vector.Borrow(place[PutLong(place, value):]); v.IsNull(i) {
+				scratch.Strings[i] = ""
+			}
+		}
+		return scratch
+	}
+	for i := range n {
+		if scratch.Strings[i] = ""; !v.IsNull(i) {
+			scratch.Strings[i] = scratch.Keep(s.Append(scratch.Room(64), t, v, i))
+		}
+	}
+	return scratch
+}
+
+// Append spells row i of v, which is not NULL.
+func (s *Spelling) Append(dst []byte, t tuple.Type, v *vector.Vector, i int) []byte {
+	start := len(dst)
+	switch t.Kind {
+	case tuple.KindBool:
+		return append(dst, [...]string{"false", "true"}[v.Ints[i]&1]...)
+	case tuple.KindInt, tuple.KindLong:
+		return AppendLong(dst, v.Ints[i])
+	case tuple.KindDecimal:
+		return s.withPoint(AppendDecimal(dst, v.Wides[i], t.Scale), start)
+	case tuple.KindFloat, tuple.KindDouble:
+		return s.withPoint(AppendDouble(dst, v.Floats[i], floatSize(t)), start)
+	case tuple.KindString:
+		return append(dst, v.Strings[i]...)
+	case tuple.KindBytes:
+		return appendEscaped(dst, v.Strings[i])
+	case tuple.KindDate:
+		if s.Layout != nil {
+			return s.Layout.Append(dst, v.Ints[i]*Day)
+		}
+		return AppendDate(dst, v.Ints[i])
+	case tuple.KindTimestamp, tuple.KindTimestampTZ:
+		if s.Layout != nil {
+			return s.Layout.Append(dst, v.Ints[i])
+		}
+		if dst = AppendTimestamp(dst, v.Ints[i]); t.Kind == tuple.KindTimestampTZ {
+			dst = append(dst, 'Z')
+		}
+		return dst
+	case tuple.KindInterval:
+		return AppendInterval(dst, v.Wides[i])
+	case tuple.KindOther:
+		return appendOther(dst, t, v.Strings[i])
+	default:
+		return dst
+	}
+}
+
+func (s *Spelling) withPoint(dst []byte, start int) []byte {
+	if s.DecimalComma {
+		if point := bytes.IndexByte(dst[start:], '.'); point >= 0 {
+			dst[start+point] = ','
+		}
+	}
+	return dst
+}
+
+// Show spells row i of v for a message or a plan.
+func Show(t tuple.Type, v *vector.Vector, i int) string {
+	if v.IsNull(i) {
+		return "NULL"
+	}
+	text := string(new(Spelling).Append(nil, t, v, i))
+	if t.IsNumber() || t.Kind == tuple.KindBool {
+		return text
+	}
+	return diag.Quote(text)
+}
+
+// appendEscaped spells bytes as printable ASCII, with \xHH for the rest.
+func appendEscaped(dst []byte, value string) []byte {
+	const digits = "0123456789ABCDEF"
+	for i := range len(value) {
+		if c := value[i]; c >= ' ' && c <= '~' && c != '\\' && c != '\'' && c != '"' {
+			dst = append(dst, c)
+		} else {
+			dst = append(dst, '\\', 'x', digits[c>>4], digits[c&15])
+		}
+	}
+	return dst
+}
+
+func appendUnescaped(dst []byte, text string) []byte {
+	for i := 0; i < len(text); i++ {
+		if i+4 <= len(text) && text[i] == '\\' && text[i+1] == 'x' {
+			if decoded, err := hex.AppendDecode(dst, []byte(text[i+2:i+4])); err == nil {
+				dst, i = decoded, i+3
+				continue
+			}
+		}
+		dst = append(dst, text[i])
+	}
+	return dst
+}

@@ -1,0 +1,126 @@
+package scalar
+
+import (
+	"math"
+	"math/big"
+	"strconv"
+	"testing"
+	"time"
+
+	"github.com/apache/arrow/go/v17/arrow/decimal128"
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/tuple/vector"
+)
+
+func TestSpellings(t *testing.T) {
+	dotted, err := NewLayout("%d.%m.%Y")
+	require.NoError(t, err)
+	exact, round := Spelling{Exact: true}, Spelling{Round: true}
+	for _, c := range []struct {
+		spelling   Spelling
+		typ        tuple.Type
+		text, want string // want is empty if the text is refused
+	}{
+		{typ: tuple.Long, text: " 012 ", want: "12"},
+		{typ: tuple.Long, text: "1.0", want: "1"},
+		{typ: tuple.Long, text: "1.5"},
+		{typ: tuple.Long, text: "-9223372036854775808", want: "-9223372036854775808"},
+		{typ: tuple.Long, text: "9223372036854775808"},
+		{typ: tuple.Long, text: "1e3", want: "1000"},
+		{typ: tuple.Long, text: "-"},
+		{typ: tuple.Int, text: "2147483648"},
+		{exact, tuple.Long, "012", ""},
+		{exact, tuple.Long, "+12", ""},
+		{round, tuple.Long, "-2.5", "-3"},
+		{typ: tuple.Decimal(4, 2), text: "12.3", want: "12.30"},
+		{typ: tuple.Decimal(4, 2), text: "123.4"},
+		{typ: tuple.Decimal(4, 2), text: "0.001"},
+		{round, tuple.Decimal(4, 2), "-0.005", "-0.01"},
+		{exact, tuple.Decimal(18, 2), "12.3", ""},
+		{typ: tuple.Double, text: "-0.0", want: "-0.0"},
+		{typ: tuple.Double, text: "1e16", want: "1e+16"},
+		{typ: tuple.Double, text: "0.00001", want: "1e-05"},
+		{typ: tuple.Double, text: "-Infinity", want: "-inf"},
+		{typ: tuple.Double, text: "1e999"},
+		{typ: tuple.Double, text: "0x10"},
+		{typ: tuple.Double, text: "1_0"},
+		{typ: tuple.Float, text: "0.1", want: "0.1"},
+		{exact, tuple.Double, "9007199254740993", ""},
+		{exact, tuple.Double, "1e-999", ""},
+		{exact, tuple.Double, "0.10000000000000001", "0.1"},
+		{Spelling{DecimalComma: true, Thousands: "."}, tuple.Double, "-1.234,5", "-1234.5"},
+		{Spelling{DecimalComma: true, Thousands: "."}, tuple.Double, "1.23,5", ""},
+		{Spelling{DecimalComma: true}, tuple.Double, "1.5", ""},
+		{typ: tuple.Date, text: "2032-02-29", want: "2032-02-29"},
+		{typ: tuple.Date, text: "2031-02-29"},
+		{typ: tuple.Date, text: "2031-2-9", want: "2031-02-09"},
+		{typ: tuple.Date, text: "2031-02-09 10:00"},
+		{typ: tuple.Timestamp, text: "2031-05-04T07:00:00.250", want: "2031-05-04 07:00:00.25"},
+		{typ: tuple.Timestamp, text: "2031-05-04 07:00:00.0000001"},
+		{typ: tuple.Timestamp, text: "2031-05-04 07:00:00Z"},
+		{typ: tuple.TimestampTZ, text: "2031-05-04T01:00:00+03:30", want: "2031-05-03 21:30:00Z"},
+		{Spelling{Layout: dotted}, tuple.Timestamp, "25.3.2031 12:05 AM", "2031-03-25 00:05:00"},
+		{typ: tuple.Interval, text: "14 months 36 hours", want: "1 year 2 months 1 day 12:00:00"},
+		{typ: tuple.Bytes, text: `a\x00\`, want: `a\x00\x5C`},
+		{typ: tuple.Bool, text: "Yes", want: "true"},
+		{exact, tuple.Bool, "t", ""},
+	} {
+		value, ok := c.spelling.ParseOne(c.typ, c.text)
+		got := ""
+		if ok {
+			got = Spelling{}.Format(c.typ, value, new(vector.Vector)).Strings[0]
+		}
+		require.Equal(t, c.want, got, "%s as %s", c.text, c.typ)
+	}
+}
+
+func TestNumbersMatchTheStandardLibrary(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		n := rapid.Int64().Draw(t, "n")
+		require.Equal(t, strconv.FormatInt(n, 10), string(AppendLong(nil, n)))
+
+		x := rapid.OneOf(rapid.Float64(), rapid.Just(float64(n%1e15)/1e4), rapid.Just(float64(n%1e6)/100)).Draw(t, "x")
+		text := string(AppendDouble(nil, x, 64))
+		back, ok := Spelling{Exact: true}.ParseDouble(text, 64)
+		require.True(t, ok, text)
+		require.Equal(t, math.Float64bits(x), math.Float64bits(back))
+		if plain := strconv.FormatFloat(x, 'f', -1, 64); math.Abs(x) >= 1e-4 && x != math.Trunc(x) {
+			require.Equal(t, plain, text)
+		}
+	})
+}
+
+func TestDatesMatchTheStandardLibrary(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		micros := rapid.Int64Range(-MaxDays*Day, MaxDays*Day).Draw(t, "micros")
+		text := string(AppendTimestamp(nil, micros))
+		require.Equal(t, time.UnixMicro(micros).UTC().Format("2006-01-02 15:04:05.999999"), text)
+		back, ok := Spelling{}.ParseTime(text, tuple.KindTimestamp)
+		require.True(t, ok, text)
+		require.Equal(t, micros, back)
+	})
+}
+
+func TestWideArithmeticMatchesBigInt(t *testing.T) {
+	wide := rapid.Custom(func(t *rapid.T) vector.Int128 {
+		return decimal128.New(rapid.Int64Range(-1<<61, 1<<61).Draw(t, "high"), rapid.Uint64().Draw(t, "low"))
+	})
+	rapid.Check(t, func(t *rapid.T) {
+		a, b := wide.Draw(t, "a"), wide.Draw(t, "b")
+		want := new(big.Int).Mul(a.BigInt(), b.BigInt())
+		product, ok := Mul(a, b)
+		require.Equal(t, want.BitLen() < 128, ok)
+		if ok {
+			require.Equal(t, want.String(), product.BigInt().String())
+		}
+		scale := rapid.IntRange(0, 38).Draw(t, "scale")
+		text := string(AppendDecimal(nil, a, scale))
+		require.Equal(t, new(big.Rat).SetFrac(a.BigInt(), Pow10(scale).BigInt()).FloatString(scale), text)
+		back, ok := Spelling{}.ParseDecimal(text, tuple.Decimal(38, scale))
+		require.True(t, ok)
+		require.Equal(t, a, back)
+	})
+}

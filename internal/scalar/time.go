@@ -1,0 +1,305 @@
+package scalar
+
+import (
+	"encoding/binary"
+	"strings"
+	"time"
+
+	"github.com/apache/arrow/go/v17/arrow/decimal128"
+
+	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/tuple/vector"
+)
+
+// Lengths of time, in microseconds. A month counts as 30 days when intervals are compared.
+const (
+	Millisecond = 1000
+	Second      = 1000 * Millisecond
+	Minute      = 60 * Second
+	Hour        = 60 * Minute
+	Day         = 24 * Hour
+	Month       = 30 * Day
+)
+
+// MaxDays bounds dates on both sides of 1970, so that each is also a timestamp.
+const MaxDays = 100_000_000
+
+// FloorDiv returns a/b rounded down, and the remainder. b is positive.
+func FloorDiv(a, b int64) (quotient, remainder int64) {
+	quotient, remainder = a/b, a%b
+	if remainder < 0 {
+		return quotient - 1, remainder + b
+	}
+	return quotient, remainder
+}
+
+// Civil returns the calendar date of a day number.
+func Civil(days int64) (year, month, day int) {
+	year, named, day := time.Unix(days*(Day/Second), 0).UTC().Date()
+	return year, int(named), day
+}
+
+// DayNumber returns the days from 1970 to a date. Its month is from 1 to 12.
+func DayNumber(year, month, day int) int64 {
+	// Years start in March, so that the leap day comes last, and are shifted to be positive.
+	const shift, daysIn400Years, daysTo1970 = 1000, 146097, 719468
+	y, m := uint64(year+400*shift), uint64(month-3)
+	if month < 3 {
+		y, m = y-1, m+12
+	}
+	return int64(y*365+y/4-y/100+y/400+(153*m+2)/5) + int64(day) - 1 - daysTo1970 - shift*daysIn400Years
+}
+
+// DaysIn returns the length of a month.
+func DaysIn(year, month int) int {
+	return int(DayNumber(year+month/12, month%12+1, 1) - DayNumber(year, month, 1))
+}
+
+// moment is a date and time as text gave it.
+type moment struct {
+	year, month, day int
+	clock            int64 // microseconds into the day
+	offset           int64 // microseconds ahead of UTC
+	hasClock, zoned  bool
+	subMicro         bool // it had digits that microseconds cannot hold
+}
+
+func twoDigits(text string, at int) (int, bool) {
+	tens, ones := text[at]-'0', text[at+1]-'0'
+	return int(tens)*10 + int(ones), tens <= 9 && ones <= 9
+}
+
+// cutNumber reads from least to most digits.
+func cutNumber(text string, least, most int) (value int, rest string, ok bool) {
+	i := 0
+	for ; i < min(most, len(text)) && text[i]-'0' <= 9; i++ {
+		value = value*10 + int(text[i]-'0')
+	}
+	return value, text[i:], i >= least
+}
+
+// readISO reads year-month-day, and any time of day after it.
+func (m *moment) readISO(text string) bool {
+	if len(text) >= 10 && text[4] == '-' && text[7] == '-' {
+		century, a := twoDigits(text, 0)
+		year, b := twoDigits(text, 2)
+		month, c := twoDigits(text, 5)
+		day, d := twoDigits(text, 8)
+		if a && b && c && d {
+			m.year, m.month, m.day = century*100+year, month, day
+			return len(text) == 10 || m.readClock(text[10:])
+		}
+	}
+	rest, negative := strings.CutPrefix(text, "-")
+	rest, ok := isoDate.read(m, rest)
+	if negative {
+		m.year = -m.year
+	}
+	return ok && (rest == "" || m.readClock(rest))
+}
+
+// readClock reads what may follow a date: a time of day, AM or PM, and a zone.
+func (m *moment) readClock(text string) bool {
+	if text = strings.TrimPrefix(text, ","); text == "" || text[0] != ' ' && text[0] != 'T' {
+		return false
+	}
+	hour, text, ok := cutNumber(strings.TrimLeft(text[1:], " "), 1, 2)
+	if !ok || !strings.HasPrefix(text, ":") {
+		return false
+	}
+	minute, text, ok := cutNumber(text[1:], 2, 2)
+	second := 0
+	if ok && strings.HasPrefix(text, ":") {
+		if second, text, ok = cutNumber(text[1:], 2, 2); ok && strings.HasPrefix(text, ".") {
+			text, ok = m.readFraction(text[1:])
+		}
+	}
+	if text = strings.TrimLeft(text, " "); text != "" {
+		if rest, afternoon, found := cutMeridiem(text); found {
+			ok, hour, text = ok && hour >= 1 && hour <= 12, hour%12+afternoon, strings.TrimLeft(rest, " ")
+		}
+	}
+	if ok && text != "" {
+		text, ok = m.readZone(text)
+	}
+	return ok && text == "" && m.addClock(hour, minute, second)
+}
+
+func (m *moment) addClock(hour, minute, second int) bool {
+	m.hasClock = true
+	m.clock += int64(hour)*Hour + int64(minute)*Minute + int64(second)*Second
+	return hour < 24 && minute < 60 && second < 60
+}
+
+func cutMeridiem(text string) (rest string, hours int, ok bool) {
+	if len(text) < 2 || text[1]|0x20 != 'm' || text[0]|0x20 != 'a' && text[0]|0x20 != 'p' {
+		return text, 0, false
+	}
+	if text[0]|0x20 == 'p' {
+		hours = 12
+	}
+	return text[2:], hours, true
+}
+
+func (m *moment) readFraction(text string) (rest string, ok bool) {
+	digits, rest := cutDigits(text)
+	weight := int64(Second)
+	for i := range len(digits) {
+		weight /= 10
+		m.clock += int64(digits[i]-'0') * weight
+		m.subMicro = m.subMicro || weight == 0 && digits[i] != '0'
+	}
+	return rest, digits != ""
+}
+
+func (m *moment) readZone(text string) (rest string, ok bool) {
+	m.zoned = true
+	for _, utc := range [...]string{"Z", "z", "UTC", "GMT"} {
+		if rest, ok = strings.CutPrefix(text, utc); ok {
+			return rest, true
+		}
+	}
+	if text == "" || text[0] != '+' && text[0] != '-' {
+		return text, false
+	}
+	hours, rest, ok := cutNumber(text[1:], 2, 2)
+	minutes, after, hasMinutes := cutNumber(strings.TrimPrefix(rest, ":"), 2, 2)
+	if m.offset = int64(hours) * Hour; hasMinutes {
+		m.offset, rest = m.offset+int64(minutes)*Minute, after
+	}
+	if text[0] == '-' {
+		m.offset = -m.offset
+	}
+	return rest, ok && hours < 24 && minutes < 60
+}
+
+// ParseTime reads a date or either timestamp.
+func (s Spelling) ParseTime(text string, kind tuple.Kind) (int64, bool) {
+	var m moment
+	if s.Layout == nil && !m.readISO(text) || s.Layout != nil && !s.Layout.readAll(&m, text) {
+		return 0, false
+	}
+	if m.month < 1 || m.month > 12 || m.day < 1 || m.day > 28 && m.day > DaysIn(m.year, m.month) || m.subMicro && !s.Round {
+		return 0, false
+	}
+	days := DayNumber(m.year, m.month, m.day)
+	if days > MaxDays || days < -MaxDays {
+		return 0, false
+	}
+	switch kind {
+	case tuple.KindDate:
+		return days, s.Round || !m.hasClock || !s.Exact && m.clock == 0 && !m.zoned
+	case tuple.KindTimestamp:
+		return days*Day + m.clock - m.offset, s.Round || !m.zoned
+	default:
+		return days*Day + m.clock - m.offset, m.zoned || !s.Exact
+	}
+}
+
+// AppendDate spells a date as year-month-day.
+func AppendDate(dst []byte, days int64) []byte {
+	year, month, day := Civil(days)
+	if year < 0 {
+		dst, year = append(dst, '-'), -year
+	}
+	if year > 9999 {
+		dst, year = AppendLong(dst, int64(year/10000)), year%10000
+	}
+	digits := eightDigits(uint32(year*10000+month*100+day)) | zeros
+	dst = binary.LittleEndian.AppendUint64(dst, digits&0xFFFFFFFF|'-'<<32|digits>>32&0xFFFF<<40|'-'<<56)
+	return binary.LittleEndian.AppendUint16(dst, uint16(digits>>48))
+}
+
+// AppendTimestamp spells a date and a time of day, with a fraction if it has one.
+func AppendTimestamp(dst []byte, micros int64) []byte {
+	days, clock := FloorDiv(micros, Day)
+	return appendClock(append(AppendDate(dst, days), ' '), clock)
+}
+
+func appendClock(dst []byte, clock int64) []byte {
+	digits := eightDigits(uint32(clock/Hour*10000+clock/Minute%60*100+clock/Second%60))>>16 | zeros
+	dst = binary.LittleEndian.AppendUint64(dst, digits&0xFFFF|':'<<16|digits>>16&0xFFFF<<24|':'<<40|digits>>32&0xFFFF<<48)
+	if clock%Second == 0 {
+		return dst
+	}
+	dst = binary.LittleEndian.AppendUint64(append(dst, '.'), eightDigits(uint32(clock%Second*100))|zeros)
+	for dst[len(dst)-1] == '0' {
+		dst = dst[:len(dst)-1]
+	}
+	return dst
+}
+
+// MakeInterval packs an interval so that it compares by its length, if that fits 64 bits.
+func MakeInterval(months, micros int64) (vector.Int128, bool) {
+	inMonths, _ := Mul(Widen(months), Widen(Month)) // two longs cannot overflow
+	length, ok := Narrow(inMonths.Add(Widen(micros)))
+	return decimal128.New(length, uint64(months)), ok && months < MaxDays/30 && months > -MaxDays/30
+}
+
+// IntervalParts undoes [MakeInterval].
+func IntervalParts(interval vector.Int128) (months, micros int64) {
+	months = int64(interval.LowBits())
+	return months, interval.HighBits() - months*Month
+}
+
+var intervalUnits = map[string]struct{ months, micros int64 }{
+	"year": {months: 12}, "quarter": {months: 3}, "month": {months: 1}, "week": {micros: 7 * Day}, "day": {micros: Day},
+	"hour": {micros: Hour}, "minute": {micros: Minute}, "second": {micros: Second},
+	"millisecond": {micros: Millisecond}, "microsecond": {micros: 1},
+}
+
+// TimeUnit returns the length of a unit such as "day" or "months". One of the two results is zero.
+func TimeUnit(name string) (months, micros int64, ok bool) {
+	unit, ok := intervalUnits[strings.TrimSuffix(strings.ToLower(name), "s")]
+	return unit.months, unit.micros, ok
+}
+
+// ParseInterval reads counts of units, such as "1 year 2 days", perhaps followed by hh:mm:ss.
+func ParseInterval(text string) (vector.Int128, bool) {
+	var months, micros vector.Int128
+	words := strings.Fields(text)
+	if len(words)%2 == 1 {
+		clock, negative := strings.CutPrefix(words[len(words)-1], "-")
+		var m moment
+		if !m.readClock(" "+clock) || m.zoned {
+			return micros, false
+		}
+		if micros = Widen(m.clock); negative {
+			micros = micros.Negate()
+		}
+	}
+	for i := 0; i+1 < len(words); i += 2 {
+		count, isCount := Spelling{}.ParseLong(words[i])
+		unitMonths, unitMicros, isUnit := TimeUnit(words[i+1])
+		if !isCount || !isUnit {
+			return micros, false
+		}
+		months, micros = months.Add(Widen(count).Mul(Widen(unitMonths))), micros.Add(Widen(count).Mul(Widen(unitMicros)))
+	}
+	shortMonths, monthsFit := Narrow(months)
+	shortMicros, microsFit := Narrow(micros)
+	interval, ok := MakeInterval(shortMonths, shortMicros)
+	return interval, ok && monthsFit && microsFit && len(words) > 0
+}
+
+// AppendInterval spells an interval such as "1 year 2 days 03:00:00".
+func AppendInterval(dst []byte, interval vector.Int128) []byte {
+	months, micros := IntervalParts(interval)
+	start := len(dst)
+	for i, count := range [...]int64{months / 12, months % 12, micros / Day} {
+		if count != 0 {
+			dst = append(AppendLong(dst, count), [...]string{" year", " month", " day"}[i]...)
+			if count != 1 && count != -1 {
+				dst = append(dst, 's')
+			}
+			dst = append(dst, ' ')
+		}
+	}
+	switch clock := micros % Day; {
+	case clock < 0:
+		return appendClock(append(dst, '-'), -clock)
+	case clock > 0 || len(dst) == start:
+		return appendClock(dst, clock)
+	}
+	return dst[:len(dst)-1]
+}

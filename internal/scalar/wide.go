@@ -1,0 +1,101 @@
+package scalar
+
+import (
+	"math"
+	"math/bits"
+	"strconv"
+
+	"github.com/apache/arrow/go/v17/arrow/decimal128"
+
+	"github.com/pql/pql/tuple/vector"
+)
+
+// Widen returns n in 128 bits.
+func Widen(n int64) vector.Int128 { return decimal128.New(n>>63, uint64(n)) }
+
+// Narrow returns n in 64 bits, if it fits.
+func Narrow(n vector.Int128) (int64, bool) {
+	low := int64(n.LowBits())
+	return low, low>>63 == n.HighBits()
+}
+
+// Pow10 returns 10^n, for n from 0 to 38.
+func Pow10(n int) vector.Int128 { return decimal128.GetScaleMultiplier(n) }
+
+// Fits reports whether n has at most the given number of digits.
+func Fits(n vector.Int128, digits int) bool {
+	n = Abs(n)
+	return n.HighBits() >= 0 && n.Less(Pow10(digits))
+}
+
+// Abs returns n without its sign.
+func Abs(n vector.Int128) vector.Int128 {
+	if n.HighBits() < 0 {
+		return n.Negate()
+	}
+	return n
+}
+
+// Add returns a+b, if it fits 128 bits.
+func Add(a, b vector.Int128) (vector.Int128, bool) {
+	sum := a.Add(b)
+	return sum, (a.HighBits()^sum.HighBits())&(b.HighBits()^sum.HighBits()) >= 0
+}
+
+// Mul returns a×b, if it fits 128 bits.
+func Mul(a, b vector.Int128) (vector.Int128, bool) {
+	negative := a.HighBits()^b.HighBits() < 0
+	if a, b = Abs(a), Abs(b); b.HighBits() != 0 {
+		a, b = b, a
+	}
+	high, low := bits.Mul64(a.LowBits(), b.LowBits())
+	over, cross := bits.Mul64(uint64(a.HighBits()), b.LowBits())
+	high, carry := bits.Add64(high, cross, 0)
+	product := decimal128.New(int64(high), low)
+	if negative {
+		product = product.Negate()
+	}
+	return product, b.HighBits() == 0 && over|carry|high>>63 == 0
+}
+
+// Divide returns a/b rounded toward zero, and the remainder. b is not zero.
+func Divide(a, b vector.Int128) (quotient, remainder vector.Int128) {
+	x, smallA := Narrow(a)
+	y, smallB := Narrow(b)
+	if smallA && smallB && y != -1 {
+		return Widen(x / y), Widen(x % y)
+	}
+	q, r := a.BigInt().QuoRem(a.BigInt(), b.BigInt(), b.BigInt())
+	return decimal128.FromBigInt(q), decimal128.FromBigInt(r)
+}
+
+// Rescale returns n×10^by, with halves rounded away from zero, if it fits 128 bits.
+func Rescale(n vector.Int128, by int) (vector.Int128, bool) {
+	const most = 38
+	switch {
+	case by < -most || n.Sign() == 0:
+		return vector.Int128{}, true
+	case by > most:
+		return n, false
+	case by >= 0:
+		return Mul(n, Pow10(by))
+	}
+	quotient, remainder := Divide(n, Pow10(-by))
+	if remainder = Abs(remainder); !remainder.Less(Pow10(-by).Sub(remainder)) {
+		quotient = quotient.Add(Widen(int64(n.Sign())))
+	}
+	return quotient, true
+}
+
+// DecimalToDouble returns the double nearest to n/10^scale.
+func DecimalToDouble(n vector.Int128, scale int) float64 {
+	if small, ok := Narrow(n); ok && small < 1<<53 && small > -1<<53 && scale <= exactPowers {
+		return float64(small) / math.Pow10(scale)
+	}
+	var buffer [48]byte
+	value, _ := strconv.ParseFloat(string(AppendDecimal(buffer[:0], n, scale)), 64) // the text is a number in range
+	return value
+}
+
+// exactPowers is the largest power of ten that a double holds exactly.
+const exactPowers = 22

@@ -1,0 +1,120 @@
+// Package simd holds the inner loops that gain most from vector instructions.
+//
+// Each has a portable twin in portable.go, which defines what it does. The assembly uses masked
+// loads and stores, so it touches no byte that the twin would not.
+package simd
+
+// Set is the bytes that a search stops at. Repeat one to fill it.
+type Set [5]byte
+
+// Census is what [Find] counted.
+type Census struct {
+	Found  int  // bytes in the set
+	First  int  // bytes equal to set[0]
+	Second int  // bytes equal to set[1]
+	High   bool // whether any byte is outside ASCII
+}
+
+// FindSlack is the room that [Find] needs in its output beyond the positions that it finds.
+const FindSlack = 64
+
+// Find writes base+i to positions for each data[i] in the set. It stops early, at a multiple of 64
+// bytes, when less than [FindSlack] room is left, and returns how many bytes it searched.
+func Find(data []byte, set Set, base uint32, positions []uint32, census *Census) int {
+	if enabled {
+		return findAVX512(data, &set, base, positions, census)
+	}
+	return find(data, set, base, positions, census)
+}
+
+// IndexAny returns the index of the first string that holds a byte in the set, or len(values).
+func IndexAny(values []string, set Set) int {
+	if enabled {
+		return indexAnyAVX512(values, &set)
+	}
+	return indexAny(values, set)
+}
+
+// Spread copies values[i] and then the byte end to dst[at[i]:], and moves at[i] past the value and
+// gap more bytes.
+func Spread(dst []byte, at []uint32, values []string, end byte, gap uint32) {
+	values = values[:len(at)]
+	if !enabled {
+		spread(dst, at, values, end, gap)
+	} else if !spreadAVX512(dst, at, values, end, gap) {
+		panic("simd: Spread out of range")
+	}
+}
+
+// Deal appends rows[i] to tails[to[i]] until one has no room, and returns how many it appended.
+func Deal(tails [][]byte, to []uint16, rows []string) int {
+	rows = rows[:len(to)]
+	if enabled {
+		return dealAVX512(tails, to, rows)
+	}
+	return deal(tails, to, rows)
+}
+
+// ParseDigits converts values that are 1 to 16 digits with no padding zero. It stops at the first
+// other value, and returns how many it converted.
+func ParseDigits(out []int64, values []string) int {
+	out = out[:len(values)]
+	if enabled {
+		return parseDigitsAVX512(out, values)
+	}
+	return parseDigits(out, values)
+}
+
+// MarkChanges sets changed[i] to 1 if values[i] differs from the value before it, else to 0.
+// The first value has changed.
+func MarkChanges(changed []byte, values []string) {
+	changed = changed[:len(values)]
+	if enabled {
+		markChangesAVX512(changed, values)
+	} else {
+		markChanges(changed, values)
+	}
+}
+
+// FewKeys is the most keys that [SortFew] takes.
+const FewKeys = 64
+
+// SortFew writes the distinct keys of src to dst in order. They may be the same slice.
+func SortFew(dst, src []uint64) {
+	dst = dst[:len(src)]
+	if enabled && len(src) <= FewKeys {
+		sortFewAVX512(dst, src)
+	} else {
+		sortFew(dst, src)
+	}
+}
+
+// Window is the number of bytes that [Differing] compares.
+const Window = 64
+
+// Differing compares the [Window] bytes at data[entry&mask:] over one entry or more. Bit i of its
+// result is set if they do not all agree on byte i.
+func Differing(data []byte, entries []uint64, mask uint64) uint64 {
+	if !enabled {
+		return differing(data, entries, mask)
+	}
+	bits, ok := differingAVX512(data, entries, mask)
+	if !ok {
+		panic("simd: Differing out of range")
+	}
+	return bits
+}
+
+// Refill rewrites the bits of each entry outside mask with a big-endian number: the first eight
+// bytes at data[entry&mask:] that picks has a bit for, padded with zeros. It returns the bits on
+// which the new entries differ.
+func Refill(data []byte, entries []uint64, mask, picks uint64) uint64 {
+	if !enabled {
+		return refill(data, entries, mask, picks)
+	}
+	bits, ok := refillAVX512(data, entries, mask, picks)
+	if !ok {
+		panic("simd: Refill out of range")
+	}
+	return bits
+}

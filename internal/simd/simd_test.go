@@ -1,0 +1,163 @@
+package simd
+
+import (
+	"bytes"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+)
+
+// Each test checks the function in use, which is assembly where the processor allows, against its
+// portable twin, and the twin against the obvious loop where it is not one itself.
+
+var (
+	someByte  = rapid.SampledFrom([]byte("aaaaaaab,\n\"\x00\x01\xc3"))
+	someBytes = rapid.Custom(func(t *rapid.T) []byte {
+		n := rapid.IntRange(0, 200).Draw(t, "length")
+		return rapid.SliceOfN(someByte, n, n).Draw(t, "bytes")
+	})
+	someStrings = rapid.SliceOf(rapid.Map(someBytes, func(b []byte) string { return string(b) }))
+	someSet     = rapid.SampledFrom([]Set{{',', '\n', '\r', '"', '"'}, {0, 1, 0, 0, 0}, {'a', 'b', ',', '\n', 0xc3}, {'x', 'y', 'x', 'x', 'b'}})
+)
+
+func TestFind(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		data, set := someBytes.Draw(t, "data"), someSet.Draw(t, "set")
+		room := rapid.IntRange(0, 300).Draw(t, "room")
+		got, twin := make([]uint32, room), make([]uint32, room)
+		var census, twinCensus Census
+		searched := Find(data, set, 7, got, &census)
+		require.Equal(t, find(data, set, 7, twin, &twinCensus), searched)
+		require.Equal(t, twinCensus, census)
+		want := []uint32{}
+		for i, c := range data[:searched] {
+			if slices.Contains(set[:], c) {
+				want = append(want, uint32(i+7))
+			}
+		}
+		require.Equal(t, want, got[:census.Found])
+		require.Equal(t, want, twin[:census.Found])
+		require.Equal(t, bytes.Count(data[:searched], set[1:2]), census.Second)
+		require.True(t, searched == len(data) || room-census.Found < FindSlack)
+	})
+}
+
+func TestIndexAny(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		values, set := someStrings.Draw(t, "values"), someSet.Draw(t, "set")
+		want := slices.IndexFunc(append(values, string(set[:])), func(s string) bool {
+			return slices.ContainsFunc([]byte(s), func(c byte) bool { return slices.Contains(set[:], c) })
+		})
+		require.Equal(t, want, IndexAny(values, set))
+		require.Equal(t, want, indexAny(values, set))
+	})
+}
+
+func TestSpread(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		values := someStrings.Draw(t, "values")
+		at, size := make([]uint32, len(values)), 0
+		for i, value := range values {
+			at[i] = uint32(size)
+			size += len(value) + 2
+		}
+		got, twin, twinAt := make([]byte, size), make([]byte, size), slices.Clone(at)
+		Spread(got, at, values, '|', 1)
+		spread(twin, twinAt, values, '|', 1)
+		require.Equal(t, twin, got)
+		require.Equal(t, twinAt, at)
+	})
+	require.Panics(t, func() { Spread(make([]byte, 3), []uint32{0}, []string{"abc"}, 0, 0) })
+}
+
+func TestDeal(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		rows := someStrings.Draw(t, "rows")
+		to := rapid.SliceOfN(rapid.Uint16Max(1), len(rows), len(rows)).Draw(t, "to")
+		tails := func() [][]byte { return [][]byte{make([]byte, 0, 300), make([]byte, 0, 900)} }
+		got, twin := tails(), tails()
+		require.Equal(t, deal(twin, to, rows), Deal(got, to, rows))
+		require.Equal(t, twin, got)
+	})
+}
+
+func TestParseDigits(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		values := rapid.SliceOf(rapid.StringMatching(`[1-9][0-9]{0,15}|0|[0-9/:]{0,18}`)).Draw(t, "values")
+		got, twin := make([]int64, len(values)), make([]int64, len(values))
+		n := ParseDigits(got, values)
+		require.Equal(t, parseDigits(twin, values), n)
+		for i := range n {
+			require.Equal(t, values[i], strconv.FormatInt(got[i], 10))
+		}
+		require.Equal(t, twin, got)
+	})
+}
+
+func TestMarkChanges(t *testing.T) {
+	long := strings.Repeat("x", 130)
+	rapid.Check(t, func(t *rapid.T) {
+		values := rapid.SliceOf(rapid.SampledFrom([]string{"", "a", "b", "ab", long, long + "a", long + "b", "y" + long})).Draw(t, "values")
+		got, twin := make([]byte, len(values)), make([]byte, len(values))
+		MarkChanges(got, values)
+		markChanges(twin, values)
+		require.Equal(t, twin, got)
+	})
+}
+
+func TestSortFew(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		n := rapid.IntRange(0, FewKeys).Draw(t, "n")
+		keys := rapid.SliceOfNDistinct(rapid.Uint64(), n, n, rapid.ID).Draw(t, "keys")
+		want := slices.Sorted(slices.Values(keys))
+		SortFew(keys, keys)
+		require.True(t, slices.Equal(want, keys))
+	})
+}
+
+func TestDifferingAndRefill(t *testing.T) {
+	const mask = 0xFFF
+	rapid.Check(t, func(t *rapid.T) {
+		data := append(someBytes.Draw(t, "data"), make([]byte, Window)...)
+		entries := rapid.SliceOfN(rapid.Uint64Max(uint64(len(data)-Window)), 1, 5).Draw(t, "entries")
+		var want uint64
+		for i := range entries {
+			for place := range uint64(Window) {
+				if data[entries[i]+place] != data[entries[0]&mask+place] {
+					want |= 1 << place
+				}
+			}
+			entries[i] |= 0xABC << 40
+		}
+		require.Equal(t, want, Differing(data, entries, mask))
+		require.Equal(t, want, differing(data, entries, mask))
+
+		picks, twin := rapid.Uint64().Draw(t, "picks"), slices.Clone(entries)
+		require.Equal(t, refill(data, twin, mask, picks), Refill(data, entries, mask, picks))
+		require.Equal(t, twin, entries)
+	})
+	require.Panics(t, func() { Differing(make([]byte, Window), []uint64{0, 1}, mask) })
+	require.Panics(t, func() { Refill(make([]byte, Window-1), []uint64{0}, mask, 1) })
+}
+
+func TestCountBelow(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		keys := make([]uint64, rapid.SampledFrom([]int{0, 1, 15, 16, 255, 256, MaxTreeKeys}).Draw(t, "keys"))
+		for i := range keys {
+			keys[i] = uint64(3 * i)
+		}
+		values := rapid.SliceOf(rapid.OneOf(rapid.Uint64Max(uint64(3*len(keys))), rapid.Uint64())).Draw(t, "values")
+		tree, got, twin := NewTree(keys), make([]uint16, len(values)), make([]uint16, len(values))
+		tree.CountBelow(got, values)
+		countBelow(twin, values, tree.nodes, tree.levels)
+		for i, value := range values {
+			want, _ := slices.BinarySearch(keys, value)
+			require.EqualValues(t, want, got[i])
+		}
+		require.Equal(t, twin, got)
+	})
+}

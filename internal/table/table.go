@@ -1,0 +1,83 @@
+// Package table is the contract between whatever holds rows and the planner and executor.
+package table
+
+import (
+	"context"
+
+	"github.com/pql/pql/internal/flow"
+	"github.com/pql/pql/internal/option"
+	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/tuple/diag"
+)
+
+// The streams of batches that tables give and targets take.
+type (
+	Source = flow.Source[*tuple.Batch]
+	Sink   = flow.Sink[*tuple.Batch]
+	Writer = flow.Writer[*tuple.Batch]
+)
+
+// Spec is what a script says about files to read or write.
+type Spec struct {
+	Paths   []string
+	Fields  tuple.Schema // declared, or nil to take them from the files
+	Options []option.Option
+	Span    diag.Span
+}
+
+// Column is a field, with what inference found out about it.
+type Column struct {
+	tuple.Field
+	// FromText is set if the type was inferred from text, so the column can be read as strings instead.
+	FromText bool
+	// Unreadable is the error for any use of the column, if its text can be read in two ways.
+	Unreadable *diag.Error
+	// Placeholder is the error for ordering, comparing or computing with the column, if it is text only
+	// because of a cell such as n/a.
+	Placeholder *diag.Error
+}
+
+// Columns returns fields as columns.
+func Columns(schema tuple.Schema) []Column {
+	columns := make([]Column, len(schema))
+	for i, field := range schema {
+		columns[i].Field = field
+	}
+	return columns
+}
+
+// Schema returns the fields of columns.
+func Schema(columns []Column) tuple.Schema {
+	schema := make(tuple.Schema, len(columns))
+	for i, column := range columns {
+		schema[i] = column.Field
+	}
+	return schema
+}
+
+// Info is what is known of a table before it is read.
+type Info struct {
+	Label   string // for plans and messages
+	Columns []Column
+	// SortedBy lists the columns by which the rows are declared to ascend. The executor checks it.
+	SortedBy []int
+	// Bytes is about the size of the rows, or -1 if that is unknown.
+	Bytes int64
+	// CanSample is set if a scan can read a fraction of the table.
+	CanSample bool
+}
+
+// Request says what a scan is to read.
+type Request struct {
+	// Fields are columns of the table, by name. Each has its own type, or string if it is FromText.
+	Fields tuple.Schema
+	// Fraction, if above zero, asks for about that share of the rows, spread evenly. A sample may
+	// skip rows that it cannot read.
+	Fraction float64
+}
+
+// Table is rows that can be scanned.
+type Table interface {
+	Info() Info
+	Scan(ctx context.Context, request Request) (Source, error)
+}

@@ -1,0 +1,212 @@
+package planner
+
+import (
+	"slices"
+
+	"github.com/pql/pql/dsl"
+	"github.com/pql/pql/internal/expr"
+	"github.com/pql/pql/internal/table"
+	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/tuple/diag"
+)
+
+// value is a bound expression.
+type value struct {
+	*expr.Expr
+	name        string      // as declared, if it is a plain name
+	placeholder *diag.Error // see table.Column
+}
+
+func columnValue(columns []table.Column, i int) value {
+	return value{columnRef(columns, i), columns[i].Name, columns[i].Placeholder}
+}
+
+// column returns the column that v makes.
+func (v value) column(name string) table.Column {
+	return table.Column{Field: tuple.Field{Name: name, Type: v.Type}, Placeholder: v.placeholder}
+}
+
+// checkUsable refuses to order, compare or compute with a column that placeholders made text.
+func (v value) checkUsable(span diag.Span) error {
+	if v.placeholder == nil {
+		return nil
+	}
+	return diag.At(span, v.placeholder)
+}
+
+func (v value) checkSortable(span diag.Span) error {
+	if err := v.checkUsable(span); err != nil {
+		return err
+	}
+	return diag.At(span, expr.CheckOrdered(v.Type))
+}
+
+// resolver gives meaning to the names and aggregates of one part of a query.
+type resolver interface {
+	// name resolves the start of a path, and returns the rest: the members of a struct.
+	name(path []dsl.Name) (value, []dsl.Name, error)
+	aggregate(call *dsl.Expr) (value, error)
+}
+
+// noNames is the resolver of a constant.
+type noNames struct{}
+
+func (noNames) name(path []dsl.Name) (value, []dsl.Name, error) {
+	return value{}, nil, diag.Query(path[0].Span, "expected a constant, not the name %s", path[0].Text).
+		WithHint("write a string in 'single quotes'")
+}
+
+func (noNames) aggregate(call *dsl.Expr) (value, error) {
+	return value{}, diag.Query(call.Span, "expected a constant, not an aggregate")
+}
+
+func (s Scope) constant(e *dsl.Expr) (*expr.Expr, error) {
+	bound, err := s.bind(noNames{}, e)
+	return bound.Expr, err
+}
+
+func (s Scope) condition(names resolver, e *dsl.Expr) (*expr.Expr, error) {
+	if e == nil {
+		return nil, nil
+	}
+	bound, err := s.bind(names, e)
+	if err != nil {
+		return nil, err
+	}
+	condition, err := expr.Condition(bound.Expr)
+	return condition, diag.At(e.Span, err)
+}
+
+func (s Scope) bind(names resolver, e *dsl.Expr) (value, error) {
+	bound, err := s.bindKind(names, e)
+	if err != nil {
+		return bound, diag.At(e.Span, err)
+	}
+	bound.Expr = bound.At(e.Span)
+	return bound, nil
+}
+
+func plain(e *expr.Expr, err error) (value, error) { return value{Expr: e}, err }
+
+func (s Scope) bindKind(names resolver, e *dsl.Expr) (value, error) {
+	switch e.Kind {
+	case dsl.ExprNumber:
+		return plain(expr.Number(e.Text))
+	case dsl.ExprString:
+		return plain(expr.Text(e.Text), nil)
+	case dsl.ExprBool:
+		return plain(expr.Bool(e.Text == "true"), nil)
+	case dsl.ExprNull:
+		return plain(expr.Null(tuple.Null), nil)
+	case dsl.ExprParam:
+		return plain(s.param(e))
+	case dsl.ExprStar:
+		return value{}, diag.Query(e.Span, "* stands only as a column, or in count")
+	case dsl.ExprName:
+		bound, members, err := names.name(e.Path)
+		for i := 0; i < len(members) && err == nil; i++ {
+			if bound, err = plain(expr.Member(bound.Expr, members[i].Text)); err == nil {
+				bound.name = bound.Args[1].Value.Strings[0]
+			}
+		}
+		return bound, err
+	case dsl.ExprCall:
+		if expr.IsAggregate(e.Text) {
+			return names.aggregate(e)
+		}
+	default:
+	}
+	args, placeholder, err := s.arguments(names, e)
+	switch {
+	case err != nil:
+		return value{}, err
+	case e.Kind == dsl.ExprCast:
+		return plain(expr.Cast(args[0], e.Type, e.Text == "try_cast"))
+	case e.Kind == dsl.ExprInterval:
+		return plain(expr.Interval(args[0], e.Text))
+	case e.Distinct || e.Filter != nil:
+		return value{}, diag.Query(e.Span, "%s is no aggregate, so it takes no DISTINCT or FILTER", e.Text)
+	}
+	bound, err := call(e.Text, args)
+	return value{Expr: bound, placeholder: placeholder}, err
+}
+
+// The calls that may be given a column with placeholders: those that only pass its values on, and
+// those that take it for the text that it is.
+var (
+	passesPlaceholders  = []string{"case", "coalesce", "first", "last", "prev", "arg_min", "arg_max"}
+	ignoresPlaceholders = []string{"cast", "try_cast", "is null", "count", "nullif"}
+)
+
+// arguments binds those of a call, and returns the placeholder that its result inherits.
+func (s Scope) arguments(names resolver, e *dsl.Expr) (args []*expr.Expr, placeholder *diag.Error, err error) {
+	for i, arg := range e.Args {
+		bound, err := s.bind(names, arg)
+		switch {
+		case err != nil:
+		case slices.Contains(passesPlaceholders, e.Text) && (i == 0 || e.Text[0] != 'a'), e.Text == "nullif":
+			placeholder = firstOf(placeholder, bound.placeholder)
+		case !slices.Contains(ignoresPlaceholders, e.Text):
+			err = bound.checkUsable(arg.Span)
+		}
+		if err != nil {
+			return nil, nil, err
+		}
+		args = append(args, bound.Expr)
+	}
+	return args, placeholder, nil
+}
+
+func firstOf(a, b *diag.Error) *diag.Error {
+	if a != nil {
+		return a
+	}
+	return b
+}
+
+// call applies a function, spelling out the operators that are short for others.
+func call(name string, args []*expr.Expr) (_ *expr.Expr, err error) {
+	switch name {
+	case "between":
+		bounds := make([]*expr.Expr, 2)
+		for i, operator := range []string{">=", "<="} {
+			if bounds[i], err = expr.Call(operator, args[0], args[1+i]); err != nil {
+				return nil, err
+			}
+		}
+		return expr.Call("and", bounds...)
+	case "case of":
+		for i := 1; i+1 < len(args); i += 2 {
+			if args[i], err = expr.Call("=", args[0], args[i]); err != nil {
+				return nil, err
+			}
+		}
+		return expr.Call("case", args[1:]...)
+	}
+	return expr.Call(name, args...)
+}
+
+// columnName returns the name of a result column.
+func columnName(column dsl.Column, bound value) string {
+	for _, name := range []string{column.As.Text, bound.name, column.Expr.Span.Text()} {
+		if name != "" {
+			return name
+		}
+	}
+	return bound.String()
+}
+
+// excluding returns the values that a star stands for, less those that it excludes.
+func excluding(values []value, excluded []dsl.Name) ([]value, error) {
+	for _, name := range excluded {
+		var names []string
+		values = slices.DeleteFunc(values, func(v value) bool {
+			names = append(names, v.name)
+			return name.Is(v.name)
+		})
+		if len(values) == len(names) {
+			return nil, diag.Query(name.Span, "* has no field %s to exclude", name.Text).Suggest(name.Text, names)
+		}
+	}
+	return values, nil
+}

@@ -1,0 +1,122 @@
+package planner
+
+import (
+	"slices"
+
+	"github.com/pql/pql/internal/expr"
+)
+
+// filterEarly moves conditions toward the scans, so that fewer rows are shuffled. A condition that
+// can fail stays, because further down it would meet rows that the query never shows it.
+func filterEarly(root *Node) (changed bool) {
+	Walk(root, func(place *Node) {
+		for filter, ok := (*place).(*Filter); ok; filter, ok = (*place).(*Filter) {
+			kept := slices.DeleteFunc(filter.Condition.Conjuncts(), func(condition *expr.Expr) bool {
+				moved := !condition.CanFail() && moveInto(filter.Input, condition)
+				changed = changed || moved
+				return moved
+			})
+			if filter.Condition = expr.All(kept); len(kept) > 0 {
+				break
+			}
+			*place = filter.Input
+		}
+		if coGroup, ok := (*place).(*CoGroup); ok {
+			changed = coGroup.moveHavingToInputs() || changed
+		}
+	})
+	return changed
+}
+
+// addFilter applies a condition to the rows of the node at place.
+func addFilter(place *Node, condition *expr.Expr) {
+	if !moveInto(*place, condition) {
+		*place = &Filter{Input: *place, Condition: condition}
+	}
+}
+
+// moveInto makes a node apply a condition over its columns, if it can.
+func moveInto(node Node, condition *expr.Expr) bool {
+	through := func(exprs []*expr.Expr) *expr.Expr {
+		if moved := substitute(condition, func(index int) *expr.Expr { return exprs[index] }); moved != nil && !moved.CanFail() {
+			return moved
+		}
+		return nil
+	}
+	switch node := node.(type) {
+	case *Filter:
+		node.Condition = expr.All(append(node.Condition.Conjuncts(), condition))
+		return true
+	case *Project:
+		moved := through(node.Exprs)
+		if moved != nil {
+			addFilter(&node.Input, moved)
+		}
+		return moved != nil
+	case *CoGroup:
+		moved := make([]*expr.Expr, len(node.Emits))
+		for i, emit := range node.Emits {
+			if moved[i] = through(emit.Exprs); moved[i] == nil {
+				return false
+			}
+		}
+		for i, emit := range node.Emits {
+			emit.Having = expr.All(append(emit.Having.Conjuncts(), moved[i]))
+		}
+		return true
+	}
+	return false
+}
+
+// moveHavingToInputs drops rows before the shuffle where no emit would miss them.
+func (n *CoGroup) moveHavingToInputs() (changed bool) {
+	if slices.ContainsFunc(n.Emits, func(emit *Emit) bool { return emit.Level != OwnGroup }) {
+		return false
+	}
+	first := n.Emits[0]
+	for _, condition := range first.Having.Conjuncts() {
+		lacks := func(emit *Emit) bool { return !slices.ContainsFunc(emit.Having.Conjuncts(), condition.Equal) }
+		if condition.CanFail() || slices.ContainsFunc(n.Emits[1:], lacks) || !n.filterGroups(condition) && !n.filterRows(condition) {
+			continue
+		}
+		for _, emit := range n.Emits {
+			emit.Having = expr.All(slices.DeleteFunc(emit.Having.Conjuncts(), condition.Equal))
+		}
+		changed = true
+	}
+	return changed
+}
+
+// filterGroups applies a condition on the keys alone to every input.
+func (n *CoGroup) filterGroups(condition *expr.Expr) bool {
+	moved := make([]*expr.Expr, len(n.Inputs))
+	for rank := range n.Inputs {
+		if moved[rank] = n.overInput(condition, rank, false); moved[rank] == nil || moved[rank].CanFail() {
+			return false
+		}
+	}
+	for rank, input := range n.Inputs {
+		addFilter(&input.Node, moved[rank])
+	}
+	return true
+}
+
+// filterRows applies a condition to the input that fires the only emit, unless anything else sees its rows.
+func (n *CoGroup) filterRows(condition *expr.Expr) bool {
+	rank := n.Emits[0].Input
+	if len(n.Emits) > 1 || rank == AtEnd {
+		return false
+	}
+	for i, read := range n.Reads {
+		// With common fields, an aggregate of an earlier input may read this one.
+		if read.Aggregate != nil && (read.Input >= rank || len(n.Common) > 0) && !slices.Contains(n.Census, i) {
+			return false
+		}
+	}
+	moved := n.overInput(condition, rank, true)
+	if moved == nil || moved.CanFail() {
+		return false
+	}
+	addFilter(&n.Inputs[rank].Node, moved)
+	return true
+}

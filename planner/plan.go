@@ -1,0 +1,263 @@
+// Package planner resolves the names and types of a query into a logical plan, and rewrites that
+// plan to do less work. It knows nothing of how a plan runs or how a table is read.
+package planner
+
+import (
+	"github.com/pql/pql/internal/expr"
+	"github.com/pql/pql/internal/table"
+	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/tuple/diag"
+)
+
+// Plan is a whole query.
+type Plan struct {
+	Root Node
+	// Outputs has one entry, unless Root is a co-group with several.
+	Outputs []Output
+	// Rewrites names the rewrites that changed the plan.
+	Rewrites []string
+}
+
+// Output is where some of a query's rows go.
+type Output struct {
+	Columns []table.Column
+	Target  *table.Spec // nil for the query's result
+}
+
+// Node yields rows. Its expressions read the columns of its input, unless they say otherwise.
+type Node interface {
+	Columns() []table.Column
+	// Children returns the places of the node's inputs, so that a rewrite can replace them.
+	Children() []*Node
+	// exprs returns the places of all the node's expressions.
+	exprs() []**expr.Expr
+	explain() *Tree
+}
+
+// Scan reads some columns of a table.
+type Scan struct {
+	Table    table.Table
+	Fields   []table.Column
+	SortedBy []int // among Fields
+}
+
+// Filter keeps the rows for which a condition is true.
+type Filter struct {
+	Input     Node
+	Condition *expr.Expr
+}
+
+// Project computes a row from each row.
+type Project struct {
+	Input  Node
+	Exprs  []*expr.Expr
+	Fields []table.Column
+}
+
+// Combine folds rows with equal keys into fewer rows, as far as is cheap. It yields the keys and then
+// the result of each aggregate, in no order.
+type Combine struct {
+	Input      Node
+	Keys       []*expr.Expr
+	Aggregates []*expr.Aggregate
+}
+
+// CoGroup merges its inputs into one sorted stream, cuts that into groups, and emits rows.
+type CoGroup struct {
+	Keys, Common []SortField
+	Inputs       []*Input // in SCHEMA order
+	// Reads are the columns that the expressions of Emits read. Each may read only those before it.
+	Reads   []Read
+	Emits   []*Emit
+	Outputs []Output
+	// Census, if it is not nil, is for each input the read of its number of rows.
+	Census []int
+}
+
+// SortField is a key or a common field.
+type SortField struct {
+	Name string
+	Type tuple.Type // in which it is compared
+	tuple.Order
+	// RefusesNull is set if a NULL fails the query.
+	RefusesNull bool
+	Span        diag.Span
+}
+
+// Input is one input of a co-group.
+type Input struct {
+	Name         string
+	Node         Node
+	Keys, Common []*expr.Expr
+	Order        []SortExpr
+	// Presorted is set if the rows already come in the order of the keys, common fields and Order.
+	Presorted bool
+}
+
+// SortExpr is a value to sort by.
+type SortExpr struct {
+	Expr *expr.Expr
+	tuple.Order
+}
+
+// Read is something that an emit sees: a key, an input's latest value, or an aggregate.
+type Read struct {
+	Key   int // if Value and Aggregate are nil
+	Input int // that has the value or feeds the aggregate
+
+	Value *expr.Expr // over the input's columns
+	// Check, for a lookup, is the read that is true if the input's rows disagree on the value. Else it is NoCheck.
+	Check int
+	Span  diag.Span // of the lookup
+
+	Aggregate *expr.Aggregate // over the reads before it, at the rows of the input
+	Level     Level
+}
+
+// NoCheck is the Check of a read that is no lookup.
+const NoCheck = -1
+
+// IsKey reports whether r reads a key.
+func (r *Read) IsKey() bool { return r.Value == nil && r.Aggregate == nil }
+
+// Level is the width of a group: the number of leading keys that a rollup keeps, or OwnGroup.
+type Level int
+
+// OwnGroup is the level of the co-group's own groups.
+const OwnGroup Level = -1
+
+// AtEnd is the Input of an emit that fires when a group ends.
+const AtEnd = -1
+
+// Emit computes a row for an output at each row of an input, or at the end of each group.
+type Emit struct {
+	Input  int
+	Level  Level
+	Exprs  []*expr.Expr
+	Having *expr.Expr // or nil
+	Output int
+}
+
+// Columns returns the fields that are read.
+func (n *Scan) Columns() []table.Column { return n.Fields }
+
+// Columns returns those of the input.
+func (n *Filter) Columns() []table.Column { return n.Input.Columns() }
+
+// Columns returns one for each expression.
+func (n *Project) Columns() []table.Column { return n.Fields }
+
+// Columns returns those of the first output.
+func (n *CoGroup) Columns() []table.Column { return n.Outputs[0].Columns }
+
+// Columns returns the keys and the aggregates.
+func (n *Combine) Columns() []table.Column {
+	var schema tuple.Schema
+	for _, key := range n.Keys {
+		schema = append(schema, tuple.Field{Name: key.String(), Type: key.Type})
+	}
+	for _, aggregate := range n.Aggregates {
+		schema = append(schema, tuple.Field{Name: aggregate.String(), Type: aggregate.Type})
+	}
+	return table.Columns(schema)
+}
+
+// Children returns none.
+func (*Scan) Children() []*Node { return nil }
+
+// Children returns the input.
+func (n *Filter) Children() []*Node { return []*Node{&n.Input} }
+
+// Children returns the input.
+func (n *Project) Children() []*Node { return []*Node{&n.Input} }
+
+// Children returns the input.
+func (n *Combine) Children() []*Node { return []*Node{&n.Input} }
+
+// Children returns the node of each input.
+func (n *CoGroup) Children() []*Node {
+	children := make([]*Node, len(n.Inputs))
+	for i, input := range n.Inputs {
+		children[i] = &input.Node
+	}
+	return children
+}
+
+func places[T any](lists ...[]T) []*T {
+	var all []*T
+	for _, list := range lists {
+		for i := range list {
+			all = append(all, &list[i])
+		}
+	}
+	return all
+}
+
+func (*Scan) exprs() []**expr.Expr      { return nil }
+func (n *Filter) exprs() []**expr.Expr  { return []**expr.Expr{&n.Condition} }
+func (n *Project) exprs() []**expr.Expr { return places(n.Exprs) }
+
+func (n *Combine) exprs() []**expr.Expr {
+	all := places(n.Keys)
+	for _, aggregate := range n.Aggregates {
+		all = append(all, places(aggregate.Args)...)
+	}
+	return all
+}
+
+func (n *CoGroup) exprs() []**expr.Expr {
+	all := n.readers()
+	for rank := range n.Inputs {
+		all = append(all, n.inputExprs(rank)...)
+	}
+	return all
+}
+
+// inputExprs returns the places of the expressions over one input's columns.
+func (n *CoGroup) inputExprs(rank int) []**expr.Expr {
+	input := n.Inputs[rank]
+	all := places(input.Keys, input.Common)
+	for i := range input.Order {
+		all = append(all, &input.Order[i].Expr)
+	}
+	for i := range n.Reads {
+		if read := &n.Reads[i]; read.Value != nil && read.Input == rank {
+			all = append(all, &read.Value)
+		}
+	}
+	return all
+}
+
+// readers returns the places of the expressions over the reads.
+func (n *CoGroup) readers() []**expr.Expr {
+	var all []**expr.Expr
+	for _, read := range n.Reads {
+		if read.Aggregate != nil {
+			all = append(all, places(read.Aggregate.Args)...)
+		}
+	}
+	for _, emit := range n.Emits {
+		all = append(all, emit.exprs()...)
+	}
+	return all
+}
+
+func (e *Emit) exprs() []**expr.Expr {
+	if e.Having == nil {
+		return places(e.Exprs)
+	}
+	return append(places(e.Exprs), &e.Having)
+}
+
+// Walk calls visit with the place of each node, parents first.
+func Walk(place *Node, visit func(*Node)) {
+	visit(place)
+	for _, child := range (*place).Children() {
+		Walk(child, visit)
+	}
+}
+
+// columnRef returns a reference to one of columns.
+func columnRef(columns []table.Column, i int) *expr.Expr {
+	return expr.Column(i, columns[i].Name, columns[i].Type)
+}

@@ -1,0 +1,134 @@
+package planner
+
+import (
+	"slices"
+
+	"github.com/pql/pql/internal/expr"
+)
+
+// readUsedColumns drops every column, read and aggregate that no output depends on.
+func readUsedColumns(root *Node) bool {
+	var p pruner
+	p.prune(*root, nil)
+	return p.changed
+}
+
+type pruner struct{ changed bool }
+
+// usage says which of a node's columns are used. A nil usage uses all.
+type usage []bool
+
+func (u usage) add(exprs ...**expr.Expr) {
+	for _, e := range exprs {
+		(*e).Columns(func(index int) { u[index] = true })
+	}
+}
+
+// keep returns the used items.
+func keep[T any](u usage, items []T) []T {
+	if u == nil {
+		return items
+	}
+	kept := make([]T, 0, len(items))
+	for i, item := range items {
+		if u[i] {
+			kept = append(kept, item)
+		}
+	}
+	return kept
+}
+
+// places returns where each used column is once the others are gone.
+func (u usage) places() []int {
+	places, next := make([]int, len(u)), 0
+	for i, used := range u {
+		if places[i] = next; used {
+			next++
+		}
+	}
+	return places
+}
+
+// renumber makes expressions read their columns at the new places.
+func (u usage) renumber(exprs ...**expr.Expr) {
+	if !slices.Contains(u, false) {
+		return
+	}
+	places := u.places()
+	for _, e := range exprs {
+		*e = (*e).Replace(func(column *expr.Expr) *expr.Expr { return expr.Column(places[column.Index], column.Name, column.Type) })
+	}
+}
+
+// prune makes a node yield its used columns, and marks as used any others that it still yields.
+func (p *pruner) prune(node Node, used usage) {
+	switch node := node.(type) {
+	case *Scan:
+		if used == nil {
+			return
+		}
+		for _, column := range node.SortedBy {
+			used[column] = true // to be checked
+		}
+		places := used.places()
+		for i, column := range node.SortedBy {
+			node.SortedBy[i] = places[column]
+		}
+		node.Fields, p.changed = keep(used, node.Fields), p.changed || slices.Contains(used, false)
+	case *Filter:
+		if used != nil {
+			used.add(&node.Condition)
+		}
+		p.prune(node.Input, used)
+		used.renumber(&node.Condition)
+	case *Project:
+		node.Exprs, node.Fields = keep(used, node.Exprs), keep(used, node.Fields)
+		p.pruneInput(node.Input, node.exprs())
+	case *CoGroup:
+		for _, emit := range node.Emits {
+			emit.Exprs = keep(used, emit.Exprs)
+		}
+		node.Outputs[0].Columns = keep(used, node.Outputs[0].Columns)
+		p.changed = node.dropUnusedReads() || p.changed
+		for rank, input := range node.Inputs {
+			p.pruneInput(input.Node, node.inputExprs(rank))
+		}
+	}
+}
+
+// pruneInput makes a node yield what some expressions over it need.
+func (p *pruner) pruneInput(node Node, exprs []**expr.Expr) {
+	used := make(usage, len(node.Columns()))
+	used.add(exprs...)
+	p.prune(node, used)
+	used.renumber(exprs...)
+}
+
+func (n *CoGroup) dropUnusedReads() (dropped bool) {
+	used := make(usage, len(n.Reads))
+	for _, emit := range n.Emits {
+		used.add(emit.exprs()...)
+	}
+	for _, index := range n.Census {
+		used[index] = true
+	}
+	for i, read := range slices.Backward(n.Reads) {
+		if used[i] && read.Aggregate != nil {
+			used.add(places(read.Aggregate.Args)...)
+		} else if used[i] && read.Check != NoCheck {
+			used[read.Check] = true
+		}
+	}
+	moved := used.places()
+	n.Reads = keep(used, n.Reads)
+	for i, read := range n.Reads {
+		if read.Check != NoCheck {
+			n.Reads[i].Check = moved[read.Check]
+		}
+	}
+	for i, index := range n.Census {
+		n.Census[i] = moved[index]
+	}
+	used.renumber(n.readers()...)
+	return slices.Contains(used, false)
+}

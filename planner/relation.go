@@ -1,0 +1,125 @@
+package planner
+
+import (
+	"strings"
+
+	"github.com/pql/pql/dsl"
+	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/tuple/diag"
+)
+
+// relation is a table as a query sees it: its name, and the names in it.
+type relation struct {
+	name   string
+	span   diag.Span
+	node   Node
+	values []value // its fields, and then any aliases
+	fields int
+	index  map[string]int
+}
+
+func (b *binder) relation(scope Scope, t *dsl.Table, earlier []*relation) (*relation, error) {
+	node, err := b.table(scope, t)
+	if err != nil {
+		return nil, err
+	}
+	r := &relation{name: scope.tableName(t), span: t.Span, node: node}
+	if r.name != "" && findRelation(earlier, dsl.Name{Text: r.name}) >= 0 {
+		return nil, diag.Query(t.Span, "two inputs are named %s", r.name).WithHint("give one another name with AS")
+	}
+	r.listFields()
+	return r, nil
+}
+
+func (r *relation) listFields() {
+	columns := r.node.Columns()
+	r.values, r.fields, r.index = nil, len(columns), make(map[string]int, len(columns))
+	for i := range columns {
+		r.add(columnValue(columns, i))
+	}
+}
+
+func (r *relation) add(v value) {
+	r.index[strings.ToLower(v.name)] = len(r.values)
+	r.values = append(r.values, v)
+}
+
+// find returns the place of a name among the values, or -1.
+func (r *relation) find(name string) int {
+	if i, ok := r.index[strings.ToLower(name)]; ok {
+		return i
+	}
+	return -1
+}
+
+func (r *relation) has(name dsl.Name) bool { return r.find(name.Text) >= 0 }
+
+func (r *relation) String() string {
+	if r.name == "" {
+		return "the subquery"
+	}
+	return r.name
+}
+
+func findRelation(relations []*relation, name dsl.Name) int {
+	for i, r := range relations {
+		if r.name != "" && name.Is(r.name) {
+			return i
+		}
+	}
+	return -1
+}
+
+func relationNames(relations []*relation) []string {
+	var names []string
+	for _, r := range relations {
+		if r.name != "" {
+			names = append(names, r.name)
+		}
+	}
+	return names
+}
+
+func noSuchInput(name dsl.Name, relations []*relation) error {
+	return diag.Query(name.Span, "there is no input %s", name.Text).WithHint("name an input with AS").Suggest(name.Text, relationNames(relations))
+}
+
+// noSuchField returns the error for a name that none of the relations has.
+func noSuchField(name dsl.Name, relations ...*relation) *diag.Error {
+	err := diag.Query(name.Span, "no input has a field %s", name.Text)
+	if len(relations) == 1 {
+		err.Message = relations[0].String() + " has no field " + name.Text
+	}
+	var names []string
+	for _, r := range relations {
+		for _, v := range r.values {
+			names = append(names, v.name)
+		}
+	}
+	err.Provisional = true // JSON keys are sampled
+	return err.Suggest(name.Text, names)
+}
+
+// noSuchPath is noSuchField for a path, whose first name may have been meant as an input.
+func noSuchPath(path []dsl.Name, relations []*relation) error {
+	if len(path) > 1 && diag.Nearest(path[0].Text, relationNames(relations)) != "" {
+		return noSuchInput(path[0], relations)
+	}
+	return noSuchField(path[0], relations...)
+}
+
+// readAsText makes the named field a string, if it was inferred from text.
+func (r *relation) readAsText(field int) {
+	r.node.(*Scan).Fields[field].Type = tuple.String
+	r.listFields()
+}
+
+// inferredField returns the place of the named field if its type was inferred from text, or -1.
+func (r *relation) inferredField(name string) int {
+	if scan, ok := r.node.(*Scan); ok {
+		if i := r.find(name); i >= 0 && i < r.fields && scan.Fields[i].FromText {
+			return i
+		}
+	}
+	return -1
+}

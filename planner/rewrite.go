@@ -1,0 +1,66 @@
+package planner
+
+import "github.com/pql/pql/internal/expr"
+
+// rewrites run once each, in this order. Each has a file and a test of its name, and reports
+// whether it changed the plan. None changes a result.
+var rewrites = []struct {
+	name  string
+	apply func(root *Node) bool
+}{
+	{"fold constants", foldConstants},
+	{"filter early", filterEarly},
+	{"read used columns", readUsedColumns},
+	{"reuse order", reuseOrder},
+	{"combine early", combineEarly},
+}
+
+func rewrite(plan *Plan) (err error) {
+	for _, each := range rewrites {
+		if each.apply(&plan.Root) {
+			plan.Rewrites = append(plan.Rewrites, each.name)
+		}
+	}
+	// Only now is it known which columns are read.
+	Walk(&plan.Root, func(place *Node) {
+		if scan, ok := (*place).(*Scan); ok {
+			for _, field := range scan.Fields {
+				if field.Unreadable != nil && err == nil {
+					err = field.Unreadable
+				}
+			}
+		}
+	})
+	return err
+}
+
+// substitute replaces the columns of e by the expressions that compute them. It returns nil if one
+// has none, or if the result would be too large.
+func substitute(e *expr.Expr, definition func(index int) *expr.Expr) *expr.Expr {
+	ok := true
+	replaced := e.Replace(func(column *expr.Expr) *expr.Expr {
+		if defined := definition(column.Index); defined != nil {
+			return defined
+		}
+		ok = false
+		return column
+	})
+	if !ok || replaced.Size() > expr.MaxSize {
+		return nil
+	}
+	return replaced
+}
+
+// overInput rewrites an expression over reads as one over the columns of an input's row. It returns
+// nil unless it reads only keys and, if fields is set, that input's own values.
+func (n *CoGroup) overInput(e *expr.Expr, rank int, fields bool) *expr.Expr {
+	return substitute(e, func(index int) *expr.Expr {
+		switch read := n.Reads[index]; {
+		case read.IsKey() && !n.Keys[read.Key].Type.IsFloating(): // a row may have -0.0 where its key has 0.0
+			return n.Inputs[rank].Keys[read.Key]
+		case fields && read.Input == rank && read.Check == NoCheck:
+			return read.Value
+		}
+		return nil
+	})
+}

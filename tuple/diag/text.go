@@ -1,0 +1,102 @@
+package diag
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Printable spells out every byte of text that a terminal might act on or hide.
+func Printable(text string) string {
+	var out strings.Builder
+	for i := 0; i < len(text); {
+		r, size := utf8.DecodeRuneInString(text[i:])
+		switch {
+		case r == utf8.RuneError && size == 1:
+			fmt.Fprintf(&out, `\x%02x`, text[i])
+		case unicode.IsControl(r) || unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp):
+			out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		default:
+			out.WriteRune(r)
+		}
+		i += size
+	}
+	return out.String()
+}
+
+// Clip shortens text to at most limit characters and an ellipsis.
+func Clip(text string, limit int) string {
+	for i := range text {
+		if limit--; limit < 0 {
+			return text[:i] + "…"
+		}
+	}
+	return text
+}
+
+// Quote shows a user's value in a message.
+func Quote(value string) string { return "'" + Printable(Clip(value, 80)) + "'" }
+
+// List joins names for a message, leaving out the tail of a long list.
+func List(names []string) string {
+	const shown = 30
+	clipped := make([]string, 0, shown)
+	for _, name := range names[:min(len(names), shown)] {
+		clipped = append(clipped, Clip(name, 60))
+	}
+	if len(names) > shown {
+		return fmt.Sprintf("%s and %d more", strings.Join(clipped, ", "), len(names)-shown)
+	}
+	return strings.Join(clipped, ", ")
+}
+
+// Nearest returns the choice that name is most likely a misspelling of, or "" if none is near.
+func Nearest(name string, choices []string) string {
+	const longest = 64 // the distance is quadratic in the length
+	best, least := "", len(name)/4+2
+	for _, choice := range choices {
+		if len(name) > longest || len(choice) > longest {
+			continue
+		}
+		if d := distance(strings.ToLower(name), strings.ToLower(choice)); d < least && d < len(name) {
+			best, least = choice, d
+		}
+	}
+	return best
+}
+
+// Suggest hints at the choice nearest to a misspelt name, or lists the choices. It returns e.
+func (e *Error) Suggest(name string, choices []string) *Error {
+	if nearest := Nearest(name, choices); nearest != "" {
+		return e.WithHint("did you mean %s?", nearest)
+	}
+	if len(choices) > 0 {
+		e.Hint = "choose from " + List(choices)
+	}
+	return e
+}
+
+// distance counts the insertions, deletions, changes and swaps that turn a into b.
+func distance(a, b string) int {
+	older, old, row := make([]int, len(b)+1), make([]int, len(b)+1), make([]int, len(b)+1)
+	for j := range row {
+		row[j] = j
+	}
+	for i := range len(a) {
+		older, old, row = old, row, older
+		row[0] = i + 1
+		for j := range len(b) {
+			change := 1
+			if a[i] == b[j] {
+				change = 0
+			}
+			row[j+1] = min(old[j+1]+1, row[j]+1, old[j]+change)
+			if i > 0 && j > 0 && a[i] == b[j-1] && a[i-1] == b[j] {
+				row[j+1] = min(row[j+1], older[j-1]+1)
+			}
+		}
+	}
+	return row[len(b)]
+}

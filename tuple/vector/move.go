@@ -1,0 +1,155 @@
+package vector
+
+import (
+	"cmp"
+	"strings"
+)
+
+// Take makes v the listed rows of src. A negative row gives NULL. Strings still point into src.
+func (v *Vector) Take(src *Vector, rows []int32) {
+	v.Reset(src.class, len(rows))
+	switch v.class {
+	case Int:
+		take(v, v.Ints, src.Ints, rows)
+	case Float:
+		take(v, v.Floats, src.Floats, rows)
+	case Wide:
+		take(v, v.Wides, src.Wides, rows)
+	case String:
+		take(v, v.Strings, src.Strings, rows)
+	}
+	if src.HasNulls() {
+		for i, row := range rows {
+			if row >= 0 && src.IsNull(int(row)) {
+				v.SetNull(i)
+			}
+		}
+	}
+}
+
+func take[T Element](v *Vector, dst, src []T, rows []int32) {
+	var zero T
+	dst = dst[:len(rows)]
+	for i, row := range rows {
+		if row >= 0 {
+			dst[i] = src[row]
+		} else {
+			dst[i] = zero
+			v.SetNull(i)
+		}
+	}
+}
+
+// Put copies row i of src to row rows[i] of v. Strings still point into src.
+func (v *Vector) Put(src *Vector, rows []int32) {
+	switch v.class {
+	case Int:
+		put(v.Ints, src.Ints, rows)
+	case Float:
+		put(v.Floats, src.Floats, rows)
+	case Wide:
+		put(v.Wides, src.Wides, rows)
+	case String:
+		put(v.Strings, src.Strings, rows)
+	}
+	if src.HasNulls() || v.HasNulls() {
+		for i, row := range rows {
+			v.SetNullIf(int(row), src.IsNull(i))
+		}
+	}
+}
+
+func put[T Element](dst, src []T, rows []int32) {
+	src = src[:len(rows)]
+	for i, row := range rows {
+		dst[row] = src[i]
+	}
+}
+
+// SetNullIf makes row i NULL or not.
+func (v *Vector) SetNullIf(i int, null bool) {
+	if null {
+		v.SetNull(i)
+	} else {
+		v.SetValid(i)
+	}
+}
+
+// Set copies row j of src to row i of v. A string still points into src.
+func (v *Vector) Set(i int, src *Vector, j int) {
+	switch v.class {
+	case Int:
+		v.Ints[i] = src.Ints[j]
+	case Float:
+		v.Floats[i] = src.Floats[j]
+	case Wide:
+		v.Wides[i] = src.Wides[j]
+	case String:
+		v.Strings[i] = src.Strings[j]
+	}
+	v.SetNullIf(i, src.IsNull(j))
+}
+
+// Save makes v the single row j of src. Its string, if any, stays valid for good.
+func (v *Vector) Save(src *Vector, j int) {
+	v.Reset(src.class, 1)
+	v.Set(0, src, j)
+	if v.class == String {
+		v.Strings[0] = strings.Clone(v.Strings[0])
+	}
+}
+
+// Append adds copies of src's rows to v, with their strings.
+func (v *Vector) Append(src *Vector) {
+	start := v.Len()
+	v.Resize(start + src.Len())
+	switch v.class {
+	case Int:
+		copy(v.Ints[start:], src.Ints)
+	case Float:
+		copy(v.Floats[start:], src.Floats)
+	case Wide:
+		copy(v.Wides[start:], src.Wides)
+	case String:
+		for i, s := range src.Strings {
+			v.Strings[start+i] = v.Copy(s)
+		}
+	}
+	if src.HasNulls() {
+		for i := range src.Len() {
+			v.SetNullIf(start+i, src.IsNull(i))
+		}
+	}
+}
+
+// Compare orders row i of v against row j of other. NULL is smallest, and equals NULL.
+func (v *Vector) Compare(i int, other *Vector, j int) int {
+	switch a, b := v.IsNull(i), other.IsNull(j); {
+	case a && b:
+		return 0
+	case a:
+		return -1
+	case b:
+		return 1
+	}
+	switch v.class {
+	case Int:
+		return cmp.Compare(v.Ints[i], other.Ints[j])
+	case Float:
+		return CompareFloats(v.Floats[i], other.Floats[j])
+	case Wide:
+		return v.Wides[i].Cmp(other.Wides[j])
+	}
+	return strings.Compare(v.Strings[i], other.Strings[j])
+}
+
+// CompareFloats orders doubles with one zero, and one NaN above all else.
+func CompareFloats(a, b float64) int {
+	return cmp.Compare(-b, -a) // cmp puts NaN first
+}
+
+// Comparer returns the order of T's values.
+func Comparer[T Element]() func(a, b T) int {
+	orders := [...]any{cmp.Compare[int64], CompareFloats, Int128.Cmp, strings.Compare}
+	return orders[ClassOf[T]()].(func(a, b T) int)
+}

@@ -1,0 +1,35 @@
+package vector
+
+import "unsafe"
+
+// Room returns an empty buffer with space for at least n bytes, to be filled and passed to Keep.
+func (v *Vector) Room(n int) []byte {
+	if cap(v.text)-len(v.text) < n {
+		// The strings in the old chunk keep it alive.
+		const largestChunk = 1 << 20
+		v.text = make([]byte, 0, max(n, 256, min(2*cap(v.text), largestChunk)))
+	}
+	return v.text[len(v.text):]
+}
+
+// Keep turns a buffer from Room, perhaps outgrown, into a string that lives until the next Reset.
+func (v *Vector) Keep(buffer []byte) string {
+	if free := v.text[len(v.text):]; cap(free) > 0 && unsafe.SliceData(buffer) == unsafe.SliceData(free) {
+		v.text = v.text[:len(v.text)+len(buffer)]
+	}
+	return Borrow(buffer)
+}
+
+// Copy returns a copy of s that lives until the next Reset.
+func (v *Vector) Copy(s string) string { return v.Keep(append(v.Room(len(s)), s...)) }
+
+// Borrow returns b as a string without a copy. The string is valid while b is unchanged.
+func Borrow(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
+
+// BorrowBytes returns s as bytes without a copy. They must not be changed.
+func BorrowBytes(s string) []byte { return unsafe.Slice(unsafe.StringData(s), len(s)) }
+
+// SameString reports whether a and b are the same bytes in memory.
+func SameString(a, b string) bool {
+	return len(a) == len(b) && unsafe.StringData(a) == unsafe.StringData(b)
+}

@@ -1,0 +1,205 @@
+// Package vector holds the columns that operators exchange.
+//
+// A vector is laid out as an Arrow array is: a buffer of values and a validity bitmap. It differs in
+// two ways. It is reused from batch to batch, and its strings are views that may point anywhere, so
+// that a cell goes from the read buffer to the shuffle, and from there to the writer, without a copy.
+package vector
+
+import (
+	"slices"
+
+	"github.com/apache/arrow/go/v17/arrow/bitutil"
+	"github.com/apache/arrow/go/v17/arrow/decimal128"
+)
+
+// Class is the way a type's values are stored.
+type Class uint8
+
+// The classes. Every type maps to one, so that a kernel is written at most four times.
+const (
+	Int Class = iota
+	Float
+	Wide
+	String
+)
+
+// Int128 is the element of the [Wide] class.
+type Int128 = decimal128.Num
+
+// Element is the Go type of a class's values.
+type Element interface {
+	int64 | float64 | Int128 | string
+}
+
+// Vector is a column of values. Only the slice of its class is meaningful.
+// The value under a NULL is arbitrary, but safe to read.
+type Vector struct {
+	Ints    []int64
+	Floats  []float64
+	Wides   []Int128
+	Strings []string
+
+	class Class
+	valid []byte // empty if no row is NULL; bits past the last row are set
+	text  []byte // holds the strings made by Keep
+}
+
+// New returns a vector of n zero values.
+func New(class Class, n int) *Vector {
+	v := new(Vector)
+	v.Reset(class, n)
+	return v
+}
+
+// Of returns a vector over the given values.
+func Of[T Element](values ...T) *Vector {
+	v := &Vector{class: ClassOf[T]()}
+	*field[T](v) = values
+	return v
+}
+
+// ClassOf returns the class whose element is T.
+func ClassOf[T Element]() Class {
+	switch any((*T)(nil)).(type) {
+	case *int64:
+		return Int
+	case *float64:
+		return Float
+	case *Int128:
+		return Wide
+	}
+	return String
+}
+
+// Values returns v's slice of T.
+func Values[T Element](v *Vector) []T { return *field[T](v) }
+
+func field[T Element](v *Vector) *[]T {
+	return [...]any{&v.Ints, &v.Floats, &v.Wides, &v.Strings}[ClassOf[T]()].(*[]T)
+}
+
+// Class returns the way v's values are stored.
+func (v *Vector) Class() Class { return v.class }
+
+// Len returns the number of rows.
+func (v *Vector) Len() int {
+	switch v.class {
+	case Int:
+		return len(v.Ints)
+	case Float:
+		return len(v.Floats)
+	case Wide:
+		return len(v.Wides)
+	}
+	return len(v.Strings)
+}
+
+// Reset makes v a vector of n rows with arbitrary values and no NULLs. It ends the life of the
+// strings that v kept.
+func (v *Vector) Reset(class Class, n int) {
+	v.class, v.valid, v.text = class, v.valid[:0], v.text[:0]
+	v.Resize(n)
+}
+
+// Resize keeps the first n rows. Any new rows have arbitrary values and are not NULL.
+func (v *Vector) Resize(n int) {
+	switch v.class {
+	case Int:
+		v.Ints = Resized(v.Ints, n)
+	case Float:
+		v.Floats = Resized(v.Floats, n)
+	case Wide:
+		v.Wides = Resized(v.Wides, n)
+	case String:
+		v.Strings = Resized(v.Strings, n)
+	}
+	if v.HasNulls() {
+		v.fitBitmap()
+	}
+}
+
+// Resized returns s with length n, keeping its contents and reusing its memory.
+func Resized[S ~[]E, E any](s S, n int) S {
+	if n > cap(s) {
+		s = slices.Grow(s, n-len(s))
+	}
+	return s[:n]
+}
+
+func (v *Vector) fitBitmap() {
+	n, old := v.Len(), len(v.valid)
+	v.valid = Resized(v.valid, (n+7)/8)
+	for i := old; i < len(v.valid); i++ {
+		v.valid[i] = 0xFF
+	}
+	if n%8 != 0 {
+		v.valid[n/8] |= 0xFF << (n % 8)
+	}
+}
+
+// HasNulls reports whether any row may be NULL.
+func (v *Vector) HasNulls() bool { return len(v.valid) > 0 }
+
+// IsNull reports whether row i is NULL.
+func (v *Vector) IsNull(i int) bool { return len(v.valid) > 0 && v.valid[i>>3]>>(i&7)&1 == 0 }
+
+// SetNull makes row i NULL.
+func (v *Vector) SetNull(i int) {
+	if len(v.valid) == 0 {
+		v.fitBitmap()
+	}
+	v.valid[i>>3] &^= 1 << (i & 7)
+}
+
+// SetValid makes row i not NULL.
+func (v *Vector) SetValid(i int) {
+	if len(v.valid) > 0 {
+		v.valid[i>>3] |= 1 << (i & 7)
+	}
+}
+
+// Clear makes the rows from the given one on NULL, over zero values.
+func (v *Vector) Clear(from int) {
+	switch v.class {
+	case Int:
+		clear(v.Ints[from:])
+	case Float:
+		clear(v.Floats[from:])
+	case Wide:
+		clear(v.Wides[from:])
+	case String:
+		clear(v.Strings[from:])
+	}
+	v.fitBitmap()
+	bitutil.SetBitsTo(v.valid, int64(from), int64(v.Len()-from), false)
+}
+
+// AddNulls makes NULL every row that is NULL in other, which has as many rows or more.
+func (v *Vector) AddNulls(other *Vector) {
+	if other.HasNulls() {
+		v.fitBitmap()
+		for i := range v.valid {
+			v.valid[i] &= other.valid[i]
+		}
+		v.fitBitmap()
+	}
+}
+
+// DropNulls makes no row NULL.
+func (v *Vector) DropNulls() { v.valid = v.valid[:0] }
+
+// NullCount returns the number of NULL rows.
+func (v *Vector) NullCount() int {
+	return len(v.valid)*8 - bitutil.CountSetBits(v.valid, 0, len(v.valid)*8)
+}
+
+// Validity returns the Arrow validity bitmap, which is empty if no row is NULL.
+func (v *Vector) Validity() []byte { return v.valid }
+
+// Head makes v a view of the first n rows of src. Such a vector is only ever read.
+func (v *Vector) Head(src *Vector, n int) {
+	valid := append(v.valid[:0], src.valid...)
+	*v = *src
+	v.valid = valid
+	v.Resize(n)
+}
