@@ -195,9 +195,14 @@ type primaryRule struct {
 }
 
 type caseRule struct {
-	Subject *exprRule  `parser:"@@?"`
-	Arms    []exprRule `parser:"'WHEN' @@ 'THEN' @@ ( 'WHEN' @@ 'THEN' @@ )*"`
-	Else    *exprRule  `parser:"( 'ELSE' @@ )? 'END'"`
+	Subject *exprRule `parser:"@@?"`
+	Arms    []armRule `parser:"@@ @@*"`
+	Else    *exprRule `parser:"( 'ELSE' @@ )? 'END'"`
+}
+
+type armRule struct {
+	When exprRule `parser:"'WHEN' @@"`
+	Then exprRule `parser:"'THEN' @@"`
 }
 
 type intervalRule struct {

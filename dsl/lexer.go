@@ -39,7 +39,7 @@ var wordKinds = func() map[string]TokenKind {
 		kinds[word] = TokenReserved
 	}
 	for word := range strings.FieldsSeq(`ALIAS ANTI ASC ASOF BETWEEN CROSS DESC EMIT END FULL ILIKE INNER JOIN LEFT LIKE LIMIT NATURAL
-		OFFSET OUTER QUALIFY REDUCE RIGHT SEMI WINDOW`) {
+		OFFSET OUTER OVER QUALIFY REDUCE RIGHT SEMI WINDOW`) {
 		kinds[word] = TokenSoft
 	}
 	return kinds

@@ -198,7 +198,11 @@ func (c *converter) primary(r *primaryRule) *Expr {
 }
 
 func (c *converter) caseExpr(r *caseRule, span diag.Span) *Expr {
-	args := append(convertAll(r.Arms, c.expr), &Expr{Kind: ExprNull, Span: span})
+	var args []*Expr
+	for i := range r.Arms {
+		args = append(args, c.expr(&r.Arms[i].When), c.expr(&r.Arms[i].Then))
+	}
+	args = append(args, &Expr{Kind: ExprNull, Span: span})
 	if r.Else != nil {
 		args[len(args)-1] = c.expr(r.Else)
 	}

@@ -35,7 +35,8 @@ func (s *Shuffle) splitAgain(ctx context.Context, large keyRange) ([]keyRange, e
 	}
 	ranges, err := s.gather(ctx, split, writers)
 	if err == nil {
-		ranges[0].cut = large.cut
+		// The first splitter may be the key of the very group that began before this range.
+		ranges[0].cut, ranges[1].cut = large.cut, ranges[1].cut || large.cut
 	}
 	return ranges, err
 }

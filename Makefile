@@ -1,0 +1,39 @@
+export CGO_ENABLED = 0
+
+LINT_VERSION = v2.15.0
+LINT = bin/golangci-lint-$(LINT_VERSION)
+PLATFORMS = linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
+
+.PHONY: build install demo test test-race lint cross fuzz
+
+build:
+	go build -o bin/ ./cmd/pql
+
+install:
+	go install ./cmd/pql
+
+demo: build
+	cd examples/urlresolution && ../../bin/pql -f resolve.pql
+
+test:
+	go test ./...
+
+# The race detector needs cgo. The purego tag runs the portable twins of the assembly.
+test-race:
+	CGO_ENABLED=1 go test -race . ./exec/... ./internal/...
+	go test -tags purego . ./internal/...
+
+lint: $(LINT)
+	go vet ./...
+	$(LINT) run
+
+$(LINT):
+	GOBIN=$(CURDIR)/bin go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
+	mv bin/golangci-lint $@
+
+cross:
+	for platform in $(PLATFORMS); do GOOS=$${platform%/*} GOARCH=$${platform#*/} go build ./... || exit 1; done
+
+FUZZ_TIME = 2m
+fuzz:
+	for target in $$(go test -list '^Fuzz' . | grep ^Fuzz); do go test -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZ_TIME) . || exit 1; done

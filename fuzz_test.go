@@ -1,0 +1,42 @@
+package pql_test
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/pql/pql/tuple/diag"
+)
+
+var fuzzedFiles = map[string]string{
+	"one.csv":    "k\n1\n",
+	"map.csv":    "short,canonical\nb.io,beta\na.io,\n",
+	"hits.csv":   "url,timestamp,ip\nb.io,30,x\na.io,,y\nb.io,4,z\n",
+	"prices.csv": "item,price,day\ntea,3.50,2031-01-01\njam,5.25,\n",
+	"orders.csv": "item,day,qty,at,ok,x\ntea,3,10,2031-05-04 10:00:00,true,1.5\n,1,-9223372036854775808,,,1e300\n",
+	"tags.csv":   "city,day,tag,n,none,odd\nOslo,1,ski,5,,1\nBern,1,ski,1,,n/a\n",
+}
+
+// FuzzScript checks that any script is parsed, planned and run without a panic.
+func FuzzScript(f *testing.F) {
+	paths, _ := filepath.Glob("testdata/cases/*.txt")
+	for _, path := range paths {
+		text, err := os.ReadFile(path)
+		require.NoError(f, err)
+		for _, match := range regexp.MustCompile(`(?s)-- q\.pql --\n(.*?)\n--`).FindAllSubmatch(text, -1) {
+			f.Add(string(match[1]))
+		}
+	}
+	for _, c := range expressionCases(f) {
+		f.Add("FROM 'orders.csv' GROUP BY item EMIT " + c.text + " FOR EACH orders")
+	}
+	f.Fuzz(func(t *testing.T, script string) {
+		_, err := setup{threads: 1}.run(t, fuzzedFiles, script)
+		if require.NotErrorIs(t, err, diag.ErrInternal); err != nil {
+			require.NotEmpty(t, diag.Render(err))
+		}
+	})
+}

@@ -1,0 +1,80 @@
+package pql_test
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"io/fs"
+	"os"
+	"strings"
+	"testing"
+	"testing/fstest"
+
+	"github.com/stretchr/testify/require"
+	"go.uber.org/goleak"
+
+	"github.com/pql/pql"
+	"github.com/pql/pql/arrowio/files"
+	"github.com/pql/pql/internal/mem"
+)
+
+func TestMain(m *testing.M) {
+	// Property tests are seeded, unless -rapid.seed=0 asks for new cases.
+	if err := errors.Join(flag.Set("rapid.seed", "1"), flag.Set("rapid.nofailfile", "true")); err != nil {
+		panic(err)
+	}
+	if flag.Parse(); flag.Lookup("test.fuzz").Value.String() != "" {
+		os.Exit(m.Run()) // the fuzzer leaves a goroutine of its own
+	}
+	goleak.VerifyTestMain(m)
+}
+
+// memoryFiles reads from a map, spills to disk, and writes nothing.
+type memoryFiles struct{ fstest.MapFS }
+
+func filesOf(texts map[string]string) memoryFiles {
+	system := memoryFiles{fstest.MapFS{}}
+	for name, text := range texts {
+		system.MapFS[name] = &fstest.MapFile{Data: []byte(text)}
+	}
+	return system
+}
+
+func (memoryFiles) Draft(string) (files.Draft, error)     { return nil, fs.ErrPermission }
+func (memoryFiles) Scratch(string) (files.Scratch, error) { return files.Local{}.Scratch("") }
+
+// setup is one way to run a script. They must all give the same result.
+type setup struct {
+	threads, pieceBytes, rangeBytes int
+	spills                          bool
+}
+
+func (s setup) open(t require.TestingT, options pql.Options) *pql.Engine {
+	options.Threads, options.Memory = s.threads, 512*mem.MiB
+	if s.spills {
+		options.Memory = mem.LeastLimit
+	}
+	engine, err := pql.Open(options)
+	require.NoError(t, err)
+	if s.pieceBytes > 0 {
+		engine.Shrink(s.pieceBytes, s.rangeBytes, 2)
+	}
+	return engine
+}
+
+// run returns what a script prints.
+func (s setup) run(t require.TestingT, texts map[string]string, text string) (string, error) {
+	var out strings.Builder
+	engine := s.open(t, pql.Options{FS: filesOf(texts), Stdin: strings.NewReader(texts["-"]), Stdout: &out})
+	err := runText(context.Background(), engine, text)
+	require.Zero(t, engine.Held())
+	return out.String(), err
+}
+
+func runText(ctx context.Context, engine *pql.Engine, text string) error {
+	script, err := pql.Parse("test", text)
+	if err != nil {
+		return err
+	}
+	return engine.Run(ctx, script, nil)
+}
