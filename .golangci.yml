@@ -1,8 +1,13 @@
 version: "2"
 linters:
   default: standard
-  enable: [errorlint, misspell, nilerr, nolintlint, revive, unconvert, unparam, wastedassign]
+  enable: [errorlint, misspell, nilerr, nolintlint, revive, unconvert, unparam]
   settings:
+    errcheck:
+      exclude-functions: # these record an error, and return it only so that a hint can be added
+        - (*github.com/pql/pql/internal/option.Reader).Fail
+        - (*github.com/pql/pql/tuple/diag.Error).WithHint
+        - (*github.com/pql/pql/tuple/diag.Error).Suggest
     misspell:
       ignore-rules: [spelt]
     revive:

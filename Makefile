@@ -36,4 +36,4 @@ cross:
 
 FUZZ_TIME = 2m
 fuzz:
-	for target in $$(go test -list '^Fuzz' . | grep ^Fuzz); do go test -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZ_TIME) . || exit 1; done
+	for target in $$(go test -list '^Fuzz' . | grep ^Fuzz); do go test -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZ_TIME) -fuzzminimizetime 1s . || exit 1; done

@@ -89,7 +89,7 @@ func (in *Input) ReadNext(ctx context.Context, buffer []byte) (n int, err error)
 			more, err = in.stream.Read(buffer[n:])
 			n += more
 		}
-		if err == io.EOF { //nolint:errorlint // the Reader contract is for this very value
+		if err == io.EOF {
 			return n, nil
 		}
 		return n, err

@@ -10,10 +10,12 @@ import (
 	"github.com/pql/pql/tuple/diag"
 )
 
-// The streams of batches that tables give and targets take.
 type (
+	// Source is the batches that a table gives.
 	Source = flow.Source[*tuple.Batch]
-	Sink   = flow.Sink[*tuple.Batch]
+	// Sink takes batches. It is never given an empty one.
+	Sink = flow.Sink[*tuple.Batch]
+	// Writer is one worker's view of a Sink.
 	Writer = flow.Writer[*tuple.Batch]
 )
 

@@ -102,7 +102,7 @@ func At(span Span, err error) error {
 // IsAboutRows reports whether err blames the contents of some row.
 func IsAboutRows(err error) bool { return errors.Is(err, ErrData) || errors.Is(err, ErrBudget) }
 
-// Recover, when deferred, turns a panic into an error that carries its stack.
+// Recover turns a panic into an error that carries its stack. It must be deferred.
 // A panic with an [Error] is delivered as that error.
 func Recover(cause Cause, err *error) {
 	switch value := recover().(type) {
