@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
+	"sync/atomic"
 
 	"github.com/pql/pql/arrowio"
 	"github.com/pql/pql/arrowio/files"
@@ -21,113 +23,162 @@ import (
 	"github.com/pql/pql/tuple/vector"
 )
 
+// errInferFirst ends an attempt whose mapper could not be run a second time after a late misfit.
+var errInferFirst = &diag.Error{Cause: diag.ErrInternal, Message: "types must be inferred first", Provisional: true}
+
 // execute runs a statement that reads files. Types are first inferred from the start of each file. If
 // that leads to an error that all the rows might not, it starts again with types from all of them.
-func (s *Session) execute(ctx context.Context, statement dsl.Statement) error {
-	first := s.newAttempt(ctx, false)
+func (c *call) execute(ctx context.Context, statement dsl.Statement) error {
+	// DESCRIBE shows the types that a query over all the rows would end up with.
+	_, describes := statement.(*dsl.Describe)
+	first := c.newAttempt(ctx, describes)
 	err := first.run(statement)
 	var failure *diag.Error
 	if errors.As(err, &failure) && failure.Provisional && first.canRepeat() {
-		return s.newAttempt(ctx, true).run(statement)
+		return c.newAttempt(ctx, true).run(statement)
 	}
 	return err
 }
 
 // attempt is one try at a statement. It is the planner's catalog.
 type attempt struct {
-	*Session
+	*call
 	ctx     context.Context
 	env     format.Env
 	tables  map[*dsl.Files]*arrowio.Table
 	targets arrowio.Targets
+	query   atomic.Pointer[exec.Query]
+	// inputBytes is the size of all files, or negative if one has none.
+	inputBytes atomic.Int64
+	// spent is set once a stream has been opened or rows have been delivered.
+	spent     atomic.Bool
+	usedStdin bool
 }
 
-func (s *Session) newAttempt(ctx context.Context, inferWhole bool) *attempt {
-	e := s.engine
-	a := &attempt{Session: s, ctx: ctx, tables: map[*dsl.Files]*arrowio.Table{}}
+func (c *call) newAttempt(ctx context.Context, inferWhole bool) *attempt {
+	e := c.engine
+	a := &attempt{call: c, ctx: ctx, tables: map[*dsl.Files]*arrowio.Table{}}
 	a.env = format.Env{
-		System: e.options.FS, Stdin: e.options.Stdin, Notice: e.options.Notice, InferWhole: inferWhole,
-		Workers: int(min(int64(s.threads), e.budget.Limit()/mem.LeastLimit)), PieceBytes: e.pieceBytes, MaxRow: e.budget.MaxRow(),
+		System: e.options.FS, Stdin: e.options.Stdin, Notice: e.options.Notice, Custom: e.options.Formats, InferWhole: inferWhole,
+		Workers: int(min(int64(c.threads), e.budget.Limit()/mem.LeastLimit)), PieceBytes: e.pieceBytes, MaxRow: e.budget.MaxRow(),
+		BytesRead: new(atomic.Int64),
 	}
-	a.targets = arrowio.Targets{Env: &a.env, Stdout: e.options.Stdout}
+	a.targets = arrowio.Targets{Env: &a.env, Stdout: c.stdout}
 	return a
 }
 
-func (a *attempt) Open(syntax *dsl.Files, spec table.Spec) (table.Table, error) {
-	if opened := a.tables[syntax]; opened != nil {
+func (a *attempt) Open(syntax *dsl.Files, spec table.Spec) (_ table.Table, err error) {
+	opened := a.tables[syntax]
+	if opened != nil {
 		return opened, nil
 	}
-	isStdin := func(entry files.Entry) bool { return entry.Info == nil }
-	if slices.Contains(spec.Paths, files.Standard) && slices.ContainsFunc(a.targets.Inputs, isStdin) {
-		return nil, diag.Query(spec.Span, "standard input can be read only once").WithHint("write it to a file first")
+	if from, ok := syntax.Origin.(*origin); ok {
+		a.spent.Store(a.spent.Load() || from.oneShot)
+		opened, err = from.open(a.ctx, a.env, spec)
+	} else if opened, err = a.openFiles(spec); opened != nil {
+		a.targets.Inputs = append(a.targets.Inputs, opened.Entries...)
 	}
-	opened, err := arrowio.Open(a.ctx, &a.env, spec)
 	if opened != nil {
-		a.tables[syntax], a.targets.Inputs = opened, append(a.targets.Inputs, opened.Entries...)
+		const unknown = -1 << 50
+		if a.tables[syntax] = opened; opened.Info().Bytes < 0 {
+			a.inputBytes.Store(unknown)
+		}
+		a.inputBytes.Add(opened.Info().Bytes)
 	}
 	return opened, err
 }
 
+func (a *attempt) openFiles(spec table.Spec) (*arrowio.Table, error) {
+	for _, path := range spec.Paths {
+		if path == files.Standard && a.usedStdin {
+			return nil, diag.At(spec.Span, format.ReadOnce("standard input"))
+		}
+		a.usedStdin = a.usedStdin || path == files.Standard
+	}
+	return arrowio.Open(a.ctx, &a.env, spec)
+}
+
 func (a *attempt) canRepeat() bool {
-	return !a.targets.Started() && !slices.ContainsFunc(a.targets.Inputs, func(entry files.Entry) bool { return !entry.IsRegular() })
+	query := a.query.Load()
+	return !a.env.InferWhole && !a.spent.Load() && !a.targets.Started() && (query == nil || query.CanRepeat()) &&
+		!slices.ContainsFunc(a.targets.Inputs, func(entry files.Entry) bool { return !entry.IsRegular() })
 }
 
 func (a *attempt) run(statement dsl.Statement) (err error) {
-	defer func() {
-		for _, opened := range a.tables {
-			err = cmp.Or(err, opened.Close())
-		}
-		err = cmp.Or(err, a.targets.Close())
-	}()
-	switch statement := statement.(type) {
-	case *dsl.Describe:
-		err = a.describe(statement.Table)
-	case *dsl.Run:
-		err = a.query(statement)
-	}
-	if err != nil {
+	defer a.reportProgress()()
+	defer func() { err = cmp.Or(err, a.targets.Close()) }()
+	if err := a.produce(statement); err != nil {
 		return err
 	}
 	return a.targets.Commit(a.ctx)
 }
 
-func (a *attempt) query(statement *dsl.Run) error {
+// produce writes all rows, and closes the inputs.
+func (a *attempt) produce(statement dsl.Statement) (err error) {
+	defer func() {
+		for _, opened := range a.tables {
+			err = cmp.Or(err, opened.Close())
+		}
+	}()
+	if describe, ok := statement.(*dsl.Describe); ok {
+		return a.describe(describe.Table)
+	}
+	return a.runQuery(statement.(*dsl.Run))
+}
+
+func (a *attempt) runQuery(statement *dsl.Run) error {
 	plan, err := planner.Bind(a, a.scope, statement.Query, statement.Analyze)
 	if err != nil {
 		return err
+	}
+	if plan.HasMapper && a.canRepeat() {
+		return errInferFirst
 	}
 	query := exec.Lower(plan, exec.Config{
 		Budget: a.engine.budget, Threads: a.threads, Analyze: statement.Analyze, Tune: a.engine.tune,
 		Scratch: func() (shuffle.Scratch, error) { return a.env.System.Scratch(a.tempDir) },
 	})
 	if !statement.Explain || statement.Analyze {
-		sinks := make([]table.Sink, len(plan.Outputs))
-		for i, output := range plan.Outputs {
-			if statement.Explain { // it measures the query, and changes no file
-				sinks[i] = flow.Each[*tuple.Batch](func(context.Context, *tuple.Batch) error { return nil })
-			} else if sinks[i], err = a.sink(output.Target, table.Schema(output.Columns)); err != nil {
-				return err
+		var sinks []table.Sink
+		for _, output := range slices.Concat(plan.Outputs, plan.Named) {
+			var sink table.Sink = flow.Each[*tuple.Batch](func(context.Context, *tuple.Batch) error { return nil })
+			if !statement.Explain && len(output.Columns) > 0 { // EXPLAIN ANALYZE changes no file
+				if sink, err = a.sink(output.Target, table.Schema(output.Columns)); err != nil {
+					return err
+				}
 			}
+			sinks = append(sinks, sink)
 		}
+		a.env.BytesRead.Store(0)
+		a.query.Store(query)
 		if err := query.Run(a.ctx, sinks); err != nil || !statement.Explain {
 			return err
 		}
 	}
 	text := plan.Explain().String() + query.Explain().String()
-	return files.Stream("standard output", a.targets.Stdout).Write(a.ctx, []byte(text))
+	if a.deliver != nil {
+		return a.showTexts([]string{"plan"}, strings.Split(strings.TrimSuffix(text, "\n"), "\n"))
+	}
+	return files.Stream("standard output", a.stdout).Write(a.ctx, []byte(text))
 }
 
 // sink starts a target, or the result if spec is nil.
-func (a *attempt) sink(spec *table.Spec, schema tuple.Schema) (table.Sink, error) {
-	if spec == nil {
-		spec = &table.Spec{Paths: []string{files.Standard}}
+func (a *attempt) sink(spec *table.Spec, schema tuple.Schema) (_ table.Sink, err error) {
+	switch {
+	case spec != nil:
+	case a.deliver != nil:
+		target, err := a.deliver(a, schema)
+		a.targets.AddResult(target)
+		return target, err
+	default:
+		if spec, err = a.scope.Spec(&dsl.Files{Paths: []*dsl.Expr{textValue(files.Standard)}, Options: a.resultOptions}); err != nil {
+			return nil, err
+		}
 	}
 	return a.targets.Add(a.ctx, *spec, schema)
 }
 
 func (a *attempt) describe(t *dsl.Table) error {
-	// Its types should be those that a query over all the rows would end up with.
-	a.env.InferWhole = true
 	schema, err := planner.Describe(a, a.scope, t)
 	if err != nil {
 		return err
@@ -136,9 +187,20 @@ func (a *attempt) describe(t *dsl.Table) error {
 	for i, field := range schema {
 		types[i] = field.Type.String()
 	}
-	sink, err := a.sink(nil, tuple.Schema{{Name: "name", Type: tuple.String}, {Name: "type", Type: tuple.String}})
-	if err != nil {
+	return a.showTexts([]string{"name", "type"}, schema.Names(), types)
+}
+
+// showTexts makes the result some columns of strings.
+func (a *attempt) showTexts(names []string, columns ...[]string) error {
+	var schema tuple.Schema
+	batch := &tuple.Batch{Len: len(columns[0])}
+	for i, name := range names {
+		schema, batch.Columns = append(schema, tuple.Field{Name: name, Type: tuple.String}), append(batch.Columns, vector.Of(columns[i]...))
+	}
+	sink, err := a.sink(nil, schema)
+	if err != nil || batch.Len == 0 {
 		return err
 	}
-	return flow.Send(a.ctx, sink, &tuple.Batch{Len: len(schema), Columns: []*vector.Vector{vector.Of(schema.Names()...), vector.Of(types...)}})
+	writer := sink.NewWriter()
+	return flow.OnePiece(a.ctx, writer, 0, func() error { return writer.Write(a.ctx, batch) })
 }

@@ -1,4 +1,3 @@
-// Package pql joins, sorts and reduces files of any size, in fixed memory.
 package pql
 
 import (
@@ -6,10 +5,17 @@ import (
 	"io"
 	"os"
 	"runtime"
+	"slices"
+	"strings"
 
 	"github.com/pql/pql/arrowio/files"
+	"github.com/pql/pql/arrowio/format"
+	"github.com/pql/pql/dsl"
 	"github.com/pql/pql/exec/shuffle"
+	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/mem"
+	"github.com/pql/pql/planner"
+	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/diag"
 )
 
@@ -29,12 +35,50 @@ type Options struct {
 	Stdout io.Writer
 	// Notice is told of things that are no errors, such as skipped empty rows. The default drops them.
 	Notice func(text string)
+	// Progress is called ten times a second while a statement runs, from a goroutine of its own.
+	Progress func(Progress)
+
+	// Functions can be called by name in any expression.
+	Functions map[string]tuple.Function
+	// Reducers can be named in REDUCE USING.
+	Reducers map[string]NamedReducer
+	// Formats can be named in the format option, and are picked by their extensions.
+	Formats map[string]Format
 }
+
+// NamedReducer is a reducer that scripts can use.
+type NamedReducer struct {
+	// Schema is that of the rows that it writes.
+	Schema tuple.Schema
+	// New makes a reducer for one query, or if Parallel is set, for one thread of it.
+	New      func() tuple.Reducer
+	Parallel bool
+}
+
+// Format is a file format that a program defines, as Arrow records in and out.
+type Format = format.Custom
+
+// RecordWriter takes the records of one file of a [Format].
+type RecordWriter = format.RecordWriter
+
+// Error is the type of every error from this package, but a context's own.
+type Error = diag.Error
+
+// The causes of an [Error], for errors.Is. What user code or the system returned stays findable too.
+const (
+	ErrQuery    = diag.ErrQuery    // the script, the builder calls or the options
+	ErrData     = diag.ErrData     // what an input holds
+	ErrBudget   = diag.ErrBudget   // too little memory
+	ErrIO       = diag.ErrIO       // reading or writing
+	ErrUser     = diag.ErrUser     // a mapper, reducer or function failed, panicked or misused a row
+	ErrInternal = diag.ErrInternal // a fault in PQL
+)
 
 // Engine runs queries. It is safe for concurrent use, and holds nothing between queries.
 type Engine struct {
 	options    Options
 	budget     *mem.Budget
+	scope      planner.Scope
 	pieceBytes int
 	tune       func(*shuffle.Config) // set by tests
 }
@@ -57,7 +101,32 @@ func Open(options Options) (*Engine, error) {
 	if err := cmp.Or(err, checkThreads(options.Threads), checkTempDir(options.FS, options.TempDir)); err != nil {
 		return nil, err
 	}
-	return &Engine{options: options, budget: budget, pieceBytes: 256 * mem.KiB}, nil
+	e := &Engine{options: options, budget: budget, pieceBytes: 256 * mem.KiB}
+	if err := e.register(); err != nil {
+		return nil, err
+	}
+	return e, nil
+}
+
+// register copies the program's functions, reducers and formats, whose names match in any letter case.
+func (e *Engine) register() error {
+	e.scope.Functions, e.scope.Reducers = map[string]tuple.Function{}, map[string]*dsl.Code{}
+	for name, function := range e.options.Functions {
+		name = strings.ToLower(name)
+		if params, _ := function.Signature(); params == nil || expr.Exists(name) || slices.Contains(expr.Names(), name) {
+			return diag.New(diag.ErrQuery, "the function %s is empty, or has the name of one of PQL's own", name)
+		}
+		e.scope.Functions[name] = function
+	}
+	for name, reducer := range e.options.Reducers {
+		e.scope.Reducers[strings.ToLower(name)] = reducerCode(reducer.Schema, reducer.New, reducer.Parallel, nil)
+	}
+	formats := map[string]Format{}
+	for name, custom := range e.options.Formats {
+		formats[strings.ToLower(name)] = custom
+	}
+	e.options.Formats = formats
+	return nil
 }
 
 // Memory returns the size of the budget, which SET memory changes.

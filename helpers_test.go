@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"flag"
-	"io/fs"
 	"os"
 	"strings"
 	"testing"
@@ -29,19 +28,13 @@ func TestMain(m *testing.M) {
 	goleak.VerifyTestMain(m)
 }
 
-// memoryFiles reads from a map, spills to disk, and writes nothing.
-type memoryFiles struct{ fstest.MapFS }
-
-func filesOf(texts map[string]string) memoryFiles {
-	system := memoryFiles{fstest.MapFS{}}
+func filesOf(texts map[string]string) files.System {
+	system := fstest.MapFS{}
 	for name, text := range texts {
-		system.MapFS[name] = &fstest.MapFile{Data: []byte(text)}
+		system[name] = &fstest.MapFile{Data: []byte(text)}
 	}
-	return system
+	return files.ReadOnly(system)
 }
-
-func (memoryFiles) Draft(string) (files.Draft, error)     { return nil, fs.ErrPermission }
-func (memoryFiles) Scratch(string) (files.Scratch, error) { return files.Local{}.Scratch("") }
 
 // setup is one way to run a script. They must all give the same result.
 type setup struct {
@@ -72,9 +65,5 @@ func (s setup) run(t require.TestingT, texts map[string]string, text string) (st
 }
 
 func runText(ctx context.Context, engine *pql.Engine, text string) error {
-	script, err := pql.Parse("test", text)
-	if err != nil {
-		return err
-	}
-	return engine.Run(ctx, script, nil)
+	return engine.Run(ctx, pql.Text(text))
 }

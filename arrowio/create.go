@@ -30,7 +30,7 @@ type Targets struct {
 // Add starts a target, and returns the sink for its rows.
 func (t *Targets) Add(ctx context.Context, spec table.Spec, schema tuple.Schema) (table.Sink, error) {
 	path, options := spec.Paths[0], option.NewReader(spec.Options)
-	chosen := chooseFormat(options, path)
+	chosen := chooseFormat(t.Env, options, path)
 	create, overwrite := chosen.writer(options), options.Bool("overwrite", false)
 	err := options.Err("writing " + chosen.name)
 	if err == nil {
@@ -46,7 +46,7 @@ func (t *Targets) Add(ctx context.Context, spec table.Spec, schema tuple.Schema)
 		}
 	}
 	t.outputs = append(t.outputs, out)
-	target, err := create(t.Env, out, schema)
+	target, err := create(ctx, t.Env, out, schema)
 	t.targets = append(t.targets, target)
 	return target, diag.At(spec.Span, err)
 }
@@ -72,6 +72,9 @@ func (t *Targets) checkPath(path string, overwrite bool) error {
 	}
 	return nil
 }
+
+// AddResult adds a target that is no file.
+func (t *Targets) AddResult(target format.Target) { t.targets = append(t.targets, target) }
 
 // Started reports whether any rows have gone where they cannot be taken back from.
 func (t *Targets) Started() bool {

@@ -2,6 +2,7 @@ package arrowio
 
 import (
 	"context"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -10,20 +11,21 @@ import (
 	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/arrowio/format"
 	"github.com/pql/pql/arrowio/ordered"
+	"github.com/pql/pql/arrowio/records"
 	"github.com/pql/pql/internal/option"
 	"github.com/pql/pql/tuple"
 )
 
-// A format reads its options first, so that all are checked before any file is touched.
-type (
-	opener  = func(context.Context, *format.Inputs) (format.Table, error)
-	creator = func(*format.Env, *files.Output, tuple.Schema) (format.Target, error)
-)
+// Opener describes the inputs of one table. A format makes it from its options, so that all are
+// checked before any file is touched.
+type Opener = func(context.Context, *format.Inputs) (format.Table, error)
+
+type creator = func(context.Context, *format.Env, *files.Output, tuple.Schema) (format.Target, error)
 
 type fileFormat struct {
 	name       string
 	extensions []string
-	reader     func(*option.Reader) opener
+	reader     func(*option.Reader) Opener
 	writer     func(*option.Reader) creator
 }
 
@@ -36,18 +38,36 @@ var formats = []fileFormat{
 }
 
 func textFormat(name string, style delimited.Style, extensions ...string) fileFormat {
-	return fileFormat{name, extensions, func(r *option.Reader) opener { return delimited.Reader(style, r) }, func(r *option.Reader) creator {
+	return fileFormat{name, extensions, func(r *option.Reader) Opener { return delimited.Reader(style, r) }, func(r *option.Reader) creator {
 		layOut := delimited.Writer(style, r)
-		return func(env *format.Env, out *files.Output, schema tuple.Schema) (format.Target, error) {
+		return func(_ context.Context, env *format.Env, out *files.Output, schema tuple.Schema) (format.Target, error) {
 			layout, err := layOut(schema)
 			return ordered.NewTarget(env, out, layout), err
 		}
 	}}
 }
 
+func recordFormat(name string, custom format.Custom) fileFormat {
+	return fileFormat{name, custom.Extensions, func(r *option.Reader) Opener {
+		if custom.Read == nil {
+			r.Fail("format", "the format %s cannot be read", name)
+		}
+		return records.FileReader(custom.Read)
+	}, func(r *option.Reader) creator {
+		if custom.Write == nil {
+			r.Fail("format", "the format %s cannot be written", name)
+		}
+		return records.FileWriter(custom.Write)
+	}}
+}
+
 // chooseFormat returns the format that the options name, or else the path's extension does. Any
 // other file is taken for CSV.
-func chooseFormat(options *option.Reader, path string) fileFormat {
+func chooseFormat(env *format.Env, options *option.Reader, path string) fileFormat {
+	formats := slices.Clone(formats)
+	for _, name := range slices.Sorted(maps.Keys(env.Custom)) {
+		formats = slices.Insert(formats, 1, recordFormat(name, env.Custom[name]))
+	}
 	names := make([]string, len(formats))
 	for i, f := range formats {
 		names[i] = f.name

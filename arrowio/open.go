@@ -30,9 +30,7 @@ func (t *Table) Info() table.Info {
 // Open lists the files of a spec and finds their fields.
 func Open(ctx context.Context, env *format.Env, spec table.Spec) (*Table, error) {
 	in := &format.Inputs{Env: env, Label: strings.Join(spec.Paths, ", "), Declared: spec.Fields}
-	if in.Label == files.Standard {
-		in.Label = "standard input"
-	}
+	in.Label = files.Entry{Name: in.Label}.Label()
 	for _, path := range spec.Paths {
 		entries, err := files.List(ctx, env.System, path)
 		if err != nil {
@@ -41,12 +39,25 @@ func Open(ctx context.Context, env *format.Env, spec table.Spec) (*Table, error)
 		in.Entries = append(in.Entries, entries...)
 	}
 	in.Open = func(ctx context.Context, index int) (*files.Input, error) {
-		return files.Open(ctx, env.System, in.Entries[index], env.Stdin)
+		file, err := files.Open(ctx, env.System, in.Entries[index], env.Stdin)
+		if err == nil {
+			file.Counter = env.BytesRead
+		}
+		return file, err
 	}
 	options := option.NewReader(spec.Options)
-	chosen := chooseFormat(options, in.Entries[0].Name)
-	open, sortedBy := chosen.reader(options), options.Strings("sorted_by")
-	if err := options.Err("reading " + chosen.name); err != nil {
+	chosen := chooseFormat(env, options, in.Entries[0].Name)
+	return open(ctx, in, spec, options, chosen.name, chosen.reader(options))
+}
+
+// OpenRows makes a table of rows that a Go program holds.
+func OpenRows(ctx context.Context, env *format.Env, spec table.Spec, label string, rows Opener) (*Table, error) {
+	return open(ctx, &format.Inputs{Env: env, Label: label, Declared: spec.Fields}, spec, option.NewReader(spec.Options), label, rows)
+}
+
+func open(ctx context.Context, in *format.Inputs, spec table.Spec, options *option.Reader, what string, open Opener) (*Table, error) {
+	sortedBy := options.Strings("sorted_by")
+	if err := options.Err("reading " + what); err != nil {
 		return nil, diag.At(spec.Span, err)
 	}
 	opened, err := open(ctx, in)

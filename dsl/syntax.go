@@ -2,10 +2,12 @@
 package dsl
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/diag"
+	"github.com/pql/pql/tuple/vector"
 )
 
 // Name is a word of the script, without any quotes. The zero Name is an absent one.
@@ -63,19 +65,45 @@ type Files struct {
 	Paths   []*Expr
 	Fields  []Field
 	Options []Option
-	Span    diag.Span
+	// Origin, if it is not nil, is where a Go program has the rows or files instead.
+	Origin fmt.Stringer
+	Span   diag.Span
 }
 
-// Table is a source's name, files, or a query.
+// Table is a source's name, files, a query, or an output of a mapper.
 type Table struct {
 	Source Name
 	Files  *Files
 	Query  Query
+	Map    *Map
+	Port   string // the output of Map, or "" for the main one
 	As     Name
 	Span   diag.Span
 }
 
-// Query is a *CoGroup.
+// Code is a mapper or reducer written in Go. No script can spell one.
+type Code struct {
+	NewMapper  func() tuple.Mapper
+	NewReducer func() tuple.Reducer
+	Parallel   bool
+	// Outputs has the main one first. Targets has the files of each, or nil.
+	Outputs []tuple.Output
+	Targets []*Files
+}
+
+// Map is a mapper over an input.
+type Map struct {
+	Input Input
+	Code  *Code
+}
+
+// Copy is the rows of an input as they are.
+type Copy struct {
+	Input  Input
+	Target *Files
+}
+
+// Query is a *CoGroup or *Copy.
 type Query interface{ query() }
 
 // CoGroup merges its inputs into one sorted stream, and cuts it into groups.
@@ -85,11 +113,15 @@ type CoGroup struct {
 	Order   []OrderItem
 	Emits   []Emit
 	Reducer Name
+	Code    *Code // in place of Reducer
+	// Partial makes Code a combiner: it is given parts of groups, and writes rows like its input's.
+	Partial bool
 	Target  *Files // if there are no Emits
 	Span    diag.Span
 }
 
 func (*CoGroup) query() {}
+func (*Copy) query()    {}
 
 // Input is one input of a co-group.
 type Input struct {
@@ -109,6 +141,7 @@ type OrderItem struct {
 	Schema       bool
 	Input, Field Name
 	Direction
+	By   *tuple.Function // if it is not nil, gives the value to sort by
 	Span diag.Span
 }
 
@@ -145,6 +178,7 @@ const (
 	ExprCall                     // Text, Args, Distinct and Filter
 	ExprCast                     // Args[0] to Type; Text is cast or try_cast
 	ExprInterval                 // Args[0] times the unit in Text
+	ExprValue                    // Value, of Type
 )
 
 // Expr is an expression. A call's name is in lower case, and an operator is a call: "+", "and",
@@ -155,6 +189,7 @@ type Expr struct {
 	Path     []Name
 	Args     []*Expr
 	Type     tuple.Type
+	Value    *vector.Vector
 	Distinct bool
 	Filter   *Expr
 	Span     diag.Span

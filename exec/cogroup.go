@@ -9,6 +9,7 @@ import (
 
 	"github.com/pql/pql/exec/reduce"
 	"github.com/pql/pql/exec/shuffle"
+	"github.com/pql/pql/exec/usercode"
 	"github.com/pql/pql/internal/flow"
 	"github.com/pql/pql/internal/table"
 	"github.com/pql/pql/planner"
@@ -84,8 +85,18 @@ func (c *coGroup) run(ctx context.Context, _ float64, sinks ...table.Sink) (err 
 		}
 		sorted = merge
 	}
+	drive := func(sink flow.Sink[*shuffle.Sorted]) error {
+		if len(c.merged) == 0 {
+			sink = c.query.status.countSorted(c.shuffle.Bytes(), sink)
+			defer c.query.status.toSort.Store(0)
+		}
+		return flow.Run(ctx, config.Workers, sorted, sink)
+	}
+	if code := c.program.Plan.Reducer; code != nil {
+		return usercode.Reduce(ctx, c.query.job(code, sinks), c.program, drive)
+	}
 	c.reducer = &reduce.Sink{Program: c.program, Outputs: sinks, BatchBytes: config.MaxRangeBytes}
-	return flow.Run(ctx, config.Workers, sorted, c.reducer)
+	return drive(c.reducer)
 }
 
 func (c *coGroup) sort(ctx context.Context) (flow.Source[*shuffle.Sorted], error) {

@@ -7,6 +7,7 @@ package exec
 import (
 	"context"
 	"fmt"
+	"sync/atomic"
 
 	"github.com/pql/pql/exec/shuffle"
 	"github.com/pql/pql/internal/mem"
@@ -35,7 +36,13 @@ const (
 // Query is a plan, lowered and ready to run once.
 type Query struct {
 	config Config
+	plan   *planner.Plan
 	root   operator
+	maps   map[*planner.Map]*mapper
+	named  map[*table.Spec]table.Sink
+	// ranUserCode is set once a mapper or reducer has been called, which may have had effects.
+	ranUserCode atomic.Bool
+	status      status
 	// stages is how many stages may hold working memory at once.
 	stages  int
 	shuffle shuffle.Config
@@ -53,7 +60,7 @@ type operator interface {
 // Lower turns a plan into operators.
 func Lower(plan *planner.Plan, config Config) *Query {
 	const outputsPerStage = 4
-	q := &Query{config: config, stages: len(plan.Outputs) / outputsPerStage}
+	q := &Query{config: config, plan: plan, stages: (len(plan.Outputs) + len(plan.Named)) / outputsPerStage, maps: map[*planner.Map]*mapper{}}
 	q.root = q.lower(plan.Root)
 	q.stages = max(q.stages, 1)
 	return q
@@ -75,7 +82,16 @@ func (q *Query) lower(node planner.Node) operator {
 	case *planner.Combine:
 		lowered = &combine{query: q, plan: node, input: inputs[0]}
 	case *planner.CoGroup:
-		lowered = q.newCoGroup(node, inputs)
+		if node.Partial {
+			lowered = &step{inputs[0], node, q.newUserCombiner(node)}
+		} else {
+			lowered = q.newCoGroup(node, inputs)
+		}
+	case *planner.Map:
+		q.maps[node] = &mapper{query: q, plan: node, input: inputs[0], sinks: make([]table.Sink, len(node.Code.Outputs))}
+		lowered = q.maps[node]
+	case *planner.Port:
+		lowered = q.newPort(node, inputs)
 	default:
 		panic(fmt.Sprintf("exec: no operator for %T", node))
 	}
@@ -85,8 +101,16 @@ func (q *Query) lower(node planner.Node) operator {
 	return lowered
 }
 
-// Run writes the rows of each output to its sink. It first waits until the budget has room.
+// CanRepeat reports whether the plan can run again unnoticed, but for its outputs.
+func (q *Query) CanRepeat() bool { return !q.ranUserCode.Load() }
+
+// Run writes the rows of each output, and then of each named one, to its sink. It first waits until
+// the budget has room.
 func (q *Query) Run(ctx context.Context, sinks []table.Sink) (err error) {
+	q.named = map[*table.Spec]table.Sink{}
+	for i, output := range q.plan.Named {
+		q.named[output.Target] = sinks[len(q.plan.Outputs)+i]
+	}
 	stages := int64(q.stages)
 	account, err := q.config.Budget.Open(ctx, stages*mem.LeastWork, stages*int64(q.config.Threads)*mostWork)
 	if err != nil {
@@ -102,13 +126,13 @@ func (q *Query) Run(ctx context.Context, sinks []table.Sink) (err error) {
 	// turn, and a quota of blocks. All but the blocks is on Go's heap, which may grow to twice its use.
 	share := int(account.Work() / stages / workers)
 	q.shuffle = shuffle.Config{
-		Account: account, Scratch: q.config.Scratch, Workers: int(workers), MaxRow: q.config.Budget.MaxRow(),
+		Spilled: &q.status.spilled, Account: account, Scratch: q.config.Scratch, Workers: int(workers), MaxRow: q.config.Budget.MaxRow(),
 		RangeBytes: rangeBytes, MaxRangeBytes: share / 8, QuotaBlocks: share / 6 / mem.BlockBytes,
 	}
 	if q.config.Tune != nil {
 		q.config.Tune(&q.shuffle)
 	}
-	return q.root.run(ctx, 0, sinks...)
+	return q.root.run(ctx, 0, sinks[:len(q.plan.Outputs)]...)
 }
 
 // Explain returns the operators as a tree, with what was measured if the query has run.

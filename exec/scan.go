@@ -25,6 +25,9 @@ func (s *scan) run(ctx context.Context, fraction float64, sinks ...table.Sink) e
 		return err
 	}
 	sink := sinks[0]
+	if fraction == 0 {
+		sink = s.query.status.countRows(sink)
+	}
 	if len(s.plan.SortedBy) > 0 && fraction == 0 {
 		sink = checkOrder(s.plan, sink)
 	}

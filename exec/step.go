@@ -22,7 +22,11 @@ func (s *step) run(ctx context.Context, fraction float64, sinks ...table.Sink) e
 	return s.input.run(ctx, fraction, s.wrap(sinks[0]))
 }
 
-func (s *step) size() (int64, bool) { return s.input.size() }
+func (s *step) size() (int64, bool) {
+	bytes, canSample := s.input.size()
+	_, isUserCode := s.plan.(*planner.CoGroup)
+	return bytes, canSample && !isUserCode
+}
 
 func (s *step) explain() *planner.Tree {
 	return &planner.Tree{Title: planner.Title(s.plan), Children: []*planner.Tree{s.input.explain()}}

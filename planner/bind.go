@@ -1,6 +1,7 @@
 package planner
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -12,7 +13,6 @@ import (
 	"github.com/pql/pql/internal/table"
 	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/diag"
-	"github.com/pql/pql/tuple/vector"
 )
 
 // Catalog opens the files that a query names.
@@ -24,8 +24,11 @@ type Catalog interface {
 // Scope is the names that a query can use. It is a value: adding a source makes a new one.
 type Scope struct {
 	// Params holds constants, by name in lower case.
-	Params  map[string]*expr.Expr
-	sources *source
+	Params map[string]*expr.Expr
+	// Functions and Reducers are those that a Go program registered, by name in lower case.
+	Functions map[string]tuple.Function
+	Reducers  map[string]*dsl.Code
+	sources   *source
 }
 
 // source is a named table, with the scope that it was named in. It cannot see itself or later ones.
@@ -72,19 +75,25 @@ const maxTables = 10_000
 
 // binder holds what is shared by all the parts of one query.
 type binder struct {
-	catalog Catalog
-	census  bool
-	tables  int
-	depth   int
+	catalog   Catalog
+	census    bool
+	tables    int
+	depth     int
+	hasMapper bool
+	named     []Output
+	maps      []*Map
+	shared    map[*dsl.Map]*Map // among the inputs of the query being bound
 }
 
 // Bind plans a query. With census, each co-group also counts its inputs' rows in every group.
 func Bind(catalog Catalog, scope Scope, query dsl.Query, census bool) (*Plan, error) {
-	plan, err := (&binder{catalog: catalog, census: census}).query(scope, query)
+	b := &binder{catalog: catalog, census: census}
+	plan, err := b.query(scope, query)
 	if err != nil {
 		return nil, err
 	}
-	return plan, rewrite(plan)
+	plan.Named, plan.HasMapper = b.named, b.hasMapper
+	return plan, cmp.Or(b.checkPorts(), rewrite(plan))
 }
 
 // Describe returns the fields of a table.
@@ -97,11 +106,30 @@ func Describe(catalog Catalog, scope Scope, t *dsl.Table) (tuple.Schema, error) 
 }
 
 func (b *binder) query(scope Scope, query dsl.Query) (*Plan, error) {
-	node, err := b.coGroup(scope, query.(*dsl.CoGroup))
-	if err != nil {
-		return nil, err
+	if coGroup, ok := query.(*dsl.CoGroup); !ok || !coGroup.Partial {
+		defer b.shareMaps()()
 	}
-	return &Plan{Root: node, Outputs: node.Outputs}, nil
+	switch query := query.(type) {
+	case *dsl.CoGroup:
+		node, err := b.coGroup(scope, query)
+		if err != nil {
+			return nil, err
+		}
+		return &Plan{Root: node, Outputs: node.Outputs}, nil
+	case *dsl.Copy:
+		r, err := b.input(scope, query.Input)
+		if err != nil {
+			return nil, err
+		}
+		return scope.planOf(r.node, query.Target)
+	}
+	return nil, diag.New(diag.ErrQuery, "the query is empty")
+}
+
+// planOf returns the plan that writes the rows of a node to files, or to the result if that is nil.
+func (s Scope) planOf(root Node, files *dsl.Files) (*Plan, error) {
+	target, err := s.Spec(files)
+	return &Plan{Root: root, Outputs: []Output{{root.Columns(), target}}}, err
 }
 
 func (b *binder) table(scope Scope, t *dsl.Table) (Node, error) {
@@ -116,6 +144,8 @@ func (b *binder) table(scope Scope, t *dsl.Table) (Node, error) {
 		return b.scan(scope, t.Files)
 	case t.Query != nil:
 		return b.subquery(scope, t)
+	case t.Map != nil:
+		return b.port(scope, t)
 	}
 	named, err := scope.find(t.Source)
 	if err != nil {
@@ -125,7 +155,7 @@ func (b *binder) table(scope Scope, t *dsl.Table) (Node, error) {
 }
 
 func (b *binder) scan(scope Scope, files *dsl.Files) (Node, error) {
-	spec, err := scope.spec(files)
+	spec, err := scope.Spec(files)
 	if err != nil {
 		return nil, err
 	}
@@ -160,6 +190,22 @@ func (s Scope) tableName(t *dsl.Table) string {
 	switch {
 	case t.As.Text != "":
 		return t.As.Text
+	case t.Query != nil:
+		switch query := t.Query.(type) {
+		case *dsl.Copy:
+			return s.tableName(query.Input.Table)
+		case *dsl.CoGroup:
+			if query.Partial {
+				return s.tableName(query.Inputs[0].Table)
+			}
+		}
+		return ""
+	case t.Map != nil && t.Port != "":
+		return t.Port
+	case t.Map != nil:
+		return s.tableName(t.Map.Input.Table)
+	case t.Files != nil && len(t.Files.Paths) == 0:
+		return ""
 	case t.Files == nil:
 		if named, err := s.find(t.Source); err == nil {
 			return named.Name.Text
@@ -173,15 +219,15 @@ func (s Scope) tableName(t *dsl.Table) string {
 
 // Text returns a path or an option's value.
 func (s Scope) Text(value *dsl.Expr) (string, error) {
-	if value.Kind != dsl.ExprParam {
+	if value.Kind != dsl.ExprParam && value.Kind != dsl.ExprValue {
 		return value.Text, nil
 	}
-	param, err := s.param(value)
+	param, err := s.constant(value)
 	if err != nil {
 		return "", err
 	}
 	if param.IsNull() {
-		return "", diag.Query(value.Span, "the parameter $%s is NULL", value.Text)
+		return "", diag.Query(value.Span, "a path, option or default cannot be given as NULL")
 	}
 	return string(new(scalar.Spelling).Append(nil, param.Type, param.Value, 0)), nil
 }
@@ -201,8 +247,8 @@ func (s Scope) texts(values []*dsl.Expr) (texts []string, err error) {
 	return texts, err
 }
 
-// spec fills in the parameters of files. It returns nil for nil.
-func (s Scope) spec(files *dsl.Files) (spec *table.Spec, err error) {
+// Spec fills in the parameters of files. It returns nil for nil.
+func (s Scope) Spec(files *dsl.Files) (spec *table.Spec, err error) {
 	if files == nil {
 		return nil, nil
 	}
@@ -217,47 +263,32 @@ func (s Scope) spec(files *dsl.Files) (spec *table.Spec, err error) {
 		}
 		spec.Options = append(spec.Options, option.Option{Name: given.Name.Text, Values: values, Span: given.Span})
 	}
-	spec.Fields, err = s.Fields(files.Fields)
+	spec.Fields, err = s.fields(files.Fields)
 	return spec, err
 }
 
-// Fields checks declared fields and computes their defaults.
-func (s Scope) Fields(declared []dsl.Field) (schema tuple.Schema, err error) {
-	if len(declared) > tuple.MaxFields {
-		return nil, tooManyColumns(declared[tuple.MaxFields].Name.Span)
-	}
-	seen := map[string]bool{}
+// fields checks declared fields, and fills in the parameters of their defaults.
+func (s Scope) fields(declared []dsl.Field) (schema tuple.Schema, err error) {
 	for _, each := range declared {
-		name := strings.ToLower(each.Name.Text)
-		if seen[name] {
-			return nil, diag.Query(each.Name.Span, "the field %s is declared twice", each.Name.Text)
-		}
 		field := tuple.Field{Name: each.Name.Text, Type: each.Type, NotNull: each.NotNull}
-		if each.Default != nil {
-			if field.Default, err = s.fieldDefault(field, each.Default); err != nil {
-				return nil, diag.At(each.Default.Span, err)
+		if literal := each.Default; literal != nil {
+			if literal.Kind == dsl.ExprCast { // as in DATE '2031-05-04'
+				literal = literal.Args[0]
+			}
+			field.Default = &tuple.Default{Null: literal.Kind == dsl.ExprNull}
+			if field.Default.Text, err = s.Text(literal); err != nil {
+				return nil, err
+			}
+			if _, fits := scalar.Default(field); !fits || len(literal.Args)+len(literal.Path) > 0 {
+				return nil, diag.Query(each.Default.Span, "the DEFAULT of %s is not a constant that fits it", tuple.Schema{field})
 			}
 		}
-		schema, seen[name] = append(schema, field), true
+		schema = append(schema, field)
 	}
-	return schema, nil
-}
-
-func (s Scope) fieldDefault(field tuple.Field, literal *dsl.Expr) (*vector.Vector, error) {
-	if literal.Kind == dsl.ExprNumber { // as text it is read exactly, or refused
-		literal = &dsl.Expr{Kind: dsl.ExprString, Text: literal.Text}
+	if schema == nil {
+		return nil, nil
 	}
-	value, err := s.constant(literal)
-	if err == nil {
-		value, err = expr.Coerce(value, field.Type)
-	}
-	if err != nil {
-		return nil, err
-	}
-	if value = expr.Fold(value); value.Op != expr.OpConstant || value.IsNull() && field.NotNull {
-		return nil, diag.New(diag.ErrQuery, "the DEFAULT does not fit the field %s", tuple.Schema{field})
-	}
-	return value.Value, nil
+	return schema, diag.At(declared[0].Name.Span.To(declared[len(declared)-1].Name.Span), schema.Check())
 }
 
 func tooManyColumns(span diag.Span) error {

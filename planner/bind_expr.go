@@ -1,6 +1,7 @@
 package planner
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/pql/pql/dsl"
@@ -100,6 +101,8 @@ func (s Scope) bindKind(names resolver, e *dsl.Expr) (value, error) {
 		return plain(expr.Null(tuple.Null), nil)
 	case dsl.ExprParam:
 		return plain(s.param(e))
+	case dsl.ExprValue:
+		return plain(expr.Value(e.Type, e.Value), nil)
 	case dsl.ExprStar:
 		return value{}, diag.Query(e.Span, "* stands only as a column, or in count")
 	case dsl.ExprName:
@@ -126,6 +129,12 @@ func (s Scope) bindKind(names resolver, e *dsl.Expr) (value, error) {
 		return plain(expr.Interval(args[0], e.Text))
 	case e.Distinct || e.Filter != nil:
 		return value{}, diag.Query(e.Span, "%s is no aggregate, so it takes no DISTINCT or FILTER", e.Text)
+	}
+	if custom, ok := s.Functions[e.Text]; ok {
+		return plain(expr.Custom(e.Text, custom, args...))
+	}
+	if !expr.Exists(e.Text) && e.Text != "between" && e.Text != "case of" {
+		return value{}, diag.Query(e.Span, "there is no function %s", e.Text).Suggest(e.Text, slices.AppendSeq(expr.Names(), maps.Keys(s.Functions)))
 	}
 	bound, err := call(e.Text, args)
 	return value{Expr: bound, placeholder: placeholder}, err
@@ -168,6 +177,9 @@ func firstOf(a, b *diag.Error) *diag.Error {
 func call(name string, args []*expr.Expr) (_ *expr.Expr, err error) {
 	switch name {
 	case "between":
+		if len(args) != 3 {
+			return nil, diag.New(diag.ErrQuery, "BETWEEN takes a value and two bounds")
+		}
 		bounds := make([]*expr.Expr, 2)
 		for i, operator := range []string{">=", "<="} {
 			if bounds[i], err = expr.Call(operator, args[0], args[1+i]); err != nil {
@@ -176,6 +188,9 @@ func call(name string, args []*expr.Expr) (_ *expr.Expr, err error) {
 		}
 		return expr.Call("and", bounds...)
 	case "case of":
+		if len(args) == 0 {
+			return expr.Call("case")
+		}
 		for i := 1; i+1 < len(args); i += 2 {
 			if args[i], err = expr.Call("=", args[0], args[i]); err != nil {
 				return nil, err

@@ -12,6 +12,7 @@ import (
 // coGroupBinder builds one co-group.
 type coGroupBinder struct {
 	Scope
+	query   *binder
 	syntax  *dsl.CoGroup
 	plan    *CoGroup
 	written []*relation // the inputs as written
@@ -23,12 +24,16 @@ type coGroupBinder struct {
 // key is what a key is shown as.
 type key struct {
 	name        string
+	index       int // among the plan's keys
 	widest      tuple.Type
 	placeholder *diag.Error
 }
 
 func (b *binder) coGroup(scope Scope, syntax *dsl.CoGroup) (*CoGroup, error) {
-	c := &coGroupBinder{Scope: scope, syntax: syntax, plan: &CoGroup{}, reads: map[readID]*expr.Expr{}}
+	c := &coGroupBinder{Scope: scope, query: b, syntax: syntax, plan: &CoGroup{}, reads: map[readID]*expr.Expr{}}
+	if len(syntax.Inputs) == 0 || len(syntax.Keys) == 0 {
+		return nil, diag.New(diag.ErrQuery, "a co-group needs an input, and GROUP BY with a key")
+	}
 	for _, input := range syntax.Inputs {
 		r, err := b.relation(scope, input.Table, c.written)
 		if err != nil {
@@ -42,7 +47,7 @@ func (b *binder) coGroup(scope Scope, syntax *dsl.CoGroup) (*CoGroup, error) {
 			return nil, err
 		}
 	}
-	for rank := 0; rank < len(c.inputs) && b.census; rank++ {
+	for rank := 0; rank < len(c.inputs) && b.census && c.plan.Reducer == nil; rank++ {
 		_, err := expr.BindAggregate("count", nil, nil, func(count *expr.Aggregate) *expr.Expr {
 			c.plan.Census = append(c.plan.Census, len(c.plan.Reads))
 			return c.addRead(Read{Input: rank, Check: NoCheck, Aggregate: count, Level: OwnGroup}, "", expr.Long(0))
@@ -79,30 +84,41 @@ func renamedField(input dsl.Input, name dsl.Name) string {
 	return name.Text
 }
 
-func (c *coGroupBinder) bindInputs() error {
-	for i, input := range c.syntax.Inputs {
-		r := c.written[i]
-		for _, alias := range input.Aliases {
-			if r.has(alias.As) {
-				return diag.Query(alias.As.Span, "%s already has a field %s", r, alias.As.Text).
-					WithHint("an alias adds a name and may not hide one; choose another")
-			}
-			bound, err := c.bind(inputNames{own: r}, alias.Expr)
-			if err != nil {
-				return err
-			}
-			bound.name = alias.As.Text
-			r.add(bound)
+func (c *coGroupBinder) bindInputs() (err error) {
+	for i := 0; i < len(c.written) && err == nil; i++ {
+		err = c.bindInput(c.written[i], c.syntax.Inputs[i], c.written[:i])
+	}
+	return err
+}
+
+// input binds an input that stands alone.
+func (b *binder) input(scope Scope, input dsl.Input) (*relation, error) {
+	r, err := b.relation(scope, input.Table, nil)
+	if err != nil {
+		return nil, err
+	}
+	return r, scope.bindInput(r, input, nil)
+}
+
+// bindInput gives a relation its aliases and its filter.
+func (s Scope) bindInput(r *relation, input dsl.Input, earlier []*relation) error {
+	for _, alias := range input.Aliases {
+		if r.has(alias.As) {
+			return diag.Query(alias.As.Span, "%s already has a field %s", r, alias.As.Text).
+				WithHint("an alias adds a name and may not hide one; choose another")
 		}
-		condition, err := c.condition(inputNames{own: r, earlier: c.written[:i]}, input.Where)
+		bound, err := s.bind(inputNames{own: r}, alias.Expr)
 		if err != nil {
 			return err
 		}
-		if condition != nil {
-			r.node = &Filter{Input: r.node, Condition: condition}
-		}
+		bound.name = alias.As.Text
+		r.add(bound)
 	}
-	return nil
+	condition, err := s.condition(inputNames{own: r, earlier: earlier}, input.Where)
+	if condition != nil {
+		r.node = &Filter{Input: r.node, Condition: condition}
+	}
+	return err
 }
 
 // inputNames resolves the names in an input's ALIAS or WHERE.
@@ -195,14 +211,39 @@ func (c *coGroupBinder) isKey(name dsl.Name) bool {
 	return slices.ContainsFunc(c.syntax.Keys, func(k dsl.Name) bool { return name.Is(k.Text) })
 }
 
-func (c *coGroupBinder) addKey(name dsl.Name, order tuple.Order) error {
-	field, exprs, shown, err := c.sharedField(name, order)
+// addKey adds a key. With a function to order it by, a hidden key comes first.
+func (c *coGroupBinder) addKey(item dsl.OrderItem) error {
+	field, exprs, shown, err := c.sharedField(item.Field, item.Order)
 	if err != nil {
 		return err
 	}
-	c.plan.Keys, c.keys = append(c.plan.Keys, field), append(c.keys, shown)
-	for rank, input := range c.plan.Inputs {
-		input.Keys = append(input.Keys, exprs[rank])
+	add := func(field SortField, exprs []*expr.Expr) {
+		c.plan.Keys = append(c.plan.Keys, field)
+		for rank, input := range c.plan.Inputs {
+			input.Keys = append(input.Keys, exprs[rank])
+		}
 	}
+	if item.By != nil {
+		hidden, sortKeys := field, slices.Clone(exprs)
+		if hidden.Type, err = customOrder(item, sortKeys); err != nil {
+			return err
+		}
+		hidden.Name, hidden.Hidden = sortKeys[0].String(), true
+		add(hidden, sortKeys)
+	}
+	shown.index = len(c.plan.Keys)
+	add(field, exprs)
+	c.keys = append(c.keys, shown)
 	return nil
+}
+
+// customOrder replaces values by the sort keys that an item's function gives, and returns their type.
+func customOrder(item dsl.OrderItem, values []*expr.Expr) (t tuple.Type, err error) {
+	for i := 0; i < len(values) && err == nil && item.By != nil; i++ {
+		values[i], err = expr.Custom("sort_key", *item.By, values[i])
+	}
+	if err != nil {
+		return t, err
+	}
+	return values[0].Type, nil
 }

@@ -24,7 +24,7 @@ func combineEarly(root *Node) (changed bool) {
 // combinerOf returns the node that combines an input, or nil if none can.
 func (n *CoGroup) combinerOf(rank int) *Combine {
 	input := n.Inputs[rank]
-	if input.Presorted || slices.ContainsFunc(n.Emits, func(emit *Emit) bool { return emit.Input == rank }) {
+	if input.Presorted || n.Reducer != nil || slices.ContainsFunc(n.Emits, func(emit *Emit) bool { return emit.Input == rank }) {
 		return nil
 	}
 	combine := &Combine{Input: input.Node, Keys: input.Keys}

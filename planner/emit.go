@@ -14,8 +14,8 @@ import (
 )
 
 func (c *coGroupBinder) bindEmits() error {
-	if name := c.syntax.Reducer; name.Text != "" {
-		return diag.Query(name.Span, "there is no reducer %s", name.Text).WithHint("reducers are registered by a Go program that embeds PQL")
+	if c.syntax.Code != nil || c.syntax.Reducer.Text != "" {
+		return c.bindReducer()
 	}
 	if len(c.syntax.Emits) == 0 {
 		return c.emitStream()
@@ -63,7 +63,7 @@ func (c *coGroupBinder) emitSite(syntax *dsl.Emit) (site, error) {
 	if at.fires = at.input; !syntax.Rollup {
 		return at, nil
 	}
-	at.level = Level(len(syntax.Keys))
+	at.level = 0
 	seen := map[int]bool{}
 	for _, name := range syntax.Keys {
 		i := c.keyIndex(name)
@@ -71,7 +71,7 @@ func (c *coGroupBinder) emitSite(syntax *dsl.Emit) (site, error) {
 			return at, diag.Query(name.Span, "a rollup names a leading part of the sorted keys, which are %s", diag.List(c.keyNames())).
 				WithHint("ORDER BY can put the keys in another order")
 		}
-		seen[i] = true
+		seen[i], at.level = true, max(at.level, Level(c.keys[i].index+1))
 	}
 	return at, nil
 }
@@ -101,8 +101,8 @@ func (s site) column(column dsl.Column) (values []value, err error) {
 		}
 	}
 	if rank == AtEnd {
-		for i := range s.keys {
-			if s.level == OwnGroup || i < int(s.level) {
+		for i, k := range s.keys {
+			if s.level == OwnGroup || k.index < int(s.level) {
 				values = append(values, s.readKey(i))
 			}
 		}
@@ -120,7 +120,7 @@ func (s site) column(column dsl.Column) (values []value, err error) {
 
 // addEmit sends an emit's values to a target, which other emits may share.
 func (c *coGroupBinder) addEmit(emit *Emit, values []value, files *dsl.Files) error {
-	target, err := c.spec(files)
+	target, err := c.Spec(files)
 	if err != nil {
 		return err
 	}

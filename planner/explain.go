@@ -132,6 +132,12 @@ func (n *CoGroup) keyNames(count int) string {
 
 func (n *CoGroup) explain() *Tree {
 	tree := &Tree{Title: "CoGroup by " + n.keyNames(len(n.Keys)), Details: []string{"order: " + n.OrderText()}}
+	if n.Reducer != nil {
+		tree.Details = append(tree.Details, n.Reducer.describe())
+	}
+	if n.Partial {
+		tree.Title = "Combine in Go by " + n.keyNames(len(n.Keys))
+	}
 	for _, emit := range n.Emits {
 		output := n.Outputs[emit.Output]
 		text := "emit: " + named(emit.Exprs, output.Columns) + " FOR EACH "

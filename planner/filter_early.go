@@ -54,6 +54,9 @@ func moveInto(node Node, condition *expr.Expr) bool {
 		}
 		return moved != nil
 	case *CoGroup:
+		if node.Reducer != nil {
+			return false
+		}
 		moved := make([]*expr.Expr, len(node.Emits))
 		for i, emit := range node.Emits {
 			if moved[i] = through(emit.Exprs); moved[i] == nil {
@@ -70,7 +73,7 @@ func moveInto(node Node, condition *expr.Expr) bool {
 
 // moveHavingToInputs drops rows before the shuffle where no emit would miss them.
 func (n *CoGroup) moveHavingToInputs() (changed bool) {
-	if slices.ContainsFunc(n.Emits, func(emit *Emit) bool { return emit.Level != OwnGroup }) {
+	if n.Reducer != nil || slices.ContainsFunc(n.Emits, func(emit *Emit) bool { return emit.Level != OwnGroup }) {
 		return false
 	}
 	first := n.Emits[0]

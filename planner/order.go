@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/pql/pql/dsl"
-	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/tuple/diag"
 )
 
@@ -21,7 +21,7 @@ func (c *coGroupBinder) bindOrder() error {
 		if c.keyIndex(item.Field) >= 0 {
 			return diag.Query(item.Span, "%s is in ORDER BY twice", item.Field.Text)
 		}
-		if err := c.addKey(item.Field, item.Order); err != nil {
+		if err := c.addKey(item); err != nil {
 			return err
 		}
 		if err := (value{placeholder: c.keys[len(c.keys)-1].placeholder}).checkUsable(item.Span); err != nil {
@@ -30,7 +30,7 @@ func (c *coGroupBinder) bindOrder() error {
 	}
 	for _, name := range c.syntax.Keys {
 		if c.keyIndex(name) < 0 {
-			if err := c.addKey(name, tuple.Order{}); err != nil {
+			if err := c.addKey(dsl.OrderItem{Field: name}); err != nil {
 				return err
 			}
 		}
@@ -93,6 +93,9 @@ func (c *coGroupBinder) addCommonField(item dsl.OrderItem) error {
 	if err != nil {
 		return err
 	}
+	if field.Type, err = customOrder(item, exprs); err != nil {
+		return err
+	}
 	field.RefusesNull = !item.NullsStated
 	c.plan.Common = append(c.plan.Common, field)
 	for rank, input := range c.plan.Inputs {
@@ -122,8 +125,11 @@ func (c *coGroupBinder) addInputField(item dsl.OrderItem) error {
 		if err := v.checkSortable(item.Span); err != nil {
 			return err
 		}
-		input := c.plan.Inputs[rank]
-		input.Order, found = append(input.Order, SortExpr{v.Expr, item.Order}), true
+		input, sorted := c.plan.Inputs[rank], []*expr.Expr{v.Expr}
+		if _, err := customOrder(item, sorted); err != nil {
+			return err
+		}
+		input.Order, found = append(input.Order, SortExpr{sorted[0], item.Order}), true
 	}
 	if !found {
 		return noSuchField(item.Field, among...)

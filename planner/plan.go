@@ -14,6 +14,10 @@ type Plan struct {
 	Root Node
 	// Outputs has one entry, unless Root is a co-group with several.
 	Outputs []Output
+	// Named holds the outputs that mappers and reducers write to by name.
+	Named []Output
+	// HasMapper is set if Go code sees rows while they are still being read.
+	HasMapper bool
 	// Rewrites names the rewrites that changed the plan.
 	Rewrites []string
 }
@@ -70,6 +74,10 @@ type CoGroup struct {
 	Reads   []Read
 	Emits   []*Emit
 	Outputs []Output
+	// Reducer, if it is not nil, takes the place of Emits. It sees every read: each input's values in turn.
+	Reducer *Code
+	// Partial is set if the reducer is a combiner, which is given the rows of one piece at a time.
+	Partial bool
 	// Census, if it is not nil, is for each input the read of its number of rows.
 	Census []int
 }
@@ -81,7 +89,9 @@ type SortField struct {
 	tuple.Order
 	// RefusesNull is set if a NULL fails the query.
 	RefusesNull bool
-	Span        diag.Span
+	// Hidden is set on a key that only orders the one after it.
+	Hidden bool
+	Span   diag.Span
 }
 
 // Input is one input of a co-group.
@@ -92,6 +102,8 @@ type Input struct {
 	Order        []SortExpr
 	// Presorted is set if the rows already come in the order of the keys, common fields and Order.
 	Presorted bool
+	// Values are the names and types of what a reducer sees of the input.
+	Values tuple.Schema
 }
 
 // SortExpr is a value to sort by.

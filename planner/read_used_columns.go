@@ -24,6 +24,12 @@ func (u usage) add(exprs ...**expr.Expr) {
 	}
 }
 
+func (u usage) addAll() {
+	for i := range u {
+		u[i] = true
+	}
+}
+
 // keep returns the used items.
 func keep[T any](u usage, items []T) []T {
 	if u == nil {
@@ -84,12 +90,21 @@ func (p *pruner) prune(node Node, used usage) {
 	case *Project:
 		node.Exprs, node.Fields = keep(used, node.Exprs), keep(used, node.Fields)
 		p.pruneInput(node.Input, node.exprs())
-	case *CoGroup:
-		for _, emit := range node.Emits {
-			emit.Exprs = keep(used, emit.Exprs)
+	case *Port:
+		used.addAll()
+		for _, owned := range node.Children() {
+			p.prune((*owned).(*Map).Input, nil)
 		}
-		node.Outputs[0].Columns = keep(used, node.Outputs[0].Columns)
-		p.changed = node.dropUnusedReads() || p.changed
+	case *CoGroup:
+		if node.Reducer != nil {
+			used.addAll()
+		} else {
+			for _, emit := range node.Emits {
+				emit.Exprs = keep(used, emit.Exprs)
+			}
+			node.Outputs[0].Columns = keep(used, node.Outputs[0].Columns)
+			p.changed = node.dropUnusedReads() || p.changed
+		}
 		for rank, input := range node.Inputs {
 			p.pruneInput(input.Node, node.inputExprs(rank))
 		}

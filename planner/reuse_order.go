@@ -10,7 +10,7 @@ import (
 func reuseOrder(root *Node) (changed bool) {
 	Walk(root, func(place *Node) {
 		coGroup, ok := (*place).(*CoGroup)
-		for rank := 0; ok && rank < len(coGroup.Inputs); rank++ {
+		for rank := 0; ok && !coGroup.Partial && rank < len(coGroup.Inputs); rank++ {
 			input := coGroup.Inputs[rank]
 			needed, has := coGroup.SortOrder(rank), orderOf(input.Node)
 			// Rows that tie keep their input order, so any further order in the input is kept too.

@@ -32,7 +32,7 @@ func (c *coGroupBinder) addRead(read Read, name string, like *expr.Expr) *expr.E
 func (c *coGroupBinder) readKey(i int) value {
 	id, k := readID{rank: AtEnd, index: i}, c.keys[i]
 	if c.reads[id] == nil {
-		c.reads[id] = expr.Widest(c.addRead(Read{Key: i, Check: NoCheck}, k.name, c.plan.Inputs[0].Keys[i]), k.widest)
+		c.reads[id] = expr.Widest(c.addRead(Read{Key: k.index, Check: NoCheck}, k.name, c.plan.Inputs[0].Keys[k.index]), k.widest)
 	}
 	return value{c.reads[id], k.name, k.placeholder}
 }
@@ -116,7 +116,7 @@ func (s site) name(path []dsl.Name) (value, []dsl.Name, error) {
 		v, err := s.readField(ref.rank, ref.index, span)
 		return v, ref.members, err
 	}
-	if s.outsideRollupAggregates() && ref.index >= int(s.level) {
+	if s.outsideRollupAggregates() && s.keys[ref.index].index >= int(s.level) {
 		return value{}, nil, s.tooNarrow(span)
 	}
 	return s.readKey(ref.index), ref.members, nil

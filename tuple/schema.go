@@ -1,9 +1,11 @@
 package tuple
 
 import (
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/pql/pql/tuple/diag"
 	"github.com/pql/pql/tuple/vector"
@@ -17,8 +19,14 @@ type Field struct {
 	Name    string
 	Type    Type
 	NotNull bool
-	// Default is the value, in one row, for an input that lacks the field. It is nil if there is none.
-	Default *vector.Vector
+	// Default is the value for a file that lacks the field, or nil if there is none.
+	Default *Default
+}
+
+// Default is a field's default value.
+type Default struct {
+	Text string // as it would stand in a CSV file
+	Null bool
 }
 
 // NullOf returns the NULL of a type, in one row.
@@ -77,6 +85,15 @@ func DistinctNames(names []string) []string {
 	return distinct
 }
 
+// Distinct returns the schema with [DistinctNames].
+func (s Schema) Distinct() Schema {
+	distinct := slices.Clone(s)
+	for i, name := range DistinctNames(s.Names()) {
+		distinct[i].Name = name
+	}
+	return distinct
+}
+
 // Order is the way one field sorts. The zero Order is ascending, with NULL first.
 type Order struct {
 	Descending bool
@@ -97,61 +114,65 @@ func (o Order) String() string {
 	return text + " NULLS FIRST"
 }
 
-// BatchRows is the number of rows that sources aim at in a batch, so that it stays in cache.
-const BatchRows = 1024
+var fieldPattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)^\s*("(?:[^"]|"")+"|[\pL\pN_]+)\s+([a-z][a-z0-9 ]*?)\s*(?:\(\s*(\d+)\s*(?:,\s*(\d+)\s*)?\))?` +
+		`(\s*\bNOT\s+NULL)?(?:\s*\bDEFAULT\s+('(?:[^']|'')*'|[-+.\w]+))?\s*(?:,|$)`)
+})
 
-// Batch is some rows, column by column. Whoever is handed one may read it until the call returns,
-// and may not change it.
-type Batch struct {
-	Columns []*vector.Vector
-	Len     int
-	// Position is the first row's place in its input. Row i is at Position+i, and positions grow
-	// along the input, perhaps with gaps.
-	Position uint64
-	// Origin tells where a row was read. It is nil if that is not known.
-	Origin func(row int) diag.Place
-}
-
-// NewBatch returns an empty batch with a vector for each field.
-func NewBatch(schema Schema) *Batch {
-	batch := &Batch{Columns: make([]*vector.Vector, len(schema))}
-	for i, field := range schema {
-		batch.Columns[i] = vector.New(field.Type.Class(), 0)
+// ParseSchema reads fields such as "url string, ts long NOT NULL, paid decimal(9, 2) DEFAULT 0".
+func ParseSchema(text string) (Schema, error) {
+	unquote := func(text, quote string) string {
+		if !strings.HasPrefix(text, quote) {
+			return text
+		}
+		return strings.ReplaceAll(text[1:len(text)-1], quote+quote, quote)
 	}
-	return batch
-}
-
-// Bytes returns about the size of the rows.
-func (b *Batch) Bytes() (total int) {
-	for _, column := range b.Columns {
-		total += 8 * b.Len
-		if column.Class() == vector.String {
-			for _, text := range column.Strings {
-				total += len(text)
+	var schema Schema
+	for text != "" || schema == nil {
+		match := fieldPattern().FindStringSubmatch(text)
+		if match == nil {
+			return nil, diag.New(diag.ErrQuery, "%s does not start with a field", diag.Quote(text)).WithHint("a field is: name type [NOT NULL] [DEFAULT value]")
+		}
+		var sizes []int
+		for _, digits := range match[3:5] {
+			if size, _ := strconv.Atoi(digits); digits != "" { // one too large for an int is out of range too
+				sizes = append(sizes, size)
 			}
 		}
+		t, err := TypeNamed(match[2], sizes...)
+		if err != nil {
+			return nil, err
+		}
+		field := Field{Name: unquote(match[1], `"`), Type: t, NotNull: match[5] != ""}
+		if match[6] != "" {
+			field.Default = &Default{Text: unquote(match[6], "'"), Null: strings.EqualFold(match[6], "null")}
+		}
+		schema, text = append(schema, field), text[len(match[0]):]
 	}
-	return total
+	return schema, schema.Check()
 }
 
-// Place returns where a row was read, or the zero place.
-func (b *Batch) Place(row int) diag.Place {
-	if b.Origin == nil {
-		return diag.Place{}
+// MustParseSchema is [ParseSchema] for text that is part of the program. It panics on an error.
+func MustParseSchema(text string) Schema {
+	schema, err := ParseSchema(text)
+	if err != nil {
+		panic(err)
 	}
-	return b.Origin(row)
+	return schema
 }
 
-// Take makes b the listed rows of src. The vectors of b must be its own.
-func (b *Batch) Take(src *Batch, rows []int32) {
-	for len(b.Columns) < len(src.Columns) {
-		b.Columns = append(b.Columns, new(vector.Vector))
+// Check refuses a schema with no fields or too many, or with a name that is empty or repeats.
+func (s Schema) Check() error {
+	if len(s) == 0 || len(s) > MaxFields {
+		return diag.New(diag.ErrQuery, "a schema needs from 1 to %d fields, not %d", MaxFields, len(s))
 	}
-	for i, column := range src.Columns {
-		b.Columns[i].Take(column, rows)
+	for i, name := range DistinctNames(s.Names()) {
+		switch {
+		case s[i].Name == "":
+			return diag.New(diag.ErrQuery, "a field has no name")
+		case name != s[i].Name:
+			return diag.New(diag.ErrQuery, "the field %s is declared twice", s[i].Name)
+		}
 	}
-	b.Len, b.Position, b.Origin = len(rows), src.Position, nil
-	if src.Origin != nil {
-		b.Origin = func(row int) diag.Place { return src.Origin(int(rows[row])) }
-	}
+	return nil
 }

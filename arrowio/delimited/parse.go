@@ -158,7 +158,8 @@ func plural(n int, noun string) string {
 func (p *parser) convert(w *wanted, out *vector.Vector) {
 	cell := p.file.Layout.places[w.column]
 	if cell < 0 {
-		out.Take(w.Default, make([]int32, len(p.picked)))
+		value, _ := scalar.Default(w.Field) // the planner has checked it
+		out.Take(value, make([]int32, len(p.picked)))
 		return
 	}
 	texts := &p.texts

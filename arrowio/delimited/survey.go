@@ -21,7 +21,7 @@ func (t *textTable) newSurvey() *survey {
 	s := &survey{scan: &scan{textTable: t, reject: skipBadRow}}
 	for i, field := range t.fields {
 		if t.Declared == nil && t.style != Lines || field.Type.IsNumber() || field.Type.IsTime() {
-			text := infer.Reading{Column: table.Column{Field: tuple.Field{Type: tuple.String, Default: tuple.NullOf(tuple.String)}}}
+			text := infer.Reading{Column: table.Column{Field: tuple.Field{Type: tuple.String}}}
 			s.scan.columns, s.columns = append(s.scan.columns, wanted{text, i}), append(s.columns, infer.NewColumn(t.given))
 		}
 	}

@@ -77,7 +77,7 @@ func (t *textTable) open(ctx context.Context, index int) (*file, error) {
 		if f != nil {
 			return f, nil
 		} else if wasOpened {
-			return nil, diag.New(diag.ErrQuery, "%s can be read only once", t.Label).WithHint("write it to a file first")
+			return nil, format.ReadOnce(t.Label)
 		}
 	}
 	in, err := t.Open(ctx, index)

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"sync/atomic"
 )
 
 // Input is an open file. Its start is kept in memory, to be looked at before the rest is read.
@@ -18,6 +19,9 @@ type Input struct {
 	At   io.ReaderAt
 	Size int64
 
+	// Counter, if it is not nil, is told of the bytes that are read from a regular file.
+	Counter *atomic.Int64
+
 	stream   io.Reader
 	mayBlock bool
 	closers  []io.Closer
@@ -26,7 +30,7 @@ type Input struct {
 // Open opens a listed file. stdin is read if that is standard input.
 func Open(ctx context.Context, system System, entry Entry, stdin io.Reader) (*Input, error) {
 	if entry.Info == nil {
-		return &Input{Name: "standard input", stream: stdin, mayBlock: true}, nil
+		return &Input{Name: entry.Label(), stream: stdin, mayBlock: true}, nil
 	}
 	open := func() (fs.File, error) { return system.Open(entry.Name) }
 	if !entry.IsRegular() {
@@ -44,9 +48,21 @@ func Open(ctx context.Context, system System, entry Entry, stdin io.Reader) (*In
 	}
 	// Files that the system makes up as they are read claim to be empty.
 	if at, ok := file.(io.ReaderAt); ok && info.Size() > 0 {
-		in.At, in.Size, in.stream = at, info.Size(), nil
+		in.At, in.Size, in.stream = counted{at, in}, info.Size(), nil
 	}
 	return in, nil
+}
+
+type counted struct {
+	io.ReaderAt
+	in *Input
+}
+
+func (c counted) ReadAt(buffer []byte, offset int64) (int, error) {
+	if c.in.Counter != nil {
+		c.in.Counter.Add(int64(len(buffer)))
+	}
+	return c.ReaderAt.ReadAt(buffer, offset)
 }
 
 // Peek extends Head to the given size, or to the end of the file.
@@ -101,6 +117,22 @@ func (in *Input) ReadNext(ctx context.Context, buffer []byte) (n int, err error)
 	}
 	return n, Error(err, "read", in.Name)
 }
+
+// Reader returns the whole file as a stream. It is in place of any other way to read on.
+func (in *Input) Reader(ctx context.Context) io.Reader {
+	in.Decode(func(r io.Reader) io.Reader { return struct{ io.Reader }{r} })
+	return readerFunc(func(buffer []byte) (int, error) {
+		n, err := in.ReadNext(ctx, buffer)
+		if err == nil && n < len(buffer) {
+			err = io.EOF
+		}
+		return n, err
+	})
+}
+
+type readerFunc func([]byte) (int, error)
+
+func (f readerFunc) Read(buffer []byte) (int, error) { return f(buffer) }
 
 // Decode makes the input a stream that passes through a decoder, such as a decompressor.
 // The decoder starts at the beginning of the file, and is closed with it if it is an io.Closer.

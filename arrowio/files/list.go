@@ -21,6 +21,14 @@ type Entry struct {
 	Folders []string
 }
 
+// Label returns the file's name for messages.
+func (e Entry) Label() string {
+	if e.Name == Standard {
+		return "standard input"
+	}
+	return e.Name
+}
+
 // IsRegular reports whether the file can be read more than once.
 func (e Entry) IsRegular() bool { return e.Info != nil && e.Info.Mode().IsRegular() }
 

@@ -59,6 +59,15 @@ func (o *Output) Write(ctx context.Context, data []byte) (err error) {
 	return Error(err, "write", o.Name)
 }
 
+// Writer returns the output as an io.Writer.
+func (o *Output) Writer(ctx context.Context) io.Writer {
+	return writerFunc(func(data []byte) (int, error) { return len(data), o.Write(ctx, data) })
+}
+
+type writerFunc func([]byte) (int, error)
+
+func (f writerFunc) Write(data []byte) (int, error) { return f(data) }
+
 // ErrReaderGone is under the error for a write to standard output that nobody reads any more.
 var ErrReaderGone = errors.New("its reader has gone")
 

@@ -77,3 +77,13 @@ func interruptibly[T any](ctx context.Context, call func() (T, error)) (T, error
 		return none, ctx.Err()
 	}
 }
+
+// ReadOnly returns a system that reads from fsys.
+func ReadOnly(fsys fs.FS) System { return readOnly{fsys} }
+
+type readOnly struct{ fs.FS }
+
+func (r readOnly) Stat(name string) (fs.FileInfo, error)      { return fs.Stat(r.FS, name) }
+func (r readOnly) ReadDir(name string) ([]fs.DirEntry, error) { return fs.ReadDir(r.FS, name) }
+func (readOnly) Draft(string) (Draft, error)                  { return nil, fs.ErrPermission }
+func (readOnly) Scratch(folder string) (Scratch, error)       { return Local{}.Scratch(folder) }

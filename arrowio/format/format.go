@@ -4,10 +4,15 @@ package format
 import (
 	"context"
 	"io"
+	"sync/atomic"
+
+	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/apache/arrow/go/v17/arrow/array"
 
 	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/internal/table"
 	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/tuple/diag"
 )
 
 // Env is what reading and writing may use.
@@ -20,6 +25,10 @@ type Env struct {
 	MaxRow     int
 	// Notice tells the user of something that is no error. It may be called by any goroutine.
 	Notice func(text string)
+	// BytesRead counts what is read from regular files.
+	BytesRead *atomic.Int64
+	// Custom holds the formats that a Go program registered, by name in lower case.
+	Custom map[string]Custom
 	// InferWhole asks for types to be inferred from whole files, not their first rows.
 	InferWhole bool
 }
@@ -47,13 +56,23 @@ func (in *Inputs) Rereadable() bool {
 
 // Bytes returns the size of the files, or -1 if one has none.
 func (in *Inputs) Bytes() (total int64) {
-	if !in.Rereadable() {
+	if !in.Rereadable() || len(in.Entries) == 0 {
 		return -1
 	}
 	for _, entry := range in.Entries {
 		total += entry.Info.Size()
 	}
 	return total
+}
+
+// ReadOnce returns the error for a second use of a stream.
+func ReadOnce(label string) error {
+	return diag.New(diag.ErrQuery, "%s can be read only once", label).WithHint("write its rows to a file first")
+}
+
+// Describe returns what all tables of files know of themselves.
+func (in *Inputs) Describe(columns []table.Column) table.Info {
+	return table.Info{Label: in.Label, Columns: columns, Bytes: in.Bytes()}
 }
 
 // Table is a table that may hold files open between its description and its scan.
@@ -67,4 +86,21 @@ type Target interface {
 	table.Sink
 	// Finish writes what follows the last row.
 	Finish(ctx context.Context) error
+}
+
+// Custom is a file format that a Go program defines. Either function may be nil.
+type Custom struct {
+	// Extensions are those of its files, such as ".log", in lower case.
+	Extensions []string
+	// Read returns the records of one file. Declared fields are matched to them by name.
+	Read func(file io.Reader) (array.RecordReader, error)
+	// Write starts a file.
+	Write func(file io.Writer, schema *arrow.Schema) (RecordWriter, error)
+}
+
+// RecordWriter takes the records of a file, in order and one at a time. It may keep them.
+type RecordWriter interface {
+	Write(record arrow.Record) error
+	// Close follows the last record, unless the query fails.
+	Close() error
 }

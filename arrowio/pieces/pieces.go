@@ -57,8 +57,6 @@ type Scan[L any] struct {
 	NewParser  func() Parser[L]
 	PieceBytes int
 	MaxRow     int
-	// Progress, if it is not nil, is told of the bytes that are read.
-	Progress func(bytes int)
 }
 
 // Source returns the rows of all the files.
@@ -179,9 +177,6 @@ func (r *reader[L]) Read(ctx context.Context, emit func(*tuple.Batch) error) err
 	}
 	if err := s.release(r.file); err != nil {
 		return err
-	}
-	if s.Progress != nil {
-		s.Progress(len(r.text))
 	}
 	if r.first {
 		size, lines := r.body.Split(r.file, r.text, r.final)

@@ -9,16 +9,44 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-func TestExampleScripts(t *testing.T) {
-	scripts, _ := filepath.Glob("../../examples/*/*.pql")
-	require.NotEmpty(t, scripts)
-	for _, script := range scripts {
-		folder := filepath.Dir(script)
-		want, err := os.ReadFile(filepath.Join(folder, "expected.csv"))
-		require.NoError(t, err)
-		stdout, stderr, _ := shell(t, folder, "pql -f "+filepath.Base(script))
-		require.Equal(t, string(want), stdout, "%s: %s", script, stderr)
+// TestExamples runs each example's script and program on a copy of its folder. Each must print
+// expected.csv, and a program must write any other expected-NAME as NAME.
+func TestExamples(t *testing.T) {
+	programs := t.TempDir()
+	_, stderr, status := shell(t, "../../examples", "go build -o '"+programs+"' ./...")
+	require.Zero(t, status, stderr)
+	results, _ := filepath.Glob("../../examples/*/expected.csv")
+	require.NotEmpty(t, results)
+	for _, result := range results {
+		folder, name := t.TempDir(), filepath.Base(filepath.Dir(result))
+		require.NoError(t, os.CopyFS(folder, os.DirFS(filepath.Dir(result))))
+		stdout, stderr, status := shell(t, folder, `shopt -s nullglob
+			for script in *.pql; do pql -f $script | diff - expected.csv; echo ran; done
+			for program in *.go; do '`+programs+"/"+name+`' | diff - expected.csv; echo ran; done
+			for file in expected-*; do diff $file ${file#expected-}; done`)
+		require.Zero(t, status, "%s: %s%s", name, stdout, stderr)
+		require.Contains(t, stdout, "ran", name)
 	}
+}
+
+// TestOwnCommand builds the program in docs/go-api.md as a module of its own, with no cgo.
+func TestOwnCommand(t *testing.T) {
+	page, err := os.ReadFile("../../docs/go-api.md")
+	require.NoError(t, err)
+	root, err := filepath.Abs("../..")
+	require.NoError(t, err)
+	folder := t.TempDir()
+	for _, block := range codeBlock.FindAllStringSubmatch(string(page), -1) {
+		if block[2] == "main.go" {
+			require.NoError(t, os.WriteFile(filepath.Join(folder, "main.go"), []byte(block[3]), 0o666))
+		}
+	}
+	stdout, stderr, _ := shell(t, folder, `root='`+root+`'
+		sed 's|^module .*|module example.com/mine|' "$root/go.mod" >go.mod; cp "$root/go.sum" .
+		go mod edit -require github.com/pql/pql@v0.0.0 -replace "github.com/pql/pql=$root"
+		CGO_ENABLED=0 go build -o mine .
+		printf 'url\nhttps://shop.example/tea\n' | ./mine -c "FROM '-' ALIAS (host(url) AS host) GROUP BY host EMIT host FOR EACH GROUP"`)
+	require.Equal(t, "host\nshop.example\n", stdout, stderr)
 }
 
 var codeBlock = regexp.MustCompile("(?ms)^```(\\w+) ?(\\S*)\n(.*?)^```$")

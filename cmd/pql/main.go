@@ -4,7 +4,8 @@ package main
 import (
 	"os"
 
+	"github.com/pql/pql"
 	"github.com/pql/pql/cmd/pql/cli"
 )
 
-func main() { os.Exit(cli.Main()) }
+func main() { os.Exit(cli.Main(pql.Options{})) }

@@ -25,6 +25,8 @@ import (
 type Config struct {
 	Account *mem.Account
 	Scratch func() (Scratch, error)
+	// Spilled is told of every byte that goes to disk.
+	Spilled *atomic.Int64
 	Workers int
 	MaxRow  int
 	// RangeBytes is the size that ranges aim at, and MaxRangeBytes the most that a worker sorts at once.
@@ -48,11 +50,12 @@ type Shuffle struct {
 
 	peakBytes atomic.Int64
 	widest    int // row
+	bytes     int64
 }
 
 // New returns an empty shuffle, which must be closed.
 func New(layout *Layout, config Config) *Shuffle {
-	return &Shuffle{layout: layout, config: config, store: store{create: config.Scratch}}
+	return &Shuffle{layout: layout, config: config, store: store{create: config.Scratch, total: config.Spilled}}
 }
 
 // Close removes the spill files.
@@ -60,6 +63,9 @@ func (s *Shuffle) Close() error { return s.store.close() }
 
 // Spilled returns the bytes written to disk so far.
 func (s *Shuffle) Spilled() int64 { return s.store.written.Load() }
+
+// Bytes returns the size of all the rows, once the inputs have ended.
+func (s *Shuffle) Bytes() int64 { return s.bytes }
 
 // PeakBytes returns the most memory that rows took.
 func (s *Shuffle) PeakBytes() int64 { return s.peakBytes.Load() }
@@ -195,6 +201,9 @@ func (s *Shuffle) Sorted(ctx context.Context) (flow.Source[*Sorted], error) {
 	}
 	s.intakes, s.idle = nil, flow.Pool[*intake]{}
 	ranges, err := s.gather(ctx, s.split.Load(), writers)
+	for _, each := range ranges {
+		s.bytes += each.bytes
+	}
 	return &rangeSource{shuffle: s, ranges: ranges}, err
 }
 

@@ -47,6 +47,7 @@ const maxSpillFiles = 4
 type store struct {
 	create  func() (Scratch, error)
 	written atomic.Int64
+	total   *atomic.Int64 // of the whole query
 
 	mu    sync.Mutex
 	files []*spillFile
@@ -139,6 +140,7 @@ func (s *spiller) flush() error {
 	}
 	n, err := s.file.WriteAt(s.stage, s.offset)
 	s.store.written.Add(int64(n))
+	s.store.total.Add(int64(n))
 	s.offset, s.room, s.stage = s.offset+int64(n), s.room-n, s.stage[:0]
 	return spillError(err, "write")
 }

@@ -48,7 +48,7 @@ func Exists(name string) bool { return functions[name].bind != nil }
 func Call(name string, args ...*Expr) (*Expr, error) {
 	f, ok := functions[name]
 	if !ok {
-		return nil, typeError("there is no function %s", name).Suggest(name, Names())
+		return nil, typeError("there is no function %s", name)
 	}
 	return f.call(name, args)
 }
@@ -81,11 +81,21 @@ func checkCount(name string, count, least, most int) error {
 	return typeError("%s takes %d to %d arguments, not %d", name, least, most, count)
 }
 
-// Custom applies a function that a user wrote. It is called only when rows need it.
-func Custom(name string, params []tuple.Type, result tuple.Type, newKernel func() Kernel, args []*Expr) (*Expr, error) {
+// Custom applies a function that a user wrote.
+func Custom(name string, f tuple.Function, args ...*Expr) (*Expr, error) {
+	params, result := f.Signature()
 	return function{least: len(params), most: len(params), bind: func(e *Expr) error {
-		e.Type, e.newKernel, e.volatile = result, newKernel, true
-		return e.want(params...)
+		wanted, fields := slices.Clone(params), make(tuple.Schema, len(params))
+		for i, arg := range e.Args {
+			// These are read as the same Go type as the parameter's, with no cast.
+			if t := arg.Type; t.IsTime() && params[i].IsTime() || t.Kind == tuple.KindDecimal && params[i].Kind == t.Kind {
+				wanted[i] = t
+			}
+			fields[i] = tuple.Field{Name: name, Type: wanted[i]}
+		}
+		e.volatile = true
+		e.returns(result, func(out *vector.Vector, args []*vector.Vector) error { return f.Apply(name, out, args, fields) })
+		return e.want(wanted...)
 	}}.call(name, args)
 }
 

@@ -3,6 +3,7 @@ package expr
 import (
 	"math"
 	"strconv"
+	"unicode/utf8"
 
 	"github.com/pql/pql/internal/scalar"
 	"github.com/pql/pql/tuple"
@@ -17,8 +18,10 @@ func Cast(e *Expr, to tuple.Type, try bool) (*Expr, error) {
 
 func convert(e *Expr, to tuple.Type, spelling scalar.Spelling, try bool) (*Expr, error) {
 	switch {
+	case e.Type.Equal(to) && e.loose:
+		return Constant(to, e.Value), nil
 	case e.Type.Equal(to):
-		return Settled(e), nil
+		return e, nil
 	case e.IsNull() && e.Type.Kind == tuple.KindNull:
 		return Null(to), nil
 	case e.loose:
@@ -157,7 +160,9 @@ func (c caster) fromDecimal() Kernel {
 		}
 		return checked(c, func(n vector.Int128) (vector.Int128, bool) { return c.rescale(n, c.from.Scale) })
 	default:
-		return map1(func(n vector.Int128) float64 { return toFloating(scalar.DecimalToDouble(n, c.from.Scale), c.to) })
+		return map1(func(n vector.Int128) float64 {
+			return toFloating(tuple.Exact{Unscaled: n, Scale: c.from.Scale}.Float64(), c.to)
+		})
 	}
 }
 
@@ -182,4 +187,36 @@ func (c caster) fromDouble() Kernel {
 	default:
 		return nil
 	}
+}
+
+// Exactly converts e to a type of the same family, such as any number to another. changed is true on
+// the rows whose value that does not keep. It is nil if there can be none.
+func Exactly(e *Expr, to tuple.Type) (converted, changed *Expr, err error) {
+	from := e.Type
+	switch {
+	case from.Equal(to), from.Kind == tuple.KindNull:
+		converted, err = Cast(e, to, false)
+		return converted, nil, err
+	case from.Kind == tuple.KindString && to.Kind == tuple.KindBytes:
+		converted = &Expr{Op: OpCall, Args: []*Expr{e}}
+		converted.returns(to, nil)
+		return converted.measured(), nil, nil
+	case from.Kind == tuple.KindBytes && to.Kind == tuple.KindString: // as some writers of Parquet have text
+		converted = &Expr{Op: OpCall, Args: []*Expr{e}}
+		converted.returns(to, nil)
+		changed = &Expr{Op: OpCall, Args: []*Expr{e}}
+		changed.returns(tuple.Bool, map1(func(text string) int64 { return bit(!utf8.ValidString(text)) }))
+		return converted.measured(), changed.measured(), nil
+	case !from.IsNumber() && !from.IsTime(), from.IsNumber() != to.IsNumber():
+		return nil, nil, typeError("%s is not %s", article(from), article(to))
+	}
+	if converted, err = Cast(e, to, true); err != nil {
+		return nil, nil, err
+	}
+	back, err := Cast(converted, from, true)
+	if _, meet := Common(from, to); err != nil || !meet {
+		return nil, nil, typeError("%s is not %s", article(from), article(to))
+	}
+	changed, err = Call("is distinct from", e, back)
+	return converted, changed, err
 }

@@ -56,7 +56,7 @@ func Condition(e *Expr) (*Expr, error) { return Coerce(e, tuple.Bool) }
 // Settled returns e with its type fixed: a text constant stays a string.
 func Settled(e *Expr) *Expr {
 	if e.loose {
-		return Constant(e.Type, e.Value)
+		return e.settled
 	}
 	return e
 }

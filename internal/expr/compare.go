@@ -243,14 +243,14 @@ func bindIn(e *Expr) error {
 		}
 		shown = append(shown, arg.String()...)
 	}
-	list := Constant(tuple.Bytes, vector.Of(string(scalar.PackString(packAll(choices), string(shown)))))
+	list := Constant(tuple.Bytes, vector.Of(string(vector.PackString(packAll(choices), string(shown)))))
 	list.Name, e.Args = string(shown), []*Expr{args[0], list}
 	return nil
 }
 
 func packAll(v *vector.Vector) (packed []byte) {
 	for i := range v.Len() {
-		packed = scalar.Pack(packed, v, i)
+		packed = vector.Pack(packed, v, i)
 	}
 	return packed
 }

@@ -42,9 +42,10 @@ type Expr struct {
 	Value *vector.Vector // of the constant, in one row
 	Span  diag.Span      // blamed if it fails
 
-	loose     bool // a text constant, which takes the type that its place needs
-	seesNulls bool // a NULL argument need not make the result NULL
-	volatile  bool // it is not folded
+	loose     bool  // a text constant, which takes the type that its place needs
+	settled   *Expr // what it is where no type is needed
+	seesNulls bool  // a NULL argument need not make the result NULL
+	volatile  bool  // it is not folded
 	newKernel func() Kernel
 	size      int
 }
@@ -75,8 +76,24 @@ func Long(value int64) *Expr { return Constant(tuple.Long, vector.Of(value)) }
 // Text returns a string that is read as a number, a date or the like where one is needed.
 func Text(text string) *Expr {
 	e := Constant(tuple.String, vector.Of(text))
-	e.loose = true
+	e.loose, e.settled = true, Constant(e.Type, e.Value)
 	return e
+}
+
+// Value returns a Go program's value. Like a script's text, a string or an instant takes the type that
+// its place needs. An instant is then read in UTC.
+func Value(t tuple.Type, value *vector.Vector) *Expr {
+	switch {
+	case value.IsNull(0):
+		return Null(tuple.Null)
+	case t.Kind == tuple.KindString:
+		return Text(value.Strings[0])
+	case t.Kind == tuple.KindTimestampTZ:
+		e := Text(string(scalar.AppendTimestamp(nil, value.Ints[0])))
+		e.settled = Constant(t, value)
+		return e
+	}
+	return Constant(t, value)
 }
 
 // Number returns a numeral as the narrowest exact type that holds it, or else as a double.
@@ -176,9 +193,9 @@ func (e *Expr) Equal(other *Expr) bool {
 	case OpColumn:
 		return e.Index == other.Index
 	case OpConstant:
-		return string(scalar.Pack(nil, e.Value, 0)) == string(scalar.Pack(nil, other.Value, 0))
+		return string(vector.Pack(nil, e.Value, 0)) == string(vector.Pack(nil, other.Value, 0))
 	default:
-		return e.Name == other.Name && slices.EqualFunc(e.Args, other.Args, (*Expr).Equal)
+		return e.Name == other.Name && !e.volatile && slices.EqualFunc(e.Args, other.Args, (*Expr).Equal)
 	}
 }
 

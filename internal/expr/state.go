@@ -13,7 +13,6 @@ type State struct {
 	aggregate *Aggregate
 	vectors   []vector.Vector // the result, and then the rest
 	texts     [][]byte        // for string_agg: the buffer that each result is the start of
-	kept      int             // bytes of strings
 }
 
 // update folds row i of args into slot slots[i], in order. If running is not nil, it also sets row i
@@ -33,7 +32,7 @@ func (s *State) Reset(n int) {
 	for i, class := range s.aggregate.extra {
 		s.vectors[1+i].Reset(class, 0)
 	}
-	s.texts, s.kept = s.texts[:0], 0
+	s.texts = s.texts[:0]
 	s.Grow(n)
 }
 
@@ -82,11 +81,11 @@ func (s *State) Keep(slots []int32, args []*vector.Vector) int {
 	if result := s.Result(); result.Class() == vector.String {
 		for i, slot := range slots {
 			if text := result.Strings[slot]; vector.SameString(text, args[0].Strings[i]) {
-				result.Strings[slot], s.kept = result.Copy(text), s.kept+len(text)
+				result.Strings[slot] = result.Copy(text)
 			}
 		}
 	}
-	return s.kept + 16*s.Result().Len()
+	return s.Result().Kept() + 16*s.Result().Len()
 }
 
 // Load sets a slot to a slot of from.

@@ -6,7 +6,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/pql/pql/internal/mem"
-	"github.com/pql/pql/internal/scalar"
 	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/vector"
 )
@@ -74,7 +73,7 @@ func bindLength(e *Expr) error {
 	if _, isList := t.Element(); isList {
 		e.returns(tuple.Long, each(func(_ *vector.Vector, args []*vector.Vector, i int) (count int64, _ error) {
 			for items := args[0].Strings[i]; items != ""; count++ {
-				_, _, items = scalar.CutItem(items)
+				_, _, items = vector.CutItem(items)
 			}
 			return count, nil
 		}))
@@ -176,7 +175,7 @@ func splitText(out *vector.Vector, args []*vector.Vector, i int) (string, error)
 	list := out.Room(2*len(text) + 16)
 	for part, more := "", true; more; {
 		part, text, more = CutPart(text, separator)
-		list = scalar.PackString(list, part)
+		list = vector.PackString(list, part)
 	}
 	return out.Keep(list), nil
 }
@@ -212,10 +211,10 @@ func Member(of *Expr, name string) (*Expr, error) {
 				continue
 			}
 			for range index {
-				_, _, packed = scalar.CutItem(packed)
+				_, _, packed = vector.CutItem(packed)
 			}
 			out.SetValid(i)
-			scalar.Unpack(out, i, packed)
+			vector.Unpack(out, i, packed)
 		}
 		return nil
 	})

@@ -43,7 +43,7 @@ func dayOf(micros int64) int64 {
 	return days
 }
 
-func isDate(days int64) bool { return days >= -scalar.MaxDays && days <= scalar.MaxDays }
+func isDate(days int64) bool { return days >= -tuple.MaxDays && days <= tuple.MaxDays }
 
 // timestamps converts the listed arguments to one kind of timestamp, and returns it.
 func (e *Expr) timestamps(places ...int) (t tuple.Type, err error) {
@@ -223,7 +223,7 @@ func ShiftTime(micros int64, interval vector.Int128) (int64, bool) {
 		days, clock := scalar.FloorDiv(micros, scalar.Day)
 		year, month, day := scalar.Civil(days)
 		newYear, newMonth := scalar.FloorDiv(int64(year*12+month-1)+months, 12)
-		if newYear > scalar.MaxDays/366 || newYear < -scalar.MaxDays/366 {
+		if newYear > tuple.MaxDays/366 || newYear < -tuple.MaxDays/366 {
 			return 0, false
 		}
 		year, month = int(newYear), int(newMonth)+1

@@ -52,11 +52,10 @@ type step[In any] struct {
 
 func (s step[In]) Write(ctx context.Context, item In) error { return s.write(ctx, item) }
 
-// Send gives a sink one item, as its only piece.
-func Send[T any](ctx context.Context, sink Sink[T], item T) error {
-	writer := sink.NewWriter()
-	writer.Begin(0)
-	if err := writer.Write(ctx, item); err != nil {
+// OnePiece makes a writer's only piece of what write gives it.
+func OnePiece(ctx context.Context, writer Bounds, piece int, write func() error) error {
+	writer.Begin(piece)
+	if err := write(); err != nil {
 		return err
 	}
 	if err := writer.End(ctx); err != nil {

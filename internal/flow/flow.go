@@ -126,9 +126,14 @@ func (r *run[T]) work() {
 	r.mu.Lock()
 	r.workers = append(r.workers, self)
 	r.mu.Unlock()
-	if err := r.pump(ctx, self); err != nil {
-		r.fail(self.piece, err)
-	}
+	// If pump never returns, the other workers must still be stopped.
+	var err error = diag.New(diag.ErrUser, "user code ended its goroutine")
+	defer func() {
+		if err != nil {
+			r.fail(self.piece, err)
+		}
+	}()
+	err = r.pump(ctx, self)
 }
 
 func (r *run[T]) pump(ctx context.Context, self *worker) (err error) {

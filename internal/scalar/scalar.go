@@ -229,3 +229,11 @@ func appendUnescaped(dst []byte, text string) []byte {
 	}
 	return dst
 }
+
+// Default returns a field's default in one row, which is NULL if it has none, and whether it fits the field.
+func Default(field tuple.Field) (*vector.Vector, bool) {
+	if field.Default == nil || field.Default.Null {
+		return tuple.NullOf(field.Type), !field.NotNull
+	}
+	return Spelling{}.ParseOne(field.Type, field.Default.Text)
+}

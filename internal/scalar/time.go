@@ -21,9 +21,6 @@ const (
 	Month       = 30 * Day
 )
 
-// MaxDays bounds dates on both sides of 1970, so that each is also a timestamp.
-const MaxDays = 100_000_000
-
 // FloorDiv returns a/b rounded down, and the remainder. b is positive.
 func FloorDiv(a, b int64) (quotient, remainder int64) {
 	quotient, remainder = a/b, a%b
@@ -183,7 +180,7 @@ func (s Spelling) ParseTime(text string, kind tuple.Kind) (int64, bool) {
 		return 0, false
 	}
 	days := DayNumber(m.year, m.month, m.day)
-	if days > MaxDays || days < -MaxDays {
+	if days > tuple.MaxDays || days < -tuple.MaxDays {
 		return 0, false
 	}
 	switch kind {
@@ -233,7 +230,7 @@ func appendClock(dst []byte, clock int64) []byte {
 func MakeInterval(months, micros int64) (vector.Int128, bool) {
 	inMonths, _ := Mul(Widen(months), Widen(Month)) // two longs cannot overflow
 	length, ok := Narrow(inMonths.Add(Widen(micros)))
-	return decimal128.New(length, uint64(months)), ok && months < MaxDays/30 && months > -MaxDays/30
+	return decimal128.New(length, uint64(months)), ok && months < tuple.MaxDays/30 && months > -tuple.MaxDays/30
 }
 
 // IntervalParts undoes [MakeInterval].

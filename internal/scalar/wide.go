@@ -1,9 +1,7 @@
 package scalar
 
 import (
-	"math"
 	"math/bits"
-	"strconv"
 
 	"github.com/apache/arrow/go/v17/arrow/decimal128"
 
@@ -86,16 +84,3 @@ func Rescale(n vector.Int128, by int) (vector.Int128, bool) {
 	}
 	return quotient, true
 }
-
-// DecimalToDouble returns the double nearest to n/10^scale.
-func DecimalToDouble(n vector.Int128, scale int) float64 {
-	if small, ok := Narrow(n); ok && small < 1<<53 && small > -1<<53 && scale <= exactPowers {
-		return float64(small) / math.Pow10(scale)
-	}
-	var buffer [48]byte
-	value, _ := strconv.ParseFloat(string(AppendDecimal(buffer[:0], n, scale)), 64) // the text is a number in range
-	return value
-}
-
-// exactPowers is the largest power of ten that a double holds exactly.
-const exactPowers = 22

@@ -88,6 +88,14 @@ func Wrap(cause Cause, err error, format string, args ...any) error {
 	return &Error{Cause: cause, Message: fmt.Sprintf(format, args...) + ": " + err.Error(), Err: err}
 }
 
+// FromUser describes an error that user code returned, which stays findable under it.
+func FromUser(err error, what string) error {
+	if err == nil {
+		return nil
+	}
+	return &Error{Cause: ErrUser, Message: what + " failed: " + err.Error(), Err: err}
+}
+
 // At gives err a span, if it is an [Error] that has neither a span nor a place.
 func At(span Span, err error) error {
 	var known *Error

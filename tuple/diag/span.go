@@ -20,6 +20,9 @@ type Span struct {
 	Start, End int
 }
 
+// SpanOf returns the span of all of a text.
+func SpanOf(name, text string) Span { return Span{&Script{name, text}, 0, len(text)} }
+
 // To returns the span from the start of s to the end of last.
 func (s Span) To(last Span) Span {
 	if s.Script == last.Script {

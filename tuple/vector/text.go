@@ -17,8 +17,12 @@ func (v *Vector) Keep(buffer []byte) string {
 	if free := v.text[len(v.text):]; cap(free) > 0 && unsafe.SliceData(buffer) == unsafe.SliceData(free) {
 		v.text = v.text[:len(v.text)+len(buffer)]
 	}
+	v.kept += len(buffer)
 	return Borrow(buffer)
 }
+
+// Kept returns the bytes of the strings that were kept since the last Reset.
+func (v *Vector) Kept() int { return v.kept }
 
 // Copy returns a copy of s that lives until the next Reset.
 func (v *Vector) Copy(s string) string { return v.Keep(append(v.Room(len(s)), s...)) }

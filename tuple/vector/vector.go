@@ -42,6 +42,7 @@ type Vector struct {
 	class Class
 	valid []byte // empty if no row is NULL; bits past the last row are set
 	text  []byte // holds the strings made by Keep
+	kept  int
 }
 
 // New returns a vector of n zero values.
@@ -97,7 +98,7 @@ func (v *Vector) Len() int {
 // Reset makes v a vector of n rows with arbitrary values and no NULLs. It ends the life of the
 // strings that v kept.
 func (v *Vector) Reset(class Class, n int) {
-	v.class, v.valid, v.text = class, v.valid[:0], v.text[:0]
+	v.class, v.valid, v.text, v.kept = class, v.valid[:0], v.text[:0], 0
 	v.Resize(n)
 }
 

@@ -2,6 +2,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -29,8 +30,9 @@ const (
 	statusTerminated  = 143
 )
 
-// Main runs the command on the process's arguments, and returns its exit status.
-func Main() int {
+// Main runs the command on the process's arguments, and returns its exit status. A program makes a pql
+// of its own by giving it functions, reducers and formats. Flags override the other options.
+func Main(options pql.Options) int {
 	var f flags
 	exited := -1
 	parser := kong.Must(&f, kong.Name("pql"), kong.Description(description), kong.Vars{"version": "pql " + versionText()},
@@ -42,15 +44,15 @@ func Main() int {
 	if err != nil {
 		return report(diag.New(diag.ErrQuery, "%v", err).WithHint("pql --help lists the flags"))
 	}
-	return report(run(&f))
+	return report(run(&f, options))
 }
 
-func run(f *flags) error {
+func run(f *flags, options pql.Options) error {
 	params, err := f.params()
 	if err != nil {
 		return err
 	}
-	engine, err := open(f)
+	engine, err := open(f, options)
 	if err != nil {
 		return err
 	}
@@ -63,15 +65,14 @@ func run(f *flags) error {
 	return engine.Run(ctx, script, params)
 }
 
-func open(f *flags) (*pql.Engine, error) {
+func open(f *flags, options pql.Options) (*pql.Engine, error) {
 	memory, err := f.memory()
 	if err != nil {
 		return nil, err
 	}
-	engine, err := pql.Open(pql.Options{
-		Memory: memory, Threads: f.threads(), TempDir: f.TempDir,
-		Notice: func(text string) { fmt.Fprintln(os.Stderr, "note:", diag.Printable(text)) },
-	})
+	options.Memory, options.Threads, options.TempDir = cmp.Or(memory, options.Memory), cmp.Or(f.threads(), options.Threads), cmp.Or(f.TempDir, options.TempDir)
+	options.Notice = func(text string) { fmt.Fprintln(os.Stderr, "note:", diag.Printable(text)) }
+	engine, err := pql.Open(options)
 	var failure *diag.Error
 	if errors.As(err, &failure) {
 		failure.Cause = diag.ErrQuery // whatever is wrong, a flag said it

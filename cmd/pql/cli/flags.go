@@ -7,6 +7,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"github.com/pql/pql"
 	"github.com/pql/pql/internal/mem"
 	"github.com/pql/pql/tuple/diag"
 )
@@ -46,8 +47,8 @@ func (f *flags) threads() int {
 	return *f.Threads
 }
 
-func (f *flags) params() (map[string]string, error) {
-	params := map[string]string{}
+func (f *flags) params() (pql.Params, error) {
+	params := pql.Params{}
 	for _, param := range f.Param {
 		name, value, ok := strings.Cut(param, "=")
 		if !ok || name == "" || !utf8.ValidString(param) {

@@ -1,0 +1,149 @@
+package records
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+
+	"github.com/pql/pql/arrowio/format"
+	"github.com/pql/pql/internal/expr"
+	"github.com/pql/pql/internal/scalar"
+	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/tuple/diag"
+	"github.com/pql/pql/tuple/vector"
+)
+
+// Matcher finds a scan's fields among the typed columns of each file. That is how a schema evolves:
+// other columns are skipped, missing ones are their default or NULL, and numbers widen.
+type Matcher struct {
+	Inputs *format.Inputs
+	All    tuple.Schema // the table's fields
+	Wanted tuple.Schema
+
+	noticed sync.Map
+}
+
+// Match is a scan's fields in one file.
+type Match struct {
+	// Columns are those of the file that are needed.
+	Columns []int
+	fields  tuple.Schema
+	exprs   []*expr.Expr // over Columns
+	changed []*expr.Expr // true where a cast changed a value, or nil
+	sources []*expr.Expr
+}
+
+// Match looks at the columns of the named file.
+func (m *Matcher) Match(file string, columns tuple.Schema) (*Match, error) {
+	match, place := &Match{fields: m.Wanted}, diag.Place{File: file}
+	index := make(map[string]int, len(columns))
+	for i, name := range tuple.DistinctNames(columns.Names()) {
+		index[strings.ToLower(name)] = i
+	}
+	if m.Inputs.Declared == nil && !sameNames(m.All, index) {
+		return nil, diag.Data(place, "it has the fields %s, but the files before it have %s", diag.List(columns.Names()), diag.List(m.All.Names())).
+			WithHint("declare the fields to read; a file that lacks one gives its DEFAULT, or NULL")
+	}
+	for _, field := range m.Wanted {
+		value, _ := scalar.Default(field) // the planner has checked it
+		source := expr.Constant(field.Type, value)
+		if i, found := index[strings.ToLower(field.Name)]; found {
+			source, match.Columns = expr.Column(len(match.Columns), field.Name, columns[i].Type), append(match.Columns, i)
+		} else if _, noticed := m.noticed.LoadOrStore(field.Name, true); field.Default == nil && !field.NotNull && !noticed {
+			m.Inputs.Notice(fmt.Sprintf("%s has no field %s, which is read as NULL", file, field.Name))
+		}
+		converted, changed, err := expr.Exactly(source, field.Type)
+		if err != nil {
+			return nil, diag.Data(place, "the field %s is of type %s here, which cannot be read as %s", field.Name, source.Type, field.Type).
+				WithHint("declare it as it is, and CAST it")
+		}
+		match.sources, match.exprs, match.changed = append(match.sources, source), append(match.exprs, converted), append(match.changed, changed)
+	}
+	return match, nil
+}
+
+func sameNames(fields tuple.Schema, index map[string]int) bool {
+	for _, field := range fields {
+		if _, found := index[strings.ToLower(field.Name)]; !found {
+			return false
+		}
+	}
+	return len(fields) == len(index)
+}
+
+// Adapter turns a file's columns into a scan's fields. It is one worker's.
+type Adapter struct {
+	match          *Match
+	exprs, changed []*expr.Evaluator
+	// In takes the columns of the match.
+	In  tuple.Batch
+	out tuple.Batch
+}
+
+// Use readies the adapter for a file.
+func (a *Adapter) Use(match *Match) {
+	if a.match == match {
+		return
+	}
+	a.match, a.exprs, a.changed = match, expr.NewEvaluators(match.exprs), make([]*expr.Evaluator, len(match.changed))
+	for i, changed := range match.changed {
+		if changed != nil {
+			a.changed[i] = expr.NewEvaluator(changed)
+		}
+	}
+	for len(a.In.Columns) < len(match.Columns) {
+		a.In.Columns = append(a.In.Columns, new(vector.Vector))
+	}
+	a.In.Columns, a.out.Columns = a.In.Columns[:len(match.Columns)], make([]*vector.Vector, len(match.exprs))
+}
+
+// Adapt returns the rows of In. firstRow is the number of the first in its file, from 0.
+func (a *Adapter) Adapt(file string, firstRow int64, position uint64) (*tuple.Batch, error) {
+	in, out := (*expr.Batch)(&a.In), &a.out
+	out.Len, out.Position = a.In.Len, position
+	out.Origin = func(row int) diag.Place { return diag.Place{File: file, Row: firstRow + int64(row) + 1} }
+	if err := expr.EvalAll(a.exprs, in, nil, out.Columns); err != nil {
+		return nil, err
+	}
+	for i, field := range a.match.fields {
+		if a.changed[i] != nil {
+			if rows, err := a.changed[i].Select(in); err != nil {
+				return nil, err
+			} else if source := a.match.sources[i]; len(rows) > 0 {
+				return nil, diag.Data(out.Place(int(rows[0])), "the field %s has %s, which is not of type %s",
+					field.Name, scalar.Show(source.Type, in.Columns[source.Index], int(rows[0])), field.Type).WithHint("declare it as %s", source.Type)
+			}
+		}
+		for row := 0; row < out.Len && field.NotNull && out.Columns[i].HasNulls(); row++ {
+			if out.Columns[i].IsNull(row) {
+				return nil, diag.Data(out.Place(row), "the field %s is NOT NULL, but has no value", field.Name)
+			}
+		}
+	}
+	return out, nil
+}
+
+// ValueError describes a failure to convert the named field, in rows that start at firstRow.
+func ValueError(err error, file, field string, firstRow int64) error {
+	var inRow *tuple.RowError
+	if !errors.As(err, &inRow) {
+		return err
+	}
+	return diag.Data(diag.Place{File: file, Row: firstRow + int64(inRow.Row) + 1}, "in the field %s, %s", field, inRow.Reason)
+}
+
+// Fields returns the fields of a table whose first file has the given columns.
+func Fields(in *format.Inputs, columns tuple.Schema) (tuple.Schema, error) {
+	if in.Declared != nil {
+		return in.Declared, nil
+	}
+	if len(columns) == 0 || len(columns) > tuple.MaxFields {
+		return nil, diag.Data(diag.Place{File: in.Label}, "a table has from 1 to %d columns, but this has %d", tuple.MaxFields, len(columns))
+	}
+	fields := make(tuple.Schema, len(columns))
+	for i, name := range tuple.DistinctNames(columns.Names()) {
+		fields[i] = tuple.Field{Name: name, Type: columns[i].Type}
+	}
+	return fields, nil
+}

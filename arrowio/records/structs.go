@@ -1,0 +1,97 @@
+package records
+
+import (
+	"context"
+	"iter"
+
+	"github.com/pql/pql/arrowio/format"
+	"github.com/pql/pql/internal/flow"
+	"github.com/pql/pql/internal/table"
+	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/tuple/diag"
+)
+
+// FromStructs returns a table of structs, which chunks gives afresh for each scan. A chunk is not changed
+// once it is given. count is the number of structs, or -1.
+func FromStructs[T any](in *format.Inputs, count int, chunks iter.Seq[[]T]) (_ format.Table, err error) {
+	defer diag.Recover(diag.ErrUser, &err)
+	t := &structTable[T]{Inputs: in, own: tuple.SchemaOf[T](), count: count, chunks: chunks}
+	t.fields, err = Fields(in, t.own)
+	return t, err
+}
+
+type structTable[T any] struct {
+	*format.Inputs
+	own, fields tuple.Schema
+	count       int
+	chunks      iter.Seq[[]T]
+}
+
+func (*structTable[T]) Close() error { return nil }
+
+func (t *structTable[T]) Info() table.Info {
+	const fieldBytes = 12
+	return table.Info{Label: t.Label, Columns: table.Columns(t.fields), Bytes: max(-1, int64(t.count*len(t.own)*fieldBytes))}
+}
+
+func (t *structTable[T]) Scan(_ context.Context, request table.Request) (table.Source, error) {
+	match, err := (&Matcher{Inputs: t.Inputs, All: t.fields, Wanted: request.Fields}).Match(t.Label, t.own)
+	if err != nil {
+		return nil, err
+	}
+	s := &structSource[T]{label: t.Label, match: match}
+	for _, column := range match.Columns {
+		s.fields = append(s.fields, t.own[column])
+	}
+	s.next, s.stop = iter.Pull(t.chunks)
+	return s, nil
+}
+
+type structSource[T any] struct {
+	label  string
+	match  *Match
+	fields tuple.Schema
+	next   func() ([]T, bool)
+	stop   func()
+	row    int64
+}
+
+func (s *structSource[T]) NewReader() flow.Reader[*tuple.Batch] { return &structReader[T]{source: s} }
+
+func (s *structSource[T]) Close() (err error) {
+	defer diag.Recover(diag.ErrUser, &err)
+	s.stop()
+	return nil
+}
+
+type structReader[T any] struct {
+	source  *structSource[T]
+	adapter Adapter
+	values  []T
+	row     int64
+}
+
+func (r *structReader[T]) Claim(context.Context, int) (claimed bool, err error) {
+	defer diag.Recover(diag.ErrUser, &err)
+	r.values, claimed = r.source.next()
+	r.row, r.source.row = r.source.row, r.source.row+int64(len(r.values))
+	return claimed, nil
+}
+
+func (r *structReader[T]) Read(_ context.Context, emit func(*tuple.Batch) error) error {
+	s := r.source
+	r.adapter.Use(s.match)
+	for from := 0; from < len(r.values); from += tuple.BatchRows {
+		if err := tuple.FillFromStructs(&r.adapter.In, s.fields, r.values[from:min(from+tuple.BatchRows, len(r.values))]); err != nil {
+			return err
+		}
+		batch, err := r.adapter.Adapt(s.label, r.row+int64(from), uint64(r.row)+uint64(from))
+		if err == nil {
+			err = emit(batch)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

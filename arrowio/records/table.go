@@ -1,0 +1,225 @@
+// Package records reads and writes rows that are typed already: Arrow records and Go structs.
+package records
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+
+	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/apache/arrow/go/v17/arrow/array"
+
+	"github.com/pql/pql/arrowio/format"
+	"github.com/pql/pql/internal/flow"
+	"github.com/pql/pql/internal/table"
+	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/tuple/diag"
+)
+
+// pieceRows is the most rows of a record that one worker takes at a time.
+const pieceRows = 8 * tuple.BatchRows
+
+// stream is the records of one file or reader.
+type stream struct {
+	array.RecordReader
+	name  string
+	close func() error
+}
+
+type recordTable struct {
+	*format.Inputs
+	count  int // of streams
+	open   func(ctx context.Context, index int) (*stream, error)
+	first  *stream // until a scan takes it
+	fields tuple.Schema
+}
+
+// FileReader returns the function that opens files whose records read gives.
+func FileReader(read func(io.Reader) (array.RecordReader, error)) func(context.Context, *format.Inputs) (format.Table, error) {
+	return func(ctx context.Context, in *format.Inputs) (format.Table, error) {
+		opened := map[int]bool{}
+		return newTable(ctx, in, len(in.Entries), func(ctx context.Context, index int) (_ *stream, err error) {
+			if opened[index] && !in.Entries[index].IsRegular() {
+				return nil, format.ReadOnce(in.Label)
+			}
+			opened[index] = true
+			file, err := in.Open(ctx, index)
+			if err != nil {
+				return nil, err
+			}
+			s := &stream{name: file.Name, close: file.Close}
+			if err = guard(s.name, func() (err error) { s.RecordReader, err = read(file.Reader(ctx)); return err }); err != nil {
+				return nil, errors.Join(err, file.Close())
+			}
+			s.close = func() error { s.Release(); return file.Close() }
+			return s, nil
+		})
+	}
+}
+
+// FromReader returns a table of the records that take returns, which it does only once. They are not released.
+func FromReader(ctx context.Context, in *format.Inputs, take func() (array.RecordReader, error)) (format.Table, error) {
+	return newTable(ctx, in, 1, func(context.Context, int) (*stream, error) {
+		reader, err := take()
+		return &stream{reader, in.Label, func() error { return nil }}, err
+	})
+}
+
+// guard runs code that decodes a file, and blames the file for its failure. Arrow panics on some damage.
+func guard(file string, decode func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = diag.Data(diag.Place{File: file}, "it is damaged: %v", cause)
+		}
+	}()
+	return diag.Wrap(diag.ErrData, decode(), "cannot read %s", file)
+}
+
+func newTable(ctx context.Context, in *format.Inputs, count int, open func(context.Context, int) (*stream, error)) (_ format.Table, err error) {
+	t := &recordTable{Inputs: in, count: count, open: open}
+	if t.first, err = open(ctx, 0); err != nil {
+		return nil, err
+	}
+	if t.fields, err = Fields(in, tuple.SchemaOfArrow(t.first.Schema().Fields())); err != nil {
+		return nil, errors.Join(err, t.Close())
+	}
+	return t, nil
+}
+
+func (t *recordTable) Info() table.Info { return t.Describe(table.Columns(t.fields)) }
+
+func (t *recordTable) Close() error {
+	if t.first == nil {
+		return nil
+	}
+	return t.first.close()
+}
+
+func (t *recordTable) Scan(_ context.Context, request table.Request) (table.Source, error) {
+	s := &recordSource{table: t, matcher: Matcher{Inputs: t.Inputs, All: t.fields, Wanted: request.Fields}, unmatched: t.first}
+	t.first = nil
+	return s, nil
+}
+
+type recordSource struct {
+	table   *recordTable
+	matcher Matcher
+	readers flow.Pool[*recordReader]
+
+	index              int
+	unmatched, current *stream
+	match              *Match
+	record             arrow.Record // the stream's own
+	taken              int64        // of its rows
+	row                int64        // in the stream
+	position           uint64
+}
+
+func (s *recordSource) NewReader() flow.Reader[*tuple.Batch] {
+	r := &recordReader{source: s}
+	s.readers.Put(r)
+	return r
+}
+
+func (s *recordSource) Close() error {
+	for r, ok := s.readers.Get(); ok; r, ok = s.readers.Get() {
+		r.release()
+	}
+	if open := cmp.Or(s.current, s.unmatched); open != nil {
+		return open.close()
+	}
+	return nil
+}
+
+// advance moves to a record that has rows left, and reports whether there is one.
+func (s *recordSource) advance(ctx context.Context) (more bool, err error) {
+	for s.record == nil || s.taken == s.record.NumRows() {
+		if s.current == nil {
+			if s.index == s.table.count {
+				return false, nil
+			}
+			if s.current, s.unmatched = s.unmatched, nil; s.current == nil {
+				opened, err := s.table.open(ctx, s.index)
+				if err != nil {
+					return false, err
+				}
+				s.current = opened
+			}
+			if s.match, err = s.matcher.Match(s.current.name, tuple.SchemaOfArrow(s.current.Schema().Fields())); err != nil {
+				return false, err
+			}
+			s.index, s.row = s.index+1, 0
+		}
+		s.record, s.taken = nil, 0
+		err = guard(s.current.name, func() error {
+			if s.current.Next() {
+				s.record = s.current.Record()
+			}
+			return s.current.Err()
+		})
+		if err == nil && s.record == nil {
+			err, s.current = s.current.close(), nil
+		}
+		if err = cmp.Or(err, ctx.Err()); err != nil {
+			return false, err
+		}
+	}
+	return true, nil
+}
+
+type recordReader struct {
+	source   *recordSource
+	adapter  Adapter
+	record   arrow.Record
+	name     string
+	from, to int64
+	row      int64
+	position uint64
+}
+
+func (r *recordReader) release() {
+	if r.record != nil {
+		r.record.Release()
+		r.record = nil
+	}
+}
+
+func (r *recordReader) Claim(ctx context.Context, _ int) (bool, error) {
+	s := r.source
+	if more, err := s.advance(ctx); !more {
+		return false, err
+	}
+	r.record, r.name, r.row, r.position = s.record, s.current.name, s.row, s.position
+	r.from, r.to = s.taken, min(s.taken+pieceRows, s.record.NumRows())
+	r.record.Retain()
+	r.adapter.Use(s.match)
+	s.taken, s.row, s.position = r.to, s.row+r.to-r.from, s.position+uint64(r.to-r.from)
+	return true, nil
+}
+
+func (r *recordReader) Read(_ context.Context, emit func(*tuple.Batch) error) error {
+	defer r.release()
+	for from := r.from; from < r.to; from += tuple.BatchRows {
+		to, row := min(from+tuple.BatchRows, r.to), r.row+from-r.from
+		r.adapter.In.Len = int(to - from)
+		for i, column := range r.adapter.match.Columns {
+			err := guard(r.name, func() error {
+				part := array.NewSlice(r.record.Column(column), from, to)
+				defer part.Release()
+				return ValueError(tuple.FromArrow(r.adapter.In.Columns[i], part), r.name, r.record.ColumnName(column), row)
+			})
+			if err != nil {
+				return err
+			}
+		}
+		batch, err := r.adapter.Adapt(r.name, row, r.position+uint64(from-r.from))
+		if err == nil {
+			err = emit(batch)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

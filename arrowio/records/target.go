@@ -1,0 +1,92 @@
+package records
+
+import (
+	"bufio"
+	"context"
+	"io"
+
+	"github.com/apache/arrow/go/v17/arrow"
+
+	"github.com/pql/pql/arrowio/files"
+	"github.com/pql/pql/arrowio/format"
+	"github.com/pql/pql/internal/flow"
+	"github.com/pql/pql/internal/table"
+	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/tuple/diag"
+)
+
+// Target converts batches side by side, and delivers the results in order.
+type Target[T any] struct {
+	convert func(*tuple.Batch) (T, error)
+	finish  func() error
+	queue   *flow.Queue[*T]
+}
+
+// NewTarget returns a target that calls deliver with each converted batch, and then finish.
+func NewTarget[T any](env *format.Env, convert func(*tuple.Batch) (T, error), deliver func(context.Context, T) error, finish func() error) *Target[T] {
+	return &Target[T]{convert, finish, flow.NewQueue(4*env.Workers*env.PieceBytes, func(ctx context.Context, item *T) error {
+		if item == nil {
+			return nil
+		}
+		return deliver(ctx, *item)
+	})}
+}
+
+// Finish follows the last batch.
+func (t *Target[T]) Finish(context.Context) error { return t.finish() }
+
+// NewWriter returns one worker's writer.
+func (t *Target[T]) NewWriter() table.Writer { return &targetWriter[T]{Target: t} }
+
+type targetWriter[T any] struct {
+	*Target[T]
+	piece int
+}
+
+func (w *targetWriter[T]) Begin(piece int) { w.piece = piece }
+
+func (w *targetWriter[T]) Write(ctx context.Context, batch *tuple.Batch) error {
+	item, err := w.convert(batch)
+	if err != nil {
+		return err
+	}
+	return w.queue.Put(ctx, w.piece, &item, batch.Bytes(), false)
+}
+
+func (w *targetWriter[T]) End(ctx context.Context) error {
+	return w.queue.Put(ctx, w.piece, nil, 0, true)
+}
+func (w *targetWriter[T]) Close(context.Context) error { return nil }
+
+// ToRecord returns the conversion of batches to records.
+func ToRecord(schema *arrow.Schema) func(*tuple.Batch) (arrow.Record, error) {
+	return func(batch *tuple.Batch) (arrow.Record, error) {
+		const largest = 1<<31 - 1 // an Arrow string's offsets have 32 bits
+		if batch.Bytes() > largest {
+			return nil, diag.New(diag.ErrData, "%d rows hold more text than an Arrow record can", batch.Len)
+		}
+		return batch.Record(schema), nil
+	}
+}
+
+// FileWriter returns the function that creates files whose records write takes.
+func FileWriter(write func(io.Writer, *arrow.Schema) (format.RecordWriter, error)) func(context.Context, *format.Env, *files.Output, tuple.Schema) (format.Target, error) {
+	return func(ctx context.Context, env *format.Env, out *files.Output, fields tuple.Schema) (format.Target, error) {
+		schema, buffered := fields.Distinct().Arrow(), bufio.NewWriterSize(out.Writer(ctx), env.PieceBytes)
+		call := func(code func() error) (err error) {
+			defer diag.Recover(diag.ErrUser, &err)
+			return diag.IO(code(), "cannot write %s", out.Name)
+		}
+		var writer format.RecordWriter
+		err := call(func() (err error) { writer, err = write(buffered, schema); return err })
+		deliver := func(_ context.Context, record arrow.Record) error {
+			return call(func() error { return writer.Write(record) })
+		}
+		return NewTarget(env, ToRecord(schema), deliver, func() error {
+			if err := call(writer.Close); err != nil {
+				return err
+			}
+			return buffered.Flush()
+		}), err
+	}
+}

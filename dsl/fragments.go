@@ -1,0 +1,51 @@
+package dsl
+
+import (
+	"github.com/alecthomas/participle/v2"
+
+	"github.com/pql/pql/tuple/diag"
+)
+
+// The parts of a statement that a Go program may give as text.
+
+type (
+	columnsRule struct {
+		Columns []columnRule `parser:"@@ ( ',' @@ )*"`
+	}
+	fieldsRule struct {
+		Fields []fieldRule `parser:"@@ ( ',' @@ )*"`
+	}
+)
+
+var (
+	exprParser    = newParser[exprRule]()
+	columnsParser = newParser[columnsRule]()
+	fieldsParser  = newParser[fieldsRule]()
+)
+
+func parseFragment[Rule, Tree any](parser *participle.Parser[Rule], name, text string, convert func(*converter, *Rule) Tree) (tree Tree, err error) {
+	script := &diag.Script{Name: name, Text: text}
+	lists, err := statementTokens(script)
+	if err != nil {
+		return tree, err
+	}
+	if len(lists) != 1 {
+		return tree, diag.Query(diag.SpanOf(name, text), "expected one %s, and no ;", name)
+	}
+	return parse(parser, script, lists[0], convert)
+}
+
+// ParseExpr reads an expression.
+func ParseExpr(text string) (*Expr, error) {
+	return parseFragment(exprParser(), "expression", text, (*converter).expr)
+}
+
+// ParseColumns reads columns, as they stand after EMIT or SELECT.
+func ParseColumns(text string) ([]Column, error) {
+	return parseFragment(columnsParser(), "list of columns", text, func(c *converter, r *columnsRule) []Column { return convertAll(r.Columns, c.column) })
+}
+
+// ParseFields reads fields, as they stand in SOURCE.
+func ParseFields(text string) ([]Field, error) {
+	return parseFragment(fieldsParser(), "list of fields", text, func(c *converter, r *fieldsRule) []Field { return convertAll(r.Fields, c.field) })
+}

@@ -1,0 +1,47 @@
+package exec
+
+import (
+	"context"
+	"sync/atomic"
+
+	"github.com/pql/pql/exec/shuffle"
+	"github.com/pql/pql/internal/flow"
+	"github.com/pql/pql/internal/table"
+	"github.com/pql/pql/tuple"
+)
+
+// Status is how far a query has come.
+type Status struct {
+	Rows, Spilled int64
+	// Sorted and ToSort are bytes of the shuffle whose rows are being sorted. ToSort is 0 if there is none.
+	Sorted, ToSort int64
+}
+
+type status struct{ rows, spilled, sorted, toSort atomic.Int64 }
+
+// Status may be called by any goroutine while the query runs.
+func (q *Query) Status() Status {
+	s := &q.status
+	return Status{s.rows.Load(), s.spilled.Load(), s.sorted.Load(), s.toSort.Load()}
+}
+
+func (s *status) countRows(next table.Sink) table.Sink {
+	return flow.Step(next, func(next table.Writer) flow.Each[*tuple.Batch] {
+		return func(ctx context.Context, batch *tuple.Batch) error {
+			s.rows.Add(int64(batch.Len))
+			return next.Write(ctx, batch)
+		}
+	})
+}
+
+// countSorted follows a sorted stream of the given size.
+func (s *status) countSorted(bytes int64, next flow.Sink[*shuffle.Sorted]) flow.Sink[*shuffle.Sorted] {
+	s.sorted.Store(0)
+	s.toSort.Store(bytes)
+	return flow.Step(next, func(next flow.Writer[*shuffle.Sorted]) flow.Each[*shuffle.Sorted] {
+		return func(ctx context.Context, sorted *shuffle.Sorted) error {
+			s.sorted.Add(int64(sorted.Bytes()))
+			return next.Write(ctx, sorted)
+		}
+	})
+}

@@ -1,0 +1,183 @@
+package pql
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"io/fs"
+	"iter"
+	"slices"
+	"sync/atomic"
+
+	"github.com/apache/arrow/go/v17/arrow/array"
+
+	"github.com/pql/pql/arrowio"
+	"github.com/pql/pql/arrowio/files"
+	"github.com/pql/pql/arrowio/format"
+	"github.com/pql/pql/arrowio/records"
+	"github.com/pql/pql/dsl"
+	"github.com/pql/pql/internal/table"
+	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/tuple/diag"
+)
+
+// FileOption says how files are read or written.
+type FileOption func(*dsl.Files) error
+
+// With is any option of a script's WITH clause, such as With("delimiter", ";") or With("null", "", "n/a").
+// Each value is as for [Lit], or a [Param].
+func With(name string, values ...any) FileOption {
+	return func(f *dsl.Files) (err error) {
+		option := dsl.Option{Name: dsl.Name{Text: name}}
+		for _, value := range values {
+			e, valueErr := Lit(value).syntax()
+			option.Values, err = append(option.Values, e), cmp.Or(err, valueErr)
+		}
+		f.Options = append(f.Options, option)
+		return err
+	}
+}
+
+// NoHeader is With("header", false).
+func NoHeader() FileOption { return With("header", false) }
+
+// Also reads more paths after the first.
+func Also(paths ...string) FileOption {
+	return func(f *dsl.Files) error {
+		for _, path := range paths {
+			f.Paths = append(f.Paths, textValue(path))
+		}
+		return nil
+	}
+}
+
+// Fields declares fields as a script does: "url string, ts long NOT NULL".
+func Fields(text string) FileOption {
+	return func(f *dsl.Files) (err error) {
+		f.Fields, err = dsl.ParseFields(text)
+		return err
+	}
+}
+
+// FieldsOf declares the fields of the struct T. See tuple.SchemaOf.
+func FieldsOf[T any]() FileOption {
+	return func(f *dsl.Files) (err error) {
+		defer diag.Recover(diag.ErrUser, &err)
+		return Schema(tuple.SchemaOf[T]())(f)
+	}
+}
+
+// Schema declares the given fields.
+func Schema(schema tuple.Schema) FileOption {
+	return func(f *dsl.Files) error {
+		f.Fields = nil
+		for _, field := range schema {
+			declared := dsl.Field{Name: dsl.Name{Text: field.Name}, Type: field.Type, NotNull: field.NotNull}
+			if field.Default != nil {
+				if declared.Default = textValue(field.Default.Text); field.Default.Null {
+					declared.Default.Kind = dsl.ExprNull
+				}
+			}
+			f.Fields = append(f.Fields, declared)
+		}
+		return schema.Check()
+	}
+}
+
+func newFiles(paths []string, options []FileOption) (f *dsl.Files, err error) {
+	f = new(dsl.Files)
+	for _, option := range append([]FileOption{Also(paths...)}, options...) {
+		err = cmp.Or(err, option(f))
+	}
+	return f, err
+}
+
+// Read is the table in a file, a glob or a folder.
+func Read(path string, options ...FileOption) Table {
+	f, err := newFiles([]string{path}, options)
+	return Table{table: dsl.Table{Files: f}, err: err}
+}
+
+// origin is rows or files that are not where the engine's are.
+type origin struct {
+	label   string
+	oneShot bool
+	open    func(context.Context, format.Env, table.Spec) (*arrowio.Table, error)
+}
+
+func (o *origin) String() string { return o.label }
+
+func tableFrom(o *origin, paths []string, options []FileOption) Table {
+	f, err := newFiles(paths, options)
+	f.Origin = o
+	return Table{table: dsl.Table{Files: f}, err: err}
+}
+
+func rowsFrom(label string, oneShot bool, options []FileOption, open arrowio.Opener) Table {
+	return tableFrom(&origin{label, oneShot, func(ctx context.Context, env format.Env, spec table.Spec) (*arrowio.Table, error) {
+		return arrowio.OpenRows(ctx, &env, spec, label, open)
+	}}, nil, options)
+}
+
+// ReadFS is [Read] in a file system of its own.
+func ReadFS(fsys fs.FS, path string, options ...FileOption) Table {
+	return tableFrom(&origin{label: path, open: func(ctx context.Context, env format.Env, spec table.Spec) (*arrowio.Table, error) {
+		env.System = files.ReadOnly(fsys)
+		return arrowio.Open(ctx, &env, spec)
+	}}, []string{path}, options)
+}
+
+// FromReader is the table in a stream, which is CSV unless the options name another format. It can be read once.
+func FromReader(r io.Reader, options ...FileOption) Table {
+	var taken atomic.Bool
+	return tableFrom(&origin{"the reader", true, func(ctx context.Context, env format.Env, spec table.Spec) (*arrowio.Table, error) {
+		if env.Stdin, spec.Paths = r, []string{files.Standard}; taken.Swap(true) {
+			return nil, format.ReadOnce("a reader")
+		}
+		return arrowio.Open(ctx, &env, spec)
+	}}, nil, options)
+}
+
+// FromRecords is the table of some Arrow records. It can be read once, and does not release the reader.
+// The options may declare fields, and sorted_by.
+func FromRecords(reader array.RecordReader, options ...FileOption) Table {
+	var taken atomic.Bool
+	return rowsFrom("Arrow records", true, options, func(ctx context.Context, in *format.Inputs) (format.Table, error) {
+		return records.FromReader(ctx, in, func() (array.RecordReader, error) {
+			if taken.Swap(true) {
+				return nil, format.ReadOnce("a record reader")
+			}
+			return reader, nil
+		})
+	})
+}
+
+// chunkRows is how many structs a thread takes at a time.
+const chunkRows = 4 * tuple.BatchRows
+
+// FromSlice is the table of some structs, which must not change while a job reads them. See tuple.SchemaOf.
+// The options are as for [FromRecords].
+func FromSlice[T any](rows []T, options ...FileOption) Table {
+	return rowsFrom("a slice", false, options, func(_ context.Context, in *format.Inputs) (format.Table, error) {
+		return records.FromStructs(in, len(rows), slices.Chunk(rows, chunkRows))
+	})
+}
+
+// FromSeq is [FromSlice] for an iterator, which is run once for each use of the table. What a struct
+// points to must not change after it is yielded.
+func FromSeq[T any](rows iter.Seq[T], options ...FileOption) Table {
+	return rowsFrom("an iterator", true, options, func(_ context.Context, in *format.Inputs) (format.Table, error) {
+		return records.FromStructs(in, -1, func(yield func([]T) bool) {
+			var chunk []T
+			for row := range rows {
+				if chunk = append(chunk, row); len(chunk) == chunkRows {
+					if !yield(chunk) {
+						return
+					}
+					chunk = make([]T, 0, chunkRows)
+				}
+			}
+			yield(chunk)
+		})
+	})
+}

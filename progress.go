@@ -1,0 +1,63 @@
+package pql
+
+import (
+	"time"
+)
+
+// Progress is how far a statement has come.
+type Progress struct {
+	// Phase is "inferring types", "reading" or "sorting", which includes reducing and writing.
+	Phase string
+	// Done is the share of the phase that is done, from 0 to 1, or -1 if that is unknown.
+	Done    float64
+	Rows    int64 // read so far
+	Spilled int64 // bytes
+	Elapsed time.Duration
+	// Finished is set in the last report, which follows any others however the statement ends.
+	Finished bool
+}
+
+// reportProgress starts the reports, and returns the function that ends them.
+func (a *attempt) reportProgress() (stop func()) {
+	report := a.engine.options.Progress
+	if report == nil {
+		return func() {}
+	}
+	start, ticker, stopped, done := time.Now(), time.NewTicker(100*time.Millisecond), make(chan struct{}), make(chan struct{})
+	go func() {
+		defer close(done)
+		defer ticker.Stop()
+		for reported := false; ; reported = true {
+			select {
+			case <-ticker.C:
+				report(a.progress(start, false))
+			case <-stopped:
+				if reported {
+					report(a.progress(start, true))
+				}
+				return
+			}
+		}
+	}()
+	return func() {
+		close(stopped)
+		<-done
+	}
+}
+
+func (a *attempt) progress(start time.Time, finished bool) Progress {
+	p := Progress{Phase: "inferring types", Done: -1, Elapsed: time.Since(start), Finished: finished}
+	query := a.query.Load()
+	if query == nil {
+		return p
+	}
+	status := query.Status()
+	done, total := a.env.BytesRead.Load(), a.inputBytes.Load()
+	if p.Phase, p.Rows, p.Spilled = "reading", status.Rows, status.Spilled; status.ToSort > 0 {
+		p.Phase, done, total = "sorting", status.Sorted, status.ToSort
+	}
+	if total > 0 {
+		p.Done = min(1, float64(done)/float64(total))
+	}
+	return p
+}

@@ -1,0 +1,164 @@
+package pql
+
+import (
+	"context"
+	"errors"
+	"iter"
+	"sync/atomic"
+
+	"github.com/apache/arrow/go/v17/arrow"
+
+	"github.com/pql/pql/arrowio/format"
+	"github.com/pql/pql/arrowio/records"
+	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/tuple/diag"
+)
+
+// Runner is an [Engine] or a [Session].
+type Runner interface {
+	Run(ctx context.Context, job Job, options ...RunOption) error
+}
+
+// pull runs a job beside its caller, and hands over its result in parts of type T.
+type pull[T any] struct {
+	parts  chan T
+	cancel context.CancelCauseFunc
+	// These may be read after a receive from parts: err once that is closed.
+	schema tuple.Schema
+	err    error
+}
+
+var errAbandoned = errors.New("the result is no longer read")
+
+func startPull[T any](ctx context.Context, runner Runner, job Job, options []RunOption, converter func(tuple.Schema) func(*tuple.Batch) (T, error)) *pull[T] {
+	p := &pull[T]{parts: make(chan T)}
+	ctx, p.cancel = context.WithCancelCause(ctx)
+	finished := false
+	deliver := runOption(func(c *call) error {
+		c.deliver = func(a *attempt, schema tuple.Schema) (format.Target, error) {
+			if finished {
+				return nil, diag.New(diag.ErrQuery, "the script has more than one result").WithHint("give the others an INTO")
+			}
+			p.schema = schema
+			return records.NewTarget(&a.env, converter(schema), func(ctx context.Context, part T) error {
+				a.spent.Store(true)
+				select {
+				case p.parts <- part:
+					return nil
+				case <-ctx.Done():
+					return ctx.Err()
+				}
+			}, func() error { finished = true; return nil }), nil
+		}
+		return nil
+	})
+	go func() {
+		defer close(p.parts)
+		p.err = diag.New(diag.ErrUser, "user code ended its goroutine")
+		p.err = runner.Run(ctx, job, append(appended(options), deliver)...)
+	}()
+	return p
+}
+
+// stop ends the job, and waits until it has freed everything.
+func (p *pull[T]) stop() {
+	p.cancel(errAbandoned)
+	for range p.parts { //nolint:revive // it waits for the close
+	}
+	if errors.Is(p.err, errAbandoned) {
+		p.err = nil
+	}
+}
+
+// Result is a job's result as an Arrow array.RecordReader. It must be released, which also stops the job.
+// Its records are in Go's memory, and stay valid without being retained.
+type Result struct {
+	pull       *pull[arrow.Record]
+	schema     *arrow.Schema
+	record     arrow.Record
+	ahead      bool // record is the first, which Next has not given yet
+	err        error
+	references atomic.Int64
+}
+
+// Query starts a job with at most one result, and waits for its first rows or its end.
+func (e *Engine) Query(ctx context.Context, job Job, options ...RunOption) (*Result, error) {
+	return e.NewSession().Query(ctx, job, options...)
+}
+
+// Query is [Engine.Query] in the session, which is busy until the result is released.
+func (s *Session) Query(ctx context.Context, job Job, options ...RunOption) (*Result, error) {
+	r := &Result{pull: startPull(ctx, s, job, options, func(schema tuple.Schema) func(*tuple.Batch) (arrow.Record, error) {
+		return records.ToRecord(schema.Arrow())
+	})}
+	r.references.Store(1)
+	if r.ahead = r.Next(); r.err != nil {
+		return nil, r.err
+	}
+	r.schema = r.pull.schema.Arrow()
+	return r, nil
+}
+
+// Schema returns the result's fields. It has none if the job has no result.
+func (r *Result) Schema() *arrow.Schema { return r.schema }
+
+// Next moves to the next record, and reports whether there is one. If not, see [Result.Err].
+func (r *Result) Next() (more bool) {
+	if r.ahead {
+		r.ahead = false
+		return true
+	}
+	if r.record, more = <-r.pull.parts; !more {
+		r.pull.stop()
+		r.err = r.pull.err
+	}
+	return more
+}
+
+// Record returns the current record.
+func (r *Result) Record() arrow.Record { return r.record }
+
+// Err returns the error that ended the job, if any.
+func (r *Result) Err() error { return r.err }
+
+// Retain adds a reference.
+func (r *Result) Retain() { r.references.Add(1) }
+
+// Release drops a reference. The last stops the job if it still runs; its targets then do not appear.
+func (r *Result) Release() {
+	if r.references.Add(-1) == 0 {
+		r.pull.stop()
+	}
+}
+
+// Structs runs a job each time it is ranged over, and yields the rows of its result as structs, as
+// tuple.As would. An error comes last. Leaving the loop stops the job; its targets then do not appear.
+func Structs[T any](ctx context.Context, runner Runner, job Job, options ...RunOption) iter.Seq2[T, error] {
+	return func(yield func(T, error) bool) {
+		p := startPull(ctx, runner, job, options, func(schema tuple.Schema) func(*tuple.Batch) ([]T, error) {
+			return func(batch *tuple.Batch) ([]T, error) { return tuple.Structs[T](schema, batch) }
+		})
+		defer p.stop()
+		for part := range p.parts {
+			for _, value := range part {
+				if !yield(value, nil) {
+					return
+				}
+			}
+		}
+		if p.err != nil {
+			yield(*new(T), p.err)
+		}
+	}
+}
+
+// Collect returns all that [Structs] yields.
+func Collect[T any](ctx context.Context, runner Runner, job Job, options ...RunOption) (all []T, err error) {
+	for value, err := range Structs[T](ctx, runner, job, options...) {
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, value)
+	}
+	return all, nil
+}

@@ -1,0 +1,65 @@
+package tuple
+
+import (
+	"github.com/pql/pql/tuple/diag"
+	"github.com/pql/pql/tuple/vector"
+)
+
+// BatchRows is the number of rows that sources aim at in a batch, so that it stays in cache.
+const BatchRows = 1024
+
+// Batch is some rows, column by column. Whoever is handed one may read it until the call returns,
+// and may not change it.
+type Batch struct {
+	Columns []*vector.Vector
+	Len     int
+	// Position is the first row's place in its input. Row i is at Position+i, and positions grow
+	// along the input, perhaps with gaps.
+	Position uint64
+	// Origin tells where a row was read. It is nil if that is not known.
+	Origin func(row int) diag.Place
+}
+
+// NewBatch returns an empty batch with a vector for each field.
+func NewBatch(schema Schema) *Batch {
+	batch := &Batch{Columns: make([]*vector.Vector, len(schema))}
+	for i, field := range schema {
+		batch.Columns[i] = vector.New(field.Type.Class(), 0)
+	}
+	return batch
+}
+
+// Bytes returns about the size of the rows.
+func (b *Batch) Bytes() (total int) {
+	for _, column := range b.Columns {
+		total += 8 * b.Len
+		if column.Class() == vector.String {
+			for _, text := range column.Strings {
+				total += len(text)
+			}
+		}
+	}
+	return total
+}
+
+// Place returns where a row was read, or the zero place.
+func (b *Batch) Place(row int) diag.Place {
+	if b.Origin == nil {
+		return diag.Place{}
+	}
+	return b.Origin(row)
+}
+
+// Take makes b the listed rows of src. The vectors of b must be its own.
+func (b *Batch) Take(src *Batch, rows []int32) {
+	for len(b.Columns) < len(src.Columns) {
+		b.Columns = append(b.Columns, new(vector.Vector))
+	}
+	for i, column := range src.Columns {
+		b.Columns[i].Take(column, rows)
+	}
+	b.Len, b.Position, b.Origin = len(rows), src.Position, nil
+	if src.Origin != nil {
+		b.Origin = func(row int) diag.Place { return src.Origin(int(rows[row])) }
+	}
+}

@@ -1,0 +1,256 @@
+package tuple
+
+import (
+	"fmt"
+	"unicode/utf8"
+
+	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/apache/arrow/go/v17/arrow/array"
+	"github.com/apache/arrow/go/v17/arrow/decimal128"
+
+	"github.com/pql/pql/tuple/vector"
+)
+
+// RowError is a value of an Arrow array that its type in PQL cannot hold.
+type RowError struct {
+	Row    int
+	Reason string
+}
+
+func (e *RowError) Error() string { return e.Reason }
+
+func fill[From any, To vector.Element](out *vector.Vector, values []From, convert func(From) To) {
+	results := vector.Values[To](out)
+	for i, value := range values[:len(results)] {
+		results[i] = convert(value)
+	}
+}
+
+func fillInts[From ~int8 | ~int16 | ~int32 | ~int64 | ~uint8 | ~uint16 | ~uint32](out *vector.Vector, values []From) {
+	for i, value := range values[:len(out.Ints)] {
+		out.Ints[i] = int64(value)
+	}
+}
+
+// FromArrow makes out the values of an array, as the type that [TypeOf] gives. Strings point into the
+// array. Its error is a *[RowError].
+func FromArrow(out *vector.Vector, source arrow.Array) error {
+	t, n := TypeOf(source.DataType()), source.Len()
+	if out.Reset(t.Class(), n); n == 0 {
+		return nil
+	}
+	for i := 0; i < n && source.NullN() > 0; i++ {
+		if source.IsNull(i) {
+			out.SetNull(i)
+		}
+	}
+	switch a := source.(type) {
+	case *array.Null:
+		out.Clear(0)
+	case *array.Boolean:
+		for i := range n {
+			if out.Ints[i] = 0; a.Value(i) {
+				out.Ints[i] = 1
+			}
+		}
+	case *array.Int8:
+		fillInts(out, a.Int8Values())
+	case *array.Int16:
+		fillInts(out, a.Int16Values())
+	case *array.Int32:
+		fillInts(out, a.Int32Values())
+	case *array.Int64:
+		copy(out.Ints, a.Int64Values()[:n])
+	case *array.Uint8:
+		fillInts(out, a.Uint8Values())
+	case *array.Uint16:
+		fillInts(out, a.Uint16Values())
+	case *array.Uint32:
+		fillInts(out, a.Uint32Values())
+	case *array.Uint64:
+		fill(out, a.Uint64Values(), decimal128.FromU64)
+	case *array.Float16:
+		for i := range n {
+			out.Floats[i] = float64(a.Value(i).Float32())
+		}
+	case *array.Float32:
+		fill(out, a.Float32Values(), func(value float32) float64 { return float64(value) })
+	case *array.Float64:
+		copy(out.Floats, a.Float64Values()[:n])
+	case *array.Date32:
+		fillInts(out, a.Date32Values())
+		return Rescale(out, 1, 1, MaxDays)
+	case *array.Date64:
+		fillInts(out, a.Date64Values())
+		return Rescale(out, 1, secondsInDay*1000, MaxDays)
+	case *array.Timestamp:
+		fillInts(out, a.TimestampValues())
+		return ToMicros(out, int64(a.DataType().(*arrow.TimestampType).Unit.Multiplier()))
+	default:
+		return fromArrowOther(out, t, source)
+	}
+	return nil
+}
+
+// ToMicros converts timestamps from a unit of the given nanoseconds.
+func ToMicros(v *vector.Vector, unit int64) error {
+	return Rescale(v, max(unit/1000, 1), max(1000/unit, 1), MaxDays*secondsInDay*1e6)
+}
+
+// Rescale multiplies and divides the times in a vector. It fails on any that would lose digits or lie beyond limit.
+func Rescale(v *vector.Vector, times, over, limit int64) error {
+	limit /= times
+	for i, value := range v.Ints {
+		whole := value
+		if over > 1 {
+			whole /= over
+		}
+		switch v.Ints[i] = whole * times; {
+		case whole*over == value && whole <= limit && whole >= -limit:
+		case v.IsNull(i):
+			v.Ints[i] = 0
+		case whole*over != value:
+			return &RowError{i, fmt.Sprintf("the time %d has finer digits than PQL's dates and microsecond timestamps hold", value)}
+		default:
+			return &RowError{i, fmt.Sprintf("the time %d is out of range", value)}
+		}
+	}
+	return nil
+}
+
+// CheckUTF8 fails on a string that is not valid.
+func CheckUTF8(v *vector.Vector) error {
+	for i, text := range v.Strings {
+		if !utf8.ValidString(text) && !v.IsNull(i) {
+			return &RowError{i, "a string is not valid UTF-8"}
+		}
+	}
+	return nil
+}
+
+func fromArrowOther(out *vector.Vector, t Type, source arrow.Array) error {
+	if out.Class() == vector.String {
+		clear(out.Strings)
+	}
+	switch a := source.(type) {
+	case array.ExtensionArray:
+		return FromArrow(out, a.Storage())
+	case *array.Dictionary:
+		return fromDictionary(out, a)
+	case interface{ Value(int) string }:
+		for i := range out.Strings {
+			if !out.IsNull(i) {
+				out.Strings[i] = a.Value(i)
+			}
+		}
+		return CheckUTF8(out)
+	case interface{ Value(int) []byte }:
+		for i := range out.Strings {
+			if !out.IsNull(i) {
+				out.Strings[i] = vector.Borrow(a.Value(i))
+			}
+		}
+	case *array.MonthDayNanoInterval:
+		for i := range out.Wides {
+			var ok bool
+			if out.Wides[i], ok = intervalOf(a.Value(i)); !ok && !out.IsNull(i) {
+				return &RowError{i, "an interval is too long, or has digits below a microsecond"}
+			}
+		}
+	case array.ListLike:
+		return fromList(out, a)
+	case *array.Struct:
+		members := make([]*vector.Vector, a.NumField())
+		for j := range members {
+			members[j] = new(vector.Vector)
+			if err := FromArrow(members[j], a.Field(j)); err != nil {
+				return err
+			}
+		}
+		PackStructs(out, members)
+	default:
+		return fromFixedWidth(out, t, source)
+	}
+	return nil
+}
+
+// PackStructs sets each row of out that is not NULL to that row of the members.
+func PackStructs(out *vector.Vector, members []*vector.Vector) {
+	for i := range out.Strings {
+		packed := out.Room(64)
+		for j := 0; j < len(members) && !out.IsNull(i); j++ {
+			packed = vector.Pack(packed, members[j], i)
+		}
+		out.Strings[i] = out.Keep(packed)
+	}
+}
+
+func fromFixedWidth(out *vector.Vector, t Type, source arrow.Array) error {
+	fixed, ok := source.DataType().(arrow.FixedWidthDataType)
+	if !ok {
+		return &RowError{0, fmt.Sprintf("PQL does not read the Arrow type %s", source.DataType())}
+	}
+	if t.Kind == KindDecimal {
+		copy(out.Wides, source.(*array.Decimal128).Values()[:len(out.Wides)])
+		return nil
+	}
+	width := fixed.Bytes()
+	data := vector.Borrow(source.Data().Buffers()[1].Bytes())[source.Data().Offset()*width:]
+	for i := range out.Strings {
+		out.Strings[i] = data[i*width : (i+1)*width]
+	}
+	return nil
+}
+
+func fromDictionary(out *vector.Vector, a *array.Dictionary) error {
+	picks, values := make([]int32, a.Len()), new(vector.Vector)
+	for i := range picks {
+		if picks[i] = -1; !a.IsNull(i) {
+			picks[i] = int32(a.GetValueIndex(i))
+		}
+	}
+	if dictionary := a.Dictionary(); dictionary.Len() <= 4*len(picks) {
+		err := FromArrow(values, dictionary)
+		out.Take(values, picks)
+		return err
+	}
+	// Of a large dictionary, only the entries in use are converted.
+	out.Resize(0)
+	for _, pick := range picks {
+		if pick < 0 {
+			values.Reset(out.Class(), 1)
+			values.Clear(0)
+		} else if err := fromSlice(values, a.Dictionary(), int64(pick), int64(pick)+1); err != nil {
+			return err
+		}
+		out.Append(values)
+	}
+	return nil
+}
+
+func fromSlice(out *vector.Vector, source arrow.Array, from, to int64) error {
+	part := array.NewSlice(source, from, to)
+	defer part.Release()
+	return FromArrow(out, part)
+}
+
+func fromList(out *vector.Vector, a array.ListLike) error {
+	first, last := int64(a.ListValues().Len()), int64(0)
+	for i := range out.Strings {
+		if start, end := a.ValueOffsets(i); !out.IsNull(i) {
+			first, last = min(first, start), max(last, end)
+		}
+	}
+	elements := new(vector.Vector)
+	if err := fromSlice(elements, a.ListValues(), min(first, last), last); err != nil {
+		return &RowError{0, err.Error()}
+	}
+	for i := range out.Strings {
+		packed := out.Room(64)
+		for start, end := a.ValueOffsets(i); start < end && !out.IsNull(i); start++ {
+			packed = vector.Pack(packed, elements, int(start-first))
+		}
+		out.Strings[i] = out.Keep(packed)
+	}
+	return nil
+}

@@ -1,0 +1,247 @@
+package tuple
+
+import (
+	"iter"
+	"slices"
+
+	"github.com/apache/arrow/go/v17/arrow"
+
+	"github.com/pql/pql/tuple/vector"
+)
+
+// Group is the rows of all inputs that share a key, in sort order. They stream past once, and are
+// never loaded whole. A Group is valid until the reducer returns, which it may do before its last row.
+type Group struct {
+	stream *Stream
+	key    Row
+	passed bool
+}
+
+// Key returns the group's keys as a row, which is valid as long as the group.
+func (g *Group) Key() Row {
+	g.key.current()
+	return g.key
+}
+
+func (g *Group) beginPass() *Stream {
+	if g.key.current(); g.passed {
+		panic(misuse("a group was read twice, but its rows stream past only once").WithHint("keep what you need from the first pass"))
+	}
+	g.passed = true
+	return g.stream
+}
+
+// All returns the group's rows. A second pass fails the query.
+func (g *Group) All() iter.Seq[Row] {
+	return func(yield func(Row) bool) {
+		for s := g.beginPass(); s.hasRow(); {
+			v := s.views[s.chunk.Inputs[s.place]]
+			s.clock++
+			v.row, v.stamp = int(s.chunk.Rows[s.place]), s.clock
+			s.place++
+			more := yield(Row{v, v.stamp})
+			if v.stamp = 0; !more {
+				return
+			}
+		}
+	}
+}
+
+// Slices returns the group's rows in runs from one input, for work on whole columns. It counts as the
+// group's one pass.
+func (g *Group) Slices() iter.Seq[Slice] {
+	return func(yield func(Slice) bool) {
+		for s := g.beginPass(); s.hasRow(); {
+			input, start := s.chunk.Inputs[s.place], s.place
+			for end := int(s.chunk.Ends[s.group]); s.place < end && s.chunk.Inputs[s.place] == input; {
+				s.place++
+			}
+			v := s.views[input]
+			s.clock++
+			v.row, v.stamp = int(s.chunk.Rows[start]), s.clock
+			more := yield(Slice{Row{v, v.stamp}, s.place - start})
+			if v.stamp = 0; !more {
+				return
+			}
+		}
+	}
+}
+
+// Slice is consecutive rows of one input. It is valid until the next one.
+type Slice struct {
+	first Row
+	len   int
+}
+
+// Len returns the number of rows.
+func (s Slice) Len() int { return s.len }
+
+// From reports whether the rows are from the named input.
+func (s Slice) From(input string) bool { return s.first.From(input) }
+
+// Record returns a copy of the rows as an Arrow record.
+func (s Slice) Record() arrow.Record {
+	v := s.first.current()
+	rows, part := make([]int32, s.len), new(Batch)
+	for i := range rows {
+		rows[i] = int32(v.row + i)
+	}
+	part.Take(&Batch{Columns: v.columns}, rows)
+	return part.Record(v.schema.Arrow())
+}
+
+// BorrowColumn returns a field of all the rows of a slice without a copy. The result is valid only as
+// long as the slice, and must not be changed. The field must have no NULLs, and be floating to be read as float64.
+func BorrowColumn[T int64 | float64 | string](h *Handle[T], s Slice) []T {
+	v := s.first.current()
+	i := h.index(v.shape)
+	column := v.columns[i]
+	for row := v.row; row < v.row+s.len && column.HasNulls(); row++ {
+		(&view{shape: v.shape, columns: v.columns, row: row}).present(i)
+	}
+	if column.Class() != vector.ClassOf[T]() {
+		panic(misuse("%s.%s is of type %s, and cannot be borrowed as %T", v.name, h.name, v.schema[i].Type, *new(T)))
+	}
+	return vector.Values[T](column)[v.row : v.row+s.len : v.row+s.len]
+}
+
+// Chunk is for the engine: consecutive rows of a sorted stream, cut into groups numbered from 1.
+type Chunk struct {
+	Keys    []*vector.Vector   // with a row for each group
+	Columns [][]*vector.Vector // by input
+	Ends    []int32            // by group: the rows up to its end
+	Inputs  []uint16           // by row: its input
+	Rows    []int32            // by row: its place in that input's columns
+	// Continues is set if group 1 began in the chunk before, and Open if the last may go on in the next.
+	Continues, Open bool
+}
+
+// Stream is for the engine. It hands the groups of chunks to a reducer.
+type Stream struct {
+	views []*view
+	keys  view
+	next  func() (*Chunk, bool)
+	clock uint64
+
+	chunk        *Chunk
+	group, place int
+	ended        bool // the current group has no more rows, and chunk is at the one after it
+	wider        []Row
+}
+
+// NewStream returns a stream of groups with the given keys and inputs.
+func NewStream(keys Schema, inputs []Output) *Stream {
+	s := &Stream{keys: view{shape: &shape{name: "the key", schema: keys}}, chunk: &Chunk{Ends: []int32{0}}}
+	var names []string
+	for _, input := range inputs {
+		names = append(names, input.Name)
+	}
+	for _, input := range inputs {
+		s.views = append(s.views, &view{shape: &shape{input.Name, input.Schema, names}})
+	}
+	return s
+}
+
+// load moves to the next chunk that has rows or ends a group.
+func (s *Stream) load() bool {
+	chunk, ok := s.next()
+	for ok && len(chunk.Rows) == 0 && chunk.Open {
+		chunk, ok = s.next()
+	}
+	if !ok {
+		chunk = &Chunk{Ends: []int32{0}}
+	}
+	s.chunk, s.group, s.place = chunk, 0, 0
+	for i, columns := range chunk.Columns {
+		s.views[i].columns = columns
+	}
+	return ok
+}
+
+// hasRow reports whether the current group has another row, loading chunks as need be.
+func (s *Stream) hasRow() bool {
+	return !s.ended && (s.place < int(s.chunk.Ends[s.group]) || s.continues())
+}
+
+func (s *Stream) continues() bool {
+	if s.ended = true; s.group < len(s.chunk.Ends)-1 || !s.chunk.Open {
+		return false
+	}
+	if s.keys.row != 0 { // the key is in the chunk that is about to go
+		kept := Row{&s.keys, s.keys.stamp}.Clone().view
+		s.keys.columns, s.keys.row = kept.columns, 0
+	}
+	if !s.load() {
+		panic(errStopped)
+	}
+	if s.chunk.Continues {
+		s.group, s.ended = 1, false
+	}
+	return !s.ended
+}
+
+// errStopped unwinds a reducer whose query has failed elsewhere, so that it never sees a group cut short.
+var errStopped = misuse("the query was stopped")
+
+// Reduce calls a reducer with each group of the chunks that next returns. The last chunk is not open.
+// It leaves the wider groups open.
+func (s *Stream) Reduce(reducer *Reducer, out *Writers, next func() (*Chunk, bool)) error {
+	s.next = next
+	defer func() { s.keys.stamp = 0 }()
+	return out.Call("the reducer", func() error {
+		groups := make([]Group, 0, 64)
+		for {
+			for s.group == len(s.chunk.Ends)-1 {
+				if !s.load() {
+					return nil
+				}
+			}
+			s.place, s.group, s.ended, s.clock = int(s.chunk.Ends[s.group]), s.group+1, false, s.clock+1
+			s.keys.columns, s.keys.row, s.keys.stamp = s.chunk.Keys, s.group, s.clock
+			if err := s.moveWiderGroups(reducer, out); err != nil {
+				return err
+			}
+			// Each group is a value of its own, so that one that is kept is seen to be stale.
+			if len(groups) == cap(groups) {
+				groups = make([]Group, 0, cap(groups))
+			}
+			groups = append(groups, Group{stream: s, key: Row{&s.keys, s.clock}})
+			if err := reducer.Reduce(&groups[len(groups)-1], out.Main()); err != nil || out.Err != nil {
+				return err
+			}
+			for !s.ended {
+				s.place = int(s.chunk.Ends[s.group])
+				s.continues()
+			}
+		}
+	})
+}
+
+// moveWiderGroups closes the wider groups that the current one is not in, and opens those that it is.
+func (s *Stream) moveWiderGroups(reducer *Reducer, out *Writers) error {
+	if reducer.Open == nil && reducer.Close == nil {
+		return nil
+	}
+	shared := 0
+	for shared < len(s.wider) && s.wider[shared].view.columns[shared].Compare(0, s.keys.columns[shared], s.keys.row) == 0 {
+		shared++
+	}
+	err := s.CloseWiderGroups(reducer, out, shared)
+	for width := shared + 1; width < len(s.keys.schema) && err == nil; width++ {
+		leading := &view{shape: &shape{name: s.keys.name, schema: slices.Clip(s.keys.schema[:width])}, columns: s.keys.columns[:width], row: s.keys.row}
+		if s.wider = append(s.wider, Row{view: leading}.Clone()); reducer.Open != nil {
+			err = reducer.Open(s.wider[width-1], out.Main())
+		}
+	}
+	return err
+}
+
+// CloseWiderGroups closes all but the given number of the widest.
+func (s *Stream) CloseWiderGroups(reducer *Reducer, out *Writers, kept int) (err error) {
+	for ; len(s.wider) > kept && err == nil; s.wider = s.wider[:len(s.wider)-1] {
+		if reducer.Close != nil {
+			err = reducer.Close(s.wider[len(s.wider)-1], out.Main())
+		}
+	}
+	return err
+}

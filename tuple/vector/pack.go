@@ -1,0 +1,72 @@
+package vector
+
+import (
+	"encoding/binary"
+	"math"
+
+	"github.com/apache/arrow/go/v17/arrow/decimal128"
+)
+
+// A value of a list, a struct or any type with no class of its own is packed into a string, so that it moves as any string does.
+// A list is its elements and a struct is its members, one item after another. An item is its length
+// plus one as a varint, or zero for NULL, and then its bytes. Any other type is its Arrow bytes.
+
+// PackNull appends a NULL item.
+func PackNull(dst []byte) []byte { return append(dst, 0) }
+
+// PackString appends an item of the String class.
+func PackString(dst []byte, value string) []byte {
+	return append(binary.AppendUvarint(dst, uint64(len(value))+1), value...)
+}
+
+// Pack appends row i of v as an item.
+func Pack(dst []byte, v *Vector, i int) []byte {
+	if v.IsNull(i) {
+		return PackNull(dst)
+	}
+	le := binary.LittleEndian
+	switch v.Class() {
+	case Int:
+		return le.AppendUint64(append(dst, 8+1), uint64(v.Ints[i]))
+	case Float:
+		return le.AppendUint64(append(dst, 8+1), math.Float64bits(v.Floats[i]))
+	case Wide:
+		return le.AppendUint64(le.AppendUint64(append(dst, 16+1), v.Wides[i].LowBits()), uint64(v.Wides[i].HighBits()))
+	default:
+		return PackString(dst, v.Strings[i])
+	}
+}
+
+// CutItem splits the first item off a packed value.
+func CutItem(packed string) (item string, null bool, rest string) {
+	size, at := uint64(packed[0]), 1
+	if size >= 0x80 {
+		size, at = binary.Uvarint(BorrowBytes(packed))
+	}
+	if size == 0 {
+		return "", true, packed[1:]
+	}
+	end := at + int(size) - 1
+	return packed[at:end], false, packed[end:]
+}
+
+// Unpack sets row i of v, which is not NULL, to the first item of packed, and returns the other items.
+func Unpack(v *Vector, i int, packed string) (rest string) {
+	item, null, rest := CutItem(packed)
+	raw, le := BorrowBytes(item), binary.LittleEndian
+	switch {
+	case v.Class() == String:
+		v.Strings[i] = item
+	case null:
+	case v.Class() == Int:
+		v.Ints[i] = int64(le.Uint64(raw))
+	case v.Class() == Float:
+		v.Floats[i] = math.Float64frombits(le.Uint64(raw))
+	default:
+		v.Wides[i] = decimal128.New(int64(le.Uint64(raw[8:])), le.Uint64(raw))
+	}
+	if null {
+		v.SetNull(i)
+	}
+	return rest
+}

@@ -1,0 +1,169 @@
+package tuple
+
+import (
+	"reflect"
+	"strings"
+
+	"github.com/pql/pql/tuple/diag"
+)
+
+// Writer takes the rows of a mapper or reducer. It copies what it is given.
+//
+// A failed write fails the query even if its error is ignored. A Writer is for the goroutine that it
+// was handed to.
+type Writer struct {
+	all     *Writers
+	index   int
+	schema  Schema
+	structs *structReader
+}
+
+// Write adds a row with one value for each field. A value is nil, an int, int32, int64, float32,
+// float64, time.Duration, or any that [Row.Value] returns. It must fit its field unchanged, but for
+// digits below a microsecond and those that a float lacks.
+func (w *Writer) Write(values ...any) error {
+	batch := w.begin()
+	if len(values) != len(w.schema) {
+		return w.all.fail(misuse("Write was given %d values for the fields %s", len(values), w.schema))
+	}
+	for i, value := range values {
+		if err := SetValue(&w.schema[i], batch.Columns[i], batch.Len, value); err != nil {
+			return w.all.fail(err)
+		}
+	}
+	return w.end(batch)
+}
+
+// WriteRow adds the fields of a row that have the names of the writer's.
+func (w *Writer) WriteRow(r Row) error {
+	v, batch := r.current(), w.begin()
+	for i := range w.schema {
+		field, from, to := &w.schema[i], v.index(w.schema[i].Name), batch.Columns[i]
+		if t := v.schema[from].Type; !t.Equal(field.Type) || field.NotNull {
+			if err := SetValue(field, to, batch.Len, ValueAt(t, v.columns[from], v.row)); err != nil {
+				return w.all.fail(err)
+			}
+			continue
+		}
+		if to.Set(batch.Len, v.columns[from], v.row); len(to.Strings) > 0 {
+			to.Strings[batch.Len] = to.Copy(to.Strings[batch.Len])
+		}
+	}
+	return w.end(batch)
+}
+
+// WriteStruct adds a struct, or a pointer to one, that has all the writer's fields. See [SchemaOf].
+func (w *Writer) WriteStruct(value any) error {
+	batch, from := w.begin(), reflect.Indirect(reflect.ValueOf(value))
+	if !from.IsValid() {
+		return w.all.fail(misuse("WriteStruct was given nil"))
+	}
+	if w.structs == nil || w.structs.typ != from.Type() {
+		info := structOf(from.Type())
+		named := &shape{name: from.Type().String(), schema: info.schema}
+		w.structs = &structReader{typ: from.Type(), info: info}
+		for _, field := range w.schema {
+			w.structs.places = append(w.structs.places, named.index(field.Name))
+		}
+	}
+	for i, place := range w.structs.places {
+		if err := setReflected(&w.schema[i], batch.Columns[i], batch.Len, from.FieldByIndex(w.structs.info.paths[place])); err != nil {
+			return w.all.fail(err)
+		}
+	}
+	return w.end(batch)
+}
+
+// To returns the writer of a named output. It fails as a getter does if there is none.
+func (w *Writer) To(output string) *Writer {
+	for i, named := range w.all.outputs {
+		if named.Name == output || strings.EqualFold(named.Name, output) {
+			return &w.all.writers[i]
+		}
+	}
+	var names []string
+	for _, named := range w.all.outputs[1:] {
+		names = append(names, named.Name)
+	}
+	panic(misuse("there is no output %s", output).Suggest(output, names))
+}
+
+func (w *Writer) begin() *Batch {
+	if w.all.Batches == nil {
+		panic(misuse("a writer was used after the call that it was given to"))
+	}
+	if w.schema == nil {
+		panic(misuse("there is no main output, since it was given no schema").WithHint("write to a named one, with To"))
+	}
+	batch := w.all.Batches[w.index]
+	if batch.Len == batch.Columns[0].Len() {
+		for _, column := range batch.Columns {
+			column.Resize(2*batch.Len + 16)
+		}
+	}
+	return batch
+}
+
+func (w *Writer) end(batch *Batch) error {
+	const checkEvery = 16
+	if batch.Len++; batch.Len%checkEvery != 0 && batch.Len > checkEvery {
+		return w.all.Err
+	}
+	kept := 0
+	for _, column := range batch.Columns {
+		kept += column.Kept() + 16*batch.Len
+	}
+	if kept < w.all.FlushBytes || w.all.Err != nil {
+		return w.all.Err
+	}
+	return w.all.fail(w.all.Flush())
+}
+
+// Output is the name and fields of one output of a mapper or reducer. The main one has no name.
+type Output struct {
+	Name   string
+	Schema Schema
+}
+
+// Writers is the engine's side of the writers of one mapper or reducer.
+type Writers struct {
+	// Batches holds the rows of each output while user code runs, and is nil otherwise. Their
+	// vectors are longer than their rows.
+	Batches []*Batch
+	// Flush empties the batches. It is called when one has about FlushBytes.
+	Flush      func() error
+	FlushBytes int
+	// Err is the first write that failed.
+	Err error
+
+	outputs []Output
+	writers []Writer
+}
+
+// NewWriters returns writers of the outputs, of which the first is the main one.
+func NewWriters(outputs []Output) *Writers {
+	all := &Writers{outputs: outputs}
+	for i, output := range outputs {
+		all.writers = append(all.writers, Writer{all: all, index: i, schema: output.Schema})
+	}
+	return all
+}
+
+// Main returns the writer that user code is given.
+func (w *Writers) Main() *Writer { return &w.writers[0] }
+
+func (w *Writers) fail(err error) error {
+	if w.Err == nil {
+		w.Err = err
+	}
+	return w.Err
+}
+
+// Call runs user code, and returns its error, a failed write or a panic as an error.
+func (w *Writers) Call(what string, code func() error) (err error) {
+	defer diag.Recover(diag.ErrUser, &err)
+	if err = code(); w.Err != nil {
+		return w.Err
+	}
+	return diag.FromUser(err, what)
+}
