@@ -61,7 +61,7 @@ func (c *call) newAttempt(ctx context.Context, inferWhole bool) *attempt {
 	a.env = format.Env{
 		System: e.options.FS, Stdin: e.options.Stdin, Notice: e.options.Notice, Custom: e.options.Formats, InferWhole: inferWhole,
 		Workers: int(min(int64(c.threads), e.budget.Limit()/mem.LeastLimit)), PieceBytes: e.pieceBytes, MaxRow: e.budget.MaxRow(),
-		BytesRead: new(atomic.Int64),
+		BytesRead: new(atomic.Int64), Memory: e.budget.Limit(), Scratch: func() (files.Scratch, error) { return e.options.FS.Scratch(c.tempDir) },
 	}
 	a.targets = arrowio.Targets{Env: &a.env, Stdout: c.stdout}
 	return a
@@ -136,22 +136,16 @@ func (a *attempt) runQuery(statement *dsl.Run) error {
 	}
 	query := exec.Lower(plan, exec.Config{
 		Budget: a.engine.budget, Threads: a.threads, Analyze: statement.Analyze, Tune: a.engine.tune,
-		Scratch: func() (shuffle.Scratch, error) { return a.env.System.Scratch(a.tempDir) },
+		Scratch: func() (shuffle.Scratch, error) { return a.env.Scratch() },
 	})
 	if !statement.Explain || statement.Analyze {
-		var sinks []table.Sink
-		for _, output := range slices.Concat(plan.Outputs, plan.Named) {
-			var sink table.Sink = flow.Each[*tuple.Batch](func(context.Context, *tuple.Batch) error { return nil })
-			if !statement.Explain && len(output.Columns) > 0 { // EXPLAIN ANALYZE changes no file
-				if sink, err = a.sink(output.Target, table.Schema(output.Columns)); err != nil {
-					return err
-				}
-			}
-			sinks = append(sinks, sink)
+		outputs, err := a.openOutputs(plan, statement.Explain)
+		if err != nil {
+			return err
 		}
 		a.env.BytesRead.Store(0)
 		a.query.Store(query)
-		if err := query.Run(a.ctx, sinks); err != nil || !statement.Explain {
+		if err := query.Run(a.ctx, outputs); err != nil || !statement.Explain {
 			return err
 		}
 	}
@@ -162,20 +156,40 @@ func (a *attempt) runQuery(statement *dsl.Run) error {
 	return files.Stream("standard output", a.stdout).Write(a.ctx, []byte(text))
 }
 
-// sink starts a target, or the result if spec is nil.
-func (a *attempt) sink(spec *table.Spec, schema tuple.Schema) (_ table.Sink, err error) {
+// openOutputs starts all targets, or for a run that is only measured, none.
+func (a *attempt) openOutputs(plan *planner.Plan, dry bool) (outputs []exec.Output, err error) {
+	for _, each := range plan.AllOutputs() {
+		output := exec.Output{Sink: flow.Discard[*tuple.Batch]()}
+		if !dry && len(each.Columns) > 0 && err == nil {
+			output, err = a.output(each.Target, table.Schema(each.Columns))
+		}
+		outputs = append(outputs, output)
+	}
+	for _, opened := range a.tables {
+		if opened.Rejects != nil && !dry && err == nil {
+			err = a.targets.AddRejects(a.ctx, opened.Rejects)
+		}
+	}
+	return outputs, err
+}
+
+// output starts a target, or the result if spec is nil.
+func (a *attempt) output(spec *table.Spec, schema tuple.Schema) (out exec.Output, err error) {
 	switch {
 	case spec != nil:
 	case a.deliver != nil:
 		target, err := a.deliver(a, schema)
-		a.targets.AddResult(target)
-		return target, err
+		if err == nil {
+			a.targets.AddResult(target)
+		}
+		return exec.Output{Sink: target}, err
 	default:
 		if spec, err = a.scope.Spec(&dsl.Files{Paths: []*dsl.Expr{textValue(files.Standard)}, Options: a.resultOptions}); err != nil {
-			return nil, err
+			return out, err
 		}
 	}
-	return a.targets.Add(a.ctx, *spec, schema)
+	out.Sink, out.SortBy, err = a.targets.Add(a.ctx, *spec, schema)
+	return out, err
 }
 
 func (a *attempt) describe(t *dsl.Table) error {
@@ -197,10 +211,10 @@ func (a *attempt) showTexts(names []string, columns ...[]string) error {
 	for i, name := range names {
 		schema, batch.Columns = append(schema, tuple.Field{Name: name, Type: tuple.String}), append(batch.Columns, vector.Of(columns[i]...))
 	}
-	sink, err := a.sink(nil, schema)
+	out, err := a.output(nil, schema)
 	if err != nil || batch.Len == 0 {
 		return err
 	}
-	writer := sink.NewWriter()
+	writer := out.Sink.NewWriter()
 	return flow.OnePiece(a.ctx, writer, 0, func() error { return writer.Write(a.ctx, batch) })
 }

@@ -113,7 +113,7 @@ func tableFrom(o *origin, paths []string, options []FileOption) Table {
 	return Table{table: dsl.Table{Files: f}, err: err}
 }
 
-func rowsFrom(label string, oneShot bool, options []FileOption, open arrowio.Opener) Table {
+func rowsFrom(label string, oneShot bool, options []FileOption, open format.Opener) Table {
 	return tableFrom(&origin{label, oneShot, func(ctx context.Context, env format.Env, spec table.Spec) (*arrowio.Table, error) {
 		return arrowio.OpenRows(ctx, &env, spec, label, open)
 	}}, nil, options)

@@ -2,58 +2,91 @@ package arrowio
 
 import (
 	"context"
+	"io"
 	"maps"
-	"path/filepath"
 	"slices"
-	"strings"
+
+	"github.com/apache/arrow/go/v17/arrow/array"
 
 	"github.com/pql/pql/arrowio/delimited"
 	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/arrowio/format"
+	"github.com/pql/pql/arrowio/ipc"
+	"github.com/pql/pql/arrowio/jsontext"
 	"github.com/pql/pql/arrowio/ordered"
+	"github.com/pql/pql/arrowio/parquet"
 	"github.com/pql/pql/arrowio/records"
 	"github.com/pql/pql/internal/option"
 	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/tuple/diag"
 )
-
-// Opener describes the inputs of one table. A format makes it from its options, so that all are
-// checked before any file is touched.
-type Opener = func(context.Context, *format.Inputs) (format.Table, error)
-
-type creator = func(context.Context, *format.Env, *files.Output, tuple.Schema) (format.Target, error)
 
 type fileFormat struct {
 	name       string
 	extensions []string
-	reader     func(*option.Reader) Opener
-	writer     func(*option.Reader) creator
+	// isText is set if its files have lines that can be rejected, and no compression of their own.
+	isText bool
+	reader func(*option.Reader) format.Opener
+	writer func(*option.Reader) format.Creator
 }
 
-var formats = []fileFormat{
+var builtIn = []fileFormat{
 	textFormat("csv", delimited.CSV, ".csv"),
 	textFormat("tsv", delimited.TSV, ".tsv", ".tab"),
 	textFormat("txt", delimited.Text, ".txt"),
 	textFormat("fixed", delimited.Fixed),
 	textFormat("lines", delimited.Lines),
+	jsonFormat("jsonl", false, ".jsonl", ".ndjson"),
+	jsonFormat("json", true, ".json"),
+	{"parquet", []string{".parquet"}, false, func(*option.Reader) format.Opener { return parquet.Open }, parquet.Writer},
+	arrowFormat("arrow", false, ".arrow", ".feather", ".ipc"),
+	arrowFormat("arrows", true, ".arrows"),
+}
+
+func orderedWriter(layOut func(tuple.Schema) (ordered.Format, error)) format.Creator {
+	return func(_ context.Context, env *format.Env, out *files.Output, schema tuple.Schema) (format.Target, error) {
+		layout, err := layOut(schema)
+		return ordered.NewTarget(env, out, layout), err
+	}
 }
 
 func textFormat(name string, style delimited.Style, extensions ...string) fileFormat {
-	return fileFormat{name, extensions, func(r *option.Reader) Opener { return delimited.Reader(style, r) }, func(r *option.Reader) creator {
-		layOut := delimited.Writer(style, r)
-		return func(_ context.Context, env *format.Env, out *files.Output, schema tuple.Schema) (format.Target, error) {
-			layout, err := layOut(schema)
-			return ordered.NewTarget(env, out, layout), err
+	return fileFormat{
+		name, extensions, true,
+		func(r *option.Reader) format.Opener { return delimited.Reader(style, r) },
+		func(r *option.Reader) format.Creator { return orderedWriter(delimited.Writer(style, r)) },
+	}
+}
+
+func jsonFormat(name string, inArray bool, extensions ...string) fileFormat {
+	return fileFormat{name, extensions, true, jsontext.Reader, func(*option.Reader) format.Creator {
+		return orderedWriter(func(schema tuple.Schema) (ordered.Format, error) { return jsontext.Format(schema, inArray), nil })
+	}}
+}
+
+func arrowFormat(name string, asStream bool, extensions ...string) fileFormat {
+	return fileFormat{name, extensions, false, func(*option.Reader) format.Opener {
+		return func(ctx context.Context, in *format.Inputs) (format.Table, error) {
+			return records.FileReader(func(file io.Reader) (array.RecordReader, error) { return ipc.Read(file, in.Memory/2) })(ctx, in)
+		}
+	}, func(r *option.Reader) format.Creator {
+		asFile, stream := ipc.Writer(r, asStream), ipc.Writer(r, true)
+		return func(ctx context.Context, env *format.Env, out *files.Output, schema tuple.Schema) (format.Target, error) {
+			if out.IsStream() { // whose reader could not go back from a file's index
+				return records.FileWriter(stream)(ctx, env, out, schema)
+			}
+			return records.FileWriter(asFile)(ctx, env, out, schema)
 		}
 	}}
 }
 
-func recordFormat(name string, custom format.Custom) fileFormat {
-	return fileFormat{name, custom.Extensions, func(r *option.Reader) Opener {
+func customFormat(name string, custom format.Custom) fileFormat {
+	return fileFormat{name, custom.Extensions, false, func(r *option.Reader) format.Opener {
 		if custom.Read == nil {
 			r.Fail("format", "the format %s cannot be read", name)
 		}
 		return records.FileReader(custom.Read)
-	}, func(r *option.Reader) creator {
+	}, func(r *option.Reader) format.Creator {
 		if custom.Write == nil {
 			r.Fail("format", "the format %s cannot be written", name)
 		}
@@ -61,19 +94,36 @@ func recordFormat(name string, custom format.Custom) fileFormat {
 	}}
 }
 
+// foreign is what some extensions stand for that PQL has no format for.
+var foreign = map[string]string{
+	".xlsx": "an Excel workbook", ".xls": "an Excel workbook", ".xlsm": "an Excel workbook", ".ods": "a spreadsheet", ".avro": "Avro", ".orc": "ORC",
+	".zip": "a zip archive", ".tar": "a tar archive", ".tgz": "a tar archive", ".7z": "a 7z archive", ".bz2": "bzip2", ".xz": "xz", ".lz4": "LZ4",
+	".xml": "XML", ".pdf": "PDF", ".sqlite": "a database", ".duckdb": "a database",
+}
+
+const convertHint = "unpack it, or save it as CSV, JSON, Parquet or Arrow"
+
 // chooseFormat returns the format that the options name, or else the path's extension does. Any
 // other file is taken for CSV.
-func chooseFormat(env *format.Env, options *option.Reader, path string) fileFormat {
-	formats := slices.Clone(formats)
+func chooseFormat(env *format.Env, options *option.Reader, path string) (fileFormat, error) {
+	var formats []fileFormat
 	for _, name := range slices.Sorted(maps.Keys(env.Custom)) {
-		formats = slices.Insert(formats, 1, recordFormat(name, env.Custom[name]))
+		formats = append(formats, customFormat(name, env.Custom[name]))
 	}
+	formats = append(formats, builtIn...)
 	names := make([]string, len(formats))
 	for i, f := range formats {
 		names[i] = f.name
 	}
-	name, extension := options.Choice("format", "", names...), strings.ToLower(filepath.Ext(path))
-	return formats[max(0, slices.IndexFunc(formats, func(f fileFormat) bool {
+	name := options.Choice("format", "", names...)
+	extension, _ := files.SplitName(path)
+	if i := slices.IndexFunc(formats, func(f fileFormat) bool {
 		return f.name == name || name == "" && slices.Contains(f.extensions, extension)
-	}))]
+	}); i >= 0 {
+		return formats[i], nil
+	}
+	if what := foreign[extension]; what != "" && !options.Has("format") {
+		return builtIn[0], diag.Data(diag.Place{File: path}, "PQL does not read or write %s", what).WithHint(convertHint)
+	}
+	return builtIn[0], nil
 }

@@ -104,14 +104,14 @@ func (q *Query) lower(node planner.Node) operator {
 // CanRepeat reports whether the plan can run again unnoticed, but for its outputs.
 func (q *Query) CanRepeat() bool { return !q.ranUserCode.Load() }
 
-// Run writes the rows of each output, and then of each named one, to its sink. It first waits until
-// the budget has room.
-func (q *Query) Run(ctx context.Context, sinks []table.Sink) (err error) {
-	q.named = map[*table.Spec]table.Sink{}
-	for i, output := range q.plan.Named {
-		q.named[output.Target] = sinks[len(q.plan.Outputs)+i]
-	}
+// Run writes the rows of each of the plan's outputs. It first waits until the budget has room.
+func (q *Query) Run(ctx context.Context, outputs []Output) (err error) {
 	stages := int64(q.stages)
+	for _, output := range outputs {
+		if output.SortBy != nil {
+			stages++
+		}
+	}
 	account, err := q.config.Budget.Open(ctx, stages*mem.LeastWork, stages*int64(q.config.Threads)*mostWork)
 	if err != nil {
 		return err
@@ -132,7 +132,7 @@ func (q *Query) Run(ctx context.Context, sinks []table.Sink) (err error) {
 	if q.config.Tune != nil {
 		q.config.Tune(&q.shuffle)
 	}
-	return q.root.run(ctx, 0, sinks[:len(q.plan.Outputs)]...)
+	return q.runInto(ctx, outputs, nil)
 }
 
 // Explain returns the operators as a tree, with what was measured if the query has run.

@@ -20,7 +20,7 @@ type scan struct {
 }
 
 func (s *scan) run(ctx context.Context, fraction float64, sinks ...table.Sink) error {
-	source, err := s.plan.Table.Scan(ctx, table.Request{Fields: table.Schema(s.plan.Fields), Fraction: fraction})
+	source, err := s.plan.Table.Scan(ctx, table.Request{Fields: table.Schema(s.plan.Fields), Fraction: fraction, Star: s.plan.Star, Bounds: s.plan.Bounds})
 	if err != nil {
 		return err
 	}

@@ -121,6 +121,7 @@ func (b *binder) query(scope Scope, query dsl.Query) (*Plan, error) {
 		if err != nil {
 			return nil, err
 		}
+		r.star()
 		return scope.planOf(r.node, query.Target)
 	}
 	return nil, diag.New(diag.ErrQuery, "the query is empty")

@@ -132,6 +132,7 @@ func (b *binder) mapper(scope Scope, syntax *dsl.Map) (*Map, error) {
 	if err != nil {
 		return nil, err
 	}
+	r.star()
 	code, err := b.code(scope, syntax.Code)
 	b.hasMapper = true
 	b.maps = append(b.maps, &Map{Input: project(r.node, r.values), Name: r.String(), Code: code, Ports: make([]*Port, len(syntax.Code.Outputs))})
@@ -186,6 +187,7 @@ func (c *coGroupBinder) bindReducer() (err error) {
 		}
 	}
 	for rank, r := range c.inputs {
+		r.star()
 		for i, v := range r.values {
 			read := c.readValue(readID{rank: rank, index: i}, diag.Span{})
 			c.plan.Inputs[rank].Values = append(c.plan.Inputs[rank].Values, tuple.Field{Name: v.name, Type: read.Type})

@@ -109,7 +109,7 @@ func (s site) column(column dsl.Column) (values []value, err error) {
 		return excluding(values, column.Exclude)
 	}
 	r := s.inputs[rank]
-	if values, err = excluding(slices.Clone(r.values[:r.fields]), column.Exclude); err != nil {
+	if values, err = excluding(r.star(), column.Exclude); err != nil {
 		return nil, err
 	}
 	for i := 0; i < len(values) && err == nil; i++ {
@@ -211,7 +211,7 @@ func (s site) streamColumns() ([]value, error) {
 		if r.name == "" {
 			return nil, diag.Query(r.span, "this input needs a name, for the columns of the result").WithHint("name it with AS")
 		}
-		for field, v := range r.values[:r.fields] {
+		for field, v := range r.star() {
 			if slices.ContainsFunc(s.syntax.Keys, func(k dsl.Name) bool { return r.find(renamedField(s.syntax.Inputs[i], k)) == field }) {
 				continue
 			}

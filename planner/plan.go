@@ -3,6 +3,8 @@
 package planner
 
 import (
+	"slices"
+
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/table"
 	"github.com/pql/pql/tuple"
@@ -21,6 +23,9 @@ type Plan struct {
 	// Rewrites names the rewrites that changed the plan.
 	Rewrites []string
 }
+
+// AllOutputs returns the outputs, and then the named ones.
+func (p *Plan) AllOutputs() []Output { return slices.Concat(p.Outputs, p.Named) }
 
 // Output is where some of a query's rows go.
 type Output struct {
@@ -43,6 +48,9 @@ type Scan struct {
 	Table    table.Table
 	Fields   []table.Column
 	SortedBy []int // among Fields
+	// Star and Bounds are as in table.Request.
+	Star   bool
+	Bounds []table.Bound
 }
 
 // Filter keeps the rows for which a condition is true.

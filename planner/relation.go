@@ -1,6 +1,7 @@
 package planner
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/pql/pql/dsl"
@@ -106,6 +107,18 @@ func noSuchPath(path []dsl.Name, relations []*relation) error {
 		return noSuchInput(path[0], relations)
 	}
 	return noSuchField(path[0], relations...)
+}
+
+// star returns all the fields, and tells a scan beneath that none may be missed.
+func (r *relation) star() []value {
+	node := r.node
+	if filter, ok := node.(*Filter); ok {
+		node = filter.Input
+	}
+	if scan, ok := node.(*Scan); ok {
+		scan.Star = true
+	}
+	return slices.Clone(r.values[:r.fields])
 }
 
 // readAsText makes the named field a string, if it was inferred from text.

@@ -11,6 +11,7 @@ var rewrites = []struct {
 	{"fold constants", foldConstants},
 	{"filter early", filterEarly},
 	{"read used columns", readUsedColumns},
+	{"bound scans", boundScans},
 	{"reuse order", reuseOrder},
 	{"combine early", combineEarly},
 }

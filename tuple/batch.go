@@ -50,6 +50,18 @@ func (b *Batch) Place(row int) diag.Place {
 	return b.Origin(row)
 }
 
+// Copy makes b a copy of src, with strings of its own.
+func (b *Batch) Copy(src *Batch) {
+	for len(b.Columns) < len(src.Columns) {
+		b.Columns = append(b.Columns, new(vector.Vector))
+	}
+	for i, column := range src.Columns {
+		b.Columns[i].Reset(column.Class(), 0)
+		b.Columns[i].Append(column)
+	}
+	b.Len, b.Position = src.Len, src.Position
+}
+
 // Take makes b the listed rows of src. The vectors of b must be its own.
 func (b *Batch) Take(src *Batch, rows []int32) {
 	for len(b.Columns) < len(src.Columns) {

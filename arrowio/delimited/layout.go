@@ -1,14 +1,12 @@
 package delimited
 
 import (
-	"bytes"
 	"context"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
 
-	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/arrowio/pieces"
 	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/diag"
@@ -23,7 +21,6 @@ type layout struct {
 	width    int  // fields in a row
 	trailing bool // a row may end with a delimiter
 	cells    int  // that the splitter finds in a usual row
-	rowBytes int
 
 	names  []string // of the fields that are read; nil if the file is empty
 	picks  []int    // their places in a row
@@ -32,10 +29,13 @@ type layout struct {
 
 // readHeader finds the layout of a file, and leaves it at its first row.
 func (t *textTable) readHeader(ctx context.Context, f *file) error {
-	f.Line = 1
-	if bytes.HasPrefix(f.Head, []byte(files.ByteOrderMark)) {
-		f.Start = len(files.ByteOrderMark)
+	if err := t.findLayout(ctx, f); err != nil || t.fields == nil {
+		return err
 	}
+	return t.match(f, t.fields)
+}
+
+func (t *textTable) findLayout(ctx context.Context, f *file) error {
 	o := t.readOptions
 	for skipped := 0; ; skipped++ {
 		line, err := t.peekLine(ctx, f)
@@ -53,30 +53,21 @@ func (t *textTable) readHeader(ctx context.Context, f *file) error {
 		f.Start, f.Line = f.Start+len(line), f.Line+1
 	}
 	if o.style == Lines {
-		f.Layout = &layout{dialect: o.dialect, width: 1, cells: 1, names: []string{"line"}, picks: []int{0}, rowBytes: 100}
+		f.Layout = &layout{dialect: o.dialect, width: 1, cells: 1, names: []string{"line"}, picks: []int{0}}
 		return nil
 	}
 	for {
-		p, err := o.sniff(f.Head[f.Start:], f.Ended, placeOf(f))
+		p, err := o.sniff(f.Head[f.Start:], f.Ended, f.Place())
 		if err != nil {
 			return err
 		}
 		if len(p.rows) > p.table+1 || f.Ended || len(p.rows) > 0 && len(f.Head) > t.MaxRow {
 			return o.layOut(f, p)
 		}
-		if err := t.peekMore(ctx, f); err != nil {
+		if err := t.PeekMore(ctx, f); err != nil {
 			return err
 		}
 	}
-}
-
-func placeOf(f *file) diag.Place { return diag.Place{File: f.Name, Line: f.Line} }
-
-func (t *textTable) peekMore(ctx context.Context, f *file) error {
-	if len(f.Head)-f.Start > t.MaxRow {
-		return pieces.RowTooLarge(placeOf(f), f.Head[f.Start:], t.MaxRow)
-	}
-	return f.Peek(ctx, min(4*len(f.Head), f.Start+t.MaxRow+1))
 }
 
 // peekLine returns the file's next line with its line break, or "" at the end.
@@ -92,7 +83,7 @@ func (t *textTable) peekLine(ctx context.Context, f *file) (string, error) {
 		case f.Ended:
 			return rest, nil
 		}
-		if err := t.peekMore(ctx, f); err != nil {
+		if err := t.PeekMore(ctx, f); err != nil {
 			return "", err
 		}
 	}
@@ -109,16 +100,15 @@ func (o *readOptions) layOut(f *file, p *preview) error {
 		}
 		return nil
 	}
-	first, last := p.rows[p.table], p.rows[len(p.rows)-1]
+	first := p.rows[p.table]
 	text := vector.Borrow(f.Head[f.Start:])
-	place := diag.Place{File: f.Name, Line: f.Line + countBreaks(text[:first.start])}
+	place := diag.Place{File: f.Name, Line: f.Line + pieces.CountBreaks(text[:first.start])}
 	if err := o.checkFirstRow(p, text[first.start:first.end], place); err != nil {
 		return err
 	}
-	l.rowBytes = (last.end-first.start)/(len(p.rows)-p.table) + 1
 	l.findTrailingDelimiter(o, p)
 	if o.header {
-		f.Start, f.Line = f.Start+first.end, f.Line+countBreaks(text[:first.end])
+		f.Start, f.Line = f.Start+first.end, f.Line+pieces.CountBreaks(text[:first.end])
 	}
 	if l.picks = o.picks; l.picks == nil {
 		l.picks = upTo(l.width)
@@ -196,7 +186,7 @@ func (t *textTable) match(f *file, fields tuple.Schema) error {
 	}
 	if !t.header {
 		if len(l.picks) != len(fields) {
-			return diag.Data(placeOf(f), "a row has %s, not %d", plural(len(l.picks), "field"), len(fields)).
+			return diag.Data(f.Place(), "a row has %s, not %d", plural(len(l.picks), "field"), len(fields)).
 				WithHint("without a header, fields match by position; check the delimiter, or pick some with columns = (0, 2, …)")
 		}
 		l.places = l.picks

@@ -9,7 +9,6 @@ import (
 
 	"github.com/pql/pql/arrowio/infer"
 	"github.com/pql/pql/internal/option"
-	"github.com/pql/pql/internal/scalar"
 )
 
 // Style is a way to cut a line into fields.
@@ -51,10 +50,8 @@ func readShared(style Style, r *option.Reader) options {
 		return o
 	}
 	o.header, o.nulls = r.Bool("header", true), r.Strings("null", "")
-	o.given = infer.Given{
-		Decimal: r.Choice("decimal", "", ".", ","), BlankIsNull: slices.Contains(o.nulls, ""),
-		Date: readLayout(r, "date_format"), Timestamp: readLayout(r, "timestamp_format"),
-	}
+	o.given = infer.ReadLayouts(r)
+	o.given.Decimal, o.given.BlankIsNull = r.Choice("decimal", "", ".", ","), slices.Contains(o.nulls, "")
 	if style == Fixed {
 		o.positions = readPositions(r)
 		return o
@@ -85,19 +82,6 @@ func readMark(r *option.Reader, name, fallback string) byte {
 		return mark[0]
 	}
 	return none
-}
-
-func readLayout(r *option.Reader, name string) *scalar.Layout {
-	if !r.Has(name) {
-		return nil
-	}
-	layout, err := scalar.NewLayout(r.String(name, ""))
-	if err != nil {
-		r.Fail(name, "%v", err)
-	} else if !strings.Contains(layout.String(), "%") {
-		r.Fail(name, "%s has no %% codes", name).Hint = "write it as in '%d/%m/%Y %H:%M:%S'"
-	}
-	return layout
 }
 
 func readPositions(r *option.Reader) []int {

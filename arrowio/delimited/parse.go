@@ -1,10 +1,8 @@
 package delimited
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 	"unicode/utf8"
 
 	"github.com/pql/pql/arrowio/infer"
@@ -26,23 +24,12 @@ type parser struct {
 	*scan
 	splitter splitter
 	file     *file
-	start    pieces.Rows
+	pieces.Faults
 
-	batch   tuple.Batch
-	texts   vector.Vector
-	picked  []int32 // the rows of the batch
-	valid   bool    // whether all the text is UTF-8
-	bad     []badRow
-	good    tuple.Batch
-	counted struct { // the last row whose line was asked for
-		offset int
-		line   int64
-	}
-}
-
-type badRow struct {
-	row int32
-	err *diag.Error
+	batch  tuple.Batch
+	texts  vector.Vector
+	picked []int32 // the rows of the batch
+	valid  bool    // whether all the text is UTF-8
 }
 
 func (s *scan) newParser() pieces.Parser[*layout] {
@@ -64,38 +51,33 @@ func (p *parser) Split(file *file, text []byte, final bool) (size int, lines int
 	return size, lines
 }
 
-func (p *parser) place(row int32) diag.Place {
-	offset := p.splitter.rowStart(int(row))
-	if offset < p.counted.offset {
-		p.counted.offset, p.counted.line = 0, 0
-	}
-	p.counted.line += countBreaks(p.splitter.text[p.counted.offset:offset])
-	p.counted.offset = offset
-	return diag.Place{File: p.file.Name, Line: p.start.Line + p.counted.line}
-}
+func (p *parser) place(row int32) diag.Place { return p.PlaceAt(p.splitter.rowStart(int(row))) }
 
-func (p *parser) Parse(start pieces.Rows, emit func(*tuple.Batch) error) error {
-	p.start, p.counted.offset, p.counted.line = start, 0, 0
-	for from, count := 0, p.splitter.count; from < count; from += tuple.BatchRows {
+func (p *parser) Parse(start pieces.Rows, emit func(*tuple.Batch) error) (err error) {
+	p.Begin(p.file.Name, p.splitter.text, start)
+	count := p.splitter.count
+	// An open quote takes all the rest of the file, which is too much to set aside as one row.
+	unclosed := p.splitter.stride == 0 && count > 0 && p.splitter.rows[count-1].fault == unclosedQuote
+	if unclosed {
+		count--
+	}
+	for from := 0; from < count && err == nil; from += tuple.BatchRows {
 		p.pickRows(from, min(from+tuple.BatchRows, count))
 		p.batch.Len, p.batch.Position = len(p.picked), start.Position+uint64(from)
 		for i := range p.columns {
 			p.convert(&p.columns[i], p.batch.Columns[i])
 		}
-		batch, err := p.dropBadRows()
-		if batch.Len > 0 {
-			err = cmp.Or(emit(batch), err)
-		}
-		if err != nil {
-			return err
-		}
+		err = p.Emit(&p.batch, func(i int) int { return int(p.picked[i]) }, p.splitter.line, emit)
 	}
-	return nil
+	if err == nil && unclosed && !p.lenient {
+		return diag.Data(p.place(int32(count)), "a quote is never closed").WithHint("if quotes are plain characters in this file, use WITH (quote = '')")
+	}
+	return err
 }
 
 // pickRows lists the rows that have the right shape.
 func (p *parser) pickRows(from, to int) {
-	p.picked, p.bad = vector.Resized(p.picked, to-from), p.bad[:0]
+	p.picked = vector.Resized(p.picked, to-from)
 	s, count, cells := &p.splitter, 0, uint32(p.file.Layout.cells)
 	for i := from; i < to; i++ {
 		if p.picked[count] = int32(i); s.stride > 0 {
@@ -117,12 +99,12 @@ func (p *parser) keeps(i int) bool {
 	r, line := &s.rows[i], s.line(i)
 	fail := func(format string, args ...any) *diag.Error {
 		err := diag.Data(p.place(int32(i)), format, args...)
-		p.bad = append(p.bad, badRow{int32(i), err})
+		p.Add(i, err)
 		return err
 	}
 	switch {
-	case p.style != Lines && s.isBlank(line) && (l.width > 1 || line == "" || p.emptyRows == "skip"):
-		if p.emptyRows == "keep" || p.emptyRows == "" && l.width == 1 {
+	case p.style != Lines && s.isBlank(line) && (len(l.picks) > 1 || l.width > 1 || line == "" || p.emptyRows == "skip"):
+		if p.emptyRows == "keep" || p.emptyRows == "" && l.width == 1 && len(l.picks) == 1 {
 			r.width = 0 // so that it reads as NULLs
 			return true
 		}
@@ -130,11 +112,7 @@ func (p *parser) keeps(i int) bool {
 			p.skipped.Add(1)
 		}
 	case !p.valid && !utf8.ValidString(line):
-		valid := len(line) - len(strings.TrimLeftFunc(line, func(r rune) bool { return r != utf8.RuneError }))
-		fail("%s is not valid %s", diag.Quote(line[max(0, valid-20):]), cmp.Or(p.encodingName, "UTF-8")).
-			WithHint("name the file's encoding, as in WITH (encoding = 'windows-1252')").Place.Line += countBreaks(line[:valid])
-	case r.fault == unclosedQuote:
-		fail("a quote is never closed").WithHint("if quotes are plain characters in this file, use WITH (quote = '')")
+		p.Add(i, p.NotUTF8(int(r.start), line))
 	case r.fault == textAfterQuote:
 		fail("text follows a closing quote in %s", diag.Quote(line)).
 			WithHint(`if quotes are plain characters in this file, use WITH (quote = ''); if \" is a quote within quotes, WITH (escape = '\')`)
@@ -172,13 +150,13 @@ func (p *parser) convert(w *wanted, out *vector.Vector) {
 		out.AddNulls(texts)
 		for i := w.Spelling.Parse(w.Type, out, texts, 0); i < len(p.picked); i = w.Spelling.Parse(w.Type, out, texts, i+1) {
 			if out.SetNull(i); !p.given.BlankIsNull || scalar.Trim(texts.Strings[i]) != "" || w.Type.Kind == tuple.KindNull {
-				p.bad = append(p.bad, badRow{p.picked[i], w.Misfit(p.place(p.picked[i]), texts.Strings[i], p.sampled)})
+				p.Add(int(p.picked[i]), w.Misfit(p.place(p.picked[i]), texts.Strings[i], p.sampled))
 			}
 		}
 	}
 	for i := 0; i < len(p.picked) && w.NotNull && out.HasNulls(); i++ {
 		if out.IsNull(i) {
-			p.bad = append(p.bad, badRow{p.picked[i], diag.Data(p.place(p.picked[i]), "the field %s is NOT NULL, but has no value", w.Name)})
+			p.Add(int(p.picked[i]), diag.Data(p.place(p.picked[i]), "the field %s is NOT NULL, but has no value", w.Name))
 		}
 	}
 }
@@ -248,32 +226,4 @@ func fixedCell(line string, first, last int) string {
 		n++
 	}
 	return scalar.Trim(line[start:end])
-}
-
-// dropBadRows returns the batch less its bad rows. If one of those fails the scan, it returns only the
-// rows before it, and its error.
-func (p *parser) dropBadRows() (_ *tuple.Batch, err error) {
-	if len(p.bad) == 0 {
-		return &p.batch, nil
-	}
-	slices.SortStableFunc(p.bad, func(a, b badRow) int { return cmp.Compare(a.row, b.row) })
-	bad := slices.CompactFunc(p.bad, func(a, b badRow) bool { return a.row == b.row })
-	end := int32(p.splitter.count)
-	for _, each := range bad {
-		if err = p.reject(each.err, p.splitter.line(int(each.row))); err != nil {
-			end = each.row
-			break
-		}
-	}
-	var kept []int32
-	for i, row := range p.picked {
-		for len(bad) > 0 && bad[0].row < row {
-			bad = bad[1:]
-		}
-		if row < end && (len(bad) == 0 || bad[0].row != row) {
-			kept = append(kept, int32(i))
-		}
-	}
-	p.good.Take(&p.batch, kept)
-	return &p.good, err
 }

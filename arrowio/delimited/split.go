@@ -245,8 +245,3 @@ func (s *splitter) cellText(cell span, room *vector.Vector) string {
 	}
 	return room.Keep(plain)
 }
-
-// countBreaks returns the number of line breaks in text.
-func countBreaks(text string) int64 {
-	return int64(strings.Count(text, "\n") + strings.Count(text, "\r") - strings.Count(text, "\r\n"))
-}

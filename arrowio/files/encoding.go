@@ -49,8 +49,8 @@ func (in *Input) PeekText(ctx context.Context, size int, text Encoding) error {
 	case bytes.HasPrefix(in.Head, []byte{0xFE, 0xFF}):
 		text = unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
 	}
-	if text == nil {
-		return nil
+	if err := in.checkIsText(); err != nil || text == nil {
+		return err
 	}
 	genuine, _ := text.NewEncoder().Bytes(replacement) // most encodings cannot spell it
 	in.Decode(func(r io.Reader) io.Reader { return transform.NewReader(r, strictDecoder{text.NewDecoder(), genuine}) })

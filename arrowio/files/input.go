@@ -118,11 +118,47 @@ func (in *Input) ReadNext(ctx context.Context, buffer []byte) (n int, err error)
 	return n, Error(err, "read", in.Name)
 }
 
+// Spool makes the input readable anywhere, by copying it to a scratch file if it is a stream.
+func (in *Input) Spool(ctx context.Context, newScratch func() (Scratch, error)) error {
+	if in.At != nil {
+		return nil
+	}
+	scratch, err := newScratch()
+	if err != nil {
+		return Error(err, "make a temporary copy of", in.Name)
+	}
+	in.closers = append(in.closers, scratch)
+	in.Size, err = io.Copy(io.NewOffsetWriter(scratch, 0), in.Reader(ctx))
+	in.At = scratch
+	return Error(err, "make a temporary copy of", in.Name)
+}
+
+// Exact returns At with errors that name the file, and tell a failed read from the file's end.
+func (in *Input) Exact() io.ReaderAt { return exactReader{in} }
+
+type exactReader struct{ in *Input }
+
+func (r exactReader) ReadAt(buffer []byte, offset int64) (int, error) {
+	if offset < 0 || offset > r.in.Size {
+		return 0, io.ErrUnexpectedEOF
+	}
+	n := int(min(int64(len(buffer)), r.in.Size-offset))
+	if err := r.in.ReadAt(buffer[:n], offset); err != nil {
+		return 0, err
+	} else if n < len(buffer) {
+		return n, io.EOF
+	}
+	return n, nil
+}
+
 // Reader returns the whole file as a stream. It is in place of any other way to read on.
 func (in *Input) Reader(ctx context.Context) io.Reader {
 	in.Decode(func(r io.Reader) io.Reader { return struct{ io.Reader }{r} })
 	return readerFunc(func(buffer []byte) (int, error) {
 		n, err := in.ReadNext(ctx, buffer)
+		if err == nil {
+			err = ctx.Err()
+		}
 		if err == nil && n < len(buffer) {
 			err = io.EOF
 		}

@@ -59,6 +59,9 @@ func List(ctx context.Context, system System, name string) ([]Entry, error) {
 	return l.entries, err
 }
 
+// ManifestName is the file that marks a folder as one that PQL wrote.
+const ManifestName = "_pql.json"
+
 const patternBytes = "*?["
 
 func isPattern(name string) bool { return strings.ContainsAny(name, patternBytes) }
@@ -144,7 +147,7 @@ func (l *lister) match(folder string, parts, folders []string) error {
 	}
 	wanted := func(name string) bool {
 		ok, _ := path.Match(parts[0], name)
-		return ok && (name[0] != '.' || parts[0][0] == '.')
+		return ok && name != ManifestName && (name[0] != '.' || parts[0][0] == '.')
 	}
 	return l.each(folder, wanted, func(name string, info fs.FileInfo) error {
 		switch inner := within(folders, name, info); {

@@ -14,6 +14,9 @@ type Output struct {
 	mayBlock bool
 	// Started is set once anything has gone where it cannot be taken back from.
 	Started bool
+	// Compress, if it is not nil, is applied to each write.
+	Compress Compressor
+	packed   []byte
 }
 
 // Create starts a file.
@@ -43,7 +46,16 @@ func (stream) Undo() error        { return nil }
 func (stream) Release() error     { return nil }
 
 // Write appends data.
-func (o *Output) Write(ctx context.Context, data []byte) (err error) {
+func (o *Output) Write(ctx context.Context, data []byte) error {
+	if o.Compress != nil {
+		o.packed = o.Compress(o.packed[:0], data)
+		data = o.packed
+	}
+	return o.WriteRaw(ctx, data)
+}
+
+// WriteRaw appends data that has been through Compress already.
+func (o *Output) WriteRaw(ctx context.Context, data []byte) (err error) {
 	if len(data) == 0 {
 		return nil
 	}
@@ -58,6 +70,9 @@ func (o *Output) Write(ctx context.Context, data []byte) (err error) {
 	}
 	return Error(err, "write", o.Name)
 }
+
+// IsStream reports whether the output is a pipe or the like, not a file.
+func (o *Output) IsStream() bool { return o.mayBlock }
 
 // Writer returns the output as an io.Writer.
 func (o *Output) Writer(ctx context.Context) io.Writer {

@@ -19,6 +19,8 @@ import (
 type Env struct {
 	System  files.System
 	Stdin   io.Reader
+	Scratch func() (files.Scratch, error)
+	Memory  int64 // the budget
 	Workers int
 	// PieceBytes is how much of a file a worker takes at a time.
 	PieceBytes int
@@ -40,9 +42,25 @@ type Inputs struct {
 	Entries []files.Entry
 	// Declared is the fields that the script gave, or nil.
 	Declared tuple.Schema
+	// Rejects, if it is not nil, takes the bad rows of a scan, which then goes on without them.
+	Rejects func(ctx context.Context, rows []Reject) error
 	// Open opens one file, with any compression undone.
 	Open func(ctx context.Context, index int) (*files.Input, error)
 }
+
+// Reject is a bad row.
+type Reject struct {
+	Cause *diag.Error
+	Text  string
+}
+
+// A format makes these from its options, so that all are checked before any file is touched.
+type (
+	// Opener describes the inputs of one table.
+	Opener = func(context.Context, *Inputs) (Table, error)
+	// Creator starts one file.
+	Creator = func(context.Context, *Env, *files.Output, tuple.Schema) (Target, error)
+)
 
 // Rereadable reports whether all the files can be read more than once.
 func (in *Inputs) Rereadable() bool {
@@ -86,6 +104,8 @@ type Target interface {
 	table.Sink
 	// Finish writes what follows the last row.
 	Finish(ctx context.Context) error
+	// Close follows Finish or a failure, and waits until the target does nothing more.
+	Close() error
 }
 
 // Custom is a file format that a Go program defines. Either function may be nil.

@@ -48,12 +48,19 @@ func NewColumn(given Given) *Column {
 
 var placeholders = strings.Fields(`n/a na n.a. n/d null (null) none nil - -- --- ? \n #n/a #na #div/0! #value! #ref! #name? #num! #null! <na> nat missing unknown`)
 
-func isPlaceholder(text string) bool {
+// IsPlaceholder reports whether text stands for a missing value.
+func IsPlaceholder(text string) bool {
 	return text == "" || len(text) <= 8 && slices.Contains(placeholders, strings.ToLower(text))
 }
 
 // IsText reports whether no further cell can change the column from being a plain string.
 func (c *Column) IsText() bool { return c.notBool && len(c.numbers) == 0 && len(c.times) == 0 }
+
+// HasValues reports whether any cell was neither NULL, blank nor a placeholder.
+func (c *Column) HasValues() bool { return c.values > 0 }
+
+// IsTime reports whether all such cells can be read as dates or timestamps.
+func (c *Column) IsTime() bool { return c.values > 0 && len(c.times) > 0 }
 
 // Observe takes in one column of a batch of strings.
 func (c *Column) Observe(batch *tuple.Batch, texts *vector.Vector) {
@@ -69,7 +76,7 @@ func (c *Column) Observe(batch *tuple.Batch, texts *vector.Vector) {
 		switch text := scalar.Trim(texts.Strings[row]); {
 		case text == "" && c.given.BlankIsNull:
 			c.blanks = true
-		case (text == "" || text[len(text)-1]-'0' > 9) && isPlaceholder(text):
+		case (text == "" || text[len(text)-1]-'0' > 9) && IsPlaceholder(text):
 			note(&c.placeholder, row)
 		default:
 			note(&c.example, row)

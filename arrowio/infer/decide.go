@@ -16,6 +16,9 @@ type Reading struct {
 	Spelling scalar.Spelling
 }
 
+// Text returns the reading of a column as it stands.
+func Text() Reading { return Reading{Column: table.Column{Field: tuple.Field{Type: tuple.String}}} }
+
 // Evidence is what a whole file says about a column that allows two readings.
 type Evidence struct {
 	// Sampled is set if the columns have seen only some of the rows.

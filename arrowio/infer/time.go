@@ -4,6 +4,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/pql/pql/internal/option"
 	"github.com/pql/pql/internal/scalar"
 	"github.com/pql/pql/tuple"
 )
@@ -74,4 +75,22 @@ func (r timeReading) typ() tuple.Type {
 // lacksCentury reports whether the reading would have to guess a century.
 func (r timeReading) lacksCentury() bool {
 	return !r.given && r.layout != nil && strings.Contains(r.layout.String(), "%y")
+}
+
+// ReadLayouts reads the options date_format and timestamp_format.
+func ReadLayouts(r *option.Reader) Given {
+	return Given{Date: readLayout(r, "date_format"), Timestamp: readLayout(r, "timestamp_format")}
+}
+
+func readLayout(r *option.Reader, name string) *scalar.Layout {
+	if !r.Has(name) {
+		return nil
+	}
+	layout, err := scalar.NewLayout(r.String(name, ""))
+	if err != nil {
+		r.Fail(name, "%v", err)
+	} else if !strings.Contains(layout.String(), "%") {
+		r.Fail(name, "%s has no %% codes", name).Hint = "write it as in '%d/%m/%Y %H:%M:%S'"
+	}
+	return layout
 }

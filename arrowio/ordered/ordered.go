@@ -3,6 +3,7 @@ package ordered
 
 import (
 	"context"
+	"slices"
 
 	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/arrowio/format"
@@ -18,7 +19,9 @@ type Encoder func(dst []byte, batch *tuple.Batch, from, limit int) (out []byte, 
 // Format is a header, any number of rows, and a footer.
 type Format struct {
 	Header, Footer []byte
-	NewEncoder     func() Encoder
+	// Separator goes between chunks of rows.
+	Separator  []byte
+	NewEncoder func() Encoder
 }
 
 // chunkPieces is the size at which a chunk is handed over, in pieces.
@@ -41,30 +44,42 @@ func NewTarget(env *format.Env, out *files.Output, f Format) format.Target {
 	return t
 }
 
-func (t *target) commit(ctx context.Context, chunk []byte) error {
+func (t *target) commit(ctx context.Context, chunk []byte) (err error) {
 	if len(chunk) == 0 {
 		return nil
 	}
-	if err := t.write(ctx, chunk); err != nil {
-		return err // and the buffer may still be in use
+	before := t.Separator
+	if !t.begun {
+		before = t.Header
 	}
-	if cap(chunk) <= 4*t.chunkBytes {
-		t.buffers.Put(chunk[:0])
+	if len(before) > 0 {
+		err = t.out.Write(ctx, before)
+	}
+	if t.begun = true; err == nil {
+		err = t.out.WriteRaw(ctx, chunk)
+	}
+	if err == nil { // else the buffer may still be in use
+		t.recycle(chunk)
+	}
+	return err
+}
+
+func (t *target) recycle(buffer []byte) {
+	if cap(buffer) <= 4*t.chunkBytes {
+		t.buffers.Put(buffer[:0])
+	}
+}
+
+func (t *target) Finish(ctx context.Context) error {
+	if !t.begun {
+		return t.out.Write(ctx, slices.Concat(t.Header, t.Footer))
+	} else if len(t.Footer) > 0 {
+		return t.out.Write(ctx, t.Footer)
 	}
 	return nil
 }
 
-func (t *target) write(ctx context.Context, data []byte) error {
-	if !t.begun {
-		t.begun = true
-		if err := t.out.Write(ctx, t.Header); err != nil {
-			return err
-		}
-	}
-	return t.out.Write(ctx, data)
-}
-
-func (t *target) Finish(ctx context.Context) error { return t.write(ctx, t.Footer) }
+func (*target) Close() error { return nil }
 
 func (t *target) NewWriter() table.Writer { return &writer{target: t, encode: t.NewEncoder()} }
 
@@ -91,7 +106,12 @@ func (w *writer) Write(ctx context.Context, batch *tuple.Batch) (err error) {
 
 func (w *writer) handOver(ctx context.Context, last bool) error {
 	chunk := w.chunk
-	w.chunk = nil
+	if w.chunk = nil; len(chunk) > 0 && w.out.Compress != nil {
+		packed, _ := w.buffers.Get()
+		packed = w.out.Compress(packed, chunk)
+		w.recycle(chunk)
+		chunk = packed
+	}
 	return w.queue.Put(ctx, w.piece, chunk, cap(chunk), last)
 }
 

@@ -13,13 +13,14 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"strings"
 	"sync"
 	"sync/atomic"
 
 	"github.com/pql/pql/arrowio/files"
+	"github.com/pql/pql/arrowio/format"
 	"github.com/pql/pql/internal/flow"
 	"github.com/pql/pql/internal/mem"
-	"github.com/pql/pql/internal/table"
 	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/diag"
 	"github.com/pql/pql/tuple/vector"
@@ -35,10 +36,15 @@ type File[L any] struct {
 	users atomic.Int32
 }
 
+// Place returns where the file's rows start.
+func (f *File[L]) Place() diag.Place { return diag.Place{File: f.Name, Line: f.Line} }
+
 // Rows is text that starts at a row.
 type Rows struct {
 	Line     int64  // of its first byte
 	Position uint64 // of its first row
+	// Reject is told of each bad row, and returns nil if the scan is to go on without it.
+	Reject func(cause *diag.Error, text string) error
 }
 
 // Parser turns text into batches. It is one worker's.
@@ -46,21 +52,9 @@ type Parser[L any] interface {
 	// Split finds the whole rows at the start of text, which are all of it if final is set. It
 	// returns their size and their number of line breaks. The text may be anything: faults wait for Parse.
 	Split(file *File[L], text []byte, final bool) (size int, lines int64)
-	// Parse emits the rows of the last Split, and fails at the first bad one.
+	// Parse emits the rows of the last Split.
 	Parse(rows Rows, emit func(*tuple.Batch) error) error
 }
-
-// Scan is a list of files to be read.
-type Scan[L any] struct {
-	Entries    []files.Entry
-	Open       func(ctx context.Context, index int) (*File[L], error)
-	NewParser  func() Parser[L]
-	PieceBytes int
-	MaxRow     int
-}
-
-// Source returns the rows of all the files.
-func (s Scan[L]) Source() table.Source { return &source[L]{Scan: s} }
 
 // openFiles closes each file after its last user.
 type openFiles[L any] struct {
@@ -88,8 +82,8 @@ func (o *openFiles[L]) release(file *File[L]) error {
 	return file.Close()
 }
 
-// Close closes the files that a failure left open.
-func (o *openFiles[L]) Close() (err error) {
+// close closes the files that a failure left open.
+func (o *openFiles[L]) close() (err error) {
 	for file := range o.open {
 		err = errors.Join(err, file.Close())
 	}
@@ -97,9 +91,12 @@ func (o *openFiles[L]) Close() (err error) {
 }
 
 type source[L any] struct {
-	Scan[L]
-	openFiles[L]
-	relay flow.Relay[handover]
+	*Files[L]
+	newParser func() Parser[L]
+	reject    func(*diag.Error, string) error
+	rejects   *flow.Queue[[]format.Reject] // or nil
+	opened    openFiles[L]
+	relay     flow.Relay[handover]
 
 	nextFile int
 	current  *File[L]
@@ -115,12 +112,14 @@ type handover struct {
 }
 
 func (s *source[L]) NewReader() flow.Reader[*tuple.Batch] { return &reader[L]{source: s} }
+func (s *source[L]) Close() error                         { return s.opened.close() }
 
 type reader[L any] struct {
 	source     *source[L]
 	head, body Parser[L]
 	buffer     []byte
 	joined     []byte
+	rejected   []format.Reject
 
 	piece        int
 	file         *File[L]
@@ -137,10 +136,10 @@ func (r *reader[L]) Claim(ctx context.Context, piece int) (claimed bool, err err
 	case r.first && s.nextFile == len(s.Entries):
 		return false, nil
 	case r.first:
-		if s.current, err = s.Open(ctx, s.nextFile); err != nil {
+		if s.current, err = s.open(ctx, s.nextFile); err != nil {
 			return false, err
 		}
-		s.add(s.current)
+		s.opened.add(s.current)
 		s.nextFile, s.offset = s.nextFile+1, int64(len(s.current.Head))
 		r.text, r.final = s.current.Head[s.current.Start:], s.current.Ended
 	case s.current.At != nil:
@@ -166,21 +165,40 @@ func (r *reader[L]) Claim(ctx context.Context, piece int) (claimed bool, err err
 }
 
 func (r *reader[L]) Read(ctx context.Context, emit func(*tuple.Batch) error) error {
+	r.rejected = nil
+	if err := r.read(ctx, emit); err != nil || r.source.rejects == nil {
+		return err
+	}
+	return r.source.rejects.Put(ctx, r.piece, r.rejected, 200*len(r.rejected), true)
+}
+
+func (r *reader[L]) rows(line int64, position uint64) Rows { return Rows{line, position, r.reject} }
+
+// reject sets a row aside, unless types from all the rows would fit it.
+func (r *reader[L]) reject(cause *diag.Error, text string) error {
+	if s := r.source; s.rejects == nil || cause.Provisional && s.Rereadable() {
+		return s.reject(cause, text)
+	}
+	r.rejected = append(r.rejected, format.Reject{Cause: cause, Text: strings.Clone(text)})
+	return nil
+}
+
+func (r *reader[L]) read(ctx context.Context, emit func(*tuple.Batch) error) error {
 	s := r.source
 	if r.body == nil {
-		r.head, r.body = s.NewParser(), s.NewParser()
+		r.head, r.body = s.newParser(), s.newParser()
 	}
 	if r.offset >= 0 {
 		if err := r.file.ReadAt(r.text, r.offset); err != nil {
 			return err
 		}
 	}
-	if err := s.release(r.file); err != nil {
+	if err := s.opened.release(r.file); err != nil {
 		return err
 	}
 	if r.first {
 		size, lines := r.body.Split(r.file, r.text, r.final)
-		return r.finish(Rows{r.file.Line, r.position}, r.text[size:], lines, nil, emit)
+		return r.finish(r.rows(r.file.Line, r.position), r.text[size:], lines, nil, emit)
 	}
 
 	guess := bytes.IndexByte(r.text, '\n') + 1
@@ -193,11 +211,11 @@ func (r *reader[L]) Read(ctx context.Context, emit func(*tuple.Batch) error) err
 	if err != nil {
 		return err
 	}
-	start := Rows{before.line, r.position - uint64(len(before.tail))}
+	start := r.rows(before.line, r.position-uint64(len(before.tail)))
 	if guess > 0 && len(before.tail) <= s.PieceBytes {
 		r.joined = append(append(r.joined[:0], before.tail...), r.text[:guess]...)
 		if headSize, headLines := r.head.Split(r.file, r.joined, false); headSize == len(r.joined) {
-			return r.finish(Rows{start.Line + headLines, r.position + uint64(guess)}, r.text[guess+size:], lines, &start, emit)
+			return r.finish(r.rows(start.Line+headLines, r.position+uint64(guess)), r.text[guess+size:], lines, &start, emit)
 		}
 	}
 	return r.splitAgain(before, start, emit)
@@ -235,11 +253,11 @@ func (r *reader[L]) finish(body Rows, tail []byte, lines int64, head *Rows, emit
 	if err := r.body.Parse(body, emit); err != nil || len(tail) <= s.MaxRow {
 		return err
 	}
-	return RowTooLarge(diag.Place{File: r.file.Name, Line: body.Line + lines}, tail, s.MaxRow)
+	return rowTooLarge(diag.Place{File: r.file.Name, Line: body.Line + lines}, tail, s.MaxRow)
 }
 
-// RowTooLarge returns the error for a row, of which text is the start, that is above the limit.
-func RowTooLarge(place diag.Place, text []byte, limit int) error {
+// rowTooLarge returns the error for a row, of which text is the start, that is above the limit.
+func rowTooLarge(place diag.Place, text []byte, limit int) error {
 	err := mem.RowTooLarge(place, limit)
 	if bytes.ContainsAny(text, "\r\n") {
 		err.Message += ", which is likely because a quote on this line is never closed"

@@ -14,18 +14,19 @@ import (
 // probesPerPiece is how many places of a file one worker samples at a time.
 const probesPerPiece = 64
 
-// Sample returns about the given fraction of the rows, from evenly spaced places in regular files.
-// rowBytes is about the size of a row. The parsers must skip bad rows, since a place may be within quotes.
-func (s Scan[L]) Sample(fraction float64, rowBytes int) table.Source {
-	probe := min(max(2*mem.KiB, 8*rowBytes), s.PieceBytes)
+// sample returns about the given fraction of the rows, from evenly spaced places in regular files.
+// It skips bad rows, since a place may be within quotes.
+func (f *Files[L]) sample(newParser func() Parser[L], fraction float64) table.Source {
+	probe := min(max(2*mem.KiB, 8*f.rowBytes), f.PieceBytes)
 	// The rows that a probe cuts at its two ends are lost, which makes one row on average.
-	stride := max(int64(float64(max(probe-rowBytes, probe/2))/fraction), int64(probe))
-	return &sampleSource[L]{Scan: s, probeBytes: probe, stride: stride, offset: stride / 2}
+	stride := max(int64(float64(max(probe-f.rowBytes, probe/2))/fraction), int64(probe))
+	return &sampleSource[L]{Files: f, newParser: newParser, probeBytes: probe, stride: stride, offset: stride / 2}
 }
 
 type sampleSource[L any] struct {
-	Scan[L]
-	openFiles[L]
+	*Files[L]
+	newParser  func() Parser[L]
+	opened     openFiles[L]
 	probeBytes int
 	stride     int64
 
@@ -36,6 +37,8 @@ type sampleSource[L any] struct {
 }
 
 func (s *sampleSource[L]) NewReader() flow.Reader[*tuple.Batch] { return &sampleReader[L]{source: s} }
+
+func (s *sampleSource[L]) Close() error { return s.opened.close() }
 
 type sampleReader[L any] struct {
 	source       *sampleSource[L]
@@ -49,7 +52,7 @@ func (r *sampleReader[L]) Claim(ctx context.Context, _ int) (claimed bool, err e
 	s := r.source
 	for s.index < len(s.Entries) && s.offset >= s.Entries[s.index].Info.Size() {
 		if s.current != nil {
-			if err := s.release(s.current); err != nil {
+			if err := s.opened.release(s.current); err != nil {
 				return false, err
 			}
 		}
@@ -60,10 +63,10 @@ func (r *sampleReader[L]) Claim(ctx context.Context, _ int) (claimed bool, err e
 		return false, nil
 	}
 	if s.current == nil {
-		if s.current, err = s.Open(ctx, s.index); err != nil {
+		if s.current, err = s.open(ctx, s.index); err != nil {
 			return false, err
 		}
-		s.add(s.current)
+		s.opened.add(s.current)
 	}
 	s.current.users.Add(1)
 	r.file, r.base, r.offset = s.current, s.base, s.offset
@@ -76,7 +79,7 @@ func (r *sampleReader[L]) Claim(ctx context.Context, _ int) (claimed bool, err e
 func (r *sampleReader[L]) Read(_ context.Context, emit func(*tuple.Batch) error) error {
 	s := r.source
 	if r.parser == nil {
-		r.parser = s.NewParser()
+		r.parser = s.newParser()
 	}
 	for i := 0; i < probesPerPiece && r.file.At != nil && r.offset < r.file.Size; i, r.offset = i+1, r.offset+s.stride {
 		r.buffer = vector.Resized(r.buffer, int(min(int64(s.probeBytes), r.file.Size-r.offset)))
@@ -85,10 +88,10 @@ func (r *sampleReader[L]) Read(_ context.Context, emit func(*tuple.Batch) error)
 		}
 		if start := bytes.IndexByte(r.buffer, '\n') + 1; start > 0 {
 			r.parser.Split(r.file, r.buffer[start:], false)
-			if err := r.parser.Parse(Rows{Position: uint64(r.base + r.offset)}, emit); err != nil {
+			if err := r.parser.Parse(Rows{Position: uint64(r.base + r.offset), Reject: skipBadRow}, emit); err != nil {
 				return err
 			}
 		}
 	}
-	return s.release(r.file)
+	return s.opened.release(r.file)
 }

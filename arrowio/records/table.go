@@ -36,20 +36,15 @@ type recordTable struct {
 }
 
 // FileReader returns the function that opens files whose records read gives.
-func FileReader(read func(io.Reader) (array.RecordReader, error)) func(context.Context, *format.Inputs) (format.Table, error) {
+func FileReader(read func(io.Reader) (array.RecordReader, error)) format.Opener {
 	return func(ctx context.Context, in *format.Inputs) (format.Table, error) {
-		opened := map[int]bool{}
 		return newTable(ctx, in, len(in.Entries), func(ctx context.Context, index int) (_ *stream, err error) {
-			if opened[index] && !in.Entries[index].IsRegular() {
-				return nil, format.ReadOnce(in.Label)
-			}
-			opened[index] = true
 			file, err := in.Open(ctx, index)
 			if err != nil {
 				return nil, err
 			}
 			s := &stream{name: file.Name, close: file.Close}
-			if err = guard(s.name, func() (err error) { s.RecordReader, err = read(file.Reader(ctx)); return err }); err != nil {
+			if err = Guard(s.name, func() (err error) { s.RecordReader, err = read(file.Reader(ctx)); return err }); err != nil {
 				return nil, errors.Join(err, file.Close())
 			}
 			s.close = func() error { s.Release(); return file.Close() }
@@ -66,11 +61,14 @@ func FromReader(ctx context.Context, in *format.Inputs, take func() (array.Recor
 	})
 }
 
-// guard runs code that decodes a file, and blames the file for its failure. Arrow panics on some damage.
-func guard(file string, decode func() error) (err error) {
+// Guard runs code that decodes a file, and blames the file for its failure. Libraries panic on some damage.
+func Guard(file string, decode func() error) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			err = diag.Data(diag.Place{File: file}, "it is damaged: %v", cause)
+			var known *diag.Error
+			if err, _ = cause.(error); !errors.As(err, &known) {
+				err = diag.Data(diag.Place{File: file}, "it is damaged: %v", cause)
+			}
 		}
 	}()
 	return diag.Wrap(diag.ErrData, decode(), "cannot read %s", file)
@@ -152,7 +150,7 @@ func (s *recordSource) advance(ctx context.Context) (more bool, err error) {
 			s.index, s.row = s.index+1, 0
 		}
 		s.record, s.taken = nil, 0
-		err = guard(s.current.name, func() error {
+		err = Guard(s.current.name, func() error {
 			if s.current.Next() {
 				s.record = s.current.Record()
 			}
@@ -204,7 +202,7 @@ func (r *recordReader) Read(_ context.Context, emit func(*tuple.Batch) error) er
 		to, row := min(from+tuple.BatchRows, r.to), r.row+from-r.from
 		r.adapter.In.Len = int(to - from)
 		for i, column := range r.adapter.match.Columns {
-			err := guard(r.name, func() error {
+			err := Guard(r.name, func() error {
 				part := array.NewSlice(r.record.Column(column), from, to)
 				defer part.Release()
 				return ValueError(tuple.FromArrow(r.adapter.In.Columns[i], part), r.name, r.record.ColumnName(column), row)

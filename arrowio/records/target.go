@@ -17,6 +17,9 @@ import (
 
 // Target converts batches side by side, and delivers the results in order.
 type Target[T any] struct {
+	// Stop, if it is not nil, is called by Close.
+	Stop func()
+
 	convert func(*tuple.Batch) (T, error)
 	finish  func() error
 	queue   *flow.Queue[*T]
@@ -24,7 +27,7 @@ type Target[T any] struct {
 
 // NewTarget returns a target that calls deliver with each converted batch, and then finish.
 func NewTarget[T any](env *format.Env, convert func(*tuple.Batch) (T, error), deliver func(context.Context, T) error, finish func() error) *Target[T] {
-	return &Target[T]{convert, finish, flow.NewQueue(4*env.Workers*env.PieceBytes, func(ctx context.Context, item *T) error {
+	return &Target[T]{nil, convert, finish, flow.NewQueue(4*env.Workers*env.PieceBytes, func(ctx context.Context, item *T) error {
 		if item == nil {
 			return nil
 		}
@@ -34,6 +37,14 @@ func NewTarget[T any](env *format.Env, convert func(*tuple.Batch) (T, error), de
 
 // Finish follows the last batch.
 func (t *Target[T]) Finish(context.Context) error { return t.finish() }
+
+// Close calls Stop.
+func (t *Target[T]) Close() error {
+	if t.Stop != nil {
+		t.Stop()
+	}
+	return nil
+}
 
 // NewWriter returns one worker's writer.
 func (t *Target[T]) NewWriter() table.Writer { return &targetWriter[T]{Target: t} }
@@ -70,7 +81,7 @@ func ToRecord(schema *arrow.Schema) func(*tuple.Batch) (arrow.Record, error) {
 }
 
 // FileWriter returns the function that creates files whose records write takes.
-func FileWriter(write func(io.Writer, *arrow.Schema) (format.RecordWriter, error)) func(context.Context, *format.Env, *files.Output, tuple.Schema) (format.Target, error) {
+func FileWriter(write func(io.Writer, *arrow.Schema) (format.RecordWriter, error)) format.Creator {
 	return func(ctx context.Context, env *format.Env, out *files.Output, fields tuple.Schema) (format.Target, error) {
 		schema, buffered := fields.Distinct().Arrow(), bufio.NewWriterSize(out.Writer(ctx), env.PieceBytes)
 		call := func(code func() error) (err error) {

@@ -85,12 +85,10 @@ type outlet struct {
 	position uint64
 }
 
-var discard = flow.Each[*tuple.Batch](func(context.Context, *tuple.Batch) error { return nil })
-
 func (j *Job) newOutlet(dropping bool) *outlet {
 	o := &outlet{job: j}
 	for i, output := range j.Code.Outputs {
-		var writer table.Writer = discard
+		var writer table.Writer = flow.Discard[*tuple.Batch]()
 		if j.Sinks[i] != nil && !dropping {
 			writer = j.Sinks[i].NewWriter()
 		}

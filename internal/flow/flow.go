@@ -64,6 +64,9 @@ func (f SinkFunc[T]) NewWriter() Writer[T] { return f() }
 // Each is a writer that has no use for pieces. As a sink, it is called by all workers at once.
 type Each[T any] func(ctx context.Context, item T) error
 
+// Discard returns the sink, and writer, that drops everything.
+func Discard[T any]() Each[T] { return func(context.Context, T) error { return nil } }
+
 // NewWriter returns f.
 func (f Each[T]) NewWriter() Writer[T] { return f }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/pql/pql/internal/option"
 	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/diag"
+	"github.com/pql/pql/tuple/vector"
 )
 
 type (
@@ -67,6 +68,8 @@ type Info struct {
 	Bytes int64
 	// CanSample is set if a scan can read a fraction of the table.
 	CanSample bool
+	// HasStatistics is set if a scan has a use for bounds.
+	HasStatistics bool
 }
 
 // Request says what a scan is to read.
@@ -76,6 +79,25 @@ type Request struct {
 	// Fraction, if above zero, asks for about that share of the rows, spread evenly. A sample may
 	// skip rows that it cannot read.
 	Fraction float64
+	// Star is set if the query asks for all fields, so that one which inference missed would be lost.
+	Star bool
+	// Bounds hold for every row that the query keeps. A scan may skip others.
+	Bounds []Bound
+}
+
+// Bound is a comparison of a field with a constant.
+type Bound struct {
+	Field tuple.Field
+	Value *vector.Vector
+	// Below, Equal and Above say which values pass, compared with Value.
+	Below, Equal, Above bool
+}
+
+// Excludes reports whether no value from least to greatest passes.
+func (b Bound) Excludes(least, greatest *vector.Vector) bool {
+	low, high := least.Compare(0, b.Value, 0), greatest.Compare(0, b.Value, 0)
+	passes := b.Below && low < 0 || b.Equal && low <= 0 && high >= 0 || b.Above && high > 0
+	return !passes
 }
 
 // Table is rows that can be scanned.

@@ -111,6 +111,11 @@ func (v *Vector) Append(src *Vector) {
 	case Wide:
 		copy(v.Wides[start:], src.Wides)
 	case String:
+		size := 0
+		for _, s := range src.Strings {
+			size += len(s)
+		}
+		v.Room(size) // so that one chunk holds them all, and is reused
 		for i, s := range src.Strings {
 			v.Strings[start+i] = v.Copy(s)
 		}

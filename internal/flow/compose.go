@@ -63,3 +63,24 @@ func OnePiece(ctx context.Context, writer Bounds, piece int, write func() error)
 	}
 	return writer.Close(ctx)
 }
+
+// Mapped returns a source with each item changed. newChange makes one worker's function.
+func Mapped[T any](source Source[T], newChange func() func(T) T) Source[T] {
+	return mapped[T]{source, newChange}
+}
+
+type mapped[T any] struct {
+	Source[T]
+	newChange func() func(T) T
+}
+
+func (m mapped[T]) NewReader() Reader[T] { return mappedReader[T]{m.Source.NewReader(), m.newChange()} }
+
+type mappedReader[T any] struct {
+	Reader[T]
+	change func(T) T
+}
+
+func (r mappedReader[T]) Read(ctx context.Context, emit func(T) error) error {
+	return r.Reader.Read(ctx, func(item T) error { return emit(r.change(item)) })
+}

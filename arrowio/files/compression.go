@@ -1,0 +1,121 @@
+package files
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"io"
+	"path/filepath"
+	"strings"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+
+	"github.com/pql/pql/internal/flow"
+	"github.com/pql/pql/tuple/diag"
+)
+
+// Compression is "gzip", "zstd" or [Uncompressed].
+type Compression string
+
+// Uncompressed is the compression of most files.
+const Uncompressed Compression = "none"
+
+// Compressions are the values of the compression option.
+var Compressions = []string{"none", "gzip", "zstd"}
+
+// Extension returns what a compression adds to a file's name.
+func (c Compression) Extension() string {
+	return map[Compression]string{"gzip": ".gz", "zstd": ".zst"}[c]
+}
+
+// SplitName returns the extension of a file's format, in lower case, and the compression on top of it.
+func SplitName(name string) (extension string, compression Compression) {
+	name = strings.ToLower(name)
+	for _, c := range []Compression{"gzip", "zstd"} {
+		if rest, ok := strings.CutSuffix(name, c.Extension()); ok {
+			return filepath.Ext(rest), c
+		}
+	}
+	return filepath.Ext(name), Uncompressed
+}
+
+// Decompress makes the input what it holds.
+func (in *Input) Decompress(c Compression) {
+	if c != Uncompressed {
+		in.Decode(func(r io.Reader) io.Reader { return &decompressor{name: in.Name, compression: c, source: r} })
+	}
+}
+
+// decompressor starts at its first read, since that may block.
+type decompressor struct {
+	name        string
+	compression Compression
+	source      io.Reader
+	sourceErr   error
+	plain       io.Reader
+}
+
+func (d *decompressor) Read(buffer []byte) (n int, err error) {
+	if d.plain == nil {
+		source := bufio.NewReaderSize(readerFunc(func(buffer []byte) (n int, err error) {
+			if n, err = d.source.Read(buffer); err != io.EOF {
+				d.sourceErr = err
+			}
+			return n, err
+		}), 64<<10)
+		// With one goroutine, a zstd reader holds nothing that needs closing.
+		if d.compression == "gzip" {
+			d.plain, err = gzip.NewReader(source)
+		} else {
+			d.plain, err = zstd.NewReader(source, zstd.WithDecoderConcurrency(1))
+		}
+		if err == io.EOF {
+			err = io.ErrUnexpectedEOF
+		}
+	}
+	if err == nil {
+		n, err = d.plain.Read(buffer)
+	}
+	switch {
+	case err == nil || err == io.EOF:
+		return n, err
+	case d.sourceErr != nil:
+		return n, d.sourceErr
+	case errors.Is(err, io.ErrUnexpectedEOF):
+		return n, diag.Data(diag.Place{File: d.name}, "the %s data is cut short", d.compression)
+	}
+	return n, diag.Data(diag.Place{File: d.name}, "it is damaged, or is not %s data: %v", d.compression, err)
+}
+
+// Compressor appends data to dst as a member or frame of its own. Those can be made side by side, and
+// joined end to end.
+type Compressor func(dst, data []byte) []byte
+
+// Compressor returns one that is safe for concurrent use, or nil for no compression.
+func (c Compression) Compressor() Compressor {
+	var gzips flow.Pool[*gzip.Writer]
+	var zstds flow.Pool[*zstd.Encoder]
+	return map[Compression]Compressor{
+		"gzip": func(dst, data []byte) []byte {
+			out := bytes.NewBuffer(dst)
+			w, ok := gzips.Get()
+			if !ok {
+				w = gzip.NewWriter(out)
+			}
+			defer gzips.Put(w)
+			w.Reset(out)
+			_, _ = w.Write(data) // a buffer takes everything
+			_ = w.Close()
+			return out.Bytes()
+		},
+		"zstd": func(dst, data []byte) []byte {
+			w, ok := zstds.Get()
+			if !ok {
+				w, _ = zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(512<<10), zstd.WithZeroFrames(true)) // the options are valid
+			}
+			defer zstds.Put(w)
+			return w.EncodeAll(data, dst)
+		},
+	}[c]
+}

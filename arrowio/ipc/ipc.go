@@ -1,0 +1,148 @@
+// Package ipc reads and writes Arrow's file and stream formats.
+package ipc
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/apache/arrow/go/v17/arrow/array"
+	arrowipc "github.com/apache/arrow/go/v17/arrow/ipc"
+	"github.com/apache/arrow/go/v17/arrow/memory"
+
+	"github.com/pql/pql/arrowio/format"
+	"github.com/pql/pql/internal/mem"
+	"github.com/pql/pql/internal/option"
+	"github.com/pql/pql/tuple/diag"
+)
+
+const fileMagic = "ARROW1\x00\x00"
+
+var errCutShort = errors.New("it is cut short, damaged or no Arrow file")
+
+// Read returns the records of a file or a stream. A file is a stream with an index after it, which
+// is not needed. No record may be larger than limit.
+func Read(source io.Reader, limit int64) (array.RecordReader, error) {
+	r := bufio.NewReader(source)
+	if head, _ := r.Peek(len(fileMagic)); string(head) == fileMagic { // a failure comes again
+		_, _ = r.Discard(len(fileMagic))
+	}
+	return arrowipc.NewReaderFromMessageReader(&messages{source: r, limit: limit}, arrowipc.WithAllocator(bounded{memory.NewGoAllocator(), limit}))
+}
+
+// bounded refuses the sizes that damage, or a small compressed buffer, can ask for.
+type bounded struct {
+	memory.Allocator
+	limit int64
+}
+
+func tooLarge(size, limit int64) error {
+	return diag.New(diag.ErrBudget, "an Arrow record of %s is damaged, or too large for the %s that one may take", mem.FormatSize(size), mem.FormatSize(limit)).
+		WithHint("a record is read whole, in half of the memory budget; write the file in smaller batches")
+}
+
+func (b bounded) Allocate(size int) []byte {
+	if int64(size) > b.limit {
+		panic(tooLarge(int64(size), b.limit))
+	}
+	return b.Allocator.Allocate(size)
+}
+
+// messages cuts a stream into messages. Unlike Arrow's own reader, it takes only the end marker for the
+// end, and checks sizes before it trusts them.
+type messages struct {
+	source *bufio.Reader
+	limit  int64
+}
+
+func (*messages) Retain()  {}
+func (*messages) Release() {}
+
+func (m *messages) read(size int64) ([]byte, error) {
+	if size < 0 {
+		return nil, errCutShort
+	} else if size > m.limit {
+		return nil, tooLarge(size, m.limit)
+	}
+	// A large buffer is made only once there proves to be something to put in it.
+	data := memory.NewGoAllocator().Allocate(int(min(size, 16*mem.MiB)))
+	_, err := io.ReadFull(m.source, data)
+	if start := len(data); err == nil && int64(start) < size {
+		data = memory.NewGoAllocator().Reallocate(int(size), data)
+		_, err = io.ReadFull(m.source, data[start:])
+	}
+	if err == io.EOF || err == io.ErrUnexpectedEOF { //nolint:errorlint // ReadFull's own
+		err = errCutShort
+	}
+	return data, err
+}
+
+func (m *messages) Message() (*arrowipc.Message, error) {
+	const continuation = "\xff\xff\xff\xff"
+	size, err := m.read(4)
+	if err == nil && bytes.Equal(size, []byte(continuation)) {
+		size, err = m.read(4)
+	}
+	if err != nil {
+		return nil, err
+	}
+	length := int64(int32(binary.LittleEndian.Uint32(size)))
+	if length == 0 {
+		return nil, io.EOF
+	} else if length > mem.MaxRowBytes {
+		return nil, errCutShort
+	}
+	header, err := m.read(length)
+	if err != nil {
+		return nil, err
+	}
+	bodySize, err := checkMessage(header)
+	if err != nil {
+		return nil, err
+	}
+	body, err := m.read(bodySize)
+	if err != nil {
+		return nil, err
+	}
+	return arrowipc.NewMessage(memory.NewBufferBytes(header), memory.NewBufferBytes(body)), nil
+}
+
+// Writer reads the options of a target, and returns the function that starts it as a file or a stream.
+func Writer(r *option.Reader, asStream bool) func(io.Writer, *arrow.Schema) (format.RecordWriter, error) {
+	var options []arrowipc.Option
+	switch r.Choice("compression", "none", "none", "zstd", "lz4") {
+	case "zstd":
+		options = append(options, arrowipc.WithZstd())
+	case "lz4":
+		options = append(options, arrowipc.WithLZ4())
+	}
+	return func(w io.Writer, schema *arrow.Schema) (format.RecordWriter, error) {
+		all := append([]arrowipc.Option{arrowipc.WithSchema(schema)}, options...)
+		if asStream {
+			return arrowipc.NewWriter(w, all...), nil
+		}
+		return arrowipc.NewFileWriter(&teller{Writer: w}, all...)
+	}
+}
+
+// teller gives Arrow's file writer the one seek that it needs: to ask where it is.
+type teller struct {
+	io.Writer
+	offset int64
+}
+
+func (t *teller) Write(data []byte) (int, error) {
+	t.offset += int64(len(data))
+	return t.Writer.Write(data)
+}
+
+func (t *teller) Seek(offset int64, whence int) (int64, error) {
+	if offset != 0 || whence != io.SeekCurrent {
+		return 0, fmt.Errorf("cannot seek in a target: %w", errors.ErrUnsupported)
+	}
+	return t.offset, nil
+}

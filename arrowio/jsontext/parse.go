@@ -1,0 +1,232 @@
+package jsontext
+
+import (
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/pql/pql/arrowio/pieces"
+	"github.com/pql/pql/internal/scalar"
+	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/tuple/diag"
+	"github.com/pql/pql/tuple/vector"
+)
+
+// Where a key's value goes, if not to one of the scan's columns.
+const (
+	unwanted = -1
+	unknown  = -2
+)
+
+type key struct {
+	quoted string // with its colon
+	column int
+}
+
+// parser first cuts each object of a batch into the text of its members, and then converts a column at a time.
+type parser struct {
+	*scan
+	splitter
+	pieces.Faults
+	file *file
+
+	batch  tuple.Batch
+	first  int        // the row that the batch starts at
+	values [][]string // by column: the JSON of each row, or "" if it lacks the key
+	texts  vector.Vector
+	one    vector.Vector
+	// expected is the keys of the row before, since most rows have the same ones in the same order.
+	expected []key
+}
+
+func (s *scan) newParser() pieces.Parser[shape] {
+	p := &parser{scan: s, values: make([][]string, len(s.columns))}
+	for range s.columns {
+		p.batch.Columns = append(p.batch.Columns, new(vector.Vector))
+	}
+	p.batch.Origin = func(i int) diag.Place { return p.PlaceAt(int(p.rows[p.first+i].start)) }
+	return p
+}
+
+func (p *parser) Split(f *file, text []byte, final bool) (size int, lines int64) {
+	p.file = f
+	if p.split(f.Layout, vector.Borrow(text), final); p.fault != "" {
+		return len(text), 0 // Parse reports it
+	}
+	return p.size, pieces.CountBreaks(p.text[:p.size])
+}
+
+func (p *parser) Parse(start pieces.Rows, emit func(*tuple.Batch) error) error {
+	p.Begin(p.file.Name, p.text, start)
+	valid := utf8.ValidString(p.text[:p.size])
+	for p.first = 0; p.first < len(p.rows); p.first += tuple.BatchRows {
+		rows := p.rows[p.first:min(p.first+tuple.BatchRows, len(p.rows))]
+		p.batch.Len, p.batch.Position = len(rows), start.Position+uint64(p.first)
+		for i := range p.values {
+			p.values[i] = vector.Resized(p.values[i], len(rows))
+			clear(p.values[i])
+		}
+		for i, row := range rows {
+			if text := p.text[row.start:row.end]; !valid && !utf8.ValidString(text) {
+				p.Add(i, p.NotUTF8(int(row.start), text))
+			} else {
+				p.cutRow(i, text)
+			}
+		}
+		for i, column := range p.columns {
+			p.convert(column, p.values[i], p.batch.Columns[i])
+		}
+		rowOf := func(i int) int { return i }
+		if err := p.Emit(&p.batch, rowOf, func(i int) string { return p.text[rows[i].start:rows[i].end] }, emit); err != nil {
+			return err
+		}
+	}
+	if p.fault != "" && !p.lenient {
+		return diag.Data(p.PlaceAt(p.size), "%s", p.fault)
+	}
+	return nil
+}
+
+func (p *parser) cutRow(row int, text string) {
+	if p.whole { // for inference
+		p.values[0][row] = text
+	}
+	s := scanner{text: text}
+	if !s.takes('{') {
+		s.fail("an object")
+	}
+	for i := 0; s.fault == "" && s.more('}', i == 0); i++ {
+		if s.at = skipSpace(s.text, s.at); i < len(p.expected) && strings.HasPrefix(s.text[s.at:], p.expected[i].quoted) {
+			s.at += len(p.expected[i].quoted)
+		} else if start, name := s.at, s.key(); s.fault == "" {
+			p.expected = append(p.expected[:i], key{strings.Clone(s.text[start:s.at]), p.columnOf(unquote(name, new(vector.Vector)))})
+		} else {
+			break
+		}
+		switch value, column := s.value(), p.expected[i].column; {
+		case column == unknown:
+			p.Add(row, p.lateKey(row, p.expected[i].quoted))
+		case column == unwanted:
+		case p.values[column][row] != "":
+			p.Add(row, diag.Data(p.batch.Place(row), "the row has the key %s twice", p.columns[column].Name))
+		default:
+			p.values[column][row] = value
+		}
+	}
+	if s.at = skipSpace(s.text, s.at); s.at < len(s.text) {
+		s.fail("the end of the row")
+	}
+	if s.fault != "" {
+		p.Replace(row, diag.Data(p.PlaceAt(int(p.rows[p.first+row].start)+s.at), "this is not valid JSON: %s", s.fault))
+	}
+}
+
+func (p *parser) lateKey(row int, quoted string) *diag.Error {
+	err := diag.Data(p.batch.Place(row), "the key %s was not in the first rows", diag.Clip(strings.TrimRight(quoted, ": \t\r\n"), 80))
+	err.Provisional = p.sampled
+	return err.WithHint("declare the fields to read, as in SOURCE name (field type, …) FROM …")
+}
+
+// scalarText returns the text that a value is parsed from, and whether the value can be of the reading's type.
+func (r *reading) scalarText(value string, room *vector.Vector) (string, bool) {
+	if value[0] != '"' {
+		return value, !r.FromText || !r.Type.IsTime()
+	}
+	text := unquote(value, room)
+	return text, !r.FromText || r.Type.Class() == vector.String || r.Type.IsTime() || r.Type.IsFloating() && !strings.ContainsAny(text, "0123456789")
+}
+
+func (p *parser) convert(r *reading, values []string, out *vector.Vector) {
+	out.Reset(r.Type.Class(), len(values))
+	texts := &p.texts
+	if r.Type.Kind == tuple.KindString || r.Type.Kind == tuple.KindOther {
+		texts = out
+	}
+	texts.Reset(vector.String, len(values))
+	misfit := func(i int) {
+		p.Add(i, r.Misfit(p.batch.Place(i), values[i], p.sampled))
+		out.SetNull(i)
+	}
+	for i, value := range values {
+		ok := true
+		switch {
+		case p.whole:
+			texts.Strings[i] = value
+		case value == "" || value == "null":
+			texts.Strings[i] = ""
+			out.SetNull(i)
+		case r.Type.Kind == tuple.KindOther:
+			var item []byte
+			item, ok = r.pack(out.Room(len(value)+16), value, &p.one)
+			vector.Unpack(out, i, out.Keep(item))
+		default:
+			texts.Strings[i], ok = r.scalarText(value, texts)
+			if value[0] == '"' && slices.Contains(r.nulls, texts.Strings[i]) {
+				out.SetNull(i)
+				continue
+			}
+		}
+		if !ok {
+			misfit(i)
+		}
+	}
+	for i := 0; texts != out; i++ {
+		if i = r.Spelling.Parse(r.Type, out, texts, i); i >= len(values) {
+			break
+		}
+		misfit(i)
+	}
+	p.fillDefaults(r, values, out)
+}
+
+func (p *parser) fillDefaults(r *reading, values []string, out *vector.Vector) {
+	if !out.HasNulls() || r.Default == nil && !r.NotNull {
+		return
+	}
+	fallback, _ := scalar.Default(r.Field) // the planner has checked it
+	for i, value := range values {
+		if value == "" {
+			out.Set(i, fallback, 0)
+		}
+		if r.NotNull && out.IsNull(i) {
+			p.Add(i, diag.Data(p.batch.Place(i), "the field %s is NOT NULL, but has no value", r.Name))
+		}
+	}
+}
+
+// pack appends a value as an item, and reports whether it fits the reading. one is working memory.
+func (r *reading) pack(dst []byte, value string, one *vector.Vector) (_ []byte, ok bool) {
+	var inner []byte
+	switch ok = true; {
+	case value == "" || value == "null":
+		return vector.PackNull(dst), true
+	case r.element != nil && value[0] == '[':
+		eachEntry(value, func(_, element string) {
+			var fits bool
+			inner, fits = r.element.pack(inner, element, one)
+			ok = ok && fits
+		})
+	case r.members != nil && value[0] == '{':
+		values := make([]string, len(r.members))
+		eachEntry(value, func(name, member string) {
+			i, known := r.index[unquote(name, one)]
+			ok, values[i] = ok && known && values[i] == "", member
+		})
+		for i := 0; i < len(values) && ok; i++ {
+			inner, ok = r.members[i].pack(inner, values[i], one)
+		}
+	case r.Type.Kind == tuple.KindOther:
+		ok = false
+	default:
+		text, fits := r.scalarText(value, new(vector.Vector))
+		one.Reset(r.Type.Class(), 1)
+		if fits && r.Spelling.Parse(r.Type, one, vector.Of(text), 0) == 1 {
+			return vector.Pack(dst, one, 0), true
+		}
+		ok = false
+	}
+	if !ok {
+		return vector.PackNull(dst), false
+	}
+	return vector.PackString(dst, vector.Borrow(inner)), true
+}

@@ -1,0 +1,127 @@
+package jsontext
+
+import (
+	"strings"
+)
+
+// shape is how a file holds its rows.
+type shape uint8
+
+const (
+	asLines    shape = iota // each on a line
+	asSequence              // one after another, over any lines
+	asArray
+)
+
+// rowSpan is where a row is in a text.
+type rowSpan struct{ start, end uint32 }
+
+// splitter finds rows. It follows only brackets and strings; the scanner checks the rest.
+type splitter struct {
+	text  string
+	rows  []rowSpan
+	fault string // about what follows the rows
+	size  int
+}
+
+func (s *splitter) split(of shape, text string, final bool) {
+	s.text, s.rows, s.fault, s.size = text, s.rows[:0], "", 0
+	if of == asLines {
+		s.splitLines(final)
+		return
+	}
+	for {
+		start := skipSpace(text, s.size)
+		switch {
+		case start == len(text):
+			if s.size = start; final && of == asArray {
+				s.fault = "the array is cut short"
+			}
+			return
+		case of == asArray && text[start] == ']':
+			// The bracket belongs to the last piece, which is how that knows that the array is whole.
+			if rest := skipSpace(text, start+1); rest < len(text) {
+				s.size, s.fault = rest, "there is more after the end of the array"
+			} else if final {
+				s.size = rest
+			}
+			return
+		}
+		end := endOfNested(text, start)
+		next := skipSpace(text, end)
+		switch {
+		case end == start:
+			s.size, s.fault = start, "expected an object, but found '"+text[start:start+1]+"'"
+			return
+		case end > len(text) || of == asArray && next == len(text):
+			if final {
+				s.size, s.fault = start, "the file is cut short"
+			}
+			return
+		case of == asSequence:
+			next = end
+		case text[next] == ',':
+			next++
+		case text[next] != ']':
+			s.size, s.fault = next, "expected ',' or ']' after a row"
+			return
+		}
+		s.rows, s.size = append(s.rows, rowSpan{uint32(start), uint32(end)}), next
+	}
+}
+
+func (s *splitter) splitLines(final bool) {
+	for s.size < len(s.text) {
+		length := strings.IndexByte(s.text[s.size:], '\n')
+		if length < 0 {
+			s.splitReturns(final)
+			return
+		}
+		s.addLine(length)
+	}
+}
+
+// splitReturns reads the rest of a text that has no line feed, in case returns alone end its lines.
+func (s *splitter) splitReturns(final bool) {
+	for s.size < len(s.text) {
+		length := strings.IndexByte(s.text[s.size:len(s.text)-1], '\r')
+		if length < 0 && !final {
+			return
+		} else if length < 0 {
+			length = len(s.text) - s.size
+		}
+		s.addLine(length)
+	}
+}
+
+func (s *splitter) addLine(length int) {
+	end := s.size + length
+	if start := skipSpace(s.text[:end], s.size); start < end {
+		s.rows = append(s.rows, rowSpan{uint32(start), uint32(end)})
+	}
+	s.size = min(end+1, len(s.text))
+}
+
+// endOfNested returns where the object at start ends: start if there is none, and past the text if it is open.
+func endOfNested(text string, start int) int {
+	if text[start] != '{' {
+		return start
+	}
+	for at, depth := start, 0; at < len(text); at++ {
+		switch text[at] {
+		case '{':
+			depth++
+		case '}':
+			if depth--; depth == 0 {
+				return at + 1
+			}
+		case '"':
+			for at++; at < len(text) && text[at] != '"'; at++ {
+				if text[at] == '\\' {
+					at++
+				}
+			}
+		}
+	}
+	return len(text) + 1
+}

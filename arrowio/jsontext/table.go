@@ -1,0 +1,193 @@
+package jsontext
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/pql/pql/arrowio/format"
+	"github.com/pql/pql/arrowio/infer"
+	"github.com/pql/pql/arrowio/pieces"
+	"github.com/pql/pql/internal/option"
+	"github.com/pql/pql/internal/table"
+	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/tuple/diag"
+	"github.com/pql/pql/tuple/vector"
+)
+
+type file = pieces.File[shape]
+
+type jsonTable struct {
+	*pieces.Files[shape]
+	nulls    []string // strings that mean NULL
+	given    infer.Given
+	readings []*reading
+	sampled  bool
+}
+
+// Reader reads the options of JSON files.
+func Reader(r *option.Reader) format.Opener {
+	nulls, given, encoding := r.Strings("null"), infer.ReadLayouts(r), pieces.ReadEncoding(r)
+	return func(ctx context.Context, in *format.Inputs) (format.Table, error) {
+		t := &jsonTable{nulls: nulls, given: given}
+		t.Files = pieces.NewFiles(in, encoding, t.findShape)
+		return t.Described(t, t.describe(ctx))
+	}
+}
+
+// findShape looks at a file's first row, and leaves the file at it.
+func (t *jsonTable) findShape(ctx context.Context, f *file) error {
+	for {
+		text := vector.Borrow(f.Head)
+		start := skipSpace(text, f.Start)
+		switch end := len(text) + 1; {
+		case start < len(text) && text[start] == '[':
+			f.Layout, f.Start, f.Line = asArray, start+1, f.Line+pieces.CountBreaks(text[:start])
+			return nil
+		case start < len(text):
+			end = endOfNested(text, start)
+			fallthrough
+		default:
+			if end <= len(text) || f.Ended {
+				// A first line that is cut short is not taken for the start of a longer row.
+				s := scanner{text: text[start:min(end, len(text))]}
+				if s.value(); s.fault == "" && strings.Contains(s.text, "\n") {
+					f.Layout = asSequence
+				}
+				return nil
+			}
+		}
+		if err := t.PeekMore(ctx, f); err != nil {
+			return err
+		}
+	}
+}
+
+func (t *jsonTable) describe(ctx context.Context) (err error) {
+	root := &seen{given: t.given, members: map[string]*seen{}}
+	var mu sync.Mutex
+	rows := &scan{jsonTable: t, columns: []*reading{{Reading: infer.Text()}}, whole: true, lenient: true}
+	t.sampled, err = t.Survey(ctx, func(*file) (func() pieces.Parser[shape], error) { return rows.newParser, nil }, func(batch *tuple.Batch) {
+		mu.Lock()
+		defer mu.Unlock()
+		var o observation
+		for i, row := range batch.Columns[0].Strings {
+			o.count, o.batch = 0, tuple.Batch{Len: 1, Position: batch.Position + uint64(i), Origin: func(int) diag.Place { return batch.Place(i) }}
+			t.observeRow(root, &o, row)
+		}
+	})
+	if err != nil {
+		return err
+	}
+	evidence := &infer.Evidence{Sampled: t.sampled}
+	var texts []*infer.Column
+	for _, member := range root.members {
+		if member.quoted != nil {
+			texts = append(texts, member.quoted)
+		}
+	}
+	if evidence.Gather(texts); t.Declared != nil {
+		return t.declare(root, evidence)
+	}
+	return t.infer(ctx, root, evidence)
+}
+
+func (t *jsonTable) observeRow(root *seen, o *observation, row string) {
+	eachEntry(row, func(name, value string) {
+		member := root.member(o, unquote(name, new(vector.Vector)))
+		if value[0] != '"' || !slices.Contains(t.nulls, unquote(value, new(vector.Vector))) {
+			member.observe(o, value, 1)
+		}
+	})
+}
+
+func (t *jsonTable) infer(ctx context.Context, root *seen, evidence *infer.Evidence) error {
+	place := diag.Place{File: t.Label}
+	if root.mixed {
+		return diag.Data(place, "the rows have more keys than the limit of %d", tuple.MaxFields)
+	}
+	if len(root.members) == 0 {
+		// Inference passes over bad rows, which may be why there are none.
+		if err := t.Check(ctx, (&scan{jsonTable: t, whole: true, columns: []*reading{{Reading: infer.Text()}}}).newParser); err != nil {
+			return err
+		}
+		return diag.Data(place, "there are no rows, and so no fields").WithHint("declare them: SOURCE name (field type, …) FROM …")
+	}
+	var row reading
+	row.decideMembers(root, evidence)
+	t.readings = row.members
+	return nil
+}
+
+func (t *jsonTable) declare(root *seen, evidence *infer.Evidence) error {
+	byName := map[string]*seen{}
+	for _, member := range root.ordered() {
+		byName[strings.ToLower(member.name)] = member
+	}
+	for _, field := range t.Declared {
+		member := byName[strings.ToLower(field.Name)]
+		if member == nil && field.Default == nil && len(root.members) > 0 {
+			t.Notice(fmt.Sprintf("%s has no key %s in its first rows; where it is missing it is read as NULL", t.Label, field.Name))
+		}
+		r, err := member.declare(field, t.given, evidence)
+		if err != nil {
+			return err
+		}
+		t.readings = append(t.readings, r)
+	}
+	return nil
+}
+
+func (t *jsonTable) Info() table.Info {
+	columns := make([]table.Column, len(t.readings))
+	for i, r := range t.readings {
+		columns[i] = r.Column
+	}
+	return t.Files.Info(columns)
+}
+
+// scan is one reading of a table.
+type scan struct {
+	*jsonTable
+	columns []*reading
+	keys    map[string]int
+	allKeys bool // a key that inference did not see is an error
+	whole   bool // the one column is each row's text
+	lenient bool
+}
+
+func (s *scan) columnOf(key string) int {
+	if s.Declared != nil {
+		key = strings.ToLower(key)
+	}
+	if column, known := s.keys[key]; known {
+		return column
+	} else if s.allKeys {
+		return unknown
+	}
+	return unwanted
+}
+
+func (t *jsonTable) Scan(_ context.Context, request table.Request) (table.Source, error) {
+	s := &scan{jsonTable: t, keys: map[string]int{}, allKeys: request.Star && t.Declared == nil, lenient: request.Fraction > 0}
+	wanted := map[string]int{}
+	for i, field := range request.Fields {
+		wanted[field.Name] = i
+	}
+	s.columns = make([]*reading, len(request.Fields))
+	for _, r := range t.readings {
+		key := r.key
+		if t.Declared != nil {
+			key = strings.ToLower(key)
+		}
+		s.keys[key] = unwanted
+		if i, ok := wanted[r.Name]; ok {
+			column := *r
+			column.Type, column.nulls = request.Fields[i].Type, t.nulls
+			s.keys[key], s.columns[i] = i, &column
+		}
+	}
+	return t.Source(s.newParser, request.Fraction), nil
+}

@@ -1,0 +1,288 @@
+package parquet
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	pq "github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/encoding"
+	meta "github.com/parquet-go/parquet-go/format"
+
+	"github.com/pql/pql/arrowio/files"
+	"github.com/pql/pql/arrowio/format"
+	"github.com/pql/pql/arrowio/records"
+	"github.com/pql/pql/internal/flow"
+	"github.com/pql/pql/internal/table"
+	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/tuple/vector"
+)
+
+// file is an open file whose footer has been read.
+type file struct {
+	*pq.File
+	input           *files.Input
+	columns, leaves []*node
+	match           *records.Match
+}
+
+func openFile(ctx context.Context, in *format.Inputs, index int) (*file, error) {
+	input, err := in.Open(ctx, index)
+	if err != nil {
+		return nil, err
+	}
+	f := &file{input: input}
+	if err = input.Spool(ctx, in.Scratch); err == nil {
+		err = records.Guard(input.Name, f.readFooter)
+	}
+	if err != nil {
+		return nil, errors.Join(err, input.Close())
+	}
+	return f, nil
+}
+
+func (f *file) readFooter() (err error) {
+	if f.File, err = pq.OpenFile(f.input.Exact(), f.input.Size, pq.SkipPageIndex(true), pq.SkipBloomFilters(true), pq.ReadBufferSize(16<<10)); err != nil {
+		return fmt.Errorf("it is cut short, damaged or no Parquet file: %w", err)
+	}
+	if f.columns, f.leaves, err = readSchema(f.Metadata().Schema); err != nil {
+		return err
+	}
+	rows := f.NumRows()
+	for _, group := range f.RowGroups() {
+		if rows -= group.NumRows(); group.NumRows() < 0 || len(group.ColumnChunks()) != len(f.leaves) {
+			return errors.New("a row group is damaged")
+		}
+	}
+	if rows != 0 && f.NumRows() != 0 { // some writers leave the total out
+		return errors.New("its row groups do not add up to its rows")
+	}
+	return nil
+}
+
+type parquetTable struct {
+	*format.Inputs
+	fields tuple.Schema
+	first  *file // until a scan takes it
+}
+
+// Open describes some Parquet files.
+func Open(ctx context.Context, in *format.Inputs) (_ format.Table, err error) {
+	t := &parquetTable{Inputs: in}
+	if t.first, err = openFile(ctx, in, 0); err != nil {
+		return nil, err
+	}
+	if t.fields, err = records.Fields(in, schemaOf(t.first.columns)); err != nil {
+		return nil, errors.Join(err, t.Close())
+	}
+	return t, nil
+}
+
+func (t *parquetTable) Info() table.Info {
+	info := t.Describe(table.Columns(t.fields))
+	info.HasStatistics = true
+	return info
+}
+
+func (t *parquetTable) Close() error {
+	if t.first == nil {
+		return nil
+	}
+	return t.first.input.Close()
+}
+
+func (t *parquetTable) Scan(_ context.Context, request table.Request) (table.Source, error) {
+	s := &source{Inputs: t.Inputs, matcher: records.Matcher{Inputs: t.Inputs, All: t.fields, Wanted: request.Fields}, bounds: request.Bounds, users: map[*file]int{}}
+	if s.opened, t.first = t.first, nil; s.opened != nil {
+		s.users[s.opened] = 1
+	}
+	return s, nil
+}
+
+// source gives each row group as a piece.
+type source struct {
+	*format.Inputs
+	matcher records.Matcher
+	bounds  []table.Bound
+
+	opened, current *file
+	index, group    int
+	row             int64 // in the file
+	position        uint64
+
+	mu    sync.Mutex
+	users map[*file]int
+}
+
+func (s *source) NewReader() flow.Reader[*tuple.Batch] { return &reader{source: s} }
+
+// use counts a file's users, and closes it after the last.
+func (s *source) use(f *file, change int) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.users[f] += change; s.users[f] > 0 {
+		return nil
+	}
+	delete(s.users, f)
+	return f.input.Close()
+}
+
+func (s *source) Close() (err error) {
+	for f := range s.users {
+		err = errors.Join(err, f.input.Close())
+	}
+	return err
+}
+
+func (s *source) nextFile(ctx context.Context) (err error) {
+	if s.current, s.opened = s.opened, nil; s.current == nil {
+		if s.current, err = openFile(ctx, s.Inputs, s.index); err != nil {
+			return err
+		}
+		err = s.use(s.current, 1)
+	}
+	s.index, s.group, s.row = s.index+1, 0, 0
+	if err == nil {
+		s.current.match, err = s.matcher.Match(s.current.input.Name, schemaOf(s.current.columns))
+	}
+	return err
+}
+
+// excludes reports whether a row group's statistics show that none of its rows is within a bound.
+func (f *file) excludes(group int, bound table.Bound) bool {
+	i := schemaOf(f.columns).Index(bound.Field.Name)
+	// Statistics say nothing of NaN.
+	if i < 0 || f.columns[i].children != nil || !f.columns[i].typ.Equal(bound.Field.Type) || bound.Field.Type.IsFloating() {
+		return false
+	}
+	leaf, chunk := &f.columns[i].leaf, &f.Metadata().RowGroups[group].Columns[f.columns[i].firstLeaf].MetaData
+	var ends [2]vector.Vector
+	for j, raw := range [][]byte{chunk.Statistics.MinValue, chunk.Statistics.MaxValue} {
+		var stored encoding.Values
+		switch raw = slices.Clone(raw); {
+		case chunk.Type == meta.Int32 && len(raw) == 4:
+			stored = encoding.Int32ValuesFromBytes(raw)
+		case chunk.Type == meta.Int64 && len(raw) == 8:
+			stored = encoding.Int64ValuesFromBytes(raw)
+		case chunk.Type == meta.ByteArray && raw != nil && leaf.typ.Class() == vector.String:
+			stored = encoding.ByteArrayValues(raw, []uint32{0, uint32(len(raw))})
+		default:
+			return false
+		}
+		if leaf.decode(&ends[j], &stored, 0, 1) != nil {
+			return false
+		}
+	}
+	return bound.Excludes(&ends[0], &ends[1])
+}
+
+type reader struct {
+	source   *source
+	file     *file
+	group    pq.RowGroup
+	row      int64
+	position uint64
+	adapter  records.Adapter
+	assembler
+}
+
+func (r *reader) Claim(ctx context.Context, _ int) (claimed bool, err error) {
+	for s := r.source; !claimed && err == nil; err = cmp.Or(err, ctx.Err()) {
+		switch f := s.current; {
+		case f == nil && s.index == len(s.Entries):
+			return false, nil
+		case f == nil:
+			err = s.nextFile(ctx)
+		case s.group == len(f.RowGroups()):
+			err, s.current = s.use(f, -1), nil
+		default:
+			r.file, r.group, r.row, r.position = f, f.RowGroups()[s.group], s.row, s.position
+			if claimed = !slices.ContainsFunc(s.bounds, func(bound table.Bound) bool { return f.excludes(s.group, bound) }); claimed {
+				err = s.use(f, 1)
+			}
+			s.group, s.row, s.position = s.group+1, s.row+r.group.NumRows(), s.position+uint64(r.group.NumRows())
+		}
+	}
+	return claimed, err
+}
+
+func (r *reader) Read(_ context.Context, emit func(*tuple.Batch) error) (err error) {
+	name := r.file.input.Name
+	defer func() {
+		for i := range r.cursors {
+			err = cmp.Or(err, records.Guard(name, r.cursors[i].close))
+		}
+		err = cmp.Or(err, r.source.use(r.file, -1))
+	}()
+	r.adapter.Use(r.file.match)
+	r.cursors = vector.Resized(r.cursors, len(r.file.leaves))
+	err = r.eachLeaf(func(_ *node, leaf int) error {
+		r.cursors[leaf].node, r.cursors[leaf].pages = r.file.leaves[leaf], r.group.ColumnChunks()[leaf].Pages()
+		return nil
+	})
+	for done := int64(0); done < r.group.NumRows() && err == nil; done += int64(r.adapter.In.Len) {
+		var batch *tuple.Batch
+		if err = r.fill(int(min(tuple.BatchRows, r.group.NumRows()-done))); err != nil {
+			return err
+		}
+		if batch, err = r.adapter.Adapt(name, r.row+done, r.position+uint64(done)); err == nil {
+			err = emit(batch)
+		}
+	}
+	if err != nil || r.group.NumRows() == 0 {
+		return err
+	}
+	return r.eachLeaf(func(_ *node, leaf int) error {
+		if left, err := r.cursors[leaf].left(); left == 0 {
+			return err
+		}
+		return errors.New("it has more values than its row group has rows")
+	})
+}
+
+// eachColumn calls do with each column that is read, and blames that column for a failure.
+func (r *reader) eachColumn(do func(i int, column *node) error) error {
+	return records.Guard(r.file.input.Name, func() error {
+		for i, index := range r.file.match.Columns {
+			if err := do(i, r.file.columns[index]); err != nil {
+				return fmt.Errorf("in the field %s, %w", r.file.columns[index].name, err)
+			}
+		}
+		return nil
+	})
+}
+
+func (r *reader) eachLeaf(do func(column *node, leaf int) error) error {
+	return r.eachColumn(func(_ int, column *node) (err error) {
+		for leaf := column.firstLeaf; leaf < column.endLeaf && err == nil; leaf++ {
+			err = do(column, leaf)
+		}
+		return err
+	})
+}
+
+// fill reads up to n rows. It stops at the end of any flat column's page, so that strings can point into pages.
+func (r *reader) fill(n int) error {
+	err := r.eachLeaf(func(column *node, leaf int) error {
+		left, err := r.cursors[leaf].left()
+		if err == nil && left == 0 {
+			return errTooFew
+		}
+		if column.children == nil {
+			n = min(n, left)
+		}
+		return err
+	})
+	if r.adapter.In.Len = n; err != nil {
+		return err
+	}
+	return r.eachColumn(func(i int, column *node) error {
+		if column.children != nil {
+			return r.readNested(r.adapter.In.Columns[i], column, n)
+		}
+		return r.cursors[column.firstLeaf].readFlat(r.adapter.In.Columns[i], n)
+	})
+}

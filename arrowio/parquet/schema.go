@@ -1,0 +1,195 @@
+// Package parquet reads and writes Parquet files, by column and page.
+package parquet
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/parquet-go/parquet-go/deprecated"
+	meta "github.com/parquet-go/parquet-go/format"
+
+	"github.com/pql/pql/tuple"
+)
+
+// node is a column of a file, or a part of one: a leaf, a struct, or a list with one child.
+type node struct {
+	name     string
+	typ      tuple.Type
+	children []*node
+	isList   bool
+	// defined is the definition level at which it is not NULL. A list has elements one above that,
+	// and repeats is the repetition level of all but its first.
+	defined, repeats byte
+	// The node's leaves are those from firstLeaf up to endLeaf.
+	firstLeaf, endLeaf int
+	leaf               leafType
+}
+
+const maxDepth = 100
+
+// schemaReader walks the elements of a file's schema, which are listed parents first.
+type schemaReader struct {
+	elements []meta.SchemaElement
+	leaves   []*node
+}
+
+func readSchema(elements []meta.SchemaElement) (columns, leaves []*node, err error) {
+	r := &schemaReader{elements: elements[1:]}
+	columns, err = r.fields(int(elements[0].NumChildren.V), 0, 0, 0)
+	return columns, r.leaves, err
+}
+
+func (r *schemaReader) fields(count, depth int, defined, repeats byte) (nodes []*node, err error) {
+	for range count {
+		if len(r.elements) == 0 || depth > maxDepth {
+			return nil, errors.New("its schema is damaged, or nests too deep")
+		}
+		element, n := &r.elements[0], (*node)(nil)
+		r.elements = r.elements[1:]
+		switch element.RepetitionType.V {
+		case meta.Repeated:
+			if n, err = r.value(element, depth, defined+1, repeats+1); err == nil {
+				n = listOf(n, defined, repeats+1)
+			}
+		case meta.Optional:
+			n, err = r.value(element, depth, defined+1, repeats)
+		default:
+			n, err = r.value(element, depth, defined, repeats)
+		}
+		if err != nil {
+			return nil, err
+		}
+		nodes = append(nodes, n)
+	}
+	return nodes, nil
+}
+
+func listOf(element *node, defined, repeats byte) *node {
+	return &node{
+		name: element.name, typ: tuple.ListOf(element.typ), children: []*node{element}, isList: true,
+		defined: defined, repeats: repeats, firstLeaf: element.firstLeaf, endLeaf: element.endLeaf,
+	}
+}
+
+func (r *schemaReader) value(element *meta.SchemaElement, depth int, defined, repeats byte) (_ *node, err error) {
+	n := &node{name: element.Name, defined: defined, repeats: repeats, firstLeaf: len(r.leaves)}
+	if element.NumChildren.V <= 0 {
+		if !element.Type.Valid {
+			return nil, fmt.Errorf("the field %s has no type", element.Name)
+		}
+		n.leaf, r.leaves = leafTypeOf(element), append(r.leaves, n)
+		n.typ, n.endLeaf = n.leaf.typ, len(r.leaves)
+		return n, nil
+	}
+	if n.children, err = r.fields(int(element.NumChildren.V), depth+1, defined, repeats); err != nil {
+		return nil, err
+	}
+	n.endLeaf, n.typ = len(r.leaves), tuple.StructOf(schemaOf(n.children))
+	_, isList := element.LogicalType.Value.(*meta.ListType)
+	_, isMap := element.LogicalType.Value.(*meta.MapType)
+	if converted := element.ConvertedType; converted.Valid {
+		isList, isMap = isList || converted.V == deprecated.List, isMap || converted.V == deprecated.Map
+	}
+	inner := n.children[0]
+	if !isList && !isMap || len(n.children) > 1 || !inner.isList || inner.defined != defined {
+		return n, nil
+	}
+	// The repeated field inside is the list. Unless an old writer made it the element, it wraps that.
+	entry := inner.children[0]
+	if len(entry.children) == 1 && !entry.isList && entry.name != "array" && entry.name != n.name+"_tuple" {
+		entry = entry.children[0]
+	}
+	list := listOf(entry, defined, inner.repeats)
+	if list.name = n.name; isMap && len(entry.children) == 2 && !entry.isList {
+		list.typ.Other = arrow.MapOf(entry.children[0].typ.Arrow(), entry.children[1].typ.Arrow())
+	}
+	return list, nil
+}
+
+func schemaOf(nodes []*node) tuple.Schema {
+	schema := make(tuple.Schema, len(nodes))
+	for i, n := range nodes {
+		schema[i] = tuple.Field{Name: n.name, Type: n.typ}
+	}
+	return schema
+}
+
+// leafType is how a leaf's stored values are read.
+type leafType struct {
+	typ      tuple.Type
+	unit     int64 // nanoseconds, of a timestamp
+	unsigned bool
+	isUUID   bool
+	unknown  string // the reason, if it cannot be read
+}
+
+var timeTypes = map[int64]arrow.DataType{1e6: arrow.FixedWidthTypes.Time32ms, 1e3: arrow.FixedWidthTypes.Time64us, 1: arrow.FixedWidthTypes.Time64ns}
+
+func other(dt arrow.DataType) tuple.Type { return tuple.Type{Kind: tuple.KindOther, Other: dt} }
+
+func nanoseconds(unit meta.TimeUnit) int64 {
+	switch unit.Value.(type) {
+	case *meta.MilliSeconds:
+		return 1e6
+	case *meta.MicroSeconds:
+		return 1e3
+	}
+	return 1
+}
+
+// logicalType returns an element's annotation, spelling an old one the new way.
+func logicalType(e *meta.SchemaElement) meta.LogicalTypeValue {
+	if e.LogicalType.Value != nil || !e.ConvertedType.Valid {
+		return e.LogicalType.Value
+	}
+	millis, micros := meta.TimeUnit{Value: &meta.MilliSeconds{}}, meta.TimeUnit{Value: &meta.MicroSeconds{}}
+	return map[deprecated.ConvertedType]meta.LogicalTypeValue{
+		deprecated.UTF8: &meta.StringType{}, deprecated.Enum: &meta.StringType{}, deprecated.Json: &meta.StringType{},
+		deprecated.Decimal: &meta.DecimalType{Scale: e.Scale.V, Precision: e.Precision.V}, deprecated.Date: &meta.DateType{},
+		deprecated.TimeMillis: &meta.TimeType{Unit: millis}, deprecated.TimeMicros: &meta.TimeType{Unit: micros},
+		deprecated.TimestampMillis: &meta.TimestampType{IsAdjustedToUTC: true, Unit: millis},
+		deprecated.TimestampMicros: &meta.TimestampType{IsAdjustedToUTC: true, Unit: micros},
+		deprecated.Uint32:          &meta.IntType{BitWidth: 32}, deprecated.Uint64: &meta.IntType{BitWidth: 64},
+	}[e.ConvertedType.V]
+}
+
+func leafTypeOf(e *meta.SchemaElement) leafType {
+	switch logical := logicalType(e).(type) {
+	case *meta.StringType, *meta.EnumType, *meta.JsonType:
+		return leafType{typ: tuple.String}
+	case *meta.UUIDType:
+		return leafType{typ: tuple.String, isUUID: true}
+	case *meta.Float16Type:
+		return leafType{typ: tuple.Float}
+	case *meta.DateType:
+		return leafType{typ: tuple.Date}
+	case *meta.DecimalType:
+		if t, err := tuple.TypeNamed("decimal", int(logical.Precision), int(logical.Scale)); err == nil {
+			return leafType{typ: t}
+		}
+		return leafType{typ: tuple.Bytes, unknown: fmt.Sprintf("decimal(%d, %d) has more digits than PQL holds", logical.Precision, logical.Scale)}
+	case *meta.TimeType:
+		return leafType{typ: other(timeTypes[nanoseconds(logical.Unit)])}
+	case *meta.TimestampType:
+		if logical.IsAdjustedToUTC {
+			return leafType{typ: tuple.TimestampTZ, unit: nanoseconds(logical.Unit)}
+		}
+		return leafType{typ: tuple.Timestamp, unit: nanoseconds(logical.Unit)}
+	case *meta.IntType:
+		if !logical.IsSigned && logical.BitWidth == 32 {
+			return leafType{typ: tuple.Long, unsigned: true}
+		} else if !logical.IsSigned && logical.BitWidth == 64 {
+			return leafType{typ: tuple.Decimal(20, 0), unsigned: true}
+		}
+	case *meta.NullType:
+		return leafType{typ: tuple.Null}
+	}
+	if e.Type.V == meta.FixedLenByteArray && e.ConvertedType.Valid && e.ConvertedType.V == deprecated.Interval {
+		return leafType{typ: tuple.Interval}
+	}
+	return leafType{typ: map[meta.Type]tuple.Type{
+		meta.Boolean: tuple.Bool, meta.Int32: tuple.Int, meta.Int64: tuple.Long, meta.Int96: tuple.Timestamp, meta.Float: tuple.Float,
+		meta.Double: tuple.Double, meta.ByteArray: tuple.Bytes, meta.FixedLenByteArray: other(&arrow.FixedSizeBinaryType{ByteWidth: int(e.TypeLength.V)}),
+	}[e.Type.V]}
+}

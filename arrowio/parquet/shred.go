@@ -1,0 +1,208 @@
+package parquet
+
+import (
+	"encoding/binary"
+	"reflect"
+
+	"github.com/apache/arrow/go/v17/arrow"
+	pq "github.com/parquet-go/parquet-go"
+
+	"github.com/pql/pql/internal/scalar"
+	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/tuple/diag"
+	"github.com/pql/pql/tuple/vector"
+)
+
+// group is a pq.Group that keeps its fields in order.
+type group struct {
+	pq.Group
+	fields []pq.Field
+}
+
+func (g group) Fields() []pq.Field { return g.fields }
+
+type field struct {
+	pq.Node
+	name string
+}
+
+func (f field) Name() string                    { return f.name }
+func (field) Value(reflect.Value) reflect.Value { return reflect.Value{} } // no Go value is ever taken apart
+
+// groupOf returns the node of some fields. encode may choose the encoding of each flat one.
+func groupOf(fields tuple.Schema, encode func(i int, leaf pq.Node) pq.Node) (pq.Node, error) {
+	g := group{Group: pq.Group{}}
+	for i, each := range fields {
+		n, err := nodeOf(each.Name, each.Type)
+		if err != nil {
+			return nil, err
+		}
+		if encode != nil && n.Leaf() {
+			n = encode(i, n)
+		}
+		g.Group[each.Name] = pq.Optional(n)
+		g.fields = append(g.fields, field{g.Group[each.Name], each.Name})
+	}
+	return g, nil
+}
+
+var scalarNodes = map[tuple.Kind]func() pq.Node{
+	tuple.KindNull: pq.String, tuple.KindString: pq.String, tuple.KindDate: pq.Date,
+	tuple.KindBool:        func() pq.Node { return pq.Leaf(pq.BooleanType) },
+	tuple.KindInt:         func() pq.Node { return pq.Int(32) },
+	tuple.KindLong:        func() pq.Node { return pq.Int(64) },
+	tuple.KindFloat:       func() pq.Node { return pq.Leaf(pq.FloatType) },
+	tuple.KindDouble:      func() pq.Node { return pq.Leaf(pq.DoubleType) },
+	tuple.KindBytes:       func() pq.Node { return pq.Leaf(pq.ByteArrayType) },
+	tuple.KindTimestamp:   func() pq.Node { return pq.TimestampAdjusted(pq.Microsecond, false) },
+	tuple.KindTimestampTZ: func() pq.Node { return pq.TimestampAdjusted(pq.Microsecond, true) },
+}
+
+// longDigits is the most digits of a decimal that is stored in 64 bits.
+const longDigits = 18
+
+func nodeOf(name string, t tuple.Type) (pq.Node, error) {
+	switch dt := t.Other.(type) {
+	case nil:
+		if t.Kind == tuple.KindDecimal && t.Precision <= longDigits {
+			return pq.Decimal(t.Scale, t.Precision, pq.Int64Type), nil
+		} else if t.Kind == tuple.KindDecimal {
+			return pq.Decimal(t.Scale, t.Precision, pq.FixedLenByteArrayType(16)), nil
+		} else if newNode := scalarNodes[t.Kind]; newNode != nil {
+			return newNode(), nil
+		}
+	case *arrow.MapType:
+		key, err := nodeOf(name, tuple.TypeOf(dt.KeyType()))
+		if err != nil {
+			return nil, err
+		}
+		value, err := nodeOf(name, tuple.TypeOf(dt.ItemType()))
+		return pq.Map(key, pq.Optional(value)), err
+	case arrow.ListLikeType:
+		element, err := nodeOf(name, tuple.TypeOf(dt.Elem()))
+		return pq.List(pq.Optional(element)), err
+	case *arrow.StructType:
+		if members, _ := t.Members(); len(members) > 0 {
+			return groupOf(members, nil)
+		}
+	case *arrow.FixedSizeBinaryType:
+		return pq.Leaf(pq.FixedLenByteArrayType(dt.ByteWidth)), nil
+	case *arrow.Time32Type:
+		return pq.TimeAdjusted(pq.Millisecond, false), nil
+	case *arrow.Time64Type:
+		return pq.TimeAdjusted(map[arrow.TimeUnit]pq.TimeUnit{arrow.Microsecond: pq.Microsecond, arrow.Nanosecond: pq.Nanosecond}[dt.Unit], false), nil
+	}
+	return nil, diag.New(diag.ErrQuery, "Parquet cannot hold the field %s, of type %s", name, t).WithHint("cast it to string, or write an Arrow file")
+}
+
+// slot is one value of a leaf to come: a row of the vector at hand, or -1 if a parent is NULL or empty.
+type slot struct {
+	row              int32
+	defined, repeats byte
+}
+
+// shredder takes columns apart into the values and levels of their leaves.
+type shredder struct {
+	writers []*pq.ColumnWriter
+	leaf    int
+	slots   []slot
+	values  []pq.Value
+	room    vector.Vector
+}
+
+func (s *shredder) write(fields tuple.Schema, batch *tuple.Batch) (err error) {
+	s.leaf, s.slots = 0, vector.Resized(s.slots, batch.Len)
+	for i := 0; i < len(fields) && err == nil; i++ {
+		for row := range s.slots {
+			s.slots[row] = slot{row: int32(row)}
+		}
+		err = s.shred(fields[i].Type, batch.Columns[i], s.slots, 0, true)
+	}
+	return err
+}
+
+// shred changes the slots that it is given.
+func (s *shredder) shred(t tuple.Type, v *vector.Vector, slots []slot, depth byte, optional bool) (err error) {
+	for i := 0; i < len(slots) && optional; i++ {
+		if at := &slots[i]; at.row < 0 || v.IsNull(int(at.row)) {
+			at.row = -1
+		} else {
+			at.defined++
+		}
+	}
+	_, isMap := t.Other.(*arrow.MapType)
+	if element, ok := t.Element(); ok {
+		elements, offsets := tuple.UnpackList(element, v)
+		var inner []slot
+		for _, at := range slots {
+			if at.row < 0 || offsets[at.row] == offsets[at.row+1] {
+				inner = append(inner, slot{-1, at.defined, at.repeats})
+				continue
+			}
+			for row := offsets[at.row]; row < offsets[at.row+1]; row, at.repeats = row+1, depth+1 {
+				inner = append(inner, slot{row, at.defined + 1, at.repeats})
+			}
+		}
+		if isMap {
+			return s.shredMembers(element, elements, inner, depth+1, false)
+		}
+		return s.shred(element, elements, inner, depth+1, true)
+	}
+	if _, ok := t.Members(); ok {
+		return s.shredMembers(t, v, slots, depth, true)
+	}
+	s.values = vector.Resized(s.values, len(slots))
+	s.room.Reset(vector.String, 0)
+	for i, at := range slots {
+		var value pq.Value
+		if at.row >= 0 {
+			value = s.valueOf(&t, v, int(at.row))
+		}
+		s.values[i] = value.Level(int(at.repeats), int(at.defined), s.leaf)
+	}
+	_, err = s.writers[s.leaf].WriteRowValues(s.values)
+	s.leaf++
+	return err
+}
+
+func (s *shredder) shredMembers(t tuple.Type, v *vector.Vector, slots []slot, depth byte, firstOptional bool) (err error) {
+	members, _ := t.Members()
+	for i, column := range tuple.UnpackStruct(members, v) {
+		if err = s.shred(members[i].Type, column, append([]slot(nil), slots...), depth, i > 0 || firstOptional); err != nil {
+			break
+		}
+	}
+	return err
+}
+
+func (s *shredder) valueOf(t *tuple.Type, v *vector.Vector, i int) pq.Value {
+	switch t.Kind {
+	case tuple.KindString, tuple.KindBytes:
+		return pq.ByteArrayValue(vector.BorrowBytes(v.Strings[i]))
+	case tuple.KindLong, tuple.KindTimestamp, tuple.KindTimestampTZ:
+		return pq.Int64Value(v.Ints[i])
+	case tuple.KindInt, tuple.KindDate:
+		return pq.Int32Value(int32(v.Ints[i]))
+	case tuple.KindBool:
+		return pq.BooleanValue(v.Ints[i] != 0)
+	case tuple.KindFloat:
+		return pq.FloatValue(float32(v.Floats[i]))
+	case tuple.KindDouble:
+		return pq.DoubleValue(v.Floats[i])
+	case tuple.KindDecimal:
+		if small, _ := scalar.Narrow(v.Wides[i]); t.Precision <= longDigits {
+			return pq.Int64Value(small)
+		}
+		raw := binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(s.room.Room(16), uint64(v.Wides[i].HighBits())), v.Wides[i].LowBits())
+		return pq.FixedLenByteArrayValue(vector.BorrowBytes(s.room.Keep(raw)))
+	default:
+	}
+	raw := vector.BorrowBytes(v.Strings[i])
+	switch dt := t.Other.(type) {
+	case *arrow.Time32Type:
+		return pq.Int32Value(int32(binary.LittleEndian.Uint32(raw)) * int32(dt.Unit.Multiplier().Milliseconds()))
+	case *arrow.Time64Type:
+		return pq.Int64Value(int64(binary.LittleEndian.Uint64(raw)))
+	}
+	return pq.FixedLenByteArrayValue(raw)
+}

@@ -1,0 +1,156 @@
+package parquet
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"unicode/utf8"
+
+	"github.com/apache/arrow/go/v17/arrow/decimal128"
+	"github.com/apache/arrow/go/v17/arrow/float16"
+	"github.com/parquet-go/parquet-go/encoding"
+
+	"github.com/pql/pql/internal/scalar"
+	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/tuple/vector"
+)
+
+var errMismatch = errors.New("its stored values do not match its type")
+
+// decode makes out n stored values, from the given one on. Strings point into them.
+func (l *leafType) decode(out *vector.Vector, stored *encoding.Values, from, n int) error {
+	if l.unknown != "" {
+		return errors.New(l.unknown)
+	}
+	out.Reset(l.typ.Class(), n)
+	switch kind := stored.Kind(); {
+	case n == 0:
+	case kind == encoding.ByteArray || kind == encoding.FixedLenByteArray || l.typ.Kind == tuple.KindOther:
+		return l.decodeBytes(out, stored, from)
+	case kind == encoding.Int32:
+		return decodeIntegers(l, out, stored.Int32()[from:from+n], 1<<32-1)
+	case kind == encoding.Int64:
+		return decodeIntegers(l, out, stored.Int64()[from:from+n], 1<<64-1)
+	case kind == encoding.Double && out.Class() == vector.Float:
+		copy(out.Floats, stored.Double()[from:from+n])
+	case kind == encoding.Float && out.Class() == vector.Float:
+		for i, value := range stored.Float()[from : from+n] {
+			out.Floats[i] = float64(value)
+		}
+	case kind == encoding.Boolean && l.typ.Kind == tuple.KindBool:
+		for i, bits := 0, stored.Boolean(); i < n; i++ {
+			out.Ints[i] = int64(bits[(from+i)/8] >> ((from + i) % 8) & 1)
+		}
+	case kind == encoding.Int96 && l.typ.Kind == tuple.KindTimestamp:
+		const julian1970 = 2_440_588
+		for i, value := range stored.Int96()[from : from+n] {
+			nanos, days := int64(value[0])|int64(value[1])<<32, int64(int32(value[2]))-julian1970
+			if out.Ints[i] = days*scalar.Day + nanos/1000; nanos%1000 != 0 || max(days, -days) > tuple.MaxDays {
+				return errors.New("a timestamp is out of range, or has digits below a microsecond")
+			}
+		}
+	default:
+		return errMismatch
+	}
+	return nil
+}
+
+func decodeIntegers[T int32 | int64](l *leafType, out *vector.Vector, values []T, unsignedMask uint64) error {
+	switch {
+	case out.Class() == vector.Wide:
+		for i, value := range values {
+			if out.Wides[i] = scalar.Widen(int64(value)); l.unsigned {
+				out.Wides[i] = decimal128.FromU64(uint64(value) & unsignedMask)
+			}
+		}
+		return nil
+	case out.Class() != vector.Int:
+		return errMismatch
+	case !l.unsigned:
+		unsignedMask = 1<<64 - 1
+	}
+	for i, value := range values {
+		out.Ints[i] = int64(uint64(value) & unsignedMask)
+	}
+	switch {
+	case l.unit > 0:
+		return tuple.ToMicros(out, l.unit)
+	case l.typ.Kind == tuple.KindDate:
+		return tuple.Rescale(out, 1, 1, tuple.MaxDays)
+	}
+	return nil
+}
+
+func (l *leafType) decodeBytes(out *vector.Vector, stored *encoding.Values, from int) error {
+	texts := out
+	if out.Class() != vector.String {
+		texts = vector.New(vector.String, out.Len())
+	}
+	data, offsets := stored.Data()
+	all, width := vector.Borrow(data), 4
+	switch stored.Kind() {
+	case encoding.FixedLenByteArray:
+		_, width = stored.FixedLenByteArray()
+	case encoding.Int64:
+		width = 8
+	case encoding.ByteArray:
+		offsets, width = offsets[from:from+out.Len()+1], -1
+		for i := range texts.Strings {
+			texts.Strings[i] = all[offsets[i]:offsets[i+1]]
+		}
+	default:
+	}
+	for i := 0; i < out.Len() && width >= 0; i++ {
+		texts.Strings[i] = all[(from+i)*width : (from+i+1)*width]
+	}
+	if l.typ.Kind == tuple.KindString && !l.isUUID {
+		if width < 0 && isASCII(all[offsets[0]:offsets[out.Len()]]) {
+			return nil
+		}
+		return tuple.CheckUTF8(out)
+	}
+	for i := 0; i < out.Len() && (texts != out || l.isUUID); i++ {
+		if !l.convertBytes(out, i, vector.BorrowBytes(texts.Strings[i])) {
+			return errMismatch
+		}
+	}
+	return nil
+}
+
+func isASCII(text string) bool {
+	var all uint64
+	for ; len(text) >= 8; text = text[8:] {
+		all |= binary.LittleEndian.Uint64(vector.BorrowBytes(text))
+	}
+	for i := range len(text) {
+		all |= uint64(text[i])
+	}
+	return all&(utf8.RuneSelf*0x0101010101010101) == 0
+}
+
+func (l *leafType) convertBytes(out *vector.Vector, i int, raw []byte) (ok bool) {
+	le := binary.LittleEndian
+	switch {
+	case l.isUUID && len(raw) == 16:
+		out.Strings[i] = out.Keep(fmt.Appendf(out.Room(36), "%x-%x-%x-%x-%x", raw[:4], raw[4:6], raw[6:8], raw[8:10], raw[10:]))
+	case l.typ.Kind == tuple.KindFloat && len(raw) == 2:
+		out.Floats[i] = float64(float16.FromLEBytes(raw).Float32())
+	case l.typ.Kind == tuple.KindInterval && len(raw) == 12:
+		days := int64(int32(le.Uint32(raw[4:])))
+		out.Wides[i], ok = scalar.MakeInterval(int64(int32(le.Uint32(raw))), days*scalar.Day+int64(le.Uint32(raw[8:]))*scalar.Millisecond)
+		return ok && max(days, -days) < tuple.MaxDays
+	case l.typ.Kind == tuple.KindDecimal && len(raw) > 0:
+		high := int64(int8(raw[0]) >> 7)
+		low := uint64(high)
+		for _, digit := range raw {
+			if high>>55 != high>>63 {
+				return false
+			}
+			high, low = high<<8|int64(low>>56), low<<8|uint64(digit)
+		}
+		out.Wides[i] = decimal128.New(high, low)
+	default:
+		return false
+	}
+	return true
+}

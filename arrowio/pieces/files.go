@@ -1,0 +1,168 @@
+package pieces
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"sync"
+
+	"github.com/pql/pql/arrowio/files"
+	"github.com/pql/pql/arrowio/format"
+	"github.com/pql/pql/internal/flow"
+	"github.com/pql/pql/internal/option"
+	"github.com/pql/pql/internal/table"
+	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/tuple/diag"
+)
+
+// headBytes is how much of a file is read to find its layout and types.
+const headBytes = 64 << 10
+
+// Files is the text files of one table. L is what their format learns from the start of each.
+type Files[L any] struct {
+	*format.Inputs
+	encoding   files.Encoding
+	readHeader func(context.Context, *File[L]) error
+	seekable   bool
+	rowBytes   int
+
+	mu      sync.Mutex
+	streams map[int]*File[L] // files that cannot be opened again, until a scan takes them
+}
+
+// ReadEncoding reads the encoding option.
+func ReadEncoding(r *option.Reader) files.Encoding {
+	encoding, err := files.EncodingNamed(r.String("encoding", ""))
+	if err != nil {
+		r.Fail("encoding", "%v", err)
+	}
+	return encoding
+}
+
+// NewFiles returns the files of a table. readHeader sets a file's Layout, and moves its Start and Line to its first row.
+func NewFiles[L any](in *format.Inputs, encoding files.Encoding, readHeader func(context.Context, *File[L]) error) *Files[L] {
+	return &Files[L]{Inputs: in, encoding: encoding, readHeader: readHeader, seekable: in.Rereadable(), streams: map[int]*File[L]{}}
+}
+
+// Described returns t, or if describing it failed, closes it.
+func (*Files[L]) Described(t format.Table, err error) (format.Table, error) {
+	if err != nil {
+		return nil, errors.Join(err, t.Close())
+	}
+	return t, nil
+}
+
+// Info describes a table of these files with the given columns.
+func (f *Files[L]) Info(columns []table.Column) table.Info {
+	info := f.Describe(columns)
+	info.CanSample = f.seekable
+	return info
+}
+
+// Close closes the streams that no scan took.
+func (f *Files[L]) Close() (err error) {
+	for _, file := range f.streams {
+		err = errors.Join(err, file.Close())
+	}
+	return err
+}
+
+func (f *Files[L]) open(ctx context.Context, index int) (*File[L], error) {
+	if !f.Entries[index].IsRegular() {
+		f.mu.Lock()
+		file := f.streams[index]
+		delete(f.streams, index)
+		f.mu.Unlock()
+		if file != nil {
+			return file, nil
+		}
+	}
+	in, err := f.Open(ctx, index)
+	if err != nil {
+		return nil, err
+	}
+	file := &File[L]{Input: in, Line: 1}
+	if err = in.PeekText(ctx, min(headBytes, f.PieceBytes), f.encoding); err == nil {
+		if bytes.HasPrefix(in.Head, []byte(files.ByteOrderMark)) {
+			file.Start = len(files.ByteOrderMark)
+		}
+		err = f.readHeader(ctx, file)
+	}
+	if err != nil {
+		return nil, errors.Join(err, in.Close())
+	}
+	return file, nil
+}
+
+// PeekMore extends a file's head, which does not hold a whole row yet.
+func (f *Files[L]) PeekMore(ctx context.Context, file *File[L]) error {
+	if len(file.Head)-file.Start > f.MaxRow {
+		return rowTooLarge(file.Place(), file.Head[file.Start:], f.MaxRow)
+	}
+	return file.Peek(ctx, min(4*len(file.Head), file.Start+f.MaxRow+1))
+}
+
+func skipBadRow(*diag.Error, string) error { return nil }
+
+// Survey gives observe the good rows at the start of the first files, or all rows if inference is to
+// be whole, and reports whether there may be others. observe may be called by several workers at once.
+// parsers is told of each of those first files, and returns what makes its parsers, or nil to pass over it.
+func (f *Files[L]) Survey(ctx context.Context, parsers func(*File[L]) (func() Parser[L], error), observe func(*tuple.Batch)) (sampled bool, err error) {
+	var newParser func() Parser[L]
+	seen, rows := 0, 0
+	take := func(batch *tuple.Batch) error {
+		observe(batch)
+		return nil
+	}
+	for index := 0; index < len(f.Entries) && !sampled; index++ {
+		if sampled = seen >= headBytes && newParser != nil; sampled {
+			break
+		}
+		file, err := f.open(ctx, index)
+		if err != nil {
+			return false, err
+		}
+		forFile, err := parsers(file)
+		if err == nil && forFile != nil {
+			newParser = forFile
+			parser := newParser()
+			parser.Split(file, file.Head[file.Start:], file.Ended)
+			err = parser.Parse(Rows{file.Line, uint64(seen), skipBadRow}, func(batch *tuple.Batch) error {
+				rows += batch.Len
+				return take(batch)
+			})
+		}
+		f.seekable, sampled, seen = f.seekable && (file.At != nil || len(file.Head) == 0), !file.Ended, seen+len(file.Head)-file.Start
+		if f.Entries[index].IsRegular() {
+			err = cmp.Or(err, file.Close())
+		} else {
+			f.streams[index] = file
+		}
+		if err != nil {
+			return false, err
+		}
+	}
+	if f.rowBytes = seen / max(rows, 1); !sampled || !f.InferWhole || !f.Rereadable() || newParser == nil {
+		return sampled, nil
+	}
+	all := &source[L]{Files: f, newParser: newParser, reject: skipBadRow}
+	return false, flow.Run(ctx, f.Workers, all, flow.Each[*tuple.Batch](func(_ context.Context, batch *tuple.Batch) error { return take(batch) }))
+}
+
+// Check returns the first fault in the rows.
+func (f *Files[L]) Check(ctx context.Context, newParser func() Parser[L]) error {
+	return flow.Run(ctx, f.Workers, f.Source(newParser, 0), flow.Discard[*tuple.Batch]())
+}
+
+// Source returns the rows of all the files, or about a fraction of them if that is not zero.
+func (f *Files[L]) Source(newParser func() Parser[L], fraction float64) table.Source {
+	if fraction > 0 {
+		return f.sample(newParser, fraction)
+	}
+	s := &source[L]{Files: f, newParser: newParser, reject: func(cause *diag.Error, _ string) error { return cause }}
+	if f.Rejects != nil {
+		s.rejects = flow.NewQueue(f.PieceBytes, f.Rejects)
+	}
+	return s
+}

@@ -1,0 +1,49 @@
+package planner
+
+import (
+	"strings"
+
+	"github.com/pql/pql/internal/expr"
+	"github.com/pql/pql/internal/table"
+)
+
+// boundScans tells a scan of the comparisons with constants in the filter above it, so that it can
+// skip the parts of a file whose statistics rule them out. The filter stays.
+func boundScans(root *Node) (changed bool) {
+	Walk(root, func(place *Node) {
+		filter, ok := (*place).(*Filter)
+		if !ok {
+			return
+		}
+		scan, ok := filter.Input.(*Scan)
+		if !ok || !scan.Table.Info().HasStatistics {
+			return
+		}
+		for _, condition := range filter.Condition.Conjuncts() {
+			if bound, ok := boundOf(condition, scan.Fields); ok {
+				scan.Bounds, changed = append(scan.Bounds, bound), true
+			}
+		}
+	})
+	return changed
+}
+
+func boundOf(condition *expr.Expr, fields []table.Column) (bound table.Bound, ok bool) {
+	name := condition.Name
+	if condition.Op != expr.OpCall || len(condition.Args) != 2 || name == "" || strings.Trim(name, "<=>") != "" {
+		return bound, false
+	}
+	column, constant := condition.Args[0], condition.Args[1]
+	bound.Below, bound.Equal, bound.Above = strings.Contains(name, "<"), strings.Contains(name, "="), strings.Contains(name, ">")
+	if column.Op == expr.OpConstant {
+		column, constant, bound.Below, bound.Above = constant, column, bound.Above, bound.Below
+	}
+	// A widened column compares as it is stored, unless its scale or class has changed.
+	column = unwidened(column)
+	if column.Op != expr.OpColumn || constant.Op != expr.OpConstant || constant.IsNull() ||
+		column.Type.Class() != constant.Type.Class() || column.Type.Scale != constant.Type.Scale {
+		return bound, false
+	}
+	bound.Field, bound.Value = fields[column.Index].Field, constant.Value
+	return bound, true
+}
