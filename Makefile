@@ -4,7 +4,7 @@ LINT_VERSION = v2.15.0
 LINT = bin/golangci-lint-$(LINT_VERSION)
 PLATFORMS = linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
 
-.PHONY: build install demo test test-race lint cross fuzz
+.PHONY: build install demo test test-race lint cross fuzz test-peers
 
 build:
 	go build -o bin/ ./cmd/pql
@@ -37,3 +37,11 @@ cross:
 FUZZ_TIME = 2m
 fuzz:
 	for target in $$(go test -list '^Fuzz' . | grep ^Fuzz); do go test -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZ_TIME) -fuzzminimizetime 1s . || exit 1; done
+
+# DuckDB, Polars and pyarrow come from conda-forge, by way of micromamba.
+PEERS ?= $(HOME)/.cache/pql-peers
+$(PEERS)/bin/duckdb:
+	micromamba create -y -q -p $(PEERS) -c conda-forge python=3.12 duckdb-cli python-duckdb polars pyarrow
+
+test-peers: build $(PEERS)/bin/duckdb
+	for check in testdata/peers/*.py; do $(PEERS)/bin/python -B $$check bin/pql || exit 1; done

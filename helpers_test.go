@@ -28,6 +28,8 @@ func TestMain(m *testing.M) {
 	goleak.VerifyTestMain(m)
 }
 
+var background = context.Background()
+
 func filesOf(texts map[string]string) files.System {
 	system := fstest.MapFS{}
 	for name, text := range texts {
@@ -59,7 +61,7 @@ func (s setup) open(t require.TestingT, options pql.Options) *pql.Engine {
 func (s setup) run(t require.TestingT, texts map[string]string, text string) (string, error) {
 	var out strings.Builder
 	engine := s.open(t, pql.Options{FS: filesOf(texts), Stdin: strings.NewReader(texts["-"]), Stdout: &out})
-	err := runText(context.Background(), engine, text)
+	err := runText(background, engine, text)
 	require.Zero(t, engine.Held())
 	return out.String(), err
 }

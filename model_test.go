@@ -42,6 +42,11 @@ func compareValues(a, b any) int {
 	return 1
 }
 
+// compareSigned puts -0.0 before 0.0, as their text does.
+func compareSigned(a, b any) int {
+	return cmp.Or(compareValues(a, b), strings.Compare(spell(a), spell(b)))
+}
+
 func bit(b bool) int {
 	if b {
 		return 1
@@ -201,9 +206,9 @@ func (m *model) aggregate(name string, feeder, level int, arg func() any, filter
 		case name == "prev" && len(all) > 1:
 			return all[len(all)-2]
 		case name == "min" && len(present) > 0:
-			return slices.MinFunc(present, compareValues)
+			return slices.MinFunc(present, compareSigned)
 		case name == "max" && len(present) > 0:
-			return slices.MaxFunc(present, compareValues)
+			return slices.MaxFunc(present, compareSigned)
 		case name == "sum" && len(present) > 0:
 			var sum int64
 			for _, value := range present {

@@ -154,8 +154,6 @@ func (c *converter) table(r *tableRule) *Table {
 	return table
 }
 
-func (c *converter) query(r *queryRule) Query { return c.coGroup(r.CoGroup) }
-
 func (c *converter) coGroup(r *coGroupRule) *CoGroup {
 	target := r.Target
 	if r.Reducer != nil {

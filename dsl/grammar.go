@@ -39,7 +39,7 @@ type statementRule struct {
 type sourceRule struct {
 	node
 	Name    nameRule     `parser:"@@"`
-	Query   *queryRule   `parser:"( 'AS' ( '(' @@ ')' | @@ )"`
+	Query   *queryRule   `parser:"( 'AS' @@"`
 	Fields  []fieldRule  `parser:"| ( '(' @@ ( ',' @@ )* ')' )?"`
 	Paths   []pathRule   `parser:"  'FROM' @@ ( ',' @@ )*"`
 	Options []optionRule `parser:"  ( 'WITH' '(' @@ ( ',' @@ )* ')' )? )"`
@@ -94,7 +94,8 @@ type tableRule struct {
 }
 
 type queryRule struct {
-	CoGroup *coGroupRule `parser:"@@"`
+	CoGroup *coGroupRule `parser:"  @@"`
+	Select  *selectRule  `parser:"| @@"`
 }
 
 type coGroupRule struct {
@@ -171,7 +172,8 @@ type tailRule struct {
 type testRule struct {
 	Word    string       `parser:"  @('LIKE' | 'ILIKE' | 'BETWEEN')"`
 	Right   *operandRule `parser:"  @@"`
-	Choices []exprRule   `parser:"| 'IN' '(' @@ ( ',' @@ )* ')'"`
+	Query   *queryRule   `parser:"| 'IN' '(' ( (?= 'SELECT' | 'WITH' | 'FROM') @@"`
+	Choices []exprRule   `parser:"           | @@ ( ',' @@ )* ) ')'"`
 }
 
 type operandRule struct {
@@ -184,7 +186,9 @@ type operandRule struct {
 type primaryRule struct {
 	node
 	Literal  string        `parser:"  @(Number | String | Param | 'NULL' | 'TRUE' | 'FALSE')"`
-	Nested   *exprRule     `parser:"| '(' @@ ')'"`
+	Query    *queryRule    `parser:"| '(' ( (?= 'SELECT' | 'WITH' | 'FROM') @@"`
+	Nested   *exprRule     `parser:"      | @@ ) ')'"`
+	Exists   *queryRule    `parser:"| (?= 'EXISTS' '(') 'EXISTS' '(' @@ ')'"`
 	Case     *caseRule     `parser:"| 'CASE' @@"`
 	Interval *intervalRule `parser:"| (?= 'INTERVAL' (Number | String | Param | '(' | '-' Number Word)) 'INTERVAL' @@"`
 	Cast     *castRule     `parser:"| (?= ('CAST' | 'TRY_CAST') '(') @@"`
@@ -223,8 +227,9 @@ type typedRule struct {
 }
 
 type callRule struct {
-	Distinct bool       `parser:"'(' @'DISTINCT'?"`
-	Star     *starRule  `parser:"( @@"`
-	Args     []exprRule `parser:"| @@ ( ',' @@ )* )? ')'"`
-	Filter   *exprRule  `parser:"( 'FILTER' '(' 'WHERE'? @@ ')' )?"`
+	Distinct bool        `parser:"'(' @'DISTINCT'?"`
+	Star     *starRule   `parser:"( @@"`
+	Args     []exprRule  `parser:"| @@ ( ',' @@ )* )? ')'"`
+	Filter   *exprRule   `parser:"( 'FILTER' '(' 'WHERE'? @@ ')' )?"`
+	Over     *windowRule `parser:"@@?"`
 }

@@ -67,7 +67,8 @@ func match[Rule any](parser *participle.Parser[Rule], tokens []lexer.Token) (*Ru
 // Keywords are the words of the grammar.
 var Keywords = strings.Fields(`SOURCE FROM SELECT WITH DESCRIBE EXPLAIN ANALYZE SET AS ALIAS WHERE JOIN ON USING GROUP BY ORDER ASC DESC
 	NULLS FIRST LAST EMIT FOR EACH HAVING REDUCE INTO EXCLUDE NOT NULL DEFAULT DISTINCT FILTER CASE WHEN THEN ELSE END AND OR IS IN
-	BETWEEN LIKE ILIKE`)
+	BETWEEN LIKE ILIKE INNER LEFT RIGHT FULL CROSS SEMI ANTI ASOF QUALIFY UNION EXCEPT INTERSECT LIMIT OFFSET OVER PARTITION ROWS RANGE
+	PRECEDING FOLLOWING`)
 
 // expectedAt lists what may follow tokens, by trying each thing that a script can hold.
 func expectedAt(tokens []lexer.Token, stopOf func([]lexer.Token) int) []string {
@@ -94,9 +95,9 @@ func expectedAt(tokens []lexer.Token, stopOf func([]lexer.Token) int) []string {
 	case accepts("1"):
 		return []string{"a value"}
 	case operator:
-	case accepts("''") && name:
+	case accepts("''") && name && !accepts("SELECT"):
 		return []string{"a source's name", "a path in 'single quotes'", "a query in parentheses"}
-	case accepts("''"):
+	case accepts("''") && !name:
 		return []string{"a path in 'single quotes'"}
 	case name && !accepts() && !accepts("GROUP") && !accepts("FOR") && !accepts(")") || name && accepts("WHERE") && accepts("THEN"):
 		return []string{"a name"}
@@ -166,10 +167,10 @@ func syntaxHint(word string, kind TokenKind, expected []string) string {
 		return "a query that starts with FROM needs GROUP BY; without one, write SELECT * FROM …"
 	case word == "WHERE" && expects("EMIT") && expects("INTO"):
 		return "to drop rows before they are grouped, put WHERE after that input; to drop emitted rows, use HAVING"
-	case word == "OVER":
-		return "a window needs the whole group, so it belongs to SELECT; in EMIT … FOR EACH input, an aggregate already runs row by row"
 	case expects("FOR") && (word == "INTO" || word == "HAVING" || kind == lexer.EOF):
 		return "say when to emit: FOR EACH input, or FOR EACH GROUP"
+	case word == "NATURAL" || word == "WINDOW":
+		return word + " is not supported; spell out USING (…) or OVER (…)"
 	case kind == TokenReserved && (expects("a name") || expects("an expression")):
 		return word + ` is a reserved word; as a name, write it in "double quotes"`
 	case kind == TokenQuoted && expects("a path in 'single quotes'"):

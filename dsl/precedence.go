@@ -132,6 +132,9 @@ func (c *climber) apply(left *Expr, t *tailRule) *Expr {
 	if test == nil {
 		test = t.Negated
 	}
+	if test.Query != nil {
+		return negatedIf(t.Negated != nil, c.subquery("in", test.Query, span, left))
+	}
 	if test.Right == nil {
 		return negatedIf(t.Negated != nil, c.call("in", span, append([]*Expr{left}, convertAll(test.Choices, c.expr)...)...))
 	}
@@ -160,6 +163,12 @@ func (c *converter) call(name string, span diag.Span, args ...*Expr) *Expr {
 	return e
 }
 
+func (c *converter) subquery(use string, r *queryRule, span diag.Span, args ...*Expr) *Expr {
+	e := c.call(use, span, args...)
+	e.Kind, e.Query = ExprSubquery, c.query(r)
+	return e
+}
+
 func (c *converter) cast(name string, arg *Expr, t tuple.Type, span diag.Span) *Expr {
 	e := c.call(name, span, arg)
 	e.Kind, e.Type = ExprCast, t
@@ -171,6 +180,10 @@ func (c *converter) primary(r *primaryRule) *Expr {
 	switch {
 	case r.Literal != "":
 		return c.literal(r.node, r.Literal)
+	case r.Query != nil:
+		return c.subquery("", r.Query, span)
+	case r.Exists != nil:
+		return c.subquery("exists", r.Exists, span)
 	case r.Nested != nil:
 		e := c.expr(r.Nested)
 		e.Span = span
@@ -191,8 +204,9 @@ func (c *converter) primary(r *primaryRule) *Expr {
 		args = append(args, c.star(r.Call.Star))
 	}
 	e := c.call(strings.ToLower(c.name(r.Name).Text), span, args...)
-	if e.Distinct, e.Filter = r.Call.Distinct, c.expr(r.Call.Filter); e.Filter != nil {
-		e.height = max(e.height, e.Filter.height+1)
+	e.Distinct, e.Filter, e.Over = r.Call.Distinct, c.expr(r.Call.Filter), c.window(r.Call.Over)
+	for _, part := range e.Parts() {
+		e.height = max(e.height, part.height+1)
 	}
 	return e
 }

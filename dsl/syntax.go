@@ -3,6 +3,7 @@ package dsl
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/pql/pql/tuple"
@@ -103,7 +104,7 @@ type Copy struct {
 	Target *Files
 }
 
-// Query is a *CoGroup or *Copy.
+// Query is a *CoGroup, *Select or *Copy.
 type Query interface{ query() }
 
 // CoGroup merges its inputs into one sorted stream, and cuts it into groups.
@@ -175,10 +176,11 @@ const (
 	ExprBool                     // Text, in lower case
 	ExprNull                     //
 	ExprParam                    // Text, without the $
-	ExprCall                     // Text, Args, Distinct and Filter
+	ExprCall                     // Text, Args, Distinct, Filter and Over
 	ExprCast                     // Args[0] to Type; Text is cast or try_cast
 	ExprInterval                 // Args[0] times the unit in Text
 	ExprValue                    // Value, of Type
+	ExprSubquery                 // Query; Text is "" for its value, "exists", or "in" with Args[0]
 )
 
 // Expr is an expression. A call's name is in lower case, and an operator is a call: "+", "and",
@@ -192,7 +194,24 @@ type Expr struct {
 	Value    *vector.Vector
 	Distinct bool
 	Filter   *Expr
+	Over     *Window
+	Query    Query
 	Span     diag.Span
 
 	height int
+}
+
+// Parts returns the expressions directly within e, but for those of a subquery.
+func (e *Expr) Parts() []*Expr {
+	parts := slices.Clip(e.Args)
+	if e.Filter != nil {
+		parts = append(parts, e.Filter)
+	}
+	if e.Over != nil {
+		parts = append(parts, e.Over.Partition...)
+		for _, item := range e.Over.Order {
+			parts = append(parts, item.Expr)
+		}
+	}
+	return parts
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pql/pql/exec/hold"
 	"github.com/pql/pql/exec/reduce"
 	"github.com/pql/pql/exec/shuffle"
 	"github.com/pql/pql/exec/usercode"
@@ -25,6 +26,11 @@ type coGroup struct {
 	// The ranks of the inputs that are shuffled, and of those that are merged as they come.
 	shuffled, merged []int
 
+	// consumer, if it is not nil, takes the sorted stream in place of a reducer. titles then say what it does.
+	consumer func(*hold.Space, table.Sink) flow.Sink[*shuffle.Sorted]
+	titles   []string
+
+	space   *hold.Space
 	shuffle *shuffle.Shuffle
 	reducer *reduce.Sink
 }
@@ -67,6 +73,7 @@ func (c *coGroup) size() (int64, bool) {
 
 func (c *coGroup) run(ctx context.Context, _ float64, sinks ...table.Sink) (err error) {
 	config := c.query.shuffle
+	config.Top = c.program.Plan.Top
 	var sorted flow.Source[*shuffle.Sorted]
 	if len(c.shuffled) > 0 {
 		c.shuffle = shuffle.New(&c.program.Layout, config)
@@ -91,6 +98,10 @@ func (c *coGroup) run(ctx context.Context, _ float64, sinks ...table.Sink) (err 
 			defer c.query.status.toSort.Store(0)
 		}
 		return flow.Run(ctx, config.Workers, sorted, sink)
+	}
+	if c.consumer != nil {
+		c.space = hold.NewSpace(config)
+		return cmp.Or(drive(c.consumer(c.space, sinks[0])), c.space.Close())
 	}
 	if code := c.program.Plan.Reducer; code != nil {
 		return usercode.Reduce(ctx, c.query.job(code, sinks), c.program, drive)
@@ -147,7 +158,13 @@ func (c *coGroup) refuseNulls(rank int, next table.Sink) table.Sink {
 
 func (c *coGroup) explain() *planner.Tree {
 	plan := c.program.Plan
-	tree := &planner.Tree{Title: planner.Title(plan), Details: []string{"sort key: " + plan.OrderText()}}
+	tree := &planner.Tree{Title: strings.Join(c.titles, ", then "), Details: []string{"sort key: " + plan.OrderText()}}
+	if c.titles == nil {
+		tree.Title = planner.Title(plan)
+	}
+	if plan.Top > 0 {
+		tree.Details = append(tree.Details, fmt.Sprintf("keeps only the first %d rows", plan.Top))
+	}
 	describe := func(ranks []int, how string) {
 		var names []string
 		for _, rank := range ranks {
@@ -181,5 +198,6 @@ func (c *coGroup) usage() (peak, spilled int64) {
 	if c.shuffle == nil {
 		return 0, 0
 	}
-	return c.shuffle.PeakBytes(), c.shuffle.Spilled()
+	peak, spilled = c.space.Usage()
+	return peak + c.shuffle.PeakBytes(), spilled + c.shuffle.Spilled()
 }

@@ -5,8 +5,10 @@
 package exec
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"sync/atomic"
 
 	"github.com/pql/pql/exec/shuffle"
@@ -35,11 +37,13 @@ const (
 
 // Query is a plan, lowered and ready to run once.
 type Query struct {
-	config Config
-	plan   *planner.Plan
-	root   operator
-	maps   map[*planner.Map]*mapper
-	named  map[*table.Spec]table.Sink
+	config  Config
+	plan    *planner.Plan
+	root    operator
+	scalars []operator
+	closers []io.Closer // of what operators keep until the query ends
+	maps    map[*planner.Map]*mapper
+	named   map[*table.Spec]table.Sink
 	// ranUserCode is set once a mapper or reducer has been called, which may have had effects.
 	ranUserCode atomic.Bool
 	status      status
@@ -61,18 +65,45 @@ type operator interface {
 func Lower(plan *planner.Plan, config Config) *Query {
 	const outputsPerStage = 4
 	q := &Query{config: config, plan: plan, stages: (len(plan.Outputs) + len(plan.Named)) / outputsPerStage, maps: map[*planner.Map]*mapper{}}
+	for _, scalar := range plan.Scalars {
+		q.scalars = append(q.scalars, q.lower(scalar.Node))
+	}
 	q.root = q.lower(plan.Root)
 	q.stages = max(q.stages, 1)
 	return q
 }
 
 func (q *Query) lower(node planner.Node) operator {
-	var inputs []operator
-	for _, child := range node.Children() {
-		inputs = append(inputs, q.lower(*child))
-	}
 	var lowered operator
+	var inputs []operator
+	if plan, ok := node.(*planner.Join); ok {
+		lowered, inputs = q.lowerJoin(plan)
+	} else {
+		for _, child := range node.Children() {
+			inputs = append(inputs, q.lower(*child))
+		}
+		lowered = q.newOperator(node, inputs)
+	}
+	if q.config.Analyze {
+		return &measured{operator: lowered, inputs: inputs}
+	}
+	return lowered
+}
+
+func (q *Query) newOperator(node planner.Node, inputs []operator) (lowered operator) {
 	switch node := node.(type) {
+	case *planner.OneRow:
+		lowered = oneRow{over{node, nil}}
+	case *planner.Union:
+		lowered = union{over{node, inputs}}
+	case *planner.Limit:
+		lowered = limit{over{node, inputs}, node.Skip, node.Count}
+	case *planner.Expand:
+		lowered = &step{inputs[0], node, func(next table.Sink) table.Sink { return expand(node, next) }}
+	case *planner.Unnest:
+		lowered = &step{inputs[0], node, func(next table.Sink) table.Sink { return unnest(node, next) }}
+	case *planner.Window:
+		lowered = q.newWindow(node, inputs)
 	case *planner.Scan:
 		lowered = &scan{query: q, plan: node}
 	case *planner.Filter:
@@ -95,9 +126,6 @@ func (q *Query) lower(node planner.Node) operator {
 	default:
 		panic(fmt.Sprintf("exec: no operator for %T", node))
 	}
-	if q.config.Analyze {
-		return &measured{operator: lowered, inputs: inputs}
-	}
 	return lowered
 }
 
@@ -117,8 +145,8 @@ func (q *Query) Run(ctx context.Context, outputs []Output) (err error) {
 		return err
 	}
 	defer func() {
-		if closeErr := account.Close(); err == nil {
-			err = closeErr
+		for _, closer := range append(q.closers, account) {
+			err = cmp.Or(err, closer.Close())
 		}
 	}()
 	workers := min(int64(q.config.Threads), account.Work()/stages/mem.LeastWork)
@@ -132,12 +160,20 @@ func (q *Query) Run(ctx context.Context, outputs []Output) (err error) {
 	if q.config.Tune != nil {
 		q.config.Tune(&q.shuffle)
 	}
+	for i, scalar := range q.plan.Scalars {
+		if err := fill(ctx, scalar, q.scalars[i]); err != nil {
+			return err
+		}
+	}
 	return q.runInto(ctx, outputs, nil)
 }
 
 // Explain returns the operators as a tree, with what was measured if the query has run.
 func (q *Query) Explain() *planner.Tree {
 	tree := &planner.Tree{Title: "Physical plan", Children: []*planner.Tree{q.root.explain()}}
+	for _, scalar := range q.scalars {
+		tree.Children = append(tree.Children, &planner.Tree{Title: "Subquery, run first", Children: []*planner.Tree{scalar.explain()}})
+	}
 	threads := q.config.Threads
 	if q.shuffle.Workers > 0 {
 		threads = q.shuffle.Workers

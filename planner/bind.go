@@ -28,6 +28,8 @@ type Scope struct {
 	// Functions and Reducers are those that a Go program registered, by name in lower case.
 	Functions map[string]tuple.Function
 	Reducers  map[string]*dsl.Code
+	binder    *binder      // nil outside a query
+	outer     *blockBinder // that a subquery stands in
 	sources   *source
 }
 
@@ -75,14 +77,16 @@ const maxTables = 10_000
 
 // binder holds what is shared by all the parts of one query.
 type binder struct {
-	catalog   Catalog
-	census    bool
-	tables    int
-	depth     int
-	hasMapper bool
-	named     []Output
-	maps      []*Map
-	shared    map[*dsl.Map]*Map // among the inputs of the query being bound
+	catalog    Catalog
+	census     bool
+	tables     int
+	depth      int
+	aliasReads int
+	scalars    []*Scalar
+	hasMapper  bool
+	named      []Output
+	maps       []*Map
+	shared     map[*dsl.Map]*Map // among the inputs of the query being bound
 }
 
 // Bind plans a query. With census, each co-group also counts its inputs' rows in every group.
@@ -92,7 +96,7 @@ func Bind(catalog Catalog, scope Scope, query dsl.Query, census bool) (*Plan, er
 	if err != nil {
 		return nil, err
 	}
-	plan.Named, plan.HasMapper = b.named, b.hasMapper
+	plan.Named, plan.HasMapper, plan.Scalars = b.named, b.hasMapper, b.scalars
 	return plan, cmp.Or(b.checkPorts(), rewrite(plan))
 }
 
@@ -102,14 +106,18 @@ func Describe(catalog Catalog, scope Scope, t *dsl.Table) (tuple.Schema, error) 
 	if err != nil {
 		return nil, err
 	}
-	return table.Schema(node.Columns()), rewrite(&Plan{Root: node})
+	schema := table.Schema(node.Columns())
+	return schema, rewrite(&Plan{Root: node})
 }
 
 func (b *binder) query(scope Scope, query dsl.Query) (*Plan, error) {
 	if coGroup, ok := query.(*dsl.CoGroup); !ok || !coGroup.Partial {
 		defer b.shareMaps()()
 	}
+	scope.binder = b
 	switch query := query.(type) {
+	case *dsl.Select:
+		return b.selection(scope, query)
 	case *dsl.CoGroup:
 		node, err := b.coGroup(scope, query)
 		if err != nil {

@@ -46,6 +46,7 @@ func (v value) checkSortable(span diag.Span) error {
 type resolver interface {
 	// name resolves the start of a path, and returns the rest: the members of a struct.
 	name(path []dsl.Name) (value, []dsl.Name, error)
+	// aggregate resolves what depends on more than one row: an aggregate, a window, unnest, or IN with a subquery.
 	aggregate(call *dsl.Expr) (value, error)
 }
 
@@ -58,10 +59,11 @@ func (noNames) name(path []dsl.Name) (value, []dsl.Name, error) {
 }
 
 func (noNames) aggregate(call *dsl.Expr) (value, error) {
-	return value{}, diag.Query(call.Span, "expected a constant, not an aggregate")
+	return value{}, diag.Query(call.Span, "expected a constant, not %s", describeCall(call))
 }
 
 func (s Scope) constant(e *dsl.Expr) (*expr.Expr, error) {
+	s.binder = nil
 	bound, err := s.bind(noNames{}, e)
 	return bound.Expr, err
 }
@@ -113,9 +115,16 @@ func (s Scope) bindKind(names resolver, e *dsl.Expr) (value, error) {
 			}
 		}
 		return bound, err
-	case dsl.ExprCall:
-		if expr.IsAggregate(e.Text) {
+	case dsl.ExprSubquery:
+		if e.Text == "in" {
 			return names.aggregate(e)
+		}
+		return s.bindScalar(names, e)
+	case dsl.ExprCall:
+		if expr.IsAggregate(e.Text) || e.Over != nil || e.Text == "unnest" {
+			return names.aggregate(e)
+		} else if slices.Contains(WindowNames, e.Text) {
+			return value{}, diag.Query(e.Span, "%s is a window function, which needs OVER (…) and a SELECT", e.Text)
 		}
 	default:
 	}
@@ -131,7 +140,7 @@ func (s Scope) bindKind(names resolver, e *dsl.Expr) (value, error) {
 		return value{}, diag.Query(e.Span, "%s is no aggregate, so it takes no DISTINCT or FILTER", e.Text)
 	}
 	if custom, ok := s.Functions[e.Text]; ok {
-		return plain(expr.Custom(e.Text, custom, args...))
+		return plain(expr.Custom(e.Text, true, custom, args...))
 	}
 	if !expr.Exists(e.Text) && e.Text != "between" && e.Text != "case of" {
 		return value{}, diag.Query(e.Span, "there is no function %s", e.Text).Suggest(e.Text, slices.AppendSeq(expr.Names(), maps.Keys(s.Functions)))
@@ -143,7 +152,7 @@ func (s Scope) bindKind(names resolver, e *dsl.Expr) (value, error) {
 // The calls that may be given a column with placeholders: those that only pass its values on, and
 // those that take it for the text that it is.
 var (
-	passesPlaceholders  = []string{"case", "coalesce", "first", "last", "prev", "arg_min", "arg_max"}
+	passesPlaceholders  = []string{"case", "coalesce", "first", "last", "prev", "arg_min", "arg_max", "lag", "lead", "first_value", "last_value"}
 	ignoresPlaceholders = []string{"cast", "try_cast", "is null", "count", "nullif"}
 )
 
@@ -199,6 +208,14 @@ func call(name string, args []*expr.Expr) (_ *expr.Expr, err error) {
 		return expr.Call("case", args[1:]...)
 	}
 	return expr.Call(name, args...)
+}
+
+// countOfRows returns count(*) as a call with no arguments, and any other call as it is.
+func countOfRows(call *dsl.Expr) *dsl.Expr {
+	if call.Text == "count" && len(call.Args) == 1 && call.Args[0].Kind == dsl.ExprStar {
+		return &dsl.Expr{Text: call.Text}
+	}
+	return call
 }
 
 // columnName returns the name of a result column.

@@ -149,7 +149,14 @@ func (n inputNames) name(path []dsl.Name) (value, []dsl.Name, error) {
 	return n.own.values[n.own.find(path[0].Text)], path[1:], nil
 }
 
+func onlyInSelect(call *dsl.Expr) error {
+	return diag.Query(call.Span, "%s cannot be used in a co-group", describeCall(call)).WithHint("use it in a SELECT, which can be an input of the co-group")
+}
+
 func (inputNames) aggregate(call *dsl.Expr) (value, error) {
+	if !isAggregate(call) {
+		return value{}, onlyInSelect(call)
+	}
 	return value{}, diag.Query(call.Span, "ALIAS and WHERE see one row, before any grouping, so they cannot use %s", call.Text).
 		WithHint("use it in EMIT or HAVING")
 }
@@ -240,7 +247,7 @@ func (c *coGroupBinder) addKey(item dsl.OrderItem) error {
 // customOrder replaces values by the sort keys that an item's function gives, and returns their type.
 func customOrder(item dsl.OrderItem, values []*expr.Expr) (t tuple.Type, err error) {
 	for i := 0; i < len(values) && err == nil && item.By != nil; i++ {
-		values[i], err = expr.Custom("sort_key", *item.By, values[i])
+		values[i], err = expr.Custom("sort_key", false, *item.By, values[i])
 	}
 	if err != nil {
 		return t, err

@@ -32,7 +32,7 @@ func (n *CoGroup) combinerOf(rank int) *Combine {
 		switch {
 		case read.IsKey() || read.Input != rank || read.Value != nil && read.Check == NoCheck:
 			continue // with no common fields and no emit on its rows, only its aggregates read it unchecked
-		case read.Value != nil || read.Aggregate.Merger(nil) == nil:
+		case read.Value != nil || read.Aggregate.Merger(nil, n.Unordered) == nil:
 			return nil
 		}
 		args := make([]*expr.Expr, len(read.Aggregate.Args))
@@ -57,7 +57,7 @@ func (n *CoGroup) useCombiner(rank int, combine *Combine) {
 	// The partial results become the first reads, because a read may use only those before it.
 	added := len(combine.Aggregates)
 	for _, e := range n.readers() {
-		*e = (*e).Replace(func(column *expr.Expr) *expr.Expr { return expr.Column(column.Index+added, column.Name, column.Type) })
+		*e = shifted(*e, added)
 	}
 	for i := range n.Census {
 		n.Census[i] += added
@@ -68,7 +68,7 @@ func (n *CoGroup) useCombiner(rank int, combine *Combine) {
 			read.Check += added
 		} else if read.Aggregate != nil && read.Input == rank {
 			partial := columnRef(columns, len(combine.Keys)+len(partials))
-			read.Aggregate = read.Aggregate.Merger(expr.Column(len(partials), partial.Name, partial.Type))
+			read.Aggregate = read.Aggregate.Merger(expr.Column(len(partials), partial.Name, partial.Type), n.Unordered)
 			partials = append(partials, Read{Input: rank, Value: partial, Check: NoCheck})
 		}
 	}

@@ -1,7 +1,9 @@
 package planner
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/pql/pql/internal/expr"
@@ -43,7 +45,11 @@ func (t *Tree) draw(text *strings.Builder, first, rest string) {
 
 // Explain returns the plan as a tree.
 func (p *Plan) Explain() *Tree {
-	tree := &Tree{Title: "Logical plan", Children: []*Tree{explain(p.Root)}}
+	tree := &Tree{Title: "Logical plan"}
+	for _, scalar := range p.Scalars {
+		tree.Children = append(tree.Children, &Tree{Title: "First: " + scalar.Text, Children: []*Tree{explain(scalar.Node)}})
+	}
+	tree.Children = append(tree.Children, explain(p.Root))
 	if len(p.Rewrites) > 0 {
 		tree.Details = []string{"rewrites: " + strings.Join(p.Rewrites, ", ")}
 	}
@@ -131,7 +137,10 @@ func (n *CoGroup) keyNames(count int) string {
 }
 
 func (n *CoGroup) explain() *Tree {
-	tree := &Tree{Title: "CoGroup by " + n.keyNames(len(n.Keys)), Details: []string{"order: " + n.OrderText()}}
+	tree := &Tree{Title: "CoGroup by " + cmp.Or(n.keyNames(len(n.Keys)), "no key"), Details: []string{"order: " + n.OrderText()}}
+	if n.Top > 0 {
+		tree.Details = append(tree.Details, fmt.Sprintf("keeps only the first %d rows", n.Top))
+	}
 	if n.Reducer != nil {
 		tree.Details = append(tree.Details, n.Reducer.describe())
 	}
@@ -158,4 +167,44 @@ func (n *CoGroup) explain() *Tree {
 		tree.Details = append(tree.Details, text)
 	}
 	return tree
+}
+
+func (*OneRow) explain() *Tree { return &Tree{Title: "One row"} }
+func (*Union) explain() *Tree  { return &Tree{Title: "Union"} }
+func (n *Expand) explain() *Tree {
+	return &Tree{Title: fmt.Sprintf("Expand each row to %d", len(n.Variants))}
+}
+func (n *Unnest) explain() *Tree { return &Tree{Title: "Unnest " + n.List.String()} }
+
+func (n *Limit) explain() *Tree {
+	tree := &Tree{Title: "Limit"}
+	if n.Count >= 0 {
+		tree.Title += fmt.Sprint(" ", n.Count)
+	}
+	if n.Skip > 0 {
+		tree.Title += fmt.Sprint(" after ", n.Skip)
+	}
+	return tree
+}
+
+func (n *Join) explain() *Tree {
+	var conditions []string
+	for i, key := range n.LeftKeys {
+		conditions = append(conditions, key.String()+" = "+n.RightKeys[i].String())
+	}
+	tree := &Tree{Title: "Join (" + string(n.Kind) + ") on " + cmp.Or(strings.Join(conditions, ", "), "no key")}
+	if n.Condition != nil {
+		tree.Details = []string{"condition: " + n.Condition.String()}
+	}
+	return tree
+}
+
+func (n *Window) explain() *Tree {
+	var names []string
+	for _, call := range n.Calls {
+		names = append(names, call.Name)
+	}
+	return &Tree{Title: "Window " + strings.Join(slices.Compact(names), ", "), Details: []string{
+		"partition: " + cmp.Or(list(n.Partition), "all rows"), "order: " + strings.TrimPrefix(list(n.Order)+", input order", ", "),
+	}}
 }

@@ -3,6 +3,7 @@ package planner
 import (
 	"slices"
 
+	"github.com/pql/pql/dsl"
 	"github.com/pql/pql/internal/expr"
 )
 
@@ -11,8 +12,11 @@ import (
 func filterEarly(root *Node) (changed bool) {
 	Walk(root, func(place *Node) {
 		for filter, ok := (*place).(*Filter); ok; filter, ok = (*place).(*Filter) {
+			for inner, ok := filter.Input.(*Filter); ok; inner, ok = filter.Input.(*Filter) {
+				filter.Input, filter.Condition = inner.Input, expr.All(append(inner.Condition.Conjuncts(), filter.Condition.Conjuncts()...))
+			}
 			kept := slices.DeleteFunc(filter.Condition.Conjuncts(), func(condition *expr.Expr) bool {
-				moved := !condition.CanFail() && moveInto(filter.Input, condition)
+				moved := moveInto(filter.Input, condition)
 				changed = changed || moved
 				return moved
 			})
@@ -20,6 +24,9 @@ func filterEarly(root *Node) (changed bool) {
 				break
 			}
 			*place = filter.Input
+		}
+		if join, ok := (*place).(*Join); ok {
+			changed = join.moveConditionToSides() || changed
 		}
 		if coGroup, ok := (*place).(*CoGroup); ok {
 			changed = coGroup.moveHavingToInputs() || changed
@@ -47,6 +54,13 @@ func moveInto(node Node, condition *expr.Expr) bool {
 	case *Filter:
 		node.Condition = expr.All(append(node.Condition.Conjuncts(), condition))
 		return true
+	case *Join:
+		return node.takeCondition(condition)
+	case *Union:
+		for i := range node.Inputs {
+			addFilter(&node.Inputs[i], condition)
+		}
+		return true
 	case *Project:
 		moved := through(node.Exprs)
 		if moved != nil {
@@ -54,7 +68,7 @@ func moveInto(node Node, condition *expr.Expr) bool {
 		}
 		return moved != nil
 	case *CoGroup:
-		if node.Reducer != nil {
+		if node.Reducer != nil || node.Top > 0 {
 			return false
 		}
 		moved := make([]*expr.Expr, len(node.Emits))
@@ -69,6 +83,50 @@ func moveInto(node Node, condition *expr.Expr) bool {
 		return true
 	}
 	return false
+}
+
+// takeCondition applies a condition over a join's columns, which are still those of its sides.
+func (n *Join) takeCondition(condition *expr.Expr) bool {
+	width := len(n.Left.Columns())
+	switch _, right := sides(condition, width); {
+	case n.Kind == dsl.Inner:
+		n.Condition = expr.All(append(n.Condition.Conjuncts(), condition))
+	case condition.CanFail():
+		return false
+	case !right && n.Kind != dsl.Right && n.Kind != dsl.Full:
+		addFilter(&n.Left, condition)
+	default:
+		if left, _ := sides(condition, width); left || n.Kind != dsl.Right {
+			return false
+		}
+		addFilter(&n.Right, shifted(condition, -width))
+	}
+	return true
+}
+
+// moveConditionToSides filters a side by the parts of the condition that read only it, unless its
+// unmatched rows are kept. Parts that span the tables of an inner join on the left go to that.
+func (n *Join) moveConditionToSides() (changed bool) {
+	width := len(n.Left.Columns())
+	n.Condition = expr.All(slices.DeleteFunc(n.Condition.Conjuncts(), func(condition *expr.Expr) bool {
+		switch left, right := sides(condition, width); {
+		case !right && (n.Kind == dsl.Inner || n.Kind == dsl.Right || n.Kind == dsl.Semi) && (!condition.CanFail() || isKeyWithin(n.Left, condition)):
+			addFilter(&n.Left, condition)
+		case !left && n.Kind != dsl.Right && n.Kind != dsl.Full && !condition.CanFail():
+			addFilter(&n.Right, shifted(condition, -width))
+		default:
+			return false
+		}
+		changed = true
+		return true
+	}))
+	return changed
+}
+
+// isKeyWithin reports whether a condition is an equality that can key an inner join.
+func isKeyWithin(node Node, condition *expr.Expr) bool {
+	join, ok := node.(*Join)
+	return ok && join.Kind == dsl.Inner && (hasKey([]*expr.Expr{condition}, len(join.Left.Columns())) || isKeyWithin(join.Left, condition))
 }
 
 // moveHavingToInputs drops rows before the shuffle where no emit would miss them.

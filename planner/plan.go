@@ -18,6 +18,8 @@ type Plan struct {
 	Outputs []Output
 	// Named holds the outputs that mappers and reducers write to by name.
 	Named []Output
+	// Scalars run first, in this order.
+	Scalars []*Scalar
 	// HasMapper is set if Go code sees rows while they are still being read.
 	HasMapper bool
 	// Rewrites names the rewrites that changed the plan.
@@ -61,9 +63,8 @@ type Filter struct {
 
 // Project computes a row from each row.
 type Project struct {
-	Input  Node
-	Exprs  []*expr.Expr
-	Fields []table.Column
+	Input Node
+	Computed
 }
 
 // Combine folds rows with equal keys into fewer rows, as far as is cheap. It yields the keys and then
@@ -86,6 +87,10 @@ type CoGroup struct {
 	Reducer *Code
 	// Partial is set if the reducer is a combiner, which is given the rows of one piece at a time.
 	Partial bool
+	// NullsJoin makes NULL a key like any other, and Unordered lets doubles be summed in any order.
+	NullsJoin, Unordered bool
+	// Top, if it is not zero, is how many of the first rows are needed.
+	Top int
 	// Census, if it is not nil, is for each input the read of its number of rows.
 	Census []int
 }
@@ -163,9 +168,6 @@ func (n *Scan) Columns() []table.Column { return n.Fields }
 
 // Columns returns those of the input.
 func (n *Filter) Columns() []table.Column { return n.Input.Columns() }
-
-// Columns returns one for each expression.
-func (n *Project) Columns() []table.Column { return n.Fields }
 
 // Columns returns those of the first output.
 func (n *CoGroup) Columns() []table.Column { return n.Outputs[0].Columns }

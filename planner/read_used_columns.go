@@ -88,8 +88,38 @@ func (p *pruner) prune(node Node, used usage) {
 		p.prune(node.Input, used)
 		used.renumber(&node.Condition)
 	case *Project:
-		node.Exprs, node.Fields = keep(used, node.Exprs), keep(used, node.Fields)
+		node.keep(used)
 		p.pruneInput(node.Input, node.exprs())
+	case *Limit:
+		p.prune(node.Input, used)
+	case *Union:
+		for _, input := range node.Inputs { // each is a projection, which yields just what is used
+			p.prune(input, used)
+		}
+	case *Expand:
+		for i, variant := range node.Variants {
+			node.Variants[i] = keep(used, variant)
+		}
+		p.pruneInput(node.Input, node.exprs())
+	case *Unnest:
+		node.keep(used)
+		p.pruneInputWith(node.Input, 1, node.exprs())
+	case *Window:
+		node.keep(used)
+		p.pruneInputWith(node.Input, len(node.Calls), node.exprs())
+	case *Join:
+		node.keep(used)
+		width := len(node.Left.Columns())
+		pair := make(usage, width+len(node.Right.Columns()))
+		left, right := pair[:width], pair[width:]
+		pair.add(node.pairExprs()...)
+		left.add(places(node.LeftKeys)...)
+		right.add(places(node.RightKeys)...)
+		p.prune(node.Left, left)
+		p.prune(node.Right, right)
+		pair.renumber(node.pairExprs()...)
+		left.renumber(places(node.LeftKeys)...)
+		right.renumber(places(node.RightKeys)...)
 	case *Port:
 		used.addAll()
 		for _, owned := range node.Children() {
@@ -112,12 +142,19 @@ func (p *pruner) prune(node Node, used usage) {
 }
 
 // pruneInput makes a node yield what some expressions over it need.
-func (p *pruner) pruneInput(node Node, exprs []**expr.Expr) {
-	used := make(usage, len(node.Columns()))
+func (p *pruner) pruneInput(node Node, exprs []**expr.Expr) { p.pruneInputWith(node, 0, exprs) }
+
+// pruneInputWith is pruneInput for expressions that may also read some extra columns after the node's.
+func (p *pruner) pruneInputWith(node Node, extra int, exprs []**expr.Expr) {
+	width := len(node.Columns())
+	used := make(usage, width+extra)
+	used[width:].addAll()
 	used.add(exprs...)
-	p.prune(node, used)
+	p.prune(node, used[:width])
 	used.renumber(exprs...)
 }
+
+func (c *Computed) keep(used usage) { c.Exprs, c.Fields = keep(used, c.Exprs), keep(used, c.Fields) }
 
 func (n *CoGroup) dropUnusedReads() (dropped bool) {
 	used := make(usage, len(n.Reads))

@@ -24,12 +24,17 @@ func (b *binder) relation(scope Scope, t *dsl.Table, earlier []*relation) (*rela
 	if err != nil {
 		return nil, err
 	}
-	r := &relation{name: scope.tableName(t), span: t.Span, node: node}
+	r := newRelation(scope.tableName(t), t.Span, node)
 	if r.name != "" && findRelation(earlier, dsl.Name{Text: r.name}) >= 0 {
 		return nil, diag.Query(t.Span, "two inputs are named %s", r.name).WithHint("give one another name with AS")
 	}
-	r.listFields()
 	return r, nil
+}
+
+func newRelation(name string, span diag.Span, node Node) *relation {
+	r := &relation{name: name, span: span, node: node}
+	r.listFields()
+	return r
 }
 
 func (r *relation) listFields() {

@@ -14,7 +14,7 @@ func reuseOrder(root *Node) (changed bool) {
 			input := coGroup.Inputs[rank]
 			needed, has := coGroup.SortOrder(rank), orderOf(input.Node)
 			// Rows that tie keep their input order, so any further order in the input is kept too.
-			input.Presorted = len(has) >= len(needed) && slices.EqualFunc(needed, has[:len(needed)], func(a, b SortExpr) bool {
+			input.Presorted = len(needed) > 0 && len(has) >= len(needed) && slices.EqualFunc(needed, has[:len(needed)], func(a, b SortExpr) bool {
 				return a.Order == b.Order && unwidened(a.Expr).Equal(b.Expr)
 			})
 			changed = changed || input.Presorted
@@ -51,6 +51,8 @@ func orderOf(node Node) (order []SortExpr) {
 			order = append(order, SortExpr{Expr: columnRef(node.Fields, column)})
 		}
 	case *Filter:
+		return orderOf(node.Input)
+	case *Limit:
 		return orderOf(node.Input)
 	case *Project:
 		return orderAmong(node, node.Exprs, orderOf(node.Input), func(_ int, sorted, e *expr.Expr) bool { return sorted.Equal(e) })

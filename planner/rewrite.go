@@ -1,6 +1,11 @@
 package planner
 
-import "github.com/pql/pql/internal/expr"
+import (
+	"cmp"
+	"slices"
+
+	"github.com/pql/pql/internal/expr"
+)
 
 // rewrites run once each, in this order. Each has a file and a test of its name, and reports
 // whether it changed the plan. None changes a result.
@@ -10,6 +15,8 @@ var rewrites = []struct {
 }{
 	{"fold constants", foldConstants},
 	{"filter early", filterEarly},
+	{"order joins", orderJoins},
+	{"key joins", keyJoins},
 	{"read used columns", readUsedColumns},
 	{"bound scans", boundScans},
 	{"reuse order", reuseOrder},
@@ -17,13 +24,26 @@ var rewrites = []struct {
 }
 
 func rewrite(plan *Plan) (err error) {
+	roots := []*Node{&plan.Root}
+	for _, scalar := range plan.Scalars {
+		roots = append(roots, &scalar.Node)
+	}
 	for _, each := range rewrites {
-		if each.apply(&plan.Root) {
-			plan.Rewrites = append(plan.Rewrites, each.name)
+		for _, root := range roots {
+			if each.apply(root) && !slices.Contains(plan.Rewrites, each.name) {
+				plan.Rewrites = append(plan.Rewrites, each.name)
+			}
 		}
 	}
-	// Only now is it known which columns are read.
-	Walk(&plan.Root, func(place *Node) {
+	for _, root := range roots {
+		err = cmp.Or(err, checkReadable(root))
+	}
+	return err
+}
+
+// checkReadable follows the rewrites, since only then is it known which columns are read.
+func checkReadable(root *Node) (err error) {
+	Walk(root, func(place *Node) {
 		if scan, ok := (*place).(*Scan); ok {
 			for _, field := range scan.Fields {
 				if field.Unreadable != nil && err == nil {

@@ -160,8 +160,6 @@ func (s site) feeder(exprs ...*dsl.Expr) (int, error) {
 		var ref reference
 		var err error
 		switch {
-		case e == nil:
-			continue
 		case e.Kind == dsl.ExprName:
 			ref, err = s.resolve(e.Path)
 		case e.Kind == dsl.ExprStar && len(e.Path) > 0:
@@ -169,7 +167,7 @@ func (s site) feeder(exprs ...*dsl.Expr) (int, error) {
 				err = noSuchInput(e.Path[0], s.written)
 			}
 		default:
-			ref.rank, err = s.feeder(append(slices.Clip(e.Args), e.Filter)...)
+			ref.rank, err = s.feeder(e.Parts()...)
 		}
 		if err != nil {
 			return 0, err
@@ -182,6 +180,11 @@ func (s site) feeder(exprs ...*dsl.Expr) (int, error) {
 func (s site) aggregate(call *dsl.Expr) (value, error) {
 	level := s.level
 	switch {
+	case call.Over != nil:
+		return value{}, diag.Query(call.Span, "a window needs a whole group at once, which EMIT never holds").
+			WithHint("use it in a SELECT; in EMIT … FOR EACH input, an aggregate already runs row by row")
+	case !isAggregate(call):
+		return value{}, onlyInSelect(call)
 	case call.Distinct:
 		return value{}, diag.Query(call.Span, "DISTINCT needs a whole group at once, which EMIT never holds").
 			WithHint("use it in a SELECT, or add the field to GROUP BY and count the groups in a second co-group")
@@ -209,10 +212,7 @@ func (s site) aggregate(call *dsl.Expr) (value, error) {
 
 // bindAggregate binds a call whose arguments inner resolves. read is as for expr.BindAggregate.
 func (s Scope) bindAggregate(inner resolver, call *dsl.Expr, read func(*expr.Aggregate) *expr.Expr) (value, error) {
-	if call.Text == "count" && len(call.Args) == 1 && call.Args[0].Kind == dsl.ExprStar {
-		call = &dsl.Expr{Text: call.Text, Filter: call.Filter}
-	}
-	args, placeholder, err := s.arguments(inner, call)
+	args, placeholder, err := s.arguments(inner, countOfRows(call))
 	if err != nil {
 		return value{}, err
 	}

@@ -39,3 +39,55 @@ func (n *CoGroup) readOf(rank int, value *expr.Expr) *expr.Expr {
 	n.Reads = append(n.Reads, Read{Input: rank, Value: value, Check: NoCheck})
 	return expr.Column(len(n.Reads)-1, value.String(), value.Type)
 }
+
+func ascending(exprs []*expr.Expr) []SortExpr {
+	order := make([]SortExpr, len(exprs))
+	for i, e := range exprs {
+		order[i].Expr = e
+	}
+	return order
+}
+
+// readKeys adds a read of each key, and returns them as columns.
+func (n *CoGroup) readKeys() (reads []*expr.Expr) {
+	for i, key := range n.Keys {
+		reads, n.Reads = append(reads, expr.Column(len(n.Reads), key.Name, key.Type)), append(n.Reads, Read{Key: i, Check: NoCheck})
+	}
+	return reads
+}
+
+// aggregate binds an aggregate over reads, which the first input feeds.
+func (n *CoGroup) aggregate(level Level, name string, filter *expr.Expr, args ...*expr.Expr) (*expr.Expr, error) {
+	return expr.BindAggregate(name, args, filter, func(a *expr.Aggregate) *expr.Expr { return n.readAggregate(0, level, a) })
+}
+
+// countRows returns the number of an input's rows so far.
+func (n *CoGroup) countRows(rank int) *expr.Expr {
+	count, _ := expr.BindAggregate("count", nil, nil, func(a *expr.Aggregate) *expr.Expr { return n.readAggregate(rank, OwnGroup, a) }) // it cannot fail
+	return count
+}
+
+// Stream is one input of [StreamOf].
+type Stream struct {
+	Name   string
+	Keys   []*expr.Expr
+	Order  []SortExpr
+	Values []*expr.Expr
+}
+
+// StreamOf returns a co-group with no nodes and no emits, for an operator that walks the sorted stream
+// itself. Its reads are the values of each input in turn.
+func StreamOf(inputs ...Stream) *CoGroup {
+	n := newCoGroup(nil, ascending(inputs[len(inputs)-1].Keys))
+	n.Inputs = nil
+	for rank, input := range inputs {
+		n.Inputs = append(n.Inputs, &Input{Name: input.Name, Keys: input.Keys, Order: input.Order})
+		for _, value := range input.Values {
+			n.readOf(rank, value)
+		}
+	}
+	return n
+}
+
+// Refs returns a reference to each of a node's columns.
+func Refs(node Node) []*expr.Expr { return passing(node.Columns()).Exprs }

@@ -5,9 +5,10 @@ import flatbuffers "github.com/google/flatbuffers/go"
 // Arrow allocates whatever length a list in a message claims, and a claim too large for the machine ends
 // the process. So those lengths are checked first. Other damage only panics, which is caught.
 
-// Slots of the tables in Arrow's Message.fbs and Schema.fbs.
+// Slots of the tables in Arrow's Message.fbs, Schema.fbs and File.fbs.
 const (
 	messageKind, messageHeader, messageBodySize = 1, 2, 3
+	footerRecords                               = 3
 	schemaKind                                  = 1
 	schemaFields, schemaMetadata                = 1, 2
 	fieldKind, fieldType                        = 2, 3
@@ -28,6 +29,12 @@ func checkMessage(header []byte) (bodySize int64, err error) {
 		return 0, errCutShort
 	}
 	return message.GetInt64Slot(slot(messageBodySize), 0), nil
+}
+
+// countRecords returns the number of record batches in a file's index.
+func countRecords(footer []byte) int {
+	_, length := new(checker).list(flatbuffers.Table{Bytes: footer, Pos: flatbuffers.GetUOffsetT(footer)}, footerRecords)
+	return length
 }
 
 // checker counts down the list entries that a message has room for.

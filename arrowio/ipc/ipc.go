@@ -25,13 +25,14 @@ const fileMagic = "ARROW1\x00\x00"
 var errCutShort = errors.New("it is cut short, damaged or no Arrow file")
 
 // Read returns the records of a file or a stream. A file is a stream with an index after it, which
-// is not needed. No record may be larger than limit.
+// serves only to check that no record was missed. No record may be larger than limit.
 func Read(source io.Reader, limit int64) (array.RecordReader, error) {
-	r := bufio.NewReader(source)
-	if head, _ := r.Peek(len(fileMagic)); string(head) == fileMagic { // a failure comes again
-		_, _ = r.Discard(len(fileMagic))
+	m := &messages{source: bufio.NewReader(source), limit: limit}
+	if head, _ := m.source.Peek(len(fileMagic)); string(head) == fileMagic { // a failure comes again
+		m.isFile = true
+		_, _ = m.source.Discard(len(fileMagic))
 	}
-	return arrowipc.NewReaderFromMessageReader(&messages{source: r, limit: limit}, arrowipc.WithAllocator(bounded{memory.NewGoAllocator(), limit}))
+	return arrowipc.NewReaderFromMessageReader(m, arrowipc.WithAllocator(bounded{memory.NewGoAllocator(), limit}))
 }
 
 // bounded refuses the sizes that damage, or a small compressed buffer, can ask for.
@@ -55,8 +56,11 @@ func (b bounded) Allocate(size int) []byte {
 // messages cuts a stream into messages. Unlike Arrow's own reader, it takes only the end marker for the
 // end, and checks sizes before it trusts them.
 type messages struct {
-	source *bufio.Reader
-	limit  int64
+	source  *bufio.Reader
+	limit   int64
+	isFile  bool
+	marked  bool // messages start with the continuation marker, as they have since Arrow 0.15
+	records int
 }
 
 func (*messages) Retain()  {}
@@ -82,17 +86,23 @@ func (m *messages) read(size int64) ([]byte, error) {
 }
 
 func (m *messages) Message() (*arrowipc.Message, error) {
-	const continuation = "\xff\xff\xff\xff"
+	const continuation, bareMessage = "\xff\xff\xff\xff", "\x04\x00\x00\x00"
 	size, err := m.read(4)
+	if err == nil && m.isFile && !m.marked && string(size) == bareMessage {
+		return m.bareSchema(size, continuation)
+	}
 	if err == nil && bytes.Equal(size, []byte(continuation)) {
+		m.marked = true
 		size, err = m.read(4)
+	} else if err == nil && m.marked { // Arrow's Go writer puts no end marker before a file's index
+		return nil, m.end(size)
 	}
 	if err != nil {
 		return nil, err
 	}
 	length := int64(int32(binary.LittleEndian.Uint32(size)))
 	if length == 0 {
-		return nil, io.EOF
+		return nil, m.end(nil)
 	} else if length > mem.MaxRowBytes {
 		return nil, errCutShort
 	}
@@ -108,7 +118,47 @@ func (m *messages) Message() (*arrowipc.Message, error) {
 	if err != nil {
 		return nil, err
 	}
-	return arrowipc.NewMessage(memory.NewBufferBytes(header), memory.NewBufferBytes(body)), nil
+	message := arrowipc.NewMessage(memory.NewBufferBytes(header), memory.NewBufferBytes(body))
+	if message.Type() == arrowipc.MessageRecordBatch {
+		m.records++
+	}
+	return message, nil
+}
+
+// bareSchema reads the schema that Polars starts a file with. It has no size before it, so it ends at the next marker.
+func (m *messages) bareSchema(header []byte, marker string) (*arrowipc.Message, error) {
+	for m.marked = true; len(header) < mem.MaxRowBytes; {
+		next, err := m.source.Peek(len(marker))
+		if err != nil {
+			break
+		}
+		if string(next) == marker {
+			_, err := checkMessage(header)
+			return arrowipc.NewMessage(memory.NewBufferBytes(header), memory.NewBufferBytes(nil)), err
+		}
+		header = append(header, next...)
+		_, _ = m.source.Discard(len(next))
+	}
+	return nil, errCutShort
+}
+
+// end checks what follows the last message, of which taken has been read. It returns io.EOF if all is well.
+func (m *messages) end(taken []byte) error {
+	rest, err := io.ReadAll(io.LimitReader(m.source, mem.MaxRowBytes))
+	if err != nil {
+		return err
+	}
+	rest = append(taken, rest...)
+	if !m.isFile && len(rest) == 0 {
+		return io.EOF
+	}
+	rest, hasMagic := bytes.CutSuffix(rest, []byte(fileMagic[:6]))
+	if end := len(rest) - 4; m.isFile && hasMagic && end >= 0 {
+		if start := end - int(binary.LittleEndian.Uint32(rest[end:])); start >= 0 && start < 64 && countRecords(rest[start:end]) == m.records {
+			return io.EOF
+		}
+	}
+	return errCutShort
 }
 
 // Writer reads the options of a target, and returns the function that starts it as a file or a stream.

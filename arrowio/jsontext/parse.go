@@ -98,9 +98,7 @@ func (p *parser) cutRow(row int, text string) {
 	for i := 0; s.fault == "" && s.more('}', i == 0); i++ {
 		if s.at = skipSpace(s.text, s.at); i < len(p.expected) && strings.HasPrefix(s.text[s.at:], p.expected[i].quoted) {
 			s.at += len(p.expected[i].quoted)
-		} else if start, name := s.at, s.key(); s.fault == "" {
-			p.expected = append(p.expected[:i], key{strings.Clone(s.text[start:s.at]), p.columnOf(unquote(name, new(vector.Vector)))})
-		} else {
+		} else if !p.learnKey(&s, i) {
 			break
 		}
 		switch value, column := s.value(), p.expected[i].column; {
@@ -119,6 +117,16 @@ func (p *parser) cutRow(row int, text string) {
 	if s.fault != "" {
 		p.Replace(row, diag.Data(p.PlaceAt(int(p.rows[p.first+row].start)+s.at), "this is not valid JSON: %s", s.fault))
 	}
+}
+
+// learnKey reads a row's i-th key, which is not the one expected, and reports whether it is valid.
+func (p *parser) learnKey(s *scanner, i int) bool {
+	start := s.at
+	name := s.key()
+	if s.fault == "" {
+		p.expected = append(p.expected[:i], key{strings.Clone(s.text[start:s.at]), p.columnOf(unquote(name, new(vector.Vector)))})
+	}
+	return s.fault == ""
 }
 
 func (p *parser) lateKey(row int, quoted string) *diag.Error {

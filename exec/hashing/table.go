@@ -133,9 +133,7 @@ func (t *Table) locate(p *Probe, i int) *entry {
 
 // Add returns the slot of each of n rows, making slots for new keys.
 func (t *Table) Add(p *Probe, keys []*vector.Vector, n int) []int32 {
-	for 2*(t.Len()+n) > len(t.entries) {
-		t.grow()
-	}
+	t.Expect(n)
 	t.prepare(p, keys, n)
 	for i := range p.slots {
 		e := t.locate(p, i)
@@ -158,9 +156,13 @@ func (t *Table) Find(p *Probe, keys []*vector.Vector, n int) []int32 {
 	return p.slots
 }
 
-func (t *Table) grow() {
+// Expect makes room for n more keys.
+func (t *Table) Expect(n int) {
 	old := t.entries
-	t.entries = make([]entry, 2*len(old))
+	if 2*(t.Len()+n) <= len(old) {
+		return
+	}
+	t.entries = make([]entry, 1<<bits.Len(uint(2*(t.Len()+n)-1)))
 	mask := uint32(len(t.entries) - 1)
 	for _, e := range old {
 		if e.slot != 0 {

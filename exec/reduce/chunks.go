@@ -66,3 +66,6 @@ func (c *Chunker) Link(before string, open bool) (after string) {
 	}
 	return "k" + groups.Last // a copy, marked because a packed key may be empty
 }
+
+// Groups returns the group of each of an input's rows in the chunk.
+func (c *Chunker) Groups(rank int) []int32 { return c.fold.groups.Inputs[rank].Groups }

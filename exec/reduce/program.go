@@ -38,6 +38,7 @@ type Program struct {
 // NewProgram decides how each value that is read travels through the shuffle.
 func NewProgram(plan *planner.CoGroup) *Program {
 	p := &Program{Plan: plan, places: make([]int, len(plan.Reads)), keyCopy: make([][]int, len(plan.Inputs))}
+	p.Layout.NullsJoin = plan.NullsJoin
 	p.Layout.Keys, p.Layout.Common = sortFields(plan.Keys), sortFields(plan.Common)
 	for rank := range plan.Inputs {
 		p.layOutInput(rank)

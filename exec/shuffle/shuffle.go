@@ -33,6 +33,8 @@ type Config struct {
 	RangeBytes, MaxRangeBytes int
 	// QuotaBlocks is how many blocks each worker may hold without a lease.
 	QuotaBlocks int
+	// Top, if it is not zero, lets the shuffle drop rows that are not among the first so many.
+	Top int
 }
 
 // Shuffle takes inputs through [Shuffle.Input], and then gives them back through [Shuffle.Sorted].
@@ -74,7 +76,7 @@ func (s *Shuffle) PeakBytes() int64 { return s.peakBytes.Load() }
 // they are too small to need it.
 func (s *Shuffle) SampleFraction(bytes int64) float64 {
 	const sampledPerRange, leastRanges = 2 * mem.KiB, 32
-	if bytes < int64(s.config.MaxRangeBytes/2) {
+	if bytes < int64(s.config.MaxRangeBytes/2) || s.config.Top > 0 {
 		return 0
 	}
 	sampled := max(leastRanges, bytes/int64(s.config.RangeBytes)) * sampledPerRange
@@ -139,6 +141,7 @@ type intake struct {
 	encoder *encoder
 	early   Rows // the rows that came before there were ranges
 	writer  *writer
+	top     topRows
 }
 
 func (*intake) Begin(int)                 {}
@@ -156,7 +159,11 @@ func (in *intake) Write(ctx context.Context, batch *tuple.Batch) error {
 		if in.writer != nil {
 			return in.writer.write(ctx, rows)
 		}
-		in.early.addAll(rows)
+		if s.config.Top > 0 {
+			in.top.add(&in.early, rows, s.config.Top, s.config.MaxRangeBytes/4)
+		} else {
+			in.early.addAll(rows)
+		}
 		if s.split.Load() == nil && in.early.Bytes() >= s.config.MaxRangeBytes/2 {
 			// Nothing says how much is to come, so plan for a lot. Small ranges are joined later.
 			s.split.CompareAndSwap(nil, chooseSplitters(&in.early, min(s.fanOut(mem.GiB/2), in.early.Len()/8+2)))

@@ -49,12 +49,15 @@ func (a *Aggregate) String() string {
 }
 
 // Merger returns the aggregate that merges results of a over parts of a group, read from partial.
-// It returns nil unless that gives exactly the same result however the group is divided.
-func (a *Aggregate) Merger(partial *Expr) *Aggregate {
+// It returns nil unless that gives the same result however the group is divided: exactly, or if
+// rounding is allowed, but for the rounding of doubles.
+func (a *Aggregate) Merger(partial *Expr, rounding bool) *Aggregate {
 	merger := a.With([]*Expr{partial})
 	switch {
-	case a.Type.IsFloating(): // sums round, and min and max keep the first of two zeros
-		return nil
+	case a.Name == "sum" && a.Type.IsFloating():
+		if !rounding {
+			return nil
+		}
 	case a.Name == "count":
 		merger.Name, merger.update = "sum", addCounts
 	case a.Name == "sum" && asDecimal(a.Args[0].Type).Precision <= 19:

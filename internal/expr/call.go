@@ -17,6 +17,9 @@ type function struct {
 	bind func(e *Expr) error
 }
 
+// byName is the identity of every registered function.
+var byName byte
+
 const many = 1 << 30
 
 var functions = map[string]function{}
@@ -81,8 +84,12 @@ func checkCount(name string, count, least, most int) error {
 	return typeError("%s takes %d to %d arguments, not %d", name, least, most, count)
 }
 
-// Custom applies a function that a user wrote.
-func Custom(name string, f tuple.Function, args ...*Expr) (*Expr, error) {
+// Custom applies a function that a user wrote. One that is registered is known by its name.
+func Custom(name string, registered bool, f tuple.Function, args ...*Expr) (*Expr, error) {
+	identity := new(byte)
+	if registered {
+		identity = &byName
+	}
 	params, result := f.Signature()
 	return function{least: len(params), most: len(params), bind: func(e *Expr) error {
 		wanted, fields := slices.Clone(params), make(tuple.Schema, len(params))
@@ -93,7 +100,7 @@ func Custom(name string, f tuple.Function, args ...*Expr) (*Expr, error) {
 			}
 			fields[i] = tuple.Field{Name: name, Type: wanted[i]}
 		}
-		e.volatile = true
+		e.identity = identity
 		e.returns(result, func(out *vector.Vector, args []*vector.Vector) error { return f.Apply(name, out, args, fields) })
 		return e.want(wanted...)
 	}}.call(name, args)

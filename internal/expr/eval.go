@@ -270,7 +270,7 @@ func Fold(e *Expr) *Expr {
 	}
 	e = e.mapArgs(Fold)
 	for _, arg := range e.Args {
-		if arg.Op != OpConstant || e.volatile {
+		if arg.Op != OpConstant || e.identity != nil {
 			return e
 		}
 	}

@@ -45,7 +45,7 @@ type Expr struct {
 	loose     bool  // a text constant, which takes the type that its place needs
 	settled   *Expr // what it is where no type is needed
 	seesNulls bool  // a NULL argument need not make the result NULL
-	volatile  bool  // it is not folded
+	identity  *byte // tells apart calls of Go functions and cells, which are never folded
 	newKernel func() Kernel
 	size      int
 }
@@ -160,15 +160,25 @@ func (e *Expr) measured() *Expr {
 // Size returns the number of nodes under e written out in full, or any number above [MaxSize].
 func (e *Expr) Size() int { return e.size }
 
-// Replace returns e with each column replaced by an expression of the same type.
-func (e *Expr) Replace(column func(*Expr) *Expr) *Expr {
-	switch {
-	case e.Op == OpColumn:
-		return column(e)
-	case len(e.Args) == 0:
+// Rewrite returns e with parts replaced by expressions of the same type. replace is given the largest
+// parts first, and returns nil for one that is to be looked into.
+func (e *Expr) Rewrite(replace func(*Expr) *Expr) *Expr {
+	if replaced := replace(e); replaced != nil {
+		return replaced
+	} else if len(e.Args) == 0 {
 		return e
 	}
-	return e.mapArgs(func(arg *Expr) *Expr { return arg.Replace(column) })
+	return e.mapArgs(func(arg *Expr) *Expr { return arg.Rewrite(replace) })
+}
+
+// Replace is [Expr.Rewrite] for the columns alone.
+func (e *Expr) Replace(column func(*Expr) *Expr) *Expr {
+	return e.Rewrite(func(part *Expr) *Expr {
+		if part.Op != OpColumn {
+			return nil
+		}
+		return column(part)
+	})
 }
 
 // Columns calls visit with the index of each column that e reads.
@@ -195,7 +205,7 @@ func (e *Expr) Equal(other *Expr) bool {
 	case OpConstant:
 		return string(vector.Pack(nil, e.Value, 0)) == string(vector.Pack(nil, other.Value, 0))
 	default:
-		return e.Name == other.Name && !e.volatile && slices.EqualFunc(e.Args, other.Args, (*Expr).Equal)
+		return e.Name == other.Name && e.identity == other.identity && slices.EqualFunc(e.Args, other.Args, (*Expr).Equal)
 	}
 }
 
@@ -204,7 +214,7 @@ func (e *Expr) Equal(other *Expr) bool {
 func (e *Expr) CanFail() bool {
 	switch e.Name {
 	case "=", "<>", "<", "<=", ">", ">=", "in", "is null", "is distinct from", "not", "and", "or", "case", "coalesce", "try_cast",
-		"like", "lower", "upper", "length", "starts_with", "ends_with", "contains", "year", "month", "day", "hour", "minute":
+		"subquery", "like", "lower", "upper", "length", "starts_with", "ends_with", "contains", "year", "month", "day", "hour", "minute":
 	case "cast":
 		if from := e.Args[0].Type; !e.Widens() && from.Kind != tuple.KindDate && (!from.IsNumber() || e.Type.Kind != tuple.KindDouble) {
 			return true
@@ -212,7 +222,7 @@ func (e *Expr) CanFail() bool {
 	default:
 		return e.Op == OpCall
 	}
-	return e.volatile || slices.ContainsFunc(e.Args, (*Expr).CanFail)
+	return slices.ContainsFunc(e.Args, (*Expr).CanFail)
 }
 
 // Widens reports whether e is a cast that keeps every value of its argument, and so their order.

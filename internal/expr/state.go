@@ -186,6 +186,10 @@ func sumFloats(s *State, slots []int32, args []*vector.Vector, running *vector.V
 // extreme keeps the least value if sign is -1, and the greatest if it is 1.
 func extreme[T vector.Element](sign int) update {
 	compare := vector.Comparer[T]()
+	// Which of two zeros is kept must not depend on which came first.
+	if signed, ok := any(compareSigned).(func(a, b T) int); ok {
+		compare = signed
+	}
 	return func(s *State, slots []int32, args []*vector.Vector, running *vector.Vector) error {
 		f, in := newFolder[T](s, running), vector.Values[T](args[0])
 		for i, slot := range slots {
@@ -196,6 +200,13 @@ func extreme[T vector.Element](sign int) update {
 		}
 		return nil
 	}
+}
+
+func compareSigned(a, b float64) int {
+	if a == 0 && b == 0 {
+		a, b = math.Copysign(1, a), math.Copysign(1, b)
+	}
+	return vector.CompareFloats(a, b)
 }
 
 // argExtreme keeps the first argument on the first row where the second is least or greatest.

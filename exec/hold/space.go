@@ -1,0 +1,69 @@
+// Package hold keeps rows that must be read more than once or out of order, such as one side of a join
+// or a window's partition. They stay in memory while the budget allows, and go to disk beyond that.
+package hold
+
+import (
+	"context"
+	"sync"
+
+	"github.com/pql/pql/exec/shuffle"
+	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/tuple/vector"
+)
+
+// Space is the memory and disk that one operator's stores share. It is safe for concurrent use.
+type Space struct {
+	config shuffle.Config
+	disk   *shuffle.Shelf
+
+	mu                sync.Mutex
+	held, limit, peak int64
+}
+
+// NewSpace returns an empty space, which must be closed.
+func NewSpace(config shuffle.Config) *Space {
+	return &Space{config: config, disk: shuffle.NewShelf(config), limit: int64(config.Workers * config.MaxRangeBytes / 2)}
+}
+
+// Close removes the spill files.
+func (s *Space) Close() error { return s.disk.Close() }
+
+// Usage returns the most memory that rows took, and the bytes that went to disk.
+func (s *Space) Usage() (peak, spilled int64) {
+	if s == nil {
+		return 0, 0
+	}
+	return s.peak, s.disk.Bytes()
+}
+
+// TryHold asks for memory. It leaves at least half of what is spare to other operators.
+func (s *Space) TryHold(bytes int64) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if missing := s.held + bytes - s.limit; missing > 0 {
+		// Go's heap may grow to twice its use.
+		if 2*(s.limit+missing) > s.config.Account.Spare() || !s.config.Account.TryReserve(2*missing) {
+			return false
+		}
+		s.limit += missing
+	}
+	s.held += bytes
+	s.peak = max(s.peak, s.held)
+	return true
+}
+
+func (s *Space) release(bytes int64) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.held -= bytes
+}
+
+func (s *Space) spill(ctx context.Context, rows *tuple.Batch) (shuffle.Shelved, error) {
+	var packed []byte
+	for _, column := range rows.Columns {
+		for row := range rows.Len {
+			packed = vector.Pack(packed, column, row)
+		}
+	}
+	return s.disk.Put(ctx, packed)
+}

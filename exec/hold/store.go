@@ -1,0 +1,184 @@
+package hold
+
+import (
+	"context"
+	"sort"
+
+	"github.com/pql/pql/exec/shuffle"
+	"github.com/pql/pql/internal/mem"
+	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/tuple/vector"
+)
+
+// chunkBytes is the size at which a chunk ends, at its next row.
+const chunkBytes = 128 * mem.KiB
+
+// Store is a list of rows, numbered from 0, to which rows are only added.
+type Store struct {
+	space   *Space
+	classes []vector.Class
+	chunks  []chunk
+	rows    int
+	held    int64
+	picks   []int32
+	part    tuple.Batch
+}
+
+// chunk is consecutive rows, in memory or on disk.
+type chunk struct {
+	start, end int
+	rows       *tuple.Batch
+	shelved    shuffle.Shelved
+}
+
+// NewStore returns an empty store.
+func (s *Space) NewStore() *Store { return &Store{space: s} }
+
+// Len returns the number of rows.
+func (s *Store) Len() int { return s.rows }
+
+// Bytes returns the memory that the rows take.
+func (s *Store) Bytes() int64 { return s.held }
+
+// Free gives the store's memory back. Nothing may read it afterwards.
+func (s *Store) Free() {
+	s.space.release(s.held)
+	s.chunks, s.held = nil, 0
+}
+
+// Append adds copies of a batch's rows from from to to. The ones in memory and on disk may alternate.
+func (s *Store) Append(ctx context.Context, batch *tuple.Batch, from, to int) (err error) {
+	for _, column := range batch.Columns[len(s.classes):] {
+		s.classes = append(s.classes, column.Class())
+	}
+	for from < to {
+		bytes := 0
+		for s.picks = s.picks[:0]; from < to && bytes < chunkBytes; from++ {
+			s.picks, bytes = append(s.picks, int32(from)), bytes+rowBytes(batch, from)
+		}
+		s.part.Take(batch, s.picks)
+		c := chunk{start: s.rows, end: s.rows + len(s.picks)}
+		const vectorBytes = 512
+		if bytes := int64(bytes + vectorBytes*len(s.classes)); s.space.TryHold(bytes) {
+			c.rows, s.held = new(tuple.Batch), s.held+bytes
+			c.rows.Copy(&s.part)
+		} else if c.shelved, err = s.space.spill(ctx, &s.part); err != nil {
+			return err
+		}
+		s.chunks, s.rows = append(s.chunks, c), c.end
+	}
+	return nil
+}
+
+func rowBytes(batch *tuple.Batch, row int) int {
+	bytes := 1
+	for _, column := range batch.Columns {
+		switch column.Class() {
+		case vector.String:
+			bytes += 16 + len(column.Strings[row])
+		case vector.Wide:
+			bytes += 16
+		default:
+			bytes += 8
+		}
+	}
+	return bytes
+}
+
+// InMemory reports whether no row went to disk.
+func (s *Store) InMemory() bool {
+	for _, c := range s.chunks {
+		if c.rows == nil {
+			return false
+		}
+	}
+	return true
+}
+
+// Cursor reads a store. It is fast while the rows asked for lie near each other.
+//
+// After a failed read it yields arbitrary rows and keeps the error, so that loops need check only once.
+type Cursor struct {
+	// Rows is the chunk of the row that was sought last. It holds the rows from Start to End.
+	Rows       *tuple.Batch
+	Start, End int
+
+	store  *Store
+	err    *error
+	loaded tuple.Batch
+	buffer []byte
+}
+
+// NewCursor returns a cursor that leaves its first error in err.
+func (s *Store) NewCursor(err *error) *Cursor { return &Cursor{store: s, err: err} }
+
+// Seek returns a row's place in c.Rows. Strings of the chunk before may become invalid.
+func (c *Cursor) Seek(row int) int {
+	if row < c.Start || row >= c.End {
+		c.load(row)
+	}
+	return row - c.Start
+}
+
+// Int returns a row's value in a column of whole numbers.
+func (c *Cursor) Int(column, row int) int {
+	at := c.Seek(row)
+	return int(c.Rows.Columns[column].Ints[at])
+}
+
+func (c *Cursor) load(row int) {
+	s := c.store
+	found := &s.chunks[sort.Search(len(s.chunks), func(i int) bool { return s.chunks[i].end > row })]
+	if c.Rows, c.Start, c.End = found.rows, found.start, found.end; c.Rows != nil {
+		return
+	}
+	var err error
+	if c.buffer, err = found.shelved.Read(c.buffer); err != nil && *c.err == nil {
+		*c.err = err
+	}
+	for len(c.loaded.Columns) < len(s.classes) {
+		c.loaded.Columns = append(c.loaded.Columns, new(vector.Vector))
+	}
+	c.Rows, c.loaded.Len = &c.loaded, c.End-c.Start
+	packed := vector.Borrow(c.buffer)
+	for i, column := range c.loaded.Columns {
+		if column.Reset(s.classes[i], c.loaded.Len); err != nil {
+			column.Clear(0)
+			continue
+		}
+		for row := range c.loaded.Len {
+			packed = vector.Unpack(column, row, packed)
+		}
+	}
+}
+
+// Gather makes out the listed rows of a column. A negative row gives NULL.
+func (c *Cursor) Gather(out *vector.Vector, column int, rows []int) {
+	out.Reset(c.store.classes[column], len(rows))
+	out.Clear(0)
+	for i, row := range rows {
+		switch {
+		case row < 0:
+		case i > 0 && row == rows[i-1]:
+			out.Set(i, out, i-1)
+		default:
+			at := c.Seek(row)
+			if out.Set(i, c.Rows.Columns[column], at); c.Rows == &c.loaded && out.Class() == vector.String {
+				out.Strings[i] = out.Copy(out.Strings[i])
+			}
+		}
+	}
+}
+
+// Each calls visit with every chunk in turn, and the number of its first row.
+func (s *Store) Each(ctx context.Context, visit func(rows *tuple.Batch, start int) error) (err error) {
+	for c := s.NewCursor(&err); c.End < s.rows && err == nil; {
+		if c.Seek(c.End); err == nil {
+			err = ctx.Err()
+		}
+		if err == nil {
+			err = visit(c.Rows, c.Start)
+		}
+	}
+	return err
+}

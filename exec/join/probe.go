@@ -1,0 +1,214 @@
+// Package join pairs rows with equal keys.
+//
+// Both ways to join give each key a number, and lay out the right side's rows by it. A [Merge] has
+// the numbers from the groups of a sorted stream, and a [Lookup] from a hash table. All the rest, from
+// conditions to unmatched rows, is the same code.
+package join
+
+import (
+	"context"
+
+	"github.com/pql/pql/dsl"
+	"github.com/pql/pql/exec/hold"
+	"github.com/pql/pql/internal/expr"
+	"github.com/pql/pql/internal/table"
+	"github.com/pql/pql/planner"
+	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/tuple/vector"
+)
+
+// side is the right side's rows, group after group.
+type side struct {
+	rows    *tuple.Batch
+	starts  []int32 // by group, and one more
+	matched []bool  // by row, in a full join
+	// held has the groups whose rows are in a store instead.
+	held []*heldGroup
+}
+
+type heldGroup struct {
+	group   int32
+	rows    *hold.Store
+	matched []bool
+}
+
+// emit takes joined rows, with the group of each.
+type emit func(ctx context.Context, rows *tuple.Batch, groups []int32) error
+
+// prober joins batches of left rows with a side. It is one worker's.
+type prober struct {
+	kind      dsl.JoinKind
+	right     *side
+	next      emit
+	condition *expr.Evaluator
+	exprs     []*expr.Evaluator
+	noLeft    *tuple.Batch
+
+	pairs        expr.Pairs
+	groups       []int32 // of the left rows
+	matched      []bool  // of the left rows
+	rightMatched []bool
+	out          tuple.Batch
+	outGroups    []int32
+}
+
+func newProber(plan *planner.Join, right *side, next emit) *prober {
+	p := &prober{kind: plan.Kind, right: right, next: next, exprs: expr.NewEvaluators(plan.Exprs), noLeft: tuple.NewBatch(table.Schema(plan.Left.Columns()))}
+	if p.out.Columns = make([]*vector.Vector, len(plan.Exprs)); plan.Condition != nil {
+		p.condition = expr.NewEvaluator(plan.Condition)
+	}
+	return p
+}
+
+// filters reports whether the join yields each left row once at most, whatever it matches.
+func (p *prober) filters() bool { return p.kind == dsl.Semi || p.kind == dsl.Anti }
+
+// probe joins left rows, given the group of each, or -1.
+func (p *prober) probe(ctx context.Context, left *tuple.Batch, groups []int32) error {
+	p.pairs.Left, p.groups, p.matched = left.Columns, groups, vector.Resized(p.matched, left.Len)
+	clear(p.matched)
+	p.pairs.Right, p.rightMatched = p.right.rows.Columns, p.right.matched
+	if err := p.pairInMemory(ctx); err != nil {
+		return err
+	}
+	for _, held := range p.right.held {
+		if err := p.pairHeld(ctx, held); err != nil {
+			return err
+		}
+	}
+	if p.kind == dsl.Inner {
+		return nil
+	}
+	p.pairs.Right = p.right.rows.Columns
+	for i, matched := range p.matched {
+		if matched == (p.kind == dsl.Semi) {
+			p.pairs.Add(int32(i), -1)
+		}
+	}
+	return p.write(ctx, nil)
+}
+
+func (p *prober) pairInMemory(ctx context.Context) error {
+	starts, held := p.right.starts, p.right.held
+	// Where nothing can undo it, a row with no match keeps its place among the others.
+	padsNow := p.kind == dsl.Left && p.condition == nil && len(held) == 0
+	plain := !p.filters()
+	for i, group := range p.groups {
+		var from, to int32
+		if group >= 0 && (len(held) == 0 || group != held[0].group && group != held[len(held)-1].group) {
+			from, to = starts[group], starts[group+1]
+		}
+		switch {
+		case to-from == 1 && plain:
+			p.pairs.Add(int32(i), from)
+		case from < to:
+			if err := p.pair(ctx, int32(i), from, to); err != nil {
+				return err
+			}
+		case padsNow:
+			p.pairs.Add(int32(i), -1)
+		}
+	}
+	return p.flush(ctx)
+}
+
+func (p *prober) pairHeld(ctx context.Context, held *heldGroup) error {
+	var rows []int32
+	for i, group := range p.groups {
+		if group == held.group && held.rows.Len() > 0 {
+			if p.filters() && p.condition == nil {
+				p.matched[i] = true
+			} else {
+				rows = append(rows, int32(i))
+			}
+		}
+	}
+	if rows == nil {
+		return nil
+	}
+	return held.rows.Each(ctx, func(right *tuple.Batch, start int) error {
+		if p.pairs.Right = right.Columns; p.kind == dsl.Full {
+			p.rightMatched = held.matched[start:]
+		}
+		for _, row := range rows {
+			if err := p.pair(ctx, row, 0, int32(right.Len)); err != nil {
+				return err
+			}
+		}
+		return p.flush(ctx)
+	})
+}
+
+// pair lists a left row with each right row from from to to.
+func (p *prober) pair(ctx context.Context, left, from, to int32) error {
+	filters := p.filters()
+	if filters && p.condition == nil {
+		p.matched[left] = true
+	}
+	for ; from < to && (!filters || !p.matched[left]); from++ {
+		if p.pairs.Add(left, from); p.pairs.Count() >= tuple.BatchRows {
+			if err := p.flush(ctx); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// flush settles the listed pairs.
+func (p *prober) flush(ctx context.Context) (err error) {
+	if err := ctx.Err(); err != nil || p.pairs.Count() == 0 {
+		return err
+	}
+	var picks []int32
+	if p.condition != nil {
+		if picks, err = p.condition.Select(&p.pairs); err != nil {
+			return err
+		}
+		p.pairs.Keep(picks)
+	}
+	if p.kind != dsl.Inner {
+		for _, row := range p.pairs.LeftRows {
+			p.matched[row] = true
+		}
+	}
+	if p.kind == dsl.Full {
+		for _, row := range p.pairs.RightRows {
+			p.rightMatched[row] = true
+		}
+	}
+	if p.filters() {
+		p.pairs.Keep(nil)
+	}
+	return p.write(ctx, nil)
+}
+
+// write computes the output of the listed pairs. Their groups are those of their left rows, unless given.
+func (p *prober) write(ctx context.Context, groups []int32) error {
+	if p.pairs.Count() == 0 {
+		return nil
+	}
+	defer p.pairs.Keep(nil)
+	if err := expr.EvalAll(p.exprs, &p.pairs, nil, p.out.Columns); err != nil {
+		return err
+	}
+	if p.out.Len = p.pairs.Count(); groups == nil {
+		p.outGroups = vector.Resized(p.outGroups, p.out.Len)
+		for i, row := range p.pairs.LeftRows {
+			p.outGroups[i] = p.groups[row]
+		}
+		groups = p.outGroups
+	}
+	return p.next(ctx, &p.out, groups)
+}
+
+// writeUnmatched yields the right rows of a full join that matched nothing.
+func (p *prober) writeUnmatched(ctx context.Context, right *tuple.Batch, matched []bool) error {
+	p.pairs.Left, p.pairs.Right = p.noLeft.Columns, right.Columns
+	for row := range int32(right.Len) {
+		if !matched[row] {
+			p.pairs.Add(-1, row)
+		}
+	}
+	return p.write(ctx, []int32{}) // no join follows a full one on the same shuffle
+}

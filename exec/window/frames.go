@@ -1,0 +1,137 @@
+package window
+
+import (
+	"context"
+
+	"github.com/pql/pql/exec/hold"
+	"github.com/pql/pql/planner"
+	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/tuple/vector"
+)
+
+// The columns of a row's frame: its rows are from start to end, and its second part starts at the cut.
+const (
+	frameStart = iota
+	frameCut
+	frameEnd
+	frameColumns
+)
+
+// frames is the frame of every row.
+type frames struct {
+	edges  *hold.Store
+	blocks *hold.Store // by row: 1 where a block starts
+}
+
+// edgeFinder finds one edge of the frames of rising rows.
+type edgeFinder struct {
+	planner.Edge
+	byValue, isEnd bool
+	order          tuple.Order
+	column, bound  int // of Order and Bound
+	ahead          *hold.Cursor
+	at             int
+}
+
+func (c *computation) newEdgeFinder(edge planner.Edge, byValue, isEnd bool) *edgeFinder {
+	e := &edgeFinder{Edge: edge, byValue: byValue, isEnd: isEnd, ahead: c.rows.NewCursor(&c.err)}
+	if edge.Bound != nil {
+		e.order, e.column, e.bound = c.plan.Order[0].Order, c.column(edge.Order), c.column(edge.Bound)
+	}
+	return e
+}
+
+// find returns the edge for a row, which is row i of rows, in the partition from first to end.
+func (e *edgeFinder) find(rows *tuple.Batch, i, row, first, end int) int {
+	switch {
+	case e.Unbounded && e.isEnd:
+		return end
+	case e.Unbounded:
+		return first
+	case !e.byValue && e.isEnd:
+		return int(min(max(int64(row)+1+e.Rows, int64(first)), int64(end)))
+	case !e.byValue:
+		return int(min(max(int64(row)+e.Rows, int64(first)), int64(end)))
+	case e.Bound == nil && !e.isEnd:
+		return int(rows.Columns[peerStart].Ints[i])
+	}
+	for e.at = max(e.at, first); e.at < end && e.isBeforeEdge(rows, i); {
+		e.at++
+	}
+	return e.at
+}
+
+func (e *edgeFinder) isBeforeEdge(rows *tuple.Batch, i int) bool {
+	at := e.ahead.Seek(e.at)
+	if e.Bound == nil {
+		return e.ahead.Rows.Columns[peerStart].Ints[at] <= rows.Columns[peerStart].Ints[i]
+	}
+	values, bounds := e.ahead.Rows.Columns[e.column], rows.Columns[e.bound]
+	order := values.Compare(at, bounds, i)
+	if nulls := values.IsNull(at) || bounds.IsNull(i); nulls && e.order.NullsLast || !nulls && e.order.Descending {
+		order = -order
+	}
+	return order < 0 || order == 0 && e.isEnd
+}
+
+func (c *computation) findFrames(ctx context.Context, frame *planner.Frame) (frames, error) {
+	f := frames{c.newStore(), c.newStore()}
+	starts, ends := c.newEdgeFinder(frame.Start, frame.Range, false), c.newEdgeFinder(frame.End, frame.Range, true)
+	ahead, blocks := c.rows.NewCursor(&c.err), blockMarker{store: f.blocks, marks: vector.Of[int64]()}
+	out := tuple.Batch{Columns: []*vector.Vector{new(vector.Vector), new(vector.Vector), new(vector.Vector)}}
+	var first, end, cut int
+	err := c.rows.Each(ctx, func(rows *tuple.Batch, base int) error {
+		for _, column := range out.Columns[:frameColumns] {
+			column.Reset(vector.Int, rows.Len)
+		}
+		for i := range rows.Len {
+			if base+i == end {
+				for first, end = end, end+1; end < c.rows.Len() && ahead.Int(partitionStart, end) == first; {
+					end++
+				}
+				cut = blocks.startAt(ctx, first)
+			}
+			from := starts.find(rows, i, base+i, first, end)
+			to := max(from, ends.find(rows, i, base+i, first, end))
+			if from > cut {
+				cut = blocks.startAt(ctx, to)
+			}
+			out.Columns[frameStart].Ints[i], out.Columns[frameCut].Ints[i], out.Columns[frameEnd].Ints[i] = int64(from), int64(cut), int64(to)
+		}
+		return f.edges.Append(ctx, &out, 0, rows.Len)
+	})
+	blocks.startAt(ctx, c.rows.Len())
+	if blocks.flush(ctx); err == nil {
+		err = blocks.err
+	}
+	return f, err
+}
+
+// blockMarker stores, for each row, whether a block starts at it.
+type blockMarker struct {
+	store       *hold.Store
+	marks       *vector.Vector
+	rows, start int
+	err         error
+}
+
+func (b *blockMarker) startAt(ctx context.Context, row int) int {
+	for ; b.rows < row; b.rows++ {
+		var mark int64
+		if b.rows == b.start {
+			mark = 1
+		}
+		if b.marks.Ints = append(b.marks.Ints, mark); len(b.marks.Ints) == tuple.BatchRows {
+			b.flush(ctx)
+		}
+	}
+	b.start = row
+	return row
+}
+
+func (b *blockMarker) flush(ctx context.Context) {
+	if b.err == nil {
+		b.err = b.store.Append(ctx, &tuple.Batch{Columns: []*vector.Vector{b.marks}}, 0, b.marks.Len())
+	}
+	b.marks.Resize(0)
+}

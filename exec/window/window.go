@@ -1,0 +1,156 @@
+// Package window computes window functions from a sorted stream, in time linear in the rows.
+//
+// Whole partitions are put in a store, which spills if they are large, and read in a few passes: one
+// finds each row's frame, one scans for each aggregate, and the last gathers the results.
+//
+// A frame's edges never move back. So the rows can be cut into blocks such that every frame is the end
+// of one block and the start of the next. A backward scan of each block then gives the aggregate over
+// the first part, and a forward scan over the second. No value is ever taken out of an aggregate, so
+// that works for min and max, and sums of doubles lose no precision to rows outside the frame.
+package window
+
+import (
+	"context"
+	"slices"
+
+	"github.com/pql/pql/exec/hold"
+	"github.com/pql/pql/exec/reduce"
+	"github.com/pql/pql/exec/shuffle"
+	"github.com/pql/pql/internal/expr"
+	"github.com/pql/pql/internal/flow"
+	"github.com/pql/pql/internal/table"
+	"github.com/pql/pql/planner"
+	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/tuple/vector"
+)
+
+// The first columns of a stored row say where it lies. Its values follow.
+const (
+	partitionStart = iota
+	peerStart
+	denseRank
+	firstValue
+)
+
+// Sink takes the sorted stream of a window's input, and writes its rows.
+type Sink struct {
+	Program *reduce.Program
+	Space   *hold.Space
+	Output  table.Sink
+
+	plan   *planner.Window
+	values []*expr.Expr // the input's columns, and then what is computed from them before the sort
+	relay  flow.Relay[*partitions]
+}
+
+// New lays out a window. Space and Output are still to be set.
+func New(plan *planner.Window) *Sink {
+	s := &Sink{plan: plan, values: planner.Refs(plan.Input)}
+	for _, order := range plan.Order {
+		s.column(order.Expr)
+	}
+	for _, call := range plan.Calls {
+		for _, arg := range call.Args {
+			s.column(arg)
+		}
+		for i := 0; call.Frame != nil && i < 2; i++ {
+			if edge := []planner.Edge{call.Frame.Start, call.Frame.End}[i]; edge.Bound != nil {
+				s.column(edge.Order)
+				s.column(edge.Bound)
+			}
+		}
+	}
+	s.Program = reduce.NewProgram(planner.StreamOf(planner.Stream{Name: "rows", Keys: plan.Partition, Order: plan.Order, Values: s.values}))
+	return s
+}
+
+// column returns the stored column of a value, and adds one if there is none.
+func (s *Sink) column(value *expr.Expr) int {
+	if i := slices.IndexFunc(s.values, value.Equal); i >= 0 {
+		return firstValue + i
+	}
+	s.values = append(s.values, value)
+	return firstValue + len(s.values) - 1
+}
+
+// partitions is stored rows, of which the last partition may be incomplete.
+type partitions struct {
+	rows  *hold.Store
+	key   string          // of the last partition, if it is open
+	order []vector.Vector // of the last row
+	place [firstValue]int64
+}
+
+// NewWriter returns one worker's writer.
+func (s *Sink) NewWriter() flow.Writer[*shuffle.Sorted] {
+	w := &writer{Sink: s, Numbering: table.NewNumbering(s.Output), chunker: reduce.NewChunker(s.Program), exprs: expr.NewEvaluators(s.plan.Exprs)}
+	for _, order := range s.plan.Order {
+		w.orderColumns = append(w.orderColumns, s.column(order.Expr))
+	}
+	return w
+}
+
+type writer struct {
+	*Sink
+	*table.Numbering
+	chunker      *reduce.Chunker
+	orderColumns []int
+	exprs        []*expr.Evaluator
+	places       [firstValue]vector.Vector
+}
+
+func (w *writer) Write(ctx context.Context, sorted *shuffle.Sorted) (err error) {
+	p := &partitions{rows: w.Space.NewStore(), order: make([]vector.Vector, len(w.orderColumns))}
+	if sorted.CutBefore {
+		if p, err = w.relay.Take(ctx, w.Piece); err != nil {
+			return err
+		}
+	}
+	for from := 0; from < sorted.Len(); from += tuple.BatchRows {
+		chunk := w.chunker.Unpack(&sorted.Rows, from, min(from+tuple.BatchRows, sorted.Len()))
+		p.key = w.chunker.Link(p.key, true)
+		if err := w.store(ctx, p, chunk); err != nil {
+			return err
+		}
+	}
+	if sorted.CutAfter {
+		w.relay.Pass(w.Piece+1, p)
+		return nil
+	}
+	return (&computation{writer: w, rows: p.rows}).run(ctx)
+}
+
+func (w *writer) store(ctx context.Context, p *partitions, chunk *tuple.Chunk) error {
+	groups := w.chunker.Groups(0)
+	batch := tuple.Batch{Len: len(groups)}
+	for i := range w.places {
+		w.places[i].Reset(vector.Int, batch.Len)
+		batch.Columns = append(batch.Columns, &w.places[i])
+	}
+	batch.Columns = append(batch.Columns, chunk.Columns[0]...)
+	for i := range groups {
+		row := int64(p.rows.Len() + i)
+		if i == 0 && !chunk.Continues || i > 0 && groups[i] != groups[i-1] {
+			p.place = [...]int64{partitionStart: row, peerStart: row, denseRank: 1}
+		} else if w.startsPeers(p, &batch, i) {
+			p.place[peerStart], p.place[denseRank] = row, p.place[denseRank]+1
+		}
+		for column, value := range p.place {
+			w.places[column].Ints[i] = value
+		}
+	}
+	for i, column := range w.orderColumns {
+		p.order[i].Save(batch.Columns[column], batch.Len-1)
+	}
+	return p.rows.Append(ctx, &batch, 0, batch.Len)
+}
+
+func (w *writer) startsPeers(p *partitions, batch *tuple.Batch, row int) bool {
+	for i, column := range w.orderColumns {
+		values := batch.Columns[column]
+		if row == 0 && values.Compare(0, &p.order[i], 0) != 0 || row > 0 && values.Compare(row, values, row-1) != 0 {
+			return true
+		}
+	}
+	return false
+}

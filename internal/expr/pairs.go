@@ -1,0 +1,44 @@
+package expr
+
+import "github.com/pql/pql/tuple/vector"
+
+// Pairs is rows that are each made of a row of Left and one of Right. A negative row is all NULL.
+// A column is gathered only if an expression reads it.
+type Pairs struct {
+	Left, Right         []*vector.Vector
+	LeftRows, RightRows []int32
+	picked              []int32
+}
+
+// Add lists one more pair.
+func (p *Pairs) Add(left, right int32) {
+	p.LeftRows, p.RightRows = append(p.LeftRows, left), append(p.RightRows, right)
+}
+
+// Keep drops all but the picked pairs, which are in rising order.
+func (p *Pairs) Keep(picks []int32) {
+	for i, pick := range picks {
+		p.LeftRows[i], p.RightRows[i] = p.LeftRows[pick], p.RightRows[pick]
+	}
+	p.LeftRows, p.RightRows = p.LeftRows[:len(picks)], p.RightRows[:len(picks)]
+}
+
+// Count returns the number of pairs.
+func (p *Pairs) Count() int { return len(p.LeftRows) }
+
+// Column returns a column of Left, or past those one of Right.
+func (p *Pairs) Column(index int, picks []int32, scratch *vector.Vector) (*vector.Vector, error) {
+	columns, rows := p.Left, p.LeftRows
+	if index >= len(columns) {
+		columns, rows, index = p.Right, p.RightRows, index-len(columns)
+	}
+	if picks != nil {
+		p.picked = vector.Resized(p.picked, len(picks))
+		for i, pick := range picks {
+			p.picked[i] = rows[pick]
+		}
+		rows = p.picked
+	}
+	scratch.Take(columns[index], rows)
+	return scratch, nil
+}

@@ -1,0 +1,34 @@
+package table
+
+import (
+	"context"
+
+	"github.com/pql/pql/internal/flow"
+	"github.com/pql/pql/tuple"
+)
+
+// Numbering is the output of a writer whose rows are not those of its input. It gives them positions.
+type Numbering struct {
+	flow.Bounds
+	Piece    int
+	next     Writer
+	position uint64
+}
+
+// NewNumbering returns one worker's way to a sink.
+func NewNumbering(sink Sink) *Numbering {
+	next := sink.NewWriter()
+	return &Numbering{Bounds: next, next: next}
+}
+
+// Begin starts a piece.
+func (n *Numbering) Begin(piece int) {
+	n.Piece, n.position = piece, uint64(piece)<<32
+	n.next.Begin(piece)
+}
+
+// Emit sets a batch's position and writes it.
+func (n *Numbering) Emit(ctx context.Context, batch *tuple.Batch) error {
+	batch.Position, n.position = n.position, n.position+uint64(batch.Len)
+	return n.next.Write(ctx, batch)
+}

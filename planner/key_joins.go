@@ -1,0 +1,87 @@
+package planner
+
+import (
+	"slices"
+
+	"github.com/pql/pql/dsl"
+	"github.com/pql/pql/internal/expr"
+)
+
+// keyJoins makes keys of the equalities between a join's sides. It puts the side that is looked up on
+// the right: the smaller one, if there is a choice. Joins in a row on the same keys are marked to share a shuffle.
+func keyJoins(root *Node) (changed bool) {
+	var joins []*Join
+	Walk(root, func(place *Node) {
+		if join, ok := (*place).(*Join); ok {
+			joins = append(joins, join)
+		}
+	})
+	for _, join := range slices.Backward(joins) {
+		width := len(join.Left.Columns())
+		join.Condition = expr.All(slices.DeleteFunc(join.Condition.Conjuncts(), func(condition *expr.Expr) bool {
+			left, right, operator := across(condition, width)
+			if operator == "=" {
+				join.LeftKeys, join.RightKeys, changed = append(join.LeftKeys, left), append(join.RightKeys, right), true
+			}
+			return operator == "="
+		}))
+		join.SharesKeys = join.Kind != dsl.Right && join.Kind != dsl.Full && len(join.LeftKeys) > 0 && join.followsKeysOfLeft()
+		left, right := InputBytes(join.Left), InputBytes(join.Right)
+		if join.Kind == dsl.Right || join.Kind == dsl.Inner && !join.SharesKeys && left >= 0 && (right < 0 || left < right) {
+			join.swap()
+		}
+	}
+	return changed
+}
+
+// InputBytes returns the size of the tables under a node, or -1 if that is not known.
+func InputBytes(node Node) (total int64) {
+	Walk(&node, func(place *Node) {
+		if scan, ok := (*place).(*Scan); ok && total >= 0 {
+			if total += scan.Table.Info().Bytes; scan.Table.Info().Bytes < 0 {
+				total = -1
+			}
+		}
+	})
+	return total
+}
+
+func (n *Join) swap() {
+	leftWidth, rightWidth := len(n.Left.Columns()), len(n.Right.Columns())
+	for _, e := range n.pairExprs() {
+		*e = (*e).Replace(func(column *expr.Expr) *expr.Expr {
+			if column.Index < leftWidth {
+				return shifted(column, rightWidth)
+			}
+			return shifted(column, -leftWidth)
+		})
+	}
+	if n.Left, n.Right, n.LeftKeys, n.RightKeys = n.Right, n.Left, n.RightKeys, n.LeftKeys; n.Kind == dsl.Right {
+		n.Kind = dsl.Left
+	}
+}
+
+func (n *Join) followsKeysOfLeft() bool {
+	left, ok := n.Left.(*Join)
+	if !ok || left.Kind == dsl.Full || len(left.LeftKeys) != len(n.LeftKeys) {
+		return false
+	}
+	for i, key := range n.LeftKeys {
+		if !key.Type.Equal(left.LeftKeys[i].Type) || !left.yieldsKey(i, key) {
+			return false
+		}
+	}
+	return true
+}
+
+// yieldsKey reports whether an expression over the join's columns is its i-th key on every row.
+func (n *Join) yieldsKey(i int, e *expr.Expr) bool {
+	if e = substitute(e, func(index int) *expr.Expr { return n.Exprs[index] }); e == nil {
+		return false
+	}
+	width := len(n.Left.Columns())
+	if _, right := sides(e, width); right {
+		return n.Kind == dsl.Inner && e.Equal(shifted(n.RightKeys[i], width))
+	}
+	return e.Equal(n.LeftKeys[i]) || n.SharesKeys && n.Left.(*Join).yieldsKey(i, e)
+}

@@ -1,0 +1,209 @@
+package planner
+
+import (
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/pql/pql/dsl"
+	"github.com/pql/pql/internal/expr"
+	"github.com/pql/pql/internal/table"
+	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/tuple/diag"
+)
+
+// selection binds a whole SELECT.
+func (b *binder) selection(scope Scope, s *dsl.Select) (plan *Plan, err error) {
+	for _, with := range s.With {
+		scope = scope.With(with)
+	}
+	first := s.Terms[0]
+	if first.Query != nil && len(s.Terms) == 1 && s.Order == nil && s.Limit == nil && s.Offset == nil && s.Target == nil {
+		return b.query(scope, first.Query)
+	}
+	var node Node
+	var sorted *CoGroup
+	if first.Block != nil && len(s.Terms) == 1 {
+		node, sorted, err = b.block(scope, first.Block, s.Order)
+	} else if node, err = b.setOperations(scope, s.Terms); err == nil && s.Order != nil {
+		all := &dsl.Block{Columns: []dsl.Column{{Expr: &dsl.Expr{Kind: dsl.ExprStar}}}}
+		node, sorted, err = b.newBlock(scope, all, newRelation("", first.Span, node)).bindClauses(s.Order)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if s.Limit != nil || s.Offset != nil {
+		limit := &Limit{Input: node}
+		if limit.Count, err = scope.count(s.Limit, "LIMIT", -1); err != nil {
+			return nil, err
+		}
+		if limit.Skip, err = scope.count(s.Offset, "OFFSET", 0); err != nil {
+			return nil, err
+		}
+		if node = limit; sorted != nil && limit.Count >= 0 && limit.Count < math.MaxInt32 && limit.Skip < math.MaxInt32 {
+			sorted.Top = int(limit.Count + limit.Skip)
+		}
+	}
+	return scope.planOf(node, s.Target)
+}
+
+// count returns a constant that is a whole number and not negative.
+func (s Scope) count(e *dsl.Expr, what string, absent int64) (int64, error) {
+	if e == nil {
+		return absent, nil
+	}
+	value, err := s.constant(e)
+	if err == nil {
+		value, err = expr.Coerce(value, tuple.Long)
+	}
+	if err != nil {
+		return 0, diag.At(e.Span, err)
+	}
+	if value = expr.Fold(value); value.Op != expr.OpConstant || value.IsNull() || value.Value.Ints[0] < 0 {
+		return 0, diag.Query(e.Span, "%s takes a whole number from 0 up", what)
+	}
+	return value.Value.Ints[0], nil
+}
+
+// setOperations combines terms from the left, but for INTERSECT, which binds tighter.
+func (b *binder) setOperations(scope Scope, terms []dsl.Term) (Node, error) {
+	var nodes []Node
+	var loose []dsl.Term
+	for _, term := range terms {
+		query := term.Query
+		if query == nil {
+			query = &dsl.Select{Terms: []dsl.Term{{Block: term.Block}}}
+		}
+		node, err := b.table(scope, &dsl.Table{Query: query, Span: term.Span})
+		if last := len(nodes) - 1; err == nil && term.Operation == "intersect" {
+			nodes[last], err = setOperation(term, nodes[last], node)
+		} else {
+			nodes, loose = append(nodes, node), append(loose, term)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	result, err := nodes[0], error(nil)
+	for i := 1; i < len(nodes) && err == nil; i++ {
+		result, err = setOperation(loose[i], result, nodes[i])
+	}
+	return result, err
+}
+
+func setOperation(term dsl.Term, left, right Node) (Node, error) {
+	columns, others := slices.Clone(left.Columns()), right.Columns()
+	if len(columns) != len(others) {
+		return nil, diag.Query(term.Span, "this side of the %s has %d columns, but the other has %d", term.Operation, len(others), len(columns))
+	}
+	for i := range columns {
+		common, ok := expr.Common(columns[i].Type, others[i].Type)
+		if !ok {
+			return nil, diag.Query(term.Span, "the column %s is %s on this side of the %s, but %s on the other", columns[i].Name, others[i].Type, term.Operation, columns[i].Type).
+				WithHint("cast one of them")
+		}
+		columns[i] = table.Column{Field: tuple.Field{Name: columns[i].Name, Type: common}, Placeholder: firstOf(columns[i].Placeholder, others[i].Placeholder)}
+	}
+	if term.Operation != "union" {
+		return compareRows(term, widened(left, columns), widened(right, columns))
+	}
+	union, ok := left.(*Union)
+	if !ok {
+		union = &Union{Inputs: []Node{left}}
+	}
+	for i, input := range union.Inputs {
+		union.Inputs[i] = widened(input, columns)
+	}
+	if union.Inputs = append(union.Inputs, widened(right, columns)); term.All {
+		return union, nil
+	}
+	return distinct(union), nil
+}
+
+// widened gives a node's columns the names and the wider types of others.
+func widened(node Node, columns []table.Column) Node {
+	project, ok := node.(*Project)
+	if !ok {
+		project = &Project{Input: node, Computed: passing(node.Columns())}
+	}
+	for i, e := range project.Exprs {
+		project.Exprs[i], _ = expr.Coerce(e, columns[i].Type) // that is a type in which it meets another
+	}
+	project.Fields = slices.Clone(columns)
+	return project
+}
+
+// groupedByAll starts a co-group whose keys are all the columns of its inputs, and returns their reads.
+func groupedByAll(inputs ...Node) (*CoGroup, []*expr.Expr) {
+	columns := inputs[len(inputs)-1].Columns()
+	n := newCoGroup(inputs[0], ascending(passing(columns).Exprs))
+	for _, input := range inputs[1:] {
+		n.Inputs = append(n.Inputs, &Input{Name: "left", Node: input, Keys: passing(columns).Exprs})
+		n.Inputs[0].Name, n.NullsJoin = "right", true
+	}
+	n.Outputs = []Output{{Columns: slices.Clone(columns)}}
+	return n, n.readKeys()
+}
+
+func distinct(input Node) Node {
+	n, keys := groupedByAll(input)
+	n.Emits = []*Emit{{Input: AtEnd, Level: OwnGroup, Exprs: keys}}
+	return n
+}
+
+// compareRows binds EXCEPT or INTERSECT. The right rows come first, so each left one knows how many there are.
+func compareRows(term dsl.Term, left, right Node) (Node, error) {
+	n, keys := groupedByAll(right, left)
+	var b builder
+	rights, lefts := n.countRows(0), n.countRows(1)
+	emit := &Emit{Input: AtEnd, Level: OwnGroup, Exprs: keys}
+	switch except := term.Operation == "except"; {
+	case term.All && except:
+		emit.Input, emit.Having = 1, b.call(">", lefts, rights)
+	case term.All:
+		emit.Input, emit.Having = 1, b.call("<=", lefts, rights)
+	case except:
+		emit.Having = b.call("=", rights, expr.Long(0))
+	default:
+		emit.Having = b.call(">", b.call("least", rights, lefts), expr.Long(0))
+	}
+	n.Emits = []*Emit{emit}
+	return n, b.err
+}
+
+// builder puts expressions together, and keeps the first error for the end.
+type builder struct{ err error }
+
+func (b *builder) keep(e *expr.Expr, err error) *expr.Expr {
+	if err == nil {
+		return e
+	}
+	if b.err == nil {
+		b.err = err
+	}
+	return expr.Null(tuple.Null)
+}
+
+func (b *builder) call(name string, args ...*expr.Expr) *expr.Expr {
+	return b.keep(expr.Call(name, args...))
+}
+
+// when returns value where condition holds, and else NULL. With no condition it returns value.
+func (b *builder) when(condition, value *expr.Expr) *expr.Expr {
+	if condition == nil {
+		return value
+	}
+	return b.call("case", condition, value, expr.Null(tuple.Null))
+}
+
+// position returns the place, from 0, among count columns that an item of GROUP BY or ORDER BY gives as a number, or -1.
+func position(e *dsl.Expr, count int) (int, error) {
+	if e.Kind != dsl.ExprNumber {
+		return -1, nil
+	}
+	n, err := strconv.Atoi(e.Text)
+	if err != nil || n < 1 || n > count {
+		return -1, diag.Query(e.Span, "there is no column %s: they are numbered from 1 to %d", e.Text, count)
+	}
+	return n - 1, nil
+}

@@ -1,0 +1,115 @@
+package planner
+
+import (
+	"github.com/pql/pql/dsl"
+	"github.com/pql/pql/internal/expr"
+	"github.com/pql/pql/tuple/diag"
+)
+
+// oneColumn binds a subquery within an expression. around is the block that it stands in, or nil.
+func (s Scope) oneColumn(e *dsl.Expr, around *blockBinder) (Node, error) {
+	if s.binder == nil {
+		return nil, diag.Query(e.Span, "expected a constant, not a subquery")
+	}
+	if around != nil {
+		s.outer = around
+	}
+	node, err := s.binder.table(s, &dsl.Table{Query: e.Query, Span: e.Span})
+	if err == nil && len(node.Columns()) != 1 && e.Text != "exists" {
+		err = diag.Query(e.Span, "this subquery must have one column, not %d", len(node.Columns()))
+	}
+	return node, err
+}
+
+// scalarOf returns the value of a node's one row, or NULL if it has none.
+func (b *binder) scalarOf(node Node, span diag.Span) value {
+	column := node.Columns()[0]
+	cell := expr.NewCell(column.Type, diag.Clip(span.Text(), 60))
+	b.scalars = append(b.scalars, &Scalar{Node: node, Cell: cell, Text: cell.Expr().String()})
+	return value{Expr: cell.Expr(), placeholder: column.Placeholder}
+}
+
+// bindScalar binds a subquery that stands for its value, or EXISTS.
+func (s Scope) bindScalar(names resolver, e *dsl.Expr) (value, error) {
+	around, _ := names.(*blockBinder)
+	node, err := s.oneColumn(e, around)
+	if err != nil {
+		return value{}, err
+	}
+	if e.Text != "exists" {
+		return s.binder.scalarOf(node, e.Span), nil
+	}
+	found := s.binder.scalarOf(project(&Limit{Input: node, Count: 1}, []value{{Expr: expr.Bool(true), name: "found"}}), e.Span)
+	return plain(expr.Call("coalesce", found.Expr, expr.Bool(false)))
+}
+
+// inOperands binds the two sides of IN with a subquery.
+func (s *blockBinder) inOperands(e *dsl.Expr) (sought value, choices Node, err error) {
+	if sought, err = s.lifted(e.Args[0]); err == nil {
+		choices, err = s.oneColumn(e, s)
+	}
+	if err != nil {
+		return sought, nil, err
+	}
+	return sought, choices, value{placeholder: firstOf(sought.placeholder, choices.Columns()[0].Placeholder)}.checkUsable(e.Span)
+}
+
+// bindWhere makes a semi join of each IN that must hold, and a filter of the rest.
+func (s *blockBinder) bindWhere() error {
+	conjuncts := find([]*dsl.Expr{s.syntax.Where}, func(e *dsl.Expr) bool { return e.Kind != dsl.ExprCall || e.Text != "and" })
+	for _, e := range conjuncts {
+		if s.clause = "WHERE"; e.Kind != dsl.ExprSubquery || e.Text != "in" {
+			if err := s.filter("WHERE", e); err != nil {
+				return err
+			}
+			continue
+		}
+		sought, choices, err := s.inOperands(e)
+		if err != nil {
+			return err
+		}
+		equal, err := expr.Call("=", sought.Expr, shifted(columnRef(choices.Columns(), 0), len(s.node.Columns())))
+		if err != nil {
+			return diag.At(e.Span, err)
+		}
+		s.node = newJoin(dsl.Semi, s.node, choices, equal)
+	}
+	return nil
+}
+
+// bindIn binds IN where its value is needed. A left join finds the match. Without one, the value
+// depends on whether there are any choices, and whether one is NULL.
+func (s *blockBinder) bindIn(e *dsl.Expr) (value, error) {
+	if s.clause == "ON" {
+		return value{}, diag.Query(e.Span, "IN with a subquery cannot be used in ON").WithHint("move it to WHERE")
+	}
+	sought, choices, err := s.inOperands(e)
+	if err != nil {
+		return value{}, err
+	}
+	again, err := s.oneColumn(e, s)
+	if err != nil {
+		return value{}, err
+	}
+	var b builder
+	all := newCoGroup(again, nil)
+	isNull := b.call("is null", all.readOf(0, columnRef(again.Columns(), 0)))
+	emit := &Emit{Input: AtEnd, Exprs: []*expr.Expr{b.keep(all.aggregate(0, "bool_or", nil, isNull))}}
+	all.Emits, all.Outputs = []*Emit{emit}, []Output{{Columns: columnsOf(emit.Exprs)}}
+	hasNull := s.query.scalarOf(all, e.Span).Expr // NULL if there are no choices
+
+	// The choices are made distinct as they are compared, so that no row finds two.
+	compared := []*expr.Expr{sought.Expr, columnRef(choices.Columns(), 0)}
+	if _, err := expr.Comparable(compared); err != nil {
+		return value{}, err
+	}
+	choices = distinct(project(choices, []value{{Expr: compared[1], name: "choice"}}))
+	width := len(s.node.Columns())
+	s.node = newJoin(dsl.Left, s.node, choices, b.call("=", compared[0], shifted(columnRef(choices.Columns(), 0), width)))
+	v := value{Expr: b.call("case",
+		b.call("not", b.call("is null", s.column(width).Expr)), expr.Bool(true),
+		b.call("is null", hasNull), expr.Bool(false),
+		b.call("not", b.call("or", hasNull, b.call("is null", shifted(sought.Expr, s.fromWidth)))), expr.Bool(false),
+		expr.Null(isNull.Type))}
+	return v, b.err
+}
