@@ -48,7 +48,14 @@ func (t Table) whole() *dsl.Table {
 	if t.where == nil {
 		return &t.table
 	}
-	return &dsl.Table{Query: &dsl.Copy{Input: t.input()}, As: t.table.As}
+	return &dsl.Table{Query: &dsl.Copy{Input: t.input()}, As: cmp.Or(t.table.As, t.table.Source)}
+}
+
+func (t Table) combinerErr() error {
+	if t.combiner == nil {
+		return nil
+	}
+	return diag.New(diag.ErrQuery, "a table with a combiner must be an input of a co-group")
 }
 
 func (t Table) statements() ([]dsl.Statement, error) { return t.into(nil, nil).statements() }
@@ -59,10 +66,7 @@ func (t Table) Into(path string, options ...FileOption) Job {
 }
 
 func (t Table) into(target *dsl.Files, err error) Job {
-	if t.combiner != nil {
-		err = diag.New(diag.ErrQuery, "a table with a combiner must be an input of a co-group")
-	}
-	return statementJob{&dsl.Run{Query: &dsl.Copy{Input: t.input(), Target: target}}, cmp.Or(t.err, err)}
+	return statementJob{&dsl.Run{Query: &dsl.Copy{Input: t.input(), Target: target}}, cmp.Or(t.err, err, t.combinerErr())}
 }
 
 type statementJob struct {

@@ -64,12 +64,13 @@ type operator interface {
 // Lower turns a plan into operators.
 func Lower(plan *planner.Plan, config Config) *Query {
 	const outputsPerStage = 4
-	q := &Query{config: config, plan: plan, stages: (len(plan.Outputs) + len(plan.Named)) / outputsPerStage, maps: map[*planner.Map]*mapper{}}
+	q, most := &Query{config: config, plan: plan, maps: map[*planner.Map]*mapper{}}, 1
 	for _, scalar := range plan.Scalars {
 		q.scalars = append(q.scalars, q.lower(scalar.Node))
+		most, q.stages = max(most, q.stages), 0
 	}
 	q.root = q.lower(plan.Root)
-	q.stages = max(q.stages, 1)
+	q.stages = max(most, q.stages+len(plan.AllOutputs())/outputsPerStage)
 	return q
 }
 
@@ -79,10 +80,19 @@ func (q *Query) lower(node planner.Node) operator {
 	if plan, ok := node.(*planner.Join); ok {
 		lowered, inputs = q.lowerJoin(plan)
 	} else {
+		before, most := q.stages, q.stages
+		_, inTurn := node.(*planner.Union)
 		for _, child := range node.Children() {
-			inputs = append(inputs, q.lower(*child))
+			if inputs, most = append(inputs, q.lower(*child)), max(most, q.stages); inTurn {
+				q.stages = before
+			}
 		}
+		q.stages = most
 		lowered = q.newOperator(node, inputs)
+		// A shuffle takes all its input before it yields any, so a chain of them runs two at a time.
+		if sort, ok := lowered.(*coGroup); ok && len(inputs) == 1 && sort.merged == nil && most >= before+2 {
+			q.stages = most
+		}
 	}
 	if q.config.Analyze {
 		return &measured{operator: lowered, inputs: inputs}

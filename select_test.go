@@ -1,0 +1,147 @@
+package pql_test
+
+import (
+	"cmp"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/pql/pql"
+)
+
+// keyed is a row of the models below. A key of 0 is NULL.
+type keyed struct{ id, key, value int }
+
+func randomKeyed(random *rand.Rand) (rows []keyed, csv string) {
+	count, keys := []int{0, 3, 40, 300}[random.IntN(4)], []int{2, 5, 100}[random.IntN(3)]
+	csv = "id,k,v\n"
+	for id := range count {
+		row := keyed{id + 1, random.IntN(keys), random.IntN(9)}
+		rows, csv = append(rows, row), csv+fmt.Sprintf("%d,%s,%d\n", row.id, nullable(row.key), row.value)
+	}
+	return rows, csv
+}
+
+func nullable(n int) string {
+	if n == 0 {
+		return ""
+	}
+	return fmt.Sprint(n)
+}
+
+var selectSetups = []setup{{threads: 1}, {threads: 3, pieceBytes: 200, rangeBytes: 300}, {threads: 2, pieceBytes: 700, rangeBytes: 200, spills: true}}
+
+const keyedSources = "SOURCE a (id int, k int, v int) FROM 'a.csv'; SOURCE b (id int, k int, v int) FROM 'b.csv';"
+
+func requireLines(t *testing.T, texts map[string]string, query string, want []string) {
+	t.Helper()
+	slices.Sort(want)
+	for _, s := range selectSetups {
+		out, err := s.run(t, texts, keyedSources+query)
+		require.NoError(t, err, query)
+		got := strings.Split(out, "\n")
+		got = got[1 : len(got)-1]
+		slices.Sort(got)
+		require.Equal(t, strings.Join(want, "\n"), strings.Join(got, "\n"), "%s with %+v", query, s)
+	}
+}
+
+func TestJoinsMatchNestedLoops(t *testing.T) {
+	for seed := range uint64(90) {
+		random := rand.New(rand.NewPCG(seed, 0))
+		left, leftText := randomKeyed(random)
+		right, rightText := randomKeyed(random)
+		kind, extra := []string{"INNER", "LEFT", "RIGHT", "FULL", "SEMI", "ANTI"}[seed%6], random.IntN(2) == 0
+		filters, paired := kind == "SEMI" || kind == "ANTI", map[int]bool{}
+		var want []string
+		for _, a := range left {
+			matched := false
+			for _, b := range right {
+				if a.key != 0 && a.key == b.key && (!extra || a.value > b.value+4) {
+					if matched, paired[b.id] = true, true; !filters {
+						want = append(want, fmt.Sprintf("%d,%d", a.id, b.id))
+					}
+				}
+			}
+			if matched && kind == "SEMI" || !matched && (kind == "LEFT" || kind == "FULL" || kind == "ANTI") {
+				want = append(want, fmt.Sprintf("%d,", a.id))
+			}
+		}
+		for _, b := range right {
+			if !paired[b.id] && (kind == "RIGHT" || kind == "FULL") {
+				want = append(want, fmt.Sprintf(",%d", b.id))
+			}
+		}
+		query := fmt.Sprintf("SELECT a.id, %s AS other FROM a %s JOIN b ON a.k = b.k%s",
+			[]string{"b.id", "NULL"}[bit(filters)], kind, []string{"", " AND a.v > b.v + 4"}[bit(extra)])
+		requireLines(t, map[string]string{"a.csv": leftText, "b.csv": rightText}, query, want)
+	}
+}
+
+func TestWindowsMatchRescanning(t *testing.T) {
+	for seed := range uint64(60) {
+		random := rand.New(rand.NewPCG(seed, 1))
+		rows, text := randomKeyed(random)
+		from, byValue := random.IntN(12)-8, seed%2 == 0
+		to := from + random.IntN(8)
+		slices.SortStableFunc(rows, func(a, b keyed) int { return cmp.Or(a.key-b.key, a.value-b.value) })
+		var want []string
+		for i, row := range rows {
+			var count, sum, most int
+			for j, other := range rows {
+				if apart := []int{j - i, other.value - row.value}[bit(byValue)]; other.key == row.key && apart >= from && apart <= to {
+					count, sum, most = count+1, sum+other.id, max(most, other.id)
+				}
+			}
+			want = append(want, fmt.Sprintf("%d,%d,%s,%s", row.id, count, nullable(sum), nullable(most)))
+		}
+		edge := func(n int) string { return fmt.Sprint(max(n, -n), []string{" FOLLOWING", " PRECEDING"}[bit(n < 0)]) }
+		over := fmt.Sprintf("OVER (PARTITION BY k ORDER BY v %s BETWEEN %s AND %s)", []string{"ROWS", "RANGE"}[bit(byValue)], edge(from), edge(to))
+		requireLines(t, map[string]string{"a.csv": text}, fmt.Sprintf("SELECT id, count(*) %s AS n, sum(id) %[1]s AS total, max(id) %[1]s AS most FROM a", over), want)
+	}
+}
+
+func TestLimitTakesTheFirstRows(t *testing.T) {
+	for seed := range uint64(30) {
+		random := rand.New(rand.NewPCG(seed, 2))
+		rows, text := randomKeyed(random)
+		skip, count, order := random.IntN(20), random.IntN(20), ""
+		if rows = slices.Concat(rows, rows); seed%2 == 0 {
+			order = "ORDER BY v"
+			slices.SortStableFunc(rows, func(a, b keyed) int { return a.value - b.value })
+		}
+		var want []string
+		for _, row := range rows[min(skip, len(rows)):min(skip+count, len(rows))] {
+			want = append(want, fmt.Sprintf("%d,%d", row.id, row.value))
+		}
+		query := fmt.Sprintf("SELECT id, v FROM a UNION ALL SELECT id, v FROM a %s LIMIT %d OFFSET %d", order, count, skip)
+		requireLines(t, map[string]string{"a.csv": text}, query, want)
+	}
+}
+
+func TestBuiltSelects(t *testing.T) {
+	a, b := pql.Read("a.csv").As("a"), pql.Read("b.csv").As("b")
+	keysOfB := pql.From(b).Select("k")
+	window := pql.PartitionBy("k").OrderBy(pql.Asc("v")).Rows(pql.Preceding(nil), pql.CurrentRow())
+	engine := setup{threads: 2}.open(t, pql.Options{FS: filesOf(map[string]string{"a.csv": "k,v\n1,5\n1,7\n2,6\n", "b.csv": "k,w\n1,x\n3,y\n"})})
+	for want, job := range map[string]pql.Job{
+		"k,v,w\n1,7,x\n2,6,\n": pql.From(a).LeftJoin(b, pql.Using{"k"}).OrderBy(pql.Desc("v")).Limit(2),
+		"w,n\nx,2\n":           pql.From(a).FullJoin(b, "a.k = b.k").GroupBy("w").Select("w, count(*) AS n").Having("count(*) > 1"),
+		"v\n6\n":               pql.From(a).Where(keysOfB.Contains(pql.Col("k")).Not()).Select("v"),
+		"k\n2\n3\n":            pql.From(a).Select("k").Union(keysOfB).OrderBy(pql.Asc("k")).Offset(1),
+		"k\n3\n":               pql.From(a).Select("k").UnionAll(keysOfB).Where("k > 2"),
+		"total\n12\n":          pql.From(a).Select(pql.Call("sum", pql.Col("v")).Over(window).As("total")).Qualify("total > 6"),
+		"twice,last\n12,3\n":   pql.From(a.Alias("v * 2", "twice").Where("k = 2")).Select("twice", pql.From(b).Select("max(k)").Value().As("last")),
+		"k,n\n1,1\n2,1\n":      pql.Join(pql.From(a).Select("k").Distinct().As("keys")).GroupBy("k").Emit(pql.Emit("k, count(*) AS n").ForEachGroup()),
+		"v,w\n5,x\n6,x\n7,x\n": pql.From(a).AsOfJoin(b, "a.k >= b.k").Select("v, w").OrderBy(pql.Asc("v")),
+		"v\n5\n7\n":            pql.From(a).SemiJoin(b, pql.Using{"k"}).Select("v").OrderBy(pql.Asc("v")),
+	} {
+		var out strings.Builder
+		require.NoError(t, engine.Run(background, job, pql.To(&out)), want)
+		require.Equal(t, want, out.String())
+	}
+}
