@@ -4,7 +4,7 @@ LINT_VERSION = v2.15.0
 LINT = bin/golangci-lint-$(LINT_VERSION)
 PLATFORMS = linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
 
-.PHONY: build install demo test test-race lint cross fuzz test-peers
+.PHONY: build install demo test test-race lint cross fuzz test-peers dist bench
 
 build:
 	go build -o bin/ ./cmd/pql
@@ -34,6 +34,19 @@ $(LINT):
 cross:
 	for platform in $(PLATFORMS); do GOOS=$${platform%/*} GOARCH=$${platform#*/} go build ./... || exit 1; done
 
+# Each archive has the binary, and the docs and examples of the last commit.
+VERSION ?= $(shell git describe --tags --always --dirty)
+dist:
+	rm -rf dist
+	for platform in $(PLATFORMS); do \
+		os=$${platform%/*}; name=pql-$(VERSION)-$$os-$${platform#*/}; type=tar.gz; [ $$os != windows ] || type=zip; \
+		GOOS=$$os GOARCH=$${platform#*/} go build -trimpath -o dist/build/ \
+			-ldflags '-s -w -X github.com/pql/pql/cmd/pql/cli.version=$(VERSION)' ./cmd/pql && \
+		git archive --prefix=$$name/ --add-file=$$(echo dist/build/*) -o dist/$$name.$$type HEAD README.md CHANGELOG.md docs examples && \
+		rm -r dist/build || exit 1; \
+	done
+	cd dist && $(if $(shell command -v sha256sum),sha256sum,shasum -a 256) pql-* > checksums.txt
+
 FUZZ_TIME = 2m
 fuzz:
 	for target in $$(go test -list '^Fuzz' . | grep ^Fuzz); do go test -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZ_TIME) -fuzzminimizetime 1s . || exit 1; done
@@ -45,3 +58,8 @@ $(PEERS)/bin/duckdb:
 
 test-peers: build $(PEERS)/bin/duckdb
 	for check in testdata/peers/*.py; do $(PEERS)/bin/python -B $$check bin/pql || exit 1; done
+
+# BENCH takes flags, such as BENCH='-rows 1000000 -only sort'.
+bench: build
+	go run ./cmd/pql/bench -peers $(PEERS)/bin $(BENCH)
+	go test -run '^$$' -bench . . ./tuple

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
+	"time"
 
 	"github.com/pql/pql/arrowio"
 	"github.com/pql/pql/arrowio/files"
@@ -31,6 +32,7 @@ var errInferFirst = &diag.Error{Cause: diag.ErrInternal, Message: "types must be
 func (c *call) execute(ctx context.Context, statement dsl.Statement) error {
 	// DESCRIBE shows the types that a query over all the rows would end up with.
 	_, describes := statement.(*dsl.Describe)
+	c.started = time.Now()
 	first := c.newAttempt(ctx, describes)
 	err := first.run(statement)
 	var failure *diag.Error
@@ -59,7 +61,7 @@ func (c *call) newAttempt(ctx context.Context, inferWhole bool) *attempt {
 	e := c.engine
 	a := &attempt{call: c, ctx: ctx, tables: map[*dsl.Files]*arrowio.Table{}}
 	a.env = format.Env{
-		System: e.options.FS, Stdin: e.options.Stdin, Notice: e.options.Notice, Custom: e.options.Formats, InferWhole: inferWhole,
+		System: e.options.FS, Stdin: e.options.Stdin, Notice: e.options.Notice, Custom: e.options.Formats, InferWhole: inferWhole, Started: c.started,
 		Workers: int(min(int64(c.threads), e.budget.Limit()/mem.LeastLimit)), PieceBytes: e.pieceBytes, MaxRow: e.budget.MaxRow(),
 		BytesRead: new(atomic.Int64), Memory: e.budget.Limit(), Scratch: func() (files.Scratch, error) { return e.options.FS.Scratch(c.tempDir) },
 	}
@@ -134,6 +136,7 @@ func (a *attempt) runQuery(statement *dsl.Run) error {
 	if plan.HasMapper && a.canRepeat() {
 		return errInferFirst
 	}
+	a.env.GroupColumns = plan.GroupColumns
 	query := exec.Lower(plan, exec.Config{
 		Budget: a.engine.budget, Threads: a.threads, Analyze: statement.Analyze, Tune: a.engine.tune,
 		Scratch: func() (shuffle.Scratch, error) { return a.env.Scratch() },

@@ -5,6 +5,7 @@ import (
 	"io"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/pql/pql/arrowio/format"
 	"github.com/pql/pql/dsl"
@@ -48,7 +49,8 @@ type RunOption interface {
 // call is one run of a job.
 type call struct {
 	*Session
-	stdout io.Writer
+	stdout  io.Writer
+	started time.Time // the latest statement
 	// resultOptions are those of the result's format, unless deliver takes the result.
 	resultOptions []dsl.Option
 	deliver       func(*attempt, tuple.Schema) (format.Target, error)

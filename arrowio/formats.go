@@ -9,6 +9,7 @@ import (
 	"github.com/apache/arrow/go/v17/arrow/array"
 
 	"github.com/pql/pql/arrowio/delimited"
+	"github.com/pql/pql/arrowio/display"
 	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/arrowio/format"
 	"github.com/pql/pql/arrowio/ipc"
@@ -41,6 +42,13 @@ var builtIn = []fileFormat{
 	{"parquet", []string{".parquet"}, false, func(*option.Reader) format.Opener { return parquet.Open }, parquet.Writer},
 	arrowFormat("arrow", false, ".arrow", ".feather", ".ipc"),
 	arrowFormat("arrows", true, ".arrows"),
+	{"table", nil, false, notReadable, display.Table},
+	{"markdown", []string{".md"}, false, notReadable, func(*option.Reader) format.Creator { return orderedWriter(display.Markdown) }},
+}
+
+func notReadable(r *option.Reader) format.Opener {
+	r.Fail("format", "tables and Markdown are for people to read, and PQL only writes them")
+	return nil
 }
 
 func orderedWriter(layOut func(tuple.Schema) (ordered.Format, error)) format.Creator {

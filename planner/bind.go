@@ -123,7 +123,7 @@ func (b *binder) query(scope Scope, query dsl.Query) (*Plan, error) {
 		if err != nil {
 			return nil, err
 		}
-		return &Plan{Root: node, Outputs: node.Outputs}, nil
+		return &Plan{Root: node, Outputs: node.Outputs, GroupColumns: node.StreamKeys}, nil
 	case *dsl.Copy:
 		r, err := b.input(scope, query.Input)
 		if err != nil {

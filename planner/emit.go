@@ -195,6 +195,17 @@ func (c *coGroupBinder) emitStream() error {
 			return err
 		}
 	}
+	shown := table.Schema(c.plan.Outputs[0].Columns)
+	for i, key := range c.syntax.Keys {
+		column := 1 + i
+		if len(c.inputs) == 1 {
+			column = shown.Index(renamedField(c.syntax.Inputs[0], key))
+		}
+		c.plan.StreamKeys = append(c.plan.StreamKeys, column)
+	}
+	if slices.Contains(c.plan.StreamKeys, -1) {
+		c.plan.StreamKeys = nil
+	}
 	return nil
 }
 

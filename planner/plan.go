@@ -20,6 +20,8 @@ type Plan struct {
 	Named []Output
 	// Scalars run first, in this order.
 	Scalars []*Scalar
+	// GroupColumns are the output's keys, if it is the stream of a co-group.
+	GroupColumns []int
 	// HasMapper is set if Go code sees rows while they are still being read.
 	HasMapper bool
 	// Rewrites names the rewrites that changed the plan.
@@ -91,6 +93,8 @@ type CoGroup struct {
 	NullsJoin, Unordered bool
 	// Top, if it is not zero, is how many of the first rows are needed.
 	Top int
+	// StreamKeys are the columns that hold the keys, if the output is the stream itself.
+	StreamKeys []int
 	// Census, if it is not nil, is for each input the read of its number of rows.
 	Census []int
 }

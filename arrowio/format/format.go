@@ -5,6 +5,7 @@ import (
 	"context"
 	"io"
 	"sync/atomic"
+	"time"
 
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
@@ -33,6 +34,10 @@ type Env struct {
 	Custom map[string]Custom
 	// InferWhole asks for types to be inferred from whole files, not their first rows.
 	InferWhole bool
+	// Started is when the statement began.
+	Started time.Time
+	// GroupColumns are the result's keys, if it is the stream of a co-group.
+	GroupColumns []int
 }
 
 // Inputs is the files of one table.

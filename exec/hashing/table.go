@@ -7,6 +7,7 @@ import (
 	"math/bits"
 	"math/rand/v2"
 
+	"github.com/pql/pql/internal/mem"
 	"github.com/pql/pql/internal/sortkey"
 	"github.com/pql/pql/tuple/vector"
 )
@@ -65,7 +66,7 @@ type Probe struct {
 	columns    []*vector.Vector
 	wanted     []entry // with the key's hash in slot
 	slots      []int32
-	touched    uint32
+	rest       []int32 // the rows whose slots are still to be searched for
 }
 
 func (t *Table) hash(e entry) uint32 {
@@ -99,7 +100,7 @@ func (t *Table) prepare(p *Probe, keys []*vector.Vector, n int) {
 		field.Write(p.packed, p.at, p.columns[i])
 	}
 
-	entries, mask, touched := t.entries, uint32(len(t.entries)-1), p.touched
+	entries, mask := t.entries, uint32(len(t.entries)-1)
 	for i, start := range p.starts {
 		var e entry
 		if size := p.at[i] - start; size <= shortKey {
@@ -112,15 +113,23 @@ func (t *Table) prepare(p *Probe, keys []*vector.Vector, n int) {
 		e.slot = t.hash(e)
 		p.wanted[i] = e
 	}
-	// These loads wait on nothing, so their cache misses overlap. Those of the search would not.
-	for i := 0; i < n && len(entries) > 1<<13; i++ {
-		touched += entries[p.wanted[i].slot&mask].slot
+	// Most keys are short and lie in their first entry. Finding those takes no branch, so the cache
+	// misses of many rows overlap. Those of a search would not.
+	slots, rest, count := p.slots[:n], vector.Resized(p.rest, n), 0
+	for i, wanted := range p.wanted[:n] {
+		e := &entries[wanted.slot&mask]
+		differs := (e.head ^ wanted.head) | uint64(e.tail^wanted.tail) | ((wanted.head&0xFF^isLong)-1)>>63 | (uint64(e.slot)-1)>>63
+		slots[i] = (int32(e.slot) - 1) | int32(int64(differs|-differs)>>63)
 	}
-	p.touched = touched
+	for i, slot := range slots {
+		rest[count] = int32(i)
+		count += int(uint32(slot) >> 31)
+	}
+	p.rest = rest[:count]
 }
 
 // locate returns the entry that has row i's key, or the empty one where it belongs.
-func (t *Table) locate(p *Probe, i int) *entry {
+func (t *Table) locate(p *Probe, i int32) *entry {
 	wanted, mask := p.wanted[i], uint32(len(t.entries)-1)
 	for at := wanted.slot; ; at++ {
 		e := &t.entries[at&mask]
@@ -135,7 +144,7 @@ func (t *Table) locate(p *Probe, i int) *entry {
 func (t *Table) Add(p *Probe, keys []*vector.Vector, n int) []int32 {
 	t.Expect(n)
 	t.prepare(p, keys, n)
-	for i := range p.slots {
+	for _, i := range p.rest {
 		e := t.locate(p, i)
 		if e.slot == 0 {
 			t.keys = append(t.keys, p.packed[p.starts[i]:p.at[i]]...)
@@ -150,7 +159,7 @@ func (t *Table) Add(p *Probe, keys []*vector.Vector, n int) []int32 {
 // Find returns the slot of each of n rows, or -1. Several goroutines may call it at once.
 func (t *Table) Find(p *Probe, keys []*vector.Vector, n int) []int32 {
 	t.prepare(p, keys, n)
-	for i := range p.slots {
+	for _, i := range p.rest {
 		p.slots[i] = int32(t.locate(p, i).slot) - 1
 	}
 	return p.slots
@@ -162,7 +171,7 @@ func (t *Table) Expect(n int) {
 	if 2*(t.Len()+n) <= len(old) {
 		return
 	}
-	t.entries = make([]entry, 1<<bits.Len(uint(2*(t.Len()+n)-1)))
+	t.entries = mem.MakeScattered[entry](1 << bits.Len(uint(2*(t.Len()+n)-1)))
 	mask := uint32(len(t.entries) - 1)
 	for _, e := range old {
 		if e.slot != 0 {

@@ -8,6 +8,7 @@ import (
 	"github.com/pql/pql/exec/hold"
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/flow"
+	"github.com/pql/pql/internal/mem"
 	"github.com/pql/pql/internal/table"
 	"github.com/pql/pql/planner"
 	"github.com/pql/pql/tuple"
@@ -17,12 +18,40 @@ import (
 // Lookup computes a join, other than a full one, from a hash table of its right side.
 type Lookup struct {
 	plan  *planner.Join
-	keys  *hashing.Table
+	keys  index
 	right side
 }
 
+// index numbers distinct keys.
+type index interface {
+	Add(p *hashing.Probe, keys []*vector.Vector, n int) []int32
+	Find(p *hashing.Probe, keys []*vector.Vector, n int) []int32
+	Len() int
+}
+
+func newIndex(ctx context.Context, keys *keyReader, classes []vector.Class, rows *hold.Store) (index, error) {
+	if len(classes) == 1 && classes[0] == vector.Int {
+		least, most := int64(math.MaxInt64), int64(math.MinInt64)
+		err := rows.Each(ctx, func(batch *tuple.Batch, _ int) error {
+			values, err := keys.evaluators[0].Eval((*expr.Batch)(batch), nil)
+			for i := 0; err == nil && i < batch.Len; i++ {
+				if !values.IsNull(i) {
+					least, most = min(least, values.Ints[i]), max(most, values.Ints[i])
+				}
+			}
+			return err
+		})
+		if dense := hashing.NewDense(least, most, rows.Len()); dense != nil || err != nil {
+			return dense, err
+		}
+	}
+	hashed := hashing.New(classes)
+	hashed.Expect(rows.Len())
+	return hashed, nil
+}
+
 // NewLookup indexes the right side's rows. It returns nil if they and their index do not fit in memory.
-func NewLookup(ctx context.Context, plan *planner.Join, space *hold.Space, rows *hold.Store) (*Lookup, error) {
+func NewLookup(ctx context.Context, plan *planner.Join, space *hold.Space, rows *hold.Store) (_ *Lookup, err error) {
 	const indexBytesPerRow = 64
 	l := &Lookup{plan: plan, right: side{rows: tuple.NewBatch(table.Schema(plan.Right.Columns()))}}
 	if !rows.InMemory() || rows.Bytes() > math.MaxInt32 || !space.TryHold(rows.Bytes()+int64(rows.Len())*indexBytesPerRow) {
@@ -32,10 +61,11 @@ func NewLookup(ctx context.Context, plan *planner.Join, space *hold.Space, rows 
 	for _, key := range plan.RightKeys {
 		classes = append(classes, key.Type.Class())
 	}
-	l.keys = hashing.New(classes)
-	l.keys.Expect(rows.Len())
 	keys, groups := newKeyReader(plan.RightKeys), make([]int32, 0, rows.Len())
-	err := rows.Each(ctx, func(batch *tuple.Batch, _ int) error {
+	if l.keys, err = newIndex(ctx, keys, classes, rows); err != nil {
+		return nil, err
+	}
+	err = rows.Each(ctx, func(batch *tuple.Batch, _ int) error {
 		slots, err := keys.slots(batch, l.keys.Add)
 		groups = append(groups, slots...)
 		return err
@@ -50,15 +80,43 @@ func NewLookup(ctx context.Context, plan *planner.Join, space *hold.Space, rows 
 		groups[i] = next[group] // from here on it is the row's place
 		next[group]++
 	}
+	l.right.unique = l.keys.Len() == rows.Len()
 	for _, column := range l.right.rows.Columns {
-		column.Resize(rows.Len())
+		column.Ints, column.Floats = scattered[int64](column, rows.Len()), scattered[float64](column, rows.Len())
+		column.Wides, column.Strings = scattered[vector.Int128](column, rows.Len()), scattered[string](column, rows.Len())
 	}
+	shared := make([]sharedStrings, len(l.right.rows.Columns))
 	return l, rows.Each(ctx, func(batch *tuple.Batch, start int) error {
 		for i, column := range l.right.rows.Columns {
+			shared[i].share(batch.Columns[i].Strings)
 			column.Put(batch.Columns[i], groups[start:start+batch.Len])
 		}
 		return nil
 	})
+}
+
+func scattered[T vector.Element](column *vector.Vector, rows int) []T {
+	if column.Class() != vector.ClassOf[T]() {
+		return nil
+	}
+	return mem.MakeScattered[T](rows)
+}
+
+// sharedStrings makes a column's equal strings one in memory, while they are few enough to then stay in cache.
+type sharedStrings struct{ first map[string]string }
+
+func (s *sharedStrings) share(texts []string) {
+	const few = 4096
+	if s.first == nil {
+		s.first = map[string]string{}
+	}
+	for i := 0; i < len(texts) && len(s.first) < few; i++ {
+		if first, ok := s.first[texts[i]]; ok {
+			texts[i] = first
+		} else {
+			s.first[texts[i]] = texts[i]
+		}
+	}
 }
 
 type keyReader struct {

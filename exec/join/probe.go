@@ -21,6 +21,7 @@ import (
 type side struct {
 	rows    *tuple.Batch
 	starts  []int32 // by group, and one more
+	unique  bool    // each group is the row of its own number
 	matched []bool  // by row, in a full join
 	// held has the groups whose rows are in a store instead.
 	held []*heldGroup
@@ -95,7 +96,9 @@ func (p *prober) pairInMemory(ctx context.Context) error {
 	plain := !p.filters()
 	for i, group := range p.groups {
 		var from, to int32
-		if group >= 0 && (len(held) == 0 || group != held[0].group && group != held[len(held)-1].group) {
+		if group >= 0 && p.right.unique {
+			from, to = group, group+1
+		} else if group >= 0 && (len(held) == 0 || group != held[0].group && group != held[len(held)-1].group) {
 			from, to = starts[group], starts[group+1]
 		}
 		switch {

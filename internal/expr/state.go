@@ -40,11 +40,11 @@ func (s *State) Reset(n int) {
 func (s *State) Grow(n int) {
 	old := s.Result().Len()
 	for i := range s.vectors {
-		s.vectors[i].Resize(n)
-		s.vectors[i].Clear(old)
-	}
-	if s.aggregate.atZero {
-		s.Result().DropNulls()
+		if s.vectors[i].Resize(n); i == 0 && s.aggregate.atZero {
+			clear(s.Result().Ints[old:])
+		} else {
+			s.vectors[i].Clear(old)
+		}
 	}
 	if s.aggregate.Name == "string_agg" {
 		s.texts = append(s.texts, make([][]byte, n-old)...)

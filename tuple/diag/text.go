@@ -39,6 +39,18 @@ func Clip(text string, limit int) string {
 // Quote shows a user's value in a message.
 func Quote(value string) string { return "'" + Printable(Clip(value, 80)) + "'" }
 
+// Count spells a number of things, such as "1 row" or "12,000 rows".
+func Count(n int64, thing string) string {
+	text := strconv.FormatInt(n, 10)
+	for i := len(text) - 3; i > 0; i -= 3 {
+		text = text[:i] + "," + text[i:]
+	}
+	if n != 1 {
+		thing += "s"
+	}
+	return text + " " + thing
+}
+
 // List joins names for a message, leaving out the tail of a long list.
 func List(names []string) string {
 	const shown = 30

@@ -7,12 +7,16 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"os/signal"
 	"runtime/debug"
+	"slices"
 	"syscall"
 
 	"github.com/alecthomas/kong"
+	"github.com/posener/complete"
+	"github.com/willabides/kongplete"
 
 	"github.com/pql/pql"
 	"github.com/pql/pql/arrowio/files"
@@ -37,6 +41,10 @@ func Main(options pql.Options) int {
 	exited := -1
 	parser := kong.Must(&f, kong.Name("pql"), kong.Description(description), kong.Vars{"version": "pql " + versionText()},
 		kong.WithHyphenPrefixedParameters(true), kong.Exit(func(status int) { exited = status }))
+	kongplete.Complete(parser, kongplete.WithPredictors(map[string]complete.Predictor{
+		"file": complete.PredictFiles("*"), "folder": complete.PredictDirs("*"), "format": complete.PredictSet(formatNames...),
+		"shell": complete.PredictSet(slices.Collect(maps.Keys(completionScripts))...),
+	}))
 	_, err := parser.Parse(os.Args[1:])
 	if exited >= 0 {
 		return exited
@@ -48,22 +56,40 @@ func Main(options pql.Options) int {
 }
 
 func run(f *flags, options pql.Options) error {
+	if f.Completions != "" {
+		return f.printCompletions()
+	}
 	params, err := f.params()
-	if err != nil {
+	screen := &console{timer: true}
+	if err := cmp.Or(err, screen.setFormat(f.Format)); err != nil {
 		return err
+	}
+	interactive := f.Command == nil && f.File == nil && isTerminal(os.Stdin) && isTerminal(os.Stdout)
+	if options.Notice = screen.note; isTerminal(os.Stderr) && !isDumb() {
+		options.Progress = screen.showProgress
+	}
+	if interactive {
+		options.Stdin = keyboard{}
 	}
 	engine, err := open(f, options)
 	if err != nil {
 		return err
 	}
-	script, err := readScript(f)
+	r := &repl{console: screen, session: engine.NewSession(), params: params, options: options}
+	if interactive {
+		return r.run()
+	}
+	script, err := f.script()
 	if err != nil {
 		return err
 	}
-	ctx, stop := untilSignal()
-	defer stop()
-	return engine.Run(ctx, script, params)
+	return r.runJob(script)
 }
+
+// keyboard stands for standard input while the REPL has it.
+type keyboard struct{}
+
+func (keyboard) Read([]byte) (int, error) { return 0, errors.New("the REPL reads it") }
 
 func open(f *flags, options pql.Options) (*pql.Engine, error) {
 	memory, err := f.memory()
@@ -71,7 +97,6 @@ func open(f *flags, options pql.Options) (*pql.Engine, error) {
 		return nil, err
 	}
 	options.Memory, options.Threads, options.TempDir = cmp.Or(memory, options.Memory), cmp.Or(f.threads(), options.Threads), cmp.Or(f.TempDir, options.TempDir)
-	options.Notice = func(text string) { fmt.Fprintln(os.Stderr, "note:", diag.Printable(text)) }
 	engine, err := pql.Open(options)
 	var failure *diag.Error
 	if errors.As(err, &failure) {
@@ -86,18 +111,25 @@ func open(f *flags, options pql.Options) (*pql.Engine, error) {
 // maxScriptBytes keeps a data file that is given as a script from being read whole.
 const maxScriptBytes = 16 * mem.MiB
 
-func readScript(f *flags) (*pql.Script, error) {
-	if f.Command != nil {
+func (f *flags) script() (*pql.Script, error) {
+	switch {
+	case f.Command != nil:
 		return pql.Parse("-c", *f.Command)
+	case f.File != nil:
+		return readScript(*f.File)
 	}
+	return readScript(files.Standard)
+}
+
+func readScript(path string) (*pql.Script, error) {
 	name, source := "stdin", io.Reader(os.Stdin)
-	if f.File != nil && *f.File != files.Standard {
-		file, err := os.Open(*f.File)
+	if path != files.Standard {
+		file, err := os.Open(path)
 		if err != nil {
-			return nil, diag.New(diag.ErrQuery, "%v", files.Error(err, "read the script", *f.File))
+			return nil, diag.New(diag.ErrQuery, "%v", files.Error(err, "read the script", path))
 		}
 		defer file.Close() //nolint:errcheck // it is only read
-		name, source = *f.File, file
+		name, source = path, file
 	}
 	text, err := io.ReadAll(io.LimitReader(files.DecodeMarked(source), maxScriptBytes+1))
 	switch {

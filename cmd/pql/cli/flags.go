@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"fmt"
 	"runtime/debug"
 	"strings"
 	"unicode/utf8"
@@ -13,22 +14,41 @@ import (
 )
 
 type flags struct {
-	File    *string          `short:"f" placeholder:"SCRIPT" xor:"script" help:"Run the script in a file."`
-	Command *string          `short:"c" placeholder:"STATEMENTS" xor:"script" help:"Run these statements."`
-	Param   []string         `short:"p" placeholder:"NAME=VALUE" sep:"none" help:"Give $$NAME a value. Repeatable."`
-	Memory  string           `placeholder:"SIZE" help:"The memory budget, such as 256MiB. Default: half of the machine's."`
-	Threads *int             `placeholder:"N" help:"The most threads to use. Default: one for each core."`
-	TempDir string           `placeholder:"DIR" help:"Where rows spill to. Default: the system's temporary folder."`
-	Version kong.VersionFlag `help:"Show the version."`
+	File        *string          `short:"f" placeholder:"SCRIPT" predictor:"file" xor:"script" help:"Run the script in a file."`
+	Command     *string          `short:"c" placeholder:"STATEMENTS" xor:"script" help:"Run these statements."`
+	Param       []string         `short:"p" placeholder:"NAME=VALUE" sep:"none" help:"Give $$NAME a value. Repeatable."`
+	Format      string           `placeholder:"NAME" predictor:"format" help:"table, csv, tsv, jsonl, json, markdown or arrow. Default: table on a terminal, else csv."`
+	Memory      string           `placeholder:"SIZE" help:"The memory budget, such as 256MiB. Default: half of the machine's."`
+	Threads     *int             `placeholder:"N" help:"The most threads to use. Default: one for each core."`
+	TempDir     string           `placeholder:"DIR" predictor:"folder" help:"Where rows spill to. Default: the system's temporary folder."`
+	Completions string           `placeholder:"SHELL" predictor:"shell" help:"Print the completion script for bash, zsh or fish."`
+	Version     kong.VersionFlag `help:"Show the version."`
 }
 
-const description = `Join, sort and reduce files of any size.
+const description = `Join, sort and reduce files of any size. With no script, pql starts a REPL.
 
 Examples:
 
 	pql -f resolve.pql -p out=resolved.tsv
 	pql -c "FROM 'hits.csv' GROUP BY url ORDER BY time"
+	pql -c "SELECT url, count(*) AS n FROM 'hits.csv' GROUP BY url" --format json
 	pql < script.pql`
+
+// completionScripts make a shell ask pql itself.
+var completionScripts = map[string]string{
+	"bash": "complete -o default -C pql pql",
+	"zsh":  "autoload -U +X bashcompinit && bashcompinit\ncomplete -o default -C pql pql",
+	"fish": "complete -c pql -f -a '(env COMP_LINE=(commandline -cp) pql)'",
+}
+
+func (f *flags) printCompletions() error {
+	script, ok := completionScripts[f.Completions]
+	if !ok {
+		return diag.New(diag.ErrQuery, "--completions takes bash, zsh or fish, not %s", diag.Quote(f.Completions))
+	}
+	_, err := fmt.Println(script)
+	return diag.IO(err, "cannot write standard output")
+}
 
 func (f *flags) memory() (int64, error) {
 	if f.Memory == "" {

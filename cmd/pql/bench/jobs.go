@@ -1,0 +1,74 @@
+//go:build unix
+
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"strings"
+)
+
+// job is one task, as each engine would be given it.
+type job struct {
+	name    string
+	sql     string // for DuckDB, and for PQL unless pql is set
+	pql     string
+	polars  string // or "" if Polars is not run
+	ordered bool   // the order of the rows is checked too
+	into    string // the output, if it is not CSV
+	piped   string // a file to send to standard input
+}
+
+func (j job) output() string { return cmp.Or(j.into, "out.csv") }
+func (j job) script() string { return fmt.Sprintf("%s INTO '%s'", cmp.Or(j.pql, j.sql), j.output()) }
+func (j job) duckDB() string { return strings.ReplaceAll(j.sql, "'-'", "read_csv('/dev/stdin')") }
+
+func (j job) python() string {
+	sink := map[string]string{".csv": "csv", ".jsonl": "ndjson", ".parquet": "parquet"}[filepath.Ext(j.output())]
+	return fmt.Sprintf("import polars as pl; c = pl.col; csv = pl.scan_csv; f = csv('facts.csv'); (%s).sink_%s('%s')", j.polars, sink, j.output())
+}
+
+func reading(name, path, scan string) job {
+	return job{
+		name: "read " + name, sql: fmt.Sprintf("SELECT kind, sum(amount) AS total, max(code) AS last FROM '%s' GROUP BY kind", path),
+		polars: fmt.Sprintf("%s('%s').group_by('kind').agg(c('amount').sum(), c('code').max())", scan, path),
+	}
+}
+
+func writing(name, path string) job {
+	return job{name: "write " + name, sql: "SELECT id, code, kind, amount FROM 'facts.parquet'", polars: "pl.scan_parquet('facts.parquet').select('id', 'code', 'kind', 'amount')", ordered: true, into: path}
+}
+
+var jobs = []job{
+	{
+		name: "co-group, text key", ordered: true,
+		pql:    "FROM 'names.csv' JOIN 'facts.csv' GROUP BY code ORDER BY code, SCHEMA, facts.stamp EMIT code, region, id FOR EACH facts",
+		sql:    "SELECT code, region, id FROM 'facts.csv' LEFT JOIN 'names.csv' USING (code) ORDER BY code, stamp, id",
+		polars: "f.join(csv('names.csv'), on='code', how='left').sort('code', 'stamp', 'id').select('code', 'region', 'id')",
+	},
+	{name: "sort, skewed key", ordered: true, sql: "SELECT hot, id, code FROM 'facts.csv' ORDER BY hot, id DESC", polars: "f.select('hot', 'id', 'code').sort('hot', 'id', descending=[False, True])"},
+	{name: "sort, nearly sorted", ordered: true, sql: "SELECT near, id, kind FROM 'facts.csv' ORDER BY near, id", polars: "f.select('near', 'id', 'kind').sort('near', 'id')"},
+	{name: "sort, wide rows", ordered: true, sql: "SELECT * FROM 'wide.csv' ORDER BY c1, c0", polars: "csv('wide.csv').sort('c1', 'c0')"},
+	{name: "sort, long text", ordered: true, sql: "SELECT * FROM 'long.csv' ORDER BY body, id", polars: "csv('long.csv').sort('body', 'id')"},
+	{name: "top ten", ordered: true, sql: "SELECT id, code FROM 'facts.csv' ORDER BY amount DESC, id LIMIT 10", polars: "f.sort('amount', 'id', descending=[True, False]).head(10).select('id', 'code')"},
+	{name: "filter", ordered: true, sql: "SELECT id, upper(kind) AS kind FROM 'facts.csv' WHERE code LIKE '%ab%'", polars: "f.filter(c('code').str.contains('ab', literal=True)).select('id', c('kind').str.to_uppercase())"},
+	{name: "many groups", sql: "SELECT code, count(*) AS n, max(amount) AS most FROM 'facts.csv' GROUP BY code", polars: "f.group_by('code').agg(pl.len(), c('amount').max())"},
+	{name: "count distinct", sql: "SELECT kind, count(DISTINCT amount) AS n FROM 'facts.csv' GROUP BY kind", polars: "f.group_by('kind').agg(c('amount').n_unique())"},
+	{name: "join, text key", sql: "SELECT id, region FROM 'facts.csv' JOIN 'names.csv' USING (code)", polars: "f.join(csv('names.csv'), on='code').select('id', 'region')"},
+	{name: "join, both large", sql: "SELECT a.id, b.amount FROM 'facts.csv' AS a JOIN 'facts.csv' AS b ON a.near = b.id", polars: "f.join(f, left_on='near', right_on='id').select('id', 'amount_right')"},
+	{name: "except", sql: "SELECT id FROM 'facts.csv' EXCEPT SELECT near FROM 'facts.csv'", polars: "f.select('id').unique().join(f.select('near'), left_on='id', right_on='near', how='anti')"},
+	{
+		name: "sliding window", sql: "SELECT id, max(amount) OVER (PARTITION BY hot ORDER BY id ROWS 99 PRECEDING) AS most FROM 'facts.csv'",
+		polars: "f.select('id', c('amount').rolling_max(100, min_samples=1).over('hot', order_by='id'))",
+	},
+	reading("CSV", "facts.csv", "csv"),
+	reading("gzip", "facts.csv.gz", "csv"),
+	reading("small files", "small/*.csv", "csv"),
+	reading("JSON lines", "facts.jsonl", "pl.scan_ndjson"),
+	reading("Parquet", "facts.parquet", "pl.scan_parquet"),
+	{name: "read a pipe", sql: reading("", "-", "").sql, piped: "facts.csv"},
+	writing("CSV", ""),
+	writing("JSON lines", "out.jsonl"),
+	writing("Parquet", "out.parquet"),
+}
