@@ -7,7 +7,7 @@ import (
 	"github.com/pql/pql/internal/expr"
 )
 
-// rewrites run once each, in this order. Each has a file and a test of its name, and reports
+// rewrites run once each, in this order. Each has a file and a case in rewrites.txt, and reports
 // whether it changed the plan. None changes a result.
 var rewrites = []struct {
 	name  string

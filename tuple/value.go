@@ -157,7 +157,7 @@ func SetValue(field *Field, v *vector.Vector, i int, value any) error {
 		}
 		return nil
 	case string:
-		if ok = t.Kind == KindString && utf8.ValidString(value) || t.Kind == KindBytes; ok {
+		if ok = t.Kind == KindString && (vector.IsASCII(value) || utf8.ValidString(value)) || t.Kind == KindBytes; ok {
 			v.Strings[i] = v.Copy(value)
 		}
 	case int64:

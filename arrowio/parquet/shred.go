@@ -153,12 +153,23 @@ func (s *shredder) shred(t tuple.Type, v *vector.Vector, slots []slot, depth byt
 	}
 	s.values = vector.Resized(s.values, len(slots))
 	s.room.Reset(vector.String, 0)
+	// A value is built from narrow stores and copied by wide loads, which stall unless time passes between.
+	// So the levels have a pass of their own, and the common types are built in place.
+	values := s.values
 	for i, at := range slots {
-		var value pq.Value
-		if at.row >= 0 {
-			value = s.valueOf(&t, v, int(at.row))
+		switch {
+		case at.row < 0:
+			values[i] = pq.Value{}
+		case t.Kind == tuple.KindString || t.Kind == tuple.KindBytes:
+			values[i] = pq.ByteArrayValue(vector.BorrowBytes(v.Strings[at.row]))
+		case t.Kind == tuple.KindLong || t.Kind == tuple.KindTimestamp || t.Kind == tuple.KindTimestampTZ:
+			values[i] = pq.Int64Value(v.Ints[at.row])
+		default:
+			values[i] = s.valueOf(&t, v, int(at.row))
 		}
-		s.values[i] = value.Level(int(at.repeats), int(at.defined), s.leaf)
+	}
+	for i, at := range slots {
+		values[i] = values[i].Level(int(at.repeats), int(at.defined), s.leaf)
 	}
 	_, err = s.writers[s.leaf].WriteRowValues(s.values)
 	s.leaf++
@@ -177,10 +188,6 @@ func (s *shredder) shredMembers(t tuple.Type, v *vector.Vector, slots []slot, de
 
 func (s *shredder) valueOf(t *tuple.Type, v *vector.Vector, i int) pq.Value {
 	switch t.Kind {
-	case tuple.KindString, tuple.KindBytes:
-		return pq.ByteArrayValue(vector.BorrowBytes(v.Strings[i]))
-	case tuple.KindLong, tuple.KindTimestamp, tuple.KindTimestampTZ:
-		return pq.Int64Value(v.Ints[i])
 	case tuple.KindInt, tuple.KindDate:
 		return pq.Int32Value(int32(v.Ints[i]))
 	case tuple.KindBool:

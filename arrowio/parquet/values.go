@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"unicode/utf8"
 
 	"github.com/apache/arrow/go/v17/arrow/decimal128"
 	"github.com/apache/arrow/go/v17/arrow/float16"
@@ -104,7 +103,7 @@ func (l *leafType) decodeBytes(out *vector.Vector, stored *encoding.Values, from
 		texts.Strings[i] = all[(from+i)*width : (from+i+1)*width]
 	}
 	if l.typ.Kind == tuple.KindString && !l.isUUID {
-		if width < 0 && isASCII(all[offsets[0]:offsets[out.Len()]]) {
+		if width < 0 && vector.IsASCII(all[offsets[0]:offsets[out.Len()]]) {
 			return nil
 		}
 		return tuple.CheckUTF8(out)
@@ -115,17 +114,6 @@ func (l *leafType) decodeBytes(out *vector.Vector, stored *encoding.Values, from
 		}
 	}
 	return nil
-}
-
-func isASCII(text string) bool {
-	var all uint64
-	for ; len(text) >= 8; text = text[8:] {
-		all |= binary.LittleEndian.Uint64(vector.BorrowBytes(text))
-	}
-	for i := range len(text) {
-		all |= uint64(text[i])
-	}
-	return all&(utf8.RuneSelf*0x0101010101010101) == 0
 }
 
 func (l *leafType) convertBytes(out *vector.Vector, i int, raw []byte) (ok bool) {

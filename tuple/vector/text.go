@@ -1,6 +1,9 @@
 package vector
 
-import "unsafe"
+import (
+	"encoding/binary"
+	"unsafe"
+)
 
 // Room returns an empty buffer with space for at least n bytes, to be filled and passed to Keep.
 func (v *Vector) Room(n int) []byte {
@@ -36,4 +39,19 @@ func BorrowBytes(s string) []byte { return unsafe.Slice(unsafe.StringData(s), le
 // SameString reports whether a and b are the same bytes in memory.
 func SameString(a, b string) bool {
 	return len(a) == len(b) && unsafe.StringData(a) == unsafe.StringData(b)
+}
+
+// IsASCII reports whether text has only bytes below 128. It is quicker than a check for UTF-8, above all on short text.
+func IsASCII(text string) bool {
+	var all uint64
+	if data := BorrowBytes(text); len(data) >= 8 {
+		for all = binary.LittleEndian.Uint64(data[len(data)-8:]); len(data) > 8; data = data[8:] {
+			all |= binary.LittleEndian.Uint64(data)
+		}
+	} else {
+		for _, c := range data {
+			all |= uint64(c)
+		}
+	}
+	return all&0x8080808080808080 == 0
 }

@@ -1,0 +1,185 @@
+//go:build unix
+
+package main
+
+import (
+	"bytes"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/creack/pty"
+	"github.com/stretchr/testify/require"
+)
+
+// terminal is a pql on a pseudo-terminal.
+type terminal struct {
+	*testing.T
+	file    *os.File
+	command *exec.Cmd
+
+	mu     sync.Mutex
+	output []byte
+	seen   int
+}
+
+const (
+	ctrlC, ctrlD, ctrlR, up = "\x03", "\x04", "\x12", "\x1b[A"
+	askCursor, editing      = "\x1b[6n", "\x1b[?2004h"
+	endless                 = "SELECT count(*) FROM 'n.csv' AS a, 'n.csv' AS b, 'n.csv' AS c WHERE a.n + b.n + c.n < 0;"
+)
+
+func playground(t *testing.T) string {
+	folder := t.TempDir()
+	for name, text := range map[string]string{
+		"sales.csv": "shop,cents,note\nnorth,5,\"a\x1b[2Jb\"\n南,120,\nnorth,7,\"\"\n", "n.csv": "n\n" + strings.Repeat("1\n", 20_000), "two.pql": "SELECT 1 + 1 AS two",
+	} {
+		require.NoError(t, os.WriteFile(filepath.Join(folder, name), []byte(text), 0o666))
+	}
+	return folder
+}
+
+func startTerminal(t *testing.T, folder string, args ...string) *terminal {
+	term := &terminal{T: t, command: exec.CommandContext(t.Context(), filepath.Join(binDir, "pql"), args...)}
+	term.command.Dir, term.command.Env = folder, []string{"HOME=" + folder, "TERM=xterm", "NO_COLOR=" + os.Getenv("NO_COLOR")}
+	var err error
+	term.file, err = pty.StartWithSize(term.command, &pty.Winsize{Rows: 24, Cols: 60})
+	require.NoError(t, err)
+	t.Cleanup(func() { _, _ = term.command.Wait(), term.file.Close() })
+	go func() {
+		for buffer, answered := make([]byte, 1<<16), 0; ; {
+			n, err := term.file.Read(buffer)
+			term.mu.Lock()
+			term.output = append(term.output, buffer[:n]...)
+			for ; answered < bytes.Count(term.output, []byte(askCursor)); answered++ {
+				_, _ = term.file.WriteString("\x1b[1;6R")
+			}
+			if term.mu.Unlock(); err != nil {
+				return
+			}
+		}
+	}()
+	return term
+}
+
+// expect waits for text, and returns all that came up to its end.
+func (t *terminal) expect(text string) string {
+	t.Helper()
+	for deadline := time.Now().Add(time.Minute); ; time.Sleep(2 * time.Millisecond) {
+		t.mu.Lock()
+		fresh := string(t.output[t.seen:])
+		t.mu.Unlock()
+		if at := strings.Index(fresh, text); at >= 0 {
+			t.seen += at + len(text)
+			return fresh[:at+len(text)]
+		}
+		require.True(t, time.Now().Before(deadline), "no %q in %q", text, fresh)
+	}
+}
+
+func (t *terminal) send(keys string) {
+	time.Sleep(30 * time.Millisecond) // so that keys do not arrive within a report of the cursor's place
+	_, err := t.file.WriteString(keys)
+	require.NoError(t, err)
+}
+
+var attributes = regexp.MustCompile("\x1b\\[[0-9;]*m|\r")
+
+// enter types keys and Enter, and returns what is printed up to the next prompt, without colours.
+func (t *terminal) enter(keys ...string) string {
+	t.Helper()
+	for _, each := range append(keys, "\r") {
+		t.send(each)
+	}
+	t.expect("\x1b[?2004l")
+	return attributes.ReplaceAllString(t.expect(editing), "")
+}
+
+func startREPL(t *testing.T, folder string) *terminal {
+	term := startTerminal(t, folder)
+	term.expect(editing)
+	return term
+}
+
+func TestREPLShowsTables(t *testing.T) {
+	term := startREPL(t, playground(t))
+	require.Contains(t, term.enter("FROM 'sales.csv'", "\r", "GROUP BY shop;"), `┌────────┬───────┬───────────┐
+│ shop   │ cents │ note      │
+│ string │  long │ string    │
+├────────┼───────┼───────────┤
+│ north  │     5 │ a\x1b[2Jb │
+│ north  │     7 │           │
+├╌╌╌╌╌╌╌╌┼╌╌╌╌╌╌╌┼╌╌╌╌╌╌╌╌╌╌╌┤
+│ 南     │   120 │ NULL      │
+└────────┴───────┴───────────┘
+3 rows in `)
+	term.enter(".timer off")
+	large := term.enter("SELECT row_number() OVER () AS n FROM 'n.csv';")
+	require.Contains(t, large, "│     7 │\n│     ⋮ │\n│ 19994 │\n")
+	require.Contains(t, large, "│ 20000 │\n└───────┘\n20,000 rows (14 shown)\n")
+	require.Contains(t, term.enter("SELECT *, *, *, * FROM 'sales.csv';"), "12 columns (5 shown)")
+}
+
+func TestREPLCommandsAndErrors(t *testing.T) {
+	term := startREPL(t, playground(t))
+	term.enter("SOURCE sales FROM 'sales.csv';")
+	for _, step := range [][2]string{
+		{"SELECT cent FROM sales;", "did you mean cents?"}, {".sources", "sales\n"}, {".schema sales", "│ cents  │ long"},
+		{".shcema", "did you mean .schema?"}, {"help", "Ctrl-R"}, {".format csv", ""}, {".read two.pql", "two\n2\n"},
+		{"\x1b[200~SELECT\t'a\tb\x07' AS x;\x1b[201~", "x\na\tb\n"},
+	} {
+		require.Contains(t, term.enter(step[0]), step[1])
+	}
+	term.send(ctrlD)
+	require.NoError(t, term.command.Wait())
+}
+
+func TestREPLCompletes(t *testing.T) {
+	term := startREPL(t, playground(t))
+	term.enter(".for", "\t", " csv")
+	term.enter("SOUR", "\t", " takings FROM 'sal", "\t", " WITH (delim", "\t", " = ',');")
+	require.Contains(t, term.enter("FROM tak", "\t", " GROUP BY sho", "\t", " EMIT string_a", "\t", "(shop, '+') AS x FOR EACH GROUP;"), "x\nnorth+north\n南\n")
+}
+
+func TestREPLKeepsWholeStatementsPrivately(t *testing.T) {
+	folder := playground(t)
+	first := startREPL(t, folder)
+	first.enter("SELECT 6 *", "\r", "7 AS answer;")
+	first.enter("SELECT 1;")
+	info, err := os.Stat(filepath.Join(folder, ".pql_history"))
+	require.NoError(t, err)
+	require.Equal(t, os.FileMode(0o600), info.Mode().Perm())
+	second := startREPL(t, folder)
+	require.Contains(t, second.enter(up), "│   1 │")
+	require.Contains(t, second.enter(ctrlR, "answer"), "│     42 │")
+}
+
+func TestCtrlCEndsOnlyTheQuery(t *testing.T) {
+	term := startREPL(t, playground(t))
+	term.send("half a line")
+	term.send(ctrlC)
+	term.expect(editing)
+	term.send(endless + "\r")
+	term.expect("rows/s")
+	term.send(ctrlC)
+	term.expect("Cancelled.")
+	term.expect(editing)
+	require.Contains(t, term.enter("SELECT 2 * 4;"), " 8 │")
+}
+
+func TestScriptsOnATerminal(t *testing.T) {
+	folder := playground(t)
+	slow := startTerminal(t, folder, "-c", endless)
+	slow.expect("rows/s")
+	slow.send(ctrlC)
+	require.EqualError(t, slow.command.Wait(), "exit status 130")
+	for _, noColor := range []string{"", "1"} {
+		t.Setenv("NO_COLOR", noColor)
+		require.Equal(t, noColor == "", strings.Contains(startTerminal(t, folder, "-f", "two.pql").expect("1 row"), "\x1b["))
+	}
+}

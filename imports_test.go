@@ -1,0 +1,40 @@
+package pql_test
+
+import (
+	"go/build"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+// TestImportsPointDown holds the code to the layout in docs/architecture.md.
+func TestImportsPointDown(t *testing.T) {
+	const module = "github.com/pql/pql"
+	layers := []string{"cmd", "examples", ".", "exec", "planner", "dsl", "arrowio", "internal", "tuple"}
+	layerOf := func(path string) int {
+		top, _, _ := strings.Cut(filepath.ToSlash(path), "/")
+		return slices.Index(layers, top)
+	}
+	checked := 0
+	require.NoError(t, filepath.WalkDir(".", func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.IsDir() {
+			return err
+		}
+		if layerOf(path) < 0 {
+			return fs.SkipDir
+		}
+		code, _ := build.ImportDir(path, 0) // a folder with no code has no imports
+		for _, imported := range code.Imports {
+			if below, ok := strings.CutPrefix(imported, module); ok {
+				checked++
+				require.GreaterOrEqual(t, layerOf(filepath.Clean("."+below)), layerOf(path), "%s imports %s", path, imported)
+			}
+		}
+		return nil
+	}))
+	require.Greater(t, checked, 100)
+}
