@@ -195,7 +195,7 @@ func TestAReducerOverOneGroupLargerThanTheBudget(t *testing.T) {
 	const rows = 50_000
 	text := strings.Repeat("x", 1000)
 	input := pql.FromSeq(func(yield func(wide) bool) {
-		for i := 0; i < rows && yield(wide{1, i * 7919 % rows, text}); i++ { //nolint:revive // yield is the body
+		for i := 0; i < rows && yield(wide{1, i * 7919 % rows, text}); i++ { // yield is the body
 		}
 	})
 	engine := setup{threads: 2, spills: true}.open(t, pql.Options{})
@@ -388,7 +388,7 @@ func TestOwnFormatsAndProgress(t *testing.T) {
 	})
 	var out strings.Builder
 	job := pql.Join(pql.Read("a.words")).GroupBy("word").Reduce(tuple.MustParseSchema("word string"), func(g *tuple.Group, out *tuple.Writer) error {
-		for g.Key().String("word") == "be" && (<-reports).Phase != "sorting" { //nolint:revive // it waits for that report
+		for g.Key().String("word") == "be" && (<-reports).Phase != "sorting" { // it waits for that report
 		}
 		return out.WriteRow(g.Key())
 	})
@@ -396,7 +396,7 @@ func TestOwnFormatsAndProgress(t *testing.T) {
 	require.Equal(t, "be! not! or! to! ", out.String())
 	close(reports)
 	var last pql.Progress
-	for last = range reports { //nolint:revive // it keeps the last
+	for last = range reports { // it keeps the last
 	}
 	require.True(t, last.Finished)
 	require.EqualValues(t, 4, last.Rows)

@@ -63,7 +63,7 @@ func startPull[T any](ctx context.Context, runner Runner, job Job, options []Run
 // stop ends the job, and waits until it has freed everything.
 func (p *pull[T]) stop() {
 	p.cancel(errAbandoned)
-	for range p.parts { //nolint:revive // it waits for the close
+	for range p.parts { // it waits for the close
 	}
 	if errors.Is(p.err, errAbandoned) {
 		p.err = nil

@@ -19,7 +19,8 @@ type over struct {
 	inputs []operator
 }
 
-func (o over) size() (total int64, canSample bool) {
+func (o over) size() (int64, bool) { //nolint:unparam // it is an operator's
+	var total int64
 	for _, input := range o.inputs {
 		bytes, _ := input.size()
 		if total += bytes; bytes < 0 {

@@ -47,10 +47,30 @@ func (c *coGroupBinder) bindEmit(syntax *dsl.Emit) error {
 		return diag.Query(syntax.Span, "this EMIT has no columns")
 	}
 	emit := &Emit{Input: at.input, Level: at.level}
-	if emit.Having, err = c.condition(at, syntax.Having); err != nil {
+	if emit.Having, err = c.condition(at, c.withColumnNames(syntax.Having, syntax.Columns)); err != nil {
 		return err
 	}
 	return diag.At(syntax.Span, c.addEmit(emit, values, syntax.Target))
+}
+
+// withColumnNames returns e with each name that is no input's, but a column's, replaced by that column.
+func (c *coGroupBinder) withColumnNames(e *dsl.Expr, columns []dsl.Column) *dsl.Expr {
+	if e == nil {
+		return nil
+	}
+	if e.Kind == dsl.ExprName && len(e.Path) == 1 && !slices.ContainsFunc(c.inputs, func(r *relation) bool { return r.find(e.Path[0].Text) >= 0 }) {
+		for _, column := range columns {
+			if strings.EqualFold(column.As.Text, e.Path[0].Text) {
+				return column.Expr
+			}
+		}
+	}
+	changed := *e
+	changed.Args = slices.Clone(e.Args)
+	for i, arg := range e.Args {
+		changed.Args[i] = c.withColumnNames(arg, columns)
+	}
+	return &changed
 }
 
 func (c *coGroupBinder) emitSite(syntax *dsl.Emit) (site, error) {

@@ -99,7 +99,9 @@ func noSuchField(name dsl.Name, relations ...*relation) *diag.Error {
 	var names []string
 	for _, r := range relations {
 		for _, v := range r.values {
-			names = append(names, v.name)
+			if !slices.Contains(names[:min(len(names), 100)], v.name) { // only the first few are listed
+				names = append(names, v.name)
+			}
 		}
 	}
 	err.Provisional = true // JSON keys are sampled

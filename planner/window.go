@@ -186,7 +186,7 @@ func (w *windowBinder) result(base Node) *expr.Expr {
 	case !isShift:
 		return w.over(base, w.frame, w.Expr.Text, w.groupCall.filter, w.args...)
 	}
-	edge := Edge{Rows: w.rowOffset(append(slices.Clip(w.Expr.Args), nil)[1], "the offset of "+w.Expr.Text)}
+	edge := Edge{Rows: w.rowOffset(append(slices.Clip(w.Args), nil)[1], "the offset of "+w.Expr.Text)}
 	if w.Expr.Text == "lag" {
 		edge.Rows = -edge.Rows
 	}

@@ -17,7 +17,7 @@ func Markdown(schema tuple.Schema) (ordered.Format, error) {
 		}
 		rule = append(rule, ' ')
 	}
-	encode := func(dst []byte, batch *tuple.Batch, row, limit int) ([]byte, int, error) {
+	var encode ordered.Encoder = func(dst []byte, batch *tuple.Batch, row, limit int) ([]byte, int, error) {
 		for more := true; more; more = row < batch.Len && len(dst) < limit {
 			for i, column := range batch.Columns {
 				dst = appendMarkdown(dst, cellOf(schema[i].Type, column, row).text)

@@ -70,7 +70,7 @@ func (d *decompressor) Read(buffer []byte) (n int, err error) {
 		} else {
 			d.plain, err = zstd.NewReader(source, zstd.WithDecoderConcurrency(1))
 		}
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			err = io.ErrUnexpectedEOF
 		}
 	}
@@ -78,7 +78,7 @@ func (d *decompressor) Read(buffer []byte) (n int, err error) {
 		n, err = d.plain.Read(buffer)
 	}
 	switch {
-	case err == nil || err == io.EOF:
+	case err == nil || err == io.EOF: //nolint:errorlint // a reader's end is never wrapped
 		return n, err
 	case d.sourceErr != nil:
 		return n, d.sourceErr

@@ -79,7 +79,7 @@ func (m *messages) read(size int64) ([]byte, error) {
 		data = memory.NewGoAllocator().Reallocate(int(size), data)
 		_, err = io.ReadFull(m.source, data[start:])
 	}
-	if err == io.EOF || err == io.ErrUnexpectedEOF { //nolint:errorlint // ReadFull's own
+	if err == io.EOF || err == io.ErrUnexpectedEOF {
 		err = errCutShort
 	}
 	return data, err

@@ -54,7 +54,7 @@ type writer struct {
 	codec      compress.Codec
 	groupBytes int
 
-	file        *pq.Writer
+	file        *pq.Writer //nolint:staticcheck // its successor needs a Go type for the rows
 	gathered    []*tuple.Batch
 	rows, bytes int
 	batches     flow.Pool[*tuple.Batch]

@@ -111,7 +111,7 @@ func skipBadRow(*diag.Error, string) error { return nil }
 func (f *Files[L]) Survey(ctx context.Context, parsers func(*File[L]) (func() Parser[L], error), observe func(*tuple.Batch)) (sampled bool, err error) {
 	var newParser func() Parser[L]
 	seen, rows := 0, 0
-	take := func(batch *tuple.Batch) error {
+	take := func(batch *tuple.Batch) error { //nolint:unparam // it stands where others can fail
 		observe(batch)
 		return nil
 	}

@@ -1,4 +1,4 @@
-//go:build unix && !linux
+//go:build !linux
 
 package mem
 
