@@ -135,8 +135,11 @@ func TestCutOrDamagedFilesNeverGiveFewerRows(t *testing.T) {
 			return strings.Count(out, "\n"), err
 		}
 		for at := 0; at < len(whole); at += 1 + at%3 {
-			_, err := read(string(whole[:at]))
-			require.Error(t, err, "%s cut at %d", name, at)
+			// A compressed file may end after any of its parts, so a cut just there cannot be seen.
+			if rest := string(whole[at:]); !strings.HasPrefix(rest, "\x1f\x8b\x08") && !strings.HasPrefix(rest, "\x28\xb5\x2f\xfd") {
+				_, err := read(string(whole[:at]))
+				require.Error(t, err, "%s cut at %d", name, at)
+			}
 			damaged := []byte(string(whole))
 			damaged[at] ^= 0x55 << (at % 2)
 			if count, err := read(string(damaged)); err == nil {

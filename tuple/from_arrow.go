@@ -36,6 +36,11 @@ func fillInts[From ~int8 | ~int16 | ~int32 | ~int64 | ~uint8 | ~uint16 | ~uint32
 // array. Its error is a *[RowError].
 func FromArrow(out *vector.Vector, source arrow.Array) error {
 	t, n := TypeOf(source.DataType()), source.Len()
+	// A damaged file can claim any length. A real value takes at least a bit.
+	const unchecked = 1 << 20
+	if n > unchecked && n/8 > bufferBytes(source.Data()) {
+		return &RowError{0, fmt.Sprintf("an array is damaged: it claims %d values, more than its bytes can hold", n)}
+	}
 	if out.Reset(t.Class(), n); n == 0 {
 		return nil
 	}
@@ -90,6 +95,18 @@ func FromArrow(out *vector.Vector, source arrow.Array) error {
 		return fromArrowOther(out, t, source)
 	}
 	return nil
+}
+
+func bufferBytes(data arrow.ArrayData) (total int) {
+	for _, buffer := range data.Buffers() {
+		if buffer != nil {
+			total += buffer.Len()
+		}
+	}
+	for _, child := range data.Children() {
+		total += bufferBytes(child)
+	}
+	return total
 }
 
 // ToMicros converts timestamps from a unit of the given nanoseconds.

@@ -37,7 +37,7 @@ CONSTANTS = {"b": "true", "i": "2", "l": "1", "f": "1", "x": "0.25", "m": "2.5",
 class Generator:
     def __init__(self, seed):
         self.rng, self.large = random.Random(seed), seed % 25 == 0
-        self.pick = self.rng.choice
+        self.pick, self.respelt = self.rng.choice, ("", "")
 
     def maybe(self, chance, text):
         return text if self.rng.random() < chance else ""
@@ -131,7 +131,10 @@ class Generator:
                 rest += f" {self.pick(['UNION', 'EXCEPT', 'INTERSECT'])}{self.pick(['', ' ALL'])} SELECT {', '.join(columns)} FROM {self.table()} AS a"
         elif shape == "asof":
             keys = self.maybe(0.7, "a.{0} = b.{0} AND ".format(self.pick(list(VALUES))))
-            source += f" ASOF {self.pick(['', 'LEFT'])} JOIN {self.table()} AS b ON {keys} a.{self.pick('il')} {self.pick(['>=', '>', '<=', '<'])} b.id"
+            kind, right, on = self.pick(["", "LEFT"]), self.table(), f"{keys} a.{self.pick('il')} {self.pick(['>=', '>', '<=', '<'])} b.id"
+            # DuckDB 1.5's own ASOF JOIN matches rows whose inequality is NULL, so it is given the definition.
+            self.respelt = f" ASOF {kind} JOIN {right} AS b ON {on}", f" {kind} JOIN LATERAL (FROM {right} AS b WHERE {on} ORDER BY b.id {'DESC' * ('>' in on)} LIMIT 1) AS b ON true"
+            source += self.respelt[0]
             columns += ["a.id", self.column("b")]
         elif shape == "unnest":
             columns += [f"unnest(split(a.s, '{self.pick([' ', 'a'])}'))"]
@@ -173,8 +176,9 @@ with tempfile.TemporaryDirectory() as folder:
     duckdb.sql("SET default_null_order = 'nulls_first_on_asc_last_on_desc'")
     failed = 0
     for seed in range(FIRST, FIRST + COUNT):
-        query, ordered = Generator(seed).query()
-        want = rows_of(duckdb.sql(query).to_arrow_table(), ordered)
+        generator = Generator(seed)
+        query, ordered = generator.query()
+        want = rows_of(duckdb.sql(query.replace(*generator.respelt)).to_arrow_table(), ordered)
         for flags in ([], ["--memory", "64MiB"]):
             if problem := difference(query, ordered, want, flags):
                 print(f"FAIL seed {seed} {' '.join(flags)}: {query}\n    {problem}", flush=True)
