@@ -91,7 +91,8 @@ class Generator:
         return self.pick(["", " DESC"]) + self.pick(["", "", " NULLS FIRST", " NULLS LAST"])
 
     def window(self):
-        partition = self.maybe(0.7, "PARTITION BY " + ", ".join(self.column("a") for _ in range(self.pick([1, 1, 2]))))
+        # No key is repeated: DuckDB 1.5 then takes the window for another one.
+        partition = self.maybe(0.7, "PARTITION BY " + ", ".join(dict.fromkeys([self.column("a") for _ in range(self.pick([1, 1, 2]))])))
         kind, n = self.pick("ilxmdt"), self.rng.random()
         peers = f"{partition} ORDER BY a.{kind}{self.direction()}"
         total = f"{peers}, a.id"
