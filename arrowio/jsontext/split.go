@@ -72,25 +72,28 @@ func (s *splitter) split(of shape, text string, final bool) {
 
 func (s *splitter) splitLines(final bool) {
 	for s.size < len(s.text) {
-		length := strings.IndexByte(s.text[s.size:], '\n')
-		if length < 0 {
-			s.splitReturns(final)
+		line, _, whole := strings.Cut(s.text[s.size:], "\n")
+		end := s.size + len(line)
+		if s.splitReturns(end); !whole && !final {
 			return
 		}
-		s.addLine(length)
+		s.addLine(end - s.size)
 	}
 }
 
-// splitReturns reads the rest of a text that has no line feed, in case returns alone end its lines.
-func (s *splitter) splitReturns(final bool) {
-	for s.size < len(s.text) {
-		length := strings.IndexByte(s.text[s.size:len(s.text)-1], '\r')
-		if length < 0 && !final {
+// splitReturns takes the rows before end that a return alone ends. It does so only between two objects:
+// elsewhere it is JSON's white space.
+func (s *splitter) splitReturns(end int) {
+	for at := s.size; ; {
+		length := strings.IndexByte(s.text[at:end], '\r')
+		if length < 0 {
 			return
-		} else if length < 0 {
-			length = len(s.text) - s.size
 		}
-		s.addLine(length)
+		before := s.text[s.size : at+length]
+		at = skipSpace(s.text[:end], at+length)
+		if at < end && s.text[at] == '{' && strings.HasSuffix(strings.TrimRight(before, " \t"), "}") {
+			s.addLine(len(before))
+		}
 	}
 }
 
