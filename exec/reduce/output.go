@@ -14,12 +14,11 @@ import (
 
 // output computes the rows of the emits that share one output.
 type output struct {
-	writer   table.Writer
-	emits    []*emitter // in the order in which they fire at one place of the stream
-	position uint64
-	merged   *tuple.Batch
-	next     []int32
-	targets  []int32
+	writer  *table.Numbering
+	emits   []*emitter // in the order in which they fire at one place of the stream
+	merged  *tuple.Batch
+	next    []int32
+	targets []int32
 }
 
 type emitter struct {
@@ -31,7 +30,7 @@ type emitter struct {
 	picked []int32
 }
 
-func newOutput(p *Program, index int, writer table.Writer) *output {
+func newOutput(p *Program, index int, writer *table.Numbering) *output {
 	out := &output{writer: writer, merged: tuple.NewBatch(table.Schema(p.Plan.Outputs[index].Columns))}
 	for _, emit := range p.Plan.Emits {
 		if emit.Output != index {
@@ -96,9 +95,7 @@ func (o *output) write(ctx context.Context, f *fold) error {
 	if total > batch.Len {
 		batch = o.interleave(f.groups.Rows, total)
 	}
-	batch.Position = o.position
-	o.position += uint64(total)
-	return o.writer.Write(ctx, batch)
+	return o.writer.Emit(ctx, batch)
 }
 
 // interleave puts the rows of all emits in stream order, by counting those at each place.

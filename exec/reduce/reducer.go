@@ -24,14 +24,14 @@ type Sink struct {
 func (s *Sink) NewWriter() flow.Writer[*shuffle.Sorted] {
 	r := &reducer{sink: s, decoder: shuffle.NewDecoder(&s.Program.Layout), fold: newFold(s.Program)}
 	for i, sink := range s.Outputs {
-		r.Writers = append(r.Writers, sink.NewWriter())
+		r.Writers = append(r.Writers, table.NewNumbering(sink))
 		r.outputs = append(r.outputs, newOutput(s.Program, i, r.Writers[i]))
 	}
 	return r
 }
 
 type reducer struct {
-	flow.Fan[table.Writer]
+	flow.Fan[*table.Numbering]
 	sink    *Sink
 	decoder *shuffle.Decoder
 	fold    *fold
@@ -42,9 +42,6 @@ type reducer struct {
 func (r *reducer) Begin(piece int) {
 	r.piece = piece
 	r.Fan.Begin(piece)
-	for _, out := range r.outputs {
-		out.position = uint64(piece) << 32
-	}
 }
 
 func (r *reducer) Write(ctx context.Context, sorted *shuffle.Sorted) (err error) {

@@ -14,7 +14,6 @@ const (
 	frameStart = iota
 	frameCut
 	frameEnd
-	frameColumns
 )
 
 // frames is the frame of every row.
@@ -81,7 +80,7 @@ func (c *computation) findFrames(ctx context.Context, frame *planner.Frame) (fra
 	out := tuple.Batch{Columns: []*vector.Vector{new(vector.Vector), new(vector.Vector), new(vector.Vector)}}
 	var first, end, cut int
 	err := c.rows.Each(ctx, func(rows *tuple.Batch, base int) error {
-		for _, column := range out.Columns[:frameColumns] {
+		for _, column := range out.Columns {
 			column.Reset(vector.Int, rows.Len)
 		}
 		for i := range rows.Len {
