@@ -15,8 +15,9 @@ install:
 demo: build
 	cd examples/urlresolution && ../../bin/pql -f resolve.pql
 
+# The command's tests build the binary themselves, so Go's test cache cannot see that the engine has changed.
 test:
-	go test ./...
+	go test -count=1 ./...
 
 # The race detector needs cgo. The purego tag runs the portable twins of the assembly.
 test-race:
