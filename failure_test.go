@@ -26,9 +26,10 @@ import (
 // hookedFiles is the machine's files, with a hook that can fail each call.
 type hookedFiles struct {
 	files.Local
-	hook    func(call string) error
-	open    atomic.Int64
-	corrupt bool // spilled bytes
+	hook      func(call string) error
+	open      atomic.Int64
+	discarded atomic.Int64
+	corrupt   bool // spilled bytes
 }
 
 // opened counts a file that is about to be returned.
@@ -65,13 +66,6 @@ func (f hookedFile) ReadAt(p []byte, at int64) (int, error) {
 	return f.transfer("read", func() (int, error) { return f.File.ReadAt(p, at) })
 }
 
-func (f hookedFile) WriteAt(p []byte, at int64) (int, error) {
-	if f.corrupt {
-		p = append([]byte{^p[0]}, p[1:]...)
-	}
-	return f.transfer("spill", func() (int, error) { return f.File.WriteAt(p, at) })
-}
-
 func (h *hookedFiles) Open(name string) (fs.File, error) {
 	file, err := opened(h, "open", func() (*os.File, error) { return os.Open(name) })
 	return hookedFile{file, h}, err
@@ -82,7 +76,31 @@ func (h *hookedFiles) Scratch(folder string) (files.Scratch, error) {
 	if err != nil {
 		return nil, err
 	}
-	return hookedFile{file.(*os.File), h}, nil
+	return hookedScratch{file, h}, nil
+}
+
+type hookedScratch struct {
+	files.Scratch
+	files *hookedFiles
+}
+
+func (s hookedScratch) Close() error { return s.files.closed(s.Scratch.Close) }
+
+func (s hookedScratch) ReadAt(p []byte, at int64) (int, error) {
+	return s.files.transfer("read", func() (int, error) { return s.Scratch.ReadAt(p, at) })
+}
+
+func (s hookedScratch) WriteAt(p []byte, at int64) (int, error) {
+	if s.files.corrupt {
+		p = append([]byte{^p[0]}, p[1:]...)
+	}
+	return s.files.transfer("spill", func() (int, error) { return s.Scratch.WriteAt(p, at) })
+}
+
+// Discard wipes the bytes on every system, so that a later read of them fails its checksum.
+func (s hookedScratch) Discard(at, size int64) {
+	s.files.discarded.Add(size)
+	_, _ = s.Scratch.WriteAt(make([]byte, size), at)
 }
 
 type hookedDraft struct {
@@ -205,6 +223,30 @@ func TestCancellingAtAnyCallCleansUp(t *testing.T) {
 func TestADamagedSpillFileIsAnError(t *testing.T) {
 	err := newSpillingJob(t).run(t.Context(), t, &hookedFiles{hook: func(string) error { return nil }, corrupt: true})
 	require.ErrorContains(t, err, "checksum")
+}
+
+func TestSpilledRowsGiveBackTheirSpaceOnceRead(t *testing.T) {
+	system := &hookedFiles{hook: func(string) error { return nil }}
+	engine, err := pql.Open(pql.Options{Memory: mem.LeastLimit, FS: system})
+	require.NoError(t, err)
+	type row struct {
+		Key  int
+		Text string
+	}
+	const rows = 40_000
+	input := pql.FromSeq(func(yield func(row) bool) {
+		for i := 0; i < rows && yield(row{i * 7919 % rows, strings.Repeat("x", 500)}); {
+			i++
+		}
+	})
+	next := 0
+	for got, err := range pql.Structs[row](t.Context(), engine, pql.From(input).OrderBy(pql.Asc("Key"))) {
+		require.NoError(t, err)
+		require.Equal(t, next, got.Key)
+		next++
+	}
+	require.Equal(t, rows, next)
+	require.Greater(t, system.discarded.Load(), int64(rows*400))
 }
 
 func TestConcurrentQueriesShareOneBudget(t *testing.T) {

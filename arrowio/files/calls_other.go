@@ -13,3 +13,5 @@ func openUnnamed(string, fs.FileMode) (*os.File, error) { return nil, errors.Err
 func giveName(*os.File, string) error { return errors.ErrUnsupported }
 
 func exchange(string, string) error { return errors.ErrUnsupported }
+
+func punchHole(*os.File, int64, int64) {}

@@ -28,10 +28,16 @@ func (Local) Scratch(folder string) (Scratch, error) {
 		folder = os.TempDir()
 	}
 	if file, err := openUnnamed(folder, 0o600); err == nil {
-		return file, nil
+		return localScratch{file}, nil
 	}
-	return openVanishing(hiddenName(folder))
+	file, err := openVanishing(hiddenName(folder))
+	return localScratch{file}, err
 }
+
+type localScratch struct{ *os.File }
+
+// Discard gives back the space of bytes that will not be read again, where the system can.
+func (s localScratch) Discard(offset, size int64) { punchHole(s.File, offset, size) }
 
 func hiddenName(folder string) string { return filepath.Join(folder, ".pql-"+rand.Text()[:12]+".tmp") }
 

@@ -36,7 +36,8 @@ type Draft interface {
 	Release() error
 }
 
-// Scratch is a temporary file.
+// Scratch is a temporary file. If it has a method Discard(offset, size int64), that is told of bytes
+// that will not be read again.
 type Scratch interface {
 	io.ReaderAt
 	io.WriterAt

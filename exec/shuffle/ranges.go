@@ -84,9 +84,11 @@ func (r *keyRange) loadNext(account *mem.Account, rows *Rows) (err error) {
 		account.EndLease(len(next.blocks))
 		return nil
 	}
-	if r.chains[0], err = r.chains[0].load(rows); r.chains[0].bytes == 0 {
+	next := r.chains[0]
+	if r.chains[0], err = next.load(rows); r.chains[0].bytes == 0 {
 		r.chains = r.chains[1:]
 	}
+	next.file.count(next.offset, next.bytes+trailerBytes, -1)
 	return err
 }
 

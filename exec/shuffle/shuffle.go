@@ -80,7 +80,7 @@ func (s *Shuffle) SampleFraction(bytes int64) float64 {
 		return 0
 	}
 	sampled := max(leastRanges, bytes/int64(s.config.RangeBytes)) * sampledPerRange
-	return float64(min(sampled, int64(s.config.MaxRangeBytes/2))) / float64(bytes)
+	return float64(min(sampled, int64(s.config.MaxRangeBytes))) / float64(bytes)
 }
 
 // Sample returns the sink for a sample of the input with the given rank.
@@ -93,7 +93,7 @@ func (s *Shuffle) Sample(rank int) table.Sink {
 				defer s.mu.Unlock()
 				for _, key := range rows.keys {
 					start, end, _ := bounds(rows.data, key)
-					if s.sampled += int64(end - start); s.sample.Bytes() < s.config.MaxRangeBytes {
+					if s.sampled += int64(end - start); s.sample.Bytes() < 2*s.config.MaxRangeBytes {
 						s.sample.add(rows, key)
 					}
 				}

@@ -5,20 +5,12 @@ import (
 	"encoding/binary"
 	"errors"
 	"hash/crc32"
-	"io"
 	"sync"
 	"sync/atomic"
 
 	"github.com/pql/pql/internal/mem"
 	"github.com/pql/pql/tuple/diag"
 )
-
-// Scratch is a private file that vanishes when it is closed or the process dies.
-type Scratch interface {
-	io.ReaderAt
-	io.WriterAt
-	io.Closer
-}
 
 // A spilled segment is an extent: its rows, and then a trailer.
 //
@@ -52,11 +44,6 @@ type store struct {
 	mu    sync.Mutex
 	files []*spillFile
 	turn  int
-}
-
-type spillFile struct {
-	Scratch
-	size atomic.Int64
 }
 
 func (s *store) nextFile() (*spillFile, error) {
@@ -121,7 +108,7 @@ func (s *spiller) add(ctx context.Context, rows segment, last *extent) (err erro
 	}
 	if size > s.room {
 		// What is never written of a reservation is a hole, and takes no space.
-		s.room = max(size, 16*mem.MiB)
+		s.room = (size/stretchBytes + 4) * stretchBytes
 		s.offset = s.file.size.Add(int64(s.room)) - int64(s.room)
 	}
 	start := len(s.stage)
@@ -139,6 +126,7 @@ func (s *spiller) flush() error {
 		return nil
 	}
 	n, err := s.file.WriteAt(s.stage, s.offset)
+	s.file.count(s.offset, n, +1)
 	s.store.written.Add(int64(n))
 	s.store.total.Add(int64(n))
 	s.offset, s.room, s.stage = s.offset+int64(n), s.room-n, s.stage[:0]
