@@ -27,19 +27,6 @@ func BenchmarkResolve(b *testing.B) {
 		pql.Read(filepath.Join(folder, "url-reg.tsv"), pql.Schema(schema), pql.NoHeader()).As("urlRegister"),
 	).GroupBy("url").OrderBy(pql.SchemaOrder(), pql.Asc("urlRegister.timestamp"))
 	timestamp, ip := tuple.NewHandle[int64]("timestamp"), tuple.NewHandle[string]("ip")
-	reducer := func(write func(t tuple.Row, canonical any, out *tuple.Writer) error) func(*tuple.Group, *tuple.Writer) error {
-		return func(g *tuple.Group, out *tuple.Writer) error {
-			var canonical any
-			for t := range g.All() {
-				if t.From("urlMap") {
-					canonical = t.Value("canonicalUrl")
-				} else if err := write(t, canonical, out); err != nil {
-					return err
-				}
-			}
-			return nil
-		}
-	}
 	run := func(name string, job pql.Job) {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
@@ -48,14 +35,29 @@ func BenchmarkResolve(b *testing.B) {
 		})
 	}
 	run("script", grouped.Emit(pql.Emit("canonicalUrl AS url, timestamp, ip").ForEach("urlRegister")))
-	run("plain", grouped.Reduce(schema, reducer(func(t tuple.Row, canonical any, out *tuple.Writer) error {
-		return out.Write(canonical, t.Long("timestamp"), t.String("ip"))
-	})))
-	run("parallel", grouped.ReduceParallel(schema, func() tuple.Reducer {
-		return tuple.Reducer{Reduce: reducer(func(t tuple.Row, canonical any, out *tuple.Writer) error {
-			return out.Write(canonical, timestamp.Get(t), tuple.Borrow(ip, t))
-		})}
+	run("plain", grouped.Reduce(schema, func(g *tuple.Group, out *tuple.Writer) error {
+		var canonical any
+		for t := range g.All() {
+			if t.From("urlMap") {
+				canonical = t.Value("canonicalUrl")
+			} else if err := out.Write(canonical, t.Long("timestamp"), t.String("ip")); err != nil {
+				return err
+			}
+		}
+		return nil
 	}))
+	withHandles := func(g *tuple.Group, out *tuple.Writer) error {
+		var canonical any
+		for t := range g.All() {
+			if t.From("urlMap") {
+				canonical = t.Value("canonicalUrl")
+			} else if err := out.Write(canonical, timestamp.Get(t), tuple.Borrow(ip, t)); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	run("parallel", grouped.ReduceParallel(schema, func() tuple.Reducer { return tuple.Reducer{Reduce: withHandles} }))
 }
 
 // BenchmarkInMemory runs a prepared running total from structs to structs, and from Arrow to Arrow.

@@ -56,7 +56,6 @@ type folderTarget struct {
 	current *part
 	writer  table.Writer
 	key     []vector.Vector
-	rows    []int32
 	run     tuple.Batch
 }
 
@@ -147,11 +146,11 @@ func (f *folderTarget) write(ctx context.Context, batch *tuple.Batch) error {
 				return err
 			}
 		}
-		for f.rows = f.rows[:0]; row < batch.Len && f.inCurrent(batch, row); row++ {
-			f.rows = append(f.rows, int32(row))
+		start := row
+		for row < batch.Len && f.inCurrent(batch, row) {
+			row++
 		}
-		f.run.Take(&tuple.Batch{Columns: stored(batch.Columns, f.by)}, f.rows)
-		if err := f.writer.Write(ctx, &f.run); err != nil {
+		if err := f.writer.Write(ctx, f.run.View(&tuple.Batch{Columns: stored(batch.Columns, f.by)}, start, row)); err != nil {
 			return err
 		}
 	}

@@ -126,7 +126,7 @@ func (w *combiner) update(batch *tuple.Batch, slots []int32, count int) error {
 // pass makes each row a group of its own.
 func (w *combiner) pass(ctx context.Context, batch *tuple.Batch) error {
 	w.passing -= batch.Len
-	if err := w.update(batch, w.slotsFrom(0, batch.Len), batch.Len); err != nil {
+	if err := w.update(batch, w.ownSlots(batch.Len), batch.Len); err != nil {
 		return err
 	}
 	out := tuple.Batch{Len: batch.Len, Columns: w.keyValues[:len(w.keys):len(w.keys)]}
@@ -137,12 +137,11 @@ func (w *combiner) pass(ctx context.Context, batch *tuple.Batch) error {
 	return w.emit(ctx, &out)
 }
 
-func (w *combiner) slotsFrom(from, to int) []int32 {
-	w.slots = vector.Resized(w.slots, to-from)
-	for i := range w.slots {
-		w.slots[i] = int32(from + i)
+func (w *combiner) ownSlots(n int) []int32 {
+	for len(w.slots) < n {
+		w.slots = append(w.slots, int32(len(w.slots)))
 	}
-	return w.slots
+	return w.slots[:n]
 }
 
 func (w *combiner) emit(ctx context.Context, batch *tuple.Batch) error {
@@ -156,7 +155,7 @@ func (w *combiner) flush(ctx context.Context) error {
 		w.table.Keys(&w.probe, from, to, w.out.Columns)
 		w.out.Len = to - from
 		for i, fold := range w.folds {
-			w.out.Columns[len(w.keys)+i].Take(fold.state.Result(), w.slotsFrom(from, to))
+			w.out.Columns[len(w.keys)+i].View(fold.state.Result(), from, to)
 		}
 		if err := w.emit(ctx, w.out); err != nil {
 			return err

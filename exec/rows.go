@@ -121,7 +121,6 @@ type limiter struct {
 	skip, left int64
 	enough     error
 	turns      flow.Relay[struct{}]
-	picks      []int32
 	part       tuple.Batch
 }
 
@@ -163,15 +162,7 @@ func (w *limitWriter) Write(ctx context.Context, batch *tuple.Batch) error {
 	if count == 0 {
 		return nil
 	}
-	if count < int64(batch.Len) {
-		w.picks = vector.Resized(w.picks, int(count))
-		for i := range w.picks {
-			w.picks[i] = int32(from) + int32(i)
-		}
-		w.part.Take(batch, w.picks)
-		batch = &w.part
-	}
-	if err := w.next.Write(ctx, batch); err != nil || w.left != 0 {
+	if err := w.next.Write(ctx, w.part.View(batch, int(from), int(from+count))); err != nil || w.left != 0 {
 		return err
 	}
 	return w.enough

@@ -50,11 +50,17 @@ func (b *Batch) Place(row int) diag.Place {
 	return b.Origin(row)
 }
 
-// Copy makes b a copy of src, with strings of its own.
-func (b *Batch) Copy(src *Batch) {
+// widen gives b a vector for each of src's.
+func (b *Batch) widen(src *Batch) {
 	for len(b.Columns) < len(src.Columns) {
 		b.Columns = append(b.Columns, new(vector.Vector))
 	}
+	b.Columns = b.Columns[:len(src.Columns)]
+}
+
+// Copy makes b a copy of src, with strings of its own.
+func (b *Batch) Copy(src *Batch) {
+	b.widen(src)
 	for i, column := range src.Columns {
 		b.Columns[i].Reset(column.Class(), 0)
 		b.Columns[i].Append(column)
@@ -62,11 +68,22 @@ func (b *Batch) Copy(src *Batch) {
 	b.Len, b.Position = src.Len, src.Position
 }
 
+// View makes b the rows of src from from to to, without a copy. Such a batch is only ever read.
+func (b *Batch) View(src *Batch, from, to int) *Batch {
+	b.widen(src)
+	for i, column := range src.Columns {
+		b.Columns[i].View(column, from, to)
+	}
+	b.Len, b.Position, b.Origin = to-from, src.Position+uint64(from), nil
+	if src.Origin != nil {
+		b.Origin = func(row int) diag.Place { return src.Origin(from + row) }
+	}
+	return b
+}
+
 // Take makes b the listed rows of src. The vectors of b must be its own.
 func (b *Batch) Take(src *Batch, rows []int32) {
-	for len(b.Columns) < len(src.Columns) {
-		b.Columns = append(b.Columns, new(vector.Vector))
-	}
+	b.widen(src)
 	for i, column := range src.Columns {
 		b.Columns[i].Take(column, rows)
 	}

@@ -82,12 +82,7 @@ func (s Slice) From(input string) bool { return s.first.From(input) }
 // Record returns a copy of the rows as an Arrow record.
 func (s Slice) Record() arrow.Record {
 	v := s.first.current()
-	rows, part := make([]int32, s.len), new(Batch)
-	for i := range rows {
-		rows[i] = int32(v.row + i)
-	}
-	part.Take(&Batch{Columns: v.columns}, rows)
-	return part.Record(v.schema.Arrow())
+	return new(Batch).View(&Batch{Columns: v.columns}, v.row, v.row+s.len).Record(v.schema.Arrow())
 }
 
 // BorrowColumn returns a field of all the rows of a slice without a copy. The result is valid only as

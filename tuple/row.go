@@ -1,6 +1,7 @@
 package tuple
 
 import (
+	"reflect"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -41,9 +42,21 @@ func misuse(format string, args ...any) *diag.Error { return diag.New(diag.ErrUs
 
 func (r Row) current() *view {
 	if r.view == nil || r.view.stamp != r.stamp {
-		panic(misuse("a row was used after its turn").WithHint("keep its values, or its Clone"))
+		panic(staleRow())
 	}
 	return r.view
+}
+
+// staleRow and nullField are apart so that their callers can be inlined.
+//
+//go:noinline
+func staleRow() error {
+	return misuse("a row was used after its turn").WithHint("keep its values, or its Clone")
+}
+
+//go:noinline
+func (s *shape) nullField(i int) error {
+	return misuse("%s.%s is NULL", s.name, s.schema[i].Name).WithHint("ask IsNull first, or read it with Value, or into a pointer")
 }
 
 func (s *shape) index(name string) int {
@@ -113,7 +126,10 @@ func (r Row) Value(name string) any {
 func (r Row) Bool(name string) bool { return getNamed[bool](r, name) }
 
 // Long returns an int or long field.
-func (r Row) Long(name string) int64 { return getNamed[int64](r, name) }
+func (r Row) Long(name string) int64 {
+	v := r.current()
+	return v.present(v.checked(name, KindLong, "int64")).Ints[v.row]
+}
 
 // Double returns a field of any numeric type as the nearest double.
 func (r Row) Double(name string) float64 { return getNamed[float64](r, name) }
@@ -122,7 +138,10 @@ func (r Row) Double(name string) float64 { return getNamed[float64](r, name) }
 func (r Row) Decimal(name string) Exact { return getNamed[Exact](r, name) }
 
 // String returns a string or bytes field.
-func (r Row) String(name string) string { return getNamed[string](r, name) }
+func (r Row) String(name string) string {
+	borrowed := r.BorrowString(name)
+	return r.view.keep(borrowed)
+}
 
 // Bytes returns a string or bytes field.
 func (r Row) Bytes(name string) []byte { return getNamed[[]byte](r, name) }
@@ -133,7 +152,7 @@ func (r Row) Time(name string) time.Time { return getNamed[time.Time](r, name) }
 // BorrowString is [Row.String] without the copy. The result is valid only as long as the row.
 func (r Row) BorrowString(name string) string {
 	v := r.current()
-	return v.present(checked[string](v.shape, name)).Strings[v.row]
+	return v.present(v.checked(name, KindString, "string")).Strings[v.row]
 }
 
 // Clone returns a copy of the row that stays valid for good.
@@ -189,13 +208,17 @@ func (t Type) readsAs(wanted Kind) bool {
 	}
 }
 
-// checked returns the place of a field that can be read as T.
-func checked[T Scalar](s *shape, name string) int {
-	i, wanted := s.index(name), TypeFor[T]().Kind
+// checked returns the place of a field that can be read as the named Go type, which stands for wanted.
+func (s *shape) checked(name string, wanted Kind, goType string) int {
+	i := s.index(name)
 	if t := &s.schema[i].Type; t.Kind != wanted && t.Kind != KindNull && !t.readsAs(wanted) {
-		panic(misuse("%s.%s is of type %s, and cannot be read as %T", s.name, s.schema[i].Name, t, *new(T)))
+		panic(misuse("%s.%s is of type %s, and cannot be read as %s", s.name, s.schema[i].Name, t, goType))
 	}
 	return i
+}
+
+func checked[T Scalar](s *shape, name string) int {
+	return s.checked(name, TypeFor[T]().Kind, reflect.TypeFor[T]().String())
 }
 
 func getNamed[T Scalar](r Row, name string) T {
@@ -206,7 +229,7 @@ func getNamed[T Scalar](r Row, name string) T {
 func (v *view) present(i int) *vector.Vector {
 	column := v.columns[i]
 	if column.IsNull(v.row) {
-		panic(misuse("%s.%s is NULL", v.name, v.schema[i].Name).WithHint("ask IsNull first, or read it with Value, or into a pointer"))
+		panic(v.nullField(i))
 	}
 	return column
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/pql/pql/tuple/diag"
+	"github.com/pql/pql/tuple/vector"
 )
 
 // Writer takes the rows of a mapper or reducer. It copies what it is given.
@@ -27,7 +28,13 @@ func (w *Writer) Write(values ...any) error {
 		return w.all.fail(misuse("Write was given %d values for the fields %s", len(values), w.schema))
 	}
 	for i, value := range values {
-		if err := SetValue(&w.schema[i], batch.Columns[i], batch.Len, value); err != nil {
+		field, column := &w.schema[i], batch.Columns[i]
+		// The two commonest cases are spared a call.
+		if n, ok := value.(int64); ok && field.Type.Kind == KindLong {
+			column.Ints[batch.Len] = n
+		} else if text, ok := value.(string); ok && field.Type.Kind == KindString && vector.IsASCII(text) {
+			column.Strings[batch.Len] = column.Copy(text)
+		} else if err := SetValue(field, column, batch.Len, value); err != nil {
 			return w.all.fail(err)
 		}
 	}
@@ -89,11 +96,8 @@ func (w *Writer) To(output string) *Writer {
 }
 
 func (w *Writer) begin() *Batch {
-	if w.all.Batches == nil {
-		panic(misuse("a writer was used after the call that it was given to"))
-	}
-	if w.schema == nil {
-		panic(misuse("there is no main output, since it was given no schema").WithHint("write to a named one, with To"))
+	if w.all.Batches == nil || w.schema == nil {
+		panic(w.unusable())
 	}
 	batch := w.all.Batches[w.index]
 	if batch.Len == batch.Columns[0].Len() {
@@ -102,6 +106,13 @@ func (w *Writer) begin() *Batch {
 		}
 	}
 	return batch
+}
+
+func (w *Writer) unusable() error {
+	if w.schema == nil {
+		return misuse("there is no main output, since it was given no schema").WithHint("write to a named one, with To")
+	}
+	return misuse("a writer was used after the call that it was given to")
 }
 
 func (w *Writer) end(batch *Batch) error {

@@ -20,7 +20,6 @@ type Store struct {
 	chunks  []chunk
 	rows    int
 	held    int64
-	picks   []int32
 	part    tuple.Batch
 }
 
@@ -52,12 +51,12 @@ func (s *Store) Append(ctx context.Context, batch *tuple.Batch, from, to int) (e
 		s.classes = append(s.classes, column.Class())
 	}
 	for from < to {
-		bytes := 0
-		for s.picks = s.picks[:0]; from < to && bytes < chunkBytes; from++ {
-			s.picks, bytes = append(s.picks, int32(from)), bytes+rowBytes(batch, from)
+		start, bytes := from, 0
+		for ; from < to && bytes < chunkBytes; from++ {
+			bytes += rowBytes(batch, from)
 		}
-		s.part.Take(batch, s.picks)
-		c := chunk{start: s.rows, end: s.rows + len(s.picks)}
+		s.part.View(batch, start, from)
+		c := chunk{start: s.rows, end: s.rows + s.part.Len}
 		const vectorBytes = 512
 		if bytes := int64(bytes + vectorBytes*len(s.classes)); s.space.TryHold(bytes) {
 			c.rows, s.held = new(tuple.Batch), s.held+bytes

@@ -77,7 +77,7 @@ func (s *site) head(column *vector.Vector) *vector.Vector {
 	if s.heads[column] == nil {
 		s.heads[column] = new(vector.Vector)
 	}
-	s.heads[column].Head(column, s.Count())
+	s.heads[column].View(column, 0, s.Count())
 	return s.heads[column]
 }
 

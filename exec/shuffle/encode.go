@@ -80,18 +80,14 @@ func (e *encoder) encode(batch *tuple.Batch, use func(*Rows) error) error {
 		return use(e.pack(batch.Position, total))
 	}
 	sizes := slices.Clone(e.sizes)
-	var part []int32
-	for start := 0; start < batch.Len; start += len(part) {
-		part = part[:0]
-		for total := 0; start+len(part) < batch.Len && total < largestPart; {
-			row := start + len(part)
-			if size := sizes[row] - e.fixed; size > e.maxRow {
-				return mem.RowTooLarge(batch.Place(row), e.maxRow)
+	for start, end := 0, 0; start < batch.Len; start = end {
+		for total := 0; end < batch.Len && total < largestPart; end++ {
+			if total += sizes[end]; sizes[end]-e.fixed > e.maxRow {
+				return mem.RowTooLarge(batch.Place(end), e.maxRow)
 			}
-			part, total = append(part, int32(row)), total+sizes[row]
 		}
-		e.part.Take(batch, part)
-		if err := use(e.pack(batch.Position+uint64(start), e.measure(&e.part))); err != nil {
+		e.part.View(batch, start, end)
+		if err := use(e.pack(e.part.Position, e.measure(&e.part))); err != nil {
 			return err
 		}
 	}

@@ -76,29 +76,27 @@ func (j *Job) finish(ctx context.Context, err error) error {
 
 // outlet holds the rows that user code writes during one worker's piece.
 type outlet struct {
-	flow.Fan[table.Writer]
-	job      *Job
-	batches  []*tuple.Batch
-	part     tuple.Batch
-	rows     []int32
-	piece    int
-	position uint64
+	flow.Fan[*table.Numbering]
+	job     *Job
+	batches []*tuple.Batch
+	part    tuple.Batch
+	piece   int
 }
 
 func (j *Job) newOutlet(dropping bool) *outlet {
 	o := &outlet{job: j}
 	for i, output := range j.Code.Outputs {
-		var writer table.Writer = flow.Discard[*tuple.Batch]()
-		if j.Sinks[i] != nil && !dropping {
-			writer = j.Sinks[i].NewWriter()
+		sink := j.Sinks[i]
+		if sink == nil || dropping {
+			sink = flow.Discard[*tuple.Batch]()
 		}
-		o.Writers, o.batches = append(o.Writers, writer), append(o.batches, tuple.NewBatch(output.Schema))
+		o.Writers, o.batches = append(o.Writers, table.NewNumbering(sink)), append(o.batches, tuple.NewBatch(output.Schema))
 	}
 	return o
 }
 
 func (o *outlet) Begin(piece int) {
-	o.piece, o.position = piece, uint64(piece)<<32
+	o.piece = piece
 	o.job.pieces.Add(1)
 	o.Fan.Begin(piece)
 }
@@ -113,14 +111,7 @@ func (o *outlet) with(ctx context.Context, in *instance, code func() error) erro
 func (o *outlet) flush(ctx context.Context) error {
 	for i, batch := range o.batches {
 		for from := 0; from < batch.Len; from += tuple.BatchRows {
-			o.rows = o.rows[:0]
-			for row := from; row < min(from+tuple.BatchRows, batch.Len); row++ {
-				o.rows = append(o.rows, int32(row))
-			}
-			o.part.Columns = o.part.Columns[:min(len(o.part.Columns), len(batch.Columns))]
-			o.part.Take(batch, o.rows)
-			o.part.Position, o.position = o.position, o.position+uint64(o.part.Len)
-			if err := o.Writers[i].Write(ctx, &o.part); err != nil {
+			if err := o.Writers[i].Emit(ctx, o.part.View(batch, from, min(from+tuple.BatchRows, batch.Len))); err != nil {
 				return err
 			}
 		}

@@ -138,7 +138,7 @@ func (v *Evaluator) repeat(n int) *vector.Vector {
 		v.open.picks = vector.Resized(v.open.picks, n)
 		copies.Take(v.expr.Value, v.open.picks)
 	}
-	v.out.Head(v.values[0], n)
+	v.out.View(v.values[0], 0, n)
 	return &v.out
 }
 

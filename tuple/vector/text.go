@@ -28,7 +28,11 @@ func (v *Vector) Keep(buffer []byte) string {
 func (v *Vector) Kept() int { return v.kept }
 
 // Copy returns a copy of s that lives until the next Reset.
-func (v *Vector) Copy(s string) string { return v.Keep(append(v.Room(len(s)), s...)) }
+func (v *Vector) Copy(s string) string {
+	kept := append(v.Room(len(s)), s...)
+	v.text, v.kept = v.text[:len(v.text)+len(s)], v.kept+len(s)
+	return Borrow(kept)
+}
 
 // Borrow returns b as a string without a copy. The string is valid while b is unchanged.
 func Borrow(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }

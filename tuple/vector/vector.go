@@ -6,6 +6,7 @@
 package vector
 
 import (
+	"encoding/binary"
 	"slices"
 
 	"github.com/apache/arrow/go/v17/arrow/bitutil"
@@ -197,10 +198,25 @@ func (v *Vector) NullCount() int {
 // Validity returns the Arrow validity bitmap, which is empty if no row is NULL.
 func (v *Vector) Validity() []byte { return v.valid }
 
-// Head makes v a view of the first n rows of src. Such a vector is only ever read.
-func (v *Vector) Head(src *Vector, n int) {
-	valid := append(v.valid[:0], src.valid...)
-	*v = *src
-	v.valid = valid
-	v.Resize(n)
+// View makes v the rows of src from from to to, without a copy. Such a vector is only ever read.
+func (v *Vector) View(src *Vector, from, to int) {
+	*v = Vector{class: src.class, valid: v.valid[:0]}
+	switch v.class {
+	case Int:
+		v.Ints = src.Ints[from:to]
+	case Float:
+		v.Floats = src.Floats[from:to]
+	case Wide:
+		v.Wides = src.Wides[from:to]
+	case String:
+		v.Strings = src.Strings[from:to]
+	}
+	if !src.HasNulls() {
+		return
+	}
+	v.valid = append(append(v.valid, src.valid[from/8:(to+7)/8]...), 0xFF)
+	for i := range len(v.valid) - 1 {
+		v.valid[i] = byte(binary.LittleEndian.Uint16(v.valid[i:]) >> (from % 8))
+	}
+	v.fitBitmap()
 }
