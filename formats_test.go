@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"strings"
@@ -206,6 +207,39 @@ func FuzzJSON(f *testing.F) {
 			require.Equal(t, want, got.X)
 		} else if err == nil && !strings.ContainsAny(value, "\r\nNI") {
 			require.True(t, json.Valid([]byte(`{"x":`+value+"}")))
+		}
+	})
+}
+
+func TestParquetKeepsValuesHoweverOftenTheyRepeat(t *testing.T) {
+	type row struct {
+		N *int64
+		X *float64
+		S *string
+	}
+	path := filepath.Join(t.TempDir(), "a.parquet")
+	engine, err := pql.Open(pql.Options{})
+	require.NoError(t, err)
+	rapid.Check(t, func(t *rapid.T) {
+		random := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 1))
+		rows := make([]row, rapid.IntRange(1, 3000).Draw(t, "rows"))
+		distinct, nulls := rapid.SampledFrom([]int64{1, 2, 700, 1 << 40}).Draw(t, "distinct"), rapid.IntRange(0, 4).Draw(t, "nulls")
+		for i := range rows {
+			if n := random.Int64N(distinct); random.IntN(4) >= nulls {
+				rows[i] = row{&n, new(math.Copysign(float64(n/2), float64(n%2)-1)), new(strings.Repeat("é", int(n%200)))}
+			}
+		}
+		require.NoError(t, pql.Run(t.Context(), pql.FromSlice(rows).Into(path)))
+		got, err := pql.Collect[row](t.Context(), engine, pql.Read(path))
+		require.NoError(t, err)
+		require.Equal(t, rows, got)
+		for i, each := range rows {
+			require.True(t, each.X == nil || math.Signbit(*each.X) == math.Signbit(*got[i].X))
+		}
+		if last := rows[len(rows)-1]; last.N != nil { // statistics must not hide it
+			got, err = pql.Collect[row](t.Context(), engine, pql.Read(path).Where(pql.Col("N").Eq(*last.N).And(pql.Col("S").Eq(*last.S))))
+			require.NoError(t, err)
+			require.NotEmpty(t, got)
 		}
 	})
 }

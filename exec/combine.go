@@ -4,9 +4,9 @@ import (
 	"context"
 	"sync/atomic"
 
-	"github.com/pql/pql/exec/hashing"
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/flow"
+	"github.com/pql/pql/internal/hashing"
 	"github.com/pql/pql/internal/mem"
 	"github.com/pql/pql/internal/table"
 	"github.com/pql/pql/planner"
@@ -23,8 +23,8 @@ type combine struct {
 	held     atomic.Int64
 }
 
-// mostCombinerBytes is the size beyond which a table misses the cache so often that sorting is faster.
-const mostCombinerBytes = 24 * mem.MiB
+// A table grows beyond trialBytes only if that pays, and never beyond mostCombinerBytes.
+const trialBytes, mostCombinerBytes = 12 * mem.MiB, 128 * mem.MiB
 
 func (c *combine) run(ctx context.Context, fraction float64, sinks ...table.Sink) error {
 	return c.input.run(ctx, fraction, flow.SinkFunc[*tuple.Batch](func() table.Writer {
@@ -54,9 +54,10 @@ type combiner struct {
 	out       *tuple.Batch
 	slots     []int32
 
-	limit, peak int // bytes
-	rows        int // in the table
-	passing     int // rows still to be passed on uncombined, after a table that saved little
+	limit, peak int     // bytes
+	rows        int     // in the table
+	repeats     float64 // the share of rows that met their key, when the table last reached its limit
+	passing     int     // rows still to be passed on uncombined, after a table that saved little
 }
 
 type combinerFold struct {
@@ -97,17 +98,28 @@ func (w *combiner) Write(ctx context.Context, batch *tuple.Batch) error {
 		bytes += fold.state.Keep(slots, fold.values)
 	}
 	w.rows, w.peak = w.rows+batch.Len, max(w.peak, bytes)
-	// Growing leaves garbage, and the heap may be twice its use, so four times the growth is reserved.
-	for bytes > w.limit && w.limit < mostCombinerBytes && w.query.shuffle.Account.TryReserve(4*int64(w.limit)) {
-		w.limit *= 2
-	}
-	if bytes <= w.limit {
+	if bytes <= w.limit || w.grow(bytes) {
 		return nil
 	}
 	if w.rows < 2*w.table.Len() {
 		w.passing = 16 * w.rows
 	}
 	return w.flush(ctx)
+}
+
+// grow raises the table's limit, unless there is no memory or little to gain. A large table gains only
+// while the share of rows that meet their key rises with its size: keys that come in runs do as well in a small one.
+func (w *combiner) grow(bytes int) bool {
+	before := w.repeats
+	w.repeats = 1 - float64(w.table.Len())/float64(w.rows)
+	if bytes > mostCombinerBytes || bytes > trialBytes && w.repeats < max(0.05, 1.1*before) {
+		return false
+	}
+	// Growing leaves garbage, and the heap may be twice its use, so four times the growth is reserved.
+	for bytes > w.limit && w.query.shuffle.Account.TryReserve(4*int64(w.limit)) {
+		w.limit *= 2
+	}
+	return bytes <= w.limit
 }
 
 func (w *combiner) update(batch *tuple.Batch, slots []int32, count int) error {

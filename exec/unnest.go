@@ -5,6 +5,7 @@ import (
 
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/flow"
+	"github.com/pql/pql/internal/simd"
 	"github.com/pql/pql/internal/table"
 	"github.com/pql/pql/planner"
 	"github.com/pql/pql/tuple"
@@ -56,6 +57,7 @@ type unnester struct {
 	values         []*vector.Vector
 	pairs          expr.Pairs
 	out            tuple.Batch
+	marks          [tuple.BatchRows / 2]uint32
 }
 
 func (u *unnester) Write(ctx context.Context, batch *tuple.Batch) error {
@@ -65,7 +67,14 @@ func (u *unnester) Write(ctx context.Context, batch *tuple.Batch) error {
 	u.pairs.Left = batch.Columns
 	lists, separators, elements := u.values[0], u.values[len(u.values)-1], u.pairs.Right[0]
 	for row, rest := range lists.Strings[:batch.Len] {
-		for more := !lists.IsNull(row) && !separators.IsNull(row) && (u.splits || rest != ""); more; {
+		more := !lists.IsNull(row) && !separators.IsNull(row) && (u.splits || rest != "")
+		if separator := separators.Strings[row]; more && u.splits && len(separator) == 1 {
+			var err error
+			if rest, err = u.cutParts(ctx, int32(row), rest, separator[0]); err != nil {
+				return err
+			}
+		}
+		for more {
 			at := u.pairs.Count()
 			if u.splits {
 				elements.Strings[at], rest, more = expr.CutPart(rest, separators.Strings[row])
@@ -81,6 +90,26 @@ func (u *unnester) Write(ctx context.Context, batch *tuple.Batch) error {
 		}
 	}
 	return u.flush(ctx)
+}
+
+// cutParts adds the parts at the start of a text, which one search finds, and returns the rest of it.
+func (u *unnester) cutParts(ctx context.Context, row int32, text string, separator byte) (rest string, err error) {
+	var census simd.Census
+	simd.Find(vector.BorrowBytes(text), simd.Set{separator, separator, separator, separator, separator}, 0, u.marks[:], &census)
+	if u.pairs.Count()+census.Found >= tuple.BatchRows {
+		if err := u.flush(ctx); err != nil {
+			return "", err
+		}
+	}
+	at, start := u.pairs.Count(), uint32(0)
+	left, right := vector.Resized(u.pairs.LeftRows, at+census.Found), vector.Resized(u.pairs.RightRows, at+census.Found)
+	parts := u.pairs.Right[0].Strings
+	for _, end := range u.marks[:census.Found] {
+		parts[at], left[at], right[at] = text[start:end], row, int32(at)
+		at, start = at+1, end+1
+	}
+	u.pairs.LeftRows, u.pairs.RightRows = left, right
+	return text[start:], nil
 }
 
 func (u *unnester) flush(ctx context.Context) error {

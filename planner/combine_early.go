@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/pql/pql/internal/expr"
+	"github.com/pql/pql/tuple"
 )
 
 // combineEarly folds an input's rows before the shuffle, where nothing sees them but aggregates whose
@@ -11,6 +12,10 @@ import (
 func combineEarly(root *Node) (changed bool) {
 	Walk(root, func(place *Node) {
 		coGroup, ok := (*place).(*CoGroup)
+		if ok && coGroup.IgnoresRepeats {
+			changed = dropRepeats(&coGroup.Inputs[0].Node) || changed
+			return
+		}
 		for rank := 0; ok && len(coGroup.Common) == 0 && rank < len(coGroup.Inputs); rank++ {
 			if combine := coGroup.combinerOf(rank); combine != nil {
 				coGroup.useCombiner(rank, combine)
@@ -19,6 +24,16 @@ func combineEarly(root *Node) (changed bool) {
 		}
 	})
 	return changed
+}
+
+// dropRepeats puts a combiner of whole rows after a node, unless equal rows may differ, as 0.0 and -0.0 do.
+func dropRepeats(place *Node) bool {
+	keys := Refs(*place)
+	if slices.ContainsFunc(keys, func(key *expr.Expr) bool { return key.Type.IsFloating() || key.Type.Kind == tuple.KindInterval }) {
+		return false
+	}
+	*place = &Combine{Input: *place, Keys: keys}
+	return true
 }
 
 // combinerOf returns the node that combines an input, or nil if none can.

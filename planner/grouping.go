@@ -142,6 +142,7 @@ func newGrouper(input Node, keys []*expr.Expr, calls []groupCall) *grouper {
 		}
 	}
 	if g.sorted != nil {
+		g.IgnoresRepeats = !plain
 		g.addTags(input, plain)
 	}
 	return g

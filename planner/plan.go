@@ -91,6 +91,8 @@ type CoGroup struct {
 	Partial bool
 	// NullsJoin makes NULL a key like any other, and Unordered lets doubles be summed in any order.
 	NullsJoin, Unordered bool
+	// IgnoresRepeats is set if a row that equals another changes nothing.
+	IgnoresRepeats bool
 	// Top, if it is not zero, is how many of the first rows are needed.
 	Top int
 	// StreamKeys are the columns that hold the keys, if the output is the stream itself.

@@ -119,6 +119,9 @@ func (r Row) IsNull(name string) bool {
 func (r Row) Value(name string) any {
 	v := r.current()
 	i := v.index(name)
+	if v.schema[i].Type.Kind == KindString && !v.columns[i].IsNull(v.row) {
+		return v.keep(v.columns[i].Strings[v.row])
+	}
 	return ValueAt(v.schema[i].Type, v.columns[i], v.row)
 }
 

@@ -174,10 +174,14 @@ func (p *parser) extract(cell int, out *vector.Vector) {
 		p.markNulls(out)
 	case s.stride > 0:
 		text, stride, marks := s.text, s.stride, s.marks[int(p.picked[0])*s.stride+cell:]
+		shortest := uint32(1)
 		for i := range values {
-			values[i] = text[marks[i*stride]+1 : marks[i*stride+1]]
+			start, end := marks[i*stride]+1, marks[i*stride+1]
+			values[i], shortest = text[start:end], min(shortest, end-start)
 		}
-		p.markNulls(out)
+		if shortest == 0 || !p.hasPlainNulls() {
+			p.markNulls(out)
+		}
 	default:
 		plainNulls := p.hasPlainNulls()
 		for i, row := range p.picked {

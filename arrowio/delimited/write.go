@@ -47,8 +47,7 @@ type encoder struct {
 	cells   [][]string
 	spelt   []vector.Vector
 	changed []vector.Vector
-	sizes   []int
-	at      []uint32
+	lines   ordered.Lines
 }
 
 func newEncoder(o *options, schema tuple.Schema) *encoder {
@@ -72,34 +71,15 @@ func (e *encoder) encode(dst []byte, batch *tuple.Batch, from, limit int) (_ []b
 		}
 	}
 	if e.style == Fixed {
-		return e.encodeFixed(dst, from, limit)
+		return e.encodeFixed(dst, from, batch.Len, limit)
 	}
-	e.at = vector.Resized(e.at, batch.Len-from)
-	end, at := len(dst), e.at
-	for next = from; next < batch.Len && end < limit; next++ {
-		at[next-from], end = uint32(end), end+e.sizes[next]
-	}
-	dst, at = vector.Resized(dst, end), at[:next-from]
-	for i, cells := range e.cells {
-		if i == len(e.cells)-1 {
-			simd.Spread(dst, at, cells[from:], '\n', 1)
-			break
-		}
-		simd.Spread(dst, at, cells[from:], e.delimiter[0], 1)
-		for j := 0; j < len(at) && len(e.delimiter) > 1; j++ {
-			at[j] += uint32(copy(dst[at[j]:], e.delimiter[1:]))
-		}
-	}
+	dst, next = e.lines.Append(dst, from, limit)
 	return dst, next, nil
 }
 
-// prepare finds the final text of every cell, and the size of every line.
+// prepare finds the final text of every cell.
 func (e *encoder) prepare(batch *tuple.Batch) error {
-	e.sizes = vector.Resized(e.sizes, batch.Len)
-	sizes := e.sizes
-	for i := range sizes {
-		sizes[i] = (len(e.schema)-1)*len(e.delimiter) + 1
-	}
+	e.lines.Reset(batch.Len, "")
 	for i, field := range e.schema {
 		spelling := scalar.Spelling{DecimalComma: e.given.Decimal == ",", Layout: e.given.Timestamp}
 		if field.Type.Kind == tuple.KindDate {
@@ -109,8 +89,10 @@ func (e *encoder) prepare(batch *tuple.Batch) error {
 		if e.cells[i], err = e.protect(i, spelling.Format(field.Type, batch.Columns[i], &e.spelt[i])); err != nil {
 			return err
 		}
-		for row, cell := range e.cells[i][:len(sizes)] {
-			sizes[row] += len(cell)
+		if i < len(e.schema)-1 {
+			e.lines.Add(e.cells[i], e.delimiter)
+		} else {
+			e.lines.Add(e.cells[i], "\n")
 		}
 	}
 	return nil
@@ -189,8 +171,8 @@ func (e *encoder) quoted(cell string, column int, room *vector.Vector) (string, 
 	return room.Keep(append(out, e.quote)), nil
 }
 
-func (e *encoder) encodeFixed(dst []byte, from, limit int) (_ []byte, next int, err error) {
-	for next = from; next < len(e.sizes) && len(dst) < limit; next++ {
+func (e *encoder) encodeFixed(dst []byte, from, to, limit int) (_ []byte, next int, err error) {
+	for next = from; next < to && len(dst) < limit; next++ {
 		written := 0
 		for i, cells := range e.cells {
 			first, last, cell := e.positions[2*i], e.positions[2*i+1], cells[next]

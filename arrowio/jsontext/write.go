@@ -3,7 +3,9 @@ package jsontext
 import (
 	"github.com/pql/pql/arrowio/ordered"
 	"github.com/pql/pql/internal/scalar"
+	"github.com/pql/pql/internal/simd"
 	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/tuple/vector"
 )
 
 // Format lays out rows as objects, one to a line, and in an array if asked.
@@ -12,24 +14,61 @@ func Format(schema tuple.Schema, inArray bool) ordered.Format {
 	if inArray {
 		f, end = ordered.Format{Header: []byte("[\n"), Separator: []byte(",\n"), Footer: []byte("\n]\n")}, "}"
 	}
-	keys := make([][]byte, len(schema))
+	keys := make([]string, len(schema))
 	for i, field := range schema.Distinct() {
-		keys[i] = append(scalar.AppendJSONString([]byte{','}, field.Name), ':')
+		keys[i] = string(append(scalar.AppendJSONString([]byte{','}, field.Name), ':'))
 	}
-	keys[0][0] = '{'
+	keys[0] = string(f.Separator) + "{" + keys[0][1:]
 	f.NewEncoder = func() ordered.Encoder {
-		return func(dst []byte, batch *tuple.Batch, row, limit int) ([]byte, int, error) {
-			for ; row < batch.Len && len(dst) < limit; row++ {
-				if len(dst) > 0 {
-					dst = append(dst, f.Separator...)
-				}
-				for i, column := range batch.Columns {
-					dst = scalar.AppendJSON(append(dst, keys[i]...), schema[i].Type, column, row)
-				}
-				dst = append(dst, end...)
-			}
-			return dst, row, nil
-		}
+		return (&encoder{schema: schema, keys: keys, end: end, separator: len(f.Separator), spelt: make([]vector.Vector, len(schema))}).encode
 	}
 	return f
+}
+
+// encoder spells each column of a batch, and then spreads the columns and the text between them over the lines.
+type encoder struct {
+	schema    tuple.Schema
+	keys      []string
+	end       string
+	separator int // the size of what starts every row but the first of a chunk
+
+	spelt []vector.Vector
+	lines ordered.Lines
+}
+
+func (e *encoder) encode(dst []byte, batch *tuple.Batch, from, limit int) (_ []byte, next int, _ error) {
+	if from == 0 {
+		cells, quote := e.spell(0, batch)
+		e.lines.Reset(batch.Len, e.keys[0]+quote)
+		for i := 1; i < len(e.schema); i++ {
+			following, opening := e.spell(i, batch)
+			e.lines.Add(cells, quote+e.keys[i]+opening)
+			cells, quote = following, opening
+		}
+		e.lines.Add(cells, quote+e.end)
+	}
+	isFirst := len(dst) == 0
+	if dst, next = e.lines.Append(dst, from, limit); isFirst && e.separator > 0 {
+		dst = append(dst[:0], dst[e.separator:]...)
+	}
+	return dst, next, nil
+}
+
+var escaped = simd.Set{'"', '\\'}
+
+// spell returns a column's cells, and the quote that they all still need, if any.
+func (e *encoder) spell(index int, batch *tuple.Batch) (cells []string, quote string) {
+	t, column, scratch := e.schema[index].Type, batch.Columns[index], &e.spelt[index]
+	switch {
+	case column.HasNulls():
+	case t.IsInteger():
+		return scalar.Spelling{}.Format(t, column, scratch).Strings, ""
+	case t.Kind == tuple.KindString && simd.IndexAnyOrBelow(column.Strings, escaped, ' ') == column.Len(), t.IsTime():
+		return scalar.Spelling{}.Format(t, column, scratch).Strings, `"`
+	}
+	scratch.Reset(vector.String, column.Len())
+	for i := range scratch.Strings {
+		scratch.Strings[i] = scratch.Keep(scalar.AppendJSON(scratch.Room(64), t, column, i))
+	}
+	return scratch.Strings, ""
 }

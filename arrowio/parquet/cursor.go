@@ -70,12 +70,9 @@ func (c *cursor) values(out *vector.Vector, n int) error {
 		return c.node.leaf.decode(out, &c.stored, from, n)
 	}
 	picks := c.stored.Int32()[from : from+n]
-	for _, pick := range picks {
-		if pick < 0 {
-			return errMismatch
-		}
+	if out.Take(&c.entries, picks); out.HasNulls() { // from a negative one
+		return errMismatch
 	}
-	out.Take(&c.entries, picks)
 	return nil
 }
 

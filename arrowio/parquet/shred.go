@@ -1,11 +1,13 @@
 package parquet
 
 import (
+	"bytes"
 	"encoding/binary"
 	"reflect"
 
 	"github.com/apache/arrow/go/v17/arrow"
 	pq "github.com/parquet-go/parquet-go"
+	meta "github.com/parquet-go/parquet-go/format"
 
 	"github.com/pql/pql/internal/scalar"
 	"github.com/pql/pql/tuple"
@@ -29,16 +31,13 @@ type field struct {
 func (f field) Name() string                    { return f.name }
 func (field) Value(reflect.Value) reflect.Value { return reflect.Value{} } // no Go value is ever taken apart
 
-// groupOf returns the node of some fields. encode may choose the encoding of each flat one.
-func groupOf(fields tuple.Schema, encode func(i int, leaf pq.Node) pq.Node) (pq.Node, error) {
+// groupOf returns the node of some fields.
+func groupOf(fields tuple.Schema) (pq.Node, error) {
 	g := group{Group: pq.Group{}}
-	for i, each := range fields {
+	for _, each := range fields {
 		n, err := nodeOf(each.Name, each.Type)
 		if err != nil {
 			return nil, err
-		}
-		if encode != nil && n.Leaf() {
-			n = encode(i, n)
 		}
 		g.Group[each.Name] = pq.Optional(n)
 		g.fields = append(g.fields, field{g.Group[each.Name], each.Name})
@@ -83,7 +82,7 @@ func nodeOf(name string, t tuple.Type) (pq.Node, error) {
 		return pq.List(pq.Optional(element)), err
 	case *arrow.StructType:
 		if members, _ := t.Members(); len(members) > 0 {
-			return groupOf(members, nil)
+			return groupOf(members)
 		}
 	case *arrow.FixedSizeBinaryType:
 		return pq.Leaf(pq.FixedLenByteArrayType(dt.ByteWidth)), nil
@@ -103,16 +102,22 @@ type slot struct {
 
 // shredder takes columns apart into the values and levels of their leaves.
 type shredder struct {
-	writers []*pq.ColumnWriter
+	chunks  []*chunk // by leaf
 	leaf    int
 	slots   []slot
-	values  []pq.Value
-	room    vector.Vector
+	present []int32
+	values  vector.Vector
+	numbers vector.Vector
 }
 
 func (s *shredder) write(fields tuple.Schema, batch *tuple.Batch) (err error) {
 	s.leaf, s.slots = 0, vector.Resized(s.slots, batch.Len)
 	for i := 0; i < len(fields) && err == nil; i++ {
+		if c := s.chunks[s.leaf]; fields[i].Type.Kind != tuple.KindOther && !batch.Columns[i].HasNulls() {
+			c.defined = append(c.defined, bytes.Repeat([]byte{1}, batch.Len)...)
+			err = s.addValues(fields[i].Type, batch.Columns[i])
+			continue
+		}
 		for row := range s.slots {
 			s.slots[row] = slot{row: int32(row)}
 		}
@@ -151,29 +156,15 @@ func (s *shredder) shred(t tuple.Type, v *vector.Vector, slots []slot, depth byt
 	if _, ok := t.Members(); ok {
 		return s.shredMembers(t, v, slots, depth, true)
 	}
-	s.values = vector.Resized(s.values, len(slots))
-	s.room.Reset(vector.String, 0)
-	// A value is built from narrow stores and copied by wide loads, which stall unless time passes between.
-	// So the levels have a pass of their own, and the common types are built in place.
-	values := s.values
-	for i, at := range slots {
-		switch {
-		case at.row < 0:
-			values[i] = pq.Value{}
-		case t.Kind == tuple.KindString || t.Kind == tuple.KindBytes:
-			values[i] = pq.ByteArrayValue(vector.BorrowBytes(v.Strings[at.row]))
-		case t.Kind == tuple.KindLong || t.Kind == tuple.KindTimestamp || t.Kind == tuple.KindTimestampTZ:
-			values[i] = pq.Int64Value(v.Ints[at.row])
-		default:
-			values[i] = s.valueOf(&t, v, int(at.row))
+	c := s.chunks[s.leaf]
+	s.present = s.present[:0]
+	for _, at := range slots {
+		if c.defined, c.repeats = append(c.defined, at.defined), append(c.repeats, at.repeats); at.row >= 0 {
+			s.present = append(s.present, at.row)
 		}
 	}
-	for i, at := range slots {
-		values[i] = values[i].Level(int(at.repeats), int(at.defined), s.leaf)
-	}
-	_, err = s.writers[s.leaf].WriteRowValues(s.values)
-	s.leaf++
-	return err
+	s.values.Take(v, s.present)
+	return s.addValues(t, &s.values)
 }
 
 func (s *shredder) shredMembers(t tuple.Type, v *vector.Vector, slots []slot, depth byte, firstOptional bool) (err error) {
@@ -186,30 +177,23 @@ func (s *shredder) shredMembers(t tuple.Type, v *vector.Vector, slots []slot, de
 	return err
 }
 
-func (s *shredder) valueOf(t *tuple.Type, v *vector.Vector, i int) pq.Value {
-	switch t.Kind {
-	case tuple.KindInt, tuple.KindDate:
-		return pq.Int32Value(int32(v.Ints[i]))
-	case tuple.KindBool:
-		return pq.BooleanValue(v.Ints[i] != 0)
-	case tuple.KindFloat:
-		return pq.FloatValue(float32(v.Floats[i]))
-	case tuple.KindDouble:
-		return pq.DoubleValue(v.Floats[i])
-	case tuple.KindDecimal:
-		if small, _ := scalar.Narrow(v.Wides[i]); t.Precision <= longDigits {
-			return pq.Int64Value(small)
+// addValues gives the next leaf its values, as whole numbers if that is how they are stored.
+func (s *shredder) addValues(t tuple.Type, v *vector.Vector) error {
+	c, numbers := s.chunks[s.leaf], &s.numbers
+	s.leaf++
+	if kind := c.kind(); v.Class() == vector.Int || kind != meta.Int32 && kind != meta.Int64 {
+		return c.add(v)
+	}
+	numbers.Reset(vector.Int, v.Len())
+	for i := range numbers.Ints {
+		switch dt := t.Other.(type) {
+		case *arrow.Time32Type:
+			numbers.Ints[i] = int64(int32(binary.LittleEndian.Uint32(vector.BorrowBytes(v.Strings[i])))) * dt.Unit.Multiplier().Milliseconds()
+		case *arrow.Time64Type:
+			numbers.Ints[i] = int64(binary.LittleEndian.Uint64(vector.BorrowBytes(v.Strings[i])))
+		default:
+			numbers.Ints[i], _ = scalar.Narrow(v.Wides[i])
 		}
-		raw := binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(s.room.Room(16), uint64(v.Wides[i].HighBits())), v.Wides[i].LowBits())
-		return pq.FixedLenByteArrayValue(vector.BorrowBytes(s.room.Keep(raw)))
-	default:
 	}
-	raw := vector.BorrowBytes(v.Strings[i])
-	switch dt := t.Other.(type) {
-	case *arrow.Time32Type:
-		return pq.Int32Value(int32(binary.LittleEndian.Uint32(raw)) * int32(dt.Unit.Multiplier().Milliseconds()))
-	case *arrow.Time64Type:
-		return pq.Int64Value(int64(binary.LittleEndian.Uint64(raw)))
-	}
-	return pq.FixedLenByteArrayValue(raw)
+	return c.add(numbers)
 }

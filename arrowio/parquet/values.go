@@ -68,8 +68,13 @@ func decodeIntegers[T int32 | int64](l *leafType, out *vector.Vector, values []T
 	case !l.unsigned:
 		unsignedMask = 1<<64 - 1
 	}
-	for i, value := range values {
-		out.Ints[i] = int64(uint64(value) & unsignedMask)
+	if same, ok := any(values).([]int64); ok {
+		copy(out.Ints, same)
+	} else {
+		ints := out.Ints[:len(values)]
+		for i, value := range values {
+			ints[i] = int64(uint64(value) & unsignedMask)
+		}
 	}
 	switch {
 	case l.unit > 0:

@@ -3,13 +3,19 @@ package parquet
 import (
 	"cmp"
 	"context"
+	"encoding/binary"
+	"fmt"
+	"io"
 	"maps"
+	"math"
 	"slices"
 	"sync"
 
 	"github.com/klauspost/compress/s2"
 	pq "github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/compress"
+	"github.com/parquet-go/parquet-go/encoding/thrift"
+	meta "github.com/parquet-go/parquet-go/format"
 
 	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/arrowio/format"
@@ -18,7 +24,6 @@ import (
 	"github.com/pql/pql/internal/option"
 	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/diag"
-	"github.com/pql/pql/tuple/vector"
 )
 
 var codecs = map[string]compress.Codec{
@@ -39,10 +44,9 @@ func Writer(r *option.Reader) format.Creator {
 	return func(ctx context.Context, env *format.Env, out *files.Output, schema tuple.Schema) (format.Target, error) {
 		// The rows of one group for each worker, and of one being gathered, share the room for a row.
 		w := &writer{ctx: ctx, out: out, fields: schema.Distinct(), codec: codec, encoders: make(chan struct{}, env.Workers), groupBytes: env.MaxRow / (env.Workers + 1)}
-		_, err := groupOf(w.fields, nil)
 		target := records.NewTarget(env, w.copyOf, w.gather, w.finish)
 		target.Stop = w.running.Wait
-		return target, err
+		return target, w.describe()
 	}
 }
 
@@ -54,11 +58,14 @@ type writer struct {
 	codec      compress.Codec
 	groupBytes int
 
-	file        *pq.Writer //nolint:staticcheck // its successor needs a Go type for the rows
+	schema *pq.Schema
+	footer meta.FileMetaData
+	size   int64 // written so far
+
 	gathered    []*tuple.Batch
 	rows, bytes int
 	batches     flow.Pool[*tuple.Batch]
-	groups      flow.Pool[*pq.ConcurrentRowGroupWriter]
+	groups      flow.Pool[*shredder]
 	encoders    chan struct{} // has an element for each group that is under way
 	previous    chan error    // tells how the last group that was started ended
 	running     sync.WaitGroup
@@ -84,30 +91,30 @@ func (w *writer) gather(ctx context.Context, batch *tuple.Batch) error {
 	return w.startGroup(ctx)
 }
 
-// repeatsOften reports whether a dictionary is likely to pay for a column.
-func repeatsOften(v *vector.Vector) bool {
-	distinct := map[string]bool{}
-	for i := range v.Len() {
-		distinct[string(vector.Pack(nil, v, i))] = true
+// describe starts the footer from that of a file with no rows.
+func (w *writer) describe() error {
+	root, err := groupOf(w.fields)
+	if err != nil {
+		return err
 	}
-	return len(distinct) <= v.Len()*3/4 && v.Class() != vector.Wide
+	w.schema = pq.NewSchema("schema", root)
+	empty := pq.NewWriter(io.Discard, w.schema, pq.CreatedBy("pql", "1", ""))
+	if err = empty.Close(); err == nil {
+		w.footer = *empty.File().Metadata()
+	}
+	return err
 }
 
-func (w *writer) open() {
-	root, _ := groupOf(w.fields, func(i int, leaf pq.Node) pq.Node { // it was checked at the start
-		if leaf.Type().Kind() != pq.Boolean && len(w.gathered) > 0 && repeatsOften(slices.MaxFunc(w.gathered, func(a, b *tuple.Batch) int { return a.Len - b.Len }).Columns[i]) {
-			return pq.Encoded(leaf, &pq.RLEDictionary)
-		}
-		return leaf
-	})
-	w.file = pq.NewWriter(w.out.Writer(w.ctx), pq.NewSchema("schema", root), pq.Compression(w.codec), pq.DefaultEncoding(&pq.Plain),
-		pq.DataPageVersion(1), pq.DataPageStatistics(false), pq.WriteBufferSize(256<<10), pq.CreatedBy("pql", "1", ""))
+func (w *writer) newShredder() *shredder {
+	s, shared := new(shredder), new(scratch)
+	for _, path := range w.schema.Columns() {
+		leaf, _ := w.schema.Lookup(path...)
+		s.chunks = append(s.chunks, &chunk{leaf: leaf, codec: w.codec, scratch: shared})
+	}
+	return s
 }
 
 func (w *writer) startGroup(ctx context.Context) error {
-	if w.file == nil {
-		w.open()
-	}
 	select {
 	case w.encoders <- struct{}{}:
 	case <-ctx.Done():
@@ -115,9 +122,9 @@ func (w *writer) startGroup(ctx context.Context) error {
 	}
 	group, ok := w.groups.Get()
 	if !ok {
-		group = w.file.BeginRowGroup()
+		group = w.newShredder()
 	}
-	batches, previous, done := w.gathered, w.previous, make(chan error, 1)
+	batches, rows, previous, done := w.gathered, w.rows, w.previous, make(chan error, 1)
 	w.gathered, w.rows, w.bytes, w.previous = nil, 0, 0, done
 	w.running.Go(func() {
 		err := w.guard(func() error { return w.encode(group, batches) })
@@ -125,7 +132,7 @@ func (w *writer) startGroup(ctx context.Context) error {
 			err = cmp.Or(<-previous, err)
 		}
 		if err == nil {
-			err = w.guard(func() error { _, err := group.Commit(); return err })
+			err = w.guard(func() error { return w.commit(group.chunks, rows) })
 			w.groups.Put(group)
 		}
 		w.mu.Lock()
@@ -144,15 +151,56 @@ func (w *writer) guard(code func() error) (err error) {
 	return diag.IO(code(), "cannot write %s", w.out.Name)
 }
 
-func (w *writer) encode(group *pq.ConcurrentRowGroupWriter, batches []*tuple.Batch) error {
-	s := shredder{writers: group.ColumnWriters()}
+func (w *writer) encode(s *shredder, batches []*tuple.Batch) (err error) {
+	for _, c := range s.chunks {
+		c.reset()
+	}
 	for _, batch := range batches {
 		if err := cmp.Or(w.ctx.Err(), s.write(w.fields, batch)); err != nil {
 			return err
 		}
 		w.batches.Put(batch)
 	}
-	return group.Flush()
+	for _, c := range s.chunks {
+		err = cmp.Or(err, c.finish())
+	}
+	return err
+}
+
+const magic = "PAR1"
+
+func (w *writer) write(parts ...[]byte) (err error) {
+	if w.size == 0 {
+		parts = append([][]byte{[]byte(magic)}, parts...)
+	}
+	for i := 0; i < len(parts) && err == nil; i++ {
+		w.size, err = w.size+int64(len(parts[i])), w.out.Write(w.ctx, parts[i])
+	}
+	return err
+}
+
+// commit writes a row group.
+func (w *writer) commit(chunks []*chunk, rows int) error {
+	if rows == 0 {
+		return nil
+	}
+	group := meta.RowGroup{NumRows: int64(rows), FileOffset: max(w.size, int64(len(magic))), Ordinal: int16(len(w.footer.RowGroups))}
+	if len(w.footer.RowGroups) == math.MaxInt16 {
+		return fmt.Errorf("a Parquet file holds at most %d row groups", math.MaxInt16)
+	}
+	for _, c := range chunks {
+		column, start := c.meta, group.FileOffset+group.TotalCompressedSize
+		if column.DataPageOffset = start + int64(len(c.dictionary)); len(c.dictionary) > 0 {
+			column.DictionaryPageOffset = start
+		}
+		group.Columns = append(group.Columns, meta.ColumnChunk{MetaData: column})
+		group.TotalByteSize, group.TotalCompressedSize = group.TotalByteSize+column.TotalUncompressedSize, group.TotalCompressedSize+column.TotalCompressedSize
+		if err := w.write(c.dictionary, c.pages); err != nil {
+			return err
+		}
+	}
+	w.footer.RowGroups, w.footer.NumRows = append(w.footer.RowGroups, group), w.footer.NumRows+group.NumRows
+	return nil
 }
 
 func (w *writer) finish() error {
@@ -162,5 +210,11 @@ func (w *writer) finish() error {
 	if w.running.Wait(); w.err != nil {
 		return w.err
 	}
-	return w.guard(w.file.Close)
+	return w.guard(func() error {
+		footer, err := thrift.Marshal(new(thrift.CompactProtocol), &w.footer)
+		if err != nil {
+			return err
+		}
+		return w.write(append(binary.LittleEndian.AppendUint32(footer, uint32(len(footer))), magic...))
+	})
 }

@@ -72,13 +72,8 @@ func (s *Store) Append(ctx context.Context, batch *tuple.Batch, from, to int) (e
 func rowBytes(batch *tuple.Batch, row int) int {
 	bytes := 1
 	for _, column := range batch.Columns {
-		switch column.Class() {
-		case vector.String:
-			bytes += 16 + len(column.Strings[row])
-		case vector.Wide:
-			bytes += 16
-		default:
-			bytes += 8
+		if bytes += column.Class().Bytes(); column.Class() == vector.String {
+			bytes += len(column.Strings[row])
 		}
 	}
 	return bytes

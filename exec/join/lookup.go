@@ -4,10 +4,10 @@ import (
 	"context"
 	"math"
 
-	"github.com/pql/pql/exec/hashing"
 	"github.com/pql/pql/exec/hold"
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/flow"
+	"github.com/pql/pql/internal/hashing"
 	"github.com/pql/pql/internal/mem"
 	"github.com/pql/pql/internal/table"
 	"github.com/pql/pql/planner"
@@ -18,36 +18,8 @@ import (
 // Lookup computes a join, other than a full one, from a hash table of its right side.
 type Lookup struct {
 	plan  *planner.Join
-	keys  index
+	keys  *hashing.Table
 	right side
-}
-
-// index numbers distinct keys.
-type index interface {
-	Add(p *hashing.Probe, keys []*vector.Vector, n int) []int32
-	Find(p *hashing.Probe, keys []*vector.Vector, n int) []int32
-	Len() int
-}
-
-func newIndex(ctx context.Context, keys *keyReader, classes []vector.Class, rows *hold.Store) (index, error) {
-	if len(classes) == 1 && classes[0] == vector.Int {
-		least, most := int64(math.MaxInt64), int64(math.MinInt64)
-		err := rows.Each(ctx, func(batch *tuple.Batch, _ int) error {
-			values, err := keys.evaluators[0].Eval((*expr.Batch)(batch), nil)
-			for i := 0; err == nil && i < batch.Len; i++ {
-				if !values.IsNull(i) {
-					least, most = min(least, values.Ints[i]), max(most, values.Ints[i])
-				}
-			}
-			return err
-		})
-		if dense := hashing.NewDense(least, most, rows.Len()); dense != nil || err != nil {
-			return dense, err
-		}
-	}
-	hashed := hashing.New(classes)
-	hashed.Expect(rows.Len())
-	return hashed, nil
 }
 
 // NewLookup indexes the right side's rows. It returns nil if they and their index do not fit in memory.
@@ -62,9 +34,8 @@ func NewLookup(ctx context.Context, plan *planner.Join, space *hold.Space, rows 
 		classes = append(classes, key.Type.Class())
 	}
 	keys, groups := newKeyReader(plan.RightKeys), make([]int32, 0, rows.Len())
-	if l.keys, err = newIndex(ctx, keys, classes, rows); err != nil {
-		return nil, err
-	}
+	l.keys = hashing.New(classes)
+	l.keys.Expect(rows.Len())
 	err = rows.Each(ctx, func(batch *tuple.Batch, _ int) error {
 		slots, err := keys.slots(batch, l.keys.Add)
 		groups = append(groups, slots...)

@@ -59,12 +59,17 @@ func newVectors(n int) []*vector.Vector {
 	return vectors
 }
 
+const cacheLine = 64
+
 // Decode unpacks rows from to to. The caller may change the result, which is valid until the next
 // call and points into rows.
 func (d *Decoder) Decode(rows *Rows, from, to int) *Groups {
 	var data []byte
 	if from < to {
 		data = rows.padded()
+		for line := 0; line < min(rows.Bytes()/rows.Len()+cacheLine, 3*cacheLine); line += cacheLine {
+			vector.Touch(data[line:], rows.keys[from:to])
+		}
 	}
 	d.cutGroups(data, rows.keys[from:to])
 	for i, field := range d.layout.Keys {
@@ -108,7 +113,10 @@ func (d *Decoder) cutGroups(data []byte, keys []uint32) {
 		_, _, groupEnd := bounds(data, key)
 		groupKeys[i], at[i] = text[key:groupEnd], groupEnd
 	}
-	simd.MarkChanges(d.changed, groupKeys)
+	if n > 0 {
+		d.changed[0] = 1
+		simd.MarkUnequal(d.changed[1:], groupKeys[1:], groupKeys)
+	}
 
 	ends, groupOf, group := vector.Resized(d.groups.Ends, n+1), d.groupOf, int32(0)
 	ends[0] = 0

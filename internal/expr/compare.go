@@ -7,6 +7,7 @@ import (
 	"github.com/apache/arrow/go/v17/arrow/decimal128"
 
 	"github.com/pql/pql/internal/scalar"
+	"github.com/pql/pql/internal/simd"
 	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/vector"
 )
@@ -178,7 +179,14 @@ func compareKernel(class vector.Class, outcome [3]int64) Kernel {
 	case class == vector.Wide:
 		return map2(func(a, b vector.Int128) int64 { return outcome[a.Cmp(b)+1] })
 	case outcome[0] == outcome[2]:
-		return map2(func(a, b string) int64 { return outcome[bit(a == b)] })
+		return func(out *vector.Vector, args []*vector.Vector) error {
+			unequal := out.Room(out.Len())[:out.Len()]
+			simd.MarkUnequal(unequal, args[0].Strings, args[1].Strings)
+			for i, mark := range unequal {
+				out.Ints[i] = int64(mark) ^ outcome[1]
+			}
+			return nil
+		}
 	}
 	compare := vector.Comparer[string]()
 	return map2(func(a, b string) int64 { return outcome[compare(a, b)+1] })

@@ -2,8 +2,12 @@ package expr
 
 import (
 	"math"
+	"math/bits"
+
+	"github.com/apache/arrow/go/v17/arrow/decimal128"
 
 	"github.com/pql/pql/internal/scalar"
+	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/vector"
 )
 
@@ -40,6 +44,9 @@ func (s *State) Reset(n int) {
 func (s *State) Grow(n int) {
 	old := s.Result().Len()
 	for i := range s.vectors {
+		if n > 2*tuple.BatchRows && bits.Len(uint(n)) > bits.Len(uint(old)) {
+			s.vectors[i].Resize(1 << bits.Len(uint(n))) // Go would grow it by a quarter at a time
+		}
 		if s.vectors[i].Resize(n); i == 0 && s.aggregate.atZero {
 			clear(s.Result().Ints[old:])
 		} else {
@@ -59,6 +66,9 @@ func (s *State) Result() *vector.Vector { return &s.vectors[0] }
 func (s *State) Update(slots []int32, args []*vector.Vector, running *vector.Vector) error {
 	if running != nil {
 		running.Reset(s.Result().Class(), len(slots))
+	}
+	for i := range s.vectors {
+		s.vectors[i].Touch(slots)
 	}
 	return s.aggregate.update(s, slots, args, running)
 }
@@ -129,6 +139,12 @@ func (f *folder[T]) record(i int, slot int32) {
 
 func countRows(s *State, slots []int32, args []*vector.Vector, running *vector.Vector) error {
 	counts := s.Result().Ints
+	if running == nil && (len(args) == 0 || !args[0].HasNulls()) {
+		for _, slot := range slots {
+			counts[slot]++
+		}
+		return nil
+	}
 	for i, slot := range slots {
 		if counts[slot] += bit(len(args) == 0 || !args[0].IsNull(i)); running != nil {
 			running.Ints[i] = counts[slot]
@@ -146,11 +162,25 @@ func addCounts(s *State, slots []int32, args []*vector.Vector, running *vector.V
 	return nil
 }
 
+// plus adds to a sum, which 2^64 rows cannot overflow.
+func plus(sum vector.Int128, value int64) vector.Int128 {
+	low, carry := bits.Add64(sum.LowBits(), uint64(value), 0)
+	return decimal128.New(sum.HighBits()+value>>63+int64(carry), low)
+}
+
 func sumInts(s *State, slots []int32, args []*vector.Vector, running *vector.Vector) error {
 	f, in := newFolder[vector.Int128](s, running), args[0]
+	if running == nil && !in.HasNulls() {
+		sums, values := f.values, in.Ints[:len(slots)]
+		for i, slot := range slots {
+			sums[slot] = plus(sums[slot], values[i])
+		}
+		f.result.SetAllValid(slots)
+		return nil
+	}
 	for i, slot := range slots {
 		if !in.IsNull(i) {
-			f.set(slot, f.values[slot].Add(scalar.Widen(in.Ints[i]))) // 2^64 rows cannot overflow it
+			f.set(slot, plus(f.values[slot], in.Ints[i]))
 		}
 		f.record(i, slot)
 	}

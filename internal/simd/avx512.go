@@ -11,7 +11,7 @@ var enabled = cpu.X86.HasAVX512BW && cpu.X86.HasAVX512VL && cpu.X86.HasAVX512DQ 
 func findAVX512(data []byte, set *Set, base uint32, positions []uint32, census *Census) int
 
 //go:noescape
-func indexAnyAVX512(values []string, set *Set) int
+func indexAnyAVX512(values []string, set *Set, bound uint64) int
 
 //go:noescape
 func spreadAVX512(dst []byte, at []uint32, values []string, end byte, gap uint32) bool
@@ -23,7 +23,10 @@ func dealAVX512(tails [][]byte, to []uint16, rows []string) int
 func parseDigitsAVX512(out []int64, values []string) int
 
 //go:noescape
-func markChangesAVX512(changed []byte, values []string)
+func markUnequalAVX512(unequal []byte, a, b []string)
+
+//go:noescape
+func mixStringsAVX512(hashes []uint64, values []string, secret uint64)
 
 //go:noescape
 func sortFewAVX512(dst, src []uint64)

@@ -24,9 +24,14 @@ func firstWord(data []byte) (word, present uint64) {
 	if len(data) >= 8 {
 		return binary.LittleEndian.Uint64(data), highBits
 	}
-	var padded [8]byte
-	copy(padded[:], data)
-	return binary.LittleEndian.Uint64(padded[:]), highBits >> (64 - 8*len(data))
+	// Loads that overlap cover every length with few branches.
+	switch n := uint(len(data)); {
+	case n >= 4:
+		word = uint64(binary.LittleEndian.Uint32(data)) | uint64(binary.LittleEndian.Uint32(data[n-4:]))<<(8*(n-4))
+	case n > 0:
+		word = uint64(data[0]) | uint64(data[n/2])<<(8*(n/2)) | uint64(data[n-1])<<(8*(n-1))
+	}
+	return word, highBits >> (64 - 8*len(data))
 }
 
 func find(data []byte, set Set, base uint32, positions []uint32, census *Census) int {
@@ -47,11 +52,12 @@ func find(data []byte, set Set, base uint32, positions []uint32, census *Census)
 	return min(at, len(data))
 }
 
-func indexAny(values []string, set Set) int {
+func indexAny(values []string, set Set, bound byte) int {
 	for i, value := range values {
 		for at := 0; at < len(value); at += 8 {
 			word, present := firstWord(vector.BorrowBytes(value[max(0, min(at, len(value)-8)):]))
-			if (matches(word, set[0])|matches(word, set[1])|matches(word, set[2])|matches(word, set[3])|matches(word, set[4]))&present != 0 {
+			below := ^(word | highBits - lowBits*uint64(bound) | word)
+			if (below|matches(word, set[0])|matches(word, set[1])|matches(word, set[2])|matches(word, set[3])|matches(word, set[4]))&present != 0 {
 				return i
 			}
 		}
@@ -97,12 +103,23 @@ func parseDigits(out []int64, values []string) int {
 	return len(values)
 }
 
-func markChanges(changed []byte, values []string) {
-	for i, value := range values {
-		changed[i] = 0
-		if i == 0 || value != values[i-1] {
-			changed[i] = 1
+func markUnequal(unequal []byte, a, b []string) {
+	for i := range unequal {
+		if unequal[i] = 0; a[i] != b[i] {
+			unequal[i] = 1
 		}
+	}
+}
+
+func mixStrings(hashes []uint64, values []string, secret uint64) {
+	for i, value := range values {
+		hash, data := hashes[i]+uint64(len(value)), vector.BorrowBytes(value)
+		for more := true; more; more = len(data) > 0 {
+			low, _ := firstWord(data)
+			high, _ := firstWord(data[min(8, len(data)):])
+			hash, data = Mix(low^secret, high^hash), data[min(16, len(data)):]
+		}
+		hashes[i] = hash
 	}
 }
 

@@ -4,6 +4,8 @@
 // loads and stores, so it touches no byte that the twin would not.
 package simd
 
+import "math/bits"
+
 // Set is the bytes that a search stops at. Repeat one to fill it.
 type Set [5]byte
 
@@ -28,11 +30,14 @@ func Find(data []byte, set Set, base uint32, positions []uint32, census *Census)
 }
 
 // IndexAny returns the index of the first string that holds a byte in the set, or len(values).
-func IndexAny(values []string, set Set) int {
+func IndexAny(values []string, set Set) int { return IndexAnyOrBelow(values, set, 0) }
+
+// IndexAnyOrBelow is [IndexAny] that also stops at any byte below a bound, which is at most 128.
+func IndexAnyOrBelow(values []string, set Set, bound byte) int {
 	if enabled {
-		return indexAnyAVX512(values, &set)
+		return indexAnyAVX512(values, &set, uint64(bound))
 	}
-	return indexAny(values, set)
+	return indexAny(values, set, bound)
 }
 
 // Spread copies values[i] and then the byte end to dst[at[i]:], and moves at[i] past the value and
@@ -65,14 +70,29 @@ func ParseDigits(out []int64, values []string) int {
 	return parseDigits(out, values)
 }
 
-// MarkChanges sets changed[i] to 1 if values[i] differs from the value before it, else to 0.
-// The first value has changed.
-func MarkChanges(changed []byte, values []string) {
-	changed = changed[:len(values)]
+// MarkUnequal sets each unequal[i] to 1 if a[i] and b[i] differ, else to 0.
+func MarkUnequal(unequal []byte, a, b []string) {
+	a, b = a[:len(unequal)], b[:len(unequal)]
 	if enabled {
-		markChangesAVX512(changed, values)
+		markUnequalAVX512(unequal, a, b)
 	} else {
-		markChanges(changed, values)
+		markUnequal(unequal, a, b)
+	}
+}
+
+// Mix is a step of a hash: the two halves of a product, folded into one.
+func Mix(a, b uint64) uint64 {
+	high, low := bits.Mul64(a, b)
+	return high ^ low
+}
+
+// MixStrings mixes values[i] into each hashes[i], 16 bytes at a time. Whoever knows the secret can make strings collide.
+func MixStrings(hashes []uint64, values []string, secret uint64) {
+	values = values[:len(hashes)]
+	if enabled {
+		mixStringsAVX512(hashes, values, secret)
+	} else {
+		mixStrings(hashes, values, secret)
 	}
 }
 

@@ -48,12 +48,12 @@ func TestFind(t *testing.T) {
 
 func TestIndexAny(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		values, set := someStrings.Draw(t, "values"), someSet.Draw(t, "set")
+		values, set, bound := someStrings.Draw(t, "values"), someSet.Draw(t, "set"), rapid.SampledFrom([]byte{0, 1, ' ', 'b'}).Draw(t, "bound")
 		want := slices.IndexFunc(append(values, string(set[:])), func(s string) bool {
-			return slices.ContainsFunc([]byte(s), func(c byte) bool { return slices.Contains(set[:], c) })
+			return slices.ContainsFunc([]byte(s), func(c byte) bool { return c < bound || slices.Contains(set[:], c) })
 		})
-		require.Equal(t, want, IndexAny(values, set))
-		require.Equal(t, want, indexAny(values, set))
+		require.Equal(t, want, IndexAnyOrBelow(values, set, bound))
+		require.Equal(t, want, indexAny(values, set, bound))
 	})
 }
 
@@ -98,13 +98,26 @@ func TestParseDigits(t *testing.T) {
 	})
 }
 
-func TestMarkChanges(t *testing.T) {
+func TestMarkUnequal(t *testing.T) {
 	long := strings.Repeat("x", 130)
+	text := rapid.SampledFrom([]string{"", "a", "b", "ab", long, long + "a", long + "b", "y" + long})
 	rapid.Check(t, func(t *rapid.T) {
-		values := rapid.SliceOf(rapid.SampledFrom([]string{"", "a", "b", "ab", long, long + "a", long + "b", "y" + long})).Draw(t, "values")
-		got, twin := make([]byte, len(values)), make([]byte, len(values))
-		MarkChanges(got, values)
-		markChanges(twin, values)
+		a := rapid.SliceOf(text).Draw(t, "a")
+		b := rapid.SliceOfN(text, len(a), len(a)).Draw(t, "b")
+		got, twin := make([]byte, len(a)), make([]byte, len(a))
+		MarkUnequal(got, a, b)
+		markUnequal(twin, a, b)
+		require.Equal(t, twin, got)
+	})
+}
+
+func TestMixStrings(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		values := someStrings.Draw(t, "values")
+		got := rapid.SliceOfN(rapid.Uint64(), len(values), len(values)).Draw(t, "hashes")
+		twin, secret := slices.Clone(got), rapid.Uint64().Draw(t, "secret")
+		MixStrings(got, values, secret)
+		mixStrings(twin, values, secret)
 		require.Equal(t, twin, got)
 	})
 }

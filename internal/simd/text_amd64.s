@@ -120,8 +120,10 @@ done:
 	VZEROUPPER
 	RET
 
-// func indexAnyAVX512(values []string, set *Set) int
-TEXT ·indexAnyAVX512(SB), NOSPLIT, $0-40
+// func indexAnyAVX512(values []string, set *Set, bound uint64) int
+TEXT ·indexAnyAVX512(SB), NOSPLIT, $0-48
+	MOVQ bound+32(FP), AX
+	VPBROADCASTB AX, Z6
 	MOVQ set+24(FP), AX
 	LOAD_SET(AX)
 	MOVQ values_base+0(FP), R8
@@ -142,7 +144,8 @@ part:
 	FIRST(DX)
 	VMOVDQU8.Z (SI), K1, Z0
 	MATCH_SET
-	KORTESTQ K4, K4
+	VPCMPUB $1, Z6, Z0, K1, K2
+	KORTESTQ K2, K4
 	JNE  done
 	ADDQ $64, SI
 	SUBQ $64, CX
@@ -152,7 +155,7 @@ part:
 	JMP  value
 
 done:
-	MOVQ BX, ret+32(FP)
+	MOVQ BX, ret+40(FP)
 	VZEROUPPER
 	RET
 
@@ -288,24 +291,20 @@ done:
 	MOVQ BX, ret+48(FP)
 	RET
 
-// func markChangesAVX512(changed []byte, values []string)
-TEXT ·markChangesAVX512(SB), NOSPLIT, $0-48
-	MOVQ changed_base+0(FP), R10
-	MOVQ values_base+24(FP), R8
-	MOVQ values_len+32(FP), R9
-	TESTQ R9, R9
-	JEQ  done
-	MOVB $1, (R10)
+// func markUnequalAVX512(unequal []byte, a, b []string)
+TEXT ·markUnequalAVX512(SB), NOSPLIT, $0-72
+	MOVQ unequal_base+0(FP), R10
+	MOVQ unequal_len+8(FP), R9
+	MOVQ a_base+24(FP), R8
+	MOVQ b_base+48(FP), R13
 	MOVQ $-1, R15
-	MOVL $64, R11
+	MOVL $32, R11
 
 value:
 	DECQ R9
-	JEQ  done
-	MOVQ (R8), DI
-	MOVQ 8(R8), BX
-	ADDQ $16, R8
-	INCQ R10
+	JLT  done
+	MOVQ (R13), DI
+	MOVQ 8(R13), BX
 	STRING(R8)
 	MOVQ CX, R12
 	XORQ BX, R12                         // not zero once they are known to differ
@@ -319,19 +318,60 @@ part:
 	CMPQ CX, R11
 	CMOVQGT R11, DX
 	FIRST(DX)
-	VMOVDQU8.Z (SI), K1, Z0
-	VMOVDQU8.Z (DI), K1, Z1
-	VPCMPB $4, Z0, Z1, K2
-	KMOVQ K2, AX
+	VMOVDQU8.Z (SI), K1, Y0
+	VPCMPB $4, (DI), Y0, K1, K2
+	KMOVD K2, AX
 	ORQ  AX, R12
-	ADDQ $64, SI
-	ADDQ $64, DI
-	SUBQ $64, CX
+	ADDQ $32, SI
+	ADDQ $32, DI
+	SUBQ $32, CX
 	JGT  part
 	TESTQ R12, R12
 	SETNE (R10)
+	ADDQ $16, R8
+	ADDQ $16, R13
+	INCQ R10
 	JMP  value
 
 done:
 	VZEROUPPER
+	RET
+
+// func mixStringsAVX512(hashes []uint64, values []string, secret uint64)
+TEXT ·mixStringsAVX512(SB), NOSPLIT, $0-56
+	MOVQ hashes_base+0(FP), DI
+	MOVQ hashes_len+8(FP), R9
+	MOVQ values_base+24(FP), R8
+	MOVQ secret+48(FP), R10
+	MOVQ $-1, R15
+	MOVL $16, R11
+
+value:
+	DECQ R9
+	JLT  done
+	STRING(R8)
+	MOVQ (DI), BX
+	ADDQ CX, BX
+
+part:
+	MOVQ CX, DX
+	CMPQ CX, R11
+	CMOVQGT R11, DX
+	FIRST(DX)
+	VMOVDQU8.Z (SI), K1, X0
+	VMOVQ X0, DX
+	VPEXTRQ $1, X0, AX
+	XORQ R10, DX
+	XORQ AX, BX
+	MULXQ BX, AX, BX
+	XORQ AX, BX
+	ADDQ $16, SI
+	SUBQ $16, CX
+	JGT  part
+	MOVQ BX, (DI)
+	ADDQ $16, R8
+	ADDQ $8, DI
+	JMP  value
+
+done:
 	RET

@@ -53,6 +53,8 @@ TYPED = {
     "day": column(lambda: moment().date(), pa.date32()),
     "stamp": column(moment, pa.timestamp("us")),
     "instant": column(moment, pa.timestamp("us", "UTC")),
+    "late": pa.array([None] * (ROWS - 5) + list(range(5)), pa.int64()),
+    "early": pa.array(["same"] * 2000 + [None] * (ROWS - 2000)),
     "raw": column(lambda: rng.randbytes(3), pa.binary()),
 }
 NESTED = {

@@ -16,7 +16,10 @@ func (v *Vector) Take(src *Vector, rows []int32) {
 	case Wide:
 		take(v, v.Wides, src.Wides, rows)
 	case String:
-		take(v, v.Strings, src.Strings, rows)
+		Touch(src.Strings, rows)
+		if take(v, v.Strings, src.Strings, rows); String.Bytes()*len(src.Strings) > cacheBytes {
+			touchText(v.Strings)
+		}
 	}
 	if src.HasNulls() {
 		for i, row := range rows {

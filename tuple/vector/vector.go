@@ -24,6 +24,9 @@ const (
 	String
 )
 
+// Bytes returns the size of a value, without a string's text.
+func (c Class) Bytes() int { return [...]int{Int: 8, Float: 8, Wide: 16, String: 16}[c] }
+
 // Int128 is the element of the [Wide] class.
 type Int128 = decimal128.Num
 
@@ -157,6 +160,17 @@ func (v *Vector) SetNull(i int) {
 func (v *Vector) SetValid(i int) {
 	if len(v.valid) > 0 {
 		v.valid[i>>3] |= 1 << (i & 7)
+	}
+}
+
+// SetAllValid makes the listed rows not NULL.
+func (v *Vector) SetAllValid(rows []int32) {
+	valid := v.valid
+	for i := 0; i < len(rows) && len(valid) > 0; i++ {
+		// Most are so already, and a store would hold up the next load of its byte.
+		if row := rows[i]; valid[row>>3]>>(row&7)&1 == 0 {
+			valid[row>>3] |= 1 << (row & 7)
+		}
 	}
 }
 

@@ -1,0 +1,71 @@
+package hashing
+
+import (
+	"math"
+
+	"github.com/pql/pql/internal/mem"
+	"github.com/pql/pql/tuple/vector"
+)
+
+// dense takes the place of a table's entries while its one key is whole numbers that lie close together,
+// as ids do. It is indexed by the key, so nothing is hashed or compared.
+type dense struct {
+	least int64
+	slots []int32 // plus one. The last is for NULL, and the one before it stays empty for keys out of range.
+}
+
+// mostApart is how far apart keys may lie, on average, to be dense.
+const mostApart = 8
+
+// newDense returns an index for keys from least to most and some way beyond, or nil if there is room for too few of those.
+func newDense(least, most int64, room int) *dense {
+	span := uint64(most - least)
+	if most < least || span/mostApart > uint64(room) || span > 1<<30 {
+		return nil
+	}
+	margin := int64(span/2 + 1) // so that keys which keep rising cost linear time
+	return &dense{least - margin, mem.MakeScattered[int32](int(span) + int(2*margin) + 3)}
+}
+
+func (d *dense) size() uint64          { return uint64(len(d.slots) - 2) }
+func (d *dense) covers(key int64) bool { return uint64(key-d.least) < d.size() }
+
+// place sets the index of each row, and loads those into the cache.
+func (d *dense) place(p *Probe, key *vector.Vector, n int) []uint32 {
+	p.places = vector.Resized(p.places, n)
+	places, least, size := p.places[:n], d.least, d.size()
+	for i, value := range key.Ints[:n] {
+		places[i] = uint32(min(uint64(value-least), size))
+	}
+	for i := 0; i < n && key.HasNulls(); i++ {
+		if key.IsNull(i) {
+			places[i] = uint32(size + 1)
+		}
+	}
+	vector.Touch(d.slots, places)
+	return places
+}
+
+// find sets the slot of each row, or -1.
+func (d *dense) find(p *Probe, key *vector.Vector, n int) {
+	p.slots = vector.Resized(p.slots, n)
+	slots := p.slots[:n]
+	for i, at := range d.place(p, key, n) {
+		slots[i] = d.slots[at] - 1
+	}
+}
+
+// extent is the least and the greatest of some keys.
+type extent struct{ least, most int64 }
+
+var noKeys = extent{math.MaxInt64, math.MinInt64}
+
+func (e *extent) add(key *vector.Vector, n int) {
+	least, most := e.least, e.most
+	for i, value := range key.Ints[:n] {
+		if !key.IsNull(i) {
+			least, most = min(least, value), max(most, value)
+		}
+	}
+	e.least, e.most = least, most
+}

@@ -1,0 +1,110 @@
+package hashing
+
+import (
+	"math"
+
+	"github.com/pql/pql/internal/simd"
+	"github.com/pql/pql/tuple/vector"
+)
+
+// Probe holds one goroutine's working memory.
+type Probe struct {
+	hashes, before   []uint64
+	places, starts   []uint32
+	slots, rest      []int32
+	differs, unequal []byte
+	guessed          vector.Vector
+}
+
+// spread is 2^64 over the golden ratio, whose multiples lie far apart.
+const spread = 0x9E3779B97F4A7C15
+
+// place sets the hash and the first entry of each row, and loads those entries into the cache.
+func (t *Table) place(p *Probe, keys []*vector.Vector, n int) {
+	p.hashes, p.places = vector.Resized(p.hashes, n), vector.Resized(p.places, n)
+	hashes, places, mask := p.hashes[:n], p.places[:n], t.mask()&^(bucket-1)
+	for i := range hashes {
+		hashes[i] = t.seed
+	}
+	for _, key := range keys {
+		if key.HasNulls() {
+			p.before = append(p.before[:0], hashes...)
+		}
+		t.mixIn(hashes, key)
+		for i := 0; i < n && key.HasNulls(); i++ {
+			if key.IsNull(i) {
+				hashes[i] = simd.Mix(p.before[i]^t.secret, spread)
+			}
+		}
+	}
+	for i, hash := range hashes {
+		places[i] = uint32(hash*spread>>32) & mask
+	}
+	vector.Touch(t.entries, places)
+}
+
+func (t *Table) mixIn(hashes []uint64, key *vector.Vector) {
+	switch key.Class() {
+	case vector.Int:
+		for i, value := range key.Ints[:len(hashes)] {
+			hashes[i] = simd.Mix(hashes[i]^uint64(value), spread)
+		}
+	case vector.Float:
+		for i, value := range key.Floats[:len(hashes)] {
+			if value != value {
+				value = math.NaN()
+			}
+			hashes[i] = simd.Mix(hashes[i]^math.Float64bits(value+0), spread) // adding zero turns -0 into 0
+		}
+	case vector.Wide:
+		for i, value := range key.Wides[:len(hashes)] {
+			hashes[i] = simd.Mix(hashes[i]^value.LowBits(), t.secret^uint64(value.HighBits()))
+		}
+	case vector.String:
+		simd.MixStrings(hashes, key.Strings, t.secret)
+	}
+}
+
+// compare returns 1 for each row whose keys are not those of the slot that was guessed, and else 0.
+func (t *Table) compare(p *Probe, keys []*vector.Vector, n int) []byte {
+	p.differs, p.unequal = vector.Resized(p.differs, n), vector.Resized(p.unequal, n)
+	differs, unequal, guessed := p.differs[:n], p.unequal[:n], &p.guessed
+	clear(differs)
+	for i := 0; i < n && t.count == 0; i++ {
+		differs[i] = 1
+	}
+	for k, key := range keys {
+		switch t.keys[k].take(p, guessed, p.slots); key.Class() {
+		case vector.Int:
+			markUnequal(unequal, key.Ints, guessed.Ints)
+		case vector.Float: // a NaN is left to the search
+			markUnequal(unequal, key.Floats, guessed.Floats)
+		case vector.Wide:
+			markUnequal(unequal, key.Wides, guessed.Wides)
+		case vector.String:
+			simd.MarkUnequal(unequal, key.Strings, guessed.Strings)
+		}
+		for i := 0; i < n && (key.HasNulls() || guessed.HasNulls()); i++ {
+			null, other := bit(key.IsNull(i)), bit(guessed.IsNull(i))
+			unequal[i] = unequal[i]&^null | (null ^ other)
+		}
+		for i, mark := range unequal {
+			differs[i] |= mark
+		}
+	}
+	return differs
+}
+
+func markUnequal[T int64 | float64 | vector.Int128](unequal []byte, a, b []T) {
+	a, b = a[:len(unequal)], b[:len(unequal)]
+	for i := range unequal {
+		unequal[i] = bit(a[i] != b[i])
+	}
+}
+
+func bit(set bool) byte {
+	if set {
+		return 1
+	}
+	return 0
+}

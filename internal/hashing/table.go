@@ -1,0 +1,219 @@
+// Package hashing numbers the distinct keys among rows.
+package hashing
+
+import (
+	"math/bits"
+	"math/rand/v2"
+
+	"github.com/pql/pql/internal/mem"
+	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/tuple/vector"
+)
+
+// Table gives each distinct key a slot: 0, 1, 2 and so on. Keys are equal as they are in a sort key,
+// so NULL is a key like any other.
+//
+// A batch is looked up a column at a time, with no branch that depends on the data: hash the keys,
+// guess each row's slot from the entries at its hash, and compare the keys of those slots.
+// Only the rows whose guess fails are searched for one by one.
+type Table struct {
+	seed, secret uint64
+	// An entry has its slot plus one in the bits that index entries, and bits of its hash in the others.
+	entries     []uint32
+	dense       *dense // in place of entries, or nil
+	extent      extent
+	keys        []column
+	count, room int
+	indexed     int // the room for which entries or dense was made
+}
+
+// bucket is the number of entries that a guess looks at in one go. Searches start at a multiple of it.
+const bucket = 4
+
+// New returns an empty table for keys of the given classes.
+func New(classes []vector.Class) *Table {
+	t := &Table{seed: rand.Uint64(), secret: rand.Uint64(), extent: noKeys}
+	for _, class := range classes {
+		t.keys = append(t.keys, newColumn(class))
+	}
+	t.Expect(1)
+	t.index()
+	return t
+}
+
+// Len returns the number of slots.
+func (t *Table) Len() int { return t.count }
+
+// Bytes returns about the memory in use.
+func (t *Table) Bytes() int {
+	bytes := 4 * len(t.entries)
+	if t.dense != nil {
+		bytes = 4 * len(t.dense.slots)
+	}
+	for _, key := range t.keys {
+		bytes += key.bytes()
+	}
+	return bytes
+}
+
+// Reset forgets all keys, and keeps the memory.
+func (t *Table) Reset() {
+	if clear(t.entries); t.dense != nil {
+		clear(t.dense.slots)
+	}
+	for _, key := range t.keys {
+		key.reset()
+	}
+	t.count, t.extent = 0, noKeys
+}
+
+// Keys makes out the keys of the slots from from to to. Their strings point into the table.
+func (t *Table) Keys(p *Probe, from, to int, out []*vector.Vector) {
+	p.slots = vector.Resized(p.slots, to-from)
+	for i := range p.slots {
+		p.slots[i] = int32(from + i)
+	}
+	for i, key := range t.keys {
+		key.take(p, out[i], p.slots)
+	}
+}
+
+// Add returns the slot of each of n rows, making slots for new keys.
+func (t *Table) Add(p *Probe, keys []*vector.Vector, n int) []int32 {
+	t.Expect(n)
+	if len(keys) == 1 && keys[0].Class() == vector.Int {
+		t.extent.add(keys[0], n)
+	}
+	if d := t.dense; d == nil && t.indexed < t.room || d != nil && t.extent != noKeys && !(d.covers(t.extent.least) && d.covers(t.extent.most)) {
+		t.index()
+	}
+	if t.dense != nil {
+		t.dense.find(p, keys[0], n)
+		for row, slot := range p.slots {
+			if slot < 0 {
+				known := &t.dense.slots[p.places[row]]
+				if *known == 0 {
+					*known = t.newSlot(keys, row) + 1
+				}
+				p.slots[row] = *known - 1
+			}
+		}
+		return p.slots
+	}
+	for _, row := range t.guess(p, keys, n) {
+		entry, slot := t.search(p, keys, row)
+		if slot < 0 {
+			slot = t.newSlot(keys, int(row))
+			*entry = t.tag(p.hashes[row]) | uint32(slot+1)
+		}
+		p.slots[row] = slot
+	}
+	return p.slots
+}
+
+func (t *Table) newSlot(keys []*vector.Vector, row int) int32 {
+	for i, key := range keys {
+		t.keys[i].add(t.count, key, row)
+	}
+	t.count++
+	return int32(t.count - 1)
+}
+
+// Find returns the slot of each of n rows, or -1. Several goroutines may call it at once.
+func (t *Table) Find(p *Probe, keys []*vector.Vector, n int) []int32 {
+	if t.dense != nil {
+		t.dense.find(p, keys[0], n)
+		return p.slots
+	}
+	for _, row := range t.guess(p, keys, n) {
+		_, p.slots[row] = t.search(p, keys, row)
+	}
+	return p.slots
+}
+
+func (t *Table) mask() uint32           { return uint32(len(t.entries) - 1) }
+func (t *Table) tag(hash uint64) uint32 { return uint32(hash) &^ t.mask() }
+
+// guess sets the slots of most rows that have one, and returns the other rows.
+func (t *Table) guess(p *Probe, keys []*vector.Vector, n int) []int32 {
+	t.place(p, keys, n)
+	p.slots, p.rest = vector.Resized(p.slots, n), vector.Resized(p.rest, n)
+	entries, mask, slots, hashes := t.entries, t.mask(), p.slots[:n], p.hashes[:n]
+	for i, at := range p.places[:n] {
+		// An entry with the row's tag becomes its slot, and any other a number from mask up.
+		tag, b := uint32(hashes[i])&^mask, (*[bucket]uint32)(entries[at:])
+		found := min(b[0]^tag-1, b[1]^tag-1, b[2]^tag-1, b[3]^tag-1)
+		for last := b[bucket-1]; bit(found >= mask)&bit(last != 0) != 0; at++ {
+			last = entries[(at+bucket)&mask]
+			found = last ^ tag - 1
+		}
+		if found >= mask {
+			found = 0 // any slot will do, since the keys are compared
+		}
+		slots[i] = int32(found)
+	}
+	differs, rest, count := t.compare(p, keys, n), p.rest, 0
+	for i := range n {
+		rest[count] = int32(i)
+		count += int(differs[i])
+	}
+	return rest[:count]
+}
+
+// search returns the entry and slot of a row's key, or the empty entry where it belongs and -1.
+func (t *Table) search(p *Probe, keys []*vector.Vector, row int32) (entry *uint32, slot int32) {
+	tag, mask := t.tag(p.hashes[row]), t.mask()
+	for at := p.places[row]; ; at++ {
+		if entry = &t.entries[at&mask]; *entry == 0 {
+			return entry, -1
+		}
+		equal := *entry^tag <= mask
+		slot = int32(*entry&mask) - 1
+		for i := 0; i < len(keys) && equal; i++ {
+			equal = t.keys[i].equals(int(slot), keys[i], int(row))
+		}
+		if equal {
+			return entry, slot
+		}
+	}
+}
+
+// Expect makes room for n more keys.
+func (t *Table) Expect(n int) {
+	if t.count+n > t.room {
+		t.room = 1 << bits.Len(uint(t.count+n-1))
+		for _, key := range t.keys {
+			key.grow(t.room)
+		}
+	}
+}
+
+// index makes new entries, or a dense index, and enters the keys.
+func (t *Table) index() {
+	t.indexed, t.entries = t.room, nil
+	if t.dense = newDense(t.extent.least, t.extent.most, t.room); t.dense == nil {
+		// The emptier the entries, the fewer guesses fail. That is worth more while they stay in cache.
+		const few = 16 << 10
+		t.entries = mem.MakeScattered[uint32](max(2*t.room, bucket*min(t.room, few)))
+	}
+	p, held := new(Probe), make([]*vector.Vector, len(t.keys))
+	for i := range held {
+		held[i] = new(vector.Vector)
+	}
+	for from := 0; from < t.count; from += tuple.BatchRows {
+		n := min(tuple.BatchRows, t.count-from)
+		if t.Keys(p, from, from+n, held); t.dense != nil {
+			for i, at := range t.dense.place(p, held[0], n) {
+				t.dense.slots[at] = int32(from + i + 1)
+			}
+			continue
+		}
+		t.place(p, held, n)
+		for i, at := range p.places {
+			for t.entries[at] != 0 {
+				at = (at + 1) & t.mask()
+			}
+			t.entries[at] = t.tag(p.hashes[i]) | uint32(from+i+1)
+		}
+	}
+}
