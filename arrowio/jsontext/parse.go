@@ -1,6 +1,7 @@
 package jsontext
 
 import (
+	"encoding/binary"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -21,6 +22,22 @@ const (
 type key struct {
 	quoted string // with its colon
 	column int
+	// word is the first eight bytes of quoted, of which mask has those that are there.
+	word, mask uint64
+}
+
+func newKey(quoted string, column int) key {
+	var start [8]byte
+	size := copy(start[:], quoted)
+	return key{quoted, column, binary.LittleEndian.Uint64(start[:]), 1<<(8*size) - 1}
+}
+
+// starts reports whether text starts with the key.
+func (k *key) starts(text string) bool {
+	if len(k.quoted) <= 8 && len(text) >= 8 {
+		return wordOf(text)&k.mask == k.word
+	}
+	return strings.HasPrefix(text, k.quoted)
 }
 
 // parser first cuts each object of a batch into the text of its members, and then converts a column at a time.
@@ -91,12 +108,16 @@ func (p *parser) cutRow(row int, text string) {
 	if p.whole { // for inference
 		p.values[0][row] = text
 	}
-	s := scanner{text: text}
-	if !s.takes('{') {
+	i, at := p.cutPlainMembers(row, text)
+	if at == len(text)-1 && i > 0 && text[at] == '}' {
+		return
+	}
+	s := scanner{text: text, at: at}
+	if i == 0 && !s.takes('{') {
 		s.fail("an object")
 	}
-	for i := 0; s.fault == "" && s.more('}', i == 0); i++ {
-		if s.at = skipSpace(s.text, s.at); i < len(p.expected) && strings.HasPrefix(s.text[s.at:], p.expected[i].quoted) {
+	for ; s.fault == "" && s.more('}', i == 0); i++ {
+		if s.at = skipSpace(s.text, s.at); i < len(p.expected) && p.expected[i].starts(s.text[s.at:]) {
 			s.at += len(p.expected[i].quoted)
 		} else if !p.learnKey(&s, i) {
 			break
@@ -119,12 +140,40 @@ func (p *parser) cutRow(row int, text string) {
 	}
 }
 
+// cutPlainMembers cuts the members at the start of a row that have the expected keys and plain values,
+// as nearly all do. It returns their number and their end.
+func (p *parser) cutPlainMembers(row int, text string) (count, end int) {
+	for before := byte('{'); count < len(p.expected); count, before = count+1, ',' {
+		key, at := &p.expected[count], end+1
+		if end == len(text) || text[end] != before || key.column == unknown {
+			break
+		}
+		if at < len(text) && text[at] == ' ' {
+			at++
+		}
+		if !key.starts(text[at:]) {
+			break
+		}
+		if at += len(key.quoted); at < len(text) && text[at] == ' ' {
+			at++
+		}
+		size := plainValue(text[at:])
+		if size == 0 || key.column != unwanted && p.values[key.column][row] != "" {
+			break
+		}
+		if end = at + size; key.column != unwanted {
+			p.values[key.column][row] = text[at:end]
+		}
+	}
+	return count, end
+}
+
 // learnKey reads a row's i-th key, which is not the one expected, and reports whether it is valid.
 func (p *parser) learnKey(s *scanner, i int) bool {
 	start := s.at
 	name := s.key()
 	if s.fault == "" {
-		p.expected = append(p.expected[:i], key{strings.Clone(s.text[start:s.at]), p.columnOf(unquote(name, new(vector.Vector)))})
+		p.expected = append(p.expected[:i], newKey(strings.Clone(s.text[start:s.at]), p.columnOf(unquote(name, new(vector.Vector)))))
 	}
 	return s.fault == ""
 }
@@ -151,6 +200,7 @@ func (p *parser) convert(r *reading, values []string, out *vector.Vector) {
 		texts = out
 	}
 	texts.Reset(vector.String, len(values))
+	isTime := r.Type.IsTime()
 	misfit := func(i int) {
 		p.Add(i, r.Misfit(p.batch.Place(i), values[i], p.sampled))
 		out.SetNull(i)
@@ -167,6 +217,8 @@ func (p *parser) convert(r *reading, values []string, out *vector.Vector) {
 			var item []byte
 			item, ok = r.pack(out.Room(len(value)+16), value, &p.one)
 			vector.Unpack(out, i, out.Keep(item))
+		case value[0] != '"' && !isTime: // which scalarText would give as it is
+			texts.Strings[i] = value
 		default:
 			texts.Strings[i], ok = r.scalarText(value, texts)
 			if value[0] == '"' && slices.Contains(r.nulls, texts.Strings[i]) {

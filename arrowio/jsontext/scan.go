@@ -80,20 +80,10 @@ func (s *scanner) key() string {
 	return name
 }
 
-var endsPlainRun = func() (table [256]bool) {
-	for c := range ' ' {
-		table[c] = true
-	}
-	table['"'], table['\\'] = true, true
-	return table
-}()
-
 // skipString passes a string whose opening quote has been taken.
 func (s *scanner) skipString() {
 	for text, at := s.text, s.at; ; {
-		for at < len(text) && !endsPlainRun[text[at]] {
-			at++
-		}
+		at = endOfRun(text, at)
 		s.at = at
 		switch rest := text[at:]; {
 		case rest != "" && rest[0] == '"':
@@ -188,9 +178,7 @@ func (s *scanner) skipNumber() {
 	}
 	digits := func() bool {
 		start := at
-		for at < len(text) && text[at]-'0' <= 9 {
-			at++
-		}
+		at = endOfDigits(text, at)
 		return at > start
 	}
 	takes('-', '-')

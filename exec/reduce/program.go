@@ -132,10 +132,12 @@ func (p *Program) HasRollup() bool { return len(p.levels) > 0 }
 
 // batchRows returns how many rows of a piece are taken at a time, given the bytes that a batch may take.
 func (p *Program) batchRows(sorted *shuffle.Sorted, bytes int) int {
+	// Wide rows are taken fewer at a time, so that all their columns stay in cache.
+	const cachedValues, fewRows = 12 << 10, 64
+	rows := min(tuple.BatchRows, max(cachedValues/max(len(p.Plan.Reads), 1), fewRows))
 	if !p.stateful {
-		return tuple.BatchRows
+		return rows
 	}
-	rows := tuple.BatchRows
 	if sorted.CutAfter || p.HasRollup() {
 		rows = bytes / 128 // the next piece waits for this one's last scan, so there should be just one
 	}
