@@ -426,3 +426,16 @@ func TestDatabaseSQL(t *testing.T) {
 	require.ErrorIs(t, query.QueryRow(99, sql.Named("before", nil)).Scan(new(any)), sql.ErrNoRows)
 	require.ErrorIs(t, db.QueryRow("FROM nowhere GROUP BY k").Err(), pql.ErrQuery)
 }
+
+func TestOnlyACoGroupTakesSeveralOutputsOfAMapper(t *testing.T) {
+	schema := tuple.MustParseSchema("k long")
+	mapped := pql.FromSlice([]struct{ K int64 }{{1}}).Map(nil, func(_ tuple.Row, out *tuple.Writer) error {
+		return errors.Join(out.To("a").Write(1), out.To("b").Write(1))
+	}, pql.Named("a", schema), pql.Named("b", schema))
+	a, b := mapped.Output("a"), mapped.Output("b")
+	for _, job := range []pql.Job{
+		pql.From(a).Join(b, pql.Using{"k"}), pql.From(a).CrossJoin(b), pql.From(a).UnionAll(pql.From(b)), a.Where(pql.From(b).Exists()),
+	} {
+		require.ErrorContains(t, pql.Run(t.Context(), job, pql.To(io.Discard)), "pql.Join")
+	}
+}

@@ -159,8 +159,8 @@ func (t Table) mapped(schema tuple.Schema, newMapper func() tuple.Mapper, parall
 	return Table{table: dsl.Table{Map: &dsl.Map{Input: t.input(), Code: code}}, err: outputsErr(t.err, named)}
 }
 
-// Output returns a named output of the mapper that made t, as a table of that name. When several
-// outputs of one mapper are joined, it runs once for all of them.
+// Output returns a named output of the mapper that made t, as a table of that name. All the
+// outputs that are not written to files must be inputs of one [Join], and the mapper runs once for them.
 func (t Table) Output(name string) Table {
 	if t.table.Map == nil {
 		t.err = cmp.Or[error](t.err, diag.New(diag.ErrQuery, "only a mapped table has outputs"))

@@ -112,7 +112,7 @@ func Describe(catalog Catalog, scope Scope, t *dsl.Table) (tuple.Schema, error) 
 
 func (b *binder) query(scope Scope, query dsl.Query) (*Plan, error) {
 	if coGroup, ok := query.(*dsl.CoGroup); !ok || !coGroup.Partial {
-		defer b.shareMaps()()
+		defer b.shareMaps(ok)()
 	}
 	scope.binder = b
 	switch query := query.(type) {

@@ -99,10 +99,13 @@ func (b *binder) code(scope Scope, syntax *dsl.Code) (*Code, error) {
 	return c, nil
 }
 
-// shareMaps starts a set of inputs among which a mapper runs once, and returns the function that ends it.
-func (b *binder) shareMaps() func() {
+// shareMaps says whether a mapper runs once for all the inputs that follow, and returns the function that
+// ends those. Only a co-group can take all its inputs at once.
+func (b *binder) shareMaps(shared bool) func() {
 	outer := b.shared
-	b.shared = map[*dsl.Map]*Map{}
+	if b.shared = nil; shared {
+		b.shared = map[*dsl.Map]*Map{}
+	}
 	return func() { b.shared = outer }
 }
 
@@ -127,7 +130,7 @@ func (b *binder) port(scope Scope, t *dsl.Table) (Node, error) {
 }
 
 func (b *binder) mapper(scope Scope, syntax *dsl.Map) (*Map, error) {
-	defer b.shareMaps()()
+	defer b.shareMaps(false)()
 	r, err := b.input(scope, syntax.Input)
 	if err != nil {
 		return nil, err
@@ -154,7 +157,7 @@ func (b *binder) checkPorts() error {
 		for i, output := range m.Code.Outputs {
 			if m.Ports[i] == nil && m.Code.Targets[i] == nil && output.Schema != nil {
 				return diag.New(diag.ErrQuery, "the output %s of the mapper of %s goes nowhere", diag.Quote(output.Name), m.Name).
-					WithHint("join it with the mapper's other outputs, or write it to a file with Into")
+					WithHint("give it to pql.Join with the mapper's other outputs, or write it to a file with Into")
 			}
 		}
 	}
