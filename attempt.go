@@ -33,6 +33,9 @@ func (c *call) execute(ctx context.Context, statement dsl.Statement) error {
 	// DESCRIBE shows the types that a query over all the rows would end up with.
 	_, describes := statement.(*dsl.Describe)
 	c.started = time.Now()
+	if err := c.chooseCluster(statement); err != nil {
+		return err
+	}
 	first := c.newAttempt(ctx, describes)
 	err := first.run(statement)
 	var failure *diag.Error
@@ -48,8 +51,10 @@ type attempt struct {
 	ctx     context.Context
 	env     format.Env
 	tables  map[*dsl.Files]*arrowio.Table
+	opened  []*arrowio.Table // the same, in order
 	targets arrowio.Targets
 	query   atomic.Pointer[exec.Query]
+	phase   atomic.Pointer[Progress] // on a cluster
 	// inputBytes is the size of all files, or negative if one has none.
 	inputBytes atomic.Int64
 	// spent is set once a stream has been opened or rows have been delivered.
@@ -61,9 +66,12 @@ func (c *call) newAttempt(ctx context.Context, inferWhole bool) *attempt {
 	e := c.engine
 	a := &attempt{call: c, ctx: ctx, tables: map[*dsl.Files]*arrowio.Table{}}
 	a.env = format.Env{
-		System: e.options.FS, Stdin: e.options.Stdin, Notice: e.options.Notice, Custom: e.options.Formats, InferWhole: inferWhole, Started: c.started,
+		System: files.WithContext(ctx, e.options.FS), Shared: c.onCluster || c.task != nil, Stdin: e.options.Stdin, Notice: e.options.Notice, Custom: e.options.Formats, InferWhole: inferWhole, Started: c.started,
 		Workers: int(min(int64(c.threads), e.budget.Limit()/mem.LeastLimit)), PieceBytes: e.pieceBytes, MaxRow: e.budget.MaxRow(),
 		BytesRead: new(atomic.Int64), Memory: e.budget.Limit(), Scratch: func() (files.Scratch, error) { return e.options.FS.Scratch(c.tempDir) },
+	}
+	if c.task != nil {
+		a.env.Notice = c.task.Notice
 	}
 	a.targets = arrowio.Targets{Env: &a.env, Stdout: c.stdout}
 	return a
@@ -74,7 +82,9 @@ func (a *attempt) Open(syntax *dsl.Files, spec table.Spec) (_ table.Table, err e
 	if opened != nil {
 		return opened, nil
 	}
-	if from, ok := syntax.Origin.(*origin); ok {
+	if from, ok := syntax.Origin.(*origin); ok && a.env.Shared {
+		return nil, notOnCluster("a query that reads %s, which only this process has,", from).WithHint("write the rows to a file first")
+	} else if ok {
 		a.spent.Store(a.spent.Load() || from.oneShot)
 		opened, err = from.open(a.ctx, a.env, spec)
 	} else if opened, err = a.openFiles(spec); opened != nil {
@@ -82,6 +92,7 @@ func (a *attempt) Open(syntax *dsl.Files, spec table.Spec) (_ table.Table, err e
 	}
 	if opened != nil {
 		const unknown = -1 << 50
+		a.opened = append(a.opened, opened)
 		if a.tables[syntax] = opened; opened.Info().Bytes < 0 {
 			a.inputBytes.Store(unknown)
 		}
@@ -97,7 +108,23 @@ func (a *attempt) openFiles(spec table.Spec) (*arrowio.Table, error) {
 		}
 		a.usedStdin = a.usedStdin || path == files.Standard
 	}
-	return arrowio.Open(a.ctx, &a.env, spec)
+	if a.task == nil {
+		return arrowio.Open(a.ctx, &a.env, spec, nil)
+	}
+	if len(a.opened) == len(a.told.Tables) {
+		return nil, errOtherPlan
+	}
+	return arrowio.Open(a.ctx, &a.env, spec, &a.told.Tables[len(a.opened)])
+}
+
+// rejects returns where the bad rows of tables go.
+func (a *attempt) rejects() (all []*arrowio.Rejects) {
+	for _, opened := range a.opened {
+		if opened.Rejects != nil {
+			all = append(all, opened.Rejects)
+		}
+	}
+	return all
 }
 
 func (a *attempt) canRepeat() bool {
@@ -118,7 +145,7 @@ func (a *attempt) run(statement dsl.Statement) (err error) {
 // produce writes all rows, and closes the inputs.
 func (a *attempt) produce(statement dsl.Statement) (err error) {
 	defer func() {
-		for _, opened := range a.tables {
+		for _, opened := range a.opened {
 			err = cmp.Or(err, opened.Close())
 		}
 	}()
@@ -133,15 +160,20 @@ func (a *attempt) runQuery(statement *dsl.Run) error {
 	if err != nil {
 		return err
 	}
-	if plan.HasMapper && a.canRepeat() {
+	if plan.HasMapper && !a.env.Shared && a.canRepeat() { // on a cluster, code may run again anyway
 		return errInferFirst
 	}
 	a.env.GroupColumns = plan.GroupColumns
 	query := exec.Lower(plan, exec.Config{
-		Budget: a.engine.budget, Threads: a.threads, Analyze: statement.Analyze, Tune: a.engine.tune,
+		Budget: a.engine.budget, Threads: a.threads, Analyze: statement.Analyze, Tune: a.engine.tune, Cluster: a.env.Shared,
 		Scratch: func() (shuffle.Scratch, error) { return a.env.Scratch() },
 	})
-	if !statement.Explain || statement.Analyze {
+	switch {
+	case a.task != nil:
+		return a.runTask(plan, query)
+	case a.onCluster:
+		return a.runOnCluster(plan, query)
+	case !statement.Explain || statement.Analyze:
 		outputs, err := a.openOutputs(plan, statement.Explain)
 		if err != nil {
 			return err
@@ -162,22 +194,22 @@ func (a *attempt) runQuery(statement *dsl.Run) error {
 // openOutputs starts all targets, or for a run that is only measured, none.
 func (a *attempt) openOutputs(plan *planner.Plan, dry bool) (outputs []exec.Output, err error) {
 	for _, each := range plan.AllOutputs() {
-		output := exec.Output{Sink: flow.Discard[*tuple.Batch]()}
+		added := arrowio.Added{Sink: flow.Discard[*tuple.Batch]()}
 		if !dry && len(each.Columns) > 0 && err == nil {
-			output, err = a.output(each.Target, table.Schema(each.Columns))
+			added, err = a.output(each.Target, table.Schema(each.Columns))
 		}
-		outputs = append(outputs, output)
+		outputs = append(outputs, exec.Output{Sink: added.Sink, SortBy: added.SortBy})
 	}
-	for _, opened := range a.tables {
-		if opened.Rejects != nil && !dry && err == nil {
-			err = a.targets.AddRejects(a.ctx, opened.Rejects)
+	for _, rejects := range a.rejects() {
+		if !dry && err == nil {
+			err = a.targets.AddRejects(a.ctx, rejects)
 		}
 	}
 	return outputs, err
 }
 
 // output starts a target, or the result if spec is nil.
-func (a *attempt) output(spec *table.Spec, schema tuple.Schema) (out exec.Output, err error) {
+func (a *attempt) output(spec *table.Spec, schema tuple.Schema) (out arrowio.Added, err error) {
 	switch {
 	case spec != nil:
 	case a.deliver != nil:
@@ -185,14 +217,13 @@ func (a *attempt) output(spec *table.Spec, schema tuple.Schema) (out exec.Output
 		if err == nil {
 			a.targets.AddResult(target)
 		}
-		return exec.Output{Sink: target}, err
+		return arrowio.Added{Sink: target}, err
 	default:
 		if spec, err = a.scope.Spec(&dsl.Files{Paths: []*dsl.Expr{textValue(files.Standard)}, Options: a.resultOptions}); err != nil {
 			return out, err
 		}
 	}
-	out.Sink, out.SortBy, err = a.targets.Add(a.ctx, *spec, schema)
-	return out, err
+	return a.targets.Add(a.ctx, *spec, schema, a.onCluster)
 }
 
 func (a *attempt) describe(t *dsl.Table) error {

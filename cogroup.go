@@ -191,7 +191,7 @@ func (c CoGroup) As(name string) Table {
 	return Table{table: dsl.Table{Query: query}, err: err}.As(name)
 }
 
-func (c CoGroup) statements() ([]dsl.Statement, error) {
+func (c CoGroup) statements(*Engine) ([]dsl.Statement, error) {
 	query, err := c.query()
 	return []dsl.Statement{&dsl.Run{Query: query}}, err
 }

@@ -2,6 +2,7 @@ package pql
 
 import (
 	"cmp"
+	"context"
 	"io"
 	"os"
 	"runtime"
@@ -12,6 +13,7 @@ import (
 	"github.com/pql/pql/arrowio/format"
 	"github.com/pql/pql/dsl"
 	"github.com/pql/pql/exec/shuffle"
+	"github.com/pql/pql/exec/spark"
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/mem"
 	"github.com/pql/pql/planner"
@@ -37,6 +39,11 @@ type Options struct {
 	Notice func(text string)
 	// Progress is called ten times a second while a statement runs, from a goroutine of its own.
 	Progress func(Progress)
+
+	// Spark, if it is not nil, runs the queries. Memory is then the budget of each task, and 2 GiB by default.
+	Spark *Spark
+	// Jobs can be run as [Registered].
+	Jobs map[string]Job
 
 	// Functions can be called by name in any expression.
 	Functions map[string]tuple.Function
@@ -80,7 +87,9 @@ type Engine struct {
 	budget     *mem.Budget
 	scope      planner.Scope
 	pieceBytes int
-	tune       func(*shuffle.Config) // set by tests
+	// Tests change these.
+	tune   func(*shuffle.Config)
+	submit func(ctx context.Context, master string, settings map[string]string) (spark.Scheduler, error)
 }
 
 // maxThreads is far above any gain, and keeps sizes computed from a thread count in range.
@@ -88,7 +97,9 @@ const maxThreads = 4096
 
 // Open returns an engine.
 func Open(options Options) (*Engine, error) {
-	if options.Memory == 0 {
+	if options.Memory == 0 && options.Spark != nil {
+		options.Memory = taskMemory
+	} else if options.Memory == 0 {
 		options.Memory = mem.DefaultLimit()
 	}
 	options.Threads = cmp.Or(options.Threads, runtime.GOMAXPROCS(0))
@@ -98,10 +109,10 @@ func Open(options Options) (*Engine, error) {
 		options.Notice = func(string) {}
 	}
 	budget, err := mem.NewBudget(options.Memory)
-	if err := cmp.Or(err, checkThreads(options.Threads), checkTempDir(options.FS, options.TempDir)); err != nil {
+	if err := cmp.Or(err, checkThreads(options.Threads), options.Spark.check(), checkTempDir(options.FS, options.TempDir)); err != nil {
 		return nil, err
 	}
-	e := &Engine{options: options, budget: budget, pieceBytes: 256 * mem.KiB}
+	e := &Engine{options: options, budget: budget, pieceBytes: 256 * mem.KiB, submit: spark.Submit}
 	if err := e.register(); err != nil {
 		return nil, err
 	}

@@ -42,6 +42,7 @@ func filesOf(texts map[string]string) files.System {
 type setup struct {
 	threads, pieceBytes, rangeBytes int
 	spills                          bool
+	sliceBytes                      int64 // if it is on a cluster
 }
 
 func (s setup) open(t require.TestingT, options pql.Options) *pql.Engine {
@@ -49,8 +50,12 @@ func (s setup) open(t require.TestingT, options pql.Options) *pql.Engine {
 	if s.spills {
 		options.Memory = mem.LeastLimit
 	}
+	if s.sliceBytes > 0 {
+		options.Spark = &pql.Spark{Master: "a stand-in", SliceBytes: s.sliceBytes}
+	}
 	engine, err := pql.Open(options)
 	require.NoError(t, err)
+	engine.StandInForSpark(func(blocks [][]byte) [][]byte { return blocks })
 	if s.pieceBytes > 0 {
 		engine.Shrink(s.pieceBytes, s.rangeBytes, 2)
 	}

@@ -123,7 +123,7 @@ func rowsFrom(label string, oneShot bool, options []FileOption, open format.Open
 func ReadFS(fsys fs.FS, path string, options ...FileOption) Table {
 	return tableFrom(&origin{label: path, open: func(ctx context.Context, env format.Env, spec table.Spec) (*arrowio.Table, error) {
 		env.System = files.ReadOnly(fsys)
-		return arrowio.Open(ctx, &env, spec)
+		return arrowio.Open(ctx, &env, spec, nil)
 	}}, []string{path}, options)
 }
 
@@ -134,7 +134,7 @@ func FromReader(r io.Reader, options ...FileOption) Table {
 		if env.Stdin, spec.Paths = r, []string{files.Standard}; taken.Swap(true) {
 			return nil, format.ReadOnce("a reader")
 		}
-		return arrowio.Open(ctx, &env, spec)
+		return arrowio.Open(ctx, &env, spec, nil)
 	}}, nil, options)
 }
 

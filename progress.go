@@ -7,6 +7,7 @@ import (
 // Progress is how far a statement has come.
 type Progress struct {
 	// Phase is "inferring types", "reading" or "sorting", which includes reducing and writing.
+	// On Spark it names a stage, and rows and spills are not counted.
 	Phase string
 	// Done is the share of the phase that is done, from 0 to 1, or -1 if that is unknown.
 	Done    float64
@@ -20,7 +21,7 @@ type Progress struct {
 // reportProgress starts the reports, and returns the function that ends them.
 func (a *attempt) reportProgress() (stop func()) {
 	report := a.engine.options.Progress
-	if report == nil {
+	if report == nil || a.task != nil {
 		return func() {}
 	}
 	start, ticker, stopped, done := time.Now(), time.NewTicker(100*time.Millisecond), make(chan struct{}), make(chan struct{})
@@ -47,6 +48,10 @@ func (a *attempt) reportProgress() (stop func()) {
 
 func (a *attempt) progress(start time.Time, finished bool) Progress {
 	p := Progress{Phase: "inferring types", Done: -1, Elapsed: time.Since(start), Finished: finished}
+	if phase := a.phase.Load(); phase != nil {
+		p.Phase, p.Done = phase.Phase, phase.Done
+		return p
+	}
 	query := a.query.Load()
 	if query == nil {
 		return p

@@ -249,7 +249,11 @@ func TestCoGroupMatchesTheModel(t *testing.T) {
 		g := &generator{Rand: rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), rapid.Uint64().Draw(t, "stream")))}
 		script := g.script()
 		g.run(g.rows)
-		for _, setup := range drawSetups(t) {
+		setups := drawSetups(t)
+		if g.texts["-"] == "" {
+			setups = append(setups, onCluster)
+		}
+		for _, setup := range setups {
 			out, err := setup.run(t, g.texts, script)
 			if g.ambiguous {
 				require.ErrorContains(t, err, "ambiguous", script)

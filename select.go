@@ -180,7 +180,7 @@ func (s Select) As(name string) Table {
 	return Table{table: dsl.Table{Query: s.query()}, err: s.err}.As(name)
 }
 
-func (s Select) statements() ([]dsl.Statement, error) {
+func (s Select) statements(*Engine) ([]dsl.Statement, error) {
 	return []dsl.Statement{&dsl.Run{Query: s.query()}}, s.err
 }
 

@@ -33,7 +33,7 @@ func nullable(n int) string {
 	return fmt.Sprint(n)
 }
 
-var selectSetups = []setup{{threads: 1}, {threads: 3, pieceBytes: 200, rangeBytes: 300}, {threads: 2, pieceBytes: 700, rangeBytes: 200, spills: true}}
+var selectSetups = []setup{{threads: 1}, {threads: 3, pieceBytes: 200, rangeBytes: 300}, {threads: 2, pieceBytes: 700, rangeBytes: 200, spills: true}, onCluster}
 
 const keyedSources = "SOURCE a (id int, k int, v int) FROM 'a.csv'; SOURCE b (id int, k int, v int) FROM 'b.csv';"
 

@@ -1,45 +1,24 @@
 package pql
 
 import (
+	"cmp"
 	"context"
 	"io"
+	"maps"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/pql/pql/arrowio/format"
 	"github.com/pql/pql/dsl"
+	"github.com/pql/pql/exec/spark"
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/mem"
 	"github.com/pql/pql/planner"
 	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/diag"
+	"github.com/pql/pql/tuple/vector"
 )
-
-// Job is something to run: a [Script], or a query built from [Join], [From] or a [Table].
-// A job never changes, so it may be run any number of times, by several goroutines at once.
-type Job interface {
-	statements() ([]dsl.Statement, error)
-}
-
-// Script is statements that have been parsed.
-type Script struct{ parsed []dsl.Statement }
-
-func (s *Script) statements() ([]dsl.Statement, error) { return s.parsed, nil }
-
-// Parse reads a script. name stands for it in errors.
-func Parse(name, text string) (*Script, error) {
-	statements, err := dsl.Parse(name, text)
-	if err != nil {
-		return nil, err
-	}
-	return &Script{statements}, nil
-}
-
-// Text is the text of a script, which is parsed each time it runs.
-type Text string
-
-func (t Text) statements() ([]dsl.Statement, error) { return dsl.Parse("script", string(t)) }
 
 // RunOption is a [Params], or is made by [Source] or [To].
 type RunOption interface {
@@ -54,6 +33,13 @@ type call struct {
 	// resultOptions are those of the result's format, unless deliver takes the result.
 	resultOptions []dsl.Option
 	deliver       func(*attempt, tuple.Schema) (format.Target, error)
+
+	step      step           // the statement that is running
+	onCluster bool           // it is for Spark to run
+	cluster   *spark.Cluster // once it has been started
+	// task is set if the call is this process's part in another's, which told it a recipe.
+	task *spark.Task
+	told recipe
 }
 
 type runOption func(*call) error
@@ -65,18 +51,38 @@ type Params map[string]any
 
 func (p Params) apply(c *call) error {
 	for name, value := range p {
-		t, constant, err := tuple.Constant(value)
+		t, v, err := tuple.Constant(value)
 		if err != nil {
 			return diag.New(diag.ErrQuery, "the parameter $%s: %v", name, err)
 		}
-		c.scope.Params[strings.ToLower(name)] = expr.Value(t, constant)
+		c.step.Params[strings.ToLower(name)] = constant{t, string(vector.Pack(nil, v, 0))}
 	}
+	maps.Copy(c.scope.Params, paramsOfConstants(c.step.Params))
 	return nil
+}
+
+// constant is a parameter's value, in a form that can go to another process.
+type constant struct {
+	Type   tuple.Type
+	Packed string
+}
+
+func paramsOfConstants(constants map[string]constant) map[string]*expr.Expr {
+	params := make(map[string]*expr.Expr, len(constants))
+	for name, c := range constants {
+		value := vector.New(c.Type.Class(), 1)
+		vector.Unpack(value, 0, c.Packed)
+		params[name] = expr.Value(c.Type, value)
+	}
+	return params
 }
 
 // Source gives a table a name, as SOURCE does.
 func Source(name string, t Table) RunOption {
 	return runOption(func(c *call) error {
+		if c.engine.options.Spark != nil {
+			return notOnCluster("a job with a Source option").WithHint("declare the source in the script, or build the job from the table")
+		}
 		c.scope = c.scope.With(&dsl.Source{Name: dsl.Name{Text: name}, Table: t.whole()})
 		return t.err
 	})
@@ -97,6 +103,7 @@ type Session struct {
 	scope   planner.Scope
 	threads int
 	tempDir string
+	sources []step // kept only for Spark
 }
 
 // NewSession returns a session with no sources.
@@ -130,16 +137,20 @@ func (e *Engine) Run(ctx context.Context, job Job, options ...RunOption) error {
 // unless [To] says otherwise.
 func (s *Session) Run(ctx context.Context, job Job, options ...RunOption) (err error) {
 	defer diag.Recover(diag.ErrInternal, &err)
-	c := &call{Session: s, stdout: s.engine.options.Stdout}
+	c := &call{Session: s, stdout: s.engine.options.Stdout, step: step{Job: nameOf(job), Params: map[string]constant{}}}
+	defer func() { err = cmp.Or(err, c.stopCluster()) }()
 	s.scope.Params = map[string]*expr.Expr{}
-	statements, err := job.statements()
+	statements, err := job.statements(s.engine)
 	for i := 0; i < len(options) && err == nil; i++ {
 		err = options[i].apply(c)
 	}
 	for i := 0; i < len(statements) && err == nil; i++ {
+		c.step.Statement = i
 		switch statement := statements[i].(type) {
 		case *dsl.Source:
-			s.scope = s.scope.With(statement)
+			if s.scope = s.scope.With(statement); s.engine.options.Spark != nil {
+				s.sources = appended(s.sources, c.step)
+			}
 		case *dsl.Set:
 			err = diag.At(statement.Span, s.set(statement))
 		default:

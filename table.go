@@ -58,7 +58,7 @@ func (t Table) combinerErr() error {
 	return diag.New(diag.ErrQuery, "a table with a combiner must be an input of a co-group")
 }
 
-func (t Table) statements() ([]dsl.Statement, error) { return t.into(nil, nil).statements() }
+func (t Table) statements(e *Engine) ([]dsl.Statement, error) { return t.into(nil, nil).statements(e) }
 
 // Into returns the job that writes the table to a file.
 func (t Table) Into(path string, options ...FileOption) Job {
@@ -74,7 +74,7 @@ type statementJob struct {
 	err       error
 }
 
-func (j statementJob) statements() ([]dsl.Statement, error) {
+func (j statementJob) statements(*Engine) ([]dsl.Statement, error) {
 	return []dsl.Statement{j.statement}, j.err
 }
 
@@ -92,8 +92,8 @@ type explained struct {
 	analyze bool
 }
 
-func (e explained) statements() ([]dsl.Statement, error) {
-	statements, err := e.job.statements()
+func (e explained) statements(engine *Engine) ([]dsl.Statement, error) {
+	statements, err := e.job.statements(engine)
 	statements = appended(statements)
 	for i, statement := range statements {
 		if run, ok := statement.(*dsl.Run); ok {

@@ -31,38 +31,81 @@ type Targets struct {
 	rejects map[string]*rejectsFile
 }
 
-// Add starts a target, and returns the sink for its rows, which must come sorted by the columns in sortBy.
-func (t *Targets) Add(ctx context.Context, spec table.Spec, schema tuple.Schema) (_ table.Sink, sortBy []int, err error) {
-	defer func() { err = diag.At(spec.Span, err) }()
+// destination is a target whose options have been read.
+type destination struct {
+	fileMaker
+	spec                table.Spec
+	chosen              fileFormat
+	schema              tuple.Schema
+	by                  []int // the columns that name its folders
+	isFolder, overwrite bool
+}
+
+func (t *Targets) destination(spec table.Spec, schema tuple.Schema) (d destination, err error) {
 	path, options := spec.Paths[0], option.NewReader(spec.Options)
-	chosen, err := chooseFormat(t.Env, options, strings.TrimSuffix(path, "/"))
-	if err != nil {
-		return nil, nil, err
+	if d.chosen, err = chooseFormat(t.Env, options, strings.TrimSuffix(path, "/")); err != nil {
+		return d, err
 	}
-	maker := fileMaker{env: t.Env, create: chosen.writer(options)}
-	if _, maker.compression = files.SplitName(path); chosen.isText {
-		named := maker.compression
-		if maker.compression = files.Compression(options.Choice("compression", string(named), files.Compressions...)); named != files.Uncompressed && named != maker.compression {
+	d.spec, d.schema, d.fileMaker = spec, schema, fileMaker{env: t.Env, create: d.chosen.writer(options)}
+	if _, d.compression = files.SplitName(path); d.chosen.isText {
+		named := d.compression
+		if d.compression = files.Compression(options.Choice("compression", string(named), files.Compressions...)); named != files.Uncompressed && named != d.compression {
 			options.Fail("compression", "the name %s says %s", path, named)
 		}
 	}
-	sortBy, overwrite := partitionColumns(options, schema), options.Bool("overwrite", false)
-	isFolder := strings.HasSuffix(path, "/") || strings.HasSuffix(path, string(filepath.Separator)) || sortBy != nil
-	if err := cmp.Or(options.Err("writing "+chosen.name), t.checkPath(path, isFolder, overwrite)); err != nil {
-		return nil, nil, err
+	d.by, d.overwrite = partitionColumns(options, schema), options.Bool("overwrite", false)
+	d.isFolder = strings.HasSuffix(path, "/") || strings.HasSuffix(path, string(filepath.Separator)) || d.by != nil
+	return d, options.Err("writing " + d.chosen.name)
+}
+
+// inFolder returns the writer of the files that have the given name, up to its extension.
+func (d destination) inFolder(ctx context.Context, folder *files.Folder, name string) *folderTarget {
+	name += append(d.chosen.extensions, ".txt")[0] + d.compression.Extension()
+	return &folderTarget{fileMaker: d.fileMaker, ctx: ctx, folder: folder, fileName: name, schema: d.schema.Distinct(), by: d.by}
+}
+
+// Added is a target that has been started.
+type Added struct {
+	Sink table.Sink
+	// SortBy lists the columns, if any, by which the rows must come sorted.
+	SortBy []int
+	// Shared takes the place of Sink if other processes write the files. See [Targets.AddParts].
+	Shared *files.Folder
+}
+
+// Add starts a target. If shared is set and it is a folder, other processes write its files.
+func (t *Targets) Add(ctx context.Context, spec table.Spec, schema tuple.Schema, shared bool) (_ Added, err error) {
+	defer func() { err = diag.At(spec.Span, err) }()
+	d, err := t.destination(spec, schema)
+	if err == nil {
+		err = t.checkPath(spec.Paths[0], d.isFolder, d.overwrite)
 	}
-	var target format.Target
-	if isFolder {
-		extension := append(chosen.extensions, ".txt")[0] + maker.compression.Extension()
-		f := &folderTarget{fileMaker: maker, ctx: ctx, extension: extension, schema: schema.Distinct(), by: sortBy}
-		target, err = t.addFolder(f, path, newManifest(f.schema, chosen, spec.Options))
-	} else {
-		target, err = t.addFile(ctx, maker, path, schema)
+	if err != nil {
+		return Added{}, err
 	}
+	if !d.isFolder {
+		return t.started(t.addFile(ctx, d.fileMaker, spec.Paths[0], schema))
+	}
+	folder, err := t.addFolder(ctx, d)
+	if err != nil {
+		return Added{}, err
+	}
+	own := d.inFolder(ctx, folder, partName(0, 1))
+	if shared {
+		target := &sharedFolder{own: own}
+		t.targets = append(t.targets, target)
+		return Added{Shared: target.folder()}, nil
+	}
+	added, err := t.started(own.open())
+	added.SortBy = d.by
+	return added, err
+}
+
+func (t *Targets) started(target format.Target, err error) (Added, error) {
 	if err == nil {
 		t.targets = append(t.targets, target)
 	}
-	return target, sortBy, err
+	return Added{Sink: target}, err
 }
 
 func partitionColumns(options *option.Reader, schema tuple.Schema) (by []int) {
@@ -92,28 +135,24 @@ func (t *Targets) addFile(ctx context.Context, maker fileMaker, path string, sch
 	return maker.start(ctx, out, schema)
 }
 
-func (t *Targets) addFolder(f *folderTarget, path string, manifest []byte) (_ format.Target, err error) {
-	if err := checkReplaceable(t.Env.System, path); err != nil {
+// addFolder starts a folder, and writes its manifest.
+func (t *Targets) addFolder(ctx context.Context, d destination) (*files.Folder, error) {
+	if err := checkReplaceable(t.Env.System, d.spec.Paths[0]); err != nil {
 		return nil, err
 	}
-	if f.folder, err = files.CreateFolder(t.Env.System, path); err != nil {
-		return nil, err
-	}
-	t.outputs = append(t.outputs, f.folder.Output)
-	out, err := f.folder.Create(f.ctx, files.ManifestName)
+	folder, whole, err := files.CreateFolder(t.Env.System, d.spec.Paths[0])
 	if err != nil {
 		return nil, err
 	}
-	if err = out.Write(f.ctx, manifest); err == nil {
-		err = files.Commit(f.ctx, []*files.Output{out})
-	}
-	switch err = cmp.Or(err, out.Release()); {
-	case err != nil:
+	t.outputs = append(t.outputs, whole)
+	out, err := folder.Create(files.ManifestName)
+	if err != nil {
 		return nil, err
-	case f.by != nil:
-		return f.partitioned(), nil
 	}
-	return f.newPart("", f.schema)
+	if err = out.Write(ctx, newManifest(d.schema.Distinct(), d.chosen, d.spec.Options)); err == nil {
+		err = files.Commit(ctx, []*files.Output{out})
+	}
+	return folder, cmp.Or(err, out.Release())
 }
 
 func (t *Targets) checkPath(path string, isFolder, overwrite bool) error {

@@ -3,7 +3,9 @@ package arrowio
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/pql/pql/arrowio/files"
@@ -14,8 +16,16 @@ import (
 	"github.com/pql/pql/tuple/vector"
 )
 
-// partName is the name of a file in a folder, up to its extension.
-const partName = "part-00000"
+// partName returns the name of one of so many files in a folder, up to its extension. Names sort as their numbers do.
+func partName(number, count int) string {
+	return fmt.Sprintf("part-%0*d", max(5, len(strconv.Itoa(count-1))), number)
+}
+
+func isPartName(name string) bool {
+	rest, ok := strings.CutPrefix(name, "part-")
+	after := strings.TrimLeft(rest, "0123456789")
+	return ok && len(rest)-len(after) >= 5 && strings.HasPrefix(after, ".")
+}
 
 // fileMaker starts files of one format.
 type fileMaker struct {
@@ -47,11 +57,11 @@ func (p *part) Close() error { return cmp.Or(p.Target.Close(), p.out.Release()) 
 // folderTarget writes the files of a folder.
 type folderTarget struct {
 	fileMaker
-	ctx       context.Context
-	folder    *files.Folder
-	extension string
-	schema    tuple.Schema
-	by        []int // the columns that name the folders
+	ctx      context.Context
+	folder   *files.Folder
+	fileName string
+	schema   tuple.Schema
+	by       []int // the columns that name the folders
 
 	current *part
 	writer  table.Writer
@@ -60,7 +70,7 @@ type folderTarget struct {
 }
 
 func (f *folderTarget) newPart(within string, schema tuple.Schema) (*part, error) {
-	out, err := f.folder.Create(f.ctx, within+partName+f.extension)
+	out, err := f.folder.Create(within + f.fileName)
 	if err != nil {
 		return nil, err
 	}
@@ -69,6 +79,14 @@ func (f *folderTarget) newPart(within string, schema tuple.Schema) (*part, error
 		return nil, cmp.Or(err, p.Close())
 	}
 	return &part{target, out}, nil
+}
+
+// open returns the target of the rows.
+func (f *folderTarget) open() (format.Target, error) {
+	if f.by != nil {
+		return f.partitioned(), nil
+	}
+	return f.newPart("", f.schema)
 }
 
 // partitioned returns a target for rows that come sorted by partition, so that one file is open at a time.

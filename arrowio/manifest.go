@@ -109,17 +109,33 @@ func checkReplaceable(system files.System, folder string) error {
 	refuse := func(reason string) error {
 		return diag.New(diag.ErrIO, "the folder %s is not replaced, because %s", folder, reason).WithHint("remove it yourself, or write to another")
 	}
-	if _, err := system.Stat(folder + "/" + files.ManifestName); err != nil {
+	if !slices.ContainsFunc(children, isMarker) {
 		return refuse("PQL did not write it")
 	}
-	return fs.WalkDir(system, folder, func(name string, entry fs.DirEntry, err error) error {
-		switch {
-		case err != nil:
-			return files.Error(err, "list", name)
-		case name == folder, entry.IsDir() && strings.Contains(entry.Name(), "="):
-		case !entry.Type().IsRegular() || entry.Name() != files.ManifestName && !strings.HasPrefix(entry.Name(), partName+"."):
-			return refuse("PQL did not write " + name)
+	foreign, err := findForeign(system, folder)
+	if err == nil && foreign != "" {
+		return refuse("PQL did not write " + foreign)
+	}
+	return err
+}
+
+func isMarker(entry fs.DirEntry) bool {
+	return entry.Name() == files.ManifestName || entry.Name() == files.IncompleteName
+}
+
+// findForeign returns something under a folder that PQL would not have put there, or "".
+func findForeign(system files.System, folder string) (foreign string, err error) {
+	children, err := system.ReadDir(folder)
+	if errors.Is(err, fs.ErrNotExist) { // an object store may list a prefix whose objects are gone
+		return "", nil
+	}
+	for i := 0; i < len(children) && foreign == "" && err == nil; i++ {
+		switch child, name := children[i], folder+"/"+children[i].Name(); {
+		case child.IsDir() && strings.Contains(child.Name(), "="):
+			foreign, err = findForeign(system, name)
+		case !child.Type().IsRegular() || !isMarker(child) && !isPartName(child.Name()):
+			foreign = name
 		}
-		return nil
-	})
+	}
+	return foreign, files.Error(err, "list", folder)
 }

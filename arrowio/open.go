@@ -7,7 +7,6 @@ import (
 	"errors"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/arrowio/format"
@@ -36,20 +35,28 @@ func (t *Table) Info() table.Info { return t.info }
 // Close closes any files that are open.
 func (t *Table) Close() error { return t.stored.Close() }
 
-// Open lists the files of a spec and finds their fields.
-func Open(ctx context.Context, env *format.Env, spec table.Spec) (_ *Table, err error) {
+// Open lists the files of a spec and finds their fields, unless frozen tells both.
+func Open(ctx context.Context, env *format.Env, spec table.Spec, frozen *Frozen) (_ *Table, err error) {
 	defer func() { err = diag.At(spec.Span, err) }()
 	in := &format.Inputs{Env: env, Label: files.Entry{Name: strings.Join(spec.Paths, ", ")}.Label(), Declared: spec.Fields}
 	written, err := readManifest(env.System, spec.Paths[0])
 	if err != nil {
 		return nil, err
 	}
-	for _, path := range spec.Paths {
-		entries, err := files.List(ctx, env.System, path)
+	for i := 0; frozen == nil && i < len(spec.Paths); i++ {
+		entries, err := files.List(ctx, env.System, spec.Paths[i])
 		if err != nil {
 			return nil, err
 		}
 		in.Entries = append(in.Entries, entries...)
+	}
+	for i := 0; frozen != nil && i < len(frozen.Files); i++ {
+		in.Entries, in.FrozenTypes = append(in.Entries, frozen.Files[i].Entry()), frozen.Types
+	}
+	for _, entry := range in.Entries {
+		if env.Shared && !entry.IsRegular() {
+			return nil, diag.New(diag.ErrQuery, "a query that reads %s, which is no regular file, cannot run on Spark", entry.Label()).WithHint("write the rows to a file first")
+		}
 	}
 	options := option.NewReader(written.withOptions(spec.Options))
 	chosen, err := formatOfAll(env, options, in.Entries)
@@ -61,7 +68,7 @@ func Open(ctx context.Context, env *format.Env, spec table.Spec) (_ *Table, err 
 		t.Rejects = &Rejects{Spec: table.Spec{Paths: []string{options.String("rejects", "")}, Span: spec.Span}}
 		in.Rejects = t.Rejects.add
 	}
-	in.Open = opener(in, files.Compression(options.Choice("compression", "", files.Compressions...)))
+	in.Compression = files.Compression(options.Choice("compression", "", files.Compressions...))
 	if t.partitions, err = findPartitions(in, written, chosen.isText); err != nil {
 		return nil, err
 	}
@@ -89,30 +96,6 @@ func formatOfAll(env *format.Env, options *option.Reader, entries []files.Entry)
 	return first, err
 }
 
-// opener opens the inputs, with a compression or, for "", the one in each file's name.
-func opener(in *format.Inputs, compression files.Compression) func(context.Context, int) (*files.Input, error) {
-	var streams sync.Map
-	return func(ctx context.Context, index int) (*files.Input, error) {
-		entry := in.Entries[index]
-		if !entry.IsRegular() {
-			if _, again := streams.LoadOrStore(index, true); again {
-				return nil, format.ReadOnce(entry.Label())
-			}
-		}
-		file, err := files.Open(ctx, in.System, entry, in.Stdin)
-		if err != nil {
-			return nil, err
-		}
-		file.Counter = in.BytesRead
-		if _, named := files.SplitName(entry.Name); compression == "" {
-			file.Decompress(named)
-		} else {
-			file.Decompress(compression)
-		}
-		return file, nil
-	}
-}
-
 func (t *Table) describe(ctx context.Context, in *format.Inputs, options *option.Reader, what string, open format.Opener) (_ *Table, err error) {
 	sortedBy := options.Strings("sorted_by")
 	if err := options.Err("reading " + what); err != nil {
@@ -124,11 +107,15 @@ func (t *Table) describe(ctx context.Context, in *format.Inputs, options *option
 	if t.info = t.stored.Info(); t.partitions != nil {
 		t.info.Columns = t.partitions.addTo(t.info.Columns)
 	}
+	t.info.HasRejects = t.Rejects != nil
 	schema := table.Schema(t.info.Columns)
 	for _, name := range sortedBy {
 		if t.info.SortedBy = append(t.info.SortedBy, schema.Index(name)); schema.Index(name) < 0 {
 			return nil, errors.Join(options.Fail("sorted_by", "there is no field %s", name).Suggest(name, schema.Names()), t.Close())
 		}
+	}
+	if in.Shared { // nothing would check the order from one machine's rows to the next's
+		t.info.SortedBy = nil
 	}
 	return t, nil
 }

@@ -26,7 +26,8 @@ type rejectsFile struct {
 	count  int
 }
 
-var rejectsSchema = tuple.Schema{
+// RejectsSchema is that of the bad rows.
+var RejectsSchema = tuple.Schema{
 	{Name: "file", Type: tuple.String}, {Name: "line", Type: tuple.Long}, {Name: "reason", Type: tuple.String}, {Name: "row", Type: tuple.String},
 }
 
@@ -42,10 +43,21 @@ func (r *Rejects) add(ctx context.Context, rows []format.Reject) error {
 			texts[len(texts)-1] = diag.Printable(row.Text)
 		}
 	}
+	return r.Write(ctx, &tuple.Batch{Len: len(rows), Columns: []*vector.Vector{vector.Of(names...), vector.Of(lines...), vector.Of(reasons...), vector.Of(texts...)}})
+}
+
+// Write takes bad rows, which have [RejectsSchema].
+func (r *Rejects) Write(ctx context.Context, rows *tuple.Batch) error {
 	r.file.mu.Lock()
 	defer r.file.mu.Unlock()
-	r.file.count += len(rows)
-	return r.file.writer.Write(ctx, &tuple.Batch{Len: len(rows), Columns: []*vector.Vector{vector.Of(names...), vector.Of(lines...), vector.Of(reasons...), vector.Of(texts...)}})
+	r.file.count += rows.Len
+	return r.file.writer.Write(ctx, rows)
+}
+
+// SendTo makes the bad rows the first piece of a sink.
+func (r *Rejects) SendTo(sink table.Sink) {
+	r.file = &rejectsFile{writer: sink.NewWriter()}
+	r.file.writer.Begin(0)
 }
 
 // AddRejects starts the file for a table's bad rows. It appears with the statement's other targets.
@@ -54,15 +66,14 @@ func (t *Targets) AddRejects(ctx context.Context, r *Rejects) error {
 	if r.file = t.rejects[path]; r.file != nil {
 		return nil
 	}
-	sink, _, err := t.Add(ctx, r.Spec, rejectsSchema)
+	added, err := t.Add(ctx, r.Spec, RejectsSchema, false)
 	if err != nil {
 		return err
 	}
 	if t.rejects == nil {
 		t.rejects = map[string]*rejectsFile{}
 	}
-	r.file = &rejectsFile{writer: sink.NewWriter()}
-	r.file.writer.Begin(0)
+	r.SendTo(added.Sink)
 	t.rejects[path] = r.file
 	return nil
 }

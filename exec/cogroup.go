@@ -30,6 +30,9 @@ type coGroup struct {
 	consumer func(*hold.Space, table.Sink) flow.Sink[*shuffle.Sorted]
 	titles   []string
 
+	// receives is set if its rows come from the tasks of a cluster, and not from its inputs.
+	receives bool
+
 	space   *hold.Space
 	shuffle *shuffle.Shuffle
 	reducer *reduce.Sink
@@ -37,9 +40,8 @@ type coGroup struct {
 
 func (q *Query) newCoGroup(plan *planner.CoGroup, inputs []operator) *coGroup {
 	c := &coGroup{query: q, program: reduce.NewProgram(plan), inputs: inputs}
-	var all []int
 	for rank, input := range plan.Inputs {
-		if all = append(all, rank); input.Presorted {
+		if input.Presorted {
 			c.merged = append(c.merged, rank)
 		} else {
 			c.shuffled = append(c.shuffled, rank)
@@ -48,10 +50,26 @@ func (q *Query) newCoGroup(plan *planner.CoGroup, inputs []operator) *coGroup {
 	// Merging costs a little for every row, so it is not worth it for a small part of them.
 	mergedBytes, _ := c.sizeOf(c.merged)
 	if shuffledBytes, _ := c.sizeOf(c.shuffled); mergedBytes >= 0 && mergedBytes < shuffledBytes/4 {
-		c.shuffled, c.merged = all, nil
+		c.shuffleAll()
 	}
 	q.stages += 1 + len(c.merged)/3
 	return c
+}
+
+func (c *coGroup) shuffleAll() {
+	c.shuffled, c.merged = slices.Sorted(slices.Values(append(c.shuffled, c.merged...))), nil
+}
+
+// takeRanges makes the co-group reduce one range of a cluster's shuffle.
+func (c *coGroup) takeRanges() {
+	c.shuffleAll()
+	c.receives, c.program.Layout.Sliced = true, true
+}
+
+func (c *coGroup) config() shuffle.Config {
+	config := c.query.shuffle
+	config.Top = c.program.Plan.Top
+	return config
 }
 
 func (c *coGroup) sizeOf(ranks []int) (total int64, canSample bool) {
@@ -72,8 +90,7 @@ func (c *coGroup) size() (int64, bool) {
 }
 
 func (c *coGroup) run(ctx context.Context, _ float64, sinks ...table.Sink) (err error) {
-	config := c.query.shuffle
-	config.Top = c.program.Plan.Top
+	config := c.config()
 	var sorted flow.Source[*shuffle.Sorted]
 	if len(c.shuffled) > 0 {
 		c.shuffle = shuffle.New(&c.program.Layout, config)
@@ -110,23 +127,40 @@ func (c *coGroup) run(ctx context.Context, _ float64, sinks ...table.Sink) (err 
 	return drive(c.reducer)
 }
 
-func (c *coGroup) sort(ctx context.Context) (flow.Source[*shuffle.Sorted], error) {
-	if bytes, canSample := c.sizeOf(c.shuffled); canSample && c.shuffle.SampleFraction(bytes) > 0 {
-		fraction := c.shuffle.SampleFraction(bytes)
-		for _, rank := range c.shuffled {
-			// A sample may hold rows that are none, and what is wrong with real ones is reported in its turn.
-			if err := c.feed(ctx, rank, fraction, c.shuffle.Sample(rank)); err != nil && !diag.IsAboutRows(err) {
-				return nil, err
-			}
-		}
-		c.shuffle.EndSample(fraction)
+func (c *coGroup) sort(ctx context.Context) (_ flow.Source[*shuffle.Sorted], err error) {
+	if c.receives {
+		err = c.query.task.Receive(func(block []byte) error { return c.shuffle.AddPacked(ctx, block) })
+	} else if err = c.sample(ctx); err == nil {
+		err = c.feedAll(ctx, 0, c.shuffle.Input)
 	}
-	for _, rank := range c.shuffled {
-		if err := c.feed(ctx, rank, 0, c.shuffle.Input(rank)); err != nil {
-			return nil, err
-		}
+	if err != nil {
+		return nil, err
 	}
 	return c.shuffle.Sorted(ctx)
+}
+
+func (c *coGroup) sample(ctx context.Context) error {
+	bytes, canSample := c.sizeOf(c.shuffled)
+	fraction := c.shuffle.SampleFraction(bytes)
+	if !canSample || fraction == 0 {
+		return nil
+	}
+	for _, rank := range c.shuffled {
+		// A sample may hold rows that are none, and what is wrong with real ones is reported in its turn.
+		if err := c.feed(ctx, rank, fraction, c.shuffle.Sample(rank)); err != nil && !diag.IsAboutRows(err) {
+			return err
+		}
+	}
+	c.shuffle.EndSample(fraction)
+	return nil
+}
+
+// feedAll runs each input that is shuffled.
+func (c *coGroup) feedAll(ctx context.Context, fraction float64, sinkOf func(rank int) table.Sink) (err error) {
+	for i := 0; i < len(c.shuffled) && err == nil; i++ {
+		err = c.feed(ctx, c.shuffled[i], fraction, sinkOf(c.shuffled[i]))
+	}
+	return err
 }
 
 // feed runs an input, and gives sink the columns that the shuffle takes.

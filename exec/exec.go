@@ -24,6 +24,8 @@ type Config struct {
 	Scratch func() (shuffle.Scratch, error)
 	// Analyze measures each operator.
 	Analyze bool
+	// Cluster cuts the query into stages, whose tasks other processes run.
+	Cluster bool
 	// Tune, if it is not nil, changes the sizes of a shuffle. Tests use it to cross every border with few rows.
 	Tune func(*shuffle.Config)
 }
@@ -50,6 +52,11 @@ type Query struct {
 	// stages is how many stages may hold working memory at once.
 	stages  int
 	shuffle shuffle.Config
+
+	// shared is set while the nodes that are lowered are shared among the tasks of a cluster.
+	shared bool
+	cut    []*Stage
+	task   *Task
 }
 
 // operator yields the rows of one node of a plan.
@@ -64,12 +71,16 @@ type operator interface {
 // Lower turns a plan into operators.
 func Lower(plan *planner.Plan, config Config) *Query {
 	const outputsPerStage = 4
-	q, most := &Query{config: config, plan: plan, maps: map[*planner.Map]*mapper{}}, 1
-	for _, scalar := range plan.Scalars {
-		q.scalars = append(q.scalars, q.lower(scalar.Node))
+	q, most := &Query{config: config, plan: plan, maps: map[*planner.Map]*mapper{}, shared: config.Cluster}, 1
+	for i, scalar := range plan.Scalars {
+		if q.scalars = append(q.scalars, q.lower(scalar.Node)); q.shared {
+			q.endStage(q.scalars[i], scalar)
+		}
 		most, q.stages = max(most, q.stages), 0
 	}
-	q.root = q.lower(plan.Root)
+	if q.root = q.lower(plan.Root); q.shared {
+		q.endStage(q.root, nil)
+	}
 	q.stages = max(most, q.stages+len(plan.AllOutputs())/outputsPerStage)
 	return q
 }
@@ -87,12 +98,17 @@ func (q *Query) lower(node planner.Node) operator {
 				q.stages = before
 			}
 		}
-		q.stages = most
+		if q.stages = most; q.shared && len(inputs) == 1 {
+			inputs[0] = q.gatherFor(node, inputs[0])
+		}
 		lowered = q.newOperator(node, inputs)
 		// A shuffle takes all its input before it yields any, so a chain of them runs two at a time.
 		if sort, ok := lowered.(*coGroup); ok && len(inputs) == 1 && sort.merged == nil && most >= before+2 {
 			q.stages = most
 		}
+	}
+	if q.shared {
+		return q.gated(lowered, inputs)
 	}
 	if q.config.Analyze {
 		return &measured{operator: lowered, inputs: inputs}
@@ -143,7 +159,19 @@ func (q *Query) newOperator(node planner.Node, inputs []operator) (lowered opera
 func (q *Query) CanRepeat() bool { return !q.ranUserCode.Load() }
 
 // Run writes the rows of each of the plan's outputs. It first waits until the budget has room.
-func (q *Query) Run(ctx context.Context, outputs []Output) (err error) {
+func (q *Query) Run(ctx context.Context, outputs []Output) error {
+	return q.run(ctx, outputs, func(ctx context.Context, sinks []table.Sink) error {
+		for i, scalar := range q.plan.Scalars {
+			if err := q.scalars[i].run(ctx, 0, ValueOf(scalar)); err != nil {
+				return err
+			}
+		}
+		return q.root.run(ctx, 0, sinks...)
+	})
+}
+
+// run reserves memory, and calls produce with the sinks of the outputs that have no name.
+func (q *Query) run(ctx context.Context, outputs []Output, produce producer) (err error) {
 	stages := int64(q.stages)
 	for _, output := range outputs {
 		if output.SortBy != nil {
@@ -170,12 +198,7 @@ func (q *Query) Run(ctx context.Context, outputs []Output) (err error) {
 	if q.config.Tune != nil {
 		q.config.Tune(&q.shuffle)
 	}
-	for i, scalar := range q.plan.Scalars {
-		if err := fill(ctx, scalar, q.scalars[i]); err != nil {
-			return err
-		}
-	}
-	return q.runInto(ctx, outputs, nil)
+	return q.runInto(ctx, outputs, nil, produce)
 }
 
 // Explain returns the operators as a tree, with what was measured if the query has run.

@@ -22,8 +22,11 @@ const mostLookupBytes = 128 * mem.MiB
 
 // lowerJoin returns a join's operator, and the operators of its inputs.
 func (q *Query) lowerJoin(plan *planner.Join) (operator, []operator) {
-	if plan.Kind != dsl.Full && planner.InputBytes(plan.Right) <= min(mostLookupBytes, q.config.Budget.Limit()/16) {
-		inputs := []operator{q.lower(plan.Left), q.lower(plan.Right)}
+	shared := q.shared
+	if plan.Kind != dsl.Full && planner.InputBytes(plan.Right) <= min(mostLookupBytes, q.config.Budget.Limit()/16) && (!shared || canRepeatEverywhere(plan.Right)) {
+		inputs := []operator{q.lower(plan.Left)}
+		q.shared = false // each task has all of the right side
+		inputs, q.shared = append(inputs, q.lower(plan.Right)), shared
 		l := &lookup{over: over{plan, inputs}, query: q, join: plan}
 		l.merge = q.newMergeJoin([]*planner.Join{plan}, []operator{heldRows{l}, inputs[0]})
 		return l, inputs
@@ -60,9 +63,9 @@ func (q *Query) newMergeJoin(joins []*planner.Join, inputs []operator) *coGroup 
 
 func (q *Query) newWindow(plan *planner.Window, inputs []operator) *coGroup {
 	sink := window.New(plan)
-	c := q.newCoGroup(sink.Program.Plan, inputs)
+	c := q.newCoGroup(sink.Stream(), inputs)
 	c.titles, c.consumer = []string{planner.Title(plan)}, func(space *hold.Space, output table.Sink) flow.Sink[*shuffle.Sorted] {
-		sink.Space, sink.Output = space, output
+		sink.Program, sink.Space, sink.Output = c.program, space, output
 		return sink
 	}
 	return c

@@ -168,11 +168,11 @@ func (w *limitWriter) Write(ctx context.Context, batch *tuple.Batch) error {
 	return w.enough
 }
 
-// fill runs a scalar subquery.
-func fill(ctx context.Context, scalar *planner.Scalar, input operator) error {
+// ValueOf returns the sink that sets a subquery's value from its rows.
+func ValueOf(scalar *planner.Scalar) table.Sink {
 	var mu sync.Mutex
 	rows := 0
-	return input.run(ctx, 0, flow.Each[*tuple.Batch](func(_ context.Context, batch *tuple.Batch) error {
+	return flow.Each[*tuple.Batch](func(_ context.Context, batch *tuple.Batch) error {
 		mu.Lock()
 		defer mu.Unlock()
 		if rows += batch.Len; rows > 1 {
@@ -182,5 +182,5 @@ func fill(ctx context.Context, scalar *planner.Scalar, input operator) error {
 		scalar.Cell.Value = new(vector.Vector)
 		scalar.Cell.Value.Save(batch.Columns[0], 0)
 		return nil
-	}))
+	})
 }

@@ -15,12 +15,17 @@ import (
 )
 
 type scan struct {
-	query *Query
-	plan  *planner.Scan
+	query   *Query
+	plan    *planner.Scan
+	divided bool // a task reads only its own parts
 }
 
 func (s *scan) run(ctx context.Context, fraction float64, sinks ...table.Sink) error {
-	source, err := s.plan.Table.Scan(ctx, table.Request{Fields: table.Schema(s.plan.Fields), Fraction: fraction, Star: s.plan.Star, Bounds: s.plan.Bounds})
+	request := table.Request{Fields: table.Schema(s.plan.Fields), Fraction: fraction, Star: s.plan.Star, Bounds: s.plan.Bounds}
+	if s.divided { // a task's sample is its first rows
+		request.Parts, request.Fraction = s.query.task.Parts, 0
+	}
+	source, err := s.plan.Table.Scan(ctx, request)
 	if err != nil {
 		return err
 	}

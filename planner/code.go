@@ -22,6 +22,9 @@ type Code struct {
 	Targets []*table.Spec
 }
 
+// RunsSideBySide reports whether a reducer's groups may go to several of its kind. It makes one to see.
+func (c *Code) RunsSideBySide() bool { return c.Parallel && !c.NewReducer().HasHooks() }
+
 // Map runs a mapper. Its rows leave through ports.
 type Map struct {
 	Input Node

@@ -81,6 +81,29 @@ func (b *Batch) View(src *Batch, from, to int) *Batch {
 	return b
 }
 
+// Pack appends the rows, column after column, as items.
+func (b *Batch) Pack(dst []byte) []byte {
+	for _, column := range b.Columns {
+		for row := range b.Len {
+			dst = vector.Pack(dst, column, row)
+		}
+	}
+	return dst
+}
+
+// Unpack makes b so many packed rows, and returns what follows them. Its vectors must have their
+// classes, and its strings point into packed.
+func (b *Batch) Unpack(packed string, rows int) (rest string) {
+	b.Len = rows
+	for _, column := range b.Columns {
+		column.Reset(column.Class(), rows)
+		for row := range rows {
+			packed = vector.Unpack(column, row, packed)
+		}
+	}
+	return packed
+}
+
 // Take makes b the listed rows of src. The vectors of b must be its own.
 func (b *Batch) Take(src *Batch, rows []int32) {
 	b.widen(src)

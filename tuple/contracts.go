@@ -24,6 +24,9 @@ type Reducer struct {
 	Cleanup func(out *Writer) error
 }
 
+// HasHooks reports whether the reducer is told of wider groups.
+func (r Reducer) HasHooks() bool { return r.Open != nil || r.Close != nil }
+
 // Function is a scalar function that is written in Go. It gives NULL if any argument is.
 //
 // It is called by several goroutines at once, and perhaps more than once for a row.

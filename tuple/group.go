@@ -214,7 +214,7 @@ func (s *Stream) Reduce(reducer *Reducer, out *Writers, next func() (*Chunk, boo
 
 // moveWiderGroups closes the wider groups that the current one is not in, and opens those that it is.
 func (s *Stream) moveWiderGroups(reducer *Reducer, out *Writers) error {
-	if reducer.Open == nil && reducer.Close == nil {
+	if !reducer.HasHooks() {
 		return nil
 	}
 	shared := 0

@@ -11,6 +11,7 @@ import (
 	"github.com/pql/pql/internal/flow"
 	"github.com/pql/pql/internal/option"
 	"github.com/pql/pql/internal/table"
+	"github.com/pql/pql/internal/wire"
 	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/diag"
 )
@@ -51,6 +52,18 @@ func (t *textTable) describe(ctx context.Context) (err error) {
 	if t.style == Lines && len(t.Declared) > 1 {
 		return diag.New(diag.ErrQuery, "the format lines has one field, not %d", len(t.Declared))
 	}
+	if t.FrozenTypes != nil {
+		err = t.thaw()
+	} else {
+		err = t.infer(ctx)
+	}
+	for _, reading := range t.readings {
+		t.Columns = append(t.Columns, reading.Column)
+	}
+	return err
+}
+
+func (t *textTable) infer(ctx context.Context) (err error) {
 	s := &survey{scan: &scan{textTable: t, lenient: true}}
 	if t.sampled, err = t.Survey(ctx, s.parsers, s.observe); err != nil {
 		return err
@@ -62,12 +75,24 @@ func (t *textTable) describe(ctx context.Context) (err error) {
 	return nil
 }
 
-func (t *textTable) Info() table.Info {
-	columns := make([]table.Column, len(t.readings))
-	for i, reading := range t.readings {
-		columns[i] = reading.Column
-	}
-	return t.Files.Info(columns)
+type frozenTypes struct {
+	Fields   tuple.Schema
+	Readings []infer.Reading
+	Sampled  bool
+}
+
+func (t *textTable) FreezeTypes() ([]byte, error) {
+	return wire.Encode(frozenTypes{t.fields, t.readings, t.sampled})
+}
+
+func (t *textTable) thaw() error {
+	frozen, err := wire.Decode[frozenTypes](t.FrozenTypes)
+	t.fields, t.readings, t.sampled = frozen.Fields, frozen.Readings, frozen.Sampled
+	return err
+}
+
+func (t *textTable) SurveyPart(ctx context.Context, part table.Part, startsAtRow bool) (table.Part, int64, error) {
+	return t.MeasurePart(ctx, (&scan{textTable: t}).newParser(), part, startsAtRow)
 }
 
 // scan is one reading of a table.
@@ -89,7 +114,7 @@ func (t *textTable) Scan(_ context.Context, request table.Request) (table.Source
 		w.Type = field.Type
 		s.columns = append(s.columns, w)
 	}
-	source := t.Source(s.newParser, request.Fraction)
+	source := t.Source(s.newParser, request)
 	if request.Fraction > 0 {
 		return source, nil
 	}

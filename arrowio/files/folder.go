@@ -1,124 +1,85 @@
 package files
 
 import (
-	"context"
 	"errors"
-	"io/fs"
-	"os"
-	"path"
-	"path/filepath"
 )
 
-// FolderSystem is a system that can replace a folder.
+// FolderSystem is a system that can replace a folder. The folder's files are written apart, perhaps by
+// other processes and more than once, and only those that its draft adopts end up in it.
 type FolderSystem interface {
 	System
-	// DraftFolder starts a folder that is to replace the named one, and returns where its files go meanwhile.
-	// The draft itself takes no bytes.
-	DraftFolder(name string) (draft Draft, inside string, err error)
-	// MakeFolders makes a folder inside a draft, with its parents.
-	MakeFolders(name string) error
+	// DraftFolder starts a folder that is to replace the named one.
+	DraftFolder(name string) (FolderDraft, error)
+	// DraftPart starts a file for a path within the draft that has the given ticket.
+	DraftPart(folderTicket, within string) (PartDraft, error)
 }
 
-// Folder is a folder that is being written. It is committed as any output is.
+// FolderDraft is the draft of a folder. It takes no bytes itself.
+type FolderDraft interface {
+	Draft
+	// Ticket stands for the draft in any process.
+	Ticket() string
+	Adopt(within, partTicket string) error
+}
+
+// PartDraft is the draft of a file for a folder. Publish only leaves it to be adopted.
+type PartDraft interface {
+	Draft
+	// Ticket stands for the file in any process, once it is published.
+	Ticket() string
+}
+
+// IncompleteName is the file that marks a folder while it holds both old and new files.
+const IncompleteName = "_pql.incomplete"
+
+// Folder is a folder that is being written, by this process or another.
 type Folder struct {
-	*Output
-	system FolderSystem
-	inside string
+	System System
+	Name   string
+	Ticket string
+	// Adopt takes each file that is committed.
+	Adopt func(within, partTicket string) error
 }
 
-// CreateFolder starts a folder.
-func CreateFolder(system System, name string) (*Folder, error) {
+// CreateFolder starts a folder, and returns it with the output that commits it.
+func CreateFolder(system System, name string) (*Folder, *Output, error) {
 	folders, ok := system.(FolderSystem)
 	if !ok {
-		return nil, Error(errors.ErrUnsupported, "write the folder", name)
+		return nil, nil, Error(errors.ErrUnsupported, "write the folder", name)
 	}
-	draft, inside, err := folders.DraftFolder(name)
-	return &Folder{&Output{Name: name, draft: draft}, folders, inside}, Error(err, "write", name)
+	draft, err := folders.DraftFolder(name)
+	if err != nil {
+		return nil, nil, Error(err, "write", name)
+	}
+	adopt := func(within, partTicket string) error {
+		return Error(draft.Adopt(within, partTicket), "write", join(name, within))
+	}
+	return &Folder{system, name, draft.Ticket(), adopt}, &Output{Name: name, draft: draft}, nil
 }
 
 // Create starts a file at a path within the folder. It is to be committed before the folder is.
-func (f *Folder) Create(ctx context.Context, within string) (*Output, error) {
-	name := join(f.inside, within)
-	err := f.system.MakeFolders(join(f.inside, path.Dir(within)))
-	if _, statErr := f.system.Stat(name); err == nil && statErr == nil {
-		err = errors.New("two partitions have names that this file system does not tell apart")
+func (f *Folder) Create(within string) (*Output, error) {
+	name := join(f.Name, within)
+	folders, ok := f.System.(FolderSystem)
+	if !ok {
+		return nil, Error(errors.ErrUnsupported, "write", name)
 	}
+	draft, err := folders.DraftPart(f.Ticket, within)
 	if err != nil {
-		return nil, Error(err, "write", join(f.Name, within))
+		return nil, Error(err, "write", name)
 	}
-	out, err := Create(ctx, f.system, name)
-	out.Name = join(f.Name, within)
-	return out, err
+	return &Output{Name: name, draft: adopted{draft, f, within}}, nil
 }
 
-// MakeFolders makes a folder with its parents.
-func (Local) MakeFolders(name string) error { return os.MkdirAll(name, 0o777) }
-
-// DraftFolder starts a hidden folder beside the named one.
-func (Local) DraftFolder(name string) (Draft, string, error) {
-	d := &folderDraft{target: followLinks(filepath.Clean(name))}
-	d.name = hiddenName(filepath.Dir(d.target))
-	old, err := os.Stat(d.target)
-	if d.replaces = err == nil; !d.replaces {
-		return d, d.name, os.Mkdir(d.name, 0o777)
-	}
-	if err := os.Mkdir(d.name, 0o700); err != nil {
-		return nil, "", err
-	}
-	d.mode = old.Mode()
-	return d, d.name, nil
+type adopted struct {
+	PartDraft
+	folder *Folder
+	within string
 }
 
-type folderDraft struct {
-	name, target string
-	replaces     bool
-	mode         fs.FileMode
-}
-
-func (*folderDraft) Write([]byte) (int, error) { return 0, errors.ErrUnsupported }
-
-func (d *folderDraft) Seal() error {
-	err := filepath.WalkDir(d.name, func(name string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() {
-			syncFolder(name)
-		}
-		return err
-	})
-	if err != nil || !d.replaces {
+func (a adopted) Publish(bool) error {
+	if err := a.PartDraft.Publish(false); err != nil {
 		return err
 	}
-	return os.Chmod(d.name, d.mode)
+	return a.folder.Adopt(a.within, a.Ticket())
 }
-
-// Publish leaves the old folder, if any, under the draft's name.
-func (d *folderDraft) Publish(bool) error {
-	defer syncFolder(filepath.Dir(d.target))
-	if !d.replaces {
-		return os.Rename(d.name, d.target)
-	}
-	if exchange(d.name, d.target) == nil {
-		return nil
-	}
-	aside := hiddenName(filepath.Dir(d.target))
-	if err := os.Rename(d.target, aside); err != nil {
-		return err
-	}
-	if err := os.Rename(d.name, d.target); err != nil {
-		return errors.Join(err, os.Rename(aside, d.target))
-	}
-	d.name = aside
-	return nil
-}
-
-func (d *folderDraft) Undo() error {
-	if !d.replaces {
-		return os.Rename(d.target, d.name)
-	}
-	err := d.Publish(false)
-	if err != nil {
-		d.name = "" // it is still the user's
-	}
-	return err
-}
-
-func (d *folderDraft) Release() error { return os.RemoveAll(d.name) }

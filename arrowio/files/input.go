@@ -43,6 +43,9 @@ func Open(ctx context.Context, system System, entry Entry, stdin io.Reader) (*In
 	}
 	in := &Input{Name: entry.Name, stream: file, closers: []io.Closer{file}}
 	info, err := file.Stat()
+	if listed, ok := entry.Info.(listedInfo); ok && err == nil && !listed.matches(info) {
+		err = errors.New("it has changed since the query began, or is another file on this machine")
+	}
 	if err != nil {
 		return nil, errors.Join(Error(err, "read", entry.Name), file.Close())
 	}

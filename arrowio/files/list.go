@@ -86,11 +86,18 @@ func (l *lister) each(folder string, wanted func(string) bool, visit func(name s
 		return Error(err, "list", cleaned(folder))
 	}
 	for _, child := range children {
+		if child.Name() == IncompleteName {
+			return diag.New(diag.ErrIO, "cannot read %s: it is being replaced, or that was cut short, so it may hold both old and new files", cleaned(folder)).
+				WithHint("wait for the query that writes it, or run that again")
+		}
 		if !wanted(child.Name()) {
 			continue
 		}
 		name := join(folder, child.Name())
-		info, err := l.system.Stat(name)
+		info, err := child.Info()
+		if child.Type()&fs.ModeSymlink != 0 {
+			info, err = l.system.Stat(name)
+		}
 		if err == nil {
 			err = cmp.Or(l.ctx.Err(), visit(name, info))
 		}

@@ -195,10 +195,7 @@ func (f inPlace) Release() error {
 }
 
 // Canonical returns a name that is the same for all paths that lead to one file, which need not exist.
-func Canonical(system System, name string) string {
-	if _, local := system.(Local); !local || name == Standard {
-		return name
-	}
+func (Local) Canonical(name string) string {
 	if absolute, err := filepath.Abs(followLinks(name)); err == nil {
 		return absolute
 	}

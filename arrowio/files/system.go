@@ -4,8 +4,11 @@ package files
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
+	"strings"
+	"syscall"
 
 	"github.com/pql/pql/tuple/diag"
 )
@@ -44,6 +47,23 @@ type Scratch interface {
 	io.Closer
 }
 
+// Canonical calls the method of [Local] by that name, if the system has it.
+func Canonical(system System, name string) string {
+	if linked, ok := system.(interface{ Canonical(string) string }); ok && name != Standard {
+		return linked.Canonical(name)
+	}
+	return name
+}
+
+// WithContext returns the system for one statement. A system whose calls may take long has a method by
+// this name, and gives them up when ctx ends.
+func WithContext(ctx context.Context, system System) System {
+	if slow, ok := system.(interface{ WithContext(context.Context) System }); ok {
+		return slow.WithContext(ctx)
+	}
+	return system
+}
+
 // Standard is the path of standard input and output.
 const Standard = "-"
 
@@ -52,6 +72,9 @@ func Error(err error, verb, name string) error {
 	var inPath *fs.PathError
 	if errors.As(err, &inPath) {
 		err = inPath.Err
+	}
+	if errors.Is(err, syscall.ENOENT) && strings.Contains(name, "://") {
+		err = fmt.Errorf("%w; the only URLs are s3://, for which a Go program sets Options.FS to that of package arrowio/s3", err)
 	}
 	return diag.IO(err, "cannot %s %s", verb, name)
 }

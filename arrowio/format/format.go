@@ -2,8 +2,11 @@
 package format
 
 import (
+	"cmp"
 	"context"
 	"io"
+	"math"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -34,6 +37,8 @@ type Env struct {
 	Custom map[string]Custom
 	// InferWhole asks for types to be inferred from whole files, not their first rows.
 	InferWhole bool
+	// Shared is set if several machines read the files.
+	Shared bool
 	// Started is when the statement began.
 	Started time.Time
 	// GroupColumns are the result's keys, if it is the stream of a co-group.
@@ -49,8 +54,44 @@ type Inputs struct {
 	Declared tuple.Schema
 	// Rejects, if it is not nil, takes the bad rows of a scan, which then goes on without them.
 	Rejects func(ctx context.Context, rows []Reject) error
-	// Open opens one file, with any compression undone.
-	Open func(ctx context.Context, index int) (*files.Input, error)
+	// Compression is that of all the files, or "" for the one in each file's name.
+	Compression files.Compression
+	// FrozenTypes, if it is not nil, is from [TextTable.FreezeTypes], and takes the place of inference.
+	FrozenTypes []byte
+
+	streams sync.Map // those that have been opened
+}
+
+// CompressionOf returns the compression of one file.
+func (in *Inputs) CompressionOf(index int) files.Compression {
+	_, named := files.SplitName(in.Entries[index].Name)
+	return cmp.Or(in.Compression, named)
+}
+
+// Open opens one file, with any compression undone.
+func (in *Inputs) Open(ctx context.Context, index int) (*files.Input, error) {
+	entry := in.Entries[index]
+	if !entry.IsRegular() {
+		if _, again := in.streams.LoadOrStore(index, true); again {
+			return nil, ReadOnce(entry.Label())
+		}
+	}
+	file, err := files.Open(ctx, in.System, entry, in.Stdin)
+	if err != nil {
+		return nil, err
+	}
+	file.Counter = in.BytesRead
+	file.Decompress(in.CompressionOf(index))
+	return file, nil
+}
+
+// Parts returns those that a request asks for, or else every file, whole.
+func (in *Inputs) Parts(request table.Request) []table.Part {
+	parts := request.Parts
+	for i := 0; request.Parts == nil && i < len(in.Entries); i++ {
+		parts = append(parts, table.Part{File: i, To: math.MaxInt64})
+	}
+	return parts
 }
 
 // Reject is a bad row.
@@ -102,6 +143,13 @@ func (in *Inputs) Describe(columns []table.Column) table.Info {
 type Table interface {
 	table.Table
 	io.Closer
+}
+
+// TextTable is a table whose types come from inference.
+type TextTable interface {
+	Table
+	table.Surveyor
+	FreezeTypes() ([]byte, error)
 }
 
 // Target takes a query's rows and writes them in order.

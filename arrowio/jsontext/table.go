@@ -42,22 +42,21 @@ func (t *jsonTable) findShape(ctx context.Context, f *file) error {
 	for {
 		text := vector.Borrow(f.Head)
 		start := skipSpace(text, f.Start)
-		switch end := len(text) + 1; {
+		end := len(text) + 1
+		if start < len(text) {
+			end = endOfNested(text, start)
+		}
+		switch {
 		case start < len(text) && text[start] == '[':
 			f.Layout, f.Start, f.Line = asArray, start+1, f.Line+pieces.CountBreaks(text[:start])
 			return nil
-		case start < len(text):
-			end = endOfNested(text, start)
-			fallthrough
-		default:
-			if end <= len(text) || f.Ended {
-				// A first line that is cut short is not taken for the start of a longer row.
-				s := scanner{text: text[start:min(end, len(text))]}
-				if s.value(); s.fault == "" && strings.Contains(s.text, "\n") {
-					f.Layout = asSequence
-				}
-				return nil
+		case end <= len(text) || f.Ended:
+			// A first line that is cut short is not taken for the start of a longer row.
+			s := scanner{text: text[start:min(end, len(text))]}
+			if s.value(); s.fault == "" && strings.Contains(s.text, "\n") {
+				f.Layout = asSequence
 			}
+			return nil
 		}
 		if err := t.PeekMore(ctx, f); err != nil {
 			return err
@@ -66,6 +65,18 @@ func (t *jsonTable) findShape(ctx context.Context, f *file) error {
 }
 
 func (t *jsonTable) describe(ctx context.Context) (err error) {
+	if t.FrozenTypes != nil {
+		err = t.thaw()
+	} else {
+		err = t.survey(ctx)
+	}
+	for _, r := range t.readings {
+		t.Columns = append(t.Columns, r.Column)
+	}
+	return err
+}
+
+func (t *jsonTable) survey(ctx context.Context) (err error) {
 	root := &seen{given: t.given, members: map[string]*seen{}}
 	var mu sync.Mutex
 	rows := &scan{jsonTable: t, columns: []*reading{{Reading: infer.Text()}}, whole: true, lenient: true}
@@ -140,12 +151,8 @@ func (t *jsonTable) declare(root *seen, evidence *infer.Evidence) error {
 	return nil
 }
 
-func (t *jsonTable) Info() table.Info {
-	columns := make([]table.Column, len(t.readings))
-	for i, r := range t.readings {
-		columns[i] = r.Column
-	}
-	return t.Files.Info(columns)
+func (t *jsonTable) SurveyPart(ctx context.Context, part table.Part, startsAtRow bool) (table.Part, int64, error) {
+	return t.MeasurePart(ctx, (&scan{jsonTable: t}).newParser(), part, startsAtRow)
 }
 
 // scan is one reading of a table.
@@ -189,5 +196,5 @@ func (t *jsonTable) Scan(_ context.Context, request table.Request) (table.Source
 			s.keys[key], s.columns[i] = i, &column
 		}
 	}
-	return t.Source(s.newParser, request.Fraction), nil
+	return t.Source(s.newParser, request), nil
 }

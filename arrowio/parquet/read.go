@@ -96,8 +96,8 @@ func (t *parquetTable) Close() error {
 
 func (t *parquetTable) Scan(_ context.Context, request table.Request) (table.Source, error) {
 	s := &source{Inputs: t.Inputs, matcher: records.Matcher{Inputs: t.Inputs, All: t.fields, Wanted: request.Fields}, bounds: request.Bounds, users: map[*file]int{}}
-	if s.opened, t.first = t.first, nil; s.opened != nil {
-		s.users[s.opened] = 1
+	if s.parts = t.Parts(request); t.first != nil && s.parts[0].File == 0 {
+		s.opened, t.first, s.users[t.first] = t.first, nil, 1
 	}
 	return s, nil
 }
@@ -109,7 +109,9 @@ type source struct {
 	bounds  []table.Bound
 
 	opened, current *file
-	index, group    int
+	parts           []table.Part // those still to come
+	part            table.Part
+	group           int
 	row             int64 // in the file
 	position        uint64
 
@@ -139,16 +141,25 @@ func (s *source) Close() (err error) {
 
 func (s *source) nextFile(ctx context.Context) (err error) {
 	if s.current, s.opened = s.opened, nil; s.current == nil {
-		if s.current, err = openFile(ctx, s.Inputs, s.index); err != nil {
+		if s.current, err = openFile(ctx, s.Inputs, s.parts[0].File); err != nil {
 			return err
 		}
 		err = s.use(s.current, 1)
 	}
-	s.index, s.group, s.row = s.index+1, 0, 0
+	s.part, s.parts, s.group, s.row = s.parts[0], s.parts[1:], 0, 0
 	if err == nil {
 		s.current.match, err = s.matcher.Match(s.current.input.Name, schemaOf(s.current.columns))
 	}
 	return err
+}
+
+// inPart reports whether the next row group belongs to the part. Groups count as evenly spread over the file.
+func (s *source) inPart() bool {
+	var at int64
+	if entry := s.Entries[s.part.File]; entry.IsRegular() {
+		at = entry.Info.Size() / int64(len(s.current.RowGroups())) * int64(s.group)
+	}
+	return at >= s.part.From && at < s.part.To
 }
 
 // excludes reports whether a row group's statistics show that none of its rows is within a bound.
@@ -192,7 +203,7 @@ type reader struct {
 func (r *reader) Claim(ctx context.Context, _ int) (claimed bool, err error) {
 	for s := r.source; !claimed && err == nil; err = cmp.Or(err, ctx.Err()) {
 		switch f := s.current; {
-		case f == nil && s.index == len(s.Entries):
+		case f == nil && len(s.parts) == 0:
 			return false, nil
 		case f == nil:
 			err = s.nextFile(ctx)
@@ -200,7 +211,7 @@ func (r *reader) Claim(ctx context.Context, _ int) (claimed bool, err error) {
 			err, s.current = s.use(f, -1), nil
 		default:
 			r.file, r.group, r.row, r.position = f, f.RowGroups()[s.group], s.row, s.position
-			if claimed = !slices.ContainsFunc(s.bounds, func(bound table.Bound) bool { return f.excludes(s.group, bound) }); claimed {
+			if claimed = s.inPart() && !slices.ContainsFunc(s.bounds, func(bound table.Bound) bool { return f.excludes(s.group, bound) }); claimed {
 				err = s.use(f, 1)
 			}
 			s.group, s.row, s.position = s.group+1, s.row+r.group.NumRows(), s.position+uint64(r.group.NumRows())

@@ -22,6 +22,8 @@ const headBytes = 64 << 10
 // Files is the text files of one table. L is what their format learns from the start of each.
 type Files[L any] struct {
 	*format.Inputs
+	// Columns is set by the format, once it knows them.
+	Columns    []table.Column
 	encoding   files.Encoding
 	readHeader func(context.Context, *File[L]) error
 	seekable   bool
@@ -53,9 +55,9 @@ func (*Files[L]) Described(t format.Table, err error) (format.Table, error) {
 	return t, nil
 }
 
-// Info describes a table of these files with the given columns.
-func (f *Files[L]) Info(columns []table.Column) table.Info {
-	info := f.Describe(columns)
+// Info describes the table.
+func (f *Files[L]) Info() table.Info {
+	info := f.Describe(f.Columns)
 	info.CanSample = f.seekable
 	return info
 }
@@ -126,9 +128,7 @@ func (f *Files[L]) Survey(ctx context.Context, parsers func(*File[L]) (func() Pa
 		forFile, err := parsers(file)
 		if err == nil && forFile != nil {
 			newParser = forFile
-			parser := newParser()
-			parser.Split(file, file.Head[file.Start:], file.Ended)
-			err = parser.Parse(Rows{file.Line, uint64(seen), skipBadRow}, func(batch *tuple.Batch) error {
+			err = f.parseHead(ctx, file, newParser(), uint64(seen), func(batch *tuple.Batch) error {
 				rows += batch.Len
 				return take(batch)
 			})
@@ -146,21 +146,40 @@ func (f *Files[L]) Survey(ctx context.Context, parsers func(*File[L]) (func() Pa
 	if f.rowBytes = seen / max(rows, 1); !sampled || !f.InferWhole || !f.Rereadable() || newParser == nil {
 		return sampled, nil
 	}
-	all := &source[L]{Files: f, newParser: newParser, reject: skipBadRow}
+	all := &source[L]{Files: f, parts: f.Parts(table.Request{}), newParser: newParser, reject: skipBadRow}
 	return false, flow.Run(ctx, f.Workers, all, flow.Each[*tuple.Batch](func(_ context.Context, batch *tuple.Batch) error { return take(batch) }))
+}
+
+// parseHead emits the good rows in a file's head, which it first extends until that holds a row.
+func (f *Files[L]) parseHead(ctx context.Context, file *File[L], parser Parser[L], position uint64, emit func(*tuple.Batch) error) error {
+	found := false
+	rows := Rows{file.Line, position, func(*diag.Error, string) error { found = true; return nil }}
+	for {
+		parser.Split(file, file.Head[file.Start:], file.Ended)
+		err := parser.Parse(rows, func(batch *tuple.Batch) error {
+			found = found || batch.Len > 0
+			return emit(batch)
+		})
+		if err != nil || found || file.Ended || len(file.Head)-file.Start > f.MaxRow { // the scan reports a row that is too large
+			return err
+		}
+		if err := f.PeekMore(ctx, file); err != nil {
+			return err
+		}
+	}
 }
 
 // Check returns the first fault in the rows.
 func (f *Files[L]) Check(ctx context.Context, newParser func() Parser[L]) error {
-	return flow.Run(ctx, f.Workers, f.Source(newParser, 0), flow.Discard[*tuple.Batch]())
+	return flow.Run(ctx, f.Workers, f.Source(newParser, table.Request{}), flow.Discard[*tuple.Batch]())
 }
 
-// Source returns the rows of all the files, or about a fraction of them if that is not zero.
-func (f *Files[L]) Source(newParser func() Parser[L], fraction float64) table.Source {
-	if fraction > 0 {
-		return f.sample(newParser, fraction)
+// Source returns the rows that a request asks for.
+func (f *Files[L]) Source(newParser func() Parser[L], request table.Request) table.Source {
+	if request.Fraction > 0 {
+		return f.sample(newParser, request.Fraction)
 	}
-	s := &source[L]{Files: f, newParser: newParser, reject: func(cause *diag.Error, _ string) error { return cause }}
+	s := &source[L]{Files: f, parts: f.Parts(request), newParser: newParser, reject: func(cause *diag.Error, _ string) error { return cause }}
 	if f.Rejects != nil {
 		s.rejects = flow.NewQueue(f.PieceBytes, f.Rejects)
 	}

@@ -21,6 +21,7 @@ import (
 	"github.com/pql/pql/arrowio/format"
 	"github.com/pql/pql/internal/flow"
 	"github.com/pql/pql/internal/mem"
+	"github.com/pql/pql/internal/table"
 	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/diag"
 	"github.com/pql/pql/tuple/vector"
@@ -98,10 +99,10 @@ type source[L any] struct {
 	opened    openFiles[L]
 	relay     flow.Relay[handover]
 
-	nextFile int
-	current  *File[L]
-	offset   int64  // in the current file
-	position uint64 // bytes claimed from all files
+	parts       []table.Part // those still to come
+	current     *File[L]
+	offset, end int64  // in the current file
+	position    uint64 // bytes claimed from all files
 }
 
 // handover is what a piece tells the next.
@@ -121,47 +122,99 @@ type reader[L any] struct {
 	joined     []byte
 	rejected   []format.Reject
 
-	piece        int
-	file         *File[L]
-	text         []byte
-	offset       int64 // from which text is still to be read, or -1
-	position     uint64
-	first, final bool
+	piece    int
+	file     *File[L] // nil if it is small, and still to be opened
+	part     table.Part
+	text     []byte
+	offset   int64 // from which text is still to be read, or -1
+	position uint64
+	// The piece may be the first and the last of its part. That may end before the file does.
+	first, last, final bool
 }
 
 func (r *reader[L]) Claim(ctx context.Context, piece int) (claimed bool, err error) {
 	s := r.source
-	r.piece, r.position, r.first, r.offset = piece, s.position, s.current == nil, -1
-	switch {
-	case r.first && s.nextFile == len(s.Entries):
-		return false, nil
-	case r.first:
-		if s.current, err = s.open(ctx, s.nextFile); err != nil {
+	r.piece, r.position, r.first, r.offset, r.text = piece, s.position, s.current == nil, -1, nil
+	if r.first {
+		if len(s.parts) == 0 {
+			return false, nil
+		}
+		r.part, s.parts = s.parts[0], s.parts[1:]
+		if size := s.smallSize(r.part); size >= 0 {
+			r.file, s.position = nil, s.position+uint64(size)
+			return true, nil
+		}
+		if s.current, err = s.open(ctx, r.part.File); err != nil {
 			return false, err
 		}
 		s.opened.add(s.current)
-		s.nextFile, s.offset = s.nextFile+1, int64(len(s.current.Head))
-		r.text, r.final = s.current.Head[s.current.Start:], s.current.Ended
-	case s.current.At != nil:
-		r.buffer = vector.Resized(r.buffer, int(min(int64(s.PieceBytes), s.current.Size-s.offset)))
-		r.text, r.offset = r.buffer, s.offset
-		s.offset += int64(len(r.text))
-		r.final = s.offset == s.current.Size
-	default:
-		r.buffer = vector.Resized(r.buffer, s.PieceBytes)
-		n, err := s.current.ReadNext(ctx, r.buffer)
-		if err != nil {
-			return false, err
-		}
-		r.text, r.final = r.buffer[:n], n < len(r.buffer)
+		s.offset, s.end = r.part.From, min(r.part.To, s.current.Size)
 	}
-	s.position += uint64(len(r.text))
-	if r.file = s.current; r.final {
+	if r.file = s.current; r.file.At != nil {
+		r.claimBytes()
+	} else if err := r.claimFromStream(ctx); err != nil {
+		return false, err
+	}
+	if s.position += uint64(len(r.text)); r.last {
 		s.current = nil // the last piece takes over the source's own use of the file
 	} else {
 		r.file.users.Add(1)
 	}
 	return true, nil
+}
+
+// smallSize returns the size of a part that is a whole file of one piece, or else -1.
+func (s *source[L]) smallSize(part table.Part) int64 {
+	entry := s.Entries[part.File]
+	if !entry.IsRegular() || s.CompressionOf(part.File) != files.Uncompressed || part.From > 0 {
+		return -1
+	}
+	if size := entry.Info.Size(); size > 0 && size <= min(part.To, int64(s.PieceBytes)) {
+		return size
+	}
+	return -1
+}
+
+// openSmall reads all of a small file. Unlike a claim, that is done side by side with other workers.
+func (r *reader[L]) openSmall(ctx context.Context) (err error) {
+	if r.file, err = r.source.open(ctx, r.part.File); err != nil {
+		return err
+	}
+	r.source.opened.add(r.file)
+	for !r.file.Ended && err == nil {
+		if len(r.file.Head) > 4*r.source.PieceBytes {
+			return files.Error(errors.New("it grew while it was being read"), "read", r.file.Name)
+		}
+		err = r.file.Peek(ctx, 4*len(r.file.Head))
+	}
+	r.text, r.last, r.final = r.file.Head[r.file.Start:], true, true
+	return err
+}
+
+func (r *reader[L]) claimBytes() {
+	s, file := r.source, r.file
+	if s.offset == 0 {
+		s.offset = min(int64(len(file.Head)), s.end)
+		r.text = file.Head[file.Start:s.offset]
+	} else {
+		r.buffer = vector.Resized(r.buffer, int(min(int64(s.PieceBytes), s.end-s.offset)))
+		r.text, r.offset = r.buffer, s.offset
+		s.offset += int64(len(r.text))
+	}
+	r.last, r.final = s.offset == s.end, s.offset == file.Size
+}
+
+func (r *reader[L]) claimFromStream(ctx context.Context) error {
+	if r.text, r.final = r.file.Head[r.file.Start:], r.file.Ended; !r.first {
+		r.buffer = vector.Resized(r.buffer, r.source.PieceBytes)
+		n, err := r.file.ReadNext(ctx, r.buffer)
+		if err != nil {
+			return err
+		}
+		r.text, r.final = r.buffer[:n], n < len(r.buffer)
+	}
+	r.last = r.final
+	return nil
 }
 
 func (r *reader[L]) Read(ctx context.Context, emit func(*tuple.Batch) error) error {
@@ -188,17 +241,21 @@ func (r *reader[L]) read(ctx context.Context, emit func(*tuple.Batch) error) err
 	if r.body == nil {
 		r.head, r.body = s.newParser(), s.newParser()
 	}
-	if r.offset >= 0 {
-		if err := r.file.ReadAt(r.text, r.offset); err != nil {
-			return err
-		}
+	var err error
+	if r.file == nil {
+		err = r.openSmall(ctx)
+	} else if r.offset >= 0 {
+		err = r.file.ReadAt(r.text, r.offset)
+	}
+	if err != nil {
+		return err
 	}
 	if err := s.opened.release(r.file); err != nil {
 		return err
 	}
 	if r.first {
 		size, lines := r.body.Split(r.file, r.text, r.final)
-		return r.finish(r.rows(r.file.Line, r.position), r.text[size:], lines, nil, emit)
+		return r.finish(r.rows(max(r.file.Line, r.part.Line), r.position), r.text[size:], lines, nil, emit)
 	}
 
 	guess := bytes.IndexByte(r.text, '\n') + 1
@@ -230,7 +287,7 @@ func (r *reader[L]) splitAgain(before handover, start Rows, emit func(*tuple.Bat
 		text = r.joined
 	} else {
 		// A long row grows in place, and is split only when it has doubled, so that its cost stays linear.
-		if text = append(before.tail, r.text...); !r.final && len(text) < min(before.retryAt, s.MaxRow) {
+		if text = append(before.tail, r.text...); !r.last && len(text) < min(before.retryAt, s.MaxRow) {
 			s.relay.Pass(r.piece+1, handover{text, before.line, before.retryAt})
 			return nil
 		}
@@ -242,7 +299,7 @@ func (r *reader[L]) splitAgain(before handover, start Rows, emit func(*tuple.Bat
 // finish hands the tail to the next piece, and then emits the head's rows, if any, and the body's.
 func (r *reader[L]) finish(body Rows, tail []byte, lines int64, head *Rows, emit func(*tuple.Batch) error) error {
 	s := r.source
-	if !r.final && len(tail) <= s.MaxRow {
+	if !r.last && len(tail) <= s.MaxRow {
 		s.relay.Pass(r.piece+1, handover{bytes.Clone(tail), body.Line + lines, 2 * len(tail)})
 	}
 	if head != nil {
@@ -250,10 +307,15 @@ func (r *reader[L]) finish(body Rows, tail []byte, lines int64, head *Rows, emit
 			return err
 		}
 	}
-	if err := r.body.Parse(body, emit); err != nil || len(tail) <= s.MaxRow {
+	switch err := r.body.Parse(body, emit); {
+	case err != nil:
 		return err
+	case len(tail) > s.MaxRow:
+		return rowTooLarge(diag.Place{File: r.file.Name, Line: body.Line + lines}, tail, s.MaxRow)
+	case r.last && len(tail) > 0:
+		return files.Error(errors.New("it changed while it was being read"), "read", r.file.Name) // since its part was surveyed
 	}
-	return rowTooLarge(diag.Place{File: r.file.Name, Line: body.Line + lines}, tail, s.MaxRow)
+	return nil
 }
 
 // rowTooLarge returns the error for a row, of which text is the start, that is above the limit.

@@ -95,8 +95,18 @@ func (t *recordTable) Close() error {
 }
 
 func (t *recordTable) Scan(_ context.Context, request table.Request) (table.Source, error) {
-	s := &recordSource{table: t, matcher: Matcher{Inputs: t.Inputs, All: t.fields, Wanted: request.Fields}, unmatched: t.first}
-	t.first = nil
+	s := &recordSource{table: t, matcher: Matcher{Inputs: t.Inputs, All: t.fields, Wanted: request.Fields}}
+	for i := 0; request.Parts == nil && i < t.count; i++ {
+		s.streams = append(s.streams, i)
+	}
+	for _, part := range request.Parts {
+		if part.From == 0 { // a file is read whole, with its first part
+			s.streams = append(s.streams, part.File)
+		}
+	}
+	if len(s.streams) > 0 && s.streams[0] == 0 {
+		s.unmatched, t.first = t.first, nil
+	}
 	return s, nil
 }
 
@@ -105,7 +115,7 @@ type recordSource struct {
 	matcher Matcher
 	readers flow.Pool[*recordReader]
 
-	index              int
+	streams            []int // those still to come
 	unmatched, current *stream
 	match              *Match
 	record             arrow.Record // the stream's own
@@ -134,11 +144,11 @@ func (s *recordSource) Close() error {
 func (s *recordSource) advance(ctx context.Context) (more bool, err error) {
 	for s.record == nil || s.taken == s.record.NumRows() {
 		if s.current == nil {
-			if s.index == s.table.count {
+			if len(s.streams) == 0 {
 				return false, nil
 			}
 			if s.current, s.unmatched = s.unmatched, nil; s.current == nil {
-				opened, err := s.table.open(ctx, s.index)
+				opened, err := s.table.open(ctx, s.streams[0])
 				if err != nil {
 					return false, err
 				}
@@ -147,7 +157,7 @@ func (s *recordSource) advance(ctx context.Context) (more bool, err error) {
 			if s.match, err = s.matcher.Match(s.current.name, tuple.SchemaOfArrow(s.current.Schema().Fields())); err != nil {
 				return false, err
 			}
-			s.index, s.row = s.index+1, 0
+			s.streams, s.row = s.streams[1:], 0
 		}
 		s.record, s.taken = nil, 0
 		err = Guard(s.current.name, func() error {

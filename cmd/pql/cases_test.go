@@ -3,17 +3,16 @@ package main
 import (
 	"bytes"
 	"errors"
-	"maps"
 	"os"
 	"os/exec"
-	"path/filepath"
-	"regexp"
 	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/pql/pql/internal/casefile"
 )
 
 // binDir holds the pql that the tests run.
@@ -51,49 +50,25 @@ func shell(t *testing.T, folder, script string) (stdout, stderr string, status i
 	return out.String(), errs.String(), command.ProcessState.ExitCode()
 }
 
-var (
-	caseStart    = regexp.MustCompile(`(?m)^=== (.+)\n`)
-	sectionStart = regexp.MustCompile(`(?m)^-- (.+) --\n`)
-)
-
-// cutAt returns what precedes the first heading, and the text under each heading.
-func cutAt(heading *regexp.Regexp, text string) (before string, parts map[string]string) {
-	bodies, parts := heading.Split(text, -1), map[string]string{}
-	for i, match := range heading.FindAllStringSubmatch(text, -1) {
-		parts[match[1]] = bodies[i+1]
-	}
-	return bodies[0], parts
-}
-
-// TestCases runs the main suite. testdata/cases/README.md describes its files.
+// TestCases runs the main suite.
 func TestCases(t *testing.T) {
-	paths, err := filepath.Glob("../../testdata/cases/*.txt")
+	cases, err := casefile.ReadAll("../../testdata/cases/*.txt")
 	require.NoError(t, err)
-	require.NotEmpty(t, paths)
-	for _, path := range paths {
-		text, err := os.ReadFile(path)
-		require.NoError(t, err)
-		common, cases := cutAt(caseStart, string(text))
-		for name, body := range cases {
-			t.Run(filepath.Base(path)+"/"+name, func(t *testing.T) {
-				t.Parallel()
-				_, sections := cutAt(sectionStart, common)
-				_, own := cutAt(sectionStart, body)
-				maps.Copy(sections, own)
-				runCase(t, sections)
-			})
-		}
+	require.NotEmpty(t, cases)
+	for _, c := range cases {
+		t.Run(c.Name, func(t *testing.T) {
+			t.Parallel()
+			runCase(t, c)
+		})
 	}
 }
 
-func runCase(t *testing.T, sections map[string]string) {
+func runCase(t *testing.T, c casefile.Case) {
 	folder, script, wantStatus := t.TempDir(), "pql -f q.pql", 0
+	require.NoError(t, c.WriteFiles(folder))
 	var wantWords []string
 	var wantOut *string
-	for name, body := range sections {
-		if body = strings.TrimRight(body, "\n"); body != "" {
-			body += "\n"
-		}
+	for name, body := range c.Sections {
 		switch status, fails := strings.CutPrefix(name, "fails "); {
 		case fails:
 			wantStatus, _ = strconv.Atoi(status)
@@ -102,9 +77,6 @@ func runCase(t *testing.T, sections map[string]string) {
 			script = body
 		case name == "stdout":
 			wantOut = &body
-		default:
-			require.NoError(t, os.MkdirAll(filepath.Dir(filepath.Join(folder, name)), 0o777))
-			require.NoError(t, os.WriteFile(filepath.Join(folder, name), []byte(body), 0o666))
 		}
 	}
 	require.True(t, wantOut != nil || wantStatus != 0, "the case asserts nothing")

@@ -3,12 +3,9 @@
 package hold
 
 import (
-	"context"
 	"sync"
 
 	"github.com/pql/pql/exec/shuffle"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/vector"
 )
 
 // Space is the memory and disk that one operator's stores share. It is safe for concurrent use.
@@ -56,14 +53,4 @@ func (s *Space) release(bytes int64) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.held -= bytes
-}
-
-func (s *Space) spill(ctx context.Context, rows *tuple.Batch) (shuffle.Shelved, error) {
-	var packed []byte
-	for _, column := range rows.Columns {
-		for row := range rows.Len {
-			packed = vector.Pack(packed, column, row)
-		}
-	}
-	return s.disk.Put(ctx, packed)
 }

@@ -61,7 +61,7 @@ func (s *Store) Append(ctx context.Context, batch *tuple.Batch, from, to int) (e
 		if bytes := int64(bytes + vectorBytes*len(s.classes)); s.space.TryHold(bytes) {
 			c.rows, s.held = new(tuple.Batch), s.held+bytes
 			c.rows.Copy(&s.part)
-		} else if c.shelved, err = s.space.spill(ctx, &s.part); err != nil {
+		} else if c.shelved, err = s.space.disk.Put(ctx, s.part.Pack(nil)); err != nil {
 			return err
 		}
 		s.chunks, s.rows = append(s.chunks, c), c.end
@@ -130,19 +130,16 @@ func (c *Cursor) load(row int) {
 	if c.buffer, err = found.shelved.Read(c.buffer); err != nil && *c.err == nil {
 		*c.err = err
 	}
-	for len(c.loaded.Columns) < len(s.classes) {
-		c.loaded.Columns = append(c.loaded.Columns, new(vector.Vector))
+	for _, class := range s.classes[len(c.loaded.Columns):] {
+		c.loaded.Columns = append(c.loaded.Columns, vector.New(class, 0))
 	}
-	c.Rows, c.loaded.Len = &c.loaded, c.End-c.Start
-	packed := vector.Borrow(c.buffer)
-	for i, column := range c.loaded.Columns {
-		if column.Reset(s.classes[i], c.loaded.Len); err != nil {
-			column.Clear(0)
-			continue
-		}
-		for row := range c.loaded.Len {
-			packed = vector.Unpack(column, row, packed)
-		}
+	if c.Rows, c.loaded.Len = &c.loaded, c.End-c.Start; err == nil {
+		c.loaded.Unpack(vector.Borrow(c.buffer), c.loaded.Len)
+		return
+	}
+	for _, column := range c.loaded.Columns {
+		column.Resize(c.loaded.Len)
+		column.Clear(0)
 	}
 }
 

@@ -130,6 +130,11 @@ func (p *Program) noteLevel(level planner.Level) {
 // HasRollup reports whether state passes through every piece, not just those that cut a group.
 func (p *Program) HasRollup() bool { return len(p.levels) > 0 }
 
+// WidestGroupKeys returns how many keys the widest group or rollup has.
+func (p *Program) WidestGroupKeys() int {
+	return int(slices.Min(append([]planner.Level{planner.Level(len(p.Plan.Keys))}, p.levels...)))
+}
+
 // batchRows returns how many rows of a piece are taken at a time, given the bytes that a batch may take.
 func (p *Program) batchRows(sorted *shuffle.Sorted, bytes int) int {
 	// Wide rows are taken fewer at a time, so that all their columns stay in cache.

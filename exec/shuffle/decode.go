@@ -94,7 +94,9 @@ func (d *Decoder) Decode(rows *Rows, from, to int) *Groups {
 			field.Read(data, members.at, columns[i])
 		}
 		if columns = columns[len(input.Order):]; len(columns) > 0 {
-			sortkey.SkipPositions(data, members.at)
+			if sortkey.SkipPositions(data, members.at); d.layout.Sliced {
+				sortkey.SkipPositions(data, members.at)
+			}
 		}
 		for i, class := range input.Payload {
 			sortkey.ReadPayload(data, members.at, class, columns[i])

@@ -16,6 +16,7 @@ import (
 //	the common fields
 //	the input's rank
 //	the input's own order fields
+//	on a cluster, the slice of the input that the row is from
 //	the row's position in its input, which makes the sort stable and every key unique
 //
 // With one input there are no ranks. An input's batches have a column for each key, common field,
@@ -23,6 +24,7 @@ import (
 type Layout struct {
 	Keys, Common []sortkey.Field
 	Inputs       []InputLayout // by rank
+	Sliced       bool          // whether rows have a slice
 	NullsJoin    bool          // whether a NULL key is a key like any other
 }
 
@@ -47,6 +49,7 @@ func (l *Layout) rankBytes() int {
 type encoder struct {
 	layout *Layout
 	rank   int
+	slice  uint64
 	maxRow int
 	fields []sortkey.Field // keys, common and order
 	fixed  int             // the most that a row takes beyond its strings
@@ -63,7 +66,7 @@ func newEncoder(layout *Layout, rank, maxRow int) *encoder {
 	input := layout.Inputs[rank]
 	e := &encoder{layout: layout, rank: rank, maxRow: maxRow, fields: slices.Concat(layout.Keys, layout.Common, input.Order)}
 	e.escaped = make([]vector.Vector, len(e.fields))
-	e.fixed = longHeader + 2*layout.rankBytes() + sortkey.MaxFixed(vector.Int) + sortkey.Slack
+	e.fixed = longHeader + 2*layout.rankBytes() + 2*sortkey.MaxFixed(vector.Int) + sortkey.Slack
 	for _, field := range e.fields {
 		e.fixed += sortkey.MaxFixed(field.Class)
 	}
@@ -139,7 +142,10 @@ func (e *encoder) pack(position uint64, total int) *Rows {
 	write(e.layout.Common)
 	e.writeRank(data, at)
 	write(e.layout.Inputs[e.rank].Order)
-	sortkey.WritePositions(data, at, position)
+	if e.layout.Sliced {
+		sortkey.WritePositions(data, at, e.slice, 0)
+	}
+	sortkey.WritePositions(data, at, position, 1)
 	for _, payload := range e.columns[column:] {
 		sortkey.WritePayload(data, at, payload)
 	}

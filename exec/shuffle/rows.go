@@ -72,6 +72,16 @@ func (r *Rows) addAll(other *Rows) {
 	}
 }
 
+// whole returns each row with its header, reusing dst, and the size of the largest.
+func (r *Rows) whole(dst []string) (rows []string, widest int) {
+	rows, text := vector.Resized(dst, r.Len()), vector.Borrow(r.data)
+	for i, key := range r.keys {
+		start, end, _ := bounds(r.data, key)
+		rows[i], widest = text[start:end], max(widest, int(end-start))
+	}
+	return rows, widest
+}
+
 // fromKey returns a row from its sort key on, and the size of its group key.
 func (r *Rows) fromKey(key uint32) (text string, groupSize int) {
 	_, end, groupEnd := bounds(r.data, key)

@@ -5,7 +5,6 @@ import (
 
 	"github.com/pql/pql/internal/mem"
 	"github.com/pql/pql/internal/simd"
-	"github.com/pql/pql/tuple/vector"
 )
 
 const (
@@ -56,13 +55,8 @@ func (s *Shuffle) newWriter(split *splitters) *writer {
 
 func (w *writer) write(ctx context.Context, rows *Rows) error {
 	ranges := w.router.route(rows)
-	w.rows = vector.Resized(w.rows, rows.Len())
-	text, whole, widest := vector.Borrow(rows.data), w.rows, w.widest
-	for i, key := range rows.keys {
-		start, end, _ := bounds(rows.data, key)
-		whole[i], widest = text[start:end], max(widest, int(end-start))
-	}
-	w.widest = widest
+	whole, widest := rows.whole(w.rows)
+	w.rows, w.widest = whole, max(w.widest, widest)
 	for i := 0; ; i++ {
 		if i += simd.Deal(w.tails, ranges[i:], whole[i:]); i == len(whole) {
 			return nil

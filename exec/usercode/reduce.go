@@ -37,7 +37,7 @@ type reducer struct {
 func Reduce(ctx context.Context, job *Job, program *reduce.Program, drive func(flow.Sink[*shuffle.Sorted]) error) error {
 	r := &reduction{Job: job, program: program}
 	first, err := r.newReducer()
-	r.serial = err == nil && (!job.Code.Parallel || first.code.Open != nil || first.code.Close != nil)
+	r.serial = err == nil && (!job.Code.Parallel || first.code.HasHooks())
 	r.idle.Put(first)
 	return job.finish(ctx, drive(flow.SinkFunc[*shuffle.Sorted](func() flow.Writer[*shuffle.Sorted] {
 		if err != nil { // the stream is still to be closed

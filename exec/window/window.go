@@ -43,7 +43,7 @@ type Sink struct {
 	relay  flow.Relay[*partitions]
 }
 
-// New lays out a window. Space and Output are still to be set.
+// New lays out a window. Program, Space and Output are still to be set.
 func New(plan *planner.Window) *Sink {
 	s := &Sink{plan: plan, values: planner.Refs(plan.Input)}
 	for _, order := range plan.Order {
@@ -60,8 +60,12 @@ func New(plan *planner.Window) *Sink {
 			}
 		}
 	}
-	s.Program = reduce.NewProgram(planner.StreamOf(planner.Stream{Name: "rows", Keys: plan.Partition, Order: plan.Order, Values: s.values}))
 	return s
+}
+
+// Stream returns the co-group whose sorted stream the sink takes.
+func (s *Sink) Stream() *planner.CoGroup {
+	return planner.StreamOf(planner.Stream{Name: "rows", Keys: s.plan.Partition, Order: s.plan.Order, Values: s.values})
 }
 
 // column returns the stored column of a value, and adds one if there is none.

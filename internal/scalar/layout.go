@@ -54,6 +54,18 @@ func NewLayout(pattern string) (*Layout, error) {
 
 func (l *Layout) String() string { return l.pattern }
 
+// MarshalBinary returns the pattern.
+func (l *Layout) MarshalBinary() ([]byte, error) { return []byte(l.pattern), nil }
+
+// UnmarshalBinary compiles a pattern.
+func (l *Layout) UnmarshalBinary(pattern []byte) error {
+	compiled, err := NewLayout(string(pattern))
+	if err == nil {
+		*l = *compiled
+	}
+	return err
+}
+
 func (l *Layout) has(verbs string) bool {
 	for _, step := range l.steps {
 		if step.verb != 0 && strings.IndexByte(verbs, step.verb) >= 0 {

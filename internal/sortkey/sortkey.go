@@ -127,10 +127,10 @@ func (f Field) writeInts(buf []byte, at []uint32, v *vector.Vector) {
 	}
 }
 
-// WritePositions appends first, first+1 and so on, as ascending integers.
-func WritePositions(buf []byte, at []uint32, first uint64) {
+// WritePositions appends first, first+step and so on, as ascending integers.
+func WritePositions(buf []byte, at []uint32, first, step uint64) {
 	for i, place := range at {
-		at[i] = place + putInt((*[9]byte)(buf[place:]), int64(first)+int64(i))
+		at[i] = place + putInt((*[9]byte)(buf[place:]), int64(first+uint64(i)*step))
 	}
 }
 

@@ -70,6 +70,8 @@ type Info struct {
 	CanSample bool
 	// HasStatistics is set if a scan has a use for bounds.
 	HasStatistics bool
+	// HasRejects is set if a scan writes bad rows somewhere.
+	HasRejects bool
 }
 
 // Request says what a scan is to read.
@@ -83,6 +85,8 @@ type Request struct {
 	Star bool
 	// Bounds hold for every row that the query keeps. A scan may skip others.
 	Bounds []Bound
+	// Parts, if it is not nil, are all of a [Divisible] table that is read.
+	Parts []Part
 }
 
 // Bound is a comparison of a field with a constant.

@@ -20,6 +20,7 @@ import (
 
 	"github.com/pql/pql"
 	"github.com/pql/pql/arrowio/files"
+	"github.com/pql/pql/arrowio/s3"
 	"github.com/pql/pql/internal/mem"
 	"github.com/pql/pql/tuple/diag"
 )
@@ -37,6 +38,16 @@ const (
 // Main runs the command on the process's arguments, and returns its exit status. A program makes a pql
 // of its own by giving it functions, reducers and formats. Flags override the other options.
 func Main(options pql.Options) int {
+	if options.FS == nil {
+		options.FS = s3.Over(files.Local{})
+	}
+	if pql.IsTask() {
+		engine, err := open(new(flags), options)
+		if err == nil {
+			err = engine.RunTask(context.Background())
+		}
+		return report(err)
+	}
 	var f flags
 	exited := -1
 	parser := kong.Must(&f, kong.Name("pql"), kong.Description(description), kong.Vars{"version": "pql " + versionText()},
@@ -60,8 +71,10 @@ func run(f *flags, options pql.Options) error {
 		return f.printCompletions()
 	}
 	params, err := f.params()
+	spark, sparkErr := f.spark()
 	screen := &console{timer: true}
-	if err := cmp.Or(err, screen.setFormat(f.Format)); err != nil {
+	options.Spark = cmp.Or(spark, options.Spark)
+	if err := cmp.Or(err, sparkErr, screen.setFormat(f.Format)); err != nil {
 		return err
 	}
 	interactive := f.Command == nil && f.File == nil && isTerminal(os.Stdin) && isTerminal(os.Stdout)

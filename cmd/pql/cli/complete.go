@@ -104,6 +104,9 @@ func (r *repl) fields(tokens []dsl.Token) (names []string) {
 	ctx, cancel := context.WithTimeout(context.Background(), 800*time.Millisecond)
 	defer cancel()
 	for _, token := range tokens {
+		if r.options.Spark != nil { // it takes seconds to start
+			break
+		}
 		name := strings.Trim(token.Text, `'"`)
 		table := pql.Ref(name)
 		if info, err := os.Stat(name); token.Kind == dsl.TokenString && err == nil && info.Mode().IsRegular() {

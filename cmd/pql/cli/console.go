@@ -115,7 +115,10 @@ func (c *console) showProgress(p pql.Progress) {
 			progressbar.OptionSetPredictTime(false), progressbar.OptionSetElapsedTime(false), progressbar.OptionShowDescriptionAtLineEnd(),
 			progressbar.OptionSetSpinnerChangeInterval(0))
 	}
-	text := fmt.Sprintf("%s, %.1fM rows/s", p.Phase, float64(p.Rows)/p.Elapsed.Seconds()/1e6)
+	text := p.Phase
+	if p.Rows > 0 {
+		text += fmt.Sprintf(", %.1fM rows/s", float64(p.Rows)/p.Elapsed.Seconds()/1e6)
+	}
 	if p.Spilled > 0 {
 		text += ", " + mem.FormatSize(p.Spilled/mem.MiB*mem.MiB) + " spilled"
 	}

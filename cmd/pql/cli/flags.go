@@ -21,6 +21,9 @@ type flags struct {
 	Memory      string           `placeholder:"SIZE" help:"The memory budget, such as 256MiB. Default: half of the machine's."`
 	Threads     *int             `placeholder:"N" help:"The most threads to use. Default: one for each core."`
 	TempDir     string           `placeholder:"DIR" predictor:"folder" help:"Where rows spill to. Default: the system's temporary folder."`
+	Spark       string           `placeholder:"MASTER" help:"Run queries on Spark, as with spark://host:7077. --memory is then for each task."`
+	SparkConf   []string         `placeholder:"NAME=VALUE" sep:"none" help:"Give Spark a setting. Repeatable."`
+	SparkSlice  string           `placeholder:"SIZE" help:"How much of the files one task reads. Default: 128MiB."`
 	Completions string           `placeholder:"SHELL" predictor:"shell" help:"Print the completion script for bash, zsh or fish."`
 	Version     kong.VersionFlag `help:"Show the version."`
 }
@@ -77,6 +80,27 @@ func (f *flags) params() (pql.Params, error) {
 		params[strings.ToLower(strings.TrimPrefix(name, "$"))] = value
 	}
 	return params, nil
+}
+
+func (f *flags) spark() (_ *pql.Spark, err error) {
+	if f.Spark == "" {
+		if f.SparkConf != nil || f.SparkSlice != "" {
+			err = diag.New(diag.ErrQuery, "--spark-conf and --spark-slice need --spark")
+		}
+		return nil, err
+	}
+	spark := &pql.Spark{Master: f.Spark, Settings: map[string]string{}}
+	for _, setting := range f.SparkConf {
+		name, value, ok := strings.Cut(setting, "=")
+		if !ok || !strings.HasPrefix(name, "spark.") {
+			return nil, diag.New(diag.ErrQuery, "--spark-conf takes name=value, as in spark.executor.cores=4")
+		}
+		spark.Settings[name] = value
+	}
+	if f.SparkSlice != "" {
+		spark.SliceBytes, err = mem.ParseSize(f.SparkSlice)
+	}
+	return spark, err
 }
 
 // version is set by the linker in a release.

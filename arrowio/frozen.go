@@ -1,0 +1,39 @@
+package arrowio
+
+import (
+	"github.com/pql/pql/arrowio/files"
+	"github.com/pql/pql/arrowio/format"
+	"github.com/pql/pql/internal/table"
+)
+
+// Frozen is a table's files and types, as one process found them for others.
+type Frozen struct {
+	Files []files.Listed
+	Types []byte
+}
+
+// Freeze returns what [Open] needs to give the same table again. All the files must be regular.
+func (t *Table) Freeze() (frozen Frozen, err error) {
+	for _, entry := range t.Entries {
+		frozen.Files = append(frozen.Files, entry.Listed())
+	}
+	if text, ok := t.stored.(format.TextTable); ok {
+		frozen.Types, err = text.FreezeTypes()
+	}
+	return frozen, err
+}
+
+// FileSizes returns the size of each file. All must be regular.
+func (t *Table) FileSizes() []int64 {
+	sizes := make([]int64, len(t.Entries))
+	for i, entry := range t.Entries {
+		sizes[i] = entry.Info.Size()
+	}
+	return sizes
+}
+
+// Surveyor returns nil unless the files are text.
+func (t *Table) Surveyor() table.Surveyor {
+	text, _ := t.stored.(table.Surveyor)
+	return text
+}

@@ -1,0 +1,57 @@
+package jsontext
+
+import (
+	"github.com/pql/pql/arrowio/infer"
+	"github.com/pql/pql/internal/wire"
+	"github.com/pql/pql/tuple"
+)
+
+type frozenTypes struct {
+	Readings []frozenReading
+	Sampled  bool
+}
+
+// frozenReading is a reading without its nested type, which follows from the readings within it.
+type frozenReading struct {
+	Reading infer.Reading
+	Key     string
+	Element *frozenReading
+	Members []frozenReading
+}
+
+func (t *jsonTable) FreezeTypes() ([]byte, error) {
+	return wire.Encode(frozenTypes{(&reading{members: t.readings}).frozen().Members, t.sampled})
+}
+
+func (t *jsonTable) thaw() error {
+	frozen, err := wire.Decode[frozenTypes](t.FrozenTypes)
+	t.readings, t.sampled = frozenReading{Members: frozen.Readings}.thawed().members, frozen.Sampled
+	return err
+}
+
+func (r *reading) frozen() frozenReading {
+	f := frozenReading{Reading: r.Reading, Key: r.key}
+	if f.Reading.Type.Other = nil; r.element != nil {
+		f.Element = new(r.element.frozen())
+	}
+	for _, member := range r.members {
+		f.Members = append(f.Members, member.frozen())
+	}
+	return f
+}
+
+func (f frozenReading) thawed() *reading {
+	r := &reading{Reading: f.Reading, key: f.Key, index: map[string]int{}}
+	var fields tuple.Schema
+	for i, member := range f.Members {
+		r.members, r.index[member.Key] = append(r.members, member.thawed()), i
+		fields = append(fields, tuple.Field{Name: member.Reading.Name, Type: r.members[i].Type})
+	}
+	if f.Element != nil {
+		r.element = f.Element.thawed()
+		r.Type = tuple.ListOf(r.element.Type)
+	} else if fields != nil {
+		r.Type = tuple.StructOf(fields)
+	}
+	return r
+}

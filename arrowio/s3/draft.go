@@ -1,0 +1,64 @@
+package s3
+
+import (
+	"errors"
+	"io/fs"
+	"strings"
+
+	"github.com/pql/pql/arrowio/files"
+)
+
+// Draft starts an object that is to replace the named one.
+func (s system) Draft(name string) (files.Draft, error) {
+	o, onS3, err := s.locate(name)
+	if !onS3 {
+		return s.FolderSystem.Draft(name)
+	} else if err != nil {
+		return nil, err
+	}
+	if info, err := s.Stat(name); o.key == "" || strings.HasSuffix(o.key, "/") || err == nil && info.IsDir() {
+		return nil, errors.New("it is a folder")
+	}
+	u, err := o.newUploader(s.ctx)
+	return &draft{uploader: u}, err
+}
+
+type draft struct {
+	*uploader
+	published bool
+	old       upload // that would put back what was replaced, if its ID is set
+}
+
+func (d *draft) Publish(undoable bool) error {
+	ctx := settling(d.ctx)
+	if undoable {
+		info, _, err := d.head(ctx)
+		if err == nil {
+			d.old, err = d.copyOf(ctx, info.Bytes)
+		}
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	err := d.complete(ctx, d.upload)
+	d.published = err == nil
+	return err
+}
+
+func (d *draft) Undo() error {
+	old := d.old
+	if d.old = (upload{}); old.ID == "" { // if it cannot be put back, it is still the user's
+		return d.remove(settling(d.ctx))
+	}
+	return d.complete(settling(d.ctx), old)
+}
+
+func (d *draft) Release() (err error) {
+	if !d.published {
+		err = d.drop()
+	}
+	if d.old.ID != "" {
+		err = errors.Join(err, d.abort(settling(d.ctx), d.old))
+	}
+	return err
+}

@@ -1,0 +1,129 @@
+package pql
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"slices"
+
+	"github.com/pql/pql/arrowio"
+	"github.com/pql/pql/dsl"
+	"github.com/pql/pql/exec"
+	"github.com/pql/pql/exec/spark"
+	"github.com/pql/pql/internal/flow"
+	"github.com/pql/pql/internal/mem"
+	"github.com/pql/pql/internal/table"
+	"github.com/pql/pql/internal/wire"
+	"github.com/pql/pql/planner"
+	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/tuple/diag"
+)
+
+// Spark says where queries run, if not in this process. Each task is then a process of this same
+// binary, which must call [Engine.RunTask], and must reach the same files by the same paths.
+type Spark struct {
+	// Master is Spark's, such as "spark://host:7077", "yarn" or "local[4]".
+	Master string
+	// Settings are Spark's own, such as "spark.executor.cores".
+	Settings map[string]string
+	// SliceBytes is about how much of the files one task reads. The default is 128 MiB.
+	SliceBytes int64
+}
+
+// taskMemory is the default budget of a task. Several share a machine.
+const taskMemory = 2 * mem.GiB
+
+func (s *Spark) check() error {
+	if s != nil && (s.Master == "" || s.SliceBytes < 0) {
+		return diag.New(diag.ErrQuery, "Spark needs a master, and a size of slice that is not negative")
+	}
+	return nil
+}
+
+func notOnCluster(format string, args ...any) *diag.Error {
+	err := diag.New(diag.ErrQuery, format, args...)
+	err.Message += " cannot run on Spark"
+	return err
+}
+
+// chooseCluster decides whether Spark runs a statement, and refuses one that it should run and cannot.
+func (c *call) chooseCluster(statement dsl.Statement) error {
+	run, ok := statement.(*dsl.Run)
+	switch c.onCluster = c.engine.options.Spark != nil && ok && (!run.Explain || run.Analyze); {
+	case !c.onCluster:
+	case IsTask():
+		return diag.New(diag.ErrUser, "Spark started this process for a task, but it tried to submit a query").
+			WithHint("start the program with: if pql.IsTask() { engine.RunTask(ctx); return }")
+	case run.Analyze:
+		return notOnCluster("EXPLAIN ANALYZE").WithHint("Spark's own pages show what each stage took")
+	case c.step.Job == jobName{}:
+		return notOnCluster("a job that only this process has").WithHint("put it in the engine's Jobs, and run it as pql.Registered(name)")
+	}
+	return nil
+}
+
+// startCluster starts Spark at a call's first query. It serves the later ones too.
+func (c *call) startCluster(ctx context.Context) error {
+	if c.cluster != nil {
+		return nil
+	}
+	options := c.engine.options.Spark
+	scheduler, err := c.engine.submit(ctx, options.Master, options.Settings)
+	if err == nil {
+		c.cluster = &spark.Cluster{Scheduler: scheduler, SliceBytes: cmp.Or(options.SliceBytes, 128*mem.MiB)}
+	}
+	return err
+}
+
+func (c *call) stopCluster() error {
+	if c.cluster == nil {
+		return nil
+	}
+	return c.cluster.Scheduler.Close()
+}
+
+// runOnCluster has Spark run a plan, and writes here the rows of any output that is no folder.
+func (a *attempt) runOnCluster(plan *planner.Plan, query *exec.Query) error {
+	recipe, err := a.recipe(plan)
+	if err != nil {
+		return err
+	}
+	shared := spark.Query{Query: query, Notice: a.env.Notice, Progress: func(phase string, done float64) { a.phase.Store(&Progress{Phase: phase, Done: done}) }}
+	if shared.Recipe, err = wire.Encode(recipe); err != nil {
+		return err
+	}
+	for _, each := range plan.AllOutputs() {
+		var added arrowio.Added
+		if len(each.Columns) > 0 {
+			if added, err = a.output(each.Target, table.Schema(each.Columns)); err != nil {
+				return err
+			}
+		}
+		shared.Outputs = append(shared.Outputs, spark.Output{Schema: table.Schema(each.Columns), Folder: added.Shared, Sink: added.Sink})
+	}
+	for _, rejects := range a.rejects() {
+		if err := a.targets.AddRejects(a.ctx, rejects); err != nil {
+			return err
+		}
+		shared.Outputs = append(shared.Outputs, spark.Output{Schema: arrowio.RejectsSchema, Sink: flow.Each[*tuple.Batch](rejects.Write)})
+	}
+	shared.Progress("starting Spark", -1)
+	if err := a.startCluster(a.ctx); err != nil {
+		return err
+	}
+	return a.cluster.Run(a.ctx, shared)
+}
+
+// recipe returns all that a task needs to make the same plan.
+func (a *attempt) recipe(plan *planner.Plan) (r recipe, err error) {
+	r = recipe{Steps: append(slices.Clone(a.sources), a.step), Memory: a.engine.Memory(), TempDir: a.tempDir, Plan: describePlan(plan)}
+	r.Folder, _ = os.Getwd() // without it, a task finds no relative path, and says so
+	for _, opened := range a.opened {
+		frozen, err := opened.Freeze()
+		if err != nil {
+			return r, err
+		}
+		r.Tables = append(r.Tables, frozen)
+	}
+	return r, nil
+}

@@ -1,0 +1,154 @@
+package shuffle
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/pql/pql/internal/flow"
+	"github.com/pql/pql/internal/mem"
+	"github.com/pql/pql/internal/simd"
+	"github.com/pql/pql/internal/table"
+	"github.com/pql/pql/tuple"
+)
+
+// On a cluster a shuffle has one more level. A [Sender] deals packed rows to a few wide ranges, and the
+// process that gets one of those gives it to a shuffle of its own, through [Shuffle.AddPacked].
+
+// Sender deals one goroutine's rows to the ranges between some borders, in blocks of whole rows.
+type Sender struct {
+	layout *Layout
+	config Config
+	slice  uint64
+	send   func(to int, block []byte) error
+
+	router router
+	blocks [][]byte
+	rows   []string
+	full   []byte // a block, and the row that it had no room for
+	first  Rows   // if only the first rows of the sort are needed
+	top    topRows
+}
+
+// NewSender returns a sender of the given slice of a shuffle's inputs. Where rows tie, those of a lower
+// slice come first. A block is valid until send returns.
+func NewSender(layout *Layout, config Config, slice int, borders []string, send func(to int, block []byte) error) *Sender {
+	split := &splitters{cuts: make([]bool, len(borders)+1)}
+	if len(borders) > 0 {
+		split.addNode(borders, 0, 0)
+	}
+	s := &Sender{layout: layout, config: config, slice: uint64(slice), send: send, router: router{splitters: split}}
+	// Larger blocks gain nothing, and Spark holds a thousand of them at a time.
+	size := min(128*mem.KiB, 4*config.MaxRangeBytes/split.ranges())
+	for range split.ranges() {
+		s.blocks = append(s.blocks, make([]byte, 0, size))
+	}
+	return s
+}
+
+// Input returns the sink for the input with the given rank.
+func (s *Sender) Input(rank int) table.Sink {
+	encoder := newEncoder(s.layout, rank, s.config.MaxRow)
+	encoder.slice = s.slice
+	return flow.Each[*tuple.Batch](func(_ context.Context, batch *tuple.Batch) error {
+		return encoder.encode(batch, func(rows *Rows) error {
+			if s.config.Top == 0 {
+				return s.deal(rows)
+			}
+			if s.top.add(&s.first, rows, s.config.Top, s.config.MaxRangeBytes/4); s.first.Bytes() < s.config.MaxRangeBytes/2 {
+				return nil
+			}
+			defer s.first.reset()
+			return s.deal(&s.first)
+		})
+	})
+}
+
+func (s *Sender) deal(rows *Rows) error {
+	ranges := s.router.route(rows)
+	s.rows, _ = rows.whole(s.rows)
+	for i := 0; ; i++ {
+		if i += simd.Deal(s.blocks, ranges[i:], s.rows[i:]); i == len(s.rows) {
+			return nil
+		}
+		to := int(ranges[i])
+		s.full = append(append(s.full[:0], s.blocks[to]...), s.rows[i]...)
+		if err := s.send(to, s.full); err != nil {
+			return err
+		}
+		s.blocks[to] = s.blocks[to][:0]
+	}
+}
+
+// Flush sends the rows that are left.
+func (s *Sender) Flush() (err error) {
+	if s.first.Len() > 0 {
+		err = s.deal(&s.first)
+	}
+	for to := 0; to < len(s.blocks) && err == nil; to++ {
+		if len(s.blocks[to]) > 0 {
+			err = s.send(to, s.blocks[to])
+		}
+	}
+	return err
+}
+
+// AddPacked takes a block from a [Sender] with the same layout. It is for one goroutine.
+func (s *Shuffle) AddPacked(ctx context.Context, block []byte) error {
+	in := s.takeIntake()
+	defer s.idle.Put(in)
+	in.received.reset()
+	copy(in.received.extend(len(block)), block)
+	in.received.index(0)
+	return in.add(ctx, &in.received)
+}
+
+// ErrSampled stops an input of which a [Sampler] has seen enough.
+var ErrSampled = errors.New("the sample is complete")
+
+// Sampler draws keys from the first rows of one slice of a shuffle's inputs. It is for one goroutine.
+type Sampler struct {
+	Layout *Layout
+	MaxRow int
+	// Keys is how many of the leading keys a border may have.
+	Keys int
+	seen []string
+}
+
+// Input returns the sink for the input with the given rank.
+func (s *Sampler) Input(rank int) table.Sink {
+	const enoughRows, longestKey = 16 * tuple.BatchRows, 256
+	encoder := newEncoder(s.Layout, rank, s.MaxRow)
+	return flow.Each[*tuple.Batch](func(_ context.Context, batch *tuple.Batch) error {
+		return encoder.encode(batch, func(rows *Rows) error {
+			for _, key := range rows.keys {
+				text, size := rows.padded()[key:], 0
+				for _, field := range s.Layout.Keys[:s.Keys] {
+					size += field.Size(text[size:])
+				}
+				s.seen = append(s.seen, string(text[:min(size, longestKey)]))
+			}
+			if len(s.seen) >= enoughRows {
+				return ErrSampled
+			}
+			return nil
+		})
+	})
+}
+
+// Sample returns a few of the keys that were seen.
+func (s *Sampler) Sample() []string { return quantiles(s.seen, 64) }
+
+// Borders returns the keys that cut the samples of all slices into n ranges, or fewer. None is longer
+// than the leading keys, so rows that agree on those are in one range.
+func Borders(sample []string, n int) []string {
+	return slices.Compact(quantiles(sample, min(n, maxRanges)))
+}
+
+func quantiles(keys []string, n int) (picked []string) {
+	slices.Sort(keys)
+	for i := 1; i < n && len(keys) > 0; i++ {
+		picked = append(picked, keys[i*len(keys)/n])
+	}
+	return picked
+}

@@ -1,0 +1,165 @@
+package spark
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"io"
+
+	"github.com/pql/pql/arrowio/files"
+	"github.com/pql/pql/exec"
+	"github.com/pql/pql/internal/flow"
+	"github.com/pql/pql/internal/table"
+	"github.com/pql/pql/internal/wire"
+	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/tuple/diag"
+	"github.com/pql/pql/tuple/vector"
+)
+
+// Task is this process's part in a query. It is for one goroutine.
+type Task struct {
+	spec   spec
+	number int
+	slice  slice
+	in     *bufio.Reader
+	// received is set once the input has been read, and after is then called.
+	received bool
+	after    func()
+
+	out    *outbox
+	rows   rowSender
+	report report
+}
+
+// Serve reads a task from in, has do run it, and writes the result or the error to out. It stops if in ends.
+func Serve(ctx context.Context, in io.Reader, out io.Writer, do func(context.Context, *Task) error) error {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	buffered := bufio.NewWriterSize(out, 64<<10)
+	t := &Task{in: bufio.NewReader(in)}
+	t.after = func() {
+		go func() {
+			_, _ = t.in.ReadByte() // nothing more is sent, so this waits for the end
+			cancel(errors.New("Spark has given it up"))
+		}()
+	}
+	if err := t.serve(ctx, buffered, do); err != nil {
+		return cmp.Or(err, WriteFrame(buffered, tagFailed, encodeFailure(err)), buffered.Flush())
+	}
+	return diag.IO(cmp.Or(WriteFrame(buffered, tagEnd), buffered.Flush()), "cannot send rows to Spark")
+}
+
+func (t *Task) serve(ctx context.Context, out io.Writer, do func(context.Context, *Task) error) (err error) {
+	defer diag.Recover(diag.ErrInternal, &err)
+	number, told, err := ReadFrame(t.in, nil)
+	if err != nil {
+		return diag.IO(err, "cannot read the task")
+	}
+	if t.spec, err = wire.Decode[spec](told); err != nil {
+		return err
+	}
+	t.number, t.slice, t.out = number, t.spec.Slices[number], newOutbox(out, number)
+	ownPartition := firstRange + t.spec.Ranges + number
+	t.rows.send = func(block []byte) error { return t.send(ownPartition, block) }
+	if t.slice.Senders == 0 {
+		err = t.receive(nil)
+	}
+	if err == nil {
+		err = do(ctx, t)
+	}
+	if err != nil {
+		return err
+	}
+	err = t.rows.flush()
+	if t.report.HasRows = t.rows.sent; t.rows.sent {
+		err = cmp.Or(err, t.send(ownPartition, nil))
+	}
+	report, encodeErr := wire.Encode(t.report)
+	err = cmp.Or(err, encodeErr, t.send(reportPartition, report))
+	for partition := 0; partition < firstRange+t.spec.Ranges && err == nil; partition++ {
+		err = t.send(partition, nil)
+	}
+	return err
+}
+
+// receive gives add the blocks of the task's range, and fails unless they are all there.
+func (t *Task) receive(add func(block []byte) error) error {
+	t.received = true
+	ledger := newLedger(t.slice.Senders)
+	for buffer := []byte(nil); ; {
+		tag, block, err := ReadFrame(t.in, buffer)
+		if buffer = block; err != nil {
+			return diag.IO(err, "cannot read rows from Spark")
+		}
+		if tag == tagEnd {
+			t.after()
+			return ledger.close()
+		}
+		if _, block, err = ledger.open(block); len(block) > 0 && add != nil {
+			err = add(block)
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// send first drops any input that was not needed, since the driver reads nothing until it has written all.
+func (t *Task) send(partition int, data []byte) error {
+	if !t.received {
+		if err := t.receive(nil); err != nil {
+			return err
+		}
+	}
+	return t.out.send(partition, data)
+}
+
+// Recipe returns that of the query.
+func (t *Task) Recipe() []byte { return t.spec.Recipe }
+
+// Notice passes a notice on to the submitting process.
+func (t *Task) Notice(text string) { t.report.Notices = append(t.report.Notices, text) }
+
+// Share returns the task's place among so many of its stage.
+func (t *Task) Share() (number, count int) { return t.number, len(t.spec.Slices) }
+
+// Output returns the way to one of the query's outputs: a folder to write files for, which still needs
+// its system and name, or else a sink.
+func (t *Task) Output(index int) (*files.Folder, table.Sink) {
+	switch {
+	case t.spec.Work != running:
+		return nil, flow.Discard[*tuple.Batch]()
+	case t.spec.Tickets[index] == "":
+		return nil, t.rows.sink(index)
+	}
+	return &files.Folder{Ticket: t.spec.Tickets[index], Adopt: func(within, ticket string) error {
+		t.report.Files = append(t.report.Files, writtenFile{index, within, ticket})
+		return nil
+	}}, nil
+}
+
+// Run does the task's part of the query, once that has been rebuilt.
+func (t *Task) Run(ctx context.Context, query *exec.Query, outputs []exec.Output) (err error) {
+	stages := query.Stages()
+	if t.spec.Work == surveying {
+		surveyor := stages[t.spec.Stage].Feeds[t.slice.Feed].Table.Surveyor()
+		t.report.Part, t.report.Lines, err = surveyor.SurveyPart(ctx, t.slice.Parts[0], t.slice.StartsAtRow)
+		return err
+	}
+	values := vector.Borrow(t.spec.Values)
+	for _, earlier := range stages[:t.spec.Stage] {
+		if earlier.Scalar != nil {
+			value := vector.New(earlier.Scalar.Cell.Value.Class(), 1)
+			earlier.Scalar.Cell.Value, values = value, vector.Unpack(value, 0, values)
+		}
+	}
+	task := &exec.Task{
+		Stage: t.spec.Stage, Feed: t.slice.Feed, Slice: t.number, Parts: t.slice.Parts, Receive: t.receive, Value: t.rows.sink(len(t.spec.Tickets)),
+		Borders: t.spec.Borders, Send: func(to int, block []byte) error { return t.send(firstRange+to, block) },
+	}
+	if t.spec.Work == sampling {
+		task.Sampled = func(keys []string) { t.report.Sample = keys }
+	}
+	return query.RunTask(ctx, task, outputs)
+}

@@ -1,0 +1,150 @@
+package exec
+
+import (
+	"context"
+	"slices"
+
+	"github.com/pql/pql/internal/table"
+	"github.com/pql/pql/planner"
+)
+
+// Stage is the part of a query on a cluster that ends at one shuffle, at a subquery's value, or at the outputs.
+//
+// Its rows come from feeds, and each feed is cut into slices: the parts of some files, or the ranges of
+// an earlier stage's shuffle. A task runs all the stage's operators on one slice, while the other feeds
+// yield nothing. So the slices in turn give the rows in the order that one machine would.
+type Stage struct {
+	Feeds []*Feed
+	// Scalar is the subquery whose value the stage yields, if it does.
+	Scalar *planner.Scalar
+
+	last operator // unless it ends at a shuffle
+	into *coGroup
+}
+
+// Feed is a table, or the shuffle at the end of a stage, or else one row with no columns.
+type Feed struct {
+	Table table.Divisible
+	From  *Stage
+}
+
+// Stages returns those of a query that was lowered for a cluster. Each needs only the ones before it.
+func (q *Query) Stages() []*Stage { return q.cut }
+
+// MainOutputs returns how many of the plan's outputs only the last stage writes. They come first.
+func (q *Query) MainOutputs() int { return len(q.plan.Outputs) }
+
+// Shuffles reports whether the stage ends at a shuffle.
+func (s *Stage) Shuffles() bool { return s.into != nil }
+
+// Divides reports whether the stage's shuffle may have more than one range.
+func (s *Stage) Divides() bool { return s.into != nil && s.borderKeys() > 0 }
+
+// borderKeys returns how many leading keys a border between ranges may have, so that no state passes over it.
+func (s *Stage) borderKeys() int {
+	plan := s.into.program.Plan
+	if plan.Top > 0 || plan.Reducer != nil && !plan.Reducer.RunsSideBySide() {
+		return 0
+	}
+	return s.into.program.WidestGroupKeys()
+}
+
+// gate lets an operator run only in the tasks of its own feeds.
+type gate struct {
+	operator
+	query *Query
+	feeds []*Feed
+}
+
+func (g *gate) run(ctx context.Context, fraction float64, sinks ...table.Sink) error {
+	if !slices.Contains(g.feeds, g.query.task.feed) {
+		return nil
+	}
+	return g.operator.run(ctx, fraction, sinks...)
+}
+
+func feedsOf(inputs ...operator) (feeds []*Feed) {
+	for _, input := range inputs {
+		for _, feed := range input.(*gate).feeds {
+			if !slices.Contains(feeds, feed) { // a mapper's ports share theirs
+				feeds = append(feeds, feed)
+			}
+		}
+	}
+	return feeds
+}
+
+// gated finds an operator's feeds, and ends a stage at it if it shuffles.
+func (q *Query) gated(lowered operator, inputs []operator) operator {
+	g := &gate{operator: lowered, query: q}
+	switch lowered := lowered.(type) {
+	case *scan:
+		lowered.divided, g.feeds = true, []*Feed{{Table: lowered.plan.Table.(table.Divisible)}}
+	case oneRow:
+		g.feeds = []*Feed{{}}
+	case *coGroup:
+		lowered.takeRanges()
+		q.cut = append(q.cut, &Stage{Feeds: feedsOf(inputs...), into: lowered})
+		g.feeds = []*Feed{{From: q.cut[len(q.cut)-1]}}
+	case *lookup:
+		g.feeds = feedsOf(inputs[0])
+	case *port:
+		g.feeds = feedsOf(lowered.input)
+	default:
+		g.feeds = feedsOf(inputs...)
+	}
+	return g
+}
+
+// gatherFor returns the input of a node. If the node must see all rows in order, those come through a
+// shuffle with one range.
+func (q *Query) gatherFor(node planner.Node, input operator) operator {
+	feeds := feedsOf(input)
+	if len(feeds) == 1 && feeds[0].Table == nil && (feeds[0].From == nil || !feeds[0].From.Divides()) {
+		return input
+	}
+	switch node := node.(type) {
+	case *planner.Limit:
+		if most := node.Skip + node.Count; node.Count >= 0 && most >= 0 {
+			input = q.firstRows(input, most)
+		}
+	case *planner.Map:
+		if node.Code.Parallel {
+			return input
+		}
+	default:
+		return input
+	}
+	inputs := []operator{input}
+	return q.gated(q.newCoGroup(planner.SortOf((*node.Children()[0]).Columns(), nil), inputs), inputs)
+}
+
+// firstRows stops each task's input after so many rows.
+func (q *Query) firstRows(input operator, count int64) operator {
+	inputs := []operator{input}
+	return q.gated(limit{over{&planner.Limit{Count: count}, inputs}, 0, count}, inputs)
+}
+
+// endStage makes an operator the last of a stage that does not shuffle.
+func (q *Query) endStage(last operator, scalar *planner.Scalar) {
+	if scalar != nil {
+		last = q.firstRows(last, 2) // one more than it may have
+	}
+	q.cut = append(q.cut, &Stage{Feeds: feedsOf(last), Scalar: scalar, last: last})
+}
+
+// canRepeatEverywhere reports whether every task may compute a node for itself, with no effect but its rows.
+func canRepeatEverywhere(node planner.Node) (can bool) {
+	can = true
+	planner.Walk(&node, func(place *planner.Node) {
+		switch node := (*place).(type) {
+		case *planner.Port:
+			can = false
+		case *planner.CoGroup:
+			can = can && node.Reducer == nil
+		case *planner.Scan:
+			can = can && !node.Table.Info().HasRejects
+		}
+	})
+	return can
+}

@@ -1,0 +1,125 @@
+package pql
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"os"
+	"strconv"
+	"strings"
+
+	"github.com/pql/pql/arrowio"
+	"github.com/pql/pql/dsl"
+	"github.com/pql/pql/exec"
+	"github.com/pql/pql/exec/spark"
+	"github.com/pql/pql/internal/table"
+	"github.com/pql/pql/internal/wire"
+	"github.com/pql/pql/planner"
+	"github.com/pql/pql/tuple/diag"
+)
+
+// taskVariable is set in a task's environment, to the descriptor that takes its results.
+const taskVariable = "PQL_TASK"
+
+// IsTask reports whether Spark started this process. It must then call [Engine.RunTask], and exit.
+func IsTask() bool { return os.Getenv(taskVariable) != "" }
+
+// RunTask does the work that Spark started this process for. The engine must have the same functions,
+// reducers, formats, jobs and file system as the one that was given the query, and is used for nothing else.
+// An error has been sent to that one too.
+func (e *Engine) RunTask(ctx context.Context) error {
+	descriptor, err := strconv.ParseUint(os.Getenv(taskVariable), 10, 31)
+	if err != nil {
+		return diag.New(diag.ErrQuery, "this process is no task of Spark's")
+	}
+	return e.serveTask(ctx, os.Stdin, os.NewFile(uintptr(descriptor), "results"), true)
+}
+
+// recipe is how a task rebuilds a query.
+type recipe struct {
+	// Steps are the session's sources, and then the query.
+	Steps  []step
+	Tables []arrowio.Frozen // as the planner opens them
+	Plan   [sha256.Size]byte
+
+	Folder, TempDir string
+	Memory          int64
+}
+
+// step is a statement of a job, by a name that another process knows too.
+type step struct {
+	Job       jobName
+	Statement int
+	Params    map[string]constant
+}
+
+// describePlan returns a digest that differs between plans.
+func describePlan(plan *planner.Plan) [sha256.Size]byte {
+	return sha256.Sum256(fmt.Append(nil, plan.Explain()))
+}
+
+func (e *Engine) serveTask(ctx context.Context, in io.Reader, out io.Writer, ownsProcess bool) error {
+	return spark.Serve(ctx, in, out, func(ctx context.Context, task *spark.Task) error {
+		r, err := wire.Decode[recipe](task.Recipe())
+		if err != nil {
+			return err
+		}
+		if ownsProcess {
+			_ = os.Chdir(r.Folder) // only relative paths need it, and each file is checked to be the same
+		}
+		sparkFolder, _, _ := strings.Cut(os.Getenv("SPARK_LOCAL_DIRS"), ",")
+		c := &call{Session: &Session{engine: e, scope: e.scope, threads: 1, tempDir: cmp.Or(r.TempDir, sparkFolder)}, task: task, told: r}
+		query, err := c.replay(r.Steps)
+		if err := cmp.Or(err, e.budget.SetLimit(r.Memory)); err != nil {
+			return err
+		}
+		return c.newAttempt(ctx, false).run(query)
+	})
+}
+
+// replay declares the sources among some steps, and returns the last step's statement.
+func (c *call) replay(steps []step) (last dsl.Statement, err error) {
+	parsed := map[jobName][]dsl.Statement{}
+	for _, s := range steps {
+		if parsed[s.Job] == nil {
+			if parsed[s.Job], err = s.Job.statements(c.engine); err != nil {
+				return nil, err
+			}
+		}
+		c.scope.Params, last = paramsOfConstants(s.Params), parsed[s.Job][s.Statement]
+		if source, ok := last.(*dsl.Source); ok {
+			c.scope = c.scope.With(source)
+		}
+	}
+	return last, nil
+}
+
+var errOtherPlan = diag.New(diag.ErrUser, "a task made another plan of the query than the process that submitted it").
+	WithHint("a registered job must be the same in every process, which has no arguments there: use parameters")
+
+// runTask does this process's part of a plan.
+func (a *attempt) runTask(plan *planner.Plan, query *exec.Query) error {
+	if describePlan(plan) != a.told.Plan {
+		return errOtherPlan
+	}
+	var outputs []exec.Output
+	for i, each := range plan.AllOutputs() {
+		folder, sink := a.task.Output(i)
+		added := arrowio.Added{Sink: sink}
+		if number, count := a.task.Share(); folder != nil {
+			var err error
+			folder.System, folder.Name = a.env.System, each.Target.Paths[0]
+			if added, err = a.targets.AddParts(a.ctx, *each.Target, table.Schema(each.Columns), folder, number, count); err != nil {
+				return err
+			}
+		}
+		outputs = append(outputs, exec.Output{Sink: added.Sink, SortBy: added.SortBy})
+	}
+	for i, rejects := range a.rejects() {
+		_, sink := a.task.Output(len(outputs) + i)
+		rejects.SendTo(sink)
+	}
+	return a.task.Run(a.ctx, query, outputs)
+}
