@@ -1,7 +1,7 @@
 // Package simd holds the inner loops that gain most from vector instructions.
 //
-// Each has a portable twin in portable.go, which defines what it does. The assembly uses masked
-// loads and stores, so it touches no byte that the twin would not.
+// Each has a portable twin in portable.go, which defines what it does. No assembly writes a byte that
+// the twin would not. That for AVX2 may read past the end of a string, but never into another page.
 package simd
 
 import "math/bits"
@@ -23,8 +23,10 @@ const FindSlack = 64
 // Find writes base+i to positions for each data[i] in the set. It stops early, at a multiple of 64
 // bytes, when less than [FindSlack] room is left, and returns how many bytes it searched.
 func Find(data []byte, set Set, base uint32, positions []uint32, census *Census) int {
-	if enabled {
+	if hasAVX512 {
 		return findAVX512(data, &set, base, positions, census)
+	} else if hasAVX2 {
+		return findAVX2(data, &set, base, positions, census)
 	}
 	return find(data, set, base, positions, census)
 }
@@ -34,8 +36,10 @@ func IndexAny(values []string, set Set) int { return IndexAnyOrBelow(values, set
 
 // IndexAnyOrBelow is [IndexAny] that also stops at any byte below a bound, which is at most 128.
 func IndexAnyOrBelow(values []string, set Set, bound byte) int {
-	if enabled {
+	if hasAVX512 {
 		return indexAnyAVX512(values, &set, uint64(bound))
+	} else if hasAVX2 {
+		return indexAnyAVX2(values, &set, uint64(bound))
 	}
 	return indexAny(values, set, bound)
 }
@@ -44,18 +48,29 @@ func IndexAnyOrBelow(values []string, set Set, bound byte) int {
 // gap more bytes.
 func Spread(dst []byte, at []uint32, values []string, end byte, gap uint32) {
 	values = values[:len(at)]
-	if !enabled {
+	if !hasAVX2 {
 		spread(dst, at, values, end, gap)
-	} else if !spreadAVX512(dst, at, values, end, gap) {
-		panic("simd: Spread out of range")
+	} else if hasAVX512 {
+		mustFit(spreadAVX512(dst, at, values, end, gap))
+	} else {
+		mustFit(spreadAVX2(dst, at, values, end, gap))
+	}
+}
+
+// mustFit stands for the bounds checks of a twin.
+func mustFit(fits bool) {
+	if !fits {
+		panic("simd: index out of range")
 	}
 }
 
 // Deal appends rows[i] to tails[to[i]] until one has no room, and returns how many it appended.
 func Deal(tails [][]byte, to []uint16, rows []string) int {
 	rows = rows[:len(to)]
-	if enabled {
+	if hasAVX512 {
 		return dealAVX512(tails, to, rows)
+	} else if hasAVX2 {
+		return dealAVX2(tails, to, rows)
 	}
 	return deal(tails, to, rows)
 }
@@ -64,8 +79,10 @@ func Deal(tails [][]byte, to []uint16, rows []string) int {
 // other value, and returns how many it converted.
 func ParseDigits(out []int64, values []string) int {
 	out = out[:len(values)]
-	if enabled {
+	if hasAVX512 {
 		return parseDigitsAVX512(out, values)
+	} else if hasAVX2 {
+		return parseDigitsAVX2(out, values)
 	}
 	return parseDigits(out, values)
 }
@@ -73,9 +90,12 @@ func ParseDigits(out []int64, values []string) int {
 // MarkUnequal sets each unequal[i] to 1 if a[i] and b[i] differ, else to 0.
 func MarkUnequal(unequal []byte, a, b []string) {
 	a, b = a[:len(unequal)], b[:len(unequal)]
-	if enabled {
+	switch {
+	case hasAVX512:
 		markUnequalAVX512(unequal, a, b)
-	} else {
+	case hasAVX2:
+		markUnequalAVX2(unequal, a, b)
+	default:
 		markUnequal(unequal, a, b)
 	}
 }
@@ -89,9 +109,12 @@ func Mix(a, b uint64) uint64 {
 // MixStrings mixes values[i] into each hashes[i], 16 bytes at a time. Whoever knows the secret can make strings collide.
 func MixStrings(hashes []uint64, values []string, secret uint64) {
 	values = values[:len(hashes)]
-	if enabled {
+	switch {
+	case hasAVX512:
 		mixStringsAVX512(hashes, values, secret)
-	} else {
+	case hasAVX2:
+		mixStringsAVX2(hashes, values, secret)
+	default:
 		mixStrings(hashes, values, secret)
 	}
 }
@@ -102,10 +125,13 @@ const FewKeys = 64
 // SortFew writes the distinct keys of src to dst in order. They may be the same slice.
 func SortFew(dst, src []uint64) {
 	dst = dst[:len(src)]
-	if enabled && len(src) <= FewKeys {
-		sortFewAVX512(dst, src)
-	} else {
+	switch {
+	case !hasAVX2 || len(src) > FewKeys:
 		sortFew(dst, src)
+	case hasAVX512:
+		sortFewAVX512(dst, src)
+	default:
+		sortFewAVX2(dst, src)
 	}
 }
 
@@ -114,27 +140,33 @@ const Window = 64
 
 // Differing compares the [Window] bytes at data[entry&mask:] over one entry or more. Bit i of its
 // result is set if they do not all agree on byte i.
-func Differing(data []byte, entries []uint64, mask uint64) uint64 {
-	if !enabled {
-		return differing(data, entries, mask)
+func Differing(data []byte, entries []uint64, mask uint64) (bits uint64) {
+	fits := true
+	switch {
+	case hasAVX512:
+		bits, fits = differingAVX512(data, entries, mask)
+	case hasAVX2:
+		bits, fits = differingAVX2(data, entries, mask)
+	default:
+		bits = differing(data, entries, mask)
 	}
-	bits, ok := differingAVX512(data, entries, mask)
-	if !ok {
-		panic("simd: Differing out of range")
-	}
+	mustFit(fits)
 	return bits
 }
 
 // Refill rewrites the bits of each entry outside mask with a big-endian number: the first eight
 // bytes at data[entry&mask:] that picks has a bit for, padded with zeros. It returns the bits on
 // which the new entries differ.
-func Refill(data []byte, entries []uint64, mask, picks uint64) uint64 {
-	if !enabled {
-		return refill(data, entries, mask, picks)
+func Refill(data []byte, entries []uint64, mask, picks uint64) (bits uint64) {
+	fits := true
+	switch {
+	case hasAVX512:
+		bits, fits = refillAVX512(data, entries, mask, picks)
+	case hasAVX2:
+		bits, fits = refillAVX2(data, entries, mask, picks)
+	default:
+		bits = refill(data, entries, mask, picks)
 	}
-	bits, ok := refillAVX512(data, entries, mask, picks)
-	if !ok {
-		panic("simd: Refill out of range")
-	}
+	mustFit(fits)
 	return bits
 }

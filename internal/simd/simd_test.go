@@ -2,6 +2,7 @@ package simd
 
 import (
 	"bytes"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,8 +12,17 @@ import (
 	"pgregory.net/rapid"
 )
 
-// Each test checks the function in use, which is assembly where the processor allows, against its
+// Each test checks all the assembly that the processor can run against its
 // portable twin, and the twin against the obvious loop where it is not one itself.
+
+func TestMain(m *testing.M) {
+	status := m.Run()
+	if hasAVX512 {
+		hasAVX512 = false
+		status = max(status, m.Run())
+	}
+	os.Exit(status)
+}
 
 var (
 	someByte  = rapid.SampledFrom([]byte("aaaaaaab,\n\"\x00\x01\xc3"))

@@ -39,9 +39,12 @@ func NewTree(keys []uint64) Tree {
 // CountBelow sets counts[i] to the number of keys below values[i].
 func (t Tree) CountBelow(counts []uint16, values []uint64) {
 	counts = counts[:len(values)]
-	if enabled {
+	switch {
+	case hasAVX512:
 		countBelowAVX512(counts, values, t.nodes, t.levels)
-	} else {
+	case hasAVX2:
+		countBelowAVX2(counts, values, t.nodes, t.levels)
+	default:
 		countBelow(counts, values, t.nodes, t.levels)
 	}
 }

@@ -1,0 +1,91 @@
+//go:build amd64 && !purego
+
+package simd
+
+import (
+	"math/bits"
+
+	"golang.org/x/sys/cpu"
+)
+
+var (
+	hasAVX2   = cpu.X86.HasAVX2 && cpu.X86.HasBMI1 && cpu.X86.HasBMI2
+	hasAVX512 = hasAVX2 && cpu.X86.HasAVX512BW && cpu.X86.HasAVX512VL && cpu.X86.HasAVX512DQ && cpu.X86.HasAVX512VBMI && cpu.X86.HasAVX512VBMI2
+)
+
+// bitPlaces lists the places of each byte's set bits, for findAVX2.
+var bitPlaces [256][8]byte
+
+func init() {
+	for b := range bitPlaces {
+		for i, left := 0, uint8(b); left != 0; i, left = i+1, left&(left-1) {
+			bitPlaces[b][i] = byte(bits.TrailingZeros8(left))
+		}
+	}
+}
+
+//go:noescape
+func findAVX512(data []byte, set *Set, base uint32, positions []uint32, census *Census) int
+
+//go:noescape
+func indexAnyAVX512(values []string, set *Set, bound uint64) int
+
+//go:noescape
+func spreadAVX512(dst []byte, at []uint32, values []string, end byte, gap uint32) bool
+
+//go:noescape
+func dealAVX512(tails [][]byte, to []uint16, rows []string) int
+
+//go:noescape
+func parseDigitsAVX512(out []int64, values []string) int
+
+//go:noescape
+func markUnequalAVX512(unequal []byte, a, b []string)
+
+//go:noescape
+func mixStringsAVX512(hashes []uint64, values []string, secret uint64)
+
+//go:noescape
+func sortFewAVX512(dst, src []uint64)
+
+//go:noescape
+func differingAVX512(data []byte, entries []uint64, mask uint64) (bits uint64, ok bool)
+
+//go:noescape
+func refillAVX512(data []byte, entries []uint64, mask, picks uint64) (bits uint64, ok bool)
+
+//go:noescape
+func countBelowAVX512(counts []uint16, values, nodes []uint64, levels int)
+
+//go:noescape
+func findAVX2(data []byte, set *Set, base uint32, positions []uint32, census *Census) int
+
+//go:noescape
+func indexAnyAVX2(values []string, set *Set, bound uint64) int
+
+//go:noescape
+func spreadAVX2(dst []byte, at []uint32, values []string, end byte, gap uint32) bool
+
+//go:noescape
+func dealAVX2(tails [][]byte, to []uint16, rows []string) int
+
+//go:noescape
+func parseDigitsAVX2(out []int64, values []string) int
+
+//go:noescape
+func markUnequalAVX2(unequal []byte, a, b []string)
+
+//go:noescape
+func mixStringsAVX2(hashes []uint64, values []string, secret uint64)
+
+//go:noescape
+func sortFewAVX2(dst, src []uint64)
+
+//go:noescape
+func differingAVX2(data []byte, entries []uint64, mask uint64) (bits uint64, ok bool)
+
+//go:noescape
+func refillAVX2(data []byte, entries []uint64, mask, picks uint64) (bits uint64, ok bool)
+
+//go:noescape
+func countBelowAVX2(counts []uint16, values, nodes []uint64, levels int)
