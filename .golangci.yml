@@ -1,4 +1,6 @@
 version: "2"
+run:
+  build-tags: [spark]
 linters:
   default: standard
   enable: [errorlint, misspell, nilerr, nolintlint, revive, unconvert, unparam]

@@ -4,7 +4,7 @@ LINT_VERSION = v2.15.0
 LINT = bin/golangci-lint-$(LINT_VERSION)
 PLATFORMS = linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
 
-.PHONY: build install demo test test-race lint cross fuzz test-peers dist bench
+.PHONY: build install demo test test-race lint cross fuzz test-peers test-spark dist bench
 
 build:
 	go build -o bin/ ./cmd/pql
@@ -25,7 +25,7 @@ test-race:
 	go test -tags purego . ./internal/...
 
 lint: $(LINT)
-	go vet ./...
+	go vet -tags spark ./...
 	$(LINT) run
 
 $(LINT):
@@ -59,6 +59,15 @@ $(PEERS)/bin/duckdb:
 
 test-peers: build $(PEERS)/bin/duckdb
 	for check in testdata/peers/*.py; do $(PEERS)/bin/python -B $$check bin/pql || exit 1; done
+
+# Spark, Java and SeaweedFS come from there too. SPARK_TEST takes flags, such as SPARK_TEST='-run S3'.
+SPARK_TOOLS ?= $(HOME)/.cache/pql-spark
+SPARK_TEST ?= -run '^Test(Spark|S3)$$'
+$(SPARK_TOOLS)/bin/weed:
+	micromamba create -y -q -p $(SPARK_TOOLS) -c conda-forge python=3.12 pyspark=4.1 openjdk=17 seaweedfs
+
+test-spark: $(SPARK_TOOLS)/bin/weed
+	env -u SPARK_HOME -u JAVA_HOME PATH="$(SPARK_TOOLS)/bin:$$PATH" go test ./cmd/pql -count=1 -timeout=1h -tags spark $(SPARK_TEST)
 
 # BENCH takes flags, such as BENCH='-rows 1000000 -only sort'.
 bench: build

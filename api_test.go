@@ -68,6 +68,8 @@ func TestTheBuilderGivesAScriptsPlanAndErrors(t *testing.T) {
 		EMIT CAST(sum(qty) FILTER (WHERE code IN ('TEA', 'JAM')) AS double) AS n FOR EACH GROUP () INTO 'all.csv'`)
 	require.Equal(t, printed(t, engine, pql.Explain(script), pql.Params{"skip": 3}), printed(t, engine, pql.Explain(built), pql.Params{"skip": 3}))
 
+	require.Equal(t, printed(t, engine, prices), printed(t, engine, pql.Read(pql.Param("in")).Into(pql.Param("out")), pql.Params{"in": "prices.csv", "out": "-"}))
+
 	for text, job := range map[string]pql.Job{
 		"FROM 'prices.csv' p JOIN orders GROUP BY item EMIT qty FOR EACH p":  pql.Join(prices, orders).GroupBy("item").Emit(pql.Emit("qty").ForEach("p")),
 		"FROM orders GROUP BY itme":                                          pql.Join(orders).GroupBy("itme"),
@@ -79,7 +81,7 @@ func TestTheBuilderGivesAScriptsPlanAndErrors(t *testing.T) {
 		require.ErrorAs(t, engine.Run(t.Context(), job), &fromBuilder)
 		assert.Equal(t, fromScript.Message+fromScript.Hint, fromBuilder.Message+fromBuilder.Hint)
 	}
-	for _, job := range []pql.Job{pql.Join(), pql.Table{}, pql.Join(orders).GroupBy("item").Emit(pql.Emit("qty")), orders.Where(7), orders.Where("("), orders.Where(pql.Expr{}), orders.Output("x")} {
+	for _, job := range []pql.Job{pql.Join(), pql.Table{}, pql.Join(orders).GroupBy("item").Emit(pql.Emit("qty")), orders.Where(7), orders.Where("("), orders.Where(pql.Expr{}), orders.Output("x"), pql.Read(7), orders.Into(pql.Col("x"))} {
 		assert.ErrorIs(t, engine.Run(t.Context(), job), pql.ErrQuery)
 	}
 }

@@ -127,8 +127,8 @@ func (e Emission) Having(condition any) Emission {
 }
 
 // Into writes the emitted rows to a file.
-func (e Emission) Into(path string, options ...FileOption) Emission {
-	target, err := newFiles([]string{path}, options)
+func (e Emission) Into(path any, options ...FileOption) Emission {
+	target, err := filesAt(path, options)
 	e.syntax.Target, e.err = target, cmp.Or(e.err, err)
 	return e
 }
@@ -175,9 +175,9 @@ func reducerCode(schema tuple.Schema, newReducer func() tuple.Reducer, parallel 
 }
 
 // Into returns the job that writes the result to a file.
-func (c CoGroup) Into(path string, options ...FileOption) Job {
+func (c CoGroup) Into(path any, options ...FileOption) Job {
 	query, err := c.query()
-	target, targetErr := newFiles([]string{path}, options)
+	target, targetErr := filesAt(path, options)
 	query.Target, query.Emits = target, appended(query.Emits)
 	for i := range query.Emits {
 		query.Emits[i].Target = cmp.Or(query.Emits[i].Target, target)

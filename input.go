@@ -84,17 +84,27 @@ func Schema(schema tuple.Schema) FileOption {
 	}
 }
 
-func newFiles(paths []string, options []FileOption) (f *dsl.Files, err error) {
-	f = new(dsl.Files)
-	for _, option := range append([]FileOption{Also(paths...)}, options...) {
+func newFiles(paths []*dsl.Expr, options []FileOption) (f *dsl.Files, err error) {
+	f = &dsl.Files{Paths: paths}
+	for _, option := range options {
 		err = cmp.Or(err, option(f))
 	}
 	return f, err
 }
 
-// Read is the table in a file, a glob or a folder.
-func Read(path string, options ...FileOption) Table {
-	f, err := newFiles([]string{path}, options)
+func filesAt(path any, options []FileOption) (*dsl.Files, error) {
+	if text, ok := path.(string); ok {
+		return newFiles([]*dsl.Expr{textValue(text)}, options)
+	}
+	if e, _ := path.(Expr); e.column.Expr != nil && e.column.Expr.Kind == dsl.ExprParam {
+		return newFiles([]*dsl.Expr{e.column.Expr}, options)
+	}
+	return new(dsl.Files), diag.New(diag.ErrQuery, "a path is a string or a Param, not this %T", path)
+}
+
+// Read is the table in a file, a glob or a folder. Here and in every Into, the path is a string or a [Param].
+func Read(path any, options ...FileOption) Table {
+	f, err := filesAt(path, options)
 	return Table{table: dsl.Table{Files: f}, err: err}
 }
 
@@ -107,7 +117,7 @@ type origin struct {
 
 func (o *origin) String() string { return o.label }
 
-func tableFrom(o *origin, paths []string, options []FileOption) Table {
+func tableFrom(o *origin, paths []*dsl.Expr, options []FileOption) Table {
 	f, err := newFiles(paths, options)
 	f.Origin = o
 	return Table{table: dsl.Table{Files: f}, err: err}
@@ -124,7 +134,7 @@ func ReadFS(fsys fs.FS, path string, options ...FileOption) Table {
 	return tableFrom(&origin{label: path, open: func(ctx context.Context, env format.Env, spec table.Spec) (*arrowio.Table, error) {
 		env.System = files.ReadOnly(fsys)
 		return arrowio.Open(ctx, &env, spec, nil)
-	}}, []string{path}, options)
+	}}, []*dsl.Expr{textValue(path)}, options)
 }
 
 // FromReader is the table in a stream, which is CSV unless the options name another format. It can be read once.

@@ -168,9 +168,9 @@ func (s Select) query() *dsl.Select {
 }
 
 // Into returns the job that writes the result to a file.
-func (s Select) Into(path string, options ...FileOption) Job {
+func (s Select) Into(path any, options ...FileOption) Job {
 	query := s.query()
-	target, err := newFiles([]string{path}, options)
+	target, err := filesAt(path, options)
 	query.Target = target
 	return statementJob{&dsl.Run{Query: query}, cmp.Or(s.err, err)}
 }

@@ -61,8 +61,8 @@ func (t Table) combinerErr() error {
 func (t Table) statements(e *Engine) ([]dsl.Statement, error) { return t.into(nil, nil).statements(e) }
 
 // Into returns the job that writes the table to a file.
-func (t Table) Into(path string, options ...FileOption) Job {
-	return t.into(newFiles([]string{path}, options))
+func (t Table) Into(path any, options ...FileOption) Job {
+	return t.into(filesAt(path, options))
 }
 
 func (t Table) into(target *dsl.Files, err error) Job {
@@ -116,8 +116,8 @@ func Named(name string, schema tuple.Schema) Output {
 }
 
 // Into writes the output to a file.
-func (o Output) Into(path string, options ...FileOption) Output {
-	o.target, o.err = newFiles([]string{path}, options)
+func (o Output) Into(path any, options ...FileOption) Output {
+	o.target, o.err = filesAt(path, options)
 	return o
 }
 

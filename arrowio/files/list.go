@@ -113,7 +113,7 @@ func cleaned(folder string) string {
 	switch trimmed := strings.TrimSuffix(folder, "/"); {
 	case folder == "":
 		return "."
-	case trimmed == "" || strings.HasSuffix(trimmed, ":"):
+	case trimmed == "" || strings.HasSuffix(trimmed, ":") || strings.HasSuffix(trimmed, ":/"):
 		return folder
 	default:
 		return trimmed

@@ -20,9 +20,9 @@ import (
 //
 //  1. Each new file is uploaded under a name with a mark of its own, and not completed.
 //  2. An object marks the folder as incomplete. PQL refuses to read it from here on.
-//  3. The uploads are completed.
-//  4. Once all the statement's targets have come so far, the manifest is replaced, the old files are
-//     removed, and last the object of step 2.
+//  3. The uploads are completed, and last that of the manifest.
+//  4. Once all the statement's targets have come so far, the old files are removed, and last the object
+//     of step 2.
 
 // DraftFolder starts a folder that is to replace the named one.
 func (s system) DraftFolder(name string) (files.FolderDraft, error) {
@@ -76,7 +76,7 @@ type folderDraft struct {
 	mark string
 
 	uploads  []upload
-	manifest upload
+	manifest *draft
 	old      []files.Info
 	// wasIncomplete is set if an earlier replacement was cut short.
 	wasIncomplete, published bool
@@ -92,7 +92,7 @@ func (d *folderDraft) Adopt(within, partTicket string) error {
 	var u upload
 	err := json.Unmarshal([]byte(partTicket), &u)
 	if within == files.ManifestName {
-		d.manifest = u
+		d.manifest = &draft{uploader: &uploader{object: d.at(u.Key), ctx: d.ctx, upload: u, sending: new(errgroup.Group)}}
 	} else {
 		d.uploads = append(d.uploads, u)
 	}
@@ -109,8 +109,8 @@ func inParallel[T any](items []T, do func(T) error) error {
 	return group.Wait()
 }
 
-// Publish does steps 2 and 3, which removing objects undoes.
-func (d *folderDraft) Publish(bool) (err error) {
+// Publish does steps 2 and 3.
+func (d *folderDraft) Publish(undoable bool) (err error) {
 	if d.old, err = d.list(d.ctx, nil); err != nil {
 		return err
 	}
@@ -118,15 +118,22 @@ func (d *folderDraft) Publish(bool) (err error) {
 	if err = d.marker().put(d.ctx, nil); err == nil {
 		err = inParallel(d.uploads, func(u upload) error { return d.complete(d.ctx, u) })
 	}
+	if err == nil {
+		err = d.manifest.Publish(undoable)
+	}
 	if d.published = err == nil; err != nil {
 		return errors.Join(err, d.Undo())
 	}
 	return nil
 }
 
-func (d *folderDraft) Undo() error {
+func (d *folderDraft) Undo() (err error) {
+	if d.published {
+		err = d.manifest.Undo()
+	}
 	d.published = false
-	if err := inParallel(d.uploads, func(u upload) error { return d.at(u.Key).remove(d.ctx) }); err != nil || d.wasIncomplete {
+	err = errors.Join(err, inParallel(d.uploads, func(u upload) error { return d.at(u.Key).remove(d.ctx) }))
+	if err != nil || d.wasIncomplete {
 		return err
 	}
 	return d.marker().remove(d.ctx)
@@ -134,19 +141,17 @@ func (d *folderDraft) Undo() error {
 
 func (d *folderDraft) Release() (err error) {
 	if d.published {
-		err = d.finish()
-	} else if d.manifest.ID != "" {
-		err = d.abort(d.ctx, d.manifest)
+		err = d.removeOld()
+	}
+	if d.manifest != nil {
+		err = errors.Join(err, d.manifest.Release())
 	}
 	return errors.Join(err, d.abortLeftovers())
 }
 
-func (d *folderDraft) finish() error {
-	if err := d.complete(d.ctx, d.manifest); err != nil {
-		return errors.Join(err, d.Undo(), d.abort(d.ctx, d.manifest))
-	}
+func (d *folderDraft) removeOld() error {
 	err := inParallel(d.old, func(info files.Info) error {
-		if info.Path == d.manifest.Key || info.Path == d.marker().key {
+		if info.Path == d.manifest.key || info.Path == d.marker().key {
 			return nil
 		}
 		return d.at(info.Path).remove(d.ctx)

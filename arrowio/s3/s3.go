@@ -98,6 +98,8 @@ func plain(err error) error {
 		return err
 	case response.HTTPStatusCode() == http.StatusNotFound && api.ErrorCode() != "NoSuchBucket" && api.ErrorCode() != "NoSuchUpload":
 		return fs.ErrNotExist
+	case api.ErrorCode() == "Forbidden": // the answer to a HEAD request has no body to say more
+		return errors.New("S3 says Forbidden: check the AWS credentials, and what they allow")
 	case response.HTTPStatusCode() == http.StatusPreconditionFailed:
 		return errors.New("it changed while it was being read")
 	case response.HTTPStatusCode() == http.StatusMovedPermanently:

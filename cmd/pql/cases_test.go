@@ -34,7 +34,7 @@ func TestMain(m *testing.M) {
 }
 
 // shell runs a bash script in a folder, with pql on its path.
-func shell(t *testing.T, folder, script string) (stdout, stderr string, status int) {
+func shell(t testing.TB, folder, script string) (stdout, stderr string, status int) {
 	t.Helper()
 	if _, err := exec.LookPath("bash"); err != nil {
 		t.Skip("this test needs bash")

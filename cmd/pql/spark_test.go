@@ -1,0 +1,112 @@
+//go:build spark
+
+package main
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/pql/pql/internal/casefile"
+)
+
+func TestSpark(t *testing.T) {
+	startS3(t)
+	c := startSpark(t, "1g")
+	mustRun(t, ".", "go build -o '"+binDir+"' ../../examples/cluster")
+	runCases(t, "../../testdata/spark/cluster.txt")
+	t.Run("Ctrl-C cancels the job", func(t *testing.T) {
+		job := startRunningTotals(t)
+		job.awaitFirstPart(t)
+		require.NoError(t, job.Process.Signal(os.Interrupt))
+		require.EqualError(t, job.Wait(), "exit status 130")
+		require.Equal(t, "events\nin.csv\n", mustRun(t, job.Dir, "ls -A"))
+		await(t, "the application to end", func() bool { return strings.Contains(get(c.status), `"activeapps" : [ ]`) })
+	})
+	t.Run("a worker dies in mid-reduce", func(t *testing.T) {
+		undisturbed := startRunningTotals(t)
+		require.NoError(t, undisturbed.Wait(), undisturbed.Stderr)
+		job := startRunningTotals(t)
+		job.awaitFirstPart(t)
+		c.killWorker()
+		require.NoError(t, job.Wait(), job.Stderr)
+		mustRun(t, job.Dir, `pql -p out=local/ -c "`+runningTotals+`"; cmp <(cat out/part*) <(cat local/part*)`)
+		require.Greater(t, job.finishedMaps(t), undisturbed.finishedMaps(t))
+	})
+}
+
+// runCases runs the cases in a file, one at a time.
+func runCases(t *testing.T, path string) {
+	cases, err := casefile.ReadAll(path)
+	require.NoError(t, err)
+	require.NotEmpty(t, cases)
+	for _, c := range cases {
+		t.Run(c.Name, func(t *testing.T) { runCase(t, c) })
+	}
+}
+
+func mustRun(t testing.TB, folder, script string) string {
+	stdout, stderr, status := shell(t, folder, script)
+	require.Zero(t, status, stdout+stderr)
+	return stdout
+}
+
+const runningTotals = `FROM 'in.csv' AS s GROUP BY k ORDER BY n EMIT k, n, sum(n) FOR EACH s INTO \$out WITH (header = false)`
+
+// sparkJob is a pql that is running, with Spark's event log in its folder.
+type sparkJob struct{ *exec.Cmd }
+
+func startRunningTotals(t *testing.T) sparkJob {
+	folder := t.TempDir()
+	mustRun(t, folder, `mkdir events; awk 'BEGIN { print "k,n"; for (i = 0; i < 400000; i++) print i * 7919 % 5003 "," i }' >in.csv`)
+	command := exec.CommandContext(t.Context(), filepath.Join(binDir, "pql"), "--spark", os.Getenv("SPARK"), "--spark-slice", "300KiB",
+		"-p", "out=out/", "-c", strings.ReplaceAll(runningTotals, `\`, ""))
+	for _, setting := range []string{"enabled=true", "compress=false", "rolling.enabled=false", "dir=" + filepath.Join(folder, "events")} {
+		command.Args = append(command.Args, "--spark-conf", "spark.eventLog."+setting)
+	}
+	command.Dir, command.Stderr = folder, new(strings.Builder)
+	require.NoError(t, command.Start())
+	return sparkJob{command}
+}
+
+// awaitFirstPart returns once one reducer of many has written its file.
+func (j sparkJob) awaitFirstPart(t *testing.T) {
+	await(t, "a reducer", func() bool {
+		parts, _ := filepath.Glob(filepath.Join(j.Dir, ".pql-*", ".parts", "*"))
+		return len(parts) > 0
+	})
+}
+
+// finishedMaps counts the tasks that succeeded and read no shuffle.
+func (j sparkJob) finishedMaps(t *testing.T) int {
+	events := mustRun(t, j.Dir, "cat events/*")
+	return len(regexp.MustCompile(`"SparkListenerTaskEnd".*"Reason":"Success".*"Total Records Read":0,`).FindAllString(events, -1))
+}
+
+// BenchmarkSpark times the main job in PQL and in Spark SQL, from start to exit. PQL_BENCH_DATA names
+// the folder of url-map.tsv and url-reg.tsv.
+func BenchmarkSpark(b *testing.B) {
+	data := os.Getenv("PQL_BENCH_DATA")
+	if data == "" {
+		b.Skip("PQL_BENCH_DATA is not set")
+	}
+	startSpark(b, "4g")
+	out := b.TempDir()
+	b.Setenv("OUT", out)
+	for _, engine := range [][2]string{
+		{"pql", `pql --spark $SPARK -f resolve.pql -p map=$PQL_BENCH_DATA/url-map.tsv -p visits=$PQL_BENCH_DATA/url-reg.tsv -p out=$OUT/pql/`},
+		{"sql", `spark-submit --master $SPARK resolve.py $PQL_BENCH_DATA/url-map.tsv $PQL_BENCH_DATA/url-reg.tsv $OUT/sql`},
+	} {
+		b.Run(engine[0], func(b *testing.B) {
+			for b.Loop() {
+				mustRun(b, "../../testdata/spark", engine[1])
+			}
+		})
+	}
+	mustRun(b, out, "[ ! -d sql -o ! -d pql ] || cmp <(cat pql/part*) <(cat sql/part*)")
+}
