@@ -26,7 +26,7 @@ func BenchmarkResolve(b *testing.B) {
 		pql.Read(filepath.Join(folder, "url-map.tsv"), pql.Fields("nonCanonicalUrl string, canonicalUrl string"), pql.NoHeader()).As("urlMap").Alias("nonCanonicalUrl", "url"),
 		pql.Read(filepath.Join(folder, "url-reg.tsv"), pql.Schema(schema), pql.NoHeader()).As("urlRegister"),
 	).GroupBy("url").OrderBy(pql.SchemaOrder(), pql.Asc("urlRegister.timestamp"))
-	timestamp, ip := tuple.NewHandle[int64]("timestamp"), tuple.NewHandle[string]("ip")
+	canonicalURL, timestamp, ip := tuple.NewHandle[string]("canonicalUrl"), tuple.NewHandle[int64]("timestamp"), tuple.NewHandle[string]("ip")
 	run := func(name string, job pql.Job) {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
@@ -46,16 +46,19 @@ func BenchmarkResolve(b *testing.B) {
 		}
 		return nil
 	}))
-	withHandles := func(g *tuple.Group, out *tuple.Writer) error {
-		var canonical any
+	withHandles := func(g *tuple.Group, out *tuple.Writer) (err error) {
+		canonical, mapped := "", false
 		for t := range g.All() {
-			if t.From("urlMap") {
-				canonical = t.Value("canonicalUrl")
-			} else if err := out.Write(canonical, timestamp.Get(t), tuple.Borrow(ip, t)); err != nil {
-				return err
+			switch {
+			case t.From("urlMap"):
+				canonical, mapped = canonicalURL.Lookup(t)
+			case mapped:
+				err = out.Write(canonical, timestamp.Get(t), tuple.Borrow(ip, t))
+			default:
+				err = out.Write(nil, timestamp.Get(t), tuple.Borrow(ip, t))
 			}
 		}
-		return nil
+		return err
 	}
 	run("parallel", grouped.ReduceParallel(schema, func() tuple.Reducer { return tuple.Reducer{Reduce: withHandles} }))
 }

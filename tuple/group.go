@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/apache/arrow/go/v17/arrow"
+	"golang.org/x/sys/cpu"
 
 	"github.com/pql/pql/tuple/vector"
 )
@@ -13,21 +14,22 @@ import (
 // never loaded whole. A Group is valid until the reducer returns, which it may do before its last row.
 type Group struct {
 	stream *Stream
-	key    Row
-	passed bool
+	stamp  uint64 // of its key
 }
 
 // Key returns the group's keys as a row, which is valid as long as the group.
 func (g *Group) Key() Row {
-	g.key.current()
-	return g.key
+	if g.stream == nil || g.stream.keys.stamp != g.stamp {
+		panic(staleRow())
+	}
+	return Row{&g.stream.keys, g.stamp}
 }
 
 func (g *Group) beginPass() *Stream {
-	if g.key.current(); g.passed {
+	if g.Key(); g.stream.passed {
 		panic(misuse("a group was read twice, but its rows stream past only once").WithHint("keep what you need from the first pass"))
 	}
-	g.passed = true
+	g.stream.passed = true
 	return g.stream
 }
 
@@ -35,13 +37,17 @@ func (g *Group) beginPass() *Stream {
 func (g *Group) All() iter.Seq[Row] {
 	return func(yield func(Row) bool) {
 		for s := g.beginPass(); s.hasRow(); {
-			v := s.views[s.chunk.Inputs[s.place]]
-			s.clock++
-			v.row, v.stamp = int(s.chunk.Rows[s.place]), s.clock
-			s.place++
-			more := yield(Row{v, v.stamp})
-			if v.stamp = 0; !more {
-				return
+			start, end := s.place, int(s.chunk.Ends[s.group])
+			s.place = end
+			views, rows := s.views, s.chunk.Rows[start:end]
+			for i, input := range s.chunk.Inputs[start:end] {
+				v := views[input]
+				s.clock++
+				v.row, v.stamp = int(rows[i]), s.clock
+				more := yield(Row{v, v.stamp})
+				if v.stamp = 0; !more {
+					return
+				}
 			}
 		}
 	}
@@ -121,20 +127,32 @@ type Stream struct {
 	chunk        *Chunk
 	group, place int
 	ended        bool // the current group has no more rows, and chunk is at the one after it
+	passed       bool // its one pass has begun
 	wider        []Row
 }
 
 // NewStream returns a stream of groups with the given keys and inputs.
 func NewStream(keys Schema, inputs []Output) *Stream {
-	s := &Stream{keys: view{shape: &shape{name: "the key", schema: keys}}, chunk: &Chunk{Ends: []int32{0}}}
+	s := apart(Stream{keys: view{shape: &shape{name: "the key", schema: keys}}, chunk: &Chunk{Ends: []int32{0}}})
 	var names []string
 	for _, input := range inputs {
 		names = append(names, input.Name)
 	}
 	for _, input := range inputs {
-		s.views = append(s.views, &view{shape: &shape{input.Name, input.Schema, names}})
+		s.views = append(s.views, apart(view{shape: &shape{input.Name, input.Schema, names}}))
 	}
 	return s
+}
+
+// apart returns a copy of a value that shares no cache line with another. One goroutine may make the
+// streams of several, and each writes to its own at every row.
+func apart[T any](value T) *T {
+	padded := &struct {
+		_     cpu.CacheLinePad
+		value T
+		_     cpu.CacheLinePad
+	}{value: value}
+	return &padded.value
 }
 
 // load moves to the next chunk that has rows or ends a group.
@@ -184,14 +202,14 @@ func (s *Stream) Reduce(reducer *Reducer, out *Writers, next func() (*Chunk, boo
 	s.next = next
 	defer func() { s.keys.stamp = 0 }()
 	return out.Call("the reducer", func() error {
-		groups := make([]Group, 0, 64)
+		groups := make([]Group, 0, 32)
 		for {
 			for s.group == len(s.chunk.Ends)-1 {
 				if !s.load() {
 					return nil
 				}
 			}
-			s.place, s.group, s.ended, s.clock = int(s.chunk.Ends[s.group]), s.group+1, false, s.clock+1
+			s.place, s.group, s.ended, s.passed, s.clock = int(s.chunk.Ends[s.group]), s.group+1, false, false, s.clock+1
 			s.keys.columns, s.keys.row, s.keys.stamp = s.chunk.Keys, s.group, s.clock
 			if err := s.moveWiderGroups(reducer, out); err != nil {
 				return err
@@ -200,7 +218,7 @@ func (s *Stream) Reduce(reducer *Reducer, out *Writers, next func() (*Chunk, boo
 			if len(groups) == cap(groups) {
 				groups = make([]Group, 0, cap(groups))
 			}
-			groups = append(groups, Group{stream: s, key: Row{&s.keys, s.clock}})
+			groups = append(groups, Group{s, s.keys.stamp})
 			if err := reducer.Reduce(&groups[len(groups)-1], out.Main()); err != nil || out.Err != nil {
 				return err
 			}

@@ -4,7 +4,6 @@ import (
 	"reflect"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"github.com/pql/pql/tuple/diag"
@@ -74,7 +73,7 @@ func (s *shape) index(name string) int {
 
 // keep returns a copy of text that stays valid. Short ones share a small chunk of memory.
 func (v *view) keep(text string) string {
-	const chunk = 2048
+	const chunk = 4096
 	if len(text) > cap(v.text) {
 		v.text = make([]byte, 0, max(chunk, len(text)))
 	}
@@ -257,58 +256,4 @@ func get[T Scalar](v *view, i int) (value T) {
 		*out = doubleAt(t, column, v.row)
 	}
 	return value
-}
-
-// Handle reads one field faster than its name does: it looks the name up once for each input.
-// It is safe for concurrent use.
-type Handle[T Scalar] struct {
-	name  string
-	bound atomic.Pointer[binding]
-}
-
-type binding struct {
-	shape *shape
-	index int
-	older *binding
-	depth int
-}
-
-// NewHandle returns a handle of the named field.
-func NewHandle[T Scalar](name string) *Handle[T] { return &Handle[T]{name: name} }
-
-func (h *Handle[T]) index(s *shape) int {
-	newest := h.bound.Load()
-	for b := newest; b != nil; b = b.older {
-		if b.shape == s {
-			return b.index
-		}
-	}
-	const remembered = 16 // so that a handle that outlives its queries does not grow
-	b := &binding{shape: s, index: checked[T](s, h.name)}
-	if newest != nil && newest.depth < remembered {
-		b.older, b.depth = newest, newest.depth+1
-	}
-	h.bound.Store(b)
-	return b.index
-}
-
-// Get returns the field, which may not be NULL.
-func (h *Handle[T]) Get(r Row) T {
-	v := r.current()
-	return get[T](v, h.index(v.shape))
-}
-
-// Lookup returns the field and true, or if it is NULL, false.
-func (h *Handle[T]) Lookup(r Row) (value T, ok bool) {
-	v := r.current()
-	if i := h.index(v.shape); !v.columns[i].IsNull(v.row) {
-		return get[T](v, i), true
-	}
-	return value, false
-}
-
-// Borrow returns a string field without a copy, valid only as long as the row. It may not be NULL.
-func Borrow(h *Handle[string], r Row) string {
-	v := r.current()
-	return v.present(h.index(v.shape)).Strings[v.row]
 }

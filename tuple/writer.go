@@ -3,9 +3,9 @@ package tuple
 import (
 	"reflect"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/pql/pql/tuple/diag"
-	"github.com/pql/pql/tuple/vector"
 )
 
 // Writer takes the rows of a mapper or reducer. It copies what it is given.
@@ -14,9 +14,10 @@ import (
 // was handed to.
 type Writer struct {
 	all     *Writers
-	index   int
 	schema  Schema
 	structs *structReader
+	batch   *Batch // while user code runs
+	room    int    // rows that its vectors are known to have
 }
 
 // Write adds a row with one value for each field. A value is nil, an int, int32, int64, float32,
@@ -27,18 +28,25 @@ func (w *Writer) Write(values ...any) error {
 	if len(values) != len(w.schema) {
 		return w.all.fail(misuse("Write was given %d values for the fields %s", len(values), w.schema))
 	}
-	for i, value := range values {
-		field, column := &w.schema[i], batch.Columns[i]
-		// The two commonest cases are spared a call.
-		if n, ok := value.(int64); ok && field.Type.Kind == KindLong {
-			column.Ints[batch.Len] = n
-		} else if text, ok := value.(string); ok && field.Type.Kind == KindString && vector.IsASCII(text) {
-			column.Strings[batch.Len] = column.Copy(text)
-		} else if err := SetValue(field, column, batch.Len, value); err != nil {
+	for i := w.setCommon(values, 0); i < len(values); i = w.setCommon(values, i+1) {
+		if err := SetValue(&w.schema[i], batch.Columns[i], batch.Len, values[i]); err != nil {
 			return w.all.fail(err)
 		}
 	}
 	return w.end(batch)
+}
+
+// setCommon sets values from the given one on while they are longs or strings, and returns where it stopped.
+func (w *Writer) setCommon(values []any, i int) int {
+	row, fields, columns := w.batch.Len, w.schema[:len(values)], w.batch.Columns[:len(values)]
+	for ; uint(i) < uint(len(values)); i++ {
+		if n, ok := values[i].(int64); ok && fields[i].Type.Kind == KindLong {
+			columns[i].Ints[row] = n
+		} else if text, ok := values[i].(string); !ok || fields[i].Type.Kind != KindString || !columns[i].SetASCII(row, text) && !utf8.ValidString(text) {
+			break
+		}
+	}
+	return i
 }
 
 // WriteRow adds the fields of a row that have the names of the writer's.
@@ -96,23 +104,24 @@ func (w *Writer) To(output string) *Writer {
 }
 
 func (w *Writer) begin() *Batch {
-	if w.all.Batches == nil || w.schema == nil {
-		panic(w.unusable())
+	if w.batch == nil || w.batch.Len >= w.room {
+		w.makeRoom()
 	}
-	batch := w.all.Batches[w.index]
-	if batch.Len == batch.Columns[0].Len() {
-		for _, column := range batch.Columns {
-			column.Resize(2*batch.Len + 16)
-		}
-	}
-	return batch
+	return w.batch
 }
 
-func (w *Writer) unusable() error {
+func (w *Writer) makeRoom() {
 	if w.schema == nil {
-		return misuse("there is no main output, since it was given no schema").WithHint("write to a named one, with To")
+		panic(misuse("there is no main output, since it was given no schema").WithHint("write to a named one, with To"))
+	} else if w.batch == nil {
+		panic(misuse("a writer was used after the call that it was given to"))
 	}
-	return misuse("a writer was used after the call that it was given to")
+	if w.room = w.batch.Columns[0].Len(); w.room == w.batch.Len {
+		w.room = 2*w.room + 16
+		for _, column := range w.batch.Columns {
+			column.Resize(w.room)
+		}
+	}
 }
 
 func (w *Writer) end(batch *Batch) error {
@@ -120,9 +129,13 @@ func (w *Writer) end(batch *Batch) error {
 	if batch.Len++; batch.Len%checkEvery != 0 && batch.Len > checkEvery {
 		return w.all.Err
 	}
+	return w.flushIfFull()
+}
+
+func (w *Writer) flushIfFull() error {
 	kept := 0
-	for _, column := range batch.Columns {
-		kept += column.Kept() + 16*batch.Len
+	for _, column := range w.batch.Columns {
+		kept += column.Kept() + 16*w.batch.Len
 	}
 	if kept < w.all.FlushBytes || w.all.Err != nil {
 		return w.all.Err
@@ -138,9 +151,6 @@ type Output struct {
 
 // Writers is the engine's side of the writers of one mapper or reducer.
 type Writers struct {
-	// Batches holds the rows of each output while user code runs, and is nil otherwise. Their
-	// vectors are longer than their rows.
-	Batches []*Batch
 	// Flush empties the batches. It is called when one has about FlushBytes.
 	Flush      func() error
 	FlushBytes int
@@ -154,10 +164,20 @@ type Writers struct {
 // NewWriters returns writers of the outputs, of which the first is the main one.
 func NewWriters(outputs []Output) *Writers {
 	all := &Writers{outputs: outputs}
-	for i, output := range outputs {
-		all.writers = append(all.writers, Writer{all: all, index: i, schema: output.Schema})
+	for _, output := range outputs {
+		all.writers = append(all.writers, Writer{all: all, schema: output.Schema})
 	}
 	return all
+}
+
+// Use says which batch takes the rows of each output while user code runs, or with nil, that it has
+// stopped. Their vectors are longer than their rows.
+func (w *Writers) Use(batches []*Batch) {
+	for i := range w.writers {
+		if w.writers[i].batch, w.writers[i].room = nil, 0; batches != nil {
+			w.writers[i].batch = batches[i]
+		}
+	}
 }
 
 // Main returns the writer that user code is given.

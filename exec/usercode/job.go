@@ -103,8 +103,9 @@ func (o *outlet) Begin(piece int) {
 
 // with lets an instance write here while code runs.
 func (o *outlet) with(ctx context.Context, in *instance, code func() error) error {
-	in.out.Batches, in.out.Flush = o.batches, func() error { return o.flush(ctx) }
-	defer func() { in.out.Batches = nil }()
+	in.out.Flush = func() error { return o.flush(ctx) }
+	in.out.Use(o.batches)
+	defer in.out.Use(nil)
 	return code()
 }
 

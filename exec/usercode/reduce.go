@@ -102,6 +102,9 @@ func (w *reduceWriter) Write(ctx context.Context, sorted *shuffle.Sorted) (err e
 			}
 			return held.out.Call("the reducer", func() error { return held.stream.CloseWiderGroups(&held.code, held.out, 0) })
 		})
+		if err == nil && !r.serial && !sorted.CutAfter { // nobody waits for the reducer, and its rows are still in the cache
+			err = w.flush(ctx)
+		}
 		if err = cmp.Or(err, ctx.Err()); err != nil {
 			return err
 		}

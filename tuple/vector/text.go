@@ -5,6 +5,8 @@ import (
 	"unsafe"
 )
 
+const highBits = 0x8080808080808080
+
 // Room returns an empty buffer with space for at least n bytes, to be filled and passed to Keep.
 func (v *Vector) Room(n int) []byte {
 	if cap(v.text)-len(v.text) < n {
@@ -34,6 +36,28 @@ func (v *Vector) Copy(s string) string {
 	return Borrow(kept)
 }
 
+// SetASCII sets a row to a [Vector.Copy] of s, and reports whether that is all ASCII.
+func (v *Vector) SetASCII(row int, s string) bool {
+	n, used := uintptr(len(s)), len(v.text)
+	if n < 8 || n > 32 || cap(v.text)-used < len(s) {
+		v.Strings[row] = v.Copy(s)
+		return IsASCII(s)
+	}
+	// Four words that may overlap cover all these lengths, with no loop and no call.
+	from, to := unsafe.Pointer(unsafe.StringData(s)), unsafe.Add(unsafe.Pointer(unsafe.SliceData(v.text)), used)
+	move := func(at uintptr) uint64 {
+		word := binary.LittleEndian.Uint64((*[8]byte)(unsafe.Add(from, at))[:])
+		binary.LittleEndian.PutUint64((*[8]byte)(unsafe.Add(to, at))[:], word)
+		return word
+	}
+	step := n / 16 * 8
+	all := move(0) | move(step) | move(n-8-step) | move(n-8)
+	v.text = v.text[:used+len(s)]
+	v.kept += len(s)
+	v.Strings[row] = unsafe.String((*byte)(to), n)
+	return all&highBits == 0
+}
+
 // Borrow returns b as a string without a copy. The string is valid while b is unchanged.
 func Borrow(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
 
@@ -57,5 +81,5 @@ func IsASCII(text string) bool {
 			all |= uint64(c)
 		}
 	}
-	return all&0x8080808080808080 == 0
+	return all&highBits == 0
 }

@@ -32,3 +32,17 @@ func TestAViewHasItsRowsAndTheirNulls(t *testing.T) {
 		require.Equal(t, nulls, view.NullCount())
 	})
 }
+
+func TestSetASCII(t *testing.T) {
+	v := vector.New(vector.String, 1)
+	var want, got []string
+	for length := range 40 {
+		for odd := range length + 1 {
+			text := []byte("0123456789abcdefghijklmnopqrstuvwxyzABCDE")
+			text[odd] = 0x80
+			require.Equal(t, odd == length, v.SetASCII(0, string(text[:length])))
+			want, got = append(want, string(text[:length])), append(got, v.Strings[0])
+		}
+	}
+	require.Equal(t, want, got)
+}
