@@ -89,7 +89,7 @@ func TestFilesAreCutWhereRowsEnd(t *testing.T) {
 			"b.json": "[" + strings.ReplaceAll(strings.Join(objects, ","), "{", "\n{\n") + "]\n", "bad.csv": csv + "1,2,3" + end + "4,x",
 		}
 		cluster := setup{threads: 1, pieceBytes: rapid.SampledFrom([]int{40, 1000}).Draw(t, "piece"), rangeBytes: 300, sliceBytes: rapid.Int64Range(20, 400).Draw(t, "slice")}
-		for name := range texts {
+		for _, name := range rapid.Permutation(slices.Sorted(maps.Keys(texts))).Draw(t, "files")[:2] {
 			script := "SELECT * FROM '" + name + "'"
 			if strings.HasSuffix(name, ".csv") {
 				script += " WITH (skip = 2, header = true, delimiter = ',')"

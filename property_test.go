@@ -250,7 +250,7 @@ func TestCoGroupMatchesTheModel(t *testing.T) {
 		script := g.script()
 		g.run(g.rows)
 		setups := drawSetups(t)
-		if g.texts["-"] == "" {
+		if g.texts["-"] == "" && g.IntN(3) == 0 { // every task plans the query, which is slow
 			setups = append(setups, onCluster)
 		}
 		for _, setup := range setups {

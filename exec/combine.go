@@ -51,6 +51,7 @@ type combiner struct {
 	folds     []combinerFold
 	table     *hashing.Table
 	probe     hashing.Probe
+	memo      hashing.Memo
 	out       *tuple.Batch
 	slots     []int32
 
@@ -89,7 +90,7 @@ func (w *combiner) Write(ctx context.Context, batch *tuple.Batch) error {
 	if w.passing > 0 {
 		return w.pass(ctx, batch)
 	}
-	slots := w.table.Add(&w.probe, w.keyValues, batch.Len)
+	slots := w.memo.Add(w.table, &w.probe, w.keyValues, batch)
 	if err := w.update(batch, slots, w.table.Len()); err != nil {
 		return err
 	}
@@ -177,6 +178,7 @@ func (w *combiner) flush(ctx context.Context) error {
 		fold.state.Reset(0)
 	}
 	w.table.Reset()
+	w.memo.Reset()
 	w.rows = 0
 	return nil
 }

@@ -56,7 +56,7 @@ func project(exprs []*expr.Expr, next table.Sink) table.Sink {
 			if err := expr.EvalAll(evaluators, (*expr.Batch)(batch), nil, out.Columns); err != nil {
 				return err
 			}
-			out.Len, out.Position, out.Origin = batch.Len, batch.Position, batch.Origin
+			out.Len, out.Position, out.Origin, out.Codings = batch.Len, batch.Position, batch.Origin, batch.Codings
 			return next.Write(ctx, out)
 		}
 	})

@@ -44,7 +44,13 @@ func unnest(plan *planner.Unnest, next table.Sink) table.Sink {
 		}
 		u.sources, u.values, u.out.Columns = expr.NewEvaluators(sources), make([]*vector.Vector, len(sources)), make([]*vector.Vector, len(plan.Exprs))
 		element, _ := plan.List.Type.Element()
-		u.pairs.Right = []*vector.Vector{vector.New(element.Class(), tuple.BatchRows)}
+		u.elements = vector.New(element.Class(), tuple.BatchRows)
+		width := len(plan.Input.Columns())
+		u.in.Columns = make([]*vector.Vector, width+1)
+		u.in.Columns[width] = new(vector.Vector)
+		for _, e := range plan.Exprs {
+			e.Columns(func(index int) { u.in.Columns[index] = new(vector.Vector) })
+		}
 		return u
 	})
 }
@@ -55,17 +61,21 @@ type unnester struct {
 	splits         bool
 	sources, exprs []*expr.Evaluator
 	values         []*vector.Vector
-	pairs          expr.Pairs
-	out            tuple.Batch
-	marks          [tuple.BatchRows / 2]uint32
+
+	batch    *tuple.Batch
+	rows     [tuple.BatchRows]int32 // of the batch, by element
+	elements *vector.Vector
+	count    int
+	in, out  tuple.Batch // in has the columns that are read, and last the elements
+	marks    [tuple.BatchRows / 2]uint32
 }
 
 func (u *unnester) Write(ctx context.Context, batch *tuple.Batch) error {
 	if err := expr.EvalAll(u.sources, (*expr.Batch)(batch), nil, u.values); err != nil {
 		return err
 	}
-	u.pairs.Left = batch.Columns
-	lists, separators, elements := u.values[0], u.values[len(u.values)-1], u.pairs.Right[0]
+	u.batch = batch
+	lists, separators, elements := u.values[0], u.values[len(u.values)-1], u.elements
 	for row, rest := range lists.Strings[:batch.Len] {
 		more := !lists.IsNull(row) && !separators.IsNull(row) && (u.splits || rest != "")
 		if separator := separators.Strings[row]; more && u.splits && len(separator) == 1 {
@@ -75,14 +85,14 @@ func (u *unnester) Write(ctx context.Context, batch *tuple.Batch) error {
 			}
 		}
 		for more {
-			at := u.pairs.Count()
+			at := u.count
 			if u.splits {
 				elements.Strings[at], rest, more = expr.CutPart(rest, separators.Strings[row])
 			} else {
 				rest = vector.Unpack(elements, at, rest)
 				more = rest != ""
 			}
-			if u.pairs.Add(int32(row), int32(at)); at+1 == tuple.BatchRows {
+			if u.rows[at], u.count = int32(row), at+1; u.count == tuple.BatchRows {
 				if err := u.flush(ctx); err != nil {
 					return err
 				}
@@ -96,30 +106,35 @@ func (u *unnester) Write(ctx context.Context, batch *tuple.Batch) error {
 func (u *unnester) cutParts(ctx context.Context, row int32, text string, separator byte) (rest string, err error) {
 	var census simd.Census
 	simd.Find(vector.BorrowBytes(text), simd.Set{separator, separator, separator, separator, separator}, 0, u.marks[:], &census)
-	if u.pairs.Count()+census.Found >= tuple.BatchRows {
+	if u.count+census.Found >= tuple.BatchRows {
 		if err := u.flush(ctx); err != nil {
 			return "", err
 		}
 	}
-	at, start := u.pairs.Count(), uint32(0)
-	left, right := vector.Resized(u.pairs.LeftRows, at+census.Found), vector.Resized(u.pairs.RightRows, at+census.Found)
-	parts := u.pairs.Right[0].Strings
-	for _, end := range u.marks[:census.Found] {
-		parts[at], left[at], right[at] = text[start:end], row, int32(at)
-		at, start = at+1, end+1
+	marks, start := u.marks[:census.Found], uint32(0)
+	parts, rows := u.elements.Strings[u.count:][:len(marks)], u.rows[u.count:][:len(marks)]
+	for i, end := range marks {
+		parts[i], rows[i], start = text[start:end], row, end+1
 	}
-	u.pairs.LeftRows, u.pairs.RightRows = left, right
+	u.count += len(marks)
 	return text[start:], nil
 }
 
 func (u *unnester) flush(ctx context.Context) error {
-	if u.out.Len = u.pairs.Count(); u.out.Len == 0 {
+	if u.count == 0 {
 		return nil
 	}
-	if err := expr.EvalAll(u.exprs, &u.pairs, nil, u.out.Columns); err != nil {
+	u.in.Len, u.out.Len, u.count = u.count, u.count, 0
+	last := len(u.in.Columns) - 1
+	for i, column := range u.in.Columns[:last] {
+		if column != nil {
+			column.Take(u.batch.Columns[i], u.rows[:u.in.Len])
+		}
+	}
+	u.in.Columns[last].View(u.elements, 0, u.in.Len)
+	u.elements.DropNulls()
+	if err := expr.EvalAll(u.exprs, (*expr.Batch)(&u.in), nil, u.out.Columns); err != nil {
 		return err
 	}
-	u.pairs.Keep(nil)
-	u.pairs.Right[0].DropNulls()
 	return u.Emit(ctx, &u.out)
 }

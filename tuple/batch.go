@@ -18,7 +18,19 @@ type Batch struct {
 	Position uint64
 	// Origin tells where a row was read. It is nil if that is not known.
 	Origin func(row int) diag.Place
+	// Codings tell which columns were stored with a dictionary. They affect only speed.
+	Codings []Coding
 }
+
+// Coding gives each row of a column a code. Rows with the same dictionary and code have the same value.
+type Coding struct {
+	Column     *vector.Vector
+	Dictionary *Dictionary
+	Codes      []int32
+}
+
+// Dictionary is a set of codes, from 0 to below its size. It is told from others by its address.
+type Dictionary struct{ Size int }
 
 // NewBatch returns an empty batch with a vector for each field.
 func NewBatch(schema Schema) *Batch {

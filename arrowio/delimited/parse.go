@@ -173,13 +173,7 @@ func (p *parser) extract(cell int, out *vector.Vector) {
 		}
 		p.markNulls(out)
 	case s.stride > 0:
-		text, stride, marks := s.text, s.stride, s.marks[int(p.picked[0])*s.stride+cell:]
-		shortest := uint32(1)
-		for i := range values {
-			start, end := marks[i*stride]+1, marks[i*stride+1]
-			values[i], shortest = text[start:end], min(shortest, end-start)
-		}
-		if shortest == 0 || !p.hasPlainNulls() {
+		if anyEmpty := cutCells(values, s.text, s.marks[int(p.picked[0])*s.stride+cell:], s.stride); anyEmpty || !p.hasPlainNulls() {
 			p.markNulls(out)
 		}
 	default:
@@ -197,6 +191,19 @@ func (p *parser) extract(cell int, out *vector.Vector) {
 			}
 		}
 	}
+}
+
+// cutCells takes the text between every stride-th mark and the next. On its own, it keeps all it needs in registers.
+//
+//go:noinline
+func cutCells(cells []string, text string, marks []uint32, stride int) (anyEmpty bool) {
+	shortest, at := uint32(1), 0
+	for i := range cells {
+		edges := (*[2]uint32)(marks[at:])
+		start, end := edges[0]+1, edges[1]
+		cells[i], shortest, at = text[start:end], min(shortest, end-start), at+stride
+	}
+	return shortest == 0
 }
 
 // hasPlainNulls reports whether only an empty cell can be NULL.

@@ -71,10 +71,14 @@ func (s *splitter) split(of shape, text string, final bool) {
 }
 
 func (s *splitter) splitLines(final bool) {
+	hasReturns := strings.Contains(s.text, "\r")
 	for s.size < len(s.text) {
 		line, _, whole := strings.Cut(s.text[s.size:], "\n")
 		end := s.size + len(line)
-		if s.splitReturns(end); !whole && !final {
+		if hasReturns {
+			s.splitReturns(end)
+		}
+		if !whole && !final {
 			return
 		}
 		s.addLine(end - s.size)

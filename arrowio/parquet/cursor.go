@@ -8,6 +8,7 @@ import (
 	pq "github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/encoding"
 
+	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/vector"
 )
 
@@ -25,6 +26,7 @@ type cursor struct {
 	value            int // taken, of those that are not NULL
 
 	dictionary pq.Dictionary
+	codes      *tuple.Dictionary
 	entries    vector.Vector
 	dense      vector.Vector
 	picks      []int32
@@ -57,7 +59,7 @@ func (c *cursor) left() (int, error) {
 			if err := c.node.leaf.decode(&c.entries, &stored, 0, dictionary.Len()); err != nil {
 				return 0, err
 			}
-			c.dictionary = dictionary
+			c.dictionary, c.codes = dictionary, &tuple.Dictionary{Size: dictionary.Len()}
 		}
 	}
 	return c.levels - c.level, nil
@@ -76,13 +78,16 @@ func (c *cursor) values(out *vector.Vector, n int) error {
 	return nil
 }
 
-// readFlat makes out the next n rows of a column that is not nested. They are all in the page.
-func (c *cursor) readFlat(out *vector.Vector, n int) error {
-	present := n
+// readFlat makes a column of a batch the next rows of a leaf that is not nested. They are all in the page.
+func (c *cursor) readFlat(batch *tuple.Batch, column int) error {
+	out, n, present := batch.Columns[column], batch.Len, batch.Len
 	if c.level += n; c.node.defined > 0 {
 		present = bytes.Count(c.defined[c.level-n:c.level], []byte{c.node.defined})
 	}
 	if present == n {
+		if c.page.Dictionary() != nil {
+			batch.Codings = append(batch.Codings, tuple.Coding{Column: out, Dictionary: c.codes, Codes: c.stored.Int32()[c.value : c.value+n]})
+		}
 		return c.values(out, n)
 	}
 	err := c.values(&c.dense, present)

@@ -287,13 +287,13 @@ func (r *reader) fill(n int) error {
 		}
 		return err
 	})
-	if r.adapter.In.Len = n; err != nil {
+	if r.adapter.In.Len, r.adapter.In.Codings = n, r.adapter.In.Codings[:0]; err != nil {
 		return err
 	}
 	return r.eachColumn(func(i int, column *node) error {
 		if column.children != nil {
 			return r.readNested(r.adapter.In.Columns[i], column, n)
 		}
-		return r.cursors[column.firstLeaf].readFlat(r.adapter.In.Columns[i], n)
+		return r.cursors[column.firstLeaf].readFlat(&r.adapter.In, i)
 	})
 }

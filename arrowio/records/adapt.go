@@ -101,7 +101,7 @@ func (a *Adapter) Use(match *Match) {
 // Adapt returns the rows of In. firstRow is the number of the first in its file, from 0.
 func (a *Adapter) Adapt(file string, firstRow int64, position uint64) (*tuple.Batch, error) {
 	in, out := (*expr.Batch)(&a.In), &a.out
-	out.Len, out.Position = a.In.Len, position
+	out.Len, out.Position, out.Codings = a.In.Len, position, a.In.Codings
 	out.Origin = func(row int) diag.Place { return diag.Place{File: file, Row: firstRow + int64(row) + 1} }
 	if err := expr.EvalAll(a.exprs, in, nil, out.Columns); err != nil {
 		return nil, err

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/pql/pql/exec/shuffle"
+	"github.com/pql/pql/tuple"
 )
 
 // Space is the memory and disk that one operator's stores share. It is safe for concurrent use.
@@ -15,6 +16,7 @@ type Space struct {
 
 	mu                sync.Mutex
 	held, limit, peak int64
+	recycled          sync.Map // pools of batches, by their number of columns
 }
 
 // NewSpace returns an empty space, which must be closed.
@@ -54,3 +56,13 @@ func (s *Space) release(bytes int64) {
 	defer s.mu.Unlock()
 	s.held -= bytes
 }
+
+func (s *Space) spares(columns int) *sync.Pool {
+	pool, ok := s.recycled.Load(columns)
+	if !ok {
+		pool, _ = s.recycled.LoadOrStore(columns, &sync.Pool{New: func() any { return new(tuple.Batch) }})
+	}
+	return pool.(*sync.Pool)
+}
+
+func (s *Space) spareBatch(columns int) *tuple.Batch { return s.spares(columns).Get().(*tuple.Batch) }

@@ -20,6 +20,7 @@ type Store struct {
 	chunks  []chunk
 	rows    int
 	held    int64
+	spilled bool
 	part    tuple.Batch
 }
 
@@ -45,49 +46,58 @@ func (s *Store) Free() {
 	s.chunks, s.held = nil, 0
 }
 
+// Recycle is [Store.Free] for a store whose strings nobody has kept. Later stores reuse its chunks.
+func (s *Store) Recycle() {
+	for _, c := range s.chunks {
+		if c.rows != nil {
+			s.space.spares(len(s.classes)).Put(c.rows)
+		}
+	}
+	s.Free()
+}
+
 // Append adds copies of a batch's rows from from to to. The ones in memory and on disk may alternate.
 func (s *Store) Append(ctx context.Context, batch *tuple.Batch, from, to int) (err error) {
 	for _, column := range batch.Columns[len(s.classes):] {
 		s.classes = append(s.classes, column.Class())
 	}
 	for from < to {
-		start, bytes := from, 0
-		for ; from < to && bytes < chunkBytes; from++ {
-			bytes += rowBytes(batch, from)
-		}
+		start := from
+		var bytes int
+		from, bytes = chunkEnd(batch, from, to)
 		s.part.View(batch, start, from)
 		c := chunk{start: s.rows, end: s.rows + s.part.Len}
 		const vectorBytes = 512
 		if bytes := int64(bytes + vectorBytes*len(s.classes)); s.space.TryHold(bytes) {
-			c.rows, s.held = new(tuple.Batch), s.held+bytes
+			c.rows, s.held = s.space.spareBatch(len(s.classes)), s.held+bytes
 			c.rows.Copy(&s.part)
 		} else if c.shelved, err = s.space.disk.Put(ctx, s.part.Pack(nil)); err != nil {
 			return err
 		}
-		s.chunks, s.rows = append(s.chunks, c), c.end
+		s.chunks, s.rows, s.spilled = append(s.chunks, c), c.end, s.spilled || c.rows == nil
 	}
 	return nil
 }
 
-func rowBytes(batch *tuple.Batch, row int) int {
-	bytes := 1
+// chunkEnd returns where a chunk that starts at from ends, and its size.
+func chunkEnd(batch *tuple.Batch, from, to int) (end, bytes int) {
+	fixed, texts := 1, make([][]string, 0, 8)
 	for _, column := range batch.Columns {
-		if bytes += column.Class().Bytes(); column.Class() == vector.String {
-			bytes += len(column.Strings[row])
+		if fixed += column.Class().Bytes(); column.Class() == vector.String {
+			texts = append(texts, column.Strings)
 		}
 	}
-	return bytes
+	for end = from; end < to && bytes < chunkBytes; end++ {
+		bytes += fixed
+		for _, column := range texts {
+			bytes += len(column[end])
+		}
+	}
+	return end, bytes
 }
 
 // InMemory reports whether no row went to disk.
-func (s *Store) InMemory() bool {
-	for _, c := range s.chunks {
-		if c.rows == nil {
-			return false
-		}
-	}
-	return true
-}
+func (s *Store) InMemory() bool { return !s.spilled }
 
 // Cursor reads a store. It is fast while the rows asked for lie near each other.
 //
@@ -101,6 +111,9 @@ type Cursor struct {
 	err    *error
 	loaded tuple.Batch
 	buffer []byte
+
+	picks, places []int32
+	picked        vector.Vector
 }
 
 // NewCursor returns a cursor that leaves its first error in err.
@@ -147,15 +160,25 @@ func (c *Cursor) load(row int) {
 func (c *Cursor) Gather(out *vector.Vector, column int, rows []int) {
 	out.Reset(c.store.classes[column], len(rows))
 	out.Clear(0)
-	for i, row := range rows {
-		switch {
-		case row < 0:
-		case i > 0 && row == rows[i-1]:
-			out.Set(i, out, i-1)
-		default:
-			at := c.Seek(row)
-			if out.Set(i, c.Rows.Columns[column], at); c.Rows == &c.loaded && out.Class() == vector.String {
-				out.Strings[i] = out.Copy(out.Strings[i])
+	for i := 0; i < len(rows); {
+		if rows[i] < 0 {
+			i++
+			continue
+		}
+		c.Seek(rows[i])
+		first := i
+		for c.picks, c.places = c.picks[:0], c.places[:0]; i < len(rows) && (rows[i] < 0 || rows[i] >= c.Start && rows[i] < c.End); i++ {
+			if rows[i] >= 0 {
+				c.picks, c.places = append(c.picks, int32(rows[i]-c.Start)), append(c.places, int32(i))
+			}
+		}
+		c.picked.Take(c.Rows.Columns[column], c.picks)
+		out.Put(&c.picked, c.places)
+		for at := first; at < i && c.Rows == &c.loaded && out.Class() == vector.String; at++ {
+			if at > 0 && rows[at] == rows[at-1] {
+				out.Strings[at] = out.Strings[at-1]
+			} else {
+				out.Strings[at] = out.Copy(out.Strings[at])
 			}
 		}
 	}

@@ -35,7 +35,7 @@ func (c *computation) newStore() *hold.Store {
 func (c *computation) run(ctx context.Context) (err error) {
 	defer func() {
 		for _, store := range append(c.stores, c.rows) {
-			store.Free()
+			store.Recycle()
 		}
 		err = cmp.Or(c.err, err)
 	}()

@@ -222,28 +222,32 @@ func extreme[T vector.Element](sign int) update {
 	}
 	return func(s *State, slots []int32, args []*vector.Vector, running *vector.Vector) error {
 		f, in := newFolder[T](s, running), vector.Values[T](args[0])
-		if f.result.Class() == vector.Int && running == nil && !args[0].HasNulls() {
-			extremeInts(f.result, slots, args[0].Ints, sign)
+		if f.result.Class() == vector.Int && !args[0].HasNulls() {
+			extremeInts(f.result, slots, args[0].Ints, sign, running)
 			return nil
 		}
 		for i, slot := range slots {
 			if !args[0].IsNull(i) && (f.result.IsNull(int(slot)) || compare(in[i], f.values[slot]) == sign) {
 				f.set(slot, in[i])
 			}
-			f.record(i, slot)
+			if running != nil {
+				f.record(i, slot)
+			}
 		}
 		return nil
 	}
 }
 
-func extremeInts(result *vector.Vector, slots []int32, values []int64, sign int) {
+func extremeInts(result *vector.Vector, slots []int32, values []int64, sign int, running *vector.Vector) {
 	best, flip := result.Ints, int64(sign)>>1 // the greatest of the complements is the least
 	for i, slot := range slots {
 		if result.IsNull(int(slot)) {
 			result.SetValid(int(slot))
 			best[slot] = values[i]
 		}
-		best[slot] = max(best[slot]^flip, values[i]^flip) ^ flip
+		if best[slot] = max(best[slot]^flip, values[i]^flip) ^ flip; running != nil {
+			running.Ints[i] = best[slot]
+		}
 	}
 }
 

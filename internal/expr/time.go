@@ -176,7 +176,7 @@ func bindStrptime(e *Expr) error {
 		t = tuple.TimestampTZ
 	}
 	e.returns(t, each(func(_ *vector.Vector, args []*vector.Vector, i int) (int64, error) {
-		micros, ok := scalar.Spelling{Layout: layout}.ParseTime(scalar.Trim(args[0].Strings[i]), t.Kind)
+		micros, ok := (&scalar.Spelling{Layout: layout}).ParseTime(scalar.Trim(args[0].Strings[i]), t.Kind)
 		if !ok {
 			return 0, dataError("%s does not match the format %s", diag.Quote(args[0].Strings[i]), diag.Quote(layout.String()))
 		}

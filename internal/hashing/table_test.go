@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -13,6 +14,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/pql/pql/internal/hashing"
+	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/vector"
 )
 
@@ -72,6 +74,36 @@ func TestSlotsMatchAMap(t *testing.T) {
 				table.Reset()
 				clear(model)
 			}
+		}
+	})
+}
+
+func TestAMemoGivesTheSlotsOfItsTable(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		classes := []vector.Class{vector.Int, vector.Int}
+		table, memo, probe := hashing.New(classes), new(hashing.Memo), new(hashing.Probe)
+		var dictionaries [2]*tuple.Dictionary
+		var entries [2][]int64
+		for range rapid.IntRange(1, 12).Draw(t, "batches") {
+			if rapid.IntRange(0, 5).Draw(t, "reset") == 0 {
+				table.Reset()
+				memo.Reset()
+			}
+			batch := &tuple.Batch{Len: rapid.IntRange(1, 20).Draw(t, "rows")}
+			for k := range dictionaries {
+				if dictionaries[k] == nil || rapid.IntRange(0, 3).Draw(t, "new") == 0 {
+					entries[k] = rapid.SliceOfN(rapid.Int64Range(0, 6), 1, 4).Draw(t, "entries")
+					dictionaries[k] = &tuple.Dictionary{Size: len(entries[k])}
+				}
+				codes, column := rapid.SliceOfN(rapid.Int32Range(0, int32(len(entries[k])-1)), batch.Len, batch.Len).Draw(t, "codes"), new(vector.Vector)
+				column.Take(vector.Of(entries[k]...), codes)
+				if batch.Columns = append(batch.Columns, column); rapid.IntRange(0, 7).Draw(t, "plain") > 0 {
+					batch.Codings = append(batch.Codings, tuple.Coding{Column: column, Dictionary: dictionaries[k], Codes: codes})
+				}
+			}
+			got := slices.Clone(memo.Add(table, probe, batch.Columns, batch))
+			require.NotContains(t, got, int32(-1))
+			require.Equal(t, table.Find(probe, batch.Columns, batch.Len), got)
 		}
 	})
 }

@@ -98,7 +98,7 @@ func TestDatesMatchTheStandardLibrary(t *testing.T) {
 		micros := rapid.Int64Range(-tuple.MaxDays*Day, tuple.MaxDays*Day).Draw(t, "micros")
 		text := string(AppendTimestamp(nil, micros))
 		require.Equal(t, time.UnixMicro(micros).UTC().Format("2006-01-02 15:04:05.999999"), text)
-		back, ok := Spelling{}.ParseTime(text, tuple.KindTimestamp)
+		back, ok := new(Spelling).ParseTime(text, tuple.KindTimestamp)
 		require.True(t, ok, text)
 		require.Equal(t, micros, back)
 	})
@@ -123,4 +123,18 @@ func TestWideArithmeticMatchesBigInt(t *testing.T) {
 		require.True(t, ok)
 		require.Equal(t, a, back)
 	})
+}
+
+func TestDamagedTimestampsAreReadAsGoReadsThem(t *testing.T) {
+	for _, whole := range []string{"2024-02-29 23:59:59", "1900-02-28 10:10:10", "2000-12-31 00:00:00", "2023-04-30 19:09:09"} {
+		for at := range whole {
+			for _, c := range []byte("0123469/:x\x00\xb5") {
+				text := whole[:at] + string([]byte{c}) + whole[at+1:]
+				want, err := time.Parse(time.DateTime, text)
+				got, ok := new(Spelling).ParseTime(text, tuple.KindTimestamp)
+				require.Equal(t, err == nil, ok, text)
+				require.True(t, !ok || got == want.UnixMicro(), text)
+			}
+		}
+	}
 }

@@ -40,17 +40,21 @@ func Civil(days int64) (year, month, day int) {
 func DayNumber(year, month, day int) int64 {
 	// Years start in March, so that the leap day comes last, and are shifted to be positive.
 	const shift, daysIn400Years, daysTo1970 = 1000, 146097, 719468
-	y, m := uint64(year+400*shift), uint64(month-3)
-	if month < 3 {
-		y, m = y-1, m+12
-	}
+	early := uint64(month-3) >> 63 // a branch would often be mispredicted
+	y, m := uint64(year+400*shift)-early, uint64(month-3)+12*early
 	return int64(y*365+y/4-y/100+y/400+(153*m+2)/5) + int64(day) - 1 - daysTo1970 - shift*daysIn400Years
 }
 
 // DaysIn returns the length of a month.
 func DaysIn(year, month int) int {
-	return int(DayNumber(year+month/12, month%12+1, 1) - DayNumber(year, month, 1))
+	if month == 2 && year%4 == 0 && (year%100 != 0 || year%400 == 0) {
+		return 29
+	}
+	return int(commonDays[month])
 }
+
+// commonDays is the length of each month in a year that is no leap year.
+var commonDays = [...]uint8{1: 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31}
 
 // moment is a date and time as text gave it.
 type moment struct {
@@ -61,9 +65,14 @@ type moment struct {
 	subMicro         bool // it had digits that microseconds cannot hold
 }
 
-func twoDigits(text string, at int) (int, bool) {
-	tens, ones := text[at]-'0', text[at+1]-'0'
-	return int(tens)*10 + int(ones), tens <= 9 && ones <= 9
+// digitPairs turns eight characters into four numbers of two digits, each in 16 bits.
+func digitPairs(characters uint64) (pairs uint64, ok bool) {
+	digits := characters ^ zeros
+	return (digits*10 + digits>>8) & 0x00FF00FF00FF00FF, (digits+0x7676767676767676|digits)&0x8080808080808080 == 0
+}
+
+func wordAt(text string, at int) uint64 {
+	return binary.LittleEndian.Uint64(vector.BorrowBytes(text[at:]))
 }
 
 // cutNumber reads from least to most digits.
@@ -78,12 +87,9 @@ func cutNumber(text string, least, most int) (value int, rest string, ok bool) {
 // readISO reads year-month-day, and any time of day after it.
 func (m *moment) readISO(text string) bool {
 	if len(text) >= 10 && text[4] == '-' && text[7] == '-' {
-		century, a := twoDigits(text, 0)
-		year, b := twoDigits(text, 2)
-		month, c := twoDigits(text, 5)
-		day, d := twoDigits(text, 8)
-		if a && b && c && d {
-			m.year, m.month, m.day = century*100+year, month, day
+		head := wordAt(text, 0)
+		if pairs, ok := digitPairs(head&0xFFFFFFFF | head>>40&0xFFFF<<32 | wordAt(text, 2)>>48<<48); ok {
+			m.year, m.month, m.day = int(pairs&0xFF*100+pairs>>16&0xFF), int(pairs>>32&0xFF), int(pairs>>48)
 			return len(text) == 10 || m.readClock(text[10:])
 		}
 	}
@@ -97,6 +103,12 @@ func (m *moment) readISO(text string) bool {
 
 // readClock reads what may follow a date: a time of day, AM or PM, and a zone.
 func (m *moment) readClock(text string) bool {
+	if len(text) == len(" hh:mm:ss") && (text[0] == ' ' || text[0] == 'T') && text[3] == ':' && text[6] == ':' {
+		clock := wordAt(text, 1)
+		if pairs, ok := digitPairs(clock&0xFFFF | clock>>24&0xFFFF<<16 | clock>>48<<32 | zeros>>48<<48); ok {
+			return m.addClock(int(pairs&0xFF), int(pairs>>16&0xFF), int(pairs>>32))
+		}
+	}
 	if text = strings.TrimPrefix(text, ","); text == "" || text[0] != ' ' && text[0] != 'T' {
 		return false
 	}
@@ -171,12 +183,12 @@ func (m *moment) readZone(text string) (rest string, ok bool) {
 }
 
 // ParseTime reads a date or either timestamp.
-func (s Spelling) ParseTime(text string, kind tuple.Kind) (int64, bool) {
+func (s *Spelling) ParseTime(text string, kind tuple.Kind) (int64, bool) {
 	var m moment
 	if s.Layout == nil && !m.readISO(text) || s.Layout != nil && !s.Layout.readAll(&m, text) {
 		return 0, false
 	}
-	if m.month < 1 || m.month > 12 || m.day < 1 || m.day > 28 && m.day > DaysIn(m.year, m.month) || m.subMicro && !s.Round {
+	if m.month < 1 || m.month > 12 || m.day < 1 || m.day > int(commonDays[m.month]) && m.day > DaysIn(m.year, m.month) || m.subMicro && !s.Round {
 		return 0, false
 	}
 	days := DayNumber(m.year, m.month, m.day)

@@ -1,0 +1,74 @@
+package hashing
+
+import (
+	"slices"
+
+	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/tuple/vector"
+)
+
+// Memo remembers a table's slot for each combination of dictionary codes, so that coded keys are
+// hashed and compared only once for each dictionary.
+type Memo struct {
+	dictionaries []*tuple.Dictionary
+	known        []int32 // slots plus one, by combination
+
+	codings               []tuple.Coding
+	places, slots, missed []int32
+	missedKeys            tuple.Batch
+}
+
+// mostCombinations keeps a memo in the cache.
+const mostCombinations = 1 << 16
+
+// Reset must follow that of the table.
+func (m *Memo) Reset() { m.dictionaries = m.dictionaries[:0] }
+
+// Add is [Table.Add] for keys that are computed from a batch.
+func (m *Memo) Add(t *Table, p *Probe, keys []*vector.Vector, batch *tuple.Batch) []int32 {
+	n := batch.Len
+	if !m.use(keys, batch.Codings) {
+		return t.Add(p, keys, n)
+	}
+	m.places, m.slots, m.missed = append(m.places[:0], m.codings[0].Codes...), vector.Resized(m.slots, n), m.missed[:0]
+	places, slots, known := m.places[:n], m.slots[:n], m.known
+	for _, coding := range m.codings[1:] {
+		size := int32(coding.Dictionary.Size)
+		for i, code := range coding.Codes[:n] {
+			places[i] = places[i]*size + code
+		}
+	}
+	for i, place := range places {
+		if slots[i] = known[place] - 1; slots[i] < 0 {
+			m.missed = append(m.missed, int32(i))
+		}
+	}
+	if len(m.missed) > 0 {
+		m.missedKeys.Take(&tuple.Batch{Columns: keys}, m.missed)
+		for i, slot := range t.Add(p, m.missedKeys.Columns, len(m.missed)) {
+			slots[m.missed[i]], known[places[m.missed[i]]] = slot, slot+1
+		}
+	}
+	return slots
+}
+
+// use finds the coding of each key, and reports whether all have one and their combinations are few.
+func (m *Memo) use(keys []*vector.Vector, codings []tuple.Coding) bool {
+	combinations := 1
+	m.codings = m.codings[:0]
+	for _, key := range keys {
+		i := slices.IndexFunc(codings, func(c tuple.Coding) bool { return c.Column == key })
+		if i < 0 || codings[i].Dictionary.Size*combinations > mostCombinations {
+			return false
+		}
+		m.codings, combinations = append(m.codings, codings[i]), combinations*codings[i].Dictionary.Size
+	}
+	if !slices.EqualFunc(m.codings, m.dictionaries, func(c tuple.Coding, d *tuple.Dictionary) bool { return c.Dictionary == d }) {
+		m.Reset()
+		for _, coding := range m.codings {
+			m.dictionaries = append(m.dictionaries, coding.Dictionary)
+		}
+		m.known = append(m.known[:0], make([]int32, combinations)...)
+	}
+	return len(keys) > 0
+}
