@@ -115,17 +115,35 @@ func (v *Evaluator) Eval(rows Rows, picks []int32) (*vector.Vector, error) {
 }
 
 // Select returns the rows at which the expression, a condition, is true. The result is never nil.
-func (v *Evaluator) Select(rows Rows) ([]int32, error) {
-	condition, err := v.Eval(rows, nil)
+func (v *Evaluator) Select(rows Rows) ([]int32, error) { return v.narrow(rows, nil) }
+
+// narrow is Select among the picked rows, or all if picks is nil.
+func (v *Evaluator) narrow(rows Rows, picks []int32) (_ []int32, err error) {
+	if len(picks) == rows.Count() {
+		picks = nil
+	}
+	if v.expr.Op == OpAnd {
+		for i := 0; i < len(v.args) && err == nil; i++ {
+			picks, err = v.args[i].narrow(rows, picks)
+		}
+		return picks, err
+	}
+	condition, err := v.Eval(rows, picks)
 	if err != nil {
 		return nil, err
 	}
-	picks, count := vector.Resized(v.taken.picks, condition.Len()+1), 0
-	for i, mark := range v.mark(condition, 1) {
-		picks[count] = int32(i)
-		count += int(mark)
+	kept, count, marks := vector.Resized(v.taken.picks, condition.Len()+1), 0, condition.Ints
+	if condition.HasNulls() {
+		marks = v.mark(condition, 1)
 	}
-	v.taken.picks = picks[:count]
+	for i, mark := range marks {
+		kept[count] = int32(i)
+		count += int(mark & 1)
+	}
+	for i := 0; i < count && picks != nil; i++ {
+		kept[i] = picks[kept[i]]
+	}
+	v.taken.picks = kept[:count]
 	return v.taken.picks, nil
 }
 

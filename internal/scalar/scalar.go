@@ -42,7 +42,11 @@ func (s Spelling) Parse(t tuple.Type, out, texts *vector.Vector, from int) int {
 		size := floatSize(t)
 		return parseEach(out, values, from, func(text string) (float64, bool) { return s.ParseDouble(text, size) })
 	case tuple.KindDate, tuple.KindTimestamp, tuple.KindTimestampTZ:
-		return parseEach(out, values, from, func(text string) (int64, bool) { return s.ParseTime(text, t.Kind) })
+		parse := func(text string) (int64, bool) { return s.ParseTime(text, t.Kind) }
+		if t.Kind == tuple.KindDate && s.Layout == nil {
+			return parseRuns(out, values, from, parseUsualDates, parse)
+		}
+		return parseEach(out, values, from, parse)
 	case tuple.KindInterval:
 		return parseEach(out, values, from, ParseInterval)
 	case tuple.KindString:
@@ -80,19 +84,21 @@ func parseEach[T vector.Element](out *vector.Vector, texts []string, from int, p
 	return len(texts)
 }
 
-func (s Spelling) parseIntegers(t tuple.Type, out *vector.Vector, texts []string, from int) int {
-	end := from
-	for ; end < len(texts); end++ {
-		if end += simd.ParseDigits(out.Ints[end:], texts[end:]); end == len(texts) {
-			break
-		}
-		if !out.IsNull(end) {
+// parseRuns is parseEach with a quick way through runs of the usual values.
+func parseRuns(out *vector.Vector, texts []string, from int, run func([]int64, []string) int, parse func(string) (int64, bool)) int {
+	for i := from; i < len(texts); i++ {
+		if i += run(out.Ints[i:], texts[i:]); i < len(texts) && !out.IsNull(i) {
 			var ok bool
-			if out.Ints[end], ok = s.ParseLong(Trim(texts[end])); !ok {
-				break
+			if out.Ints[i], ok = parse(Trim(texts[i])); !ok {
+				return i
 			}
 		}
 	}
+	return len(texts)
+}
+
+func (s Spelling) parseIntegers(t tuple.Type, out *vector.Vector, texts []string, from int) int {
+	end := parseRuns(out, texts, from, simd.ParseDigits, s.ParseLong)
 	if t.Kind == tuple.KindInt {
 		for i, value := range out.Ints[from:end] {
 			if (value > math.MaxInt32 || value < math.MinInt32) && !out.IsNull(from+i) {
@@ -105,7 +111,7 @@ func (s Spelling) parseIntegers(t tuple.Type, out *vector.Vector, texts []string
 
 // Trim removes the spaces and tabs around a value.
 func Trim(text string) string {
-	if text != "" && text[0] > ' ' && text[len(text)-1] > ' ' {
+	if text == "" || min(text[0], text[len(text)-1]) > ' ' {
 		return text
 	}
 	return strings.Trim(text, " \t")

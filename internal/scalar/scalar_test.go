@@ -134,6 +134,11 @@ func TestDamagedTimestampsAreReadAsGoReadsThem(t *testing.T) {
 				got, ok := new(Spelling).ParseTime(text, tuple.KindTimestamp)
 				require.Equal(t, err == nil, ok, text)
 				require.True(t, !ok || got == want.UnixMicro(), text)
+
+				want, err = time.Parse(time.DateOnly, text[:10])
+				days, ok := Spelling{}.ParseOne(tuple.Date, text[:10])
+				require.Equal(t, err == nil, ok, text)
+				require.True(t, !ok || days.Ints[0]*Day == want.UnixMicro(), text)
 			}
 		}
 	}

@@ -65,6 +65,8 @@ type moment struct {
 	subMicro         bool // it had digits that microseconds cannot hold
 }
 
+const dateBytes = len("yyyy-mm-dd")
+
 // digitPairs turns eight characters into four numbers of two digits, each in 16 bits.
 func digitPairs(characters uint64) (pairs uint64, ok bool) {
 	digits := characters ^ zeros
@@ -84,17 +86,22 @@ func cutNumber(text string, least, most int) (value int, rest string, ok bool) {
 	return value, text[i:], i >= least
 }
 
+// usualDate reads the yyyy-mm-dd at the start of ten bytes or more.
+func usualDate(text string) (year, month, day int, ok bool) {
+	head := wordAt(text, 0)
+	pairs, ok := digitPairs(head&0xFFFFFFFF | head>>40&0xFFFF<<32 | wordAt(text, 2)>>48<<48)
+	return int(pairs&0xFF*100 + pairs>>16&0xFF), int(pairs >> 32 & 0xFF), int(pairs >> 48), ok && text[4] == '-' && text[7] == '-'
+}
+
 // readISO reads year-month-day, and any time of day after it.
-func (m *moment) readISO(text string) bool {
-	if len(text) >= 10 && text[4] == '-' && text[7] == '-' {
-		head := wordAt(text, 0)
-		if pairs, ok := digitPairs(head&0xFFFFFFFF | head>>40&0xFFFF<<32 | wordAt(text, 2)>>48<<48); ok {
-			m.year, m.month, m.day = int(pairs&0xFF*100+pairs>>16&0xFF), int(pairs>>32&0xFF), int(pairs>>48)
-			return len(text) == 10 || m.readClock(text[10:])
+func (m *moment) readISO(text string) (ok bool) {
+	if len(text) >= dateBytes {
+		if m.year, m.month, m.day, ok = usualDate(text); ok {
+			return len(text) == dateBytes || m.readClock(text[dateBytes:])
 		}
 	}
 	rest, negative := strings.CutPrefix(text, "-")
-	rest, ok := isoDate.read(m, rest)
+	rest, ok = isoDate.read(m, rest)
 	if negative {
 		m.year = -m.year
 	}
@@ -180,6 +187,21 @@ func (m *moment) readZone(text string) (rest string, ok bool) {
 		m.offset = -m.offset
 	}
 	return rest, ok && hours < 24 && minutes < 60
+}
+
+// parseUsualDates converts the dates at the start of texts that need no closer look, and returns their number.
+func parseUsualDates(days []int64, texts []string) int {
+	for i, text := range texts {
+		if len(text) != dateBytes {
+			return i
+		}
+		year, month, day, ok := usualDate(text)
+		if !ok || month > 12 || day < 1 || day > int(commonDays[month]) {
+			return i
+		}
+		days[i] = DayNumber(year, month, day)
+	}
+	return len(texts)
 }
 
 // ParseTime reads a date or either timestamp.

@@ -21,6 +21,7 @@ import (
 	"github.com/pql/pql"
 	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/arrowio/s3"
+	_ "github.com/pql/pql/cmd/pql/cli/internal/warm"
 	"github.com/pql/pql/internal/mem"
 	"github.com/pql/pql/tuple/diag"
 )
