@@ -441,3 +441,14 @@ func TestOnlyACoGroupTakesSeveralOutputsOfAMapper(t *testing.T) {
 		require.ErrorContains(t, pql.Run(t.Context(), job, pql.To(io.Discard)), "pql.Join")
 	}
 }
+
+func TestFunctionsOfSeveralArgumentsAndMeasuredPlans(t *testing.T) {
+	engine := setup{threads: 1}.open(t, pql.Options{Functions: map[string]tuple.Function{
+		"times": tuple.Func2(func(text string, n int64) (string, error) { return strings.Repeat(text, int(n)), nil }),
+		"pick":  tuple.Func3(func(first bool, a, b float64) (float64, error) { return []float64{b, a}[bit(first)], nil }),
+	}})
+	job := pql.Text("SELECT times('ab', 2) AS a, times(NULL, 2) AS b, pick(1 > 2, 1, 2.5) AS c")
+	require.Equal(t, "a,b,c\nabab,,2.5\n", printed(t, engine, job))
+	require.NotContains(t, printed(t, engine, pql.Explain(job)), "rows: 1")
+	require.Contains(t, printed(t, engine, pql.ExplainAnalyze(job)), "rows: 1")
+}

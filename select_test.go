@@ -135,6 +135,8 @@ func TestBuiltSelects(t *testing.T) {
 		"k\n2\n3\n":            pql.From(a).Select("k").Union(keysOfB).OrderBy(pql.Asc("k")).Offset(1),
 		"k\n3\n":               pql.From(a).Select("k").UnionAll(keysOfB).Where("k > 2"),
 		"total\n12\n":          pql.From(a).Select(pql.Call("sum", pql.Col("v")).Over(window).As("total")).Qualify("total > 6"),
+		"next\n7\n\n\n":        pql.From(a).Select(pql.Call("max", pql.Col("v")).Over(window.Rows(pql.Following(1), pql.Following(nil))).As("next")).OrderBy(pql.Desc("next")),
+		"n\n6\n":               pql.From(pql.Read("a.csv", pql.Also("a.csv"))).Select("count(*) AS n"),
 		"twice,last\n12,3\n":   pql.From(a.Alias("v * 2", "twice").Where("k = 2")).Select("twice", pql.From(b).Select("max(k)").Value().As("last")),
 		"k,n\n1,1\n2,1\n":      pql.Join(pql.From(a).Select("k").Distinct().As("keys")).GroupBy("k").Emit(pql.Emit("k, count(*) AS n").ForEachGroup()),
 		"v,w\n5,x\n6,x\n7,x\n": pql.From(a).AsOfJoin(b, "a.k >= b.k").Select("v, w").OrderBy(pql.Asc("v")),

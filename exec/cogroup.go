@@ -158,6 +158,7 @@ func (c *coGroup) sample(ctx context.Context) error {
 // feedAll runs each input that is shuffled.
 func (c *coGroup) feedAll(ctx context.Context, fraction float64, sinkOf func(rank int) table.Sink) (err error) {
 	for i := 0; i < len(c.shuffled) && err == nil; i++ {
+		readInAnyOrder(c.inputs[c.shuffled[i]])
 		err = c.feed(ctx, c.shuffled[i], fraction, sinkOf(c.shuffled[i]))
 	}
 	return err

@@ -15,13 +15,31 @@ import (
 )
 
 type scan struct {
-	query   *Query
-	plan    *planner.Scan
-	divided bool // a task reads only its own parts
+	query    *Query
+	plan     *planner.Scan
+	divided  bool // a task reads only its own parts
+	anyOrder bool
+}
+
+// readInAnyOrder notes that an operator's pieces will not wait for each other.
+func readInAnyOrder(input operator) {
+	switch input := input.(type) {
+	case *scan:
+		input.anyOrder = true
+	case *measured:
+		readInAnyOrder(input.operator)
+	case *combine:
+		readInAnyOrder(input.input)
+	case *step:
+		switch input.plan.(type) {
+		case *planner.Filter, *planner.Project:
+			readInAnyOrder(input.input)
+		}
+	}
 }
 
 func (s *scan) run(ctx context.Context, fraction float64, sinks ...table.Sink) error {
-	request := table.Request{Fields: table.Schema(s.plan.Fields), Fraction: fraction, Star: s.plan.Star, Bounds: s.plan.Bounds}
+	request := table.Request{Fields: table.Schema(s.plan.Fields), Fraction: fraction, Star: s.plan.Star, Bounds: s.plan.Bounds, AnyOrder: s.anyOrder}
 	if s.divided { // a task's sample is its first rows
 		request.Parts, request.Fraction = s.query.task.Parts, 0
 	}

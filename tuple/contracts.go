@@ -57,7 +57,7 @@ func newFunction[R Scalar](call func(*view) (R, error), params ...Type) Function
 		if err != nil {
 			return err
 		}
-		return SetValue(result, out, args.row, value)
+		return setValue(result, out, args.row, value)
 	}}
 }
 
@@ -70,7 +70,7 @@ func (f Function) Apply(name string, out *vector.Vector, args []*vector.Vector, 
 	return new(Writers).Call("the function "+name, func() (err error) {
 		for ; v.row < out.Len() && err == nil; v.row++ {
 			if out.IsNull(v.row) {
-				err = SetValue(&result, out, v.row, nil)
+				err = setValue(&result, out, v.row, nil)
 			} else {
 				err = f.call(v, out, &result)
 			}

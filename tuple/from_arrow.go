@@ -184,15 +184,15 @@ func fromArrowOther(out *vector.Vector, t Type, source arrow.Array) error {
 				return err
 			}
 		}
-		PackStructs(out, members)
+		packStructs(out, members)
 	default:
 		return fromFixedWidth(out, t, source)
 	}
 	return nil
 }
 
-// PackStructs sets each row of out that is not NULL to that row of the members.
-func PackStructs(out *vector.Vector, members []*vector.Vector) {
+// packStructs sets each row of out that is not NULL to that row of the members.
+func packStructs(out *vector.Vector, members []*vector.Vector) {
 	for i := range out.Strings {
 		packed := out.Room(64)
 		for j := 0; j < len(members) && !out.IsNull(i); j++ {

@@ -193,8 +193,8 @@ func FillFromStructs[T any](batch *Batch, fields Schema, values []T) error {
 	return nil
 }
 
-// SetAny is [SetValue] that also takes pointers, and types that are defined from the basic ones.
-func SetAny(field *Field, v *vector.Vector, i int, value any) error {
+// setAny is setValue that also takes pointers, and types that are defined from the basic ones.
+func setAny(field *Field, v *vector.Vector, i int, value any) error {
 	return setReflected(field, v, i, reflect.ValueOf(value))
 }
 
@@ -204,21 +204,21 @@ func setReflected(field *Field, v *vector.Vector, i int, value reflect.Value) er
 	}
 	switch kind := value.Kind(); {
 	case kind == reflect.Invalid, kind == reflect.Slice && value.IsNil():
-		return SetValue(field, v, i, nil)
+		return setValue(field, v, i, nil)
 	case kind == reflect.String:
-		return SetValue(field, v, i, value.String())
+		return setValue(field, v, i, value.String())
 	case value.CanInt() && field.Type.Kind != KindInterval:
-		return SetValue(field, v, i, value.Int())
+		return setValue(field, v, i, value.Int())
 	case value.CanUint() && value.Uint() <= math.MaxInt64:
-		return SetValue(field, v, i, int64(value.Uint()))
+		return setValue(field, v, i, int64(value.Uint()))
 	case value.CanFloat():
-		return SetValue(field, v, i, value.Float())
+		return setValue(field, v, i, value.Float())
 	case kind == reflect.Bool:
-		return SetValue(field, v, i, value.Bool())
+		return setValue(field, v, i, value.Bool())
 	case kind == reflect.Slice && value.Type().Elem().Kind() == reflect.Uint8:
-		return SetValue(field, v, i, value.Bytes())
+		return setValue(field, v, i, value.Bytes())
 	}
-	return SetValue(field, v, i, value.Interface())
+	return setValue(field, v, i, value.Interface())
 }
 
 // Constant returns a Go value as a type and a vector of one row.
@@ -241,5 +241,5 @@ func Constant(value any) (Type, *vector.Vector, error) {
 		}
 	}
 	v := vector.New(field.Type.Class(), 1)
-	return field.Type, v, SetAny(&field, v, 0, value)
+	return field.Type, v, setAny(&field, v, 0, value)
 }

@@ -1,4 +1,13 @@
 // Package tuple describes rows: their types, fields and schemas, and the batches they travel in.
+//
+// A program that embeds PQL needs these:
+//
+//	Schemas   [Schema], [Field], [Type], from [ParseSchema] or [SchemaOf]
+//	Code      [Mapper], [Reducer], and [Func1] to [Func3]
+//	Reading   [Group], [Row], [As], [Exact], and for speed [Handle] and [Slice]
+//	Writing   [Writer]
+//
+// All that takes or gives a [Batch] or a vector is for the engine's own packages.
 package tuple
 
 import (

@@ -143,9 +143,9 @@ func unpackedValue(t Type, packed string) any {
 	return []byte(packed)
 }
 
-// SetValue makes row i of a vector, which is not NULL, a copy of a Go value. It fails unless the
+// setValue makes row i of a vector, which is not NULL, a copy of a Go value. It fails unless the
 // field holds the value unchanged, but for digits below a microsecond and those of a float.
-func SetValue(field *Field, v *vector.Vector, i int, value any) error {
+func setValue(field *Field, v *vector.Vector, i int, value any) error {
 	t, ok := &field.Type, false
 	switch value := value.(type) {
 	case nil:
@@ -263,7 +263,7 @@ func setInterval(t *Type, v *vector.Vector, i int, value arrow.MonthDayNanoInter
 
 func packValue(dst []byte, field Field, value any) ([]byte, error) {
 	item := vector.New(field.Type.Class(), 1)
-	err := SetValue(&field, item, 0, value)
+	err := setValue(&field, item, 0, value)
 	return vector.Pack(dst, item, 0), err
 }
 

@@ -29,7 +29,7 @@ func (w *Writer) Write(values ...any) error {
 		return w.all.fail(misuse("Write was given %d values for the fields %s", len(values), w.schema))
 	}
 	for i := w.setCommon(values, 0); i < len(values); i = w.setCommon(values, i+1) {
-		if err := SetValue(&w.schema[i], batch.Columns[i], batch.Len, values[i]); err != nil {
+		if err := setValue(&w.schema[i], batch.Columns[i], batch.Len, values[i]); err != nil {
 			return w.all.fail(err)
 		}
 	}
@@ -55,7 +55,7 @@ func (w *Writer) WriteRow(r Row) error {
 	for i := range w.schema {
 		field, from, to := &w.schema[i], v.index(w.schema[i].Name), batch.Columns[i]
 		if t := v.schema[from].Type; !t.Equal(field.Type) || field.NotNull {
-			if err := SetValue(field, to, batch.Len, ValueAt(t, v.columns[from], v.row)); err != nil {
+			if err := setValue(field, to, batch.Len, ValueAt(t, v.columns[from], v.row)); err != nil {
 				return w.all.fail(err)
 			}
 			continue

@@ -53,8 +53,8 @@ func IsPlaceholder(text string) bool {
 	return text == "" || len(text) <= 8 && slices.Contains(placeholders, strings.ToLower(text))
 }
 
-// IsText reports whether no further cell can change the column from being a plain string.
-func (c *Column) IsText() bool { return c.notBool && len(c.numbers) == 0 && len(c.times) == 0 }
+// isText reports whether no further cell can change the column from being a plain string.
+func (c *Column) isText() bool { return c.notBool && len(c.numbers) == 0 && len(c.times) == 0 }
 
 // HasValues reports whether any cell was neither NULL, blank nor a placeholder.
 func (c *Column) HasValues() bool { return c.values > 0 }
@@ -69,7 +69,7 @@ func (c *Column) Observe(batch *tuple.Batch, texts *vector.Vector) {
 			*first = cell{strings.Clone(texts.Strings[row]), batch.Place(row), position, true}
 		}
 	}
-	for row := 0; row < batch.Len && !c.IsText(); row++ {
+	for row := 0; row < batch.Len && !c.isText(); row++ {
 		if texts.IsNull(row) {
 			continue
 		}

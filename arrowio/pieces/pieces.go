@@ -93,11 +93,13 @@ func (o *openFiles[L]) close() (err error) {
 
 type source[L any] struct {
 	*Files[L]
-	newParser func() Parser[L]
-	reject    func(*diag.Error, string) error
-	rejects   *flow.Queue[[]format.Reject] // or nil
-	opened    openFiles[L]
-	relay     flow.Relay[handover]
+	newParser  func() Parser[L]
+	anyOrder   bool
+	totalBytes int64 // of all the files
+	reject     func(*diag.Error, string) error
+	rejects    *flow.Queue[[]format.Reject] // or nil
+	opened     openFiles[L]
+	relay      flow.Relay[handover]
 
 	parts       []table.Part // those still to come
 	current     *File[L]
@@ -123,7 +125,7 @@ type reader[L any] struct {
 	rejected   []format.Reject
 
 	piece    int
-	file     *File[L] // nil if it is small, and still to be opened
+	file     *File[L] // nil if the piece is a whole file, which is still to be opened
 	part     table.Part
 	text     []byte
 	offset   int64 // from which text is still to be read, or -1
@@ -140,8 +142,8 @@ func (r *reader[L]) Claim(ctx context.Context, piece int) (claimed bool, err err
 			return false, nil
 		}
 		r.part, s.parts = s.parts[0], s.parts[1:]
-		if size := s.smallSize(r.part); size >= 0 {
-			r.file, s.position = nil, s.position+uint64(size)
+		if most := s.wholeSize(r.part); most > 0 {
+			r.file, s.position = nil, s.position+most
 			return true, nil
 		}
 		if s.current, err = s.open(ctx, r.part.File); err != nil {
@@ -161,34 +163,6 @@ func (r *reader[L]) Claim(ctx context.Context, piece int) (claimed bool, err err
 		r.file.users.Add(1)
 	}
 	return true, nil
-}
-
-// smallSize returns the size of a part that is a whole file of one piece, or else -1.
-func (s *source[L]) smallSize(part table.Part) int64 {
-	entry := s.Entries[part.File]
-	if !entry.IsRegular() || s.CompressionOf(part.File) != files.Uncompressed || part.From > 0 {
-		return -1
-	}
-	if size := entry.Info.Size(); size > 0 && size <= min(part.To, int64(s.PieceBytes)) {
-		return size
-	}
-	return -1
-}
-
-// openSmall reads all of a small file. Unlike a claim, that is done side by side with other workers.
-func (r *reader[L]) openSmall(ctx context.Context) (err error) {
-	if r.file, err = r.source.open(ctx, r.part.File); err != nil {
-		return err
-	}
-	r.source.opened.add(r.file)
-	for !r.file.Ended && err == nil {
-		if len(r.file.Head) > 4*r.source.PieceBytes {
-			return files.Error(errors.New("it grew while it was being read"), "read", r.file.Name)
-		}
-		err = r.file.Peek(ctx, 4*len(r.file.Head))
-	}
-	r.text, r.last, r.final = r.file.Head[r.file.Start:], true, true
-	return err
 }
 
 func (r *reader[L]) claimBytes() {
@@ -241,14 +215,13 @@ func (r *reader[L]) read(ctx context.Context, emit func(*tuple.Batch) error) err
 	if r.body == nil {
 		r.head, r.body = s.newParser(), s.newParser()
 	}
-	var err error
 	if r.file == nil {
-		err = r.openSmall(ctx)
-	} else if r.offset >= 0 {
-		err = r.file.ReadAt(r.text, r.offset)
+		return r.readWhole(ctx, emit)
 	}
-	if err != nil {
-		return err
+	if r.offset >= 0 {
+		if err := r.file.ReadAt(r.text, r.offset); err != nil {
+			return err
+		}
 	}
 	if err := s.opened.release(r.file); err != nil {
 		return err

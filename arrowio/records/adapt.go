@@ -124,8 +124,8 @@ func (a *Adapter) Adapt(file string, firstRow int64, position uint64) (*tuple.Ba
 	return out, nil
 }
 
-// ValueError describes a failure to convert the named field, in rows that start at firstRow.
-func ValueError(err error, file, field string, firstRow int64) error {
+// valueError describes a failure to convert the named field, in rows that start at firstRow.
+func valueError(err error, file, field string, firstRow int64) error {
 	var inRow *tuple.RowError
 	if !errors.As(err, &inRow) {
 		return err

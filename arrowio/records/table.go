@@ -215,7 +215,7 @@ func (r *recordReader) Read(_ context.Context, emit func(*tuple.Batch) error) er
 			err := Guard(r.name, func() error {
 				part := array.NewSlice(r.record.Column(column), from, to)
 				defer part.Release()
-				return ValueError(tuple.FromArrow(r.adapter.In.Columns[i], part), r.name, r.record.ColumnName(column), row)
+				return valueError(tuple.FromArrow(r.adapter.In.Columns[i], part), r.name, r.record.ColumnName(column), row)
 			})
 			if err != nil {
 				return err

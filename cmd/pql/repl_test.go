@@ -4,6 +4,7 @@ package main
 
 import (
 	"bytes"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -19,7 +20,7 @@ import (
 
 // terminal is a pql on a pseudo-terminal.
 type terminal struct {
-	*testing.T
+	testing.TB
 	file    *os.File
 	command *exec.Cmd
 
@@ -44,8 +45,8 @@ func playground(t *testing.T) string {
 	return folder
 }
 
-func startTerminal(t *testing.T, folder string, args ...string) *terminal {
-	term := &terminal{T: t, command: exec.CommandContext(t.Context(), filepath.Join(binDir, "pql"), args...)}
+func startTerminal(t testing.TB, folder string, args ...string) *terminal {
+	term := &terminal{TB: t, command: exec.CommandContext(t.Context(), filepath.Join(binDir, "pql"), args...)}
 	term.command.Dir, term.command.Env = folder, []string{"HOME=" + folder, "TERM=xterm", "NO_COLOR=" + os.Getenv("NO_COLOR")}
 	var err error
 	term.file, err = pty.StartWithSize(term.command, &pty.Winsize{Rows: 24, Cols: 60})
@@ -100,7 +101,7 @@ func (t *terminal) enter(keys ...string) string {
 	return attributes.ReplaceAllString(t.expect(editing), "")
 }
 
-func startREPL(t *testing.T, folder string) *terminal {
+func startREPL(t testing.TB, folder string) *terminal {
 	term := startTerminal(t, folder)
 	term.expect(editing)
 	return term
@@ -181,5 +182,26 @@ func TestScriptsOnATerminal(t *testing.T) {
 	for _, noColor := range []string{"", "1"} {
 		t.Setenv("NO_COLOR", noColor)
 		require.Equal(t, noColor == "", strings.Contains(startTerminal(t, folder, "-f", "two.pql").expect("1 row"), "\x1b["))
+	}
+}
+
+// BenchmarkREPL times a sort from Enter to the last line of its table.
+func BenchmarkREPL(b *testing.B) {
+	for _, rows := range []int{1000, 1_000_000, 10_000_000} {
+		b.Run(fmt.Sprint(rows), func(b *testing.B) {
+			folder := b.TempDir()
+			shell(b, folder, fmt.Sprintf(`awk 'BEGIN { print "k,n"; for (i = 0; i < %d; i++) print i * 7919 %% 100003 "," i }' >in.csv`, rows))
+			term := startREPL(b, folder)
+			for b.Loop() {
+				b.StopTimer()
+				term.send("SELECT * FROM 'in.csv' ORDER BY k;")
+				term.send("\r")
+				b.StartTimer()
+				term.expect(" shown)")
+				b.StopTimer()
+				term.expect(editing)
+				b.StartTimer()
+			}
+		})
 	}
 }

@@ -86,7 +86,7 @@ func (p *prober) probe(ctx context.Context, left *tuple.Batch, groups []int32) e
 			p.pairs.Add(int32(i), -1)
 		}
 	}
-	return p.write(ctx, nil)
+	return p.write(ctx)
 }
 
 func (p *prober) pairInMemory(ctx context.Context) error {
@@ -183,11 +183,11 @@ func (p *prober) flush(ctx context.Context) (err error) {
 	if p.filters() {
 		p.pairs.Keep(nil)
 	}
-	return p.write(ctx, nil)
+	return p.write(ctx)
 }
 
-// write computes the output of the listed pairs. Their groups are those of their left rows, unless given.
-func (p *prober) write(ctx context.Context, groups []int32) error {
+// write computes the output of the listed pairs.
+func (p *prober) write(ctx context.Context) error {
 	if p.pairs.Count() == 0 {
 		return nil
 	}
@@ -195,14 +195,13 @@ func (p *prober) write(ctx context.Context, groups []int32) error {
 	if err := expr.EvalAll(p.exprs, &p.pairs, nil, p.out.Columns); err != nil {
 		return err
 	}
-	if p.out.Len = p.pairs.Count(); groups == nil {
+	if p.out.Len = p.pairs.Count(); p.kind != dsl.Full { // which no join follows on the same shuffle
 		p.outGroups = vector.Resized(p.outGroups, p.out.Len)
 		for i, row := range p.pairs.LeftRows {
 			p.outGroups[i] = p.groups[row]
 		}
-		groups = p.outGroups
 	}
-	return p.next(ctx, &p.out, groups)
+	return p.next(ctx, &p.out, p.outGroups)
 }
 
 // writeUnmatched yields the right rows of a full join that matched nothing.
@@ -213,5 +212,5 @@ func (p *prober) writeUnmatched(ctx context.Context, right *tuple.Batch, matched
 			p.pairs.Add(-1, row)
 		}
 	}
-	return p.write(ctx, []int32{}) // no join follows a full one on the same shuffle
+	return p.write(ctx)
 }

@@ -127,8 +127,8 @@ func (p *Program) noteLevel(level planner.Level) {
 	}
 }
 
-// HasRollup reports whether state passes through every piece, not just those that cut a group.
-func (p *Program) HasRollup() bool { return len(p.levels) > 0 }
+// hasRollup reports whether state passes through every piece, not just those that cut a group.
+func (p *Program) hasRollup() bool { return len(p.levels) > 0 }
 
 // WidestGroupKeys returns how many keys the widest group or rollup has.
 func (p *Program) WidestGroupKeys() int {
@@ -143,7 +143,7 @@ func (p *Program) batchRows(sorted *shuffle.Sorted, bytes int) int {
 	if !p.stateful {
 		return rows
 	}
-	if sorted.CutAfter || p.HasRollup() {
+	if sorted.CutAfter || p.hasRollup() {
 		rows = bytes / 128 // the next piece waits for this one's last scan, so there should be just one
 	}
 	// A value that is looked up is repeated on every row, and an expression over it makes that many copies.

@@ -46,8 +46,8 @@ func (r *reducer) Begin(piece int) {
 
 func (r *reducer) Write(ctx context.Context, sorted *shuffle.Sorted) (err error) {
 	program := r.sink.Program
-	takes := program.stateful && (sorted.CutBefore || program.HasRollup() && r.piece > 0)
-	passes := program.stateful && (sorted.CutAfter || program.HasRollup() && !sorted.Last)
+	takes := program.stateful && (sorted.CutBefore || program.hasRollup() && r.piece > 0)
+	passes := program.stateful && (sorted.CutAfter || program.hasRollup() && !sorted.Last)
 	size := program.batchRows(sorted, r.sink.BatchBytes)
 	var open *carry
 	for from, more := 0, true; more; from += size {

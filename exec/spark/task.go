@@ -41,7 +41,7 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, do func(context.Con
 	t.after = func() {
 		go func() {
 			_, _ = t.in.ReadByte() // nothing more is sent, so this waits for the end
-			cancel(errors.New("Spark has given it up"))
+			cancel(errors.New("it was given up by Spark"))
 		}()
 	}
 	if err := t.serve(ctx, buffered, do); err != nil {

@@ -103,8 +103,8 @@ func meet(verb string, args []*Expr) (common tuple.Type, err error) {
 	return common, nil
 }
 
-// Unify converts all of args to the type in which they meet, and returns it.
-func Unify(args []*Expr) (tuple.Type, error) {
+// unify converts all of args to the type in which they meet, and returns it.
+func unify(args []*Expr) (tuple.Type, error) {
 	common, err := meet("mix", args)
 	for i := 0; i < len(args) && err == nil; i++ {
 		args[i], err = Coerce(args[i], common)

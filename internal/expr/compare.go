@@ -203,7 +203,7 @@ func bindDistinct(e *Expr) error {
 
 func bindExtreme(sign int) func(*Expr) error {
 	return func(e *Expr) error {
-		t, err := Unify(e.Args)
+		t, err := unify(e.Args)
 		if err != nil {
 			return err
 		}

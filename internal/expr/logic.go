@@ -48,7 +48,7 @@ func bindCase(e *Expr) (err error) {
 		}
 	}
 	e.Op = OpCase
-	e.Type, err = Unify(values)
+	e.Type, err = unify(values)
 	for i := range e.Args {
 		if isValue(i) {
 			e.Args[i] = values[i/2]
@@ -59,7 +59,7 @@ func bindCase(e *Expr) (err error) {
 
 func bindCoalesce(e *Expr) (err error) {
 	e.Op = OpCoalesce
-	e.Type, err = Unify(e.Args)
+	e.Type, err = unify(e.Args)
 	return err
 }
 

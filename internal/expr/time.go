@@ -77,13 +77,13 @@ func (e *Expr) unit() (unit timeUnit, err error) {
 	}
 	var ok bool
 	if unit.months, unit.micros, ok = scalar.TimeUnit(name); !ok {
-		return unit, typeError("%s is not a unit of time", diag.Quote(name)).Suggest(name, TimeUnits)
+		return unit, typeError("%s is not a unit of time", diag.Quote(name)).Suggest(name, timeUnits)
 	}
 	return unit, nil
 }
 
-// TimeUnits are the units of INTERVAL, date_trunc and date_diff.
-var TimeUnits = []string{"year", "quarter", "month", "week", "day", "hour", "minute", "second", "millisecond", "microsecond"}
+// timeUnits are the units of INTERVAL, date_trunc and date_diff.
+var timeUnits = []string{"year", "quarter", "month", "week", "day", "hour", "minute", "second", "millisecond", "microsecond"}
 
 const (
 	week = 7 * scalar.Day
@@ -206,7 +206,7 @@ func bindEpochMs(e *Expr) error {
 func Interval(count *Expr, unit string) (*Expr, error) {
 	months, micros, ok := scalar.TimeUnit(unit)
 	if !ok {
-		return nil, typeError("%s is not a unit of time", unit).Suggest(unit, TimeUnits)
+		return nil, typeError("%s is not a unit of time", unit).Suggest(unit, timeUnits)
 	}
 	count, err := Coerce(count, tuple.Long)
 	if err != nil {
@@ -216,8 +216,8 @@ func Interval(count *Expr, unit string) (*Expr, error) {
 	return Call("*", Constant(tuple.Interval, vector.Of(one)), count)
 }
 
-// ShiftTime adds an interval to a timestamp. A day past the end of its new month becomes that month's last.
-func ShiftTime(micros int64, interval vector.Int128) (int64, bool) {
+// shiftTime adds an interval to a timestamp. A day past the end of its new month becomes that month's last.
+func shiftTime(micros int64, interval vector.Int128) (int64, bool) {
 	months, rest := scalar.IntervalParts(interval)
 	if months != 0 {
 		days, clock := scalar.FloorDiv(micros, scalar.Day)
@@ -293,13 +293,13 @@ func bindTimeSum(e *Expr, sign int64) error {
 				months, rest := scalar.IntervalParts(interval)
 				interval, _ = scalar.MakeInterval(-months, -rest) // as long as one that fits
 			}
-			return ShiftTime(micros, interval)
+			return shiftTime(micros, interval)
 		}))
 		return e.want(t, tuple.Interval)
 	case sign > 0 || right.IsNumber():
 		return e.mismatch().WithHint("add or subtract an interval, such as INTERVAL 1 DAY")
 	}
-	t, err := Unify(e.Args)
+	t, err := unify(e.Args)
 	if e.returns(tuple.Long, checked2(e, subLongs)); t.Kind != tuple.KindDate {
 		e.returns(tuple.Interval, checked2(e, func(a, b int64) (vector.Int128, bool) {
 			micros, ok := subLongs(a, b)

@@ -27,8 +27,11 @@ func newDense(least, most int64, room int) *dense {
 	return &dense{least - margin, mem.MakeScattered[int32](int(span) + int(2*margin) + 3)}
 }
 
-func (d *dense) size() uint64          { return uint64(len(d.slots) - 2) }
-func (d *dense) covers(key int64) bool { return uint64(key-d.least) < d.size() }
+func (d *dense) size() uint64 { return uint64(len(d.slots) - 2) }
+
+func (d *dense) covers(keys extent) bool {
+	return keys == noKeys || max(uint64(keys.least-d.least), uint64(keys.most-d.least)) < d.size()
+}
 
 // place sets the index of each row, and loads those into the cache.
 func (d *dense) place(p *Probe, key *vector.Vector, n int) []uint32 {

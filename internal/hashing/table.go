@@ -84,7 +84,7 @@ func (t *Table) Add(p *Probe, keys []*vector.Vector, n int) []int32 {
 	if len(keys) == 1 && keys[0].Class() == vector.Int {
 		t.extent.add(keys[0], n)
 	}
-	if d := t.dense; d == nil && t.indexed < t.room || d != nil && t.extent != noKeys && !(d.covers(t.extent.least) && d.covers(t.extent.most)) {
+	if t.dense == nil && t.indexed < t.room || t.dense != nil && !t.dense.covers(t.extent) {
 		t.index()
 	}
 	if t.dense != nil {

@@ -23,16 +23,16 @@ func eightDigits(n uint32) uint64 {
 	return tens | (twos-tens*10)<<8
 }
 
-// LongRoom is the space that [PutLong] needs.
-const LongRoom = 32
+// longRoom is the space that putLong needs.
+const longRoom = 32
 
-// PutLong spells value at the end of dst, and returns where it starts.
-func PutLong(dst *[LongRoom]byte, value int64) int {
+// putLong spells value at the end of dst, and returns where it starts.
+func putLong(dst *[longRoom]byte, value int64) int {
 	n := uint64(value)
 	if value < 0 {
 		n = -n
 	}
-	end := LongRoom
+	end := longRoom
 	for ; n >= 1e8; n, end = n/1e8, end-8 {
 		binary.LittleEndian.PutUint64(dst[end-8:], eightDigits(uint32(n%1e8))|zeros)
 	}
@@ -48,12 +48,12 @@ func PutLong(dst *[LongRoom]byte, value int64) int {
 
 // AppendLong spells an integer.
 func AppendLong(dst []byte, value int64) []byte {
-	var room [LongRoom]byte
-	return append(dst, room[PutLong(&room, value):]...)
+	var room [longRoom]byte
+	return append(dst, room[putLong(&room, value):]...)
 }
 
-// AppendDecimal spells n/10^scale with all of its scale.
-func AppendDecimal(dst []byte, n vector.Int128, scale int) []byte {
+// appendDecimal spells n/10^scale with all of its scale.
+func appendDecimal(dst []byte, n vector.Int128, scale int) []byte {
 	if n.HighBits() < 0 {
 		dst, n = append(dst, '-'), n.Negate()
 	}
@@ -76,9 +76,9 @@ func AppendDecimal(dst []byte, n vector.Int128, scale int) []byte {
 	return dst
 }
 
-// AppendDouble spells a number of 32 or 64 bits as Python's repr does: the shortest text that
+// appendDouble spells a number of 32 or 64 bits as Python's repr does: the shortest text that
 // reads back the same.
-func AppendDouble(dst []byte, value float64, size int) []byte {
+func appendDouble(dst []byte, value float64, size int) []byte {
 	magnitude := math.Abs(value)
 	switch {
 	case value != value:

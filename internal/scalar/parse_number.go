@@ -55,9 +55,9 @@ func (n Numeral) IsCode() bool {
 // IsWhole reports whether the numeral is only digits and a sign.
 func (n Numeral) IsWhole() bool { return !n.Point && !n.Scientific }
 
-// Scaled returns the numeral times 10^scale, if that has at most 38 digits. Unless round is set it
+// scaled returns the numeral times 10^scale, if that has at most 38 digits. Unless round is set it
 // must be a whole number.
-func (n Numeral) Scaled(scale int, round bool) (value vector.Int128, ok bool) {
+func (n Numeral) scaled(scale int, round bool) (value vector.Int128, ok bool) {
 	count := len(n.Whole) + len(n.Fraction)
 	kept := len(n.Whole) + n.Exponent + scale
 	digit := func(i int) int64 {
@@ -153,7 +153,7 @@ func (s Spelling) ParseLong(text string) (int64, bool) {
 	if !ok || s.Exact && !n.IsWhole() {
 		return 0, false
 	}
-	wide, ok := n.Scaled(0, s.Round)
+	wide, ok := n.scaled(0, s.Round)
 	value, fits := Narrow(wide)
 	return value, ok && fits
 }
@@ -168,7 +168,7 @@ func (s Spelling) ParseDecimal(text string, t tuple.Type) (vector.Int128, bool) 
 	if !ok || s.Exact && (n.Scientific || len(n.Fraction) != t.Scale) {
 		return vector.Int128{}, false
 	}
-	value, ok := n.Scaled(t.Scale, s.Round)
+	value, ok := n.scaled(t.Scale, s.Round)
 	return value, ok && Fits(value, t.Precision)
 }
 

@@ -48,7 +48,7 @@ func (s Spelling) Parse(t tuple.Type, out, texts *vector.Vector, from int) int {
 		}
 		return parseEach(out, values, from, parse)
 	case tuple.KindInterval:
-		return parseEach(out, values, from, ParseInterval)
+		return parseEach(out, values, from, parseInterval)
 	case tuple.KindString:
 		return from + copy(out.Strings[from:], values[from:])
 	case tuple.KindBytes:
@@ -134,10 +134,10 @@ func (s Spelling) Format(t tuple.Type, v, scratch *vector.Vector) *vector.Vector
 	scratch.Reset(vector.String, n)
 	scratch.AddNulls(v)
 	if t.IsInteger() {
-		room := scratch.Room(n * LongRoom)[:n*LongRoom]
+		room := scratch.Room(n * longRoom)[:n*longRoom]
 		for i, value := range v.Ints {
-			place := (*[LongRoom]byte)(room[i*LongRoom:])
-			if scratch.Strings[i] = vector.Borrow(place[PutLong(place, value):]); v.IsNull(i) {
+			place := (*[longRoom]byte)(room[i*longRoom:])
+			if scratch.Strings[i] = vector.Borrow(place[putLong(place, value):]); v.IsNull(i) {
 				scratch.Strings[i] = ""
 			}
 		}
@@ -160,9 +160,9 @@ func (s *Spelling) Append(dst []byte, t tuple.Type, v *vector.Vector, i int) []b
 	case tuple.KindInt, tuple.KindLong:
 		return AppendLong(dst, v.Ints[i])
 	case tuple.KindDecimal:
-		return s.withPoint(AppendDecimal(dst, v.Wides[i], t.Scale), start)
+		return s.withPoint(appendDecimal(dst, v.Wides[i], t.Scale), start)
 	case tuple.KindFloat, tuple.KindDouble:
-		return s.withPoint(AppendDouble(dst, v.Floats[i], floatSize(t)), start)
+		return s.withPoint(appendDouble(dst, v.Floats[i], floatSize(t)), start)
 	case tuple.KindString:
 		return append(dst, v.Strings[i]...)
 	case tuple.KindBytes:
@@ -171,7 +171,7 @@ func (s *Spelling) Append(dst []byte, t tuple.Type, v *vector.Vector, i int) []b
 		if s.Layout != nil {
 			return s.Layout.Append(dst, v.Ints[i]*Day)
 		}
-		return AppendDate(dst, v.Ints[i])
+		return appendDate(dst, v.Ints[i])
 	case tuple.KindTimestamp, tuple.KindTimestampTZ:
 		if s.Layout != nil {
 			return s.Layout.Append(dst, v.Ints[i])
@@ -181,7 +181,7 @@ func (s *Spelling) Append(dst []byte, t tuple.Type, v *vector.Vector, i int) []b
 		}
 		return dst
 	case tuple.KindInterval:
-		return AppendInterval(dst, v.Wides[i])
+		return appendInterval(dst, v.Wides[i])
 	case tuple.KindOther:
 		return appendOther(dst, t, v.Strings[i])
 	default:

@@ -83,7 +83,7 @@ func TestNumbersMatchTheStandardLibrary(t *testing.T) {
 		require.Equal(t, strconv.FormatInt(n, 10), string(AppendLong(nil, n)))
 
 		x := rapid.OneOf(rapid.Float64(), rapid.Just(float64(n%1e15)/1e4), rapid.Just(float64(n%1e6)/100)).Draw(t, "x")
-		text := string(AppendDouble(nil, x, 64))
+		text := string(appendDouble(nil, x, 64))
 		back, ok := Spelling{Exact: true}.ParseDouble(text, 64)
 		require.True(t, ok, text)
 		require.Equal(t, math.Float64bits(x), math.Float64bits(back))
@@ -117,7 +117,7 @@ func TestWideArithmeticMatchesBigInt(t *testing.T) {
 			require.Equal(t, want.String(), product.BigInt().String())
 		}
 		scale := rapid.IntRange(0, 38).Draw(t, "scale")
-		text := string(AppendDecimal(nil, a, scale))
+		text := string(appendDecimal(nil, a, scale))
 		require.Equal(t, new(big.Rat).SetFrac(a.BigInt(), Pow10(scale).BigInt()).FloatString(scale), text)
 		back, ok := Spelling{}.ParseDecimal(text, tuple.Decimal(38, scale))
 		require.True(t, ok)

@@ -227,8 +227,8 @@ func (s *Spelling) ParseTime(text string, kind tuple.Kind) (int64, bool) {
 	}
 }
 
-// AppendDate spells a date as year-month-day.
-func AppendDate(dst []byte, days int64) []byte {
+// appendDate spells a date as year-month-day.
+func appendDate(dst []byte, days int64) []byte {
 	year, month, day := Civil(days)
 	if year < 0 {
 		dst, year = append(dst, '-'), -year
@@ -244,7 +244,7 @@ func AppendDate(dst []byte, days int64) []byte {
 // AppendTimestamp spells a date and a time of day, with a fraction if it has one.
 func AppendTimestamp(dst []byte, micros int64) []byte {
 	days, clock := FloorDiv(micros, Day)
-	return appendClock(append(AppendDate(dst, days), ' '), clock)
+	return appendClock(append(appendDate(dst, days), ' '), clock)
 }
 
 func appendClock(dst []byte, clock int64) []byte {
@@ -285,8 +285,8 @@ func TimeUnit(name string) (months, micros int64, ok bool) {
 	return unit.months, unit.micros, ok
 }
 
-// ParseInterval reads counts of units, such as "1 year 2 days", perhaps followed by hh:mm:ss.
-func ParseInterval(text string) (vector.Int128, bool) {
+// parseInterval reads counts of units, such as "1 year 2 days", perhaps followed by hh:mm:ss.
+func parseInterval(text string) (vector.Int128, bool) {
 	var months, micros vector.Int128
 	words := strings.Fields(text)
 	if len(words)%2 == 1 {
@@ -313,8 +313,8 @@ func ParseInterval(text string) (vector.Int128, bool) {
 	return interval, ok && monthsFit && microsFit && len(words) > 0
 }
 
-// AppendInterval spells an interval such as "1 year 2 days 03:00:00".
-func AppendInterval(dst []byte, interval vector.Int128) []byte {
+// appendInterval spells an interval such as "1 year 2 days 03:00:00".
+func appendInterval(dst []byte, interval vector.Int128) []byte {
 	months, micros := IntervalParts(interval)
 	start := len(dst)
 	for i, count := range [...]int64{months / 12, months % 12, micros / Day} {

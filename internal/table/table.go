@@ -83,6 +83,8 @@ type Request struct {
 	Fraction float64
 	// Star is set if the query asks for all fields, so that one which inference missed would be lost.
 	Star bool
+	// AnyOrder is set if no piece waits for those before it, so that large pieces cost nothing.
+	AnyOrder bool
 	// Bounds hold for every row that the query keeps. A scan may skip others.
 	Bounds []Bound
 	// Parts, if it is not nil, are all of a [Divisible] table that is read.

@@ -4,7 +4,9 @@ package main
 
 import (
 	"bufio"
+	"compress/gzip"
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -19,17 +21,23 @@ func generate(folder string, rows int) {
 		return
 	}
 	check(os.MkdirAll(filepath.Join(folder, "small"), 0o777))
+	check(os.MkdirAll(filepath.Join(folder, "parts"), 0o777))
 	random, keys := rand.New(rand.NewPCG(1, 1)), max(rows/10, 1)
 	zipf, start := rand.NewZipf(random, 1.2, 1, uint64(keys)), time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
 	write := func(name, header string, count int, line func(i int) string) {
 		file := must(os.Create(filepath.Join(folder, name)))
-		out := bufio.NewWriter(file)
+		var packed io.WriteCloser = file
+		if strings.HasSuffix(name, ".gz") {
+			packed = must(gzip.NewWriterLevel(file, gzip.BestSpeed))
+			defer func() { check(file.Close()) }()
+		}
+		out := bufio.NewWriter(packed)
 		must(out.WriteString(header + "\n"))
 		for i := range count {
 			must(out.WriteString(line(i) + "\n"))
 		}
 		check(out.Flush())
-		check(file.Close())
+		check(packed.Close())
 	}
 	code := func(key int) string { return fmt.Sprintf("k%015x", uint64(key)*0x9E3779B97F4A7C15>>4) }
 	const factFields = "id,near,code,hot,kind,stamp,amount"
@@ -38,6 +46,10 @@ func generate(folder string, rows int) {
 			[]string{"ash", "birch", "cedar", "elm", "fir"}[random.IntN(5)], start.Add(time.Duration(random.IntN(3e7))*time.Second).Format(time.DateTime), random.IntN(1e5))
 	}
 	write("facts.csv", factFields, rows, fact)
+	write("facts.csv.gz", factFields, rows, fact)
+	for i := range 8 {
+		write(fmt.Sprintf("parts/%d.csv.gz", i), factFields, rows/8, fact)
+	}
 	write("names.csv", "code,region", keys, func(i int) string { return fmt.Sprintf("%s,r%d", code(i+keys/20), random.IntN(50)) })
 	for i := range min(keys, 2000) {
 		write(fmt.Sprintf("small/%04d.csv", i), factFields, max(rows/20000, 1), fact)
@@ -60,7 +72,7 @@ func generate(folder string, rows int) {
 	write("long.csv", "id,body", rows/100, func(i int) string {
 		return fmt.Sprintf("%d,%s%s", i, strings.Repeat("the same start ", 20), strings.Repeat(code(random.Int()), 1+random.IntN(300)))
 	})
-	for _, name := range []string{"facts.csv.gz", "facts.jsonl", "facts.parquet"} {
+	for _, name := range []string{"facts.csv.zst", "facts.jsonl", "facts.parquet", "facts.arrow"} {
 		execute(folder, *binary, "-c", fmt.Sprintf("SELECT * FROM 'facts.csv' INTO '%s'", name))
 	}
 	check(os.WriteFile(done, nil, 0o666))

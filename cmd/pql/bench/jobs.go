@@ -12,7 +12,7 @@ import (
 // job is one task, as each engine would be given it.
 type job struct {
 	name    string
-	sql     string // for DuckDB, and for PQL unless pql is set
+	sql     string // for DuckDB, unless it is "", and for PQL unless pql is set
 	pql     string
 	polars  string // or "" if Polars is not run
 	ordered bool   // the order of the rows is checked too
@@ -24,8 +24,14 @@ func (j job) output() string { return cmp.Or(j.into, "out.csv") }
 func (j job) script() string { return fmt.Sprintf("%s INTO '%s'", cmp.Or(j.pql, j.sql), j.output()) }
 func (j job) duckDB() string { return strings.ReplaceAll(j.sql, "'-'", "read_csv('/dev/stdin')") }
 
+// withoutDuckDB is for a format that DuckDB needs an extension for.
+func (j job) withoutDuckDB() job {
+	j.pql, j.sql = j.sql, ""
+	return j
+}
+
 func (j job) python() string {
-	sink := map[string]string{".csv": "csv", ".jsonl": "ndjson", ".parquet": "parquet"}[filepath.Ext(j.output())]
+	sink := map[string]string{".csv": "csv", ".jsonl": "ndjson", ".parquet": "parquet", ".arrow": "ipc"}[filepath.Ext(j.output())]
 	return fmt.Sprintf("import polars as pl; c = pl.col; csv = pl.scan_csv; f = csv('facts.csv'); (%s).sink_%s('%s')", j.polars, sink, j.output())
 }
 
@@ -64,11 +70,15 @@ var jobs = []job{
 	},
 	reading("CSV", "facts.csv", "csv"),
 	reading("gzip", "facts.csv.gz", "csv"),
+	reading("gzip parts", "parts/*.csv.gz", "csv"),
+	reading("zstd", "facts.csv.zst", "csv"),
 	reading("small files", "small/*.csv", "csv"),
 	reading("JSON lines", "facts.jsonl", "pl.scan_ndjson"),
 	reading("Parquet", "facts.parquet", "pl.scan_parquet"),
+	reading("Arrow", "facts.arrow", "pl.scan_ipc").withoutDuckDB(),
 	{name: "read a pipe", sql: reading("", "-", "").sql, piped: "facts.csv"},
 	writing("CSV", ""),
 	writing("JSON lines", "out.jsonl"),
 	writing("Parquet", "out.parquet"),
+	writing("Arrow", "out.arrow").withoutDuckDB(),
 }

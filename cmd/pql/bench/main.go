@@ -46,7 +46,7 @@ func main() {
 			}
 			own := measure(folder, j, *binary, "-c", j.script())
 			others := []result{measure(folder, j, *binary, "--threads", "1", "-c", j.script()), {}, {}}
-			if hasDuckDB {
+			if hasDuckDB && j.sql != "" {
 				others[1] = measure(folder, j, "duckdb", "-c", fmt.Sprintf("COPY (%s) TO '%s'", j.duckDB(), j.output()))
 			}
 			if hasPolars && j.polars != "" {

@@ -19,9 +19,8 @@ import (
 	"github.com/pql/pql/tuple/diag"
 )
 
-// plainKeywords are those that are also good names anywhere.
-var plainKeywords = strings.Fields(`ALL ANALYZE BY CAST CURRENT DESCRIBE EACH EXCLUDE EXISTS EXPLAIN FILTER FOLLOWING INTERVAL NULLS
-	PARTITION PRECEDING RANGE ROLLUP ROW ROWS SCHEMA SET SOURCE TRY_CAST UNBOUNDED`)
+// keywords are those that syntax errors list, and the rest.
+var keywords = slices.Concat(dsl.Keywords, strings.Fields(`ALL CAST CURRENT EXISTS INTERVAL ROLLUP ROW SCHEMA TRY_CAST UNBOUNDED`))
 
 var optionNames = strings.Fields(`columns compression date_format decimal delimiter empty_rows encoding escape format header null overwrite partition_by positions
 	quote rejects skip sorted_by strict_quotes timestamp_format`)
@@ -82,7 +81,7 @@ func (r *repl) words(text string, tokens []dsl.Token, word string) []string {
 	if word == "" && fields != nil {
 		return fields
 	}
-	words := slices.Concat(dsl.Keywords, plainKeywords)
+	words := slices.Clone(keywords)
 	for i := 0; i < len(words) && word != "" && word == strings.ToLower(word); i++ {
 		words[i] = strings.ToLower(words[i])
 	}

@@ -136,7 +136,7 @@ func highlight(line []rune) string {
 	var out strings.Builder
 	text, end := string(line), 0
 	for _, token := range dsl.Tokens(text) {
-		if token.Kind == dsl.TokenWord && slices.Contains(plainKeywords, strings.ToUpper(token.Text)) {
+		if token.Kind == dsl.TokenWord && slices.Contains(keywords, strings.ToUpper(token.Text)) {
 			token.Kind = dsl.TokenSoft
 		}
 		if color := tokenColors[token.Kind]; color != "" && !isCommand(text) {
