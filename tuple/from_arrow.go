@@ -38,7 +38,7 @@ func FromArrow(out *vector.Vector, source arrow.Array) error {
 	t, n := TypeOf(source.DataType()), source.Len()
 	// A damaged file can claim any length. A real value takes at least a bit.
 	const unchecked = 1 << 20
-	if n > unchecked && n/8 > bufferBytes(source.Data()) {
+	if n > unchecked && uint64(n/8) > source.Data().SizeInBytes() {
 		return &RowError{0, fmt.Sprintf("an array is damaged: it claims %d values, more than its bytes can hold", n)}
 	}
 	if out.Reset(t.Class(), n); n == 0 {
@@ -97,18 +97,6 @@ func FromArrow(out *vector.Vector, source arrow.Array) error {
 	return nil
 }
 
-func bufferBytes(data arrow.ArrayData) (total int) {
-	for _, buffer := range data.Buffers() {
-		if buffer != nil {
-			total += buffer.Len()
-		}
-	}
-	for _, child := range data.Children() {
-		total += bufferBytes(child)
-	}
-	return total
-}
-
 // ToMicros converts timestamps from a unit of the given nanoseconds.
 func ToMicros(v *vector.Vector, unit int64) error {
 	return Rescale(v, max(unit/1000, 1), max(1000/unit, 1), MaxDays*secondsInDay*1e6)
@@ -138,7 +126,7 @@ func Rescale(v *vector.Vector, times, over, limit int64) error {
 // CheckUTF8 fails on a string that is not valid.
 func CheckUTF8(v *vector.Vector) error {
 	for i, text := range v.Strings {
-		if !utf8.ValidString(text) && !v.IsNull(i) {
+		if !vector.IsASCII(text) && !utf8.ValidString(text) && !v.IsNull(i) {
 			return &RowError{i, "a string is not valid UTF-8"}
 		}
 	}
@@ -155,6 +143,13 @@ func fromArrowOther(out *vector.Vector, t Type, source arrow.Array) error {
 	case *array.Dictionary:
 		return fromDictionary(out, a)
 	case interface{ Value(int) string }:
+		if plain, ok := a.(*array.String); ok && !out.HasNulls() && vector.IsASCII(vector.Borrow(plain.ValueBytes())) {
+			all, offsets := vector.Borrow(plain.ValueBytes()), plain.ValueOffsets()
+			for i := range out.Strings {
+				out.Strings[i] = all[offsets[i]-offsets[0] : offsets[i+1]-offsets[0]]
+			}
+			return nil
+		}
 		for i := range out.Strings {
 			if !out.IsNull(i) {
 				out.Strings[i] = a.Value(i)

@@ -45,6 +45,13 @@ type Env struct {
 	GroupColumns []int
 }
 
+// WaitingBytes returns how much output may wait its turn. A worker that is ahead stops unless all of its
+// piece fits, and a row group or a range of a huge sort is many times PieceBytes.
+func (e *Env) WaitingBytes() int {
+	const budgetPerPiece, least, most = 12 << 20, 2, 64
+	return e.Workers * e.PieceBytes * int(min(max(e.Memory/int64(e.Workers)/budgetPerPiece, least), most))
+}
+
 // Inputs is the files of one table.
 type Inputs struct {
 	*Env

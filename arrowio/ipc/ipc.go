@@ -18,6 +18,7 @@ import (
 	"github.com/pql/pql/internal/mem"
 	"github.com/pql/pql/internal/option"
 	"github.com/pql/pql/tuple/diag"
+	"github.com/pql/pql/tuple/vector"
 )
 
 const fileMagic = "ARROW1\x00\x00"
@@ -61,22 +62,24 @@ type messages struct {
 	isFile  bool
 	marked  bool // messages start with the continuation marker, as they have since Arrow 0.15
 	records int
+	body    []byte // is reused, since Arrow copies what it needs before it asks for the next message
 }
 
 func (*messages) Retain()  {}
 func (*messages) Release() {}
 
-func (m *messages) read(size int64) ([]byte, error) {
+// read returns the next bytes, in buffer if that has room.
+func (m *messages) read(buffer []byte, size int64) ([]byte, error) {
 	if size < 0 {
 		return nil, errCutShort
 	} else if size > m.limit {
 		return nil, tooLarge(size, m.limit)
 	}
 	// A large buffer is made only once there proves to be something to put in it.
-	data := memory.NewGoAllocator().Allocate(int(min(size, 16*mem.MiB)))
+	data := vector.Resized(buffer, int(min(size, 16*mem.MiB)))
 	_, err := io.ReadFull(m.source, data)
 	if start := len(data); err == nil && int64(start) < size {
-		data = memory.NewGoAllocator().Reallocate(int(size), data)
+		data = vector.Resized(data, int(size))
 		_, err = io.ReadFull(m.source, data[start:])
 	}
 	if err == io.EOF || err == io.ErrUnexpectedEOF {
@@ -87,13 +90,13 @@ func (m *messages) read(size int64) ([]byte, error) {
 
 func (m *messages) Message() (*arrowipc.Message, error) {
 	const continuation, bareMessage = "\xff\xff\xff\xff", "\x04\x00\x00\x00"
-	size, err := m.read(4)
+	size, err := m.read(nil, 4)
 	if err == nil && m.isFile && !m.marked && string(size) == bareMessage {
 		return m.bareSchema(size, continuation)
 	}
 	if err == nil && bytes.Equal(size, []byte(continuation)) {
 		m.marked = true
-		size, err = m.read(4)
+		size, err = m.read(nil, 4)
 	} else if err == nil && m.marked { // Arrow's Go writer puts no end marker before a file's index
 		return nil, m.end(size)
 	}
@@ -106,7 +109,7 @@ func (m *messages) Message() (*arrowipc.Message, error) {
 	} else if length > mem.MaxRowBytes {
 		return nil, errCutShort
 	}
-	header, err := m.read(length)
+	header, err := m.read(nil, length)
 	if err != nil {
 		return nil, err
 	}
@@ -114,11 +117,10 @@ func (m *messages) Message() (*arrowipc.Message, error) {
 	if err != nil {
 		return nil, err
 	}
-	body, err := m.read(bodySize)
-	if err != nil {
+	if m.body, err = m.read(m.body, bodySize); err != nil {
 		return nil, err
 	}
-	message := arrowipc.NewMessage(memory.NewBufferBytes(header), memory.NewBufferBytes(body))
+	message := arrowipc.NewMessage(memory.NewBufferBytes(header), memory.NewBufferBytes(m.body))
 	if message.Type() == arrowipc.MessageRecordBatch {
 		m.records++
 	}

@@ -27,9 +27,6 @@ type Format struct {
 // chunkPieces is the size at which a chunk is handed over, in pieces.
 const chunkPieces = 2
 
-// budgetPerChunk is the part of the budget that lets one more chunk wait its turn.
-const budgetPerChunk = 24 << 20
-
 type target struct {
 	Format
 	out        *files.Output
@@ -43,8 +40,7 @@ type target struct {
 // or the end, so a query that fails early leaves a pipe untouched.
 func NewTarget(env *format.Env, out *files.Output, f Format) format.Target {
 	t := &target{Format: f, out: out, chunkBytes: chunkPieces * env.PieceBytes}
-	// A worker that is ahead waits unless all of its piece fits, and a piece of a huge sort is a few chunks.
-	t.queue = flow.NewQueue(env.Workers*t.chunkBytes*int(min(max(env.Memory/int64(env.Workers)/budgetPerChunk, 1), 8)), t.commit)
+	t.queue = flow.NewQueue(env.WaitingBytes(), t.commit)
 	return t
 }
 

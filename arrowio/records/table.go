@@ -17,7 +17,7 @@ import (
 	"github.com/pql/pql/tuple/diag"
 )
 
-// pieceRows is the most rows of a record that one worker takes at a time.
+// pieceRows is about how many rows one worker takes at a time.
 const pieceRows = 8 * tuple.BatchRows
 
 // stream is the records of one file or reader.
@@ -122,6 +122,7 @@ type recordSource struct {
 	taken              int64        // of its rows
 	row                int64        // in the stream
 	position           uint64
+	err                error
 }
 
 func (s *recordSource) NewReader() flow.Reader[*tuple.Batch] {
@@ -176,52 +177,75 @@ func (s *recordSource) advance(ctx context.Context) (more bool, err error) {
 	return true, nil
 }
 
-type recordReader struct {
-	source   *recordSource
-	adapter  Adapter
+// span is rows of a record, which it retains.
+type span struct {
 	record   arrow.Record
 	name     string
+	match    *Match
 	from, to int64
-	row      int64
+	row      int64 // of the first, in its stream
 	position uint64
 }
 
-func (r *recordReader) release() {
-	if r.record != nil {
-		r.record.Release()
-		r.record = nil
-	}
+type recordReader struct {
+	source  *recordSource
+	adapter Adapter
+	spans   []span
 }
 
+func (r *recordReader) release() {
+	for _, each := range r.spans {
+		each.record.Release()
+	}
+	r.spans = r.spans[:0]
+}
+
+// Claim takes part of a large record, or several small ones.
 func (r *recordReader) Claim(ctx context.Context, _ int) (bool, error) {
 	s := r.source
-	if more, err := s.advance(ctx); !more {
-		return false, err
+	for rows, bytes := int64(0), 0; rows < pieceRows && bytes < 2*s.table.PieceBytes && s.err == nil; {
+		var more bool
+		if more, s.err = s.advance(ctx); !more {
+			break
+		}
+		n := min(pieceRows, s.record.NumRows()-s.taken)
+		s.record.Retain()
+		r.spans = append(r.spans, span{s.record, s.current.name, s.match, s.taken, s.taken + n, s.row, s.position})
+		s.taken, s.row, s.position, rows = s.taken+n, s.row+n, s.position+uint64(n), rows+n
+		for _, column := range s.record.Columns() {
+			bytes += int(column.Data().SizeInBytes())
+		}
 	}
-	r.record, r.name, r.row, r.position = s.record, s.current.name, s.row, s.position
-	r.from, r.to = s.taken, min(s.taken+pieceRows, s.record.NumRows())
-	r.record.Retain()
-	r.adapter.Use(s.match)
-	s.taken, s.row, s.position = r.to, s.row+r.to-r.from, s.position+uint64(r.to-r.from)
-	return true, nil
+	if len(r.spans) > 0 { // a failure waits for the rows before it
+		return true, nil
+	}
+	return false, s.err
 }
 
-func (r *recordReader) Read(_ context.Context, emit func(*tuple.Batch) error) error {
+func (r *recordReader) Read(_ context.Context, emit func(*tuple.Batch) error) (err error) {
 	defer r.release()
-	for from := r.from; from < r.to; from += tuple.BatchRows {
-		to, row := min(from+tuple.BatchRows, r.to), r.row+from-r.from
+	for i := 0; i < len(r.spans) && err == nil; i++ {
+		err = r.readSpan(&r.spans[i], emit)
+	}
+	return err
+}
+
+func (r *recordReader) readSpan(s *span, emit func(*tuple.Batch) error) error {
+	r.adapter.Use(s.match)
+	for from := s.from; from < s.to; from += tuple.BatchRows {
+		to, row := min(from+tuple.BatchRows, s.to), s.row+from-s.from
 		r.adapter.In.Len = int(to - from)
-		for i, column := range r.adapter.match.Columns {
-			err := Guard(r.name, func() error {
-				part := array.NewSlice(r.record.Column(column), from, to)
+		for i, column := range s.match.Columns {
+			err := Guard(s.name, func() error {
+				part := array.NewSlice(s.record.Column(column), from, to)
 				defer part.Release()
-				return valueError(tuple.FromArrow(r.adapter.In.Columns[i], part), r.name, r.record.ColumnName(column), row)
+				return valueError(tuple.FromArrow(r.adapter.In.Columns[i], part), s.name, s.record.ColumnName(column), row)
 			})
 			if err != nil {
 				return err
 			}
 		}
-		batch, err := r.adapter.Adapt(r.name, row, r.position+uint64(from-r.from))
+		batch, err := r.adapter.Adapt(s.name, row, s.position+uint64(from-s.from))
 		if err == nil {
 			err = emit(batch)
 		}

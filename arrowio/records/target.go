@@ -27,7 +27,7 @@ type Target[T any] struct {
 
 // NewTarget returns a target that calls deliver with each converted batch, and then finish.
 func NewTarget[T any](env *format.Env, convert func(*tuple.Batch) (T, error), deliver func(context.Context, T) error, finish func() error) *Target[T] {
-	return &Target[T]{nil, convert, finish, flow.NewQueue(4*env.Workers*env.PieceBytes, func(ctx context.Context, item *T) error {
+	return &Target[T]{nil, convert, finish, flow.NewQueue(env.WaitingBytes(), func(ctx context.Context, item *T) error {
 		if item == nil {
 			return nil
 		}
