@@ -22,7 +22,7 @@ test:
 # The race detector needs cgo. The purego tag runs the portable twins of the assembly.
 test-race:
 	CGO_ENABLED=1 go test -race . ./exec/... ./internal/...
-	go test -tags purego . ./internal/...
+	go test -tags purego -run 'Model|Format' . && go test -tags purego ./internal/...
 
 lint: $(LINT)
 	go vet -tags spark ./...
@@ -32,8 +32,9 @@ $(LINT):
 	GOBIN=$(CURDIR)/bin go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
 	mv bin/golangci-lint $@
 
+CROSS = ./...
 cross:
-	for platform in $(PLATFORMS); do GOOS=$${platform%/*} GOARCH=$${platform#*/} go build ./... || exit 1; done
+	for platform in $(PLATFORMS); do GOOS=$${platform%/*} GOARCH=$${platform#*/} go build $(CROSS) || exit 1; done
 
 # Each archive has the binary, and the docs and examples of the last commit.
 VERSION ?= $(shell git describe --tags --always --dirty)

@@ -12,5 +12,7 @@
 // Builder values never change: each method returns a new one, and a mistake is reported when the job
 // runs. Rows, schemas and the contracts of mappers and reducers are in package tuple.
 //
+// With [Options.Spark], the same jobs run on a cluster. Package arrowio/s3 adds s3:// paths.
+//
 // The package also registers the database/sql driver "pql": see [Engine.Connector].
 package pql

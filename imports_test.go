@@ -3,6 +3,7 @@ package pql_test
 import (
 	"go/build"
 	"io/fs"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -37,4 +38,11 @@ func TestImportsPointDown(t *testing.T) {
 		return nil
 	}))
 	require.Greater(t, checked, 100)
+}
+
+func TestEmbeddersDoNotLinkTheS3Client(t *testing.T) {
+	linked, err := exec.Command("go", "list", "-deps", ".").Output()
+	require.NoError(t, err)
+	require.Contains(t, string(linked), "pql/exec/spark")
+	require.NotContains(t, string(linked), "github.com/aws")
 }

@@ -29,14 +29,14 @@ func TestSpark(t *testing.T) {
 		await(t, "the application to end", func() bool { return strings.Contains(get(c.status), `"activeapps" : [ ]`) })
 	})
 	t.Run("a worker dies in mid-reduce", func(t *testing.T) {
-		undisturbed := startRunningTotals(t)
-		require.NoError(t, undisturbed.Wait(), undisturbed.Stderr)
 		job := startRunningTotals(t)
 		job.awaitFirstPart(t)
 		c.killWorker()
 		require.NoError(t, job.Wait(), job.Stderr)
 		mustRun(t, job.Dir, `pql -p out=local/ -c "`+runningTotals+`"; cmp <(cat out/part*) <(cat local/part*)`)
-		require.Greater(t, job.finishedMaps(t), undisturbed.finishedMaps(t))
+		// All maps had ended before the first reducer began. Only they read no shuffle.
+		_, afterLoss, _ := strings.Cut(mustRun(t, job.Dir, "cat events/*"), `"SparkListenerExecutorRemoved"`)
+		require.True(t, regexp.MustCompile(`"SparkListenerTaskEnd".*"Reason":"Success".*"Total Records Read":0,`).MatchString(afterLoss), "no map ran again")
 	})
 }
 
@@ -64,7 +64,7 @@ type sparkJob struct{ *exec.Cmd }
 func startRunningTotals(t *testing.T) sparkJob {
 	folder := t.TempDir()
 	mustRun(t, folder, `mkdir events; awk 'BEGIN { print "k,n"; for (i = 0; i < 400000; i++) print i * 7919 % 5003 "," i }' >in.csv`)
-	command := exec.CommandContext(t.Context(), filepath.Join(binDir, "pql"), "--spark", os.Getenv("SPARK"), "--spark-slice", "300KiB",
+	command := exec.CommandContext(t.Context(), filepath.Join(binDir, "pql"), "--spark", os.Getenv("SPARK"), "--spark-slice", "400KiB",
 		"-p", "out=out/", "-c", strings.ReplaceAll(runningTotals, `\`, ""))
 	for _, setting := range []string{"enabled=true", "compress=false", "rolling.enabled=false", "dir=" + filepath.Join(folder, "events")} {
 		command.Args = append(command.Args, "--spark-conf", "spark.eventLog."+setting)
@@ -80,12 +80,6 @@ func (j sparkJob) awaitFirstPart(t *testing.T) {
 		parts, _ := filepath.Glob(filepath.Join(j.Dir, ".pql-*", ".parts", "*"))
 		return len(parts) > 0
 	})
-}
-
-// finishedMaps counts the tasks that succeeded and read no shuffle.
-func (j sparkJob) finishedMaps(t *testing.T) int {
-	events := mustRun(t, j.Dir, "cat events/*")
-	return len(regexp.MustCompile(`"SparkListenerTaskEnd".*"Reason":"Success".*"Total Records Read":0,`).FindAllString(events, -1))
 }
 
 // BenchmarkSpark times the main job in PQL and in Spark SQL, from start to exit. PQL_BENCH_DATA names

@@ -75,9 +75,6 @@ func (l *Layout) has(verbs string) bool {
 	return false
 }
 
-// hasClock reports whether the layout spells a time of day.
-func (l *Layout) hasClock() bool { return l.has(clockVerbs) }
-
 // HasZone reports whether the layout spells a time zone.
 func (l *Layout) HasZone() bool { return l.has("zZ") }
 
