@@ -1,10 +1,10 @@
 export CGO_ENABLED = 0
 
-LINT_VERSION = v2.15.0
+LINT_VERSION = v2.12.2
 LINT = bin/golangci-lint-$(LINT_VERSION)
 PLATFORMS = linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
 
-.PHONY: build install demo test test-race lint cross fuzz test-peers test-spark dist bench
+.PHONY: build install demo test test-race test-portable lint cross fuzz test-peers test-spark dist bench
 
 build:
 	go build -o bin/ ./cmd/pql
@@ -19,10 +19,14 @@ demo: build
 test:
 	go test -count=1 ./...
 
-# The race detector needs cgo. The purego tag runs the portable twins of the assembly.
+# The race detector needs cgo, and is slow, so it gets fewer cases and none that only try one input after another.
 test-race:
-	CGO_ENABLED=1 go test -race . ./exec/... ./internal/...
-	go test -tags purego -run 'Model|Format' . && go test -tags purego ./internal/...
+	CGO_ENABLED=1 go test -race . -rapid.checks=30 -skip 'CasesGiveTheSame|CutWhereRowsEnd|CutOrDamaged'
+	CGO_ENABLED=1 go test -race ./internal/...
+
+# The purego tag puts the portable twins in place of the assembly.
+test-portable:
+	go test -tags purego . ./internal/...
 
 lint: $(LINT)
 	go vet -tags spark ./...

@@ -142,41 +142,39 @@ func TestReduceMayUseCapturedVariablesAndKeepStrings(t *testing.T) {
 
 func TestMisuseFailsTheQuery(t *testing.T) {
 	own := errors.New("my own")
-	each := func(use func(tuple.Row, *tuple.Writer)) func(*tuple.Group, *tuple.Writer) error {
+	whole := func(use func(*tuple.Group, *tuple.Writer)) func(*tuple.Group, *tuple.Writer) error {
 		return func(g *tuple.Group, out *tuple.Writer) error {
-			for row := range g.All() {
-				use(row, out)
-			}
+			use(g, out)
 			return nil
 		}
 	}
+	each := func(use func(tuple.Row, *tuple.Writer)) func(*tuple.Group, *tuple.Writer) error {
+		return whole(func(g *tuple.Group, out *tuple.Writer) {
+			for row := range g.All() {
+				use(row, out)
+			}
+		})
+	}
 	var stale *tuple.Group
 	for want, reduce := range map[string]func(*tuple.Group, *tuple.Writer) error{
-		"s.cents is NULL":            each(func(row tuple.Row, _ *tuple.Writer) { row.Long("cents") }),
-		"did you mean cents?":        each(func(row tuple.Row, _ *tuple.Writer) { row.IsNull("cnets") }),
-		"cannot be read as int64":    each(func(row tuple.Row, _ *tuple.Writer) { row.Long("shop") }),
-		"there is no input sales":    each(func(row tuple.Row, _ *tuple.Writer) { row.From("sales") }),
-		"there is no output x":       each(func(_ tuple.Row, out *tuple.Writer) { out.To("x") }),
-		"given 1 values":             each(func(_ tuple.Row, out *tuple.Writer) { _ = out.Write(1) }),
-		"cannot hold the int":        each(func(_ tuple.Row, out *tuple.Writer) { _ = out.Write("a", 1<<40, 1) }),
-		"cannot hold the string":     each(func(_ tuple.Row, out *tuple.Writer) { _ = out.Write("\xff", 1, 1) }),
-		"api_test.go":                each(func(tuple.Row, *tuple.Writer) { panic("boom") }),
-		"the reducer failed: my own": func(*tuple.Group, *tuple.Writer) error { return own },
-		"a row was used after its turn": func(g *tuple.Group, _ *tuple.Writer) error {
-			slices.Collect(g.All())[0].Long("day")
-			return nil
-		},
-		"a group was read twice": func(g *tuple.Group, _ *tuple.Writer) error {
-			_, _ = slices.Collect(g.All()), slices.Collect(g.Slices())
-			return nil
-		},
-		"used after its turn; keep": func(g *tuple.Group, _ *tuple.Writer) error {
+		"s.cents is NULL":               each(func(row tuple.Row, _ *tuple.Writer) { row.Long("cents") }),
+		"did you mean cents?":           each(func(row tuple.Row, _ *tuple.Writer) { row.IsNull("cnets") }),
+		"cannot be read as int64":       each(func(row tuple.Row, _ *tuple.Writer) { row.Long("shop") }),
+		"there is no input sales":       each(func(row tuple.Row, _ *tuple.Writer) { row.From("sales") }),
+		"there is no output x":          each(func(_ tuple.Row, out *tuple.Writer) { out.To("x") }),
+		"given 1 values":                each(func(_ tuple.Row, out *tuple.Writer) { _ = out.Write(1) }),
+		"cannot hold the int":           each(func(_ tuple.Row, out *tuple.Writer) { _ = out.Write("a", 1<<40, 1) }),
+		"cannot hold the string":        each(func(_ tuple.Row, out *tuple.Writer) { _ = out.Write("\xff", 1, 1) }),
+		"api_test.go":                   each(func(tuple.Row, *tuple.Writer) { panic("boom") }),
+		"the reducer failed: my own":    func(*tuple.Group, *tuple.Writer) error { return own },
+		"a row was used after its turn": whole(func(g *tuple.Group, _ *tuple.Writer) { slices.Collect(g.All())[0].Long("day") }),
+		"a group was read twice":        whole(func(g *tuple.Group, _ *tuple.Writer) { _, _ = slices.Collect(g.All()), slices.Collect(g.Slices()) }),
+		"used after its turn; keep": whole(func(g *tuple.Group, _ *tuple.Writer) {
 			if stale != nil {
 				stale.Key()
 			}
 			stale = g
-			return nil
-		},
+		}),
 	} {
 		cleaned, engine := false, tinySetup.open(t, pql.Options{Stdout: io.Discard})
 		err := engine.Run(t.Context(), pql.Join(pql.FromSlice(sales(500)).As("s")).GroupBy("shop").

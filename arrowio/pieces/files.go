@@ -113,10 +113,6 @@ func skipBadRow(*diag.Error, string) error { return nil }
 func (f *Files[L]) Survey(ctx context.Context, parsers func(*File[L]) (func() Parser[L], error), observe func(*tuple.Batch)) (sampled bool, err error) {
 	var newParser func() Parser[L]
 	seen, rows := 0, 0
-	take := func(batch *tuple.Batch) error { //nolint:unparam // it stands where others can fail
-		observe(batch)
-		return nil
-	}
 	for index := 0; index < len(f.Entries) && !sampled; index++ {
 		if sampled = seen >= headBytes && newParser != nil; sampled {
 			break
@@ -128,9 +124,9 @@ func (f *Files[L]) Survey(ctx context.Context, parsers func(*File[L]) (func() Pa
 		forFile, err := parsers(file)
 		if err == nil && forFile != nil {
 			newParser = forFile
-			err = f.parseHead(ctx, file, newParser(), uint64(seen), func(batch *tuple.Batch) error {
+			err = f.parseHead(ctx, file, newParser(), uint64(seen), func(batch *tuple.Batch) {
 				rows += batch.Len
-				return take(batch)
+				observe(batch)
 			})
 		}
 		f.seekable, sampled, seen = f.seekable && (file.At != nil || len(file.Head) == 0), !file.Ended, seen+len(file.Head)-file.Start
@@ -147,18 +143,22 @@ func (f *Files[L]) Survey(ctx context.Context, parsers func(*File[L]) (func() Pa
 		return sampled, nil
 	}
 	all := &source[L]{Files: f, parts: f.Parts(table.Request{}), newParser: newParser, reject: skipBadRow}
-	return false, flow.Run(ctx, f.Workers, all, flow.Each[*tuple.Batch](func(_ context.Context, batch *tuple.Batch) error { return take(batch) }))
+	return false, flow.Run(ctx, f.Workers, all, flow.Each[*tuple.Batch](func(_ context.Context, batch *tuple.Batch) error {
+		observe(batch)
+		return nil
+	}))
 }
 
-// parseHead emits the good rows in a file's head, which it first extends until that holds a row.
-func (f *Files[L]) parseHead(ctx context.Context, file *File[L], parser Parser[L], position uint64, emit func(*tuple.Batch) error) error {
+// parseHead gives observe the good rows in a file's head, which it first extends until that holds a row.
+func (f *Files[L]) parseHead(ctx context.Context, file *File[L], parser Parser[L], position uint64, observe func(*tuple.Batch)) error {
 	found := false
 	rows := Rows{file.Line, position, func(*diag.Error, string) error { found = true; return nil }}
 	for {
 		parser.Split(file, file.Head[file.Start:], file.Ended)
 		err := parser.Parse(rows, func(batch *tuple.Batch) error {
 			found = found || batch.Len > 0
-			return emit(batch)
+			observe(batch)
+			return nil
 		})
 		if err != nil || found || file.Ended || len(file.Head)-file.Start > f.MaxRow { // the scan reports a row that is too large
 			return err

@@ -23,7 +23,6 @@ type layoutStep struct {
 const (
 	layoutVerbs    = "YymdeHIMSfgjpbBaAzZwuVG"
 	writeOnlyVerbs = "wuVG"
-	clockVerbs     = "HIMSfg"
 )
 
 var (
