@@ -180,12 +180,7 @@ func (f *Files[L]) Source(newParser func() Parser[L], request table.Request) tab
 		return f.sample(newParser, request.Fraction)
 	}
 	s := &source[L]{Files: f, parts: f.Parts(request), newParser: newParser, reject: func(cause *diag.Error, _ string) error { return cause }}
-	for _, entry := range f.Entries {
-		if entry.IsRegular() {
-			s.totalBytes += entry.Info.Size()
-		}
-	}
-	s.anyOrder = request.AnyOrder
+	s.anyOrder, s.totalBytes = request.AnyOrder, f.Bytes()
 	if f.Rejects != nil {
 		s.rejects = flow.NewQueue(f.PieceBytes, f.Rejects)
 	}

@@ -95,7 +95,7 @@ type source[L any] struct {
 	*Files[L]
 	newParser  func() Parser[L]
 	anyOrder   bool
-	totalBytes int64 // of all the files
+	totalBytes int64 // of all the files, or -1
 	reject     func(*diag.Error, string) error
 	rejects    *flow.Queue[[]format.Reject] // or nil
 	opened     openFiles[L]

@@ -2,6 +2,7 @@
 
 #include "go_asm.h"
 #include "textflag.h"
+#include "macros_amd64.h"
 
 // AVX2 compares only signed integers, so both sides have their top bit flipped by Y15.
 #define LOAD_FLIP VPCMPEQQ Y15, Y15, Y15; VPSLLQ $63, Y15, Y15
@@ -63,9 +64,6 @@ place:
 
 done:
 	RET
-
-// OFFSET puts the offset of the entry at (DI) in AX. R9 is the last offset with a window after it.
-#define OFFSET MOVQ (DI), AX; ANDQ R8, AX; CMPQ AX, R9; JHI done
 
 // func differingAVX2(data []byte, entries []uint64, mask uint64) (bits uint64, ok bool)
 TEXT ·differingAVX2(SB), NOSPLIT, $0-65

@@ -2,6 +2,7 @@
 
 #include "go_asm.h"
 #include "textflag.h"
+#include "macros_amd64.h"
 
 // LOAD reads the i-th eight keys, as far as K7 has bits for them, and zeroes their ranks.
 #define LOAD(i, keys, ranks) KSHIFTRQ $(8*i), K7, K1; VMOVDQU64.Z (64*i)(SI), K1, keys; VPXORQ ranks, ranks, ranks
@@ -107,9 +108,6 @@ place:
 
 done:
 	RET
-
-// OFFSET puts the offset of the entry at (DI) in AX. R9 is the last offset with a window after it.
-#define OFFSET MOVQ (DI), AX; ANDQ R8, AX; CMPQ AX, R9; JHI done
 
 // func differingAVX512(data []byte, entries []uint64, mask uint64) (bits uint64, ok bool)
 TEXT ·differingAVX512(SB), NOSPLIT, $0-65

@@ -2,6 +2,7 @@
 
 #include "go_asm.h"
 #include "textflag.h"
+#include "macros_amd64.h"
 
 // The bytes from 64-n on keep the first n of a vector, and clear the rest.
 DATA keep<>+0(SB)/8, $-1
@@ -20,9 +21,6 @@ DATA toEnd<>+8(SB)/8, $-1
 DATA toEnd<>+16(SB)/8, $0x0706050403020100
 DATA toEnd<>+24(SB)/8, $0x0f0e0d0c0b0a0908
 GLOBL toEnd<>(SB), RODATA|NOPTR, $32
-
-// STRING loads the string at (header) into SI and CX. An empty one may point anywhere, so it is pointed at its header.
-#define STRING(header) MOVQ (header), SI; MOVQ 8(header), CX; TESTQ CX, CX; CMOVQEQ header, SI
 
 // AT_MOST sets DX to the smaller of CX and a constant.
 #define AT_MOST(size) MOVL $size, DX; CMPQ CX, DX; CMOVQLT CX, DX

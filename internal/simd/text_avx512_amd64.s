@@ -2,6 +2,7 @@
 
 #include "go_asm.h"
 #include "textflag.h"
+#include "macros_amd64.h"
 
 // The bytes 0 to 63.
 DATA ·iota+0(SB)/8, $0x0706050403020100
@@ -16,10 +17,6 @@ GLOBL ·iota(SB), RODATA|NOPTR, $64
 
 // FIRST sets K1 to the first n lanes, for n up to 64. R15 must be all ones.
 #define FIRST(n) BZHIQ n, R15, AX; KMOVQ AX, K1
-
-// STRING loads the string at (header) into SI and CX. An empty string may point anywhere, and a
-// masked load from an unmapped page is slow, so it is pointed at its own header.
-#define STRING(header) MOVQ (header), SI; MOVQ 8(header), CX; TESTQ CX, CX; CMOVQEQ header, SI
 
 #define LOAD_SET(p) \
 	VPBROADCASTB 0(p), Z1; VPBROADCASTB 1(p), Z2; VPBROADCASTB 2(p), Z3; \
