@@ -14,7 +14,6 @@ import (
 	"github.com/pql/pql/arrowio/format"
 	"github.com/pql/pql/dsl"
 	"github.com/pql/pql/exec"
-	"github.com/pql/pql/exec/shuffle"
 	"github.com/pql/pql/internal/flow"
 	"github.com/pql/pql/internal/mem"
 	"github.com/pql/pql/internal/table"
@@ -166,7 +165,7 @@ func (a *attempt) runQuery(statement *dsl.Run) error {
 	a.env.GroupColumns = plan.GroupColumns
 	query := exec.Lower(plan, exec.Config{
 		Budget: a.engine.budget, Threads: a.threads, Analyze: statement.Analyze, Tune: a.engine.tune, Cluster: a.env.Shared,
-		Scratch: func() (shuffle.Scratch, error) { return a.env.Scratch() },
+		Scratch: a.env.Scratch,
 	})
 	switch {
 	case a.task != nil:

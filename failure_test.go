@@ -103,6 +103,8 @@ func (s hookedScratch) Discard(at, size int64) {
 	_, _ = s.Scratch.WriteAt(make([]byte, size), at)
 }
 
+func (hookedScratch) ReadAhead(int64, int64) {}
+
 type hookedDraft struct {
 	files.Draft
 	files *hookedFiles

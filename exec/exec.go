@@ -11,6 +11,7 @@ import (
 	"io"
 	"sync/atomic"
 
+	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/exec/shuffle"
 	"github.com/pql/pql/internal/mem"
 	"github.com/pql/pql/internal/table"
@@ -21,7 +22,7 @@ import (
 type Config struct {
 	Budget  *mem.Budget
 	Threads int
-	Scratch func() (shuffle.Scratch, error)
+	Scratch func() (files.Scratch, error)
 	// Analyze measures each operator.
 	Analyze bool
 	// Cluster cuts the query into stages, whose tasks other processes run.

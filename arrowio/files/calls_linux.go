@@ -30,3 +30,10 @@ func exchange(a, b string) error {
 func punchHole(file *os.File, offset, size int64) {
 	_ = unix.Fallocate(int(file.Fd()), unix.FALLOC_FL_PUNCH_HOLE|unix.FALLOC_FL_KEEP_SIZE, offset, size) // else it goes with the file
 }
+
+func readAhead(file *os.File, offset, size int64) {
+	const step = 128 << 10 // a call fetches no more than the disk's own read-ahead, which may be this small
+	for end := offset + size; offset < end; offset += step {
+		_ = unix.Fadvise(int(file.Fd()), offset, step, unix.FADV_WILLNEED) // else the read itself waits
+	}
+}

@@ -15,3 +15,5 @@ func giveName(*os.File, string) error { return errors.ErrUnsupported }
 func exchange(string, string) error { return errors.ErrUnsupported }
 
 func punchHole(*os.File, int64, int64) {}
+
+func readAhead(*os.File, int64, int64) {}

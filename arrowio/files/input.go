@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"os"
 	"sync/atomic"
 )
 
@@ -25,6 +26,7 @@ type Input struct {
 	stream   io.Reader
 	mayBlock bool
 	closers  []io.Closer
+	ahead    lookahead
 }
 
 // Open opens a listed file. stdin is read if that is standard input.
@@ -52,6 +54,7 @@ func Open(ctx context.Context, system System, entry Entry, stdin io.Reader) (*In
 	// Files that the system makes up as they are read claim to be empty.
 	if at, ok := file.(io.ReaderAt); ok && info.Size() > 0 {
 		in.At, in.Size, in.stream = counted{at, in}, info.Size(), nil
+		in.ahead.file, _ = file.(*os.File)
 	}
 	return in, nil
 }
@@ -191,6 +194,7 @@ func (in *Input) Decode(decoder func(io.Reader) io.Reader) {
 
 // Close closes the file. It may be called more than once.
 func (in *Input) Close() (err error) {
+	in.ahead.fetches.Wait()
 	for _, closer := range in.closers {
 		err = errors.Join(err, closer.Close())
 	}

@@ -36,8 +36,8 @@ func (Local) Scratch(folder string) (Scratch, error) {
 
 type localScratch struct{ *os.File }
 
-// Discard gives back the space of bytes that will not be read again, where the system can.
-func (s localScratch) Discard(offset, size int64) { punchHole(s.File, offset, size) }
+func (s localScratch) ReadAhead(offset, size int64) { readAhead(s.File, offset, size) }
+func (s localScratch) Discard(offset, size int64)   { punchHole(s.File, offset, size) }
 
 func hiddenName(folder string) string { return filepath.Join(folder, ".pql-"+rand.Text()[:12]+".tmp") }
 

@@ -39,12 +39,19 @@ type Draft interface {
 	Release() error
 }
 
-// Scratch is a temporary file. If it has a method Discard(offset, size int64), that is told of bytes
-// that will not be read again.
+// Scratch is a private file that vanishes when it is closed or the process dies. It may be [Advisable].
 type Scratch interface {
 	io.ReaderAt
 	io.WriterAt
 	io.Closer
+}
+
+// Advisable is a scratch file that gains by knowing how it will be read. It may ignore what it is told.
+type Advisable interface {
+	// ReadAhead tells of bytes that will be read soon.
+	ReadAhead(offset, size int64)
+	// Discard tells of bytes that will not be read again.
+	Discard(offset, size int64)
 }
 
 // Canonical calls the method of [Local] by that name, if the system has it.

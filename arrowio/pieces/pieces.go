@@ -174,6 +174,7 @@ func (r *reader[L]) claimBytes() {
 		r.buffer = vector.Resized(r.buffer, int(min(int64(s.PieceBytes), s.end-s.offset)))
 		r.text, r.offset = r.buffer, s.offset
 		s.offset += int64(len(r.text))
+		file.Reached(s.offset)
 	}
 	r.last, r.final = s.offset == s.end, s.offset == file.Size
 }

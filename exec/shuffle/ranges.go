@@ -88,7 +88,7 @@ func (r *keyRange) loadNext(account *mem.Account, rows *Rows) (err error) {
 	if r.chains[0], err = next.load(rows); r.chains[0].bytes == 0 {
 		r.chains = r.chains[1:]
 	}
-	next.file.count(next.offset, next.bytes+trailerBytes, -1)
+	next.file.consumed(next.offset, next.bytes+trailerBytes)
 	return err
 }
 

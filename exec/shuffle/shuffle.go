@@ -15,6 +15,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/internal/flow"
 	"github.com/pql/pql/internal/mem"
 	"github.com/pql/pql/internal/table"
@@ -24,7 +25,7 @@ import (
 // Config is what a shuffle may use.
 type Config struct {
 	Account *mem.Account
-	Scratch func() (Scratch, error)
+	Scratch func() (files.Scratch, error)
 	// Spilled is told of every byte that goes to disk.
 	Spilled *atomic.Int64
 	Workers int

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/internal/mem"
 	"github.com/pql/pql/tuple/diag"
 )
@@ -37,7 +38,7 @@ const maxSpillFiles = 4
 
 // store is a shuffle's spill files.
 type store struct {
-	create  func() (Scratch, error)
+	create  func() (files.Scratch, error)
 	written atomic.Int64
 	total   *atomic.Int64 // of the whole query
 
@@ -126,7 +127,7 @@ func (s *spiller) flush() error {
 		return nil
 	}
 	n, err := s.file.WriteAt(s.stage, s.offset)
-	s.file.count(s.offset, n, +1)
+	s.file.written(s.offset, n)
 	s.store.written.Add(int64(n))
 	s.store.total.Add(int64(n))
 	s.offset, s.room, s.stage = s.offset+int64(n), s.room-n, s.stage[:0]
