@@ -10,6 +10,7 @@ import (
 	"maps"
 	"os"
 	"os/signal"
+	"runtime"
 	"runtime/debug"
 	"slices"
 	"syscall"
@@ -111,15 +112,27 @@ func open(f *flags, options pql.Options) (*pql.Engine, error) {
 		return nil, err
 	}
 	options.Memory, options.Threads, options.TempDir = cmp.Or(memory, options.Memory), cmp.Or(f.threads(), options.Threads), cmp.Or(f.TempDir, options.TempDir)
+	options.Threads = cmp.Or(options.Threads, runtime.GOMAXPROCS(0))
 	engine, err := pql.Open(options)
 	var failure *diag.Error
 	if errors.As(err, &failure) {
 		failure.Cause = diag.ErrQuery // whatever is wrong, a flag said it
 	}
-	if err == nil && os.Getenv("GOGC") == "" && engine.Memory() >= mem.GiB {
-		debug.SetGCPercent(400) // the heap is small, and the budget has room for it to be collected less often
+	if err == nil {
+		tuneRuntime(engine)
 	}
 	return engine, err
+}
+
+// tuneRuntime does what a library may not, unless the user has.
+func tuneRuntime(engine *pql.Engine) {
+	if os.Getenv("GOGC") == "" && engine.Memory() >= mem.GiB {
+		debug.SetGCPercent(400) // the heap is small, and the budget has room for it to be collected less often
+	}
+	if os.Getenv("GOMAXPROCS") == "" {
+		// With no processor idle, Go takes a worker's away at each read or write, and wakes a thread that finds no work.
+		runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + 1)
+	}
 }
 
 // maxScriptBytes keeps a data file that is given as a script from being read whole.
