@@ -223,12 +223,12 @@ func (n *nesting) depthAfter(token Token) int {
 // tokenList gives participle tokens that were cut beforehand.
 type tokenList []lexer.Token
 
-func (*tokenList) Symbols() map[string]lexer.TokenType {
-	return map[string]lexer.TokenType{
-		"EOF": lexer.EOF, "Word": TokenWord, "Soft": TokenSoft, "Reserved": TokenReserved, "Quoted": TokenQuoted,
-		"String": TokenString, "Number": TokenNumber, "Param": TokenParam, "Symbol": TokenSymbol,
-	}
+var symbols = map[string]lexer.TokenType{
+	"EOF": lexer.EOF, "Word": TokenWord, "Soft": TokenSoft, "Reserved": TokenReserved, "Quoted": TokenQuoted,
+	"String": TokenString, "Number": TokenNumber, "Param": TokenParam, "Symbol": TokenSymbol,
 }
+
+func (*tokenList) Symbols() map[string]lexer.TokenType { return symbols }
 
 func (l *tokenList) Lex(string, io.Reader) (lexer.Lexer, error) { return l, nil }
 

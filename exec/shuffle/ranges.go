@@ -139,8 +139,7 @@ func (r *rangeReader) Claim(ctx context.Context, _ int) (bool, error) {
 func (r *rangeReader) Read(_ context.Context, emit func(*Sorted) error) error {
 	rows := &r.sorted.Rows
 	rows.reset()
-	rows.extend(int(r.claimed.bytes) + trailerBytes) // grow once
-	rows.reset()
+	rows.reserve(int(r.claimed.bytes) + trailerBytes)
 	for !r.claimed.empty() {
 		if err := r.claimed.loadNext(r.source.shuffle.config.Account, rows); err != nil {
 			return err

@@ -2,6 +2,7 @@ package shuffle
 
 import (
 	"encoding/binary"
+	"slices"
 
 	"github.com/pql/pql/internal/sortkey"
 	"github.com/pql/pql/tuple/vector"
@@ -38,6 +39,9 @@ func (r *Rows) padded() []byte { return r.data[:len(r.data)+sortkey.SortSlack] }
 
 func (r *Rows) reset() { r.data, r.keys, r.widest = r.data[:0], r.keys[:0], 0 }
 
+// reserve makes room for n more bytes in one step.
+func (r *Rows) reserve(n int) { r.data = slices.Grow(r.data, n+sortkey.SortSlack) }
+
 // extend adds n arbitrary bytes to the buffer and returns them.
 func (r *Rows) extend(n int) []byte {
 	start := len(r.data)
@@ -67,6 +71,7 @@ func (r *Rows) add(other *Rows, key uint32) {
 }
 
 func (r *Rows) addAll(other *Rows) {
+	r.reserve(other.Bytes())
 	for _, key := range other.keys {
 		r.add(other, key)
 	}

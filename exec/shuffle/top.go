@@ -22,7 +22,9 @@ func (t *topRows) add(held, rows *Rows, n, roomBytes int) {
 	}
 	t.sorter.Sort(held.padded(), held.keys)
 	t.kept.reset()
-	t.kept.addAll(&Rows{data: held.data, keys: held.keys[:n]})
+	for _, key := range held.keys[:n] {
+		t.kept.add(held, key)
+	}
 	*held, t.kept = t.kept, *held
 	last, _ := held.fromKey(held.keys[n-1])
 	t.bound = string([]byte(last))
