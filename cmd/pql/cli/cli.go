@@ -10,8 +10,6 @@ import (
 	"maps"
 	"os"
 	"os/signal"
-	"runtime"
-	"runtime/debug"
 	"slices"
 	"syscall"
 
@@ -22,7 +20,7 @@ import (
 	"github.com/pql/pql"
 	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/arrowio/s3"
-	_ "github.com/pql/pql/cmd/pql/cli/internal/warm"
+	"github.com/pql/pql/cmd/pql/cli/internal/startup"
 	"github.com/pql/pql/internal/mem"
 	"github.com/pql/pql/tuple/diag"
 )
@@ -112,27 +110,16 @@ func open(f *flags, options pql.Options) (*pql.Engine, error) {
 		return nil, err
 	}
 	options.Memory, options.Threads, options.TempDir = cmp.Or(memory, options.Memory), cmp.Or(f.threads(), options.Threads), cmp.Or(f.TempDir, options.TempDir)
-	options.Threads = cmp.Or(options.Threads, runtime.GOMAXPROCS(0))
+	options.Threads = cmp.Or(options.Threads, startup.Cores)
 	engine, err := pql.Open(options)
 	var failure *diag.Error
 	if errors.As(err, &failure) {
 		failure.Cause = diag.ErrQuery // whatever is wrong, a flag said it
 	}
-	if err == nil {
-		tuneRuntime(engine)
+	if err == nil && engine.Memory() < mem.GiB {
+		startup.CollectAsUsual()
 	}
 	return engine, err
-}
-
-// tuneRuntime does what a library may not, unless the user has.
-func tuneRuntime(engine *pql.Engine) {
-	if os.Getenv("GOGC") == "" && engine.Memory() >= mem.GiB {
-		debug.SetGCPercent(400) // the heap is small, and the budget has room for it to be collected less often
-	}
-	if os.Getenv("GOMAXPROCS") == "" {
-		// With no processor idle, Go takes a worker's away at each read or write, and wakes a thread that finds no work.
-		runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + 1)
-	}
 }
 
 // maxScriptBytes keeps a data file that is given as a script from being read whole.

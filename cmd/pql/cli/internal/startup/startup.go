@@ -1,0 +1,35 @@
+// Package startup tunes Go's runtime, which a library may not, and then builds the grammar on another
+// core while the command's other packages start. It is a package of its own because one starts as soon
+// as its imports have.
+package startup
+
+import (
+	"os"
+	"runtime"
+	"runtime/debug"
+
+	"github.com/pql/pql/dsl"
+)
+
+// Cores is how many threads can run at once.
+var Cores = runtime.GOMAXPROCS(0)
+
+var usualPercent int
+
+func init() {
+	if os.Getenv("GOMAXPROCS") == "" {
+		// With no processor idle, Go takes a worker's away at each read or write, and wakes a thread that finds no work.
+		runtime.GOMAXPROCS(Cores + 1)
+	}
+	if os.Getenv("GOGC") == "" {
+		usualPercent = debug.SetGCPercent(400) // the heap is small, and most budgets have room for it to be collected less often
+	}
+	go dsl.Parse("", "SELECT 1") //nolint:errcheck // only the grammar is wanted
+}
+
+// CollectAsUsual is for a budget that has no room for garbage.
+func CollectAsUsual() {
+	if usualPercent > 0 {
+		debug.SetGCPercent(usualPercent)
+	}
+}
