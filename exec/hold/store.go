@@ -2,6 +2,7 @@ package hold
 
 import (
 	"context"
+	"slices"
 	"sort"
 
 	"github.com/pql/pql/exec/shuffle"
@@ -20,7 +21,6 @@ type Store struct {
 	chunks  []chunk
 	rows    int
 	held    int64
-	spilled bool
 	part    tuple.Batch
 }
 
@@ -74,7 +74,7 @@ func (s *Store) Append(ctx context.Context, batch *tuple.Batch, from, to int) (e
 		} else if c.shelved, err = s.space.disk.Put(ctx, s.part.Pack(nil)); err != nil {
 			return err
 		}
-		s.chunks, s.rows, s.spilled = append(s.chunks, c), c.end, s.spilled || c.rows == nil
+		s.chunks, s.rows = append(s.chunks, c), c.end
 	}
 	return nil
 }
@@ -97,7 +97,9 @@ func chunkEnd(batch *tuple.Batch, from, to int) (end, bytes int) {
 }
 
 // InMemory reports whether no row went to disk.
-func (s *Store) InMemory() bool { return !s.spilled }
+func (s *Store) InMemory() bool {
+	return !slices.ContainsFunc(s.chunks, func(c chunk) bool { return c.rows == nil })
+}
 
 // Cursor reads a store. It is fast while the rows asked for lie near each other.
 //

@@ -212,6 +212,9 @@ func (e *Expr) Equal(other *Expr) bool {
 // CanFail reports whether e might raise an error on some row. If not, it may be computed on more
 // rows than the query asks for.
 func (e *Expr) CanFail() bool {
+	if e.Op == OpColumn || e.Op == OpConstant {
+		return false
+	}
 	switch e.Name {
 	case "=", "<>", "<", "<=", ">", ">=", "in", "is null", "is distinct from", "not", "and", "or", "case", "coalesce", "try_cast",
 		"subquery", "like", "lower", "upper", "length", "starts_with", "ends_with", "contains", "year", "month", "day", "hour", "minute":
@@ -220,7 +223,7 @@ func (e *Expr) CanFail() bool {
 			return true
 		}
 	default:
-		return e.Op == OpCall
+		return true
 	}
 	return slices.ContainsFunc(e.Args, (*Expr).CanFail)
 }
