@@ -135,7 +135,7 @@ func driverValues(schema tuple.Schema) func(*tuple.Batch) ([]driver.Value, error
 			asText := t.Kind == tuple.KindDecimal || t.Kind == tuple.KindInterval || t.Kind == tuple.KindOther
 			for row := range batch.Len {
 				if value := &values[row*len(schema)+i]; asText && !column.IsNull(row) {
-					*value = string(new(scalar.Spelling).Append(nil, t, column, row))
+					*value = scalar.Text(t, column, row)
 				} else {
 					*value = tuple.ValueAt(t, column, row)
 				}

@@ -15,7 +15,6 @@ import (
 	"github.com/pql/pql/internal/table"
 	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/diag"
-	"github.com/pql/pql/tuple/vector"
 )
 
 // Table is files that have been described, and can be scanned. It must be closed.
@@ -140,14 +139,13 @@ func (t *Table) Scan(ctx context.Context, request table.Request) (table.Source, 
 		for i, field := range wanted {
 			places[i] = request.Fields.Index(field.Name)
 		}
-		var zeros []int32
 		return func(batch *tuple.Batch) *tuple.Batch {
-			out.Len, out.Position, out.Origin, zeros = batch.Len, batch.Position, batch.Origin, vector.Resized(zeros, batch.Len)
+			out.Len, out.Position, out.Origin = batch.Len, batch.Position, batch.Origin
 			for i, place := range places {
 				if out.Columns[i] = repeated.Columns[i]; place >= 0 {
 					out.Columns[i] = batch.Columns[place]
 				} else {
-					out.Columns[i].Take(t.partitions.value(batch.Place(0).File, wanted[i].Name), zeros)
+					out.Columns[i].Repeat(t.partitions.value(batch.Place(0).File, wanted[i].Name), batch.Len)
 				}
 			}
 			return out

@@ -40,7 +40,7 @@ func escapeFolder(text string, isFieldName bool) string {
 func folderOf(field tuple.Field, v *vector.Vector, row int) string {
 	value := nullFolder
 	if !v.IsNull(row) {
-		value = escapeFolder(string(new(scalar.Spelling).Append(nil, field.Type, v, row)), false)
+		value = escapeFolder(scalar.Text(field.Type, v, row), false)
 	}
 	return escapeFolder(field.Name, true) + "=" + value
 }

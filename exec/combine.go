@@ -2,6 +2,7 @@ package exec
 
 import (
 	"context"
+	"slices"
 	"sync/atomic"
 
 	"github.com/pql/pql/internal/expr"
@@ -11,7 +12,6 @@ import (
 	"github.com/pql/pql/internal/table"
 	"github.com/pql/pql/planner"
 	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/vector"
 )
 
 // combine aggregates in a hash table for each worker, which overflows into the shuffle after it.
@@ -46,14 +46,13 @@ func (c *combine) explain() *planner.Tree {
 type combiner struct {
 	table.Writer
 	*combine
-	keys      []*expr.Evaluator
-	keyValues []*vector.Vector
-	folds     []combinerFold
-	table     *hashing.Table
-	probe     hashing.Probe
-	memo      hashing.Memo
-	out       *tuple.Batch
-	slots     []int32
+	keys  expr.List
+	folds []combinerFold
+	table *hashing.Table
+	probe hashing.Probe
+	memo  hashing.Memo
+	out   *tuple.Batch
+	slots []int32
 
 	limit, peak int     // bytes
 	rows        int     // in the table
@@ -62,41 +61,35 @@ type combiner struct {
 }
 
 type combinerFold struct {
-	state  *expr.State
-	args   []*expr.Evaluator
-	values []*vector.Vector
+	state *expr.State
+	args  expr.List
 }
 
 func (c *combine) newCombiner(next table.Writer) *combiner {
 	w := &combiner{
-		Writer: next, combine: c, keys: expr.NewEvaluators(c.plan.Keys), keyValues: make([]*vector.Vector, len(c.plan.Keys)),
+		Writer: next, combine: c, keys: expr.NewList(c.plan.Keys), table: hashing.New(expr.Classes(c.plan.Keys)),
 		out: tuple.NewBatch(table.Schema(c.plan.Columns())), limit: c.query.shuffle.MaxRangeBytes / 2,
 	}
-	var classes []vector.Class
-	for _, key := range c.plan.Keys {
-		classes = append(classes, key.Type.Class())
-	}
-	w.table = hashing.New(classes)
 	for _, a := range c.plan.Aggregates {
-		w.folds = append(w.folds, combinerFold{a.NewState(), expr.NewEvaluators(a.Args), make([]*vector.Vector, len(a.Args))})
+		w.folds = append(w.folds, combinerFold{a.NewState(), expr.NewList(a.Args)})
 	}
 	return w
 }
 
 func (w *combiner) Write(ctx context.Context, batch *tuple.Batch) error {
-	if err := expr.EvalAll(w.keys, (*expr.Batch)(batch), nil, w.keyValues); err != nil {
+	if err := w.keys.EvalBatch(batch); err != nil {
 		return err
 	}
 	if w.passing > 0 {
 		return w.pass(ctx, batch)
 	}
-	slots := w.memo.Add(w.table, &w.probe, w.keyValues, batch)
+	slots := w.memo.Add(w.table, &w.probe, w.keys.Values, batch)
 	if err := w.update(batch, slots, w.table.Len()); err != nil {
 		return err
 	}
 	bytes := w.table.Bytes()
 	for _, fold := range w.folds {
-		bytes += fold.state.Keep(slots, fold.values)
+		bytes += fold.state.Keep(slots, fold.args.Values)
 	}
 	w.rows, w.peak = w.rows+batch.Len, max(w.peak, bytes)
 	if bytes <= w.limit || w.grow(bytes) {
@@ -125,11 +118,11 @@ func (w *combiner) grow(bytes int) bool {
 
 func (w *combiner) update(batch *tuple.Batch, slots []int32, count int) error {
 	for _, fold := range w.folds {
-		if err := expr.EvalAll(fold.args, (*expr.Batch)(batch), nil, fold.values); err != nil {
+		if err := fold.args.EvalBatch(batch); err != nil {
 			return err
 		}
 		fold.state.Grow(count)
-		if err := fold.state.Update(slots, fold.values, nil); err != nil {
+		if err := fold.state.Update(slots, fold.args.Values, nil); err != nil {
 			return err
 		}
 	}
@@ -142,7 +135,7 @@ func (w *combiner) pass(ctx context.Context, batch *tuple.Batch) error {
 	if err := w.update(batch, w.ownSlots(batch.Len), batch.Len); err != nil {
 		return err
 	}
-	out := tuple.Batch{Len: batch.Len, Columns: w.keyValues[:len(w.keys):len(w.keys)]}
+	out := tuple.Batch{Len: batch.Len, Columns: slices.Clip(w.keys.Values)}
 	for _, fold := range w.folds {
 		out.Columns = append(out.Columns, fold.state.Result())
 		defer fold.state.Reset(0)
@@ -168,7 +161,7 @@ func (w *combiner) flush(ctx context.Context) error {
 		w.table.Keys(&w.probe, from, to, w.out.Columns)
 		w.out.Len = to - from
 		for i, fold := range w.folds {
-			w.out.Columns[len(w.keys)+i].View(fold.state.Result(), from, to)
+			w.out.Columns[len(w.keys.Values)+i].View(fold.state.Result(), from, to)
 		}
 		if err := w.emit(ctx, w.out); err != nil {
 			return err

@@ -8,7 +8,6 @@ import (
 	"github.com/pql/pql/internal/table"
 	"github.com/pql/pql/planner"
 	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/vector"
 )
 
 // step is an operator that changes each batch of its input on its own.
@@ -51,13 +50,38 @@ func filter(condition *expr.Expr, next table.Sink) table.Sink {
 
 func project(exprs []*expr.Expr, next table.Sink) table.Sink {
 	return flow.Step(next, func(next table.Writer) flow.Each[*tuple.Batch] {
-		evaluators, out := expr.NewEvaluators(exprs), &tuple.Batch{Columns: make([]*vector.Vector, len(exprs))}
+		list, out := expr.NewList(exprs), new(tuple.Batch)
 		return func(ctx context.Context, batch *tuple.Batch) error {
-			if err := expr.EvalAll(evaluators, (*expr.Batch)(batch), nil, out.Columns); err != nil {
+			if err := list.EvalBatch(batch); err != nil {
 				return err
 			}
-			out.Len, out.Position, out.Origin, out.Codings = batch.Len, batch.Position, batch.Origin, batch.Codings
+			*out = *batch
+			out.Columns = list.Values
 			return next.Write(ctx, out)
+		}
+	})
+}
+
+// expand yields each batch once for every variant.
+func expand(plan *planner.Expand, next table.Sink) table.Sink {
+	return flow.Step(next, func(next table.Writer) flow.Each[*tuple.Batch] {
+		var variants []expr.List
+		for _, exprs := range plan.Variants {
+			variants = append(variants, expr.NewList(exprs))
+		}
+		out := new(tuple.Batch)
+		return func(ctx context.Context, batch *tuple.Batch) error {
+			for i, variant := range variants {
+				if err := variant.EvalBatch(batch); err != nil {
+					return err
+				}
+				out.Columns, out.Len, out.Origin = variant.Values, batch.Len, batch.Origin
+				out.Position = batch.Position*uint64(len(variants)) + uint64(i*batch.Len)
+				if err := next.Write(ctx, out); err != nil {
+					return err
+				}
+			}
+			return nil
 		}
 	})
 }

@@ -12,37 +12,14 @@ import (
 	"github.com/pql/pql/tuple/vector"
 )
 
-// expand yields each batch once for every variant.
-func expand(plan *planner.Expand, next table.Sink) table.Sink {
-	return flow.Step(next, func(next table.Writer) flow.Each[*tuple.Batch] {
-		var variants [][]*expr.Evaluator
-		for _, exprs := range plan.Variants {
-			variants = append(variants, expr.NewEvaluators(exprs))
-		}
-		out := &tuple.Batch{Columns: make([]*vector.Vector, len(plan.Variants[0]))}
-		return func(ctx context.Context, batch *tuple.Batch) error {
-			for i, variant := range variants {
-				if err := expr.EvalAll(variant, (*expr.Batch)(batch), nil, out.Columns); err != nil {
-					return err
-				}
-				out.Len, out.Origin, out.Position = batch.Len, batch.Origin, batch.Position*uint64(len(variants))+uint64(i*batch.Len)
-				if err := next.Write(ctx, out); err != nil {
-					return err
-				}
-			}
-			return nil
-		}
-	})
-}
-
 func unnest(plan *planner.Unnest, next table.Sink) table.Sink {
 	return flow.SinkFunc[*tuple.Batch](func() table.Writer {
-		u := &unnester{Numbering: table.NewNumbering(next), exprs: expr.NewEvaluators(plan.Exprs), splits: plan.List.Op == expr.OpCall && plan.List.Name == "split"}
+		u := &unnester{Numbering: table.NewNumbering(next), exprs: expr.NewList(plan.Exprs), splits: plan.List.Op == expr.OpCall && plan.List.Name == "split"}
 		sources := []*expr.Expr{plan.List}
 		if u.splits {
 			sources = plan.List.Args
 		}
-		u.sources, u.values, u.out.Columns = expr.NewEvaluators(sources), make([]*vector.Vector, len(sources)), make([]*vector.Vector, len(plan.Exprs))
+		u.sources, u.out.Columns = expr.NewList(sources), u.exprs.Values
 		element, _ := plan.List.Type.Element()
 		u.elements = vector.New(element.Class(), tuple.BatchRows)
 		width := len(plan.Input.Columns())
@@ -59,8 +36,7 @@ type unnester struct {
 	*table.Numbering
 	// splits is set if the list is a text's parts. They are then taken from the text, with no list between.
 	splits         bool
-	sources, exprs []*expr.Evaluator
-	values         []*vector.Vector
+	sources, exprs expr.List
 
 	batch    *tuple.Batch
 	rows     [tuple.BatchRows]int32 // of the batch, by element
@@ -71,11 +47,11 @@ type unnester struct {
 }
 
 func (u *unnester) Write(ctx context.Context, batch *tuple.Batch) error {
-	if err := expr.EvalAll(u.sources, (*expr.Batch)(batch), nil, u.values); err != nil {
+	if err := u.sources.EvalBatch(batch); err != nil {
 		return err
 	}
 	u.batch = batch
-	lists, separators, elements := u.values[0], u.values[len(u.values)-1], u.elements
+	lists, separators, elements := u.sources.Values[0], u.sources.Values[len(u.sources.Values)-1], u.elements
 	for row, rest := range lists.Strings[:batch.Len] {
 		more := !lists.IsNull(row) && !separators.IsNull(row) && (u.splits || rest != "")
 		if separator := separators.Strings[row]; more && u.splits && len(separator) == 1 {
@@ -133,7 +109,7 @@ func (u *unnester) flush(ctx context.Context) error {
 	}
 	u.in.Columns[last].View(u.elements, 0, u.in.Len)
 	u.elements.DropNulls()
-	if err := expr.EvalAll(u.exprs, (*expr.Batch)(&u.in), nil, u.out.Columns); err != nil {
+	if err := u.exprs.EvalBatch(&u.in); err != nil {
 		return err
 	}
 	return u.Emit(ctx, &u.out)

@@ -238,7 +238,7 @@ func (s Scope) Text(value *dsl.Expr) (string, error) {
 	if param.IsNull() {
 		return "", diag.Query(value.Span, "a path, option or default cannot be given as NULL")
 	}
-	return string(new(scalar.Spelling).Append(nil, param.Type, param.Value, 0)), nil
+	return scalar.Text(param.Type, param.Value, 0), nil
 }
 
 func (s Scope) param(e *dsl.Expr) (*expr.Expr, error) {

@@ -1,8 +1,10 @@
 package planner
 
 import (
+	"cmp"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/pql/pql/dsl"
 	"github.com/pql/pql/internal/expr"
@@ -28,18 +30,21 @@ func (v value) column(name string) table.Column {
 }
 
 // checkUsable refuses to order, compare or compute with a column that placeholders made text.
-func (v value) checkUsable(span diag.Span) error {
-	if v.placeholder == nil {
+func checkUsable(placeholder *diag.Error, span diag.Span) error {
+	if placeholder == nil {
 		return nil
 	}
-	return diag.At(span, v.placeholder)
+	return diag.At(span, placeholder)
 }
 
-func (v value) checkSortable(span diag.Span) error {
-	if err := v.checkUsable(span); err != nil {
-		return err
+// sortedAs returns what an item of ORDER BY makes of the value that it names.
+func (v value) sortedAs(item dsl.OrderItem) (SortExpr, error) {
+	if err := cmp.Or(checkUsable(v.placeholder, item.Span), diag.At(item.Span, expr.CheckOrdered(v.Type))); err != nil {
+		return SortExpr{}, err
 	}
-	return diag.At(span, expr.CheckOrdered(v.Type))
+	sorted := []*expr.Expr{expr.Settled(v.Expr)}
+	_, err := customOrder(item, sorted)
+	return SortExpr{sorted[0], item.Order}, err
 }
 
 // resolver gives meaning to the names and aggregates of one part of a query.
@@ -162,10 +167,10 @@ func (s Scope) arguments(names resolver, e *dsl.Expr) (args []*expr.Expr, placeh
 		bound, err := s.bind(names, arg)
 		switch {
 		case err != nil:
-		case slices.Contains(passesPlaceholders, e.Text) && (i == 0 || e.Text[0] != 'a'), e.Text == "nullif":
-			placeholder = firstOf(placeholder, bound.placeholder)
+		case slices.Contains(passesPlaceholders, e.Text) && (i == 0 || !strings.HasPrefix(e.Text, "arg_")), e.Text == "nullif":
+			placeholder = cmp.Or(placeholder, bound.placeholder)
 		case !slices.Contains(ignoresPlaceholders, e.Text):
-			err = bound.checkUsable(arg.Span)
+			err = checkUsable(bound.placeholder, arg.Span)
 		}
 		if err != nil {
 			return nil, nil, err
@@ -173,13 +178,6 @@ func (s Scope) arguments(names resolver, e *dsl.Expr) (args []*expr.Expr, placeh
 		args = append(args, bound.Expr)
 	}
 	return args, placeholder, nil
-}
-
-func firstOf(a, b *diag.Error) *diag.Error {
-	if a != nil {
-		return a
-	}
-	return b
 }
 
 // call applies a function, spelling out the operators that are short for others.

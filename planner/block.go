@@ -345,11 +345,11 @@ func (s *blockBinder) bindResult(order []dsl.SortItem) (_ Node, sorted *CoGroup,
 		if err != nil {
 			return nil, nil, err
 		}
-		by := []*expr.Expr{expr.Column(i, values[i].name, values[i].Type)}
-		if _, err := customOrder(item.OrderItem, by); err != nil {
+		key, err := value{Expr: expr.Column(i, values[i].name, values[i].Type), placeholder: values[i].placeholder}.sortedAs(item.OrderItem)
+		if err != nil {
 			return nil, nil, err
 		}
-		keys = append(keys, SortExpr{by[0], item.Order})
+		keys = append(keys, key)
 	}
 	var node Node = project(s.node, values)
 	if s.syntax.Distinct {
@@ -387,8 +387,5 @@ func (s *blockBinder) sortColumn(item dsl.SortItem, values *[]value) (int, error
 			i, *values = len(*values), append(*values, v)
 		}
 	}
-	if err != nil {
-		return 0, err
-	}
-	return i, (*values)[i].checkSortable(item.Span)
+	return i, err
 }

@@ -1,6 +1,7 @@
 package planner
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/pql/pql/dsl"
@@ -200,7 +201,7 @@ func (c *coGroupBinder) sharedField(name dsl.Name, order tuple.Order) (SortField
 		if v.Type.Kind != tuple.KindNull {
 			witness = r
 		}
-		exprs[rank], shown.widest, shown.placeholder = expr.Settled(v.Expr), common, firstOf(shown.placeholder, v.placeholder)
+		exprs[rank], shown.widest, shown.placeholder = expr.Settled(v.Expr), common, cmp.Or(shown.placeholder, v.placeholder)
 	}
 	compared, err := expr.Comparable(exprs)
 	if err == nil {

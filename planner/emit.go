@@ -1,6 +1,7 @@
 package planner
 
 import (
+	"cmp"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -190,7 +191,7 @@ func (c *coGroupBinder) share(index int, added Output) (err error) {
 		if !common.Equal(column.Type) {
 			emits = c.plan.Emits
 		}
-		column.Type, column.Placeholder = common, firstOf(column.Placeholder, added.Columns[i].Placeholder)
+		column.Type, column.Placeholder = common, cmp.Or(column.Placeholder, added.Columns[i].Placeholder)
 		for _, emit := range emits {
 			if emit.Output == index && err == nil {
 				emit.Exprs[i], err = expr.Coerce(emit.Exprs[i], common)

@@ -107,7 +107,7 @@ func (s *blockBinder) bindJoin(join dsl.Join, r *relation) (err error) {
 
 // bindUsing equates the named fields, and leaves one visible column for each pair.
 func (s *blockBinder) bindUsing(join dsl.Join, r *relation, lefts int) (*expr.Expr, error) {
-	var b builder
+	var b expr.Builder
 	var conditions []*expr.Expr
 	for n, name := range join.Using {
 		named := func(v visible) bool { return name.Is(v.name) }
@@ -124,16 +124,16 @@ func (s *blockBinder) bindUsing(join dsl.Join, r *relation, lefts int) (*expr.Ex
 		if join.AsOf && n == len(join.Using)-1 {
 			operator = ">="
 		}
-		conditions = append(conditions, b.call(operator, left.Expr, right.Expr))
+		conditions = append(conditions, b.Call(operator, left.Expr, right.Expr))
 		switch join.Kind {
 		case dsl.Right:
 			left.Expr = right.Expr
 		case dsl.Full:
-			left.Expr = b.call("coalesce", left.Expr, right.Expr)
+			left.Expr = b.Call("coalesce", left.Expr, right.Expr)
 		default:
 		}
-		if left.owner, s.visible = nil, slices.Delete(s.visible, lefts+j, lefts+j+1); b.err != nil {
-			return nil, diag.At(name.Span, b.err)
+		if left.owner, s.visible = nil, slices.Delete(s.visible, lefts+j, lefts+j+1); b.Err != nil {
+			return nil, diag.At(name.Span, b.Err)
 		}
 	}
 	return expr.All(conditions), nil
@@ -168,7 +168,7 @@ func asOf(join *Join) (Node, error) {
 	if join.Kind == dsl.Right || join.Kind == dsl.Full {
 		return nil, diag.New(diag.ErrQuery, "ASOF %s JOIN is not supported", join.Kind)
 	}
-	var b builder
+	var b expr.Builder
 	width := len(join.Left.Columns())
 	n, left, right := &CoGroup{}, &Input{Name: "left", Node: join.Left}, &Input{Name: "right", Node: join.Right}
 	var others []*expr.Expr
@@ -183,7 +183,7 @@ func asOf(join *Join) (Node, error) {
 			// NULL comes first, where a left row finds nothing, and right rows with it are dropped.
 			n.Common, strict = []SortField{{Name: l.String(), Type: l.Type, Order: tuple.Order{Descending: operator[0] == '<'}}}, len(operator) == 1
 			left.Common, right.Common = []*expr.Expr{l}, []*expr.Expr{r}
-			right.Node = &Filter{Input: right.Node, Condition: b.call("not", b.call("is null", r))}
+			right.Node = &Filter{Input: right.Node, Condition: b.IsNotNull(r)}
 		default:
 			others = append(others, condition)
 		}
@@ -196,27 +196,27 @@ func asOf(join *Join) (Node, error) {
 		n.Inputs, leftRank = []*Input{left, right}, 0
 	}
 	var pair []*expr.Expr
-	for _, column := range passing(join.Left.Columns()).Exprs {
+	for _, column := range Refs(join.Left) {
 		pair = append(pair, n.readOf(leftRank, column))
 	}
-	for _, column := range passing(join.Right.Columns()).Exprs {
+	for _, column := range Refs(join.Right) {
 		pair = append(pair, n.readOf(1-leftRank, column))
 	}
-	matched := []*expr.Expr{b.call("not", b.call("is null", n.readOf(1-leftRank, right.Common[0])))}
+	matched := []*expr.Expr{b.IsNotNull(n.readOf(1-leftRank, right.Common[0]))}
 	for _, other := range others {
 		matched = append(matched, other.Replace(func(column *expr.Expr) *expr.Expr { return pair[column.Index] }))
 	}
 	emit := &Emit{Input: leftRank, Level: OwnGroup, Exprs: slices.Clone(pair[:len(join.Fields)]), Having: expr.All(matched)}
 	switch join.Kind {
 	case dsl.Anti:
-		emit.Having = b.call("is distinct from", emit.Having, expr.Bool(true))
+		emit.Having = b.Call("is distinct from", emit.Having, expr.Bool(true))
 	case dsl.Left:
 		for i := width; i < len(pair) && others != nil; i++ {
-			emit.Exprs[i] = b.when(emit.Having, pair[i])
+			emit.Exprs[i] = b.When(emit.Having, pair[i])
 		}
 		emit.Having = nil
 	default:
 	}
 	n.Emits, n.Outputs = []*Emit{emit}, []Output{{Columns: join.Fields}}
-	return n, b.err
+	return n, b.Err
 }

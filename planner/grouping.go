@@ -93,8 +93,8 @@ func (s *blockBinder) bindGrouping(late []*dsl.Expr) error {
 	}
 	for _, call := range calls {
 		result := g.bind(call)
-		if g.err != nil {
-			return diag.At(call.Span, g.err)
+		if g.Err != nil {
+			return diag.At(call.Span, g.Err)
 		}
 		results = append(results, value{result.At(call.Span), result.String(), call.placeholder})
 	}
@@ -114,7 +114,7 @@ func (s *blockBinder) bindGrouping(late []*dsl.Expr) error {
 // more, under a tag of its own and sorted by that value. Tag 0 is the rows as they are, for all other calls.
 type grouper struct {
 	*CoGroup
-	builder
+	expr.Builder
 	level  Level
 	sorted []sortedValue // by tag, from 1
 	expand *Expand       // nil if there are no tags
@@ -149,7 +149,7 @@ func newGrouper(input Node, keys []*expr.Expr, calls []groupCall) *grouper {
 }
 
 func (g *grouper) tagOf(call groupCall, pass int) int {
-	value := g.when(call.filter, expr.Settled(call.args[0]))
+	value := g.When(call.filter, expr.Settled(call.args[0]))
 	i := slices.IndexFunc(g.sorted, func(s sortedValue) bool { return s.pass == pass && s.value.Equal(value) })
 	if i < 0 {
 		i, g.sorted = len(g.sorted), append(g.sorted, sortedValue{value: value, pass: pass})
@@ -158,7 +158,7 @@ func (g *grouper) tagOf(call groupCall, pass int) int {
 }
 
 func (g *grouper) addTags(input Node, plain bool) {
-	columns := passing(input.Columns()).Exprs
+	columns := Refs(input)
 	g.expand = &Expand{Input: input}
 	for tag := range len(g.sorted) + 1 {
 		variant := append(slices.Clone(columns), expr.Long(int64(tag)))
@@ -186,7 +186,7 @@ func (g *grouper) values(call groupCall, pass int) *expr.Expr {
 	if !call.Distinct {
 		return read
 	}
-	return g.when(g.call("is distinct from", read, g.keep(g.aggregate(OwnGroup, "prev", nil, read))), read)
+	return g.When(g.Call("is distinct from", read, g.Keep(g.aggregate(OwnGroup, "prev", nil, read))), read)
 }
 
 // plain returns a call's arguments and filter as reads, limited to the rows as they are.
@@ -200,7 +200,7 @@ func (g *grouper) plain(call groupCall) (args []*expr.Expr, filter *expr.Expr) {
 	// A filtered argument is computed only where the filter holds, which is before the shuffle.
 	for _, arg := range call.args {
 		if arg.Op != expr.OpConstant {
-			arg = g.when(call.filter, arg)
+			arg = g.When(call.filter, arg)
 		}
 		args = append(args, read(arg))
 	}
@@ -209,7 +209,7 @@ func (g *grouper) plain(call groupCall) (args []*expr.Expr, filter *expr.Expr) {
 		filters = append(filters, read(call.filter))
 	}
 	if g.tag != nil {
-		filters = append(filters, g.call("=", g.tag, expr.Long(0)))
+		filters = append(filters, g.Call("=", g.tag, expr.Long(0)))
 	}
 	return args, expr.All(filters)
 }
@@ -218,27 +218,27 @@ func (g *grouper) bind(call groupCall) *expr.Expr {
 	args, filter := g.plain(call)
 	switch {
 	case !call.needsOrder():
-		return g.keep(g.aggregate(g.level, call.Text, filter, args...))
+		return g.Keep(g.aggregate(g.level, call.Text, filter, args...))
 	case call.Text != "median":
 		values := g.values(call, 0)
-		return g.keep(g.aggregate(g.level, call.Text, g.call("not", g.call("is null", values)), append([]*expr.Expr{values}, args[1:]...)...))
+		return g.Keep(g.aggregate(g.level, call.Text, g.IsNotNull(values), append([]*expr.Expr{values}, args[1:]...)...))
 	}
 	counted, pass := args[0], 0
 	if call.Distinct {
 		counted, filter, pass = g.values(call, 0), nil, 1
 	}
 	values := g.values(call, pass)
-	count, place := g.keep(g.aggregate(OwnGroup, "count", filter, counted)), g.keep(g.aggregate(OwnGroup, "count", nil, values))
-	return g.median(values, place, count, func(middle *expr.Expr) *expr.Expr { return g.keep(g.aggregate(g.level, "max", nil, middle)) })
+	count, place := g.Keep(g.aggregate(OwnGroup, "count", filter, counted)), g.Keep(g.aggregate(OwnGroup, "count", nil, values))
+	return median(&g.Builder, values, place, count, func(middle *expr.Expr) *expr.Expr { return g.Keep(g.aggregate(g.level, "max", nil, middle)) })
 }
 
 // median picks the middle of count values, each at its place from 1. maxOf aggregates.
-func (b *builder) median(values, place, count *expr.Expr, maxOf func(*expr.Expr) *expr.Expr) *expr.Expr {
+func median(b *expr.Builder, values, place, count *expr.Expr, maxOf func(*expr.Expr) *expr.Expr) *expr.Expr {
 	middle := func(after int64) *expr.Expr {
-		return maxOf(b.when(b.call("=", place, b.call("//", b.call("+", count, expr.Long(after)), expr.Long(2))), values))
+		return maxOf(b.When(b.Call("=", place, b.Call("//", b.Call("+", count, expr.Long(after)), expr.Long(2))), values))
 	}
 	if !values.Type.IsNumber() {
 		return middle(1)
 	}
-	return b.call("+", b.call("/", middle(1), expr.Long(2)), b.call("/", middle(2), expr.Long(2)))
+	return b.Call("+", b.Call("/", middle(1), expr.Long(2)), b.Call("/", middle(2), expr.Long(2)))
 }

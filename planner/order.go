@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/pql/pql/dsl"
-	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/tuple/diag"
 )
 
@@ -24,7 +23,7 @@ func (c *coGroupBinder) bindOrder() error {
 		if err := c.addKey(item); err != nil {
 			return err
 		}
-		if err := (value{placeholder: c.keys[len(c.keys)-1].placeholder}).checkUsable(item.Span); err != nil {
+		if err := checkUsable(c.keys[len(c.keys)-1].placeholder, item.Span); err != nil {
 			return err
 		}
 	}
@@ -101,7 +100,7 @@ func (c *coGroupBinder) addCommonField(item dsl.OrderItem) error {
 	for rank, input := range c.plan.Inputs {
 		input.Common = append(input.Common, exprs[rank])
 	}
-	return value{placeholder: shown.placeholder}.checkUsable(item.Span)
+	return checkUsable(shown.placeholder, item.Span)
 }
 
 func (c *coGroupBinder) addInputField(item dsl.OrderItem) error {
@@ -121,15 +120,11 @@ func (c *coGroupBinder) addInputField(item dsl.OrderItem) error {
 		if !slices.Contains(among, r) || !r.has(item.Field) {
 			continue
 		}
-		v := r.values[r.find(item.Field.Text)]
-		if err := v.checkSortable(item.Span); err != nil {
+		sorted, err := r.values[r.find(item.Field.Text)].sortedAs(item)
+		if err != nil {
 			return err
 		}
-		input, sorted := c.plan.Inputs[rank], []*expr.Expr{v.Expr}
-		if _, err := customOrder(item, sorted); err != nil {
-			return err
-		}
-		input.Order, found = append(input.Order, SortExpr{sorted[0], item.Order}), true
+		c.plan.Inputs[rank].Order, found = append(c.plan.Inputs[rank].Order, sorted), true
 	}
 	if !found {
 		return noSuchField(item.Field, among...)

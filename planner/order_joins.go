@@ -56,7 +56,7 @@ func hasKey(conditions []*expr.Expr, width int) bool {
 func (r *joinRun) rebuild(top *Join, done map[*Join]bool) Node {
 	moved := make([]*expr.Expr, len(top.Exprs)) // where each column is now, or nil
 	place := func(table, at int) {
-		for i, column := range passing(r.tables[table].Columns()).Exprs {
+		for i, column := range Refs(r.tables[table]) {
 			if moved[r.starts[table]+i] = nil; at >= 0 {
 				moved[r.starts[table]+i] = shifted(column, at)
 			}

@@ -180,14 +180,11 @@ func (n *CoGroup) Columns() []table.Column { return n.Outputs[0].Columns }
 
 // Columns returns the keys and the aggregates.
 func (n *Combine) Columns() []table.Column {
-	var schema tuple.Schema
-	for _, key := range n.Keys {
-		schema = append(schema, tuple.Field{Name: key.String(), Type: key.Type})
-	}
+	columns := columnsOf(n.Keys)
 	for _, aggregate := range n.Aggregates {
-		schema = append(schema, tuple.Field{Name: aggregate.String(), Type: aggregate.Type})
+		columns = append(columns, table.Column{Field: tuple.Field{Name: aggregate.String(), Type: aggregate.Type}})
 	}
-	return table.Columns(schema)
+	return columns
 }
 
 // Children returns none.

@@ -1,6 +1,7 @@
 package planner
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strconv"
@@ -102,7 +103,7 @@ func setOperation(term dsl.Term, left, right Node) (Node, error) {
 			return nil, diag.Query(term.Span, "the column %s is %s on this side of the %s, but %s on the other", columns[i].Name, others[i].Type, term.Operation, columns[i].Type).
 				WithHint("cast one of them")
 		}
-		columns[i] = table.Column{Field: tuple.Field{Name: columns[i].Name, Type: common}, Placeholder: firstOf(columns[i].Placeholder, others[i].Placeholder)}
+		columns[i] = table.Column{Field: tuple.Field{Name: columns[i].Name, Type: common}, Placeholder: cmp.Or(columns[i].Placeholder, others[i].Placeholder)}
 	}
 	if term.Operation != "union" {
 		return compareRows(term, widened(left, columns), widened(right, columns))
@@ -154,46 +155,21 @@ func distinct(input Node) Node {
 // compareRows binds EXCEPT or INTERSECT. The right rows come first, so each left one knows how many there are.
 func compareRows(term dsl.Term, left, right Node) (Node, error) {
 	n, keys := groupedByAll(right, left)
-	var b builder
+	var b expr.Builder
 	rights, lefts := n.countRows(0), n.countRows(1)
 	emit := &Emit{Input: AtEnd, Level: OwnGroup, Exprs: keys}
 	switch except := term.Operation == "except"; {
 	case term.All && except:
-		emit.Input, emit.Having = 1, b.call(">", lefts, rights)
+		emit.Input, emit.Having = 1, b.Call(">", lefts, rights)
 	case term.All:
-		emit.Input, emit.Having = 1, b.call("<=", lefts, rights)
+		emit.Input, emit.Having = 1, b.Call("<=", lefts, rights)
 	case except:
-		emit.Having = b.call("=", rights, expr.Long(0))
+		emit.Having = b.Call("=", rights, expr.Long(0))
 	default:
-		emit.Having = b.call(">", b.call("least", rights, lefts), expr.Long(0))
+		emit.Having = b.Call(">", b.Call("least", rights, lefts), expr.Long(0))
 	}
 	n.Emits = []*Emit{emit}
-	return n, b.err
-}
-
-// builder puts expressions together, and keeps the first error for the end.
-type builder struct{ err error }
-
-func (b *builder) keep(e *expr.Expr, err error) *expr.Expr {
-	if err == nil {
-		return e
-	}
-	if b.err == nil {
-		b.err = err
-	}
-	return expr.Null(tuple.Null)
-}
-
-func (b *builder) call(name string, args ...*expr.Expr) *expr.Expr {
-	return b.keep(expr.Call(name, args...))
-}
-
-// when returns value where condition holds, and else NULL. With no condition it returns value.
-func (b *builder) when(condition, value *expr.Expr) *expr.Expr {
-	if condition == nil {
-		return value
-	}
-	return b.call("case", condition, value, expr.Null(tuple.Null))
+	return n, b.Err
 }
 
 // position returns the place, from 0, among count columns that an item of GROUP BY or ORDER BY gives as a number, or -1.

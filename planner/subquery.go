@@ -1,6 +1,8 @@
 package planner
 
 import (
+	"cmp"
+
 	"github.com/pql/pql/dsl"
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/tuple/diag"
@@ -51,7 +53,7 @@ func (s *blockBinder) inOperands(e *dsl.Expr) (sought value, choices Node, err e
 	if err != nil {
 		return sought, nil, err
 	}
-	return sought, choices, value{placeholder: firstOf(sought.placeholder, choices.Columns()[0].Placeholder)}.checkUsable(e.Span)
+	return sought, choices, checkUsable(cmp.Or(sought.placeholder, choices.Columns()[0].Placeholder), e.Span)
 }
 
 // bindWhere makes a semi join of each IN that must hold, and a filter of the rest.
@@ -91,10 +93,10 @@ func (s *blockBinder) bindIn(e *dsl.Expr) (value, error) {
 	if err != nil {
 		return value{}, err
 	}
-	var b builder
+	var b expr.Builder
 	all := newCoGroup(again, nil)
-	isNull := b.call("is null", all.readOf(0, columnRef(again.Columns(), 0)))
-	emit := &Emit{Input: AtEnd, Exprs: []*expr.Expr{b.keep(all.aggregate(0, "bool_or", nil, isNull))}}
+	isNull := b.Call("is null", all.readOf(0, columnRef(again.Columns(), 0)))
+	emit := &Emit{Input: AtEnd, Exprs: []*expr.Expr{b.Keep(all.aggregate(0, "bool_or", nil, isNull))}}
 	all.Emits, all.Outputs = []*Emit{emit}, []Output{{Columns: columnsOf(emit.Exprs)}}
 	hasNull := s.query.scalarOf(all, e.Span).Expr // NULL if there are no choices
 
@@ -105,11 +107,11 @@ func (s *blockBinder) bindIn(e *dsl.Expr) (value, error) {
 	}
 	choices = distinct(project(choices, []value{{Expr: compared[1], name: "choice"}}))
 	width := len(s.node.Columns())
-	s.node = newJoin(dsl.Left, s.node, choices, b.call("=", compared[0], shifted(columnRef(choices.Columns(), 0), width)))
-	v := value{Expr: b.call("case",
-		b.call("not", b.call("is null", s.column(width).Expr)), expr.Bool(true),
-		b.call("is null", hasNull), expr.Bool(false),
-		b.call("not", b.call("or", hasNull, b.call("is null", shifted(sought.Expr, s.fromWidth)))), expr.Bool(false),
+	s.node = newJoin(dsl.Left, s.node, choices, b.Call("=", compared[0], shifted(columnRef(choices.Columns(), 0), width)))
+	v := value{Expr: b.Call("case",
+		b.IsNotNull(s.column(width).Expr), expr.Bool(true),
+		b.Call("is null", hasNull), expr.Bool(false),
+		b.Call("not", b.Call("or", hasNull, b.Call("is null", shifted(sought.Expr, s.fromWidth)))), expr.Bool(false),
 		expr.Null(isNull.Type))}
-	return v, b.err
+	return v, b.Err
 }

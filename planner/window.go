@@ -3,6 +3,7 @@ package planner
 import (
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/pql/pql/dsl"
 	"github.com/pql/pql/internal/expr"
@@ -18,7 +19,7 @@ var WindowNames = []string{"row_number", "rank", "dense_rank", "lag", "lead", "f
 // windowBinder builds one call with OVER. Its expressions are over the columns of the block's node.
 type windowBinder struct {
 	*blockBinder
-	builder
+	expr.Builder
 	groupCall
 	partition []*expr.Expr
 	order     []SortExpr
@@ -45,8 +46,8 @@ func (s *blockBinder) bindWindows(late []*dsl.Expr) error {
 	base := s.node
 	for _, w := range calls {
 		result := w.result(base)
-		if w.err != nil {
-			return diag.At(w.Span, w.err)
+		if w.Err != nil {
+			return diag.At(w.Span, w.Err)
 		}
 		s.computed[w.Expr] = value{Expr: shifted(result, s.fromWidth).At(w.Span), placeholder: w.placeholder}
 	}
@@ -66,10 +67,10 @@ func (w *windowBinder) bindParts(e *dsl.Expr) (err error) {
 		return err
 	}
 	for i, arg := range w.args {
-		w.args[i] = w.keep(w.lift(arg, e.Span))
+		w.args[i] = w.Keep(w.lift(arg, e.Span))
 	}
 	if w.groupCall.filter != nil {
-		w.groupCall.filter = w.keep(w.lift(w.groupCall.filter, e.Span))
+		w.groupCall.filter = w.Keep(w.lift(w.groupCall.filter, e.Span))
 	}
 	for _, part := range e.Over.Partition {
 		v, err := w.lifted(part)
@@ -80,24 +81,21 @@ func (w *windowBinder) bindParts(e *dsl.Expr) (err error) {
 	}
 	for _, item := range e.Over.Order {
 		v, err := w.lifted(item.Expr)
-		if err == nil {
-			err = v.checkSortable(item.Span)
-		}
-		sorted := []*expr.Expr{v.Expr}
-		if err == nil {
-			_, err = customOrder(item.OrderItem, sorted)
-		}
 		if err != nil {
 			return err
 		}
-		w.order = append(w.order, SortExpr{expr.Settled(sorted[0]), item.Order})
+		sorted, err := v.sortedAs(item.OrderItem)
+		if err != nil {
+			return err
+		}
+		w.order = append(w.order, sorted)
 	}
 	w.frame = w.bindFrame(e.Over.Frame)
-	return w.err
+	return w.Err
 }
 
 func (w *windowBinder) fail(format string, args ...any) *expr.Expr {
-	return w.keep(nil, diag.New(diag.ErrQuery, format, args...))
+	return w.Keep(nil, diag.New(diag.ErrQuery, format, args...))
 }
 
 func (w *windowBinder) bindFrame(frame *dsl.Frame) *Frame {
@@ -112,7 +110,7 @@ func (w *windowBinder) bindFrame(frame *dsl.Frame) *Frame {
 
 func (w *windowBinder) rowOffset(e *dsl.Expr, what string) int64 {
 	rows, err := w.count(e, what, 1)
-	w.keep(nil, err)
+	w.Keep(nil, err)
 	return min(rows, math.MaxInt64/4)
 }
 
@@ -126,19 +124,19 @@ func (w *windowBinder) bindEdge(edge dsl.Edge, byValue bool) Edge {
 		w.fail("RANGE with an offset needs one item in ORDER BY")
 		return Edge{}
 	}
-	offset, order, operator := w.keep(w.constant(edge.Offset)), w.order[0].Expr, "+"
+	offset, order, operator := w.Keep(w.constant(edge.Offset)), w.order[0].Expr, "+"
 	if edge.Side < 0 != w.order[0].Descending {
 		operator = "-"
 	}
 	if order.Type.IsInteger() { // so that the bound cannot overflow
-		order = w.keep(expr.Cast(order, tuple.Decimal(19, 0), false))
+		order = w.Keep(expr.Cast(order, tuple.Decimal(19, 0), false))
 	}
-	compared := []*expr.Expr{order, w.call(operator, order, offset)}
+	compared := []*expr.Expr{order, w.Call(operator, order, offset)}
 	if _, err := expr.Comparable(compared); err != nil {
-		w.keep(nil, err)
+		w.Keep(nil, err)
 	}
 	if offset.Type.Kind != tuple.KindString {
-		if valid := expr.Fold(w.call(">=", offset, w.call("-", offset, offset))); !valid.IsTrue() {
+		if valid := expr.Fold(w.Call(">=", offset, w.Call("-", offset, offset))); !valid.IsTrue() {
 			w.fail("the offset of a RANGE cannot be NULL or negative")
 		}
 	}
@@ -177,7 +175,7 @@ func (w *windowBinder) result(base Node) *expr.Expr {
 		return w.fail("%s does not take %d arguments", w.Expr.Text, len(w.args))
 	case isRanking:
 		return w.add(base, w.partition, w.order, &WindowCall{Kind: kind, Name: w.Expr.Text + "()", Type: tuple.Long})
-	case isPick && w.Expr.Text[0] == 'f':
+	case isPick && strings.HasPrefix(w.Expr.Text, "first"):
 		return pick(FirstInFrame, w.frame, w.args[0])
 	case isPick:
 		return pick(LastInFrame, w.frame, w.args[0])
@@ -195,7 +193,7 @@ func (w *windowBinder) result(base Node) *expr.Expr {
 	if len(w.args) < 3 {
 		return value
 	}
-	return w.call("case", pick(FirstInFrame, oneRow, expr.Bool(true)), value, w.args[2])
+	return w.Call("case", pick(FirstInFrame, oneRow, expr.Bool(true)), value, w.args[2])
 }
 
 // over aggregates a frame.
@@ -203,11 +201,11 @@ func (w *windowBinder) over(base Node, frame *Frame, name string, filter *expr.E
 	part := func(kind WindowKind, a *expr.Aggregate) *expr.Expr {
 		return w.add(base, w.partition, w.order, &WindowCall{Kind: kind, Name: a.String(), Type: a.Type, Args: slices.Clone(a.Args), Aggregate: a, Frame: frame})
 	}
-	return w.keep(expr.BindAggregate(name, args, filter, func(a *expr.Aggregate) *expr.Expr {
+	return w.Keep(expr.BindAggregate(name, args, filter, func(a *expr.Aggregate) *expr.Expr {
 		if frame.Start.Unbounded {
 			return part(BackOfFrame, a)
 		}
-		return w.keep(a.OverTwoParts(func(a *expr.Aggregate) (front, back *expr.Expr) { return part(FrontOfFrame, a), part(BackOfFrame, a) }))
+		return w.Keep(a.OverTwoParts(func(a *expr.Aggregate) (front, back *expr.Expr) { return part(FrontOfFrame, a), part(BackOfFrame, a) }))
 	}))
 }
 
@@ -219,14 +217,14 @@ func (w *windowBinder) sortedAggregate(base Node) *expr.Expr {
 	number := func(partition []*expr.Expr, order []SortExpr) *expr.Expr {
 		return w.add(base, partition, order, &WindowCall{Kind: RowNumber, Name: "row_number()", Type: tuple.Long})
 	}
-	values := w.when(w.groupCall.filter, expr.Settled(w.args[0]))
+	values := w.When(w.groupCall.filter, expr.Settled(w.args[0]))
 	if w.Distinct {
-		values = w.when(w.call("=", number(append(slices.Clip(w.partition), values), w.order), expr.Long(1)), values)
+		values = w.When(w.Call("=", number(append(slices.Clip(w.partition), values), w.order), expr.Long(1)), values)
 	}
 	if w.Expr.Text != "median" {
 		return w.over(base, w.frame, w.Expr.Text, nil, append([]*expr.Expr{values}, w.args[1:]...)...)
 	}
 	w.order = []SortExpr{{values, tuple.Order{NullsLast: true}}}
 	place, count := number(w.partition, w.order), w.over(base, w.frame, "count", nil, values)
-	return w.median(values, place, count, func(middle *expr.Expr) *expr.Expr { return w.over(base, w.frame, "max", nil, middle) })
+	return median(&w.Builder, values, place, count, func(middle *expr.Expr) *expr.Expr { return w.over(base, w.frame, "max", nil, middle) })
 }

@@ -115,7 +115,7 @@ func (o *readOptions) layOut(f *file, p *preview) error {
 	}
 	for _, pick := range l.picks {
 		if pick >= l.width {
-			return diag.Data(place, "columns has %d, but a row has only %s, counted from 0", pick, plural(l.width, "field"))
+			return diag.Data(place, "columns has %d, but a row has only %s, counted from 0", pick, diag.Count(l.width, "field"))
 		}
 		name := "c" + strconv.Itoa(pick)
 		if o.header && first.cells[pick] != "" {
@@ -186,7 +186,7 @@ func (t *textTable) match(f *file, fields tuple.Schema) error {
 	}
 	if !t.header {
 		if len(l.picks) != len(fields) {
-			return diag.Data(f.Place(), "a row has %s, not %d", plural(len(l.picks), "field"), len(fields)).
+			return diag.Data(f.Place(), "a row has %s, not %d", diag.Count(len(l.picks), "field"), len(fields)).
 				WithHint("without a header, fields match by position; check the delimiter, or pick some with columns = (0, 2, …)")
 		}
 		l.places = l.picks

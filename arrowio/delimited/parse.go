@@ -1,13 +1,13 @@
 package delimited
 
 import (
-	"fmt"
 	"slices"
 	"unicode/utf8"
 
 	"github.com/pql/pql/arrowio/infer"
 	"github.com/pql/pql/arrowio/pieces"
 	"github.com/pql/pql/internal/scalar"
+	"github.com/pql/pql/internal/table"
 	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/diag"
 	"github.com/pql/pql/tuple/vector"
@@ -119,17 +119,10 @@ func (p *parser) keeps(i int) bool {
 	case int(r.width) == l.width || int(r.width) == l.width+1 && l.trailing && s.isBlank(line[s.cells[r.first+r.width-1].start&^isQuoted-r.start:]):
 		return true
 	default:
-		fail("the row has %s, not %d: %s", plural(int(r.width), "field"), l.width, diag.Quote(line)).
+		fail("the row has %s, not %d: %s", diag.Count(int(r.width), "field"), l.width, diag.Quote(line)).
 			WithHint("check the delimiter, which is %s, and the quotes; rejects = 'file' sets such rows aside", diag.Quote(l.delimiter))
 	}
 	return false
-}
-
-func plural(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }
 
 // convert reads one column of the picked rows.
@@ -137,7 +130,7 @@ func (p *parser) convert(w *wanted, out *vector.Vector) {
 	cell := p.file.Layout.places[w.column]
 	if cell < 0 {
 		value, _ := scalar.Default(w.Field) // the planner has checked it
-		out.Take(value, make([]int32, len(p.picked)))
+		out.Repeat(value, len(p.picked))
 		return
 	}
 	texts := &p.texts
@@ -156,7 +149,7 @@ func (p *parser) convert(w *wanted, out *vector.Vector) {
 	}
 	for i := 0; i < len(p.picked) && w.NotNull && out.HasNulls(); i++ {
 		if out.IsNull(i) {
-			p.Add(int(p.picked[i]), diag.Data(p.place(p.picked[i]), "the field %s is NOT NULL, but has no value", w.Name))
+			p.Add(int(p.picked[i]), table.NoValue(p.place(p.picked[i]), w.Name))
 		}
 	}
 }

@@ -76,11 +76,10 @@ func (s *splitter) split(d dialect, text []byte, width int, final bool) (size in
 
 // search appends about the given number of marks, or more if there is room.
 func (s *splitter) search(more int) {
-	set := simd.Set{'\n', '\r', s.quote, s.escape, '\n'}
+	set := simd.Set{'\n', none, s.quote, s.escape, '\r'} // the census counts the first two
 	if s.delimiter != "" {
-		set[4] = s.delimiter[0]
+		set[1] = s.delimiter[0]
 	}
-	set[1], set[4] = set[4], set[1] // the census counts line feeds and delimiters
 	have, found := len(s.marks), s.census.Found
 	s.marks = vector.Resized(s.marks, max(cap(s.marks), have+more+simd.FindSlack))
 	s.searched += simd.Find(vector.BorrowBytes(s.text[s.searched:]), set, uint32(s.searched), s.marks[have:], &s.census)

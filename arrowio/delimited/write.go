@@ -22,7 +22,7 @@ func Writer(style Style, r *option.Reader) func(tuple.Schema) (ordered.Format, e
 	}
 	return func(schema tuple.Schema) (f ordered.Format, err error) {
 		if style == Lines && len(schema) != 1 || style == Fixed && len(schema) != len(o.positions)/2 {
-			return f, diag.New(diag.ErrQuery, "the format has room for %s, but the query has %d", plural(max(1, len(o.positions)/2), "field"), len(schema))
+			return f, diag.New(diag.ErrQuery, "the format has room for %s, but the query has %d", diag.Count(max(1, len(o.positions)/2), "field"), len(schema))
 		}
 		f.NewEncoder = func() ordered.Encoder { return newEncoder(&o, schema).encode }
 		if o.header {

@@ -156,12 +156,12 @@ func (d *drawing) drawRows(rows []row, gap int) {
 
 func (d *drawing) drawEnd(count, shown int, started time.Time) {
 	d.drawRule("└", "─", "┴", "┘")
-	footer := diag.Count(int64(count), "row")
+	footer := diag.Count(count, "row")
 	if shown < count {
 		footer += fmt.Sprintf(" (%d shown)", shown)
 	}
 	if slices.ContainsFunc(d.columns, func(c column) bool { return c.field == omitted }) {
-		footer += fmt.Sprintf(", %s (%d shown)", diag.Count(int64(len(d.schema)), "column"), len(d.columns)-1)
+		footer += fmt.Sprintf(", %s (%d shown)", diag.Count(len(d.schema), "column"), len(d.columns)-1)
 	}
 	if d.timer {
 		footer += fmt.Sprintf(" in %.3f s", time.Since(started).Seconds())

@@ -88,7 +88,7 @@ func cellOf(t tuple.Type, column *vector.Vector, i int) cell {
 	if column.IsNull(i) {
 		return cell{"NULL", true}
 	}
-	text := string(new(scalar.Spelling).Append(nil, t, column, i))
+	text := scalar.Text(t, column, i)
 	if text == "NULL" {
 		text = "'NULL'"
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/pql/pql/arrowio/pieces"
 	"github.com/pql/pql/internal/scalar"
+	"github.com/pql/pql/internal/table"
 	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/diag"
 	"github.com/pql/pql/tuple/vector"
@@ -249,7 +250,7 @@ func (p *parser) fillDefaults(r *reading, values []string, out *vector.Vector) {
 			out.Set(i, fallback, 0)
 		}
 		if r.NotNull && out.IsNull(i) {
-			p.Add(i, diag.Data(p.batch.Place(i), "the field %s is NOT NULL, but has no value", r.Name))
+			p.Add(i, table.NoValue(p.batch.Place(i), r.Name))
 		}
 	}
 }

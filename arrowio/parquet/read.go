@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
 
 	pq "github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/encoding"
@@ -95,9 +94,10 @@ func (t *parquetTable) Close() error {
 }
 
 func (t *parquetTable) Scan(_ context.Context, request table.Request) (table.Source, error) {
-	s := &source{Inputs: t.Inputs, matcher: records.Matcher{Inputs: t.Inputs, All: t.fields, Wanted: request.Fields}, bounds: request.Bounds, users: map[*file]int{}}
+	s := &source{Inputs: t.Inputs, matcher: records.Matcher{Inputs: t.Inputs, All: t.fields, Wanted: request.Fields}, bounds: request.Bounds}
 	if s.parts = t.Parts(request); t.first != nil && s.parts[0].File == 0 {
-		s.opened, t.first, s.users[t.first] = t.first, nil, 1
+		s.opened, t.first = t.first, nil
+		s.users.Add(s.opened.input)
 	}
 	return s, nil
 }
@@ -114,42 +114,22 @@ type source struct {
 	group           int
 	row             int64 // in the file
 	position        uint64
-
-	mu    sync.Mutex
-	users map[*file]int
+	users           files.Users
 }
 
 func (s *source) NewReader() flow.Reader[*tuple.Batch] { return &reader{source: s} }
 
-// use counts a file's users, and closes it after the last.
-func (s *source) use(f *file, change int) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.users[f] += change; s.users[f] > 0 {
-		return nil
-	}
-	delete(s.users, f)
-	return f.input.Close()
-}
-
-func (s *source) Close() (err error) {
-	for f := range s.users {
-		err = errors.Join(err, f.input.Close())
-	}
-	return err
-}
+func (s *source) Close() error { return s.users.Close() }
 
 func (s *source) nextFile(ctx context.Context) (err error) {
 	if s.current, s.opened = s.opened, nil; s.current == nil {
 		if s.current, err = openFile(ctx, s.Inputs, s.parts[0].File); err != nil {
 			return err
 		}
-		err = s.use(s.current, 1)
+		s.users.Add(s.current.input)
 	}
 	s.part, s.parts, s.group, s.row = s.parts[0], s.parts[1:], 0, 0
-	if err == nil {
-		s.current.match, err = s.matcher.Match(s.current.input.Name, schemaOf(s.current.columns))
-	}
+	s.current.match, err = s.matcher.Match(s.current.input.Name, schemaOf(s.current.columns))
 	return err
 }
 
@@ -208,11 +188,11 @@ func (r *reader) Claim(ctx context.Context, _ int) (claimed bool, err error) {
 		case f == nil:
 			err = s.nextFile(ctx)
 		case s.group == len(f.RowGroups()):
-			err, s.current = s.use(f, -1), nil
+			err, s.current = s.users.Done(f.input), nil
 		default:
 			r.file, r.group, r.row, r.position = f, f.RowGroups()[s.group], s.row, s.position
 			if claimed = s.inPart() && !slices.ContainsFunc(s.bounds, func(bound table.Bound) bool { return f.excludes(s.group, bound) }); claimed {
-				err = s.use(f, 1)
+				s.users.Add(f.input)
 			}
 			s.group, s.row, s.position = s.group+1, s.row+r.group.NumRows(), s.position+uint64(r.group.NumRows())
 		}
@@ -226,7 +206,7 @@ func (r *reader) Read(_ context.Context, emit func(*tuple.Batch) error) (err err
 		for i := range r.cursors {
 			err = cmp.Or(err, records.Guard(name, r.cursors[i].close))
 		}
-		err = cmp.Or(err, r.source.use(r.file, -1))
+		err = cmp.Or(err, r.source.users.Done(r.file.input))
 	}()
 	r.adapter.Use(r.file.match)
 	r.cursors = vector.Resized(r.cursors, len(r.file.leaves))

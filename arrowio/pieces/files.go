@@ -10,6 +10,7 @@ import (
 	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/arrowio/format"
 	"github.com/pql/pql/internal/flow"
+	"github.com/pql/pql/internal/mem"
 	"github.com/pql/pql/internal/option"
 	"github.com/pql/pql/internal/table"
 	"github.com/pql/pql/tuple"
@@ -99,10 +100,22 @@ func (f *Files[L]) open(ctx context.Context, index int) (*File[L], error) {
 
 // PeekMore extends a file's head, which does not hold a whole row yet.
 func (f *Files[L]) PeekMore(ctx context.Context, file *File[L]) error {
-	if len(file.Head)-file.Start > f.MaxRow {
-		return rowTooLarge(file.Place(), file.Head[file.Start:], f.MaxRow)
+	if err := f.checkSize(file.Place(), file.Head[file.Start:]); err != nil {
+		return err
 	}
 	return file.Peek(ctx, min(4*len(file.Head), file.Start+f.MaxRow+1))
+}
+
+// checkSize refuses a row whose start is above the limit already.
+func (f *Files[L]) checkSize(place diag.Place, start []byte) error {
+	if len(start) <= f.MaxRow {
+		return nil
+	}
+	err := mem.RowTooLarge(place, f.MaxRow)
+	if bytes.ContainsAny(start, "\r\n") {
+		err.Message += ", which is likely because a quote on this line is never closed"
+	}
+	return err
 }
 
 func skipBadRow(*diag.Error, string) error { return nil }

@@ -11,16 +11,14 @@ package pieces
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"strings"
-	"sync"
-	"sync/atomic"
 
 	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/arrowio/format"
 	"github.com/pql/pql/internal/flow"
-	"github.com/pql/pql/internal/mem"
 	"github.com/pql/pql/internal/table"
 	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/diag"
@@ -33,8 +31,6 @@ type File[L any] struct {
 	Layout L
 	Start  int   // where in Head the rows start
 	Line   int64 // and on which line
-
-	users atomic.Int32
 }
 
 // Place returns where the file's rows start.
@@ -57,40 +53,6 @@ type Parser[L any] interface {
 	Parse(rows Rows, emit func(*tuple.Batch) error) error
 }
 
-// openFiles closes each file after its last user.
-type openFiles[L any] struct {
-	mu   sync.Mutex
-	open map[*File[L]]bool
-}
-
-func (o *openFiles[L]) add(file *File[L]) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	if o.open == nil {
-		o.open = map[*File[L]]bool{}
-	}
-	o.open[file] = true
-	file.users.Store(1)
-}
-
-func (o *openFiles[L]) release(file *File[L]) error {
-	if file.users.Add(-1) > 0 {
-		return nil
-	}
-	o.mu.Lock()
-	delete(o.open, file)
-	o.mu.Unlock()
-	return file.Close()
-}
-
-// close closes the files that a failure left open.
-func (o *openFiles[L]) close() (err error) {
-	for file := range o.open {
-		err = errors.Join(err, file.Close())
-	}
-	return err
-}
-
 type source[L any] struct {
 	*Files[L]
 	newParser  func() Parser[L]
@@ -98,7 +60,7 @@ type source[L any] struct {
 	totalBytes int64 // of all the files, or -1
 	reject     func(*diag.Error, string) error
 	rejects    *flow.Queue[[]format.Reject] // or nil
-	opened     openFiles[L]
+	users      files.Users
 	relay      flow.Relay[handover]
 
 	parts       []table.Part // those still to come
@@ -115,7 +77,7 @@ type handover struct {
 }
 
 func (s *source[L]) NewReader() flow.Reader[*tuple.Batch] { return &reader[L]{source: s} }
-func (s *source[L]) Close() error                         { return s.opened.close() }
+func (s *source[L]) Close() error                         { return s.users.Close() }
 
 type reader[L any] struct {
 	source     *source[L]
@@ -149,7 +111,7 @@ func (r *reader[L]) Claim(ctx context.Context, piece int) (claimed bool, err err
 		if s.current, err = s.open(ctx, r.part.File); err != nil {
 			return false, err
 		}
-		s.opened.add(s.current)
+		s.users.Add(s.current.Input)
 		s.offset, s.end = r.part.From, min(r.part.To, s.current.Size)
 	}
 	if r.file = s.current; r.file.At != nil {
@@ -160,7 +122,7 @@ func (r *reader[L]) Claim(ctx context.Context, piece int) (claimed bool, err err
 	if s.position += uint64(len(r.text)); r.last {
 		s.current = nil // the last piece takes over the source's own use of the file
 	} else {
-		r.file.users.Add(1)
+		s.users.Add(r.file.Input)
 	}
 	return true, nil
 }
@@ -224,7 +186,7 @@ func (r *reader[L]) read(ctx context.Context, emit func(*tuple.Batch) error) err
 			return err
 		}
 	}
-	if err := s.opened.release(r.file); err != nil {
+	if err := s.users.Done(r.file.Input); err != nil {
 		return err
 	}
 	if r.first {
@@ -281,22 +243,11 @@ func (r *reader[L]) finish(body Rows, tail []byte, lines int64, head *Rows, emit
 			return err
 		}
 	}
-	switch err := r.body.Parse(body, emit); {
-	case err != nil:
+	if err := cmp.Or(r.body.Parse(body, emit), s.checkSize(diag.Place{File: r.file.Name, Line: body.Line + lines}, tail)); err != nil {
 		return err
-	case len(tail) > s.MaxRow:
-		return rowTooLarge(diag.Place{File: r.file.Name, Line: body.Line + lines}, tail, s.MaxRow)
-	case r.last && len(tail) > 0:
+	}
+	if r.last && len(tail) > 0 {
 		return files.Error(errors.New("it changed while it was being read"), "read", r.file.Name) // since its part was surveyed
 	}
 	return nil
-}
-
-// rowTooLarge returns the error for a row, of which text is the start, that is above the limit.
-func rowTooLarge(place diag.Place, text []byte, limit int) error {
-	err := mem.RowTooLarge(place, limit)
-	if bytes.ContainsAny(text, "\r\n") {
-		err.Message += ", which is likely because a quote on this line is never closed"
-	}
-	return err
 }

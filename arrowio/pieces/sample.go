@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 
+	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/internal/flow"
 	"github.com/pql/pql/internal/mem"
 	"github.com/pql/pql/internal/table"
@@ -26,7 +27,7 @@ func (f *Files[L]) sample(newParser func() Parser[L], fraction float64) table.So
 type sampleSource[L any] struct {
 	*Files[L]
 	newParser  func() Parser[L]
-	opened     openFiles[L]
+	users      files.Users
 	probeBytes int
 	stride     int64
 
@@ -38,7 +39,7 @@ type sampleSource[L any] struct {
 
 func (s *sampleSource[L]) NewReader() flow.Reader[*tuple.Batch] { return &sampleReader[L]{source: s} }
 
-func (s *sampleSource[L]) Close() error { return s.opened.close() }
+func (s *sampleSource[L]) Close() error { return s.users.Close() }
 
 type sampleReader[L any] struct {
 	source       *sampleSource[L]
@@ -52,7 +53,7 @@ func (r *sampleReader[L]) Claim(ctx context.Context, _ int) (claimed bool, err e
 	s := r.source
 	for s.index < len(s.Entries) && s.offset >= s.Entries[s.index].Info.Size() {
 		if s.current != nil {
-			if err := s.opened.release(s.current); err != nil {
+			if err := s.users.Done(s.current.Input); err != nil {
 				return false, err
 			}
 		}
@@ -66,9 +67,9 @@ func (r *sampleReader[L]) Claim(ctx context.Context, _ int) (claimed bool, err e
 		if s.current, err = s.open(ctx, s.index); err != nil {
 			return false, err
 		}
-		s.opened.add(s.current)
+		s.users.Add(s.current.Input)
 	}
-	s.current.users.Add(1)
+	s.users.Add(s.current.Input)
 	r.file, r.base, r.offset = s.current, s.base, s.offset
 	for i := 0; i < probesPerPiece && s.offset < s.Entries[s.index].Info.Size(); i++ {
 		s.offset += s.stride
@@ -93,5 +94,5 @@ func (r *sampleReader[L]) Read(_ context.Context, emit func(*tuple.Batch) error)
 			}
 		}
 	}
-	return s.opened.release(r.file)
+	return s.users.Done(r.file.Input)
 }

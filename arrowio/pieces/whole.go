@@ -51,8 +51,8 @@ func (r *reader[L]) readWhole(ctx context.Context, emit func(*tuple.Batch) error
 			return err
 		}
 		rows.Line, rows.Position, text = rows.Line+lines, rows.Position+uint64(size), text[size:]
-		if len(text) > s.MaxRow {
-			return rowTooLarge(diag.Place{File: file.Name, Line: rows.Line}, text, s.MaxRow)
+		if err := s.checkSize(diag.Place{File: file.Name, Line: rows.Line}, text); err != nil {
+			return err
 		}
 		more := max(s.PieceBytes, len(text)) // so that a long row costs linear time
 		r.buffer = vector.Resized(append(r.buffer[:0], text...), len(text)+more)

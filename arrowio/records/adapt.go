@@ -9,6 +9,7 @@ import (
 	"github.com/pql/pql/arrowio/format"
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/scalar"
+	"github.com/pql/pql/internal/table"
 	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/diag"
 	"github.com/pql/pql/tuple/vector"
@@ -74,8 +75,9 @@ func sameNames(fields tuple.Schema, index map[string]int) bool {
 
 // Adapter turns a file's columns into a scan's fields. It is one worker's.
 type Adapter struct {
-	match          *Match
-	exprs, changed []*expr.Evaluator
+	match   *Match
+	exprs   expr.List
+	changed []*expr.Evaluator
 	// In takes the columns of the match.
 	In  tuple.Batch
 	out tuple.Batch
@@ -86,7 +88,7 @@ func (a *Adapter) Use(match *Match) {
 	if a.match == match {
 		return
 	}
-	a.match, a.exprs, a.changed = match, expr.NewEvaluators(match.exprs), make([]*expr.Evaluator, len(match.changed))
+	a.match, a.exprs, a.changed = match, expr.NewList(match.exprs), make([]*expr.Evaluator, len(match.changed))
 	for i, changed := range match.changed {
 		if changed != nil {
 			a.changed[i] = expr.NewEvaluator(changed)
@@ -95,7 +97,7 @@ func (a *Adapter) Use(match *Match) {
 	for len(a.In.Columns) < len(match.Columns) {
 		a.In.Columns = append(a.In.Columns, new(vector.Vector))
 	}
-	a.In.Columns, a.out.Columns = a.In.Columns[:len(match.Columns)], make([]*vector.Vector, len(match.exprs))
+	a.In.Columns, a.out.Columns = a.In.Columns[:len(match.Columns)], a.exprs.Values
 }
 
 // Adapt returns the rows of In. firstRow is the number of the first in its file, from 0.
@@ -103,7 +105,7 @@ func (a *Adapter) Adapt(file string, firstRow int64, position uint64) (*tuple.Ba
 	in, out := (*expr.Batch)(&a.In), &a.out
 	out.Len, out.Position, out.Codings = a.In.Len, position, a.In.Codings
 	out.Origin = func(row int) diag.Place { return diag.Place{File: file, Row: firstRow + int64(row) + 1} }
-	if err := expr.EvalAll(a.exprs, in, nil, out.Columns); err != nil {
+	if err := a.exprs.Eval(in, nil); err != nil {
 		return nil, err
 	}
 	for i, field := range a.match.fields {
@@ -117,7 +119,7 @@ func (a *Adapter) Adapt(file string, firstRow int64, position uint64) (*tuple.Ba
 		}
 		for row := 0; row < out.Len && field.NotNull && out.Columns[i].HasNulls(); row++ {
 			if out.Columns[i].IsNull(row) {
-				return nil, diag.Data(out.Place(row), "the field %s is NOT NULL, but has no value", field.Name)
+				return nil, table.NoValue(out.Place(row), field.Name)
 			}
 		}
 	}

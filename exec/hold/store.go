@@ -40,20 +40,15 @@ func (s *Store) Len() int { return s.rows }
 // Bytes returns the memory that the rows take.
 func (s *Store) Bytes() int64 { return s.held }
 
-// Free gives the store's memory back. Nothing may read it afterwards.
+// Free gives the store's memory back, for later stores to reuse. None of its strings is valid afterwards.
 func (s *Store) Free() {
-	s.space.release(s.held)
-	s.chunks, s.held = nil, 0
-}
-
-// Recycle is [Store.Free] for a store whose strings nobody has kept. Later stores reuse its chunks.
-func (s *Store) Recycle() {
 	for _, c := range s.chunks {
 		if c.rows != nil {
 			s.space.spares(len(s.classes)).Put(c.rows)
 		}
 	}
-	s.Free()
+	s.space.release(s.held)
+	s.chunks, s.held = nil, 0
 }
 
 // Append adds copies of a batch's rows from from to to. The ones in memory and on disk may alternate.

@@ -29,16 +29,14 @@ func NewLookup(ctx context.Context, plan *planner.Join, space *hold.Space, rows 
 	if !rows.InMemory() || rows.Bytes() > math.MaxInt32 || !space.TryHold(rows.Bytes()+int64(rows.Len())*indexBytesPerRow) {
 		return nil, nil
 	}
-	var classes []vector.Class
-	for _, key := range plan.RightKeys {
-		classes = append(classes, key.Type.Class())
-	}
-	keys, groups := newKeyReader(plan.RightKeys), make([]int32, 0, rows.Len())
-	l.keys = hashing.New(classes)
+	keys, probe, groups := expr.NewList(plan.RightKeys), new(hashing.Probe), make([]int32, 0, rows.Len())
+	l.keys = hashing.New(expr.Classes(plan.RightKeys))
 	l.keys.Expect(rows.Len())
 	err = rows.Each(ctx, func(batch *tuple.Batch, _ int) error {
-		slots, err := keys.slots(batch, l.keys.Add)
-		groups = append(groups, slots...)
+		err := keys.EvalBatch(batch)
+		if err == nil {
+			groups = append(groups, l.keys.Add(probe, keys.Values, batch.Len)...)
+		}
 		return err
 	})
 	if err != nil {
@@ -90,27 +88,10 @@ func (s *sharedStrings) share(texts []string) {
 	}
 }
 
-type keyReader struct {
-	evaluators []*expr.Evaluator
-	values     []*vector.Vector
-	probe      hashing.Probe
-}
-
-func newKeyReader(keys []*expr.Expr) *keyReader {
-	return &keyReader{evaluators: expr.NewEvaluators(keys), values: make([]*vector.Vector, len(keys))}
-}
-
-func (k *keyReader) slots(batch *tuple.Batch, find func(*hashing.Probe, []*vector.Vector, int) []int32) ([]int32, error) {
-	if err := expr.EvalAll(k.evaluators, (*expr.Batch)(batch), nil, k.values); err != nil {
-		return nil, err
-	}
-	return find(&k.probe, k.values, batch.Len), nil
-}
-
 // Sink returns the sink for the left side's rows.
 func (l *Lookup) Sink(output table.Sink) table.Sink {
 	return flow.SinkFunc[*tuple.Batch](func() table.Writer {
-		w := &looker{Lookup: l, Numbering: table.NewNumbering(output), reader: newKeyReader(l.plan.LeftKeys)}
+		w := &looker{Lookup: l, Numbering: table.NewNumbering(output), leftKeys: expr.NewList(l.plan.LeftKeys)}
 		w.prober = newProber(l.plan, &l.right, func(ctx context.Context, rows *tuple.Batch, _ []int32) error { return w.Emit(ctx, rows) })
 		return w
 	})
@@ -119,16 +100,17 @@ func (l *Lookup) Sink(output table.Sink) table.Sink {
 type looker struct {
 	*Lookup
 	*table.Numbering
-	reader *keyReader
-	prober *prober
+	leftKeys expr.List
+	probe    hashing.Probe
+	prober   *prober
 }
 
 func (w *looker) Write(ctx context.Context, batch *tuple.Batch) error {
-	groups, err := w.reader.slots(batch, w.keys.Find)
-	if err != nil {
+	if err := w.leftKeys.EvalBatch(batch); err != nil {
 		return err
 	}
-	for _, key := range w.reader.values {
+	groups := w.keys.Find(&w.probe, w.leftKeys.Values, batch.Len)
+	for _, key := range w.leftKeys.Values {
 		for i := 0; key.HasNulls() && i < batch.Len; i++ {
 			if key.IsNull(i) {
 				groups[i] = -1

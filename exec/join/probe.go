@@ -42,7 +42,7 @@ type prober struct {
 	right     *side
 	next      emit
 	condition *expr.Evaluator
-	exprs     []*expr.Evaluator
+	exprs     expr.List
 	noLeft    *tuple.Batch
 
 	pairs        expr.Pairs
@@ -54,8 +54,8 @@ type prober struct {
 }
 
 func newProber(plan *planner.Join, right *side, next emit) *prober {
-	p := &prober{kind: plan.Kind, right: right, next: next, exprs: expr.NewEvaluators(plan.Exprs), noLeft: tuple.NewBatch(table.Schema(plan.Left.Columns()))}
-	if p.out.Columns = make([]*vector.Vector, len(plan.Exprs)); plan.Condition != nil {
+	p := &prober{kind: plan.Kind, right: right, next: next, exprs: expr.NewList(plan.Exprs), noLeft: tuple.NewBatch(table.Schema(plan.Left.Columns()))}
+	if p.out.Columns = p.exprs.Values; plan.Condition != nil {
 		p.condition = expr.NewEvaluator(plan.Condition)
 	}
 	return p
@@ -192,7 +192,7 @@ func (p *prober) write(ctx context.Context) error {
 		return nil
 	}
 	defer p.pairs.Keep(nil)
-	if err := expr.EvalAll(p.exprs, &p.pairs, nil, p.out.Columns); err != nil {
+	if err := p.exprs.Eval(&p.pairs, nil); err != nil {
 		return err
 	}
 	if p.out.Len = p.pairs.Count(); p.kind != dsl.Full { // which no join follows on the same shuffle

@@ -36,8 +36,7 @@ type fold struct {
 
 type aggregateFold struct {
 	state   *expr.State
-	args    []*expr.Evaluator
-	values  []*vector.Vector
+	args    expr.List
 	running vector.Vector // with the carried result as an extra last row
 }
 
@@ -56,7 +55,7 @@ func newFold(p *Program) *fold {
 	}
 	for i, read := range p.Plan.Reads {
 		if a := read.Aggregate; a != nil {
-			f.folds[i] = aggregateFold{state: a.NewState(), args: expr.NewEvaluators(a.Args), values: make([]*vector.Vector, len(a.Args))}
+			f.folds[i] = aggregateFold{state: a.NewState(), args: expr.NewList(a.Args)}
 		}
 	}
 	return f
@@ -159,19 +158,19 @@ func (f *fold) scan(index int, before *carry) error {
 	slots, count, open := at.groups, f.groups.Count(), f.open
 	if read.Level != planner.OwnGroup {
 		r := f.rollupAt(read.Level)
-		f.slots = gather(f.slots, r.slotOf, at.groups)
+		f.slots = vector.Picked(f.slots, r.slotOf, at.groups)
 		slots, count, open = f.slots, r.count, 0
 	}
 	if a.state.Reset(count); before != nil {
 		a.state.Load(open, before.states[index], 0)
 	}
-	if err := expr.EvalAll(a.args, at, nil, a.values); err != nil {
+	if err := a.args.Eval(at, nil); err != nil {
 		return err
 	}
 	if !f.running[index] {
-		return a.state.Update(slots, a.values, nil)
+		return a.state.Update(slots, a.args.Values, nil)
 	}
-	err := a.state.Update(slots, a.values, &a.running)
+	err := a.state.Update(slots, a.args.Values, &a.running)
 	if f.carried[index] && before != nil {
 		appendRow(&a.running, len(slots), before.states[index].Result())
 	}
@@ -211,13 +210,4 @@ func (f *fold) save(c *carry) *carry {
 		}
 	}
 	return c
-}
-
-// gather returns values at the picked places, reusing dst.
-func gather(dst, values, picks []int32) []int32 {
-	dst = vector.Resized(dst, len(picks))
-	for i, pick := range picks {
-		dst[i] = values[pick]
-	}
-	return dst
 }

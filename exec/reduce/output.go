@@ -24,7 +24,7 @@ type output struct {
 type emitter struct {
 	*planner.Emit
 	having *expr.Evaluator
-	exprs  []*expr.Evaluator
+	exprs  expr.List
 	batch  tuple.Batch
 	places []int32 // of the rows in batch
 	picked []int32
@@ -36,8 +36,8 @@ func newOutput(p *Program, index int, writer *table.Numbering) *output {
 		if emit.Output != index {
 			continue
 		}
-		e := &emitter{Emit: emit, exprs: expr.NewEvaluators(emit.Exprs), batch: tuple.Batch{Columns: make([]*vector.Vector, len(emit.Exprs))}}
-		if emit.Having != nil {
+		e := &emitter{Emit: emit, exprs: expr.NewList(emit.Exprs)}
+		if e.batch.Columns = e.exprs.Values; emit.Having != nil {
 			e.having = expr.NewEvaluator(emit.Having)
 		}
 		out.emits = append(out.emits, e)
@@ -71,11 +71,11 @@ func (e *emitter) evaluate(f *fold) (err error) {
 		if picks, err = e.having.Select(at); err != nil {
 			return err
 		}
-		e.picked = gather(e.picked, at.places, picks)
+		e.picked = vector.Picked(e.picked, at.places, picks)
 		e.places = e.picked
 	}
 	e.batch.Len = len(e.places)
-	return expr.EvalAll(e.exprs, at, picks, e.batch.Columns)
+	return e.exprs.Eval(at, picks)
 }
 
 func (o *output) write(ctx context.Context, f *fold) error {

@@ -17,7 +17,7 @@ type Shelved struct {
 
 // NewShelf returns an empty shelf, which must be closed.
 func NewShelf(config Config) *Shelf {
-	return &Shelf{store{create: config.Scratch, total: config.Spilled}}
+	return &Shelf{config.newStore()}
 }
 
 // Close removes the spill files.
@@ -36,8 +36,7 @@ func (s *Shelf) Put(ctx context.Context, data []byte) (Shelved, error) {
 		return Shelved{}, err
 	}
 	size := int64(len(data))
-	s.store.written.Add(size)
-	s.store.total.Add(size)
+	s.store.count(size)
 	place := extent{file, file.size.Add(size) - size, len(data)}
 	if _, err := file.WriteAt(data, place.offset); err != nil {
 		return Shelved{}, spillError(err, "write")

@@ -58,7 +58,7 @@ type Shuffle struct {
 
 // New returns an empty shuffle, which must be closed.
 func New(layout *Layout, config Config) *Shuffle {
-	return &Shuffle{layout: layout, config: config, store: store{create: config.Scratch, total: config.Spilled}}
+	return &Shuffle{layout: layout, config: config, store: config.newStore()}
 }
 
 // Close removes the spill files.

@@ -47,6 +47,13 @@ type store struct {
 	turn  int
 }
 
+func (c Config) newStore() store { return store{create: c.Scratch, total: c.Spilled} }
+
+func (s *store) count(bytes int64) {
+	s.written.Add(bytes)
+	s.total.Add(bytes)
+}
+
 func (s *store) nextFile() (*spillFile, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -128,8 +135,7 @@ func (s *spiller) flush() error {
 	}
 	n, err := s.file.WriteAt(s.stage, s.offset)
 	s.file.written(s.offset, n)
-	s.store.written.Add(int64(n))
-	s.store.total.Add(int64(n))
+	s.store.count(int64(n))
 	s.offset, s.room, s.stage = s.offset+int64(n), s.room-n, s.stage[:0]
 	return spillError(err, "write")
 }

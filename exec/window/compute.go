@@ -5,7 +5,6 @@ import (
 	"context"
 
 	"github.com/pql/pql/exec/hold"
-	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/planner"
 	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/vector"
@@ -35,7 +34,7 @@ func (c *computation) newStore() *hold.Store {
 func (c *computation) run(ctx context.Context) (err error) {
 	defer func() {
 		for _, store := range append(c.stores, c.rows) {
-			store.Recycle()
+			store.Free()
 		}
 		err = cmp.Or(c.err, err)
 	}()
@@ -44,7 +43,7 @@ func (c *computation) run(ctx context.Context) (err error) {
 		return err
 	}
 	width := len(c.plan.Input.Columns())
-	all, out := new(tuple.Batch), &tuple.Batch{Columns: make([]*vector.Vector, len(c.exprs))}
+	all, out := new(tuple.Batch), &tuple.Batch{Columns: c.exprs.Values}
 	var picks []int
 	return c.rows.Each(ctx, func(rows *tuple.Batch, start int) error {
 		all.Columns, all.Len, out.Len = append(all.Columns[:0], rows.Columns[firstValue:][:width]...), rows.Len, rows.Len
@@ -60,7 +59,7 @@ func (c *computation) run(ctx context.Context) (err error) {
 		if c.err != nil {
 			return c.err
 		}
-		if err := expr.EvalAll(c.exprs, (*expr.Batch)(all), nil, out.Columns); err != nil {
+		if err := c.exprs.EvalBatch(all); err != nil {
 			return err
 		}
 		return c.Emit(ctx, out)

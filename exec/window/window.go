@@ -87,7 +87,7 @@ type partitions struct {
 
 // NewWriter returns one worker's writer.
 func (s *Sink) NewWriter() flow.Writer[*shuffle.Sorted] {
-	w := &writer{Sink: s, Numbering: table.NewNumbering(s.Output), chunker: reduce.NewChunker(s.Program), exprs: expr.NewEvaluators(s.plan.Exprs)}
+	w := &writer{Sink: s, Numbering: table.NewNumbering(s.Output), chunker: reduce.NewChunker(s.Program), exprs: expr.NewList(s.plan.Exprs)}
 	for _, order := range s.plan.Order {
 		w.orderColumns = append(w.orderColumns, s.column(order.Expr))
 	}
@@ -99,7 +99,7 @@ type writer struct {
 	*table.Numbering
 	chunker      *reduce.Chunker
 	orderColumns []int
-	exprs        []*expr.Evaluator
+	exprs        expr.List
 	places       [firstValue]vector.Vector
 }
 

@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/pql/pql/internal/scalar"
@@ -93,42 +94,21 @@ func BindAggregate(name string, args []*Expr, filter *Expr, read func(*Aggregate
 		return nil, err
 	}
 	result, err := b.bind()
-	if err == nil {
-		err = b.err
-	}
-	return result, err
+	return result, cmp.Or(err, b.Err)
 }
 
 type aggregateBinder struct {
 	call   *Expr
 	filter *Expr
 	read   func(*Aggregate) *Expr
-	err    error
+	Builder
 }
 
-// apply is Call for the parts that an aggregate is built of. It keeps the first error for the end.
-func (b *aggregateBinder) apply(name string, args ...*Expr) *Expr {
-	e, err := Call(name, args...)
-	if err != nil {
-		b.err = err
-		return args[0]
-	}
-	return e
-}
-
-// filtered returns an argument that is NULL, and not computed, on the rows that the filter drops.
-func (b *aggregateBinder) filtered(arg *Expr) *Expr {
-	if b.filter == nil {
-		return Settled(arg)
-	}
-	return b.apply("case", b.filter, arg, Null(tuple.Null))
-}
-
-// use reads an aggregate over args, filtered.
+// use reads an aggregate over args, which are NULL, and not computed, on the rows that the filter drops.
 func (b *aggregateBinder) use(name string, t tuple.Type, u update, extra []vector.Class, args ...*Expr) *Expr {
 	a := &Aggregate{Name: name, Type: t, update: u, extra: extra, atZero: name == "count"}
 	for _, arg := range args {
-		a.Args = append(a.Args, b.filtered(arg))
+		a.Args = append(a.Args, Settled(b.When(b.filter, arg)))
 	}
 	return b.read(a)
 }
@@ -169,7 +149,7 @@ func (b *aggregateBinder) count(args ...*Expr) *Expr {
 	if len(args) == 0 && b.filter != nil {
 		args = append(args, Bool(true))
 	}
-	return b.apply("coalesce", b.use("count", tuple.Long, countRows, nil, args...), Long(0))
+	return b.Call("coalesce", b.use("count", tuple.Long, countRows, nil, args...), Long(0))
 }
 
 func (b *aggregateBinder) extreme(name string, arg *Expr) *Expr {
@@ -211,7 +191,7 @@ func (b *aggregateBinder) sum() (*Expr, error) {
 		sum = b.use("sum", wide, sumWides, nil, arg)
 	}
 	if b.call.Name == "avg" {
-		return b.apply("/", sum, b.count(arg)), nil
+		return b.Call("/", sum, b.count(arg)), nil
 	}
 	return narrowSum(sum, t), nil
 }

@@ -15,14 +15,10 @@ type Cell struct {
 func NewCell(t tuple.Type, label string) *Cell {
 	c := &Cell{Value: tuple.NullOf(t), expr: &Expr{Op: OpCall, Name: "subquery", identity: new(byte)}}
 	c.expr.Args = []*Expr{{Op: OpConstant, Name: label, Type: tuple.Null, Value: vector.Of[int64](0)}}
-	c.expr.Type, c.expr.newKernel = t, func() Kernel {
-		var zeros []int32
-		return func(out *vector.Vector, _ []*vector.Vector) error {
-			zeros = vector.Resized(zeros, out.Len())
-			out.Take(c.Value, zeros)
-			return nil
-		}
-	}
+	c.expr.returns(t, func(out *vector.Vector, _ []*vector.Vector) error {
+		out.Repeat(c.Value, out.Len())
+		return nil
+	})
 	return c
 }
 

@@ -31,13 +31,13 @@ func (b *Batch) Column(index int, picks []int32, scratch *vector.Vector) (*vecto
 // Evaluator computes one expression. It is for one goroutine, and a result is valid until its next call.
 type Evaluator struct {
 	expr   *Expr
-	args   []*Evaluator
+	args   List
 	kernel Kernel
-	values []*vector.Vector
 	out    vector.Vector
 
 	open, taken selection
 	marks       []int64
+	copies      vector.Vector // of a constant
 }
 
 // selection is some of the rows being evaluated.
@@ -48,7 +48,7 @@ type selection struct {
 
 // NewEvaluator returns an evaluator of e.
 func NewEvaluator(e *Expr) *Evaluator {
-	v := &Evaluator{expr: e, args: NewEvaluators(e.Args), values: make([]*vector.Vector, len(e.Args))}
+	v := &Evaluator{expr: e, args: NewList(e.Args)}
 	if e.newKernel != nil {
 		v.kernel = e.newKernel()
 	}
@@ -56,24 +56,34 @@ func NewEvaluator(e *Expr) *Evaluator {
 	return v
 }
 
-// NewEvaluators returns an evaluator of each expression.
-func NewEvaluators(exprs []*Expr) []*Evaluator {
-	evaluators := make([]*Evaluator, len(exprs))
-	for i, e := range exprs {
-		evaluators[i] = NewEvaluator(e)
-	}
-	return evaluators
+// List computes several expressions, as an [Evaluator] does one.
+type List struct {
+	// Values has the latest result of each.
+	Values     []*vector.Vector
+	evaluators []*Evaluator
 }
 
-// EvalAll sets results to the value of each evaluator at the picked rows.
-func EvalAll(evaluators []*Evaluator, rows Rows, picks []int32, results []*vector.Vector) (err error) {
-	for i, evaluator := range evaluators {
-		if results[i], err = evaluator.Eval(rows, picks); err != nil {
+// NewList returns a list of the expressions.
+func NewList(exprs []*Expr) List {
+	list := List{Values: make([]*vector.Vector, len(exprs))}
+	for _, e := range exprs {
+		list.evaluators = append(list.evaluators, NewEvaluator(e))
+	}
+	return list
+}
+
+// Eval sets the values to those at the picked rows, or at all if picks is nil.
+func (l List) Eval(rows Rows, picks []int32) (err error) {
+	for i, evaluator := range l.evaluators {
+		if l.Values[i], err = evaluator.Eval(rows, picks); err != nil {
 			return err
 		}
 	}
 	return nil
 }
+
+// EvalBatch sets the values to those at every row of a batch.
+func (l List) EvalBatch(batch *tuple.Batch) error { return l.Eval((*Batch)(batch), nil) }
 
 // Eval returns the expression's value at the picked rows, or at all if picks is nil.
 func (v *Evaluator) Eval(rows Rows, picks []int32) (*vector.Vector, error) {
@@ -96,19 +106,19 @@ func (v *Evaluator) Eval(rows Rows, picks []int32) (*vector.Vector, error) {
 	case e.Op != OpCall:
 		return v.evalLogic(rows, picks, n)
 	}
-	if err := EvalAll(v.args, rows, picks, v.values); err != nil {
+	if err := v.args.Eval(rows, picks); err != nil {
 		return nil, err
 	}
 	if v.kernel == nil { // a cast that changes no bits
-		return v.values[0], nil
+		return v.args.Values[0], nil
 	}
 	v.out.Reset(e.Type.Class(), n)
-	for _, value := range v.values {
+	for _, value := range v.args.Values {
 		if !e.seesNulls {
 			v.out.AddNulls(value)
 		}
 	}
-	if err := v.kernel(&v.out, v.values); err != nil {
+	if err := v.kernel(&v.out, v.args.Values); err != nil {
 		return nil, diag.At(e.Span, err)
 	}
 	return &v.out, nil
@@ -123,8 +133,8 @@ func (v *Evaluator) narrow(rows Rows, picks []int32) (_ []int32, err error) {
 		picks = nil
 	}
 	if v.expr.Op == OpAnd {
-		for i := 0; i < len(v.args) && err == nil; i++ {
-			picks, err = v.args[i].narrow(rows, picks)
+		for i := 0; i < len(v.args.evaluators) && err == nil; i++ {
+			picks, err = v.args.evaluators[i].narrow(rows, picks)
 		}
 		return picks, err
 	}
@@ -149,14 +159,10 @@ func (v *Evaluator) narrow(rows Rows, picks []int32) (_ []int32, err error) {
 
 // repeat returns n copies of a constant. They are written only when n is larger than ever before.
 func (v *Evaluator) repeat(n int) *vector.Vector {
-	if len(v.values) == 0 {
-		v.values = append(v.values, new(vector.Vector))
+	if n > v.copies.Len() {
+		v.copies.Repeat(v.expr.Value, n)
 	}
-	if copies := v.values[0]; n > len(v.open.picks) {
-		v.open.picks = vector.Resized(v.open.picks, n)
-		copies.Take(v.expr.Value, v.open.picks)
-	}
-	v.out.View(v.values[0], 0, n)
+	v.out.View(&v.copies, 0, n)
 	return &v.out
 }
 
@@ -212,7 +218,7 @@ func (v *Evaluator) evalOpen(arg *Evaluator, rows Rows) (*vector.Vector, error) 
 
 func (v *Evaluator) evalCase(rows Rows, picks []int32, n int) (*vector.Vector, error) {
 	v.openAll(picks, n)
-	args := v.args
+	args := v.args.evaluators
 	for ; len(args) > 1; args = args[2:] {
 		condition, err := v.evalOpen(args[0], rows)
 		if err != nil {
@@ -233,12 +239,12 @@ func (v *Evaluator) evalCase(rows Rows, picks []int32, n int) (*vector.Vector, e
 }
 
 func (v *Evaluator) evalCoalesce(rows Rows, picks []int32, n int) (*vector.Vector, error) {
-	value, err := v.args[0].Eval(rows, picks)
+	value, err := v.args.evaluators[0].Eval(rows, picks)
 	if err != nil || !value.HasNulls() {
 		return value, err
 	}
 	v.openAll(picks, n)
-	for _, arg := range v.args[1:] {
+	for _, arg := range v.args.evaluators[1:] {
 		v.out.Put(value, v.open.places)
 		v.marks = vector.Resized(v.marks, value.Len())
 		for i := range v.marks {
@@ -260,7 +266,7 @@ func (v *Evaluator) evalLogic(rows Rows, picks []int32, n int) (*vector.Vector, 
 	for i := range v.out.Ints {
 		v.out.Ints[i] = decisive
 	}
-	for _, arg := range v.args {
+	for _, arg := range v.args.evaluators {
 		value, err := v.evalOpen(arg, rows)
 		if err != nil {
 			return nil, err

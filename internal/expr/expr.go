@@ -246,6 +246,14 @@ func (e *Expr) IsTrue() bool {
 	return e.Op == OpConstant && e.Type.Kind == tuple.KindBool && !e.IsNull() && e.Value.Ints[0] == 1
 }
 
+// Classes returns the way that the values of each expression are stored.
+func Classes(exprs []*Expr) (classes []vector.Class) {
+	for _, e := range exprs {
+		classes = append(classes, e.Type.Class())
+	}
+	return classes
+}
+
 // Conjuncts returns the conditions that must all hold for e to. A nil e has none.
 func (e *Expr) Conjuncts() []*Expr {
 	switch {

@@ -33,10 +33,7 @@ func (p *Pairs) Column(index int, picks []int32, scratch *vector.Vector) (*vecto
 		columns, rows, index = p.Right, p.RightRows, index-len(columns)
 	}
 	if picks != nil {
-		p.picked = vector.Resized(p.picked, len(picks))
-		for i, pick := range picks {
-			p.picked[i] = rows[pick]
-		}
+		p.picked = vector.Picked(p.picked, rows, picks)
 		rows = p.picked
 	}
 	scratch.Take(columns[index], rows)

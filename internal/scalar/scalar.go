@@ -198,12 +198,17 @@ func (s *Spelling) withPoint(dst []byte, start int) []byte {
 	return dst
 }
 
+// Text spells row i of v, which is not NULL, in the plain way.
+func Text(t tuple.Type, v *vector.Vector, i int) string {
+	return string(new(Spelling).Append(nil, t, v, i))
+}
+
 // Show spells row i of v for a message or a plan.
 func Show(t tuple.Type, v *vector.Vector, i int) string {
 	if v.IsNull(i) {
 		return "NULL"
 	}
-	text := string(new(Spelling).Append(nil, t, v, i))
+	text := Text(t, v, i)
 	if t.IsNumber() || t.Kind == tuple.KindBool {
 		return text
 	}

@@ -58,6 +58,11 @@ func Schema(columns []Column) tuple.Schema {
 	return schema
 }
 
+// NoValue returns the error for a NULL in a field that is NOT NULL.
+func NoValue(place diag.Place, field string) *diag.Error {
+	return diag.Data(place, "the field %s is NOT NULL, but has no value", field)
+}
+
 // Info is what is known of a table before it is read.
 type Info struct {
 	Label   string // for plans and messages

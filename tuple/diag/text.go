@@ -40,8 +40,8 @@ func Clip(text string, limit int) string {
 func Quote(value string) string { return "'" + Printable(Clip(value, 80)) + "'" }
 
 // Count spells a number of things, such as "1 row" or "12,000 rows".
-func Count(n int64, thing string) string {
-	text := strconv.FormatInt(n, 10)
+func Count(n int, thing string) string {
+	text := strconv.Itoa(n)
 	for i := len(text) - 3; i > 0; i -= 3 {
 		text = text[:i] + "," + text[i:]
 	}

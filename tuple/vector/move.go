@@ -43,6 +43,37 @@ func take[T Element](v *Vector, dst, src []T, rows []int32) {
 	}
 }
 
+// Repeat makes v so many copies of the first row of src. Strings still point into src.
+func (v *Vector) Repeat(src *Vector, n int) {
+	switch v.Reset(src.class, n); {
+	case src.IsNull(0):
+		v.Clear(0)
+	case v.class == Int:
+		repeat(v.Ints, src.Ints[0])
+	case v.class == Float:
+		repeat(v.Floats, src.Floats[0])
+	case v.class == Wide:
+		repeat(v.Wides, src.Wides[0])
+	default:
+		repeat(v.Strings, src.Strings[0])
+	}
+}
+
+func repeat[T Element](dst []T, value T) {
+	for i := range dst {
+		dst[i] = value
+	}
+}
+
+// Picked returns the picked ones of some rows, reusing dst.
+func Picked(dst, rows, picks []int32) []int32 {
+	dst = Resized(dst, len(picks))
+	for i, pick := range picks {
+		dst[i] = rows[pick]
+	}
+	return dst
+}
+
 // Put copies row i of src to row rows[i] of v. Strings still point into src.
 func (v *Vector) Put(src *Vector, rows []int32) {
 	switch v.class {

@@ -1,0 +1,42 @@
+package files
+
+import (
+	"errors"
+	"sync"
+)
+
+// Users closes each input after the last of the workers that share it. The zero Users is ready for use.
+type Users struct {
+	mu     sync.Mutex
+	counts map[*Input]int
+}
+
+// Add counts one more user of an input.
+func (u *Users) Add(in *Input) {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	if u.counts == nil {
+		u.counts = map[*Input]int{}
+	}
+	u.counts[in]++
+}
+
+// Done counts one fewer.
+func (u *Users) Done(in *Input) error {
+	u.mu.Lock()
+	if u.counts[in]--; u.counts[in] > 0 {
+		u.mu.Unlock()
+		return nil
+	}
+	delete(u.counts, in)
+	u.mu.Unlock()
+	return in.Close()
+}
+
+// Close closes the inputs that a failure left open.
+func (u *Users) Close() (err error) {
+	for in := range u.counts {
+		err = errors.Join(err, in.Close())
+	}
+	return err
+}
