@@ -77,4 +77,4 @@ test-spark: $(SPARK_TOOLS)/bin/weed
 # BENCH takes flags, such as BENCH='-rows 1000000 -only sort'.
 bench: build
 	go run ./cmd/pql/bench -peers $(PEERS)/bin $(BENCH)
-	go test -run '^$$' -bench . . ./tuple ./cmd/pql
+	go test -run '^$$' -bench . . ./arrowio/records ./cmd/pql

@@ -215,3 +215,28 @@ func (q *Query) Explain() *planner.Tree {
 	tree.Details = []string{fmt.Sprintf("threads: %d, memory budget: %s", threads, mem.FormatSize(q.config.Budget.Limit()))}
 	return tree
 }
+
+// over is the part of an operator that only tells of its inputs.
+type over struct {
+	plan   planner.Node
+	inputs []operator
+}
+
+func (o over) size() (int64, bool) { //nolint:unparam // it is an operator's
+	var total int64
+	for _, input := range o.inputs {
+		bytes, _ := input.size()
+		if total += bytes; bytes < 0 {
+			return -1, false
+		}
+	}
+	return total, false
+}
+
+func (o over) explain() *planner.Tree {
+	tree := &planner.Tree{Title: planner.Title(o.plan)}
+	for _, input := range o.inputs {
+		tree.Children = append(tree.Children, input.explain())
+	}
+	return tree
+}

@@ -59,7 +59,7 @@ func arrowData(dt arrow.DataType, v *vector.Vector) arrow.ArrayData {
 	case KindInterval:
 		intervals := make([]arrow.MonthDayNanoInterval, n)
 		for i := range intervals {
-			intervals[i] = intervalAt(v, i)
+			intervals[i] = vector.ArrowInterval(v.Wides[i])
 		}
 		add(arrow.GetBytes(intervals))
 	case KindString, KindBytes:

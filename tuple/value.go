@@ -52,12 +52,7 @@ func ParseExact(text string) (Exact, error) {
 	return Exact{decimal128.FromBigInt(digits), len(fraction)}, nil
 }
 
-const (
-	secondsInDay  = 24 * 60 * 60
-	microsInMonth = 30 * secondsInDay * 1_000_000
-	// MaxDays bounds dates on both sides of 1970, so that each is also a timestamp.
-	MaxDays = 100_000_000
-)
+const secondsInDay = 24 * 60 * 60
 
 func timeAt(t Type, v *vector.Vector, i int) time.Time {
 	if t.Kind == KindDate {
@@ -102,22 +97,10 @@ func ValueAt(t Type, v *vector.Vector, i int) any {
 	case KindDate, KindTimestamp, KindTimestampTZ:
 		return timeAt(t, v, i)
 	case KindInterval:
-		return intervalAt(v, i)
+		return vector.ArrowInterval(v.Wides[i])
 	default:
 		return unpackedValue(t, v.Strings[i])
 	}
-}
-
-func intervalAt(v *vector.Vector, i int) arrow.MonthDayNanoInterval {
-	months := int64(v.Wides[i].LowBits())
-	micros := v.Wides[i].HighBits() - months*microsInMonth
-	return arrow.MonthDayNanoInterval{Months: int32(months), Days: int32(micros / (secondsInDay * 1e6)), Nanoseconds: micros % (secondsInDay * 1e6) * 1e3}
-}
-
-func intervalOf(value arrow.MonthDayNanoInterval) (_ vector.Int128, ok bool) {
-	days := int64(value.Months)*30 + int64(value.Days)
-	length := days*secondsInDay*1e6 + value.Nanoseconds/1e3
-	return decimal128.New(length, uint64(int64(value.Months))), value.Nanoseconds%1e3 == 0 && max(days, -days, int64(value.Days), -int64(value.Days)) < MaxDays
 }
 
 func unpackedValue(t Type, packed string) any {
@@ -244,7 +227,7 @@ func setTime(t *Type, v *vector.Vector, i int, value time.Time) bool {
 	if _, offset := value.Zone(); t.Kind != KindTimestampTZ {
 		seconds += int64(offset)
 	}
-	if !t.IsTime() || max(seconds, -seconds) > MaxDays*secondsInDay {
+	if !t.IsTime() || max(seconds, -seconds) > vector.MaxDays*secondsInDay {
 		return false
 	}
 	if v.Ints[i] = seconds*1e6 + int64(value.Nanosecond()/1e3); t.Kind == KindDate {
@@ -256,7 +239,7 @@ func setTime(t *Type, v *vector.Vector, i int, value time.Time) bool {
 
 func setInterval(t *Type, v *vector.Vector, i int, value arrow.MonthDayNanoInterval) (ok bool) {
 	if t.Kind == KindInterval {
-		v.Wides[i], ok = intervalOf(value)
+		v.Wides[i], ok = vector.IntervalOfArrow(value)
 	}
 	return ok
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/apache/arrow/go/v17/arrow/float16"
 	"github.com/parquet-go/parquet-go/encoding"
 
+	"github.com/pql/pql/arrowio/records"
 	"github.com/pql/pql/internal/scalar"
 	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/vector"
@@ -44,7 +45,7 @@ func (l *leafType) decode(out *vector.Vector, stored *encoding.Values, from, n i
 		const julian1970 = 2_440_588
 		for i, value := range stored.Int96()[from : from+n] {
 			nanos, days := int64(value[0])|int64(value[1])<<32, int64(int32(value[2]))-julian1970
-			if out.Ints[i] = days*scalar.Day + nanos/1000; nanos%1000 != 0 || max(days, -days) > tuple.MaxDays {
+			if out.Ints[i] = days*scalar.Day + nanos/1000; nanos%1000 != 0 || max(days, -days) > vector.MaxDays {
 				return errors.New("a timestamp is out of range, or has digits below a microsecond")
 			}
 		}
@@ -78,9 +79,9 @@ func decodeIntegers[T int32 | int64](l *leafType, out *vector.Vector, values []T
 	}
 	switch {
 	case l.unit > 0:
-		return tuple.ToMicros(out, l.unit)
+		return records.ToMicros(out, l.unit)
 	case l.typ.Kind == tuple.KindDate:
-		return tuple.Rescale(out, 1, 1, tuple.MaxDays)
+		return records.Rescale(out, 1, 1, vector.MaxDays)
 	}
 	return nil
 }
@@ -111,7 +112,7 @@ func (l *leafType) decodeBytes(out *vector.Vector, stored *encoding.Values, from
 		if width < 0 && vector.IsASCII(all[offsets[0]:offsets[out.Len()]]) {
 			return nil
 		}
-		return tuple.CheckUTF8(out)
+		return records.CheckUTF8(out)
 	}
 	for i := 0; i < out.Len() && (texts != out || l.isUUID); i++ {
 		if !l.convertBytes(out, i, vector.BorrowBytes(texts.Strings[i])) {
@@ -130,8 +131,8 @@ func (l *leafType) convertBytes(out *vector.Vector, i int, raw []byte) (ok bool)
 		out.Floats[i] = float64(float16.FromLEBytes(raw).Float32())
 	case l.typ.Kind == tuple.KindInterval && len(raw) == 12:
 		days := int64(int32(le.Uint32(raw[4:])))
-		out.Wides[i], ok = scalar.MakeInterval(int64(int32(le.Uint32(raw))), days*scalar.Day+int64(le.Uint32(raw[8:]))*scalar.Millisecond)
-		return ok && max(days, -days) < tuple.MaxDays
+		out.Wides[i], ok = vector.MakeInterval(int64(int32(le.Uint32(raw))), days*scalar.Day+int64(le.Uint32(raw[8:]))*scalar.Millisecond)
+		return ok && max(days, -days) < vector.MaxDays
 	case l.typ.Kind == tuple.KindDecimal && len(raw) > 0:
 		high := int64(int8(raw[0]) >> 7)
 		low := uint64(high)

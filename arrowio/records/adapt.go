@@ -128,7 +128,7 @@ func (a *Adapter) Adapt(file string, firstRow int64, position uint64) (*tuple.Ba
 
 // valueError describes a failure to convert the named field, in rows that start at firstRow.
 func valueError(err error, file, field string, firstRow int64) error {
-	var inRow *tuple.RowError
+	var inRow *rowError
 	if !errors.As(err, &inRow) {
 		return err
 	}

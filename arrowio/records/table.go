@@ -239,7 +239,7 @@ func (r *recordReader) readSpan(s *span, emit func(*tuple.Batch) error) error {
 			err := Guard(s.name, func() error {
 				part := array.NewSlice(s.record.Column(column), from, to)
 				defer part.Release()
-				return valueError(tuple.FromArrow(r.adapter.In.Columns[i], part), s.name, s.record.ColumnName(column), row)
+				return valueError(fromArrow(r.adapter.In.Columns[i], part), s.name, s.record.ColumnName(column), row)
 			})
 			if err != nil {
 				return err

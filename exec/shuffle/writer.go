@@ -5,6 +5,7 @@ import (
 
 	"github.com/pql/pql/internal/mem"
 	"github.com/pql/pql/internal/simd"
+	"github.com/pql/pql/tuple"
 )
 
 const (
@@ -159,4 +160,14 @@ func (w *writer) finish(ctx context.Context, spillAll bool) error {
 	account.Give(w.free)
 	account.EndLease(w.leased - (w.held - len(w.free)))
 	return w.spiller.flush()
+}
+
+// writeMany deals any number of rows, a batch at a time.
+func (w *writer) writeMany(ctx context.Context, rows *Rows) error {
+	for start := 0; start < rows.Len(); start += tuple.BatchRows {
+		if err := w.write(ctx, &Rows{data: rows.data, keys: rows.keys[start:min(start+tuple.BatchRows, rows.Len())]}); err != nil {
+			return err
+		}
+	}
+	return nil
 }

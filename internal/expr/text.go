@@ -192,31 +192,3 @@ func splitPart(_ *vector.Vector, args []*vector.Vector, i int) (string, error) {
 	}
 	return "", nil
 }
-
-// Member returns a struct's field.
-func Member(of *Expr, name string) (*Expr, error) {
-	members, ok := of.Type.Members()
-	if !ok {
-		return nil, typeError("%s is %s, which has no fields", brief(of), article(of.Type))
-	}
-	index := members.Index(name)
-	if index < 0 {
-		return nil, typeError("%s has no field %s", brief(of), name).Suggest(name, members.Names())
-	}
-	e := &Expr{Op: OpCall, Name: "field", Args: []*Expr{of, Constant(tuple.String, vector.Of(members[index].Name))}}
-	e.returns(members[index].Type, func(out *vector.Vector, args []*vector.Vector) error {
-		out.Clear(0)
-		for i, packed := range args[0].Strings {
-			if args[0].IsNull(i) {
-				continue
-			}
-			for range index {
-				_, _, packed = vector.CutItem(packed)
-			}
-			out.SetValid(i)
-			vector.Unpack(out, i, packed)
-		}
-		return nil
-	})
-	return e.measured(), nil
-}

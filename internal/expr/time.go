@@ -43,7 +43,7 @@ func dayOf(micros int64) int64 {
 	return days
 }
 
-func isDate(days int64) bool { return days >= -tuple.MaxDays && days <= tuple.MaxDays }
+func isDate(days int64) bool { return days >= -vector.MaxDays && days <= vector.MaxDays }
 
 // timestamps converts the listed arguments to one kind of timestamp, and returns it.
 func (e *Expr) timestamps(places ...int) (t tuple.Type, err error) {
@@ -212,18 +212,18 @@ func Interval(count *Expr, unit string) (*Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	one, _ := scalar.MakeInterval(months, micros) // a single unit fits
+	one, _ := vector.MakeInterval(months, micros) // a single unit fits
 	return Call("*", Constant(tuple.Interval, vector.Of(one)), count)
 }
 
 // shiftTime adds an interval to a timestamp. A day past the end of its new month becomes that month's last.
 func shiftTime(micros int64, interval vector.Int128) (int64, bool) {
-	months, rest := scalar.IntervalParts(interval)
+	months, rest := vector.IntervalParts(interval)
 	if months != 0 {
 		days, clock := scalar.FloorDiv(micros, scalar.Day)
 		year, month, day := scalar.Civil(days)
 		newYear, newMonth := scalar.FloorDiv(int64(year*12+month-1)+months, 12)
-		if newYear > tuple.MaxDays/366 || newYear < -tuple.MaxDays/366 {
+		if newYear > vector.MaxDays/366 || newYear < -vector.MaxDays/366 {
 			return 0, false
 		}
 		year, month = int(newYear), int(newMonth)+1
@@ -235,11 +235,11 @@ func shiftTime(micros int64, interval vector.Int128) (int64, bool) {
 
 // combineIntervals returns a + b×factor.
 func combineIntervals(a, b vector.Int128, factor int64) (vector.Int128, bool) {
-	aMonths, aMicros := scalar.IntervalParts(a)
-	bMonths, bMicros := scalar.IntervalParts(b)
+	aMonths, aMicros := vector.IntervalParts(a)
+	bMonths, bMicros := vector.IntervalParts(b)
 	months, monthsFit := scalar.Narrow(scalar.Widen(bMonths).Mul(scalar.Widen(factor)).Add(scalar.Widen(aMonths)))
 	micros, microsFit := scalar.Narrow(scalar.Widen(bMicros).Mul(scalar.Widen(factor)).Add(scalar.Widen(aMicros)))
-	interval, ok := scalar.MakeInterval(months, micros)
+	interval, ok := vector.MakeInterval(months, micros)
 	return interval, ok && monthsFit && microsFit
 }
 
@@ -290,8 +290,8 @@ func bindTimeSum(e *Expr, sign int64) error {
 		}
 		e.returns(t, checked2(e, func(micros int64, interval vector.Int128) (int64, bool) {
 			if sign < 0 {
-				months, rest := scalar.IntervalParts(interval)
-				interval, _ = scalar.MakeInterval(-months, -rest) // as long as one that fits
+				months, rest := vector.IntervalParts(interval)
+				interval, _ = vector.MakeInterval(-months, -rest) // as long as one that fits
 			}
 			return shiftTime(micros, interval)
 		}))
@@ -303,7 +303,7 @@ func bindTimeSum(e *Expr, sign int64) error {
 	if e.returns(tuple.Long, checked2(e, subLongs)); t.Kind != tuple.KindDate {
 		e.returns(tuple.Interval, checked2(e, func(a, b int64) (vector.Int128, bool) {
 			micros, ok := subLongs(a, b)
-			interval, _ := scalar.MakeInterval(0, micros) // any long fits
+			interval, _ := vector.MakeInterval(0, micros) // any long fits
 			return interval, ok
 		}))
 	}

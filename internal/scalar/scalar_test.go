@@ -95,7 +95,7 @@ func TestNumbersMatchTheStandardLibrary(t *testing.T) {
 
 func TestDatesMatchTheStandardLibrary(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		micros := rapid.Int64Range(-tuple.MaxDays*Day, tuple.MaxDays*Day).Draw(t, "micros")
+		micros := rapid.Int64Range(-vector.MaxDays*Day, vector.MaxDays*Day).Draw(t, "micros")
 		text := string(AppendTimestamp(nil, micros))
 		require.Equal(t, time.UnixMicro(micros).UTC().Format("2006-01-02 15:04:05.999999"), text)
 		back, ok := new(Spelling).ParseTime(text, tuple.KindTimestamp)

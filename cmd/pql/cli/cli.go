@@ -6,10 +6,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"os"
-	"os/signal"
 	"slices"
 	"syscall"
 
@@ -120,65 +118,6 @@ func open(f *flags, options pql.Options) (*pql.Engine, error) {
 		startup.CollectAsUsual()
 	}
 	return engine, err
-}
-
-// maxScriptBytes keeps a data file that is given as a script from being read whole.
-const maxScriptBytes = 16 * mem.MiB
-
-func (f *flags) script() (*pql.Script, error) {
-	switch {
-	case f.Command != nil:
-		return pql.Parse("-c", *f.Command)
-	case f.File != nil:
-		return readScript(*f.File)
-	}
-	return readScript(files.Standard)
-}
-
-func readScript(path string) (*pql.Script, error) {
-	name, source := "stdin", io.Reader(os.Stdin)
-	if path != files.Standard {
-		file, err := os.Open(path)
-		if err != nil {
-			return nil, diag.New(diag.ErrQuery, "%v", files.Error(err, "read the script", path))
-		}
-		defer file.Close() //nolint:errcheck // it is only read
-		name, source = path, file
-	}
-	text, err := io.ReadAll(io.LimitReader(files.DecodeMarked(source), maxScriptBytes+1))
-	switch {
-	case err != nil:
-		return nil, diag.New(diag.ErrQuery, "%v", files.Error(err, "read the script", name))
-	case len(text) > maxScriptBytes:
-		return nil, diag.New(diag.ErrQuery, "the script %s is larger than the limit of %s", name, mem.FormatSize(maxScriptBytes))
-	}
-	return pql.Parse(name, string(text))
-}
-
-// signalled is the cause of a context that a signal ended.
-type signalled struct{ os.Signal }
-
-func (s signalled) Error() string { return s.String() }
-func (signalled) Unwrap() error   { return context.Canceled }
-
-// untilSignal returns a context that Ctrl-C ends. A second one ends the process.
-func untilSignal() (context.Context, func()) {
-	signal.Ignore(syscall.SIGPIPE) // so that a write fails, and targets are cleaned up
-	ctx, cancel := context.WithCancelCause(context.Background())
-	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
-	go func() {
-		select {
-		case received := <-signals:
-			signal.Stop(signals)
-			cancel(signalled{received})
-		case <-ctx.Done():
-		}
-	}()
-	return ctx, func() {
-		signal.Stop(signals)
-		cancel(nil)
-	}
 }
 
 // report shows an error, and returns the exit status for it.

@@ -1,4 +1,4 @@
-package tuple
+package records
 
 import (
 	"fmt"
@@ -8,16 +8,18 @@ import (
 	"github.com/apache/arrow/go/v17/arrow/array"
 	"github.com/apache/arrow/go/v17/arrow/decimal128"
 
+	"github.com/pql/pql/internal/scalar"
+	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/vector"
 )
 
-// RowError is a value of an Arrow array that its type in PQL cannot hold.
-type RowError struct {
+// rowError is a value of an Arrow array that its type in PQL cannot hold.
+type rowError struct {
 	Row    int
 	Reason string
 }
 
-func (e *RowError) Error() string { return e.Reason }
+func (e *rowError) Error() string { return e.Reason }
 
 func fill[From any, To vector.Element](out *vector.Vector, values []From, convert func(From) To) {
 	results := vector.Values[To](out)
@@ -32,14 +34,14 @@ func fillInts[From ~int8 | ~int16 | ~int32 | ~int64 | ~uint8 | ~uint16 | ~uint32
 	}
 }
 
-// FromArrow makes out the values of an array, as the type that [TypeOf] gives. Strings point into the
-// array. Its error is a *[RowError].
-func FromArrow(out *vector.Vector, source arrow.Array) error {
-	t, n := TypeOf(source.DataType()), source.Len()
+// fromArrow makes out the values of an array, as the type that [tuple.TypeOf] gives. Strings point into the
+// array. Its error is a *[rowError].
+func fromArrow(out *vector.Vector, source arrow.Array) error {
+	t, n := tuple.TypeOf(source.DataType()), source.Len()
 	// A damaged file can claim any length. A real value takes at least a bit.
 	const unchecked = 1 << 20
 	if n > unchecked && uint64(n/8) > source.Data().SizeInBytes() {
-		return &RowError{0, fmt.Sprintf("an array is damaged: it claims %d values, more than its bytes can hold", n)}
+		return &rowError{0, fmt.Sprintf("an array is damaged: it claims %d values, more than its bytes can hold", n)}
 	}
 	if out.Reset(t.Class(), n); n == 0 {
 		return nil
@@ -84,10 +86,10 @@ func FromArrow(out *vector.Vector, source arrow.Array) error {
 		copy(out.Floats, a.Float64Values()[:n])
 	case *array.Date32:
 		fillInts(out, a.Date32Values())
-		return Rescale(out, 1, 1, MaxDays)
+		return Rescale(out, 1, 1, vector.MaxDays)
 	case *array.Date64:
 		fillInts(out, a.Date64Values())
-		return Rescale(out, 1, secondsInDay*1000, MaxDays)
+		return Rescale(out, 1, scalar.Day/scalar.Millisecond, vector.MaxDays)
 	case *array.Timestamp:
 		fillInts(out, a.TimestampValues())
 		return ToMicros(out, int64(a.DataType().(*arrow.TimestampType).Unit.Multiplier()))
@@ -99,7 +101,7 @@ func FromArrow(out *vector.Vector, source arrow.Array) error {
 
 // ToMicros converts timestamps from a unit of the given nanoseconds.
 func ToMicros(v *vector.Vector, unit int64) error {
-	return Rescale(v, max(unit/1000, 1), max(1000/unit, 1), MaxDays*secondsInDay*1e6)
+	return Rescale(v, max(unit/1000, 1), max(1000/unit, 1), vector.MaxDays*scalar.Day)
 }
 
 // Rescale multiplies and divides the times in a vector. It fails on any that would lose digits or lie beyond limit.
@@ -115,9 +117,9 @@ func Rescale(v *vector.Vector, times, over, limit int64) error {
 		case v.IsNull(i):
 			v.Ints[i] = 0
 		case whole*over != value:
-			return &RowError{i, fmt.Sprintf("the time %d has finer digits than PQL's dates and microsecond timestamps hold", value)}
+			return &rowError{i, fmt.Sprintf("the time %d has finer digits than PQL's dates and microsecond timestamps hold", value)}
 		default:
-			return &RowError{i, fmt.Sprintf("the time %d is out of range", value)}
+			return &rowError{i, fmt.Sprintf("the time %d is out of range", value)}
 		}
 	}
 	return nil
@@ -127,19 +129,19 @@ func Rescale(v *vector.Vector, times, over, limit int64) error {
 func CheckUTF8(v *vector.Vector) error {
 	for i, text := range v.Strings {
 		if !vector.IsASCII(text) && !utf8.ValidString(text) && !v.IsNull(i) {
-			return &RowError{i, "a string is not valid UTF-8"}
+			return &rowError{i, "a string is not valid UTF-8"}
 		}
 	}
 	return nil
 }
 
-func fromArrowOther(out *vector.Vector, t Type, source arrow.Array) error {
+func fromArrowOther(out *vector.Vector, t tuple.Type, source arrow.Array) error {
 	if out.Class() == vector.String {
 		clear(out.Strings)
 	}
 	switch a := source.(type) {
 	case array.ExtensionArray:
-		return FromArrow(out, a.Storage())
+		return fromArrow(out, a.Storage())
 	case *array.Dictionary:
 		return fromDictionary(out, a)
 	case interface{ Value(int) string }:
@@ -165,8 +167,8 @@ func fromArrowOther(out *vector.Vector, t Type, source arrow.Array) error {
 	case *array.MonthDayNanoInterval:
 		for i := range out.Wides {
 			var ok bool
-			if out.Wides[i], ok = intervalOf(a.Value(i)); !ok && !out.IsNull(i) {
-				return &RowError{i, "an interval is too long, or has digits below a microsecond"}
+			if out.Wides[i], ok = vector.IntervalOfArrow(a.Value(i)); !ok && !out.IsNull(i) {
+				return &rowError{i, "an interval is too long, or has digits below a microsecond"}
 			}
 		}
 	case array.ListLike:
@@ -175,7 +177,7 @@ func fromArrowOther(out *vector.Vector, t Type, source arrow.Array) error {
 		members := make([]*vector.Vector, a.NumField())
 		for j := range members {
 			members[j] = new(vector.Vector)
-			if err := FromArrow(members[j], a.Field(j)); err != nil {
+			if err := fromArrow(members[j], a.Field(j)); err != nil {
 				return err
 			}
 		}
@@ -197,12 +199,12 @@ func packStructs(out *vector.Vector, members []*vector.Vector) {
 	}
 }
 
-func fromFixedWidth(out *vector.Vector, t Type, source arrow.Array) error {
+func fromFixedWidth(out *vector.Vector, t tuple.Type, source arrow.Array) error {
 	fixed, ok := source.DataType().(arrow.FixedWidthDataType)
 	if !ok {
-		return &RowError{0, fmt.Sprintf("PQL does not read the Arrow type %s", source.DataType())}
+		return &rowError{0, fmt.Sprintf("PQL does not read the Arrow type %s", source.DataType())}
 	}
-	if t.Kind == KindDecimal {
+	if t.Kind == tuple.KindDecimal {
 		copy(out.Wides, source.(*array.Decimal128).Values()[:len(out.Wides)])
 		return nil
 	}
@@ -222,7 +224,7 @@ func fromDictionary(out *vector.Vector, a *array.Dictionary) error {
 		}
 	}
 	if dictionary := a.Dictionary(); dictionary.Len() <= 4*len(picks) {
-		err := FromArrow(values, dictionary)
+		err := fromArrow(values, dictionary)
 		out.Take(values, picks)
 		return err
 	}
@@ -243,7 +245,7 @@ func fromDictionary(out *vector.Vector, a *array.Dictionary) error {
 func fromSlice(out *vector.Vector, source arrow.Array, from, to int64) error {
 	part := array.NewSlice(source, from, to)
 	defer part.Release()
-	return FromArrow(out, part)
+	return fromArrow(out, part)
 }
 
 func fromList(out *vector.Vector, a array.ListLike) error {
@@ -255,7 +257,7 @@ func fromList(out *vector.Vector, a array.ListLike) error {
 	}
 	elements := new(vector.Vector)
 	if err := fromSlice(elements, a.ListValues(), min(first, last), last); err != nil {
-		return &RowError{0, err.Error()}
+		return &rowError{0, err.Error()}
 	}
 	for i := range out.Strings {
 		packed := out.Room(64)

@@ -1,0 +1,90 @@
+package parquet
+
+import (
+	"fmt"
+
+	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/parquet-go/parquet-go/deprecated"
+	meta "github.com/parquet-go/parquet-go/format"
+
+	"github.com/pql/pql/tuple"
+)
+
+// leafType is how a leaf's stored values are read.
+type leafType struct {
+	typ      tuple.Type
+	unit     int64 // nanoseconds, of a timestamp
+	unsigned bool
+	isUUID   bool
+	unknown  string // the reason, if it cannot be read
+}
+
+var timeTypes = map[int64]arrow.DataType{1e6: arrow.FixedWidthTypes.Time32ms, 1e3: arrow.FixedWidthTypes.Time64us, 1: arrow.FixedWidthTypes.Time64ns}
+
+func other(dt arrow.DataType) tuple.Type { return tuple.Type{Kind: tuple.KindOther, Other: dt} }
+
+func nanoseconds(unit meta.TimeUnit) int64 {
+	switch unit.Value.(type) {
+	case *meta.MilliSeconds:
+		return 1e6
+	case *meta.MicroSeconds:
+		return 1e3
+	}
+	return 1
+}
+
+// logicalType returns an element's annotation, spelling an old one the new way.
+func logicalType(e *meta.SchemaElement) meta.LogicalTypeValue {
+	if e.LogicalType.Value != nil || !e.ConvertedType.Valid {
+		return e.LogicalType.Value
+	}
+	millis, micros := meta.TimeUnit{Value: &meta.MilliSeconds{}}, meta.TimeUnit{Value: &meta.MicroSeconds{}}
+	return map[deprecated.ConvertedType]meta.LogicalTypeValue{
+		deprecated.UTF8: &meta.StringType{}, deprecated.Enum: &meta.StringType{}, deprecated.Json: &meta.StringType{},
+		deprecated.Decimal: &meta.DecimalType{Scale: e.Scale.V, Precision: e.Precision.V}, deprecated.Date: &meta.DateType{},
+		deprecated.TimeMillis: &meta.TimeType{Unit: millis}, deprecated.TimeMicros: &meta.TimeType{Unit: micros},
+		deprecated.TimestampMillis: &meta.TimestampType{IsAdjustedToUTC: true, Unit: millis},
+		deprecated.TimestampMicros: &meta.TimestampType{IsAdjustedToUTC: true, Unit: micros},
+		deprecated.Uint32:          &meta.IntType{BitWidth: 32}, deprecated.Uint64: &meta.IntType{BitWidth: 64},
+	}[e.ConvertedType.V]
+}
+
+func leafTypeOf(e *meta.SchemaElement) leafType {
+	switch logical := logicalType(e).(type) {
+	case *meta.StringType, *meta.EnumType, *meta.JsonType:
+		return leafType{typ: tuple.String}
+	case *meta.UUIDType:
+		return leafType{typ: tuple.String, isUUID: true}
+	case *meta.Float16Type:
+		return leafType{typ: tuple.Float}
+	case *meta.DateType:
+		return leafType{typ: tuple.Date}
+	case *meta.DecimalType:
+		if t, err := tuple.TypeNamed("decimal", int(logical.Precision), int(logical.Scale)); err == nil {
+			return leafType{typ: t}
+		}
+		return leafType{typ: tuple.Bytes, unknown: fmt.Sprintf("decimal(%d, %d) has more digits than PQL holds", logical.Precision, logical.Scale)}
+	case *meta.TimeType:
+		return leafType{typ: other(timeTypes[nanoseconds(logical.Unit)])}
+	case *meta.TimestampType:
+		if logical.IsAdjustedToUTC {
+			return leafType{typ: tuple.TimestampTZ, unit: nanoseconds(logical.Unit)}
+		}
+		return leafType{typ: tuple.Timestamp, unit: nanoseconds(logical.Unit)}
+	case *meta.IntType:
+		if !logical.IsSigned && logical.BitWidth == 32 {
+			return leafType{typ: tuple.Long, unsigned: true}
+		} else if !logical.IsSigned && logical.BitWidth == 64 {
+			return leafType{typ: tuple.Decimal(20, 0), unsigned: true}
+		}
+	case *meta.NullType:
+		return leafType{typ: tuple.Null}
+	}
+	if e.Type.V == meta.FixedLenByteArray && e.ConvertedType.Valid && e.ConvertedType.V == deprecated.Interval {
+		return leafType{typ: tuple.Interval}
+	}
+	return leafType{typ: map[meta.Type]tuple.Type{
+		meta.Boolean: tuple.Bool, meta.Int32: tuple.Int, meta.Int64: tuple.Long, meta.Int96: tuple.Timestamp, meta.Float: tuple.Float,
+		meta.Double: tuple.Double, meta.ByteArray: tuple.Bytes, meta.FixedLenByteArray: other(&arrow.FixedSizeBinaryType{ByteWidth: int(e.TypeLength.V)}),
+	}[e.Type.V]}
+}

@@ -1,0 +1,104 @@
+package exec
+
+import (
+	"context"
+	"strings"
+
+	"github.com/pql/pql/internal/flow"
+	"github.com/pql/pql/internal/mem"
+	"github.com/pql/pql/internal/scalar"
+	"github.com/pql/pql/internal/table"
+	"github.com/pql/pql/planner"
+	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/tuple/diag"
+	"github.com/pql/pql/tuple/vector"
+)
+
+// orderCheck fails a scan whose rows are not sorted as declared. Each worker checks its own pieces, and
+// their first and last rows are compared in order.
+type orderCheck struct {
+	plan  *planner.Scan
+	edges *flow.Queue[edges]
+	last  *tuple.Batch // of the pieces whose edges were compared
+}
+
+// edges is copies of the first and last row of a piece, or nils.
+type edges struct{ first, last *tuple.Batch }
+
+func checkOrder(plan *planner.Scan, next table.Sink) table.Sink {
+	c := &orderCheck{plan: plan}
+	c.edges = flow.NewQueue(mem.MiB, func(_ context.Context, piece edges) (err error) {
+		if piece.first != nil {
+			err, c.last = c.compare(c.last, 0, piece.first, 0), piece.last
+		}
+		return err
+	})
+	return flow.SinkFunc[*tuple.Batch](func() table.Writer { return &orderChecker{Writer: next.NewWriter(), check: c} })
+}
+
+func (c *orderCheck) compare(before *tuple.Batch, i int, after *tuple.Batch, j int) error {
+	order := 0
+	for k := 0; before != nil && order == 0 && k < len(c.plan.SortedBy); k++ {
+		order = before.Columns[c.plan.SortedBy[k]].Compare(i, after.Columns[c.plan.SortedBy[k]], j)
+	}
+	if order <= 0 {
+		return nil
+	}
+	return diag.Data(after.Place(j), "the rows are not in the order of sorted_by: %s follows %s", c.show(after, j), c.show(before, i)).
+		WithHint("leave sorted_by out, and PQL sorts them; it expects ascending order, NULL first, and strings by their bytes")
+}
+
+func (c *orderCheck) show(batch *tuple.Batch, row int) string {
+	var parts []string
+	for _, column := range c.plan.SortedBy {
+		field := c.plan.Fields[column]
+		parts = append(parts, field.Name+" = "+scalar.Show(field.Type, batch.Columns[column], row))
+	}
+	return strings.Join(parts, ", ")
+}
+
+// save copies the sorted columns of one row.
+func (c *orderCheck) save(batch *tuple.Batch, row int) *tuple.Batch {
+	saved := &tuple.Batch{Len: 1, Columns: make([]*vector.Vector, len(batch.Columns))}
+	for _, column := range c.plan.SortedBy {
+		saved.Columns[column] = new(vector.Vector)
+		saved.Columns[column].Save(batch.Columns[column], row)
+	}
+	return saved
+}
+
+type orderChecker struct {
+	table.Writer
+	check *orderCheck
+	piece int
+	edges edges
+}
+
+func (w *orderChecker) Begin(piece int) {
+	w.piece, w.edges = piece, edges{}
+	w.Writer.Begin(piece)
+}
+
+func (w *orderChecker) Write(ctx context.Context, batch *tuple.Batch) error {
+	if w.edges.first == nil {
+		place := batch.Place(0)
+		w.edges.first = w.check.save(batch, 0)
+		w.edges.first.Origin = func(int) diag.Place { return place }
+	}
+	err := w.check.compare(w.edges.last, 0, batch, 0)
+	for row := 1; row < batch.Len && err == nil; row++ {
+		err = w.check.compare(batch, row-1, batch, row)
+	}
+	if err != nil {
+		return err
+	}
+	w.edges.last = w.check.save(batch, batch.Len-1)
+	return w.Writer.Write(ctx, batch)
+}
+
+func (w *orderChecker) End(ctx context.Context) error {
+	if err := w.check.edges.Put(ctx, w.piece, w.edges, 0, true); err != nil {
+		return err
+	}
+	return w.Writer.End(ctx)
+}

@@ -1,0 +1,83 @@
+package exec
+
+import (
+	"context"
+	"errors"
+
+	"github.com/pql/pql/internal/flow"
+	"github.com/pql/pql/internal/table"
+	"github.com/pql/pql/tuple"
+)
+
+// limit passes rows in order, as one piece, and stops its input once it has enough.
+type limit struct {
+	over
+	skip, count int64
+}
+
+func (l limit) run(ctx context.Context, _ float64, sinks ...table.Sink) error {
+	shared := &limiter{next: sinks[0].NewWriter(), skip: l.skip, left: l.count, enough: errors.New("enough rows")}
+	return flow.OnePiece(ctx, shared.next, 0, func() error {
+		if l.count == 0 {
+			return nil
+		}
+		err := l.inputs[0].run(ctx, 0, flow.SinkFunc[*tuple.Batch](func() table.Writer { return &limitWriter{limiter: shared} }))
+		if errors.Is(err, shared.enough) {
+			return nil
+		}
+		return err
+	})
+}
+
+// limiter belongs to the piece whose turn it is.
+type limiter struct {
+	next       table.Writer
+	skip, left int64
+	enough     error
+	turns      flow.Relay[struct{}]
+	part       tuple.Batch
+}
+
+type limitWriter struct {
+	*limiter
+	piece   int
+	hasTurn bool
+}
+
+func (w *limitWriter) Begin(piece int)           { w.piece, w.hasTurn = piece, piece == 0 }
+func (*limitWriter) Close(context.Context) error { return nil }
+
+func (w *limitWriter) awaitTurn(ctx context.Context) (err error) {
+	if !w.hasTurn {
+		_, err = w.turns.Take(ctx, w.piece)
+		w.hasTurn = true
+	}
+	return err
+}
+
+func (w *limitWriter) End(ctx context.Context) error {
+	if err := w.awaitTurn(ctx); err != nil {
+		return err
+	}
+	w.turns.Pass(w.piece+1, struct{}{})
+	return nil
+}
+
+func (w *limitWriter) Write(ctx context.Context, batch *tuple.Batch) error {
+	if err := w.awaitTurn(ctx); err != nil {
+		return err
+	}
+	from := min(w.skip, int64(batch.Len))
+	count := int64(batch.Len) - from
+	if w.skip -= from; w.left > 0 {
+		count = min(count, w.left)
+		w.left -= count
+	}
+	if count == 0 {
+		return nil
+	}
+	if err := w.next.Write(ctx, w.part.View(batch, int(from), int(from+count))); err != nil || w.left != 0 {
+		return err
+	}
+	return w.enough
+}

@@ -1,0 +1,82 @@
+package shuffle
+
+import (
+	"context"
+
+	"github.com/pql/pql/internal/flow"
+	"github.com/pql/pql/internal/mem"
+	"github.com/pql/pql/internal/table"
+	"github.com/pql/pql/tuple"
+)
+
+// Input returns the sink for the input with the given rank. Inputs are written one after another.
+func (s *Shuffle) Input(rank int) table.Sink {
+	return flow.SinkFunc[*tuple.Batch](func() table.Writer {
+		in := s.takeIntake()
+		in.encoder = newEncoder(s.layout, rank, s.config.MaxRow)
+		return in
+	})
+}
+
+func (s *Shuffle) takeIntake() *intake {
+	in, ok := s.idle.Get()
+	if !ok {
+		in = &intake{shuffle: s}
+		s.mu.Lock()
+		s.intakes = append(s.intakes, in)
+		s.mu.Unlock()
+	}
+	return in
+}
+
+// intake is one worker's way into a shuffle. It is kept from input to input.
+type intake struct {
+	shuffle  *Shuffle
+	encoder  *encoder
+	early    Rows // the rows that came before there were ranges
+	received Rows
+	writer   *writer
+	top      topRows
+}
+
+func (*intake) Begin(int)                 {}
+func (*intake) End(context.Context) error { return nil }
+
+func (in *intake) Close(context.Context) error {
+	in.encoder = nil
+	in.shuffle.idle.Put(in)
+	return nil
+}
+
+func (in *intake) Write(ctx context.Context, batch *tuple.Batch) error {
+	return in.encoder.encode(batch, func(rows *Rows) error { return in.add(ctx, rows) })
+}
+
+func (in *intake) add(ctx context.Context, rows *Rows) error {
+	s := in.shuffle
+	if in.writer != nil {
+		return in.writer.write(ctx, rows)
+	}
+	if s.config.Top > 0 {
+		in.top.add(&in.early, rows, s.config.Top, s.config.MaxRangeBytes/4)
+	} else {
+		in.early.addAll(rows)
+	}
+	if s.split.Load() == nil && in.early.Bytes() >= s.config.MaxRangeBytes/2 {
+		// Nothing says how much is to come, so plan for a lot. Small ranges are joined later.
+		s.split.CompareAndSwap(nil, chooseSplitters(&in.early, min(s.fanOut(mem.GiB/2), in.early.Len()/8+2)))
+	}
+	return in.start(ctx)
+}
+
+// start deals the early rows, once there are ranges.
+func (in *intake) start(ctx context.Context) error {
+	split := in.shuffle.split.Load()
+	if split == nil || in.writer != nil {
+		return nil
+	}
+	in.writer = in.shuffle.newWriter(split)
+	early := in.early
+	in.early = Rows{}
+	return in.writer.writeMany(ctx, &early)
+}

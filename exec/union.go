@@ -1,0 +1,60 @@
+package exec
+
+import (
+	"context"
+	"sync"
+
+	"github.com/pql/pql/internal/flow"
+	"github.com/pql/pql/internal/table"
+	"github.com/pql/pql/tuple"
+)
+
+// union runs its inputs in turn. The pieces and positions of each follow those of the one before.
+type union struct{ over }
+
+type unionMark struct {
+	piece    int
+	position uint64
+}
+
+func (u union) run(ctx context.Context, _ float64, sinks ...table.Sink) error {
+	var mu sync.Mutex
+	var end unionMark
+	for _, input := range u.inputs {
+		start := end
+		err := input.run(ctx, 0, flow.SinkFunc[*tuple.Batch](func() table.Writer {
+			return &shifter{Writer: sinks[0].NewWriter(), start: start, closed: func(own unionMark) {
+				mu.Lock()
+				defer mu.Unlock()
+				end = unionMark{max(end.piece, own.piece), max(end.position, own.position)}
+			}}
+		}))
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+type shifter struct {
+	table.Writer
+	start, end unionMark
+	closed     func(end unionMark)
+}
+
+func (s *shifter) Begin(piece int) {
+	s.end.piece = s.start.piece + piece + 1
+	s.Writer.Begin(s.start.piece + piece)
+}
+
+func (s *shifter) Write(ctx context.Context, batch *tuple.Batch) error {
+	shifted := *batch
+	shifted.Position += s.start.position
+	s.end.position = shifted.Position + uint64(batch.Len)
+	return s.Writer.Write(ctx, &shifted)
+}
+
+func (s *shifter) Close(ctx context.Context) error {
+	s.closed(s.end)
+	return s.Writer.Close(ctx)
+}

@@ -1,0 +1,20 @@
+package exec
+
+import (
+	"github.com/pql/pql/exec/hold"
+	"github.com/pql/pql/exec/shuffle"
+	"github.com/pql/pql/exec/window"
+	"github.com/pql/pql/internal/flow"
+	"github.com/pql/pql/internal/table"
+	"github.com/pql/pql/planner"
+)
+
+func (q *Query) newWindow(plan *planner.Window, inputs []operator) *coGroup {
+	sink := window.New(plan)
+	c := q.newCoGroup(sink.Stream(), inputs)
+	c.titles, c.consumer = []string{planner.Title(plan)}, func(space *hold.Space, output table.Sink) flow.Sink[*shuffle.Sorted] {
+		sink.Program, sink.Space, sink.Output = c.program, space, output
+		return sink
+	}
+	return c
+}

@@ -1,0 +1,126 @@
+package expr
+
+import (
+	"github.com/pql/pql/tuple/vector"
+)
+
+// mark returns 1 for each row of a condition that has the wanted value, and else 0.
+func (v *Evaluator) mark(condition *vector.Vector, wanted int64) []int64 {
+	v.marks = vector.Resized(v.marks, condition.Len())
+	marks := v.marks
+	for i, value := range condition.Ints[:len(marks)] {
+		marks[i] = (value ^ wanted ^ 1) & 1
+	}
+	for i := 0; i < len(marks) && condition.HasNulls(); i++ {
+		marks[i] &= bit(!condition.IsNull(i))
+	}
+	return marks
+}
+
+// openAll starts a lazy evaluation, with every row still to be decided.
+func (v *Evaluator) openAll(picks []int32, n int) {
+	v.out.Reset(v.expr.Type.Class(), n)
+	v.open.places = vector.Resized(v.open.places, n)
+	for i := range v.open.places {
+		v.open.places[i] = int32(i)
+	}
+	if picks == nil {
+		picks = v.open.places
+	}
+	v.open.picks = append(v.open.picks[:0], picks...)
+}
+
+// take moves the marked rows from the open ones to the taken ones, without a branch.
+func (v *Evaluator) take(marks []int64) {
+	n := len(marks)
+	open := v.open
+	taken := selection{vector.Resized(v.taken.places, n+1), vector.Resized(v.taken.picks, n+1)}
+	count := 0
+	for i, mark := range marks {
+		place, pick := open.places[i], open.picks[i]
+		taken.places[count], taken.picks[count] = place, pick
+		open.places[i-count], open.picks[i-count] = place, pick
+		count += int(mark)
+	}
+	v.taken = selection{taken.places[:count], taken.picks[:count]}
+	v.open = selection{open.places[:n-count], open.picks[:n-count]}
+}
+
+// evalOpen evaluates an argument at the open rows.
+func (v *Evaluator) evalOpen(arg *Evaluator, rows Rows) (*vector.Vector, error) {
+	if len(v.open.picks) == rows.Count() {
+		return arg.Eval(rows, nil)
+	}
+	return arg.Eval(rows, v.open.picks)
+}
+
+func (v *Evaluator) evalCase(rows Rows, picks []int32, n int) (*vector.Vector, error) {
+	v.openAll(picks, n)
+	args := v.args.evaluators
+	for ; len(args) > 1; args = args[2:] {
+		condition, err := v.evalOpen(args[0], rows)
+		if err != nil {
+			return nil, err
+		}
+		v.take(v.mark(condition, 1))
+		value, err := args[1].Eval(rows, v.taken.picks)
+		if err != nil {
+			return nil, err
+		}
+		v.out.Put(value, v.taken.places)
+	}
+	value, err := v.evalOpen(args[0], rows)
+	if err == nil {
+		v.out.Put(value, v.open.places)
+	}
+	return &v.out, err
+}
+
+func (v *Evaluator) evalCoalesce(rows Rows, picks []int32, n int) (*vector.Vector, error) {
+	value, err := v.args.evaluators[0].Eval(rows, picks)
+	if err != nil || !value.HasNulls() {
+		return value, err
+	}
+	v.openAll(picks, n)
+	for _, arg := range v.args.evaluators[1:] {
+		v.out.Put(value, v.open.places)
+		v.marks = vector.Resized(v.marks, value.Len())
+		for i := range v.marks {
+			v.marks[i] = bit(!value.IsNull(i))
+		}
+		v.take(v.marks)
+		if value, err = v.evalOpen(arg, rows); err != nil {
+			return nil, err
+		}
+	}
+	v.out.Put(value, v.open.places)
+	return &v.out, nil
+}
+
+// evalLogic computes AND or OR. A row is closed by the first argument that decides it.
+func (v *Evaluator) evalLogic(rows Rows, picks []int32, n int) (*vector.Vector, error) {
+	v.openAll(picks, n)
+	decisive := bit(v.expr.Op == OpOr)
+	for i := range v.out.Ints {
+		v.out.Ints[i] = decisive
+	}
+	for _, arg := range v.args.evaluators {
+		value, err := v.evalOpen(arg, rows)
+		if err != nil {
+			return nil, err
+		}
+		for i := 0; i < value.Len() && value.HasNulls(); i++ {
+			if value.IsNull(i) {
+				v.out.SetNull(int(v.open.places[i]))
+			}
+		}
+		v.take(v.mark(value, decisive))
+		for i := 0; i < len(v.taken.places) && v.out.HasNulls(); i++ {
+			v.out.SetValid(int(v.taken.places[i]))
+		}
+	}
+	for _, place := range v.open.places {
+		v.out.Ints[place] = 1 - decisive
+	}
+	return &v.out, nil
+}

@@ -1,0 +1,258 @@
+package expr
+
+import (
+	"math"
+	"math/bits"
+
+	"github.com/apache/arrow/go/v17/arrow/decimal128"
+
+	"github.com/pql/pql/internal/scalar"
+	"github.com/pql/pql/tuple/vector"
+)
+
+// folder is a typed view of a result and its running copy.
+type folder[T vector.Element] struct {
+	result, running *vector.Vector
+	values, trace   []T
+}
+
+func newFolder[T vector.Element](s *State, running *vector.Vector) folder[T] {
+	f := folder[T]{result: s.Result(), running: running, values: vector.Values[T](s.Result())}
+	if running != nil {
+		f.trace = vector.Values[T](running)
+	}
+	return f
+}
+
+func (f *folder[T]) set(slot int32, value T) {
+	f.values[slot] = value
+	f.result.SetValid(int(slot))
+}
+
+// record notes a slot's result after row i.
+func (f *folder[T]) record(i int, slot int32) {
+	if f.running != nil {
+		f.trace[i] = f.values[slot]
+		if f.result.IsNull(int(slot)) {
+			f.running.SetNull(i)
+		}
+	}
+}
+
+func countRows(s *State, slots []int32, args []*vector.Vector, running *vector.Vector) error {
+	counts := s.Result().Ints
+	if running == nil && (len(args) == 0 || !args[0].HasNulls()) {
+		for _, slot := range slots {
+			counts[slot]++
+		}
+		return nil
+	}
+	for i, slot := range slots {
+		if counts[slot] += bit(len(args) == 0 || !args[0].IsNull(i)); running != nil {
+			running.Ints[i] = counts[slot]
+		}
+	}
+	return nil
+}
+
+func addCounts(s *State, slots []int32, args []*vector.Vector, running *vector.Vector) error {
+	f := newFolder[int64](s, running)
+	for i, slot := range slots {
+		f.values[slot] += args[0].Ints[i]
+		f.record(i, slot)
+	}
+	return nil
+}
+
+// plus adds to a sum, which 2^64 rows cannot overflow.
+func plus(sum vector.Int128, value int64) vector.Int128 {
+	low, carry := bits.Add64(sum.LowBits(), uint64(value), 0)
+	return decimal128.New(sum.HighBits()+value>>63+int64(carry), low)
+}
+
+func sumInts(s *State, slots []int32, args []*vector.Vector, running *vector.Vector) error {
+	f, in := newFolder[vector.Int128](s, running), args[0]
+	if running == nil && !in.HasNulls() {
+		sums, values := f.values, in.Ints[:len(slots)]
+		for i, slot := range slots {
+			sums[slot] = plus(sums[slot], values[i])
+		}
+		f.result.SetAllValid(slots)
+		return nil
+	}
+	for i, slot := range slots {
+		if !in.IsNull(i) {
+			f.set(slot, plus(f.values[slot], in.Ints[i]))
+		}
+		f.record(i, slot)
+	}
+	return nil
+}
+
+func sumWides(s *State, slots []int32, args []*vector.Vector, running *vector.Vector) error {
+	f, in := newFolder[vector.Int128](s, running), args[0]
+	for i, slot := range slots {
+		if !in.IsNull(i) {
+			sum, ok := scalar.Add(f.values[slot], in.Wides[i])
+			if !ok {
+				return dataError("overflow: %s does not fit %s", s.aggregate, article(s.aggregate.Type))
+			}
+			f.set(slot, sum)
+		}
+		f.record(i, slot)
+	}
+	return nil
+}
+
+func sumFloats(s *State, slots []int32, args []*vector.Vector, running *vector.Vector) error {
+	f, in := newFolder[float64](s, running), args[0]
+	for i, slot := range slots {
+		if !in.IsNull(i) {
+			f.set(slot, f.values[slot]+in.Floats[i])
+		}
+		f.record(i, slot)
+	}
+	return nil
+}
+
+// extreme keeps the least value if sign is -1, and the greatest if it is 1.
+func extreme[T vector.Element](sign int) update {
+	compare := vector.Comparer[T]()
+	// Which of two zeros is kept must not depend on which came first.
+	if signed, ok := any(compareSigned).(func(a, b T) int); ok {
+		compare = signed
+	}
+	return func(s *State, slots []int32, args []*vector.Vector, running *vector.Vector) error {
+		f, in := newFolder[T](s, running), vector.Values[T](args[0])
+		if f.result.Class() == vector.Int && !args[0].HasNulls() {
+			extremeInts(f.result, slots, args[0].Ints, sign, running)
+			return nil
+		}
+		for i, slot := range slots {
+			if !args[0].IsNull(i) && (f.result.IsNull(int(slot)) || compare(in[i], f.values[slot]) == sign) {
+				f.set(slot, in[i])
+			}
+			if running != nil {
+				f.record(i, slot)
+			}
+		}
+		return nil
+	}
+}
+
+func extremeInts(result *vector.Vector, slots []int32, values []int64, sign int, running *vector.Vector) {
+	best, flip := result.Ints, int64(sign)>>1 // the greatest of the complements is the least
+	for i, slot := range slots {
+		if result.IsNull(int(slot)) {
+			result.SetValid(int(slot))
+			best[slot] = values[i]
+		}
+		if best[slot] = max(best[slot]^flip, values[i]^flip) ^ flip; running != nil {
+			running.Ints[i] = best[slot]
+		}
+	}
+}
+
+func compareSigned(a, b float64) int {
+	if a == 0 && b == 0 {
+		a, b = math.Copysign(1, a), math.Copysign(1, b)
+	}
+	return vector.CompareFloats(a, b)
+}
+
+// argExtreme keeps the first argument on the first row where the second is least or greatest.
+func argExtreme(sign int) update {
+	return func(s *State, slots []int32, args []*vector.Vector, running *vector.Vector) error {
+		result, best := &s.vectors[0], &s.vectors[1]
+		for i, slot := range slots {
+			at := int(slot)
+			if !args[0].IsNull(i) && !args[1].IsNull(i) && (best.IsNull(at) || args[1].Compare(i, best, at) == sign) {
+				result.Set(at, args[0], i)
+				best.Set(at, args[1], i)
+			}
+			if running != nil {
+				running.Set(i, result, at)
+			}
+		}
+		return nil
+	}
+}
+
+// pick computes first, last or prev. It skips the rows where a second argument is NULL.
+func pick[T vector.Element](name string) update {
+	first, prev := name == "first", name == "prev"
+	return func(s *State, slots []int32, args []*vector.Vector, running *vector.Vector) error {
+		f, in, latest, seen := newFolder[T](s, running), args[0], &s.vectors[1], s.vectors[2].Ints
+		values, latestValues := vector.Values[T](in), vector.Values[T](latest)
+		for i, slot := range slots {
+			if (len(args) == 1 || !args[1].IsNull(i)) && (!first || seen[slot] == 0) {
+				value, null := values[i], in.IsNull(i)
+				if prev {
+					value, latestValues[slot] = latestValues[slot], value
+					wasNull := latest.IsNull(int(slot))
+					latest.SetNullIf(int(slot), null)
+					null = wasNull
+				}
+				f.values[slot], seen[slot] = value, 1
+				f.result.SetNullIf(int(slot), null)
+			}
+			f.record(i, slot)
+		}
+		return nil
+	}
+}
+
+// disagree is NULL before a group's first row, and then whether any row has differed from that one.
+func disagree[T vector.Element](s *State, slots []int32, args []*vector.Vector, running *vector.Vector) error {
+	f, in, first := newFolder[int64](s, running), args[0], &s.vectors[1]
+	values, firstValues := vector.Values[T](in), vector.Values[T](first)
+	for i, slot := range slots {
+		if f.result.IsNull(int(slot)) {
+			firstValues[slot] = values[i]
+			first.SetNullIf(int(slot), in.IsNull(i))
+			f.set(slot, 0)
+		} else if in.Compare(i, first, int(slot)) != 0 {
+			f.values[slot] = 1
+		}
+		f.record(i, slot)
+	}
+	return nil
+}
+
+// deviation is the sample standard deviation, by Welford's method.
+func deviation(s *State, slots []int32, args []*vector.Vector, running *vector.Vector) error {
+	f, counts, means, squares := newFolder[float64](s, running), s.vectors[1].Ints, s.vectors[2].Floats, s.vectors[3].Floats
+	for i, slot := range slots {
+		if x := args[0].Floats[i]; !args[0].IsNull(i) {
+			counts[slot]++
+			delta := x - means[slot]
+			means[slot] += delta / float64(counts[slot])
+			squares[slot] += float64(delta * (x - means[slot])) // the conversion stops a fused multiply-add, which not all processors have
+			if counts[slot] > 1 {
+				f.set(slot, math.Sqrt(squares[slot]/float64(counts[slot]-1)))
+			}
+		}
+		f.record(i, slot)
+	}
+	return nil
+}
+
+// joinTexts appends to a buffer for each slot. Each running result is a prefix of it, and costs no copy.
+func joinTexts(s *State, slots []int32, args []*vector.Vector, running *vector.Vector) error {
+	f := newFolder[string](s, running)
+	for i, slot := range slots {
+		if !args[0].IsNull(i) {
+			text := s.texts[slot]
+			if !f.result.IsNull(int(slot)) && !args[1].IsNull(i) {
+				text = append(text, args[1].Strings[i]...)
+			}
+			s.texts[slot] = append(text, args[0].Strings[i]...)
+			if err := checkTextSize(len(s.texts[slot])); err != nil {
+				return err
+			}
+			f.set(slot, vector.Borrow(s.texts[slot]))
+		}
+		f.record(i, slot)
+	}
+	return nil
+}

@@ -1,0 +1,61 @@
+package tuple
+
+import (
+	"github.com/pql/pql/tuple/diag"
+)
+
+// Output is the name and fields of one output of a mapper or reducer. The main one has no name.
+type Output struct {
+	Name   string
+	Schema Schema
+}
+
+// Writers is the engine's side of the writers of one mapper or reducer.
+type Writers struct {
+	// Flush empties the batches. It is called when one has about FlushBytes.
+	Flush      func() error
+	FlushBytes int
+	// Err is the first write that failed.
+	Err error
+
+	outputs []Output
+	writers []Writer
+}
+
+// NewWriters returns writers of the outputs, of which the first is the main one.
+func NewWriters(outputs []Output) *Writers {
+	all := &Writers{outputs: outputs}
+	for _, output := range outputs {
+		all.writers = append(all.writers, Writer{all: all, schema: output.Schema})
+	}
+	return all
+}
+
+// Use says which batch takes the rows of each output while user code runs, or with nil, that it has
+// stopped. Their vectors are longer than their rows.
+func (w *Writers) Use(batches []*Batch) {
+	for i := range w.writers {
+		if w.writers[i].batch, w.writers[i].room = nil, 0; batches != nil {
+			w.writers[i].batch = batches[i]
+		}
+	}
+}
+
+// Main returns the writer that user code is given.
+func (w *Writers) Main() *Writer { return &w.writers[0] }
+
+func (w *Writers) fail(err error) error {
+	if w.Err == nil {
+		w.Err = err
+	}
+	return w.Err
+}
+
+// Call runs user code, and returns its error, a failed write or a panic as an error.
+func (w *Writers) Call(what string, code func() error) (err error) {
+	defer diag.Recover(diag.ErrUser, &err)
+	if err = code(); w.Err != nil {
+		return w.Err
+	}
+	return diag.FromUser(err, what)
+}
