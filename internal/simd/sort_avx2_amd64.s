@@ -67,12 +67,7 @@ done:
 
 // func differingAVX2(data []byte, entries []uint64, mask uint64) (bits uint64, ok bool)
 TEXT ·differingAVX2(SB), NOSPLIT, $0-65
-	MOVQ data_base+0(FP), SI
-	MOVQ data_len+8(FP), R9
-	MOVQ entries_base+24(FP), DI
-	MOVQ entries_len+32(FP), CX
-	MOVQ mask+48(FP), R8
-	SUBQ $const_Window, R9
+	ENTRIES
 	MOVB $0, ok+64(FP)
 	JLT  done
 	TESTQ CX, CX
@@ -112,14 +107,13 @@ done:
 	VPBROADCASTB ·iota+start(SB), X4; VPBROADCASTB ·iota+(start+16)(SB), X5; VINSERTI128 $1, X5, Y4, Y4; \
 	VPSUBB Y4, Y0, control; VPADDUSB Y3, control, control
 
+#define PICKED \
+	VMOVDQU (SI)(AX*1), Y4; VMOVDQU 32(SI)(AX*1), Y5; VPSHUFB Y1, Y4, Y4; VPSHUFB Y2, Y5, Y5; \
+	VPOR Y4, Y5, Y4; VEXTRACTI128 $1, Y4, X5; VPOR X4, X5, X4; VMOVQ X4, BX; ANDNQ BX, R8, BX
+
 // func refillAVX2(data []byte, entries []uint64, mask, picks uint64) (bits uint64, ok bool)
 TEXT ·refillAVX2(SB), NOSPLIT, $0-73
-	MOVQ data_base+0(FP), SI
-	MOVQ data_len+8(FP), R9
-	MOVQ entries_base+24(FP), DI
-	MOVQ entries_len+32(FP), CX
-	MOVQ mask+48(FP), R8
-	SUBQ $const_Window, R9
+	ENTRIES
 	MOVB $0, ok+72(FP)
 	JLT  done
 	MOVQ picks+56(FP), AX
@@ -131,38 +125,7 @@ TEXT ·refillAVX2(SB), NOSPLIT, $0-73
 	VPBROADCASTB X3, Y3
 	SHUFFLE_FOR(0, Y1)
 	SHUFFLE_FOR(32, Y2)
-	XORL R11, R11                        // the entries ored
-	MOVQ $-1, R12                        // and anded
-	TESTQ CX, CX
-	JEQ  finish
-
-entry:
-	OFFSET
-	VMOVDQU (SI)(AX*1), Y4
-	VMOVDQU 32(SI)(AX*1), Y5
-	VPSHUFB Y1, Y4, Y4
-	VPSHUFB Y2, Y5, Y5
-	VPOR Y4, Y5, Y4
-	VEXTRACTI128 $1, Y4, X5
-	VPOR X4, X5, X4
-	VMOVQ X4, BX
-	ANDNQ BX, R8, BX
-	ORQ  AX, BX
-	MOVQ BX, (DI)
-	ORQ  BX, R11
-	ANDQ BX, R12
-	ADDQ $8, DI
-	DECQ CX
-	JNE  entry
-
-finish:
-	ANDNQ R11, R12, R11
-	MOVQ R11, bits+64(FP)
-	MOVB $1, ok+72(FP)
-
-done:
-	VZEROUPPER
-	RET
+	REFILL
 
 #define ABOVE(i, result) VPXOR (32*i)(R8)(BX*8), Y15, result; VPCMPGTQ result, Y0, result
 

@@ -111,12 +111,7 @@ done:
 
 // func differingAVX512(data []byte, entries []uint64, mask uint64) (bits uint64, ok bool)
 TEXT ·differingAVX512(SB), NOSPLIT, $0-65
-	MOVQ data_base+0(FP), SI
-	MOVQ data_len+8(FP), R9
-	MOVQ entries_base+24(FP), DI
-	MOVQ entries_len+32(FP), CX
-	MOVQ mask+48(FP), R8
-	SUBQ $const_Window, R9
+	ENTRIES
 	MOVB $0, ok+64(FP)
 	JLT  done
 	TESTQ CX, CX
@@ -140,14 +135,11 @@ done:
 	VZEROUPPER
 	RET
 
+#define PICKED VPERMB (SI)(AX*1), Z1, Z0; VMOVQ X0, BX; ANDQ R10, BX
+
 // func refillAVX512(data []byte, entries []uint64, mask, picks uint64) (bits uint64, ok bool)
 TEXT ·refillAVX512(SB), NOSPLIT, $0-73
-	MOVQ data_base+0(FP), SI
-	MOVQ data_len+8(FP), R9
-	MOVQ entries_base+24(FP), DI
-	MOVQ entries_len+32(FP), CX
-	MOVQ mask+48(FP), R8
-	SUBQ $const_Window, R9
+	ENTRIES
 	MOVB $0, ok+72(FP)
 	JLT  done
 
@@ -169,32 +161,7 @@ TEXT ·refillAVX512(SB), NOSPLIT, $0-73
 
 start:
 	ANDNQ R10, R8, R10
-	XORL R11, R11                        // the entries ored
-	MOVQ $-1, R12                        // and anded
-	TESTQ CX, CX
-	JEQ  finish
-
-entry:
-	OFFSET
-	VPERMB (SI)(AX*1), Z1, Z0
-	VMOVQ X0, BX
-	ANDQ R10, BX
-	ORQ  AX, BX
-	MOVQ BX, (DI)
-	ORQ  BX, R11
-	ANDQ BX, R12
-	ADDQ $8, DI
-	DECQ CX
-	JNE  entry
-
-finish:
-	ANDNQ R11, R12, R11
-	MOVQ R11, bits+64(FP)
-	MOVB $1, ok+72(FP)
-
-done:
-	VZEROUPPER
-	RET
+	REFILL
 
 // func countBelowAVX512(counts []uint16, values, nodes []uint64, levels int)
 TEXT ·countBelowAVX512(SB), NOSPLIT, $0-80

@@ -50,10 +50,10 @@ bounce: \
 	NEGQ DX; ADDQ CX, DX; \
 	move -width(SI)(DX*1), a; move -width(SI)(CX*1), b; move a, -width(DI)(DX*1); move b, -width(DI)(CX*1)
 
-// COPY moves CX bytes from SI to DI and leaves DI after them. It changes AX, DX and R13.
+// COPY moves CX bytes from SI to DI and leaves DI after them. It changes AX, DX and R15.
 #define COPY \
 	CMPQ CX, $16; JHI medium; CMPQ CX, $4; JCS tiny; \
-	FOUR_MOVES(MOVL, 4, 2, AX, R13); JMP copied; \
+	FOUR_MOVES(MOVL, 4, 2, AX, R15); JMP copied; \
 tiny: \
 	TESTQ CX, CX; JEQ copied; MOVQ CX, DX; SHRQ $1, DX; \
 	MOVBLZX (SI), AX; MOVB AX, (DI); MOVBLZX (SI)(DX*1), AX; MOVB AX, (DI)(DX*1); \
@@ -82,6 +82,8 @@ copied: \
 	VPMOVMSKB Y12, AX; ANDL R13, AX; POPCNTL AX, AX; ADDQ AX, R11; \
 	VPMOVMSKB Y13, BX; ANDL R13, BX; SARQ $32, R13; \
 	LIST_EIGHT; LIST_EIGHT; LIST_EIGHT; LIST_EIGHT
+
+#define TEST_HIGH VPMOVMSKB Y9, AX; TESTL AX, AX
 
 // func findAVX2(data []byte, set *Set, base uint32, positions []uint32, census *Census) int
 TEXT ·findAVX2(SB), NOSPLIT, $128-80
@@ -135,22 +137,7 @@ last:
 	JMP  search
 
 done:
-	MOVQ census+64(FP), DI
-	ADDQ R9, Census_Found(DI)
-	ADDQ R10, Census_First(DI)
-	ADDQ R11, Census_Second(DI)
-	VPMOVMSKB Y9, AX
-	TESTL AX, AX
-	SETNE AX
-	ORB  AX, Census_High(DI)
-	XORL AX, AX
-	TESTQ CX, CX
-	CMOVQLT AX, CX
-	MOVQ data_len+8(FP), AX
-	SUBQ CX, AX
-	MOVQ AX, ret+72(FP)
-	VZEROUPPER
-	RET
+	FOUND
 	BOUNCE(SI, bounce, back)
 
 // PLAIN_BITS sets a bit for each of 32 bytes that is neither in the set nor below the bound in Y6.
@@ -197,76 +184,11 @@ done:
 
 // func spreadAVX2(dst []byte, at []uint32, values []string, end byte, gap uint32) bool
 TEXT ·spreadAVX2(SB), NOSPLIT, $0-81
-	MOVQ dst_base+0(FP), R10
-	MOVQ dst_len+8(FP), R11
-	MOVQ at_base+24(FP), R9
-	MOVQ at_len+32(FP), BX
-	MOVQ values_base+48(FP), R8
-	MOVBLZX end+72(FP), R12
-	TESTQ BX, BX
-	JEQ  done
-
-value:
-	MOVQ (R8), SI
-	MOVQ 8(R8), CX
-	MOVL (R9), DI
-	LEAQ (DI)(CX*1), DX
-	CMPQ DX, R11
-	JAE  done
-	ADDL gap+76(FP), DX
-	MOVL DX, (R9)
-	ADDQ R10, DI
-	COPY
-	MOVB R12, (DI)
-	ADDQ $16, R8
-	ADDQ $4, R9
-	DECQ BX
-	JNE  value
-
-done:
-	TESTQ BX, BX
-	SETEQ ret+80(FP)
-	VZEROUPPER
-	RET
+	SPREAD
 
 // func dealAVX2(tails [][]byte, to []uint16, rows []string) int
 TEXT ·dealAVX2(SB), NOSPLIT, $0-80
-	MOVQ tails_base+0(FP), R10
-	MOVQ tails_len+8(FP), R11
-	MOVQ to_base+24(FP), R9
-	MOVQ to_len+32(FP), R12
-	MOVQ rows_base+48(FP), R8
-	XORL BX, BX
-
-row:
-	CMPQ BX, R12
-	JGE  done
-	MOVWLZX (R9)(BX*2), DX
-	CMPQ DX, R11
-	JAE  done
-	LEAQ (DX)(DX*2), DX
-	LEAQ (R10)(DX*8), DX                 // the tail's header
-	MOVQ (R8), SI
-	MOVQ 8(R8), CX
-	MOVQ 8(DX), DI
-	LEAQ (DI)(CX*1), R13
-	CMPQ R13, 16(DX)
-	JHI  done
-	MOVQ R13, 8(DX)
-	ADDQ (DX), DI
-	COPY
-
-	// The tail's next row comes thousands of rows later: time enough to fetch its memory.
-	PREFETCHT1 64(DI)
-	PREFETCHT1 128(DI)
-	ADDQ $16, R8
-	INCQ BX
-	JMP  row
-
-done:
-	MOVQ BX, ret+72(FP)
-	VZEROUPPER
-	RET
+	DEAL
 
 #define CONSTANT(dword, x) MOVL $dword, AX; VMOVD AX, x; VPBROADCASTD x, x
 

@@ -29,13 +29,15 @@ GLOBL ·iota(SB), RODATA|NOPTR, $64
 	KORQ K2, K3, K7; KORQ K4, K5, K4; KORQ K6, K7, K7; KORQ K4, K7, K4
 
 // COPY moves CX bytes from SI to DI and leaves DI after them.
-#define COPY(whole, rest) \
+#define COPY \
 whole: \
 	CMPQ CX, $64; JBE rest; \
 	VMOVDQU8 (SI), Z0; VMOVDQU8 Z0, (DI); \
 	ADDQ $64, SI; ADDQ $64, DI; SUBQ $64, CX; JMP whole; \
 rest: \
 	FIRST(CX); VMOVDQU8.Z (SI), K1, Z0; VMOVDQU8 Z0, K1, (DI); ADDQ CX, DI
+
+#define TEST_HIGH VPMOVB2M Z9, K1; KORTESTQ K1, K1
 
 // func findAVX512(data []byte, set *Set, base uint32, positions []uint32, census *Census) int
 TEXT ·findAVX512(SB), NOSPLIT, $0-80
@@ -100,22 +102,7 @@ next:
 	JMP  step
 
 done:
-	MOVQ census+64(FP), DI
-	ADDQ R9, Census_Found(DI)
-	ADDQ R10, Census_First(DI)
-	ADDQ R11, Census_Second(DI)
-	VPMOVB2M Z9, K1
-	KORTESTQ K1, K1
-	SETNE AX
-	ORB  AX, Census_High(DI)
-	XORL AX, AX
-	TESTQ CX, CX
-	CMOVQLT AX, CX
-	MOVQ data_len+8(FP), AX
-	SUBQ CX, AX
-	MOVQ AX, ret+72(FP)
-	VZEROUPPER
-	RET
+	FOUND
 
 // func indexAnyAVX512(values []string, set *Set, bound uint64) int
 TEXT ·indexAnyAVX512(SB), NOSPLIT, $0-48
@@ -158,77 +145,11 @@ done:
 
 // func spreadAVX512(dst []byte, at []uint32, values []string, end byte, gap uint32) bool
 TEXT ·spreadAVX512(SB), NOSPLIT, $0-81
-	MOVQ dst_base+0(FP), R10
-	MOVQ dst_len+8(FP), R11
-	MOVQ at_base+24(FP), R9
-	MOVQ at_len+32(FP), BX
-	MOVQ values_base+48(FP), R8
-	MOVBLZX end+72(FP), R12
-	MOVL gap+76(FP), R13
-	MOVQ $-1, R15
-	TESTQ BX, BX
-	JEQ  done
-
-value:
-	STRING(R8)
-	MOVL (R9), DI
-	LEAQ (DI)(CX*1), DX
-	CMPQ DX, R11
-	JAE  done
-	ADDL R13, DX
-	MOVL DX, (R9)
-	ADDQ R10, DI
-	COPY(whole, rest)
-	MOVB R12, (DI)
-	ADDQ $16, R8
-	ADDQ $4, R9
-	DECQ BX
-	JNE  value
-
-done:
-	TESTQ BX, BX
-	SETEQ ret+80(FP)
-	VZEROUPPER
-	RET
+	SPREAD
 
 // func dealAVX512(tails [][]byte, to []uint16, rows []string) int
 TEXT ·dealAVX512(SB), NOSPLIT, $0-80
-	MOVQ tails_base+0(FP), R10
-	MOVQ tails_len+8(FP), R11
-	MOVQ to_base+24(FP), R9
-	MOVQ to_len+32(FP), R12
-	MOVQ rows_base+48(FP), R8
-	MOVQ $-1, R15
-	XORL BX, BX
-
-row:
-	CMPQ BX, R12
-	JGE  done
-	MOVWLZX (R9)(BX*2), DX
-	CMPQ DX, R11
-	JAE  done
-	LEAQ (DX)(DX*2), DX
-	LEAQ (R10)(DX*8), DX                 // the tail's header
-	STRING(R8)
-	MOVQ 8(DX), DI
-	LEAQ (DI)(CX*1), R13
-	CMPQ R13, 16(DX)
-	JHI  done
-	MOVQ R13, 8(DX)
-	ADDQ (DX), DI
-	COPY(whole, rest)
-
-	// The tail's next row comes thousands of rows later: time enough to fetch its memory.
-	PREFETCHT1 64(DI)
-	PREFETCHT1 128(DI)
-	ADDQ $16, R8
-	INCQ BX
-	JMP  row
-
-done:
-	MOVQ BX, ret+72(FP)
-	VZEROUPPER
-	RET
+	DEAL
 
 // func parseDigitsAVX512(out []int64, values []string) int
 TEXT ·parseDigitsAVX512(SB), NOSPLIT, $0-56
