@@ -27,6 +27,7 @@ type Input struct {
 	mayBlock bool
 	closers  []io.Closer
 	ahead    lookahead
+	decoding decodeAhead
 }
 
 // Open opens a listed file. stdin is read if that is standard input.
@@ -195,6 +196,7 @@ func (in *Input) Decode(decoder func(io.Reader) io.Reader) {
 // Close closes the file. It may be called more than once.
 func (in *Input) Close() (err error) {
 	in.ahead.fetches.Wait()
+	in.decoding.stop()
 	for _, closer := range in.closers {
 		err = errors.Join(err, closer.Close())
 	}

@@ -141,17 +141,15 @@ func (r *reader[L]) claimBytes() {
 	r.last, r.final = s.offset == s.end, s.offset == file.Size
 }
 
-func (r *reader[L]) claimFromStream(ctx context.Context) error {
-	if r.text, r.final = r.file.Head[r.file.Start:], r.file.Ended; !r.first {
-		r.buffer = vector.Resized(r.buffer, r.source.PieceBytes)
-		n, err := r.file.ReadNext(ctx, r.buffer)
-		if err != nil {
-			return err
-		}
-		r.text, r.final = r.buffer[:n], n < len(r.buffer)
+func (r *reader[L]) claimFromStream(ctx context.Context) (err error) {
+	if s := r.source; r.first {
+		r.text, r.final = r.file.Head[r.file.Start:], r.file.Ended
+	} else {
+		r.buffer, err = r.file.NextChunk(ctx, r.buffer, s.PieceBytes, s.Workers > 1)
+		r.text, r.final = r.buffer, len(r.buffer) < s.PieceBytes
 	}
 	r.last = r.final
-	return nil
+	return err
 }
 
 func (r *reader[L]) Read(ctx context.Context, emit func(*tuple.Batch) error) error {
