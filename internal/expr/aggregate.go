@@ -153,7 +153,7 @@ func (b *aggregateBinder) count(args ...*Expr) *Expr {
 }
 
 func (b *aggregateBinder) extreme(name string, arg *Expr) *Expr {
-	updates := [...]func(int) update{extreme[int64], extreme[float64], extreme[vector.Int128], extreme[string]}
+	updates := [...]func(int) update{extreme[int64], extreme[float64], extreme[vector.Int128], extremeTexts}
 	return b.use(name, arg.Type, updates[arg.Type.Class()](1-2*int(bit(name == "min"))), nil, arg)
 }
 

@@ -13,6 +13,8 @@ type State struct {
 	aggregate *Aggregate
 	vectors   []vector.Vector // the result, and then the rest
 	texts     [][]byte        // for string_agg: the buffer that each result is the start of
+	// tookNothing is set by an update that knows that it kept no string of its rows.
+	tookNothing bool
 }
 
 // update folds row i of args into slot slots[i], in order. If running is not nil, it also sets row i
@@ -84,7 +86,7 @@ func (s *State) Save(from *State, slot int) {
 // Keep copies the strings that the last Update took from its rows, so that they live until the next
 // Reset. It returns about how many bytes the state has.
 func (s *State) Keep(slots []int32, args []*vector.Vector) int {
-	if result := s.Result(); result.Class() == vector.String {
+	if result := s.Result(); result.Class() == vector.String && !s.tookNothing {
 		for i, slot := range slots {
 			if text := result.Strings[slot]; vector.SameString(text, args[0].Strings[i]) {
 				result.Strings[slot] = result.Copy(text)

@@ -1,8 +1,10 @@
 package expr
 
 import (
+	"encoding/binary"
 	"math"
 	"math/bits"
+	"strings"
 
 	"github.com/apache/arrow/go/v17/arrow/decimal128"
 
@@ -151,6 +153,30 @@ func extremeInts(result *vector.Vector, slots []int32, values []int64, sign int,
 			running.Ints[i] = best[slot]
 		}
 	}
+}
+
+func extremeTexts(sign int) update {
+	return func(s *State, slots []int32, args []*vector.Vector, running *vector.Vector) error {
+		f, in := newFolder[string](s, running), args[0]
+		s.tookNothing = true
+		for i, slot := range slots {
+			if text := in.Strings[i]; !in.IsNull(i) && (f.result.IsNull(int(slot)) || !startsWorse(text, f.values[slot], sign) && strings.Compare(text, f.values[slot]) == sign) {
+				f.set(slot, text)
+				s.tookNothing = false
+			}
+			if running != nil {
+				f.record(i, slot)
+			}
+		}
+		return nil
+	}
+}
+
+// startsWorse reports whether the first bytes show that text loses to best, as they do for nearly every row.
+func startsWorse(text, best string, sign int) bool {
+	flip := uint64(sign >> 1)
+	return len(text) >= 8 && len(best) >= 8 &&
+		binary.BigEndian.Uint64(vector.BorrowBytes(text))^flip < binary.BigEndian.Uint64(vector.BorrowBytes(best))^flip
 }
 
 func compareSigned(a, b float64) int {
