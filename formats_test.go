@@ -5,10 +5,12 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
 	"math"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -16,6 +18,7 @@ import (
 
 	"github.com/apache/arrow/go/v17/arrow/decimal128"
 	"github.com/stretchr/testify/require"
+	"go.uber.org/goleak"
 	"pgregory.net/rapid"
 
 	"github.com/pql/pql"
@@ -151,7 +154,7 @@ func TestCutOrDamagedFilesNeverGiveFewerRows(t *testing.T) {
 }
 
 // readBothWays returns a file's rows as JSON, and checks that tiny pieces give the same rows or fail too.
-func readBothWays(t *testing.T, name, text, source string) (string, error) {
+func readBothWays(t require.TestingT, name, text, source string) (string, error) {
 	var outs [2]strings.Builder
 	var errs [2]error
 	for i, s := range []setup{{threads: 1}, {threads: 3, pieceBytes: 5, rangeBytes: 100}} {
@@ -198,7 +201,7 @@ func FuzzJSON(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, value string) {
 		_, _ = readBothWays(t, "a.json", `[{"x":`+value+`}]`, "SOURCE a (x string) FROM 'a.json'")
-		out, err := readBothWays(t, "a.jsonl", "{}\n"+`{"x":`+value+"}\n", "SOURCE a (x string) FROM 'a.jsonl'")
+		out, err := readBothWays(t, "a.jsonl", `{"x":0}`+"\n"+`{"x":`+value+"}\n"+strings.Repeat(" ", 16), "SOURCE a (x string) FROM 'a.jsonl'")
 		var want string
 		if json.Unmarshal([]byte(value), &want) == nil && !strings.ContainsAny(want, "\uFFFD") && !strings.ContainsAny(value, "\r\n") {
 			require.NoError(t, err)
@@ -209,6 +212,56 @@ func FuzzJSON(f *testing.F) {
 			require.True(t, json.Valid([]byte(`{"x":`+value+"}")))
 		}
 	})
+}
+
+func TestJSONRowsMayDifferInOrderAndSpacing(t *testing.T) {
+	names := []string{"a", "b", "a_name_of_more_than_16_bytes", "a_name_of_more_than_16_bytez", "unread"}
+	values := map[string]string{`1`: "1", `0.25`: "0.25", `-3`: "-3", `"x"`: "x", `"q\"\u00e9"`: `q"é`, `"some longer text"`: "some longer text", `true`: "true"}
+	rapid.Check(t, func(t *rapid.T) {
+		var text strings.Builder
+		var want []map[string]string
+		order, space := names, ""
+		for range rapid.IntRange(1, 30).Draw(t, "rows") {
+			if rapid.IntRange(0, 4).Draw(t, "change") == 4 {
+				order = rapid.Permutation(names).Draw(t, "order")[rapid.IntRange(0, len(names)).Draw(t, "missing"):]
+				space = rapid.SampledFrom([]string{"", " "}).Draw(t, "space")
+			}
+			var members []string
+			row := map[string]string{names[0]: "", names[1]: "", names[2]: "", names[3]: ""}
+			for _, name := range order {
+				value := rapid.SampledFrom(slices.Sorted(maps.Keys(values))).Draw(t, "value")
+				members, row[name] = append(members, `"`+name+`":`+space+value), values[value]
+			}
+			delete(row, "unread")
+			want = append(want, row)
+			text.WriteString("{" + strings.Join(members, ","+space) + "}\n")
+		}
+		out, err := readBothWays(t, "a.jsonl", text.String(), "SOURCE a ("+strings.Join(names[:4], " string, ")+" string) FROM 'a.jsonl'")
+		require.NoError(t, err)
+		var got []map[string]string
+		require.NoError(t, json.Unmarshal([]byte("["+strings.ReplaceAll(strings.TrimSpace(out), "\n", ",")+"]"), &got))
+		require.Equal(t, want, got)
+	})
+}
+
+func TestDecompressingAheadStopsWithItsQuery(t *testing.T) {
+	var rows strings.Builder
+	for i := range 3000 {
+		fmt.Fprintln(&rows, i*7919)
+	}
+	small := setup{threads: 3, pieceBytes: 300, rangeBytes: 1000}
+	for _, name := range []string{"a.csv.gz", "a.csv.zst"} {
+		packed, err := small.run(t, map[string]string{"a.csv": "n\n" + rows.String()}, "SELECT n FROM 'a.csv' INTO '-' WITH (compression = '"+map[string]string{"a.csv.gz": "gzip", "a.csv.zst": "zstd"}[name]+"')")
+		require.NoError(t, err)
+		for query, want := range map[string]string{"": rows.String(), " LIMIT 400": strings.Join(strings.SplitAfter(rows.String(), "\n")[:400], "")} {
+			out, err := small.run(t, map[string]string{name: packed}, "SELECT n FROM '"+name+"'"+query+" INTO '-'")
+			require.NoError(t, err)
+			require.Equal(t, "n\n"+want, out)
+		}
+		_, err = small.run(t, map[string]string{name: packed[:len(packed)-3]}, "SELECT n FROM '"+name+"' INTO '-'")
+		require.ErrorContains(t, err, "cut short")
+		goleak.VerifyNone(t)
+	}
 }
 
 func TestParquetKeepsValuesHoweverOftenTheyRepeat(t *testing.T) {

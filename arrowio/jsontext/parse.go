@@ -1,7 +1,6 @@
 package jsontext
 
 import (
-	"encoding/binary"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -13,33 +12,6 @@ import (
 	"github.com/pql/pql/tuple/diag"
 	"github.com/pql/pql/tuple/vector"
 )
-
-// Where a key's value goes, if not to one of the scan's columns.
-const (
-	unwanted = -1
-	unknown  = -2
-)
-
-type key struct {
-	quoted string // with its colon
-	column int
-	// word is the first eight bytes of quoted, of which mask has those that are there.
-	word, mask uint64
-}
-
-func newKey(quoted string, column int) key {
-	var start [8]byte
-	size := copy(start[:], quoted)
-	return key{quoted, column, binary.LittleEndian.Uint64(start[:]), 1<<(8*size) - 1}
-}
-
-// starts reports whether text starts with the key.
-func (k *key) starts(text string) bool {
-	if len(k.quoted) <= 8 && len(text) >= 8 {
-		return wordOf(text)&k.mask == k.word
-	}
-	return strings.HasPrefix(text, k.quoted)
-}
 
 // parser first cuts each object of a batch into the text of its members, and then converts a column at a time.
 type parser struct {
@@ -54,7 +26,9 @@ type parser struct {
 	texts  vector.Vector
 	one    vector.Vector
 	// expected is the keys of the row before, since most rows have the same ones in the same order.
-	expected []key
+	expected   []key
+	progress   []progress // by row of the batch
+	hasEscapes bool       // anywhere in the rows
 }
 
 func (s *scan) newParser() pieces.Parser[shape] {
@@ -77,6 +51,7 @@ func (p *parser) Split(f *file, text []byte, final bool) (size int, lines int64)
 func (p *parser) Parse(start pieces.Rows, emit func(*tuple.Batch) error) error {
 	p.Begin(p.file.Name, p.text, start)
 	valid := utf8.ValidString(p.text[:p.size])
+	p.hasEscapes = strings.Contains(p.text[:p.size], `\`)
 	for p.first = 0; p.first < len(p.rows); p.first += tuple.BatchRows {
 		rows := p.rows[p.first:min(p.first+tuple.BatchRows, len(p.rows))]
 		p.batch.Len, p.batch.Position = len(rows), start.Position+uint64(p.first)
@@ -84,13 +59,7 @@ func (p *parser) Parse(start pieces.Rows, emit func(*tuple.Batch) error) error {
 			p.values[i] = vector.Resized(p.values[i], len(rows))
 			clear(p.values[i])
 		}
-		for i, row := range rows {
-			if text := p.text[row.start:row.end]; !valid && !utf8.ValidString(text) {
-				p.Add(i, p.NotUTF8(int(row.start), text))
-			} else {
-				p.cutRow(i, text)
-			}
-		}
+		p.cut(rows, valid)
 		for i, column := range p.columns {
 			p.convert(column, p.values[i], p.batch.Columns[i])
 		}
@@ -103,86 +72,6 @@ func (p *parser) Parse(start pieces.Rows, emit func(*tuple.Batch) error) error {
 		return diag.Data(p.PlaceAt(p.size), "%s", p.fault)
 	}
 	return nil
-}
-
-func (p *parser) cutRow(row int, text string) {
-	if p.whole { // for inference
-		p.values[0][row] = text
-	}
-	i, at := p.cutPlainMembers(row, text)
-	if at == len(text)-1 && i > 0 && text[at] == '}' {
-		return
-	}
-	s := scanner{text: text, at: at}
-	if i == 0 && !s.takes('{') {
-		s.fail("an object")
-	}
-	for ; s.fault == "" && s.more('}', i == 0); i++ {
-		if s.at = skipSpace(s.text, s.at); i < len(p.expected) && p.expected[i].starts(s.text[s.at:]) {
-			s.at += len(p.expected[i].quoted)
-		} else if !p.learnKey(&s, i) {
-			break
-		}
-		switch value, column := s.value(), p.expected[i].column; {
-		case column == unknown:
-			p.Add(row, p.lateKey(row, p.expected[i].quoted))
-		case column == unwanted:
-		case p.values[column][row] != "":
-			p.Add(row, diag.Data(p.batch.Place(row), "the row has the key %s twice", p.columns[column].Name))
-		default:
-			p.values[column][row] = value
-		}
-	}
-	if s.at = skipSpace(s.text, s.at); s.at < len(s.text) {
-		s.fail("the end of the row")
-	}
-	if s.fault != "" {
-		p.Replace(row, diag.Data(p.PlaceAt(int(p.rows[p.first+row].start)+s.at), "this is not valid JSON: %s", s.fault))
-	}
-}
-
-// cutPlainMembers cuts the members at the start of a row that have the expected keys and plain values,
-// as nearly all do. It returns their number and their end.
-func (p *parser) cutPlainMembers(row int, text string) (count, end int) {
-	for before := byte('{'); count < len(p.expected); count, before = count+1, ',' {
-		key, at := &p.expected[count], end+1
-		if end == len(text) || text[end] != before || key.column == unknown {
-			break
-		}
-		if at < len(text) && text[at] == ' ' {
-			at++
-		}
-		if !key.starts(text[at:]) {
-			break
-		}
-		if at += len(key.quoted); at < len(text) && text[at] == ' ' {
-			at++
-		}
-		size := plainValue(text[at:])
-		if size == 0 || key.column != unwanted && p.values[key.column][row] != "" {
-			break
-		}
-		if end = at + size; key.column != unwanted {
-			p.values[key.column][row] = text[at:end]
-		}
-	}
-	return count, end
-}
-
-// learnKey reads a row's i-th key, which is not the one expected, and reports whether it is valid.
-func (p *parser) learnKey(s *scanner, i int) bool {
-	start := s.at
-	name := s.key()
-	if s.fault == "" {
-		p.expected = append(p.expected[:i], newKey(strings.Clone(s.text[start:s.at]), p.columnOf(unquote(name, new(vector.Vector)))))
-	}
-	return s.fault == ""
-}
-
-func (p *parser) lateKey(row int, quoted string) *diag.Error {
-	err := diag.Data(p.batch.Place(row), "the key %s was not in the first rows", diag.Clip(strings.TrimRight(quoted, ": \t\r\n"), 80))
-	err.Provisional = p.sampled
-	return err.WithHint("declare the fields to read, as in SOURCE name (field type, …) FROM …")
 }
 
 // scalarText returns the text that a value is parsed from, and whether the value can be of the reading's type.
@@ -201,7 +90,7 @@ func (p *parser) convert(r *reading, values []string, out *vector.Vector) {
 		texts = out
 	}
 	texts.Reset(vector.String, len(values))
-	isTime := r.Type.IsTime()
+	isTime, asWritten := r.Type.IsTime(), r.Type.Kind == tuple.KindString && len(r.nulls) == 0 && !p.hasEscapes
 	misfit := func(i int) {
 		p.Add(i, r.Misfit(p.batch.Place(i), values[i], p.sampled))
 		out.SetNull(i)
@@ -220,6 +109,8 @@ func (p *parser) convert(r *reading, values []string, out *vector.Vector) {
 			vector.Unpack(out, i, out.Keep(item))
 		case value[0] != '"' && !isTime: // which scalarText would give as it is
 			texts.Strings[i] = value
+		case asWritten:
+			texts.Strings[i] = value[1 : len(value)-1]
 		default:
 			texts.Strings[i], ok = r.scalarText(value, texts)
 			if value[0] == '"' && slices.Contains(r.nulls, texts.Strings[i]) {
