@@ -2,6 +2,7 @@ package records
 
 import (
 	"fmt"
+	"slices"
 	"unicode/utf8"
 
 	"github.com/apache/arrow/go/v17/arrow"
@@ -107,6 +108,9 @@ func ToMicros(v *vector.Vector, unit int64) error {
 // Rescale multiplies and divides the times in a vector. It fails on any that would lose digits or lie beyond limit.
 func Rescale(v *vector.Vector, times, over, limit int64) error {
 	limit /= times
+	if times == 1 && over == 1 && !slices.ContainsFunc(v.Ints, func(value int64) bool { return uint64(value+limit) > uint64(2*limit) }) {
+		return nil
+	}
 	for i, value := range v.Ints {
 		whole := value
 		if over > 1 {

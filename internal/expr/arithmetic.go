@@ -2,7 +2,6 @@ package expr
 
 import (
 	"math"
-	"math/bits"
 
 	"github.com/pql/pql/internal/scalar"
 	"github.com/pql/pql/tuple"
@@ -133,10 +132,7 @@ func nullIfZero[T vector.Element](divide Kernel) Kernel {
 func addLongs(a, b int64) (int64, bool) { return a + b, (a^(a+b))&(b^(a+b)) >= 0 }
 func subLongs(a, b int64) (int64, bool) { return a - b, (a^b)&(a^(a-b)) >= 0 }
 
-func mulLongs(a, b int64) (int64, bool) {
-	high, low := bits.Mul64(uint64(a), uint64(b))
-	return int64(low), int64(high)-a>>63&b-b>>63&a == int64(low)>>63
-}
+func mulLongs(a, b int64) (int64, bool) { return scalar.Narrow(scalar.MulWide(a, b)) }
 
 func integerKernel(e *Expr, t tuple.Type) Kernel {
 	operate := map[string]func(a, b int64) (int64, bool){

@@ -138,7 +138,14 @@ func (c caster) fromInteger() Kernel {
 	case tuple.KindInt:
 		return checked(c, func(n int64) (int64, bool) { return n, fitsInteger(n, tuple.Int) })
 	case tuple.KindDecimal:
-		return checked(c, func(n int64) (vector.Int128, bool) { return c.rescale(scalar.Widen(n), 0) })
+		factor, short := scalar.Narrow(scalar.Pow10(c.to.Scale))
+		return checked(c, func(n int64) (vector.Int128, bool) {
+			if !short {
+				return c.rescale(scalar.Widen(n), 0)
+			}
+			scaled := scalar.MulWide(n, factor)
+			return scaled, scalar.Fits(scaled, c.to.Precision)
+		})
 	default:
 		return map1(func(n int64) float64 { return toFloating(float64(n), c.to) })
 	}

@@ -54,44 +54,6 @@ func withPattern[P any, R vector.Element](
 	return nil
 }
 
-func bindLike(e *Expr) error {
-	if err := e.want(tuple.String); err != nil {
-		return err
-	}
-	return withPattern(e, tuple.Bool, compileLike, func(matches func(string) bool, _ *vector.Vector, args []*vector.Vector, i int) (int64, error) {
-		return bit(matches(args[0].Strings[i])), nil
-	})
-}
-
-func bindILike(e *Expr) error {
-	err := e.want(tuple.String)
-	for i := 0; i < len(e.Args) && err == nil; i++ {
-		e.Args[i], err = Call("lower", e.Args[i])
-	}
-	if err != nil {
-		return err
-	}
-	return e.become(Call("like", e.Args...))
-}
-
-func compileLike(pattern string) (func(string) bool, error) {
-	if strings.Contains(pattern, "_") {
-		re, err := regexp.Compile("(?s)^" + strings.NewReplacer("%", ".*", "_", ".").Replace(regexp.QuoteMeta(pattern)) + "$")
-		return re.MatchString, err
-	}
-	parts := strings.Split(pattern, "%")
-	return func(text string) bool {
-		text, ok := strings.CutPrefix(text, parts[0])
-		if len(parts) == 1 {
-			return ok && text == ""
-		}
-		for i := 1; i < len(parts)-1 && ok; i++ {
-			_, text, ok = strings.Cut(text, parts[i])
-		}
-		return ok && strings.HasSuffix(text, parts[len(parts)-1])
-	}, nil
-}
-
 // regexpOptions reads the letters in argument i, if it is there. It returns a compiler that obeys
 // them, and whether they ask for every match.
 func (e *Expr) regexpOptions(i int) (compile func(string) (*regexp.Regexp, error), global bool, err error) {

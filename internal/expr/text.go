@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"encoding/binary"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -91,13 +92,19 @@ func bindLength(e *Expr) error {
 func caseKernel(change func(rune) rune, first byte) Kernel {
 	return each(func(out *vector.Vector, args []*vector.Vector, i int) (string, error) {
 		text := args[0].Strings[i]
-		changed := out.Room(len(text))[:len(text)]
-		for j := range changed {
-			c := text[j]
-			if c >= utf8.RuneSelf {
-				return strings.Map(change, text), nil
-			}
-			changed[j] = c ^ byte(bit(c-first < 26))<<5
+		if !vector.IsASCII(text) {
+			return strings.Map(change, text), nil
+		}
+		const ones = 0x0101010101010101
+		// flips has the bit that tells the cases apart, in each byte that is to change.
+		flips := func(word uint64) uint64 {
+			word += ones * uint64(0x80-first) // the letters become 0x80 to 0x99
+			return word &^ (word&(ones*0x7F) + ones*(0x80-26)) & (ones * 0x80) >> 2
+		}
+		changed := append(out.Room(len(text)+7), text...)
+		for rest := changed; len(rest) > 0; rest = rest[min(8, len(rest)):] {
+			word := binary.LittleEndian.Uint64(rest[:8])
+			binary.LittleEndian.PutUint64(rest[:8], word^flips(word))
 		}
 		return out.Keep(changed), nil
 	})

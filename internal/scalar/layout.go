@@ -1,7 +1,8 @@
 package scalar
 
 import (
-	"fmt"
+	"encoding/binary"
+	"math/bits"
 	"strings"
 	"time"
 
@@ -164,58 +165,67 @@ func cutName(text string, first, last int, name func(int) string) (index int, re
 
 // Append spells a timestamp.
 func (l *Layout) Append(dst []byte, micros int64) []byte {
-	t := time.UnixMicro(micros).UTC()
+	days, clock := FloorDiv(micros, Day)
+	year, month, day := Civil(days)
+	t, hour := time.UnixMicro(micros).UTC(), int(clock/Hour)
 	for _, step := range l.steps {
+		value, width := 0, 2
 		switch step.verb {
 		case 0:
 			dst = append(dst, step.literal)
+			continue
 		case 'p', 'b', 'B', 'a', 'A', 'z', 'Z':
 			dst = t.AppendFormat(dst, [...]string{"PM", "Jan", "January", "Mon", "Monday", "-07", "MST"}[strings.IndexByte("pbBaAzZ", step.verb)])
-		default:
-			value, width := layoutNumber(t, step.verb)
-			if step.unpadded {
-				width = 1
-			}
-			dst = fmt.Appendf(dst, "%0*d", width, value)
+			continue
+		case 'Y':
+			value, width = year, 4
+		case 'y':
+			value = year % 100
+		case 'm':
+			value = month
+		case 'd':
+			value = day
+		case 'e':
+			value, width = day, 1
+		case 'j':
+			value, width = t.YearDay(), 3
+		case 'H':
+			value = hour
+		case 'I':
+			value = (hour+11)%12 + 1
+		case 'M':
+			value = int(clock / Minute % 60)
+		case 'S':
+			value = int(clock / Second % 60)
+		case 'f':
+			value, width = int(clock%Second), 6
+		case 'g':
+			value, width = int(clock%Second/Millisecond), 3
+		case 'w':
+			value, width = int(t.Weekday()), 1
+		case 'u':
+			value, width = (int(t.Weekday())+6)%7+1, 1
+		case 'G':
+			value, _ = t.ISOWeek()
+			width = 4
+		case 'V':
+			_, value = t.ISOWeek()
 		}
+		if step.unpadded {
+			width = 1
+		}
+		dst = appendPadded(dst, value, width)
 	}
 	return dst
 }
 
-func layoutNumber(t time.Time, verb byte) (value, width int) {
-	switch verb {
-	case 'Y':
-		return t.Year(), 4
-	case 'y':
-		return t.Year() % 100, 2
-	case 'm':
-		return int(t.Month()), 2
-	case 'd':
-		return t.Day(), 2
-	case 'e':
-		return t.Day(), 1
-	case 'j':
-		return t.YearDay(), 3
-	case 'H':
-		return t.Hour(), 2
-	case 'I':
-		return (t.Hour()+11)%12 + 1, 2
-	case 'M':
-		return t.Minute(), 2
-	case 'S':
-		return t.Second(), 2
-	case 'f':
-		return t.Nanosecond() / 1e3, 6
-	case 'g':
-		return t.Nanosecond() / 1e6, 3
-	case 'w':
-		return int(t.Weekday()), 1
-	case 'u':
-		return (int(t.Weekday())+6)%7 + 1, 1
+// appendPadded spells a number of up to eight digits, with zeros after any sign to fill the width.
+func appendPadded(dst []byte, value, width int) []byte {
+	if value < 0 {
+		dst, value, width = append(dst, '-'), -value, width-1
 	}
-	year, week := t.ISOWeek()
-	if verb == 'G' {
-		return year, 4
-	}
-	return week, 2
+	digits := eightDigits(uint32(value))
+	dropped := min(bits.TrailingZeros64(digits|1<<56)/8, 8-width)
+	dst = binary.LittleEndian.AppendUint64(dst, (digits|zeros)>>(8*dropped))
+	return dst[:len(dst)-dropped]
 }

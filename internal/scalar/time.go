@@ -3,7 +3,6 @@ package scalar
 import (
 	"encoding/binary"
 	"strings"
-	"time"
 
 	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/vector"
@@ -27,16 +26,21 @@ func FloorDiv(a, b int64) (quotient, remainder int64) {
 	return quotient, remainder
 }
 
+// Years start in March, so that the leap day comes last, and are shifted by so many times 400 to be positive.
+const shift, daysIn400Years, daysTo1970 = 1000, 146097, 719468
+
 // Civil returns the calendar date of a day number.
 func Civil(days int64) (year, month, day int) {
-	year, named, day := time.Unix(days*(Day/Second), 0).UTC().Date()
-	return year, int(named), day
+	quarters := 4*uint64(days+daysTo1970+shift*daysIn400Years) + 3 // of a day
+	century, inCentury := quarters/daysIn400Years, quarters%daysIn400Years|3
+	y, inYear := inCentury/1461, inCentury%1461/4
+	m := (5*inYear + 2) / 153
+	late := (m + 6) >> 4 // January or February
+	return int(100*century+y+late) - 400*shift, int(m + 3 - 12*late), int(inYear - (153*m+2)/5 + 1)
 }
 
 // DayNumber returns the days from 1970 to a date. Its month is from 1 to 12.
 func DayNumber(year, month, day int) int64 {
-	// Years start in March, so that the leap day comes last, and are shifted to be positive.
-	const shift, daysIn400Years, daysTo1970 = 1000, 146097, 719468
 	early := uint64(month-3) >> 63 // a branch would often be mispredicted
 	y, m := uint64(year+400*shift)-early, uint64(month-3)+12*early
 	return int64(y*365+y/4-y/100+y/400+(153*m+2)/5) + int64(day) - 1 - daysTo1970 - shift*daysIn400Years

@@ -22,6 +22,10 @@ func Pow10(n int) vector.Int128 { return decimal128.GetScaleMultiplier(n) }
 
 // Fits reports whether n has at most the given number of digits.
 func Fits(n vector.Int128, digits int) bool {
+	const longDigits = 19
+	if _, narrow := Narrow(n); narrow && digits >= longDigits {
+		return true
+	}
 	n = Abs(n)
 	return n.HighBits() >= 0 && n.Less(Pow10(digits))
 }
@@ -40,8 +44,18 @@ func Add(a, b vector.Int128) (vector.Int128, bool) {
 	return sum, (a.HighBits()^sum.HighBits())&(b.HighBits()^sum.HighBits()) >= 0
 }
 
+// MulWide returns a×b.
+func MulWide(a, b int64) vector.Int128 {
+	high, low := bits.Mul64(uint64(a), uint64(b))
+	return decimal128.New(int64(high)-a>>63&b-b>>63&a, low)
+}
+
 // Mul returns a×b, if it fits 128 bits.
 func Mul(a, b vector.Int128) (vector.Int128, bool) {
+	x, smallA := Narrow(a)
+	if y, smallB := Narrow(b); smallA && smallB {
+		return MulWide(x, y), true
+	}
 	negative := a.HighBits()^b.HighBits() < 0
 	if a, b = Abs(a), Abs(b); b.HighBits() != 0 {
 		a, b = b, a

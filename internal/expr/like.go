@@ -1,0 +1,84 @@
+package expr
+
+import (
+	"strings"
+	"unicode/utf8"
+
+	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/tuple/vector"
+)
+
+func bindLike(e *Expr) error {
+	if err := e.want(tuple.String); err != nil {
+		return err
+	}
+	return withPattern(e, tuple.Bool, compileLike, func(matches func(string) bool, _ *vector.Vector, args []*vector.Vector, i int) (int64, error) {
+		return bit(matches(args[0].Strings[i])), nil
+	})
+}
+
+func bindILike(e *Expr) error {
+	err := e.want(tuple.String)
+	for i := 0; i < len(e.Args) && err == nil; i++ {
+		e.Args[i], err = Call("lower", e.Args[i])
+	}
+	if err != nil {
+		return err
+	}
+	return e.become(Call("like", e.Args...))
+}
+
+// likePart is a part of a pattern between two percent signs: the texts around its underscores.
+type likePart []string
+
+// cutFrom returns what follows the part, if text starts with it.
+func (p likePart) cutFrom(text string) (rest string, ok bool) {
+	rest, ok = strings.CutPrefix(text, p[0])
+	for i := 1; i < len(p) && ok; i++ {
+		_, size := utf8.DecodeRuneInString(rest)
+		rest, ok = strings.CutPrefix(rest[size:], p[i])
+		ok = ok && size > 0
+	}
+	return rest, ok
+}
+
+// cutFirst returns what follows the part's first match in text.
+func (p likePart) cutFirst(text string) (rest string, ok bool) {
+	for at := strings.Index(text, p[0]); at >= 0; at = strings.Index(text, p[0]) {
+		if rest, ok = p.cutFrom(text[at:]); ok || at == len(text) {
+			return rest, ok
+		}
+		_, size := utf8.DecodeRuneInString(text[at:])
+		text = text[at+size:]
+	}
+	return "", false
+}
+
+// ends reports whether text ends with the part.
+func (p likePart) ends(text string) bool {
+	text, ok := strings.CutSuffix(text, p[len(p)-1])
+	for i := len(p) - 2; i >= 0 && ok; i-- {
+		_, size := utf8.DecodeLastRuneInString(text)
+		text, ok = strings.CutSuffix(text[:len(text)-size], p[i])
+		ok = ok && size > 0
+	}
+	return ok
+}
+
+// compileLike returns a matcher that never has to go back: a part's first match leaves the most for those after it.
+func compileLike(pattern string) (func(string) bool, error) {
+	var parts []likePart
+	for part := range strings.SplitSeq(pattern, "%") {
+		parts = append(parts, strings.Split(part, "_"))
+	}
+	return func(text string) bool {
+		text, ok := parts[0].cutFrom(text)
+		if len(parts) == 1 {
+			return ok && text == ""
+		}
+		for i := 1; i < len(parts)-1 && ok; i++ {
+			text, ok = parts[i].cutFirst(text)
+		}
+		return ok && parts[len(parts)-1].ends(text)
+	}, nil
+}
