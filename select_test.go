@@ -123,6 +123,52 @@ func TestLimitTakesTheFirstRows(t *testing.T) {
 	}
 }
 
+func TestTopRowsAreThoseOfAWholeSort(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 3))
+	text := "id,k,v\n"
+	for id := range 2000 {
+		text += fmt.Sprintf("%d,%s,%d\n", id, nullable(random.IntN(300)), random.IntN(900)-400)
+	}
+	for _, key := range []string{"v", "k", "k / 7", "'x' || k", "k * 1.5"} {
+		for _, direction := range []string{"", "DESC", "NULLS LAST", "DESC NULLS FIRST"} {
+			query := fmt.Sprintf("SELECT id FROM a ORDER BY %s %s", key, direction)
+			whole, err := setup{threads: 1}.run(t, map[string]string{"a.csv": text}, keyedSources+query)
+			require.NoError(t, err)
+			requireLines(t, map[string]string{"a.csv": text}, query+" LIMIT 12", strings.Fields(whole)[1:13])
+		}
+	}
+}
+
+func TestCombinedAggregatesMatchAWalkOverEachGroup(t *testing.T) {
+	for seed := range uint64(40) {
+		rows, text := randomKeyed(rand.New(rand.NewPCG(seed, 4)))
+		groups := map[int][]keyed{}
+		for _, row := range rows {
+			groups[row.key] = append(groups[row.key], row)
+		}
+		var picked, sorted, spread []string
+		for key, group := range groups {
+			var values []int
+			sum, squares, byValue := 0, 0, func(a, b keyed) int { return a.value - b.value }
+			for _, row := range group {
+				values, sum, squares = append(values, row.value), sum+row.value, squares+row.value*row.value
+			}
+			slices.Sort(values)
+			n, distinct := len(values), slices.Compact(slices.Clone(values))
+			twiceMedian := func(values []int) int { return values[(len(values)-1)/2] + values[len(values)/2] }
+			picked = append(picked, fmt.Sprintf("%s,%d,r%d,r%d,%d", nullable(key), group[0].id, group[n-1].id, slices.MinFunc(group, byValue).id, slices.MaxFunc(group, byValue).id))
+			sorted = append(sorted, fmt.Sprintf("%s,%d,%d,%d,%d", nullable(key), twiceMedian(values), twiceMedian(distinct), len(distinct), sum))
+			if n > 1 {
+				spread = append(spread, fmt.Sprintf("%s,%d", nullable(key), n*squares-sum*sum))
+			}
+		}
+		texts := map[string]string{"a.csv": text}
+		requireLines(t, texts, "SELECT k, first(id), last('r' || id), arg_min('r' || id, v), arg_max(id, 'v' || v) FROM a GROUP BY k", picked)
+		requireLines(t, texts, "SELECT k, (2 * median(v / 1))::int, (2 * median(DISTINCT v))::int, count(DISTINCT v), sum(v) FROM a GROUP BY k", sorted)
+		requireLines(t, texts, "SELECT k, (pow(stddev(v + 1000000), 2) * count(*) * (count(*) - 1))::int FROM a GROUP BY k HAVING count(*) > 1", spread)
+	}
+}
+
 func TestBuiltSelects(t *testing.T) {
 	a, b := pql.Read("a.csv").As("a"), pql.Read("b.csv").As("b")
 	keysOfB := pql.From(b).Select("k")

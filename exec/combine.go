@@ -28,11 +28,7 @@ const trialBytes, mostCombinerBytes = 12 * mem.MiB, 128 * mem.MiB
 
 func (c *combine) run(ctx context.Context, fraction float64, sinks ...table.Sink) error {
 	return c.input.run(ctx, fraction, flow.SinkFunc[*tuple.Batch](func() table.Writer {
-		w := c.newCombiner(sinks[0].NewWriter())
-		if fraction > 0 {
-			w.passing = 1 << 62
-		}
-		return w
+		return &combiners{Writer: sinks[0].NewWriter(), combine: c, sampling: fraction > 0}
 	}))
 }
 
@@ -43,9 +39,47 @@ func (c *combine) explain() *planner.Tree {
 	return &planner.Tree{Title: planner.Title(c.plan) + ", in a hash table for each thread", Children: []*planner.Tree{c.input.explain()}}
 }
 
-type combiner struct {
+// combiners is one worker's. It has a table for each tag, since the rows of one may repeat and those of another not.
+type combiners struct {
 	table.Writer
 	*combine
+	sampling bool
+	byTag    []*combiner
+}
+
+func (w *combiners) Write(ctx context.Context, batch *tuple.Batch) error {
+	tag := 0
+	if w.plan.Tag != nil && batch.Len > 0 {
+		tag = int(batch.Columns[w.plan.Tag.Index].Ints[0])
+	}
+	for len(w.byTag) <= tag {
+		w.byTag = append(w.byTag, w.newCombiner())
+	}
+	return w.byTag[tag].add(ctx, batch)
+}
+
+// End keeps the order, if that is needed, by keeping no rows from one piece to the next.
+func (w *combiners) End(ctx context.Context) error {
+	for i := 0; i < len(w.byTag) && w.plan.InOrder; i++ {
+		if err := w.byTag[i].flush(ctx); err != nil {
+			return err
+		}
+	}
+	return w.Writer.End(ctx)
+}
+
+func (w *combiners) Close(ctx context.Context) error {
+	for _, each := range w.byTag {
+		w.held.Add(int64(each.peak))
+		if err := each.flush(ctx); err != nil {
+			return err
+		}
+	}
+	return w.Writer.Close(ctx)
+}
+
+type combiner struct {
+	*combiners
 	keys  expr.List
 	folds []combinerFold
 	table *hashing.Table
@@ -57,26 +91,37 @@ type combiner struct {
 	limit, peak int     // bytes
 	rows        int     // in the table
 	repeats     float64 // the share of rows that met their key, when the table last reached its limit
+	first       uint64  // the position of the first row that is not passed on yet
 	passing     int     // rows still to be passed on uncombined, after a table that saved little
 }
 
 type combinerFold struct {
-	state *expr.State
-	args  expr.List
+	state    *expr.State
+	args     expr.List
+	partials int
 }
 
-func (c *combine) newCombiner(next table.Writer) *combiner {
+func (c *combiners) newCombiner() *combiner {
 	w := &combiner{
-		Writer: next, combine: c, keys: expr.NewList(c.plan.Keys), table: hashing.New(expr.Classes(c.plan.Keys)),
+		combiners: c, keys: expr.NewList(c.plan.Keys), table: hashing.New(expr.Classes(c.plan.Keys)),
 		out: tuple.NewBatch(table.Schema(c.plan.Columns())), limit: c.query.shuffle.MaxRangeBytes / 2,
 	}
+	if expand, ok := c.plan.Input.(*planner.Expand); ok {
+		w.limit = w.limit/len(expand.Variants) + 1
+	}
+	if c.sampling {
+		w.passing = 1 << 62
+	}
 	for _, a := range c.plan.Aggregates {
-		w.folds = append(w.folds, combinerFold{a.NewState(), expr.NewList(a.Args)})
+		w.folds = append(w.folds, combinerFold{a.NewState(), expr.NewList(a.Args), len(a.Partials())})
 	}
 	return w
 }
 
-func (w *combiner) Write(ctx context.Context, batch *tuple.Batch) error {
+func (w *combiner) add(ctx context.Context, batch *tuple.Batch) error {
+	if w.rows == 0 {
+		w.first = batch.Position
+	}
 	if err := w.keys.EvalBatch(batch); err != nil {
 		return err
 	}
@@ -94,9 +139,6 @@ func (w *combiner) Write(ctx context.Context, batch *tuple.Batch) error {
 	w.rows, w.peak = w.rows+batch.Len, max(w.peak, bytes)
 	if bytes <= w.limit || w.grow(bytes) {
 		return nil
-	}
-	if w.rows < 2*w.table.Len() {
-		w.passing = 16 * w.rows
 	}
 	return w.flush(ctx)
 }
@@ -137,7 +179,9 @@ func (w *combiner) pass(ctx context.Context, batch *tuple.Batch) error {
 	}
 	out := tuple.Batch{Len: batch.Len, Columns: slices.Clip(w.keys.Values)}
 	for _, fold := range w.folds {
-		out.Columns = append(out.Columns, fold.state.Result())
+		for i := range fold.partials {
+			out.Columns = append(out.Columns, fold.state.Partial(i))
+		}
 		defer fold.state.Reset(0)
 	}
 	return w.emit(ctx, &out)
@@ -151,17 +195,28 @@ func (w *combiner) ownSlots(n int) []int32 {
 }
 
 func (w *combiner) emit(ctx context.Context, batch *tuple.Batch) error {
-	batch.Position = w.position.Add(uint64(batch.Len)) - uint64(batch.Len)
+	if batch.Position, w.first = w.first, w.first+uint64(batch.Len); !w.plan.InOrder {
+		batch.Position = w.position.Add(uint64(batch.Len)) - uint64(batch.Len)
+	}
 	return w.Writer.Write(ctx, batch)
 }
 
 func (w *combiner) flush(ctx context.Context) error {
+	if w.rows == 0 {
+		return nil
+	} else if w.rows < 2*w.table.Len() {
+		w.passing = 16 * w.rows
+	}
 	for from := 0; from < w.table.Len(); from += tuple.BatchRows {
 		to := min(from+tuple.BatchRows, w.table.Len())
 		w.table.Keys(&w.probe, from, to, w.out.Columns)
 		w.out.Len = to - from
-		for i, fold := range w.folds {
-			w.out.Columns[len(w.keys.Values)+i].View(fold.state.Result(), from, to)
+		columns := w.out.Columns[len(w.keys.Values):]
+		for _, fold := range w.folds {
+			for i := range fold.partials {
+				columns[i].View(fold.state.Partial(i), from, to)
+			}
+			columns = columns[fold.partials:]
 		}
 		if err := w.emit(ctx, w.out); err != nil {
 			return err
@@ -174,12 +229,4 @@ func (w *combiner) flush(ctx context.Context) error {
 	w.memo.Reset()
 	w.rows = 0
 	return nil
-}
-
-func (w *combiner) Close(ctx context.Context) error {
-	w.held.Add(int64(w.peak))
-	if err := w.flush(ctx); err != nil {
-		return err
-	}
-	return w.Writer.Close(ctx)
 }

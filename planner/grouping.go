@@ -132,8 +132,12 @@ func newGrouper(input Node, keys []*expr.Expr, calls []groupCall) *grouper {
 	if g.Unordered = true; len(keys) == 0 {
 		g.level = 0 // so that it has a row even if its input has none
 	}
-	plain := false
+	plain, alike := false, true
 	for _, call := range calls {
+		if call.needsOrder() { // equal values can differ, as 0.0 and -0.0 do, though not in their median
+			t := call.args[0].Type
+			alike = alike && t.Kind != tuple.KindInterval && (!t.IsFloating() || call.Text == "median" || call.Text == "count")
+		}
 		if plain = plain || !call.needsOrder() || !call.Distinct; call.needsOrder() {
 			g.tagOf(call, 0)
 		}
@@ -142,7 +146,7 @@ func newGrouper(input Node, keys []*expr.Expr, calls []groupCall) *grouper {
 		}
 	}
 	if g.sorted != nil {
-		g.IgnoresRepeats = !plain
+		g.IgnoresRepeats = alike
 		g.addTags(input, plain)
 	}
 	return g
@@ -229,16 +233,17 @@ func (g *grouper) bind(call groupCall) *expr.Expr {
 	}
 	values := g.values(call, pass)
 	count, place := g.Keep(g.aggregate(OwnGroup, "count", filter, counted)), g.Keep(g.aggregate(OwnGroup, "count", nil, values))
-	return median(&g.Builder, values, place, count, func(middle *expr.Expr) *expr.Expr { return g.Keep(g.aggregate(g.level, "max", nil, middle)) })
+	return median(&g.Builder, values, place, count, func(middle *expr.Expr) *expr.Expr { return g.Keep(g.aggregate(g.level, "min", nil, middle)) })
 }
 
-// median picks the middle of count values, each at its place from 1. maxOf aggregates.
-func median(b *expr.Builder, values, place, count *expr.Expr, maxOf func(*expr.Expr) *expr.Expr) *expr.Expr {
-	middle := func(after int64) *expr.Expr {
-		return maxOf(b.When(b.Call("=", place, b.Call("//", b.Call("+", count, expr.Long(after)), expr.Long(2))), values))
+// median picks the middle of count values. A value's place is the number of values up to and with it. minOf aggregates.
+func median(b *expr.Builder, values, place, count *expr.Expr, minOf func(*expr.Expr) *expr.Expr) *expr.Expr {
+	middle := func(comparison string) *expr.Expr {
+		return minOf(b.When(b.Call(comparison, b.Call("+", place, place), count), values))
 	}
 	if !values.Type.IsNumber() {
-		return middle(1)
+		return middle(">=")
 	}
-	return b.Call("+", b.Call("/", middle(1), expr.Long(2)), b.Call("/", middle(2), expr.Long(2)))
+	mean := b.Call("+", b.Call("/", middle(">="), expr.Long(2)), b.Call("/", middle(">"), expr.Long(2)))
+	return b.Call("+", mean, expr.Long(0)) // so that it is never -0.0
 }

@@ -70,11 +70,15 @@ type Project struct {
 }
 
 // Combine folds rows with equal keys into fewer rows, as far as is cheap. It yields the keys and then
-// the result of each aggregate, in no order.
+// the partials of each aggregate.
 type Combine struct {
 	Input      Node
 	Keys       []*expr.Expr
 	Aggregates []*expr.Aggregate
+	// InOrder is set if the rows that it yields for a key must be in the order of those that they stand for.
+	InOrder bool
+	// Tag, if it is not nil, is the column that tells apart the variants of an Expand.
+	Tag *expr.Expr
 }
 
 // CoGroup merges its inputs into one sorted stream, cuts that into groups, and emits rows.
@@ -91,7 +95,8 @@ type CoGroup struct {
 	Partial bool
 	// NullsJoin makes NULL a key like any other, and Unordered lets doubles be summed in any order.
 	NullsJoin, Unordered bool
-	// IgnoresRepeats is set if a row that equals another changes nothing.
+	// IgnoresRepeats is set if, to prev and to aggregates of aggregates, rows that are equal in their
+	// order are as good as one. The first field of that order is a tag.
 	IgnoresRepeats bool
 	// Top, if it is not zero, is how many of the first rows are needed.
 	Top int
@@ -178,11 +183,13 @@ func (n *Filter) Columns() []table.Column { return n.Input.Columns() }
 // Columns returns those of the first output.
 func (n *CoGroup) Columns() []table.Column { return n.Outputs[0].Columns }
 
-// Columns returns the keys and the aggregates.
+// Columns returns the keys and the partials.
 func (n *Combine) Columns() []table.Column {
 	columns := columnsOf(n.Keys)
 	for _, aggregate := range n.Aggregates {
-		columns = append(columns, table.Column{Field: tuple.Field{Name: aggregate.String(), Type: aggregate.Type}})
+		for _, t := range aggregate.Partials() {
+			columns = append(columns, table.Column{Field: tuple.Field{Name: aggregate.String(), Type: t}})
+		}
 	}
 	return columns
 }

@@ -226,5 +226,5 @@ func (w *windowBinder) sortedAggregate(base Node) *expr.Expr {
 	}
 	w.order = []SortExpr{{values, tuple.Order{NullsLast: true}}}
 	place, count := number(w.partition, w.order), w.over(base, w.frame, "count", nil, values)
-	return median(&w.Builder, values, place, count, func(middle *expr.Expr) *expr.Expr { return w.over(base, w.frame, "max", nil, middle) })
+	return median(&w.Builder, values, place, count, func(middle *expr.Expr) *expr.Expr { return w.over(base, w.frame, "min", nil, middle) })
 }

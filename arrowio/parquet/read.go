@@ -136,6 +136,9 @@ func (r *reader) Read(_ context.Context, emit func(*tuple.Batch) error) (err err
 		}
 		err = cmp.Or(err, r.source.users.Done(r.file.input))
 	}()
+	if r.hasNoMatch() {
+		return nil
+	}
 	r.adapter.Use(r.file.match)
 	r.cursors = vector.Resized(r.cursors, len(r.file.leaves))
 	err = r.eachLeaf(func(_ *node, leaf int) error {

@@ -49,26 +49,6 @@ func (a *Aggregate) String() string {
 	return (&Expr{Op: OpCall, Name: a.Name, Args: a.Args}).String()
 }
 
-// Merger returns the aggregate that merges results of a over parts of a group, read from partial.
-// It returns nil unless that gives the same result however the group is divided: exactly, or if
-// rounding is allowed, but for the rounding of doubles.
-func (a *Aggregate) Merger(partial *Expr, rounding bool) *Aggregate {
-	merger := a.With([]*Expr{partial})
-	switch {
-	case a.Name == "sum" && a.Type.IsFloating():
-		if !rounding {
-			return nil
-		}
-	case a.Name == "count":
-		merger.Name, merger.update = "sum", addCounts
-	case a.Name == "sum" && asDecimal(a.Args[0].Type).Precision <= 19:
-		merger.update = sumWides
-	case a.Name != "min" && a.Name != "max":
-		return nil
-	}
-	return merger
-}
-
 // Disagreement returns the aggregate that is true once value has differed between rows.
 func Disagreement(value *Expr) *Aggregate {
 	class := value.Type.Class()

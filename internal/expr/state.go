@@ -84,16 +84,19 @@ func (s *State) Save(from *State, slot int) {
 }
 
 // Keep copies the strings that the last Update took from its rows, so that they live until the next
-// Reset. It returns about how many bytes the state has.
-func (s *State) Keep(slots []int32, args []*vector.Vector) int {
-	if result := s.Result(); result.Class() == vector.String && !s.tookNothing {
-		for i, slot := range slots {
-			if text := result.Strings[slot]; vector.SameString(text, args[0].Strings[i]) {
-				result.Strings[slot] = result.Copy(text)
+// Reset. It is for aggregates that can be merged, whose vectors each take from the argument at their place.
+// It returns about how many bytes the state has.
+func (s *State) Keep(slots []int32, args []*vector.Vector) (bytes int) {
+	for j := range s.vectors {
+		held := &s.vectors[j]
+		for i := 0; j < len(args) && held.Class() == vector.String && !s.tookNothing && i < len(slots); i++ {
+			if text := held.Strings[slots[i]]; vector.SameString(text, args[j].Strings[i]) {
+				held.Strings[slots[i]] = held.Copy(text)
 			}
 		}
+		bytes += held.Kept() + 16*held.Len()
 	}
-	return s.Result().Kept() + 16*s.Result().Len()
+	return bytes
 }
 
 // Load sets a slot to a slot of from.

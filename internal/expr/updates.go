@@ -44,6 +44,10 @@ func (f *folder[T]) record(i int, slot int32) {
 func countRows(s *State, slots []int32, args []*vector.Vector, running *vector.Vector) error {
 	counts := s.Result().Ints
 	if running == nil && (len(args) == 0 || !args[0].HasNulls()) {
+		if len(counts) == 1 {
+			counts[0] += int64(len(slots))
+			return nil
+		}
 		for _, slot := range slots {
 			counts[slot]++
 		}
@@ -53,15 +57,6 @@ func countRows(s *State, slots []int32, args []*vector.Vector, running *vector.V
 		if counts[slot] += bit(len(args) == 0 || !args[0].IsNull(i)); running != nil {
 			running.Ints[i] = counts[slot]
 		}
-	}
-	return nil
-}
-
-func addCounts(s *State, slots []int32, args []*vector.Vector, running *vector.Vector) error {
-	f := newFolder[int64](s, running)
-	for i, slot := range slots {
-		f.values[slot] += args[0].Ints[i]
-		f.record(i, slot)
 	}
 	return nil
 }
@@ -76,8 +71,16 @@ func sumInts(s *State, slots []int32, args []*vector.Vector, running *vector.Vec
 	f, in := newFolder[vector.Int128](s, running), args[0]
 	if running == nil && !in.HasNulls() {
 		sums, values := f.values, in.Ints[:len(slots)]
-		for i, slot := range slots {
-			sums[slot] = plus(sums[slot], values[i])
+		if len(sums) == 1 { // in a register, a row need not wait for the store of the one before
+			sum := sums[0]
+			for _, value := range values {
+				sum = plus(sum, value)
+			}
+			sums[0], slots = sum, slots[:min(1, len(slots))]
+		} else {
+			for i, slot := range slots {
+				sums[slot] = plus(sums[slot], values[i])
+			}
 		}
 		f.result.SetAllValid(slots)
 		return nil
@@ -144,6 +147,13 @@ func extreme[T vector.Element](sign int) update {
 
 func extremeInts(result *vector.Vector, slots []int32, values []int64, sign int, running *vector.Vector) {
 	best, flip := result.Ints, int64(sign)>>1 // the greatest of the complements is the least
+	if len(best) == 1 && running == nil && len(slots) > 0 {
+		most := values[0] ^ flip
+		for _, value := range values[:len(slots)] {
+			most = max(most, value^flip)
+		}
+		slots, values = slots[:1], []int64{most ^ flip}
+	}
 	for i, slot := range slots {
 		if result.IsNull(int(slot)) {
 			result.SetValid(int(slot))
@@ -190,9 +200,11 @@ func compareSigned(a, b float64) int {
 func argExtreme(sign int) update {
 	return func(s *State, slots []int32, args []*vector.Vector, running *vector.Vector) error {
 		result, best := &s.vectors[0], &s.vectors[1]
+		flip, onInts := int64(sign)>>1, best.Class() == vector.Int
 		for i, slot := range slots {
 			at := int(slot)
-			if !args[0].IsNull(i) && !args[1].IsNull(i) && (best.IsNull(at) || args[1].Compare(i, best, at) == sign) {
+			loses := onInts && args[1].Ints[i]^flip <= best.Ints[at]^flip && !best.IsNull(at)
+			if !loses && !args[0].IsNull(i) && !args[1].IsNull(i) && (best.IsNull(at) || args[1].Compare(i, best, at) == sign) {
 				result.Set(at, args[0], i)
 				best.Set(at, args[1], i)
 			}
@@ -248,6 +260,9 @@ func disagree[T vector.Element](s *State, slots []int32, args []*vector.Vector, 
 // deviation is the sample standard deviation, by Welford's method.
 func deviation(s *State, slots []int32, args []*vector.Vector, running *vector.Vector) error {
 	f, counts, means, squares := newFolder[float64](s, running), s.vectors[1].Ints, s.vectors[2].Floats, s.vectors[3].Floats
+	for i := range s.vectors[1:] {
+		s.vectors[1+i].SetAllValid(slots) // they start at zero, and are passed on as partials
+	}
 	for i, slot := range slots {
 		if x := args[0].Floats[i]; !args[0].IsNull(i) {
 			counts[slot]++

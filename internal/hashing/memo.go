@@ -27,6 +27,12 @@ func (m *Memo) Reset() { m.dictionaries = m.dictionaries[:0] }
 // Add is [Table.Add] for keys that are computed from a batch.
 func (m *Memo) Add(t *Table, p *Probe, keys []*vector.Vector, batch *tuple.Batch) []int32 {
 	n := batch.Len
+	if len(keys) == 0 {
+		t.Add(p, nil, min(n, 1))
+		m.slots = vector.Resized(m.slots, n)
+		clear(m.slots)
+		return m.slots
+	}
 	if !m.use(keys, batch.Codings) {
 		return t.Add(p, keys, n)
 	}
@@ -70,5 +76,5 @@ func (m *Memo) use(keys []*vector.Vector, codings []tuple.Coding) bool {
 		}
 		m.known = append(m.known[:0], make([]int32, combinations)...)
 	}
-	return len(keys) > 0
+	return true
 }

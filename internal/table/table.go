@@ -2,7 +2,9 @@
 package table
 
 import (
+	"cmp"
 	"context"
+	"slices"
 
 	"github.com/pql/pql/internal/flow"
 	"github.com/pql/pql/internal/option"
@@ -109,6 +111,22 @@ func (b Bound) Excludes(least, greatest *vector.Vector) bool {
 	low, high := least.Compare(0, b.Value, 0), greatest.Compare(0, b.Value, 0)
 	passes := b.Below && low < 0 || b.Equal && low <= 0 && high >= 0 || b.Above && high > 0
 	return !passes
+}
+
+// Keep returns those of the listed rows whose values pass, in place.
+func (b Bound) Keep(values *vector.Vector, rows []int32) []int32 {
+	passes, kept := [3]bool{b.Below, b.Equal, b.Above}, rows[:0]
+	if values.Class() == vector.Int && !values.HasNulls() {
+		for _, row := range rows {
+			if passes[1+cmp.Compare(values.Ints[row], b.Value.Ints[0])] {
+				kept = append(kept, row)
+			}
+		}
+		return kept
+	}
+	return slices.DeleteFunc(rows, func(row int32) bool {
+		return values.IsNull(int(row)) || !passes[1+values.Compare(int(row), b.Value, 0)]
+	})
 }
 
 // Table is rows that can be scanned.

@@ -1,0 +1,100 @@
+package expr
+
+import (
+	"math"
+
+	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/tuple/vector"
+)
+
+// Merging is what it takes to put an aggregate together from its results over parts of a group.
+type Merging int
+
+// The kinds of merging.
+const (
+	NotMerged     Merging = iota
+	MergedExactly         // however the group is divided
+	MergedRounded         // the same, but for the rounding of doubles
+	MergedInOrder         // if each part is rows that follow each other, and the parts come in order
+)
+
+// Merging returns how a can be merged.
+func (a *Aggregate) Merging() Merging {
+	switch a.Name {
+	case "count", "min", "max":
+		return MergedExactly
+	case "stddev":
+		return MergedRounded
+	case "arg_min", "arg_max":
+		return MergedInOrder
+	case "first", "last":
+		if len(a.Args) == 1 { // with a filter, a part's NULL may be a value or no row
+			return MergedInOrder
+		}
+	case "sum":
+		if a.Type.IsFloating() {
+			return MergedRounded
+		} else if asDecimal(a.Args[0].Type).Precision <= 19 { // else whether it overflows depends on the order
+			return MergedExactly
+		}
+	}
+	return NotMerged
+}
+
+// Partials returns the types of what a part gives to be merged: its result, and perhaps more of its state.
+func (a *Aggregate) Partials() []tuple.Type {
+	switch a.Name {
+	case "stddev":
+		return []tuple.Type{a.Type, tuple.Long, tuple.Double, tuple.Double}
+	case "arg_min", "arg_max":
+		return []tuple.Type{a.Type, a.Args[1].Type}
+	}
+	return []tuple.Type{a.Type}
+}
+
+// Partial returns the i-th of [Aggregate.Partials] in each slot.
+func (s *State) Partial(i int) *vector.Vector { return &s.vectors[i] }
+
+// Merger returns the aggregate that merges parts, of which it reads the partials.
+func (a *Aggregate) Merger(partials []*Expr) *Aggregate {
+	merger := a.With(partials)
+	switch {
+	case a.Name == "count":
+		merger.Name, merger.update = "sum", addCounts
+	case a.Name == "sum" && !a.Type.IsFloating():
+		merger.update = sumWides
+	case a.Name == "stddev":
+		merger.Args, merger.update = partials[1:], mergeDeviations
+	}
+	return merger
+}
+
+func addCounts(s *State, slots []int32, args []*vector.Vector, running *vector.Vector) error {
+	f := newFolder[int64](s, running)
+	for i, slot := range slots {
+		f.values[slot] += args[0].Ints[i]
+		f.record(i, slot)
+	}
+	return nil
+}
+
+// mergeDeviations adds parts' counts, means and squares to those of [deviation], by Chan's formula.
+func mergeDeviations(s *State, slots []int32, args []*vector.Vector, running *vector.Vector) error {
+	f, counts, means, squares := newFolder[float64](s, running), s.vectors[1].Ints, s.vectors[2].Floats, s.vectors[3].Floats
+	for i, slot := range slots {
+		if count := args[0].Ints[i]; count > 0 {
+			before, delta := float64(counts[slot]), args[1].Floats[i]-means[slot]
+			counts[slot] += count
+			shift := float64(delta * (float64(count) / float64(counts[slot])))
+			means[slot] += shift
+			if squares[slot] += args[2].Floats[i]; before > 0 {
+				squares[slot] += float64(delta * shift * before)
+			}
+			if counts[slot] > 1 {
+				f.set(slot, math.Sqrt(squares[slot]/float64(counts[slot]-1)))
+			}
+		}
+		f.record(i, slot)
+	}
+	return nil
+}
