@@ -105,6 +105,33 @@ func TestWindowsMatchRescanning(t *testing.T) {
 	}
 }
 
+func TestRanksAndShiftsCarryOverFromPieceToPiece(t *testing.T) {
+	for seed := range uint64(30) {
+		random := rand.New(rand.NewPCG(seed, 5))
+		rows, text := randomKeyed(random)
+		back, ahead := random.IntN(4), random.IntN(4)
+		slices.SortStableFunc(rows, func(a, b keyed) int { return cmp.Or(a.key-b.key, a.value-b.value) })
+		var want []string
+		var first, rank, dense int
+		for i, row := range rows {
+			if i == 0 || row.key != rows[i-1].key {
+				first, rank, dense = i, 1, 1
+			} else if row.value != rows[i-1].value {
+				rank, dense = i-first+1, dense+1
+			}
+			idAt := func(j int) string {
+				if j < first || j >= len(rows) || rows[j].key != row.key {
+					return ""
+				}
+				return fmt.Sprint("r", rows[j].id)
+			}
+			want = append(want, fmt.Sprintf("%d,%[1]d,%d,%d,%d,%s,%s", row.id, i-first+1, rank, dense, idAt(i-back), idAt(i+ahead)))
+		}
+		query := fmt.Sprintf("SELECT id, row_number() OVER (), row_number() W, rank() W, dense_rank() W, lag('r' || id, %d) W, lead('r' || id, %d) W FROM a", back, ahead)
+		requireLines(t, map[string]string{"a.csv": text}, strings.ReplaceAll(query, " W", " OVER (PARTITION BY k ORDER BY v)"), want)
+	}
+}
+
 func TestLimitTakesTheFirstRows(t *testing.T) {
 	for seed := range uint64(30) {
 		random := rand.New(rand.NewPCG(seed, 2))

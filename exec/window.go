@@ -11,7 +11,9 @@ import (
 
 func (q *Query) newWindow(plan *planner.Window, inputs []operator) *coGroup {
 	sink := window.New(plan)
-	c := q.newCoGroup(sink.Stream(), inputs)
+	stream := sink.Stream()
+	stream.Inputs[0].Presorted = len(plan.Partition)+len(plan.Order) == 0
+	c := q.newCoGroup(stream, inputs)
 	c.titles, c.consumer = []string{planner.Title(plan)}, func(space *hold.Space, output table.Sink) flow.Sink[*shuffle.Sorted] {
 		sink.Program, sink.Space, sink.Output = c.program, space, output
 		return sink

@@ -2,6 +2,7 @@ package hold
 
 import (
 	"context"
+	"slices"
 	"sort"
 
 	"github.com/pql/pql/tuple"
@@ -65,10 +66,12 @@ func (c *Cursor) load(row int) {
 	}
 }
 
-// Gather makes out the listed rows of a column. A negative row gives NULL.
+// Gather makes out the listed rows of a column. The row -1 gives NULL.
 func (c *Cursor) Gather(out *vector.Vector, column int, rows []int) {
 	out.Reset(c.store.classes[column], len(rows))
-	out.Clear(0)
+	if slices.Contains(rows, -1) {
+		out.Clear(0)
+	}
 	for i := 0; i < len(rows); {
 		if rows[i] < 0 {
 			i++

@@ -81,6 +81,10 @@ func chunkEnd(batch *tuple.Batch, from, to int) (end, bytes int) {
 			texts = append(texts, column.Strings)
 		}
 	}
+	if len(texts) == 0 {
+		end = min(to, from+chunkBytes/fixed+1)
+		return end, (end - from) * fixed
+	}
 	for end = from; end < to && bytes < chunkBytes; end++ {
 		bytes += fixed
 		for _, column := range texts {

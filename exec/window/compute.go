@@ -10,12 +10,13 @@ import (
 	"github.com/pql/pql/tuple/vector"
 )
 
-// computation is the work on some whole partitions.
+// computation is the work on some stored rows. It writes those from from to to, whose frames are all there.
 type computation struct {
 	*writer
-	rows   *hold.Store
-	stores []*hold.Store
-	err    error // of any cursor
+	rows     *hold.Store
+	from, to int
+	stores   []*hold.Store
+	err      error // of any cursor
 }
 
 // result reads one call's values: for each row, a row of source that its frame decides.
@@ -45,7 +46,13 @@ func (c *computation) run(ctx context.Context) (err error) {
 	width := len(c.plan.Input.Columns())
 	all, out := new(tuple.Batch), &tuple.Batch{Columns: c.exprs.Values}
 	var picks []int
+	var part tuple.Batch
 	return c.rows.Each(ctx, func(rows *tuple.Batch, start int) error {
+		from, to := max(c.from-start, 0), min(c.to-start, rows.Len)
+		if from >= to {
+			return nil
+		}
+		rows, start = part.View(rows, from, to), start+from
 		all.Columns, all.Len, out.Len = append(all.Columns[:0], rows.Columns[firstValue:][:width]...), rows.Len, rows.Len
 		for _, r := range results {
 			if r.Frame == nil {
@@ -105,13 +112,14 @@ func (c *computation) scan(ctx context.Context, call *planner.WindowCall, blocks
 		}
 		source.Seek(row)
 		var slot int32
-		for picks, slots = picks[:0], slots[:0]; row >= source.Start && row < source.End; row += step {
-			if !backward {
-				slot += int32(marks.Int(0, row))
-			} else if row+1 < total {
-				slot += int32(marks.Int(0, row+1))
+		for picks, slots = picks[:0], slots[:0]; row >= source.Start && row < source.End; {
+			// Going backwards, a block starts at the row before one that is marked.
+			marked := row + max(-step, 0)
+			at := marks.Seek(marked)
+			for starts := marks.Rows.Columns[0].Ints; uint(at) < uint(len(starts)) && row >= source.Start && row < source.End; row, at = row+step, at+step {
+				slot += int32(starts[at])
+				picks, slots = append(picks, int32(row-source.Start)), append(slots, slot)
 			}
-			picks, slots = append(picks, int32(row-source.Start)), append(slots, slot)
 		}
 		for i, arg := range call.Args {
 			args[i].Take(source.Rows.Columns[c.column(arg)], picks)
@@ -145,17 +153,21 @@ func (r *result) rank(rows *tuple.Batch, start int) {
 
 // pick lists the rows of source that the rows from start on take their values from, or -1.
 func (r *result) pick(picks []int, start, total int) []int {
-	for i := range picks {
+	for i := 0; i < len(picks); {
 		at := r.edges.Seek(start + i)
-		edges := r.edges.Rows.Columns
-		from, cut, to := int(edges[frameStart].Ints[at]), int(edges[frameCut].Ints[at]), int(edges[frameEnd].Ints[at])
-		switch picks[i] = -1; {
-		case r.Kind == planner.FirstInFrame && from < to:
-			picks[i] = from
-		case r.Kind == planner.LastInFrame && from < to, r.Kind == planner.BackOfFrame && cut < to:
-			picks[i] = to - 1
-		case r.Kind == planner.FrontOfFrame && from < cut:
-			picks[i] = total - 1 - from
+		edges, kind := r.edges.Rows.Columns, r.Kind
+		starts, cuts, ends := edges[frameStart].Ints, edges[frameCut].Ints, edges[frameEnd].Ints
+		for ; at < len(starts) && i < len(picks); at, i = at+1, i+1 {
+			from, cut, to, pick := int(starts[at]), int(cuts[at]), int(ends[at]), -1
+			switch {
+			case kind == planner.FirstInFrame && from < to:
+				pick = from
+			case kind == planner.LastInFrame && from < to, kind == planner.BackOfFrame && cut < to:
+				pick = to - 1
+			case kind == planner.FrontOfFrame && from < cut:
+				pick = total - 1 - from
+			}
+			picks[i] = pick
 		}
 	}
 	return picks

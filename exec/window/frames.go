@@ -85,7 +85,7 @@ func (c *computation) findFrames(ctx context.Context, frame *planner.Frame) (fra
 		}
 		for i := range rows.Len {
 			if base+i == end {
-				for first, end = end, end+1; end < c.rows.Len() && ahead.Int(partitionStart, end) == first; {
+				for first, end = end, end+1; end < c.rows.Len() && ahead.Int(partitionStart, end) <= first; { // the first may have begun before the store
 					end++
 				}
 				cut = blocks.startAt(ctx, first)
@@ -99,7 +99,7 @@ func (c *computation) findFrames(ctx context.Context, frame *planner.Frame) (fra
 		}
 		return f.edges.Append(ctx, &out, 0, rows.Len)
 	})
-	blocks.startAt(ctx, c.rows.Len())
+	blocks.startAt(ctx, c.rows.Len()+1) // a backward scan reads the mark after its row
 	if blocks.flush(ctx); err == nil {
 		err = blocks.err
 	}

@@ -1,7 +1,8 @@
 // Package window computes window functions from a sorted stream, in time linear in the rows.
 //
 // Whole partitions are put in a store, which spills if they are large, and read in a few passes: one
-// finds each row's frame, one scans for each aggregate, and the last gathers the results.
+// finds each row's frame, one scans for each aggregate, and the last gathers the results. If every frame
+// reaches only so many rows, a large partition is instead computed in parts that overlap, side by side.
 //
 // A frame's edges never move back. So the rows can be cut into blocks such that every frame is the end
 // of one block and the start of the next. A backward scan of each block then gives the aggregate over
@@ -40,12 +41,13 @@ type Sink struct {
 
 	plan   *planner.Window
 	values []*expr.Expr // the input's columns, and then what is computed from them before the sort
+	reach  reach
 	relay  flow.Relay[*partitions]
 }
 
 // New lays out a window. Program, Space and Output are still to be set.
 func New(plan *planner.Window) *Sink {
-	s := &Sink{plan: plan, values: planner.Refs(plan.Input)}
+	s := &Sink{plan: plan, values: planner.Refs(plan.Input), reach: reachOf(plan)}
 	for _, order := range plan.Order {
 		s.column(order.Expr)
 	}
@@ -80,6 +82,7 @@ func (s *Sink) column(value *expr.Expr) int {
 // partitions is stored rows, of which the last partition may be incomplete.
 type partitions struct {
 	rows  *hold.Store
+	done  int             // the rows at the start that are there only for the frames of others
 	key   string          // of the last partition, if it is open
 	order []vector.Vector // of the last row
 	place [firstValue]int64
@@ -117,11 +120,17 @@ func (w *writer) Write(ctx context.Context, sorted *shuffle.Sorted) (err error) 
 			return err
 		}
 	}
-	if sorted.CutAfter {
-		w.relay.Pass(w.Piece+1, p)
+	c := &computation{writer: w, rows: p.rows, from: p.done, to: p.rows.Len()}
+	if !sorted.CutAfter {
+		return c.run(ctx)
+	}
+	if c.to, err = w.carryOver(ctx, p); err != nil {
+		return err
+	}
+	if w.relay.Pass(w.Piece+1, p); c.to == 0 {
 		return nil
 	}
-	return (&computation{writer: w, rows: p.rows}).run(ctx)
+	return c.run(ctx)
 }
 
 func (w *writer) store(ctx context.Context, p *partitions, chunk *tuple.Chunk) error {

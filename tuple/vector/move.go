@@ -86,7 +86,9 @@ func (v *Vector) Put(src *Vector, rows []int32) {
 	case String:
 		put(v.Strings, src.Strings, rows)
 	}
-	if src.HasNulls() || v.HasNulls() {
+	if !src.HasNulls() {
+		v.SetAllValid(rows)
+	} else {
 		for i, row := range rows {
 			v.SetNullIf(int(row), src.IsNull(i))
 		}
