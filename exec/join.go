@@ -20,11 +20,12 @@ const mostLookupBytes = 128 * mem.MiB
 // lowerJoin returns a join's operator, and the operators of its inputs.
 func (q *Query) lowerJoin(plan *planner.Join) (operator, []operator) {
 	shared := q.shared
-	if plan.Kind != dsl.Full && planner.InputBytes(plan.Right) <= min(mostLookupBytes, q.config.Budget.Limit()/16) && (!shared || canRepeatEverywhere(plan.Right)) {
+	small := planner.InputBytes(plan.Right) <= min(mostLookupBytes, q.config.Budget.Limit()/16) && (!shared || canRepeatEverywhere(plan.Right))
+	if plan.Kind != dsl.Full && (small || !shared && !plan.SharesKeys && mayShrink(plan.Right)) {
 		inputs := []operator{q.lower(plan.Left)}
 		q.shared = false // each task has all of the right side
 		inputs, q.shared = append(inputs, q.lower(plan.Right)), shared
-		l := &lookup{over: over{plan, inputs}, query: q, join: plan}
+		l := &lookup{over: over{plan, inputs}, query: q, join: plan, knownSmall: small}
 		l.merge = q.newMergeJoin([]*planner.Join{plan}, []operator{heldRows{l}, inputs[0]})
 		return l, inputs
 	}
@@ -38,6 +39,19 @@ func (q *Query) lowerJoin(plan *planner.Join) (operator, []operator) {
 	}
 	inputs = append(inputs, q.lower(joins[0].Left))
 	return q.newMergeJoin(joins, inputs), inputs
+}
+
+// mayShrink reports whether a node's rows may be far fewer than those that it reads.
+func mayShrink(node planner.Node) bool {
+	switch node := node.(type) {
+	case *planner.Filter, *planner.Limit:
+		return true
+	case *planner.CoGroup:
+		return len(node.Emits) > 0 && (node.Emits[0].Input == planner.AtEnd || node.Emits[0].Having != nil)
+	case *planner.Project:
+		return mayShrink(node.Input)
+	}
+	return false
 }
 
 func (q *Query) newMergeJoin(joins []*planner.Join, inputs []operator) *coGroup {

@@ -8,7 +8,6 @@ import (
 	"github.com/pql/pql/internal/flow"
 	"github.com/pql/pql/internal/table"
 	"github.com/pql/pql/planner"
-	"github.com/pql/pql/tuple"
 )
 
 // lookup joins through a hash table of the right side. If that turns out not to fit, it merges instead.
@@ -17,6 +16,8 @@ type lookup struct {
 	query *Query
 	join  *planner.Join
 	merge *coGroup
+	// knownSmall is set unless the right side is held only to see how much is left of it.
+	knownSmall bool
 
 	space   *hold.Space
 	right   *hold.Store
@@ -29,7 +30,7 @@ func (l *lookup) run(ctx context.Context, fraction float64, sinks ...table.Sink)
 		l.space = hold.NewSpace(l.query.shuffle)
 		l.query.closers = append(l.query.closers, l.space)
 		l.right = l.space.NewStore()
-		if l.failure = l.inputs[1].run(ctx, 0, l.right.Sink()); l.failure == nil {
+		if l.failure = l.inputs[1].run(ctx, 0, l.right.Sink()); l.failure == nil && (l.knownSmall || l.right.Bytes() <= mostLookupBytes) {
 			l.table, l.failure = join.NewLookup(ctx, l.join, l.space, l.right)
 		}
 	}
@@ -50,7 +51,7 @@ func (l *lookup) usage() (peak, spilled int64) { return l.space.Usage() }
 func (l *lookup) explain() *planner.Tree {
 	tree := l.over.explain()
 	if tree.Details = []string{"the second input is looked up in a hash table"}; l.space != nil && l.table == nil {
-		tree.Details = []string{"the second input did not fit in memory, so both were sorted and merged"}
+		tree.Details = []string{"the second input was too large for a hash table, so both were sorted and merged"}
 	}
 	return tree
 }
@@ -62,8 +63,5 @@ func (h heldRows) size() (int64, bool) { return -1, false }
 
 func (h heldRows) run(ctx context.Context, _ float64, sinks ...table.Sink) error {
 	defer h.right.Free()
-	writer := table.NewNumbering(sinks[0])
-	return flow.OnePiece(ctx, writer, 0, func() error {
-		return h.right.Each(ctx, func(rows *tuple.Batch, _ int) error { return writer.Emit(ctx, rows) })
-	})
+	return flow.Run(ctx, h.query.shuffle.Workers, h.right.Source(), sinks[0])
 }
