@@ -146,8 +146,15 @@ func (c caster) fromInteger() Kernel {
 			scaled := scalar.MulWide(n, factor)
 			return scaled, scalar.Fits(scaled, c.to.Precision)
 		})
+	case tuple.KindFloat:
+		return map1(func(n int64) float64 { return toFloating(float64(n), tuple.Float) })
 	default:
-		return map1(func(n int64) float64 { return toFloating(float64(n), c.to) })
+		return func(out *vector.Vector, args []*vector.Vector) error {
+			for i, n := range args[0].Ints[:len(out.Floats)] {
+				out.Floats[i] = float64(n)
+			}
+			return nil
+		}
 	}
 }
 
@@ -183,7 +190,15 @@ func (c caster) fromDouble() Kernel {
 			return int64(x), x >= math.MinInt64 && x < math.MaxInt64 && fitsInteger(int64(x), c.to)
 		})
 	case tuple.KindDecimal:
+		unit := math.Pow10(c.to.Scale)
 		return checked(c, func(x float64) (vector.Int128, bool) {
+			// The double's shortest spelling decides. That is needed only where the product's error could.
+			if scaled := float64(x * unit); math.Abs(scaled) < 1<<44 {
+				if whole := math.Floor(scaled + 0.5); math.Abs(scaled-whole) < 0.48 {
+					n := scalar.Widen(int64(whole))
+					return n, scalar.Fits(n, c.to.Precision)
+				}
+			}
 			return scalar.Spelling{Round: true}.ParseDecimal(strconv.FormatFloat(x, 'g', -1, 64), c.to)
 		})
 	case tuple.KindFloat:

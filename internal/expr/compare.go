@@ -209,6 +209,15 @@ func bindExtreme(sign int) func(*Expr) error {
 		}
 		e.seesNulls = true
 		e.returns(t, func(out *vector.Vector, args []*vector.Vector) error {
+			if out.Class() == vector.Int && !slices.ContainsFunc(args, (*vector.Vector).HasNulls) {
+				best, flip := out.Ints[:copy(out.Ints, args[0].Ints)], int64(sign)>>1
+				for _, arg := range args[1:] {
+					for i, value := range arg.Ints[:len(best)] {
+						best[i] = max(best[i]^flip, value^flip) ^ flip
+					}
+				}
+				return nil
+			}
 			out.Clear(0)
 			for _, arg := range args {
 				for i := range out.Len() {
@@ -221,68 +230,4 @@ func bindExtreme(sign int) func(*Expr) error {
 		})
 		return CheckOrdered(t)
 	}
-}
-
-// bindIn searches a sorted list if all choices are constants, and else compares with each.
-func bindIn(e *Expr) error {
-	args := slices.Clone(e.Args)
-	t, err := Comparable(args)
-	if err != nil {
-		return err
-	}
-	choices, hasNull := vector.New(t.Class(), 0), false
-	for _, arg := range args[1:] {
-		switch choice := Fold(arg); {
-		case choice.Op != OpConstant:
-			return bindInByComparing(e)
-		case choice.IsNull():
-			hasNull = true
-		default:
-			choices.Append(choice.Value)
-		}
-	}
-	search := [...]func(*vector.Vector, bool) Kernel{searchKernel[int64], searchKernel[float64], searchKernel[vector.Int128], searchKernel[string]}
-	e.returns(tuple.Bool, search[t.Class()](choices, hasNull))
-	// The choices stay as one constant, so that they tell this expression from others and cost nothing per row.
-	var shown []byte
-	for i, arg := range e.Args[1:] {
-		if i > 0 {
-			shown = append(shown, ", "...)
-		}
-		shown = append(shown, arg.String()...)
-	}
-	list := Constant(tuple.Bytes, vector.Of(string(vector.PackString(packAll(choices), string(shown)))))
-	list.Name, e.Args = string(shown), []*Expr{args[0], list}
-	return nil
-}
-
-func packAll(v *vector.Vector) (packed []byte) {
-	for i := range v.Len() {
-		packed = vector.Pack(packed, v, i)
-	}
-	return packed
-}
-
-func searchKernel[T vector.Element](choices *vector.Vector, hasNull bool) Kernel {
-	compare := vector.Comparer[T]()
-	sorted := slices.SortedFunc(slices.Values(vector.Values[T](choices)), compare)
-	return func(out *vector.Vector, args []*vector.Vector) error {
-		for i, value := range vector.Values[T](args[0]) {
-			_, found := slices.BinarySearchFunc(sorted, value, compare)
-			if out.Ints[i] = bit(found); !found && hasNull {
-				out.SetNull(i)
-			}
-		}
-		return nil
-	}
-}
-
-func bindInByComparing(e *Expr) (err error) {
-	equals := make([]*Expr, len(e.Args)-1)
-	for i, choice := range e.Args[1:] {
-		if equals[i], err = Call("=", e.Args[0], choice); err != nil {
-			return err
-		}
-	}
-	return e.become(Call("or", equals...))
 }

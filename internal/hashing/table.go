@@ -100,7 +100,7 @@ func (t *Table) Add(p *Probe, keys []*vector.Vector, n int) []int32 {
 		}
 		return p.slots
 	}
-	for _, row := range t.guess(p, keys, n) {
+	for _, row := range t.guess(p, keys, n, true) {
 		entry, slot := t.search(p, keys, row)
 		if slot < 0 {
 			slot = t.newSlot(keys, int(row))
@@ -125,7 +125,7 @@ func (t *Table) Find(p *Probe, keys []*vector.Vector, n int) []int32 {
 		t.dense.find(p, keys[0], n)
 		return p.slots
 	}
-	for _, row := range t.guess(p, keys, n) {
+	for _, row := range t.guess(p, keys, n, false) {
 		_, p.slots[row] = t.search(p, keys, row)
 	}
 	return p.slots
@@ -134,11 +134,12 @@ func (t *Table) Find(p *Probe, keys []*vector.Vector, n int) []int32 {
 func (t *Table) mask() uint32           { return uint32(len(t.entries) - 1) }
 func (t *Table) tag(hash uint64) uint32 { return uint32(hash) &^ t.mask() }
 
-// guess sets the slots of most rows that have one, and returns the other rows.
-func (t *Table) guess(p *Probe, keys []*vector.Vector, n int) []int32 {
+// guess sets the slots of most rows, and returns the other rows. A row whose tag is in no entry has no slot.
+// It is returned if it is to be added.
+func (t *Table) guess(p *Probe, keys []*vector.Vector, n int, adding bool) []int32 {
 	t.place(p, keys, n)
 	p.slots, p.rest = vector.Resized(p.slots, n), vector.Resized(p.rest, n)
-	entries, mask, slots, hashes := t.entries, t.mask(), p.slots[:n], p.hashes[:n]
+	entries, mask, slots, rest, hashes := t.entries, t.mask(), p.slots[:n], p.rest[:n], p.hashes[:n]
 	for i, at := range p.places[:n] {
 		// An entry with the row's tag becomes its slot, and any other a number from mask up.
 		tag, b := uint32(hashes[i])&^mask, (*[bucket]uint32)(entries[at:])
@@ -147,15 +148,14 @@ func (t *Table) guess(p *Probe, keys []*vector.Vector, n int) []int32 {
 			last = entries[(at+bucket)&mask]
 			found = last ^ tag - 1
 		}
-		if found >= mask {
-			found = 0 // any slot will do, since the keys are compared
-		}
-		slots[i] = int32(found)
+		// Until the keys are compared, rest is -1 where there is no tag, and any slot will do there.
+		absent := -int32(bit(found >= mask))
+		slots[i], rest[i] = int32(found)&^absent, absent
 	}
-	differs, rest, count := t.compare(p, keys, n), p.rest, 0
-	for i := range n {
-		rest[count] = int32(i)
-		count += int(differs[i])
+	differs, count, always := t.compare(p, keys, n), 0, int32(bit(adding))
+	for i, absent := range rest {
+		slots[i], rest[count] = slots[i]|absent, int32(i)
+		count += int(int32(differs[i])&^absent | always&absent)
 	}
 	return rest[:count]
 }

@@ -1,0 +1,74 @@
+package expr
+
+import (
+	"slices"
+
+	"github.com/pql/pql/internal/hashing"
+	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/tuple/vector"
+)
+
+// bindIn looks in a hash table if all choices are constants, and else compares with each.
+func bindIn(e *Expr) error {
+	args := slices.Clone(e.Args)
+	t, err := Comparable(args)
+	if err != nil {
+		return err
+	}
+	choices, hasNull := vector.New(t.Class(), 0), false
+	for _, arg := range args[1:] {
+		switch choice := Fold(arg); {
+		case choice.Op != OpConstant:
+			return bindInByComparing(e)
+		case choice.IsNull():
+			hasNull = true
+		default:
+			choices.Append(choice.Value)
+		}
+	}
+	e.Type, e.newKernel = tuple.Bool, searchKernel(choices, hasNull)
+	// The choices stay as one constant, so that they tell this expression from others and cost nothing per row.
+	var shown []byte
+	for i, arg := range e.Args[1:] {
+		if i > 0 {
+			shown = append(shown, ", "...)
+		}
+		shown = append(shown, arg.String()...)
+	}
+	list := Constant(tuple.Bytes, vector.Of(string(vector.PackString(packAll(choices), string(shown)))))
+	list.Name, e.Args = string(shown), []*Expr{args[0], list}
+	return nil
+}
+
+func packAll(v *vector.Vector) (packed []byte) {
+	for i := range v.Len() {
+		packed = vector.Pack(packed, v, i)
+	}
+	return packed
+}
+
+func searchKernel(choices *vector.Vector, hasNull bool) func() Kernel {
+	table := hashing.New([]vector.Class{choices.Class()})
+	table.Add(new(hashing.Probe), []*vector.Vector{choices}, choices.Len())
+	return func() Kernel {
+		probe := new(hashing.Probe)
+		return func(out *vector.Vector, args []*vector.Vector) error {
+			for i, slot := range table.Find(probe, args[:1], out.Len()) {
+				if out.Ints[i] = bit(slot >= 0); hasNull && slot < 0 {
+					out.SetNull(i)
+				}
+			}
+			return nil
+		}
+	}
+}
+
+func bindInByComparing(e *Expr) (err error) {
+	equals := make([]*Expr, len(e.Args)-1)
+	for i, choice := range e.Args[1:] {
+		if equals[i], err = Call("=", e.Args[0], choice); err != nil {
+			return err
+		}
+	}
+	return e.become(Call("or", equals...))
+}
