@@ -21,7 +21,7 @@ const mostLookupBytes = 128 * mem.MiB
 func (q *Query) lowerJoin(plan *planner.Join) (operator, []operator) {
 	shared := q.shared
 	small := planner.InputBytes(plan.Right) <= min(mostLookupBytes, q.config.Budget.Limit()/16) && (!shared || canRepeatEverywhere(plan.Right))
-	if plan.Kind != dsl.Full && (small || !shared && !plan.SharesKeys && mayShrink(plan.Right)) {
+	if plan.Kind != dsl.Full && (small || !shared && !plan.SharesKeys && q.mayShrink(plan.Right)) {
 		inputs := []operator{q.lower(plan.Left)}
 		q.shared = false // each task has all of the right side
 		inputs, q.shared = append(inputs, q.lower(plan.Right)), shared
@@ -41,15 +41,17 @@ func (q *Query) lowerJoin(plan *planner.Join) (operator, []operator) {
 	return q.newMergeJoin(joins, inputs), inputs
 }
 
-// mayShrink reports whether a node's rows may be far fewer than those that it reads.
-func mayShrink(node planner.Node) bool {
+// mayShrink reports whether it is worth holding a node's rows, to see if they are far fewer than those that it reads.
+func (q *Query) mayShrink(node planner.Node) bool {
 	switch node := node.(type) {
-	case *planner.Filter, *planner.Limit:
+	case *planner.Filter: // if it keeps most rows, they should not go to disk twice
+		return planner.InputBytes(node) <= q.config.Budget.Limit()/4
+	case *planner.Limit:
 		return true
 	case *planner.CoGroup:
 		return len(node.Emits) > 0 && (node.Emits[0].Input == planner.AtEnd || node.Emits[0].Having != nil)
 	case *planner.Project:
-		return mayShrink(node.Input)
+		return q.mayShrink(node.Input)
 	}
 	return false
 }
