@@ -83,24 +83,31 @@ func TestJoinsMatchNestedLoops(t *testing.T) {
 }
 
 func TestWindowsMatchRescanning(t *testing.T) {
-	for seed := range uint64(60) {
+	for seed := range uint64(90) {
 		random := rand.New(rand.NewPCG(seed, 1))
 		rows, text := randomKeyed(random)
 		from, byValue := random.IntN(12)-8, seed%2 == 0
-		to := from + random.IntN(8)
+		to, running := from+random.IntN(8), seed%3 == 0
+		if running && byValue {
+			to = 0
+		}
 		slices.SortStableFunc(rows, func(a, b keyed) int { return cmp.Or(a.key-b.key, a.value-b.value) })
 		var want []string
 		for i, row := range rows {
 			var count, sum, most int
 			for j, other := range rows {
-				if apart := []int{j - i, other.value - row.value}[bit(byValue)]; other.key == row.key && apart >= from && apart <= to {
+				if apart := []int{j - i, other.value - row.value}[bit(byValue)]; other.key == row.key && (running || apart >= from) && apart <= to {
 					count, sum, most = count+1, sum+other.id, max(most, other.id)
 				}
 			}
 			want = append(want, fmt.Sprintf("%d,%d,%s,%s", row.id, count, nullable(sum), nullable(most)))
 		}
 		edge := func(n int) string { return fmt.Sprint(max(n, -n), []string{" FOLLOWING", " PRECEDING"}[bit(n < 0)]) }
-		over := fmt.Sprintf("OVER (PARTITION BY k ORDER BY v %s BETWEEN %s AND %s)", []string{"ROWS", "RANGE"}[bit(byValue)], edge(from), edge(to))
+		start, end := edge(from), edge(to)
+		if running {
+			start, end = "UNBOUNDED PRECEDING", strings.Replace(end, "0 FOLLOWING", "CURRENT ROW", 1)
+		}
+		over := fmt.Sprintf("OVER (PARTITION BY k ORDER BY v %s BETWEEN %s AND %s)", []string{"ROWS", "RANGE"}[bit(byValue)], start, end)
 		requireLines(t, map[string]string{"a.csv": text}, fmt.Sprintf("SELECT id, count(*) %s AS n, sum(id) %[1]s AS total, max(id) %[1]s AS most FROM a", over), want)
 	}
 }

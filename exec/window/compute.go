@@ -15,8 +15,12 @@ type computation struct {
 	*writer
 	rows     *hold.Store
 	from, to int
-	stores   []*hold.Store
-	err      error // of any cursor
+	// The rows may go on from those of another computation, and the next may go on from nextStart of these.
+	states, next states
+	nextStart    int
+
+	stores []*hold.Store
+	err    error // of any cursor
 }
 
 // result reads one call's values: for each row, a row of source that its frame decides.
@@ -105,18 +109,30 @@ func (c *computation) scan(ctx context.Context, call *planner.WindowCall, blocks
 		args[i] = new(vector.Vector)
 	}
 	var picks, slots []int32
-	for open.Reset(1); store.Len() < total; {
+	var slot int32
+	if open.Reset(1); c.states[call] != nil && total > 0 && source.Int(partitionStart, 0) < 0 {
+		select {
+		case open = <-c.states[call]:
+			slot = -1 // the first row's mark starts no block
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+	for ; store.Len() < total; slot = 0 {
 		row, step := store.Len(), 1
 		if backward {
 			row, step = total-1-row, -1
 		}
 		source.Seek(row)
-		var slot int32
-		for picks, slots = picks[:0], slots[:0]; row >= source.Start && row < source.End; {
+		end := source.End
+		if c.next[call] != nil && row < c.nextStart {
+			end = min(end, c.nextStart)
+		}
+		for picks, slots = picks[:0], slots[:0]; row >= source.Start && row < end; {
 			// Going backwards, a block starts at the row before one that is marked.
 			marked := row + max(-step, 0)
 			at := marks.Seek(marked)
-			for starts := marks.Rows.Columns[0].Ints; uint(at) < uint(len(starts)) && row >= source.Start && row < source.End; row, at = row+step, at+step {
+			for starts := marks.Rows.Columns[0].Ints; uint(at) < uint(len(starts)) && row >= source.Start && row < end; row, at = row+step, at+step {
 				slot += int32(starts[at])
 				picks, slots = append(picks, int32(row-source.Start)), append(slots, slot)
 			}
@@ -132,7 +148,11 @@ func (c *computation) scan(ctx context.Context, call *planner.WindowCall, blocks
 		if err := store.Append(ctx, &tuple.Batch{Columns: []*vector.Vector{running}}, 0, len(slots)); err != nil {
 			return nil, err
 		}
-		open.Save(state, int(slot))
+		if open.Save(state, int(slot)); c.next[call] != nil && row == c.nextStart {
+			handed := call.Aggregate.NewState()
+			handed.Save(open, 0)
+			c.next[call] <- handed
+		}
 	}
 	return store, nil
 }

@@ -3,38 +3,60 @@ package window
 import (
 	"context"
 
+	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/planner"
 	"github.com/pql/pql/tuple"
 )
 
-// reach is how many rows before and after its own any frame takes in, if that is bounded.
+// reach is how many rows before and after its own any frame needs to see, if that is bounded. An aggregate
+// from the start of the partition needs none before, since its state is handed on.
 type reach struct {
 	before, after int64
+	peers         bool // a frame ends with the last of the row's peers
 	bounded       bool
 }
 
 func reachOf(plan *planner.Window) (r reach) {
 	for _, call := range plan.Calls {
-		if f := call.Frame; f != nil {
-			if f.Range || f.Start.Unbounded || f.End.Unbounded {
-				return reach{}
-			}
-			r.before, r.after = max(r.before, -f.Start.Rows, -f.End.Rows), max(r.after, f.Start.Rows, f.End.Rows)
+		f := call.Frame
+		switch {
+		case f == nil:
+			continue
+		case f.End.Unbounded || f.End.Bound != nil || f.Range && !isRunning(call) || f.Start.Unbounded && !isRunning(call):
+			return reach{}
 		}
+		r.before, r.after, r.peers = max(r.before, -f.Start.Rows, -f.End.Rows), max(r.after, f.Start.Rows, f.End.Rows), r.peers || f.Range
 	}
 	r.bounded = true
 	return r
 }
 
-// carryOver gives p a new store with only the rows that the next piece needs, and returns how many rows of the
-// old one can be computed now. It returns 0 and leaves p as it is, unless that is several times the overlap.
-func (w *writer) carryOver(ctx context.Context, p *partitions) (ready int, err error) {
-	if !w.reach.bounded || int64(p.rows.Len())/4 <= w.reach.before+w.reach.after {
-		return 0, nil
+// isRunning reports whether a call has a state, from the start of its partition, that two workers can each go on with.
+func isRunning(call *planner.WindowCall) bool {
+	return call.Aggregate != nil && call.Frame.Start.Unbounded && call.Aggregate.Name != "string_agg"
+}
+
+// states brings each running aggregate, over the rows before a store, from the worker that computes them.
+type states map[*planner.WindowCall]chan *expr.State
+
+// carryOver splits the work on an open partition, if it has several times the rows that both parts need.
+// c keeps those that can be computed now, and p gets a new store for the next piece.
+func (c *computation) carryOver(ctx context.Context, p *partitions) (split bool, err error) {
+	ready := c.to - int(min(c.reach.after, int64(c.to)))
+	if c.reach.peers {
+		ready = min(ready, int(p.place[peerStart]))
 	}
-	ready = p.rows.Len() - int(w.reach.after)
-	first, end, old := ready-int(w.reach.before), p.rows.Len(), p.rows.NewCursor(&err)
-	p.rows, p.done = w.Space.NewStore(), ready-first
+	if !c.reach.bounded || int64(c.to)/4 <= c.reach.before+int64(c.to-ready) {
+		return false, nil
+	}
+	first, end, old := ready-int(c.reach.before), c.to, c.rows.NewCursor(&err)
+	p.rows, p.done, p.states = c.Space.NewStore(), ready-first, states{}
+	for _, call := range c.plan.Calls {
+		if isRunning(call) {
+			p.states[call] = make(chan *expr.State, 1)
+		}
+	}
+	c.to, c.next, c.nextStart = ready, p.states, first
 	var view, kept tuple.Batch
 	for row := first; row < end && err == nil; row = old.End {
 		at := old.Seek(row)
@@ -49,5 +71,5 @@ func (w *writer) carryOver(ctx context.Context, p *partitions) (ready int, err e
 	}
 	p.place[partitionStart] -= int64(first)
 	p.place[peerStart] -= int64(first)
-	return ready, err
+	return true, err
 }

@@ -1,8 +1,8 @@
 // Package window computes window functions from a sorted stream, in time linear in the rows.
 //
 // Whole partitions are put in a store, which spills if they are large, and read in a few passes: one
-// finds each row's frame, one scans for each aggregate, and the last gathers the results. If every frame
-// reaches only so many rows, a large partition is instead computed in parts that overlap, side by side.
+// finds each row's frame, one scans for each aggregate, and the last gathers the results. If no frame
+// needs rows far from its own, a large partition is instead computed in parts that overlap, side by side.
 //
 // A frame's edges never move back. So the rows can be cut into blocks such that every frame is the end
 // of one block and the start of the next. A backward scan of each block then gives the aggregate over
@@ -81,11 +81,12 @@ func (s *Sink) column(value *expr.Expr) int {
 
 // partitions is stored rows, of which the last partition may be incomplete.
 type partitions struct {
-	rows  *hold.Store
-	done  int             // the rows at the start that are there only for the frames of others
-	key   string          // of the last partition, if it is open
-	order []vector.Vector // of the last row
-	place [firstValue]int64
+	rows   *hold.Store
+	done   int // the rows at the start that are there only for the frames of others
+	states states
+	key    string          // of the last partition, if it is open
+	order  []vector.Vector // of the last row
+	place  [firstValue]int64
 }
 
 // NewWriter returns one worker's writer.
@@ -120,15 +121,15 @@ func (w *writer) Write(ctx context.Context, sorted *shuffle.Sorted) (err error) 
 			return err
 		}
 	}
-	c := &computation{writer: w, rows: p.rows, from: p.done, to: p.rows.Len()}
-	if !sorted.CutAfter {
-		return c.run(ctx)
-	}
-	if c.to, err = w.carryOver(ctx, p); err != nil {
-		return err
-	}
-	if w.relay.Pass(w.Piece+1, p); c.to == 0 {
-		return nil
+	c := &computation{writer: w, rows: p.rows, from: p.done, to: p.rows.Len(), states: p.states}
+	if sorted.CutAfter {
+		split, err := c.carryOver(ctx, p)
+		if err != nil {
+			return err
+		}
+		if w.relay.Pass(w.Piece+1, p); !split {
+			return nil
+		}
 	}
 	return c.run(ctx)
 }
