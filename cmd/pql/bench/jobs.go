@@ -68,6 +68,23 @@ var jobs = []job{
 		name: "sliding window", sql: "SELECT id, max(amount) OVER (PARTITION BY hot ORDER BY id ROWS 99 PRECEDING) AS most FROM 'facts.csv'",
 		polars: "f.select('id', c('amount').rolling_max(100, min_samples=1).over('hot', order_by='id'))",
 	},
+	{name: "running total", sql: "SELECT id, sum(amount) OVER (ORDER BY id) AS total FROM 'facts.csv'", polars: "f.sort('id').select('id', c('amount').cum_sum())"},
+	{
+		name: "share of a total", sql: "SELECT id, amount * 1000000000 // sum(amount) OVER (PARTITION BY kind) AS share FROM 'facts.csv'",
+		polars: "f.select('id', c('amount') * 1000000000 // c('amount').sum().over('kind'))",
+	},
+	{name: "median", sql: "SELECT kind, median(amount) AS middle FROM 'facts.csv' GROUP BY kind", polars: "f.group_by('kind').agg(c('amount').median())"},
+	{name: "best of each", sql: "SELECT kind, arg_max(code, id) AS last FROM 'facts.csv' GROUP BY kind", polars: "f.group_by('kind').agg(c('code').get(c('id').arg_max()))"},
+	{
+		name: "join, after a filter", sql: "SELECT a.id, b.amount FROM 'facts.csv' AS a JOIN 'facts.csv' AS b ON a.near = b.id WHERE b.amount < 2000",
+		polars: "f.join(f.filter(c('amount') < 2000), left_on='near', right_on='id').select('id', 'amount_right')",
+	},
+	{
+		name: "format times", ordered: true, sql: "SELECT id, strftime(stamp, '%d/%m %H') AS hour FROM 'facts.csv'",
+		polars: "f.select('id', c('stamp').str.to_datetime().dt.strftime('%d/%m %H'))",
+	},
+	{name: "regular expression", ordered: true, sql: "SELECT id FROM 'facts.csv' WHERE regexp_matches(code, 'a[0-9]+f$')", polars: "f.filter(c('code').str.contains('a[0-9]+f$')).select('id')"},
+	{name: "find in Parquet", ordered: true, sql: "SELECT id, code, hot, kind FROM 'facts.parquet' WHERE amount = 777", polars: "pl.scan_parquet('facts.parquet').filter(c('amount') == 777).select('id', 'code', 'hot', 'kind')"},
 	reading("CSV", "facts.csv", "csv"),
 	reading("gzip", "facts.csv.gz", "csv"),
 	reading("gzip parts", "parts/*.csv.gz", "csv"),
