@@ -136,25 +136,23 @@ func (r *reader) Read(_ context.Context, emit func(*tuple.Batch) error) (err err
 		}
 		err = cmp.Or(err, r.source.users.Done(r.file.input))
 	}()
-	if r.hasNoMatch() {
-		return nil
-	}
+	rows := r.rowsToRead()
 	r.adapter.Use(r.file.match)
 	r.cursors = vector.Resized(r.cursors, len(r.file.leaves))
 	err = r.eachLeaf(func(_ *node, leaf int) error {
 		r.cursors[leaf].node, r.cursors[leaf].pages = r.file.leaves[leaf], r.group.ColumnChunks()[leaf].Pages()
 		return nil
 	})
-	for done := int64(0); done < r.group.NumRows() && err == nil; done += int64(r.adapter.In.Len) {
+	for done := int64(0); done < rows && err == nil; done += int64(r.adapter.In.Len) {
 		var batch *tuple.Batch
-		if err = r.fill(int(min(tuple.BatchRows, r.group.NumRows()-done))); err != nil {
+		if err = r.fill(int(min(tuple.BatchRows, rows-done))); err != nil {
 			return err
 		}
 		if batch, err = r.adapter.Adapt(name, r.row+done, r.position+uint64(done)); err == nil {
 			err = emit(batch)
 		}
 	}
-	if err != nil || r.group.NumRows() == 0 {
+	if err != nil || rows == 0 || rows < r.group.NumRows() {
 		return err
 	}
 	return r.eachLeaf(func(_ *node, leaf int) error {

@@ -49,43 +49,42 @@ func (f *file) excludes(group int, bound table.Bound) bool {
 	return bound.Excludes(&ends[0], &ends[1])
 }
 
-// hasNoMatch reports whether the values of one column show that no row of the claimed group is within its
-// bounds. That costs a page if matches are common, and saves all other columns if they are rare.
-func (r *reader) hasNoMatch() bool {
+// rowsToRead returns how many of the claimed group's rows are left without those after the last one whose value
+// in some column is within its bounds. That costs a page if matches are common, and saves all other columns if they are rare.
+func (r *reader) rowsToRead() int64 {
 	byColumn := map[*node][]table.Bound{}
 	for _, bound := range r.source.bounds {
 		if column := r.file.columnOf(bound); column != nil && len(r.file.match.Columns) > 1 {
 			byColumn[column] = append(byColumn[column], bound)
 		}
 	}
+	rows := r.group.NumRows()
 	for _, column := range r.file.columns {
-		found := true
 		if bounds := byColumn[column]; bounds != nil {
-			err := records.Guard("", func() (err error) { found, err = r.findMatch(column, bounds); return err })
-			if err != nil { // reading the group reports it
-				return false
+			if records.Guard("", func() (err error) { rows, err = r.endOfMatches(column, bounds, rows); return err }) != nil {
+				return r.group.NumRows() // reading the group reports it
 			}
 		}
-		if !found {
-			return true
-		}
 	}
-	return false
+	return rows
 }
 
-func (r *reader) findMatch(column *node, bounds []table.Bound) (found bool, err error) {
+// endOfMatches returns a row, up to limit, from which on no value of a column is within the bounds.
+func (r *reader) endOfMatches(column *node, bounds []table.Bound, limit int64) (end int64, err error) {
+	const common = 4 // matches
+	matches := 0
 	c := &cursor{node: column, pages: r.group.ColumnChunks()[column.firstLeaf].Pages()}
 	defer func() { err = cmp.Or(err, c.close()) }()
 	batch := tuple.Batch{Columns: []*vector.Vector{new(vector.Vector)}}
 	var rows []int32
-	for done := int64(0); done < r.group.NumRows(); done += int64(batch.Len) {
+	for done := int64(0); done < limit; done += int64(batch.Len) {
 		left, err := c.left()
 		if left == 0 {
-			return false, cmp.Or(err, errTooFew)
+			return 0, cmp.Or(err, errTooFew)
 		}
 		batch.Len, batch.Codings = min(left, tuple.BatchRows), batch.Codings[:0]
 		if err := c.readFlat(&batch, 0); err != nil {
-			return false, err
+			return 0, err
 		}
 		rows = vector.Resized(rows, batch.Len)
 		for i := range rows {
@@ -94,9 +93,11 @@ func (r *reader) findMatch(column *node, bounds []table.Bound) (found bool, err 
 		for _, bound := range bounds {
 			rows = bound.Keep(batch.Columns[0], rows)
 		}
-		if len(rows) > 0 {
-			return true, nil
+		if matches += len(rows); matches >= common {
+			return limit, nil
+		} else if len(rows) > 0 {
+			end = min(limit, done+int64(batch.Len))
 		}
 	}
-	return false, nil
+	return end, nil
 }

@@ -53,6 +53,9 @@ func (e *edgeFinder) find(rows *tuple.Batch, i, row, first, end int) int {
 		return int(min(max(int64(row)+e.Rows, int64(first)), int64(end)))
 	case e.Bound == nil && !e.isEnd:
 		return int(rows.Columns[peerStart].Ints[i])
+	case e.Bound == nil && i+1 < rows.Len && rows.Columns[peerStart].Ints[i+1] > int64(row):
+		e.at = row + 1
+		return e.at
 	}
 	for e.at = max(e.at, first); e.at < end && e.isBeforeEdge(rows, i); {
 		e.at++
@@ -85,9 +88,7 @@ func (c *computation) findFrames(ctx context.Context, frame *planner.Frame) (fra
 		}
 		for i := range rows.Len {
 			if base+i == end {
-				for first, end = end, end+1; end < c.rows.Len() && ahead.Int(partitionStart, end) <= first; { // the first may have begun before the store
-					end++
-				}
+				first, end = end, c.endOfPartition(ahead, end)
 				cut = blocks.startAt(ctx, first)
 			}
 			from := starts.find(rows, i, base+i, first, end)
@@ -104,6 +105,19 @@ func (c *computation) findFrames(ctx context.Context, frame *planner.Frame) (fra
 		err = blocks.err
 	}
 	return f, err
+}
+
+// endOfPartition returns where the partition ends that has its first stored row at first.
+func (c *computation) endOfPartition(ahead *hold.Cursor, first int) int {
+	for end := first + 1; end < c.rows.Len(); end = ahead.End {
+		at := ahead.Seek(end)
+		for i, start := range ahead.Rows.Columns[partitionStart].Ints[at:] {
+			if start > int64(first) {
+				return end + i
+			}
+		}
+	}
+	return c.rows.Len()
 }
 
 // blockMarker stores, for each row, whether a block starts at it.

@@ -104,6 +104,7 @@ type writer struct {
 	chunker      *reduce.Chunker
 	orderColumns []int
 	exprs        expr.List
+	differs      []bool
 	places       [firstValue]vector.Vector
 }
 
@@ -142,29 +143,35 @@ func (w *writer) store(ctx context.Context, p *partitions, chunk *tuple.Chunk) e
 		batch.Columns = append(batch.Columns, &w.places[i])
 	}
 	batch.Columns = append(batch.Columns, chunk.Columns[0]...)
-	for i := range groups {
-		row := int64(p.rows.Len() + i)
+	starts, peers, ranks := w.places[partitionStart].Ints, w.places[peerStart].Ints, w.places[denseRank].Ints
+	start, peer, rank, row := p.place[partitionStart], p.place[peerStart], p.place[denseRank], int64(p.rows.Len())
+	for i, differs := range w.markNewPeers(p, &batch) {
 		if i == 0 && !chunk.Continues || i > 0 && groups[i] != groups[i-1] {
-			p.place = [...]int64{partitionStart: row, peerStart: row, denseRank: 1}
-		} else if w.startsPeers(p, &batch, i) {
-			p.place[peerStart], p.place[denseRank] = row, p.place[denseRank]+1
+			start, peer, rank = row, row, 1
+		} else if differs {
+			peer, rank = row, rank+1
 		}
-		for column, value := range p.place {
-			w.places[column].Ints[i] = value
-		}
+		starts[i], peers[i], ranks[i], row = start, peer, rank, row+1
 	}
+	p.place = [...]int64{partitionStart: start, peerStart: peer, denseRank: rank}
 	for i, column := range w.orderColumns {
 		p.order[i].Save(batch.Columns[column], batch.Len-1)
 	}
 	return p.rows.Append(ctx, &batch, 0, batch.Len)
 }
 
-func (w *writer) startsPeers(p *partitions, batch *tuple.Batch, row int) bool {
+// markNewPeers reports for each row whether its order differs from that of the row before.
+func (w *writer) markNewPeers(p *partitions, batch *tuple.Batch) []bool {
+	w.differs = vector.Resized(w.differs, batch.Len)
+	differs := w.differs
+	clear(differs)
 	for i, column := range w.orderColumns {
 		values := batch.Columns[column]
-		if row == 0 && values.Compare(0, &p.order[i], 0) != 0 || row > 0 && values.Compare(row, values, row-1) != 0 {
-			return true
+		differs[0] = differs[0] || p.order[i].Len() == 0 || values.Compare(0, &p.order[i], 0) != 0
+		plain := values.Class() == vector.Int && !values.HasNulls()
+		for row := 1; row < len(differs); row++ {
+			differs[row] = differs[row] || plain && values.Ints[row] != values.Ints[row-1] || !plain && values.Compare(row, values, row-1) != 0
 		}
 	}
-	return false
+	return differs
 }
