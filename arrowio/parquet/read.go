@@ -50,7 +50,7 @@ func (t *parquetTable) Close() error {
 }
 
 func (t *parquetTable) Scan(_ context.Context, request table.Request) (table.Source, error) {
-	s := &source{Inputs: t.Inputs, matcher: records.Matcher{Inputs: t.Inputs, All: t.fields, Wanted: request.Fields}, bounds: request.Bounds}
+	s := &source{Inputs: t.Inputs, matcher: records.Matcher{Inputs: t.Inputs, All: t.fields, Wanted: request.Fields}, bounds: request.Bounds, room: newPageRoom(t.Env)}
 	if s.parts = t.Parts(request); t.first != nil && s.parts[0].File == 0 {
 		s.opened, t.first = t.first, nil
 		s.users.Add(s.opened.input)
@@ -63,6 +63,7 @@ type source struct {
 	*format.Inputs
 	matcher records.Matcher
 	bounds  []table.Bound
+	room    *pageRoom
 
 	opened, current *file
 	parts           []table.Part // those still to come
@@ -104,6 +105,7 @@ type reader struct {
 	group    pq.RowGroup
 	row      int64
 	position uint64
+	taken    int64 // of the room for pages
 	adapter  records.Adapter
 	assembler
 }
@@ -121,6 +123,7 @@ func (r *reader) Claim(ctx context.Context, _ int) (claimed bool, err error) {
 			r.file, r.group, r.row, r.position = f, f.RowGroups()[s.group], s.row, s.position
 			if claimed = s.inPart() && !slices.ContainsFunc(s.bounds, func(bound table.Bound) bool { return f.excludes(s.group, bound) }); claimed {
 				s.users.Add(f.input)
+				r.taken, err = s.room.take(ctx, f, s.group)
 			}
 			s.group, s.row, s.position = s.group+1, s.row+r.group.NumRows(), s.position+uint64(r.group.NumRows())
 		}
@@ -134,6 +137,7 @@ func (r *reader) Read(_ context.Context, emit func(*tuple.Batch) error) (err err
 		for i := range r.cursors {
 			err = cmp.Or(err, records.Guard(name, r.cursors[i].close))
 		}
+		r.source.room.free.Release(r.taken)
 		err = cmp.Or(err, r.source.users.Done(r.file.input))
 	}()
 	rows := r.rowsToRead()
@@ -147,6 +151,9 @@ func (r *reader) Read(_ context.Context, emit func(*tuple.Batch) error) (err err
 		var batch *tuple.Batch
 		if err = r.fill(int(min(tuple.BatchRows, rows-done))); err != nil {
 			return err
+		}
+		if done == 0 {
+			r.source.room.note(r.cursors)
 		}
 		if batch, err = r.adapter.Adapt(name, r.row+done, r.position+uint64(done)); err == nil {
 			err = emit(batch)
