@@ -76,6 +76,7 @@ func (in *intake) start(ctx context.Context) error {
 		return nil
 	}
 	in.writer = in.shuffle.newWriter(split)
+	in.writer.allLeased = &in.shuffle.leased
 	early := in.early
 	in.early = Rows{}
 	return in.writer.writeMany(ctx, &early)

@@ -51,6 +51,7 @@ type Shuffle struct {
 	sample  Rows
 	sampled int64 // bytes, with the rows that the sample had no room for
 
+	leased    atomic.Int64 // blocks, by the intakes
 	peakBytes atomic.Int64
 	widest    int // row
 	bytes     int64

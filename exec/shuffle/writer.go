@@ -2,6 +2,8 @@ package shuffle
 
 import (
 	"context"
+	"math"
+	"sync/atomic"
 
 	"github.com/pql/pql/internal/mem"
 	"github.com/pql/pql/internal/simd"
@@ -43,7 +45,8 @@ type writer struct {
 	widest  int // row
 
 	free         []*mem.Block
-	held, leased int // blocks, with the free ones
+	held, leased int           // blocks, with the free ones
+	allLeased    *atomic.Int64 // by it and the writers beside it, or nil if there are none
 	nextSpill    int
 }
 
@@ -103,11 +106,18 @@ func (w *writer) refill(ctx context.Context, needed int) (err error) {
 	config := &w.shuffle.config
 	n := max(needed, min(w.held, refillBlocks))
 	if beyond := w.held + n - config.QuotaBlocks - w.leased; beyond > 0 {
-		if config.Account.TryLease(beyond) {
-			w.leased += beyond
+		if surplus := w.surplus(); surplus+beyond <= 0 && config.Account.TryLease(beyond) {
+			w.noteLease(beyond)
 		} else {
-			if err := w.spill(ctx, max(needed, w.held/8)); err != nil {
+			if err := w.spill(ctx, max(needed, w.held/8)+max(0, surplus)); err != nil {
 				return err
+			}
+			if given := min(surplus, len(w.free)-needed); given > 0 {
+				kept := len(w.free) - given
+				config.Account.Give(w.free[kept:])
+				config.Account.EndLease(given)
+				w.free, w.held = w.free[:kept], w.held-given
+				w.noteLease(-given)
 			}
 			// A row larger than all that was held is let through: the limit on rows leaves room for it.
 			n = max(0, needed-len(w.free))
@@ -116,6 +126,22 @@ func (w *writer) refill(ctx context.Context, needed int) (err error) {
 	w.free, err = config.Account.Take(w.free, n)
 	w.held += n
 	return err
+}
+
+// surplus returns how many blocks the writer has leased beyond its share. Shares count once the shuffle spills: a
+// writer that began late, and found all taken, would have fewer blocks than ranges and spill a few rows at a time.
+func (w *writer) surplus() int {
+	s := w.shuffle
+	if w.allLeased == nil || s.Spilled() == 0 {
+		return math.MinInt32
+	}
+	return w.leased - int(w.allLeased.Load()+s.config.Account.Spare()/mem.BlockBytes)/s.config.Workers
+}
+
+func (w *writer) noteLease(blocks int) {
+	if w.leased += blocks; w.allLeased != nil {
+		w.allLeased.Add(int64(blocks))
+	}
 }
 
 // spill writes ranges to disk until the wanted number of blocks is free, or all are.
