@@ -105,9 +105,11 @@ func (b *Budget) Open(ctx context.Context, least, want int64) (*Account, error) 
 	}
 }
 
-// spare is what a running query may still take. It leaves enough for another query to start.
+// spare is what a running query may still take. It leaves enough for another query to start, and for
+// the pages of code that running one brings in.
 func (b *Budget) spare() int64 {
-	return b.limit - runtimeBytes - b.used - max(LeastWork, min(b.limit/16, 256*MiB))
+	const leastFree = LeastWork + 4*MiB
+	return b.limit - runtimeBytes - b.used - max(leastFree, min(b.limit/16, 256*MiB))
 }
 
 func (b *Budget) tryReserve(bytes int64) bool {

@@ -19,7 +19,6 @@ import (
 	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/arrowio/s3"
 	"github.com/pql/pql/cmd/pql/cli/internal/startup"
-	"github.com/pql/pql/internal/mem"
 	"github.com/pql/pql/tuple/diag"
 )
 
@@ -114,8 +113,8 @@ func open(f *flags, options pql.Options) (*pql.Engine, error) {
 	if errors.As(err, &failure) {
 		failure.Cause = diag.ErrQuery // whatever is wrong, a flag said it
 	}
-	if err == nil && engine.Memory() < mem.GiB {
-		startup.CollectAsUsual()
+	if err == nil {
+		startup.FitCollector(engine.Memory())
 	}
 	return engine, err
 }

@@ -14,22 +14,26 @@ import (
 // Cores is how many threads can run at once.
 var Cores = runtime.GOMAXPROCS(0)
 
-var usualPercent int
+var tunesCollector = os.Getenv("GOGC") == ""
 
 func init() {
 	if os.Getenv("GOMAXPROCS") == "" {
 		// With no processor idle, Go takes a worker's away at each read or write, and wakes a thread that finds no work.
 		runtime.GOMAXPROCS(Cores + 1)
 	}
-	if os.Getenv("GOGC") == "" {
-		usualPercent = debug.SetGCPercent(400) // the heap is small, and most budgets have room for it to be collected less often
+	if tunesCollector {
+		debug.SetGCPercent(400) // the heap is small, and most budgets have room for it to be collected less often
 	}
 	go dsl.Parse("", "SELECT 1") //nolint:errcheck // only the grammar is wanted
 }
 
-// CollectAsUsual is for a budget that has no room for garbage.
-func CollectAsUsual() {
-	if usualPercent > 0 {
-		debug.SetGCPercent(usualPercent)
+// FitCollector leaves less garbage if a budget has little room for it.
+func FitCollector(budget int64) {
+	switch {
+	case !tunesCollector || budget >= 1<<30:
+	case budget >= 128<<20:
+		debug.SetGCPercent(100)
+	default:
+		debug.SetGCPercent(50)
 	}
 }
