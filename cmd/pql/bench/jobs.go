@@ -30,6 +30,13 @@ func (j job) withoutDuckDB() job {
 	return j
 }
 
+// onParquet returns the job over Parquet, where no peer is held back by parsing text.
+func (j job) onParquet() job {
+	j.name, j.sql = j.name+", Parquet", strings.ReplaceAll(j.sql, "facts.csv", "facts.parquet")
+	j.polars = "pl.scan_parquet('facts.parquet')" + strings.TrimPrefix(j.polars, "f")
+	return j
+}
+
 func (j job) python() string {
 	sink := map[string]string{".csv": "csv", ".jsonl": "ndjson", ".parquet": "parquet", ".arrow": "ipc"}[filepath.Ext(j.output())]
 	return fmt.Sprintf("import polars as pl; c = pl.col; csv = pl.scan_csv; f = csv('facts.csv'); (%s).sink_%s('%s')", j.polars, sink, j.output())
@@ -46,6 +53,16 @@ func writing(name, path string) job {
 	return job{name: "write " + name, sql: "SELECT id, code, kind, amount FROM 'facts.parquet'", polars: "pl.scan_parquet('facts.parquet').select('id', 'code', 'kind', 'amount')", ordered: true, into: path}
 }
 
+var (
+	topTen = job{name: "top ten", ordered: true, sql: "SELECT id, code FROM 'facts.csv' ORDER BY amount DESC, id LIMIT 10", polars: "f.sort('amount', 'id', descending=[True, False]).head(10).select('id', 'code')"}
+	share  = job{
+		name: "share of a total", sql: "SELECT id, amount * 1000000000 // sum(amount) OVER (PARTITION BY kind) AS share FROM 'facts.csv'",
+		polars: "f.select('id', c('amount') * 1000000000 // c('amount').sum().over('kind'))",
+	}
+	median  = job{name: "median", sql: "SELECT kind, median(amount) AS middle FROM 'facts.csv' GROUP BY kind", polars: "f.group_by('kind').agg(c('amount').median())"}
+	pattern = job{name: "regular expression", ordered: true, sql: "SELECT id FROM 'facts.csv' WHERE regexp_matches(code, 'a[0-9]+f$')", polars: "f.filter(c('code').str.contains('a[0-9]+f$')).select('id')"}
+)
+
 var jobs = []job{
 	{
 		name: "co-group, text key", ordered: true,
@@ -57,7 +74,7 @@ var jobs = []job{
 	{name: "sort, nearly sorted", ordered: true, sql: "SELECT near, id, kind FROM 'facts.csv' ORDER BY near, id", polars: "f.select('near', 'id', 'kind').sort('near', 'id')"},
 	{name: "sort, wide rows", ordered: true, sql: "SELECT * FROM 'wide.csv' ORDER BY c1, c0", polars: "csv('wide.csv').sort('c1', 'c0')"},
 	{name: "sort, long text", ordered: true, sql: "SELECT * FROM 'long.csv' ORDER BY body, id", polars: "csv('long.csv').sort('body', 'id')"},
-	{name: "top ten", ordered: true, sql: "SELECT id, code FROM 'facts.csv' ORDER BY amount DESC, id LIMIT 10", polars: "f.sort('amount', 'id', descending=[True, False]).head(10).select('id', 'code')"},
+	topTen,
 	{name: "filter", ordered: true, sql: "SELECT id, upper(kind) AS kind FROM 'facts.csv' WHERE code LIKE '%ab%'", polars: "f.filter(c('code').str.contains('ab', literal=True)).select('id', c('kind').str.to_uppercase())"},
 	{name: "many groups", sql: "SELECT code, count(*) AS n, max(amount) AS most FROM 'facts.csv' GROUP BY code", polars: "f.group_by('code').agg(pl.len(), c('amount').max())"},
 	{name: "count distinct", sql: "SELECT kind, count(DISTINCT amount) AS n FROM 'facts.csv' GROUP BY kind", polars: "f.group_by('kind').agg(c('amount').n_unique())"},
@@ -69,11 +86,8 @@ var jobs = []job{
 		polars: "f.select('id', c('amount').rolling_max(100, min_samples=1).over('hot', order_by='id'))",
 	},
 	{name: "running total", sql: "SELECT id, sum(amount) OVER (ORDER BY id) AS total FROM 'facts.csv'", polars: "f.sort('id').select('id', c('amount').cum_sum())"},
-	{
-		name: "share of a total", sql: "SELECT id, amount * 1000000000 // sum(amount) OVER (PARTITION BY kind) AS share FROM 'facts.csv'",
-		polars: "f.select('id', c('amount') * 1000000000 // c('amount').sum().over('kind'))",
-	},
-	{name: "median", sql: "SELECT kind, median(amount) AS middle FROM 'facts.csv' GROUP BY kind", polars: "f.group_by('kind').agg(c('amount').median())"},
+	share,
+	median,
 	{name: "best of each", sql: "SELECT kind, arg_max(code, id) AS last FROM 'facts.csv' GROUP BY kind", polars: "f.group_by('kind').agg(c('code').get(c('id').arg_max()))"},
 	{
 		name: "join, after a filter", sql: "SELECT a.id, b.amount FROM 'facts.csv' AS a JOIN 'facts.csv' AS b ON a.near = b.id WHERE b.amount < 2000",
@@ -83,8 +97,12 @@ var jobs = []job{
 		name: "format times", ordered: true, sql: "SELECT id, strftime(stamp, '%d/%m %H') AS hour FROM 'facts.csv'",
 		polars: "f.select('id', c('stamp').str.to_datetime().dt.strftime('%d/%m %H'))",
 	},
-	{name: "regular expression", ordered: true, sql: "SELECT id FROM 'facts.csv' WHERE regexp_matches(code, 'a[0-9]+f$')", polars: "f.filter(c('code').str.contains('a[0-9]+f$')).select('id')"},
+	pattern,
 	{name: "find in Parquet", ordered: true, sql: "SELECT id, code, hot, kind FROM 'facts.parquet' WHERE amount = 777", polars: "pl.scan_parquet('facts.parquet').filter(c('amount') == 777).select('id', 'code', 'hot', 'kind')"},
+	topTen.onParquet(),
+	share.onParquet(),
+	median.onParquet(),
+	pattern.onParquet(),
 	reading("CSV", "facts.csv", "csv"),
 	reading("gzip", "facts.csv.gz", "csv"),
 	reading("gzip parts", "parts/*.csv.gz", "csv"),
