@@ -88,6 +88,7 @@ type writer struct {
 	encode Encoder
 	piece  int
 	chunk  []byte
+	filled bool
 }
 
 func (w *writer) Begin(piece int) { w.piece = piece }
@@ -95,13 +96,22 @@ func (w *writer) Begin(piece int) { w.piece = piece }
 func (w *writer) Write(ctx context.Context, batch *tuple.Batch) (err error) {
 	for row := 0; row < batch.Len && err == nil; {
 		if w.chunk == nil {
-			w.chunk, _ = w.buffers.Get()
+			w.chunk = w.buffer()
 		}
 		if w.chunk, row, err = w.encode(w.chunk, batch, row, w.chunkBytes); err == nil && len(w.chunk) >= w.chunkBytes {
-			err = w.handOver(ctx, false)
+			w.filled, err = true, w.handOver(ctx, false)
 		}
 	}
 	return err
+}
+
+// buffer returns an empty chunk. Once one has been filled, a new one starts at full size, to leave no garbage as it grows.
+func (w *writer) buffer() []byte {
+	chunk, ok := w.buffers.Get()
+	if !ok && w.filled {
+		return make([]byte, 0, w.chunkBytes+w.chunkBytes/16)
+	}
+	return chunk
 }
 
 func (w *writer) handOver(ctx context.Context, last bool) error {

@@ -139,7 +139,11 @@ func (r *rangeReader) Claim(ctx context.Context, _ int) (bool, error) {
 func (r *rangeReader) Read(_ context.Context, emit func(*Sorted) error) error {
 	rows := &r.sorted.Rows
 	rows.reset()
-	rows.reserve(int(r.claimed.bytes) + trailerBytes)
+	if size := int(r.claimed.bytes); size+trailerBytes+sortkey.SortSlack > cap(rows.data) {
+		// Growing by steps would leave several ranges' worth of garbage, which the budget has no room for.
+		rows.data = nil
+		rows.reserve(max(size, min(2*size, r.source.shuffle.config.MaxRangeBytes)) + trailerBytes)
+	}
 	for !r.claimed.empty() {
 		if err := r.claimed.loadNext(r.source.shuffle.config.Account, rows); err != nil {
 			return err
