@@ -11,6 +11,7 @@ import (
 	"github.com/pql/pql/exec/reduce"
 	"github.com/pql/pql/exec/shuffle"
 	"github.com/pql/pql/exec/usercode"
+	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/flow"
 	"github.com/pql/pql/internal/table"
 	"github.com/pql/pql/planner"
@@ -33,6 +34,7 @@ type coGroup struct {
 	// receives is set if its rows come from the tasks of a cluster, and not from its inputs.
 	receives bool
 
+	cutoff  *table.Cutoff // if only the first rows are needed
 	space   *hold.Space
 	shuffle *shuffle.Shuffle
 	reducer *reduce.Sink
@@ -52,6 +54,12 @@ func (q *Query) newCoGroup(plan *planner.CoGroup, inputs []operator) *coGroup {
 	if shuffledBytes, _ := c.sizeOf(c.shuffled); mergedBytes >= 0 && mergedBytes < shuffledBytes/4 {
 		c.shuffleAll()
 	}
+	if plan.Top > 0 {
+		c.cutoff = new(table.Cutoff)
+		if columns := c.program.Columns[0]; len(plan.Keys) > 0 && !slices.ContainsFunc(columns, (*expr.Expr).CanFail) {
+			cutOff(inputs[0], columns[0], c.cutoff)
+		}
+	}
 	q.stages += 1 + len(c.merged)/3
 	return c
 }
@@ -68,7 +76,7 @@ func (c *coGroup) takeRanges() {
 
 func (c *coGroup) config() shuffle.Config {
 	config := c.query.shuffle
-	config.Top = c.program.Plan.Top
+	config.Top, config.Cutoff = c.program.Plan.Top, c.cutoff
 	return config
 }
 

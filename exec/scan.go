@@ -2,7 +2,9 @@ package exec
 
 import (
 	"context"
+	"slices"
 
+	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/flow"
 	"github.com/pql/pql/internal/mem"
 	"github.com/pql/pql/internal/table"
@@ -14,6 +16,7 @@ type scan struct {
 	plan     *planner.Scan
 	divided  bool // a task reads only its own parts
 	anyOrder bool
+	cutoff   *table.Cutoff
 }
 
 // readInAnyOrder notes that an operator's pieces will not wait for each other.
@@ -33,8 +36,31 @@ func readInAnyOrder(input operator) {
 	}
 }
 
+// cutOff gives a cutoff on a key to the scan that the key is a field of. Which rows that skips depends
+// on timing, so none of them may be able to fail on its way.
+func cutOff(input operator, key *expr.Expr, cutoff *table.Cutoff) {
+	if key.Op != expr.OpColumn {
+		return
+	}
+	switch input := input.(type) {
+	case *scan:
+		if len(input.plan.SortedBy) == 0 {
+			input.cutoff, cutoff.Field = cutoff, input.plan.Fields[key.Index].Field
+		}
+	case *measured:
+		cutOff(input.operator, key, cutoff)
+	case *step:
+		if filter, ok := input.plan.(*planner.Filter); ok && !filter.Condition.CanFail() {
+			cutOff(input.input, key, cutoff)
+		} else if project, ok := input.plan.(*planner.Project); ok && !slices.ContainsFunc(project.Exprs, (*expr.Expr).CanFail) {
+			cutOff(input.input, project.Exprs[key.Index], cutoff)
+		}
+	}
+}
+
 func (s *scan) run(ctx context.Context, fraction float64, sinks ...table.Sink) error {
-	request := table.Request{Fields: table.Schema(s.plan.Fields), Fraction: fraction, Star: s.plan.Star, Bounds: s.plan.Bounds, AnyOrder: s.anyOrder}
+	request := table.Request{Fields: table.Schema(s.plan.Fields), Fraction: fraction, Star: s.plan.Star, AnyOrder: s.anyOrder}
+	request.Bounds, request.Screen, request.Cutoff = s.plan.Bounds, s.plan.Screen, s.cutoff
 	if s.divided { // a task's sample is its first rows
 		request.Parts, request.Fraction = s.query.task.Parts, 0
 	}

@@ -7,8 +7,8 @@ import (
 	"github.com/pql/pql/internal/table"
 )
 
-// boundScans tells a scan of the comparisons with constants in the filter above it, so that it can
-// skip the parts of a file whose statistics rule them out. The filter stays.
+// boundScans tells a scan of the filter above it, so that it can skip the parts of a file whose statistics
+// rule them out, and the other columns where no row passes. The filter stays.
 func boundScans(root *Node) (changed bool) {
 	Walk(root, func(place *Node) {
 		filter, ok := (*place).(*Filter)
@@ -16,8 +16,12 @@ func boundScans(root *Node) (changed bool) {
 			return
 		}
 		scan, ok := filter.Input.(*Scan)
-		if !ok || !scan.Table.Info().HasStatistics {
+		if !ok || !scan.Table.Info().CanSkip {
 			return
+		}
+		first := map[int]bool{}
+		if filter.Condition.Conjuncts()[0].Columns(func(index int) { first[index] = true }); len(first) < len(scan.Fields) && !filter.Condition.CallsUser() {
+			scan.Screen, changed = filter.Condition, true
 		}
 		for _, condition := range filter.Condition.Conjuncts() {
 			if bound, ok := boundOf(condition, scan.Fields); ok {

@@ -52,9 +52,10 @@ type Scan struct {
 	Table    table.Table
 	Fields   []table.Column
 	SortedBy []int // among Fields
-	// Star and Bounds are as in table.Request.
+	// Star, Bounds and Screen are as in table.Request.
 	Star   bool
 	Bounds []table.Bound
+	Screen *expr.Expr
 }
 
 // Filter keeps the rows for which a condition is true.

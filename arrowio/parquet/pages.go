@@ -1,53 +1,106 @@
 package parquet
 
 import (
-	"context"
-	"sync/atomic"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io"
 
-	"golang.org/x/sync/semaphore"
+	pq "github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/compress"
+	"github.com/parquet-go/parquet-go/encoding/thrift"
+	meta "github.com/parquet-go/parquet-go/format"
 
-	"github.com/pql/pql/arrowio/format"
-	"github.com/pql/pql/internal/mem"
+	"github.com/pql/pql/tuple/vector"
 )
 
-// pageRoom lets fewer workers read at once if their pages are large for the budget. A page is read whole, and
-// some writers put all of a row group's column in one.
-type pageRoom struct {
-	free  *semaphore.Weighted
-	limit int64
-	seen  atomic.Int64 // the bytes of the first pages of the latest row group
+var errCutShort = errors.New("a page is cut short")
+
+// pageReader walks the pages of one leaf of one row group. The library's own reader decodes every page
+// that it passes, and this one reads only a page's header until its body is asked for.
+type pageReader struct {
+	file     io.ReaderAt
+	codec    compress.Codec
+	next     int64 // where the next header is
+	end      int64
+	window   []byte // the bytes that were read last
+	windowAt int64
+	unpacked []byte
 }
 
-func newPageRoom(env *format.Env) *pageRoom {
-	const perWorker = 2 * mem.MiB // of its working memory
-	limit := env.Memory/16 + int64(env.Workers)*perWorker
-	return &pageRoom{free: semaphore.NewWeighted(limit), limit: limit}
+// storedPage is a page's header, and the place of its body.
+type storedPage struct {
+	meta.PageHeader
+	at int64
 }
 
-// take waits for room for a row group's pages, and returns how much to release. One group always has room.
-func (p *pageRoom) take(ctx context.Context, f *file, group int) (int64, error) {
-	const copies = 3 // as stored, unpacked and decoded
-	bytes := p.seen.Load()
-	if bytes == 0 {
-		for _, index := range f.match.Columns {
-			for _, chunk := range f.Metadata().RowGroups[group].Columns[f.columns[index].firstLeaf:f.columns[index].endLeaf] {
-				bytes += min(max(chunk.MetaData.TotalUncompressedSize, 0), p.limit)
-			}
+// headerBytes is more than a header takes, unless it has long statistics.
+const headerBytes = 1 << 10
+
+func (r *pageReader) start(file io.ReaderAt, size int64, chunk *meta.ColumnMetaData) error {
+	r.file, r.codec, r.next, r.window = file, pq.LookupCompressionCodec(chunk.Codec), chunk.DataPageOffset, r.window[:0]
+	if chunk.DictionaryPageOffset != 0 {
+		r.next = chunk.DictionaryPageOffset
+	}
+	if r.next < 0 || r.next > size || chunk.TotalCompressedSize < 0 {
+		return errors.New("its pages lie outside the file")
+	}
+	r.end = r.next + min(chunk.TotalCompressedSize, size-r.next)
+	return nil
+}
+
+// bytes returns n bytes of the file, which are valid until the next call.
+func (r *pageReader) bytes(at, n int64) ([]byte, error) {
+	const leastRead = 16 << 10
+	if at < r.windowAt || at+n > r.windowAt+int64(len(r.window)) {
+		r.window, r.windowAt = vector.Resized(r.window[:0], int(min(max(n+headerBytes, leastRead), r.end-at))), at
+		if read, err := r.file.ReadAt(r.window, at); read < len(r.window) {
+			r.window = r.window[:0]
+			return nil, err
 		}
 	}
-	bytes = min(copies*bytes, p.limit)
-	return bytes, p.free.Acquire(ctx, bytes)
+	return r.window[at-r.windowAt:][:n], nil
 }
 
-// note learns the size of pages from cursors that have begun a row group.
-func (p *pageRoom) note(cursors []cursor) {
-	var bytes int64
-	for i := range cursors {
-		if c := &cursors[i]; c.page != nil {
-			if bytes += c.page.Size(); c.dictionary != nil {
-				bytes += c.dictionary.Size()
-			}
+// nextPage reads a header. At the end, more is false.
+func (r *pageReader) nextPage() (page storedPage, more bool, err error) {
+	for size := int64(headerBytes); r.next < r.end; size *= 16 {
+		data, err := r.bytes(r.next, min(size, r.end-r.next))
+		if err != nil {
+			return page, false, err
 		}
+		from := new(thrift.CompactProtocol).NewReaderFromBytes(data)
+		page = storedPage{}
+		if err := thrift.NewDecoder(from).Decode(&page.PageHeader); err != nil {
+			const largestHeader = 64 << 20
+			if size < min(r.end-r.next, largestHeader) {
+				continue
+			}
+			return page, false, fmt.Errorf("a page's header is damaged: %w", err)
+		}
+		page.at = r.next + int64(from.BytesRead())
+		if r.next = page.at + int64(page.CompressedPageSize); page.CompressedPageSize < 0 || page.UncompressedPageSize < 0 || r.next > r.end {
+			return page, false, errCutShort
+		}
+		return page, true, nil
 	}
-	p.seen.Store(bytes)
+	return page, false, nil
+}
+
+// body returns a page's first bytes, which are never compressed, and the rest unpacked. They are valid until the next read.
+func (r *pageReader) body(page *storedPage, plainBytes int64, compressed bool) (plain, rest []byte, err error) {
+	data, err := r.bytes(page.at, int64(page.CompressedPageSize))
+	switch {
+	case err != nil:
+		return nil, nil, err
+	case page.CRC != 0 && uint32(page.CRC) != crc32.ChecksumIEEE(data):
+		return nil, nil, errors.New("a page is damaged: its checksum is wrong")
+	case plainBytes > int64(min(page.CompressedPageSize, page.UncompressedPageSize)):
+		return nil, nil, errCutShort
+	}
+	if plain, rest = data[:plainBytes], data[plainBytes:]; !compressed || len(rest) == 0 || r.codec.CompressionCodec() == meta.Uncompressed {
+		return plain, rest, nil
+	}
+	r.unpacked, err = r.codec.Decode(vector.Resized(r.unpacked[:0], int(int64(page.UncompressedPageSize)-plainBytes)), rest)
+	return plain, r.unpacked, err
 }

@@ -5,9 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-
-	pq "github.com/parquet-go/parquet-go"
 
 	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/arrowio/format"
@@ -38,7 +35,7 @@ func Open(ctx context.Context, in *format.Inputs) (_ format.Table, err error) {
 
 func (t *parquetTable) Info() table.Info {
 	info := t.Describe(table.Columns(t.fields))
-	info.HasStatistics = true
+	info.CanSkip = true
 	return info
 }
 
@@ -50,7 +47,7 @@ func (t *parquetTable) Close() error {
 }
 
 func (t *parquetTable) Scan(_ context.Context, request table.Request) (table.Source, error) {
-	s := &source{Inputs: t.Inputs, matcher: records.Matcher{Inputs: t.Inputs, All: t.fields, Wanted: request.Fields}, bounds: request.Bounds, room: newPageRoom(t.Env)}
+	s := &source{Inputs: t.Inputs, matcher: records.Matcher{Inputs: t.Inputs, All: t.fields, Wanted: request.Fields}, request: request, room: newPageRoom(t.Env)}
 	if s.parts = t.Parts(request); t.first != nil && s.parts[0].File == 0 {
 		s.opened, t.first = t.first, nil
 		s.users.Add(s.opened.input)
@@ -62,7 +59,7 @@ func (t *parquetTable) Scan(_ context.Context, request table.Request) (table.Sou
 type source struct {
 	*format.Inputs
 	matcher records.Matcher
-	bounds  []table.Bound
+	request table.Request
 	room    *pageRoom
 
 	opened, current *file
@@ -102,12 +99,15 @@ func (s *source) inPart() bool {
 type reader struct {
 	source   *source
 	file     *file
-	group    pq.RowGroup
+	group    int
 	row      int64
 	position uint64
 	taken    int64 // of the room for pages
 	adapter  records.Adapter
+	loaded   []bool // by column of the batch
+	failure  error  // of loading one
 	assembler
+	screen
 }
 
 func (r *reader) Claim(ctx context.Context, _ int) (claimed bool, err error) {
@@ -120,12 +120,13 @@ func (r *reader) Claim(ctx context.Context, _ int) (claimed bool, err error) {
 		case s.group == len(f.RowGroups()):
 			err, s.current = s.users.Done(f.input), nil
 		default:
-			r.file, r.group, r.row, r.position = f, f.RowGroups()[s.group], s.row, s.position
-			if claimed = s.inPart() && !slices.ContainsFunc(s.bounds, func(bound table.Bound) bool { return f.excludes(s.group, bound) }); claimed {
+			rows := f.RowGroups()[s.group].NumRows()
+			r.file, r.group, r.row, r.position = f, s.group, s.row, s.position
+			if claimed = s.inPart() && !s.skips(); claimed {
 				s.users.Add(f.input)
 				r.taken, err = s.room.take(ctx, f, s.group)
 			}
-			s.group, s.row, s.position = s.group+1, s.row+r.group.NumRows(), s.position+uint64(r.group.NumRows())
+			s.group, s.row, s.position = s.group+1, s.row+rows, s.position+uint64(rows)
 		}
 	}
 	return claimed, err
@@ -134,32 +135,32 @@ func (r *reader) Claim(ctx context.Context, _ int) (claimed bool, err error) {
 func (r *reader) Read(_ context.Context, emit func(*tuple.Batch) error) (err error) {
 	name := r.file.input.Name
 	defer func() {
-		for i := range r.cursors {
-			err = cmp.Or(err, records.Guard(name, r.cursors[i].close))
-		}
 		r.source.room.free.Release(r.taken)
 		err = cmp.Or(err, r.source.users.Done(r.file.input))
 	}()
-	rows := r.rowsToRead()
-	r.adapter.Use(r.file.match)
-	r.cursors = vector.Resized(r.cursors, len(r.file.leaves))
-	err = r.eachLeaf(func(_ *node, leaf int) error {
-		r.cursors[leaf].node, r.cursors[leaf].pages = r.file.leaves[leaf], r.group.ColumnChunks()[leaf].Pages()
+	rows := r.file.RowGroups()[r.group].NumRows()
+	r.startScreen(r.adapter.Use(r.file.match))
+	r.cursors, r.loaded = vector.Resized(r.cursors, len(r.file.leaves)), vector.Resized(r.loaded, len(r.file.match.Columns))
+	if rows == 0 {
 		return nil
-	})
+	}
+	err = r.eachLeaf(func(_ *node, leaf int) error { return r.cursors[leaf].start(r.file, r.group, leaf) })
 	for done := int64(0); done < rows && err == nil; done += int64(r.adapter.In.Len) {
-		var batch *tuple.Batch
-		if err = r.fill(int(min(tuple.BatchRows, rows-done))); err != nil {
+		if err = r.beginBatch(int(min(tuple.BatchRows, rows-done))); err != nil {
 			return err
 		}
 		if done == 0 {
 			r.source.room.note(r.cursors)
 		}
-		if batch, err = r.adapter.Adapt(name, r.row+done, r.position+uint64(done)); err == nil {
-			err = emit(batch)
+		wanted := r.wanted()
+		if err = r.endBatch(wanted); err == nil && wanted {
+			var batch *tuple.Batch
+			if batch, err = r.adapter.Adapt(name, r.row+done, r.position+uint64(done)); err == nil {
+				err = emit(batch)
+			}
 		}
 	}
-	if err != nil || rows == 0 || rows < r.group.NumRows() {
+	if err != nil {
 		return err
 	}
 	return r.eachLeaf(func(_ *node, leaf int) error {
@@ -170,29 +171,31 @@ func (r *reader) Read(_ context.Context, emit func(*tuple.Batch) error) (err err
 	})
 }
 
-// eachColumn calls do with each column that is read, and blames that column for a failure.
-func (r *reader) eachColumn(do func(i int, column *node) error) error {
+// inColumn calls do with a column of the batch, and blames that column for a failure.
+func (r *reader) inColumn(i int, do func(column *node) error) error {
+	column := r.file.columns[r.file.match.Columns[i]]
 	return records.Guard(r.file.input.Name, func() error {
-		for i, index := range r.file.match.Columns {
-			if err := do(i, r.file.columns[index]); err != nil {
-				return fmt.Errorf("in the field %s, %w", r.file.columns[index].name, err)
-			}
+		if err := do(column); err != nil {
+			return fmt.Errorf("in the field %s, %w", column.name, err)
 		}
 		return nil
 	})
 }
 
-func (r *reader) eachLeaf(do func(column *node, leaf int) error) error {
-	return r.eachColumn(func(_ int, column *node) (err error) {
-		for leaf := column.firstLeaf; leaf < column.endLeaf && err == nil; leaf++ {
-			err = do(column, leaf)
-		}
-		return err
-	})
+func (r *reader) eachLeaf(do func(column *node, leaf int) error) (err error) {
+	for i := 0; i < len(r.loaded) && err == nil; i++ {
+		err = r.inColumn(i, func(column *node) (err error) {
+			for leaf := column.firstLeaf; leaf < column.endLeaf && err == nil; leaf++ {
+				err = do(column, leaf)
+			}
+			return err
+		})
+	}
+	return err
 }
 
-// fill reads up to n rows. It stops at the end of any flat column's page, so that strings can point into pages.
-func (r *reader) fill(n int) error {
+// beginBatch starts on up to n rows. It stops at the end of any flat column's page, so that strings can point into pages.
+func (r *reader) beginBatch(n int) error {
 	err := r.eachLeaf(func(column *node, leaf int) error {
 		left, err := r.cursors[leaf].left()
 		if err == nil && left == 0 {
@@ -203,13 +206,32 @@ func (r *reader) fill(n int) error {
 		}
 		return err
 	})
-	if r.adapter.In.Len, r.adapter.In.Codings = n, r.adapter.In.Codings[:0]; err != nil {
-		return err
+	clear(r.loaded)
+	r.adapter.In.Len, r.adapter.In.Codings, r.failure = n, r.adapter.In.Codings[:0], nil
+	return err
+}
+
+// load reads a column of the batch, unless it has been.
+func (r *reader) load(i int) error {
+	if in := &r.adapter.In; !r.loaded[i] && r.failure == nil {
+		r.loaded[i], r.failure = true, r.inColumn(i, func(column *node) error {
+			if column.children != nil {
+				return r.readNested(in.Columns[i], column, in.Len)
+			}
+			return r.cursors[column.firstLeaf].readFlat(in, i)
+		})
 	}
-	return r.eachColumn(func(i int, column *node) error {
-		if column.children != nil {
-			return r.readNested(r.adapter.In.Columns[i], column, n)
+	return r.failure
+}
+
+// endBatch reads the columns that are left, or skips them.
+func (r *reader) endBatch(wanted bool) error {
+	for i, index := range r.file.match.Columns {
+		if column := r.file.columns[index]; !wanted && !r.loaded[i] && column.children == nil {
+			r.cursors[column.firstLeaf].skip(r.adapter.In.Len)
+		} else if err := r.load(i); err != nil {
+			return err
 		}
-		return r.cursors[column.firstLeaf].readFlat(&r.adapter.In, i)
-	})
+	}
+	return nil
 }

@@ -18,7 +18,7 @@ import (
 var errMismatch = errors.New("its stored values do not match its type")
 
 // decode makes out n stored values, from the given one on. Strings point into them.
-func (l *leafType) decode(out *vector.Vector, stored *encoding.Values, from, n int) error {
+func (l *leafType) decode(out *vector.Vector, stored *stored, from, n int) error {
 	if l.unknown != "" {
 		return errors.New(l.unknown)
 	}
@@ -86,7 +86,7 @@ func decodeIntegers[T int32 | int64](l *leafType, out *vector.Vector, values []T
 	return nil
 }
 
-func (l *leafType) decodeBytes(out *vector.Vector, stored *encoding.Values, from int) error {
+func (l *leafType) decodeBytes(out *vector.Vector, stored *stored, from int) error {
 	texts := out
 	if out.Class() != vector.String {
 		texts = vector.New(vector.String, out.Len())
@@ -100,8 +100,9 @@ func (l *leafType) decodeBytes(out *vector.Vector, stored *encoding.Values, from
 		width = 8
 	case encoding.ByteArray:
 		offsets, width = offsets[from:from+out.Len()+1], -1
-		for i := range texts.Strings {
-			texts.Strings[i] = all[offsets[i]:offsets[i+1]]
+		values, start, gap := texts.Strings[:len(offsets)-1], offsets[0], stored.gap
+		for i, end := range offsets[1:] {
+			values[i], start = all[start+gap:end], end
 		}
 	default:
 	}

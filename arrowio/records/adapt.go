@@ -64,6 +64,21 @@ func (m *Matcher) Match(file string, columns tuple.Schema) (*Match, error) {
 	return match, nil
 }
 
+// HasChecks reports whether a row may be refused as it is adapted.
+func (m *Match) HasChecks() bool {
+	for i, field := range m.fields {
+		if field.NotNull || m.changed[i] != nil || m.exprs[i].CanFail() {
+			return true
+		}
+	}
+	return false
+}
+
+// OverColumns turns an expression over the scan's fields into one over the columns.
+func (m *Match) OverColumns(e *expr.Expr) *expr.Expr {
+	return e.Replace(func(field *expr.Expr) *expr.Expr { return m.exprs[field.Index] })
+}
+
 func sameNames(fields tuple.Schema, index map[string]int) bool {
 	for _, field := range fields {
 		if _, found := index[strings.ToLower(field.Name)]; !found {
@@ -83,10 +98,10 @@ type Adapter struct {
 	out tuple.Batch
 }
 
-// Use readies the adapter for a file.
-func (a *Adapter) Use(match *Match) {
+// Use readies the adapter for a file, and reports whether that is another than before.
+func (a *Adapter) Use(match *Match) bool {
 	if a.match == match {
-		return
+		return false
 	}
 	a.match, a.exprs, a.changed = match, expr.NewList(match.exprs), make([]*expr.Evaluator, len(match.changed))
 	for i, changed := range match.changed {
@@ -98,6 +113,7 @@ func (a *Adapter) Use(match *Match) {
 		a.In.Columns = append(a.In.Columns, new(vector.Vector))
 	}
 	a.In.Columns, a.out.Columns = a.In.Columns[:len(match.Columns)], a.exprs.Values
+	return true
 }
 
 // Adapt returns the rows of In. firstRow is the number of the first in its file, from 0.

@@ -49,7 +49,7 @@ func (in *intake) Close(context.Context) error {
 }
 
 func (in *intake) Write(ctx context.Context, batch *tuple.Batch) error {
-	return in.encoder.encode(in.top.screen(batch, in.shuffle.layout), func(rows *Rows) error { return in.add(ctx, rows) })
+	return in.encoder.encode(in.top.screen(batch, in.shuffle.config.Cutoff), func(rows *Rows) error { return in.add(ctx, rows) })
 }
 
 func (in *intake) add(ctx context.Context, rows *Rows) error {
@@ -58,7 +58,7 @@ func (in *intake) add(ctx context.Context, rows *Rows) error {
 		return in.writer.write(ctx, rows)
 	}
 	if s.config.Top > 0 {
-		in.top.add(&in.early, rows, s.layout, s.config.Top, s.config.MaxRangeBytes/4)
+		in.top.add(&in.early, rows, s.layout, &s.config)
 	} else {
 		in.early.addAll(rows)
 	}

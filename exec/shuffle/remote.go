@@ -49,11 +49,11 @@ func (s *Sender) Input(rank int) table.Sink {
 	encoder := newEncoder(s.layout, rank, s.config.MaxRow)
 	encoder.slice = s.slice
 	return flow.Each[*tuple.Batch](func(_ context.Context, batch *tuple.Batch) error {
-		return encoder.encode(s.top.screen(batch, s.layout), func(rows *Rows) error {
+		return encoder.encode(s.top.screen(batch, s.config.Cutoff), func(rows *Rows) error {
 			if s.config.Top == 0 {
 				return s.deal(rows)
 			}
-			if s.top.add(&s.first, rows, s.layout, s.config.Top, s.config.MaxRangeBytes/4); s.first.Bytes() < s.config.MaxRangeBytes/2 {
+			if s.top.add(&s.first, rows, s.layout, &s.config); s.first.Bytes() < s.config.MaxRangeBytes/2 {
 				return nil
 			}
 			defer s.first.reset()

@@ -35,7 +35,9 @@ type Config struct {
 	// QuotaBlocks is how many blocks each worker may hold without a lease.
 	QuotaBlocks int
 	// Top, if it is not zero, lets the shuffle drop rows that are not among the first so many.
-	Top int
+	// It then tells Cutoff how far their first key goes.
+	Top    int
+	Cutoff *table.Cutoff
 }
 
 // Shuffle takes inputs through [Shuffle.Input], and then gives them back through [Shuffle.Sorted].

@@ -2,6 +2,7 @@ package shuffle
 
 import (
 	"github.com/pql/pql/internal/sortkey"
+	"github.com/pql/pql/internal/table"
 	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/vector"
 )
@@ -12,42 +13,24 @@ type topRows struct {
 	kept   Rows
 	sorter sortkey.Sorter
 
-	lead  vector.Vector // the bound's first field
 	picks []int32
 	left  tuple.Batch
 }
 
-// screen drops the rows whose first field alone puts them after the bound, which saves packing them.
-func (t *topRows) screen(batch *tuple.Batch, layout *Layout) *tuple.Batch {
-	if t.lead.Len() == 0 || t.lead.IsNull(0) {
+// screen drops the rows whose first field alone is beyond the cutoff, which saves packing them.
+func (t *topRows) screen(batch *tuple.Batch, cutoff *table.Cutoff) *tuple.Batch {
+	bound := cutoff.Bound()
+	if bound == nil {
 		return batch
 	}
-	field, column := layout.Keys[0], batch.Columns[0]
-	after, flip := 1, int64(0)
-	if field.Descending {
-		after, flip = -1, -1
-	}
-	t.picks = t.picks[:0]
-	if field.Class == vector.Int && !column.HasNulls() {
-		bound := t.lead.Ints[0] ^ flip
-		for i, value := range column.Ints {
-			if value^flip <= bound {
-				t.picks = append(t.picks, int32(i))
-			}
-		}
-	} else {
-		for i := range batch.Len {
-			if column.IsNull(i) || column.Compare(i, &t.lead, 0) != after {
-				t.picks = append(t.picks, int32(i))
-			}
-		}
-	}
+	t.picks = bound.Passing(batch.Columns[0], t.picks)
 	t.left.Take(batch, t.picks)
 	return &t.left
 }
 
 // add puts into held the rows that may be among the first n, and now and then drops those that no longer may.
-func (t *topRows) add(held, rows *Rows, layout *Layout, n, roomBytes int) {
+func (t *topRows) add(held, rows *Rows, layout *Layout, config *Config) {
+	n, roomBytes := config.Top, config.MaxRangeBytes/4
 	for _, key := range rows.keys {
 		if text, _ := rows.fromKey(key); t.bound == "" || text < t.bound {
 			held.add(rows, key)
@@ -64,9 +47,12 @@ func (t *topRows) add(held, rows *Rows, layout *Layout, n, roomBytes int) {
 	}
 	*held, t.kept = t.kept, *held
 	last, _ := held.fromKey(held.keys[n-1])
-	if t.bound = string([]byte(last)); len(layout.Keys) > 0 {
-		var lead vector.Vector
-		layout.Keys[0].Read(held.padded(), []uint32{held.keys[n-1]}, &lead)
-		t.lead.Save(&lead, 0)
+	if t.bound = string([]byte(last)); len(layout.Keys) == 0 {
+		return
+	}
+	field, read, value := layout.Keys[0], new(vector.Vector), new(vector.Vector)
+	field.Read(held.padded(), []uint32{held.keys[n-1]}, read)
+	if value.Save(read, 0); !value.IsNull(0) {
+		config.Cutoff.Tighten(table.Bound{Value: value, Below: !field.Descending, Equal: true, Above: field.Descending, Null: !field.NullsLast})
 	}
 }

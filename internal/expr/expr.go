@@ -228,6 +228,11 @@ func (e *Expr) CanFail() bool {
 	return slices.ContainsFunc(e.Args, (*Expr).CanFail)
 }
 
+// CallsUser reports whether e calls a Go function, which should see each row once.
+func (e *Expr) CallsUser() bool {
+	return e.identity != nil && e.Name != "subquery" || slices.ContainsFunc(e.Args, (*Expr).CallsUser)
+}
+
 // Widens reports whether e is a cast that keeps every value of its argument, and so their order.
 func (e *Expr) Widens() bool {
 	if e.Op != OpCall || e.Name != "cast" {

@@ -2,15 +2,13 @@
 package table
 
 import (
-	"cmp"
 	"context"
-	"slices"
 
+	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/flow"
 	"github.com/pql/pql/internal/option"
 	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/diag"
-	"github.com/pql/pql/tuple/vector"
 )
 
 type (
@@ -75,8 +73,8 @@ type Info struct {
 	Bytes int64
 	// CanSample is set if a scan can read a fraction of the table.
 	CanSample bool
-	// HasStatistics is set if a scan has a use for bounds.
-	HasStatistics bool
+	// CanSkip is set if a scan has a use for bounds, a screen and a cutoff.
+	CanSkip bool
 	// HasRejects is set if a scan writes bad rows somewhere.
 	HasRejects bool
 }
@@ -94,39 +92,12 @@ type Request struct {
 	AnyOrder bool
 	// Bounds hold for every row that the query keeps. A scan may skip others.
 	Bounds []Bound
+	// Screen, if it is not nil, is a condition on the fields, of which the same is true.
+	Screen *expr.Expr
+	// Cutoff, if it is not nil, becomes one more bound while the scan runs.
+	Cutoff *Cutoff
 	// Parts, if it is not nil, are all of a [Divisible] table that is read.
 	Parts []Part
-}
-
-// Bound is a comparison of a field with a constant.
-type Bound struct {
-	Field tuple.Field
-	Value *vector.Vector
-	// Below, Equal and Above say which values pass, compared with Value.
-	Below, Equal, Above bool
-}
-
-// Excludes reports whether no value from least to greatest passes.
-func (b Bound) Excludes(least, greatest *vector.Vector) bool {
-	low, high := least.Compare(0, b.Value, 0), greatest.Compare(0, b.Value, 0)
-	passes := b.Below && low < 0 || b.Equal && low <= 0 && high >= 0 || b.Above && high > 0
-	return !passes
-}
-
-// Keep returns those of the listed rows whose values pass, in place.
-func (b Bound) Keep(values *vector.Vector, rows []int32) []int32 {
-	passes, kept := [3]bool{b.Below, b.Equal, b.Above}, rows[:0]
-	if values.Class() == vector.Int && !values.HasNulls() {
-		for _, row := range rows {
-			if passes[1+cmp.Compare(values.Ints[row], b.Value.Ints[0])] {
-				kept = append(kept, row)
-			}
-		}
-		return kept
-	}
-	return slices.DeleteFunc(rows, func(row int32) bool {
-		return values.IsNull(int(row)) || !passes[1+values.Compare(int(row), b.Value, 0)]
-	})
 }
 
 // Table is rows that can be scanned.

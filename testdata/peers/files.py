@@ -148,10 +148,32 @@ def we_read_theirs():
             check(f"writer {i} of {path}", lambda: through_pql(f"{i}{path}"), TABLES[kind])
 
 
+def every_kind_of_page():
+    table = TABLES["binary"]
+    delta = {"id": "DELTA_BINARY_PACKED", "small": "DELTA_BINARY_PACKED", "word": "DELTA_BYTE_ARRAY", "s": "DELTA_LENGTH_BYTE_ARRAY",
+             "x": "BYTE_STREAM_SPLIT", "single": "BYTE_STREAM_SPLIT", "wide": "DELTA_BYTE_ARRAY", "ok": "RLE"}
+    writers = [lambda p: duckdb.from_arrow(table).query("t", f"COPY t TO '{p}' (PARQUET_VERSION V2)")]
+    for version in ("1.0", "2.0"):
+        for options in [
+            {"compression": "none", "data_page_size": 900, "write_page_checksum": True},
+            {"compression": "gzip", "dictionary_pagesize_limit": 3000, "data_page_size": 20000, "row_group_size": 70000},
+            {"compression": "brotli", "use_dictionary": False, "column_encoding": delta},
+            {"compression": "lz4", "version": "1.0", "store_decimal_as_integer": True, "write_page_index": True},
+        ]:
+            writers.append(lambda p, version=version, options=options: pq.write_table(table, p, data_page_version=version, **options))
+    for i, write in enumerate(writers):
+        write("pages.parquet")
+        check(f"pages {i}", lambda: through_pql("pages.parquet"), table)
+        for rest in ["WHERE id % 50021 = 7 AND word LIKE 'w0%'", "ORDER BY word DESC LIMIT 7", "ORDER BY big, id LIMIT 3"]:
+            pql(f"SELECT * FROM 'pages.parquet' {rest} INTO 'few.arrow'; SELECT * FROM 'binary.arrow' {rest} INTO 'same.arrow'")
+            check(f"pages {i}, {rest}", lambda: pa.feather.read_table("few.arrow"), pa.feather.read_table("same.arrow").sort_by("id"))
+
+
 with tempfile.TemporaryDirectory() as folder:
     os.chdir(folder)
     peers_read_ours()
     statistics_filter_rightly()
     we_read_theirs()
+    every_kind_of_page()
 print(f"{passed} passed, {failed} failed")
 sys.exit(failed > 0)

@@ -1,0 +1,175 @@
+package parquet
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"math/bits"
+	"slices"
+
+	pq "github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/encoding"
+	"github.com/parquet-go/parquet-go/encoding/bitpacked"
+	"github.com/parquet-go/parquet-go/encoding/rle"
+	meta "github.com/parquet-go/parquet-go/format"
+
+	"github.com/pql/pql/tuple/vector"
+)
+
+// page is a page's levels and values, decoded by the library's encodings. Its memory is reused for the next.
+type page struct {
+	defined, repeats []byte
+	stored           stored
+	// coded is set if codes, which are places in a dictionary, stand for the stored values.
+	coded bool
+	codes []int32
+
+	decoded []byte
+	offsets []uint32
+}
+
+// stored is values as a page holds them. Plain ones are not copied, so each text then has a gap before it.
+type stored struct {
+	encoding.Values
+	gap uint32
+}
+
+// levels returns how many values a page has, with the NULLs, or 0 if it is no data page.
+func (p *storedPage) levels() (int, error) {
+	switch {
+	case p.Type == meta.DataPage && p.DataPageHeader.Valid && p.DataPageHeader.V.NumValues >= 0:
+		return int(p.DataPageHeader.V.NumValues), nil
+	case p.Type == meta.DataPageV2 && p.DataPageHeaderV2.Valid && p.DataPageHeaderV2.V.NumValues >= 0:
+		return int(p.DataPageHeaderV2.V.NumValues), nil
+	case p.Type == meta.DictionaryPage && p.DictionaryPageHeader.Valid && p.DictionaryPageHeader.V.NumValues >= 0, p.Type == meta.IndexPage:
+		return 0, nil
+	}
+	return 0, errors.New("a page's header is damaged")
+}
+
+// load decodes a data page of a leaf, which has so many levels.
+func (p *page) load(pages *pageReader, from *storedPage, leaf *node, t pq.Type, levels int) (err error) {
+	var repeats, defined, data []byte
+	v1, v2 := &from.DataPageHeader.V, &from.DataPageHeaderV2.V
+	method, repeatsMethod, definedMethod := v1.Encoding, v1.RepetitionLevelEncoding, v1.DefinitionLevelEncoding
+	if from.Type == meta.DataPage {
+		if _, data, err = pages.body(from, 0, true); err == nil && leaf.repeats > 0 {
+			repeats, data, err = cutSized(data)
+		}
+		if err == nil && leaf.defined > 0 {
+			defined, data, err = cutSized(data)
+		}
+	} else {
+		method, repeatsMethod, definedMethod = v2.Encoding, meta.RLE, meta.RLE
+		first, second := int64(v2.RepetitionLevelsByteLength), int64(v2.DefinitionLevelsByteLength)
+		if first < 0 || second < 0 {
+			return errCutShort
+		}
+		if defined, data, err = pages.body(from, first+second, !v2.IsCompressed.Valid || v2.IsCompressed.V); err == nil {
+			repeats, defined = defined[:first], defined[first:]
+		}
+	}
+	if err == nil {
+		p.repeats, err = decodeLevels(p.repeats, repeats, repeatsMethod, leaf.repeats, levels)
+	}
+	if err == nil {
+		p.defined, err = decodeLevels(p.defined, defined, definedMethod, leaf.defined, levels)
+	}
+	if err != nil {
+		return err
+	}
+	present := p.present(leaf, 0, levels)
+	if p.coded = method == meta.RLEDictionary || method == meta.PlainDictionary; p.coded {
+		return p.decodeCodes(data, present)
+	}
+	return p.decodeValues(data, method, t, present)
+}
+
+// present returns how many of some levels have a value.
+func (p *page) present(leaf *node, from, to int) int {
+	if leaf.defined == 0 {
+		return to - from
+	}
+	return bytes.Count(p.defined[from:to], []byte{leaf.defined})
+}
+
+// cutSized cuts off bytes that have their size before them.
+func cutSized(data []byte) (first, rest []byte, err error) {
+	if len(data) < 4 || int64(binary.LittleEndian.Uint32(data)) > int64(len(data)-4) {
+		return nil, nil, errCutShort
+	}
+	end := 4 + int(binary.LittleEndian.Uint32(data))
+	return data[4:end], data[end:], nil
+}
+
+func decodeLevels(dst, data []byte, method meta.Encoding, most byte, n int) (_ []byte, err error) {
+	switch width := bits.Len8(most); {
+	case most == 0:
+		return dst[:0], nil
+	case method == meta.BitPacked:
+		dst, err = (&bitpacked.Encoding{BitWidth: width}).DecodeLevels(dst[:0], data)
+	default:
+		dst, err = (&rle.Encoding{BitWidth: width}).DecodeLevels(dst[:0], data)
+	}
+	if err == nil && len(dst) < n {
+		err = errCutShort
+	}
+	return dst[:min(n, len(dst))], err
+}
+
+func (p *page) decodeCodes(data []byte, n int) (err error) {
+	if p.codes, err = pq.RLEDictionary.DecodeInt32(p.codes[:0], data); err != nil || len(p.codes) >= n {
+		return err
+	}
+	if slices.ContainsFunc(p.codes, func(code int32) bool { return code != 0 }) { // some writers leave out codes that are all 0
+		return errCutShort
+	}
+	p.codes = append(p.codes[:0], make([]int32, n)...)
+	return nil
+}
+
+func (p *page) decodeValues(data []byte, method meta.Encoding, t pq.Type, n int) (err error) {
+	switch p.stored.gap = 0; {
+	case n == 0:
+		return nil
+	case method != meta.Plain:
+		if p.stored.Values, err = t.Decode(t.NewValues(p.decoded[:0], p.offsets[:0]), data, pq.LookupEncoding(method)); err != nil {
+			return err
+		}
+		p.decoded, p.offsets = p.stored.Data()
+	case t.Kind() == pq.ByteArray:
+		if err := p.findTexts(data, n); err != nil {
+			return err
+		}
+		p.stored = stored{t.NewValues(data, p.offsets), 4}
+	default:
+		p.stored.Values = t.NewValues(data, nil)
+	}
+	bitsEach := int64(t.Length())
+	if t.Kind() == pq.FixedLenByteArray {
+		bitsEach *= 8
+	}
+	if t.Kind() == pq.ByteArray && len(p.offsets) <= n || 8*p.stored.Size() < bitsEach*int64(n) {
+		return errCutShort
+	}
+	return nil
+}
+
+// findTexts lists where each of n texts starts, with its size, and where the last ends.
+func (p *page) findTexts(data []byte, n int) error {
+	if n > len(data)/4 {
+		return errCutShort
+	}
+	p.offsets = vector.Resized(p.offsets, n+1)
+	offsets, at := p.offsets[:n], uint64(0)
+	for i := range offsets {
+		if at+4 > uint64(len(data)) {
+			return errCutShort
+		}
+		offsets[i], at = uint32(at), at+4+uint64(binary.LittleEndian.Uint32(data[at:at+4]))
+	}
+	if p.offsets[n] = uint32(at); at > uint64(len(data)) {
+		return errCutShort
+	}
+	return nil
+}

@@ -1,0 +1,79 @@
+package table
+
+import (
+	"math"
+	"sync/atomic"
+
+	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/tuple/vector"
+)
+
+// Bound is a comparison of a field with a constant that is not NULL.
+type Bound struct {
+	Field tuple.Field
+	Value *vector.Vector
+	// Below, Equal and Above say which values pass, compared with Value, and Null whether NULL does.
+	Below, Equal, Above, Null bool
+}
+
+// Excludes reports whether no value from least to greatest passes.
+func (b Bound) Excludes(least, greatest *vector.Vector) bool {
+	low, high := least.Compare(0, b.Value, 0), greatest.Compare(0, b.Value, 0)
+	passes := b.Below && low < 0 || b.Equal && low <= 0 && high >= 0 || b.Above && high > 0
+	return !passes
+}
+
+// Passing returns the rows whose values pass, reusing rows. It is quickest if they are few.
+func (b Bound) Passing(values *vector.Vector, rows []int32) []int32 {
+	rows = rows[:0]
+	least, most := int64(math.MinInt64), int64(math.MaxInt64)
+	if values.Class() == vector.Int && !(b.Null && values.HasNulls()) {
+		if !b.Below {
+			least = b.Value.Ints[0]
+		}
+		if !b.Above {
+			most = b.Value.Ints[0]
+		}
+		for i, value := range values.Ints {
+			if uint64(value-least) <= uint64(most-least) && b.passes(values, i) {
+				rows = append(rows, int32(i))
+			}
+		}
+		return rows
+	}
+	for i := range values.Len() {
+		if b.passes(values, i) {
+			rows = append(rows, int32(i))
+		}
+	}
+	return rows
+}
+
+func (b *Bound) passes(values *vector.Vector, row int) bool {
+	if values.IsNull(row) {
+		return b.Null
+	}
+	return [...]bool{b.Below, b.Equal, b.Above}[1+values.Compare(row, b.Value, 0)]
+}
+
+// Cutoff is a bound that tightens while a scan runs, as the first rows of a sort are found. It is safe for concurrent use.
+type Cutoff struct {
+	Field tuple.Field
+	bound atomic.Pointer[Bound]
+}
+
+// Bound returns the tightest bound so far. It is nil if there is none, or c is.
+func (c *Cutoff) Bound() *Bound {
+	if c == nil {
+		return nil
+	}
+	return c.bound.Load()
+}
+
+// Tighten offers a bound, which differs from the others only in its value.
+func (c *Cutoff) Tighten(bound Bound) {
+	bound.Field = c.Field
+	for old := c.bound.Load(); (old == nil || old.passes(bound.Value, 0)) && !c.bound.CompareAndSwap(old, &bound); {
+		old = c.bound.Load()
+	}
+}
