@@ -2,8 +2,10 @@ package expr
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
+	"github.com/pql/pql/internal/regex"
 	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/diag"
 	"github.com/pql/pql/tuple/vector"
@@ -25,38 +27,39 @@ func withPattern[P any, R vector.Element](
 	e *Expr, result tuple.Type, compile func(string) (P, error),
 	apply func(pattern P, out *vector.Vector, args []*vector.Vector, i int) (R, error),
 ) error {
-	type compiled struct {
-		text    string
-		pattern P
-		ok      bool
-	}
-	var first compiled
-	if constant := Fold(e.Args[1]); constant.Op == OpConstant && !constant.IsNull() {
-		pattern, err := compile(constant.Value.Strings[0])
-		if err != nil {
+	constant := Fold(e.Args[1])
+	isConstant := constant.Op == OpConstant && !constant.IsNull()
+	if isConstant {
+		if _, err := compile(constant.Value.Strings[0]); err != nil {
 			return typeError("%v", err)
 		}
-		first = compiled{constant.Value.Strings[0], pattern, true}
 	}
 	e.Type, e.newKernel = result, func() Kernel {
-		last := first
+		var pattern P // a worker has its own, since it learns from the texts that it sees
+		source, compiled := "", false
 		return each(func(out *vector.Vector, args []*vector.Vector, i int) (value R, err error) {
-			if text := args[1].Strings[i]; !last.ok || text != last.text {
-				last.text = strings.Clone(text)
-				if last.pattern, err = compile(last.text); err != nil {
+			if !compiled || !isConstant && args[1].Strings[i] != source {
+				source = strings.Clone(args[1].Strings[i])
+				pattern, err = compile(source)
+				if compiled = err == nil; !compiled {
 					return value, dataError("%v", err)
 				}
-				last.ok = true
 			}
-			return apply(last.pattern, out, args, i)
+			return apply(pattern, out, args, i)
 		})
 	}
 	return nil
 }
 
+// finder is a regular expression, and its latest matches.
+type finder struct {
+	*regex.Regexp
+	found []int
+}
+
 // regexpOptions reads the letters in argument i, if it is there. It returns a compiler that obeys
 // them, and whether they ask for every match.
-func (e *Expr) regexpOptions(i int) (compile func(string) (*regexp.Regexp, error), global bool, err error) {
+func (e *Expr) regexpOptions(i int) (compile func(string) (*finder, error), global bool, err error) {
 	options, flags := "", ""
 	if i < len(e.Args) {
 		if options, err = e.constantText(i, "options"); err != nil {
@@ -72,11 +75,12 @@ func (e *Expr) regexpOptions(i int) (compile func(string) (*regexp.Regexp, error
 			flags += "(?" + flag + ")"
 		}
 	}
-	return func(pattern string) (*regexp.Regexp, error) {
+	return func(pattern string) (*finder, error) {
 		if strings.Contains(options, "l") {
 			pattern = regexp.QuoteMeta(pattern)
 		}
-		return regexp.Compile(flags + pattern)
+		compiled, err := regex.Compile(flags + pattern)
+		return &finder{Regexp: compiled}, err
 	}, strings.Contains(options, "g"), nil
 }
 
@@ -88,8 +92,8 @@ func bindRegexpMatches(e *Expr) error {
 	if err != nil {
 		return err
 	}
-	return withPattern(e, tuple.Bool, compile, func(re *regexp.Regexp, _ *vector.Vector, args []*vector.Vector, i int) (int64, error) {
-		return bit(re.MatchString(args[0].Strings[i])), nil
+	return withPattern(e, tuple.Bool, compile, func(re *finder, _ *vector.Vector, args []*vector.Vector, i int) (int64, error) {
+		return bit(re.Matches(args[0].Strings[i])), nil
 	})
 }
 
@@ -101,16 +105,17 @@ func bindRegexpExtract(e *Expr) error {
 	if err != nil {
 		return err
 	}
-	return withPattern(e, tuple.String, compile, func(re *regexp.Regexp, _ *vector.Vector, args []*vector.Vector, i int) (string, error) {
+	return withPattern(e, tuple.String, compile, func(re *finder, _ *vector.Vector, args []*vector.Vector, i int) (string, error) {
 		var group int64
 		if len(args) > 2 {
 			group = args[2].Ints[i]
 		}
-		if group < 0 || group > int64(re.NumSubexp()) {
+		if group < 0 || group >= int64(re.Groups()) {
 			return "", dataError("the pattern %s has no group %d", diag.Quote(re.String()), group)
 		}
 		text := args[0].Strings[i]
-		return groupText(text, re.FindStringSubmatchIndex(text), int(group)), nil
+		re.found = re.Find(re.found[:0], text, false, group > 0)
+		return groupText(text, re.found, int(group)), nil
 	})
 }
 
@@ -129,11 +134,13 @@ func bindRegexpReplace(e *Expr) error {
 	if err != nil {
 		return err
 	}
-	count := 1 - 2*int(bit(global))
-	return withPattern(e, tuple.String, compile, func(re *regexp.Regexp, out *vector.Vector, args []*vector.Vector, i int) (string, error) {
+	return withPattern(e, tuple.String, compile, func(re *finder, out *vector.Vector, args []*vector.Vector, i int) (string, error) {
 		text, with := args[0].Strings[i], args[2].Strings[i]
+		if re.found = re.Find(re.found[:0], text, global, strings.Contains(with, `\`)); len(re.found) == 0 {
+			return text, nil
+		}
 		replaced, done := out.Room(len(text)+len(with)), 0
-		for _, match := range re.FindAllStringSubmatchIndex(text, count) {
+		for match := range slices.Chunk(re.found, 2*re.Groups()) {
 			replaced, done = append(replaced, text[done:match[0]]...), match[1]
 			for j := 0; j < len(with); j++ {
 				switch escaped := with[j] == '\\' && j+1 < len(with); {

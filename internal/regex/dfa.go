@@ -1,0 +1,184 @@
+package regex
+
+import (
+	"encoding/binary"
+	"regexp/syntax"
+	"unicode/utf8"
+)
+
+// What a scan gives in place of a position.
+const (
+	noMatch  = -1
+	tooLarge = -2
+)
+
+// A move is the row of the table that a letter leads to, and these flags. A move with none is the common one.
+const (
+	matched = 1 << 28 // a match ends before the letter
+	dead    = 1 << 29 // none can end later
+	unknown = 1 << 30 // it has not been worked out, or there was no room
+	rowMask = matched - 1
+)
+
+// mostBytes bounds a DFA's memory.
+const mostBytes = 512 << 10
+
+// restart is a thread that begins a match at every place, until one is found.
+const restart = ^uint32(0)
+
+// dfa runs a program on all its threads at once. A state is the context of the last rune, and the
+// instructions that are next, in the order in which the pattern prefers them.
+type dfa struct {
+	*alphabet
+	program  *syntax.Prog
+	longest  bool // it looks for the longest match at its start, and not for the preferred one anywhere
+	anchored bool // a match starts only at the edge
+
+	moves  []int32 // a row for each state, with a move for each letter
+	states []string
+	rows   map[string]int32
+	first  [len(contexts)]int32
+	bytes  int
+
+	visited []bool
+	stack   []uint32
+	key     []byte
+}
+
+func newDFA(program *syntax.Prog, letters *alphabet, longest bool) *dfa {
+	d := &dfa{alphabet: letters, program: program, longest: longest, rows: map[string]int32{}, visited: make([]bool, len(program.Inst))}
+	d.anchored = program.StartCond()&syntax.EmptyBeginText != 0
+	thread := restart
+	if longest || d.anchored {
+		thread = uint32(program.Start)
+	}
+	for context := range d.first {
+		d.first[context] = d.rowOf(binary.LittleEndian.AppendUint32([]byte{byte(context)}, thread))
+	}
+	return d
+}
+
+func (d *dfa) rowOf(state []byte) int32 {
+	row, ok := d.rows[string(state)]
+	if !ok {
+		row, d.states = int32(len(d.moves)), append(d.states, string(state))
+		d.rows[d.states[len(d.states)-1]], d.bytes = row, d.bytes+4*len(d.starts)+len(state)+64
+		for range d.starts {
+			d.moves = append(d.moves, unknown)
+		}
+	}
+	return row
+}
+
+func (d *dfa) move(row, letter int32) int32 {
+	if d.moves[row+letter] == unknown && d.bytes < mostBytes {
+		move := d.workOut(d.states[int(row)/len(d.starts)], d.starts[letter])
+		d.moves[row+letter] = move
+	}
+	return d.moves[row+letter]
+}
+
+// workOut follows each thread of a state as far as it goes on a rune.
+func (d *dfa) workOut(state string, r rune) (move int32) {
+	holds := syntax.EmptyOpContext(contexts[state[0]], r)
+	clear(d.visited)
+	d.key, d.stack = append(d.key[:0], byte(contextOf(r))), d.stack[:0]
+	for at := len(state) - 4; at > 0; at -= 4 {
+		d.stack = append(d.stack, binary.LittleEndian.Uint32([]byte(state[at:at+4])))
+	}
+	restarts := false
+	for len(d.stack) > 0 && (d.longest || move == 0) { // a match puts an end to the threads that it is preferred to
+		pc := d.stack[len(d.stack)-1]
+		if d.stack = d.stack[:len(d.stack)-1]; pc == restart {
+			pc, restarts = uint32(d.program.Start), true
+		}
+		if d.visited[pc] {
+			continue
+		}
+		d.visited[pc] = true
+		switch inst := &d.program.Inst[pc]; inst.Op {
+		case syntax.InstMatch:
+			move = matched
+		case syntax.InstAlt, syntax.InstAltMatch:
+			d.stack = append(d.stack, inst.Arg, inst.Out)
+		case syntax.InstCapture, syntax.InstNop, syntax.InstEmptyWidth:
+			if inst.Op != syntax.InstEmptyWidth || syntax.EmptyOp(inst.Arg)&^holds == 0 {
+				d.stack = append(d.stack, inst.Out)
+			}
+		default:
+			if r != edge && takes(inst, r) {
+				d.key = binary.LittleEndian.AppendUint32(d.key, inst.Out)
+			}
+		}
+	}
+	if restarts && move == 0 && r != edge {
+		d.key = binary.LittleEndian.AppendUint32(d.key, restart)
+	}
+	if len(d.key) == 1 {
+		return move | dead
+	}
+	return move | d.rowOf(d.key)
+}
+
+// scan returns where the first match from some place on ends, or any match if that will do.
+func (d *dfa) scan(text string, at int, anyMatch bool) (end int) {
+	row, end := d.first[contextOf(runeBefore(text, at))], noMatch
+	for {
+		for moves, ascii := d.moves, &d.ascii; at < len(text) && text[at] < utf8.RuneSelf; at++ {
+			move := moves[row+ascii[text[at]&0x7F]]
+			if move > rowMask {
+				break
+			}
+			row = move
+		}
+		letter, size := int32(0), 1
+		if at < len(text) && text[at] < utf8.RuneSelf {
+			letter = d.ascii[text[at]]
+		} else if at < len(text) {
+			var r rune
+			r, size = utf8.DecodeRuneInString(text[at:])
+			letter = d.letterOf(r)
+		}
+		move := d.moves[row+letter]
+		if move == unknown {
+			if move = d.move(row, letter); move == unknown {
+				return tooLarge
+			}
+		}
+		if move&matched != 0 {
+			end = at
+		}
+		if move&dead != 0 || anyMatch && end >= 0 {
+			return end
+		}
+		row, at = move&rowMask, at+size
+	}
+}
+
+// scanBack returns the first place, not before from, at which a match with the given end starts.
+func (d *dfa) scanBack(text string, from, at int) (start int) {
+	row, start := d.first[contextOf(runeAt(text, at))], noMatch
+	for {
+		letter, size := int32(0), 1
+		if at > 0 && text[at-1] < utf8.RuneSelf {
+			letter = d.ascii[text[at-1]]
+		} else if at > 0 {
+			var r rune
+			r, size = utf8.DecodeLastRuneInString(text[:at])
+			letter = d.letterOf(r)
+		}
+		move := d.moves[row+letter]
+		if move == unknown {
+			if move = d.move(row, letter); move == unknown {
+				return tooLarge
+			}
+		}
+		if move&matched != 0 {
+			start = at
+		}
+		if move&dead != 0 || at <= from {
+			return start
+		}
+		row, at = move&rowMask, at-size
+	}
+}
