@@ -130,7 +130,10 @@ func (q *Query) newOperator(node planner.Node, inputs []operator) (lowered opera
 	case *planner.Unnest:
 		lowered = &step{inputs[0], node, func(next table.Sink) table.Sink { return unnest(node, next) }}
 	case *planner.Window:
-		lowered = q.newWindow(node, inputs)
+		sorting := q.newWindow(node, inputs)
+		if lowered = sorting; node.Totals != nil && !q.config.Cluster {
+			lowered = &totalledWindow{coGroup: sorting, plan: node, totals: q.lower(node.Totals)}
+		}
 	case *planner.Scan:
 		lowered = &scan{query: q, plan: node}
 	case *planner.Filter:
@@ -138,7 +141,7 @@ func (q *Query) newOperator(node planner.Node, inputs []operator) (lowered opera
 	case *planner.Project:
 		lowered = &step{inputs[0], node, func(next table.Sink) table.Sink { return project(node.Exprs, next) }}
 	case *planner.Combine:
-		lowered = &combine{query: q, plan: node, input: inputs[0]}
+		lowered = &combiner{query: q, plan: node, input: inputs[0]}
 	case *planner.CoGroup:
 		if node.Partial {
 			lowered = &step{inputs[0], node, q.newUserCombiner(node)}

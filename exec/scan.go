@@ -26,7 +26,7 @@ func readInAnyOrder(input operator) {
 		input.anyOrder = true
 	case *measured:
 		readInAnyOrder(input.operator)
-	case *combine:
+	case *combiner:
 		readInAnyOrder(input.input)
 	case *step:
 		switch input.plan.(type) {

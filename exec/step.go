@@ -2,12 +2,14 @@ package exec
 
 import (
 	"context"
+	"slices"
 
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/flow"
 	"github.com/pql/pql/internal/table"
 	"github.com/pql/pql/planner"
 	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/tuple/vector"
 )
 
 // step is an operator that changes each batch of its input on its own.
@@ -41,6 +43,7 @@ func filter(condition *expr.Expr, next table.Sink) table.Sink {
 			}
 			if len(picks) < batch.Len {
 				kept.Take(batch, picks)
+				keepCodings(kept, batch, picks)
 				batch = kept
 			}
 			return next.Write(ctx, batch)
@@ -48,15 +51,25 @@ func filter(condition *expr.Expr, next table.Sink) table.Sink {
 	})
 }
 
+// keepCodings gives the picked rows of a batch their codes.
+func keepCodings(kept, batch *tuple.Batch, picks []int32) {
+	kept.Codings = kept.Codings[:0]
+	for _, coding := range batch.Codings {
+		if column := slices.Index(batch.Columns, coding.Column); column >= 0 {
+			kept.Codings = vector.Resized(kept.Codings, len(kept.Codings)+1)
+			last := &kept.Codings[len(kept.Codings)-1]
+			last.Column, last.Dictionary, last.Codes = kept.Columns[column], coding.Dictionary, vector.Picked(last.Codes, coding.Codes, picks)
+		}
+	}
+}
+
 func project(exprs []*expr.Expr, next table.Sink) table.Sink {
 	return flow.Step(next, func(next table.Writer) flow.Each[*tuple.Batch] {
 		list, out := expr.NewList(exprs), new(tuple.Batch)
 		return func(ctx context.Context, batch *tuple.Batch) error {
-			if err := list.EvalBatch(batch); err != nil {
+			if err := list.Project(out, batch); err != nil {
 				return err
 			}
-			*out = *batch
-			out.Columns = list.Values
 			return next.Write(ctx, out)
 		}
 	})
@@ -72,10 +85,9 @@ func expand(plan *planner.Expand, next table.Sink) table.Sink {
 		out := new(tuple.Batch)
 		return func(ctx context.Context, batch *tuple.Batch) error {
 			for i, variant := range variants {
-				if err := variant.EvalBatch(batch); err != nil {
+				if err := variant.Project(out, batch); err != nil {
 					return err
 				}
-				out.Columns, out.Len, out.Origin = variant.Values, batch.Len, batch.Origin
 				out.Position = batch.Position*uint64(len(variants)) + uint64(i*batch.Len)
 				if err := next.Write(ctx, out); err != nil {
 					return err

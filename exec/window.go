@@ -1,6 +1,9 @@
 package exec
 
 import (
+	"context"
+	"errors"
+
 	"github.com/pql/pql/exec/hold"
 	"github.com/pql/pql/exec/shuffle"
 	"github.com/pql/pql/exec/window"
@@ -19,4 +22,34 @@ func (q *Query) newWindow(plan *planner.Window, inputs []operator) *coGroup {
 		return sink
 	}
 	return c
+}
+
+// totalledWindow computes a window from its partitions' totals. If those turn out to be many, it sorts instead.
+type totalledWindow struct {
+	*coGroup
+	plan   *planner.Window
+	totals operator
+	sorted bool
+}
+
+func (w *totalledWindow) run(ctx context.Context, _ float64, sinks ...table.Sink) error {
+	totals := window.NewTotals(w.plan)
+	readInAnyOrder(w.totals)
+	err := w.totals.run(ctx, 0, totals)
+	if w.sorted = errors.Is(err, window.ErrManyPartitions); w.sorted {
+		return w.coGroup.run(ctx, 0, sinks...)
+	} else if err != nil {
+		return err
+	}
+	return w.inputs[0].run(ctx, 0, totals.Sink(sinks[0]))
+}
+
+func (w *totalledWindow) explain() *planner.Tree {
+	if w.sorted {
+		return w.coGroup.explain()
+	}
+	return &planner.Tree{
+		Title: planner.Title(w.plan), Children: []*planner.Tree{w.totals.explain(), w.inputs[0].explain()},
+		Details: []string{"the first input is totalled in a hash table, or if its partitions are many, the second is sorted"},
+	}
 }

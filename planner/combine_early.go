@@ -13,6 +13,7 @@ func combineEarly(root *Node) (changed bool) {
 		coGroup, ok := (*place).(*CoGroup)
 		for rank := 0; ok && len(coGroup.Common) == 0 && rank < len(coGroup.Inputs); rank++ {
 			if combine := coGroup.combinerOf(rank); combine != nil {
+				combine.addLanes(coGroup.MedianTags, len(coGroup.Inputs[rank].Keys))
 				coGroup.useCombiner(rank, combine)
 				changed = true
 			}

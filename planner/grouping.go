@@ -146,6 +146,11 @@ func newGrouper(input Node, keys []*expr.Expr, calls []groupCall) *grouper {
 		}
 	}
 	if g.sorted != nil {
+		for tag := range g.sorted {
+			if !slices.ContainsFunc(calls, func(call groupCall) bool { return call.Distinct && call.needsOrder() && g.sharesValue(call, tag+1) }) {
+				g.MedianTags = append(g.MedianTags, tag+1)
+			}
+		}
 		g.IgnoresRepeats = alike
 		g.addTags(input, plain)
 	}
@@ -159,6 +164,10 @@ func (g *grouper) tagOf(call groupCall, pass int) int {
 		i, g.sorted = len(g.sorted), append(g.sorted, sortedValue{value: value, pass: pass})
 	}
 	return i + 1
+}
+
+func (g *grouper) sharesValue(call groupCall, tag int) bool {
+	return g.sorted[tag-1].value.Equal(g.sorted[g.tagOf(call, 0)-1].value)
 }
 
 func (g *grouper) addTags(input Node, plain bool) {

@@ -80,6 +80,20 @@ type Combine struct {
 	InOrder bool
 	// Tag, if it is not nil, is the column that tells apart the variants of an Expand.
 	Tag *expr.Expr
+	// Lanes has the work on the rows of each tag, or on all rows if there is none.
+	Lanes []*Lane
+}
+
+// Lane is a [Combine] without the keys and aggregates that are constant for one tag.
+type Lane struct {
+	// Inputs are so many keys, and then the arguments of each aggregate.
+	Inputs     []*expr.Expr
+	Keys       int
+	Aggregates []*expr.Aggregate
+	// Outputs are the columns of the Combine, over the lane's keys and partials.
+	Outputs []*expr.Expr
+	// OnlyMiddle is set if the last key is a value of which only the median is needed, and the one aggregate counts it.
+	OnlyMiddle bool
 }
 
 // CoGroup merges its inputs into one sorted stream, cuts that into groups, and emits rows.
@@ -99,6 +113,8 @@ type CoGroup struct {
 	// IgnoresRepeats is set if, to prev and to aggregates of aggregates, rows that are equal in their
 	// order are as good as one. The first field of that order is a tag.
 	IgnoresRepeats bool
+	// MedianTags are those of whose values nothing is needed but the median.
+	MedianTags []int
 	// Top, if it is not zero, is how many of the first rows are needed.
 	Top int
 	// StreamKeys are the columns that hold the keys, if the output is the stream itself.

@@ -69,6 +69,9 @@ type Window struct {
 	Order     []SortExpr
 	Calls     []*WindowCall
 	Computed
+	// Totals, if it is not nil, reads the input once more, and yields the partition and then the arguments of
+	// each call. Every call is then an aggregate of a whole partition that can be merged.
+	Totals Node
 }
 
 // WindowCall is one column that a window computes.

@@ -8,7 +8,7 @@ import (
 )
 
 // rewrites run once each, in this order. Each has a file and a case in rewrites.txt, and reports
-// whether it changed the plan. None changes a result.
+// whether it changed the plan. None changes a result, but for the order of rows that a SELECT leaves open.
 var rewrites = []struct {
 	name  string
 	apply func(root *Node) bool
@@ -19,6 +19,7 @@ var rewrites = []struct {
 	{"key joins", keyJoins},
 	{"read used columns", readUsedColumns},
 	{"bound scans", boundScans},
+	{"total first", totalFirst},
 	{"reuse order", reuseOrder},
 	{"combine early", combineEarly},
 }

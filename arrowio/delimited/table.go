@@ -123,7 +123,7 @@ func (t *textTable) Scan(_ context.Context, request table.Request) (table.Source
 
 func (s *scan) report() error {
 	if skipped := s.skipped.Load(); skipped > 0 {
-		s.Notice(fmt.Sprintf("%s: skipped %s with only delimiters; WITH (empty_rows = 'keep') reads them as NULLs", s.Label, diag.Count(int(skipped), "row")))
+		s.NoticeOnce("", fmt.Sprintf("%s: skipped %s with only delimiters; WITH (empty_rows = 'keep') reads them as NULLs", s.Label, diag.Count(int(skipped), "row")))
 	}
 	return nil
 }

@@ -27,6 +27,14 @@ type Inputs struct {
 	FrozenTypes []byte
 
 	streams sync.Map // those that have been opened
+	noticed sync.Map
+}
+
+// NoticeOnce gives a notice, unless this or an earlier scan has given one on the same subject.
+func (in *Inputs) NoticeOnce(subject, text string) {
+	if _, again := in.noticed.LoadOrStore(subject, true); !again {
+		in.Notice(text)
+	}
 }
 
 // CompressionOf returns the compression of one file.
@@ -89,5 +97,9 @@ func ReadOnce(label string) error {
 
 // Describe returns what all tables of files know of themselves.
 func (in *Inputs) Describe(columns []table.Column) table.Info {
-	return table.Info{Label: in.Label, Columns: columns, Bytes: in.Bytes()}
+	info := table.Info{Label: in.Label, Columns: columns, Bytes: in.Bytes(), CanRepeat: in.Bytes() >= 0}
+	for i := 0; i < len(in.Entries) && info.CanRepeat; i++ {
+		info.CanRepeat = in.CompressionOf(i) == "" || in.CompressionOf(i) == files.Uncompressed
+	}
+	return info
 }

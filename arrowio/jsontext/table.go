@@ -140,7 +140,7 @@ func (t *jsonTable) declare(root *seen, evidence *infer.Evidence) error {
 	for _, field := range t.Declared {
 		member := byName[strings.ToLower(field.Name)]
 		if member == nil && field.Default == nil && len(root.members) > 0 {
-			t.Notice(fmt.Sprintf("%s has no key %s in its first rows; where it is missing it is read as NULL", t.Label, field.Name))
+			t.NoticeOnce(field.Name, fmt.Sprintf("%s has no key %s in its first rows; where it is missing it is read as NULL", t.Label, field.Name))
 		}
 		r, err := member.declare(field, t.given, evidence)
 		if err != nil {

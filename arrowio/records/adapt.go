@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"sync"
 
 	"github.com/pql/pql/arrowio/format"
 	"github.com/pql/pql/internal/expr"
@@ -21,8 +20,6 @@ type Matcher struct {
 	Inputs *format.Inputs
 	All    tuple.Schema // the table's fields
 	Wanted tuple.Schema
-
-	noticed sync.Map
 }
 
 // Match is a scan's fields in one file.
@@ -51,8 +48,8 @@ func (m *Matcher) Match(file string, columns tuple.Schema) (*Match, error) {
 		source := expr.Constant(field.Type, value)
 		if i, found := index[strings.ToLower(field.Name)]; found {
 			source, match.Columns = expr.Column(len(match.Columns), field.Name, columns[i].Type), append(match.Columns, i)
-		} else if _, noticed := m.noticed.LoadOrStore(field.Name, true); field.Default == nil && !field.NotNull && !noticed {
-			m.Inputs.Notice(fmt.Sprintf("%s has no field %s, which is read as NULL", file, field.Name))
+		} else if field.Default == nil && !field.NotNull {
+			m.Inputs.NoticeOnce(field.Name, fmt.Sprintf("%s has no field %s, which is read as NULL", file, field.Name))
 		}
 		converted, changed, err := expr.Exactly(source, field.Type)
 		if err != nil {

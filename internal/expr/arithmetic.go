@@ -2,6 +2,7 @@ package expr
 
 import (
 	"math"
+	"math/bits"
 
 	"github.com/pql/pql/internal/scalar"
 	"github.com/pql/pql/tuple"
@@ -150,20 +151,69 @@ func integerKernel(e *Expr, t tuple.Type) Kernel {
 	if e.Name == "//" || e.Name == "%" {
 		return nullIfZero[int64](kernel)
 	}
-	return kernel
+	return func(out *vector.Vector, args []*vector.Vector) error {
+		if operateOnSmall(e.Name, out.Ints, args[0].Ints, args[1].Ints, t) {
+			return nil
+		}
+		return kernel(out, args)
+	}
+}
+
+// operateOnSmall adds, subtracts or multiplies with one check for all rows. It reports whether they were too small to overflow.
+func operateOnSmall(name string, out, as, bs []int64, t tuple.Type) bool {
+	var inA, inB int64 // the bits of any magnitude
+	as, bs = as[:len(out)], bs[:len(out)]
+	for i, a := range as {
+		inA, inB = inA|(a^a>>63), inB|(bs[i]^bs[i]>>63)
+	}
+	needed := max(bits.Len64(uint64(inA)), bits.Len64(uint64(inB))) + 1
+	switch name {
+	case "+":
+		for i, a := range as {
+			out[i] = a + bs[i]
+		}
+	case "-":
+		for i, a := range as {
+			out[i] = a - bs[i]
+		}
+	default:
+		needed = bits.Len64(uint64(inA)) + bits.Len64(uint64(inB))
+		for i, a := range as {
+			out[i] = a * bs[i]
+		}
+	}
+	return needed < 31 || needed < 63 && t.Kind == tuple.KindLong
 }
 
 func floatKernel(name string, t tuple.Type) Kernel {
-	divide := func(a, b float64) float64 { return a / b }
-	operate := map[string]func(a, b float64) float64{
-		"+": func(a, b float64) float64 { return a + b },
-		"-": func(a, b float64) float64 { return a - b },
-		"*": func(a, b float64) float64 { return a * b },
-		"/": divide, "//": divide, "%": math.Mod,
-	}[name]
-	kernel := map2(operate)
-	if t.Kind == tuple.KindFloat {
-		kernel = map2(func(a, b float64) float64 { return toFloating(operate(a, b), tuple.Float) })
+	kernel := func(out *vector.Vector, args []*vector.Vector) error {
+		results := out.Floats
+		switch as, bs := args[0].Floats[:len(results)], args[1].Floats[:len(results)]; name {
+		case "+":
+			for i, a := range as {
+				results[i] = a + bs[i]
+			}
+		case "-":
+			for i, a := range as {
+				results[i] = a - bs[i]
+			}
+		case "*":
+			for i, a := range as {
+				results[i] = a * bs[i]
+			}
+		case "%":
+			for i, a := range as {
+				results[i] = math.Mod(a, bs[i])
+			}
+		default:
+			for i, a := range as {
+				results[i] = a / bs[i]
+			}
+		}
+		for i := 0; i < len(results) && t.Kind == tuple.KindFloat; i++ {
+			results[i] = toFloating(results[i], t)
+		}
+		return nil
 	}
 	if name == "/" || name == "//" || name == "%" {
 		return nullIfZero[float64](kernel)

@@ -163,9 +163,17 @@ func compareKernel(class vector.Class, outcome [3]int64) Kernel {
 	switch {
 	case class == vector.Int:
 		return func(out *vector.Vector, args []*vector.Vector) error {
-			as, bs := args[0].Ints[:len(out.Ints)], args[1].Ints[:len(out.Ints)]
-			for i, a := range as {
-				out.Ints[i] = outcome[bit(a >= bs[i])+bit(a > bs[i])]
+			results, as, bs := out.Ints, args[0].Ints[:len(out.Ints)], args[1].Ints[:len(out.Ints)]
+			if outcome[0] == outcome[2] {
+				for i, unequal := 0, outcome[0]; i < len(as); i++ {
+					results[i] = bit(as[i] == bs[i]) ^ unequal
+				}
+				return nil
+			} else if outcome[1] != outcome[2] { // > and <=
+				as, bs = bs, as
+			}
+			for i, otherwise := 0, outcome[1]; i < len(as); i++ {
+				results[i] = bit(as[i] < bs[i]) ^ otherwise
 			}
 			return nil
 		}

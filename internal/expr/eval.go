@@ -38,6 +38,8 @@ type Evaluator struct {
 	open, taken selection
 	marks       []int64
 	copies      vector.Vector // of a constant
+	column      int           // the only one that is read, or else noColumn or manyColumns
+	memo        *codeMemo     // or nil
 }
 
 // selection is some of the rows being evaluated.
@@ -53,6 +55,7 @@ func NewEvaluator(e *Expr) *Evaluator {
 		v.kernel = e.newKernel()
 	}
 	v.out.Reset(e.Type.Class(), 0)
+	v.planMemo()
 	return v
 }
 
@@ -85,8 +88,28 @@ func (l List) Eval(rows Rows, picks []int32) (err error) {
 // EvalBatch sets the values to those at every row of a batch.
 func (l List) EvalBatch(batch *tuple.Batch) error { return l.Eval((*Batch)(batch), nil) }
 
+// Project makes out the values at every row of a batch, with all that is known of those rows.
+func (l List) Project(out, batch *tuple.Batch) error {
+	err := l.EvalBatch(batch)
+	out.Columns, out.Len, out.Position, out.Origin = l.Values, batch.Len, batch.Position, batch.Origin
+	out.Codings = append(out.Codings[:0], batch.Codings...)
+	for _, v := range l.evaluators {
+		if v.memo != nil && v.memo.coding.Column != nil {
+			out.Codings = append(out.Codings, v.memo.coding)
+		}
+	}
+	return err
+}
+
 // Eval returns the expression's value at the picked rows, or at all if picks is nil.
 func (v *Evaluator) Eval(rows Rows, picks []int32) (*vector.Vector, error) {
+	if v.memo != nil {
+		return v.evalByCode(rows, picks)
+	}
+	return v.compute(rows, picks)
+}
+
+func (v *Evaluator) compute(rows Rows, picks []int32) (*vector.Vector, error) {
 	e, n := v.expr, len(picks)
 	if picks == nil {
 		n = rows.Count()
@@ -164,24 +187,4 @@ func (v *Evaluator) repeat(n int) *vector.Vector {
 	}
 	v.out.View(&v.copies, 0, n)
 	return &v.out
-}
-
-// Fold computes the parts of e that read no column. A part that fails is left to fail on a row.
-func Fold(e *Expr) *Expr {
-	if len(e.Args) == 0 {
-		return e
-	}
-	e = e.mapArgs(Fold)
-	for _, arg := range e.Args {
-		if arg.Op != OpConstant || e.identity != nil {
-			return e
-		}
-	}
-	value, err := NewEvaluator(e).Eval(&Batch{Len: 1}, nil)
-	if err != nil {
-		return e
-	}
-	folded := Constant(e.Type, new(vector.Vector))
-	folded.Value.Save(value, 0)
-	return folded
 }

@@ -1,6 +1,8 @@
 package expr
 
 import (
+	"slices"
+
 	"github.com/pql/pql/tuple/vector"
 )
 
@@ -12,9 +14,20 @@ func (v *Evaluator) mark(condition *vector.Vector, wanted int64) []int64 {
 		marks[i] = (value ^ wanted ^ 1) & 1
 	}
 	for i := 0; i < len(marks) && condition.HasNulls(); i++ {
-		marks[i] &= bit(!condition.IsNull(i))
+		marks[i] &= condition.Presence(i)
 	}
 	return marks
+}
+
+// markPresent returns 1 for each row that is not NULL, and else 0.
+func (v *Evaluator) markPresent(value *vector.Vector) []int64 {
+	v.marks = vector.Resized(v.marks, value.Len())
+	for i := range v.marks {
+		if v.marks[i] = 1; value.HasNulls() {
+			v.marks[i] = value.Presence(i)
+		}
+	}
+	return v.marks
 }
 
 // openAll starts a lazy evaluation, with every row still to be decided.
@@ -54,7 +67,25 @@ func (v *Evaluator) evalOpen(arg *Evaluator, rows Rows) (*vector.Vector, error) 
 	return arg.Eval(rows, v.open.picks)
 }
 
+// isAtHand reports whether the arguments after the first cost less to have on every row than to pick, and cannot fail.
+func (v *Evaluator) isAtHand(rows Rows) bool {
+	_, plain := rows.(*Batch) // a column of other rows may fail
+	return plain && !slices.ContainsFunc(v.expr.Args[1:], func(arg *Expr) bool {
+		if arg.Widens() && arg.Type.IsInteger() {
+			arg = arg.Args[0]
+		}
+		return len(arg.Args) > 0
+	})
+}
+
 func (v *Evaluator) evalCase(rows Rows, picks []int32, n int) (*vector.Vector, error) {
+	if values := v.args.Values; len(values) == 3 && v.isAtHand(rows) {
+		err := v.args.Eval(rows, picks)
+		if err == nil {
+			v.out.Choose(v.mark(values[0], 1), values[1], values[2])
+		}
+		return &v.out, err
+	}
 	v.openAll(picks, n)
 	args := v.args.evaluators
 	for ; len(args) > 1; args = args[2:] {
@@ -81,14 +112,17 @@ func (v *Evaluator) evalCoalesce(rows Rows, picks []int32, n int) (*vector.Vecto
 	if err != nil || !value.HasNulls() {
 		return value, err
 	}
+	if len(v.args.evaluators) == 2 && v.isAtHand(rows) {
+		other, err := v.args.evaluators[1].Eval(rows, picks)
+		if err == nil {
+			v.out.Choose(v.markPresent(value), value, other)
+		}
+		return &v.out, err
+	}
 	v.openAll(picks, n)
 	for _, arg := range v.args.evaluators[1:] {
 		v.out.Put(value, v.open.places)
-		v.marks = vector.Resized(v.marks, value.Len())
-		for i := range v.marks {
-			v.marks[i] = bit(!value.IsNull(i))
-		}
-		v.take(v.marks)
+		v.take(v.markPresent(value))
 		if value, err = v.evalOpen(arg, rows); err != nil {
 			return nil, err
 		}

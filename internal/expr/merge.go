@@ -55,6 +55,25 @@ func (a *Aggregate) Partials() []tuple.Type {
 // Partial returns the i-th of [Aggregate.Partials] in each slot.
 func (s *State) Partial(i int) *vector.Vector { return &s.vectors[i] }
 
+// IdlePartials returns the partials of any part as constants, if every argument is NULL. Else it returns nil.
+func (a *Aggregate) IdlePartials() (partials []*Expr) {
+	var args []*vector.Vector
+	for _, arg := range a.Args {
+		if !arg.IsNull() {
+			return nil
+		}
+		args = append(args, arg.Value)
+	}
+	state := a.NewState()
+	if state.Grow(1); args == nil || state.Update([]int32{0}, args, nil) != nil {
+		return nil
+	}
+	for i, t := range a.Partials() {
+		partials = append(partials, Constant(t, state.Partial(i)))
+	}
+	return partials
+}
+
 // Merger returns the aggregate that merges parts, of which it reads the partials.
 func (a *Aggregate) Merger(partials []*Expr) *Aggregate {
 	merger := a.With(partials)
@@ -64,7 +83,7 @@ func (a *Aggregate) Merger(partials []*Expr) *Aggregate {
 	case a.Name == "sum" && !a.Type.IsFloating():
 		merger.update = sumWides
 	case a.Name == "stddev":
-		merger.Args, merger.update = partials[1:], mergeDeviations
+		merger.update = mergeDeviations
 	}
 	return merger
 }
@@ -81,6 +100,7 @@ func addCounts(s *State, slots []int32, args []*vector.Vector, running *vector.V
 // mergeDeviations adds parts' counts, means and squares to those of [deviation], by Chan's formula.
 func mergeDeviations(s *State, slots []int32, args []*vector.Vector, running *vector.Vector) error {
 	f, counts, means, squares := newFolder[float64](s, running), s.vectors[1].Ints, s.vectors[2].Floats, s.vectors[3].Floats
+	args = args[1:] // a part's own result is of no use
 	for i, slot := range slots {
 		if count := args[0].Ints[i]; count > 0 {
 			before, delta := float64(counts[slot]), args[1].Floats[i]-means[slot]

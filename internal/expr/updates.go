@@ -53,6 +53,12 @@ func countRows(s *State, slots []int32, args []*vector.Vector, running *vector.V
 		}
 		return nil
 	}
+	if running == nil {
+		for i, slot := range slots {
+			counts[slot] += args[0].Presence(i)
+		}
+		return nil
+	}
 	for i, slot := range slots {
 		if counts[slot] += bit(len(args) == 0 || !args[0].IsNull(i)); running != nil {
 			running.Ints[i] = counts[slot]
@@ -86,8 +92,12 @@ func sumInts(s *State, slots []int32, args []*vector.Vector, running *vector.Vec
 		return nil
 	}
 	for i, slot := range slots {
-		if !in.IsNull(i) {
-			f.set(slot, plus(f.values[slot], in.Ints[i]))
+		present := int64(1)
+		if in.HasNulls() {
+			present = in.Presence(i)
+		}
+		if f.values[slot] = plus(f.values[slot], in.Ints[i]&-present); f.result.IsNull(int(slot)) && present == 1 {
+			f.result.SetValid(int(slot))
 		}
 		f.record(i, slot)
 	}
@@ -111,6 +121,14 @@ func sumWides(s *State, slots []int32, args []*vector.Vector, running *vector.Ve
 
 func sumFloats(s *State, slots []int32, args []*vector.Vector, running *vector.Vector) error {
 	f, in := newFolder[float64](s, running), args[0]
+	if running == nil && !in.HasNulls() {
+		sums, values := f.values, in.Floats[:len(slots)]
+		for i, slot := range slots {
+			sums[slot] += values[i]
+		}
+		f.result.SetAllValid(slots)
+		return nil
+	}
 	for i, slot := range slots {
 		if !in.IsNull(i) {
 			f.set(slot, f.values[slot]+in.Floats[i])

@@ -24,17 +24,26 @@ const mostCombinations = 1 << 16
 // Reset must follow that of the table.
 func (m *Memo) Reset() { m.dictionaries = m.dictionaries[:0] }
 
-// Add is [Table.Add] for keys that are computed from a batch.
-func (m *Memo) Add(t *Table, p *Probe, keys []*vector.Vector, batch *tuple.Batch) []int32 {
+// Add is [Table.Add] for a batch whose first columns are the keys.
+func (m *Memo) Add(t *Table, p *Probe, batch *tuple.Batch) []int32 {
+	return m.number(batch.Columns[:t.Width()], batch, func(keys []*vector.Vector, n int) []int32 { return t.Add(p, keys, n) })
+}
+
+// Find is [Table.Find] for such a batch.
+func (m *Memo) Find(t *Table, p *Probe, batch *tuple.Batch) []int32 {
+	return m.number(batch.Columns[:t.Width()], batch, func(keys []*vector.Vector, n int) []int32 { return t.Find(p, keys, n) })
+}
+
+func (m *Memo) number(keys []*vector.Vector, batch *tuple.Batch, look func(keys []*vector.Vector, n int) []int32) []int32 {
 	n := batch.Len
-	if len(keys) == 0 {
-		t.Add(p, nil, min(n, 1))
+	if len(keys) == 0 && n > 0 {
 		m.slots = vector.Resized(m.slots, n)
-		clear(m.slots)
-		return m.slots
+		if clear(m.slots); look(nil, 1)[0] == 0 {
+			return m.slots
+		}
 	}
-	if !m.use(keys, batch.Codings) {
-		return t.Add(p, keys, n)
+	if len(keys) == 0 || !m.use(keys, batch.Codings) {
+		return look(keys, n)
 	}
 	m.places, m.slots, m.missed = append(m.places[:0], m.codings[0].Codes...), vector.Resized(m.slots, n), m.missed[:0]
 	places, slots, known := m.places[:n], m.slots[:n], m.known
@@ -51,7 +60,7 @@ func (m *Memo) Add(t *Table, p *Probe, keys []*vector.Vector, batch *tuple.Batch
 	}
 	if len(m.missed) > 0 {
 		m.missedKeys.Take(&tuple.Batch{Columns: keys}, m.missed)
-		for i, slot := range t.Add(p, m.missedKeys.Columns, len(m.missed)) {
+		for i, slot := range look(m.missedKeys.Columns, len(m.missed)) {
 			slots[m.missed[i]], known[places[m.missed[i]]] = slot, slot+1
 		}
 	}

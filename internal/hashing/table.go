@@ -44,6 +44,9 @@ func New(classes []vector.Class) *Table {
 // Len returns the number of slots.
 func (t *Table) Len() int { return t.count }
 
+// Width returns the number of columns in a key.
+func (t *Table) Width() int { return len(t.keys) }
+
 // Bytes returns about the memory in use.
 func (t *Table) Bytes() int {
 	bytes := 4 * len(t.entries)
@@ -52,6 +55,16 @@ func (t *Table) Bytes() int {
 	}
 	for _, key := range t.keys {
 		bytes += key.bytes()
+	}
+	return bytes
+}
+
+// TextBytes returns the size of the keys' strings, which depends on nothing but the keys.
+func (t *Table) TextBytes() (bytes int) {
+	for _, key := range t.keys {
+		if texts, ok := key.(*texts); ok {
+			bytes += len(texts.text)
+		}
 	}
 	return bytes
 }
@@ -73,8 +86,13 @@ func (t *Table) Keys(p *Probe, from, to int, out []*vector.Vector) {
 	for i := range p.slots {
 		p.slots[i] = int32(from + i)
 	}
+	t.KeysOf(p, p.slots, out)
+}
+
+// KeysOf is [Table.Keys] for listed slots.
+func (t *Table) KeysOf(p *Probe, slots []int32, out []*vector.Vector) {
 	for i, key := range t.keys {
-		key.take(p, out[i], p.slots)
+		key.take(p, out[i], slots)
 	}
 }
 

@@ -101,7 +101,7 @@ func TestAMemoGivesTheSlotsOfItsTable(t *testing.T) {
 					batch.Codings = append(batch.Codings, tuple.Coding{Column: column, Dictionary: dictionaries[k], Codes: codes})
 				}
 			}
-			got := slices.Clone(memo.Add(table, probe, batch.Columns, batch))
+			got := slices.Clone(memo.Add(table, probe, batch))
 			require.NotContains(t, got, int32(-1))
 			require.Equal(t, table.Find(probe, batch.Columns, batch.Len), got)
 		}

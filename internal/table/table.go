@@ -73,6 +73,8 @@ type Info struct {
 	Bytes int64
 	// CanSample is set if a scan can read a fraction of the table.
 	CanSample bool
+	// CanRepeat is set if the table is files that can be scanned again, and need no decompression as a whole.
+	CanRepeat bool
 	// CanSkip is set if a scan has a use for bounds, a screen and a cutoff.
 	CanSkip bool
 	// HasRejects is set if a scan writes bad rows somewhere.

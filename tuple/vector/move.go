@@ -43,6 +43,51 @@ func take[T Element](v *Vector, dst, src []T, rows []int32) {
 	}
 }
 
+// Choose makes v the rows of yes where a mark is 1, and those of no where it is 0. Strings still point into those.
+func (v *Vector) Choose(marks []int64, yes, no *Vector) {
+	switch v.Reset(yes.class, len(marks)); v.class {
+	case Int:
+		choose(v.Ints, marks, yes.Ints, no.Ints)
+	case Float:
+		choose(v.Floats, marks, yes.Floats, no.Floats)
+	case Wide:
+		choose(v.Wides, marks, yes.Wides, no.Wides)
+	case String:
+		choose(v.Strings, marks, yes.Strings, no.Strings)
+	}
+	if !yes.HasNulls() && !no.HasNulls() {
+		return
+	}
+	v.fitBitmap()
+	for i := range v.valid {
+		var mask byte
+		if m := marks[8*i:]; len(m) >= 8 {
+			mask = byte(m[0] | m[1]<<1 | m[2]<<2 | m[3]<<3 | m[4]<<4 | m[5]<<5 | m[6]<<6 | m[7]<<7)
+		} else {
+			for bit, mark := range m {
+				mask |= byte(mark) << bit
+			}
+		}
+		v.valid[i] = yes.validByte(i)&mask | no.validByte(i)&^mask
+	}
+	v.fitBitmap()
+}
+
+func (v *Vector) validByte(i int) byte {
+	if v.HasNulls() {
+		return v.valid[i]
+	}
+	return 0xFF
+}
+
+// choose takes no branch, which would often be mispredicted.
+func choose[T Element](dst []T, marks []int64, yes, no []T) {
+	dst, sides := dst[:len(marks)], [2][]T{no, yes}
+	for i, mark := range marks {
+		dst[i] = sides[mark&1][i]
+	}
+}
+
 // Repeat makes v so many copies of the first row of src. Strings still point into src.
 func (v *Vector) Repeat(src *Vector, n int) {
 	switch v.Reset(src.class, n); {

@@ -148,6 +148,9 @@ func (v *Vector) HasNulls() bool { return len(v.valid) > 0 }
 // IsNull reports whether row i is NULL.
 func (v *Vector) IsNull(i int) bool { return len(v.valid) > 0 && v.valid[i>>3]>>(i&7)&1 == 0 }
 
+// Presence returns 1 if row i is not NULL, and else 0, for loops that take no branch. v must have [Vector.HasNulls].
+func (v *Vector) Presence(i int) int64 { return int64(v.valid[i>>3] >> (i & 7) & 1) }
+
 // SetNull makes row i NULL.
 func (v *Vector) SetNull(i int) {
 	if len(v.valid) == 0 {
