@@ -99,6 +99,21 @@ func TestWholePartitionsAreTotalledInOneOrder(t *testing.T) {
 	}
 }
 
+func TestTheFirstRanksAreThoseOfAWholeSort(t *testing.T) {
+	_, csv := manyKeyed(9000, 60)
+	texts := map[string]string{"a.csv": csv}
+	for _, order := range []string{"v", "v DESC", "v // 50 NULLS LAST", "v / 3 DESC NULLS FIRST, id DESC", "v * 0.5"} {
+		query := fmt.Sprintf("SELECT * FROM (SELECT id, rank() OVER (PARTITION BY k ORDER BY %s) AS r, row_number() OVER (PARTITION BY k ORDER BY %[1]s) AS n FROM a) AS t WHERE ", order)
+		for _, kept := range []string{"r%s <= 3", "n%s = 1", "5 > n%s"} {
+			want, err := setup{threads: 1}.run(t, texts, keyedSources+query+fmt.Sprintf(kept, " + 0"))
+			require.NoError(t, err)
+			for _, options := range budgets {
+				require.Equal(t, want, requireLinesIn(t, options, csv, query+fmt.Sprintf(kept, ""), strings.Fields(want)[1:]))
+			}
+		}
+	}
+}
+
 func TestDictionaryCodesChangeNoResult(t *testing.T) {
 	_, csv := manyKeyed(20_000, 30)
 	folder := t.TempDir()
@@ -120,6 +135,9 @@ func TestDictionaryCodesChangeNoResult(t *testing.T) {
 		"SELECT substr(s, 1, 1) AS a, nullif(s, '3') AS b, month(day) AS m, count(*) AS n FROM T WHERE v % 3 = 0 GROUP BY ALL ORDER BY a, b, m",
 		"SELECT lower(x) AS x, count(*) AS n FROM (SELECT s AS x FROM T UNION ALL SELECT upper(s) || '0' FROM T) AS both GROUP BY 1 ORDER BY 1",
 		"SELECT s LIKE '1%' AS one, count(DISTINCT s || 'x') AS n, count(DISTINCT length(s)) AS l, median(v) AS m FROM T GROUP BY 1 ORDER BY 1",
+		"SELECT upper(s) AS u, upper(s) || '.' AS v, length(upper(s)) AS n FROM T WHERE s = '3' AND v > 0 OR s IN ('4', '5') AND NOT v > 0",
+		"SELECT a.s, lower(name) AS name, count(*) AS n FROM T AS a JOIN (SELECT DISTINCT v, nullif('N' || v % 7, 'N3') AS name FROM T) AS b USING (v) GROUP BY 1, 2 ORDER BY 1, 2",
+		"SELECT a.s, b.s AS other, count(*) AS n FROM T AS a LEFT JOIN (SELECT * FROM T WHERE id < 900) AS b ON a.v = b.id GROUP BY 1, 2 ORDER BY 1, 2",
 		"SELECT id, sum(v) OVER (PARTITION BY length(s)) AS total FROM T WHERE s LIKE '%1' OR s = 'none'",
 	} {
 		want, err := run(strings.ReplaceAll(query, "FROM T", "FROM '$/t.arrow'"))

@@ -137,7 +137,7 @@ func (q *Query) newOperator(node planner.Node, inputs []operator) (lowered opera
 	case *planner.Scan:
 		lowered = &scan{query: q, plan: node}
 	case *planner.Filter:
-		lowered = &step{inputs[0], node, func(next table.Sink) table.Sink { return filter(node.Condition, next) }}
+		lowered = &step{inputs[0], node, func(next table.Sink) table.Sink { return filter(node, next) }}
 	case *planner.Project:
 		lowered = &step{inputs[0], node, func(next table.Sink) table.Sink { return project(node.Exprs, next) }}
 	case *planner.Combine:

@@ -26,6 +26,8 @@ func readInAnyOrder(input operator) {
 		input.anyOrder = true
 	case *measured:
 		readInAnyOrder(input.operator)
+	case trimmed:
+		readInAnyOrder(input.input)
 	case *combiner:
 		readInAnyOrder(input.input)
 	case *step:

@@ -2,14 +2,13 @@ package exec
 
 import (
 	"context"
-	"slices"
 
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/flow"
 	"github.com/pql/pql/internal/table"
 	"github.com/pql/pql/planner"
 	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/tuple/diag"
 )
 
 // step is an operator that changes each batch of its input on its own.
@@ -33,34 +32,32 @@ func (s *step) explain() *planner.Tree {
 	return &planner.Tree{Title: planner.Title(s.plan), Children: []*planner.Tree{s.input.explain()}}
 }
 
-func filter(condition *expr.Expr, next table.Sink) table.Sink {
+func filter(plan *planner.Filter, next table.Sink) table.Sink {
 	return flow.Step(next, func(next table.Writer) flow.Each[*tuple.Batch] {
-		evaluator, kept := expr.NewEvaluator(condition), new(tuple.Batch)
+		evaluator, kept := expr.NewEvaluator(plan.Condition), tuple.NewBatch(table.Schema(plan.Columns()))
 		return func(ctx context.Context, batch *tuple.Batch) error {
 			picks, err := evaluator.Select((*expr.Batch)(batch))
 			if err != nil || len(picks) == 0 {
 				return err
 			}
-			if len(picks) < batch.Len {
-				kept.Take(batch, picks)
-				keepCodings(kept, batch, picks)
-				batch = kept
+			if len(picks) == batch.Len {
+				return next.Write(ctx, batch)
 			}
-			return next.Write(ctx, batch)
+			kept.Len, kept.Position, kept.Origin, kept.Codings = len(picks), batch.Position, nil, kept.Codings[:0]
+			if batch.Origin != nil {
+				kept.Origin = func(row int) diag.Place { return batch.Origin(int(picks[row])) }
+			}
+			for i, column := range batch.Columns {
+				if plan.Wanted != nil && !plan.Wanted[i] {
+					kept.Columns[i].View(column, 0, len(picks))
+					continue
+				}
+				kept.Columns[i].Take(column, picks)
+				kept.TakeCoding(kept.Columns[i], batch.CodingOf(column), picks)
+			}
+			return next.Write(ctx, kept)
 		}
 	})
-}
-
-// keepCodings gives the picked rows of a batch their codes.
-func keepCodings(kept, batch *tuple.Batch, picks []int32) {
-	kept.Codings = kept.Codings[:0]
-	for _, coding := range batch.Codings {
-		if column := slices.Index(batch.Columns, coding.Column); column >= 0 {
-			kept.Codings = vector.Resized(kept.Codings, len(kept.Codings)+1)
-			last := &kept.Codings[len(kept.Codings)-1]
-			last.Column, last.Dictionary, last.Codes = kept.Columns[column], coding.Dictionary, vector.Picked(last.Codes, coding.Codes, picks)
-		}
-	}
 }
 
 func project(exprs []*expr.Expr, next table.Sink) table.Sink {

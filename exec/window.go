@@ -3,6 +3,7 @@ package exec
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/pql/pql/exec/hold"
 	"github.com/pql/pql/exec/shuffle"
@@ -16,12 +17,23 @@ func (q *Query) newWindow(plan *planner.Window, inputs []operator) *coGroup {
 	sink := window.New(plan)
 	stream := sink.Stream()
 	stream.Inputs[0].Presorted = len(plan.Partition)+len(plan.Order) == 0
+	if window.CanTrim(plan) {
+		inputs = []operator{trimmed{&step{inputs[0], plan, func(next table.Sink) table.Sink { return window.Trim(plan, q.shuffle, next) }}}}
+	}
 	c := q.newCoGroup(stream, inputs)
 	c.titles, c.consumer = []string{planner.Title(plan)}, func(space *hold.Space, output table.Sink) flow.Sink[*shuffle.Sorted] {
 		sink.Program, sink.Space, sink.Output = c.program, space, output
 		return sink
 	}
 	return c
+}
+
+// trimmed is a window's input, without most of the rows that rank too low.
+type trimmed struct{ *step }
+
+func (t trimmed) explain() *planner.Tree {
+	title := fmt.Sprintf("Drop rows that are not among the first %d of their partition so far", t.plan.(*planner.Window).Top)
+	return &planner.Tree{Title: title, Children: []*planner.Tree{t.input.explain()}}
 }
 
 // totalledWindow computes a window from its partitions' totals. If those turn out to be many, it sorts instead.

@@ -108,7 +108,13 @@ func (n *Join) takeCondition(condition *expr.Expr) bool {
 // unmatched rows are kept. Parts that span the tables of an inner join on the left go to that.
 func (n *Join) moveConditionToSides() (changed bool) {
 	width := len(n.Left.Columns())
-	n.Condition = expr.All(slices.DeleteFunc(n.Condition.Conjuncts(), func(condition *expr.Expr) bool {
+	conditions := n.Condition.Conjuncts()
+	for i := 0; i < len(conditions) && n.Kind == dsl.Inner; i++ {
+		if left, right := sides(conditions[i], width); left && right && conditions[i].Op == expr.OpOr {
+			conditions = slices.Concat(conditions, implied(conditions[i], width, true), implied(conditions[i], width, false))
+		}
+	}
+	n.Condition = expr.All(slices.DeleteFunc(conditions, func(condition *expr.Expr) bool {
 		switch left, right := sides(condition, width); {
 		case !right && (n.Kind == dsl.Inner || n.Kind == dsl.Right || n.Kind == dsl.Semi) && (!condition.CanFail() || isKeyWithin(n.Left, condition)):
 			addFilter(&n.Left, condition)
@@ -121,6 +127,25 @@ func (n *Join) moveConditionToSides() (changed bool) {
 		return true
 	}))
 	return changed
+}
+
+// implied returns what an OR over both sides of a join asks of one, if each of its choices asks something.
+func implied(or *expr.Expr, width int, ofLeft bool) []*expr.Expr {
+	var choices []*expr.Expr
+	for _, choice := range or.Args {
+		asked := slices.DeleteFunc(choice.Conjuncts(), func(part *expr.Expr) bool {
+			left, right := sides(part, width)
+			return left != ofLeft || right == ofLeft || part.CanFail()
+		})
+		if len(asked) == 0 {
+			return nil
+		}
+		choices = append(choices, expr.All(asked))
+	}
+	if either, err := expr.Call("or", choices...); err == nil {
+		return []*expr.Expr{either}
+	}
+	return nil
 }
 
 // isKeyWithin reports whether a condition is an equality that can key an inner join.

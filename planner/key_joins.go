@@ -5,6 +5,7 @@ import (
 
 	"github.com/pql/pql/dsl"
 	"github.com/pql/pql/internal/expr"
+	"github.com/pql/pql/tuple"
 )
 
 // keyJoins makes keys of the equalities between a join's sides. It puts the side that is looked up on
@@ -26,12 +27,53 @@ func keyJoins(root *Node) (changed bool) {
 			return operator == "="
 		}))
 		join.SharesKeys = join.Kind != dsl.Right && join.Kind != dsl.Full && len(join.LeftKeys) > 0 && join.followsKeysOfLeft()
-		left, right := InputBytes(join.Left), InputBytes(join.Right)
-		if join.Kind == dsl.Right || join.Kind == dsl.Inner && !join.SharesKeys && left >= 0 && (right < 0 || left < right) {
+		if join.Kind == dsl.Right || join.Kind == dsl.Inner && !join.SharesKeys && join.leftIsSmaller() {
 			join.swap()
 		}
 	}
 	return changed
+}
+
+func (n *Join) leftIsSmaller() bool {
+	left, right := InputBytes(n.Left), InputBytes(n.Right)
+	if left < 0 || right < 0 {
+		return left >= 0
+	}
+	larger := n.Left
+	if left < right {
+		larger = n.Right
+	}
+	// A lookup holds a filter's rows to see how many they are, so there a wrong guess costs little.
+	if _, filtered := larger.(*Filter); filtered {
+		left, right = likelyBytes(n.Left), likelyBytes(n.Right)
+	}
+	return left < right
+}
+
+// likelyBytes is [InputBytes], but a quarter of that under a filter that picks some values or a range.
+func likelyBytes(node Node) (bytes int64) {
+	if scan, ok := node.(*Scan); ok {
+		return scan.Table.Info().Bytes
+	}
+	for _, child := range node.Children() {
+		bytes += likelyBytes(*child)
+	}
+	filter, ok := node.(*Filter)
+	if !ok {
+		return bytes
+	}
+	from, to := map[string]bool{}, map[string]bool{}
+	for _, condition := range filter.Condition.Conjuncts() {
+		if len(condition.Args) != 2 || condition.Args[1].Op != expr.OpConstant || condition.Args[0].Type.Kind == tuple.KindBool {
+			continue
+		}
+		name, value := condition.Name, condition.Args[0].String()
+		from[value], to[value] = from[value] || name == ">" || name == ">=", to[value] || name == "<" || name == "<="
+		if name == "=" || name == "in" || from[value] && to[value] {
+			return bytes / 4
+		}
+	}
+	return bytes
 }
 
 // InputBytes returns the size of the tables under a node, or -1 if that is not known.

@@ -62,6 +62,8 @@ type Scan struct {
 type Filter struct {
 	Input     Node
 	Condition *expr.Expr
+	// Wanted, unless it is nil, marks the columns that are read after it. The values of the others are arbitrary.
+	Wanted []bool
 }
 
 // Project computes a row from each row.

@@ -72,6 +72,8 @@ type Window struct {
 	// Totals, if it is not nil, reads the input once more, and yields the partition and then the arguments of
 	// each call. Every call is then an aggregate of a whole partition that can be merged.
 	Totals Node
+	// Top, if it is not zero, is the last rank of which rows are needed. The others need not be ranked.
+	Top int
 }
 
 // WindowCall is one column that a window computes.

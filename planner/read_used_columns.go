@@ -82,11 +82,13 @@ func (p *pruner) prune(node Node, used usage) {
 		}
 		node.Fields, p.changed = keep(used, node.Fields), p.changed || slices.Contains(used, false)
 	case *Filter:
+		wanted := slices.Clone(used)
 		if used != nil {
 			used.add(&node.Condition)
 		}
 		p.prune(node.Input, used)
 		used.renumber(&node.Condition)
+		node.Wanted = keep(used, wanted)
 	case *Project:
 		node.keep(used)
 		p.pruneInput(node.Input, node.exprs())
@@ -106,6 +108,9 @@ func (p *pruner) prune(node Node, used usage) {
 		p.pruneInputWith(node.Input, 1, node.exprs())
 	case *Window:
 		node.keep(used)
+		all := make(usage, len(node.Input.Columns())+len(node.Calls))
+		all.add(node.exprs()...)
+		narrowFilter(&node.Input, all)
 		p.pruneInputWith(node.Input, len(node.Calls), node.exprs())
 	case *Join:
 		node.keep(used)
@@ -115,6 +120,8 @@ func (p *pruner) prune(node Node, used usage) {
 		pair.add(node.pairExprs()...)
 		left.add(places(node.LeftKeys)...)
 		right.add(places(node.RightKeys)...)
+		narrowFilter(&node.Left, left)
+		narrowFilter(&node.Right, right)
 		p.prune(node.Left, left)
 		p.prune(node.Right, right)
 		pair.renumber(node.pairExprs()...)
@@ -138,6 +145,17 @@ func (p *pruner) prune(node Node, used usage) {
 		for rank, input := range node.Inputs {
 			p.pruneInput(input.Node, node.inputExprs(rank))
 		}
+	}
+}
+
+// narrowFilter lets the columns that only a filter reads be dropped, before a node that holds all of its input's.
+func narrowFilter(input *Node, used usage) {
+	if filter, ok := (*input).(*Filter); ok {
+		filter.Condition.Columns(func(index int) {
+			if !used[index] {
+				*input = &Project{Input: filter, Computed: passing(filter.Columns())}
+			}
+		})
 	}
 }
 

@@ -20,6 +20,7 @@ var rewrites = []struct {
 	{"read used columns", readUsedColumns},
 	{"bound scans", boundScans},
 	{"total first", totalFirst},
+	{"trim partitions", trimPartitions},
 	{"reuse order", reuseOrder},
 	{"combine early", combineEarly},
 }

@@ -60,11 +60,7 @@ func (f *folder) grow(bytes int) bool {
 	if bytes > mostBytes || bytes > trialBytes && f.repeats < max(0.05, 1.1*before) {
 		return false
 	}
-	// Growing leaves garbage, and the heap may be twice its use, so four times the growth is reserved.
-	for bytes > f.limit && f.sink.config.Account.TryReserve(4*int64(f.limit)) {
-		f.limit *= 2
-	}
-	return bytes <= f.limit
+	return f.sink.config.Account.TryDouble(&f.limit, bytes)
 }
 
 // emit writes a batch of the lane's keys and partials.

@@ -11,6 +11,7 @@ import (
 	"github.com/pql/pql/exec/hold"
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/hashing"
+	"github.com/pql/pql/internal/sortkey"
 	"github.com/pql/pql/planner"
 	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/diag"
@@ -43,7 +44,7 @@ const (
 // newMedians returns nil for values that are no 64-bit numbers.
 func newMedians(lane *planner.Lane, room *hold.Space) *medians {
 	t := lane.Inputs[lane.Keys-1].Type
-	if class := t.Class(); class == vector.String || class == vector.Wide && (t.Kind != tuple.KindDecimal || t.Precision > 18) {
+	if !sortkey.FitsInteger(t) {
 		return nil
 	}
 	return &medians{keys: expr.Classes(lane.Inputs[:lane.Keys-1]), class: t.Class(), room: room}
@@ -75,7 +76,7 @@ func (b *bags) add(rows *tuple.Batch) {
 	slots, column := b.memo.Add(b.groups, &b.probe, rows), rows.Columns[len(b.keys)]
 	b.grow()
 	open := b.open
-	for i, value := range toOrdered(column, &b.values)[:len(slots)] {
+	for i, value := range sortkey.ToIntegers(column, &b.values)[:len(slots)] {
 		if slot := slots[i]; !column.IsNull(i) {
 			if len(open[slot]) == cap(open[slot]) {
 				b.newChunk(slot)
@@ -113,7 +114,7 @@ func (b *bags) rows(slots []int32, values []int64) *tuple.Batch {
 		rows.Columns = append(rows.Columns, new(vector.Vector))
 	}
 	b.groups.KeysOf(&b.probe, slots, rows.Columns)
-	rows.Columns = append(rows.Columns, fromOrdered(values, b.class))
+	rows.Columns = append(rows.Columns, sortkey.FromIntegers(values, b.class))
 	return rows
 }
 

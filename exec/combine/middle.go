@@ -5,47 +5,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
-
-	"github.com/pql/pql/internal/scalar"
-	"github.com/pql/pql/tuple/vector"
 )
-
-// flipNegative turns a double's bits into an integer of the same order, and back.
-func flipNegative(bits int64) int64 { return bits ^ bits>>63&math.MaxInt64 }
-
-// toOrdered returns integers in the order of some values. It may fill scratch.
-func toOrdered(values, scratch *vector.Vector) []int64 {
-	if values.Class() == vector.Int {
-		return values.Ints
-	}
-	scratch.Reset(vector.Int, values.Len())
-	for i := range scratch.Ints {
-		switch {
-		case values.Class() == vector.Wide:
-			scratch.Ints[i] = int64(values.Wides[i].LowBits())
-		case math.IsNaN(values.Floats[i]):
-			scratch.Ints[i] = math.MaxInt64
-		default:
-			scratch.Ints[i] = flipNegative(int64(math.Float64bits(values.Floats[i] + 0)))
-		}
-	}
-	return scratch.Ints
-}
-
-func fromOrdered(ordered []int64, class vector.Class) *vector.Vector {
-	values := vector.New(class, len(ordered))
-	for i, n := range ordered {
-		switch class {
-		case vector.Wide:
-			values.Wides[i] = scalar.Widen(n)
-		case vector.Float:
-			values.Floats[i] = math.Float64frombits(uint64(flipNegative(n)))
-		default:
-			values.Ints[i] = n
-		}
-	}
-	return values
-}
 
 // middle is the two values in the middle of some, which are one if their count is odd.
 type middle struct {

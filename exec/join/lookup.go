@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 
+	"github.com/pql/pql/dsl"
 	"github.com/pql/pql/exec/hold"
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/flow"
@@ -42,6 +43,10 @@ func NewLookup(ctx context.Context, plan *planner.Join, space *hold.Space, rows 
 	if err != nil {
 		return nil, err
 	}
+	if plan.Condition == nil && (plan.Kind == dsl.Semi || plan.Kind == dsl.Anti) { // all that counts is whether a key is there
+		l.right.unique = true
+		return l, nil
+	}
 	l.right.starts = make([]int32, l.keys.Len()+1)
 	countStarts(l.right.starts, groups)
 	next := append([]int32(nil), l.right.starts...)
@@ -54,14 +59,21 @@ func NewLookup(ctx context.Context, plan *planner.Join, space *hold.Space, rows 
 		column.Ints, column.Floats = scattered[int64](column, rows.Len()), scattered[float64](column, rows.Len())
 		column.Wides, column.Strings = scattered[vector.Int128](column, rows.Len()), scattered[string](column, rows.Len())
 	}
-	shared := make([]sharedStrings, len(l.right.rows.Columns))
-	return l, rows.Each(ctx, func(batch *tuple.Batch, start int) error {
+	coders := make([]coder, len(l.right.rows.Columns))
+	err = rows.Each(ctx, func(batch *tuple.Batch, start int) error {
 		for i, column := range l.right.rows.Columns {
-			shared[i].share(batch.Columns[i].Strings)
-			column.Put(batch.Columns[i], groups[start:start+batch.Len])
+			places := groups[start : start+batch.Len]
+			coders[i].add(batch.Columns[i], places, rows.Len())
+			column.Put(batch.Columns[i], places)
 		}
 		return nil
 	})
+	for i, c := range coders {
+		if c.codes != nil {
+			l.right.rows.Codings = append(l.right.rows.Codings, tuple.Coding{Column: l.right.rows.Columns[i], Dictionary: &tuple.Dictionary{Size: len(c.first)}, Codes: c.codes})
+		}
+	}
+	return l, err
 }
 
 func scattered[T vector.Element](column *vector.Vector, rows int) []T {
@@ -71,20 +83,31 @@ func scattered[T vector.Element](column *vector.Vector, rows int) []T {
 	return mem.MakeScattered[T](rows)
 }
 
-// sharedStrings makes a column's equal strings one in memory, while they are few enough to then stay in cache.
-type sharedStrings struct{ first map[string]string }
+// coder gives a column's strings dictionary codes, while they are few. It also makes equal ones the same in
+// memory, so that they stay in cache.
+type coder struct {
+	values *hashing.Table
+	probe  hashing.Probe
+	first  []string // by code
+	codes  []int32  // by row, or nil if the strings are many
+}
 
-func (s *sharedStrings) share(texts []string) {
-	const few = 4096
-	if s.first == nil {
-		s.first = map[string]string{}
+func (c *coder) add(column *vector.Vector, places []int32, rows int) {
+	const few, fewBytes = 4096, 256 * mem.KiB
+	if c.values == nil && column.Class() == vector.String {
+		c.values, c.codes = hashing.New([]vector.Class{vector.String}), make([]int32, rows)
 	}
-	for i := 0; i < len(texts) && len(s.first) < few; i++ {
-		if first, ok := s.first[texts[i]]; ok {
-			texts[i] = first
-		} else {
-			s.first[texts[i]] = texts[i]
+	if c.codes == nil {
+		return
+	}
+	for i, code := range c.values.Add(&c.probe, []*vector.Vector{column}, len(places)) {
+		if int(code) == len(c.first) {
+			c.first = append(c.first, column.Strings[i])
 		}
+		column.Strings[i], c.codes[places[i]] = c.first[code], code
+	}
+	if len(c.first) > few || c.values.TextBytes() > fewBytes {
+		c.codes = nil
 	}
 }
 

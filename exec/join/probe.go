@@ -43,8 +43,10 @@ type prober struct {
 	next      emit
 	condition *expr.Evaluator
 	exprs     expr.List
+	outputs   []*expr.Expr
 	noLeft    *tuple.Batch
 
+	left         *tuple.Batch
 	pairs        expr.Pairs
 	groups       []int32 // of the left rows
 	matched      []bool  // of the left rows
@@ -54,7 +56,7 @@ type prober struct {
 }
 
 func newProber(plan *planner.Join, right *side, next emit) *prober {
-	p := &prober{kind: plan.Kind, right: right, next: next, exprs: expr.NewList(plan.Exprs), noLeft: tuple.NewBatch(table.Schema(plan.Left.Columns()))}
+	p := &prober{kind: plan.Kind, right: right, next: next, exprs: expr.NewList(plan.Exprs), outputs: plan.Exprs, noLeft: tuple.NewBatch(table.Schema(plan.Left.Columns()))}
 	if p.out.Columns = p.exprs.Values; plan.Condition != nil {
 		p.condition = expr.NewEvaluator(plan.Condition)
 	}
@@ -66,7 +68,7 @@ func (p *prober) filters() bool { return p.kind == dsl.Semi || p.kind == dsl.Ant
 
 // probe joins left rows, given the group of each, or -1.
 func (p *prober) probe(ctx context.Context, left *tuple.Batch, groups []int32) error {
-	p.pairs.Left, p.groups, p.matched = left.Columns, groups, vector.Resized(p.matched, left.Len)
+	p.left, p.pairs.Left, p.groups, p.matched = left, left.Columns, groups, vector.Resized(p.matched, left.Len)
 	clear(p.matched)
 	p.pairs.Right, p.rightMatched = p.right.rows.Columns, p.right.matched
 	if err := p.pairInMemory(ctx); err != nil {
@@ -91,6 +93,10 @@ func (p *prober) probe(ctx context.Context, left *tuple.Batch, groups []int32) e
 
 func (p *prober) pairInMemory(ctx context.Context) error {
 	starts, held := p.right.starts, p.right.held
+	if p.right.unique && p.kind == dsl.Inner {
+		p.pairs.AddMatches(p.groups)
+		return p.flush(ctx)
+	}
 	// Where nothing can undo it, a row with no match keeps its place among the others.
 	padsNow := p.kind == dsl.Left && p.condition == nil && len(held) == 0
 	plain := !p.filters()
@@ -195,6 +201,7 @@ func (p *prober) write(ctx context.Context) error {
 	if err := p.exprs.Eval(&p.pairs, nil); err != nil {
 		return err
 	}
+	p.keepCodings()
 	if p.out.Len = p.pairs.Count(); p.kind != dsl.Full { // which no join follows on the same shuffle
 		p.outGroups = vector.Resized(p.outGroups, p.out.Len)
 		for i, row := range p.pairs.LeftRows {
@@ -202,6 +209,20 @@ func (p *prober) write(ctx context.Context) error {
 		}
 	}
 	return p.next(ctx, &p.out, p.outGroups)
+}
+
+// keepCodings gives the columns that are passed on their codes, unless their side may be missing.
+func (p *prober) keepCodings() {
+	p.out.Codings = p.out.Codings[:0]
+	for i := 0; i < len(p.outputs) && p.kind != dsl.Full; i++ {
+		switch e, width := p.outputs[i], len(p.pairs.Left); {
+		case e.Op != expr.OpColumn:
+		case e.Index < width:
+			p.out.TakeCoding(p.out.Columns[i], p.left.CodingOf(p.pairs.Left[e.Index]), p.pairs.LeftRows)
+		case p.kind == dsl.Inner:
+			p.out.TakeCoding(p.out.Columns[i], p.right.rows.CodingOf(p.pairs.Right[e.Index-width]), p.pairs.RightRows)
+		}
+	}
 }
 
 // writeUnmatched yields the right rows of a full join that matched nothing.

@@ -44,9 +44,15 @@ func (r *router) search(node *splitNode, rows *Rows, members []int32) {
 	restAt, restBytes := node.from+8*len(node.shared), uint(node.depth-node.from)%8
 	restMask := ^(^uint64(0) >> (8 * restBytes))
 	var strays []int
-	for i, row := range members {
-		key := data[keys[row]:]
-		if len(node.shared) > 0 && node.compareShared(key) != 0 || binary.BigEndian.Uint64(key[restAt:])&restMask != node.rest {
+	for i := 0; i < len(members) && len(node.shared) == 0; i++ { // as below, in few enough steps to stay in registers
+		key := (*[16]byte)(data[int(keys[members[i]])+restAt:])
+		if words[i] = binary.BigEndian.Uint64(key[restBytes:]); binary.BigEndian.Uint64(key[:])&restMask != node.rest {
+			strays = append(strays, i)
+		}
+	}
+	for i := 0; i < len(members) && len(node.shared) > 0; i++ {
+		key := data[keys[members[i]]:]
+		if node.compareShared(key) != 0 || binary.BigEndian.Uint64(key[restAt:])&restMask != node.rest {
 			strays = append(strays, i)
 			continue
 		}

@@ -53,7 +53,7 @@ func (r *Rows) extend(n int) []byte {
 func (r *Rows) index(from int) {
 	data, keys, widest := r.data, r.keys, r.widest
 	for from < len(data) {
-		size, header := int(binary.LittleEndian.Uint16(data[from:])), shortHeader
+		size, header := int(data[from])|int(data[from+1])<<8, shortHeader // a slice would lengthen the wait from row to row
 		if size == 0 {
 			size, header = int(binary.LittleEndian.Uint32(data[from+2:])), longHeader
 		}

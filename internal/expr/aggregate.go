@@ -167,8 +167,11 @@ func (b *aggregateBinder) sum() (*Expr, error) {
 		sum = b.use("sum", tuple.Double, sumFloats, nil, arg)
 	case t.IsInteger():
 		sum = b.use("sum", wide, sumInts, nil, arg)
-	default:
+	case t.Precision <= 19: // so 2^63 rows cannot overflow
 		sum = b.use("sum", wide, sumWides, nil, arg)
+	default:
+		low, high := halves(arg)
+		sum = joinHalves(b.use("sum", wide, sumInts, nil, low), b.use("sum", wide, sumInts, nil, high))
 	}
 	if b.call.Name == "avg" {
 		return b.Call("/", sum, b.count(arg)), nil

@@ -4,6 +4,8 @@ import (
 	"math"
 	"math/bits"
 
+	"github.com/apache/arrow/go/v17/arrow/decimal128"
+
 	"github.com/pql/pql/internal/scalar"
 	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/vector"
@@ -221,12 +223,38 @@ func floatKernel(name string, t tuple.Type) Kernel {
 	return kernel
 }
 
+// operateOnNarrow is [operateOnSmall] for decimals. Those that fit 64 bits have a product of at most 38 digits.
+func operateOnNarrow(name string, out, as, bs []vector.Int128) bool {
+	var wide int64
+	as, bs = as[:len(out)], bs[:len(out)]
+	for i, a := range as {
+		x, y := int64(a.LowBits()), int64(bs[i].LowBits())
+		wide |= (a.HighBits() ^ x>>63) | (bs[i].HighBits() ^ y>>63)
+		switch name[0] {
+		case '+':
+			out[i] = plus(a, y)
+		case '-':
+			low, borrow := bits.Sub64(uint64(x), uint64(y), 0)
+			out[i] = decimal128.New(x>>63-y>>63-int64(borrow), low)
+		default:
+			out[i] = scalar.MulWide(x, y)
+		}
+	}
+	return wide == 0
+}
+
 func bindDecimalArithmetic(e *Expr, common tuple.Type) error {
 	exact := func(operate func(a, b vector.Int128) (vector.Int128, bool)) Kernel {
-		return checked2(e, func(a, b vector.Int128) (vector.Int128, bool) {
+		kernel := checked2(e, func(a, b vector.Int128) (vector.Int128, bool) {
 			result, ok := operate(a, b)
 			return result, ok && scalar.Fits(result, tuple.MaxPrecision)
 		})
+		return func(out *vector.Vector, args []*vector.Vector) error {
+			if operateOnNarrow(e.Name, out.Wides, args[0].Wides, args[1].Wides) {
+				return nil
+			}
+			return kernel(out, args)
+		}
 	}
 	sum := decimalOf(common.Precision-common.Scale+1, common.Scale)
 	switch e.Name {

@@ -2,6 +2,7 @@ package expr
 
 import (
 	"math"
+	"math/bits"
 	"slices"
 
 	"github.com/apache/arrow/go/v17/arrow/decimal128"
@@ -185,7 +186,15 @@ func compareKernel(class vector.Class, outcome [3]int64) Kernel {
 			return outcome[bit(a >= b)+bit(a > b)]
 		})
 	case class == vector.Wide:
-		return map2(func(a, b vector.Int128) int64 { return outcome[a.Cmp(b)+1] })
+		return func(out *vector.Vector, args []*vector.Vector) error {
+			results, bs := out.Ints, args[1].Wides[:len(out.Ints)]
+			for i, a := range args[0].Wides[:len(results)] {
+				low, borrow := bits.Sub64(a.LowBits(), bs[i].LowBits(), 0)
+				high, below := bits.Sub64(uint64(a.HighBits())^1<<63, uint64(bs[i].HighBits())^1<<63, borrow)
+				results[i] = outcome[1+bit(low|high != 0)-2*int64(below)]
+			}
+			return nil
+		}
 	case outcome[0] == outcome[2]:
 		return func(out *vector.Vector, args []*vector.Vector) error {
 			unequal := out.Room(out.Len())[:out.Len()]

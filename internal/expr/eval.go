@@ -1,6 +1,8 @@
 package expr
 
 import (
+	"slices"
+
 	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/diag"
 	"github.com/pql/pql/tuple/vector"
@@ -34,6 +36,9 @@ type Evaluator struct {
 	args   List
 	kernel Kernel
 	out    vector.Vector
+	cheap  bool
+	latest *vector.Vector
+	same   *Evaluator // whose latest result is this one's too, or nil
 
 	open, taken selection
 	marks       []int64
@@ -50,11 +55,12 @@ type selection struct {
 
 // NewEvaluator returns an evaluator of e.
 func NewEvaluator(e *Expr) *Evaluator {
-	v := &Evaluator{expr: e, args: NewList(e.Args)}
+	v := &Evaluator{expr: e, args: newList(e.Args)}
 	if e.newKernel != nil {
 		v.kernel = e.newKernel()
 	}
 	v.out.Reset(e.Type.Class(), 0)
+	v.cheap = v.isCheap()
 	v.planMemo()
 	return v
 }
@@ -66,8 +72,39 @@ type List struct {
 	evaluators []*Evaluator
 }
 
-// NewList returns a list of the expressions.
+// NewList returns a list of the expressions. A part that several have is computed once.
 func NewList(exprs []*Expr) List {
+	list := newList(exprs)
+	list.share(map[partKind][]*Evaluator{})
+	return list
+}
+
+// partKind is what equal expressions have in common.
+type partKind struct {
+	name string
+	size int
+}
+
+// share makes each part that is computed on all the list's rows reuse an equal one before it.
+func (l List) share(before map[partKind][]*Evaluator) {
+	const mostCompared = 64
+	for _, v := range l.evaluators {
+		kind := partKind{v.expr.Name, v.expr.size}
+		if len(v.expr.Args) == 0 {
+			continue
+		} else if i := slices.IndexFunc(before[kind], func(other *Evaluator) bool { return other.expr.Equal(v.expr) }); i >= 0 {
+			v.same, v.memo = before[kind][i], nil
+			continue
+		} else if v.expr.Op == OpCall && v.memo == nil {
+			v.args.share(before)
+		}
+		if len(before[kind]) < mostCompared && !v.expr.CallsUser() {
+			before[kind] = append(before[kind], v)
+		}
+	}
+}
+
+func newList(exprs []*Expr) List {
 	list := List{Values: make([]*vector.Vector, len(exprs))}
 	for _, e := range exprs {
 		list.evaluators = append(list.evaluators, NewEvaluator(e))
@@ -102,11 +139,16 @@ func (l List) Project(out, batch *tuple.Batch) error {
 }
 
 // Eval returns the expression's value at the picked rows, or at all if picks is nil.
-func (v *Evaluator) Eval(rows Rows, picks []int32) (*vector.Vector, error) {
-	if v.memo != nil {
-		return v.evalByCode(rows, picks)
+func (v *Evaluator) Eval(rows Rows, picks []int32) (_ *vector.Vector, err error) {
+	switch {
+	case v.same != nil && (len(picks) > 0 || picks == nil && rows.Count() > 0): // on no rows, parts are not computed
+		v.latest = v.same.latest
+	case v.memo != nil:
+		v.latest, err = v.evalByCode(rows, picks)
+	default:
+		v.latest, err = v.compute(rows, picks)
 	}
-	return v.compute(rows, picks)
+	return v.latest, err
 }
 
 func (v *Evaluator) compute(rows Rows, picks []int32) (*vector.Vector, error) {
@@ -169,12 +211,15 @@ func (v *Evaluator) narrow(rows Rows, picks []int32) (_ []int32, err error) {
 	if condition.HasNulls() {
 		marks = v.mark(condition, 1)
 	}
-	for i, mark := range marks {
-		kept[count] = int32(i)
-		count += int(mark & 1)
+	if picks == nil {
+		for i, mark := range marks {
+			kept[count] = int32(i)
+			count += int(mark & 1)
+		}
 	}
-	for i := 0; i < count && picks != nil; i++ {
-		kept[i] = picks[kept[i]]
+	for i, pick := range picks {
+		kept[count] = pick
+		count += int(marks[i] & 1)
 	}
 	v.taken.picks = kept[:count]
 	return v.taken.picks, nil

@@ -1,8 +1,6 @@
 package expr
 
 import (
-	"slices"
-
 	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/vector"
 )
@@ -32,10 +30,7 @@ type codedRows interface {
 }
 
 func (b *Batch) codingOf(column *vector.Vector) *tuple.Coding {
-	if i := slices.IndexFunc(b.Codings, func(c tuple.Coding) bool { return c.Column == column }); i >= 0 {
-		return &b.Codings[i]
-	}
-	return nil
+	return (*tuple.Batch)(b).CodingOf(column)
 }
 
 // planMemo gives a memo to the largest parts that read one column, if they cost more than a lookup.

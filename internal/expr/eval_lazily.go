@@ -69,13 +69,7 @@ func (v *Evaluator) evalOpen(arg *Evaluator, rows Rows) (*vector.Vector, error) 
 
 // isAtHand reports whether the arguments after the first cost less to have on every row than to pick, and cannot fail.
 func (v *Evaluator) isAtHand(rows Rows) bool {
-	_, plain := rows.(*Batch) // a column of other rows may fail
-	return plain && !slices.ContainsFunc(v.expr.Args[1:], func(arg *Expr) bool {
-		if arg.Widens() && arg.Type.IsInteger() {
-			arg = arg.Args[0]
-		}
-		return len(arg.Args) > 0
-	})
+	return cannotFail(rows) && !slices.ContainsFunc(v.args.evaluators[1:], func(arg *Evaluator) bool { return !arg.cheap })
 }
 
 func (v *Evaluator) evalCase(rows Rows, picks []int32, n int) (*vector.Vector, error) {
@@ -133,8 +127,11 @@ func (v *Evaluator) evalCoalesce(rows Rows, picks []int32, n int) (*vector.Vecto
 
 // evalLogic computes AND or OR. A row is closed by the first argument that decides it.
 func (v *Evaluator) evalLogic(rows Rows, picks []int32, n int) (*vector.Vector, error) {
-	v.openAll(picks, n)
 	decisive := bit(v.expr.Op == OpOr)
+	if v.cheap && cannotFail(rows) {
+		return v.evalLogicAtOnce(rows, picks, n, decisive)
+	}
+	v.openAll(picks, n)
 	for i := range v.out.Ints {
 		v.out.Ints[i] = decisive
 	}
@@ -157,4 +154,48 @@ func (v *Evaluator) evalLogic(rows Rows, picks []int32, n int) (*vector.Vector, 
 		v.out.Ints[place] = 1 - decisive
 	}
 	return &v.out, nil
+}
+
+// evalLogicAtOnce computes every argument on every row, which costs less than keeping lists of rows.
+func (v *Evaluator) evalLogicAtOnce(rows Rows, picks []int32, n int, decisive int64) (*vector.Vector, error) {
+	if err := v.args.Eval(rows, picks); err != nil {
+		return nil, err
+	}
+	v.out.Reset(vector.Int, n)
+	decided := v.out.Ints
+	clear(decided)
+	for _, value := range v.args.Values {
+		for i, mark := range v.mark(value, decisive)[:len(decided)] {
+			decided[i] |= mark
+		}
+		v.out.AddNulls(value)
+	}
+	for i := 0; i < n && v.out.HasNulls(); i++ {
+		if v.out.IsNull(i) && decided[i] == 1 {
+			v.out.SetValid(i)
+		}
+	}
+	for i := 0; i < n && decisive == 0; i++ {
+		decided[i] ^= 1
+	}
+	return &v.out, nil
+}
+
+// isCheap reports whether an expression only compares, and so cannot fail and takes a nanosecond or two for each part.
+func (v *Evaluator) isCheap() bool {
+	switch e := v.expr; e.Name {
+	case "=", "<>", "<", "<=", ">", ">=", "in", "is null", "not", "and", "or":
+	default:
+		if len(e.Args) > 0 && (!e.Widens() || v.kernel != nil) {
+			return false
+		}
+	}
+	return !slices.ContainsFunc(v.args.evaluators, func(arg *Evaluator) bool { return !arg.cheap })
+}
+
+// cannotFail reports whether any column can be read on any row. Those that EMIT looks up cannot.
+func cannotFail(rows Rows) bool {
+	_, coded := rows.(codedRows)
+	_, paired := rows.(*Pairs)
+	return coded || paired
 }

@@ -34,9 +34,8 @@ func (a *Aggregate) Merging() Merging {
 	case "sum":
 		if a.Type.IsFloating() {
 			return MergedRounded
-		} else if asDecimal(a.Args[0].Type).Precision <= 19 { // else whether it overflows depends on the order
-			return MergedExactly
 		}
+		return MergedExactly
 	}
 	return NotMerged
 }

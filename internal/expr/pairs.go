@@ -8,6 +8,7 @@ type Pairs struct {
 	Left, Right         []*vector.Vector
 	LeftRows, RightRows []int32
 	picked              []int32
+	wholeLeft           bool // the pairs have each row of Left once, in order
 }
 
 // Add lists one more pair.
@@ -15,11 +16,22 @@ func (p *Pairs) Add(left, right int32) {
 	p.LeftRows, p.RightRows = append(p.LeftRows, left), append(p.RightRows, right)
 }
 
+// AddMatches starts the list with each row of Left and its row of Right, unless that is negative.
+func (p *Pairs) AddMatches(rights []int32) {
+	lefts, matches, count := vector.Resized(p.LeftRows, len(rights)), vector.Resized(p.RightRows, len(rights)), 0
+	for i, right := range rights {
+		lefts[count], matches[count] = int32(i), right
+		count += int(uint32(^right) >> 31)
+	}
+	p.LeftRows, p.RightRows, p.wholeLeft = lefts[:count], matches[:count], count == len(rights)
+}
+
 // Keep drops all but the picked pairs, which are in rising order.
 func (p *Pairs) Keep(picks []int32) {
 	for i, pick := range picks {
 		p.LeftRows[i], p.RightRows[i] = p.LeftRows[pick], p.RightRows[pick]
 	}
+	p.wholeLeft = p.wholeLeft && len(picks) == p.Count()
 	p.LeftRows, p.RightRows = p.LeftRows[:len(picks)], p.RightRows[:len(picks)]
 }
 
@@ -31,6 +43,8 @@ func (p *Pairs) Column(index int, picks []int32, scratch *vector.Vector) (*vecto
 	columns, rows := p.Left, p.LeftRows
 	if index >= len(columns) {
 		columns, rows, index = p.Right, p.RightRows, index-len(columns)
+	} else if p.wholeLeft && picks == nil {
+		return columns[index], nil
 	}
 	if picks != nil {
 		p.picked = vector.Picked(p.picked, rows, picks)

@@ -41,6 +41,9 @@ func (s *State) Reset(n int) {
 // Grow adds slots that have seen no rows, up to n in all.
 func (s *State) Grow(n int) {
 	old := s.Result().Len()
+	if n == old {
+		return
+	}
 	for i := range s.vectors {
 		if n > 2*tuple.BatchRows && bits.Len(uint(n)) > bits.Len(uint(old)) {
 			s.vectors[i].Resize(1 << bits.Len(uint(n))) // Go would grow it by a quarter at a time

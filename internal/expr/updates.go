@@ -104,14 +104,20 @@ func sumInts(s *State, slots []int32, args []*vector.Vector, running *vector.Vec
 	return nil
 }
 
+// sumWides adds decimals that are too short to overflow a sum, or sums of such or of integers.
 func sumWides(s *State, slots []int32, args []*vector.Vector, running *vector.Vector) error {
 	f, in := newFolder[vector.Int128](s, running), args[0]
+	if running == nil && !in.HasNulls() {
+		sums, values := f.values, in.Wides[:len(slots)]
+		for i, slot := range slots {
+			sums[slot], _ = scalar.Add(sums[slot], values[i])
+		}
+		f.result.SetAllValid(slots)
+		return nil
+	}
 	for i, slot := range slots {
 		if !in.IsNull(i) {
-			sum, ok := scalar.Add(f.values[slot], in.Wides[i])
-			if !ok {
-				return dataError("overflow: %s does not fit %s", s.aggregate, article(s.aggregate.Type))
-			}
+			sum, _ := scalar.Add(f.values[slot], in.Wides[i])
 			f.set(slot, sum)
 		}
 		f.record(i, slot)

@@ -3,6 +3,7 @@ package hashing
 import (
 	"slices"
 
+	"github.com/pql/pql/internal/mem"
 	"github.com/pql/pql/tuple/vector"
 )
 
@@ -28,7 +29,14 @@ func newColumn(class vector.Class) column {
 
 type numbers struct{ values *vector.Vector }
 
-func (c numbers) grow(room int)                             { c.values.Resize(room) }
+func (c numbers) grow(room int) {
+	if old := c.values.Ints; c.values.Class() == vector.Int { // growing in place would touch all the room
+		c.values.Ints = mem.MakeScattered[int64](room)
+		copy(c.values.Ints, old)
+	}
+	c.values.Resize(room)
+}
+
 func (c numbers) reset()                                    { c.values.DropNulls() }
 func (c numbers) bytes() int                                { return c.values.Len() * c.values.Class().Bytes() }
 func (c numbers) add(slot int, key *vector.Vector, row int) { c.values.Set(slot, key, row) }

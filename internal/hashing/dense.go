@@ -23,7 +23,7 @@ func newDense(least, most int64, room int) *dense {
 	if most < least || span/mostApart > uint64(room) || span > 1<<30 {
 		return nil
 	}
-	margin := int64(span/2 + 1) // so that keys which keep rising cost linear time
+	margin := max(int64(span), int64(room))/2 + 1 // so that keys which keep rising cost linear time
 	return &dense{least - margin, mem.MakeScattered[int32](int(span) + int(2*margin) + 3)}
 }
 
@@ -71,4 +71,22 @@ func (e *extent) add(key *vector.Vector, n int) {
 		}
 	}
 	e.least, e.most = least, most
+}
+
+func (t *Table) addDense(p *Probe, key *vector.Vector, n int) []int32 {
+	places := t.dense.place(p, key, n)
+	p.slots = vector.Resized(p.slots, n)
+	slots, index, held := p.slots[:n], t.dense.slots, t.keys[0].(numbers).values
+	for row, at := range places {
+		if index[at] == 0 {
+			held.Ints[t.count] = key.Ints[row]
+			if key.IsNull(row) {
+				held.SetNull(t.count)
+			}
+			t.count++
+			index[at] = int32(t.count)
+		}
+		slots[row] = index[at] - 1
+	}
+	return slots
 }

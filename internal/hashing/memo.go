@@ -42,7 +42,7 @@ func (m *Memo) number(keys []*vector.Vector, batch *tuple.Batch, look func(keys 
 			return m.slots
 		}
 	}
-	if len(keys) == 0 || !m.use(keys, batch.Codings) {
+	if len(keys) == 0 || !m.use(keys, batch) {
 		return look(keys, n)
 	}
 	m.places, m.slots, m.missed = append(m.places[:0], m.codings[0].Codes...), vector.Resized(m.slots, n), m.missed[:0]
@@ -68,15 +68,15 @@ func (m *Memo) number(keys []*vector.Vector, batch *tuple.Batch, look func(keys 
 }
 
 // use finds the coding of each key, and reports whether all have one and their combinations are few.
-func (m *Memo) use(keys []*vector.Vector, codings []tuple.Coding) bool {
+func (m *Memo) use(keys []*vector.Vector, batch *tuple.Batch) bool {
 	combinations := 1
 	m.codings = m.codings[:0]
 	for _, key := range keys {
-		i := slices.IndexFunc(codings, func(c tuple.Coding) bool { return c.Column == key })
-		if i < 0 || codings[i].Dictionary.Size*combinations > mostCombinations {
+		coding := batch.CodingOf(key)
+		if coding == nil || coding.Dictionary.Size*combinations > mostCombinations {
 			return false
 		}
-		m.codings, combinations = append(m.codings, codings[i]), combinations*codings[i].Dictionary.Size
+		m.codings, combinations = append(m.codings, *coding), combinations*coding.Dictionary.Size
 	}
 	if !slices.EqualFunc(m.codings, m.dictionaries, func(c tuple.Coding, d *tuple.Dictionary) bool { return c.Dictionary == d }) {
 		m.Reset()

@@ -106,17 +106,7 @@ func (t *Table) Add(p *Probe, keys []*vector.Vector, n int) []int32 {
 		t.index()
 	}
 	if t.dense != nil {
-		t.dense.find(p, keys[0], n)
-		for row, slot := range p.slots {
-			if slot < 0 {
-				known := &t.dense.slots[p.places[row]]
-				if *known == 0 {
-					*known = t.newSlot(keys, row) + 1
-				}
-				p.slots[row] = *known - 1
-			}
-		}
-		return p.slots
+		return t.addDense(p, keys[0], n)
 	}
 	for _, row := range t.guess(p, keys, n, true) {
 		entry, slot := t.search(p, keys, row)

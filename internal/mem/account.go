@@ -56,6 +56,15 @@ func (a *Account) TryReserve(bytes int64) bool {
 	return a.tryReserve(bytes)
 }
 
+// TryDouble doubles the limit of a table on Go's heap until it is no less than bytes, and reports whether it is.
+func (a *Account) TryDouble(limit *int, bytes int) bool {
+	// Growing leaves garbage, and the heap may be twice its use, so four times the growth is reserved.
+	for bytes > *limit && a.TryReserve(4*int64(*limit)) {
+		*limit *= 2
+	}
+	return bytes <= *limit
+}
+
 func (a *Account) tryReserve(bytes int64) bool {
 	ok := a.budget.tryReserve(bytes)
 	if ok {

@@ -40,7 +40,8 @@ func Abs(n vector.Int128) vector.Int128 {
 
 // Add returns a+b, if it fits 128 bits.
 func Add(a, b vector.Int128) (vector.Int128, bool) {
-	sum := a.Add(b)
+	low, carry := bits.Add64(a.LowBits(), b.LowBits(), 0)
+	sum := decimal128.New(a.HighBits()+b.HighBits()+int64(carry), low)
 	return sum, (a.HighBits()^sum.HighBits())&(b.HighBits()^sum.HighBits()) >= 0
 }
 

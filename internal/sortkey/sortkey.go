@@ -129,6 +129,18 @@ func (f Field) writeInts(buf []byte, at []uint32, v *vector.Vector) {
 
 // WritePositions appends first, first+step and so on, as ascending integers.
 func WritePositions(buf []byte, at []uint32, first, step uint64) {
+	var head [9]byte
+	// Nearly always they have one size, which is then found once.
+	if size := putInt(&head, int64(first)); size == putInt(new([9]byte), int64(first+uint64(len(at))*step)) {
+		shift := -(8 * (size - 1)) & 63
+		for i, place := range at {
+			dst := (*[9]byte)(buf[place:])
+			dst[0], at[i] = head[0], place+size
+			binary.BigEndian.PutUint64(dst[1:], first<<shift)
+			first += step
+		}
+		return
+	}
 	for i, place := range at {
 		at[i] = place + putInt((*[9]byte)(buf[place:]), int64(first+uint64(i)*step))
 	}

@@ -6,6 +6,7 @@
 package vector
 
 import (
+	"bytes"
 	"encoding/binary"
 	"slices"
 
@@ -168,6 +169,9 @@ func (v *Vector) SetValid(i int) {
 
 // SetAllValid makes the listed rows not NULL.
 func (v *Vector) SetAllValid(rows []int32) {
+	if len(v.valid) < 16*len(rows) && bytes.Count(v.valid, []byte{0xFF}) == len(v.valid) {
+		v.DropNulls()
+	}
 	valid := v.valid
 	for i := 0; i < len(rows) && len(valid) > 0; i++ {
 		// Most are so already, and a store would hold up the next load of its byte.
