@@ -23,6 +23,7 @@ func init() {
 	}
 	if tunesCollector {
 		debug.SetGCPercent(400) // the heap is small, and most budgets have room for it to be collected less often
+		growHeapInHugePages()
 	}
 	go dsl.Parse("", "SELECT 1") //nolint:errcheck // only the grammar is wanted
 }
