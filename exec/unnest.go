@@ -43,6 +43,7 @@ type unnester struct {
 	elements *vector.Vector
 	count    int
 	in, out  tuple.Batch // in has the columns that are read, and last the elements
+	sought   simd.Set
 	marks    [tuple.BatchRows / 2]uint32
 }
 
@@ -80,8 +81,11 @@ func (u *unnester) Write(ctx context.Context, batch *tuple.Batch) error {
 
 // cutParts adds the parts at the start of a text, which one search finds, and returns the rest of it.
 func (u *unnester) cutParts(ctx context.Context, row int32, text string, separator byte) (rest string, err error) {
+	if u.sought[0] != separator { // making the set for each text would stall the search that loads it
+		u.sought = simd.Set{separator, separator, separator, separator, separator}
+	}
 	var census simd.Census
-	simd.Find(vector.BorrowBytes(text), simd.Set{separator, separator, separator, separator, separator}, 0, u.marks[:], &census)
+	simd.Find(vector.BorrowBytes(text), u.sought, 0, u.marks[:], &census)
 	if u.count+census.Found >= tuple.BatchRows {
 		if err := u.flush(ctx); err != nil {
 			return "", err

@@ -80,18 +80,26 @@ func (c *texts) equals(slot int, key *vector.Vector, row int) bool {
 
 func (c *texts) take(p *Probe, out *vector.Vector, slots []int32) {
 	out.Reset(vector.String, len(slots))
-	p.starts = vector.Resized(p.starts, len(slots))
-	text, starts, picked, values := vector.Borrow(c.text), c.starts, p.starts[:len(slots)], out.Strings[:len(slots)]
-	for i, slot := range slots {
-		picked[i] = starts[slot]
+	if len(c.text) > vector.CacheBytes {
+		c.touch(p, slots)
 	}
-	if vector.Touch(c.text, picked); len(text) > 12*len(starts) { // then many end in the next cache line
-		vector.Touch(c.text[24:], picked)
-	}
+	text, starts, values := vector.Borrow(c.text), c.starts, out.Strings[:len(slots)]
 	for i, slot := range slots {
-		values[i] = text[picked[i]:starts[slot+1]]
+		values[i] = text[starts[slot]:starts[slot+1]]
 	}
 	for i := 0; i < len(slots) && len(c.nulls) > 0; i++ {
 		out.SetNullIf(i, c.isNull(int(slots[i])))
+	}
+}
+
+// touch loads the strings of some slots into the cache.
+func (c *texts) touch(p *Probe, slots []int32) {
+	p.starts = vector.Resized(p.starts, len(slots))
+	starts, picked := c.starts, p.starts[:len(slots)]
+	for i, slot := range slots {
+		picked[i] = starts[slot]
+	}
+	if vector.Touch(c.text, picked); len(c.text) > 12*len(starts) { // then many end in the next cache line
+		vector.Touch(c.text[24:], picked)
 	}
 }

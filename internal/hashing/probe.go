@@ -68,12 +68,13 @@ func (t *Table) mixIn(hashes []uint64, key *vector.Vector) {
 // compare returns 1 for each row whose keys are not those of the slot that was guessed, and else 0.
 func (t *Table) compare(p *Probe, keys []*vector.Vector, n int) []byte {
 	p.differs, p.unequal = vector.Resized(p.differs, n), vector.Resized(p.unequal, n)
-	differs, unequal, guessed := p.differs[:n], p.unequal[:n], &p.guessed
+	differs, guessed := p.differs[:n], &p.guessed
 	clear(differs)
-	for i := 0; i < n && t.count == 0; i++ {
-		differs[i] = 1
-	}
 	for k, key := range keys {
+		unequal := p.unequal[:n]
+		if k == 0 {
+			unequal = differs
+		}
 		switch t.keys[k].take(p, guessed, p.slots); key.Class() {
 		case vector.Int:
 			markUnequal(unequal, key.Ints, guessed.Ints)
@@ -88,8 +89,8 @@ func (t *Table) compare(p *Probe, keys []*vector.Vector, n int) []byte {
 			null, other := bit(key.IsNull(i)), bit(guessed.IsNull(i))
 			unequal[i] = unequal[i]&^null | (null ^ other)
 		}
-		for i, mark := range unequal {
-			differs[i] |= mark
+		for i := 0; i < n && k > 0; i++ {
+			differs[i] |= unequal[i]
 		}
 	}
 	return differs

@@ -2,6 +2,7 @@
 package hashing
 
 import (
+	"bytes"
 	"math/bits"
 	"math/rand/v2"
 
@@ -49,24 +50,24 @@ func (t *Table) Width() int { return len(t.keys) }
 
 // Bytes returns about the memory in use.
 func (t *Table) Bytes() int {
-	bytes := 4 * len(t.entries)
+	size := 4 * len(t.entries)
 	if t.dense != nil {
-		bytes = 4 * len(t.dense.slots)
+		size = 4 * len(t.dense.slots)
 	}
 	for _, key := range t.keys {
-		bytes += key.bytes()
+		size += key.bytes()
 	}
-	return bytes
+	return size
 }
 
 // TextBytes returns the size of the keys' strings, which depends on nothing but the keys.
-func (t *Table) TextBytes() (bytes int) {
+func (t *Table) TextBytes() (size int) {
 	for _, key := range t.keys {
 		if texts, ok := key.(*texts); ok {
-			bytes += len(texts.text)
+			size += len(texts.text)
 		}
 	}
-	return bytes
+	return size
 }
 
 // Reset forgets all keys, and keeps the memory.
@@ -147,25 +148,44 @@ func (t *Table) tag(hash uint64) uint32 { return uint32(hash) &^ t.mask() }
 func (t *Table) guess(p *Probe, keys []*vector.Vector, n int, adding bool) []int32 {
 	t.place(p, keys, n)
 	p.slots, p.rest = vector.Resized(p.slots, n), vector.Resized(p.rest, n)
-	entries, mask, slots, rest, hashes := t.entries, t.mask(), p.slots[:n], p.rest[:n], p.hashes[:n]
-	for i, at := range p.places[:n] {
-		// An entry with the row's tag becomes its slot, and any other a number from mask up.
-		tag, b := uint32(hashes[i])&^mask, (*[bucket]uint32)(entries[at:])
-		found := min(b[0]^tag-1, b[1]^tag-1, b[2]^tag-1, b[3]^tag-1)
-		for last := b[bucket-1]; bit(found >= mask)&bit(last != 0) != 0; at++ {
-			last = entries[(at+bucket)&mask]
-			found = last ^ tag - 1
-		}
+	slots, rest, allTagged := p.slots[:n], p.rest[:n], findTags(p.slots, t.entries, p.hashes, p.places) < t.mask()
+	for i := 0; i < n && !allTagged; i++ {
 		// Until the keys are compared, rest is -1 where there is no tag, and any slot will do there.
-		absent := -int32(bit(found >= mask))
-		slots[i], rest[i] = int32(found)&^absent, absent
+		rest[i] = -int32(bit(uint32(slots[i]) >= t.mask()))
+		slots[i] &^= rest[i]
 	}
 	differs, count, always := t.compare(p, keys, n), 0, int32(bit(adding))
+	if allTagged {
+		if bytes.IndexByte(differs, 1) < 0 {
+			return nil
+		}
+		clear(rest)
+	}
 	for i, absent := range rest {
 		slots[i], rest[count] = slots[i]|absent, int32(i)
 		count += int(int32(differs[i])&^absent | always&absent)
 	}
 	return rest[:count]
+}
+
+// findTags sets each row's slot from the entry with its tag, or else to a number from the mask up, and
+// returns the greatest. It is a function of its own so that its loop stays in registers.
+//
+//go:noinline
+func findTags(slots []int32, entries []uint32, hashes []uint64, places []uint32) (greatest uint32) {
+	mask := uint32(len(entries) - 1)
+	hashes, places = hashes[:len(slots)], places[:len(slots)]
+	for i := range slots {
+		tag, at := uint32(hashes[i])&^mask, int(places[i])
+		b := entries[at : at+bucket : len(entries)]
+		found := min(b[0]^tag-1, b[1]^tag-1, b[2]^tag-1, b[3]^tag-1)
+		for last := b[bucket-1]; bit(found >= mask)&bit(last != 0) != 0; at++ {
+			last = entries[(at+bucket)&int(mask)]
+			found = last ^ tag - 1
+		}
+		slots[i], greatest = int32(found), max(greatest, found)
+	}
+	return greatest
 }
 
 // search returns the entry and slot of a row's key, or the empty entry where it belongs and -1.

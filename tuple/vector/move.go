@@ -17,7 +17,7 @@ func (v *Vector) Take(src *Vector, rows []int32) {
 		take(v, v.Wides, src.Wides, rows)
 	case String:
 		Touch(src.Strings, rows)
-		if take(v, v.Strings, src.Strings, rows); String.Bytes()*len(src.Strings) > cacheBytes {
+		if take(v, v.Strings, src.Strings, rows); String.Bytes()*len(src.Strings) > CacheBytes {
 			touchText(v.Strings)
 		}
 	}

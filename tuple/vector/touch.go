@@ -7,15 +7,15 @@ import "unsafe"
 // once, and takes a seventh of the time. So large tables are touched first, and then read from cache.
 // Prefetch instructions do not do this: they are dropped when many are under way.
 
-// cacheBytes is about the most of one table that stays in a core's cache while batches pass through it.
-const cacheBytes = 128 << 10
+// CacheBytes is about the most of one table that stays in a core's cache while batches pass through it.
+const CacheBytes = 512 << 10
 
 // Touch loads the listed values into the cache, unless all of them fit there. A place may be out of
 // range. Its result means nothing.
 //
 //go:noinline
 func Touch[T any, I int32 | uint32](values []T, places []I) (sum byte) {
-	if len(values)*int(unsafe.Sizeof(*new(T))) > cacheBytes {
+	if len(values)*int(unsafe.Sizeof(*new(T))) > CacheBytes {
 		last := uint(len(values) - 1)
 		for _, place := range places {
 			sum |= *(*byte)(unsafe.Add(unsafe.Pointer(&values[0]), min(uint(place), last)*uint(unsafe.Sizeof(values[0]))))
