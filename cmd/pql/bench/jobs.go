@@ -33,7 +33,9 @@ func (j job) withoutDuckDB() job {
 // onParquet returns the job over Parquet, where no peer is held back by parsing text.
 func (j job) onParquet() job {
 	j.name, j.sql = j.name+", Parquet", strings.ReplaceAll(j.sql, "facts.csv", "facts.parquet")
-	j.polars = "pl.scan_parquet('facts.parquet')" + strings.TrimPrefix(j.polars, "f")
+	if rest, ok := strings.CutPrefix(j.polars, "f"); ok {
+		j.polars = "pl.scan_parquet('facts.parquet')" + rest
+	}
 	return j
 }
 
@@ -103,6 +105,19 @@ var jobs = []job{
 	share.onParquet(),
 	median.onParquet(),
 	pattern.onParquet(),
+	job{
+		name: "top two of each", sql: "SELECT near // 100 AS bin, id FROM 'facts.csv' QUALIFY row_number() OVER (PARTITION BY near // 100 ORDER BY amount DESC, id) <= 2",
+		polars: "f.group_by((c('near') // 100).alias('bin')).agg(c('id').top_k_by(['amount', 'id'], 2, reverse=[False, True])).explode('id', empty_as_null=False)",
+	}.onParquet(),
+	job{
+		name: "sums of money", sql: `SELECT upper(kind) AS kind, sum(price) AS gross, sum(price * 0.95) AS net, sum(CASE WHEN kind IN ('ash', 'elm') THEN price END) AS hard
+			FROM (SELECT kind, amount::decimal(15, 0) * 0.01 AS price FROM 'facts.csv') GROUP BY upper(kind)`,
+	}.onParquet(),
+	job{
+		name: "join, either condition", sql: `SELECT region, count(*) AS n FROM 'facts.csv' JOIN 'names.csv' USING (code)
+			WHERE (kind = 'ash' AND region = 'r1') OR (kind = 'elm' AND region IN ('r2', 'r3')) GROUP BY region`,
+		polars: "f.join(csv('names.csv'), on='code').filter((c('kind') == 'ash') & (c('region') == 'r1') | (c('kind') == 'elm') & c('region').is_in(['r2', 'r3'])).group_by('region').len()",
+	}.onParquet(),
 	reading("CSV", "facts.csv", "csv"),
 	reading("gzip", "facts.csv.gz", "csv"),
 	reading("gzip parts", "parts/*.csv.gz", "csv"),
