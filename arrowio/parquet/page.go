@@ -79,7 +79,7 @@ func (p *page) load(pages *pageReader, from *storedPage, leaf *node, t pq.Type, 
 		return err
 	}
 	present := p.present(leaf, 0, levels)
-	if p.coded = method == meta.RLEDictionary || method == meta.PlainDictionary; p.coded {
+	if p.coded = method == meta.RLEDictionary || method == meta.PlainDictionary; p.coded { //nolint:staticcheck // older writers use the deprecated name
 		return p.decodeCodes(data, present)
 	}
 	return p.decodeValues(data, method, t, present)

@@ -27,7 +27,7 @@ func (b Bound) Excludes(least, greatest *vector.Vector) bool {
 func (b Bound) Passing(values *vector.Vector, rows []int32) []int32 {
 	rows = rows[:0]
 	least, most := int64(math.MinInt64), int64(math.MaxInt64)
-	if values.Class() == vector.Int && !(b.Null && values.HasNulls()) {
+	if values.Class() == vector.Int && (!b.Null || !values.HasNulls()) {
 		if !b.Below {
 			least = b.Value.Ints[0]
 		}
