@@ -234,7 +234,10 @@ func (g *grouper) bind(call groupCall) *expr.Expr {
 		return g.Keep(g.aggregate(g.level, call.Text, filter, args...))
 	case call.Text != "median":
 		values := g.values(call, 0)
-		return g.Keep(g.aggregate(g.level, call.Text, g.IsNotNull(values), append([]*expr.Expr{values}, args[1:]...)...))
+		if filter = nil; call.Text == "first" || call.Text == "last" { // the others skip NULLs
+			filter = g.IsNotNull(values)
+		}
+		return g.Keep(g.aggregate(g.level, call.Text, filter, append([]*expr.Expr{values}, args[1:]...)...))
 	}
 	counted, pass := args[0], 0
 	if call.Distinct {

@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/pql/pql/internal/expr"
-	"github.com/pql/pql/internal/hashing"
 	"github.com/pql/pql/internal/mem"
 	"github.com/pql/pql/planner"
 	"github.com/pql/pql/tuple"
@@ -29,7 +28,7 @@ type folder struct {
 
 func (w *writer) newFolder(lane *planner.Lane) *folder {
 	f := &folder{writer: w, outputs: expr.NewList(lane.Outputs), limit: w.sink.config.MaxRangeBytes/2/len(w.lanes) + 1}
-	if f.groups = NewGroups(hashing.New(expr.Classes(lane.Inputs[:lane.Keys])), lane.Aggregates); w.sink.input.Sample {
+	if f.groups = newGroups(newKeyTable(expr.Classes(lane.Inputs[:lane.Keys]), true), lane.Aggregates); w.sink.input.Sample {
 		f.passing = 1 << 62
 	}
 	return f

@@ -11,20 +11,23 @@ import (
 
 // Groups is some aggregates for each key of a hash table. Its rows are the keys, and then the arguments of each aggregate.
 type Groups struct {
-	keys       *hashing.Table
+	keys       *keyTable
 	aggregates []*expr.Aggregate
 	states     []*expr.State
 	partials   []int // by aggregate: how many it has
 
-	probe hashing.Probe
-	memo  hashing.Memo
-	own   []int32
-	out   tuple.Batch
+	own []int32
+	out tuple.Batch
 }
 
-// NewGroups returns the groups of an empty table.
-func NewGroups(keys *hashing.Table, aggregates []*expr.Aggregate) *Groups {
-	g, width := &Groups{keys: keys, aggregates: aggregates}, keys.Width()
+// NewGroups returns no groups, and the table that will hold their keys.
+func NewGroups(classes []vector.Class, aggregates []*expr.Aggregate) (*Groups, *hashing.Table) {
+	g := newGroups(newKeyTable(classes, false), aggregates)
+	return g, g.keys.Table
+}
+
+func newGroups(keys *keyTable, aggregates []*expr.Aggregate) *Groups {
+	g, width := &Groups{keys: keys, aggregates: aggregates}, len(keys.classes)
 	for _, a := range aggregates {
 		g.states, g.partials, width = append(g.states, a.NewState()), append(g.partials, len(a.Partials())), width+len(a.Partials())
 	}
@@ -42,13 +45,13 @@ func (g *Groups) Result(aggregate int) *vector.Vector { return g.states[aggregat
 
 // Add folds rows into their groups, and returns about how many bytes all of those take.
 func (g *Groups) Add(rows *tuple.Batch) (bytes int, err error) {
-	slots := g.memo.Add(g.keys, &g.probe, rows)
+	slots := g.keys.add(rows)
 	bytes, err = g.update(rows, slots, g.Len(), true)
-	return bytes + g.keys.Bytes(), err
+	return bytes + g.keys.bytes(), err
 }
 
 func (g *Groups) update(rows *tuple.Batch, slots []int32, count int, keep bool) (bytes int, err error) {
-	rest := rows.Columns[g.keys.Width():]
+	rest := rows.Columns[len(g.keys.classes):]
 	for i, state := range g.states {
 		args := rest[:len(g.aggregates[i].Args)]
 		state.Grow(count)
@@ -66,7 +69,7 @@ func (g *Groups) update(rows *tuple.Batch, slots []int32, count int, keep bool) 
 func (g *Groups) Each(use func(*tuple.Batch) error) (err error) {
 	for from := 0; from < g.Len() && err == nil; from += tuple.BatchRows {
 		to := min(from+tuple.BatchRows, g.Len())
-		g.keys.Keys(&g.probe, from, to, g.out.Columns)
+		g.keys.keys(from, to, g.out.Columns)
 		g.viewPartials(from, to)
 		err = use(&g.out)
 	}
@@ -74,7 +77,7 @@ func (g *Groups) Each(use func(*tuple.Batch) error) (err error) {
 }
 
 func (g *Groups) viewPartials(from, to int) {
-	columns := g.out.Columns[g.keys.Width():]
+	columns := g.out.Columns[len(g.keys.classes):]
 	for i, state := range g.states {
 		for j := range g.partials[i] {
 			columns[j].View(state.Partial(j), from, to)
@@ -94,7 +97,7 @@ func (g *Groups) eachAlone(rows *tuple.Batch, use func(*tuple.Batch) error) erro
 		return err
 	}
 	g.viewPartials(0, rows.Len)
-	width := g.keys.Width()
+	width := len(g.keys.classes)
 	return use(&tuple.Batch{Len: rows.Len, Columns: slices.Concat(rows.Columns[:width], g.out.Columns[width:])})
 }
 
@@ -106,6 +109,5 @@ func (g *Groups) resetStates() {
 
 func (g *Groups) reset() {
 	g.resetStates()
-	g.keys.Reset()
-	g.memo.Reset()
+	g.keys.reset()
 }

@@ -33,6 +33,7 @@ type Program struct {
 	carried  []bool  // by read: whether it is read at a place other than its input's own rows
 	levels   []planner.Level
 	stateful bool
+	looksUp  bool
 }
 
 // NewProgram decides how each value that is read travels through the shuffle.
@@ -45,7 +46,7 @@ func NewProgram(plan *planner.CoGroup) *Program {
 	}
 	p.running, p.carried = make([]bool, len(plan.Reads)), make([]bool, len(plan.Reads))
 	for _, read := range plan.Reads {
-		if read.Aggregate != nil {
+		if p.looksUp = p.looksUp || read.Check != planner.NoCheck; read.Aggregate != nil {
 			p.noteReads(read.Input, read.Aggregate.Args...)
 			p.noteLevel(read.Level)
 		}

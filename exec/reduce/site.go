@@ -39,6 +39,9 @@ func (s *site) add(group, slot int) {
 // Count returns the number of moments.
 func (s *site) Count() int { return len(s.places) }
 
+// CanFail reports whether any read is a lookup.
+func (s *site) CanFail() bool { return s.fold.looksUp }
+
 // Column returns a read at the picked moments.
 func (s *site) Column(index int, picks []int32, scratch *vector.Vector) (*vector.Vector, error) {
 	f := s.fold

@@ -54,8 +54,8 @@ func NewTotals(plan *planner.Window) *Totals {
 }
 
 func (t *Totals) newTotalled(aggregates []*expr.Aggregate) totalled {
-	keys := hashing.New(expr.Classes(t.plan.Partition))
-	return totalled{keys, combine.NewGroups(keys, aggregates)}
+	groups, keys := combine.NewGroups(expr.Classes(t.plan.Partition), aggregates)
+	return totalled{keys, groups}
 }
 
 func (t totalled) add(rows *tuple.Batch) error {

@@ -27,8 +27,11 @@ type Aggregate struct {
 
 	extra  []vector.Class // the state beyond the result
 	update update
-	atZero bool // the result starts at zero, not NULL
+	counts bool
 }
+
+// startsAtZero reports whether the i-th vector of a's state is never NULL.
+func (a *Aggregate) startsAtZero(i int) bool { return a.counts || a.Name == "stddev" && i > 0 }
 
 // Equal reports whether two aggregates are the same computation.
 func (a *Aggregate) Equal(other *Aggregate) bool {
@@ -86,7 +89,7 @@ type aggregateBinder struct {
 
 // use reads an aggregate over args, which are NULL, and not computed, on the rows that the filter drops.
 func (b *aggregateBinder) use(name string, t tuple.Type, u update, extra []vector.Class, args ...*Expr) *Expr {
-	a := &Aggregate{Name: name, Type: t, update: u, extra: extra, atZero: name == "count"}
+	a := &Aggregate{Name: name, Type: t, update: u, extra: extra, counts: name == "count"}
 	for _, arg := range args {
 		a.Args = append(a.Args, Settled(b.When(b.filter, arg)))
 	}
@@ -107,7 +110,8 @@ func (b *aggregateBinder) bind() (*Expr, error) {
 		return b.extreme(name, args[0]), CheckOrdered(args[0].Type)
 	case "arg_min", "arg_max":
 		sign := 1 - 2*int(bit(name == "arg_min"))
-		return b.use(name, args[0].Type, argExtreme(sign), []vector.Class{args[1].Type.Class()}, args...), CheckOrdered(args[1].Type)
+		updates := [...]func(int) update{argExtreme[int64], argExtreme[float64], argExtreme[vector.Int128], argExtreme[string]}
+		return b.use(name, args[0].Type, updates[args[0].Type.Class()](sign), []vector.Class{args[1].Type.Class()}, args...), CheckOrdered(args[1].Type)
 	case "first", "last", "prev":
 		return b.pick(), nil
 	case "stddev":

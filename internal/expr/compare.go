@@ -13,11 +13,12 @@ import (
 	"github.com/pql/pql/tuple/vector"
 )
 
+// outcomes has each comparison's result when the left is below, equal to and above the right.
+var outcomes = map[string][3]int64{
+	"=": {0, 1, 0}, "<>": {1, 0, 1}, "<": {1, 0, 0}, "<=": {1, 1, 0}, ">": {0, 0, 1}, ">=": {0, 1, 1},
+}
+
 func comparisons() map[string]function {
-	// The result when the left is below, equal to and above the right.
-	outcomes := map[string][3]int64{
-		"=": {0, 1, 0}, "<>": {1, 0, 1}, "<": {1, 0, 0}, "<=": {1, 1, 0}, ">": {0, 0, 1}, ">=": {0, 1, 1},
-	}
 	all := map[string]function{
 		"is distinct from": {least: 2, most: 2, operator: true, bind: bindDistinct},
 		"in":               {least: 2, most: many, operator: true, bind: bindIn},
@@ -210,11 +211,17 @@ func compareKernel(class vector.Class, outcome [3]int64) Kernel {
 }
 
 func bindDistinct(e *Expr) error {
-	_, err := Comparable(e.Args)
+	t, err := Comparable(e.Args)
+	unequal := compareKernel(t.Class(), outcomes["<>"])
 	e.seesNulls = true
-	e.returns(tuple.Bool, each(func(_ *vector.Vector, args []*vector.Vector, i int) (int64, error) {
-		return bit(args[0].Compare(i, args[1], i) != 0), nil
-	}))
+	e.returns(tuple.Bool, func(out *vector.Vector, args []*vector.Vector) error {
+		err, a, b := unequal(out, args), args[0], args[1]
+		for i := 0; i < len(out.Ints) && (a.HasNulls() || b.HasNulls()); i++ {
+			null, other := bit(a.IsNull(i)), bit(b.IsNull(i))
+			out.Ints[i] = out.Ints[i]&^null | (null ^ other)
+		}
+		return err
+	})
 	return err
 }
 

@@ -13,6 +13,8 @@ type Rows interface {
 	Count() int
 	// Column returns a column at the picked rows, or at all if picks is nil. It may fill and return scratch.
 	Column(index int, picks []int32, scratch *vector.Vector) (*vector.Vector, error)
+	// CanFail reports whether Column may refuse a row, so that only those that are needed may be picked.
+	CanFail() bool
 }
 
 // Batch is a batch as [Rows].
@@ -20,6 +22,9 @@ type Batch tuple.Batch
 
 // Count returns the number of rows.
 func (b *Batch) Count() int { return b.Len }
+
+// CanFail is false.
+func (*Batch) CanFail() bool { return false }
 
 // Column returns the picked rows of a column.
 func (b *Batch) Column(index int, picks []int32, scratch *vector.Vector) (*vector.Vector, error) {

@@ -69,7 +69,7 @@ func (v *Evaluator) evalOpen(arg *Evaluator, rows Rows) (*vector.Vector, error) 
 
 // isAtHand reports whether the arguments after the first cost less to have on every row than to pick, and cannot fail.
 func (v *Evaluator) isAtHand(rows Rows) bool {
-	return cannotFail(rows) && !slices.ContainsFunc(v.args.evaluators[1:], func(arg *Evaluator) bool { return !arg.cheap })
+	return !rows.CanFail() && !slices.ContainsFunc(v.args.evaluators[1:], func(arg *Evaluator) bool { return !arg.cheap })
 }
 
 func (v *Evaluator) evalCase(rows Rows, picks []int32, n int) (*vector.Vector, error) {
@@ -128,7 +128,7 @@ func (v *Evaluator) evalCoalesce(rows Rows, picks []int32, n int) (*vector.Vecto
 // evalLogic computes AND or OR. A row is closed by the first argument that decides it.
 func (v *Evaluator) evalLogic(rows Rows, picks []int32, n int) (*vector.Vector, error) {
 	decisive := bit(v.expr.Op == OpOr)
-	if v.cheap && cannotFail(rows) {
+	if v.cheap && !rows.CanFail() {
 		return v.evalLogicAtOnce(rows, picks, n, decisive)
 	}
 	v.openAll(picks, n)
@@ -191,11 +191,4 @@ func (v *Evaluator) isCheap() bool {
 		}
 	}
 	return !slices.ContainsFunc(v.args.evaluators, func(arg *Evaluator) bool { return !arg.cheap })
-}
-
-// cannotFail reports whether any column can be read on any row. Those that EMIT looks up cannot.
-func cannotFail(rows Rows) bool {
-	_, coded := rows.(codedRows)
-	_, paired := rows.(*Pairs)
-	return coded || paired
 }

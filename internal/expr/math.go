@@ -18,19 +18,29 @@ func mathematics() map[string]function {
 		"ceil":  ceil, "ceiling": ceil,
 		"pow": pow, "power": pow,
 		"exp":  fixed(tuple.Double, map1(math.Exp), 1, tuple.Double),
-		"sqrt": partial("square root", math.Sqrt, func(x float64) bool { return x < 0 }),
-		"ln":   partial("logarithm", math.Log, func(x float64) bool { return x <= 0 }),
+		"sqrt": partial("square root", 0, squareRoots),
+		"ln":   partial("logarithm", math.SmallestNonzeroFloat64, map1(math.Log)),
 	}
 }
 
-// partial is a function of a double that some values are outside of.
-func partial(what string, f func(float64) float64, outside func(float64) bool) function {
-	return fixed(tuple.Double, each(func(_ *vector.Vector, args []*vector.Vector, i int) (float64, error) {
-		if outside(args[0].Floats[i]) {
-			return 0, dataError("%s has no %s", scalar.Show(tuple.Double, args[0], i), what)
+// partial is a function of a double that has no value below least.
+func partial(what string, least float64, kernel Kernel) function {
+	return fixed(tuple.Double, func(out *vector.Vector, args []*vector.Vector) error {
+		for i, x := range args[0].Floats[:out.Len()] {
+			if x < least && !out.IsNull(i) {
+				return dataError("%s has no %s", scalar.Show(tuple.Double, args[0], i), what)
+			}
 		}
-		return f(args[0].Floats[i]), nil
-	}), 1, tuple.Double)
+		return kernel(out, args)
+	}, 1, tuple.Double)
+}
+
+// squareRoots is a loop of its own, since a call takes longer than the one instruction.
+func squareRoots(out *vector.Vector, args []*vector.Vector) error {
+	for i, x := range args[0].Floats[:out.Len()] {
+		out.Floats[i] = math.Sqrt(x)
+	}
+	return nil
 }
 
 func bindAbs(e *Expr) error {

@@ -38,6 +38,9 @@ func (p *Pairs) Keep(picks []int32) {
 // Count returns the number of pairs.
 func (p *Pairs) Count() int { return len(p.LeftRows) }
 
+// CanFail is false.
+func (*Pairs) CanFail() bool { return false }
+
 // Column returns a column of Left, or past those one of Right.
 func (p *Pairs) Column(index int, picks []int32, scratch *vector.Vector) (*vector.Vector, error) {
 	columns, rows := p.Left, p.LeftRows

@@ -8,33 +8,46 @@ import (
 )
 
 func times() map[string]function {
-	part := func(f func(micros int64) int64) function {
+	part := func(fill func(parts, micros []int64)) function {
 		return function{least: 1, most: 1, bind: func(e *Expr) error {
 			_, err := e.timestamps(0)
-			e.returns(tuple.Long, map1(f))
+			e.returns(tuple.Long, func(out *vector.Vector, args []*vector.Vector) error {
+				fill(out.Ints, args[0].Ints)
+				return nil
+			})
 			return err
 		}}
 	}
-	calendar := func(i int) function {
-		return part(func(micros int64) int64 {
-			year, month, day := scalar.Civil(dayOf(micros))
-			return int64([...]int{year, month, day}[i])
-		})
+	calendar := func(which int) function {
+		return part(func(parts, micros []int64) { calendarParts(parts, micros, which) })
 	}
-	clock := func(unit, cycle int64) function {
-		return part(func(micros int64) int64 {
-			_, within := scalar.FloorDiv(micros, cycle)
-			return within / unit
-		})
+	clock := func(seconds, cycle uint32) function {
+		return part(func(parts, micros []int64) { clockParts(parts, micros, seconds, cycle) })
 	}
 	return map[string]function{
 		"year": calendar(0), "month": calendar(1), "day": calendar(2),
-		"hour": clock(scalar.Hour, scalar.Day), "minute": clock(scalar.Minute, scalar.Hour), "second": clock(scalar.Second, scalar.Minute),
+		"hour": clock(3600, 24), "minute": clock(60, 60), "second": clock(1, 60),
 		"date_trunc": {least: 2, most: 2, bind: bindDateTrunc},
 		"date_diff":  {least: 3, most: 3, bind: bindDateDiff},
 		"strftime":   {least: 2, most: 2, bind: bindStrftime},
 		"strptime":   {least: 2, most: 2, bind: bindStrptime},
 		"epoch_ms":   {least: 1, most: 1, bind: bindEpochMs},
+	}
+}
+
+// calendarParts sets the years, the months or the days of some times.
+func calendarParts(parts, micros []int64, which int) {
+	for i, time := range micros[:len(parts)] {
+		year, month, day := scalar.Civil(dayOf(time))
+		parts[i] = int64([...]int{year, month, day}[which])
+	}
+}
+
+// clockParts counts units of so many seconds, and starts again after each cycle.
+func clockParts(parts, micros []int64, seconds, cycle uint32) {
+	for i, time := range micros[:len(parts)] {
+		_, inDay := scalar.FloorDiv(time, scalar.Day)
+		parts[i] = int64(uint32(inDay/scalar.Second) / seconds % cycle)
 	}
 }
 

@@ -129,8 +129,16 @@ func sumFloats(s *State, slots []int32, args []*vector.Vector, running *vector.V
 	f, in := newFolder[float64](s, running), args[0]
 	if running == nil && !in.HasNulls() {
 		sums, values := f.values, in.Floats[:len(slots)]
-		for i, slot := range slots {
-			sums[slot] += values[i]
+		if len(sums) == 1 { // as in sumInts
+			sum := sums[0]
+			for _, value := range values {
+				sum += value
+			}
+			sums[0], slots = sum, slots[:min(1, len(slots))]
+		} else {
+			for i, slot := range slots {
+				sums[slot] += values[i]
+			}
 		}
 		f.result.SetAllValid(slots)
 		return nil
@@ -221,19 +229,24 @@ func compareSigned(a, b float64) int {
 }
 
 // argExtreme keeps the first argument on the first row where the second is least or greatest.
-func argExtreme(sign int) update {
+func argExtreme[T vector.Element](sign int) update {
 	return func(s *State, slots []int32, args []*vector.Vector, running *vector.Vector) error {
 		result, best := &s.vectors[0], &s.vectors[1]
 		flip, onInts := int64(sign)>>1, best.Class() == vector.Int
+		results, values := vector.Values[T](result), vector.Values[T](args[0])
 		for i, slot := range slots {
-			at := int(slot)
-			loses := onInts && args[1].Ints[i]^flip <= best.Ints[at]^flip && !best.IsNull(at)
-			if !loses && !args[0].IsNull(i) && !args[1].IsNull(i) && (best.IsNull(at) || args[1].Compare(i, best, at) == sign) {
+			switch at := int(slot); {
+			case args[0].IsNull(i) || args[1].IsNull(i):
+			case onInts && !best.IsNull(at):
+				if args[1].Ints[i]^flip > best.Ints[at]^flip {
+					results[at], best.Ints[at] = values[i], args[1].Ints[i]
+				}
+			case best.IsNull(at) || args[1].Compare(i, best, at) == sign:
 				result.Set(at, args[0], i)
 				best.Set(at, args[1], i)
 			}
 			if running != nil {
-				running.Set(i, result, at)
+				running.Set(i, result, int(slot))
 			}
 		}
 		return nil
@@ -284,9 +297,6 @@ func disagree[T vector.Element](s *State, slots []int32, args []*vector.Vector, 
 // deviation is the sample standard deviation, by Welford's method.
 func deviation(s *State, slots []int32, args []*vector.Vector, running *vector.Vector) error {
 	f, counts, means, squares := newFolder[float64](s, running), s.vectors[1].Ints, s.vectors[2].Floats, s.vectors[3].Floats
-	for i := range s.vectors[1:] {
-		s.vectors[1+i].SetAllValid(slots) // they start at zero, and are passed on as partials
-	}
 	for i, slot := range slots {
 		if x := args[0].Floats[i]; !args[0].IsNull(i) {
 			counts[slot]++

@@ -42,7 +42,7 @@ func (m *Memo) number(keys []*vector.Vector, batch *tuple.Batch, look func(keys 
 			return m.slots
 		}
 	}
-	if len(keys) == 0 || !m.use(keys, batch) {
+	if len(keys) == 0 || !m.Suits(keys, batch) {
 		return look(keys, n)
 	}
 	m.places, m.slots, m.missed = append(m.places[:0], m.codings[0].Codes...), vector.Resized(m.slots, n), m.missed[:0]
@@ -67,8 +67,8 @@ func (m *Memo) number(keys []*vector.Vector, batch *tuple.Batch, look func(keys 
 	return slots
 }
 
-// use finds the coding of each key, and reports whether all have one and their combinations are few.
-func (m *Memo) use(keys []*vector.Vector, batch *tuple.Batch) bool {
+// Suits reports whether all of a batch's keys have a coding, and their combinations are few. If so, m is made ready for them.
+func (m *Memo) Suits(keys []*vector.Vector, batch *tuple.Batch) bool {
 	combinations := 1
 	m.codings = m.codings[:0]
 	for _, key := range keys {

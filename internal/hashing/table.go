@@ -223,6 +223,7 @@ func (t *Table) index() {
 		// The emptier the entries, the fewer guesses fail. That is worth more while they stay in cache.
 		const few = 16 << 10
 		t.entries = mem.MakeScattered[uint32](max(2*t.room, bucket*min(t.room, few)))
+		clear(t.entries) // a fresh page that is read before it is written faults twice
 	}
 	p, held := new(Probe), make([]*vector.Vector, len(t.keys))
 	for i := range held {

@@ -181,8 +181,8 @@ func (v *Vector) SetAllValid(rows []int32) {
 	}
 }
 
-// Clear makes the rows from the given one on NULL, over zero values.
-func (v *Vector) Clear(from int) {
+// Zero gives the rows from the given one on zero values.
+func (v *Vector) Zero(from int) {
 	switch v.class {
 	case Int:
 		clear(v.Ints[from:])
@@ -193,6 +193,11 @@ func (v *Vector) Clear(from int) {
 	case String:
 		clear(v.Strings[from:])
 	}
+}
+
+// Clear makes the rows from the given one on NULL, over zero values.
+func (v *Vector) Clear(from int) {
+	v.Zero(from)
 	v.fitBitmap()
 	bitutil.SetBitsTo(v.valid, int64(from), int64(v.Len()-from), false)
 }
