@@ -9,7 +9,7 @@ import (
 )
 
 func mathematics() map[string]function {
-	pow := fixed(tuple.Double, map2(math.Pow), 2, tuple.Double, tuple.Double)
+	pow := fixed(tuple.Double, map2(power), 2, tuple.Double, tuple.Double)
 	ceil := function{least: 1, most: 1, bind: bindWhole(1, math.Ceil)}
 	return map[string]function{
 		"abs":   {least: 1, most: 1, bind: bindAbs},
@@ -21,6 +21,14 @@ func mathematics() map[string]function {
 		"sqrt": partial("square root", 0, squareRoots),
 		"ln":   partial("logarithm", math.SmallestNonzeroFloat64, map1(math.Log)),
 	}
+}
+
+// power spares the commonest exponent the general method.
+func power(x, exponent float64) float64 {
+	if exponent == 2 {
+		return x * x
+	}
+	return math.Pow(x, exponent)
 }
 
 // partial is a function of a double that has no value below least.

@@ -68,7 +68,8 @@ func (s *State) Update(slots []int32, args []*vector.Vector, running *vector.Vec
 	if running != nil {
 		running.Reset(s.Result().Class(), len(slots))
 	}
-	for i := range s.vectors {
+	const manySlots = 1 << 18 // updates are short, and wait well enough for a nearer cache
+	for i := 0; i < len(s.vectors) && s.Result().Len() > manySlots; i++ {
 		s.vectors[i].Touch(slots)
 	}
 	return s.aggregate.update(s, slots, args, running)

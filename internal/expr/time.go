@@ -1,6 +1,8 @@
 package expr
 
 import (
+	"math"
+
 	"github.com/pql/pql/internal/scalar"
 	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/diag"
@@ -8,21 +10,21 @@ import (
 )
 
 func times() map[string]function {
-	part := func(fill func(parts, micros []int64)) function {
+	part := func(newKernel func() Kernel) function {
 		return function{least: 1, most: 1, bind: func(e *Expr) error {
 			_, err := e.timestamps(0)
-			e.returns(tuple.Long, func(out *vector.Vector, args []*vector.Vector) error {
-				fill(out.Ints, args[0].Ints)
-				return nil
-			})
+			e.Type, e.newKernel = tuple.Long, newKernel
 			return err
 		}}
 	}
-	calendar := func(which int) function {
-		return part(func(parts, micros []int64) { calendarParts(parts, micros, which) })
+	calendar := func(i int) function {
+		return part(byDay(func(micros int64) int64 {
+			year, month, day := scalar.Civil(dayOf(micros))
+			return int64([...]int{year, month, day}[i])
+		}))
 	}
 	clock := func(seconds, cycle uint32) function {
-		return part(func(parts, micros []int64) { clockParts(parts, micros, seconds, cycle) })
+		return part(func() Kernel { return clockPart(seconds, cycle) })
 	}
 	return map[string]function{
 		"year": calendar(0), "month": calendar(1), "day": calendar(2),
@@ -35,19 +37,39 @@ func times() map[string]function {
 	}
 }
 
-// calendarParts sets the years, the months or the days of some times.
-func calendarParts(parts, micros []int64, which int) {
-	for i, time := range micros[:len(parts)] {
-		year, month, day := scalar.Civil(dayOf(time))
-		parts[i] = int64([...]int{year, month, day}[which])
+// byDay makes kernels of a function of a time, the last argument, that depends only on its day.
+// Days repeat, and remembering one takes a quarter of the time that the calendar does.
+//
+//go:noinline
+func byDay(f func(micros int64) int64) func() Kernel {
+	return func() Kernel {
+		var known [2048]struct{ day, value int64 } // days are stored with their top bit flipped, so that none is zero
+		return func(out *vector.Vector, args []*vector.Vector) error {
+			results := out.Ints
+			for i, micros := range args[len(args)-1].Ints[:len(results)] {
+				day := dayOf(micros) ^ math.MinInt64
+				entry := &known[uint64(day)%uint64(len(known))]
+				if entry.day != day {
+					entry.day, entry.value = day, f(micros)
+				}
+				results[i] = entry.value
+			}
+			return nil
+		}
 	}
 }
 
-// clockParts counts units of so many seconds, and starts again after each cycle.
-func clockParts(parts, micros []int64, seconds, cycle uint32) {
-	for i, time := range micros[:len(parts)] {
-		_, inDay := scalar.FloorDiv(time, scalar.Day)
-		parts[i] = int64(uint32(inDay/scalar.Second) / seconds % cycle)
+// clockPart counts units of so many seconds, and starts again after each cycle.
+//
+//go:noinline
+func clockPart(seconds, cycle uint32) Kernel {
+	return func(out *vector.Vector, args []*vector.Vector) error {
+		results := out.Ints
+		for i, micros := range args[0].Ints[:len(results)] {
+			_, inDay := scalar.FloorDiv(micros, scalar.Day)
+			results[i] = int64(uint32(inDay/scalar.Second) / seconds % cycle)
+		}
+		return nil
 	}
 }
 
@@ -129,7 +151,9 @@ func bindDateTrunc(e *Expr) error {
 		return err
 	}
 	t, err := e.timestamps(1)
-	e.returns(t, map2(func(_ string, micros int64) int64 { return unit.start(unit.ordinal(micros)) }))
+	if e.returns(t, map2(func(_ string, micros int64) int64 { return unit.start(unit.ordinal(micros)) })); unit.months > 0 {
+		e.newKernel = byDay(func(micros int64) int64 { return unit.start(unit.ordinal(micros)) })
+	}
 	return err
 }
 

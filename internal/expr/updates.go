@@ -229,6 +229,8 @@ func compareSigned(a, b float64) int {
 }
 
 // argExtreme keeps the first argument on the first row where the second is least or greatest.
+//
+//go:noinline
 func argExtreme[T vector.Element](sign int) update {
 	return func(s *State, slots []int32, args []*vector.Vector, running *vector.Vector) error {
 		result, best := &s.vectors[0], &s.vectors[1]
