@@ -61,8 +61,9 @@ var (
 		name: "share of a total", sql: "SELECT id, amount * 1000000000 // sum(amount) OVER (PARTITION BY kind) AS share FROM 'facts.csv'",
 		polars: "f.select('id', c('amount') * 1000000000 // c('amount').sum().over('kind'))",
 	}
-	median  = job{name: "median", sql: "SELECT kind, median(amount) AS middle FROM 'facts.csv' GROUP BY kind", polars: "f.group_by('kind').agg(c('amount').median())"}
-	pattern = job{name: "regular expression", ordered: true, sql: "SELECT id FROM 'facts.csv' WHERE regexp_matches(code, 'a[0-9]+f$')", polars: "f.filter(c('code').str.contains('a[0-9]+f$')).select('id')"}
+	distinct = job{name: "count distinct", sql: "SELECT kind, count(DISTINCT amount) AS n FROM 'facts.csv' GROUP BY kind", polars: "f.group_by('kind').agg(c('amount').n_unique())"}
+	median   = job{name: "median", sql: "SELECT kind, median(amount) AS middle FROM 'facts.csv' GROUP BY kind", polars: "f.group_by('kind').agg(c('amount').median())"}
+	pattern  = job{name: "regular expression", ordered: true, sql: "SELECT id FROM 'facts.csv' WHERE regexp_matches(code, 'a[0-9]+f$')", polars: "f.filter(c('code').str.contains('a[0-9]+f$')).select('id')"}
 )
 
 var jobs = []job{
@@ -79,7 +80,7 @@ var jobs = []job{
 	topTen,
 	{name: "filter", ordered: true, sql: "SELECT id, upper(kind) AS kind FROM 'facts.csv' WHERE code LIKE '%ab%'", polars: "f.filter(c('code').str.contains('ab', literal=True)).select('id', c('kind').str.to_uppercase())"},
 	{name: "many groups", sql: "SELECT code, count(*) AS n, max(amount) AS most FROM 'facts.csv' GROUP BY code", polars: "f.group_by('code').agg(pl.len(), c('amount').max())"},
-	{name: "count distinct", sql: "SELECT kind, count(DISTINCT amount) AS n FROM 'facts.csv' GROUP BY kind", polars: "f.group_by('kind').agg(c('amount').n_unique())"},
+	distinct,
 	{name: "join, text key", sql: "SELECT id, region FROM 'facts.csv' JOIN 'names.csv' USING (code)", polars: "f.join(csv('names.csv'), on='code').select('id', 'region')"},
 	{name: "join, both large", sql: "SELECT a.id, b.amount FROM 'facts.csv' AS a JOIN 'facts.csv' AS b ON a.near = b.id", polars: "f.join(f, left_on='near', right_on='id').select('id', 'amount_right')"},
 	{name: "except", sql: "SELECT id FROM 'facts.csv' EXCEPT SELECT near FROM 'facts.csv'", polars: "f.select('id').unique().join(f.select('near'), left_on='id', right_on='near', how='anti')"},
@@ -105,6 +106,11 @@ var jobs = []job{
 	share.onParquet(),
 	median.onParquet(),
 	pattern.onParquet(),
+	distinct.onParquet(),
+	job{
+		name: "by month and hour", sql: "SELECT month(stamp) AS m, hour(stamp) AS h, count(*) AS n FROM 'facts.csv' GROUP BY m, h",
+		polars: "f.group_by(m=c('stamp').dt.month(), h=c('stamp').dt.hour()).len()",
+	}.onParquet(),
 	job{
 		name: "top two of each", sql: "SELECT near // 100 AS bin, id FROM 'facts.csv' QUALIFY row_number() OVER (PARTITION BY near // 100 ORDER BY amount DESC, id) <= 2",
 		polars: "f.group_by((c('near') // 100).alias('bin')).agg(c('id').top_k_by(['amount', 'id'], 2, reverse=[False, True])).explode('id', empty_as_null=False)",
