@@ -46,6 +46,8 @@ func (q *Query) mayShrink(node planner.Node) bool {
 	switch node := node.(type) {
 	case *planner.Filter: // if it keeps most rows, they should not go to disk twice
 		return planner.InputBytes(node) <= q.config.Budget.Limit()/4
+	case *planner.Join:
+		return node.Kind == dsl.Semi && planner.InputBytes(node.Left) <= q.config.Budget.Limit()/4
 	case *planner.Limit:
 		return true
 	case *planner.CoGroup:

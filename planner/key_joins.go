@@ -27,15 +27,16 @@ func keyJoins(root *Node) (changed bool) {
 			return operator == "="
 		}))
 		join.SharesKeys = join.Kind != dsl.Right && join.Kind != dsl.Full && len(join.LeftKeys) > 0 && join.followsKeysOfLeft()
-		if join.Kind == dsl.Right || join.Kind == dsl.Inner && !join.SharesKeys && join.leftIsSmaller() {
+		if join.Kind == dsl.Right || join.Kind == dsl.Inner && (!join.SharesKeys || sifts(join.Left)) && join.leftIsSmaller() {
 			join.swap()
+			join.SharesKeys = false
 		}
 	}
 	return changed
 }
 
 func (n *Join) leftIsSmaller() bool {
-	left, right := InputBytes(n.Left), InputBytes(n.Right)
+	left, right := InputBytes(unsifted(n.Left)), InputBytes(unsifted(n.Right))
 	if left < 0 || right < 0 {
 		return left >= 0
 	}
@@ -45,12 +46,12 @@ func (n *Join) leftIsSmaller() bool {
 	}
 	// A lookup holds a filter's rows to see how many they are, so there a wrong guess costs little.
 	if _, filtered := larger.(*Filter); filtered {
-		left, right = likelyBytes(n.Left), likelyBytes(n.Right)
+		left, right = likelyBytes(unsifted(n.Left)), likelyBytes(unsifted(n.Right))
 	}
 	return left < right
 }
 
-// likelyBytes is [InputBytes], but a quarter of that under a filter that picks some values or a range.
+// likelyBytes is [InputBytes], but a quarter of that for each condition of a filter that picks some values or a range.
 func likelyBytes(node Node) (bytes int64) {
 	if scan, ok := node.(*Scan); ok {
 		return scan.Table.Info().Bytes
@@ -70,7 +71,7 @@ func likelyBytes(node Node) (bytes int64) {
 		name, value := condition.Name, condition.Args[0].String()
 		from[value], to[value] = from[value] || name == ">" || name == ">=", to[value] || name == "<" || name == "<="
 		if name == "=" || name == "in" || from[value] && to[value] {
-			return bytes / 4
+			bytes /= 4
 		}
 	}
 	return bytes

@@ -16,6 +16,7 @@ var rewrites = []struct {
 	{"fold constants", foldConstants},
 	{"filter early", filterEarly},
 	{"order joins", orderJoins},
+	{"sift early", siftEarly},
 	{"key joins", keyJoins},
 	{"read used columns", readUsedColumns},
 	{"bound scans", boundScans},

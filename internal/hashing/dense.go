@@ -18,13 +18,19 @@ type dense struct {
 const mostApart = 8
 
 // newDense returns an index for keys from least to most and some way beyond, or nil if there is room for too few of those.
-func newDense(least, most int64, room int) *dense {
+// It takes the memory of an old index, which may be nil, if that is enough.
+func newDense(least, most int64, room int, old *dense) *dense {
 	span := uint64(most - least)
 	if most < least || span/mostApart > uint64(room) || span > 1<<30 {
 		return nil
 	}
 	margin := max(int64(span), int64(room))/2 + 1 // so that keys which keep rising cost linear time
-	return &dense{least - margin, mem.MakeScattered[int32](int(span) + int(2*margin) + 3)}
+	size := int(span) + int(2*margin) + 3
+	if old == nil || len(old.slots) < size {
+		return &dense{least - margin, mem.MakeScattered[int32](size)}
+	}
+	clear(old.slots)
+	return &dense{least - margin, old.slots}
 }
 
 func (d *dense) size() uint64 { return uint64(len(d.slots) - 2) }

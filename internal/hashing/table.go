@@ -219,7 +219,7 @@ func (t *Table) Expect(n int) {
 // index makes new entries, or a dense index, and enters the keys.
 func (t *Table) index() {
 	t.indexed, t.entries = t.room, nil
-	if t.dense = newDense(t.extent.least, t.extent.most, t.room); t.dense == nil {
+	if t.dense = newDense(t.extent.least, t.extent.most, t.room, t.dense); t.dense == nil {
 		// The emptier the entries, the fewer guesses fail. That is worth more while they stay in cache.
 		const few = 16 << 10
 		t.entries = mem.MakeScattered[uint32](max(2*t.room, bucket*min(t.room, few)))

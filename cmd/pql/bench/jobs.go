@@ -124,6 +124,9 @@ var jobs = []job{
 			WHERE (kind = 'ash' AND region = 'r1') OR (kind = 'elm' AND region IN ('r2', 'r3')) GROUP BY region`,
 		polars: "f.join(csv('names.csv'), on='code').filter((c('kind') == 'ash') & (c('region') == 'r1') | (c('kind') == 'elm') & c('region').is_in(['r2', 'r3'])).group_by('region').len()",
 	}.onParquet(),
+	job{
+		name: "join, then IN", sql: "SELECT id, region FROM 'facts.csv' JOIN 'names.csv' AS n USING (code) WHERE n.code IN (SELECT code FROM 'facts.csv' WHERE amount = 777)",
+	}.onParquet(),
 	reading("CSV", "facts.csv", "csv"),
 	reading("gzip", "facts.csv.gz", "csv"),
 	reading("gzip parts", "parts/*.csv.gz", "csv"),
