@@ -3,9 +3,11 @@
 package hold
 
 import (
+	"context"
 	"sync"
 
 	"github.com/pql/pql/exec/shuffle"
+	"github.com/pql/pql/internal/flow"
 	"github.com/pql/pql/tuple"
 )
 
@@ -17,6 +19,7 @@ type Space struct {
 	mu                sync.Mutex
 	held, limit, peak int64
 	recycled          sync.Map // pools of batches, by their number of columns
+	buffers           flow.Pool[[]byte]
 }
 
 // NewSpace returns an empty space, which must be closed.
@@ -55,6 +58,14 @@ func (s *Space) release(bytes int64) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.held -= bytes
+}
+
+// shelve puts rows on disk. It reuses a buffer, since that much garbage would pass a small budget.
+func (s *Space) shelve(ctx context.Context, rows *tuple.Batch) (shuffle.Shelved, error) {
+	buffer, _ := s.buffers.Get()
+	buffer = rows.Pack(buffer[:0])
+	defer s.buffers.Put(buffer)
+	return s.disk.Put(ctx, buffer)
 }
 
 func (s *Space) spares(columns int) *sync.Pool {

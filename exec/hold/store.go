@@ -65,7 +65,7 @@ func (s *Store) Append(ctx context.Context, batch *tuple.Batch, from, to int) (e
 		if bytes := int64(bytes + vectorBytes*len(s.classes)); s.space.TryHold(bytes) {
 			c.rows, s.held = s.space.spareBatch(len(s.classes)), s.held+bytes
 			c.rows.Copy(&s.part)
-		} else if c.shelved, err = s.space.disk.Put(ctx, s.part.Pack(nil)); err != nil {
+		} else if c.shelved, err = s.space.shelve(ctx, &s.part); err != nil {
 			return err
 		}
 		s.chunks, s.rows = append(s.chunks, c), c.end
