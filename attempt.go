@@ -62,11 +62,12 @@ type attempt struct {
 }
 
 func (c *call) newAttempt(ctx context.Context, inferWhole bool) *attempt {
+	const budgetPerWorker = 32 * mem.MiB
 	e := c.engine
 	a := &attempt{call: c, ctx: ctx, tables: map[*dsl.Files]*arrowio.Table{}}
 	a.env = format.Env{
 		System: files.WithContext(ctx, e.options.FS), Shared: c.onCluster || c.task != nil, Stdin: e.options.Stdin, Notice: e.options.Notice, Custom: e.options.Formats, InferWhole: inferWhole, Started: c.started,
-		Workers: int(min(int64(c.threads), e.budget.Limit()/mem.LeastLimit)), PieceBytes: e.pieceBytes, MaxRow: e.budget.MaxRow(),
+		Workers: int(min(int64(c.threads), e.budget.Limit()/budgetPerWorker)), PieceBytes: e.pieceBytes, MaxRow: e.budget.MaxRow(),
 		BytesRead: new(atomic.Int64), Memory: e.budget.Limit(), Scratch: func() (files.Scratch, error) { return e.options.FS.Scratch(c.tempDir) },
 	}
 	if c.task != nil {

@@ -26,6 +26,9 @@ type Options struct {
 	// Memory is the budget, in bytes, that all of the engine's queries share. The default is half of
 	// the machine's or the container's memory.
 	Memory int64
+	// TuneCollector lets the engine set Go's memory limit and GC percent, so that garbage fits the budget too.
+	// It is for a process that does little else, and has no effect if GOGC or GOMEMLIMIT is set.
+	TuneCollector bool
 	// Threads is the most that one query uses. The default is GOMAXPROCS.
 	Threads int
 	// TempDir is where rows spill to. The default is the system's temporary folder.
@@ -115,6 +118,9 @@ func Open(options Options) (*Engine, error) {
 	e := &Engine{options: options, budget: budget, pieceBytes: 256 * mem.KiB, submit: spark.Submit}
 	if err := e.register(); err != nil {
 		return nil, err
+	}
+	if options.TuneCollector {
+		budget.TuneCollector()
 	}
 	return e, nil
 }

@@ -133,9 +133,11 @@ func (r *reader) Claim(ctx context.Context, _ int) (claimed bool, err error) {
 }
 
 func (r *reader) Read(_ context.Context, emit func(*tuple.Batch) error) (err error) {
-	name := r.file.input.Name
+	name, room := r.file.input.Name, r.source.room
+	r.cursors, _ = room.cursors.Get()
 	defer func() {
-		r.source.room.free.Release(r.taken)
+		room.cursors.Put(r.cursors)
+		room.free.Release(r.taken)
 		err = cmp.Or(err, r.source.users.Done(r.file.input))
 	}()
 	rows := r.file.RowGroups()[r.group].NumRows()
@@ -150,7 +152,7 @@ func (r *reader) Read(_ context.Context, emit func(*tuple.Batch) error) (err err
 			return err
 		}
 		if done == 0 {
-			r.source.room.note(r.cursors)
+			room.note(r.cursors)
 		}
 		wanted := r.wanted()
 		if err = r.endBatch(wanted); err == nil && wanted {

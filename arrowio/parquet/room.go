@@ -7,6 +7,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/pql/pql/arrowio/format"
+	"github.com/pql/pql/internal/flow"
 	"github.com/pql/pql/internal/mem"
 )
 
@@ -16,6 +17,8 @@ type pageRoom struct {
 	free  *semaphore.Weighted
 	limit int64
 	seen  atomic.Int64 // the bytes of the first pages of the latest row group
+	// cursors keeps the buffers of pages, so that a worker who waits for room holds none.
+	cursors flow.Pool[[]cursor]
 }
 
 func newPageRoom(env *format.Env) *pageRoom {

@@ -35,6 +35,7 @@ type Account struct {
 	fresh      []byte // the unused end of the last slab
 	slabs      [][]byte
 	heapBlocks int
+	slabBytes  int64 // that blocks were cut from
 }
 
 // Work returns the bytes of working memory.
@@ -104,6 +105,10 @@ func (a *Account) Take(blocks []*Block, n int) ([]*Block, error) {
 	for ; n > 0 && a.heapBlocks < heapBlocks; n, a.heapBlocks = n-1, a.heapBlocks+1 {
 		blocks = append(blocks, new(Block))
 	}
+	if n > 0 {
+		a.slabBytes += int64(n) * BlockBytes
+		a.budget.noteBlocks(int64(n) * BlockBytes)
+	}
 	for ; n > 0; n-- {
 		if len(a.fresh) < BlockBytes {
 			// A slab costs nothing until it is touched.
@@ -131,7 +136,8 @@ func (a *Account) Close() error {
 	for _, slab := range a.slabs {
 		err = errors.Join(err, unmapSlab(slab))
 	}
+	a.budget.noteBlocks(-a.slabBytes)
 	a.budget.release(a.reserved)
-	a.slabs, a.free, a.fresh, a.reserved = nil, nil, nil, 0
+	a.slabs, a.free, a.fresh, a.reserved, a.slabBytes = nil, nil, nil, 0, 0
 	return diag.Wrap(diag.ErrInternal, err, "cannot free memory")
 }

@@ -15,8 +15,8 @@ const (
 	runtimeBytes = 16 * MiB
 	// LeastWork is the smallest working memory in which one thread runs one stage of a query.
 	LeastWork = 8 * MiB
-	// LeastLimit is the smallest budget.
-	LeastLimit = runtimeBytes + 2*LeastWork
+	// LeastLimit is the smallest budget that a process can keep to.
+	LeastLimit = runtimeBytes + 3*LeastWork
 	// MaxRowBytes is the largest row under any budget.
 	MaxRowBytes = 256 * MiB
 )
@@ -27,6 +27,9 @@ type Budget struct {
 	limit   int64
 	used    int64
 	changed chan struct{} // closed and replaced when memory comes back
+
+	tunes             bool // Go's collector
+	blocks, heapLimit int64
 }
 
 // DefaultLimit returns half of the container's memory limit, or of the machine's memory.
@@ -55,6 +58,7 @@ func (b *Budget) SetLimit(limit int64) error {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.limit = limit
+	b.fitCollector()
 	b.wake()
 	return nil
 }

@@ -107,14 +107,11 @@ func open(f *flags, options pql.Options) (*pql.Engine, error) {
 		return nil, err
 	}
 	options.Memory, options.Threads, options.TempDir = cmp.Or(memory, options.Memory), cmp.Or(f.threads(), options.Threads), cmp.Or(f.TempDir, options.TempDir)
-	options.Threads = cmp.Or(options.Threads, startup.Cores)
+	options.Threads, options.TuneCollector = cmp.Or(options.Threads, startup.Cores), true
 	engine, err := pql.Open(options)
 	var failure *diag.Error
 	if errors.As(err, &failure) {
 		failure.Cause = diag.ErrQuery // whatever is wrong, a flag said it
-	}
-	if err == nil {
-		startup.FitCollector(engine.Memory())
 	}
 	return engine, err
 }

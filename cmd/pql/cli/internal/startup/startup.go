@@ -9,32 +9,20 @@ import (
 	"runtime/debug"
 
 	"github.com/pql/pql/dsl"
+	"github.com/pql/pql/internal/mem"
 )
 
 // Cores is how many threads can run at once.
 var Cores = runtime.GOMAXPROCS(0)
-
-var tunesCollector = os.Getenv("GOGC") == ""
 
 func init() {
 	if os.Getenv("GOMAXPROCS") == "" {
 		// With no processor idle, Go takes a worker's away at each read or write, and wakes a thread that finds no work.
 		runtime.GOMAXPROCS(Cores + 1)
 	}
-	if tunesCollector {
-		debug.SetGCPercent(400) // the heap is small, and most budgets have room for it to be collected less often
+	if mem.MayTuneCollector() {
+		debug.SetGCPercent(mem.RoomyGCPercent) // until the budget is known
 		growHeapInHugePages()
 	}
 	go dsl.Parse("", "SELECT 1") //nolint:errcheck // only the grammar is wanted
-}
-
-// FitCollector leaves less garbage if a budget has little room for it.
-func FitCollector(budget int64) {
-	switch {
-	case !tunesCollector || budget >= 1<<30:
-	case budget >= 128<<20:
-		debug.SetGCPercent(100)
-	default:
-		debug.SetGCPercent(50)
-	}
 }

@@ -1,0 +1,50 @@
+package mem
+
+import (
+	"os"
+	"runtime/debug"
+)
+
+// RoomyGCPercent suits a heap that is small beside its budget.
+const RoomyGCPercent = 400
+
+// MayTuneCollector reports whether the environment leaves Go's collector to be tuned.
+func MayTuneCollector() bool { return os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" }
+
+// TuneCollector makes b hold Go's collector, from now on, to what the blocks leave of the budget.
+// Reservations allow for garbage, but only the collector knows how much there is.
+func (b *Budget) TuneCollector() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.tunes = MayTuneCollector()
+	b.fitCollector()
+}
+
+// noteBlocks counts memory outside Go's heap that has come into use, or if it is negative, was freed.
+func (b *Budget) noteBlocks(bytes int64) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.blocks += bytes
+	b.fitCollector()
+}
+
+// heapLimit moves in steps, since each change stops the world. Under the least, Go would do little but collect.
+func heapLimit(budget, blocks int64) int64 {
+	const least = 20 * MiB
+	step := budget / 32
+	return max(least, (budget-runtimeBytes-blocks)/step*step-2*step)
+}
+
+func (b *Budget) fitCollector() {
+	limit := heapLimit(b.limit, b.blocks)
+	if !b.tunes || limit == b.heapLimit {
+		return
+	}
+	b.heapLimit = limit
+	debug.SetMemoryLimit(limit)
+	if b.limit >= GiB {
+		debug.SetGCPercent(RoomyGCPercent)
+	} else {
+		debug.SetGCPercent(100)
+	}
+}
