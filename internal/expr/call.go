@@ -173,6 +173,8 @@ func fixed(result tuple.Type, kernel Kernel, least int, params ...tuple.Type) fu
 	}}
 }
 
+// Some makers of kernels are marked noinline, since Go does not inline the calls in a closure of an inlined function.
+
 // each makes a kernel of a function that is called on every row that is not NULL.
 func each[R vector.Element](f func(out *vector.Vector, args []*vector.Vector, i int) (R, error)) Kernel {
 	return func(out *vector.Vector, args []*vector.Vector) (err error) {

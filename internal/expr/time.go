@@ -151,8 +151,9 @@ func bindDateTrunc(e *Expr) error {
 		return err
 	}
 	t, err := e.timestamps(1)
-	if e.returns(t, map2(func(_ string, micros int64) int64 { return unit.start(unit.ordinal(micros)) })); unit.months > 0 {
-		e.newKernel = byDay(func(micros int64) int64 { return unit.start(unit.ordinal(micros)) })
+	truncate := func(micros int64) int64 { return unit.start(unit.ordinal(micros)) }
+	if e.returns(t, map2(func(_ string, micros int64) int64 { return truncate(micros) })); unit.months > 0 {
+		e.newKernel = byDay(truncate)
 	}
 	return err
 }
