@@ -195,6 +195,7 @@ func BenchmarkREPL(b *testing.B) {
 			for b.Loop() {
 				b.StopTimer()
 				term.send("SELECT * FROM 'in.csv' ORDER BY k;")
+				term.expect("k;")
 				term.send("\r")
 				b.StartTimer()
 				term.expect(" shown)")
