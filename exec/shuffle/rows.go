@@ -71,7 +71,10 @@ func (r *Rows) add(other *Rows, key uint32) {
 }
 
 func (r *Rows) addAll(other *Rows) {
-	r.reserve(other.Bytes())
+	if r.Bytes()+other.Bytes()+sortkey.SortSlack > cap(r.data) { // Go would grow both by a quarter at a time
+		r.reserve(r.Bytes() + other.Bytes())
+		r.keys = slices.Grow(r.keys, r.Len()+other.Len())
+	}
 	for _, key := range other.keys {
 		r.add(other, key)
 	}
