@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -74,8 +75,16 @@ func startRunningTotals(t *testing.T) sparkJob {
 	return sparkJob{command}
 }
 
-// awaitFirstPart returns once one reducer of many has written its file.
+// awaitFirstPart returns once one reducer of many has written its file. A part that comes before Spark's
+// first stage has ended is no reducer's.
 func (j sparkJob) awaitFirstPart(t *testing.T) {
+	await(t, "a stage", func() bool {
+		logs, _ := filepath.Glob(filepath.Join(j.Dir, "events", "*"))
+		return slices.ContainsFunc(logs, func(name string) bool {
+			events, _ := os.ReadFile(name)
+			return strings.Contains(string(events), `"SparkListenerStageCompleted"`)
+		})
+	})
 	await(t, "a reducer", func() bool {
 		parts, _ := filepath.Glob(filepath.Join(j.Dir, ".pql-*", ".parts", "*"))
 		return len(parts) > 0
