@@ -6,6 +6,8 @@ import (
 	"github.com/pql/pql/tuple/vector"
 )
 
+var packedClasses = []vector.Class{vector.Int}
+
 // keyTable gives keys their slots. While it has a packer, its table holds the packed keys.
 type keyTable struct {
 	*hashing.Table
@@ -26,7 +28,7 @@ func newKeyTable(classes []vector.Class, mayPack bool) *keyTable {
 func (t *keyTable) add(rows *tuple.Batch) []int32 {
 	if t.mayPack {
 		if t.mayPack, t.packer = false, newPacker(rows, len(t.classes)); t.packer != nil {
-			t.Table = hashing.New([]vector.Class{vector.Int})
+			t.Table = hashing.New(packedClasses)
 		}
 	}
 	for t.packer != nil {
@@ -44,10 +46,11 @@ func (t *keyTable) add(rows *tuple.Batch) []int32 {
 
 // repack moves the keys, which were packed with the given spans, to a new table. They keep their slots.
 func (t *keyTable) repack(spans []span, packed bool) {
-	table, keys := hashing.New(t.classes), &tuple.Batch{}
+	classes := t.classes
 	if packed {
-		table = hashing.New([]vector.Class{vector.Int})
+		classes = packedClasses
 	}
+	table, keys := hashing.New(classes), &tuple.Batch{}
 	for range t.classes {
 		keys.Columns = append(keys.Columns, new(vector.Vector))
 	}

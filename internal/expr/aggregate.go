@@ -27,7 +27,7 @@ type Aggregate struct {
 
 	extra  []vector.Class // the state beyond the result
 	update update
-	counts bool
+	counts bool // it is a count, or merges counts under the name of sum
 }
 
 // startsAtZero reports whether the i-th vector of a's state is never NULL.
