@@ -19,8 +19,12 @@ type keyed struct{ id, key, value int }
 func randomKeyed(random *rand.Rand) (rows []keyed, csv string) {
 	count, keys := []int{0, 3, 40, 300}[random.IntN(4)], []int{2, 5, 100}[random.IntN(3)]
 	csv = "id,k,v\n"
+	unique := random.Perm(2 * count)[:[]int{0, 0, count * 3 / 4, count}[random.IntN(4)]] // the first keys
 	for id := range count {
 		row := keyed{id + 1, random.IntN(keys), random.IntN(9)}
+		if id < len(unique) {
+			row.key = unique[id]
+		}
 		rows, csv = append(rows, row), csv+fmt.Sprintf("%d,%s,%d\n", row.id, nullable(row.key), row.value)
 	}
 	return rows, csv
@@ -51,7 +55,7 @@ func requireLines(t *testing.T, texts map[string]string, query string, want []st
 }
 
 func TestJoinsMatchNestedLoops(t *testing.T) {
-	for seed := range uint64(90) {
+	for seed := range uint64(150) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		left, leftText := randomKeyed(random)
 		right, rightText := randomKeyed(random)

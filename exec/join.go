@@ -2,6 +2,7 @@ package exec
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/pql/pql/dsl"
@@ -12,20 +13,23 @@ import (
 	"github.com/pql/pql/internal/mem"
 	"github.com/pql/pql/internal/table"
 	"github.com/pql/pql/planner"
+	"github.com/pql/pql/tuple/vector"
 )
 
-// mostLookupBytes is the size of input beyond which a hash table misses the cache so often that sorting is faster.
-const mostLookupBytes = 128 * mem.MiB
+const (
+	// mostLookupBytes is the size of input beyond which a hash table misses the cache so often that sorting is faster.
+	mostLookupBytes = 128 * mem.MiB
+	// mostNumberBytes, over the threads, is that size for rows of numbers. They miss less, but one thread builds the table.
+	mostNumberBytes = 512 * mem.MiB
+)
 
 // lowerJoin returns a join's operator, and the operators of its inputs.
 func (q *Query) lowerJoin(plan *planner.Join) (operator, []operator) {
-	shared := q.shared
-	small := planner.InputBytes(plan.Right) <= min(mostLookupBytes, q.config.Budget.Limit()/16) && (!shared || canRepeatEverywhere(plan.Right))
-	if plan.Kind != dsl.Full && (small || !shared && !plan.SharesKeys && q.mayShrink(plan.Right)) {
+	if shared, most := q.shared, q.mostToLookUp(plan); most > 0 {
 		inputs := []operator{q.lower(plan.Left)}
 		q.shared = false // each task has all of the right side
 		inputs, q.shared = append(inputs, q.lower(plan.Right)), shared
-		l := &lookup{over: over{plan, inputs}, query: q, join: plan, knownSmall: small}
+		l := &lookup{over: over{plan, inputs}, query: q, join: plan, mostBytes: most}
 		l.merge = q.newMergeJoin([]*planner.Join{plan}, []operator{heldRows{l}, inputs[0]})
 		return l, inputs
 	}
@@ -39,6 +43,38 @@ func (q *Query) lowerJoin(plan *planner.Join) (operator, []operator) {
 	}
 	inputs = append(inputs, q.lower(joins[0].Left))
 	return q.newMergeJoin(joins, inputs), inputs
+}
+
+// mostToLookUp returns how many bytes a join's right rows may turn out to take and still be looked up.
+// It is 0 if they are not worth holding to find out.
+func (q *Query) mostToLookUp(plan *planner.Join) int64 {
+	share, mostNumbers := q.config.Budget.Limit()/16, mostNumberBytes/int64(q.config.Threads)
+	switch {
+	case q.shared && (plan.Kind == dsl.Full || !canRepeatEverywhere(plan.Right)): // no one task knows what matched nothing
+		return 0
+	case planner.InputBytes(plan.Right) <= min(mostLookupBytes, share):
+		return math.MaxInt64
+	case q.shared || plan.SharesKeys:
+		return 0
+	case numberBytes(plan.Right) <= min(mostNumbers, share/2): // their index is many times their size
+		return max(mostNumbers, mostLookupBytes)
+	case q.mayShrink(plan.Right):
+		return mostLookupBytes
+	}
+	return 0
+}
+
+// numberBytes guesses the size of a scan that reads no text, from its share of the table's columns.
+func numberBytes(node planner.Node) int64 {
+	switch node := node.(type) {
+	case *planner.Project:
+		return numberBytes(node.Input)
+	case *planner.Scan:
+		if info := node.Table.Info(); info.Bytes >= 0 && !slices.ContainsFunc(node.Fields, func(c table.Column) bool { return c.Type.Class() == vector.String }) {
+			return info.Bytes / int64(len(info.Columns)) * int64(len(node.Fields))
+		}
+	}
+	return math.MaxInt64
 }
 
 // mayShrink reports whether it is worth holding a node's rows, to see if they are far fewer than those that it reads.

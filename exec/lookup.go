@@ -3,6 +3,7 @@ package exec
 import (
 	"context"
 
+	"github.com/pql/pql/dsl"
 	"github.com/pql/pql/exec/hold"
 	"github.com/pql/pql/exec/join"
 	"github.com/pql/pql/internal/flow"
@@ -16,8 +17,8 @@ type lookup struct {
 	query *Query
 	join  *planner.Join
 	merge *coGroup
-	// knownSmall is set unless the right side is held only to see how much is left of it.
-	knownSmall bool
+	// mostBytes is the size of right rows beyond which it merges.
+	mostBytes int64
 
 	space   *hold.Space
 	right   *hold.Store
@@ -30,13 +31,15 @@ func (l *lookup) run(ctx context.Context, fraction float64, sinks ...table.Sink)
 		l.space = hold.NewSpace(l.query.shuffle)
 		l.query.closers = append(l.query.closers, l.space)
 		l.right = l.space.NewStore()
-		if l.failure = l.inputs[1].run(ctx, 0, l.right.Sink()); l.failure == nil && (l.knownSmall || l.right.Bytes() <= mostLookupBytes) {
+		if l.failure = l.inputs[1].run(ctx, 0, l.right.Sink()); l.failure == nil && l.right.Bytes() <= l.mostBytes {
 			l.table, l.failure = join.NewLookup(ctx, l.join, l.space, l.right)
 		}
 	}
 	switch {
 	case l.failure != nil:
 		return l.failure
+	case l.table != nil && l.join.Kind == dsl.Full && fraction == 0:
+		return runInTurn(ctx, sinks[0], &step{l.inputs[0], l.join, l.table.Sink}, &step{heldRows{l}, l.join, l.table.Unmatched})
 	case l.table != nil:
 		return l.inputs[0].run(ctx, fraction, l.table.Sink(sinks[0]))
 	case fraction > 0:
@@ -62,6 +65,8 @@ type heldRows struct{ *lookup }
 func (h heldRows) size() (int64, bool) { return -1, false }
 
 func (h heldRows) run(ctx context.Context, _ float64, sinks ...table.Sink) error {
-	defer h.right.Free()
+	if h.table == nil {
+		defer h.right.Free() // the merge needs the memory
+	}
 	return flow.Run(ctx, h.query.shuffle.Workers, h.right.Source(), sinks[0])
 }

@@ -9,7 +9,6 @@ import (
 	"github.com/pql/pql/tuple"
 )
 
-// union runs its inputs in turn. The pieces and positions of each follow those of the one before.
 type union struct{ over }
 
 type unionMark struct {
@@ -18,12 +17,17 @@ type unionMark struct {
 }
 
 func (u union) run(ctx context.Context, _ float64, sinks ...table.Sink) error {
+	return runInTurn(ctx, sinks[0], u.inputs...)
+}
+
+// runInTurn makes the pieces and positions of each input follow those of the one before.
+func runInTurn(ctx context.Context, sink table.Sink, inputs ...operator) error {
 	var mu sync.Mutex
 	var end unionMark
-	for _, input := range u.inputs {
+	for _, input := range inputs {
 		start := end
 		err := input.run(ctx, 0, flow.SinkFunc[*tuple.Batch](func() table.Writer {
-			return &shifter{Writer: sinks[0].NewWriter(), start: start, closed: func(own unionMark) {
+			return &shifter{Writer: sink.NewWriter(), start: start, closed: func(own unionMark) {
 				mu.Lock()
 				defer mu.Unlock()
 				end = unionMark{max(end.piece, own.piece), max(end.position, own.position)}

@@ -27,7 +27,7 @@ func keyJoins(root *Node) (changed bool) {
 			return operator == "="
 		}))
 		join.SharesKeys = join.Kind != dsl.Right && join.Kind != dsl.Full && len(join.LeftKeys) > 0 && join.followsKeysOfLeft()
-		if join.Kind == dsl.Right || join.Kind == dsl.Inner && (!join.SharesKeys || sifts(join.Left)) && join.leftIsSmaller() {
+		if join.Kind == dsl.Right || join.Kind == dsl.Full && join.leftIsSmaller() || join.Kind == dsl.Inner && (!join.SharesKeys || sifts(join.Left)) && join.leftIsSmaller() {
 			join.swap()
 			join.SharesKeys = false
 		}

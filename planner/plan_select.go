@@ -1,6 +1,8 @@
 package planner
 
 import (
+	"slices"
+
 	"github.com/pql/pql/dsl"
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/table"
@@ -163,6 +165,19 @@ func (n *Expand) exprs() []**expr.Expr { return places(n.Variants...) }
 func (n *Unnest) exprs() []**expr.Expr { return append(places(n.Exprs), &n.List) }
 func (n *Join) exprs() []**expr.Expr {
 	return append(n.pairExprs(), places(n.LeftKeys, n.RightKeys)...)
+}
+
+// RightColumnsRead lists those that the condition and the output read.
+func (n *Join) RightColumnsRead() (read []int) {
+	width := len(n.Left.Columns())
+	for _, e := range n.pairExprs() {
+		(*e).Columns(func(index int) {
+			if index >= width && !slices.Contains(read, index-width) {
+				read = append(read, index-width)
+			}
+		})
+	}
+	return read
 }
 
 func (n *Join) pairExprs() []**expr.Expr {

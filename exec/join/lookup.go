@@ -3,6 +3,7 @@ package join
 import (
 	"context"
 	"math"
+	"slices"
 
 	"github.com/pql/pql/dsl"
 	"github.com/pql/pql/exec/hold"
@@ -16,7 +17,7 @@ import (
 	"github.com/pql/pql/tuple/vector"
 )
 
-// Lookup computes a join, other than a full one, from a hash table of its right side.
+// Lookup computes a join from a hash table of its right side.
 type Lookup struct {
 	plan  *planner.Join
 	keys  *hashing.Table
@@ -24,56 +25,88 @@ type Lookup struct {
 }
 
 // NewLookup indexes the right side's rows. It returns nil if they and their index do not fit in memory.
-func NewLookup(ctx context.Context, plan *planner.Join, space *hold.Space, rows *hold.Store) (_ *Lookup, err error) {
+func NewLookup(ctx context.Context, plan *planner.Join, space *hold.Space, rows *hold.Store) (*Lookup, error) {
 	const indexBytesPerRow = 64
-	l := &Lookup{plan: plan, right: side{rows: tuple.NewBatch(table.Schema(plan.Right.Columns()))}}
 	if !rows.InMemory() || rows.Bytes() > math.MaxInt32 || !space.TryHold(rows.Bytes()+int64(rows.Len())*indexBytesPerRow) {
 		return nil, nil
 	}
-	keys, probe, groups := expr.NewList(plan.RightKeys), new(hashing.Probe), make([]int32, 0, rows.Len())
-	l.keys = hashing.New(expr.Classes(plan.RightKeys))
+	l := &Lookup{plan: plan, keys: hashing.New(expr.Classes(plan.RightKeys)), right: side{rows: tuple.NewBatch(table.Schema(plan.Right.Columns()))}}
+	// Without a condition, all that counts for these is whether a key is there.
+	keysOnly := plan.Condition == nil && (plan.Kind == dsl.Semi || plan.Kind == dsl.Anti)
+	groups, err := l.addKeys(ctx, rows, keysOnly)
+	if l.right.unique = groups == nil; err != nil || keysOnly {
+		return l, err
+	}
+	if groups != nil {
+		l.right.starts = make([]int32, l.keys.Len()+1)
+		placeByGroup(l.right.starts, groups)
+	}
+	return l, l.layOut(ctx, rows, groups)
+}
+
+// addKeys returns the group of each row, or nil if each is its own or only the keys are wanted.
+func (l *Lookup) addKeys(ctx context.Context, rows *hold.Store, keysOnly bool) (groups []int32, err error) {
+	keys, probe := expr.NewList(l.plan.RightKeys), new(hashing.Probe)
 	l.keys.Expect(rows.Len())
-	err = rows.Each(ctx, func(batch *tuple.Batch, _ int) error {
-		err := keys.EvalBatch(batch)
-		if err == nil {
-			groups = append(groups, l.keys.Add(probe, keys.Values, batch.Len)...)
-		}
-		return err
-	})
-	if err != nil {
-		return nil, err
-	}
-	if plan.Condition == nil && (plan.Kind == dsl.Semi || plan.Kind == dsl.Anti) { // all that counts is whether a key is there
-		l.right.unique = true
-		return l, nil
-	}
-	l.right.starts = make([]int32, l.keys.Len()+1)
-	countStarts(l.right.starts, groups)
-	next := append([]int32(nil), l.right.starts...)
-	for i, group := range groups {
-		groups[i] = next[group] // from here on it is the row's place
-		next[group]++
-	}
-	l.right.unique = l.keys.Len() == rows.Len()
-	for _, column := range l.right.rows.Columns {
-		column.Ints, column.Floats = scattered[int64](column, rows.Len()), scattered[float64](column, rows.Len())
-		column.Wides, column.Strings = scattered[vector.Int128](column, rows.Len()), scattered[string](column, rows.Len())
-	}
-	coders := make([]coder, len(l.right.rows.Columns))
 	err = rows.Each(ctx, func(batch *tuple.Batch, start int) error {
-		for i, column := range l.right.rows.Columns {
-			places := groups[start : start+batch.Len]
-			coders[i].add(batch.Columns[i], places, rows.Len())
-			column.Put(batch.Columns[i], places)
+		if err := keys.EvalBatch(batch); err != nil {
+			return err
+		}
+		if added := l.keys.Add(probe, keys.Values, batch.Len); !keysOnly && l.keys.Len() < start+batch.Len {
+			if groups == nil {
+				groups = countFrom(make([]int32, start, rows.Len()), 0)
+			}
+			groups = append(groups, added...)
 		}
 		return nil
 	})
-	for i, c := range coders {
-		if c.codes != nil {
-			l.right.rows.Codings = append(l.right.rows.Codings, tuple.Coding{Column: l.right.rows.Columns[i], Dictionary: &tuple.Dictionary{Size: len(c.first)}, Codes: c.codes})
+	return groups, err
+}
+
+func countFrom(numbers []int32, first int) []int32 {
+	for i := range numbers {
+		numbers[i] = int32(first + i)
+	}
+	return numbers
+}
+
+// placeByGroup sets where each group starts, and replaces each row's group with its place.
+func placeByGroup(starts, groups []int32) {
+	countStarts(starts, groups)
+	next := slices.Clone(starts)
+	for i, group := range groups {
+		groups[i] = next[group]
+		next[group]++
+	}
+}
+
+// layOut copies the columns that the join reads, with each row at its place or, if there are none, at its number.
+func (l *Lookup) layOut(ctx context.Context, rows *hold.Store, places []int32) error {
+	right := l.right.rows
+	right.Len = rows.Len()
+	for _, i := range l.plan.RightColumnsRead() {
+		column, codes := right.Columns[i], coder{}
+		column.Ints, column.Floats = scattered[int64](column, right.Len), scattered[float64](column, right.Len)
+		column.Wides, column.Strings = scattered[vector.Int128](column, right.Len), scattered[string](column, right.Len)
+		var at []int32
+		err := rows.Each(ctx, func(batch *tuple.Batch, start int) error {
+			if places != nil {
+				at = places[start : start+batch.Len]
+			} else {
+				at = countFrom(vector.Resized(at, batch.Len), start)
+			}
+			codes.add(batch.Columns[i], at, right.Len)
+			column.Put(batch.Columns[i], at)
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+		if codes.codes != nil {
+			right.Codings = append(right.Codings, tuple.Coding{Column: column, Dictionary: &tuple.Dictionary{Size: len(codes.first)}, Codes: codes.codes})
 		}
 	}
-	return l, err
+	return nil
 }
 
 func scattered[T vector.Element](column *vector.Vector, rows int) []T {
@@ -111,13 +144,23 @@ func (c *coder) add(column *vector.Vector, places []int32, rows int) {
 	}
 }
 
-// Sink returns the sink for the left side's rows.
+// Sink returns the sink for the left side's rows. It forgets what an earlier one matched.
 func (l *Lookup) Sink(output table.Sink) table.Sink {
-	return flow.SinkFunc[*tuple.Batch](func() table.Writer {
-		w := &looker{Lookup: l, Numbering: table.NewNumbering(output), leftKeys: expr.NewList(l.plan.LeftKeys)}
-		w.prober = newProber(l.plan, &l.right, func(ctx context.Context, rows *tuple.Batch, _ []int32) error { return w.Emit(ctx, rows) })
-		return w
-	})
+	if l.plan.Kind == dsl.Full {
+		l.right.matched.reset(l.right.rows.Len)
+	}
+	return flow.SinkFunc[*tuple.Batch](func() table.Writer { return l.newLooker(output) })
+}
+
+// Unmatched returns the sink that ends a full join. It takes the store of right rows again, once all left rows are in.
+func (l *Lookup) Unmatched(output table.Sink) table.Sink {
+	return flow.SinkFunc[*tuple.Batch](func() table.Writer { return leftover{l.newLooker(output)} })
+}
+
+func (l *Lookup) newLooker(output table.Sink) *looker {
+	w := &looker{Lookup: l, Numbering: table.NewNumbering(output), leftKeys: expr.NewList(l.plan.LeftKeys)}
+	w.prober = newProber(l.plan, &l.right, func(ctx context.Context, rows *tuple.Batch, _ []int32) error { return w.Emit(ctx, rows) })
+	return w
 }
 
 type looker struct {
@@ -141,4 +184,12 @@ func (w *looker) Write(ctx context.Context, batch *tuple.Batch) error {
 		}
 	}
 	return w.prober.probe(ctx, batch, groups)
+}
+
+type leftover struct{ *looker }
+
+// Write takes only a range of places from the batch. The rows at those are others, but each has its turn.
+func (w leftover) Write(ctx context.Context, batch *tuple.Batch) error {
+	from := int(batch.Position)
+	return w.prober.writeUnmatched(ctx, w.right.rows, from, from+batch.Len, w.right.matched, 0)
 }

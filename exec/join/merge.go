@@ -82,7 +82,7 @@ func (w *merger) join(ctx context.Context, chunk *tuple.Chunk) error {
 	}
 	for rank, p := range w.probers {
 		right := p.right
-		right.layOut(chunk.Columns[rank], w.chunker.Groups(rank), int(last), p.kind == dsl.Full)
+		right.layOut(chunk.Columns[rank], w.chunker.Groups(rank), int(last))
 		if before != nil {
 			if before[rank].group = 0; chunk.Continues {
 				before[rank].group = 1
@@ -116,22 +116,19 @@ func (w *merger) endGroups(ctx context.Context, held []*heldGroup) error {
 	if p.kind != dsl.Full {
 		return nil
 	}
-	if err := p.writeUnmatched(ctx, p.right.rows, p.right.matched); err != nil || held == nil {
+	if err := p.writeUnmatched(ctx, p.right.rows, 0, p.right.rows.Len, p.right.matched, 0); err != nil || held == nil {
 		return err
 	}
 	return held[0].rows.Each(ctx, func(rows *tuple.Batch, start int) error {
-		return p.writeUnmatched(ctx, rows, held[0].matched[start:])
+		return p.writeUnmatched(ctx, rows, 0, rows.Len, held[0].matched, start)
 	})
 }
 
 // layOut makes s the given rows, whose groups rise from 1 to last.
-func (s *side) layOut(columns []*vector.Vector, groups []int32, last int, marks bool) {
+func (s *side) layOut(columns []*vector.Vector, groups []int32, last int) {
 	s.rows.Columns, s.rows.Len, s.held, s.starts = columns, len(groups), s.held[:0], vector.Resized(s.starts, last+2)
 	countStarts(s.starts, groups)
-	if marks {
-		s.matched = vector.Resized(s.matched, len(groups))
-		clear(s.matched)
-	}
+	s.matched.reset(len(groups))
 }
 
 // countStarts sets where each group's rows start, if rows are in the order of their groups.
@@ -146,14 +143,17 @@ func countStarts(starts, groups []int32) {
 }
 
 // hold moves the rows of the held groups to their stores.
-func (s *side) hold(ctx context.Context, marks bool) error {
+func (s *side) hold(ctx context.Context, full bool) error {
 	for _, held := range s.held {
 		from, to := int(s.starts[held.group]), int(s.starts[held.group+1])
 		if err := held.rows.Append(ctx, s.rows, from, to); err != nil {
 			return err
 		}
-		for ; marks && from < to; from++ {
-			s.matched[from], held.matched = true, append(held.matched, false)
+		if full {
+			held.matched.grow(held.rows.Len())
+			for row := from; row < to; row++ {
+				s.matched.set(row) // it is the held copy that counts
+			}
 		}
 	}
 	return nil

@@ -22,7 +22,7 @@ type side struct {
 	rows    *tuple.Batch
 	starts  []int32 // by group, and one more
 	unique  bool    // each group is the row of its own number
-	matched []bool  // by row, in a full join
+	matched marks
 	// held has the groups whose rows are in a store instead.
 	held []*heldGroup
 }
@@ -30,7 +30,7 @@ type side struct {
 type heldGroup struct {
 	group   int32
 	rows    *hold.Store
-	matched []bool
+	matched marks
 }
 
 // emit takes joined rows, with the group of each.
@@ -50,7 +50,8 @@ type prober struct {
 	pairs        expr.Pairs
 	groups       []int32 // of the left rows
 	matched      []bool  // of the left rows
-	rightMatched []bool
+	rightMatched marks
+	firstRight   int // the number in rightMatched of the first of pairs.Right
 	out          tuple.Batch
 	outGroups    []int32
 }
@@ -69,8 +70,12 @@ func (p *prober) filters() bool { return p.kind == dsl.Semi || p.kind == dsl.Ant
 // probe joins left rows, given the group of each, or -1.
 func (p *prober) probe(ctx context.Context, left *tuple.Batch, groups []int32) error {
 	p.left, p.pairs.Left, p.groups, p.matched = left, left.Columns, groups, vector.Resized(p.matched, left.Len)
+	p.pairs.Right, p.rightMatched, p.firstRight = p.right.rows.Columns, p.right.matched, 0
+	if p.right.unique && (p.kind == dsl.Inner || p.condition == nil && !p.filters()) {
+		p.pairs.AddMatches(groups, p.kind != dsl.Inner)
+		return p.flush(ctx)
+	}
 	clear(p.matched)
-	p.pairs.Right, p.rightMatched = p.right.rows.Columns, p.right.matched
 	if err := p.pairInMemory(ctx); err != nil {
 		return err
 	}
@@ -93,12 +98,8 @@ func (p *prober) probe(ctx context.Context, left *tuple.Batch, groups []int32) e
 
 func (p *prober) pairInMemory(ctx context.Context) error {
 	starts, held := p.right.starts, p.right.held
-	if p.right.unique && p.kind == dsl.Inner {
-		p.pairs.AddMatches(p.groups)
-		return p.flush(ctx)
-	}
 	// Where nothing can undo it, a row with no match keeps its place among the others.
-	padsNow := p.kind == dsl.Left && p.condition == nil && len(held) == 0
+	padsNow := (p.kind == dsl.Left || p.kind == dsl.Full) && p.condition == nil && len(held) == 0
 	plain := !p.filters()
 	for i, group := range p.groups {
 		var from, to int32
@@ -136,9 +137,7 @@ func (p *prober) pairHeld(ctx context.Context, held *heldGroup) error {
 		return nil
 	}
 	return held.rows.Each(ctx, func(right *tuple.Batch, start int) error {
-		if p.pairs.Right = right.Columns; p.kind == dsl.Full {
-			p.rightMatched = held.matched[start:]
-		}
+		p.pairs.Right, p.rightMatched, p.firstRight = right.Columns, held.matched, start
 		for _, row := range rows {
 			if err := p.pair(ctx, row, 0, int32(right.Len)); err != nil {
 				return err
@@ -183,7 +182,9 @@ func (p *prober) flush(ctx context.Context) (err error) {
 	}
 	if p.kind == dsl.Full {
 		for _, row := range p.pairs.RightRows {
-			p.rightMatched[row] = true
+			if row >= 0 {
+				p.rightMatched.set(p.firstRight + int(row))
+			}
 		}
 	}
 	if p.filters() {
@@ -225,12 +226,13 @@ func (p *prober) keepCodings() {
 	}
 }
 
-// writeUnmatched yields the right rows of a full join that matched nothing.
-func (p *prober) writeUnmatched(ctx context.Context, right *tuple.Batch, matched []bool) error {
+// writeUnmatched yields the right rows from from to to of a full join that matched nothing. The mark of a row is
+// at its number plus first.
+func (p *prober) writeUnmatched(ctx context.Context, right *tuple.Batch, from, to int, matched marks, first int) error {
 	p.pairs.Left, p.pairs.Right = p.noLeft.Columns, right.Columns
-	for row := range int32(right.Len) {
-		if !matched[row] {
-			p.pairs.Add(-1, row)
+	for row := from; row < to; row++ {
+		if !matched.has(first + row) {
+			p.pairs.Add(-1, int32(row))
 		}
 	}
 	return p.write(ctx)

@@ -16,12 +16,13 @@ func (p *Pairs) Add(left, right int32) {
 	p.LeftRows, p.RightRows = append(p.LeftRows, left), append(p.RightRows, right)
 }
 
-// AddMatches starts the list with each row of Left and its row of Right, unless that is negative.
-func (p *Pairs) AddMatches(rights []int32) {
+// AddMatches starts the list with each row of Left and its row of Right, unless that is negative and pads is not set.
+func (p *Pairs) AddMatches(rights []int32, pads bool) {
 	lefts, matches, count := vector.Resized(p.LeftRows, len(rights)), vector.Resized(p.RightRows, len(rights)), 0
+	always := int(bit(pads))
 	for i, right := range rights {
 		lefts[count], matches[count] = int32(i), right
-		count += int(uint32(^right) >> 31)
+		count += int(uint32(^right)>>31) | always
 	}
 	p.LeftRows, p.RightRows, p.wholeLeft = lefts[:count], matches[:count], count == len(rights)
 }

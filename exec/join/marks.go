@@ -1,0 +1,26 @@
+package join
+
+import (
+	"sync/atomic"
+
+	"github.com/pql/pql/tuple/vector"
+)
+
+// marks has a bit for each right row of a full join, which is set once the row has matched.
+// The workers of a lookup set them at once, and read them only after that.
+type marks []uint64
+
+func (m *marks) reset(rows int) {
+	*m = vector.Resized(*m, rows/64+1)
+	clear(*m)
+}
+
+func (m *marks) grow(rows int) { *m = append(*m, make(marks, rows/64+1-len(*m))...) }
+
+func (m marks) has(row int) bool { return m[uint(row)/64]>>(uint(row)%64)&1 != 0 }
+
+func (m marks) set(row int) {
+	if word, bit := &m[uint(row)/64], uint64(1)<<(uint(row)%64); atomic.LoadUint64(word)&bit == 0 {
+		atomic.OrUint64(word, bit)
+	}
+}
