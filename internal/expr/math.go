@@ -9,7 +9,7 @@ import (
 )
 
 func mathematics() map[string]function {
-	pow := fixed(tuple.Double, map2(power), 2, tuple.Double, tuple.Double)
+	pow := fixed(tuple.Double, powers, 2, tuple.Double, tuple.Double)
 	ceil := function{least: 1, most: 1, bind: bindWhole(1, math.Ceil)}
 	return map[string]function{
 		"abs":   {least: 1, most: 1, bind: bindAbs},
@@ -17,18 +17,23 @@ func mathematics() map[string]function {
 		"floor": {least: 1, most: 1, bind: bindWhole(-1, math.Floor)},
 		"ceil":  ceil, "ceiling": ceil,
 		"pow": pow, "power": pow,
-		"exp":  fixed(tuple.Double, map1(math.Exp), 1, tuple.Double),
-		"sqrt": partial("square root", 0, squareRoots),
-		"ln":   partial("logarithm", math.SmallestNonzeroFloat64, map1(math.Log)),
+		"exp":  fixed(tuple.Double, onDoubles(scalar.Exps), 1, tuple.Double),
+		"sqrt": partial("square root", 0, onDoubles(squareRoots)),
+		"ln":   partial("logarithm", math.SmallestNonzeroFloat64, onDoubles(scalar.Logs)),
 	}
 }
 
-// power spares the commonest exponent the general method.
-func power(x, exponent float64) float64 {
-	if exponent == 2 {
-		return x * x
+func powers(out *vector.Vector, args []*vector.Vector) error {
+	scalar.Pows(out.Floats[:out.Len()], args[0].Floats, args[1].Floats)
+	return nil
+}
+
+// onDoubles is the kernel of a function that takes them all at once.
+func onDoubles(f func(out, xs []float64)) Kernel {
+	return func(out *vector.Vector, args []*vector.Vector) error {
+		f(out.Floats[:out.Len()], args[0].Floats[:out.Len()])
+		return nil
 	}
-	return math.Pow(x, exponent)
 }
 
 // partial is a function of a double that has no value below least.
@@ -44,11 +49,10 @@ func partial(what string, least float64, kernel Kernel) function {
 }
 
 // squareRoots is a loop of its own, since a call takes longer than the one instruction.
-func squareRoots(out *vector.Vector, args []*vector.Vector) error {
-	for i, x := range args[0].Floats[:out.Len()] {
-		out.Floats[i] = math.Sqrt(x)
+func squareRoots(out, xs []float64) {
+	for i, x := range xs {
+		out[i] = math.Sqrt(x)
 	}
-	return nil
 }
 
 func bindAbs(e *Expr) error {

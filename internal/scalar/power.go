@@ -1,0 +1,170 @@
+package scalar
+
+import (
+	"math"
+	"math/big"
+	"slices"
+	"sync"
+)
+
+// The logarithms, exponentials and powers here are within 0.6 of a unit in the last place, so those that a
+// double can hold are exact, and they are the same on every processor. Neither holds for package math, whose
+// Pow also takes several times as long.
+//
+// Both directions work in steps of 2^(1/128), which leave a rest small enough for a short series. A value
+// that needs more than 53 bits is the sum of a head and a tail.
+
+const (
+	steps = 128
+	// The head of a step's logarithm has so few bits that any whole multiple that occurs is exact.
+	stepHead = 0x1.62e42fef8p-8
+	stepTail = math.Ln2/steps - stepHead
+
+	fractionBits = 52
+	bias         = 1023
+)
+
+type stepTables struct {
+	// 2^(i/steps) is head * (1 + share).
+	powers [steps + 1]struct{ head, share float64 }
+	// By the first bits of a number from 1 to 2, about its inverse. The logarithm of that is -(steps, and a rest).
+	inverses [2 * steps]struct{ inverse, steps, rest float64 }
+}
+
+var tables = sync.OnceValue(func() *stepTables {
+	number := func(x float64) *big.Float { return big.NewFloat(x).SetPrec(128) }
+	t, step, power := new(stepTables), number(2), number(1)
+	for n := 1; n < steps; n *= 2 {
+		step.Sqrt(step)
+	}
+	for i := range t.powers {
+		head, _ := power.Float64()
+		tail, _ := number(0).Sub(power, number(head)).Float64()
+		t.powers[i].head, t.powers[i].share = head, tail/head
+		power.Mul(power, step)
+	}
+	for i := range t.inverses {
+		n := math.Round(steps * math.Log2(1+(float64(i)+0.5)/float64(len(t.inverses))))
+		entry, opposite := &t.inverses[i], t.powers[steps-int(n)]
+		entry.inverse, entry.steps, entry.rest = opposite.head/2, n, opposite.share
+	}
+	return t
+})
+
+// Logs sets out to [math.Log] of each x.
+func Logs(out, xs []float64) { logs(out, nil, xs) }
+
+// Exps sets out to [math.Exp] of each x.
+func Exps(out, xs []float64) { exps(out, xs, nil) }
+
+// Pows sets out, which is neither of the others, to [math.Pow] of each x and y.
+func Pows(out, xs, ys []float64) {
+	var room [256]float64
+	for from := 0; from < len(out); from += len(room) {
+		to := min(from+len(room), len(out))
+		heads, tails, xs, ys := out[from:to], room[:to-from], xs[from:to], ys[from:to]
+		if slices.ContainsFunc(ys, func(y float64) bool { return y != 2 }) {
+			powsOfSizes(heads, tails, xs, ys)
+		}
+		for i, x := range xs {
+			if ys[i] == 2 {
+				heads[i] = x * x
+			} else if x <= 0 || heads[i] != heads[i] {
+				heads[i] = mendPow(heads[i], x, ys[i])
+			}
+		}
+	}
+}
+
+// powsOfSizes sets heads to e^(y ln |x|).
+func powsOfSizes(heads, tails, xs, ys []float64) {
+	for i, x := range xs {
+		heads[i] = math.Abs(x)
+	}
+	logs(heads, tails, heads)
+	for i, y := range ys {
+		product := times(y, heads[i])
+		heads[i], tails[i] = product, math.FMA(y, heads[i], -product)+times(y, tails[i])
+	}
+	exps(heads, heads, tails)
+}
+
+// mendPow returns a power from that of the size of x, where the two may differ.
+func mendPow(size, x, y float64) float64 {
+	switch {
+	case size != size || x == 0 || y != math.Trunc(y):
+		return math.Pow(x, y)
+	case y/2 != math.Trunc(y/2):
+		return -size
+	}
+	return size
+}
+
+// times keeps the compiler from fusing a product with a sum, which it does only for some processors.
+func times(a, b float64) float64 { return float64(a * b) }
+
+// addLess returns a sum and what it loses to rounding. b must be the smaller in size, unless a is zero.
+func addLess(a, b float64) (head, tail float64) {
+	head = a + b
+	return head, a - head + b
+}
+
+// logs leaves out what only the tails need, if those are nil.
+func logs(heads, tails, xs []float64) {
+	inverses := &tables().inverses
+	for i, x := range xs[:len(heads)] {
+		bits, offset := math.Float64bits(x), bias
+		if bits>>fractionBits-1 >= 2*bias {
+			if !(x > 0 && x < 1) {
+				heads[i] = math.Log(x)
+				continue
+			}
+			bits, offset = math.Float64bits(x*(1<<fractionBits)), bias+fractionBits // it was subnormal
+		}
+		near := &inverses[uint8(bits>>(fractionBits-8))]
+		n := float64((int(bits>>fractionBits)-offset)*steps) + near.steps
+		fraction := math.Float64frombits(bits&(1<<fractionBits-1) | bias<<fractionBits)
+
+		// ln x is n steps and ln(1 + r + rTail), which is r - r²/2 + r³/3 and so on.
+		product := times(fraction, near.inverse)
+		r, rTail := product-1, math.FMA(fraction, near.inverse, -product)
+		square := times(r, r)
+		head, tail := addLess(n*stepHead, r)
+		tail += times(n, stepTail) + near.rest + times(rTail, 1-r+square)
+		series := 1./3 - times(r, 1./4) + times(square, 1./5-times(r, 1./6)+times(square, 1./7))
+		if tails == nil {
+			heads[i] = head + (tail + times(square, times(r, series)-0.5))
+			continue
+		}
+		head, lost := addLess(head, -0.5*square)
+		fourth := times(square, square)
+		tail += lost - 0.5*math.FMA(r, r, -square) + times(times(fourth, fourth), times(r, 1./9)-1./8)
+		heads[i], tails[i] = addLess(head, tail+times(times(square, r), series))
+	}
+}
+
+// exps takes tails that may be nil.
+func exps(out, heads, tails []float64) {
+	const beyondRange, rounder = 750, 0x1.8p52
+	powers := &tables().powers
+	for i, head := range heads[:len(out)] {
+		if !(math.Abs(head) < beyondRange) {
+			out[i] = math.Exp(head)
+			continue
+		}
+		// The result is n steps times e^r, which is 1 + r + r²/2 and so on.
+		n := times(head, steps/math.Ln2) + rounder - rounder
+		r := head - n*stepHead - times(n, stepTail)
+		if tails != nil {
+			r += tails[i]
+		}
+		power, twos, square := &powers[int(n)&(steps-1)], int(n)>>7, times(r, r)
+		series := 1./2 + times(r, 1./6) + times(square, 1./24+times(r, 1./120))
+		fraction := power.head + times(power.head, r+power.share+times(square, series))
+		if twos <= -bias || twos > bias {
+			out[i] = math.Ldexp(fraction, twos)
+		} else {
+			out[i] = fraction * math.Float64frombits(uint64(twos+bias)<<fractionBits)
+		}
+	}
+}

@@ -1,0 +1,141 @@
+package scalar
+
+import (
+	"cmp"
+	"math"
+	"math/big"
+	"math/rand/v2"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+func one(f func(out, xs []float64), x float64) float64 {
+	out := []float64{0}
+	f(out, []float64{x})
+	return out[0]
+}
+
+func ln(x float64) float64  { return one(Logs, x) }
+func exp(x float64) float64 { return one(Exps, x) }
+
+func pow(x, y float64) float64 {
+	return one(func(out, xs []float64) { Pows(out, xs, []float64{y}) }, x)
+}
+
+func precise(x float64) *big.Float { return big.NewFloat(x).SetPrec(200) }
+
+// preciseExp squares the series of a small part of x.
+func preciseExp(x *big.Float) *big.Float {
+	const halvings = 20
+	part, sum, term := precise(0).SetMantExp(x, -halvings), precise(1), precise(1)
+	for i := 1.0; i < 14; i++ {
+		sum.Add(sum, term.Quo(term.Mul(term, part), precise(i)))
+	}
+	for range halvings {
+		sum.Mul(sum, sum)
+	}
+	return sum
+}
+
+// preciseLog mends a guess by Newton's method.
+func preciseLog(x float64) *big.Float {
+	fraction, twos := math.Frexp(x)
+	log := precise(math.Log(fraction) + float64(twos)*math.Ln2)
+	for range 2 {
+		ratio := precise(0).Quo(precise(x), preciseExp(log))
+		log.Add(log, ratio.Sub(ratio, precise(1)))
+	}
+	return log
+}
+
+func requireClose(t *testing.T, want *big.Float, got float64, args ...float64) {
+	t.Helper()
+	nearest, _ := want.Float64()
+	if nearest == got {
+		return
+	}
+	unit := math.Abs(got - math.Nextafter(got, nearest))
+	off, _ := want.Quo(want.Sub(want, precise(got)), precise(unit)).Float64()
+	most := 0.6
+	if math.Abs(got) < 0x1p-1022 { // it is rounded twice
+		most = 1
+	}
+	require.Less(t, math.Abs(off), most, "%v gives %v, not %v", args, got, nearest)
+}
+
+func TestPowersAreAsCloseAsStated(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 0))
+	for i := range 12000 {
+		x := []float64{
+			math.Float64frombits(1 + random.Uint64N(math.Float64bits(math.MaxFloat64))),
+			math.Float64frombits(1 + random.Uint64N(1<<52)),
+			1 + math.Ldexp(random.Float64()-0.5, -random.IntN(40)),
+			1 + (random.Float64()-0.5)/32,
+			float64(2 + random.IntN(100000)),
+		}[i%5]
+		log, exponent := preciseLog(x), math.Ldexp(1520*random.Float64()-760, -random.IntN(12)*(i%2))
+		y := exponent / cmp.Or(ln(x), 1)
+		requireClose(t, preciseExp(precise(exponent)), exp(exponent), exponent)
+		requireClose(t, preciseExp(precise(0).Mul(log, precise(y))), pow(x, y), x, y)
+		requireClose(t, log, ln(x), x)
+	}
+}
+
+func TestPowersThatADoubleHoldsAreExact(t *testing.T) {
+	for base := -300.0; base <= 300; base++ {
+		for n, want := 0.0, 1.0; n < 53 && math.Abs(want) <= 1<<53; n, want = n+1, want*base {
+			require.Equal(t, math.Float64bits(want), math.Float64bits(pow(base, n)), "%v to the %v", base, n)
+		}
+		require.Equal(t, math.Float64bits(math.Abs(base)), math.Float64bits(pow(base*base, 0.5)), base)
+	}
+	for n := -1074; n <= 1024; n++ {
+		require.Equal(t, math.Float64bits(math.Ldexp(1, n)), math.Float64bits(pow(2, float64(n))), n)
+	}
+}
+
+func TestPowersTreatEdgesAsPackageMathDoes(t *testing.T) {
+	same := func(want, got float64, args ...float64) {
+		if want == 0 || math.Abs(want) == 1 || want-want != 0 {
+			require.True(t, math.Float64bits(want) == math.Float64bits(got) || want != want && got != got, "%v gives %v, not %v", args, got, want)
+		} else {
+			require.InEpsilon(t, want, got, 1e-12, args)
+		}
+	}
+	edges := []float64{math.NaN()}
+	for _, x := range []float64{0, 1e-300, 0.5, 1, 2, 3, 1 << 53, 1<<53 - 1, 1e300, math.MaxFloat64, math.Inf(1)} {
+		edges = append(edges, x, -x)
+	}
+	for _, x := range edges {
+		same(math.Log(x), ln(x), x)
+		same(math.Exp(x), exp(x), x)
+		for _, y := range edges {
+			same(math.Pow(x, y), pow(x, y), x, y)
+		}
+	}
+}
+
+func TestAPowerDoesNotDependOnItsBatch(t *testing.T) {
+	random, xs, ys, out := rand.New(rand.NewPCG(2, 0)), make([]float64, 3000), make([]float64, 3000), make([]float64, 3000)
+	for i := range xs {
+		xs[i], ys[i] = []float64{0, math.Inf(1), 9 * random.NormFloat64(), 9 * random.NormFloat64()}[i%4], []float64{2, 2, 3, -0.7}[random.IntN(4)]
+	}
+	Pows(out, xs, ys)
+	for i, got := range out {
+		require.Equal(t, math.Float64bits(pow(xs[i], ys[i])), math.Float64bits(got), "%v to the %v", xs[i], ys[i])
+	}
+}
+
+func BenchmarkPowers(b *testing.B) {
+	out, xs := make([]float64, 1000), make([]float64, 1000)
+	for i := range xs {
+		xs[i] = 10 * rand.Float64()
+	}
+	for name, f := range map[string]func(out, xs []float64){"pow": func(out, xs []float64) { Pows(out, xs, xs) }, "ln": Logs, "exp": Exps} {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				f(out, xs)
+			}
+		})
+	}
+}
