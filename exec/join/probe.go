@@ -71,7 +71,10 @@ func (p *prober) filters() bool { return p.kind == dsl.Semi || p.kind == dsl.Ant
 func (p *prober) probe(ctx context.Context, left *tuple.Batch, groups []int32) error {
 	p.left, p.pairs.Left, p.groups, p.matched = left, left.Columns, groups, vector.Resized(p.matched, left.Len)
 	p.pairs.Right, p.rightMatched, p.firstRight = p.right.rows.Columns, p.right.matched, 0
-	if p.right.unique && (p.kind == dsl.Inner || p.condition == nil && !p.filters()) {
+	if p.right.unique && p.kind == dsl.Semi && p.condition == nil {
+		p.pairs.AddMatches(groups, false)
+		return p.write(ctx)
+	} else if p.right.unique && (p.kind == dsl.Inner || p.condition == nil && !p.filters()) {
 		p.pairs.AddMatches(groups, p.kind != dsl.Inner)
 		return p.flush(ctx)
 	}

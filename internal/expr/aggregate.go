@@ -30,8 +30,8 @@ type Aggregate struct {
 	counts bool // it is a count, or merges counts under the name of sum
 }
 
-// startsAtZero reports whether the i-th vector of a's state is never NULL.
-func (a *Aggregate) startsAtZero(i int) bool { return a.counts || a.Name == "stddev" && i > 0 }
+// startsAtZero reports whether a's state is never NULL.
+func (a *Aggregate) startsAtZero() bool { return a.counts || a.Name == "squares" }
 
 // Equal reports whether two aggregates are the same computation.
 func (a *Aggregate) Equal(other *Aggregate) bool {
@@ -116,7 +116,9 @@ func (b *aggregateBinder) bind() (*Expr, error) {
 		return b.pick(), nil
 	case "stddev":
 		err := b.call.want(tuple.Double)
-		return b.use(name, tuple.Double, deviation, []vector.Class{vector.Int, vector.Float, vector.Float}, args...), err
+		squares := b.use("squares", tuple.Double, sumSquares, []vector.Class{vector.Int, vector.Float}, args...)
+		freedom := b.Call("greatest", b.Call("-", b.count(args...), Long(1)), Long(0))
+		return b.Call("sqrt", b.Call("/", b.Call("abs", squares), freedom)), err // an overflow may have either sign
 	case "string_agg":
 		text, err := Cast(args[0], tuple.String, false)
 		if err != nil {

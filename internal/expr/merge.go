@@ -1,8 +1,6 @@
 package expr
 
 import (
-	"math"
-
 	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/vector"
 )
@@ -23,7 +21,7 @@ func (a *Aggregate) Merging() Merging {
 	switch a.Name {
 	case "count", "min", "max":
 		return MergedExactly
-	case "stddev":
+	case "squares":
 		return MergedRounded
 	case "arg_min", "arg_max":
 		return MergedInOrder
@@ -43,8 +41,8 @@ func (a *Aggregate) Merging() Merging {
 // Partials returns the types of what a part gives to be merged: its result, and perhaps more of its state.
 func (a *Aggregate) Partials() []tuple.Type {
 	switch a.Name {
-	case "stddev":
-		return []tuple.Type{a.Type, tuple.Long, tuple.Double, tuple.Double}
+	case "squares":
+		return []tuple.Type{a.Type, tuple.Long, tuple.Double}
 	case "arg_min", "arg_max":
 		return []tuple.Type{a.Type, a.Args[1].Type}
 	}
@@ -81,8 +79,8 @@ func (a *Aggregate) Merger(partials []*Expr) *Aggregate {
 		merger.Name, merger.update = "sum", addCounts
 	case a.Name == "sum" && !a.Type.IsFloating():
 		merger.update = sumWides
-	case a.Name == "stddev":
-		merger.update = mergeDeviations
+	case a.Name == "squares":
+		merger.update = mergeSquares
 	}
 	return merger
 }
@@ -96,21 +94,17 @@ func addCounts(s *State, slots []int32, args []*vector.Vector, running *vector.V
 	return nil
 }
 
-// mergeDeviations adds parts' counts, means and squares to those of [deviation], by Chan's formula.
-func mergeDeviations(s *State, slots []int32, args []*vector.Vector, running *vector.Vector) error {
-	f, counts, means, squares := newFolder[float64](s, running), s.vectors[1].Ints, s.vectors[2].Floats, s.vectors[3].Floats
-	args = args[1:] // a part's own result is of no use
+// mergeSquares adds parts' squares, counts and means to those of [sumSquares], by Chan's formula.
+func mergeSquares(s *State, slots []int32, args []*vector.Vector, running *vector.Vector) error {
+	f, counts, means := newFolder[float64](s, running), s.vectors[1].Ints, s.vectors[2].Floats
 	for i, slot := range slots {
-		if count := args[0].Ints[i]; count > 0 {
-			before, delta := float64(counts[slot]), args[1].Floats[i]-means[slot]
+		if count := args[1].Ints[i]; count > 0 {
+			before, delta := float64(counts[slot]), args[2].Floats[i]-means[slot]
 			counts[slot] += count
 			shift := float64(delta * (float64(count) / float64(counts[slot])))
 			means[slot] += shift
-			if squares[slot] += args[2].Floats[i]; before > 0 {
-				squares[slot] += float64(delta * shift * before)
-			}
-			if counts[slot] > 1 {
-				f.set(slot, math.Sqrt(squares[slot]/float64(counts[slot]-1)))
+			if f.values[slot] += args[0].Floats[i]; before > 0 {
+				f.values[slot] += float64(delta * shift * before)
 			}
 		}
 		f.record(i, slot)

@@ -32,17 +32,12 @@ func (a *Aggregate) OverTwoParts(parts func(*Aggregate) (front, back *Expr)) (*E
 		frontBest, backBest := other(a.Name[len("arg_"):], b.Call("case", b.Call("is null", a.Args[0]), Null(a.Args[1].Type), a.Args[1]))
 		backWins := b.Call(map[string]string{"arg_min": "<", "arg_max": ">"}[a.Name], backBest, frontBest)
 		result = b.Call("case", backWins, back, b.Call("coalesce", front, back))
-	case "stddev":
+	case "squares":
 		frontCount, backCount := other("count", a.Args[0])
 		frontMean, backMean := other("avg", a.Args[0])
-		count, zero, one := b.Call("+", frontCount, backCount), Long(0), Long(1)
-		squares := func(deviation, count *Expr) *Expr {
-			return b.Call("coalesce", b.Call("*", b.Call("*", deviation, deviation), b.Call("-", count, one)), zero)
-		}
 		apart := b.Call("-", frontMean, backMean)
-		between := b.Call("coalesce", b.Call("/", b.Call("*", b.Call("*", b.Call("*", apart, apart), frontCount), backCount), count), zero)
-		total := b.Call("+", b.Call("+", squares(front, frontCount), squares(back, backCount)), between)
-		result = b.Call("sqrt", b.Call("/", total, b.Call("greatest", b.Call("-", count, one), zero)))
+		between := b.Call("/", b.Call("*", b.Call("*", b.Call("*", apart, apart), frontCount), backCount), b.Call("+", frontCount, backCount))
+		result = b.Call("coalesce", b.Call("+", b.Call("+", front, back), between), b.Call("+", front, back), front, back)
 	default:
 		return nil, typeError("a frame whose start moves is not supported for %s", a.Name)
 	}

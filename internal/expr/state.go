@@ -48,7 +48,7 @@ func (s *State) Grow(n int) {
 		if n > 2*tuple.BatchRows && bits.Len(uint(n)) > bits.Len(uint(old)) {
 			s.vectors[i].Resize(1 << bits.Len(uint(n))) // Go would grow it by a quarter at a time
 		}
-		if s.vectors[i].Resize(n); s.aggregate.startsAtZero(i) {
+		if s.vectors[i].Resize(n); s.aggregate.startsAtZero() {
 			s.vectors[i].Zero(old)
 		} else {
 			s.vectors[i].Clear(old)

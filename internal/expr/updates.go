@@ -296,40 +296,45 @@ func disagree[T vector.Element](s *State, slots []int32, args []*vector.Vector, 
 	return nil
 }
 
-// deviation is the sample standard deviation, by Welford's method.
-func deviation(s *State, slots []int32, args []*vector.Vector, running *vector.Vector) error {
-	f, counts, means, squares := newFolder[float64](s, running), s.vectors[1].Ints, s.vectors[2].Floats, s.vectors[3].Floats
+// sumSquares adds up the squared distances from the mean, by Welford's method.
+func sumSquares(s *State, slots []int32, args []*vector.Vector, running *vector.Vector) error {
+	squares, counts, means, in := s.vectors[0].Floats, s.vectors[1].Ints, s.vectors[2].Floats, args[0]
 	for i, slot := range slots {
-		if x := args[0].Floats[i]; !args[0].IsNull(i) {
+		if x := in.Floats[i]; !in.IsNull(i) {
 			counts[slot]++
 			delta := x - means[slot]
 			means[slot] += delta / float64(counts[slot])
 			squares[slot] += float64(delta * (x - means[slot])) // the conversion stops a fused multiply-add, which not all processors have
-			if counts[slot] > 1 {
-				f.set(slot, math.Sqrt(squares[slot]/float64(counts[slot]-1)))
-			}
 		}
-		f.record(i, slot)
+		if running != nil {
+			running.Floats[i] = squares[slot]
+		}
 	}
 	return nil
 }
 
 // joinTexts appends to a buffer for each slot. Each running result is a prefix of it, and costs no copy.
 func joinTexts(s *State, slots []int32, args []*vector.Vector, running *vector.Vector) error {
-	f := newFolder[string](s, running)
-	for i, slot := range slots {
-		if !args[0].IsNull(i) {
-			text := s.texts[slot]
-			if !f.result.IsNull(int(slot)) && !args[1].IsNull(i) {
-				text = append(text, args[1].Strings[i]...)
+	f, values, separators := newFolder[string](s, running), args[0], args[1]
+	for i := 0; i < len(slots); {
+		slot := slots[i]
+		text, started := s.texts[slot], !f.result.IsNull(int(slot))
+		// The rows of a slot come together, and its state is stored once for all, unless each needs a result.
+		for first := i; i == first || running == nil && i < len(slots) && slots[i] == slot; i++ {
+			if values.IsNull(i) {
+				continue
+			} else if started && !separators.IsNull(i) {
+				text = append(text, separators.Strings[i]...)
 			}
-			s.texts[slot] = append(text, args[0].Strings[i]...)
-			if err := checkTextSize(len(s.texts[slot])); err != nil {
+			text, started = append(text, values.Strings[i]...), true
+			if err := checkTextSize(len(text)); err != nil {
 				return err
 			}
-			f.set(slot, vector.Borrow(s.texts[slot]))
 		}
-		f.record(i, slot)
+		if s.texts[slot] = text; started {
+			f.set(slot, vector.Borrow(text))
+		}
+		f.record(i-1, slot)
 	}
 	return nil
 }
