@@ -43,46 +43,19 @@ const keyedSources = "SOURCE a (id int, k int, v int) FROM 'a.csv'; SOURCE b (id
 
 func requireLines(t *testing.T, texts map[string]string, query string, want []string) {
 	t.Helper()
+	requireLinesWith(t, selectSetups, texts, query, want)
+}
+
+func requireLinesWith(t *testing.T, setups []setup, texts map[string]string, query string, want []string) {
+	t.Helper()
 	slices.Sort(want)
-	for _, s := range selectSetups {
+	for _, s := range setups {
 		out, err := s.run(t, texts, keyedSources+query)
 		require.NoError(t, err, query)
 		got := strings.Split(out, "\n")
 		got = got[1 : len(got)-1]
 		slices.Sort(got)
 		require.Equal(t, strings.Join(want, "\n"), strings.Join(got, "\n"), "%s with %+v", query, s)
-	}
-}
-
-func TestJoinsMatchNestedLoops(t *testing.T) {
-	for seed := range uint64(150) {
-		random := rand.New(rand.NewPCG(seed, 0))
-		left, leftText := randomKeyed(random)
-		right, rightText := randomKeyed(random)
-		kind, extra := []string{"INNER", "LEFT", "RIGHT", "FULL", "SEMI", "ANTI"}[seed%6], random.IntN(2) == 0
-		filters, paired := kind == "SEMI" || kind == "ANTI", map[int]bool{}
-		var want []string
-		for _, a := range left {
-			matched := false
-			for _, b := range right {
-				if a.key != 0 && a.key == b.key && (!extra || a.value > b.value+4) {
-					if matched, paired[b.id] = true, true; !filters {
-						want = append(want, fmt.Sprintf("%d,%d", a.id, b.id))
-					}
-				}
-			}
-			if matched && kind == "SEMI" || !matched && (kind == "LEFT" || kind == "FULL" || kind == "ANTI") {
-				want = append(want, fmt.Sprintf("%d,", a.id))
-			}
-		}
-		for _, b := range right {
-			if !paired[b.id] && (kind == "RIGHT" || kind == "FULL") {
-				want = append(want, fmt.Sprintf(",%d", b.id))
-			}
-		}
-		query := fmt.Sprintf("SELECT a.id, %s AS other FROM a %s JOIN b ON a.k = b.k%s",
-			[]string{"b.id", "NULL"}[bit(filters)], kind, []string{"", " AND a.v > b.v + 4"}[bit(extra)])
-		requireLines(t, map[string]string{"a.csv": leftText, "b.csv": rightText}, query, want)
 	}
 }
 

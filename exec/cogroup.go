@@ -57,7 +57,9 @@ func (q *Query) newCoGroup(plan *planner.CoGroup, inputs []operator) *coGroup {
 	if plan.Top > 0 {
 		c.cutoff = new(table.Cutoff)
 		if columns := c.program.Columns[0]; len(plan.Keys) > 0 && !slices.ContainsFunc(columns, (*expr.Expr).CanFail) {
-			cutOff(inputs[0], columns[0], c.cutoff)
+			if scan, field := scanOf(inputs[0], columns[0]); scan != nil {
+				scan.cutoff, c.cutoff.Field = c.cutoff, field
+			}
 		}
 	}
 	q.stages += 1 + len(c.merged)/3

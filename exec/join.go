@@ -25,13 +25,10 @@ const (
 
 // lowerJoin returns a join's operator, and the operators of its inputs.
 func (q *Query) lowerJoin(plan *planner.Join) (operator, []operator) {
-	if shared, most := q.shared, q.mostToLookUp(plan); most > 0 {
-		inputs := []operator{q.lower(plan.Left)}
-		q.shared = false // each task has all of the right side
-		inputs, q.shared = append(inputs, q.lower(plan.Right)), shared
-		l := &lookup{over: over{plan, inputs}, query: q, join: plan, mostBytes: most}
-		l.merge = q.newMergeJoin([]*planner.Join{plan}, []operator{heldRows{l}, inputs[0]})
-		return l, inputs
+	if reversed := plan.Reversed(); reversed != nil && !q.shared && q.mostToLookUp(reversed) > 0 {
+		return q.lowerLookup(plan, reversed)
+	} else if q.mostToLookUp(plan) > 0 {
+		return q.lowerLookup(plan, plan)
 	}
 	joins := []*planner.Join{plan}
 	for left, ok := plan.Left.(*planner.Join); ok && joins[0].SharesKeys; left, ok = left.Left.(*planner.Join) {
@@ -45,6 +42,21 @@ func (q *Query) lowerJoin(plan *planner.Join) (operator, []operator) {
 	return q.newMergeJoin(joins, inputs), inputs
 }
 
+// lowerLookup computes a plan by looking up the right side of the join that is used, which is either the plan or its reverse.
+func (q *Query) lowerLookup(plan, used *planner.Join) (operator, []operator) {
+	l, shared := &lookup{query: q, join: used, mostBytes: q.mostToLookUp(used)}, q.shared
+	l.streamed = q.lower(used.Left)
+	q.shared = false // each task has all of the right side
+	l.held, q.shared = q.lower(used.Right), shared
+	inputs, toMerge := []operator{l.streamed, l.held}, []operator{heldRows{l}, l.streamed}
+	if used != plan {
+		slices.Reverse(inputs)
+		slices.Reverse(toMerge)
+	}
+	l.over, l.merge = over{plan, inputs}, q.newMergeJoin([]*planner.Join{plan}, toMerge)
+	return l, inputs
+}
+
 // mostToLookUp returns how many bytes a join's right rows may turn out to take and still be looked up.
 // It is 0 if they are not worth holding to find out.
 func (q *Query) mostToLookUp(plan *planner.Join) int64 {
@@ -56,6 +68,8 @@ func (q *Query) mostToLookUp(plan *planner.Join) int64 {
 		return math.MaxInt64
 	case q.shared || plan.SharesKeys:
 		return 0
+	case plan.LeftKeys == nil && plan.Inequalities() != nil: // a merge would try every pair
+		return math.MaxInt64
 	case numberBytes(plan.Right) <= min(mostNumbers, share/2): // their index is many times their size
 		return max(mostNumbers, mostLookupBytes)
 	case q.mayShrink(plan.Right):

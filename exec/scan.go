@@ -9,6 +9,7 @@ import (
 	"github.com/pql/pql/internal/mem"
 	"github.com/pql/pql/internal/table"
 	"github.com/pql/pql/planner"
+	"github.com/pql/pql/tuple"
 )
 
 type scan struct {
@@ -17,6 +18,7 @@ type scan struct {
 	divided  bool // a task reads only its own parts
 	anyOrder bool
 	cutoff   *table.Cutoff
+	bounds   []table.Bound // beyond the plan's
 }
 
 // readInAnyOrder notes that an operator's pieces will not wait for each other.
@@ -38,31 +40,34 @@ func readInAnyOrder(input operator) {
 	}
 }
 
-// cutOff gives a cutoff on a key to the scan that the key is a field of. Which rows that skips depends
-// on timing, so none of them may be able to fail on its way.
-func cutOff(input operator, key *expr.Expr, cutoff *table.Cutoff) {
-	if key.Op != expr.OpColumn {
-		return
+// scanOf returns the scan that a key is a field of, or nil. It is for skipping rows that the query has no use for, so
+// none of them may be able to fail on its way.
+func scanOf(input operator, key *expr.Expr) (*scan, tuple.Field) {
+	if key.Widens() && key.Type.IsInteger() {
+		return scanOf(input, key.Args[0])
+	} else if key.Op != expr.OpColumn {
+		return nil, tuple.Field{}
 	}
 	switch input := input.(type) {
 	case *scan:
 		if len(input.plan.SortedBy) == 0 {
-			input.cutoff, cutoff.Field = cutoff, input.plan.Fields[key.Index].Field
+			return input, input.plan.Fields[key.Index].Field
 		}
 	case *measured:
-		cutOff(input.operator, key, cutoff)
+		return scanOf(input.operator, key)
 	case *step:
 		if filter, ok := input.plan.(*planner.Filter); ok && !filter.Condition.CanFail() {
-			cutOff(input.input, key, cutoff)
+			return scanOf(input.input, key)
 		} else if project, ok := input.plan.(*planner.Project); ok && !slices.ContainsFunc(project.Exprs, (*expr.Expr).CanFail) {
-			cutOff(input.input, project.Exprs[key.Index], cutoff)
+			return scanOf(input.input, project.Exprs[key.Index])
 		}
 	}
+	return nil, tuple.Field{}
 }
 
 func (s *scan) run(ctx context.Context, fraction float64, sinks ...table.Sink) error {
 	request := table.Request{Fields: table.Schema(s.plan.Fields), Fraction: fraction, Star: s.plan.Star, AnyOrder: s.anyOrder}
-	request.Bounds, request.Screen, request.Cutoff = s.plan.Bounds, s.plan.Screen, s.cutoff
+	request.Bounds, request.Screen, request.Cutoff = slices.Concat(s.plan.Bounds, s.bounds), s.plan.Screen, s.cutoff
 	if s.divided { // a task's sample is its first rows
 		request.Parts, request.Fraction = s.query.task.Parts, 0
 	}

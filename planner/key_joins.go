@@ -51,13 +51,18 @@ func (n *Join) leftIsSmaller() bool {
 	return left < right
 }
 
-// likelyBytes is [InputBytes], but a quarter of that for each condition of a filter that picks some values or a range.
+// likelyBytes is [InputBytes], but a quarter of that for each condition of a filter that picks some values or a range,
+// and no more than a limit lets through.
 func likelyBytes(node Node) (bytes int64) {
 	if scan, ok := node.(*Scan); ok {
 		return scan.Table.Info().Bytes
 	}
 	for _, child := range node.Children() {
 		bytes += likelyBytes(*child)
+	}
+	if limit, ok := node.(*Limit); ok && limit.Count >= 0 {
+		const longRow = 256
+		return min(bytes/longRow, limit.Count) * longRow
 	}
 	filter, ok := node.(*Filter)
 	if !ok {

@@ -18,6 +18,7 @@ var rewrites = []struct {
 	{"order joins", orderJoins},
 	{"sift early", siftEarly},
 	{"key joins", keyJoins},
+	{"distinct first", distinctFirst},
 	{"read used columns", readUsedColumns},
 	{"bound scans", boundScans},
 	{"total first", totalFirst},

@@ -5,6 +5,7 @@ import (
 
 	"github.com/pql/pql/dsl"
 	"github.com/pql/pql/internal/expr"
+	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/diag"
 )
 
@@ -56,12 +57,16 @@ func (s *blockBinder) inOperands(e *dsl.Expr) (sought value, choices Node, err e
 	return sought, choices, checkUsable(cmp.Or(sought.placeholder, choices.Columns()[0].Placeholder), e.Span)
 }
 
-// bindWhere makes a semi join of each IN that must hold, and a filter of the rest.
+// bindWhere makes a semi join of each IN that must hold, an anti join of each NOT IN, and a filter of the rest.
 func (s *blockBinder) bindWhere() error {
 	conjuncts := find([]*dsl.Expr{s.syntax.Where}, func(e *dsl.Expr) bool { return e.Kind != dsl.ExprCall || e.Text != "and" })
-	for _, e := range conjuncts {
+	for _, whole := range conjuncts {
+		e, kind := whole, dsl.Semi
+		if e.Kind == dsl.ExprCall && e.Text == "not" {
+			e, kind = e.Args[0], dsl.Anti
+		}
 		if s.clause = "WHERE"; e.Kind != dsl.ExprSubquery || e.Text != "in" {
-			if err := s.filter("WHERE", e); err != nil {
+			if err := s.filter("WHERE", whole); err != nil {
 				return err
 			}
 			continue
@@ -74,13 +79,35 @@ func (s *blockBinder) bindWhere() error {
 		if err != nil {
 			return diag.At(e.Span, err)
 		}
-		s.node = newJoin(dsl.Semi, s.node, choices, equal)
+		if s.node = newJoin(kind, s.node, choices, equal); kind == dsl.Anti {
+			absent, err := s.surelyAbsent(e, sought.Expr)
+			if err != nil {
+				return err
+			}
+			s.node = &Filter{Input: s.node, Condition: absent}
+		}
 	}
 	return nil
 }
 
-// bindIn binds IN where its value is needed. A left join finds the match. Without one, the value
-// depends on whether there are any choices, and whether one is NULL.
+// surelyAbsent returns whether IN is false, and not NULL, for a value that equals no choice. It is if there are no
+// choices, or if neither they nor the value are NULL.
+func (s *blockBinder) surelyAbsent(in *dsl.Expr, sought *expr.Expr) (*expr.Expr, error) {
+	choices, err := s.oneColumn(in, s)
+	if err != nil {
+		return nil, err
+	}
+	var b expr.Builder
+	all := newCoGroup(choices, nil)
+	isNull := b.Call("is null", all.readOf(0, columnRef(choices.Columns(), 0)))
+	emit := &Emit{Input: AtEnd, Exprs: []*expr.Expr{b.Keep(all.aggregate(0, "bool_or", nil, isNull))}}
+	all.Emits, all.Outputs = []*Emit{emit}, []Output{{Columns: columnsOf(emit.Exprs)}}
+	hasNull := s.query.scalarOf(all, in.Span).Expr // NULL if there are no choices
+	absent := b.Call("or", b.Call("is null", hasNull), b.Call("not", b.Call("or", hasNull, b.Call("is null", sought))))
+	return absent, b.Err
+}
+
+// bindIn binds IN where its value is needed. A left join finds the match.
 func (s *blockBinder) bindIn(e *dsl.Expr) (value, error) {
 	if s.clause == "ON" {
 		return value{}, diag.Query(e.Span, "IN with a subquery cannot be used in ON").WithHint("move it to WHERE")
@@ -89,17 +116,11 @@ func (s *blockBinder) bindIn(e *dsl.Expr) (value, error) {
 	if err != nil {
 		return value{}, err
 	}
-	again, err := s.oneColumn(e, s)
+	absent, err := s.surelyAbsent(e, shifted(sought.Expr, s.fromWidth))
 	if err != nil {
 		return value{}, err
 	}
 	var b expr.Builder
-	all := newCoGroup(again, nil)
-	isNull := b.Call("is null", all.readOf(0, columnRef(again.Columns(), 0)))
-	emit := &Emit{Input: AtEnd, Exprs: []*expr.Expr{b.Keep(all.aggregate(0, "bool_or", nil, isNull))}}
-	all.Emits, all.Outputs = []*Emit{emit}, []Output{{Columns: columnsOf(emit.Exprs)}}
-	hasNull := s.query.scalarOf(all, e.Span).Expr // NULL if there are no choices
-
 	// The choices are made distinct as they are compared, so that no row finds two.
 	compared := []*expr.Expr{sought.Expr, columnRef(choices.Columns(), 0)}
 	if _, err := expr.Comparable(compared); err != nil {
@@ -108,10 +129,6 @@ func (s *blockBinder) bindIn(e *dsl.Expr) (value, error) {
 	choices = distinct(project(choices, []value{{Expr: compared[1], name: "choice"}}))
 	width := len(s.node.Columns())
 	s.node = newJoin(dsl.Left, s.node, choices, b.Call("=", compared[0], shifted(columnRef(choices.Columns(), 0), width)))
-	v := value{Expr: b.Call("case",
-		b.IsNotNull(s.column(width).Expr), expr.Bool(true),
-		b.Call("is null", hasNull), expr.Bool(false),
-		b.Call("not", b.Call("or", hasNull, b.Call("is null", shifted(sought.Expr, s.fromWidth)))), expr.Bool(false),
-		expr.Null(isNull.Type))}
+	v := value{Expr: b.Call("case", b.IsNotNull(s.column(width).Expr), expr.Bool(true), absent, expr.Bool(false), expr.Null(tuple.Bool))}
 	return v, b.Err
 }

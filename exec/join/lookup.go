@@ -8,7 +8,6 @@ import (
 	"github.com/pql/pql/dsl"
 	"github.com/pql/pql/exec/hold"
 	"github.com/pql/pql/internal/expr"
-	"github.com/pql/pql/internal/flow"
 	"github.com/pql/pql/internal/hashing"
 	"github.com/pql/pql/internal/mem"
 	"github.com/pql/pql/internal/table"
@@ -26,7 +25,10 @@ type Lookup struct {
 
 // NewLookup indexes the right side's rows. It returns nil if they and their index do not fit in memory.
 func NewLookup(ctx context.Context, plan *planner.Join, space *hold.Space, rows *hold.Store) (*Lookup, error) {
-	const indexBytesPerRow = 64
+	indexBytesPerRow, hasRanges := int64(64), plan.Inequalities() != nil
+	if hasRanges {
+		indexBytesPerRow += rangeBytesPerRow
+	}
 	if !rows.InMemory() || rows.Bytes() > math.MaxInt32 || !space.TryHold(rows.Bytes()+int64(rows.Len())*indexBytesPerRow) {
 		return nil, nil
 	}
@@ -39,10 +41,17 @@ func NewLookup(ctx context.Context, plan *planner.Join, space *hold.Space, rows 
 	}
 	if groups != nil {
 		l.right.starts = make([]int32, l.keys.Len()+1)
-		placeByGroup(l.right.starts, groups)
+		if placeByGroup(l.right.starts, groups); hasRanges {
+			if l.right.ranges, err = newRanges(ctx, plan, rows, l.right.starts, groups); err != nil {
+				return nil, err
+			}
+		}
 	}
 	return l, l.layOut(ctx, rows, groups)
 }
+
+// Extent returns the least and the greatest key, if there is one key and it is a whole number.
+func (l *Lookup) Extent() (least, most int64, ok bool) { return l.keys.Extent() }
 
 // addKeys returns the group of each row, or nil if each is its own or only the keys are wanted.
 func (l *Lookup) addKeys(ctx context.Context, rows *hold.Store, keysOnly bool) (groups []int32, err error) {
@@ -142,54 +151,4 @@ func (c *coder) add(column *vector.Vector, places []int32, rows int) {
 	if len(c.first) > few || c.values.TextBytes() > fewBytes {
 		c.codes = nil
 	}
-}
-
-// Sink returns the sink for the left side's rows. It forgets what an earlier one matched.
-func (l *Lookup) Sink(output table.Sink) table.Sink {
-	if l.plan.Kind == dsl.Full {
-		l.right.matched.reset(l.right.rows.Len)
-	}
-	return flow.SinkFunc[*tuple.Batch](func() table.Writer { return l.newLooker(output) })
-}
-
-// Unmatched returns the sink that ends a full join. It takes the store of right rows again, once all left rows are in.
-func (l *Lookup) Unmatched(output table.Sink) table.Sink {
-	return flow.SinkFunc[*tuple.Batch](func() table.Writer { return leftover{l.newLooker(output)} })
-}
-
-func (l *Lookup) newLooker(output table.Sink) *looker {
-	w := &looker{Lookup: l, Numbering: table.NewNumbering(output), leftKeys: expr.NewList(l.plan.LeftKeys)}
-	w.prober = newProber(l.plan, &l.right, func(ctx context.Context, rows *tuple.Batch, _ []int32) error { return w.Emit(ctx, rows) })
-	return w
-}
-
-type looker struct {
-	*Lookup
-	*table.Numbering
-	leftKeys expr.List
-	probe    hashing.Probe
-	prober   *prober
-}
-
-func (w *looker) Write(ctx context.Context, batch *tuple.Batch) error {
-	if err := w.leftKeys.EvalBatch(batch); err != nil {
-		return err
-	}
-	groups := w.keys.Find(&w.probe, w.leftKeys.Values, batch.Len)
-	for _, key := range w.leftKeys.Values {
-		for i := 0; key.HasNulls() && i < batch.Len; i++ {
-			if key.IsNull(i) {
-				groups[i] = -1
-			}
-		}
-	}
-	return w.prober.probe(ctx, batch, groups)
-}
-
-type leftover struct{ *looker }
-
-// Write takes only a range of places from the batch. The rows at those are others, but each has its turn.
-func (w leftover) Write(ctx context.Context, batch *tuple.Batch) error {
-	from := int(batch.Position)
-	return w.prober.writeUnmatched(ctx, w.right.rows, from, from+batch.Len, w.right.matched, 0)
 }

@@ -6,7 +6,7 @@ import (
 	"github.com/pql/pql/tuple/vector"
 )
 
-// marks has a bit for each right row of a full join, which is set once the row has matched.
+// marks has a bit for each right row or key, which is set once that has matched.
 // The workers of a lookup set them at once, and read them only after that.
 type marks []uint64
 
@@ -22,5 +22,14 @@ func (m marks) has(row int) bool { return m[uint(row)/64]>>(uint(row)%64)&1 != 0
 func (m marks) set(row int) {
 	if word, bit := &m[uint(row)/64], uint64(1)<<(uint(row)%64); atomic.LoadUint64(word)&bit == 0 {
 		atomic.OrUint64(word, bit)
+	}
+}
+
+// setAll sets the marks at first plus each row that is not negative.
+func (m marks) setAll(rows []int32, first int) {
+	for _, row := range rows {
+		if row >= 0 {
+			m.set(first + int(row))
+		}
 	}
 }

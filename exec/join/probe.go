@@ -23,6 +23,7 @@ type side struct {
 	starts  []int32 // by group, and one more
 	unique  bool    // each group is the row of its own number
 	matched marks
+	ranges  *ranges // or nil
 	// held has the groups whose rows are in a store instead.
 	held []*heldGroup
 }
@@ -45,11 +46,13 @@ type prober struct {
 	exprs     expr.List
 	outputs   []*expr.Expr
 	noLeft    *tuple.Batch
+	reacher   *reacher // if the right side has ranges
 
-	left         *tuple.Batch
+	left         *tuple.Batch // or nil, for right rows that matched nothing
 	pairs        expr.Pairs
 	groups       []int32 // of the left rows
 	matched      []bool  // of the left rows
+	reaches      []reach // of the left rows
 	rightMatched marks
 	firstRight   int // the number in rightMatched of the first of pairs.Right
 	out          tuple.Batch
@@ -61,11 +64,17 @@ func newProber(plan *planner.Join, right *side, next emit) *prober {
 	if p.out.Columns = p.exprs.Values; plan.Condition != nil {
 		p.condition = expr.NewEvaluator(plan.Condition)
 	}
+	if right.ranges != nil {
+		p.reacher = newReacher(plan, true)
+	}
 	return p
 }
 
 // filters reports whether the join yields each left row once at most, whatever it matches.
 func (p *prober) filters() bool { return p.kind == dsl.Semi || p.kind == dsl.Anti }
+
+// onlyPairs reports whether a left row is yielded only with the right rows that it matches.
+func (p *prober) onlyPairs() bool { return p.kind == dsl.Inner || p.kind == dsl.Right }
 
 // probe joins left rows, given the group of each, or -1.
 func (p *prober) probe(ctx context.Context, left *tuple.Batch, groups []int32) error {
@@ -74,8 +83,8 @@ func (p *prober) probe(ctx context.Context, left *tuple.Batch, groups []int32) e
 	if p.right.unique && p.kind == dsl.Semi && p.condition == nil {
 		p.pairs.AddMatches(groups, false)
 		return p.write(ctx)
-	} else if p.right.unique && (p.kind == dsl.Inner || p.condition == nil && !p.filters()) {
-		p.pairs.AddMatches(groups, p.kind != dsl.Inner)
+	} else if p.right.unique && (p.onlyPairs() || p.condition == nil && !p.filters()) {
+		p.pairs.AddMatches(groups, !p.onlyPairs())
 		return p.flush(ctx)
 	}
 	clear(p.matched)
@@ -87,7 +96,7 @@ func (p *prober) probe(ctx context.Context, left *tuple.Batch, groups []int32) e
 			return err
 		}
 	}
-	if p.kind == dsl.Inner {
+	if p.onlyPairs() {
 		return nil
 	}
 	p.pairs.Right = p.right.rows.Columns
@@ -103,7 +112,11 @@ func (p *prober) pairInMemory(ctx context.Context) error {
 	starts, held := p.right.starts, p.right.held
 	// Where nothing can undo it, a row with no match keeps its place among the others.
 	padsNow := (p.kind == dsl.Left || p.kind == dsl.Full) && p.condition == nil && len(held) == 0
-	plain := !p.filters()
+	plain, narrows := !p.filters(), p.reacher != nil
+	if narrows {
+		p.reaches = vector.Resized(p.reaches, p.left.Len)
+		narrows = p.reacher.compute(p.reaches, p.left)
+	}
 	for i, group := range p.groups {
 		var from, to int32
 		if group >= 0 && p.right.unique {
@@ -114,6 +127,10 @@ func (p *prober) pairInMemory(ctx context.Context) error {
 		switch {
 		case to-from == 1 && plain:
 			p.pairs.Add(int32(i), from)
+		case from < to && narrows:
+			if err := p.pairInRange(ctx, int32(i), from, to); err != nil {
+				return err
+			}
 		case from < to:
 			if err := p.pair(ctx, int32(i), from, to); err != nil {
 				return err
@@ -156,14 +173,25 @@ func (p *prober) pair(ctx context.Context, left, from, to int32) error {
 	if filters && p.condition == nil {
 		p.matched[left] = true
 	}
-	for ; from < to && (!filters || !p.matched[left]); from++ {
-		if p.pairs.Add(left, from); p.pairs.Count() >= tuple.BatchRows {
+	for from < to && (!filters || !p.matched[left]) {
+		end := min(to, from+int32(max(1, tuple.BatchRows-p.pairs.Count())))
+		if p.pairs.AddRun(left, from, end); p.pairs.Count() >= tuple.BatchRows {
 			if err := p.flush(ctx); err != nil {
 				return err
 			}
 		}
+		from = end
 	}
 	return nil
+}
+
+// pairInRange is [prober.pair] for only the rows that the ranges leave.
+func (p *prober) pairInRange(ctx context.Context, left, from, to int32) (err error) {
+	for from < to && err == nil && (!p.filters() || !p.matched[left]) {
+		start, end := p.right.ranges.next(p.reaches[left], from, to)
+		from, err = end, p.pair(ctx, left, start, end)
+	}
+	return err
 }
 
 // flush settles the listed pairs.
@@ -178,17 +206,13 @@ func (p *prober) flush(ctx context.Context) (err error) {
 		}
 		p.pairs.Keep(picks)
 	}
-	if p.kind != dsl.Inner {
+	if !p.onlyPairs() {
 		for _, row := range p.pairs.LeftRows {
 			p.matched[row] = true
 		}
 	}
-	if p.kind == dsl.Full {
-		for _, row := range p.pairs.RightRows {
-			if row >= 0 {
-				p.rightMatched.set(p.firstRight + int(row))
-			}
-		}
+	if p.kind == dsl.Right || p.kind == dsl.Full {
+		p.rightMatched.setAll(p.pairs.RightRows, p.firstRight)
 	}
 	if p.filters() {
 		p.pairs.Keep(nil)
@@ -206,7 +230,7 @@ func (p *prober) write(ctx context.Context) error {
 		return err
 	}
 	p.keepCodings()
-	if p.out.Len = p.pairs.Count(); p.kind != dsl.Full { // which no join follows on the same shuffle
+	if p.out.Len = p.pairs.Count(); p.left != nil {
 		p.outGroups = vector.Resized(p.outGroups, p.out.Len)
 		for i, row := range p.pairs.LeftRows {
 			p.outGroups[i] = p.groups[row]
@@ -218,21 +242,21 @@ func (p *prober) write(ctx context.Context) error {
 // keepCodings gives the columns that are passed on their codes, unless their side may be missing.
 func (p *prober) keepCodings() {
 	p.out.Codings = p.out.Codings[:0]
-	for i := 0; i < len(p.outputs) && p.kind != dsl.Full; i++ {
+	for i := 0; i < len(p.outputs) && p.left != nil; i++ {
 		switch e, width := p.outputs[i], len(p.pairs.Left); {
 		case e.Op != expr.OpColumn:
 		case e.Index < width:
 			p.out.TakeCoding(p.out.Columns[i], p.left.CodingOf(p.pairs.Left[e.Index]), p.pairs.LeftRows)
-		case p.kind == dsl.Inner:
+		case p.onlyPairs():
 			p.out.TakeCoding(p.out.Columns[i], p.right.rows.CodingOf(p.pairs.Right[e.Index-width]), p.pairs.RightRows)
 		}
 	}
 }
 
-// writeUnmatched yields the right rows from from to to of a full join that matched nothing. The mark of a row is
+// writeUnmatched yields the right rows from from to to that matched nothing. The mark of a row is
 // at its number plus first.
 func (p *prober) writeUnmatched(ctx context.Context, right *tuple.Batch, from, to int, matched marks, first int) error {
-	p.pairs.Left, p.pairs.Right = p.noLeft.Columns, right.Columns
+	p.left, p.pairs.Left, p.pairs.Right = nil, p.noLeft.Columns, right.Columns
 	for row := from; row < to; row++ {
 		if !matched.has(first + row) {
 			p.pairs.Add(-1, int32(row))

@@ -16,6 +16,16 @@ func (p *Pairs) Add(left, right int32) {
 	p.LeftRows, p.RightRows = append(p.LeftRows, left), append(p.RightRows, right)
 }
 
+// AddRun lists a row of Left with each row of Right from from to to.
+func (p *Pairs) AddRun(left, from, to int32) {
+	start, end := p.Count(), p.Count()+int(to-from)
+	p.LeftRows, p.RightRows = vector.Resized(p.LeftRows, end), vector.Resized(p.RightRows, end)
+	lefts, rights := p.LeftRows[start:end], p.RightRows[start:end]
+	for i := range lefts {
+		lefts[i], rights[i] = left, from+int32(i)
+	}
+}
+
 // AddMatches starts the list with each row of Left and its row of Right, unless that is negative and pads is not set.
 func (p *Pairs) AddMatches(rights []int32, pads bool) {
 	lefts, matches, count := vector.Resized(p.LeftRows, len(rights)), vector.Resized(p.RightRows, len(rights)), 0

@@ -41,9 +41,12 @@ func (f *Fan[W]) each(ctx context.Context, call func(W, context.Context) error) 
 func Step[In, Out any](next Sink[Out], newWrite func(next Writer[Out]) Each[In]) Sink[In] {
 	return SinkFunc[In](func() Writer[In] {
 		writer := next.NewWriter()
-		return step[In]{writer, newWrite(writer)}
+		return Writing(writer, newWrite(writer))
 	})
 }
+
+// Writing returns a writer made of its two parts.
+func Writing[T any](bounds Bounds, write Each[T]) Writer[T] { return step[T]{bounds, write} }
 
 type step[In any] struct {
 	Bounds

@@ -69,6 +69,11 @@ type extent struct{ least, most int64 }
 
 var noKeys = extent{math.MaxInt64, math.MinInt64}
 
+// Extent returns the least and the greatest key, if a key is one whole number and any is not NULL.
+func (t *Table) Extent() (least, most int64, ok bool) {
+	return t.extent.least, t.extent.most, t.extent != noKeys
+}
+
 func (e *extent) add(key *vector.Vector, n int) {
 	least, most := e.least, e.most
 	for i, value := range key.Ints[:n] {

@@ -1,6 +1,8 @@
 package sortkey
 
 import (
+	"encoding/binary"
+
 	"github.com/pql/pql/internal/scalar"
 	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/vector"
@@ -21,11 +23,13 @@ func ToIntegers(values, scratch *vector.Vector) []int64 {
 		if values.Class() == vector.Wide {
 			scratch.Ints[i] = int64(values.Wides[i].LowBits())
 		} else {
-			scratch.Ints[i] = int64(sortableBits(values.Floats[i]) ^ 1<<63)
+			scratch.Ints[i] = ofDouble(values.Floats[i])
 		}
 	}
 	return scratch.Ints
 }
+
+func ofDouble(x float64) int64 { return int64(sortableBits(x) ^ 1<<63) }
 
 // FromIntegers undoes [ToIntegers].
 func FromIntegers(integers []int64, class vector.Class) *vector.Vector {
@@ -41,4 +45,26 @@ func FromIntegers(integers []int64, class vector.Class) *vector.Vector {
 		}
 	}
 	return values
+}
+
+// Roughly sets out to integers that never fall as values of any type rise. Unequal values may get the same one.
+func Roughly(out []int64, values *vector.Vector) {
+	for i := range out {
+		switch values.Class() {
+		case vector.Int:
+			out[i] = values.Ints[i]
+		case vector.Float:
+			out[i] = ofDouble(values.Floats[i])
+		case vector.Wide:
+			if n, fits := scalar.Narrow(values.Wides[i]); fits {
+				out[i] = ofDouble(float64(n))
+			} else {
+				out[i] = ofDouble((float64(values.Wides[i].HighBits()) + 0.5) * (1 << 64))
+			}
+		case vector.String:
+			var first [8]byte
+			copy(first[:], values.Strings[i])
+			out[i] = int64(binary.BigEndian.Uint64(first[:]) ^ 1<<63)
+		}
+	}
 }

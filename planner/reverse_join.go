@@ -1,0 +1,39 @@
+package planner
+
+import (
+	"slices"
+
+	"github.com/pql/pql/dsl"
+	"github.com/pql/pql/internal/mem"
+)
+
+// Reversed returns a left, semi or anti join with its sides swapped, if its left is so much the smaller that
+// it should be the one to look up. Else it returns nil. A left join becomes a right join. Of the other two, only
+// the inputs and keys have a meaning.
+func (n *Join) Reversed() *Join {
+	const leastBytes = 4 * mem.MiB // below which any hash table is quick
+	if n.Kind != dsl.Left && (!sifts(n) || n.Condition != nil) || InputBytes(n) < 0 {
+		return nil
+	}
+	// A right side that is more than a scan may yield next to nothing, so then a wrong guess must cost little.
+	times := int64(64)
+	if _, plain := unprojected(n.Right).(*Scan); plain {
+		times = 2
+	}
+	if InputBytes(n.Right) < max(leastBytes, times*likelyBytes(n.Left)) {
+		return nil
+	}
+	reversed := *n
+	reversed.Exprs, reversed.SharesKeys = slices.Clone(n.Exprs), false
+	if reversed.swap(); n.Kind == dsl.Left {
+		reversed.Kind = dsl.Right
+	}
+	return &reversed
+}
+
+func unprojected(node Node) Node {
+	if project, ok := node.(*Project); ok {
+		return unprojected(project.Input)
+	}
+	return node
+}
