@@ -9,9 +9,11 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"sync"
 	"sync/atomic"
 
 	"github.com/pql/pql/arrowio/files"
+	"github.com/pql/pql/exec/hold"
 	"github.com/pql/pql/exec/shuffle"
 	"github.com/pql/pql/internal/mem"
 	"github.com/pql/pql/internal/table"
@@ -40,13 +42,15 @@ const (
 
 // Query is a plan, lowered and ready to run once.
 type Query struct {
-	config  Config
-	plan    *planner.Plan
-	root    operator
-	scalars []operator
-	closers []io.Closer // of what operators keep until the query ends
-	maps    map[*planner.Map]*mapper
-	named   map[*table.Spec]table.Sink
+	config    Config
+	plan      *planner.Plan
+	root      operator
+	scalars   []operator
+	closers   []io.Closer // of what operators keep until the query ends
+	closersMu sync.Mutex
+	maps      map[*planner.Map]*mapper
+	reused    map[*planner.Named]*reusedRows
+	named     map[*table.Spec]table.Sink
 	// ranUserCode is set once a mapper or reducer has been called, which may have had effects.
 	ranUserCode atomic.Bool
 	status      status
@@ -72,7 +76,7 @@ type operator interface {
 // Lower turns a plan into operators.
 func Lower(plan *planner.Plan, config Config) *Query {
 	const outputsPerStage = 4
-	q, most := &Query{config: config, plan: plan, maps: map[*planner.Map]*mapper{}, shared: config.Cluster}, 1
+	q, most := &Query{config: config, plan: plan, maps: map[*planner.Map]*mapper{}, reused: map[*planner.Named]*reusedRows{}, shared: config.Cluster}, 1
 	for i, scalar := range plan.Scalars {
 		if q.scalars = append(q.scalars, q.lower(scalar.Node)); q.shared {
 			q.endStage(q.scalars[i], scalar)
@@ -125,6 +129,8 @@ func (q *Query) newOperator(node planner.Node, inputs []operator) (lowered opera
 		lowered = union{over{node, inputs}}
 	case *planner.Limit:
 		lowered = limit{over{node, inputs}, node.Skip, node.Count}
+	case *planner.Reused:
+		lowered = q.newReuse(node, inputs)
 	case *planner.Expand:
 		lowered = &step{inputs[0], node, func(next table.Sink) table.Sink { return expand(node, next) }}
 	case *planner.Unnest:
@@ -203,6 +209,15 @@ func (q *Query) run(ctx context.Context, outputs []Output, produce producer) (er
 		q.config.Tune(&q.shuffle)
 	}
 	return q.runInto(ctx, outputs, nil, produce)
+}
+
+// newSpace returns room for rows that are held until the query ends.
+func (q *Query) newSpace() *hold.Space {
+	q.closersMu.Lock()
+	defer q.closersMu.Unlock()
+	space := hold.NewSpace(q.shuffle)
+	q.closers = append(q.closers, space)
+	return space
 }
 
 // Explain returns the operators as a tree, with what was measured if the query has run.

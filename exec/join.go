@@ -62,7 +62,8 @@ func (q *Query) lowerLookup(plan, used *planner.Join) (operator, []operator) {
 func (q *Query) mostToLookUp(plan *planner.Join) int64 {
 	share, mostNumbers := q.config.Budget.Limit()/16, mostNumberBytes/int64(q.config.Threads)
 	switch {
-	case q.shared && (plan.Kind == dsl.Full || !canRepeatEverywhere(plan.Right)): // no one task knows what matched nothing
+	// Each task of a cluster computes the right side for itself, and none knows which of its rows matched nothing.
+	case q.shared && (plan.Kind == dsl.Full || !planner.HasNoEffects(plan.Right)):
 		return 0
 	case planner.InputBytes(plan.Right) <= min(mostLookupBytes, share):
 		return math.MaxInt64
@@ -98,7 +99,7 @@ func (q *Query) mayShrink(node planner.Node) bool {
 		return planner.InputBytes(node) <= q.config.Budget.Limit()/4
 	case *planner.Join:
 		return node.Kind == dsl.Semi && planner.InputBytes(node.Left) <= q.config.Budget.Limit()/4
-	case *planner.Limit:
+	case *planner.Limit, *planner.Reused:
 		return true
 	case *planner.CoGroup:
 		return len(node.Emits) > 0 && (node.Emits[0].Input == planner.AtEnd || node.Emits[0].Having != nil)

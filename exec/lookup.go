@@ -36,8 +36,7 @@ func (l *lookup) yieldsHeld() bool { return l.isReversed() && l.join.Kind != dsl
 
 func (l *lookup) run(ctx context.Context, fraction float64, sinks ...table.Sink) (err error) {
 	if l.space == nil {
-		l.space = hold.NewSpace(l.query.shuffle)
-		l.query.closers = append(l.query.closers, l.space)
+		l.space = l.query.newSpace()
 		l.rows = l.space.NewStore()
 		if l.failure = l.held.run(ctx, 0, l.rows.Sink()); l.failure == nil && l.rows.Bytes() <= l.mostBytes {
 			l.table, l.failure = join.NewLookup(ctx, l.join, l.space, l.rows)

@@ -132,19 +132,3 @@ func (q *Query) endStage(last operator, scalar *planner.Scalar) {
 	}
 	q.cut = append(q.cut, &Stage{Feeds: feedsOf(last), Scalar: scalar, last: last})
 }
-
-// canRepeatEverywhere reports whether every task may compute a node for itself, with no effect but its rows.
-func canRepeatEverywhere(node planner.Node) (can bool) {
-	can = true
-	planner.Walk(&node, func(place *planner.Node) {
-		switch node := (*place).(type) {
-		case *planner.Port:
-			can = false
-		case *planner.CoGroup:
-			can = can && node.Reducer == nil
-		case *planner.Scan:
-			can = can && !node.Table.Info().HasRejects
-		}
-	})
-	return can
-}

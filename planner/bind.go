@@ -104,7 +104,11 @@ func (b *binder) table(scope Scope, t *dsl.Table) (Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	return b.table(named.scope, named.Table)
+	node, err := b.table(named.scope, named.Table)
+	if err != nil {
+		return nil, err
+	}
+	return mayReuse(node, &named.named), nil
 }
 
 func (b *binder) scan(scope Scope, files *dsl.Files) (Node, error) {

@@ -94,6 +94,9 @@ func (p *pruner) prune(node Node, used usage) {
 		p.pruneInput(node.Input, node.exprs())
 	case *Limit:
 		p.prune(node.Input, used)
+	case *Reused:
+		used.addAll()
+		p.prune(node.Input, nil)
 	case *Union:
 		for _, input := range node.Inputs { // each is a projection, which yields just what is used
 			p.prune(input, used)

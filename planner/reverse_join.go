@@ -4,7 +4,9 @@ import (
 	"slices"
 
 	"github.com/pql/pql/dsl"
+	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/mem"
+	"github.com/pql/pql/tuple/vector"
 )
 
 // Reversed returns a left, semi or anti join with its sides swapped, if its left is so much the smaller that
@@ -22,6 +24,9 @@ func (n *Join) Reversed() *Join {
 	}
 	if InputBytes(n.Right) < max(leastBytes, times*likelyBytes(n.Left)) {
 		return nil
+	}
+	if n.Kind == dsl.Left && likelyBytes(n.Left) > 2*leastBytes && slices.Contains(expr.Classes(n.LeftKeys), vector.String) {
+		return nil // so much text misses the cache, and a merge is faster
 	}
 	reversed := *n
 	reversed.Exprs, reversed.SharesKeys = slices.Clone(n.Exprs), false

@@ -32,6 +32,7 @@ func rewrite(plan *Plan) (err error) {
 	for _, scalar := range plan.Scalars {
 		roots = append(roots, &scalar.Node)
 	}
+	dropSingleUses(roots)
 	for _, each := range rewrites {
 		for _, root := range roots {
 			if each.apply(root) && !slices.Contains(plan.Rewrites, each.name) {

@@ -30,11 +30,12 @@ type Scope struct {
 type source struct {
 	*dsl.Source
 	scope Scope
+	named Named
 }
 
 // With returns the scope with a source added, which hides any other of its name.
 func (s Scope) With(added *dsl.Source) Scope {
-	s.sources = &source{added, s}
+	s.sources = &source{added, s, Named{added.Name.Text}}
 	return s
 }
 

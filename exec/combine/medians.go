@@ -35,7 +35,7 @@ type medians struct {
 
 const (
 	// mostGroups is where the ends of the bags no longer stay in cache.
-	mostGroups = 1 << 16
+	mostGroups = 1 << 17
 	// A bag's chunks double from the least size to the most.
 	leastChunk, mostChunk = 16, 4 << 10
 	bagBytes              = 64

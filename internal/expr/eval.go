@@ -47,7 +47,7 @@ type Evaluator struct {
 
 	open, taken selection
 	marks       []int64
-	copies      vector.Vector // of a constant
+	spare       vector.Vector // copies of a constant, or part of a CASE
 	column      int           // the only one that is read, or else noColumn or manyColumns
 	memo        *codeMemo     // or nil
 }
@@ -232,9 +232,9 @@ func (v *Evaluator) narrow(rows Rows, picks []int32) (_ []int32, err error) {
 
 // repeat returns n copies of a constant. They are written only when n is larger than ever before.
 func (v *Evaluator) repeat(n int) *vector.Vector {
-	if n > v.copies.Len() {
-		v.copies.Repeat(v.expr.Value, n)
+	if n > v.spare.Len() {
+		v.spare.Repeat(v.expr.Value, n)
 	}
-	v.out.View(&v.copies, 0, n)
+	v.out.View(&v.spare, 0, n)
 	return &v.out
 }

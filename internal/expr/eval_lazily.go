@@ -73,12 +73,9 @@ func (v *Evaluator) isAtHand(rows Rows) bool {
 }
 
 func (v *Evaluator) evalCase(rows Rows, picks []int32, n int) (*vector.Vector, error) {
-	if values := v.args.Values; len(values) == 3 && v.isAtHand(rows) {
-		err := v.args.Eval(rows, picks)
-		if err == nil {
-			v.out.Choose(v.mark(values[0], 1), values[1], values[2])
-		}
-		return &v.out, err
+	const fewArgs = 9
+	if len(v.args.Values) <= fewArgs && v.isAtHand(rows) {
+		return v.evalCaseAtOnce(rows, picks)
 	}
 	v.openAll(picks, n)
 	args := v.args.evaluators
@@ -99,6 +96,20 @@ func (v *Evaluator) evalCase(rows Rows, picks []int32, n int) (*vector.Vector, e
 		v.out.Put(value, v.open.places)
 	}
 	return &v.out, err
+}
+
+// evalCaseAtOnce computes every argument on every row, and chooses from the last branch to the first.
+func (v *Evaluator) evalCaseAtOnce(rows Rows, picks []int32) (*vector.Vector, error) {
+	if err := v.args.Eval(rows, picks); err != nil {
+		return nil, err
+	}
+	values := v.args.Values
+	chosen, out, spare := values[len(values)-1], &v.out, &v.spare
+	for i := len(values) - 3; i >= 0; i -= 2 {
+		out.Choose(v.mark(values[i], 1), values[i+1], chosen)
+		chosen, out, spare = out, spare, out
+	}
+	return chosen, nil
 }
 
 func (v *Evaluator) evalCoalesce(rows Rows, picks []int32, n int) (*vector.Vector, error) {

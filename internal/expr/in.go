@@ -8,7 +8,7 @@ import (
 	"github.com/pql/pql/tuple/vector"
 )
 
-// bindIn looks in a hash table if all choices are constants, and else compares with each.
+// bindIn looks in a bitmap or a hash table if all choices are constants, and else compares with each.
 func bindIn(e *Expr) error {
 	args := slices.Clone(e.Args)
 	t, err := Comparable(args)
@@ -48,6 +48,9 @@ func packAll(v *vector.Vector) (packed []byte) {
 }
 
 func searchKernel(choices *vector.Vector, hasNull bool) func() Kernel {
+	if kernel := bitmapKernel(choices); kernel != nil && !hasNull {
+		return func() Kernel { return kernel }
+	}
 	table := hashing.New([]vector.Class{choices.Class()})
 	table.Add(new(hashing.Probe), []*vector.Vector{choices}, choices.Len())
 	return func() Kernel {
@@ -60,6 +63,30 @@ func searchKernel(choices *vector.Vector, hasNull bool) func() Kernel {
 			}
 			return nil
 		}
+	}
+}
+
+// bitmapKernel returns nil unless the choices are whole numbers that lie close together.
+func bitmapKernel(choices *vector.Vector) Kernel {
+	const mostApart = 1 << 18
+	if choices.Class() != vector.Int || choices.Len() == 0 {
+		return nil
+	}
+	least := slices.Min(choices.Ints)
+	span := uint64(slices.Max(choices.Ints) - least)
+	if span > mostApart {
+		return nil
+	}
+	bitmap := make([]uint64, (span+1)/64+1)
+	for _, choice := range choices.Ints {
+		bitmap[(choice-least)/64] |= 1 << ((choice - least) % 64)
+	}
+	return func(out *vector.Vector, args []*vector.Vector) error {
+		for i, value := range args[0].Ints[:out.Len()] {
+			place := min(uint64(value-least), span+1)
+			out.Ints[i] = int64(bitmap[place/64] >> (place % 64) & 1)
+		}
+		return nil
 	}
 }
 
