@@ -57,10 +57,14 @@ class Generator:
         if n < 0.3:
             return f"({left} IS {self.pick(['', 'NOT '])}NULL)"
         if n < 0.38 and depth == 0:
-            return f"({left} {self.pick(['', 'NOT '])}IN (SELECT {kind} FROM '{self.pick(['none', 'one', 'few'])}.parquet'))"
+            return f"({left} {self.pick(['', 'NOT '])}IN (SELECT {kind} FROM '{self.pick(['none', 'one', 'few', 'padded'])}.parquet'))"
         if n < 0.43 and depth == 0:
             return f"({left} {operator} (SELECT max({kind}) FROM '{self.pick(['none', 'few'])}.parquet'))"
         return f"({left} {operator} {self.pick([CONSTANTS[kind], self.column(names, 'ilxm' if kind in 'ilxm' else kind)])})"
+
+    def inequality(self, names, name):
+        kind = self.pick(list(VALUES))
+        return f"{self.column(names, kind)} {self.pick(['<', '<=', '>', '>='])} {self.column([name], 'ilxm' if kind in 'ilxm' else kind)}"
 
     def joined(self):
         text, names, key = f"{self.table(self.large)} AS a", ["a"], self.pick(list(VALUES))
@@ -73,7 +77,12 @@ class Generator:
             on += [self.condition(names + [name], 1) for _ in range(self.pick([0, 0, 1]))]
             if not self.large and self.rng.random() < 0.1:
                 on = [f"{self.pick(names)}.id < {name}.i"]
-            text += f" {kind} JOIN {self.table(self.large)} AS {name}" + ("" if kind == "CROSS" else " ON " + " AND ".join(on))
+            elif not self.large and self.rng.random() < 0.2:
+                on = on[: self.pick([0, 1])] + [self.inequality(names, name) for _ in range(self.pick([1, 2, 3]))]
+            right = self.table(self.large)
+            if not self.large and kind != "CROSS" and self.rng.random() < 0.15:  # much larger than the left
+                right, on[0] = "'padded.parquet'", f"{self.pick(names)}.{self.pick(['i', 'l', 'id * 997'])} = {name}.id"
+            text += f" {kind} JOIN {right} AS {name}" + ("" if kind == "CROSS" else " ON " + " AND ".join(on))
             names += [name] * (kind not in ("SEMI", "ANTI"))
         return text + self.maybe(0.5, f" WHERE {self.condition(names)}"), names
 
@@ -141,6 +150,8 @@ class Generator:
             columns += [f"unnest(split(a.s, '{self.pick([' ', 'a'])}'))"]
         named = ", ".join(f"{column} AS c{i}" for i, column in enumerate(columns))
         text = f"SELECT {self.maybe(0.15 * (shape == 'join'), 'DISTINCT')} {named} FROM {source}{rest}"
+        if shape == "group" and self.rng.random() < 0.2:
+            return f"WITH g AS ({text}) SELECT * FROM g UNION ALL SELECT * FROM g WHERE c0 IS NULL OR (SELECT count(*) FROM g) > 3", False
         if self.rng.random() < 0.6 or any(word in named for word in ("avg", "stddev")):
             return text, False
         order = ", ".join(f"c{i}{self.direction()}" for i in range(len(columns)))
@@ -174,6 +185,8 @@ with tempfile.TemporaryDirectory() as folder:
     for name, size in SIZES.items():
         columns = {kind: pa.array([rng.choice(values + [None]) for _ in range(size)], typ) for kind, (typ, values) in VALUES.items()}
         pq.write_table(pa.table({"id": pa.array(range(size), pa.int64())} | columns), f"{name}.parquet", row_group_size=30_000)
+    padding = pa.array([rng.randbytes(30) for _ in range(SIZES["many"])])
+    pq.write_table(pq.read_table("many.parquet").append_column("padding", padding), "padded.parquet", row_group_size=30_000)
     duckdb.sql("SET default_null_order = 'nulls_first_on_asc_last_on_desc'")
     failed = 0
     for seed in range(FIRST, FIRST + COUNT):
