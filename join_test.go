@@ -46,10 +46,12 @@ func TestJoinsMatchNestedLoops(t *testing.T) {
 			setups = []setup{{threads: 3}}
 			rightText = strings.ReplaceAll(rightText, "\n", ","+strings.Repeat("x", 5<<20/max(len(right), 40))+"\n")
 		}
-		extra := random.IntN(2) == 0
+		extra, nullsMatch := random.IntN(2) == 0, random.IntN(3) == 0
 		requireJoin(t, setups, map[string]string{"a.csv": leftText, "b.csv": rightText}, left, right, joinKinds[seed%6],
-			"a.k = b.k"+[]string{"", " AND a.v > b.v + 4"}[bit(extra)],
-			func(a, b keyed) bool { return a.key != 0 && a.key == b.key && (!extra || a.value > b.value+4) })
+			[]string{"a.k = b.k", "a.k IS NOT DISTINCT FROM b.k"}[bit(nullsMatch)]+[]string{"", " AND a.v > b.v + 4"}[bit(extra)],
+			func(a, b keyed) bool {
+				return (a.key != 0 || nullsMatch) && a.key == b.key && (!extra || a.value > b.value+4)
+			})
 	}
 }
 

@@ -69,9 +69,7 @@ func (q *Query) mostToLookUp(plan *planner.Join) int64 {
 		return math.MaxInt64
 	case q.shared || plan.SharesKeys:
 		return 0
-	case plan.LeftKeys == nil && plan.Inequalities() != nil: // a merge would try every pair
-		return math.MaxInt64
-	case numberBytes(plan.Right) <= min(mostNumbers, share/2): // their index is many times their size
+	case numberBytes(plan.Right) <= min(mostNumbers, share/2) && plan.Inequalities() == nil: // an index is many times their size
 		return max(mostNumbers, mostLookupBytes)
 	case q.mayShrink(plan.Right):
 		return mostLookupBytes
@@ -112,12 +110,15 @@ func (q *Query) mayShrink(node planner.Node) bool {
 func (q *Query) newMergeJoin(joins []*planner.Join, inputs []operator) *coGroup {
 	var streams []planner.Stream
 	for i, each := range joins {
-		streams = append(streams, planner.Stream{Name: "right", Keys: each.RightKeys, Values: planner.Refs(each.Right)})
+		_, order := each.Orders()
+		streams = append(streams, planner.Stream{Name: "right", Keys: each.RightKeys, Order: order, Values: planner.Refs(each.Right)})
 		if len(joins) > 1 {
 			streams[i].Name = fmt.Sprint("right ", i+1)
 		}
 	}
-	c := q.newCoGroup(planner.StreamOf(append(streams, planner.Stream{Name: "left", Keys: joins[0].LeftKeys, Values: planner.Refs(joins[0].Left)})...), inputs)
+	order, _ := joins[0].Orders()
+	streams = append(streams, planner.Stream{Name: "left", Keys: joins[0].LeftKeys, Order: order, Values: planner.Refs(joins[0].Left)})
+	c := q.newCoGroup(planner.StreamOf(streams...), inputs)
 	for _, each := range joins {
 		c.titles = append(c.titles, planner.Title(each))
 	}

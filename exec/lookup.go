@@ -69,7 +69,10 @@ func (l *lookup) boundScan() {
 		return
 	}
 	if scan, field := scanOf(l.streamed, l.join.LeftKeys[0]); scan != nil {
-		scan.bounds = []table.Bound{{Field: field, Value: vector.Of(least), Equal: true, Above: true}, {Field: field, Value: vector.Of(most), Equal: true, Below: true}}
+		scan.bounds = [][]table.Bound{
+			{{Field: field, Value: vector.Of(least), Equal: true, Above: true}},
+			{{Field: field, Value: vector.Of(most), Equal: true, Below: true}},
+		}
 	}
 }
 

@@ -18,7 +18,7 @@ type scan struct {
 	divided  bool // a task reads only its own parts
 	anyOrder bool
 	cutoff   *table.Cutoff
-	bounds   []table.Bound // beyond the plan's
+	bounds   [][]table.Bound // beyond the plan's
 }
 
 // readInAnyOrder notes that an operator's pieces will not wait for each other.

@@ -24,12 +24,27 @@ func boundScans(root *Node) (changed bool) {
 			scan.Screen, changed = filter.Condition, true
 		}
 		for _, condition := range filter.Condition.Conjuncts() {
-			if bound, ok := boundOf(condition, scan.Fields); ok {
-				scan.Bounds, changed = append(scan.Bounds, bound), true
+			if either := boundsOf(condition, scan.Fields); either != nil {
+				scan.Bounds, changed = append(scan.Bounds, either), true
 			}
 		}
 	})
 	return changed
+}
+
+// boundsOf returns bounds of which a row must be within one to meet a condition, or nil.
+func boundsOf(condition *expr.Expr, fields []table.Column) (either []table.Bound) {
+	const most = 256 // each is tried on every part of a file
+	if bound, ok := boundOf(condition, fields); ok {
+		return []table.Bound{bound}
+	}
+	for _, alternative := range condition.Alternatives(most) {
+		bounds := boundsOf(alternative, fields)
+		if either = append(either, bounds...); bounds == nil || len(either) > most {
+			return nil
+		}
+	}
+	return either
 }
 
 func boundOf(condition *expr.Expr, fields []table.Column) (bound table.Bound, ok bool) {

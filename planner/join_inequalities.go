@@ -22,3 +22,21 @@ func (n *Join) Inequalities() (all []Inequality) {
 	}
 	return all
 }
+
+// Orders returns how to sort the rows of a key on each side, so that those which meet the inequalities lie together.
+// That is by a column of the first, since what is computed from it may fail.
+func (n *Join) Orders() (left, right []SortExpr) {
+	all := n.Inequalities()
+	if all == nil {
+		return nil, nil
+	}
+	orderOn := func(side Node, value *expr.Expr) (order []SortExpr) {
+		value.Columns(func(index int) {
+			if column := columnRef(side.Columns(), index); order == nil && expr.CheckOrdered(column.Type) == nil {
+				order = []SortExpr{{Expr: column}}
+			}
+		})
+		return order
+	}
+	return orderOn(n.Left, all[0].Left), orderOn(n.Right, all[0].Right)
+}

@@ -6,6 +6,7 @@ import (
 	"github.com/pql/pql/dsl"
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/tuple/vector"
 )
 
 // keyJoins makes keys of the equalities between a join's sides. It puts the side that is looked up on
@@ -19,7 +20,7 @@ func keyJoins(root *Node) (changed bool) {
 	})
 	for _, join := range slices.Backward(joins) {
 		width := len(join.Left.Columns())
-		join.Condition = expr.All(slices.DeleteFunc(join.Condition.Conjuncts(), func(condition *expr.Expr) bool {
+		join.Condition = expr.All(slices.DeleteFunc(spellOutNullMatches(join.Condition.Conjuncts(), width), func(condition *expr.Expr) bool {
 			left, right, operator := across(condition, width)
 			if operator == "=" {
 				join.LeftKeys, join.RightKeys, changed = append(join.LeftKeys, left), append(join.RightKeys, right), true
@@ -33,6 +34,26 @@ func keyJoins(root *Node) (changed bool) {
 		}
 	}
 	return changed
+}
+
+// spellOutNullMatches makes two equalities of each IS NOT DISTINCT FROM between a join's sides, neither of which is
+// ever NULL.
+func spellOutNullMatches(conditions []*expr.Expr, width int) (all []*expr.Expr) {
+	for _, condition := range conditions {
+		all = append(all, condition)
+		if condition.Name != "not" || condition.Op != expr.OpCall || condition.Args[0].Op != expr.OpCall || condition.Args[0].Name != "is distinct from" {
+			continue
+		}
+		var b expr.Builder
+		x, y := condition.Args[0].Args[0], condition.Args[0].Args[1]
+		filler := expr.Constant(x.Type, vector.New(x.Type.Class(), 1))
+		values := b.Call("=", b.Call("coalesce", x, filler), b.Call("coalesce", y, filler))
+		nulls := b.Call("=", b.Call("is null", x), b.Call("is null", y))
+		if _, _, operator := across(values, width); b.Err == nil && operator != "" && !condition.CallsUser() {
+			all = append(all[:len(all)-1], values, nulls)
+		}
+	}
+	return all
 }
 
 func (n *Join) leftIsSmaller() bool {

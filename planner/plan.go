@@ -54,7 +54,7 @@ type Scan struct {
 	SortedBy []int // among Fields
 	// Star, Bounds and Screen are as in table.Request.
 	Star   bool
-	Bounds []table.Bound
+	Bounds [][]table.Bound
 	Screen *expr.Expr
 }
 

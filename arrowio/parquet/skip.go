@@ -50,9 +50,9 @@ func (f *file) excludes(group int, bound table.Bound) bool {
 
 // skips reports whether the query wants no row of the next row group.
 func (s *source) skips() bool {
-	excluded := func(bound table.Bound) bool { return s.current.excludes(s.group, bound) }
-	if bound := s.request.Cutoff.Bound(); bound != nil && !s.current.match.HasChecks() && excluded(*bound) {
+	allows := func(bound table.Bound) bool { return !s.current.excludes(s.group, bound) }
+	if bound := s.request.Cutoff.Bound(); bound != nil && !s.current.match.HasChecks() && !allows(*bound) {
 		return true
 	}
-	return slices.ContainsFunc(s.request.Bounds, excluded)
+	return slices.ContainsFunc(s.request.Bounds, func(either []table.Bound) bool { return !slices.ContainsFunc(either, allows) })
 }

@@ -42,7 +42,7 @@ func NewLookup(ctx context.Context, plan *planner.Join, space *hold.Space, rows 
 	if groups != nil {
 		l.right.starts = make([]int32, l.keys.Len()+1)
 		if placeByGroup(l.right.starts, groups); hasRanges {
-			if l.right.ranges, err = newRanges(ctx, plan, rows, l.right.starts, groups); err != nil {
+			if l.right.ranges, err = sortedRanges(ctx, plan, rows, l.right.starts, groups); err != nil {
 				return nil, err
 			}
 		}

@@ -83,7 +83,7 @@ func (w *merger) join(ctx context.Context, chunk *tuple.Chunk) error {
 	for rank, p := range w.probers {
 		right := p.right
 		right.layOut(chunk.Columns[rank], w.chunker.Groups(rank), int(last))
-		if before != nil {
+		if right.ranges = p.rightReacher.index(right.rows); before != nil {
 			if before[rank].group = 0; chunk.Continues {
 				before[rank].group = 1
 			}

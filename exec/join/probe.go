@@ -9,7 +9,6 @@ import (
 	"context"
 
 	"github.com/pql/pql/dsl"
-	"github.com/pql/pql/exec/hold"
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/table"
 	"github.com/pql/pql/planner"
@@ -28,31 +27,25 @@ type side struct {
 	held []*heldGroup
 }
 
-type heldGroup struct {
-	group   int32
-	rows    *hold.Store
-	matched marks
-}
-
 // emit takes joined rows, with the group of each.
 type emit func(ctx context.Context, rows *tuple.Batch, groups []int32) error
 
 // prober joins batches of left rows with a side. It is one worker's.
 type prober struct {
-	kind      dsl.JoinKind
-	right     *side
-	next      emit
-	condition *expr.Evaluator
-	exprs     expr.List
-	outputs   []*expr.Expr
-	noLeft    *tuple.Batch
-	reacher   *reacher // if the right side has ranges
+	kind                                   dsl.JoinKind
+	right                                  *side
+	next                                   emit
+	condition                              *expr.Evaluator
+	exprs                                  expr.List
+	outputs                                []*expr.Expr
+	noLeft                                 *tuple.Batch
+	leftReacher, rightReacher, heldReacher *reacher // or nil
 
 	left         *tuple.Batch // or nil, for right rows that matched nothing
 	pairs        expr.Pairs
 	groups       []int32 // of the left rows
 	matched      []bool  // of the left rows
-	reaches      []reach // of the left rows
+	reaches      []reach // of the left rows, or nil
 	rightMatched marks
 	firstRight   int // the number in rightMatched of the first of pairs.Right
 	out          tuple.Batch
@@ -64,9 +57,7 @@ func newProber(plan *planner.Join, right *side, next emit) *prober {
 	if p.out.Columns = p.exprs.Values; plan.Condition != nil {
 		p.condition = expr.NewEvaluator(plan.Condition)
 	}
-	if right.ranges != nil {
-		p.reacher = newReacher(plan, true)
-	}
+	p.leftReacher, p.rightReacher, p.heldReacher = newReacher(plan, true), newReacher(plan, false), newReacher(plan, false)
 	return p
 }
 
@@ -88,6 +79,7 @@ func (p *prober) probe(ctx context.Context, left *tuple.Batch, groups []int32) e
 		return p.flush(ctx)
 	}
 	clear(p.matched)
+	p.reaches = p.leftReacher.of(left)
 	if err := p.pairInMemory(ctx); err != nil {
 		return err
 	}
@@ -112,11 +104,7 @@ func (p *prober) pairInMemory(ctx context.Context) error {
 	starts, held := p.right.starts, p.right.held
 	// Where nothing can undo it, a row with no match keeps its place among the others.
 	padsNow := (p.kind == dsl.Left || p.kind == dsl.Full) && p.condition == nil && len(held) == 0
-	plain, narrows := !p.filters(), p.reacher != nil
-	if narrows {
-		p.reaches = vector.Resized(p.reaches, p.left.Len)
-		narrows = p.reacher.compute(p.reaches, p.left)
-	}
+	plain := !p.filters()
 	for i, group := range p.groups {
 		var from, to int32
 		if group >= 0 && p.right.unique {
@@ -127,12 +115,8 @@ func (p *prober) pairInMemory(ctx context.Context) error {
 		switch {
 		case to-from == 1 && plain:
 			p.pairs.Add(int32(i), from)
-		case from < to && narrows:
-			if err := p.pairInRange(ctx, int32(i), from, to); err != nil {
-				return err
-			}
 		case from < to:
-			if err := p.pair(ctx, int32(i), from, to); err != nil {
+			if err := p.pairInRange(ctx, int32(i), p.right.ranges, from, to); err != nil {
 				return err
 			}
 		case padsNow:
@@ -140,31 +124,6 @@ func (p *prober) pairInMemory(ctx context.Context) error {
 		}
 	}
 	return p.flush(ctx)
-}
-
-func (p *prober) pairHeld(ctx context.Context, held *heldGroup) error {
-	var rows []int32
-	for i, group := range p.groups {
-		if group == held.group && held.rows.Len() > 0 {
-			if p.filters() && p.condition == nil {
-				p.matched[i] = true
-			} else {
-				rows = append(rows, int32(i))
-			}
-		}
-	}
-	if rows == nil {
-		return nil
-	}
-	return held.rows.Each(ctx, func(right *tuple.Batch, start int) error {
-		p.pairs.Right, p.rightMatched, p.firstRight = right.Columns, held.matched, start
-		for _, row := range rows {
-			if err := p.pair(ctx, row, 0, int32(right.Len)); err != nil {
-				return err
-			}
-		}
-		return p.flush(ctx)
-	})
 }
 
 // pair lists a left row with each right row from from to to.
@@ -185,10 +144,13 @@ func (p *prober) pair(ctx context.Context, left, from, to int32) error {
 	return nil
 }
 
-// pairInRange is [prober.pair] for only the rows that the ranges leave.
-func (p *prober) pairInRange(ctx context.Context, left, from, to int32) (err error) {
+// pairInRange is [prober.pair] for only the rows that their ranges leave, if they have any.
+func (p *prober) pairInRange(ctx context.Context, left int32, ranges *ranges, from, to int32) (err error) {
+	if ranges == nil || p.reaches == nil || to-from <= 1<<fanBits {
+		return p.pair(ctx, left, from, to)
+	}
 	for from < to && err == nil && (!p.filters() || !p.matched[left]) {
-		start, end := p.right.ranges.next(p.reaches[left], from, to)
+		start, end := ranges.next(p.reaches[left], from, to)
 		from, err = end, p.pair(ctx, left, start, end)
 	}
 	return err

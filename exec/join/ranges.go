@@ -18,8 +18,8 @@ import (
 // ranges finds the right rows that may meet a join's first two inequalities, as those of BETWEEN are.
 // It only spares the condition some pairs, so it may be rough, and may give up.
 //
-// Each group's rows are sorted by the first. A tree above them has the greatest reach of every eight, and of
-// every eight of those, and so on. A search skips each part that falls short.
+// A tree above the rows has the greatest reach of every eight, and of every eight of those, and so on. A search skips
+// each part that falls short, which is most of them if each group's rows are sorted by the first inequality.
 type ranges struct{ levels [][]reach }
 
 // reach is a row's side of each inequality, as numbers. A pair can match only if the right's are at least the left's.
@@ -33,17 +33,25 @@ const (
 
 func (r reach) covers(other reach) bool { return r[0] >= other[0] && r[1] >= other[1] }
 
+// greatest is the reach of a right row that is not known.
+var greatest = reach{math.MaxInt64, math.MaxInt64}
+
 // reacher computes the reaches of one side's rows.
 type reacher struct {
 	inequalities []planner.Inequality
 	values       expr.List
 	null         int64 // the reach that matches least
 	numbers      []int64
+	reaches      []reach
+	ranges       ranges
 }
 
+// newReacher returns nil if the join has no inequality.
 func newReacher(plan *planner.Join, left bool) *reacher {
 	r := &reacher{inequalities: plan.Inequalities(), null: math.MinInt64}
-	r.inequalities = r.inequalities[:min(len(r.inequalities), len(reach{}))]
+	if r.inequalities = r.inequalities[:min(len(r.inequalities), len(reach{}))]; r.inequalities == nil {
+		return nil
+	}
 	var values []*expr.Expr
 	for _, each := range r.inequalities {
 		if values = append(values, each.Right); left {
@@ -54,12 +62,14 @@ func newReacher(plan *planner.Join, left bool) *reacher {
 	return r
 }
 
-// compute reports false if a value fails. Whether that fails the query is for the condition to say.
-func (r *reacher) compute(reaches []reach, rows *tuple.Batch) bool {
-	if r.values.EvalBatch(rows) != nil {
-		return false
+// of returns the reach of each row, until its next call. It returns nil if r is, or if a value fails: whether that
+// fails the query is for the condition to say.
+func (r *reacher) of(rows *tuple.Batch) []reach {
+	if r == nil || rows.Len == 0 || r.values.EvalBatch(rows) != nil {
+		return nil
 	}
-	r.numbers = vector.Resized(r.numbers, rows.Len)
+	r.numbers, r.reaches = vector.Resized(r.numbers, rows.Len), vector.Resized(r.reaches, rows.Len)
+	reaches := r.reaches
 	for k, values := range r.values.Values {
 		var flip int64
 		if sortkey.Roughly(r.numbers, values); r.inequalities[k].RightBelow {
@@ -71,17 +81,27 @@ func (r *reacher) compute(reaches []reach, rows *tuple.Batch) bool {
 			}
 		}
 	}
-	return true
+	return reaches
 }
 
-// newRanges changes the places of rows within their groups. It returns nil if it gives up.
-func newRanges(ctx context.Context, plan *planner.Join, rows *hold.Store, starts, places []int32) (*ranges, error) {
-	reacher, byRow, ok := newReacher(plan, false), make([]reach, rows.Len()), true
-	err := rows.Each(ctx, func(batch *tuple.Batch, start int) error {
-		ok = ok && reacher.compute(byRow[start:], batch)
+// index is [reacher.of] that returns the ranges of the rows.
+func (r *reacher) index(rows *tuple.Batch) *ranges {
+	reaches := r.of(rows)
+	if reaches == nil {
+		return nil
+	}
+	r.ranges.build(reaches)
+	return &r.ranges
+}
+
+// sortedRanges changes the places of rows within their groups. It returns nil if it gives up.
+func sortedRanges(ctx context.Context, plan *planner.Join, rows *hold.Store, starts, places []int32) (*ranges, error) {
+	reacher, byRow := newReacher(plan, false), make([]reach, 0, rows.Len())
+	err := rows.Each(ctx, func(batch *tuple.Batch, _ int) error {
+		byRow = append(byRow, reacher.of(batch)...)
 		return nil
 	})
-	if err != nil || !ok {
+	if err != nil || len(byRow) < rows.Len() {
 		return nil, err
 	}
 	type entry struct {
@@ -98,9 +118,16 @@ func newRanges(ctx context.Context, plan *planner.Join, rows *hold.Store, starts
 	for place, e := range entries {
 		places[e.row], level[place] = int32(place), byRow[e.row]
 	}
-	r := &ranges{levels: [][]reach{level}}
-	for len(level) > 1 {
-		var above []reach
+	r := new(ranges)
+	r.build(level)
+	return r, ctx.Err()
+}
+
+// build makes the tree above some rows, of which there must be one. It reuses its memory.
+func (r *ranges) build(level []reach) {
+	for r.levels = append(r.levels[:0], level); len(level) > 1; r.levels[len(r.levels)-1] = level {
+		r.levels = vector.Resized(r.levels, len(r.levels)+1)
+		above := r.levels[len(r.levels)-1][:0]
 		for part := range slices.Chunk(level, 1<<fanBits) {
 			most := part[0]
 			for _, each := range part {
@@ -108,9 +135,16 @@ func newRanges(ctx context.Context, plan *planner.Join, rows *hold.Store, starts
 			}
 			above = append(above, most)
 		}
-		r.levels, level = append(r.levels, above), above
+		level = above
 	}
-	return r, ctx.Err()
+}
+
+// top returns a reach that covers whatever any row does. r may be nil.
+func (r *ranges) top() reach {
+	if r == nil {
+		return greatest
+	}
+	return r.levels[len(r.levels)-1][0]
 }
 
 // next returns the first run of places from from to to whose rows cover a left row. It is empty if there is none.

@@ -42,10 +42,11 @@ type Expr struct {
 	Value *vector.Vector // of the constant, in one row
 	Span  diag.Span      // blamed if it fails
 
-	loose     bool  // a text constant, which takes the type that its place needs
-	settled   *Expr // what it is where no type is needed
-	seesNulls bool  // a NULL argument need not make the result NULL
-	identity  *byte // tells apart calls of Go functions and cells, which are never folded
+	loose     bool           // a text constant, which takes the type that its place needs
+	settled   *Expr          // what it is where no type is needed
+	seesNulls bool           // a NULL argument need not make the result NULL
+	identity  *byte          // tells apart calls of Go functions and cells, which are never folded
+	choices   *vector.Vector // of an IN with constants, but for NULL
 	newKernel func() Kernel
 	size      int
 }

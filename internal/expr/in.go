@@ -26,7 +26,7 @@ func bindIn(e *Expr) error {
 			choices.Append(choice.Value)
 		}
 	}
-	e.Type, e.newKernel = tuple.Bool, searchKernel(choices, hasNull)
+	e.Type, e.choices, e.newKernel = tuple.Bool, choices, searchKernel(choices, hasNull)
 	// The choices stay as one constant, so that they tell this expression from others and cost nothing per row.
 	var shown []byte
 	for i, arg := range e.Args[1:] {
@@ -38,6 +38,24 @@ func bindIn(e *Expr) error {
 	list := Constant(tuple.Bytes, vector.Of(string(vector.PackString(packAll(choices), string(shown)))))
 	list.Name, e.Args = string(shown), []*Expr{args[0], list}
 	return nil
+}
+
+// Alternatives returns conditions of which one is true whenever an OR or an IN is. It returns nil for
+// anything else, or if they would be more than most.
+func (e *Expr) Alternatives(most int) (all []*Expr) {
+	if e.Op == OpOr && len(e.Args) <= most {
+		return e.Args
+	}
+	for i := 0; e.choices != nil && i < e.choices.Len() && e.choices.Len() <= most; i++ {
+		choice := Constant(e.Args[0].Type, new(vector.Vector))
+		choice.Value.Save(e.choices, i)
+		equal, err := Call("=", e.Args[0], choice)
+		if err != nil {
+			return nil
+		}
+		all = append(all, equal)
+	}
+	return all
 }
 
 func packAll(v *vector.Vector) (packed []byte) {

@@ -92,8 +92,8 @@ type Request struct {
 	Star bool
 	// AnyOrder is set if no piece waits for those before it, so that large pieces cost nothing.
 	AnyOrder bool
-	// Bounds hold for every row that the query keeps. A scan may skip others.
-	Bounds []Bound
+	// Every row that the query keeps is within one of each list of Bounds. A scan may skip others.
+	Bounds [][]Bound
 	// Screen, if it is not nil, is a condition on the fields, of which the same is true.
 	Screen *expr.Expr
 	// Cutoff, if it is not nil, becomes one more bound while the scan runs.

@@ -58,6 +58,8 @@ class Generator:
             return f"({left} IS {self.pick(['', 'NOT '])}NULL)"
         if n < 0.38 and depth == 0:
             return f"({left} {self.pick(['', 'NOT '])}IN (SELECT {kind} FROM '{self.pick(['none', 'one', 'few', 'padded'])}.parquet'))"
+        if n > 0.9:
+            return f"({left} IN ({CONSTANTS[kind]}, {self.pick(['NULL', CONSTANTS[kind]] + ['7', '-1'] * (kind in NUMBERS))}))"
         if n < 0.43 and depth == 0:
             return f"({left} {operator} (SELECT max({kind}) FROM '{self.pick(['none', 'few'])}.parquet'))"
         return f"({left} {operator} {self.pick([CONSTANTS[kind], self.column(names, 'ilxm' if kind in 'ilxm' else kind)])})"
@@ -71,7 +73,7 @@ class Generator:
         for name in "bc"[: self.pick([1] if self.large else [0, 1, 1, 1, 2, 2])]:
             kind = self.pick(["", "", "LEFT", "LEFT", "RIGHT", "FULL", "SEMI", "ANTI"] + ["CROSS"] * (name == "b" and not self.large))
             key = self.pick([key, key, self.pick(list(VALUES))])
-            on = [f"{self.pick(names)}.{key} = {self.column(name, 'ilxm' if key in 'ilxm' else key)}"]
+            on = [f"{self.pick(names)}.{key} {self.pick(['=', '=', '=', 'IS NOT DISTINCT FROM'])} {self.column(name, 'ilxm' if key in 'ilxm' else key)}"]
             if self.large:
                 on = [self.pick(["a.id = b.id", "a.id // 3 = b.id", "a.id // 150000 * a.id = b.id"])]
             on += [self.condition(names + [name], 1) for _ in range(self.pick([0, 0, 1]))]
