@@ -42,7 +42,7 @@ func (q *Query) lowerJoin(plan *planner.Join) (operator, []operator) {
 	return q.newMergeJoin(joins, inputs), inputs
 }
 
-// lowerLookup computes a plan by looking up the right side of the join that is used, which is either the plan or its reverse.
+// lowerLookup looks up the right side of used, which is the plan or its reverse.
 func (q *Query) lowerLookup(plan, used *planner.Join) (operator, []operator) {
 	l, shared := &lookup{query: q, join: used, mostBytes: q.mostToLookUp(used)}, q.shared
 	l.streamed = q.lower(used.Left)
@@ -69,7 +69,8 @@ func (q *Query) mostToLookUp(plan *planner.Join) int64 {
 		return math.MaxInt64
 	case q.shared || plan.SharesKeys:
 		return 0
-	case numberBytes(plan.Right) <= min(mostNumbers, share/2) && plan.Inequalities() == nil: // an index is many times their size
+	// An index is many times the size of a few numbers. Ranges of that size are searched faster in a merge.
+	case numberBytes(plan.Right) <= min(mostNumbers, share/2) && plan.Inequalities() == nil:
 		return max(mostNumbers, mostLookupBytes)
 	case q.mayShrink(plan.Right):
 		return mostLookupBytes

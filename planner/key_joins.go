@@ -66,14 +66,14 @@ func (n *Join) leftIsSmaller() bool {
 		larger = n.Right
 	}
 	// A lookup holds a filter's rows to see how many they are, so there a wrong guess costs little.
-	if _, filtered := larger.(*Filter); filtered {
+	if _, filtered := unprojected(larger).(*Filter); filtered {
 		left, right = likelyBytes(unsifted(n.Left)), likelyBytes(unsifted(n.Right))
 	}
 	return left < right
 }
 
 // likelyBytes is [InputBytes], but a quarter of that for each condition of a filter that picks some values or a range,
-// and no more than a limit lets through.
+// a little less for any other comparison with a constant, and no more than a limit lets through.
 func likelyBytes(node Node) (bytes int64) {
 	if scan, ok := node.(*Scan); ok {
 		return scan.Table.Info().Bytes
@@ -98,6 +98,8 @@ func likelyBytes(node Node) (bytes int64) {
 		from[value], to[value] = from[value] || name == ">" || name == ">=", to[value] || name == "<" || name == "<="
 		if name == "=" || name == "in" || from[value] && to[value] {
 			bytes /= 4
+		} else {
+			bytes -= bytes / 8
 		}
 	}
 	return bytes

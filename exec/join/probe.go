@@ -2,7 +2,7 @@
 //
 // Both ways to join give each key a number, and lay out the right side's rows by it. A [Merge] has
 // the numbers from the groups of a sorted stream, and a [Lookup] from a hash table. All the rest, from
-// conditions to unmatched rows, is the same code.
+// conditions and their ranges to unmatched rows, is the same code.
 package join
 
 import (
@@ -32,14 +32,15 @@ type emit func(ctx context.Context, rows *tuple.Batch, groups []int32) error
 
 // prober joins batches of left rows with a side. It is one worker's.
 type prober struct {
-	kind                                   dsl.JoinKind
-	right                                  *side
-	next                                   emit
-	condition                              *expr.Evaluator
-	exprs                                  expr.List
-	outputs                                []*expr.Expr
-	noLeft                                 *tuple.Batch
-	leftReacher, rightReacher, heldReacher *reacher // or nil
+	kind      dsl.JoinKind
+	right     *side
+	next      emit
+	condition *expr.Evaluator
+	exprs     expr.List
+	outputs   []*expr.Expr
+	noLeft    *tuple.Batch
+
+	leftReacher, rightReacher, heldReacher *reacher // nil without an inequality
 
 	left         *tuple.Batch // or nil, for right rows that matched nothing
 	pairs        expr.Pairs
@@ -146,6 +147,9 @@ func (p *prober) pair(ctx context.Context, left, from, to int32) error {
 
 // pairInRange is [prober.pair] for only the rows that their ranges leave, if they have any.
 func (p *prober) pairInRange(ctx context.Context, left int32, ranges *ranges, from, to int32) (err error) {
+	if ranges != nil && p.reaches != nil && ranges.edges != nil {
+		from, to = ranges.narrow(p.reaches[left], from, to)
+	}
 	if ranges == nil || p.reaches == nil || to-from <= 1<<fanBits {
 		return p.pair(ctx, left, from, to)
 	}

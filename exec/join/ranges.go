@@ -3,13 +3,10 @@ package join
 import (
 	"cmp"
 	"context"
-	"math"
 	"math/bits"
 	"slices"
 
 	"github.com/pql/pql/exec/hold"
-	"github.com/pql/pql/internal/expr"
-	"github.com/pql/pql/internal/sortkey"
 	"github.com/pql/pql/planner"
 	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/vector"
@@ -20,79 +17,18 @@ import (
 //
 // A tree above the rows has the greatest reach of every eight, and of every eight of those, and so on. A search skips
 // each part that falls short, which is most of them if each group's rows are sorted by the first inequality.
-type ranges struct{ levels [][]reach }
-
-// reach is a row's side of each inequality, as numbers. A pair can match only if the right's are at least the left's.
-type reach [2]int64
+type ranges struct {
+	levels [][]reach
+	// edges, if the rows are sorted so, has the first reach of each, and the greatest second one from there to the
+	// end of its group. Both can be searched by halves, which leaves the tree only rows that overlap others.
+	edges []reach
+}
 
 const (
 	fanBits = 3
-	// rangeBytesPerRow is for a row's reach, first by its number and then in the tree, and for sorting it.
+	// rangeBytesPerRow is for a row's reach in the edges and in the tree, and for sorting it.
 	rangeBytesPerRow = 48
 )
-
-func (r reach) covers(other reach) bool { return r[0] >= other[0] && r[1] >= other[1] }
-
-// greatest is the reach of a right row that is not known.
-var greatest = reach{math.MaxInt64, math.MaxInt64}
-
-// reacher computes the reaches of one side's rows.
-type reacher struct {
-	inequalities []planner.Inequality
-	values       expr.List
-	null         int64 // the reach that matches least
-	numbers      []int64
-	reaches      []reach
-	ranges       ranges
-}
-
-// newReacher returns nil if the join has no inequality.
-func newReacher(plan *planner.Join, left bool) *reacher {
-	r := &reacher{inequalities: plan.Inequalities(), null: math.MinInt64}
-	if r.inequalities = r.inequalities[:min(len(r.inequalities), len(reach{}))]; r.inequalities == nil {
-		return nil
-	}
-	var values []*expr.Expr
-	for _, each := range r.inequalities {
-		if values = append(values, each.Right); left {
-			values[len(values)-1], r.null = each.Left, math.MaxInt64
-		}
-	}
-	r.values = expr.NewList(values)
-	return r
-}
-
-// of returns the reach of each row, until its next call. It returns nil if r is, or if a value fails: whether that
-// fails the query is for the condition to say.
-func (r *reacher) of(rows *tuple.Batch) []reach {
-	if r == nil || rows.Len == 0 || r.values.EvalBatch(rows) != nil {
-		return nil
-	}
-	r.numbers, r.reaches = vector.Resized(r.numbers, rows.Len), vector.Resized(r.reaches, rows.Len)
-	reaches := r.reaches
-	for k, values := range r.values.Values {
-		var flip int64
-		if sortkey.Roughly(r.numbers, values); r.inequalities[k].RightBelow {
-			flip = -1
-		}
-		for i, number := range r.numbers {
-			if reaches[i][k] = number ^ flip; values.IsNull(i) {
-				reaches[i][k] = r.null
-			}
-		}
-	}
-	return reaches
-}
-
-// index is [reacher.of] that returns the ranges of the rows.
-func (r *reacher) index(rows *tuple.Batch) *ranges {
-	reaches := r.of(rows)
-	if reaches == nil {
-		return nil
-	}
-	r.ranges.build(reaches)
-	return &r.ranges
-}
 
 // sortedRanges changes the places of rows within their groups. It returns nil if it gives up.
 func sortedRanges(ctx context.Context, plan *planner.Join, rows *hold.Store, starts, places []int32) (*ranges, error) {
@@ -118,7 +54,13 @@ func sortedRanges(ctx context.Context, plan *planner.Join, rows *hold.Store, sta
 	for place, e := range entries {
 		places[e.row], level[place] = int32(place), byRow[e.row]
 	}
-	r := new(ranges)
+	r := &ranges{edges: byRow}
+	copy(r.edges, level)
+	for group := 1; group < len(starts); group++ {
+		for place := starts[group] - 2; place >= starts[group-1]; place-- {
+			r.edges[place][1] = max(r.edges[place][1], r.edges[place+1][1])
+		}
+	}
 	r.build(level)
 	return r, ctx.Err()
 }
@@ -145,6 +87,26 @@ func (r *ranges) top() reach {
 		return greatest
 	}
 	return r.levels[len(r.levels)-1][0]
+}
+
+// narrow returns the part of a group outside which no row covers a left row. Its two searches take no branch.
+func (r *ranges) narrow(left reach, from, to int32) (start, end int32) {
+	edges, short, long := r.edges[from:to], 0, 0
+	if edges[len(edges)-1][0] < left[0] || edges[0][1] < left[1] {
+		return from, from
+	}
+	for n := len(edges); n > 1; n -= n / 2 {
+		short += n / 2 & -bit(edges[short+n/2-1][0] < left[0])
+		long += n / 2 & -bit(edges[long+n/2][1] >= left[1])
+	}
+	return from + int32(short+bit(edges[short][0] < left[0])), from + int32(long+bit(edges[long][1] >= left[1]))
+}
+
+func bit(set bool) int {
+	if set {
+		return 1
+	}
+	return 0
 }
 
 // next returns the first run of places from from to to whose rows cover a left row. It is empty if there is none.

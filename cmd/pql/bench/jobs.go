@@ -34,7 +34,7 @@ func (j job) withoutDuckDB() job {
 func (j job) onParquet() job {
 	j.name, j.sql = j.name+", Parquet", strings.ReplaceAll(j.sql, "facts.csv", "facts.parquet")
 	if rest, ok := strings.CutPrefix(j.polars, "f"); ok {
-		j.polars = "pl.scan_parquet('facts.parquet')" + rest
+		j.polars = "(f := pl.scan_parquet('facts.parquet'))" + rest
 	}
 	return j
 }
@@ -126,6 +126,29 @@ var jobs = []job{
 	}.onParquet(),
 	job{
 		name: "join, then IN", sql: "SELECT id, region FROM 'facts.csv' JOIN 'names.csv' AS n USING (code) WHERE n.code IN (SELECT code FROM 'facts.csv' WHERE amount = 777)",
+	}.onParquet(),
+	job{
+		name: "full join", sql: "SELECT count(a.id) AS l, count(b.amount) AS r FROM 'facts.csv' AS a FULL JOIN 'facts.csv' AS b ON a.near = b.id",
+		polars: "f.join(f, left_on='near', right_on='id', how='full').select(c('id').count(), c('amount_right').count())",
+	}.onParquet(),
+	job{
+		name: "left join from few", sql: `SELECT a.id, count(b.amount) AS n FROM (SELECT id FROM 'facts.csv' LIMIT 50000) AS a
+			LEFT JOIN 'facts.csv' AS b ON a.id = b.hot GROUP BY a.id`,
+		polars: "f.select('id').head(50000).join(f, left_on='id', right_on='hot', how='left').group_by('id').agg(c('amount').count())",
+	}.onParquet(),
+	job{
+		name: "join on ranges", sql: `SELECT low, count(*) AS n FROM 'facts.csv'
+			JOIN (SELECT id * 100 AS low FROM 'facts.csv' LIMIT 1000) ON amount BETWEEN low AND low + 60 GROUP BY low`,
+		polars: "f.select('amount').join_where(f.head(1000).select(low=c('id') * 100, high=c('id') * 100 + 60), c('amount') >= c('low'), c('amount') <= c('high')).group_by('low').len()",
+	}.onParquet(),
+	job{
+		name: "groups used twice", sql: `WITH t AS (SELECT amount, count(*) AS n FROM 'facts.csv' GROUP BY amount)
+			SELECT amount FROM t WHERE n = (SELECT max(n) FROM t)`,
+		polars: "f.group_by('amount').len().filter(c('len') == c('len').max()).select('amount')",
+	}.onParquet(),
+	job{
+		name: "powers", sql: "SELECT sum(floor(pow(amount, 0.3) + ln(amount + 2))::bigint) AS total FROM 'facts.csv'",
+		polars: "f.select((c('amount').pow(0.3) + (c('amount') + 2).log()).floor().cast(pl.Int64).sum())",
 	}.onParquet(),
 	reading("CSV", "facts.csv", "csv"),
 	reading("gzip", "facts.csv.gz", "csv"),
