@@ -7,7 +7,7 @@ import (
 	"github.com/pql/pql/internal/table"
 )
 
-// Reused yields the groups of a source that a query names more than once. Each use has an input of its own, but no
+// Reused yields the rows of a source that a query names more than once. Each use has an input of its own, but no
 // rewrite looks through this node, so any of those can compute the rows for all. That saves time, and lets a sum of
 // doubles equal itself.
 type Reused struct {
@@ -28,9 +28,10 @@ func (*Reused) exprs() []**expr.Expr { return nil }
 
 func (n *Reused) explain() *Tree { return &Tree{Title: "Reuse " + n.Source.Name} }
 
-// mayReuse marks a source's node if it yields a row for each group. Other rows cost less to read again than to hold.
+// mayReuse marks a source's node if it yields a row for each group, or sums doubles. Other rows cost less to read
+// again than to hold.
 func mayReuse(node Node, source *Named) Node {
-	if yieldsGroups(node) && HasNoEffects(node) {
+	if (yieldsGroups(node) || mayRoundOtherwise(node)) && HasNoEffects(node) {
 		return &Reused{node, source}
 	}
 	return node
@@ -42,6 +43,20 @@ func yieldsGroups(node Node) bool {
 	}
 	children := node.Children()
 	return len(children) > 0 && !slices.ContainsFunc(children, func(child *Node) bool { return !yieldsGroups(*child) })
+}
+
+// mayRoundOtherwise reports whether a second run could give other last digits.
+func mayRoundOtherwise(node Node) (may bool) {
+	rounds := func(a *expr.Aggregate) bool { return a != nil && a.Merging() == expr.MergedRounded }
+	Walk(&node, func(place *Node) {
+		switch node := (*place).(type) {
+		case *CoGroup:
+			may = may || slices.ContainsFunc(node.Reads, func(read Read) bool { return rounds(read.Aggregate) })
+		case *Window:
+			may = may || slices.ContainsFunc(node.Calls, func(call *WindowCall) bool { return rounds(call.Aggregate) })
+		}
+	})
+	return may
 }
 
 // dropSingleUses takes the mark from each source that a plan turns out to name once.

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"runtime"
 
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
@@ -66,6 +67,9 @@ func Guard(file string, decode func() error) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			var known *diag.Error
+			if _, inside := cause.(runtime.Error); inside {
+				cause = "its sizes do not agree with its contents"
+			}
 			if err, _ = cause.(error); !errors.As(err, &known) {
 				err = diag.Data(diag.Place{File: file}, "it is damaged: %v", cause)
 			}
