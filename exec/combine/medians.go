@@ -34,10 +34,10 @@ type medians struct {
 }
 
 const (
-	// mostGroups is where the ends of the bags no longer stay in cache.
-	mostGroups = 1 << 17
+	// Beyond fewGroups the ends of the bags no longer stay in cache, unless most rows go to some of them.
+	fewGroups, mostGroups, leastPerGroup = 1 << 17, 1 << 20, 4
 	// A bag's chunks double from the least size to the most.
-	leastChunk, mostChunk = 16, 4 << 10
+	leastChunk, mostChunk = 4, 4 << 10
 	bagBytes              = 64
 )
 
@@ -64,6 +64,7 @@ type bags struct {
 	full   [][][]int64 // by slot
 	// bytes counts each value twice, for its copy while the middle is selected. Of those, held were granted.
 	bytes, held int64
+	added       int
 
 	probe  hashing.Probe
 	memo   hashing.Memo
@@ -85,7 +86,8 @@ func (b *bags) add(rows *tuple.Batch) {
 		}
 	}
 	wanted := b.bytes + 2*int64(b.groups.Bytes()+bagBytes*len(open))
-	if len(open) > mostGroups || wanted > b.held && !b.room.TryHold(wanted-b.held) {
+	b.added += len(slots)
+	if len(open) > min(mostGroups, max(fewGroups, b.added/leastPerGroup)) || wanted > b.held && !b.room.TryHold(wanted-b.held) {
 		b.gaveUp.Store(true)
 	}
 	b.held = max(b.held, wanted)
