@@ -52,7 +52,7 @@ var budgets = []pql.Options{{Threads: 1, Memory: mem.LeastLimit}, {Threads: 2, M
 
 // The values are selected among in memory, unless the groups are too many or the budget too small.
 func TestMediansAreThoseOfASort(t *testing.T) {
-	for _, keys := range []int{1, 7, 3000, 200_000} {
+	for _, keys := range []int{1, 7, 3000, 5_000_000} {
 		groups, csv := manyKeyed(150_000, keys)
 		var want []string
 		for key, group := range groups {

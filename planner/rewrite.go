@@ -15,11 +15,13 @@ var rewrites = []struct {
 }{
 	{"fold constants", foldConstants},
 	{"filter early", filterEarly},
+	{"split or", splitOr},
 	{"order joins", orderJoins},
 	{"sift early", siftEarly},
 	{"key joins", keyJoins},
 	{"distinct first", distinctFirst},
 	{"read used columns", readUsedColumns},
+	{"drop idle joins", dropIdleJoins},
 	{"bound scans", boundScans},
 	{"total first", totalFirst},
 	{"trim partitions", trimPartitions},

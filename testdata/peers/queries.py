@@ -81,6 +81,8 @@ class Generator:
                 on = [f"{self.pick(names)}.id < {name}.i"]
             elif not self.large and self.rng.random() < 0.2:
                 on = on[: self.pick([0, 1])] + [self.inequality(names, name) for _ in range(self.pick([1, 2, 3]))]
+            elif not self.large and self.rng.random() < 0.15:
+                on[0] = f"({on[0]} OR {self.pick(names)}.s = {name}.s {self.maybe(0.5, 'AND ' + self.condition(names + [name], 1))})"
             right = self.table(self.large)
             if not self.large and kind != "CROSS" and self.rng.random() < 0.15:  # much larger than the left
                 right, on[0] = "'padded.parquet'", f"{self.pick(names)}.{self.pick(['i', 'l', 'id * 997'])} = {name}.id"
