@@ -7,9 +7,9 @@ import (
 	"sync"
 )
 
-// The logarithms, exponentials and powers here are within 0.6 of a unit in the last place, so those that a
-// double can hold are exact, and they are the same on every processor. Neither holds for package math, whose
-// Pow also takes several times as long.
+// The logarithms, exponentials and powers here are within 0.6 of a unit in the last place, or one if they are
+// subnormal. So those that a double can hold are exact. They are also the same on every processor. Neither holds for
+// package math, whose Pow takes three times as long.
 //
 // Both directions work in steps of 2^(1/128), which leave a rest small enough for a short series. A value
 // that needs more than 53 bits is the sum of a head and a tail.
