@@ -13,7 +13,6 @@ import (
 	"github.com/pql/pql/internal/mem"
 	"github.com/pql/pql/internal/table"
 	"github.com/pql/pql/planner"
-	"github.com/pql/pql/tuple/vector"
 )
 
 const (
@@ -70,25 +69,12 @@ func (q *Query) mostToLookUp(plan *planner.Join) int64 {
 	case q.shared || plan.SharesKeys:
 		return 0
 	// An index is many times the size of a few numbers. Ranges of that size are searched faster in a merge.
-	case numberBytes(plan.Right) <= min(mostNumbers, share/2) && plan.Inequalities() == nil:
+	case planner.NumberBytes(plan.Right) <= min(mostNumbers, share/2) && plan.Inequalities() == nil:
 		return max(mostNumbers, mostLookupBytes)
 	case q.mayShrink(plan.Right):
 		return mostLookupBytes
 	}
 	return 0
-}
-
-// numberBytes guesses the size of a scan that reads no text, from its share of the table's columns.
-func numberBytes(node planner.Node) int64 {
-	switch node := node.(type) {
-	case *planner.Project:
-		return numberBytes(node.Input)
-	case *planner.Scan:
-		if info := node.Table.Info(); info.Bytes >= 0 && !slices.ContainsFunc(node.Fields, func(c table.Column) bool { return c.Type.Class() == vector.String }) {
-			return info.Bytes / int64(len(info.Columns)) * int64(len(node.Fields))
-		}
-	}
-	return math.MaxInt64
 }
 
 // mayShrink reports whether it is worth holding a node's rows, to see if they are far fewer than those that it reads.

@@ -14,7 +14,7 @@ func distinctFirst(root *Node) (changed bool) {
 	const leastBytes = 32 * mem.MiB
 	Walk(root, func(place *Node) {
 		join, ok := (*place).(*Join)
-		if !ok || !sifts(join) || join.Condition != nil || join.SharesKeys || InputBytes(join.Right) < leastBytes || join.Reversed() != nil {
+		if !ok || !join.NeedsOnlyKeys() || join.SharesKeys || InputBytes(join.Right) < leastBytes || join.Reversed() != nil {
 			return
 		}
 		if _, grouped := unprojected(join.Right).(*CoGroup); grouped || !slices.Contains(expr.Classes(join.RightKeys), vector.String) {

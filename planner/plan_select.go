@@ -1,8 +1,6 @@
 package planner
 
 import (
-	"slices"
-
 	"github.com/pql/pql/dsl"
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/table"
@@ -167,15 +165,18 @@ func (n *Join) exprs() []**expr.Expr {
 	return append(n.pairExprs(), places(n.LeftKeys, n.RightKeys)...)
 }
 
+// NeedsOnlyKeys reports whether all that counts of the right side is which keys it has.
+func (n *Join) NeedsOnlyKeys() bool { return sifts(n) && n.Condition == nil }
+
 // RightColumnsRead lists those that the condition and the output read.
 func (n *Join) RightColumnsRead() (read []int) {
 	width := len(n.Left.Columns())
-	for _, e := range n.pairExprs() {
-		(*e).Columns(func(index int) {
-			if index >= width && !slices.Contains(read, index-width) {
-				read = append(read, index-width)
-			}
-		})
+	pair := make(usage, width+len(n.Right.Columns()))
+	pair.add(n.pairExprs()...)
+	for i, used := range pair[width:] {
+		if used {
+			read = append(read, i)
+		}
 	}
 	return read
 }

@@ -14,7 +14,7 @@ import (
 // the inputs and keys have a meaning.
 func (n *Join) Reversed() *Join {
 	const leastBytes = 4 * mem.MiB // below which any hash table is quick
-	if n.Kind != dsl.Left && (!sifts(n) || n.Condition != nil) || InputBytes(n) < 0 {
+	if n.Kind != dsl.Left && !n.NeedsOnlyKeys() || InputBytes(n) < 0 {
 		return nil
 	}
 	// A right side that is more than a scan may yield next to nothing, so then a wrong guess must cost little.

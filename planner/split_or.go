@@ -13,7 +13,7 @@ func splitOr(root *Node) (changed bool) {
 	const mostAlternatives = 8
 	Walk(root, func(place *Node) {
 		join, ok := (*place).(*Join)
-		if !ok || join.Kind != dsl.Inner || repeated(join.Left) == nil || repeated(join.Right) == nil {
+		if !ok || join.Kind != dsl.Inner {
 			return
 		}
 		conditions, width := join.Condition.Conjuncts(), len(join.Left.Columns())
@@ -21,7 +21,7 @@ func splitOr(root *Node) (changed bool) {
 		at := slices.IndexFunc(conditions, func(e *expr.Expr) bool {
 			return e.Op == expr.OpOr && len(e.Args) <= mostAlternatives && !e.CanFail() && !slices.ContainsFunc(e.Args, lacksKey)
 		})
-		if at < 0 || hasKey(conditions, width) {
+		if at < 0 || hasKey(conditions, width) || repeated(join.Left) == nil || repeated(join.Right) == nil {
 			return
 		}
 		var b expr.Builder

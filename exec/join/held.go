@@ -50,7 +50,7 @@ func (p *prober) leftRowsOf(held *heldGroup) (rows []int32, least reach) {
 	for i, group := range p.groups {
 		switch {
 		case group != held.group || held.rows.Len() == 0:
-		case p.filters() && p.condition == nil:
+		case p.keysOnly:
 			p.matched[i] = true
 		default:
 			if rows = append(rows, int32(i)); p.reaches != nil {

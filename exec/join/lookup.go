@@ -5,7 +5,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/pql/pql/dsl"
 	"github.com/pql/pql/exec/hold"
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/hashing"
@@ -33,8 +32,7 @@ func NewLookup(ctx context.Context, plan *planner.Join, space *hold.Space, rows 
 		return nil, nil
 	}
 	l := &Lookup{plan: plan, keys: hashing.New(expr.Classes(plan.RightKeys)), right: side{rows: tuple.NewBatch(table.Schema(plan.Right.Columns()))}}
-	// Without a condition, all that counts for these is whether a key is there.
-	keysOnly := plan.Condition == nil && (plan.Kind == dsl.Semi || plan.Kind == dsl.Anti)
+	keysOnly := plan.NeedsOnlyKeys()
 	groups, err := l.addKeys(ctx, rows, keysOnly)
 	if l.right.unique = groups == nil; err != nil || keysOnly {
 		return l, err

@@ -33,6 +33,7 @@ type emit func(ctx context.Context, rows *tuple.Batch, groups []int32) error
 // prober joins batches of left rows with a side. It is one worker's.
 type prober struct {
 	kind      dsl.JoinKind
+	keysOnly  bool
 	right     *side
 	next      emit
 	condition *expr.Evaluator
@@ -54,7 +55,7 @@ type prober struct {
 }
 
 func newProber(plan *planner.Join, right *side, next emit) *prober {
-	p := &prober{kind: plan.Kind, right: right, next: next, exprs: expr.NewList(plan.Exprs), outputs: plan.Exprs, noLeft: tuple.NewBatch(table.Schema(plan.Left.Columns()))}
+	p := &prober{kind: plan.Kind, keysOnly: plan.NeedsOnlyKeys(), right: right, next: next, exprs: expr.NewList(plan.Exprs), outputs: plan.Exprs, noLeft: tuple.NewBatch(table.Schema(plan.Left.Columns()))}
 	if p.out.Columns = p.exprs.Values; plan.Condition != nil {
 		p.condition = expr.NewEvaluator(plan.Condition)
 	}
@@ -72,7 +73,7 @@ func (p *prober) onlyPairs() bool { return p.kind == dsl.Inner || p.kind == dsl.
 func (p *prober) probe(ctx context.Context, left *tuple.Batch, groups []int32) error {
 	p.left, p.pairs.Left, p.groups, p.matched = left, left.Columns, groups, vector.Resized(p.matched, left.Len)
 	p.pairs.Right, p.rightMatched, p.firstRight = p.right.rows.Columns, p.right.matched, 0
-	if p.right.unique && p.kind == dsl.Semi && p.condition == nil {
+	if p.right.unique && p.keysOnly && p.kind == dsl.Semi {
 		p.pairs.AddMatches(groups, false)
 		return p.write(ctx)
 	} else if p.right.unique && (p.onlyPairs() || p.condition == nil && !p.filters()) {
@@ -130,7 +131,7 @@ func (p *prober) pairInMemory(ctx context.Context) error {
 // pair lists a left row with each right row from from to to.
 func (p *prober) pair(ctx context.Context, left, from, to int32) error {
 	filters := p.filters()
-	if filters && p.condition == nil {
+	if p.keysOnly {
 		p.matched[left] = true
 	}
 	for from < to && (!filters || !p.matched[left]) {
@@ -147,10 +148,11 @@ func (p *prober) pair(ctx context.Context, left, from, to int32) error {
 
 // pairInRange is [prober.pair] for only the rows that their ranges leave, if they have any.
 func (p *prober) pairInRange(ctx context.Context, left int32, ranges *ranges, from, to int32) (err error) {
-	if ranges != nil && p.reaches != nil && ranges.edges != nil {
+	narrows := ranges != nil && p.reaches != nil
+	if narrows && ranges.edges != nil {
 		from, to = ranges.narrow(p.reaches[left], from, to)
 	}
-	if ranges == nil || p.reaches == nil || to-from <= 1<<fanBits {
+	if !narrows || to-from <= 1<<fanBits {
 		return p.pair(ctx, left, from, to)
 	}
 	for from < to && err == nil && (!p.filters() || !p.matched[left]) {
