@@ -62,7 +62,8 @@ func (s *standIn) run(ctx context.Context, number int, spec []byte, blocks [][]b
 	_ = spark.WriteFrame(&in, -1)
 	open, closer := io.Pipe()
 	failed := s.engine.serveTask(ctx, io.MultiReader(&in, open), &out, false) != nil
-	for _ = closer.Close(); ; {
+	_ = closer.Close()
+	for {
 		switch tag, data, err := spark.ReadFrame(&out, nil); {
 		case err != nil || tag < 0 && !failed:
 			return err
