@@ -1,7 +1,7 @@
 export CGO_ENABLED = 0
 
-LINT_VERSION = v2.12.2
-LINT = bin/golangci-lint-$(LINT_VERSION)
+LINT_VERSION = v2.16.0
+LINT ?= bin/golangci-lint-$(LINT_VERSION)
 PLATFORMS = linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
 
 .PHONY: build install demo test test-race test-portable lint cross fuzz test-peers test-spark dist bench
@@ -34,7 +34,7 @@ lint: $(LINT)
 
 $(LINT):
 	GOBIN=$(CURDIR)/bin go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
-	mv bin/golangci-lint $@
+	mkdir -p $(dir $@) && mv bin/golangci-lint $@
 
 CROSS = ./...
 cross:

@@ -26,7 +26,7 @@ func columnValue(columns []table.Column, i int) value {
 
 // column returns the column that v makes.
 func (v value) column(name string) table.Column {
-	return table.Column{Field: tuple.Field{Name: name, Type: v.Type}, Placeholder: v.placeholder}
+	return table.Column{Name: name, Type: v.Type, Placeholder: v.placeholder}
 }
 
 // checkUsable refuses to order, compare or compute with a column that placeholders made text.

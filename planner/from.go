@@ -5,7 +5,6 @@ import (
 
 	"github.com/pql/pql/dsl"
 	"github.com/pql/pql/internal/expr"
-	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/diag"
 )
 
@@ -181,7 +180,7 @@ func asOf(join *Join) (Node, error) {
 			return nil, diag.New(diag.ErrQuery, "an ASOF JOIN has one inequality between its sides, not two")
 		case operator != "":
 			// NULL comes first, where a left row finds nothing, and right rows with it are dropped.
-			n.Common, strict = []SortField{{Name: l.String(), Type: l.Type, Order: tuple.Order{Descending: operator[0] == '<'}}}, len(operator) == 1
+			n.Common, strict = []SortField{{Name: l.String(), Type: l.Type, Descending: operator[0] == '<'}}, len(operator) == 1
 			left.Common, right.Common = []*expr.Expr{l}, []*expr.Expr{r}
 			right.Node = &Filter{Input: right.Node, Condition: b.IsNotNull(r)}
 		default:

@@ -52,7 +52,7 @@ func (s *blockBinder) bindGroupKeys() (keys []value, err error) {
 		if err != nil {
 			return nil, err
 		}
-		if items = append(items, selectItem{Column: dsl.Column{Expr: e}}); i >= 0 {
+		if items = append(items, selectItem{Expr: e}); i >= 0 {
 			items[len(items)-1] = s.items[i]
 		}
 	}

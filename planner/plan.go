@@ -207,7 +207,7 @@ func (n *Combine) Columns() []table.Column {
 	columns := columnsOf(n.Keys)
 	for _, aggregate := range n.Aggregates {
 		for _, t := range aggregate.Partials() {
-			columns = append(columns, table.Column{Field: tuple.Field{Name: aggregate.String(), Type: t}})
+			columns = append(columns, table.Column{Name: aggregate.String(), Type: t})
 		}
 	}
 	return columns

@@ -7,7 +7,6 @@ import (
 	"github.com/pql/pql/dsl"
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/table"
-	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/diag"
 )
 
@@ -48,7 +47,7 @@ func setOperation(term dsl.Term, left, right Node) (Node, error) {
 			return nil, diag.Query(term.Span, "the column %s is %s on this side of the %s, but %s on the other", columns[i].Name, others[i].Type, term.Operation, columns[i].Type).
 				WithHint("cast one of them")
 		}
-		columns[i] = table.Column{Field: tuple.Field{Name: columns[i].Name, Type: common}, Placeholder: cmp.Or(columns[i].Placeholder, others[i].Placeholder)}
+		columns[i] = table.Column{Name: columns[i].Name, Type: common, Placeholder: cmp.Or(columns[i].Placeholder, others[i].Placeholder)}
 	}
 	if term.Operation != "union" {
 		return compareRows(term, widened(left, columns), widened(right, columns))

@@ -15,7 +15,7 @@ func totalFirst(root *Node) (changed bool) {
 		if !ok || len(window.Order) > 0 || slices.ContainsFunc(window.Calls, func(call *WindowCall) bool { return !call.isTotal() }) {
 			return
 		}
-		totals := &Project{Input: window.Input, Computed: Computed{Exprs: slices.Clone(window.Partition)}}
+		totals := &Project{Input: window.Input, Exprs: slices.Clone(window.Partition)}
 		for _, call := range window.Calls {
 			totals.Exprs = append(totals.Exprs, call.Args...)
 		}
@@ -48,7 +48,7 @@ func repeated(node Node) Node {
 	case *Filter:
 		copied = &Filter{Input: repeated(node.Input), Condition: node.Condition}
 	case *Project:
-		copied = &Project{Input: repeated(node.Input), Computed: Computed{Exprs: slices.Clone(node.Exprs), Fields: node.Fields}}
+		copied = &Project{Input: repeated(node.Input), Exprs: slices.Clone(node.Exprs), Fields: node.Fields}
 	default:
 		return nil
 	}

@@ -91,10 +91,8 @@ func (r Row) From(input string) bool {
 	if v.name == input {
 		return true
 	}
-	for _, other := range v.inputs {
-		if other == input {
-			return false
-		}
+	if slices.Contains(v.inputs, input) {
+		return false
 	}
 	i := slices.IndexFunc(v.inputs, func(name string) bool { return strings.EqualFold(name, input) })
 	if i < 0 {

@@ -45,7 +45,7 @@ type options struct {
 }
 
 func readShared(style Style, r *option.Reader) options {
-	o := options{style: style, dialect: dialect{quote: none, escape: none}}
+	o := options{style: style, quote: none, escape: none}
 	if style == Lines {
 		return o
 	}

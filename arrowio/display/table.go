@@ -25,7 +25,7 @@ func Table(r *option.Reader) format.Creator {
 	style := style{width: r.Count("width", 0), color: r.Bool("color", false), timer: r.Bool("timer", false)}
 	maxRows := r.Count("rows", 0)
 	return func(ctx context.Context, env *format.Env, out *files.Output, schema tuple.Schema) (format.Target, error) {
-		t := &table{drawing: drawing{style: style, schema: schema}, env: env, out: out, maxRows: maxRows}
+		t := &table{style: style, schema: schema, env: env, out: out, maxRows: maxRows}
 		return records.NewTarget(env, t.excerptOf, t.add, func() error { return t.finish(ctx) }), nil
 	}
 }

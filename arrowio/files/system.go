@@ -76,8 +76,7 @@ const Standard = "-"
 
 // Error describes a failure to do something to a file, naming the file once.
 func Error(err error, verb, name string) error {
-	var inPath *fs.PathError
-	if errors.As(err, &inPath) {
+	if inPath, ok := errors.AsType[*fs.PathError](err); ok {
 		err = inPath.Err
 	}
 	if errors.Is(err, syscall.ENOENT) && strings.Contains(name, "://") {

@@ -17,7 +17,7 @@ type Reading struct {
 }
 
 // Text returns the reading of a column as it stands.
-func Text() Reading { return Reading{Column: table.Column{Field: tuple.Field{Type: tuple.String}}} }
+func Text() Reading { return Reading{Type: tuple.String} }
 
 // Evidence is what a whole file says about a column that allows two readings.
 type Evidence struct {
@@ -53,7 +53,7 @@ func (c *Column) viableNumbers() []numberReading {
 
 // Decide returns the reading of an undeclared column.
 func (c *Column) Decide(name string, evidence *Evidence) Reading {
-	r := Reading{Column: table.Column{Field: tuple.Field{Name: name, Type: tuple.String}, FromText: true}}
+	r := Reading{Name: name, Type: tuple.String, FromText: true}
 	switch {
 	case c.values == 0 && !c.placeholder.seen && !c.blanks:
 		r.Type = tuple.Null
@@ -79,7 +79,7 @@ func (c *Column) Decide(name string, evidence *Evidence) Reading {
 
 // Declared returns the reading of a column whose type was declared, and whose spelling was not.
 func (c *Column) Declared(field tuple.Field, evidence *Evidence) Reading {
-	r := Reading{Column: table.Column{Field: field}}
+	r := Reading{Field: field}
 	r.Spelling.DecimalComma = c.given.Decimal == ","
 	switch given := c.givenLayout(field.Type); {
 	case field.Type.IsNumber() && len(c.viableNumbers()) > 0:

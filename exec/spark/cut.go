@@ -25,7 +25,7 @@ func (r *run) cut(ctx context.Context, stage, feed int, t table.Divisible) ([][]
 	for file, size := range sizes {
 		for n, i := (size+most-1)/most, int64(0); n > 1 && i < n; i++ {
 			step := (size + n - 1) / n
-			large[file] = append(large[file], piece{Part: table.Part{File: file, From: min(i*step, size), To: min((i+1)*step, size)}})
+			large[file] = append(large[file], piece{File: file, From: min(i*step, size), To: min((i+1)*step, size)})
 		}
 	}
 	if t.Surveyor() != nil {

@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -26,9 +27,7 @@ var functions = map[string]function{}
 
 func init() {
 	for _, group := range []map[string]function{arithmetic(), comparisons(), logic(), mathematics(), texts(), patterns(), times()} {
-		for name, f := range group {
-			functions[name] = f
-		}
+		maps.Copy(functions, group)
 	}
 }
 

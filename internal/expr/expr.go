@@ -293,11 +293,12 @@ func (e *Expr) String() string {
 	case e.Op == OpConstant:
 		return scalar.Show(e.Type, e.Value, 0)
 	case e.Op == OpCase:
-		text := "CASE"
+		var text strings.Builder
+		text.WriteString("CASE")
 		for i := 0; i+1 < len(e.Args); i += 2 {
-			text += " WHEN " + e.Args[i].String() + " THEN " + e.Args[i+1].String()
+			text.WriteString(" WHEN " + e.Args[i].String() + " THEN " + e.Args[i+1].String())
 		}
-		return text + " ELSE " + e.Args[len(e.Args)-1].String() + " END"
+		return text.String() + " ELSE " + e.Args[len(e.Args)-1].String() + " END"
 	case e.Name == "cast" || e.Name == "try_cast":
 		return strings.ToUpper(e.Name) + "(" + e.Args[0].String() + " AS " + e.Type.String() + ")"
 	case e.Name == "":

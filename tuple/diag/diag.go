@@ -160,11 +160,12 @@ func Render(err error) string {
 	if !errors.As(err, &e) {
 		return Printable(err.Error()) + "\n"
 	}
-	text := Printable(e.headline()) + "\n" + e.Span.underline()
+	var text strings.Builder
+	text.WriteString(Printable(e.headline()) + "\n" + e.Span.underline())
 	label := "  hint: "
 	for line := range strings.Lines(e.Hint) {
-		text += label + Printable(strings.ReplaceAll(strings.TrimSuffix(line, "\n"), "\t", "  ")) + "\n"
+		text.WriteString(label + Printable(strings.ReplaceAll(strings.TrimSuffix(line, "\n"), "\t", "  ")) + "\n")
 		label = "        "
 	}
-	return text
+	return text.String()
 }

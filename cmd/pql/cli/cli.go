@@ -109,8 +109,7 @@ func open(f *flags, options pql.Options) (*pql.Engine, error) {
 	options.Memory, options.Threads, options.TempDir = cmp.Or(memory, options.Memory), cmp.Or(f.threads(), options.Threads), cmp.Or(f.TempDir, options.TempDir)
 	options.Threads, options.TuneCollector = cmp.Or(options.Threads, startup.Cores), true
 	engine, err := pql.Open(options)
-	var failure *diag.Error
-	if errors.As(err, &failure) {
+	if failure, ok := errors.AsType[*diag.Error](err); ok {
 		failure.Cause = diag.ErrQuery // whatever is wrong, a flag said it
 	}
 	return engine, err
