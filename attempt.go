@@ -37,8 +37,7 @@ func (c *call) execute(ctx context.Context, statement dsl.Statement) error {
 	}
 	first := c.newAttempt(ctx, describes)
 	err := first.run(statement)
-	var failure *diag.Error
-	if errors.As(err, &failure) && failure.Provisional && first.canRepeat() {
+	if failure, ok := errors.AsType[*diag.Error](err); ok && failure.Provisional && first.canRepeat() {
 		return c.newAttempt(ctx, true).run(statement)
 	}
 	return err

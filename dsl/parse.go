@@ -57,8 +57,8 @@ func match[Rule any](parser *participle.Parser[Rule], tokens []lexer.Token) (*Ru
 	if err == nil {
 		return rule, len(tokens)
 	}
-	var failure participle.Error
-	if !errors.As(err, &failure) {
+	failure, ok := errors.AsType[participle.Error](err)
+	if !ok {
 		return nil, 0
 	}
 	return nil, max(0, slices.IndexFunc(tokens, func(token lexer.Token) bool { return token.Pos.Offset >= failure.Position().Offset }))

@@ -3,7 +3,7 @@ package parquet
 import (
 	"encoding/binary"
 	"errors"
-	"fmt"
+	"uuid"
 
 	"github.com/apache/arrow/go/v17/arrow/decimal128"
 	"github.com/apache/arrow/go/v17/arrow/float16"
@@ -127,7 +127,7 @@ func (l *leafType) convertBytes(out *vector.Vector, i int, raw []byte) (ok bool)
 	le := binary.LittleEndian
 	switch {
 	case l.isUUID && len(raw) == 16:
-		out.Strings[i] = out.Keep(fmt.Appendf(out.Room(36), "%x-%x-%x-%x-%x", raw[:4], raw[4:6], raw[6:8], raw[8:10], raw[10:]))
+		out.Strings[i] = out.Copy(uuid.UUID(raw).String())
 	case l.typ.Kind == tuple.KindFloat && len(raw) == 2:
 		out.Floats[i] = float64(float16.FromLEBytes(raw).Float32())
 	case l.typ.Kind == tuple.KindInterval && len(raw) == 12:

@@ -141,8 +141,8 @@ func (a *Adapter) Adapt(file string, firstRow int64, position uint64) (*tuple.Ba
 
 // valueError describes a failure to convert the named field, in rows that start at firstRow.
 func valueError(err error, file, field string, firstRow int64) error {
-	var inRow *rowError
-	if !errors.As(err, &inRow) {
+	inRow, ok := errors.AsType[*rowError](err)
+	if !ok {
 		return err
 	}
 	return diag.Data(diag.Place{File: file, Row: firstRow + int64(inRow.Row) + 1}, "in the field %s, %s", field, inRow.Reason)

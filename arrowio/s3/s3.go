@@ -91,10 +91,10 @@ func (o object) at(key string) object { return object{o.client, o.bucket, key} }
 
 // plain returns the gist of the SDK's error, which fs.ErrNotExist is under if that is what it means.
 func plain(err error) error {
-	var api smithy.APIError
-	var response *awshttp.ResponseError
+	api, isAPI := errors.AsType[smithy.APIError](err)
+	response, answered := errors.AsType[*awshttp.ResponseError](err)
 	switch {
-	case !errors.As(err, &api) || !errors.As(err, &response):
+	case !isAPI || !answered:
 		return err
 	case response.HTTPStatusCode() == http.StatusNotFound && api.ErrorCode() != "NoSuchBucket" && api.ErrorCode() != "NoSuchUpload":
 		return fs.ErrNotExist

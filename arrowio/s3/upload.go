@@ -40,7 +40,7 @@ func (o object) complete(ctx context.Context, u upload) error {
 
 func (o object) abort(ctx context.Context, u upload) error {
 	_, err := o.client.AbortMultipartUpload(ctx, &sdk.AbortMultipartUploadInput{Bucket: &o.bucket, Key: &u.Key, UploadId: &u.ID})
-	if gone := new(types.NoSuchUpload); errors.As(err, &gone) {
+	if _, gone := errors.AsType[*types.NoSuchUpload](err); gone {
 		return nil
 	}
 	return plain(err)

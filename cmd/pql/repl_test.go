@@ -31,7 +31,8 @@ type terminal struct {
 
 const (
 	ctrlC, ctrlD, ctrlR, up = "\x03", "\x04", "\x12", "\x1b[A"
-	askCursor, editing      = "\x1b[6n", "\x1b[?2004h"
+	askCursor, showCursor   = "\x1b[6n", "\x1b[?25h"
+	editing                 = "\x1b[?2004h"
 	endless                 = "SELECT count(*) FROM 'n.csv' AS a, 'n.csv' AS b, 'n.csv' AS c WHERE a.n + b.n + c.n < 0;"
 )
 
@@ -83,8 +84,15 @@ func (t *terminal) expect(text string) string {
 	}
 }
 
+// send waits until the editor is idle, so that keys do not arrive within a report of the cursor's place.
 func (t *terminal) send(keys string) {
-	time.Sleep(30 * time.Millisecond) // so that keys do not arrive within a report of the cursor's place
+	for size, idle, tries := -1, false, 0; !idle && tries < 50; tries++ { // a progress bar is never idle
+		time.Sleep(30 * time.Millisecond)
+		t.mu.Lock()
+		idle = len(t.output) == size && bytes.LastIndex(t.output, []byte(showCursor)) >= bytes.LastIndex(t.output, []byte(askCursor))
+		size = len(t.output)
+		t.mu.Unlock()
+	}
 	_, err := t.file.WriteString(keys)
 	require.NoError(t, err)
 }

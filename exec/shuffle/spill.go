@@ -81,8 +81,8 @@ func (s *store) close() error {
 }
 
 func spillError(err error, verb string) error {
-	var failure *diag.Error
-	if err = diag.IO(err, "cannot %s a spill file", verb); errors.As(err, &failure) && failure.Hint == "" {
+	err = diag.IO(err, "cannot %s a spill file", verb)
+	if failure, ok := errors.AsType[*diag.Error](err); ok && failure.Hint == "" {
 		failure.Hint = "spill files go to the temp folder, which --temp-dir sets"
 	}
 	return err

@@ -47,8 +47,8 @@ func ReadFrame(r io.Reader, buffer []byte) (tag int, data []byte, err error) {
 
 // encodeFailure returns a task's error as bytes. They come back within the text of Spark's own error.
 func encodeFailure(err error) []byte {
-	var known *diag.Error
-	if !errors.As(err, &known) {
+	known, ok := errors.AsType[*diag.Error](err)
+	if !ok {
 		known = diag.New(diag.ErrIO, "a task was stopped: %v", err)
 	}
 	sent := *known

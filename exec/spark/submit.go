@@ -6,7 +6,7 @@ import (
 	"cmp"
 	"context"
 	_ "embed" // for the driver
-	"encoding/json"
+	"encoding/json/v2"
 	"errors"
 	"fmt"
 	"maps"
@@ -148,7 +148,10 @@ func (a *application) Fetch(ctx context.Context, request Fetch, progress func(do
 
 func (a *application) call(ctx context.Context, request any, attached []byte, progress func(done, tasks int), take func([]byte) error) error {
 	defer context.AfterFunc(ctx, func() { _ = a.link.Close() })()
-	text, _ := json.Marshal(request) // it has only numbers
+	text, err := json.Marshal(request)
+	if err != nil {
+		return diag.Wrap(diag.ErrInternal, err, "cannot encode a request to Spark")
+	}
 	// If these fail, the reason is still to be read.
 	if WriteFrame(a.link, 0, text) == nil && attached != nil {
 		_ = WriteFrame(a.link, 0, attached)

@@ -81,8 +81,7 @@ func IO(err error, format string, args ...any) error {
 
 // Wrap is [IO] for any cause.
 func Wrap(cause Cause, err error, format string, args ...any) error {
-	var known *Error
-	if err == nil || errors.As(err, &known) || errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
+	if _, known := errors.AsType[*Error](err); err == nil || known || errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
 		return err
 	}
 	return &Error{Cause: cause, Message: fmt.Sprintf(format, args...) + ": " + err.Error(), Err: err}
@@ -98,8 +97,7 @@ func FromUser(err error, what string) error {
 
 // At gives err a span, if it is an [Error] that has neither a span nor a place.
 func At(span Span, err error) error {
-	var known *Error
-	if errors.As(err, &known) && known.Span.Script == nil && known.Place.File == "" {
+	if known, ok := errors.AsType[*Error](err); ok && known.Span.Script == nil && known.Place.File == "" {
 		placed := *known
 		placed.Span = span
 		return &placed
@@ -156,8 +154,8 @@ func (e *Error) headline() string {
 
 // Render draws err for a terminal: the message, the script's line with its span underlined, and the fix.
 func Render(err error) string {
-	var e *Error
-	if !errors.As(err, &e) {
+	e, ok := errors.AsType[*Error](err)
+	if !ok {
 		return Printable(err.Error()) + "\n"
 	}
 	var text strings.Builder
