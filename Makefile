@@ -1,7 +1,7 @@
 export CGO_ENABLED = 0
 
 LINT_VERSION = v2.16.0
-LINT ?= bin/golangci-lint-$(LINT_VERSION)
+LINTER ?= bin/golangci-lint-$(LINT_VERSION)
 PLATFORMS = linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
 
 .PHONY: build install demo test test-race test-portable lint cross fuzz test-peers test-spark dist bench
@@ -28,11 +28,11 @@ test-race:
 test-portable:
 	go test -tags purego . ./internal/...
 
-lint: $(LINT)
+lint: $(LINTER)
 	go vet -tags spark ./...
-	$(LINT) run
+	$(LINTER) run
 
-$(LINT):
+$(LINTER):
 	GOBIN=$(CURDIR)/bin go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
 	mkdir -p $(dir $@) && mv bin/golangci-lint $@
 
@@ -64,7 +64,8 @@ $(PEERS)/bin/duckdb:
 	micromamba create -y -q -p $(PEERS) -c conda-forge python=3.12 duckdb-cli python-duckdb polars pyarrow
 
 test-peers: build $(PEERS)/bin/duckdb
-	for check in testdata/peers/*.py; do $(PEERS)/bin/python -B $$check bin/pql || exit 1; done
+	PEERS=$(PEERS)/bin go test -count=1 -timeout=1h . ./cmd/pql -run 'DuckDB|^TestCases$$'
+	$(PEERS)/bin/python -B testdata/peers/files.py bin/pql
 
 # Spark, Java and SeaweedFS come from there too. SPARK_TEST takes flags, such as SPARK_TEST='-run S3'.
 SPARK_TOOLS ?= $(HOME)/.cache/pql-spark

@@ -4,18 +4,21 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
 
 	"github.com/pql/pql/arrowio"
+	"github.com/pql/pql/arrowio/dataset"
 	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/arrowio/format"
 	"github.com/pql/pql/dsl"
 	"github.com/pql/pql/exec"
 	"github.com/pql/pql/internal/flow"
 	"github.com/pql/pql/internal/mem"
+	"github.com/pql/pql/internal/option"
 	"github.com/pql/pql/internal/table"
 	"github.com/pql/pql/planner"
 	"github.com/pql/pql/tuple"
@@ -28,7 +31,8 @@ var errInferFirst = &diag.Error{Cause: diag.ErrInternal, Message: "types must be
 
 // execute runs a statement that reads files. Types are first inferred from the start of each file. If
 // that leads to an error that all the rows might not, it starts again with types from all of them.
-func (c *call) execute(ctx context.Context, statement dsl.Statement) error {
+func (c *call) execute(ctx context.Context, statement dsl.Statement) (err error) {
+	defer func() { err = cmp.Or(err, c.pipes.EndStatement()) }()
 	// DESCRIBE shows the types that a query over all the rows would end up with.
 	_, describes := statement.(*dsl.Describe)
 	c.started = time.Now()
@@ -36,8 +40,8 @@ func (c *call) execute(ctx context.Context, statement dsl.Statement) error {
 		return err
 	}
 	first := c.newAttempt(ctx, describes)
-	err := first.run(statement)
-	if failure, ok := errors.AsType[*diag.Error](err); ok && failure.Provisional && first.canRepeat() {
+	err = first.run(statement)
+	if failure, ok := errors.AsType[*diag.Error](err); ok && failure.Provisional && first.canRepeat() && first.mayLearn(failure) {
 		return c.newAttempt(ctx, true).run(statement)
 	}
 	return err
@@ -56,64 +60,67 @@ type attempt struct {
 	// inputBytes is the size of all files, or negative if one has none.
 	inputBytes atomic.Int64
 	// spent is set once a stream has been opened or rows have been delivered.
-	spent     atomic.Bool
-	usedStdin bool
+	spent    atomic.Bool
+	snapshot dataset.Snapshot
+	// pipeUses counts how often the query names each pipe.
+	pipeUses map[string]int
 }
 
 func (c *call) newAttempt(ctx context.Context, inferWhole bool) *attempt {
 	const budgetPerWorker = 32 * mem.MiB
 	e := c.engine
-	a := &attempt{call: c, ctx: ctx, tables: map[*dsl.Files]*arrowio.Table{}}
+	a := &attempt{call: c, ctx: ctx, tables: map[*dsl.Files]*arrowio.Table{}, pipeUses: map[string]int{}}
 	a.env = format.Env{
-		System: files.WithContext(ctx, e.options.FS), Shared: c.onCluster || c.task != nil, Stdin: e.options.Stdin, Notice: e.options.Notice, Custom: e.options.Formats, InferWhole: inferWhole, Started: c.started,
+		System: files.WithContext(ctx, e.options.FS), Shared: c.onCluster || c.task != nil, Stdin: e.stdin, Pipes: &c.pipes, Notice: e.options.Notice, Custom: e.options.Formats, InferWhole: inferWhole, Started: c.started,
 		Workers: int(min(int64(c.threads), e.budget.Limit()/budgetPerWorker)), PieceBytes: e.pieceBytes, MaxRow: e.budget.MaxRow(),
 		BytesRead: new(atomic.Int64), Memory: e.budget.Limit(), Scratch: func() (files.Scratch, error) { return e.options.FS.Scratch(c.tempDir) },
 	}
 	if c.task != nil {
 		a.env.Notice = c.task.Notice
 	}
-	a.targets = arrowio.Targets{Env: &a.env, Stdout: c.stdout}
+	a.targets = arrowio.Targets{Env: &a.env, Stdout: c.stdout, Snapshot: &a.snapshot, Log: &c.rejectsLog}
 	return a
 }
 
 func (a *attempt) Open(syntax *dsl.Files, spec table.Spec) (_ table.Table, err error) {
 	opened := a.tables[syntax]
-	if opened != nil {
-		return opened, nil
-	}
-	if from, ok := syntax.Origin.(*origin); ok && a.env.Shared {
-		return nil, notOnCluster("a query that reads %s, which only this process has,", from).WithHint("write the rows to a file first")
-	} else if ok {
-		a.spent.Store(a.spent.Load() || from.oneShot)
-		opened, err = from.open(a.ctx, a.env, spec)
-	} else if opened, err = a.openFiles(spec); opened != nil {
-		a.targets.Inputs = append(a.targets.Inputs, opened.Entries...)
-	}
-	if opened != nil {
+	if opened == nil {
+		if opened, err = a.openTable(syntax, spec); err != nil {
+			return nil, err
+		}
 		const unknown = -1 << 50
-		a.opened = append(a.opened, opened)
-		if a.tables[syntax] = opened; opened.Info().Bytes < 0 {
+		a.opened, a.tables[syntax] = append(a.opened, opened), opened
+		if opened.Info().Bytes < 0 {
 			a.inputBytes.Store(unknown)
 		}
 		a.inputBytes.Add(opened.Info().Bytes)
 	}
-	return opened, err
+	for _, entry := range opened.Entries {
+		if !entry.IsRegular() {
+			a.pipeUses[entry.Name]++
+		}
+	}
+	return opened, nil
 }
 
-func (a *attempt) openFiles(spec table.Spec) (*arrowio.Table, error) {
-	for _, path := range spec.Paths {
-		if path == files.Standard && a.usedStdin {
-			return nil, diag.At(spec.Span, format.ReadOnce("standard input"))
-		}
-		a.usedStdin = a.usedStdin || path == files.Standard
-	}
-	if a.task == nil {
-		return arrowio.Open(a.ctx, &a.env, spec, nil)
-	}
-	if len(a.opened) == len(a.told.Tables) {
+func (a *attempt) openTable(syntax *dsl.Files, spec table.Spec) (opened *arrowio.Table, err error) {
+	switch from, isOwn := syntax.Origin.(*origin); {
+	case isOwn && a.env.Shared:
+		return nil, notOnCluster("a query that reads %s, which only this process has,", from).WithHint("write the rows to a file first")
+	case isOwn:
+		a.spent.Store(a.spent.Load() || from.oneShot)
+		return from.open(a.ctx, a.env, spec)
+	case a.task == nil:
+		opened, err = arrowio.Open(a.ctx, &a.env, &a.snapshot, spec, nil)
+	case len(a.opened) == len(a.told.Tables):
 		return nil, errOtherPlan
+	default:
+		opened, err = arrowio.Open(a.ctx, &a.env, nil, spec, &a.told.Tables[len(a.opened)])
 	}
-	return arrowio.Open(a.ctx, &a.env, spec, &a.told.Tables[len(a.opened)])
+	if err == nil {
+		a.targets.Inputs = append(a.targets.Inputs, opened)
+	}
+	return opened, err
 }
 
 // rejects returns where the bad rows of tables go.
@@ -128,8 +135,21 @@ func (a *attempt) rejects() (all []*arrowio.Rejects) {
 
 func (a *attempt) canRepeat() bool {
 	query := a.query.Load()
-	return !a.env.InferWhole && !a.spent.Load() && !a.targets.Started() && (query == nil || query.CanRepeat()) &&
-		!slices.ContainsFunc(a.targets.Inputs, func(entry files.Entry) bool { return !entry.IsRegular() })
+	return !a.env.InferWhole && !a.spent.Load() && !a.targets.Started() && (query == nil || query.CanRepeat())
+}
+
+// mayLearn reports whether all the rows could show that a provisional failure is none.
+func (a *attempt) mayLearn(failure *diag.Error) bool {
+	return !errors.Is(failure, table.ErrNoField) || slices.ContainsFunc(a.opened, func(t *arrowio.Table) bool { return t.Info().MayGainFields })
+}
+
+func (a *attempt) hasGuessedTypes() bool {
+	return slices.ContainsFunc(a.opened, func(t *arrowio.Table) bool { return t.Info().Guessed })
+}
+
+// mayGoBack reports whether a pipe may have to be read again, once the query has been bound.
+func (a *attempt) mayGoBack() bool {
+	return a.hasGuessedTypes() && a.canRepeat() || slices.ContainsFunc(slices.Collect(maps.Values(a.pipeUses)), func(uses int) bool { return uses > 1 })
 }
 
 func (a *attempt) run(statement dsl.Statement) (err error) {
@@ -159,8 +179,11 @@ func (a *attempt) runQuery(statement *dsl.Run) error {
 	if err != nil {
 		return err
 	}
-	if plan.HasMapper && !a.env.Shared && a.canRepeat() { // on a cluster, code may run again anyway
+	if plan.HasMapper && !a.env.Shared && a.hasGuessedTypes() && a.canRepeat() { // on a cluster, code may run again anyway
 		return errInferFirst
+	}
+	if !a.mayGoBack() {
+		a.pipes.StopKeeping()
 	}
 	a.env.GroupColumns = plan.GroupColumns
 	query := exec.Lower(plan, exec.Config{
@@ -210,6 +233,10 @@ func (a *attempt) openOutputs(plan *planner.Plan, dry bool) (outputs []exec.Outp
 // output starts a target, or the result if spec is nil.
 func (a *attempt) output(spec *table.Spec, schema tuple.Schema) (out arrowio.Added, err error) {
 	switch {
+	case spec != nil && spec.Paths[0] == files.Standard:
+		if spec, err = a.withResultFormat(*spec); err != nil {
+			return out, err
+		}
 	case spec != nil:
 	case a.deliver != nil:
 		target, err := a.deliver(a, schema)
@@ -223,6 +250,20 @@ func (a *attempt) output(spec *table.Spec, schema tuple.Schema) (out arrowio.Add
 		}
 	}
 	return a.targets.Add(a.ctx, *spec, schema, a.onCluster)
+}
+
+// withResultFormat gives a target on standard output the format of the results there, unless it has its own.
+func (a *attempt) withResultFormat(spec table.Spec) (*table.Spec, error) {
+	result, err := a.scope.Spec(&dsl.Files{Options: a.resultOptions})
+	if err != nil {
+		return nil, err
+	}
+	name := option.NewReader(result.Options).String("format", "")
+	// A table is only a terminal's default, which options for a file overrule.
+	if name != "" && !option.NewReader(spec.Options).Has("format") && (name != "table" || spec.Options == nil) {
+		spec.Options = append(slices.Clip(spec.Options), option.Option{Name: "format", Values: []string{name}})
+	}
+	return &spec, nil
 }
 
 func (a *attempt) describe(t *dsl.Table) error {

@@ -56,7 +56,7 @@ func (c *call) chooseCluster(statement dsl.Statement) error {
 			WithHint("start the program with: if pql.IsTask() { engine.RunTask(ctx); return }")
 	case run.Analyze:
 		return notOnCluster("EXPLAIN ANALYZE").WithHint("Spark's own pages show what each stage took")
-	case c.step.Job == jobName{}:
+	case c.step.Job.isZero():
 		return notOnCluster("a job that only this process has").WithHint("put it in the engine's Jobs, and run it as pql.Registered(name)")
 	}
 	return nil
@@ -105,7 +105,7 @@ func (a *attempt) runOnCluster(plan *planner.Plan, query *exec.Query) error {
 		if err := a.targets.AddRejects(a.ctx, rejects); err != nil {
 			return err
 		}
-		shared.Outputs = append(shared.Outputs, spark.Output{Schema: arrowio.RejectsSchema, Sink: flow.Each[*tuple.Batch](rejects.Write)})
+		shared.Outputs = append(shared.Outputs, spark.Output{Schema: arrowio.RejectsReport, Sink: flow.Each[*tuple.Batch](rejects.Write)})
 	}
 	shared.Progress("starting Spark", -1)
 	if err := a.startCluster(a.ctx); err != nil {

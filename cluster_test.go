@@ -165,7 +165,7 @@ func TestAClusterWritesWhatOneMachineDoes(t *testing.T) {
 			}
 			all, parts := written(t, folder)
 			maps.DeleteFunc(all, func(name, _ string) bool {
-				return slices.Contains([]string{".gz", ".arrow", ".parquet"}, filepath.Ext(name))
+				return slices.Contains([]string{".gz", ".arrow", ".parquet", ".json"}, filepath.Ext(name))
 			})
 			return all, parts
 		}

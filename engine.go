@@ -89,6 +89,7 @@ type Engine struct {
 	options    Options
 	budget     *mem.Budget
 	scope      planner.Scope
+	stdin      *files.Once
 	pieceBytes int
 	// Tests change these.
 	tune   func(*shuffle.Config)
@@ -115,7 +116,7 @@ func Open(options Options) (*Engine, error) {
 	if err := cmp.Or(err, checkThreads(options.Threads), options.Spark.check(), checkTempDir(options.FS, options.TempDir)); err != nil {
 		return nil, err
 	}
-	e := &Engine{options: options, budget: budget, pieceBytes: 256 * mem.KiB, submit: spark.Submit}
+	e := &Engine{options: options, budget: budget, stdin: &files.Once{Reader: options.Stdin}, pieceBytes: 256 * mem.KiB, submit: spark.Submit}
 	if err := e.register(); err != nil {
 		return nil, err
 	}

@@ -108,7 +108,7 @@ func TestEveryFormatGivesBackEveryType(t *testing.T) {
 			}
 			rows := 30
 			if format, isFolder := strings.CutSuffix(name, "/"); isFolder {
-				write, read, rows = []pql.FileOption{pql.With("format", format), pql.With("partition_by", rapid.SampledFrom([]string{"ok", "money", "instant"}).Draw(t, "by"))}, nil, 3
+				write, read, rows = []pql.FileOption{pql.With("format", format), pql.With("mode", "replace"), pql.With("partition_by", rapid.SampledFrom([]string{"ok", "money", "instant"}).Draw(t, "by"))}, nil, 3
 			}
 			input, path := drawTable(t, schema, rows), folder+"/"+name
 			engine := drawSetups(t)[1].open(t, pql.Options{})

@@ -6,6 +6,7 @@ require (
 	github.com/KimMachineGun/automemlimit v1.0.2
 	github.com/alecthomas/kong v1.17.0
 	github.com/alecthomas/participle/v2 v2.1.4
+	github.com/andybalholm/brotli v1.3.0
 	github.com/apache/arrow/go/v17 v17.0.0
 	github.com/aws/aws-sdk-go-v2 v1.51.6
 	github.com/aws/aws-sdk-go-v2/config v1.34.7
@@ -14,8 +15,10 @@ require (
 	github.com/creack/pty v1.1.25
 	github.com/google/flatbuffers v26.12.11+incompatible
 	github.com/klauspost/compress v1.21.0
+	github.com/klauspost/pgzip v1.3.1
 	github.com/mattn/go-runewidth v0.0.34
 	github.com/parquet-go/parquet-go v0.34.1
+	github.com/pierrec/lz4/v4 v4.2.1
 	github.com/posener/complete v1.2.3
 	github.com/reeflective/readline v1.3.0
 	github.com/schollz/progressbar/v3 v3.19.1
@@ -30,7 +33,6 @@ require (
 )
 
 require (
-	github.com/andybalholm/brotli v1.3.0 // indirect
 	github.com/aws/aws-sdk-go-v2/aws/protocol/eventstream v1.8.5 // indirect
 	github.com/aws/aws-sdk-go-v2/credentials v1.22.7 // indirect
 	github.com/aws/aws-sdk-go-v2/feature/ec2/imds v1.20.21 // indirect
@@ -54,7 +56,6 @@ require (
 	github.com/parquet-go/bitpack v1.1.1 // indirect
 	github.com/parquet-go/jsonlite v1.5.7 // indirect
 	github.com/pbnjay/memory v0.0.0-20210728143218-7b4eea64cf58 // indirect
-	github.com/pierrec/lz4/v4 v4.2.1 // indirect
 	github.com/rivo/uniseg v0.4.7 // indirect
 	github.com/riywo/loginshell v0.0.0-20200815045211-7d26008be1ab // indirect
 	github.com/twpayne/go-geom v1.7.0 // indirect

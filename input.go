@@ -12,6 +12,7 @@ import (
 	"github.com/apache/arrow/go/v17/arrow/array"
 
 	"github.com/pql/pql/arrowio"
+	"github.com/pql/pql/arrowio/dataset"
 	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/arrowio/format"
 	"github.com/pql/pql/arrowio/records"
@@ -133,18 +134,16 @@ func rowsFrom(label string, oneShot bool, options []FileOption, open format.Open
 func ReadFS(fsys fs.FS, path string, options ...FileOption) Table {
 	return tableFrom(&origin{label: path, open: func(ctx context.Context, env format.Env, spec table.Spec) (*arrowio.Table, error) {
 		env.System = files.ReadOnly(fsys)
-		return arrowio.Open(ctx, &env, spec, nil)
+		return arrowio.Open(ctx, &env, new(dataset.Snapshot), spec, nil)
 	}}, []*dsl.Expr{textValue(path)}, options)
 }
 
-// FromReader is the table in a stream, which is CSV unless the options name another format. It can be read once.
+// FromReader is the table in a stream, whose format is found as that of standard input is. One statement can read it.
 func FromReader(r io.Reader, options ...FileOption) Table {
-	var taken atomic.Bool
-	return tableFrom(&origin{"the reader", true, func(ctx context.Context, env format.Env, spec table.Spec) (*arrowio.Table, error) {
-		if env.Stdin, spec.Paths = r, []string{files.Standard}; taken.Swap(true) {
-			return nil, format.ReadOnce("a reader")
-		}
-		return arrowio.Open(ctx, &env, spec, nil)
+	stream := &files.Once{Reader: r}
+	return tableFrom(&origin{"the reader", false, func(ctx context.Context, env format.Env, spec table.Spec) (*arrowio.Table, error) {
+		env.Stdin, spec.Paths = stream, []string{files.Standard}
+		return arrowio.Open(ctx, &env, new(dataset.Snapshot), spec, nil)
 	}}, nil, options)
 }
 
@@ -155,7 +154,7 @@ func FromRecords(reader array.RecordReader, options ...FileOption) Table {
 	return rowsFrom("Arrow records", true, options, func(ctx context.Context, in *format.Inputs) (format.Table, error) {
 		return records.FromReader(ctx, in, func() (array.RecordReader, error) {
 			if taken.Swap(true) {
-				return nil, format.ReadOnce("a record reader")
+				return nil, files.ReadOnce("a record reader")
 			}
 			return reader, nil
 		})

@@ -3,6 +3,7 @@ package pql
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/pql/pql/dsl"
 	"github.com/pql/pql/tuple/diag"
@@ -16,7 +17,7 @@ type Job interface {
 
 // Script is statements that have been parsed.
 type Script struct {
-	name   jobName
+	texts  []scriptText
 	parsed []dsl.Statement
 }
 
@@ -28,8 +29,28 @@ func Parse(name, text string) (*Script, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Script{jobName{Name: name, Text: text, IsScript: true}, statements}, nil
+	return &Script{[]scriptText{{name, text}}, statements}, nil
 }
+
+// Then returns the script that runs s and then next.
+func (s *Script) Then(next *Script) *Script {
+	return &Script{appended(s.texts, next.texts...), appended(s.parsed, next.parsed...)}
+}
+
+// Params returns the names of the parameters that the script uses, in lower case and in order of first use.
+func (s *Script) Params() (names []string) {
+	for _, part := range s.texts {
+		for _, token := range dsl.Tokens(part.Text) {
+			if name := strings.ToLower(token.Text[1:]); token.Kind == dsl.TokenParam && !slices.Contains(names, name) {
+				names = append(names, name)
+			}
+		}
+	}
+	return names
+}
+
+// Prints reports whether any statement may write to standard output.
+func (s *Script) Prints() bool { return slices.ContainsFunc(s.parsed, dsl.Prints) }
 
 // Text is the text of a script, which is parsed each time it runs.
 type Text string
@@ -43,29 +64,40 @@ func (r Registered) statements(e *Engine) ([]dsl.Statement, error) { return name
 
 // jobName is all that another process needs to have a job too. It is zero for one that only this process has.
 type jobName struct {
-	Name, Text string
-	IsScript   bool
+	Registered string
+	Texts      []scriptText
 }
+
+type scriptText struct{ Name, Text string }
+
+func (n jobName) isZero() bool { return n.Registered == "" && n.Texts == nil }
 
 func nameOf(job Job) jobName {
 	switch job := job.(type) {
 	case *Script:
-		return job.name
+		return jobName{Texts: job.texts}
 	case Text:
-		return jobName{Name: "script", Text: string(job), IsScript: true}
+		return jobName{Texts: []scriptText{{"script", string(job)}}}
 	case Registered:
-		return jobName{Name: string(job)}
+		return jobName{Registered: string(job)}
 	}
 	return jobName{}
 }
 
-func (n jobName) statements(e *Engine) ([]dsl.Statement, error) {
-	if n.IsScript {
-		return dsl.Parse(n.Name, n.Text)
+func (n jobName) statements(e *Engine) (all []dsl.Statement, err error) {
+	for _, part := range n.Texts {
+		parsed, err := dsl.Parse(part.Name, part.Text)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, parsed...)
 	}
-	job := e.options.Jobs[n.Name]
+	if n.Texts != nil {
+		return all, nil
+	}
+	job := e.options.Jobs[n.Registered]
 	if _, isName := job.(Registered); job == nil || isName {
-		return nil, diag.New(diag.ErrQuery, "the engine's Jobs have no job %s", diag.Quote(n.Name)).Suggest(n.Name, slices.Sorted(maps.Keys(e.options.Jobs)))
+		return nil, diag.New(diag.ErrQuery, "the engine's Jobs have no job %s", diag.Quote(n.Registered)).Suggest(n.Registered, slices.Sorted(maps.Keys(e.options.Jobs)))
 	}
 	return job.statements(e)
 }

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pql/pql/arrowio"
+	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/arrowio/format"
 	"github.com/pql/pql/dsl"
 	"github.com/pql/pql/exec/spark"
@@ -33,6 +35,9 @@ type call struct {
 	// resultOptions are those of the result's format, unless deliver takes the result.
 	resultOptions []dsl.Option
 	deliver       func(*attempt, tuple.Schema) (format.Target, error)
+
+	pipes      files.Pipes
+	rejectsLog arrowio.RejectsLog
 
 	step      step           // the statement that is running
 	onCluster bool           // it is for Spark to run
@@ -138,14 +143,14 @@ func (e *Engine) Run(ctx context.Context, job Job, options ...RunOption) error {
 func (s *Session) Run(ctx context.Context, job Job, options ...RunOption) (err error) {
 	defer diag.Recover(diag.ErrInternal, &err)
 	c := &call{Session: s, stdout: s.engine.options.Stdout, step: step{Job: nameOf(job), Params: map[string]constant{}}}
-	defer func() { err = cmp.Or(err, c.stopCluster()) }()
+	defer func() { err = cmp.Or(err, c.stopCluster(), c.rejectsLog.Close()) }()
 	s.scope.Params = map[string]*expr.Expr{}
 	statements, err := job.statements(s.engine)
 	for i := 0; i < len(options) && err == nil; i++ {
 		err = options[i].apply(c)
 	}
 	for i := 0; i < len(statements) && err == nil; i++ {
-		c.step.Statement = i
+		c.step.Statement, c.rejectsLog.Closing = i, i == len(statements)-1
 		switch statement := statements[i].(type) {
 		case *dsl.Source:
 			if s.scope = s.scope.With(statement); s.engine.options.Spark != nil {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -81,14 +82,14 @@ func (e *Engine) serveTask(ctx context.Context, in io.Reader, out io.Writer, own
 
 // replay declares the sources among some steps, and returns the last step's statement.
 func (c *call) replay(steps []step) (last dsl.Statement, err error) {
-	parsed := map[jobName][]dsl.Statement{}
-	for _, s := range steps {
-		if parsed[s.Job] == nil {
-			if parsed[s.Job], err = s.Job.statements(c.engine); err != nil {
+	var parsed []dsl.Statement
+	for i, s := range steps {
+		if i == 0 || s.Job.Registered != steps[i-1].Job.Registered || !slices.Equal(s.Job.Texts, steps[i-1].Job.Texts) {
+			if parsed, err = s.Job.statements(c.engine); err != nil {
 				return nil, err
 			}
 		}
-		c.scope.Params, last = paramsOfConstants(s.Params), parsed[s.Job][s.Statement]
+		c.scope.Params, last = paramsOfConstants(s.Params), parsed[s.Statement]
 		if source, ok := last.(*dsl.Source); ok {
 			c.scope = c.scope.With(source)
 		}
@@ -110,7 +111,7 @@ func (a *attempt) runTask(plan *planner.Plan, query *exec.Query) error {
 		added := arrowio.Added{Sink: sink}
 		if number, count := a.task.Share(); folder != nil {
 			var err error
-			folder.System, folder.Name = a.env.System, each.Target.Paths[0]
+
 			if added, err = a.targets.AddParts(a.ctx, *each.Target, table.Schema(each.Columns), folder, number, count); err != nil {
 				return err
 			}

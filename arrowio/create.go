@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pql/pql/arrowio/dataset"
 	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/arrowio/format"
 	"github.com/pql/pql/internal/option"
@@ -20,48 +21,68 @@ import (
 
 // Targets is the files that one statement writes. They appear together, or not at all.
 type Targets struct {
-	Env    *format.Env
-	Stdout io.Writer
-	// Inputs are the files that the statement reads, which it may not replace by accident.
-	Inputs []files.Entry
+	Env      *format.Env
+	Stdout   io.Writer
+	Snapshot *dataset.Snapshot
+	Log      *RejectsLog
+	// Inputs are the tables that the statement reads, which it may not replace by accident.
+	Inputs []*Table
 
-	targets []format.Target
-	outputs []*files.Output
+	started []*started
 	names   []string
-	rejects map[string]*rejectsFile
+	rejects []*rejectsFile
+}
+
+// started is a target and its file or folder. Either may be nil.
+type started struct {
+	target format.Target
+	output *files.Output
 }
 
 // destination is a target whose options have been read.
 type destination struct {
 	fileMaker
-	spec                table.Spec
-	chosen              fileFormat
-	schema              tuple.Schema
-	by                  []int // the columns that name its folders
-	isFolder, overwrite bool
+	chosen fileFormat
+	schema tuple.Schema
+	by     []int // the columns that name its folders
 }
 
-func (t *Targets) destination(spec table.Spec, schema tuple.Schema) (d destination, err error) {
-	path, options := spec.Paths[0], option.NewReader(spec.Options)
-	if d.chosen, err = chooseFormat(t.Env, options, strings.TrimSuffix(path, "/")); err != nil {
+// placement is the options of a target that say where its rows go.
+type placement struct {
+	isFolder, overwrite bool
+	mode                dataset.Mode
+}
+
+func readPlacement(path string, options *option.Reader) placement {
+	p := placement{overwrite: options.Bool("overwrite", false)}
+	p.isFolder = strings.HasSuffix(path, "/") || strings.HasSuffix(path, string(filepath.Separator)) || options.Has("partition_by")
+	p.mode = dataset.Mode(options.Choice("mode", "", string(dataset.Replace), string(dataset.ReplacePartitions), string(dataset.Append)))
+	if p.mode.Keeps() && !p.isFolder {
+		options.Fail("mode", "mode = '%s' is for a folder", p.mode).Hint = "name one, with a / at its end"
+	}
+	return p
+}
+
+func (t *Targets) destination(path string, given []option.Option, schema tuple.Schema) (d destination, err error) {
+	options := option.NewReader(given)
+	if d.chosen, err = formatToWrite(t.Env, options, strings.TrimSuffix(path, "/")); err != nil {
 		return d, err
 	}
-	d.spec, d.schema, d.fileMaker = spec, schema, fileMaker{env: t.Env, create: d.chosen.writer(options)}
-	if _, d.compression = files.SplitName(path); d.chosen.isText {
-		named := d.compression
-		if d.compression = files.Compression(options.Choice("compression", string(named), files.Compressions...)); named != files.Uncompressed && named != d.compression {
-			options.Fail("compression", "the name %s says %s", path, named)
-		}
+	d.schema, d.fileMaker = schema, fileMaker{env: t.Env, create: d.chosen.writer(options)}
+	extension, named := files.SplitName(path)
+	if d.compression = named; d.chosen.isText {
+		d.compression = files.Compression(options.Choice("compression", string(named), files.Compressions...))
 	}
-	d.by, d.overwrite = partitionColumns(options, schema), options.Bool("overwrite", false)
-	d.isFolder = strings.HasSuffix(path, "/") || strings.HasSuffix(path, string(filepath.Separator)) || d.by != nil
+	if _, known := formatNamedBy(t.Env, extension); d.compression != named && named != files.Uncompressed {
+		options.Fail("compression", "the name %s says %s", path, named)
+	} else if d.compression != named && known && !readPlacement(path, options).isFolder {
+		options.Fail("compression", "the name %s says that it is not compressed", path).Hint = "end it in " + d.compression.Extension()
+	}
+	d.by = partitionColumns(options, schema)
+	if readPlacement(path, options).mode == dataset.ReplacePartitions && d.by == nil {
+		options.Fail("mode", "mode = 'partitions' needs partition_by")
+	}
 	return d, options.Err("writing " + d.chosen.name)
-}
-
-// inFolder returns the writer of the files that have the given name, up to its extension.
-func (d destination) inFolder(ctx context.Context, folder *files.Folder, name string) *folderTarget {
-	name += append(d.chosen.extensions, ".txt")[0] + d.compression.Extension()
-	return &folderTarget{fileMaker: d.fileMaker, ctx: ctx, folder: folder, fileName: name, schema: d.schema.Distinct(), by: d.by}
 }
 
 // Added is a target that has been started.
@@ -70,40 +91,39 @@ type Added struct {
 	// SortBy lists the columns, if any, by which the rows must come sorted.
 	SortBy []int
 	// Shared takes the place of Sink if other processes write the files. See [Targets.AddParts].
-	Shared *files.Folder
+	Shared *SharedFolder
 }
 
 // Add starts a target. If shared is set and it is a folder, other processes write its files.
 func (t *Targets) Add(ctx context.Context, spec table.Spec, schema tuple.Schema, shared bool) (_ Added, err error) {
 	defer func() { err = diag.At(spec.Span, err) }()
-	d, err := t.destination(spec, schema)
-	if err == nil {
-		err = t.checkPath(spec.Paths[0], d.isFolder, d.overwrite)
+	path := spec.Paths[0]
+	where := readPlacement(path, option.NewReader(spec.Options)) // a fault in those is reported with the others
+	if err := t.checkPath(path, where); err != nil {
+		return Added{}, err
 	}
+	s := new(started)
+	t.started = append(t.started, s)
+	if where.isFolder {
+		return t.addFolder(ctx, s, spec, where.mode, schema, shared)
+	}
+	d, err := t.destination(path, spec.Options, schema)
 	if err != nil {
 		return Added{}, err
 	}
-	if !d.isFolder {
-		return t.started(t.addFile(ctx, d.fileMaker, spec.Paths[0], schema))
+	out := files.Stream("standard output", t.Stdout)
+	if path != files.Standard {
+		if out, err = files.Create(ctx, t.Env.System, path); err != nil {
+			return Added{}, err
+		}
 	}
-	folder, err := t.addFolder(ctx, d)
-	if err != nil {
-		return Added{}, err
-	}
-	own := d.inFolder(ctx, folder, partName(0, 1))
-	if shared {
-		target := &sharedFolder{own: own}
-		t.targets = append(t.targets, target)
-		return Added{Shared: target.folder()}, nil
-	}
-	added, err := t.started(own.open())
-	added.SortBy = d.by
-	return added, err
+	s.output = out
+	return s.take(d.start(ctx, out, schema))
 }
 
-func (t *Targets) started(target format.Target, err error) (Added, error) {
+func (s *started) take(target format.Target, err error) (Added, error) {
 	if err == nil {
-		t.targets = append(t.targets, target)
+		s.target = target
 	}
 	return Added{Sink: target}, err
 }
@@ -124,91 +144,96 @@ func partitionColumns(options *option.Reader, schema tuple.Schema) (by []int) {
 	return by
 }
 
-func (t *Targets) addFile(ctx context.Context, maker fileMaker, path string, schema tuple.Schema) (_ format.Target, err error) {
-	out := files.Stream("standard output", t.Stdout)
-	if path != files.Standard {
-		if out, err = files.Create(ctx, t.Env.System, path); err != nil {
-			return nil, err
-		}
-	}
-	t.outputs = append(t.outputs, out)
-	return maker.start(ctx, out, schema)
-}
-
-// addFolder starts a folder, and writes its manifest.
-func (t *Targets) addFolder(ctx context.Context, d destination) (*files.Folder, error) {
-	if err := checkReplaceable(t.Env.System, d.spec.Paths[0]); err != nil {
-		return nil, err
-	}
-	folder, whole, err := files.CreateFolder(t.Env.System, d.spec.Paths[0])
-	if err != nil {
-		return nil, err
-	}
-	t.outputs = append(t.outputs, whole)
-	out, err := folder.Create(files.ManifestName)
-	if err != nil {
-		return nil, err
-	}
-	if err = out.Write(ctx, newManifest(d.schema.Distinct(), d.chosen, d.spec.Options)); err == nil {
-		err = files.Commit(ctx, []*files.Output{out})
-	}
-	return folder, cmp.Or(err, out.Release())
-}
-
-func (t *Targets) checkPath(path string, isFolder, overwrite bool) error {
-	if path == "" || isFolder && path == files.Standard {
+func (t *Targets) checkPath(path string, where placement) error {
+	if path == "" || where.isFolder && path == files.Standard {
 		return diag.New(diag.ErrQuery, "%s cannot be written to", diag.Quote(path))
 	}
 	name := files.Canonical(t.Env.System, path)
-	if slices.ContainsFunc(t.names, func(other string) bool { return isWithin(name, other) || isWithin(other, name) }) {
+	if slices.ContainsFunc(t.names, func(other string) bool { return files.IsWithin(name, other) || files.IsWithin(other, name) }) {
 		return diag.New(diag.ErrQuery, "two outputs of this query go to %s", path).
 			WithHint("EMITs share a target if they have the same columns and spell its path the same")
 	}
 	t.names = append(t.names, name)
 	info, err := t.Env.System.Stat(path)
-	if err != nil || overwrite || path == files.Standard || !info.Mode().IsRegular() && !isFolder {
+	if err != nil || where.overwrite || where.mode == dataset.Append || path == files.Standard || !info.Mode().IsRegular() && !where.isFolder {
 		return nil //nolint:nilerr // a file that cannot be seen is no input, and creating it reports the cause
 	}
+	isTarget := func(input files.Entry) bool {
+		return input.Info != nil && (os.SameFile(input.Info, info) || input.Name == path || where.isFolder && files.IsWithin(files.Canonical(t.Env.System, input.Name), name))
+	}
 	for _, input := range t.Inputs {
-		if input.Info != nil && (os.SameFile(input.Info, info) || input.Name == path || isFolder && isWithin(files.Canonical(t.Env.System, input.Name), name)) {
-			return diag.New(diag.ErrQuery, "%s is an input of this query too", input.Name).WithHint("to replace it, use WITH (overwrite = true)")
+		i := slices.IndexFunc(input.Entries, isTarget)
+		if i < 0 {
+			continue
 		}
+		err := diag.New(diag.ErrQuery, "%s is an input of this query too", input.Entries[i].Name)
+		if slices.ContainsFunc(input.Entries, func(other files.Entry) bool { return !isTarget(other) }) {
+			return err.WithHint("it is one of the files of %s, so each run would take in the last one's result; write it somewhere else", input.info.Label)
+		}
+		return err.WithHint("to replace it, use WITH (overwrite = true)")
 	}
 	return nil
 }
 
-// isWithin reports whether one canonical name is another, or lies under it.
-func isWithin(name, folder string) bool {
-	return strings.HasPrefix(filepath.ToSlash(name)+"/", strings.TrimSuffix(filepath.ToSlash(folder), "/")+"/")
-}
-
 // AddResult adds a target that is no file.
-func (t *Targets) AddResult(target format.Target) { t.targets = append(t.targets, target) }
+func (t *Targets) AddResult(target format.Target) {
+	t.started = append(t.started, &started{target: target})
+}
 
 // Started reports whether any rows have gone where they cannot be taken back from.
 func (t *Targets) Started() bool {
-	return slices.ContainsFunc(t.outputs, func(out *files.Output) bool { return out.Started })
+	return slices.ContainsFunc(t.started, func(s *started) bool { return s.output != nil && s.output.Started })
 }
 
-// Commit ends every target and makes them all appear.
+// Commit ends every target and makes them all appear. If there are too many bad rows, only those appear.
 func (t *Targets) Commit(ctx context.Context) error {
-	err := t.endRejects(ctx)
-	for i := 0; i < len(t.targets) && err == nil; i++ {
-		err = t.targets[i].Finish(ctx)
+	var tooMany error
+	var onlyRejects []*started
+	for _, file := range t.rejects {
+		excess, err := file.end(ctx)
+		if err != nil {
+			return err
+		}
+		tooMany, onlyRejects = cmp.Or(tooMany, excess), append(onlyRejects, file.started)
 	}
-	if err != nil {
-		return err
+	if tooMany != nil {
+		return cmp.Or(commit(ctx, onlyRejects), tooMany)
 	}
-	return files.Commit(ctx, t.outputs)
+	err := commit(ctx, t.started)
+	for i := 0; i < len(t.rejects) && err == nil; i++ {
+		t.rejects[i].committed(t.Env.Notice)
+	}
+	return err
+}
+
+func commit(ctx context.Context, all []*started) error {
+	var outputs []*files.Output
+	// Streams come last, so that none ends well if a file cannot be written.
+	for _, streams := range []bool{false, true} {
+		for _, s := range all {
+			if streams != (s.output == nil || s.output.IsStream()) {
+				continue
+			}
+			if err := s.target.Finish(ctx); err != nil {
+				return err
+			}
+			if s.output != nil {
+				outputs = append(outputs, s.output)
+			}
+		}
+	}
+	return files.Commit(ctx, outputs)
 }
 
 // Close drops the targets, unless they were committed.
 func (t *Targets) Close() (err error) {
-	for _, target := range t.targets {
-		err = errors.Join(err, target.Close())
-	}
-	for _, out := range t.outputs {
-		err = errors.Join(err, out.Release())
+	for _, s := range t.started {
+		if s.target != nil {
+			err = errors.Join(err, s.target.Close())
+		}
+		if s.output != nil {
+			err = errors.Join(err, s.output.Release())
+		}
 	}
 	return err
 }

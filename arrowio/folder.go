@@ -1,176 +1,147 @@
 package arrowio
 
 import (
-	"cmp"
 	"context"
-	"fmt"
+	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
+	"github.com/pql/pql/arrowio/dataset"
 	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/arrowio/format"
 	"github.com/pql/pql/arrowio/records"
+	"github.com/pql/pql/internal/flow"
+	"github.com/pql/pql/internal/option"
 	"github.com/pql/pql/internal/table"
 	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/vector"
 )
 
-// partName returns the name of one of so many files in a folder, up to its extension. Names sort as their numbers do.
-func partName(number, count int) string {
-	return fmt.Sprintf("part-%0*d", max(5, len(strconv.Itoa(count-1))), number)
+// folderPlan is all that it takes to write some of a folder's files, in any process.
+type folderPlan struct {
+	Path, Stage string
+	Manifest    *dataset.Manifest
+	// Inherited are options that the query leaves out, and the folder has.
+	Inherited map[string][]string
 }
 
-func isPartName(name string) bool {
-	rest, ok := strings.CutPrefix(name, "part-")
-	after := strings.TrimLeft(rest, "0123456789")
-	return ok && len(rest)-len(after) >= 5 && strings.HasPrefix(after, ".")
-}
+// readOnlyOptions are in a manifest for the reader's sake.
+var readOnlyOptions = map[string][]string{"empty_rows": {"keep"}, "skip": {"0"}}
 
-// fileMaker starts files of one format.
-type fileMaker struct {
-	env         *format.Env
-	create      format.Creator
-	compression files.Compression
-}
-
-func (m fileMaker) start(ctx context.Context, out *files.Output, schema tuple.Schema) (format.Target, error) {
-	out.Compress = m.compression.Compressor()
-	return m.create(ctx, m.env, out, schema)
-}
-
-// part is a file within a folder.
-type part struct {
-	format.Target
-	out *files.Output
-}
-
-func (p *part) Finish(ctx context.Context) error {
-	if err := p.Target.Finish(ctx); err != nil {
-		return err
+func (p folderPlan) options(given []option.Option) []option.Option {
+	all, reader := slices.Clone(given), option.NewReader(given)
+	for _, name := range slices.Sorted(maps.Keys(p.Inherited)) {
+		if !reader.Has(name) {
+			all = append(all, option.Option{Name: name, Values: p.Inherited[name]})
+		}
 	}
-	return files.Commit(ctx, []*files.Output{p.out})
+	return all
 }
 
-func (p *part) Close() error { return cmp.Or(p.Target.Close(), p.out.Release()) }
-
-// folderTarget writes the files of a folder.
-type folderTarget struct {
-	fileMaker
-	ctx      context.Context
-	folder   *files.Folder
-	fileName string
-	schema   tuple.Schema
-	by       []int // the columns that name the folders
-
-	current *part
-	writer  table.Writer
-	key     []vector.Vector
-	run     tuple.Batch
+func inheritedFrom(kept *dataset.Manifest, given []option.Option) map[string][]string {
+	inherited := map[string][]string{}
+	if kept == nil {
+		return inherited
+	}
+	for _, each := range kept.WithOptions(given)[len(given):] {
+		if readOnlyOptions[each.Name] == nil {
+			inherited[each.Name] = each.Values
+		}
+	}
+	if kept.PartitionBy != nil {
+		inherited["partition_by"] = kept.PartitionBy
+	}
+	return inherited
 }
 
-func (f *folderTarget) newPart(within string, schema tuple.Schema) (*part, error) {
-	out, err := f.folder.Create(within + f.fileName)
+// optionsToRead returns those with which the files read back exactly.
+func optionsToRead(chosen fileFormat, given []option.Option) map[string][]string {
+	options := map[string][]string{"format": {chosen.name}}
+	if delimiter := map[string]string{"csv": ",", "tsv": "\t", "txt": "\t"}[chosen.name]; delimiter != "" {
+		maps.Copy(options, readOnlyOptions)
+		options["header"], options["decimal"], options["delimiter"] = []string{"true"}, []string{"."}, []string{delimiter}
+	}
+	for _, each := range given {
+		if name := strings.ToLower(each.Name); !slices.Contains([]string{"format", "compression", "partition_by", "overwrite", "mode"}, name) {
+			options[name] = each.Values
+		}
+	}
+	return options
+}
+
+func (t *Targets) addFolder(ctx context.Context, s *started, spec table.Spec, mode dataset.Mode, schema tuple.Schema, shared bool) (Added, error) {
+	path := spec.Paths[0]
+	write, err := t.Snapshot.BeginWrite(ctx, t.Env.System, path, mode, t.Env.Notice)
 	if err != nil {
-		return nil, err
+		return Added{}, err
 	}
-	target, err := f.start(f.ctx, out, schema)
-	if p := (&part{target, out}); err != nil {
-		return nil, cmp.Or(err, p.Close())
+	s.output = files.NewOutput(path, write)
+	plan := folderPlan{Path: path, Stage: write.Ticket(), Inherited: inheritedFrom(write.Kept(), spec.Options)}
+	given := plan.options(spec.Options)
+	d, err := t.destination(path, given, schema)
+	if err != nil {
+		return Added{}, err
 	}
-	return &part{target, out}, nil
+	rows, err := dataset.NewManifest(schema.Distinct(), d.by, optionsToRead(d.chosen, given))
+	if err == nil {
+		err = write.Describe(rows)
+	}
+	if err != nil {
+		return Added{}, err
+	}
+	plan.Manifest = write.Manifest
+	if shared {
+		return s.share(d.folderOpener(ctx, plan, 0, 1, write.Adopt), plan, write)
+	}
+	added, err := s.take(d.folderOpener(ctx, plan, 0, 1, write.Adopt)())
+	added.SortBy = d.by
+	return added, err
 }
 
-// open returns the target of the rows.
-func (f *folderTarget) open() (format.Target, error) {
-	if f.by != nil {
-		return f.partitioned(), nil
-	}
-	return f.newPart("", f.schema)
-}
-
-// partitioned returns a target for rows that come sorted by partition, so that one file is open at a time.
-func (f *folderTarget) partitioned() format.Target {
-	copyOf := func(batch *tuple.Batch) (*tuple.Batch, error) {
-		copied := new(tuple.Batch)
-		copied.Copy(batch)
-		return copied, nil
-	}
-	f.key = make([]vector.Vector, len(f.by))
-	target := records.NewTarget(f.env, copyOf, f.write, func() (err error) {
-		if f.current == nil { // with no rows, one file keeps the fields
-			err = f.begin("", f.schema)
+// folderOpener returns the function that starts one of count shares of a folder.
+func (d destination) folderOpener(ctx context.Context, plan folderPlan, number, count int, adopt func(within, partTicket string)) func() (format.Target, error) {
+	return func() (format.Target, error) {
+		inPart := *plan.Manifest
+		inPart.Write = "" // so that equal rows make equal files
+		metadata, err := inPart.Encode()
+		if err != nil {
+			return nil, err
 		}
-		return cmp.Or(err, f.end())
-	})
-	target.Stop = func() {
-		if f.current != nil {
-			_ = f.current.Close() // the statement has failed, and the folder goes
+		env := *d.env
+		env.Metadata, d.env = map[string]string{dataset.MetadataKey: string(metadata)}, &env
+		name := dataset.PartName(plan.Manifest.Write, number, count) + append(d.chosen.extensions, ".txt")[0] + d.compression.Extension()
+		given := d.schema.Distinct()
+		stored, _ := plan.Manifest.Schema()
+		f := &folderTarget{fileMaker: d.fileMaker, ctx: ctx, folder: plan, adopt: adopt, fileName: name, schema: stored}
+		for _, column := range d.by {
+			f.by = append(f.by, stored.Index(given[column].Name))
 		}
+		match, err := (&records.Matcher{Inputs: &format.Inputs{Env: d.env, Declared: stored}, Wanted: stored}).Match("the query's result", given)
+		if err != nil {
+			return nil, err
+		}
+		target, err := f.open()
+		return adapted{target, match}, err
 	}
-	return target
 }
 
-func (f *folderTarget) begin(within string, schema tuple.Schema) (err error) {
-	if f.current, err = f.newPart(within, schema); err == nil {
-		f.writer = f.current.NewWriter()
-		f.writer.Begin(0)
-	}
-	return err
+// adapted gives rows the order and the wider types of a folder's fields.
+type adapted struct {
+	format.Target
+	match *records.Match
 }
 
-func (f *folderTarget) end() error {
-	current := f.current
-	if current == nil {
-		return nil
-	}
-	err := f.writer.End(f.ctx)
-	if f.current = nil; err == nil {
-		err = current.Finish(f.ctx)
-	}
-	return cmp.Or(err, current.Close())
-}
-
-func stored[T any](all []T, by []int) (kept []T) {
-	for i, item := range all {
-		if !slices.Contains(by, i) {
-			kept = append(kept, item)
+func (a adapted) NewWriter() table.Writer {
+	next, adapter := a.Target.NewWriter(), new(records.Adapter)
+	adapter.Use(a.match)
+	return flow.Writing(next, func(ctx context.Context, batch *tuple.Batch) error {
+		for i, column := range a.match.Columns {
+			adapter.In.Columns[i] = batch.Columns[column]
 		}
-	}
-	return kept
-}
-
-func (f *folderTarget) inCurrent(batch *tuple.Batch, row int) bool {
-	for i, column := range f.by {
-		if f.current == nil || batch.Columns[column].Compare(row, &f.key[i], 0) != 0 {
-			return false
-		}
-	}
-	return true
-}
-
-func (f *folderTarget) write(ctx context.Context, batch *tuple.Batch) error {
-	for row := 0; row < batch.Len; {
-		if !f.inCurrent(batch, row) {
-			var within strings.Builder
-			for i, column := range f.by {
-				f.key[i].Save(batch.Columns[column], row)
-				within.WriteString(folderOf(f.schema[column], &f.key[i], 0) + "/")
-			}
-			if err := f.end(); err != nil {
-				return err
-			}
-			if err := f.begin(within.String(), stored(f.schema, f.by)); err != nil {
-				return err
-			}
-		}
-		start := row
-		for row < batch.Len && f.inCurrent(batch, row) {
-			row++
-		}
-		if err := f.writer.Write(ctx, f.run.View(&tuple.Batch{Columns: stored(batch.Columns, f.by)}, start, row)); err != nil {
+		adapter.In.Len = batch.Len
+		out, err := adapter.Adapt("the query's result", 0, batch.Position)
+		if err != nil {
 			return err
 		}
-	}
-	return nil
+		return next.Write(ctx, out)
+	})
 }

@@ -3,8 +3,6 @@ package arrowio
 import (
 	"context"
 	"io"
-	"maps"
-	"slices"
 
 	"github.com/apache/arrow/go/v17/arrow/array"
 
@@ -19,7 +17,6 @@ import (
 	"github.com/pql/pql/arrowio/records"
 	"github.com/pql/pql/internal/option"
 	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/diag"
 )
 
 type fileFormat struct {
@@ -37,9 +34,9 @@ var builtIn = []fileFormat{
 	textFormat("txt", delimited.Text, ".txt"),
 	textFormat("fixed", delimited.Fixed),
 	textFormat("lines", delimited.Lines),
-	jsonFormat("jsonl", false, ".jsonl", ".ndjson"),
+	jsonFormat("jsonl", false, ".jsonl", ".ndjson", ".jsonlines"),
 	jsonFormat("json", true, ".json"),
-	{"parquet", []string{".parquet"}, false, func(*option.Reader) format.Opener { return parquet.Open }, parquet.Writer},
+	{"parquet", []string{".parquet", ".pq", ".parq"}, false, func(*option.Reader) format.Opener { return parquet.Open }, parquet.Writer},
 	arrowFormat("arrow", false, ".arrow", ".feather", ".ipc"),
 	arrowFormat("arrows", true, ".arrows"),
 	{"table", nil, false, notReadable, display.Table},
@@ -81,7 +78,8 @@ func arrowFormat(name string, asStream bool, extensions ...string) fileFormat {
 		asFile, stream := ipc.Writer(r, asStream), ipc.Writer(r, true)
 		return func(ctx context.Context, env *format.Env, out *files.Output, schema tuple.Schema) (format.Target, error) {
 			if out.IsStream() { // whose reader could not go back from a file's index
-				return records.FileWriter(stream)(ctx, env, out, schema)
+				target, err := records.FileWriter(stream)(ctx, env, out, schema)
+				return &arrowStream{Target: target, ctx: ctx, out: out}, err
 			}
 			return records.FileWriter(asFile)(ctx, env, out, schema)
 		}
@@ -102,36 +100,22 @@ func customFormat(name string, custom format.Custom) fileFormat {
 	}}
 }
 
-// foreign is what some extensions stand for that PQL has no format for.
-var foreign = map[string]string{
-	".xlsx": "an Excel workbook", ".xls": "an Excel workbook", ".xlsm": "an Excel workbook", ".ods": "a spreadsheet", ".avro": "Avro", ".orc": "ORC",
-	".zip": "a zip archive", ".tar": "a tar archive", ".tgz": "a tar archive", ".7z": "a 7z archive", ".bz2": "bzip2", ".xz": "xz", ".lz4": "LZ4",
-	".xml": "XML", ".pdf": "PDF", ".sqlite": "a database", ".duckdb": "a database",
+// arrowStream is a stream that is seen to be broken unless it is finished.
+type arrowStream struct {
+	format.Target
+	ctx      context.Context
+	out      *files.Output
+	finished bool
 }
 
-const convertHint = "unpack it, or save it as CSV, JSON, Parquet or Arrow"
+func (s *arrowStream) Finish(ctx context.Context) error {
+	s.finished = true
+	return s.Target.Finish(ctx)
+}
 
-// chooseFormat returns the format that the options name, or else the path's extension does. Any
-// other file is taken for CSV.
-func chooseFormat(env *format.Env, options *option.Reader, path string) (fileFormat, error) {
-	var formats []fileFormat
-	for _, name := range slices.Sorted(maps.Keys(env.Custom)) {
-		formats = append(formats, customFormat(name, env.Custom[name]))
+func (s *arrowStream) Close() error {
+	if !s.finished && s.out.Started && s.ctx.Err() == nil {
+		_ = s.out.Write(s.ctx, []byte(ipc.BrokenEnd)) // the statement has failed already
 	}
-	formats = append(formats, builtIn...)
-	names := make([]string, len(formats))
-	for i, f := range formats {
-		names[i] = f.name
-	}
-	name := options.Choice("format", "", names...)
-	extension, _ := files.SplitName(path)
-	if i := slices.IndexFunc(formats, func(f fileFormat) bool {
-		return f.name == name || name == "" && slices.Contains(f.extensions, extension)
-	}); i >= 0 {
-		return formats[i], nil
-	}
-	if what := foreign[extension]; what != "" && !options.Has("format") {
-		return builtIn[0], diag.Data(diag.Place{File: path}, "PQL does not read or write %s", what).WithHint(convertHint)
-	}
-	return builtIn[0], nil
+	return s.Target.Close()
 }

@@ -1,6 +1,7 @@
 package arrowio
 
 import (
+	"github.com/pql/pql/arrowio/dataset"
 	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/arrowio/format"
 	"github.com/pql/pql/internal/table"
@@ -8,14 +9,24 @@ import (
 
 // Frozen is a table's files and types, as one process found them for others.
 type Frozen struct {
-	Files []files.Listed
-	Types []byte
+	Files    []files.Info
+	Manifest *dataset.Manifest
+	Types    []byte
+}
+
+func (f *Frozen) listing() dataset.Listing {
+	listing := dataset.Listing{Manifest: f.Manifest}
+	for _, info := range f.Files {
+		listing.Entries = append(listing.Entries, files.Entry{Name: info.Path, Info: info})
+	}
+	return listing
 }
 
 // Freeze returns what [Open] needs to give the same table again. All the files must be regular.
 func (t *Table) Freeze() (frozen Frozen, err error) {
+	frozen.Manifest = t.Manifest
 	for _, entry := range t.Entries {
-		frozen.Files = append(frozen.Files, entry.Listed())
+		frozen.Files = append(frozen.Files, entry.Portable())
 	}
 	if text, ok := t.stored.(format.TextTable); ok {
 		frozen.Types, err = text.FreezeTypes()

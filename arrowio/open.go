@@ -7,7 +7,9 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"sync/atomic"
 
+	"github.com/pql/pql/arrowio/dataset"
 	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/arrowio/format"
 	"github.com/pql/pql/internal/flow"
@@ -19,13 +21,13 @@ import (
 
 // Table is files that have been described, and can be scanned. It must be closed.
 type Table struct {
-	Entries []files.Entry
+	dataset.Listing
 	// Rejects is nil unless bad rows are to be set aside. It is to be started before a scan.
 	Rejects *Rejects
 
-	stored     format.Table
-	info       table.Info
-	partitions *partitions
+	stored format.Table
+	info   table.Info
+	paths  *pathFields // or nil
 }
 
 // Info describes the table.
@@ -35,64 +37,72 @@ func (t *Table) Info() table.Info { return t.info }
 func (t *Table) Close() error { return t.stored.Close() }
 
 // Open lists the files of a spec and finds their fields, unless frozen tells both.
-func Open(ctx context.Context, env *format.Env, spec table.Spec, frozen *Frozen) (_ *Table, err error) {
+func Open(ctx context.Context, env *format.Env, snapshot *dataset.Snapshot, spec table.Spec, frozen *Frozen) (_ *Table, err error) {
 	defer func() { err = diag.At(spec.Span, err) }()
+	t := new(Table)
 	in := &format.Inputs{Env: env, Label: files.Entry{Name: strings.Join(spec.Paths, ", ")}.Label(), Declared: spec.Fields}
-	written, err := readManifest(env.System, spec.Paths[0])
-	if err != nil {
+	if frozen != nil {
+		t.Listing, in.FrozenTypes = frozen.listing(), frozen.Types
+	} else if t.Listing, err = snapshot.List(ctx, env.System, spec.Paths); err != nil {
 		return nil, err
 	}
-	for i := 0; frozen == nil && i < len(spec.Paths); i++ {
-		entries, err := files.List(ctx, env.System, spec.Paths[i])
-		if err != nil {
-			return nil, err
-		}
-		in.Entries = append(in.Entries, entries...)
-	}
-	for i := 0; frozen != nil && i < len(frozen.Files); i++ {
-		in.Entries, in.FrozenTypes = append(in.Entries, frozen.Files[i].Entry()), frozen.Types
-	}
+	in.Entries = t.Entries
 	for _, entry := range in.Entries {
 		if env.Shared && !entry.IsRegular() {
 			return nil, diag.New(diag.ErrQuery, "a query that reads %s, which is no regular file, cannot run on Spark", entry.Label()).WithHint("write the rows to a file first")
 		}
 	}
-	options := option.NewReader(written.withOptions(spec.Options))
-	chosen, err := formatOfAll(env, options, in.Entries)
+	options := option.NewReader(t.Manifest.WithOptions(spec.Options))
+	in.Compression = files.Compression(options.Choice("compression", "", files.Compressions...))
+	chosen, err := formatOfAll(ctx, in, options)
 	if err != nil {
 		return nil, err
 	}
-	t := &Table{Entries: in.Entries}
-	if chosen.isText && options.Has("rejects") {
-		t.Rejects = &Rejects{Spec: table.Spec{Paths: []string{options.String("rejects", "")}, Span: spec.Span}}
-		in.Rejects = t.Rejects.add
+	if chosen.isText {
+		if t.Rejects = readRejects(options, spec, in); t.Rejects != nil {
+			in.Rejects = t.Rejects.add
+		}
 	}
-	in.Compression = files.Compression(options.Choice("compression", "", files.Compressions...))
-	if t.partitions, err = findPartitions(in, written, chosen.isText); err != nil {
+	open := chosen.reader(options)
+	if t.paths, err = findPathFields(ctx, in, options, t.Manifest, open); err != nil {
 		return nil, err
 	}
-	return t.describe(ctx, in, options, chosen.name, chosen.reader(options))
+	if t.Manifest != nil {
+		in.Declared = declaredBy(t.Manifest, in.Declared, chosen)
+	}
+	in.Declared = t.paths.withoutOwn(in.Declared)
+	return t.describe(ctx, in, options, chosen.name, open)
+}
+
+// declaredBy returns the fields to read from files that PQL wrote, given those that the script declares.
+func declaredBy(manifest *dataset.Manifest, declared tuple.Schema, chosen fileFormat) tuple.Schema {
+	fields, known := manifest.Schema()
+	if declared != nil {
+		declared = slices.Clone(declared)
+		for i, field := range declared {
+			if j := fields.Index(field.Name); j >= 0 && field.Default == nil && !field.NotNull {
+				declared[i].Default = fields[j].Default
+			}
+		}
+		return declared
+	}
+	if !known || !chosen.isText && manifest.Version == 1 {
+		return nil
+	}
+	for i, field := range fields {
+		switch {
+		case field.Type.Kind == tuple.KindOther && strings.HasPrefix(chosen.name, "json"): // which finds it by itself
+			return nil
+		case chosen.isText && (field.Type.Kind == tuple.KindOther || field.Type.Kind == tuple.KindNull):
+			fields[i].Type = tuple.String
+		}
+	}
+	return fields
 }
 
 // OpenRows makes a table of rows that a Go program holds.
 func OpenRows(ctx context.Context, env *format.Env, spec table.Spec, label string, rows format.Opener) (*Table, error) {
 	return new(Table).describe(ctx, &format.Inputs{Env: env, Label: label, Declared: spec.Fields}, option.NewReader(spec.Options), label, rows)
-}
-
-func formatOfAll(env *format.Env, options *option.Reader, entries []files.Entry) (fileFormat, error) {
-	first, err := chooseFormat(env, options, entries[0].Name)
-	firstExtension, _ := files.SplitName(entries[0].Name)
-	for i := 1; i < len(entries) && err == nil; i++ {
-		if extension, _ := files.SplitName(entries[i].Name); extension == firstExtension {
-			continue
-		}
-		var other fileFormat
-		if other, err = chooseFormat(env, options, entries[i].Name); err == nil && other.name != first.name {
-			err = diag.Data(diag.Place{File: entries[i].Name}, "it is %s, but %s is %s", other.name, entries[0].Name, first.name).
-				WithHint("pick the files of one format with a glob, such as *%s", firstExtension)
-		}
-	}
-	return first, err
 }
 
 func (t *Table) describe(ctx context.Context, in *format.Inputs, options *option.Reader, what string, open format.Opener) (_ *Table, err error) {
@@ -103,8 +113,11 @@ func (t *Table) describe(ctx context.Context, in *format.Inputs, options *option
 	if t.stored, err = open(ctx, in); err != nil {
 		return nil, err
 	}
-	if t.info = t.stored.Info(); t.partitions != nil {
-		t.info.Columns = t.partitions.addTo(t.info.Columns)
+	if t.info = t.stored.Info(); t.paths != nil {
+		t.info.CanSkip = true
+		if t.info.Columns, err = t.paths.addTo(t.info.Columns); err != nil {
+			return nil, errors.Join(err, t.Close())
+		}
 	}
 	t.info.HasRejects = t.Rejects != nil
 	schema := table.Schema(t.info.Columns)
@@ -121,11 +134,11 @@ func (t *Table) describe(ctx context.Context, in *format.Inputs, options *option
 
 // Scan reads some fields.
 func (t *Table) Scan(ctx context.Context, request table.Request) (table.Source, error) {
-	if t.partitions == nil && t.Rejects == nil {
+	if t.paths == nil && t.Rejects == nil {
 		return t.stored.Scan(ctx, request)
 	}
 	wanted := request.Fields
-	request.Fields = slices.DeleteFunc(slices.Clone(wanted), t.partitions.has)
+	request = t.paths.forFiles(request, t.Rejects == nil && t.info.SortedBy == nil)
 	// Which rows are rejected must not depend on which fields a query uses.
 	for _, column := range t.stored.Info().Columns {
 		if t.Rejects != nil && request.Fields.Index(column.Name) < 0 && column.Unreadable == nil {
@@ -133,22 +146,31 @@ func (t *Table) Scan(ctx context.Context, request table.Request) (table.Source, 
 		}
 	}
 	source, err := t.stored.Scan(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	var rows atomic.Int64
+	if t.Rejects != nil && request.Fraction == 0 {
+		source = flow.Closing(source, func() error { return t.Rejects.tally(ctx, request.Parts, rows.Load()) })
+	}
+	places := make([]int, len(wanted))
+	for i, field := range wanted {
+		places[i] = request.Fields.Index(field.Name)
+	}
 	return flow.Mapped(source, func() func(*tuple.Batch) *tuple.Batch {
 		out, repeated := tuple.NewBatch(wanted), tuple.NewBatch(wanted)
-		places := make([]int, len(wanted))
-		for i, field := range wanted {
-			places[i] = request.Fields.Index(field.Name)
-		}
 		return func(batch *tuple.Batch) *tuple.Batch {
-			out.Len, out.Position, out.Origin = batch.Len, batch.Position, batch.Origin
+			rows.Add(int64(batch.Len))
+			out.Len, out.Position, out.Origin, out.Codings = batch.Len, batch.Position, batch.Origin, batch.Codings
 			for i, place := range places {
-				if out.Columns[i] = repeated.Columns[i]; place >= 0 {
+				if place >= 0 {
 					out.Columns[i] = batch.Columns[place]
-				} else {
-					out.Columns[i].Repeat(t.partitions.value(batch.Place(0).File, wanted[i].Name), batch.Len)
+					continue
 				}
+				out.Columns[i] = repeated.Columns[i]
+				out.Columns[i].Repeat(t.paths.value(batch.Place(0).File, wanted[i].Name), batch.Len)
 			}
 			return out
 		}
-	}), err
+	}), nil
 }

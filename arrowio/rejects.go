@@ -1,91 +1,172 @@
 package arrowio
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"strconv"
 	"strings"
 	"sync"
+	"unique"
 
+	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/arrowio/format"
+	"github.com/pql/pql/internal/option"
 	"github.com/pql/pql/internal/table"
 	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/diag"
 	"github.com/pql/pql/tuple/vector"
 )
 
-// Rejects is where a table's bad rows go.
+// Rejects takes a table's bad rows, and counts them against its limit.
 type Rejects struct {
-	Spec table.Spec
-	file *rejectsFile // nil if they are dropped
+	spec    table.Spec
+	label   string
+	entries []files.Entry
+	limit   rejectsLimit
+
+	mu sync.Mutex
+	// The rows go to one of these, or if both are nil, nowhere.
+	file   *rejectsFile
+	remote table.Writer
+	seen   rowSet
+	bad    int64
+	good   map[string]int64 // by the parts that were scanned
 }
 
-// rejectsFile is a target that the tables of one statement may share.
-type rejectsFile struct {
-	mu     sync.Mutex
-	writer table.Writer
-	count  int
-}
-
-// RejectsSchema is that of the bad rows.
-var RejectsSchema = tuple.Schema{
+// rejectsSchema is that of a file of bad rows.
+var rejectsSchema = tuple.Schema{
 	{Name: "file", Type: tuple.String}, {Name: "line", Type: tuple.Long}, {Name: "reason", Type: tuple.String}, {Name: "row", Type: tuple.String},
 }
 
+// RejectsReport is the schema in which a scan reports. It has the ordinal of each bad row on its line. A row
+// whose ordinal is NULL is instead the count of good rows, in its line, for the parts that its file names.
+var RejectsReport = append(rejectsSchema[:len(rejectsSchema):len(rejectsSchema)], tuple.Field{Name: "ordinal", Type: tuple.Long})
+
+// rejectsLimit allows so many rows, or such a share of all, whichever is more.
+type rejectsLimit struct {
+	rows    int64
+	percent float64
+	stated  string
+}
+
+// readRejects returns nil if the options do not ask for any.
+func readRejects(options *option.Reader, spec table.Spec, in *format.Inputs) *Rejects {
+	limit := rejectsLimit{rows: 100, percent: 50}
+	if options.Has("max_rejects") {
+		limit = rejectsLimit{stated: options.String("max_rejects", "")}
+		var err error
+		if share, ok := strings.CutSuffix(limit.stated, "%"); ok {
+			limit.percent, err = strconv.ParseFloat(strings.TrimSpace(share), 64)
+		} else {
+			limit.rows, err = strconv.ParseInt(limit.stated, 10, 64)
+		}
+		if err != nil || limit.rows < 0 || !(limit.percent >= 0 && limit.percent <= 100) {
+			options.Fail("max_rejects", "max_rejects is a number of rows, or a share such as '1%%', not %s", diag.Quote(limit.stated))
+		}
+	}
+	if !options.Has("rejects") {
+		if limit.stated != "" {
+			options.Fail("max_rejects", "max_rejects needs a file for the rows").Hint = "add rejects = 'bad.csv'"
+		}
+		return nil
+	}
+	target := table.Spec{Paths: []string{options.String("rejects", "")}, Span: spec.Span}
+	return &Rejects{spec: target, label: in.Label, entries: in.Entries, limit: limit, seen: rowSet{}, good: map[string]int64{}}
+}
+
 func (r *Rejects) add(ctx context.Context, rows []format.Reject) error {
-	if r.file == nil || len(rows) == 0 {
+	if len(rows) == 0 {
 		return nil
 	}
 	var names, reasons, texts []string
-	var lines []int64
+	var lines, ordinals []int64
 	for _, row := range rows {
+		text := row.Text
+		if strings.ToValidUTF8(text, "") != text {
+			text = diag.Printable(text)
+		}
 		names, lines = append(names, strings.ToValidUTF8(row.Cause.Place.File, "?")), append(lines, row.Cause.Place.Line)
-		if reasons, texts = append(reasons, row.Cause.Message), append(texts, row.Text); strings.ToValidUTF8(row.Text, "") != row.Text {
-			texts[len(texts)-1] = diag.Printable(row.Text)
+		reasons, texts, ordinals = append(reasons, row.Cause.Message), append(texts, text), append(ordinals, row.Ordinal)
+	}
+	columns := []*vector.Vector{vector.Of(names...), vector.Of(lines...), vector.Of(reasons...), vector.Of(texts...), vector.Of(ordinals...)}
+	return r.Write(ctx, &tuple.Batch{Len: len(rows), Columns: columns})
+}
+
+// tally notes the good rows of one scan.
+func (r *Rejects) tally(ctx context.Context, parts []table.Part, good int64) error {
+	columns := []*vector.Vector{vector.Of(fmt.Sprint(parts)), vector.Of(good), vector.Of(""), vector.Of(""), tuple.NullOf(tuple.Long)}
+	return r.Write(context.WithoutCancel(ctx), &tuple.Batch{Len: 1, Columns: columns})
+}
+
+// Write takes rows of [RejectsReport].
+func (r *Rejects) Write(ctx context.Context, report *tuple.Batch) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.remote != nil {
+		return r.remote.Write(ctx, report)
+	}
+	names, lines, ordinals := report.Columns[0].Strings, report.Columns[1].Ints, report.Columns[4]
+	var fresh []int32
+	for i := range report.Len {
+		if ordinals.IsNull(i) {
+			r.good[strings.Clone(names[i])] = max(r.good[names[i]], lines[i])
+		} else if r.seen.add(names[i], lines[i], ordinals.Ints[i]) {
+			fresh = append(fresh, int32(i))
 		}
 	}
-	return r.Write(ctx, &tuple.Batch{Len: len(rows), Columns: []*vector.Vector{vector.Of(names...), vector.Of(lines...), vector.Of(reasons...), vector.Of(texts...)}})
-}
-
-// Write takes bad rows, which have [RejectsSchema].
-func (r *Rejects) Write(ctx context.Context, rows *tuple.Batch) error {
-	r.file.mu.Lock()
-	defer r.file.mu.Unlock()
-	r.file.count += rows.Len
-	return r.file.writer.Write(ctx, rows)
-}
-
-// SendTo makes the bad rows the first piece of a sink.
-func (r *Rejects) SendTo(sink table.Sink) {
-	r.file = &rejectsFile{writer: sink.NewWriter()}
-	r.file.writer.Begin(0)
-}
-
-// AddRejects starts the file for a table's bad rows. It appears with the statement's other targets.
-func (t *Targets) AddRejects(ctx context.Context, r *Rejects) error {
-	path := r.Spec.Paths[0]
-	if r.file = t.rejects[path]; r.file != nil {
+	if r.bad += int64(len(fresh)); r.file == nil || fresh == nil {
 		return nil
 	}
-	added, err := t.Add(ctx, r.Spec, RejectsSchema, false)
-	if err != nil {
-		return err
-	}
-	if t.rejects == nil {
-		t.rejects = map[string]*rejectsFile{}
-	}
-	r.SendTo(added.Sink)
-	t.rejects[path] = r.file
-	return nil
+	return r.file.write(ctx, report, fresh)
 }
 
-func (t *Targets) endRejects(ctx context.Context) error {
-	for path, file := range t.rejects {
-		if err := file.writer.End(ctx); err != nil {
-			return err
-		}
-		if file.count > 0 {
-			t.Env.Notice(fmt.Sprintf("bad rows were set aside in %s: %d", path, file.count))
-		}
+// SendTo makes the report the first piece of a sink.
+func (r *Rejects) SendTo(sink table.Sink) {
+	r.remote = sink.NewWriter()
+	r.remote.Begin(0)
+}
+
+// check returns the error for too many bad rows, if they are.
+func (r *Rejects) check() error {
+	whole, inParts := r.good[fmt.Sprint([]table.Part(nil))], int64(0)
+	for _, rows := range r.good {
+		inParts += rows
 	}
-	return nil
+	good := max(whole, inParts-whole)
+	allowed := r.bad <= r.limit.rows || float64(r.bad)*100 <= r.limit.percent*float64(r.bad+good)
+	if r.bad == 0 || allowed && (good > 0 || r.limit.percent == 100) {
+		return nil
+	}
+	err := diag.Data(diag.Place{File: r.label}, "%d of the %s that were read are bad, which is more than max_rejects allows (%s)",
+		r.bad, diag.Count(int(r.bad+good), "row"), cmp.Or(r.limit.stated, "by default 100 rows or half of all"))
+	if good == 0 {
+		err.Message = fmt.Sprintf("it has %s and no good one, which max_rejects does not allow", diag.Count(int(r.bad), "bad row"))
+	}
+	return diag.At(r.spec.Span, err.WithHint("no target was changed; %s has the rows and the reasons, so check the declared fields and the options against those", r.spec.Paths[0]))
+}
+
+// rowSet is a set of rows of files, with a bit for each line.
+type rowSet map[rowRun]uint64
+
+type rowRun struct {
+	file           unique.Handle[string]
+	lines, ordinal int64
+}
+
+func rowBit(file string, line, ordinal int64) (rowRun, uint64) {
+	return rowRun{unique.Make(file), line / 64, ordinal}, 1 << (line % 64)
+}
+
+// add reports whether the row is new.
+func (s rowSet) add(file string, line, ordinal int64) bool {
+	run, bit := rowBit(file, line, ordinal)
+	old := s[run]
+	s[run] = old | bit
+	return old&bit == 0
+}
+
+func (s rowSet) has(file string, line, ordinal int64) bool {
+	run, bit := rowBit(file, line, ordinal)
+	return s[run]&bit != 0
 }

@@ -4,52 +4,66 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/pql/pql/arrowio/files"
+	"github.com/pql/pql/arrowio/dataset"
 	"github.com/pql/pql/arrowio/format"
 	"github.com/pql/pql/internal/flow"
 	"github.com/pql/pql/internal/table"
+	"github.com/pql/pql/internal/wire"
 	"github.com/pql/pql/tuple"
 )
 
-// sharedFolder is a folder whose files other processes write.
-type sharedFolder struct {
+// SharedFolder is a folder whose files other processes write.
+type SharedFolder struct {
+	// Ticket stands for it in any process.
+	Ticket string
+	// Adopt takes each file that is staged.
+	Adopt func(within, partTicket string)
+}
+
+// sharedTarget is the target of such a folder, in the process that commits it.
+type sharedTarget struct {
 	table.Sink // nil
-	own        *folderTarget
+	openOwn    func() (format.Target, error)
 	hasFiles   bool
 }
 
-func (s *sharedFolder) folder() *files.Folder {
-	shared := *s.own.folder
-	shared.Adopt = func(within, partTicket string) error {
-		s.hasFiles = true
-		return s.own.folder.Adopt(within, partTicket)
-	}
-	return &shared
+func (s *started) share(openOwn func() (format.Target, error), plan folderPlan, write *dataset.Write) (Added, error) {
+	target := &sharedTarget{openOwn: openOwn}
+	s.target = target
+	ticket, err := wire.Encode(plan)
+	return Added{Shared: &SharedFolder{string(ticket), func(within, partTicket string) {
+		target.hasFiles = true
+		write.Adopt(within, partTicket)
+	}}}, err
 }
 
 // Finish writes a file with no rows if there is no other, which keeps the fields.
-func (s *sharedFolder) Finish(ctx context.Context) error {
+func (s *sharedTarget) Finish(ctx context.Context) error {
 	if s.hasFiles {
 		return nil
 	}
-	empty, err := s.own.open()
+	empty, err := s.openOwn()
 	if err != nil {
 		return err
 	}
 	return cmp.Or(empty.Finish(ctx), empty.Close())
 }
 
-func (*sharedFolder) Close() error { return nil }
+func (*sharedTarget) Close() error { return nil }
 
 // AddParts starts one of count shares of a folder that another process has started. It has no file until
 // it has a row, and its sink is for one goroutine.
-func (t *Targets) AddParts(ctx context.Context, spec table.Spec, schema tuple.Schema, folder *files.Folder, number, count int) (Added, error) {
-	d, err := t.destination(spec, schema)
+func (t *Targets) AddParts(ctx context.Context, spec table.Spec, schema tuple.Schema, folder *SharedFolder, number, count int) (Added, error) {
+	plan, err := wire.Decode[folderPlan]([]byte(folder.Ticket))
 	if err != nil {
 		return Added{}, err
 	}
-	share := &lazyTarget{open: d.inFolder(ctx, folder, partName(number, count)).open}
-	t.targets = append(t.targets, share)
+	d, err := t.destination(plan.Path, plan.options(spec.Options), schema)
+	if err != nil {
+		return Added{}, err
+	}
+	share := &lazyTarget{open: d.folderOpener(ctx, plan, number, count, folder.Adopt)}
+	t.AddResult(share)
 	return Added{Sink: share, SortBy: d.by}, nil
 }
 

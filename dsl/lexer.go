@@ -34,8 +34,7 @@ const (
 
 var wordKinds = func() map[string]TokenKind {
 	kinds := map[string]TokenKind{}
-	for word := range strings.FieldsSeq(`AND AS CASE DISTINCT ELSE EXCEPT FALSE FOR FROM GROUP HAVING IN INTERSECT INTO IS NOT NULL ON OR
-		ORDER SELECT THEN TRUE UNION USING WHEN WHERE WITH`) {
+	for _, word := range diag.Reserved {
 		kinds[word] = TokenReserved
 	}
 	for word := range strings.FieldsSeq(`ALIAS ANTI ASC ASOF BETWEEN CROSS DESC EMIT END FULL ILIKE INNER JOIN LEFT LIKE LIMIT NATURAL

@@ -12,6 +12,7 @@ import (
 	"github.com/pql/pql/exec/shuffle"
 	"github.com/pql/pql/exec/usercode"
 	"github.com/pql/pql/internal/expr"
+	"github.com/pql/pql/internal/fastpath"
 	"github.com/pql/pql/internal/flow"
 	"github.com/pql/pql/internal/table"
 	"github.com/pql/pql/planner"
@@ -57,7 +58,7 @@ func (q *Query) newCoGroup(plan *planner.CoGroup, inputs []operator) *coGroup {
 	if plan.Top > 0 {
 		c.cutoff = new(table.Cutoff)
 		if columns := c.program.Columns[0]; len(plan.Keys) > 0 && !slices.ContainsFunc(columns, (*expr.Expr).CanFail) {
-			if scan, field := scanOf(inputs[0], columns[0]); scan != nil {
+			if scan, field := scanOf(inputs[0], columns[0]); scan != nil && boundByTop.On() {
 				scan.cutoff, c.cutoff.Field = c.cutoff, field
 			}
 		}
@@ -152,7 +153,7 @@ func (c *coGroup) sort(ctx context.Context) (_ flow.Source[*shuffle.Sorted], err
 func (c *coGroup) sample(ctx context.Context) error {
 	bytes, canSample := c.sizeOf(c.shuffled)
 	fraction := c.shuffle.SampleFraction(bytes)
-	if !canSample || fraction == 0 {
+	if !canSample || fraction == 0 || !sampleKeys.On() {
 		return nil
 	}
 	for _, rank := range c.shuffled {
@@ -192,7 +193,7 @@ func (c *coGroup) refuseNulls(rank int, next table.Sink) table.Sink {
 				for row := 0; field.RefusesNull && column.HasNulls() && row < batch.Len; row++ {
 					if column.IsNull(row) {
 						err := diag.Data(batch.Place(row), "%s.%s is NULL, so it is not known where the row belongs among those of the other inputs", plan.Inputs[rank].Name, field.Name)
-						return diag.At(field.Span, err.WithHint("write ORDER BY %[1]s NULLS FIRST or %[1]s NULLS LAST, or drop such rows with WHERE", field.Name))
+						return diag.At(field.Span, err.WithHint("write ORDER BY %[1]s NULLS FIRST or %[1]s NULLS LAST, or drop such rows with WHERE", diag.Name(field.Name)))
 					}
 				}
 			}
@@ -246,3 +247,7 @@ func (c *coGroup) usage() (peak, spilled int64) {
 	peak, spilled = c.space.Usage()
 	return peak + c.shuffle.PeakBytes(), spilled + c.shuffle.Spilled()
 }
+
+var boundByTop = fastpath.New("bound a scan by a top-N")
+
+var sampleKeys = fastpath.New("sample a shuffle's keys")

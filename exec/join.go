@@ -9,6 +9,7 @@ import (
 	"github.com/pql/pql/exec/hold"
 	"github.com/pql/pql/exec/join"
 	"github.com/pql/pql/exec/shuffle"
+	"github.com/pql/pql/internal/fastpath"
 	"github.com/pql/pql/internal/flow"
 	"github.com/pql/pql/internal/mem"
 	"github.com/pql/pql/internal/table"
@@ -61,10 +62,12 @@ func (q *Query) lowerLookup(plan, used *planner.Join) (operator, []operator) {
 func (q *Query) mostToLookUp(plan *planner.Join) int64 {
 	share, mostNumbers := q.config.Budget.Limit()/16, mostNumberBytes/int64(q.config.Threads)
 	switch {
-	// Each task of a cluster computes the right side for itself, and none knows which of its rows matched nothing.
+	case !hashJoins.On():
+		return 0
+		// Each task of a cluster computes the right side for itself, and none knows which of its rows matched nothing.
 	case q.shared && (plan.Kind == dsl.Full || !planner.HasNoEffects(plan.Right)):
 		return 0
-	case planner.InputBytes(plan.Right) <= min(mostLookupBytes, share):
+	case planner.InputBytes(plan.Right) <= min(fastpath.Threshold[int64](mostLookupBytes, 8*mem.KiB), share):
 		return math.MaxInt64
 	case q.shared || plan.SharesKeys:
 		return 0
@@ -72,7 +75,7 @@ func (q *Query) mostToLookUp(plan *planner.Join) int64 {
 	case planner.NumberBytes(plan.Right) <= min(mostNumbers, share/2) && plan.Inequalities() == nil:
 		return max(mostNumbers, mostLookupBytes)
 	case q.mayShrink(plan.Right):
-		return mostLookupBytes
+		return fastpath.Threshold[int64](mostLookupBytes, 8*mem.KiB)
 	}
 	return 0
 }
@@ -114,3 +117,5 @@ func (q *Query) newMergeJoin(joins []*planner.Join, inputs []operator) *coGroup 
 	}
 	return c
 }
+
+var hashJoins = fastpath.New("hash joins")

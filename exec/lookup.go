@@ -6,6 +6,7 @@ import (
 	"github.com/pql/pql/dsl"
 	"github.com/pql/pql/exec/hold"
 	"github.com/pql/pql/exec/join"
+	"github.com/pql/pql/internal/fastpath"
 	"github.com/pql/pql/internal/flow"
 	"github.com/pql/pql/internal/table"
 	"github.com/pql/pql/planner"
@@ -68,7 +69,7 @@ func (l *lookup) boundScan() {
 	if kind := l.join.Kind; !ok || !l.isReversed() && kind != dsl.Inner && kind != dsl.Semi {
 		return
 	}
-	if scan, field := scanOf(l.streamed, l.join.LeftKeys[0]); scan != nil {
+	if scan, field := scanOf(l.streamed, l.join.LeftKeys[0]); scan != nil && boundProbeSide.On() {
 		scan.bounds = [][]table.Bound{
 			{{Field: field, Value: vector.Of(least), Equal: true, Above: true}},
 			{{Field: field, Value: vector.Of(most), Equal: true, Below: true}},
@@ -108,3 +109,5 @@ func (h heldRows) run(ctx context.Context, _ float64, sinks ...table.Sink) error
 	}
 	return flow.Run(ctx, h.query.shuffle.Workers, h.rows.Source(), sinks[0])
 }
+
+var boundProbeSide = fastpath.New("bound a scan by a join's keys")

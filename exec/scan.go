@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/pql/pql/internal/expr"
+	"github.com/pql/pql/internal/fastpath"
 	"github.com/pql/pql/internal/flow"
 	"github.com/pql/pql/internal/mem"
 	"github.com/pql/pql/internal/table"
@@ -66,7 +67,7 @@ func scanOf(input operator, key *expr.Expr) (*scan, tuple.Field) {
 }
 
 func (s *scan) run(ctx context.Context, fraction float64, sinks ...table.Sink) error {
-	request := table.Request{Fields: table.Schema(s.plan.Fields), Fraction: fraction, Star: s.plan.Star, AnyOrder: s.anyOrder}
+	request := table.Request{Fields: table.Schema(s.plan.Fields), Fraction: fraction, Star: s.plan.Star, AnyOrder: s.anyOrder && anyOrder.On()}
 	request.Bounds, request.Screen, request.Cutoff = slices.Concat(s.plan.Bounds, s.bounds), s.plan.Screen, s.cutoff
 	if s.divided { // a task's sample is its first rows
 		request.Parts, request.Fraction = s.query.task.Parts, 0
@@ -97,3 +98,5 @@ func (s *scan) explain() *planner.Tree {
 	}
 	return tree
 }
+
+var anyOrder = fastpath.New("read files in any order")

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/pql/pql/internal/expr"
+	"github.com/pql/pql/internal/fastpath"
 	"github.com/pql/pql/internal/flow"
 	"github.com/pql/pql/internal/simd"
 	"github.com/pql/pql/internal/table"
@@ -14,7 +15,7 @@ import (
 
 func unnest(plan *planner.Unnest, next table.Sink) table.Sink {
 	return flow.SinkFunc[*tuple.Batch](func() table.Writer {
-		u := &unnester{Numbering: table.NewNumbering(next), exprs: expr.NewList(plan.Exprs), splits: plan.List.Op == expr.OpCall && plan.List.Name == "split"}
+		u := &unnester{Numbering: table.NewNumbering(next), exprs: expr.NewList(plan.Exprs), splits: plan.List.Op == expr.OpCall && plan.List.Name == "split" && fuseSplit.On()}
 		sources := []*expr.Expr{plan.List}
 		if u.splits {
 			sources = plan.List.Args
@@ -118,3 +119,5 @@ func (u *unnester) flush(ctx context.Context) error {
 	}
 	return u.Emit(ctx, &u.out)
 }
+
+var fuseSplit = fastpath.New("unnest a split with no list")

@@ -27,6 +27,7 @@ type binder struct {
 	depth      int
 	aliasReads int
 	scalars    []*Scalar
+	subqueries map[*dsl.Expr]*Named
 	hasMapper  bool
 	named      []Output
 	maps       []*Map

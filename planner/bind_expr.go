@@ -21,11 +21,15 @@ type value struct {
 }
 
 func columnValue(columns []table.Column, i int) value {
-	return value{columnRef(columns, i), columns[i].Name, columns[i].Placeholder}
+	return value{expr.Column(i, diag.Name(columns[i].Name), columns[i].Type), columns[i].Name, columns[i].Placeholder}
 }
 
 // column returns the column that v makes.
 func (v value) column(name string) table.Column {
+	if v.IsNumeralParameter() {
+		v.placeholder = diag.New(diag.ErrQuery, "%s is a parameter's text, and would not sort, compare or compute as a number does", name).
+			WithHint("cast the parameter to the type that you mean, as in $name::long or $name::string")
+	}
 	return table.Column{Name: name, Type: v.Type, Placeholder: v.placeholder}
 }
 
@@ -42,7 +46,7 @@ func (v value) sortedAs(item dsl.OrderItem) (SortExpr, error) {
 	if err := cmp.Or(checkUsable(v.placeholder, item.Span), diag.At(item.Span, expr.CheckOrdered(v.Type))); err != nil {
 		return SortExpr{}, err
 	}
-	sorted := []*expr.Expr{expr.Settled(v.Expr)}
+	sorted := []*expr.Expr{expr.Canonical(expr.Settled(v.Expr))}
 	_, err := customOrder(item, sorted)
 	return SortExpr{sorted[0], item.Order}, err
 }
@@ -235,7 +239,7 @@ func excluding(values []value, excluded []dsl.Name) ([]value, error) {
 			return name.Is(v.name)
 		})
 		if len(values) == len(names) {
-			return nil, diag.Query(name.Span, "* has no field %s to exclude", name.Text).Suggest(name.Text, names)
+			return nil, diag.Query(name.Span, "* has no field %s to exclude", name.Text).SuggestName(name.Text, names)
 		}
 	}
 	return values, nil

@@ -133,7 +133,7 @@ func ambiguous(name dsl.Name, matches []visible) error {
 	var choices []string
 	for _, match := range matches {
 		if match.owner != nil {
-			choices = append(choices, match.owner.String()+"."+name.Text)
+			choices = append(choices, match.owner.String()+"."+diag.Name(name.Text))
 		}
 	}
 	return diag.Query(name.Span, "several inputs have a field %s", name.Text).WithHint("say which: %s", diag.List(choices))

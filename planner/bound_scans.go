@@ -19,8 +19,7 @@ func boundScans(root *Node) (changed bool) {
 		if !ok || !scan.Table.Info().CanSkip {
 			return
 		}
-		first := map[int]bool{}
-		if filter.Condition.Conjuncts()[0].Columns(func(index int) { first[index] = true }); len(first) < len(scan.Fields) && !filter.Condition.CallsUser() {
+		if !filter.Condition.CallsUser() {
 			scan.Screen, changed = filter.Condition, true
 		}
 		for _, condition := range filter.Condition.Conjuncts() {

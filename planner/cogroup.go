@@ -95,7 +95,7 @@ func (c *coGroupBinder) checkKeys() error {
 			err := noSuchField(name, r)
 			if slices.ContainsFunc(c.written, func(other *relation) bool { return other.has(name) }) {
 				err.Message = "every input needs the key " + name.Text + ", but " + err.Message
-				err.Hint = "give it the name with ALIAS (field AS " + name.Text + "); " + err.Hint
+				err.Hint = "give it the name with ALIAS (field AS " + diag.Name(name.Text) + "); " + err.Hint
 			}
 			return err
 		}

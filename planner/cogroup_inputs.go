@@ -61,7 +61,7 @@ func (n inputNames) name(path []dsl.Name) (value, []dsl.Name, error) {
 				WithHint("put a WHERE right after %s, or use HAVING", other)
 		default:
 			return value{}, nil, diag.Query(path[0].Span, "%s has a field %s too, but this WHERE filters only %s", other, path[0].Text, n.own).
-				WithHint("write %s.%s; to filter %s, put a WHERE right after it", n.own, path[0].Text, other)
+				WithHint("write %s.%s; to filter %s, put a WHERE right after it", n.own, diag.Name(path[0].Text), other)
 		}
 	}
 	if !n.own.has(path[0]) {

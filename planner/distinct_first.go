@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/pql/pql/internal/expr"
+	"github.com/pql/pql/internal/fastpath"
 	"github.com/pql/pql/internal/mem"
 	"github.com/pql/pql/tuple/vector"
 )
@@ -11,7 +12,7 @@ import (
 // distinctFirst drops repeated keys from the right side of a semi or anti join, where those are much text.
 // What is left can often be looked up, which spares the left side its sort.
 func distinctFirst(root *Node) (changed bool) {
-	const leastBytes = 32 * mem.MiB
+	leastBytes := fastpath.Threshold[int64](32*mem.MiB, 64)
 	Walk(root, func(place *Node) {
 		join, ok := (*place).(*Join)
 		if !ok || !join.NeedsOnlyKeys() || join.SharesKeys || InputBytes(join.Right) < leastBytes || join.Reversed() != nil {

@@ -48,20 +48,21 @@ func (c *coGroupBinder) bindEmit(syntax *dsl.Emit) error {
 		return diag.Query(syntax.Span, "this EMIT has no columns")
 	}
 	emit := &Emit{Input: at.input, Level: at.level}
-	if emit.Having, err = c.condition(at, c.withColumnNames(syntax.Having, syntax.Columns)); err != nil {
+	if emit.Having, err = c.condition(at, c.withColumnNames(syntax.Having, syntax.Columns, false)); err != nil {
 		return err
 	}
 	return diag.At(syntax.Span, c.addEmit(emit, values, syntax.Target))
 }
 
-// withColumnNames returns e with each name that is no input's, but a column's, replaced by that column.
-func (c *coGroupBinder) withColumnNames(e *dsl.Expr, columns []dsl.Column) *dsl.Expr {
+// withColumnNames returns e with the names of columns replaced by those. Within an aggregate, an input's name comes first.
+func (c *coGroupBinder) withColumnNames(e *dsl.Expr, columns []dsl.Column, inAggregate bool) *dsl.Expr {
 	if e == nil {
 		return nil
 	}
-	if e.Kind == dsl.ExprName && len(e.Path) == 1 && !slices.ContainsFunc(c.inputs, func(r *relation) bool { return r.find(e.Path[0].Text) >= 0 }) {
+	if e.Kind == dsl.ExprName && len(e.Path) == 1 && (!inAggregate || !slices.ContainsFunc(c.inputs, func(r *relation) bool { return r.has(e.Path[0]) })) {
 		for _, column := range columns {
-			if strings.EqualFold(column.As.Text, e.Path[0].Text) {
+			isField := column.As.Text == "" && column.Expr.Kind == dsl.ExprName && e.Path[0].Is(column.Expr.Path[len(column.Expr.Path)-1].Text)
+			if e.Path[0].Is(column.As.Text) || isField {
 				return column.Expr
 			}
 		}
@@ -69,7 +70,7 @@ func (c *coGroupBinder) withColumnNames(e *dsl.Expr, columns []dsl.Column) *dsl.
 	changed := *e
 	changed.Args = slices.Clone(e.Args)
 	for i, arg := range e.Args {
-		changed.Args[i] = c.withColumnNames(arg, columns)
+		changed.Args[i] = c.withColumnNames(arg, columns, inAggregate || isAggregate(e))
 	}
 	return &changed
 }

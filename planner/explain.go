@@ -81,7 +81,7 @@ func list[T fmt.Stringer](items []T) string {
 func named(exprs []*expr.Expr, columns []table.Column) string {
 	texts := make([]string, len(exprs))
 	for i, e := range exprs {
-		if texts[i] = e.String(); texts[i] != columns[i].Name && !strings.HasSuffix(texts[i], "."+columns[i].Name) {
+		if texts[i] = e.String(); texts[i] != columns[i].Name && !strings.HasSuffix("."+texts[i], "."+diag.Name(columns[i].Name)) {
 			texts[i] += " AS " + columns[i].Name
 		}
 	}

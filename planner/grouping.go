@@ -136,7 +136,7 @@ func newGrouper(input Node, keys []*expr.Expr, calls []groupCall) *grouper {
 	for _, call := range calls {
 		if call.needsOrder() { // equal values can differ, as 0.0 and -0.0 do, though not in their median
 			t := call.args[0].Type
-			alike = alike && t.Kind != tuple.KindInterval && (!t.IsFloating() || call.Text == "median" || call.Text == "count")
+			alike = alike && expr.Canonical(call.args[0]) == call.args[0] && (!t.IsFloating() || call.Text == "median" || call.Text == "count")
 		}
 		if plain = plain || !call.needsOrder() || !call.Distinct; call.needsOrder() {
 			g.tagOf(call, 0)
@@ -187,8 +187,9 @@ func (g *grouper) addTags(input Node, plain bool) {
 	in := g.Inputs[0]
 	in.Node, in.Order = g.expand, []SortExpr{{Expr: expr.Column(len(columns), "tag", tuple.Long)}}
 	for i, sorted := range g.sorted {
-		in.Order = append(in.Order, SortExpr{Expr: expr.Column(len(columns)+1+i, sorted.value.String(), sorted.value.Type)})
-		g.sorted[i].read = g.readOf(0, in.Order[1+i].Expr)
+		column := expr.Column(len(columns)+1+i, sorted.value.String(), sorted.value.Type)
+		in.Order = append(in.Order, SortExpr{Expr: expr.Canonical(column)})
+		g.sorted[i].read = g.readOf(0, column)
 	}
 	g.tag = g.readOf(0, in.Order[0].Expr)
 }

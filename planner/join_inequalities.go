@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/pql/pql/internal/expr"
+	"github.com/pql/pql/internal/fastpath"
 )
 
 // Inequality is a part of a join's condition that compares a value of each side. Each reads its side's own columns.
@@ -16,7 +17,7 @@ type Inequality struct {
 // Inequalities returns those that every pair meets, and that have no effect if they are computed once more.
 func (n *Join) Inequalities() (all []Inequality) {
 	for _, condition := range n.Condition.Conjuncts() {
-		if left, right, operator := across(condition, len(n.Left.Columns())); strings.ContainsAny(operator, "<>") && !condition.CallsUser() {
+		if left, right, operator := across(condition, len(n.Left.Columns())); strings.ContainsAny(operator, "<>") && !condition.CallsUser() && rangeJoins.On() {
 			all = append(all, Inequality{left, right, operator[0] == '>'})
 		}
 	}
@@ -40,3 +41,5 @@ func (n *Join) Orders() (left, right []SortExpr) {
 	}
 	return orderOn(n.Left, all[0].Left), orderOn(n.Right, all[0].Right)
 }
+
+var rangeJoins = fastpath.New("range joins")

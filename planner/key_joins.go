@@ -5,6 +5,7 @@ import (
 
 	"github.com/pql/pql/dsl"
 	"github.com/pql/pql/internal/expr"
+	"github.com/pql/pql/internal/fastpath"
 	"github.com/pql/pql/tuple/vector"
 )
 
@@ -26,7 +27,7 @@ func keyJoins(root *Node) (changed bool) {
 			}
 			return operator == "="
 		}))
-		join.SharesKeys = join.Kind != dsl.Right && join.Kind != dsl.Full && len(join.LeftKeys) > 0 && join.followsKeysOfLeft()
+		join.SharesKeys = join.Kind != dsl.Right && join.Kind != dsl.Full && len(join.LeftKeys) > 0 && join.followsKeysOfLeft() && shareShuffles.On()
 		if join.Kind == dsl.Right || join.Kind == dsl.Full && join.leftIsSmaller() || join.Kind == dsl.Inner && (!join.SharesKeys || sifts(join.Left)) && join.leftIsSmaller() {
 			join.swap()
 			join.SharesKeys = false
@@ -110,3 +111,5 @@ func (n *Join) yieldsKey(i int, e *expr.Expr) bool {
 	}
 	return e.Equal(n.LeftKeys[i]) || n.SharesKeys && n.Left.(*Join).yieldsKey(i, e)
 }
+
+var shareShuffles = fastpath.New("share a shuffle between joins")

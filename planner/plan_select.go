@@ -105,6 +105,8 @@ const (
 type Frame struct {
 	Range      bool // its edges are by the value that orders the rows, not by their number
 	Start, End Edge
+	// Only, if it is not nil, is true on the rows whose frames matter.
+	Only *expr.Expr
 }
 
 // Edge is one end of a frame.
@@ -113,6 +115,7 @@ type Edge struct {
 	Rows      int64 // after the current one, for ROWS
 	// For RANGE with an offset, the edge is where Order reaches the current row's Bound. Else it is among its peers.
 	Order, Bound *expr.Expr
+	hasMonths    bool
 }
 
 // Columns returns none.
@@ -199,6 +202,9 @@ func (n *Window) exprs() []**expr.Expr {
 			continue
 		}
 		seen[call.Frame] = true
+		if call.Frame.Only != nil {
+			all = append(all, &call.Frame.Only)
+		}
 		for _, edge := range []*Edge{&call.Frame.Start, &call.Frame.End} {
 			if edge.Bound != nil {
 				all = append(all, &edge.Order, &edge.Bound)

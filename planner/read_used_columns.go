@@ -98,8 +98,11 @@ func (p *pruner) prune(node Node, used usage) {
 		used.addAll()
 		p.prune(node.Input, nil)
 	case *Union:
-		for _, input := range node.Inputs { // each is a projection, which yields just what is used
-			p.prune(input, used)
+		for i, input := range node.Inputs {
+			if _, ok := input.(*Project); !ok { // nothing else is sure to yield just what is used
+				node.Inputs[i] = &Project{Input: input, Computed: passing(input.Columns())}
+			}
+			p.prune(node.Inputs[i], used)
 		}
 	case *Expand:
 		for i, variant := range node.Variants {

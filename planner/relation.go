@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/pql/pql/dsl"
+	"github.com/pql/pql/internal/table"
 	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/diag"
 )
@@ -64,7 +65,7 @@ func (r *relation) String() string {
 	if r.name == "" {
 		return "the subquery"
 	}
-	return r.name
+	return diag.Name(r.name)
 }
 
 func findRelation(relations []*relation, name dsl.Name) int {
@@ -87,7 +88,7 @@ func relationNames(relations []*relation) []string {
 }
 
 func noSuchInput(name dsl.Name, relations []*relation) error {
-	return diag.Query(name.Span, "there is no input %s", name.Text).WithHint("name an input with AS").Suggest(name.Text, relationNames(relations))
+	return diag.Query(name.Span, "there is no input %s", name.Text).WithHint("name an input with AS").SuggestName(name.Text, relationNames(relations))
 }
 
 // noSuchField returns the error for a name that none of the relations has.
@@ -104,8 +105,8 @@ func noSuchField(name dsl.Name, relations ...*relation) *diag.Error {
 			}
 		}
 	}
-	err.Provisional = true // JSON keys are sampled
-	return err.Suggest(name.Text, names)
+	err.Err, err.Provisional = table.ErrNoField, true // JSON keys are sampled
+	return err.SuggestName(name.Text, names)
 }
 
 // noSuchPath is noSuchField for a path, whose first name may have been meant as an input.

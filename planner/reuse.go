@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/pql/pql/internal/expr"
+	"github.com/pql/pql/internal/fastpath"
 	"github.com/pql/pql/internal/table"
 )
 
@@ -31,7 +32,7 @@ func (n *Reused) explain() *Tree { return &Tree{Title: "Reuse " + n.Source.Name}
 // mayReuse marks a source's node if it yields a row for each group, or sums doubles. Other rows cost less to read
 // again than to hold.
 func mayReuse(node Node, source *Named) Node {
-	if (yieldsGroups(node) || mayRoundOtherwise(node)) && HasNoEffects(node) {
+	if (yieldsGroups(node) || mayRoundOtherwise(node)) && HasNoEffects(node) && reuseSources.On() {
 		return &Reused{node, source}
 	}
 	return node
@@ -93,3 +94,5 @@ func HasNoEffects(node Node) (none bool) {
 	})
 	return none
 }
+
+var reuseSources = fastpath.New("reuse sources")

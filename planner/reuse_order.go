@@ -8,8 +8,15 @@ import (
 
 // reuseOrder marks the inputs whose rows already come as their co-group would sort them.
 func reuseOrder(root *Node) (changed bool) {
+	// A declared order is known to hold only once all rows have been checked, which a limit does not wait for.
+	limited := map[Node]bool{}
 	Walk(root, func(place *Node) {
+		_, isLimit := (*place).(*Limit)
+		for _, child := range (*place).Children() {
+			limited[*child] = isLimit || limited[*place]
+		}
 		coGroup, ok := (*place).(*CoGroup)
+		ok = ok && (!limited[*place] || !declaresOrder(*place))
 		for rank := 0; ok && !coGroup.Partial && rank < len(coGroup.Inputs); rank++ {
 			input := coGroup.Inputs[rank]
 			needed, has := coGroup.SortOrder(rank), orderOf(input.Node)
@@ -88,4 +95,12 @@ func orderAmong(node Node, exprs []*expr.Expr, order []SortExpr, shows func(i in
 		shown = append(shown, SortExpr{columnRef(node.Columns(), column), sorted.Order})
 	}
 	return shown
+}
+
+func declaresOrder(node Node) (declares bool) {
+	Walk(&node, func(place *Node) {
+		scan, ok := (*place).(*Scan)
+		declares = declares || ok && len(scan.SortedBy) > 0
+	})
+	return declares
 }

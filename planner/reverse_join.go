@@ -5,6 +5,7 @@ import (
 
 	"github.com/pql/pql/dsl"
 	"github.com/pql/pql/internal/expr"
+	"github.com/pql/pql/internal/fastpath"
 	"github.com/pql/pql/internal/mem"
 	"github.com/pql/pql/tuple/vector"
 )
@@ -13,7 +14,7 @@ import (
 // it should be the one to look up. Else it returns nil. A left join becomes a right join. Of the other two, only
 // the inputs and keys have a meaning.
 func (n *Join) Reversed() *Join {
-	const leastBytes = 4 * mem.MiB // below which any hash table is quick
+	leastBytes := fastpath.Threshold[int64](4*mem.MiB, 2*mem.KiB) // below which any hash table is quick
 	if n.Kind != dsl.Left && !n.NeedsOnlyKeys() || InputBytes(n) < 0 {
 		return nil
 	}
@@ -27,6 +28,9 @@ func (n *Join) Reversed() *Join {
 	}
 	if n.Kind == dsl.Left && likelyBytes(n.Left) > 2*leastBytes && slices.Contains(expr.Classes(n.LeftKeys), vector.String) {
 		return nil // so much text misses the cache, and a merge is faster
+	}
+	if !reverseJoins.On() {
+		return nil
 	}
 	reversed := *n
 	reversed.Exprs, reversed.SharesKeys = slices.Clone(n.Exprs), false
@@ -42,3 +46,5 @@ func unprojected(node Node) Node {
 	}
 	return node
 }
+
+var reverseJoins = fastpath.New("reverse joins")

@@ -4,29 +4,38 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/pql/pql/dsl"
 	"github.com/pql/pql/internal/expr"
+	"github.com/pql/pql/internal/fastpath"
 )
 
 // rewrites run once each, in this order. Each has a file and a case in rewrites.txt, and reports
 // whether it changed the plan. None changes a result, but for the order of rows that a SELECT leaves open.
-var rewrites = []struct {
+var rewrites = []rule{
+	newRule("fold constants", foldConstants),
+	newRule("filter early", filterEarly),
+	newRule("split or", splitOr),
+	newRule("order joins", orderJoins),
+	newRule("sift early", siftEarly),
+	newRule("key joins", keyJoins),
+	newRule("distinct first", distinctFirst),
+	newRule("read used columns", readUsedColumns),
+	newRule("drop idle joins", dropIdleJoins),
+	newRule("bound scans", boundScans),
+	newRule("total first", totalFirst),
+	newRule("trim partitions", trimPartitions),
+	newRule("reuse order", reuseOrder),
+	newRule("combine early", combineEarly),
+}
+
+type rule struct {
 	name  string
 	apply func(root *Node) bool
-}{
-	{"fold constants", foldConstants},
-	{"filter early", filterEarly},
-	{"split or", splitOr},
-	{"order joins", orderJoins},
-	{"sift early", siftEarly},
-	{"key joins", keyJoins},
-	{"distinct first", distinctFirst},
-	{"read used columns", readUsedColumns},
-	{"drop idle joins", dropIdleJoins},
-	{"bound scans", boundScans},
-	{"total first", totalFirst},
-	{"trim partitions", trimPartitions},
-	{"reuse order", reuseOrder},
-	{"combine early", combineEarly},
+	*fastpath.Switch
+}
+
+func newRule(name string, apply func(root *Node) bool) rule {
+	return rule{name, apply, fastpath.New(name)}
 }
 
 func rewrite(plan *Plan) (err error) {
@@ -37,12 +46,17 @@ func rewrite(plan *Plan) (err error) {
 	dropSingleUses(roots)
 	for _, each := range rewrites {
 		for _, root := range roots {
-			if each.apply(root) && !slices.Contains(plan.Rewrites, each.name) {
+			if !each.Off() && each.apply(root) && each.On() && !slices.Contains(plan.Rewrites, each.name) {
 				plan.Rewrites = append(plan.Rewrites, each.name)
 			}
 		}
 	}
 	for _, root := range roots {
+		Walk(root, func(place *Node) {
+			if join, ok := (*place).(*Join); ok && join.Kind == dsl.Right { // no merge runs one
+				join.swap()
+			}
+		})
 		err = cmp.Or(err, checkReadable(root))
 	}
 	return err

@@ -63,7 +63,7 @@ func (s Scope) find(name dsl.Name) (*source, error) {
 		names = append(names, each.Name.Text)
 	}
 	err := diag.Query(name.Span, "there is no source %s", name.Text)
-	return nil, err.WithHint("declare it with SOURCE, or write a path in 'single quotes'").Suggest(name.Text, names)
+	return nil, err.WithHint("declare it with SOURCE, or write a path in 'single quotes'").SuggestName(name.Text, names)
 }
 
 // tableName returns the name by which a query knows a table, or "".

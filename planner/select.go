@@ -7,6 +7,7 @@ import (
 
 	"github.com/pql/pql/dsl"
 	"github.com/pql/pql/internal/expr"
+	"github.com/pql/pql/internal/fastpath"
 	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/diag"
 )
@@ -39,7 +40,7 @@ func (b *binder) selection(scope Scope, s *dsl.Select) (plan *Plan, err error) {
 		if limit.Skip, err = scope.count(s.Offset, "OFFSET", 0); err != nil {
 			return nil, err
 		}
-		if node = limit; sorted != nil && limit.Count >= 0 && limit.Count < math.MaxInt32 && limit.Skip < math.MaxInt32 {
+		if node = limit; sorted != nil && limit.Count >= 0 && limit.Count < math.MaxInt32 && limit.Skip < math.MaxInt32 && topRows.On() {
 			sorted.Top = int(limit.Count + limit.Skip)
 		}
 	}
@@ -69,7 +70,7 @@ func groupedByAll(inputs ...Node) (*CoGroup, []*expr.Expr) {
 	columns := inputs[len(inputs)-1].Columns()
 	n := newCoGroup(inputs[0], ascending(passing(columns).Exprs))
 	for _, input := range inputs[1:] {
-		n.Inputs = append(n.Inputs, &Input{Name: "left", Node: input, Keys: passing(columns).Exprs})
+		n.Inputs = append(n.Inputs, &Input{Name: "left", Node: input, Keys: slices.Clone(n.Inputs[0].Keys)})
 		n.Inputs[0].Name, n.NullsJoin = "right", true
 	}
 	n.Outputs = []Output{{Columns: slices.Clone(columns)}}
@@ -113,3 +114,5 @@ func position(e *dsl.Expr, count int) (int, error) {
 	}
 	return n - 1, nil
 }
+
+var topRows = fastpath.New("top-N")

@@ -29,19 +29,19 @@ func (c *coGroupBinder) addRead(read Read, name string, like *expr.Expr) *expr.E
 	return expr.Column(len(c.plan.Reads)-1, name, like.Type)
 }
 
-func (c *coGroupBinder) readKey(i int) value {
-	id, k := readID{rank: AtEnd, index: i}, c.keys[i]
-	if c.reads[id] == nil {
-		c.reads[id] = expr.Widest(c.addRead(Read{Key: k.index, Check: NoCheck}, k.name, c.plan.Inputs[0].Keys[k.index]), k.widest)
+func (s site) readKey(i int) value {
+	id, k := readID{rank: AtEnd, index: i}, s.keys[i]
+	if s.reads[id] == nil {
+		s.reads[id] = expr.Widest(s.addRead(Read{Key: k.index, Check: NoCheck}, k.name, s.plan.Inputs[0].Keys[k.index]), k.widest)
 	}
-	return value{c.reads[id], k.name, k.placeholder}
+	return value{s.plan.asGiven(k.index, s.reads[id], s.level), k.name, k.placeholder}
 }
 
 // readValue reads an input's latest value. A lookup also checks that the input's rows agree on it.
 func (c *coGroupBinder) readValue(id readID, span diag.Span) *expr.Expr {
 	if c.reads[id] == nil {
 		r := c.inputs[id.rank]
-		v, name := r.values[id.index], r.values[id.index].name
+		v, name := r.values[id.index], diag.Name(r.values[id.index].name)
 		if len(c.inputs) > 1 {
 			name = r.String() + "." + name
 		}
@@ -93,7 +93,7 @@ func (s site) resolve(path []dsl.Name) (reference, error) {
 	if rank == AtEnd || !s.inputs[rank].has(name) {
 		for i, r := range s.inputs {
 			if r.has(name) {
-				rank, owners = i, append(owners, r.String()+"."+name.Text)
+				rank, owners = i, append(owners, r.String()+"."+diag.Name(name.Text))
 			}
 		}
 		if len(owners) == 0 {

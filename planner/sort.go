@@ -3,6 +3,7 @@ package planner
 import (
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/table"
+	"github.com/pql/pql/tuple"
 )
 
 // SortOf returns the co-group that sorts rows by some of their columns. Its input has no node.
@@ -29,7 +30,7 @@ func sortOf(input Node, columns []table.Column, keys []SortExpr) *CoGroup {
 func newCoGroup(input Node, keys []SortExpr) *CoGroup {
 	n := &CoGroup{Inputs: []*Input{{Name: "rows", Node: input}}}
 	for _, key := range keys {
-		n.Keys, n.Inputs[0].Keys = append(n.Keys, SortField{Name: key.Expr.String(), Type: key.Expr.Type, Order: key.Order}), append(n.Inputs[0].Keys, key.Expr)
+		n.Keys, n.Inputs[0].Keys = append(n.Keys, SortField{Name: key.Expr.String(), Type: key.Expr.Type, Order: key.Order}), append(n.Inputs[0].Keys, expr.Canonical(key.Expr))
 	}
 	return n
 }
@@ -51,9 +52,24 @@ func ascending(exprs []*expr.Expr) []SortExpr {
 // readKeys adds a read of each key, and returns them as columns.
 func (n *CoGroup) readKeys() (reads []*expr.Expr) {
 	for i, key := range n.Keys {
-		reads, n.Reads = append(reads, expr.Column(len(n.Reads), key.Name, key.Type)), append(n.Reads, Read{Key: i, Check: NoCheck})
+		n.Reads = append(n.Reads, Read{Key: i, Check: NoCheck})
+		reads = append(reads, n.asGiven(i, expr.Column(len(n.Reads)-1, key.Name, key.Type), OwnGroup))
 	}
 	return reads
+}
+
+// asGiven returns the read of a key, or if that has lost the months of an interval, one of the group's own values.
+func (n *CoGroup) asGiven(key int, read *expr.Expr, level Level) *expr.Expr {
+	if read.Type.Kind != tuple.KindInterval {
+		return read
+	}
+	var b expr.Builder
+	var values []*expr.Expr
+	for rank, input := range n.Inputs {
+		given := n.readOf(rank, input.Keys[key].Args[0])
+		values = append(values, b.Keep(expr.BindAggregate("max", []*expr.Expr{given}, nil, func(a *expr.Aggregate) *expr.Expr { return n.readAggregate(rank, level, a) })))
+	}
+	return b.Call("greatest", values...)
 }
 
 // aggregate binds an aggregate over reads, which the first input feeds.

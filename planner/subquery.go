@@ -54,7 +54,7 @@ func (s *blockBinder) inOperands(e *dsl.Expr) (sought value, choices Node, err e
 	if err != nil {
 		return sought, nil, err
 	}
-	return sought, choices, checkUsable(cmp.Or(sought.placeholder, choices.Columns()[0].Placeholder), e.Span)
+	return sought, s.query.onlyOnce(e, choices), checkUsable(cmp.Or(sought.placeholder, choices.Columns()[0].Placeholder), e.Span)
 }
 
 // bindWhere makes a semi join of each IN that must hold, an anti join of each NOT IN, and a filter of the rest.
@@ -98,7 +98,7 @@ func (s *blockBinder) surelyAbsent(in *dsl.Expr, sought *expr.Expr) (*expr.Expr,
 		return nil, err
 	}
 	var b expr.Builder
-	all := newCoGroup(choices, nil)
+	all := newCoGroup(s.query.onlyOnce(in, choices), nil)
 	isNull := b.Call("is null", all.readOf(0, columnRef(choices.Columns(), 0)))
 	emit := &Emit{Input: AtEnd, Exprs: []*expr.Expr{b.Keep(all.aggregate(0, "bool_or", nil, isNull))}}
 	all.Emits, all.Outputs = []*Emit{emit}, []Output{{Columns: columnsOf(emit.Exprs)}}
@@ -131,4 +131,22 @@ func (s *blockBinder) bindIn(e *dsl.Expr) (value, error) {
 	s.node = newJoin(dsl.Left, s.node, choices, b.Call("=", compared[0], shifted(columnRef(choices.Columns(), 0), width)))
 	v := value{Expr: b.Call("case", b.IsNotNull(s.column(width).Expr), expr.Bool(true), absent, expr.Bool(false), expr.Null(tuple.Bool))}
 	return v, b.Err
+}
+
+// onlyOnce makes the uses of a subquery share its rows, unless it reads plain files.
+func (b *binder) onlyOnce(subquery *dsl.Expr, node Node) Node {
+	repeats := true
+	Walk(&node, func(place *Node) {
+		if scan, ok := (*place).(*Scan); ok {
+			repeats = repeats && scan.Table.Info().Bytes >= 0
+		}
+	})
+	if repeats || !HasNoEffects(node) {
+		return node
+	}
+	if b.subqueries == nil {
+		b.subqueries = map[*dsl.Expr]*Named{}
+	}
+	b.subqueries[subquery] = cmp.Or(b.subqueries[subquery], &Named{"the subquery"})
+	return &Reused{node, b.subqueries[subquery]}
 }

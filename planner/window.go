@@ -9,6 +9,7 @@ import (
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/diag"
+	"github.com/pql/pql/tuple/vector"
 )
 
 var rankings = map[string]WindowKind{"row_number": RowNumber, "rank": Rank, "dense_rank": DenseRank}
@@ -77,7 +78,7 @@ func (w *windowBinder) bindParts(e *dsl.Expr) (err error) {
 		if err != nil {
 			return err
 		}
-		w.partition = append(w.partition, expr.Settled(v.Expr))
+		w.partition = append(w.partition, expr.Canonical(expr.Settled(v.Expr)))
 	}
 	for _, item := range e.Over.Order {
 		v, err := w.lifted(item.Expr)
@@ -140,7 +141,14 @@ func (w *windowBinder) bindEdge(edge dsl.Edge, byValue bool) Edge {
 			w.fail("the offset of a RANGE cannot be NULL or negative")
 		}
 	}
-	return Edge{Order: compared[0], Bound: compared[1]}
+	found := Edge{Order: compared[0], Bound: compared[1]}
+	if interval, err := expr.Coerce(offset, tuple.Interval); err == nil && order.Type.IsTime() && w.order[0].Expr.Type.Kind != tuple.KindDate {
+		if interval = expr.Fold(interval); interval.Op == expr.OpConstant {
+			months, _ := vector.IntervalParts(interval.Value.Wides[0])
+			found.hasMonths = months != 0
+		}
+	}
+	return found
 }
 
 // add computes one more column, in the topmost window if that has the same sort. base is the node under all windows.
@@ -161,7 +169,24 @@ func (w *windowBinder) add(base Node, partition []*expr.Expr, order []SortExpr, 
 	return column
 }
 
+// result splits a frame of months. From the 29th, 30th and 31st, a step of months may land on one day, so that the
+// edge moves back at midnight. Among the rows of just one of those days, or of all the others, it never does.
 func (w *windowBinder) result(base Node) *expr.Expr {
+	whole := w.frame
+	if !whole.Start.hasMonths && !whole.End.hasMonths {
+		return w.overFrame(base)
+	}
+	const everyMonthHas = 28
+	day := w.Call("greatest", w.Call("day", w.order[0].Expr), expr.Long(everyMonthHas))
+	var choices []*expr.Expr
+	for last := int64(everyMonthHas); last <= 31; last++ {
+		w.frame = &Frame{Range: true, Start: whole.Start, End: whole.End, Only: w.Call("=", w.Call("coalesce", day, expr.Long(everyMonthHas)), expr.Long(last))}
+		choices = append(choices, w.frame.Only, w.overFrame(base))
+	}
+	return w.Call("case", append(choices, expr.Null(tuple.Null))...)
+}
+
+func (w *windowBinder) overFrame(base Node) *expr.Expr {
 	pick := func(kind WindowKind, frame *Frame, value *expr.Expr) *expr.Expr {
 		value = expr.Settled(value)
 		return w.add(base, w.partition, w.order, &WindowCall{Kind: kind, Name: w.Expr.Text + "(" + value.String() + ")", Type: value.Type, Args: []*expr.Expr{value}, Frame: frame})
@@ -219,7 +244,7 @@ func (w *windowBinder) sortedAggregate(base Node) *expr.Expr {
 	}
 	values := w.When(w.groupCall.filter, expr.Settled(w.args[0]))
 	if w.Distinct {
-		values = w.When(w.Call("=", number(append(slices.Clip(w.partition), values), w.order), expr.Long(1)), values)
+		values = w.When(w.Call("=", number(append(slices.Clip(w.partition), expr.Canonical(values)), w.order), expr.Long(1)), values)
 	}
 	if w.Expr.Text != "median" {
 		return w.over(base, w.frame, w.Expr.Text, nil, append([]*expr.Expr{values}, w.args[1:]...)...)

@@ -72,7 +72,7 @@ func TypeOf(dt arrow.DataType) Type {
 			return TimestampTZ
 		}
 		return Timestamp
-	case *arrow.MonthDayNanoIntervalType:
+	case *arrow.MonthDayNanoIntervalType, *arrow.DurationType:
 		return Interval
 	case *arrow.DictionaryType:
 		return TypeOf(dt.ValueType)

@@ -94,8 +94,10 @@ func (o *readOptions) layOut(f *file, p *preview) error {
 	if f.Layout = l; len(p.rows) == 0 {
 		l.width = max(1, len(o.declared))
 		if o.header {
-			f.Start = len(f.Head)
-		} else if o.declared != nil {
+			return diag.Data(diag.Place{File: f.Name}, "the file is empty, though it should have a header").
+				WithHint("whatever wrote it may have failed; if it is meant to be empty, leave it out")
+		}
+		if o.declared != nil {
 			l.names, l.picks = o.declared.Names(), upTo(len(o.declared))
 		}
 		return nil

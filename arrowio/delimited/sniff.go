@@ -208,7 +208,7 @@ func (o *readOptions) sniff(text []byte, final bool, place diag.Place) (*preview
 		return steady[0], nil
 	}
 	return nil, diag.Data(place, "both %s and %s cut every row into the same number of fields", diag.Quote(steady[0].delimiter), diag.Quote(steady[1].delimiter)).
-		WithHint("say which is the delimiter, as in WITH (delimiter = %s)", diag.Quote(steady[0].delimiter))
+		WithHint("say which is the delimiter, as in WITH (delimiter = %s)", diag.Literal(steady[0].delimiter))
 }
 
 // fitsDeclared reports whether the declared fields settle that p has the right delimiter.

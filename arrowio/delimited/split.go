@@ -3,6 +3,7 @@ package delimited
 import (
 	"strings"
 
+	"github.com/pql/pql/internal/fastpath"
 	"github.com/pql/pql/internal/simd"
 	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/vector"
@@ -65,7 +66,7 @@ func (s *splitter) split(d dialect, text []byte, width int, final bool) (size in
 	for s.searched < len(text) && len(s.marks) < maxMarks {
 		s.search(max(len(s.marks), len(text)/16))
 	}
-	if s.searched == len(text) && width > 0 && s.findGrid(width) {
+	if s.searched == len(text) && width > 0 && s.findGrid(width) && useGrid.On() {
 		if size = int(s.marks[s.count*s.stride] + 1); !final || size == len(text) {
 			return size, int64(s.count)
 		}
@@ -244,3 +245,5 @@ func (s *splitter) cellText(cell span, room *vector.Vector) string {
 	}
 	return room.Keep(plain)
 }
+
+var useGrid = fastpath.New("csv: take cells from a grid")

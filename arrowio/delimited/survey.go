@@ -46,7 +46,7 @@ func (s *survey) observe(batch *tuple.Batch) {
 
 func (s *survey) decide() []infer.Reading {
 	t := s.scan.textTable
-	evidence := &infer.Evidence{Sampled: t.sampled, CommaIsLikely: s.comma}
+	evidence := &infer.Evidence{Sampled: t.sampled, CommaIsLikely: s.comma, SeveralFiles: len(t.Entries) > 1}
 	evidence.Gather(s.columns)
 	readings := make([]infer.Reading, len(t.fields))
 	for i, field := range t.fields {

@@ -35,7 +35,7 @@ func Reader(style Style, r *option.Reader) format.Opener {
 		o.declared = in.Declared
 		t := &textTable{readOptions: o, fields: in.Declared}
 		t.Files = pieces.NewFiles(in, encoding, t.readHeader)
-		return t.Described(t, t.describe(ctx))
+		return t, t.describe(ctx)
 	}
 }
 

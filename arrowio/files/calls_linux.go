@@ -1,6 +1,7 @@
 package files
 
 import (
+	"fmt"
 	"io/fs"
 	"os"
 	"strconv"
@@ -36,4 +37,36 @@ func readAhead(file *os.File, offset, size int64) {
 	for end := offset + size; offset < end; offset += step {
 		_ = unix.Fadvise(int(file.Fd()), offset, step, unix.FADV_WILLNEED) // else the read itself waits
 	}
+}
+
+const accessList, defaultAccessList = "system.posix_acl_access", "system.posix_acl_default"
+
+func hasAccessList(name string) bool {
+	size, err := unix.Getxattr(name, accessList, nil)
+	return err == nil && size > 0
+}
+
+func inheritsAccessList(file *os.File) bool {
+	size, err := unix.Fgetxattr(int(file.Fd()), accessList, nil)
+	return err == nil && size > 0
+}
+
+// copyAttributes gives a file the access lists and security label of another, and no list that it inherited.
+// Other attributes describe the old contents.
+func copyAttributes(file *os.File, from string) error {
+	const largest = 64 << 10
+	value, descriptor := make([]byte, largest), int(file.Fd())
+	for _, name := range []string{accessList, defaultAccessList, "system.nfs4_acl", "security.selinux"} {
+		size, err := unix.Getxattr(from, name, value)
+		if err != nil || size == 0 {
+			if name == accessList || name == defaultAccessList {
+				_ = unix.Fremovexattr(descriptor, name) // mostly there is none
+			}
+			continue
+		}
+		if err := unix.Fsetxattr(descriptor, name, value[:size], 0); err != nil && name != "security.selinux" { // which policy may forbid
+			return fmt.Errorf("its access list cannot be kept: %w", err)
+		}
+	}
+	return nil
 }

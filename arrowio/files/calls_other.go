@@ -17,3 +17,7 @@ func exchange(string, string) error { return errors.ErrUnsupported }
 func punchHole(*os.File, int64, int64) {}
 
 func readAhead(*os.File, int64, int64) {}
+
+func hasAccessList(string) bool             { return false }
+func inheritsAccessList(*os.File) bool      { return false }
+func copyAttributes(*os.File, string) error { return nil }

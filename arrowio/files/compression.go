@@ -10,8 +10,8 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
+	"github.com/klauspost/pgzip"
 
-	"github.com/pql/pql/internal/flow"
 	"github.com/pql/pql/tuple/diag"
 )
 
@@ -67,7 +67,7 @@ func (d *decompressor) Read(buffer []byte) (n int, err error) {
 		// With one goroutine, a zstd reader holds nothing that needs closing.
 		if d.compression == "gzip" {
 			d.plain, err = gzip.NewReader(source)
-		} else {
+		} else if _, err = source.Peek(1); err == nil { // the library takes no bytes for no data
 			d.plain, err = zstd.NewReader(source, zstd.WithDecoderConcurrency(1))
 		}
 		if errors.Is(err, io.EOF) {
@@ -88,34 +88,25 @@ func (d *decompressor) Read(buffer []byte) (n int, err error) {
 	return n, diag.Data(diag.Place{File: d.name}, "it is damaged, or is not %s data: %v", d.compression, err)
 }
 
-// Compressor appends data to dst as a member or frame of its own. Those can be made side by side, and
-// joined end to end.
-type Compressor func(dst, data []byte) []byte
-
-// Compressor returns one that is safe for concurrent use, or nil for no compression.
-func (c Compression) Compressor() Compressor {
-	var gzips flow.Pool[*gzip.Writer]
-	var zstds flow.Pool[*zstd.Encoder]
-	return map[Compression]Compressor{
-		"gzip": func(dst, data []byte) []byte {
-			out := bytes.NewBuffer(dst)
-			w, ok := gzips.Get()
-			if !ok {
-				w = gzip.NewWriter(out)
-			}
-			defer gzips.Put(w)
-			w.Reset(out)
-			_, _ = w.Write(data) // a buffer takes everything
-			_ = w.Close()
-			return out.Bytes()
-		},
-		"zstd": func(dst, data []byte) []byte {
-			w, ok := zstds.Get()
-			if !ok {
-				w, _ = zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(512<<10), zstd.WithZeroFrames(true)) // the options are valid
-			}
-			defer zstds.Put(w)
-			return w.EncodeAll(data, dst)
-		},
-	}[c]
+// newCompressor returns a writer of one gzip member or one zstd frame, so that a file which is cut anywhere is seen to be.
+func (c Compression) newCompressor(w io.Writer, workers int) (io.WriteCloser, error) {
+	const blockBytes = 512 << 10
+	if c == "zstd" {
+		return zstd.NewWriter(w, zstd.WithEncoderConcurrency(workers), zstd.WithConcurrentBlocks(true), zstd.WithWindowSize(blockBytes), zstd.WithZeroFrames(true))
+	}
+	compressor := pgzip.NewWriter(w)
+	return compressor, compressor.SetConcurrency(blockBytes, workers+1)
 }
+
+// CompressionOf returns the compression that a file's first bytes show.
+func CompressionOf(head []byte) Compression {
+	switch {
+	case bytes.HasPrefix(head, []byte(gzipMagic)):
+		return "gzip"
+	case bytes.HasPrefix(head, []byte(zstdMagic)):
+		return "zstd"
+	}
+	return Uncompressed
+}
+
+const gzipMagic, zstdMagic = "\x1f\x8b", "\x28\xb5\x2f\xfd"

@@ -30,35 +30,41 @@ type Input struct {
 	decoding decodeAhead
 }
 
-// Open opens a listed file. stdin is read if that is standard input.
-func Open(ctx context.Context, system System, entry Entry, stdin io.Reader) (*Input, error) {
-	if entry.Info == nil {
-		return &Input{Name: entry.Label(), stream: stdin, mayBlock: true}, nil
-	}
-	open := func() (fs.File, error) { return system.Open(entry.Name) }
-	if !entry.IsRegular() {
-		file, err := interruptibly(ctx, open)
-		return &Input{Name: entry.Name, stream: file, mayBlock: true, closers: []io.Closer{file}}, Error(err, "read", entry.Name)
-	}
-	file, err := open()
-	if err != nil {
+// Open opens a listed regular file. That or closing it fails if it is not the version that was listed.
+func Open(system System, entry Entry) (*Input, error) {
+	file, err := system.Open(entry.Name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, Changed(entry.Name)
+	} else if err != nil {
 		return nil, Error(err, "read", entry.Name)
 	}
-	in := &Input{Name: entry.Name, stream: file, closers: []io.Closer{file}}
-	info, err := file.Stat()
-	if listed, ok := entry.Info.(listedInfo); ok && err == nil && !listed.matches(info) {
-		err = errors.New("it has changed since the query began, or is another file on this machine")
+	pinned := pinnedFile{file, entry}
+	if err := pinned.check(); err != nil {
+		return nil, errors.Join(err, file.Close())
 	}
-	if err != nil {
-		return nil, errors.Join(Error(err, "read", entry.Name), file.Close())
-	}
+	in := &Input{Name: entry.Name, stream: file, closers: []io.Closer{pinned}}
 	// Files that the system makes up as they are read claim to be empty.
-	if at, ok := file.(io.ReaderAt); ok && info.Size() > 0 {
-		in.At, in.Size, in.stream = counted{at, in}, info.Size(), nil
+	if at, ok := file.(io.ReaderAt); ok && entry.Info.Size() > 0 {
+		in.At, in.Size, in.stream = counted{at, in}, entry.Info.Size(), nil
 		in.ahead.file, _ = file.(*os.File)
 	}
 	return in, nil
 }
+
+type pinnedFile struct {
+	fs.File
+	entry Entry
+}
+
+func (p pinnedFile) check() error {
+	info, err := p.Stat()
+	if err == nil && !SameVersion(p.entry.Info, info) {
+		return Changed(p.entry.Name)
+	}
+	return Error(err, "read", p.entry.Name)
+}
+
+func (p pinnedFile) Close() error { return errors.Join(p.check(), p.File.Close()) }
 
 type counted struct {
 	io.ReaderAt
@@ -98,7 +104,7 @@ func (in *Input) ReadAt(buffer []byte, offset int64) error {
 	case n == len(buffer):
 		return nil
 	case errors.Is(err, io.EOF):
-		err = errors.New("it became shorter while it was being read")
+		return Changed(in.Name)
 	}
 	return Error(err, "read", in.Name)
 }

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -17,8 +18,6 @@ import (
 type Entry struct {
 	Name string
 	Info fs.FileInfo // nil for standard input
-	// Folders are those between the folder or the glob's fixed start and the file.
-	Folders []string
 }
 
 // Label returns the file's name for messages.
@@ -29,71 +28,100 @@ func (e Entry) Label() string {
 	return e.Name
 }
 
-// IsRegular reports whether the file can be read more than once.
+// IsRegular reports whether the file is no pipe or device.
 func (e Entry) IsRegular() bool { return e.Info != nil && e.Info.Mode().IsRegular() }
 
+// Inspector is shown each folder that a listing passes through, with all its children, and may refuse it.
+type Inspector func(folder string, children []fs.DirEntry) error
+
 // List returns the files that a path stands for, in name order: itself, a glob's matches, or all
-// under a folder but for names that start with _ or a dot.
-func List(ctx context.Context, system System, name string) ([]Entry, error) {
+// under a folder. Only a pattern that spells a hidden name's first character matches it.
+func List(ctx context.Context, system System, name string, inspect Inspector) ([]Entry, error) {
 	if name == Standard {
 		return []Entry{{Name: name}}, nil
 	}
 	if name == "" {
 		return nil, diag.New(diag.ErrQuery, "the path is empty")
 	}
-	l := lister{ctx: ctx, system: system}
-	info, err := system.Stat(cleaned(name))
-	switch {
+	l := lister{ctx: ctx, system: system, inspect: inspect}
+	info, err := system.Stat(FolderName(name))
+	switch fixed, pattern := SplitPattern(name); {
 	case err == nil:
-		err = l.add(name, info, nil, nil)
-	case !isPattern(name):
+		err = l.add(name, info, nil)
+	case pattern == "":
 		return nil, Error(err, "read", name)
 	default:
-		name = filepath.ToSlash(name)
-		fixed := name[:strings.LastIndexByte(name[:strings.IndexAny(name, patternBytes)], '/')+1]
-		err = l.match(fixed, strings.Split(strings.TrimSuffix(name[len(fixed):], "/"), "/"), nil)
+		err = l.match(fixed, strings.Split(strings.TrimSuffix(pattern, "/"), "/"), nil)
 	}
-	if err == nil && len(l.entries) == 0 {
-		err = diag.New(diag.ErrIO, "cannot read %s: no such file: nothing is in it or matches it", name)
+	if strings.Contains(name, anyDepth) { // which may reach a file in several ways
+		slices.SortFunc(l.entries, func(a, b Entry) int { return slices.Compare(strings.Split(a.Name, "/"), strings.Split(b.Name, "/")) })
+		l.entries = slices.CompactFunc(l.entries, func(a, b Entry) bool { return a.Name == b.Name })
 	}
 	return l.entries, err
 }
 
-// ManifestName is the file that marks a folder as one that PQL wrote.
-const ManifestName = "_pql.json"
+const anyDepth = "**"
 
-const patternBytes = "*?["
-
-func isPattern(name string) bool { return strings.ContainsAny(name, patternBytes) }
-
-type lister struct {
-	ctx     context.Context
-	system  System
-	entries []Entry
+// SplitPattern cuts a path before its first part that has a wildcard. pattern is "" if none has.
+func SplitPattern(name string) (fixed, pattern string) {
+	name = filepath.ToSlash(name)
+	wildcard := strings.IndexAny(name, "*?[")
+	if wildcard < 0 {
+		return name, ""
+	}
+	cut := strings.LastIndexByte(name[:wildcard], '/') + 1
+	return name[:cut], name[cut:]
 }
 
-func join(folder, name string) string {
+// Join returns the path of a name in a folder. Unlike path.Join, it leaves a URL whole.
+func Join(folder, name string) string {
 	if folder == "" || strings.HasSuffix(folder, "/") {
 		return folder + name
 	}
 	return folder + "/" + name
 }
 
+// FolderName returns a folder's name as an fs.FS wants it.
+func FolderName(folder string) string {
+	switch trimmed := strings.TrimSuffix(folder, "/"); {
+	case folder == "":
+		return "."
+	case trimmed == "" || strings.HasSuffix(trimmed, ":") || strings.HasSuffix(trimmed, ":/"):
+		return folder
+	default:
+		return trimmed
+	}
+}
+
+// IsHidden reports whether a name is one that Spark and Hadoop leave out of a folder's data.
+func IsHidden(name string) bool {
+	return name[0] == '.' || name[0] == '_' && !strings.Contains(name, "=") || strings.HasSuffix(name, "._COPYING_") || strings.HasSuffix(name, "_$folder$")
+}
+
+// MarkPrefix starts the names of the files in which PQL describes a folder. They never count as data.
+const MarkPrefix = "_pql."
+
+type lister struct {
+	ctx     context.Context
+	system  System
+	inspect Inspector
+	entries []Entry
+}
+
 // each calls visit with every name in a folder that wanted accepts.
 func (l *lister) each(folder string, wanted func(string) bool, visit func(name string, info fs.FileInfo) error) error {
-	children, err := l.system.ReadDir(cleaned(folder))
+	children, err := l.system.ReadDir(FolderName(folder))
 	if err != nil {
-		return Error(err, "list", cleaned(folder))
+		return Error(err, "list", FolderName(folder))
+	}
+	if err := l.inspect(folder, children); err != nil {
+		return err
 	}
 	for _, child := range children {
-		if child.Name() == IncompleteName {
-			return diag.New(diag.ErrIO, "cannot read %s: it is being replaced, or that was cut short, so it may hold both old and new files", cleaned(folder)).
-				WithHint("wait for the query that writes it, or run that again")
-		}
 		if !wanted(child.Name()) {
 			continue
 		}
-		name := join(folder, child.Name())
+		name := Join(folder, child.Name())
 		info, err := child.Info()
 		if child.Type()&fs.ModeSymlink != 0 {
 			info, err = l.system.Stat(name)
@@ -108,61 +136,70 @@ func (l *lister) each(folder string, wanted func(string) bool, visit func(name s
 	return nil
 }
 
-// cleaned returns a folder's name as an fs.FS wants it.
-func cleaned(folder string) string {
-	switch trimmed := strings.TrimSuffix(folder, "/"); {
-	case folder == "":
-		return "."
-	case trimmed == "" || strings.HasSuffix(trimmed, ":") || strings.HasSuffix(trimmed, ":/"):
-		return folder
-	default:
-		return trimmed
+func isShown(name string) bool { return !IsHidden(name) }
+
+// checkLoop refuses a link that leads back to a folder above it.
+func checkLoop(name string, info fs.FileInfo, parents []fs.FileInfo) error {
+	if slices.ContainsFunc(parents, func(parent fs.FileInfo) bool { return os.SameFile(parent, info) }) {
+		return Error(syscall.ELOOP, "read", name)
 	}
+	return nil
 }
 
-func isHidden(name string) bool { return name[0] == '.' || name[0] == '_' }
-
-func (l *lister) add(name string, info fs.FileInfo, folders []string, parents []fs.FileInfo) error {
+func (l *lister) add(name string, info fs.FileInfo, parents []fs.FileInfo) error {
 	if !info.IsDir() {
-		l.entries = append(l.entries, Entry{name, info, folders})
+		l.entries = append(l.entries, Entry{name, info})
 		return nil
 	}
-	for _, parent := range parents {
-		if os.SameFile(parent, info) {
-			return Error(syscall.ELOOP, "read", name)
-		}
+	if err := checkLoop(name, info, parents); err != nil {
+		return err
 	}
-	return l.each(name, func(child string) bool { return !isHidden(child) }, func(child string, childInfo fs.FileInfo) error {
-		return l.add(child, childInfo, within(folders, child, childInfo), append(parents, info))
+	return l.each(name, isShown, func(child string, childInfo fs.FileInfo) error {
+		return l.add(child, childInfo, append(parents, info))
 	})
 }
 
-func within(folders []string, name string, info fs.FileInfo) []string {
-	if !info.IsDir() {
-		return folders
-	}
-	return append(folders[:len(folders):len(folders)], path.Base(name))
-}
-
 // match adds what the parts of a pattern match under a folder.
-func (l *lister) match(folder string, parts, folders []string) error {
-	if _, err := path.Match(parts[0], ""); err != nil {
-		return diag.New(diag.ErrQuery, "%s is not a valid pattern", parts[0])
+func (l *lister) match(folder string, parts []string, parents []fs.FileInfo) error {
+	part := parts[0]
+	if _, err := path.Match(part, ""); err != nil {
+		return diag.New(diag.ErrQuery, "%s is not a valid pattern", part)
 	}
-	if strings.Contains(parts[0], "**") {
-		return diag.New(diag.ErrQuery, "a pattern cannot have **").WithHint("name the folder: it is read with its subfolders")
+	switch {
+	case part == anyDepth && len(parts) == 1:
+		part = "*"
+	case part == anyDepth:
+		return l.matchAtAnyDepth(folder, parts, parents)
+	case strings.Contains(part, anyDepth):
+		return diag.New(diag.ErrQuery, "** stands for folders, and cannot be part of a name").WithHint("write it between slashes, as in 'logs/**/*.csv'")
 	}
 	wanted := func(name string) bool {
-		ok, _ := path.Match(parts[0], name)
-		return ok && name != ManifestName && (name[0] != '.' || parts[0][0] == '.')
+		matches, _ := path.Match(part, name)
+		spelt := part == name || part[0] == name[0] && (name[0] == '.' || name[0] == '_')
+		return matches && (spelt || !IsHidden(name)) && !strings.HasPrefix(name, MarkPrefix)
 	}
 	return l.each(folder, wanted, func(name string, info fs.FileInfo) error {
-		switch inner := within(folders, name, info); {
+		switch {
 		case len(parts) == 1:
-			return l.add(name, info, inner, nil)
+			return l.add(name, info, nil)
 		case info.IsDir():
-			return l.match(name, parts[1:], inner)
+			return l.match(name, parts[1:], nil)
 		}
 		return nil
+	})
+}
+
+func (l *lister) matchAtAnyDepth(folder string, parts []string, parents []fs.FileInfo) error {
+	if err := l.match(folder, parts[1:], nil); err != nil {
+		return err
+	}
+	return l.each(folder, isShown, func(name string, info fs.FileInfo) error {
+		if !info.IsDir() {
+			return nil
+		}
+		if err := checkLoop(name, info, parents); err != nil {
+			return err
+		}
+		return l.matchAtAnyDepth(name, parts, append(parents, info))
 	})
 }

@@ -41,6 +41,12 @@ func (s localScratch) Discard(offset, size int64)   { punchHole(s.File, offset, 
 
 func hiddenName(folder string) string { return filepath.Join(folder, ".pql-"+rand.Text()[:12]+".tmp") }
 
+// isTemporary reports whether a name is one under which PQL keeps a draft.
+func isTemporary(name string) bool {
+	matches, _ := filepath.Match(".pql-????????????.tmp", name)
+	return matches
+}
+
 // Draft starts a file beside the named one, or opens a pipe or device to be written in place.
 func (Local) Draft(name string) (Draft, error) {
 	old, err := os.Stat(name)
@@ -67,11 +73,23 @@ func (Local) Draft(name string) (Draft, error) {
 	if old != nil {
 		mode = 0o600 // until it is sealed
 	}
-	if d.File, err = openUnnamed(filepath.Dir(d.target), mode); err != nil {
-		d.name = hiddenName(filepath.Dir(d.target))
+	folder := nearestFolder(d.target)
+	if d.File, err = openUnnamed(folder, mode); err != nil {
+		d.name = hiddenName(folder)
 		d.File, err = os.OpenFile(d.name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	}
 	return d, err
+}
+
+// nearestFolder returns the nearest folder above a path that exists. The others are made only when they are needed.
+func nearestFolder(name string) string {
+	for {
+		parent := filepath.Dir(name)
+		if _, err := os.Stat(parent); !errors.Is(err, fs.ErrNotExist) || parent == name {
+			return parent
+		}
+		name = parent
+	}
 }
 
 // isDescriptor reports whether a path names a file that the process was handed open.
@@ -100,27 +118,30 @@ func followLinks(name string) string {
 
 type localDraft struct {
 	*os.File
-	target string
-	old    fs.FileInfo // nil if there was no such file
-	name   string      // of the draft, while it has one
-	backup string      // another name of the old file
-	sealed bool
+	target  string
+	old     fs.FileInfo // nil if there was no such file
+	name    string      // of the draft, while it has one
+	backup  string      // another name of the old file
+	sources []Entry     // than which it may be no more open
+	sealed  bool
 }
+
+func (d *localDraft) Restrict(source Entry) { d.sources = append(d.sources, source) }
 
 func (d *localDraft) Seal() error {
 	if d.old != nil {
-		copyOwner(d.File, d.old)
-		if info, err := d.Stat(); err != nil || info.Mode().Perm() != d.old.Mode().Perm() {
-			if err := d.Chmod(d.old.Mode().Perm()); err != nil {
-				return err
-			}
+		if err := copyAccess(d.File, d.target, d.old); err != nil {
+			return err
 		}
+	}
+	if err := restrictAccess(d.File, d.sources); err != nil {
+		return err
 	}
 	if err := d.Sync(); err != nil {
 		return err
 	}
 	if d.name == "" {
-		name := hiddenName(filepath.Dir(d.target))
+		name := hiddenName(nearestFolder(d.target))
 		if err := giveName(d.File, name); err != nil {
 			return err
 		}
@@ -131,6 +152,9 @@ func (d *localDraft) Seal() error {
 }
 
 func (d *localDraft) Publish(undoable bool) error {
+	if err := os.MkdirAll(filepath.Dir(d.target), 0o777); err != nil {
+		return err
+	}
 	moved := false
 	if undoable && d.old != nil {
 		backup := hiddenName(filepath.Dir(d.target))
@@ -196,8 +220,14 @@ func (f inPlace) Release() error {
 
 // Canonical returns a name that is the same for all paths that lead to one file, which need not exist.
 func (Local) Canonical(name string) string {
-	if absolute, err := filepath.Abs(followLinks(name)); err == nil {
-		return absolute
+	absolute, err := filepath.Abs(followLinks(name))
+	if err != nil {
+		return name
 	}
-	return name
+	// The working folder may have been reached through a link, and the last folders may not exist yet.
+	above := nearestFolder(absolute)
+	if resolved, err := filepath.EvalSymlinks(above); err == nil {
+		return filepath.Join(resolved, strings.TrimPrefix(absolute, above))
+	}
+	return absolute
 }

@@ -30,3 +30,20 @@ func copyOwner(file *os.File, from fs.FileInfo) {
 
 // isClosedPipe reports whether a write failed because its reader has gone.
 func isClosedPipe(err error) bool { return errors.Is(err, syscall.EPIPE) }
+
+func sameGroup(a, b fs.FileInfo) bool {
+	first, known := a.Sys().(*syscall.Stat_t)
+	second, alsoKnown := b.Sys().(*syscall.Stat_t)
+	return known && alsoKnown && first.Gid == second.Gid
+}
+
+// tryLock takes a lock that lasts until the file is closed or the process ends.
+func tryLock(file *os.File) error {
+	switch err := syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); {
+	case err == nil:
+		return nil
+	case errors.Is(err, syscall.EWOULDBLOCK), errors.Is(err, syscall.EINTR):
+		return ErrLocked
+	}
+	return errors.ErrUnsupported
+}

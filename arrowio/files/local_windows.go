@@ -19,3 +19,7 @@ func copyOwner(*os.File, fs.FileInfo) {}
 func isClosedPipe(err error) bool {
 	return errors.Is(err, windows.ERROR_BROKEN_PIPE) || errors.Is(err, windows.ERROR_NO_DATA)
 }
+
+func sameGroup(fs.FileInfo, fs.FileInfo) bool { return true }
+
+func tryLock(*os.File) error { return errors.ErrUnsupported }

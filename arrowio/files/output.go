@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"sync/atomic"
 )
 
 // Output is a target that is being written.
@@ -14,10 +15,14 @@ type Output struct {
 	mayBlock bool
 	// Started is set once anything has gone where it cannot be taken back from.
 	Started bool
-	// Compress, if it is not nil, is applied to each write.
-	Compress Compressor
-	packed   []byte
+
+	compressor io.WriteCloser // or nil
+	// failure is the compressor's first failed write, after which its bytes are dropped.
+	failure atomic.Pointer[error]
 }
+
+// NewOutput returns the output that commits a draft.
+func NewOutput(name string, draft Draft) *Output { return &Output{Name: name, draft: draft} }
 
 // Create starts a file.
 func Create(ctx context.Context, system System, name string) (out *Output, err error) {
@@ -45,22 +50,55 @@ func (stream) Publish(bool) error { return nil }
 func (stream) Undo() error        { return nil }
 func (stream) Release() error     { return nil }
 
-// Write appends data.
-func (o *Output) Write(ctx context.Context, data []byte) error {
-	if o.Compress != nil {
-		o.packed = o.Compress(o.packed[:0], data)
-		data = o.packed
+// Compress makes all that is written pass through a compressor.
+func (o *Output) Compress(ctx context.Context, c Compression, workers int) (err error) {
+	if c == Uncompressed {
+		return nil
 	}
-	return o.WriteRaw(ctx, data)
+	// A compressor that is told of a failure leaves its goroutines behind.
+	o.compressor, err = c.newCompressor(writerFunc(func(data []byte) (int, error) {
+		if o.failure.Load() == nil {
+			if err := o.writeRaw(ctx, data); err != nil {
+				o.failure.Store(&err)
+			}
+		}
+		return len(data), nil
+	}), workers)
+	return Error(err, "compress", o.Name)
 }
 
-// WriteRaw appends data that has been through Compress already.
-func (o *Output) WriteRaw(ctx context.Context, data []byte) (err error) {
+// Write appends data.
+func (o *Output) Write(ctx context.Context, data []byte) error {
+	o.Started = o.Started || o.mayBlock && len(data) > 0
+	if o.compressor == nil {
+		return o.writeRaw(ctx, data)
+	}
+	_, err := o.compressor.Write(data)
+	return o.compressed(err)
+}
+
+func (o *Output) compressed(err error) error {
+	if failure := o.failure.Load(); failure != nil {
+		return *failure
+	}
+	return Error(err, "compress", o.Name)
+}
+
+// endCompression writes what the compressor holds, and its trailer.
+func (o *Output) endCompression() error {
+	compressor := o.compressor
+	if compressor == nil {
+		return nil
+	}
+	o.compressor = nil
+	return o.compressed(compressor.Close())
+}
+
+func (o *Output) writeRaw(ctx context.Context, data []byte) (err error) {
 	if len(data) == 0 {
 		return nil
 	}
 	if write := func() (int, error) { return o.draft.Write(data) }; o.mayBlock {
-		o.Started = true
 		_, err = interruptibly(ctx, write)
 	} else {
 		_, err = write()
@@ -86,12 +124,28 @@ func (f writerFunc) Write(data []byte) (int, error) { return f(data) }
 // ErrReaderGone is under the error for a write to standard output that nobody reads any more.
 var ErrReaderGone = errors.New("its reader has gone")
 
-// Release frees an output, and drops it unless it was committed.
-func (o *Output) Release() error { return Error(o.draft.Release(), "clean up after", o.Name) }
+// Release frees an output, and drops it unless it was committed. A compressed stream is then left without its end.
+func (o *Output) Release() error {
+	if o.compressor != nil {
+		o.failure.Store(new(errors.New("it was dropped")))
+		_ = o.endCompression()
+	}
+	return Error(o.draft.Release(), "clean up after", o.Name)
+}
+
+// Restrict makes the output no more open than a file that it is made from.
+func (o *Output) Restrict(source Entry) {
+	if draft, ok := o.draft.(interface{ Restrict(Entry) }); ok {
+		draft.Restrict(source)
+	}
+}
 
 // Commit makes all outputs appear. If it fails, none does.
 func Commit(ctx context.Context, outputs []*Output) error {
 	for _, out := range outputs {
+		if err := out.endCompression(); err != nil {
+			return err
+		}
 		if err := out.draft.Seal(); err != nil {
 			return Error(err, "write", out.Name)
 		}

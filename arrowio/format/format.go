@@ -19,7 +19,8 @@ import (
 // Env is what reading and writing may use.
 type Env struct {
 	System  files.System
-	Stdin   io.Reader
+	Stdin   *files.Once
+	Pipes   *files.Pipes
 	Scratch func() (files.Scratch, error)
 	Memory  int64 // the budget
 	Workers int
@@ -38,6 +39,8 @@ type Env struct {
 	Shared bool
 	// Started is when the statement began.
 	Started time.Time
+	// Metadata goes into the footer of a file, if its format has one.
+	Metadata map[string]string
 	// GroupColumns are the result's keys, if it is the stream of a co-group.
 	GroupColumns []int
 }
@@ -53,6 +56,8 @@ func (e *Env) WaitingBytes() int {
 type Reject struct {
 	Cause *diag.Error
 	Text  string
+	// Ordinal counts the bad rows before it on its line.
+	Ordinal int64
 }
 
 // A format makes these from its options, so that all are checked before any file is touched.

@@ -3,13 +3,13 @@ package format
 import (
 	"cmp"
 	"context"
+	"errors"
 	"math"
 	"sync"
 
 	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/internal/table"
 	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/diag"
 )
 
 // Inputs is the files of one table.
@@ -23,10 +23,11 @@ type Inputs struct {
 	Rejects func(ctx context.Context, rows []Reject) error
 	// Compression is that of all the files, or "" for the one in each file's name.
 	Compression files.Compression
+	// SniffsCompression is set if the names say nothing, so that the first bytes of each file tell.
+	SniffsCompression bool
 	// FrozenTypes, if it is not nil, is from [TextTable.FreezeTypes], and takes the place of inference.
 	FrozenTypes []byte
 
-	streams sync.Map // those that have been opened
 	noticed sync.Map
 }
 
@@ -43,21 +44,38 @@ func (in *Inputs) CompressionOf(index int) files.Compression {
 	return cmp.Or(in.Compression, named)
 }
 
-// Open opens one file, with any compression undone.
+// Open opens one file at its start, with any compression undone.
 func (in *Inputs) Open(ctx context.Context, index int) (*files.Input, error) {
-	entry := in.Entries[index]
-	if !entry.IsRegular() {
-		if _, again := in.streams.LoadOrStore(index, true); again {
-			return nil, ReadOnce(entry.Label())
-		}
-	}
-	file, err := files.Open(ctx, in.System, entry, in.Stdin)
+	file, err := in.openRaw(ctx, index)
 	if err != nil {
 		return nil, err
 	}
-	file.Counter = in.BytesRead
-	file.Decompress(in.CompressionOf(index))
+	compression := in.CompressionOf(index)
+	if in.SniffsCompression && compression == files.Uncompressed {
+		const magicBytes = 4
+		if err := file.Peek(ctx, magicBytes); err != nil {
+			return nil, errors.Join(err, file.Close())
+		}
+		compression = files.CompressionOf(file.Head)
+	}
+	file.Decompress(compression)
 	return file, nil
+}
+
+func (in *Inputs) openRaw(ctx context.Context, index int) (*files.Input, error) {
+	entry := in.Entries[index]
+	if !entry.IsRegular() {
+		pipe, err := in.Pipes.Take(ctx, in.System, entry, in.Stdin, in.Scratch)
+		if err != nil {
+			return nil, err
+		}
+		return pipe.Open(), nil
+	}
+	file, err := files.Open(in.System, entry)
+	if err == nil {
+		file.Counter = in.BytesRead
+	}
+	return file, err
 }
 
 // Parts returns those that a request asks for, or else every file, whole.
@@ -69,8 +87,8 @@ func (in *Inputs) Parts(request table.Request) []table.Part {
 	return parts
 }
 
-// Rereadable reports whether all the files can be read more than once.
-func (in *Inputs) Rereadable() bool {
+// AllRegular reports whether no file is a pipe or device.
+func (in *Inputs) AllRegular() bool {
 	for _, entry := range in.Entries {
 		if !entry.IsRegular() {
 			return false
@@ -81,18 +99,13 @@ func (in *Inputs) Rereadable() bool {
 
 // Bytes returns the size of the files, or -1 if one has none.
 func (in *Inputs) Bytes() (total int64) {
-	if !in.Rereadable() || len(in.Entries) == 0 {
+	if !in.AllRegular() || len(in.Entries) == 0 {
 		return -1
 	}
 	for _, entry := range in.Entries {
 		total += entry.Info.Size()
 	}
 	return total
-}
-
-// ReadOnce returns the error for a second use of a stream.
-func ReadOnce(label string) error {
-	return diag.New(diag.ErrQuery, "%s can be read only once", label).WithHint("write its rows to a file first")
 }
 
 // Describe returns what all tables of files know of themselves.

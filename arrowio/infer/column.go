@@ -24,6 +24,7 @@ type Column struct {
 	times   []timeReading
 
 	placeholder, example cell // the first of each
+	marks                map[string]*marksInFile
 	given                Given
 }
 
@@ -69,6 +70,7 @@ func (c *Column) Observe(batch *tuple.Batch, texts *vector.Vector) {
 			*first = cell{strings.Clone(texts.Strings[row]), batch.Place(row), position, true}
 		}
 	}
+	var file *marksInFile
 	for row := 0; row < batch.Len && !c.isText(); row++ {
 		if texts.IsNull(row) {
 			continue
@@ -81,6 +83,16 @@ func (c *Column) Observe(batch *tuple.Batch, texts *vector.Vector) {
 		default:
 			note(&c.example, row)
 			c.observe(text)
+			if len(c.numbers) > 0 && c.given.Decimal == "" && strings.ContainsAny(text, ".,") {
+				if file == nil {
+					file = c.marksOf(batch.Place(row).File)
+				}
+				if isEither(text) {
+					note(&file.either, row)
+				} else {
+					file.shown = true
+				}
+			}
 		}
 	}
 }

@@ -26,6 +26,9 @@ type Evidence struct {
 	// CommaIsLikely is set if the file looks as if it came from a place that uses a decimal comma.
 	CommaIsLikely bool
 
+	// SeveralFiles is set if the rows are from more than one, each of which may have a decimal mark of its own.
+	SeveralFiles bool
+
 	points, commas bool
 	layouts        []*scalar.Layout
 }
@@ -71,8 +74,11 @@ func (c *Column) Decide(name string, evidence *Evidence) Reading {
 		r.Type, r.Spelling, r.Unreadable = tuple.String, scalar.Spelling{}, nil
 		r.Placeholder = diag.New(diag.ErrQuery, "%s is text, and would not sort, compare or compute as its values should, because %s has %s in it",
 			name, c.placeholder.place, diag.Quote(c.placeholder.text)).
-			WithHint("to read that as NULL, use WITH (null = ('', %s)); to use the text, cast it to string", diag.Quote(c.placeholder.text))
+			WithHint("to read that as NULL, use WITH (null = ('', %s)); to use the text, cast it to string", diag.Literal(c.placeholder.text))
 		r.Placeholder.Provisional = evidence.Sampled
+	}
+	if r.Unreadable != nil { // so that sum(x) says this, and not that x is text
+		r.Placeholder = r.Unreadable
 	}
 	return r
 }
@@ -107,17 +113,31 @@ func (c *Column) givenLayout(t tuple.Type) *scalar.Layout {
 }
 
 func (c *Column) decideNumber(r *Reading, evidence *Evidence) {
+	const question = "has a decimal mark or a thousands separator"
+	const hint = "say which is the decimal mark: WITH (decimal = '.') or WITH (decimal = ',')"
 	readings := c.viableNumbers()
 	if len(readings) > 1 {
 		// They are 1.234 or 1,234 throughout. The first has a decimal point, and the second a decimal comma.
-		plain := readings[0].Thousands == ""
+		// Other columns settle it only if the delimiter agrees, and never make 1234 of 1.234.
+		hasPoints := readings[0].Thousands == ""
+		onlyPoints, onlyCommas := evidence.points && !evidence.commas, evidence.commas && !evidence.points
 		switch {
-		case evidence.points && !evidence.commas, plain && !evidence.commas && !evidence.CommaIsLikely:
-		case evidence.commas && !evidence.points:
+		case hasPoints && (onlyPoints || !evidence.commas && !evidence.CommaIsLikely):
+		case !hasPoints && onlyPoints && !evidence.CommaIsLikely && !evidence.SeveralFiles:
+		case !hasPoints && onlyCommas && evidence.CommaIsLikely:
 			readings = readings[1:]
 		default:
-			r.Unreadable = c.ambiguity(r.Name, evidence, "has a decimal mark or a thousands separator").
-				WithHint("say which is the decimal mark: WITH (decimal = '.') or WITH (decimal = ',')")
+			r.Unreadable = ambiguity(c.example, r.Name, evidence, question).WithHint(hint)
+			return
+		}
+	}
+	if mark := readings[0].Thousands; evidence.SeveralFiles && c.given.Decimal == "" && (mark == "." || mark == ",") {
+		doubtful := c.unsupported(mark)
+		if !doubtful.seen && evidence.Sampled { // the files that were not looked at may have one
+			doubtful = c.example
+		}
+		if doubtful.seen {
+			r.Unreadable = ambiguity(doubtful, r.Name, evidence, question).WithHint(hint + "; if the files differ in that, read them apart")
 			return
 		}
 	}
@@ -131,18 +151,18 @@ func (c *Column) decideTime(r *Reading, evidence *Evidence) {
 	}
 	switch first := readings[0]; {
 	case len(readings) > 1:
-		r.Unreadable = c.ambiguity(r.Name, evidence, "has the day or the month first").
+		r.Unreadable = ambiguity(c.example, r.Name, evidence, "has the day or the month first").
 			WithHint("say which: WITH (date_format = '%s') or WITH (date_format = '%s')", first.layout, readings[1].layout)
 	case first.lacksCentury():
-		r.Unreadable = c.ambiguity(r.Name, evidence, "is a date, and of which century").
+		r.Unreadable = ambiguity(c.example, r.Name, evidence, "is a date, and of which century").
 			WithHint("use WITH (date_format = '%s') for years from 1969 to 2068, or declare it a string", first.layout)
 	default:
 		r.Type, r.Spelling = first.typ(), first.spelling()
 	}
 }
 
-func (c *Column) ambiguity(name string, evidence *Evidence, question string) *diag.Error {
-	err := diag.Data(c.example.place, "nothing in the field %s shows whether %s %s", name, diag.Quote(c.example.text), question)
+func ambiguity(example cell, name string, evidence *Evidence, question string) *diag.Error {
+	err := diag.Data(example.place, "nothing in this file's field %s shows whether %s %s", name, diag.Quote(example.text), question)
 	err.Provisional = evidence.Sampled
 	return err
 }
@@ -154,10 +174,10 @@ func (r *Reading) Misfit(place diag.Place, text string, sampled bool) *diag.Erro
 	switch kind := Kind(text); {
 	case r.FromText:
 		err.Message += ", as its first rows were"
-		err.Hint = fmt.Sprintf("declare its type, as in SOURCE name (%s string, …) FROM …", r.Name)
+		err.Hint = fmt.Sprintf("declare its type, as in SOURCE name (%s string, …) FROM …", diag.Name(r.Name))
 		err.Provisional = sampled
 	case kind == tuple.KindNull:
-		err.Hint = fmt.Sprintf("to read that as NULL, use WITH (null = ('', %s))", diag.Quote(text))
+		err.Hint = fmt.Sprintf("to read that as NULL, use WITH (null = ('', %s))", diag.Literal(text))
 	case r.Type.IsTime():
 		err.Hint = "check its type (date, timestamp, or timestamptz with a zone), and spell its format in date_format or timestamp_format"
 	case r.Type.IsNumber() && kind == tuple.KindDouble:

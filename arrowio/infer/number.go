@@ -122,3 +122,36 @@ func (r numberReading) viable() bool { return r.typ().IsNumber() && (r.Thousands
 func (r numberReading) showsMark() bool {
 	return r.hasPoint || r.Thousands == "," || r.Thousands == "."
 }
+
+// marksInFile is what a column's cells in one file say of its decimal mark.
+type marksInFile struct {
+	either cell // the first that reads both ways
+	shown  bool // one reads only one way
+}
+
+func (c *Column) marksOf(file string) *marksInFile {
+	if c.marks == nil {
+		c.marks = map[string]*marksInFile{}
+	}
+	if c.marks[file] == nil {
+		c.marks[file] = new(marksInFile)
+	}
+	return c.marks[file]
+}
+
+// isEither reports whether a number's one mark may be decimal or set off thousands, as in 1.500 or 12,500.
+func isEither(number string) bool {
+	number = strings.TrimLeft(number, "+-")
+	at := strings.IndexAny(number, ".,")
+	return at >= 1 && at <= 3 && len(number) == at+4 && number[0] != '0' && strings.Trim(number[:at]+number[at+1:], "0123456789") == ""
+}
+
+// unsupported returns a cell that would be read as thousands, though nothing in its own file says that it is.
+func (c *Column) unsupported(thousands string) (first cell) {
+	for _, file := range c.marks {
+		if !file.shown && strings.Contains(file.either.text, thousands) && (!first.seen || file.either.position < first.position) {
+			first = file.either
+		}
+	}
+	return first
+}

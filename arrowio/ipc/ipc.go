@@ -198,3 +198,24 @@ func (t *teller) Seek(offset int64, whence int) (int64, error) {
 	}
 	return t.offset, nil
 }
+
+// EncodeSchema returns a schema as a stream with no records.
+func EncodeSchema(schema *arrow.Schema) ([]byte, error) {
+	var stream bytes.Buffer
+	err := arrowipc.NewWriter(&stream, arrowipc.WithSchema(schema)).Close()
+	return stream.Bytes(), err
+}
+
+// DecodeSchema returns the schema that a stream starts with.
+func DecodeSchema(stream []byte) (_ *arrow.Schema, err error) {
+	defer diag.Recover(diag.ErrData, &err)
+	reader, err := Read(bytes.NewReader(stream), int64(len(stream)))
+	if err != nil {
+		return nil, err
+	}
+	defer reader.Release()
+	return reader.Schema(), nil
+}
+
+// BrokenEnd is the start of a message that never comes. A stream may end after any whole message, so one that has failed ends with this.
+const BrokenEnd = "\xff\xff\xff\xff\x08\x00\x00\x00"

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/pql/pql/internal/fastpath"
 	"github.com/pql/pql/tuple/diag"
 	"github.com/pql/pql/tuple/vector"
 )
@@ -51,7 +52,7 @@ func (p *parser) cut(rows []rowSpan, validUTF8 bool) {
 		p.cutRest(first, rows[first], validUTF8)
 	}
 	for k := range p.expected {
-		if key := &p.expected[k]; key.column == unknown || !p.cutPlainMember(key, uint32(k), first) {
+		if key := &p.expected[k]; key.column == unknown || !cutByKey.On() || !p.cutPlainMember(key, uint32(k), first) {
 			break
 		}
 	}
@@ -144,3 +145,5 @@ func (p *parser) lateKey(row int, name string) *diag.Error {
 	err.Provisional = p.sampled
 	return err.WithHint("declare the fields to read, as in SOURCE name (field type, …) FROM …")
 }
+
+var cutByKey = fastpath.New("json: cut plain members a key at a time")

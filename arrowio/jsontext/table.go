@@ -33,7 +33,7 @@ func Reader(r *option.Reader) format.Opener {
 	return func(ctx context.Context, in *format.Inputs) (format.Table, error) {
 		t := &jsonTable{nulls: nulls, given: given}
 		t.Files = pieces.NewFiles(in, encoding, t.findShape)
-		return t.Described(t, t.describe(ctx))
+		return t, t.describe(ctx)
 	}
 }
 
@@ -197,4 +197,11 @@ func (t *jsonTable) Scan(_ context.Context, request table.Request) (table.Source
 		}
 	}
 	return t.Source(s.newParser, request), nil
+}
+
+// Info describes the table.
+func (t *jsonTable) Info() table.Info {
+	info := t.Files.Info()
+	info.MayGainFields = info.Guessed
+	return info
 }

@@ -56,7 +56,7 @@ func (t *target) commit(ctx context.Context, chunk []byte) (err error) {
 		err = t.out.Write(ctx, before)
 	}
 	if t.begun = true; err == nil {
-		err = t.out.WriteRaw(ctx, chunk)
+		err = t.out.Write(ctx, chunk)
 	}
 	if err == nil { // else the buffer may still be in use
 		t.recycle(chunk)
@@ -116,12 +116,7 @@ func (w *writer) buffer() []byte {
 
 func (w *writer) handOver(ctx context.Context, last bool) error {
 	chunk := w.chunk
-	if w.chunk = nil; len(chunk) > 0 && w.out.Compress != nil {
-		packed, _ := w.buffers.Get()
-		packed = w.out.Compress(packed, chunk)
-		w.recycle(chunk)
-		chunk = packed
-	}
+	w.chunk = nil
 	return w.queue.Put(ctx, w.piece, chunk, cap(chunk), last)
 }
 

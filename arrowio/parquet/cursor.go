@@ -6,6 +6,7 @@ import (
 	pq "github.com/parquet-go/parquet-go"
 	meta "github.com/parquet-go/parquet-go/format"
 
+	"github.com/pql/pql/internal/fastpath"
 	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/vector"
 )
@@ -120,7 +121,7 @@ func (c *cursor) readFlat(batch *tuple.Batch, column int) error {
 	out, n := batch.Columns[column], batch.Len
 	present := c.present(c.node, c.level, c.level+n)
 	if c.level += n; present == n {
-		if c.coded {
+		if c.coded && passCodes.On() {
 			batch.Codings = append(batch.Codings, tuple.Coding{Column: out, Dictionary: c.dictionary, Codes: c.codes[c.value : c.value+n]})
 		}
 		return c.values(out, n)
@@ -154,3 +155,5 @@ func (c *cursor) peek() (defined, repeats byte, more bool, err error) {
 	}
 	return defined, repeats, true, nil
 }
+
+var passCodes = fastpath.New("parquet: pass dictionary codes")

@@ -42,6 +42,7 @@ func (f *file) readFooter() (err error) {
 	if f.columns, f.leaves, err = readSchema(f.Metadata().Schema); err != nil {
 		return err
 	}
+	f.findDurations()
 	rows := f.NumRows()
 	for _, group := range f.RowGroups() {
 		if rows -= group.NumRows(); group.NumRows() < 0 || len(group.ColumnChunks()) != len(f.leaves) {

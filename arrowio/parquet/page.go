@@ -26,6 +26,7 @@ type page struct {
 
 	decoded []byte
 	offsets []uint32
+	longs   []int64
 }
 
 // stored is values as a page holds them. Plain ones are not copied, so each text then has a gap before it.
@@ -113,6 +114,8 @@ func decodeLevels(dst, data []byte, method meta.Encoding, most byte, n int) (_ [
 	}
 	if err == nil && len(dst) < n {
 		err = errCutShort
+	} else if err == nil && n > 0 && most&(most+1) != 0 && slices.Max(dst[:n]) > most {
+		err = errors.New("a page is damaged: it has a level that its field cannot")
 	}
 	return dst[:min(n, len(dst))], err
 }
@@ -132,6 +135,10 @@ func (p *page) decodeValues(data []byte, method meta.Encoding, t pq.Type, n int)
 	switch p.stored.gap = 0; {
 	case n == 0:
 		return nil
+	case method == meta.DeltaBinaryPacked && t.Kind() == pq.Int32:
+		if err := p.decodeShortDeltas(data); err != nil {
+			return err
+		}
 	case method != meta.Plain:
 		if p.stored.Values, err = t.Decode(t.NewValues(p.decoded[:0], p.offsets[:0]), data, pq.LookupEncoding(method)); err != nil {
 			return err
@@ -172,4 +179,15 @@ func (p *page) findTexts(data []byte, n int) error {
 		return errCutShort
 	}
 	return nil
+}
+
+// decodeShortDeltas reads 32-bit values as 64-bit ones, and cuts those. Some writers pack deltas 33 bits wide, which the library misreads.
+func (p *page) decodeShortDeltas(data []byte) (err error) {
+	p.longs, err = pq.DeltaBinaryPacked.DecodeInt64(p.longs[:0], data)
+	p.codes = vector.Resized(p.codes, len(p.longs))
+	for i, long := range p.longs {
+		p.codes[i] = int32(long)
+	}
+	p.stored.Values = encoding.Int32Values(p.codes)
+	return err
 }

@@ -6,8 +6,6 @@ import (
 	"hash/crc32"
 	"io"
 
-	pq "github.com/parquet-go/parquet-go"
-	"github.com/parquet-go/parquet-go/compress"
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	meta "github.com/parquet-go/parquet-go/format"
 
@@ -20,7 +18,8 @@ var errCutShort = errors.New("a page is cut short")
 // that it passes, and this one reads only a page's header until its body is asked for.
 type pageReader struct {
 	file     io.ReaderAt
-	codec    compress.Codec
+	codec    meta.CompressionCodec
+	largest  int64 // of a page, unpacked
 	next     int64 // where the next header is
 	end      int64
 	window   []byte // the bytes that were read last
@@ -38,7 +37,8 @@ type storedPage struct {
 const headerBytes = 1 << 10
 
 func (r *pageReader) start(file io.ReaderAt, size int64, chunk *meta.ColumnMetaData) error {
-	r.file, r.codec, r.next, r.window = file, pq.LookupCompressionCodec(chunk.Codec), chunk.DataPageOffset, r.window[:0]
+	r.file, r.codec, r.largest = file, chunk.Codec, chunk.TotalUncompressedSize
+	r.next, r.window = chunk.DataPageOffset, r.window[:0]
 	if chunk.DictionaryPageOffset != 0 {
 		r.next = chunk.DictionaryPageOffset
 	}
@@ -98,9 +98,12 @@ func (r *pageReader) body(page *storedPage, plainBytes int64, compressed bool) (
 	case plainBytes > int64(min(page.CompressedPageSize, page.UncompressedPageSize)):
 		return nil, nil, errCutShort
 	}
-	if plain, rest = data[:plainBytes], data[plainBytes:]; !compressed || len(rest) == 0 || r.codec.CompressionCodec() == meta.Uncompressed {
+	if plain, rest = data[:plainBytes], data[plainBytes:]; !compressed || len(rest) == 0 || r.codec == meta.Uncompressed {
 		return plain, rest, nil
 	}
-	r.unpacked, err = r.codec.Decode(vector.Resized(r.unpacked[:0], int(int64(page.UncompressedPageSize)-plainBytes)), rest)
-	return plain, r.unpacked, err
+	if r.largest > 0 && int64(page.UncompressedPageSize) > max(r.largest, 16<<20) {
+		return nil, nil, errors.New("a page is damaged: it claims to be larger than its column")
+	}
+	r.unpacked = vector.Resized(r.unpacked[:0], int(int64(page.UncompressedPageSize)-plainBytes))
+	return plain, r.unpacked, decompress(r.codec, r.unpacked, rest)
 }

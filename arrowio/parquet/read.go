@@ -48,7 +48,7 @@ func (t *parquetTable) Close() error {
 
 func (t *parquetTable) Scan(_ context.Context, request table.Request) (table.Source, error) {
 	s := &source{Inputs: t.Inputs, matcher: records.Matcher{Inputs: t.Inputs, All: t.fields, Wanted: request.Fields}, request: request, room: newPageRoom(t.Env)}
-	if s.parts = t.Parts(request); t.first != nil && s.parts[0].File == 0 {
+	if s.parts = t.Parts(request); t.first != nil && len(s.parts) > 0 && s.parts[0].File == 0 {
 		s.opened, t.first = t.first, nil
 		s.users.Add(s.opened.input)
 	}

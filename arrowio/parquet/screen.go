@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	"github.com/pql/pql/internal/expr"
+	"github.com/pql/pql/internal/fastpath"
+	"github.com/pql/pql/internal/table"
 	"github.com/pql/pql/tuple/vector"
 )
 
@@ -26,10 +28,10 @@ func (r *reader) startScreen(newFile bool) {
 	if r.condition, r.cutoffColumn = nil, -1; match.HasChecks() { // no row may escape them
 		return
 	}
-	if request.Screen != nil {
+	if request.Screen != nil && sparesColumns(request) && lateColumns.On() {
 		r.condition = expr.NewEvaluator(match.OverColumns(request.Screen))
 	}
-	if request.Cutoff != nil {
+	if request.Cutoff != nil && lateColumns.On() {
 		column := r.file.columnOf(request.Cutoff.Field)
 		r.cutoffColumn = slices.IndexFunc(match.Columns, func(i int) bool { return r.file.columns[i] == column })
 	}
@@ -77,4 +79,13 @@ func (l lazyRows) Column(index int, picks []int32, scratch *vector.Vector) (*vec
 		return nil, err
 	}
 	return l.Batch.Column(index, picks, scratch)
+}
+
+var lateColumns = fastpath.New("parquet: read columns late")
+
+// sparesColumns reports whether the screen's first condition leaves any unread.
+func sparesColumns(request *table.Request) bool {
+	first := map[int]bool{}
+	request.Screen.Conjuncts()[0].Columns(func(index int) { first[index] = true })
+	return len(first) < len(request.Fields)
 }

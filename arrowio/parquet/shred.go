@@ -57,16 +57,22 @@ var scalarNodes = map[tuple.Kind]func() pq.Node{
 	tuple.KindTimestampTZ: func() pq.Node { return pq.TimestampAdjusted(pq.Microsecond, true) },
 }
 
-// longDigits is the most digits of a decimal that is stored in 64 bits.
-const longDigits = 18
+// storageOfDecimal returns the narrowest type that holds so many digits. The library logs a warning for a wider one.
+func storageOfDecimal(digits int) pq.Type {
+	switch {
+	case digits <= 9:
+		return pq.Int32Type
+	case digits <= 18:
+		return pq.Int64Type
+	}
+	return pq.FixedLenByteArrayType(16)
+}
 
 func nodeOf(name string, t tuple.Type) (pq.Node, error) {
 	switch dt := t.Other.(type) {
 	case nil:
-		if t.Kind == tuple.KindDecimal && t.Precision <= longDigits {
-			return pq.Decimal(t.Scale, t.Precision, pq.Int64Type), nil
-		} else if t.Kind == tuple.KindDecimal {
-			return pq.Decimal(t.Scale, t.Precision, pq.FixedLenByteArrayType(16)), nil
+		if t.Kind == tuple.KindDecimal {
+			return pq.Decimal(t.Scale, t.Precision, storageOfDecimal(t.Precision)), nil
 		} else if newNode := scalarNodes[t.Kind]; newNode != nil {
 			return newNode(), nil
 		}

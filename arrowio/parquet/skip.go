@@ -6,6 +6,7 @@ import (
 	"github.com/parquet-go/parquet-go/encoding"
 	meta "github.com/parquet-go/parquet-go/format"
 
+	"github.com/pql/pql/internal/fastpath"
 	"github.com/pql/pql/internal/table"
 	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/vector"
@@ -45,7 +46,7 @@ func (f *file) excludes(group int, bound table.Bound) bool {
 			return false
 		}
 	}
-	return bound.Excludes(&ends[0], &ends[1])
+	return bound.Excludes(&ends[0], &ends[1]) && skipGroups.On()
 }
 
 // skips reports whether the query wants no row of the next row group.
@@ -56,3 +57,5 @@ func (s *source) skips() bool {
 	}
 	return slices.ContainsFunc(s.request.Bounds, func(either []table.Bound) bool { return !slices.ContainsFunc(either, allows) })
 }
+
+var skipGroups = fastpath.New("parquet: skip row groups")

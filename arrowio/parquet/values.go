@@ -6,7 +6,6 @@ import (
 	"uuid"
 
 	"github.com/apache/arrow/go/v17/arrow/decimal128"
-	"github.com/apache/arrow/go/v17/arrow/float16"
 	"github.com/parquet-go/parquet-go/encoding"
 
 	"github.com/pql/pql/arrowio/records"
@@ -57,13 +56,15 @@ func (l *leafType) decode(out *vector.Vector, stored *stored, from, n int) error
 
 func decodeIntegers[T int32 | int64](l *leafType, out *vector.Vector, values []T, unsignedMask uint64) error {
 	switch {
+	case l.typ.Kind == tuple.KindInterval:
+		return records.FromDurations(out, values, l.unit)
 	case out.Class() == vector.Wide:
 		for i, value := range values {
 			if out.Wides[i] = scalar.Widen(int64(value)); l.unsigned {
 				out.Wides[i] = decimal128.FromU64(uint64(value) & unsignedMask)
 			}
 		}
-		return nil
+		return records.CheckDigits(out, l.typ)
 	case out.Class() != vector.Int:
 		return errMismatch
 	case !l.unsigned:
@@ -120,6 +121,9 @@ func (l *leafType) decodeBytes(out *vector.Vector, stored *stored, from int) err
 			return errMismatch
 		}
 	}
+	if l.typ.Kind == tuple.KindDecimal {
+		return records.CheckDigits(out, l.typ)
+	}
 	return nil
 }
 
@@ -129,7 +133,7 @@ func (l *leafType) convertBytes(out *vector.Vector, i int, raw []byte) (ok bool)
 	case l.isUUID && len(raw) == 16:
 		out.Strings[i] = out.Copy(uuid.UUID(raw).String())
 	case l.typ.Kind == tuple.KindFloat && len(raw) == 2:
-		out.Floats[i] = float64(float16.FromLEBytes(raw).Float32())
+		out.Floats[i] = records.HalfFloat(le.Uint16(raw))
 	case l.typ.Kind == tuple.KindInterval && len(raw) == 12:
 		days := int64(int32(le.Uint32(raw[4:])))
 		out.Wides[i], ok = vector.MakeInterval(int64(int32(le.Uint32(raw))), days*scalar.Day+int64(le.Uint32(raw[8:]))*scalar.Millisecond)

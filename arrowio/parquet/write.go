@@ -20,6 +20,7 @@ import (
 	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/arrowio/format"
 	"github.com/pql/pql/arrowio/records"
+	"github.com/pql/pql/internal/fastpath"
 	"github.com/pql/pql/internal/flow"
 	"github.com/pql/pql/internal/option"
 	"github.com/pql/pql/tuple"
@@ -46,7 +47,7 @@ func Writer(r *option.Reader) format.Creator {
 		w := &writer{ctx: ctx, out: out, fields: schema.Distinct(), codec: codec, encoders: make(chan struct{}, env.Workers), groupBytes: env.MaxRow / (env.Workers + 1)}
 		target := records.NewTarget(env, w.copyOf, w.gather, w.finish)
 		target.Stop = w.running.Wait
-		return target, w.describe()
+		return target, w.describe(env.Metadata)
 	}
 }
 
@@ -85,20 +86,23 @@ func (w *writer) copyOf(batch *tuple.Batch) (*tuple.Batch, error) {
 
 func (w *writer) gather(ctx context.Context, batch *tuple.Batch) error {
 	w.gathered, w.rows, w.bytes = append(w.gathered, batch), w.rows+batch.Len, w.bytes+batch.Bytes()
-	if w.rows < groupRows && w.bytes < w.groupBytes {
+	if w.rows < fastpath.Threshold(groupRows, 20) && w.bytes < w.groupBytes {
 		return nil
 	}
 	return w.startGroup(ctx)
 }
 
 // describe starts the footer from that of a file with no rows.
-func (w *writer) describe() error {
+func (w *writer) describe(metadata map[string]string) error {
 	root, err := groupOf(w.fields)
 	if err != nil {
 		return err
 	}
 	w.schema = pq.NewSchema("schema", root)
 	empty := pq.NewWriter(io.Discard, w.schema, pq.CreatedBy("pql", "1", ""))
+	for key, value := range metadata {
+		empty.SetKeyValueMetadata(key, value)
+	}
 	if err = empty.Close(); err == nil {
 		w.footer = *empty.File().Metadata()
 	}

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"sync"
 
 	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/arrowio/format"
@@ -30,8 +29,7 @@ type Files[L any] struct {
 	seekable   bool
 	rowBytes   int
 
-	mu      sync.Mutex
-	streams map[int]*File[L] // files that cannot be opened again, until a scan takes them
+	guessed bool
 }
 
 // ReadEncoding reads the encoding option.
@@ -45,42 +43,21 @@ func ReadEncoding(r *option.Reader) files.Encoding {
 
 // NewFiles returns the files of a table. readHeader sets a file's Layout, and moves its Start and Line to its first row.
 func NewFiles[L any](in *format.Inputs, encoding files.Encoding, readHeader func(context.Context, *File[L]) error) *Files[L] {
-	return &Files[L]{Inputs: in, encoding: encoding, readHeader: readHeader, seekable: in.Rereadable(), streams: map[int]*File[L]{}}
-}
-
-// Described returns t, or if describing it failed, closes it.
-func (*Files[L]) Described(t format.Table, err error) (format.Table, error) {
-	if err != nil {
-		return nil, errors.Join(err, t.Close())
-	}
-	return t, nil
+	return &Files[L]{Inputs: in, encoding: encoding, readHeader: readHeader, seekable: in.AllRegular()}
 }
 
 // Info describes the table.
 func (f *Files[L]) Info() table.Info {
 	info := f.Describe(f.Columns)
-	info.CanSample = f.seekable
+	info.CanSample, info.Guessed = f.seekable, f.guessed
 	return info
 }
 
-// Close closes the streams that no scan took.
-func (f *Files[L]) Close() (err error) {
-	for _, file := range f.streams {
-		err = errors.Join(err, file.Close())
-	}
-	return err
-}
+// Close does nothing: a file is open only while it is read.
+func (*Files[L]) Close() error { return nil }
 
 func (f *Files[L]) open(ctx context.Context, index int) (*File[L], error) {
-	if !f.Entries[index].IsRegular() {
-		f.mu.Lock()
-		file := f.streams[index]
-		delete(f.streams, index)
-		f.mu.Unlock()
-		if file != nil {
-			return file, nil
-		}
-	}
+
 	in, err := f.Open(ctx, index)
 	if err != nil {
 		return nil, err
@@ -143,16 +120,12 @@ func (f *Files[L]) Survey(ctx context.Context, parsers func(*File[L]) (func() Pa
 			})
 		}
 		f.seekable, sampled, seen = f.seekable && (file.At != nil || len(file.Head) == 0), !file.Ended, seen+len(file.Head)-file.Start
-		if f.Entries[index].IsRegular() {
-			err = cmp.Or(err, file.Close())
-		} else {
-			f.streams[index] = file
-		}
-		if err != nil {
+		if err = cmp.Or(err, file.Close()); err != nil {
 			return false, err
 		}
 	}
-	if f.rowBytes = seen / max(rows, 1); !sampled || !f.InferWhole || !f.Rereadable() || newParser == nil {
+	if f.rowBytes = seen / max(rows, 1); !sampled || !f.InferWhole || newParser == nil {
+		f.guessed = sampled && f.Declared == nil
 		return sampled, nil
 	}
 	all := &source[L]{Files: f, parts: f.Parts(table.Request{}), newParser: newParser, reject: skipBadRow}
@@ -195,7 +168,16 @@ func (f *Files[L]) Source(newParser func() Parser[L], request table.Request) tab
 	s := &source[L]{Files: f, parts: f.Parts(request), newParser: newParser, reject: func(cause *diag.Error, _ string) error { return cause }}
 	s.anyOrder, s.totalBytes = request.AnyOrder, f.Bytes()
 	if f.Rejects != nil {
-		s.rejects = flow.NewQueue(f.PieceBytes, f.Rejects)
+		var last format.Reject
+		s.rejects = flow.NewQueue(f.PieceBytes, func(ctx context.Context, rows []format.Reject) error {
+			for i := range rows {
+				if last.Cause != nil && last.Cause.Place == rows[i].Cause.Place {
+					rows[i].Ordinal = last.Ordinal + 1
+				}
+				last = rows[i]
+			}
+			return f.Rejects(ctx, rows)
+		})
 	}
 	return s
 }

@@ -13,7 +13,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"strings"
 
 	"github.com/pql/pql/arrowio/files"
@@ -154,17 +153,19 @@ func (r *reader[L]) claimFromStream(ctx context.Context) (err error) {
 
 func (r *reader[L]) Read(ctx context.Context, emit func(*tuple.Batch) error) error {
 	r.rejected = nil
-	if err := r.read(ctx, emit); err != nil || r.source.rejects == nil {
+	err := r.read(ctx, emit)
+	if r.source.rejects == nil {
 		return err
 	}
-	return r.source.rejects.Put(ctx, r.piece, r.rejected, 200*len(r.rejected), true)
+	// A LIMIT stops a piece with an error, and the rows that were passed over until then still count.
+	return cmp.Or(err, r.source.rejects.Put(ctx, r.piece, r.rejected, 200*len(r.rejected), true))
 }
 
 func (r *reader[L]) rows(line int64, position uint64) Rows { return Rows{line, position, r.reject} }
 
 // reject sets a row aside, unless types from all the rows would fit it.
 func (r *reader[L]) reject(cause *diag.Error, text string) error {
-	if s := r.source; s.rejects == nil || cause.Provisional && s.Rereadable() {
+	if s := r.source; s.rejects == nil || cause.Provisional {
 		return s.reject(cause, text)
 	}
 	r.rejected = append(r.rejected, format.Reject{Cause: cause, Text: strings.Clone(text)})
@@ -245,7 +246,7 @@ func (r *reader[L]) finish(body Rows, tail []byte, lines int64, head *Rows, emit
 		return err
 	}
 	if r.last && len(tail) > 0 {
-		return files.Error(errors.New("it changed while it was being read"), "read", r.file.Name) // since its part was surveyed
+		return files.Changed(r.file.Name) // since its part was surveyed
 	}
 	return nil
 }

@@ -3,7 +3,6 @@ package pieces
 import (
 	"cmp"
 	"context"
-	"errors"
 
 	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/internal/table"
@@ -19,7 +18,7 @@ import (
 func (s *source[L]) wholeSize(part table.Part) uint64 {
 	const mostExpansion = 1 << 17 // zstd reaches a quarter of it
 	entry := s.Entries[part.File]
-	if !entry.IsRegular() || part.From > 0 || part.To < entry.Info.Size() {
+	if !entry.IsRegular() || s.SniffsCompression || part.From > 0 || part.To < entry.Info.Size() {
 		return 0
 	}
 	switch size, packed := entry.Info.Size(), s.CompressionOf(part.File) != files.Uncompressed; {
@@ -42,7 +41,7 @@ func (r *reader[L]) readWhole(ctx context.Context, emit func(*tuple.Batch) error
 		if err := file.Peek(ctx, s.PieceBytes+1); err != nil {
 			return err
 		} else if !file.Ended {
-			return files.Error(errors.New("it grew while it was being read"), "read", file.Name)
+			return files.Changed(file.Name)
 		}
 	}
 	for text, rows, final := file.Head[file.Start:], r.rows(file.Line, r.position), file.Ended; ; {

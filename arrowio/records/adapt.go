@@ -52,6 +52,10 @@ func (m *Matcher) Match(file string, columns tuple.Schema) (*Match, error) {
 			m.Inputs.NoticeOnce(field.Name, fmt.Sprintf("%s has no field %s, which is read as NULL", file, field.Name))
 		}
 		converted, changed, err := expr.Exactly(source, field.Type)
+		if err != nil && source.Type.Kind == tuple.KindString { // as which a column with no values is stored
+			converted = expr.Null(field.Type)
+			changed, err = expr.Call("is distinct from", source, expr.Null(source.Type))
+		}
 		if err != nil {
 			return nil, diag.Data(place, "the field %s is of type %s here, which cannot be read as %s", field.Name, source.Type, field.Type).
 				WithHint("declare it as it is, and CAST it")

@@ -2,6 +2,7 @@ package records
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"unicode/utf8"
 
@@ -79,7 +80,7 @@ func fromArrow(out *vector.Vector, source arrow.Array) error {
 		fill(out, a.Uint64Values(), decimal128.FromU64)
 	case *array.Float16:
 		for i := range n {
-			out.Floats[i] = float64(a.Value(i).Float32())
+			out.Floats[i] = HalfFloat(a.Value(i).Uint16())
 		}
 	case *array.Float32:
 		fill(out, a.Float32Values(), func(value float32) float64 { return float64(value) })
@@ -91,6 +92,8 @@ func fromArrow(out *vector.Vector, source arrow.Array) error {
 	case *array.Date64:
 		fillInts(out, a.Date64Values())
 		return Rescale(out, 1, scalar.Day/scalar.Millisecond, vector.MaxDays)
+	case *array.Duration:
+		return FromDurations(out, a.DurationValues(), int64(a.DataType().(*arrow.DurationType).Unit.Multiplier()))
 	case *array.Timestamp:
 		fillInts(out, a.TimestampValues())
 		return ToMicros(out, int64(a.DataType().(*arrow.TimestampType).Unit.Multiplier()))
@@ -98,6 +101,33 @@ func fromArrow(out *vector.Vector, source arrow.Array) error {
 		return fromArrowOther(out, t, source)
 	}
 	return nil
+}
+
+// HalfFloat returns the value of a 16-bit float. Arrow's own conversion is wrong near zero.
+func HalfFloat(bits uint16) float64 {
+	exponent, fraction := int(bits>>10&31), float64(bits&1023)
+	value := math.Ldexp(1024+fraction, exponent-25)
+	switch {
+	case exponent == 0:
+		value = math.Ldexp(fraction, -24)
+	case exponent == 31 && fraction == 0:
+		value = math.Inf(1)
+	case exponent == 31:
+		return math.NaN()
+	}
+	return math.Copysign(value, float64(int16(bits)))
+}
+
+// FromDurations makes intervals of counts of a unit, which is in nanoseconds.
+func FromDurations[T ~int32 | ~int64](out *vector.Vector, counts []T, unit int64) error {
+	micros := vector.New(vector.Int, out.Len())
+	micros.AddNulls(out)
+	fillInts(micros, counts)
+	err := ToMicros(micros, unit)
+	for i, length := range micros.Ints {
+		out.Wides[i], _ = vector.MakeInterval(0, length) // any long fits
+	}
+	return err
 }
 
 // ToMicros converts timestamps from a unit of the given nanoseconds.
@@ -124,6 +154,16 @@ func Rescale(v *vector.Vector, times, over, limit int64) error {
 			return &rowError{i, fmt.Sprintf("the time %d has finer digits than PQL's dates and microsecond timestamps hold", value)}
 		default:
 			return &rowError{i, fmt.Sprintf("the time %d is out of range", value)}
+		}
+	}
+	return nil
+}
+
+// CheckDigits fails on a decimal that has more than its type allows. Arithmetic relies on that bound.
+func CheckDigits(v *vector.Vector, t tuple.Type) error {
+	for i, value := range v.Wides {
+		if !scalar.Fits(value, t.Precision) && !v.IsNull(i) {
+			return &rowError{i, fmt.Sprintf("a value has more digits than its type, %s, allows", t)}
 		}
 	}
 	return nil
@@ -210,7 +250,7 @@ func fromFixedWidth(out *vector.Vector, t tuple.Type, source arrow.Array) error 
 	}
 	if t.Kind == tuple.KindDecimal {
 		copy(out.Wides, source.(*array.Decimal128).Values()[:len(out.Wides)])
-		return nil
+		return CheckDigits(out, t)
 	}
 	width := fixed.Bytes()
 	data := vector.Borrow(source.Data().Buffers()[1].Bytes())[source.Data().Offset()*width:]

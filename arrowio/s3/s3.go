@@ -87,8 +87,6 @@ func (s system) locate(name string) (o object, onS3 bool, err error) {
 // prefix returns what the keys in the folder start with.
 func (o object) prefix() string { return strings.TrimPrefix(strings.TrimSuffix(o.key, "/")+"/", "/") }
 
-func (o object) at(key string) object { return object{o.client, o.bucket, key} }
-
 // plain returns the gist of the SDK's error, which fs.ErrNotExist is under if that is what it means.
 func plain(err error) error {
 	api, isAPI := errors.AsType[smithy.APIError](err)
@@ -133,12 +131,12 @@ func (o object) head(ctx context.Context) (info files.Info, version *string, err
 	if err != nil {
 		return info, nil, plain(err)
 	}
-	return files.Info{Path: o.key, Bytes: aws.ToInt64(head.ContentLength), Modified: aws.ToTime(head.LastModified)}, head.ETag, nil
+	return files.Info{Path: o.key, Bytes: aws.ToInt64(head.ContentLength), Modified: aws.ToTime(head.LastModified), Tag: aws.ToString(head.ETag)}, head.ETag, nil
 }
 
-// list returns the objects under the folder, by their keys. With a delimiter, it returns folders in place of what they hold.
-func (o object) list(ctx context.Context, delimiter *string) (found []files.Info, err error) {
-	pages := sdk.NewListObjectsV2Paginator(o.client, &sdk.ListObjectsV2Input{Bucket: &o.bucket, Prefix: new(o.prefix()), Delimiter: delimiter})
+// list returns the objects and folders in the folder, by their keys.
+func (o object) list(ctx context.Context) (found []files.Info, err error) {
+	pages := sdk.NewListObjectsV2Paginator(o.client, &sdk.ListObjectsV2Input{Bucket: &o.bucket, Prefix: new(o.prefix()), Delimiter: new("/")})
 	for pages.HasMorePages() {
 		page, err := pages.NextPage(ctx)
 		if err != nil {
@@ -146,7 +144,7 @@ func (o object) list(ctx context.Context, delimiter *string) (found []files.Info
 		}
 		for _, each := range page.Contents {
 			if key := aws.ToString(each.Key); !strings.HasSuffix(key, "/") { // some tools mark a folder with such an object
-				found = append(found, files.Info{Path: key, Bytes: aws.ToInt64(each.Size), Modified: aws.ToTime(each.LastModified)})
+				found = append(found, files.Info{Path: key, Bytes: aws.ToInt64(each.Size), Modified: aws.ToTime(each.LastModified), Tag: aws.ToString(each.ETag)})
 			}
 		}
 		for _, each := range page.CommonPrefixes {
@@ -167,7 +165,7 @@ func (s system) ReadDir(name string) (entries []fs.DirEntry, err error) {
 	} else if err != nil {
 		return nil, err
 	}
-	found, err := o.list(s.ctx, new("/"))
+	found, err := o.list(s.ctx)
 	for _, info := range found {
 		entries = append(entries, fs.FileInfoToDirEntry(info))
 	}

@@ -46,11 +46,6 @@ func (o object) abort(ctx context.Context, u upload) error {
 	return plain(err)
 }
 
-func (o object) put(ctx context.Context, data []byte) error {
-	_, err := o.client.PutObject(ctx, &sdk.PutObjectInput{Bucket: &o.bucket, Key: &o.key, Body: bytes.NewReader(data)})
-	return plain(err)
-}
-
 func (o object) remove(ctx context.Context) error {
 	_, err := o.client.DeleteObject(ctx, &sdk.DeleteObjectInput{Bucket: &o.bucket, Key: &o.key})
 	if err = plain(err); errors.Is(err, fs.ErrNotExist) {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"testing"
@@ -39,10 +40,15 @@ func shell(t testing.TB, folder, script string) (stdout, stderr string, status i
 	if _, err := exec.LookPath("bash"); err != nil {
 		t.Skip("this test needs bash")
 	}
+	if strings.Contains(script, "$PEERS") && os.Getenv("PEERS") == "" {
+		t.Skip("make test-peers runs this")
+	}
+	testdata, err := filepath.Abs("../../testdata")
+	require.NoError(t, err)
 	var out, errs bytes.Buffer
 	command := exec.CommandContext(t.Context(), "bash", "-ec", script)
 	command.Dir, command.Stdout, command.Stderr = folder, &out, &errs
-	command.Env = append(os.Environ(), "PATH="+binDir+string(os.PathListSeparator)+os.Getenv("PATH"), "LC_ALL=C")
+	command.Env = append(os.Environ(), "PATH="+binDir+string(os.PathListSeparator)+os.Getenv("PATH"), "LC_ALL=C", "TESTDATA="+testdata)
 	var exit *exec.ExitError
 	if err := command.Run(); !errors.As(err, &exit) {
 		require.NoError(t, err)

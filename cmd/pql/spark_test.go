@@ -86,7 +86,7 @@ func (j sparkJob) awaitFirstPart(t *testing.T) {
 		})
 	})
 	await(t, "a reducer", func() bool {
-		parts, _ := filepath.Glob(filepath.Join(j.Dir, ".pql-*", ".parts", "*"))
+		parts, _ := filepath.Glob(filepath.Join(j.Dir, ".pql-*", "[A-Z2-7]*"))
 		return len(parts) > 0
 	})
 }

@@ -33,7 +33,7 @@ func New(plan *planner.Combine, config shuffle.Config, output table.Sink, input 
 	s := &Sink{plan: plan, config: config, output: output, input: input, medians: make([]*medians, len(plan.Lanes))}
 	room := hold.NewSpace(config) // only its memory is used
 	for tag, lane := range plan.Lanes {
-		if lane != nil && lane.OnlyMiddle && input == (Input{}) {
+		if lane != nil && lane.OnlyMiddle && input == (Input{}) && selectMedians.On() {
 			s.medians[tag] = newMedians(lane, room)
 		}
 	}

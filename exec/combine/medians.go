@@ -10,6 +10,7 @@ import (
 
 	"github.com/pql/pql/exec/hold"
 	"github.com/pql/pql/internal/expr"
+	"github.com/pql/pql/internal/fastpath"
 	"github.com/pql/pql/internal/hashing"
 	"github.com/pql/pql/internal/sortkey"
 	"github.com/pql/pql/planner"
@@ -204,3 +205,5 @@ func (b *bags) middles(ctx context.Context, workers int) ([]middle, error) {
 	}
 	return middles, group.Wait()
 }
+
+var selectMedians = fastpath.New("select medians with no sort")

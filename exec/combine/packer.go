@@ -5,6 +5,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/pql/pql/internal/fastpath"
 	"github.com/pql/pql/internal/hashing"
 	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/vector"
@@ -49,6 +50,9 @@ func newPacker(rows *tuple.Batch, width int) *packer {
 			return nil
 		}
 		p.digits[i].names, p.digits[i].numbers = hashing.New([]vector.Class{key.Class()}), vector.New(vector.Int, 0)
+	}
+	if !packKeys.On() {
+		return nil
 	}
 	return p
 }
@@ -176,3 +180,5 @@ func (p *packer) unpack(packed []int64, spans []span, out []*vector.Vector) {
 		}
 	}
 }
+
+var packKeys = fastpath.New("pack group keys")

@@ -7,6 +7,7 @@ import (
 
 	"github.com/pql/pql/exec/hold"
 	"github.com/pql/pql/internal/expr"
+	"github.com/pql/pql/internal/fastpath"
 	"github.com/pql/pql/internal/hashing"
 	"github.com/pql/pql/internal/mem"
 	"github.com/pql/pql/internal/table"
@@ -134,7 +135,7 @@ type coder struct {
 
 func (c *coder) add(column *vector.Vector, places []int32, rows int) {
 	const few, fewBytes = 4096, 256 * mem.KiB
-	if c.values == nil && column.Class() == vector.String {
+	if c.values == nil && column.Class() == vector.String && codeBuildSide.On() {
 		c.values, c.codes = hashing.New([]vector.Class{vector.String}), make([]int32, rows)
 	}
 	if c.codes == nil {
@@ -150,3 +151,5 @@ func (c *coder) add(column *vector.Vector, places []int32, rows int) {
 		c.codes = nil
 	}
 }
+
+var codeBuildSide = fastpath.New("code a hash join's strings")

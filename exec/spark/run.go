@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/pql/pql/arrowio/files"
+	"github.com/pql/pql/arrowio"
 	"github.com/pql/pql/exec"
 	"github.com/pql/pql/exec/shuffle"
 	"github.com/pql/pql/internal/table"
@@ -36,7 +36,7 @@ type Query struct {
 // Output is where some rows go: to a folder that the tasks write, or else to a sink in this process.
 type Output struct {
 	Schema tuple.Schema
-	Folder *files.Folder
+	Folder *arrowio.SharedFolder
 	Sink   table.Sink
 }
 
@@ -85,7 +85,8 @@ func (r *run) run(ctx context.Context, index int, inbox *inbox) error {
 	inbox.expectValue(stage.Scalar)
 	for task := 0; task < len(reports) && err == nil; task++ {
 		r.Progress("collecting "+phase, float64(task)/float64(len(reports)))
-		if err = r.accept(reports[task]); err == nil && reports[task].HasRows {
+		r.accept(reports[task])
+		if reports[task].HasRows {
 			err = r.fetch(ctx, id, firstRange+s.Ranges+task, 1, func(int, int) {}, func(_ int, data []byte) error { return inbox.take(ctx, data) })
 		}
 	}
@@ -192,7 +193,7 @@ func (r *run) fetch(ctx context.Context, stage, partition, tasks int, progress f
 }
 
 // accept takes in a task's notices and files.
-func (r *run) accept(task report) error {
+func (r *run) accept(task report) {
 	const mostNotices = 20
 	for _, text := range task.Notices {
 		if !r.noticed[text] && len(r.noticed) < mostNotices {
@@ -201,9 +202,6 @@ func (r *run) accept(task report) error {
 		}
 	}
 	for _, file := range task.Files {
-		if err := r.Outputs[file.Output].Folder.Adopt(file.Within, file.Ticket); err != nil {
-			return err
-		}
+		r.Outputs[file.Output].Folder.Adopt(file.Within, file.Ticket)
 	}
-	return nil
 }

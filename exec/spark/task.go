@@ -7,7 +7,7 @@ import (
 	"errors"
 	"io"
 
-	"github.com/pql/pql/arrowio/files"
+	"github.com/pql/pql/arrowio"
 	"github.com/pql/pql/exec"
 	"github.com/pql/pql/internal/flow"
 	"github.com/pql/pql/internal/table"
@@ -124,18 +124,16 @@ func (t *Task) Notice(text string) { t.report.Notices = append(t.report.Notices,
 // Share returns the task's place among so many of its stage.
 func (t *Task) Share() (number, count int) { return t.number, len(t.spec.Slices) }
 
-// Output returns the way to one of the query's outputs: a folder to write files for, which still needs
-// its system and name, or else a sink.
-func (t *Task) Output(index int) (*files.Folder, table.Sink) {
+// Output returns the way to one of the query's outputs: a folder to write files for, or else a sink.
+func (t *Task) Output(index int) (*arrowio.SharedFolder, table.Sink) {
 	switch {
 	case t.spec.Work != running:
 		return nil, flow.Discard[*tuple.Batch]()
 	case t.spec.Tickets[index] == "":
 		return nil, t.rows.sink(index)
 	}
-	return &files.Folder{Ticket: t.spec.Tickets[index], Adopt: func(within, ticket string) error {
+	return &arrowio.SharedFolder{Ticket: t.spec.Tickets[index], Adopt: func(within, ticket string) {
 		t.report.Files = append(t.report.Files, writtenFile{index, within, ticket})
-		return nil
 	}}, nil
 }
 

@@ -82,6 +82,10 @@ func (c *computation) findFrames(ctx context.Context, frame *planner.Frame) (fra
 	ahead, blocks := c.rows.NewCursor(&c.err), blockMarker{store: f.blocks, marks: vector.Of[int64]()}
 	out := tuple.Batch{Columns: []*vector.Vector{new(vector.Vector), new(vector.Vector), new(vector.Vector)}}
 	var first, end, cut int
+	only := -1
+	if frame.Only != nil {
+		only = c.column(frame.Only)
+	}
 	err := c.rows.Each(ctx, func(rows *tuple.Batch, base int) error {
 		for _, column := range out.Columns {
 			column.Reset(vector.Int, rows.Len)
@@ -90,6 +94,10 @@ func (c *computation) findFrames(ctx context.Context, frame *planner.Frame) (fra
 			if base+i == end {
 				first, end = end, c.endOfPartition(ahead, end)
 				cut = blocks.startAt(ctx, first)
+			}
+			if only >= 0 && rows.Columns[only].Ints[i] == 0 {
+				out.Columns[frameStart].Ints[i], out.Columns[frameCut].Ints[i], out.Columns[frameEnd].Ints[i] = 0, 0, 0
+				continue
 			}
 			from := starts.find(rows, i, base+i, first, end)
 			to := max(from, ends.find(rows, i, base+i, first, end))

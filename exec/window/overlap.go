@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/pql/pql/internal/expr"
+	"github.com/pql/pql/internal/fastpath"
 	"github.com/pql/pql/planner"
 	"github.com/pql/pql/tuple"
 )
@@ -46,7 +47,7 @@ func (c *computation) carryOver(ctx context.Context, p *partitions) (split bool,
 	if c.reach.peers {
 		ready = min(ready, int(p.place[peerStart]))
 	}
-	if !c.reach.bounded || int64(c.to)/4 <= c.reach.before+int64(c.to-ready) {
+	if !c.reach.bounded || int64(c.to)/4 <= c.reach.before+int64(c.to-ready) || !splitPartitions.On() {
 		return false, nil
 	}
 	first, end, old := ready-int(c.reach.before), c.to, c.rows.NewCursor(&err)
@@ -73,3 +74,5 @@ func (c *computation) carryOver(ctx context.Context, p *partitions) (split bool,
 	p.place[peerStart] -= int64(first)
 	return true, err
 }
+
+var splitPartitions = fastpath.New("split a window's partition")

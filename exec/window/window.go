@@ -55,6 +55,9 @@ func New(plan *planner.Window) *Sink {
 		for _, arg := range call.Args {
 			s.column(arg)
 		}
+		if call.Frame != nil && call.Frame.Only != nil {
+			s.column(call.Frame.Only)
+		}
 		for i := 0; call.Frame != nil && i < 2; i++ {
 			if edge := []planner.Edge{call.Frame.Start, call.Frame.End}[i]; edge.Bound != nil {
 				s.column(edge.Order)

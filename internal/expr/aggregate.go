@@ -55,6 +55,9 @@ func (a *Aggregate) String() string {
 // Disagreement returns the aggregate that is true once value has differed between rows.
 func Disagreement(value *Expr) *Aggregate {
 	class := value.Type.Class()
+	if value.Type.Kind == tuple.KindOther {
+		value = Canonical(value)
+	}
 	updates := [...]update{disagree[int64], disagree[float64], disagree[vector.Int128], disagree[string]}
 	return &Aggregate{Name: "disagree", Args: []*Expr{value}, Type: tuple.Bool, extra: []vector.Class{class}, update: updates[class]}
 }
@@ -111,7 +114,7 @@ func (b *aggregateBinder) bind() (*Expr, error) {
 	case "arg_min", "arg_max":
 		sign := 1 - 2*int(bit(name == "arg_min"))
 		updates := [...]func(int) update{argExtreme[int64], argExtreme[float64], argExtreme[vector.Int128], argExtreme[string]}
-		return b.use(name, args[0].Type, updates[args[0].Type.Class()](sign), []vector.Class{args[1].Type.Class()}, args...), CheckOrdered(args[1].Type)
+		return b.use(name, args[0].Type, updates[args[0].Type.Class()](sign), []vector.Class{args[1].Type.Class()}, args[0], Canonical(args[1])), CheckOrdered(args[1].Type)
 	case "first", "last", "prev":
 		return b.pick(), nil
 	case "stddev":

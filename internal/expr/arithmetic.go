@@ -6,6 +6,7 @@ import (
 
 	"github.com/apache/arrow/go/v17/arrow/decimal128"
 
+	"github.com/pql/pql/internal/fastpath"
 	"github.com/pql/pql/internal/scalar"
 	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/vector"
@@ -154,7 +155,7 @@ func integerKernel(e *Expr, t tuple.Type) Kernel {
 		return nullIfZero[int64](kernel)
 	}
 	return func(out *vector.Vector, args []*vector.Vector) error {
-		if operateOnSmall(e.Name, out.Ints, args[0].Ints, args[1].Ints, t) {
+		if checkOnce.On() && operateOnSmall(e.Name, out.Ints, args[0].Ints, args[1].Ints, t) {
 			return nil
 		}
 		return kernel(out, args)
@@ -250,7 +251,7 @@ func bindDecimalArithmetic(e *Expr, common tuple.Type) error {
 			return result, ok && scalar.Fits(result, tuple.MaxPrecision)
 		})
 		return func(out *vector.Vector, args []*vector.Vector) error {
-			if operateOnNarrow(e.Name, out.Wides, args[0].Wides, args[1].Wides) {
+			if checkOnce.On() && operateOnNarrow(e.Name, out.Wides, args[0].Wides, args[1].Wides) {
 				return nil
 			}
 			return kernel(out, args)
@@ -306,3 +307,5 @@ func signKernel(e *Expr, t tuple.Type, flip func(negative bool) bool) Kernel {
 		return n
 	})
 }
+
+var checkOnce = fastpath.New("check overflow once for a batch")

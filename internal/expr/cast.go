@@ -3,6 +3,7 @@ package expr
 import (
 	"math"
 	"strconv"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/pql/pql/internal/scalar"
@@ -57,10 +58,23 @@ func (c caster) misfit(out *vector.Vector, args []*vector.Vector, i int) error {
 		out.SetNull(i)
 		return nil
 	case c.from.Kind == tuple.KindString:
-		return dataError("%s is not %s", scalar.Show(c.from, in, i), article(c.to)).WithHint("TRY_CAST gives NULL for such values")
+		return dataError("%s is not %s", scalar.Show(c.from, in, i), article(c.to)).WithHint("%s", c.hint(in.Strings[i]))
 	default:
 		return dataError("overflow: %s does not fit %s", scalar.Show(c.from, in, i), article(c.to))
 	}
+}
+
+// hint does not offer TRY_CAST, which would make a NULL of every value that is only spelt in another way.
+func (c caster) hint(text string) string {
+	switch {
+	case !strings.ContainsAny(text, "0123456789"):
+		return "if it stands for a missing value, cast nullif(x, " + diag.Literal(diag.Clip(text, 40)) + ")"
+	case c.to.IsTime():
+		return "read it with strptime, which takes its format"
+	case c.to.IsNumber():
+		return "first take out what is no part of a plain number, with replace"
+	}
+	return ""
 }
 
 func checked[A, R vector.Element](c caster, f func(A) (R, bool)) Kernel { return guarded(f, c.misfit) }
@@ -192,13 +206,11 @@ func (c caster) fromDouble() Kernel {
 	case tuple.KindDecimal:
 		unit := math.Pow10(c.to.Scale)
 		return checked(c, func(x float64) (vector.Int128, bool) {
-			// The double's shortest spelling decides. That is needed only where the product's error could.
-			if scaled := float64(x * unit); math.Abs(scaled) < 1<<44 {
-				if whole := math.Floor(scaled + 0.5); math.Abs(scaled-whole) < 0.48 {
-					n := scalar.Widen(int64(whole))
-					return n, scalar.Fits(n, c.to.Precision)
-				}
+			if scaled := float64(x * unit); math.Abs(scaled) < 1<<53 {
+				n := scalar.Widen(int64(math.Round(scaled)))
+				return n, scalar.Fits(n, c.to.Precision)
 			}
+			// The product would have digits that mean nothing, so the double's shortest spelling decides.
 			return scalar.Spelling{Round: true}.ParseDecimal(strconv.FormatFloat(x, 'g', -1, 64), c.to)
 		})
 	case tuple.KindFloat:

@@ -1,6 +1,8 @@
 package expr
 
 import (
+	"slices"
+
 	"github.com/pql/pql/internal/scalar"
 	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/diag"
@@ -82,6 +84,10 @@ func readLike(e *Expr, other tuple.Type) (*Expr, error) {
 // meet gives the text constants among args their types, and returns the type in which all meet.
 func meet(verb string, args []*Expr) (common tuple.Type, err error) {
 	var witness *Expr
+	// Parameters come as text, and among themselves nothing else tells that they are numbers.
+	if !slices.ContainsFunc(args, func(arg *Expr) bool { return !arg.numeral && !arg.IsNull() }) {
+		readAsNumbers(args)
+	}
 	for _, loose := range []bool{false, true} {
 		for i, arg := range args {
 			if arg.loose != loose {
@@ -131,4 +137,15 @@ func (e *Expr) constant(i int, t tuple.Type, what string) (*Expr, error) {
 	}
 	e.Args[i] = value
 	return value, nil
+}
+
+func readAsNumbers(args []*Expr) {
+	for i, arg := range args {
+		if !arg.numeral {
+			continue
+		}
+		if number, err := Number(arg.Value.Strings[0]); err == nil {
+			args[i] = number
+		}
+	}
 }

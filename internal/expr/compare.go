@@ -66,6 +66,7 @@ func Comparable(args []*Expr) (tuple.Type, error) {
 		if err != nil {
 			return common, err
 		}
+		args[i] = Canonical(args[i])
 	}
 	return args[0].Type, nil
 }

@@ -3,6 +3,7 @@ package expr
 import (
 	"slices"
 
+	"github.com/pql/pql/internal/fastpath"
 	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/diag"
 	"github.com/pql/pql/tuple/vector"
@@ -65,7 +66,7 @@ func NewEvaluator(e *Expr) *Evaluator {
 		v.kernel = e.newKernel()
 	}
 	v.out.Reset(e.Type.Class(), 0)
-	v.cheap = v.isCheap()
+	v.cheap = v.isCheap() && evalEagerly.On()
 	v.planMemo()
 	return v
 }
@@ -80,7 +81,9 @@ type List struct {
 // NewList returns a list of the expressions. A part that several have is computed once.
 func NewList(exprs []*Expr) List {
 	list := newList(exprs)
-	list.share(map[partKind][]*Evaluator{})
+	if shareParts.On() {
+		list.share(map[partKind][]*Evaluator{})
+	}
 	return list
 }
 
@@ -238,3 +241,5 @@ func (v *Evaluator) repeat(n int) *vector.Vector {
 	v.out.View(&v.spare, 0, n)
 	return &v.out
 }
+
+var shareParts = fastpath.New("share common subexpressions")

@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"github.com/pql/pql/internal/fastpath"
 	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/vector"
 )
@@ -66,7 +67,7 @@ func (v *Evaluator) usableCoding(rows Rows) (*tuple.Coding, error) {
 	}
 	column, err := rows.Column(v.column, nil, nil)
 	coding, m := coded.codingOf(column), v.memo
-	if err != nil || coding == nil || coding.Dictionary.Size > mostCodes {
+	if err != nil || coding == nil || coding.Dictionary.Size > mostCodes || !evalByCode.On() {
 		return nil, err
 	}
 	if size := coding.Dictionary.Size; coding.Dictionary != m.dictionary {
@@ -129,3 +130,5 @@ func (v *Evaluator) learn(rows Rows, picks []int32) error {
 	}
 	return nil
 }
+
+var evalByCode = fastpath.New("compute once for each dictionary code")

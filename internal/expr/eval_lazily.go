@@ -3,6 +3,7 @@ package expr
 import (
 	"slices"
 
+	"github.com/pql/pql/internal/fastpath"
 	"github.com/pql/pql/tuple/vector"
 )
 
@@ -203,3 +204,5 @@ func (v *Evaluator) isCheap() bool {
 	}
 	return !slices.ContainsFunc(v.args.evaluators, func(arg *Evaluator) bool { return !arg.cheap })
 }
+
+var evalEagerly = fastpath.New("compute cheap branches on all rows")

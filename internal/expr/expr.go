@@ -44,6 +44,7 @@ type Expr struct {
 
 	loose     bool           // a text constant, which takes the type that its place needs
 	settled   *Expr          // what it is where no type is needed
+	numeral   bool           // it is loose, and a parameter that spells a number
 	seesNulls bool           // a NULL argument need not make the result NULL
 	identity  *byte          // tells apart calls of Go functions and cells, which are never folded
 	choices   *vector.Vector // of an IN with constants, but for NULL
@@ -88,7 +89,10 @@ func Value(t tuple.Type, value *vector.Vector) *Expr {
 	case value.IsNull(0):
 		return Null(tuple.Null)
 	case t.Kind == tuple.KindString:
-		return Text(value.Strings[0])
+		e := Text(value.Strings[0])
+		n, isNumber := scalar.ParseNumeral(value.Strings[0])
+		e.numeral = isNumber && !n.IsCode()
+		return e
 	case t.Kind == tuple.KindTimestampTZ:
 		e := Text(string(scalar.AppendTimestamp(nil, value.Ints[0])))
 		e.settled = Constant(t, value)
@@ -244,6 +248,9 @@ func (e *Expr) Widens() bool {
 		to.Scale >= from.Scale && to.Precision-to.Scale >= from.Precision-from.Scale
 }
 
+// IsNumeralParameter reports whether e is a parameter that spells a number, and has been given no type.
+func (e *Expr) IsNumeralParameter() bool { return e.numeral }
+
 // IsNull reports whether e is the constant NULL.
 func (e *Expr) IsNull() bool { return e.Op == OpConstant && e.Value.IsNull(0) }
 
@@ -301,7 +308,7 @@ func (e *Expr) String() string {
 		return text.String() + " ELSE " + e.Args[len(e.Args)-1].String() + " END"
 	case e.Name == "cast" || e.Name == "try_cast":
 		return strings.ToUpper(e.Name) + "(" + e.Args[0].String() + " AS " + e.Type.String() + ")"
-	case e.Name == "":
+	case e.Name == "" || e.Name == "canonical":
 		return e.Args[0].String()
 	}
 	args := make([]string, len(e.Args))

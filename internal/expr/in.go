@@ -3,6 +3,7 @@ package expr
 import (
 	"slices"
 
+	"github.com/pql/pql/internal/fastpath"
 	"github.com/pql/pql/internal/hashing"
 	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/vector"
@@ -18,7 +19,7 @@ func bindIn(e *Expr) error {
 	choices, hasNull := vector.New(t.Class(), 0), false
 	for _, arg := range args[1:] {
 		switch choice := Fold(arg); {
-		case choice.Op != OpConstant:
+		case choice.Op != OpConstant || !searchChoices.On():
 			return bindInByComparing(e)
 		case choice.IsNull():
 			hasNull = true
@@ -92,7 +93,7 @@ func bitmapKernel(choices *vector.Vector) Kernel {
 	}
 	least := slices.Min(choices.Ints)
 	span := uint64(slices.Max(choices.Ints) - least)
-	if span > mostApart {
+	if span > mostApart || !choicesAsBitmap.On() {
 		return nil
 	}
 	bitmap := make([]uint64, (span+1)/64+1)
@@ -117,3 +118,7 @@ func bindInByComparing(e *Expr) (err error) {
 	}
 	return e.become(Call("or", equals...))
 }
+
+var searchChoices = fastpath.New("look up the choices of IN")
+
+var choicesAsBitmap = fastpath.New("hold the choices of IN as a bitmap")

@@ -13,7 +13,7 @@ func Member(of *Expr, name string) (*Expr, error) {
 	}
 	index := members.Index(name)
 	if index < 0 {
-		return nil, typeError("%s has no field %s", brief(of), name).Suggest(name, members.Names())
+		return nil, typeError("%s has no field %s", brief(of), name).SuggestName(name, members.Names())
 	}
 	e := &Expr{Op: OpCall, Name: "field", Args: []*Expr{of, Constant(tuple.String, vector.Of(members[index].Name))}}
 	e.returns(members[index].Type, func(out *vector.Vector, args []*vector.Vector) error {

@@ -3,6 +3,7 @@ package hashing
 import (
 	"math"
 
+	"github.com/pql/pql/internal/fastpath"
 	"github.com/pql/pql/internal/mem"
 	"github.com/pql/pql/tuple/vector"
 )
@@ -21,7 +22,7 @@ const mostApart = 8
 // It takes the memory of an old index, which may be nil, if that is enough.
 func newDense(least, most int64, room int, old *dense) *dense {
 	span := uint64(most - least)
-	if most < least || span/mostApart > uint64(room) || span > 1<<30 {
+	if most < least || span/mostApart > uint64(room) || span > 1<<30 || !denseKeys.On() {
 		return nil
 	}
 	margin := max(int64(span), int64(room))/2 + 1 // so that keys which keep rising cost linear time
@@ -101,3 +102,5 @@ func (t *Table) addDense(p *Probe, key *vector.Vector, n int) []int32 {
 	}
 	return slots
 }
+
+var denseKeys = fastpath.New("index close keys with no hash")

@@ -3,6 +3,7 @@ package hashing
 import (
 	"slices"
 
+	"github.com/pql/pql/internal/fastpath"
 	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/vector"
 )
@@ -78,6 +79,9 @@ func (m *Memo) Suits(keys []*vector.Vector, batch *tuple.Batch) bool {
 		}
 		m.codings, combinations = append(m.codings, *coding), combinations*coding.Dictionary.Size
 	}
+	if !hashCodesOnce.On() {
+		return false
+	}
 	if !slices.EqualFunc(m.codings, m.dictionaries, func(c tuple.Coding, d *tuple.Dictionary) bool { return c.Dictionary == d }) {
 		m.Reset()
 		for _, coding := range m.codings {
@@ -87,3 +91,5 @@ func (m *Memo) Suits(keys []*vector.Vector, batch *tuple.Batch) bool {
 	}
 	return true
 }
+
+var hashCodesOnce = fastpath.New("hash each dictionary code once")

@@ -41,6 +41,11 @@ func (r *Reader) find(name string) *Option {
 // Has reports whether the option was given.
 func (r *Reader) Has(name string) bool { return r.find(name) != nil }
 
+// IsGiven is [Reader.Has] that does not make the option one that is known.
+func (r *Reader) IsGiven(name string) bool {
+	return slices.ContainsFunc(r.options, func(option Option) bool { return strings.EqualFold(option.Name, name) })
+}
+
 // Fail records a fault in the named option, and returns it for a hint.
 func (r *Reader) Fail(name, format string, args ...any) *diag.Error {
 	err := diag.New(diag.ErrQuery, format, args...)

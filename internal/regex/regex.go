@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/pql/pql/internal/fastpath"
 )
 
 // Regexp is a compiled pattern. It is for one goroutine.
@@ -38,7 +40,7 @@ func (r *Regexp) Groups() int { return r.library.NumSubexp() + 1 }
 const fewUses = 16
 
 func (r *Regexp) hasDFA() bool {
-	if r.uses++; r.uses == fewUses {
+	if r.uses++; r.uses == fewUses && useDFA.On() {
 		r.build()
 	}
 	return r.forward != nil
@@ -163,3 +165,5 @@ func (r *Regexp) find(dst []int, text string, all, groups bool) (_ []int, ok boo
 	}
 	return dst, true
 }
+
+var useDFA = fastpath.New("match patterns with a DFA")

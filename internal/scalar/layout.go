@@ -90,7 +90,7 @@ func (l *Layout) readAll(m *moment, text string) bool {
 func (l *Layout) read(m *moment, text string) (rest string, ok bool) {
 	m.year, m.month, m.day = 1900, 1, 1
 	var hour, minute, second, afternoon, yearDay int
-	twelveHour, hasClock := false, false
+	twelveHour, hasMeridiem, hasClock := false, false, false
 	for i, step := range l.steps {
 		switch step.verb {
 		case 0:
@@ -126,6 +126,7 @@ func (l *Layout) read(m *moment, text string) (rest string, ok bool) {
 			text, ok = m.readFraction(text)
 		case 'p':
 			text, afternoon, ok = cutMeridiem(text)
+			hasMeridiem = true
 		case 'b', 'B':
 			m.month, text, ok = cutName(text, 1, 12, func(i int) string { return time.Month(i).String() })
 		case 'a', 'A':
@@ -146,6 +147,9 @@ func (l *Layout) read(m *moment, text string) (rest string, ok bool) {
 	}
 	if twelveHour {
 		ok = ok && hour >= 1 && hour <= 12
+	}
+	if hasMeridiem {
+		ok = ok && hour <= 12
 		hour = hour%12 + afternoon
 	}
 	return text, ok && (!hasClock || m.addClock(hour, minute, second))

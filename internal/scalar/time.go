@@ -222,7 +222,7 @@ func (s *Spelling) ParseTime(text string, kind tuple.Kind) (int64, bool) {
 	case tuple.KindDate:
 		return days, s.Round || !m.hasClock || !s.Exact && m.clock == 0 && !m.zoned
 	case tuple.KindTimestamp:
-		return days*Day + m.clock - m.offset, s.Round || !m.zoned
+		return days*Day + m.clock, s.Round || !m.zoned // the wall clock, as for a date
 	default:
 		return days*Day + m.clock - m.offset, m.zoned || !s.Exact
 	}

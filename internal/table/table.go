@@ -3,6 +3,7 @@ package table
 
 import (
 	"context"
+	"errors"
 
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/flow"
@@ -63,6 +64,9 @@ func NoValue(place diag.Place, field string) *diag.Error {
 	return diag.Data(place, "the field %s is NOT NULL, but has no value", field)
 }
 
+// ErrNoField is under the error for a name that no table has.
+var ErrNoField = errors.New("no such field")
+
 // Info is what is known of a table before it is read.
 type Info struct {
 	Label   string // for plans and messages
@@ -77,6 +81,8 @@ type Info struct {
 	CanRepeat bool
 	// CanSkip is set if a scan has a use for bounds, a screen and a cutoff.
 	CanSkip bool
+	// Guessed is set if the types are from only some of the rows, and MayGainFields if the others may have more fields.
+	Guessed, MayGainFields bool
 	// HasRejects is set if a scan writes bad rows somewhere.
 	HasRejects bool
 }

@@ -2,6 +2,7 @@ package diag
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -90,6 +91,18 @@ func (e *Error) Suggest(name string, choices []string) *Error {
 	return e
 }
 
+// SuggestName is [Error.Suggest] for names in a script, which may need quotes.
+func (e *Error) SuggestName(name string, choices []string) *Error {
+	if nearest := Nearest(name, choices); nearest != "" {
+		return e.WithHint("did you mean %s?", Name(nearest))
+	}
+	spelt := make([]string, len(choices))
+	for i, choice := range choices {
+		spelt[i] = Name(choice)
+	}
+	return e.Suggest("", spelt)
+}
+
 // distance counts the insertions, deletions, changes and swaps that turn a into b.
 func distance(a, b string) int {
 	older, old, row := make([]int, len(b)+1), make([]int, len(b)+1), make([]int, len(b)+1)
@@ -112,3 +125,20 @@ func distance(a, b string) int {
 	}
 	return row[len(b)]
 }
+
+// Reserved are the words that a script can use as names only in quotes.
+var Reserved = strings.Fields(`AND AS CASE DISTINCT ELSE EXCEPT FALSE FOR FROM GROUP HAVING IN INTERSECT INTO IS NOT NULL ON OR
+	ORDER SELECT THEN TRUE UNION USING WHEN WHERE WITH`)
+
+// Name spells a field's or a source's name as a script must.
+func Name(name string) string {
+	first, _ := utf8.DecodeRuneInString(name)
+	isOdd := func(r rune) bool { return r != '_' && !unicode.In(r, unicode.Letter, unicode.Digit, unicode.Mark) }
+	if (first == '_' || unicode.IsLetter(first)) && !strings.ContainsFunc(name, isOdd) && !slices.Contains(Reserved, strings.ToUpper(name)) {
+		return name
+	}
+	return `"` + strings.ReplaceAll(name, `"`, `""`) + `"`
+}
+
+// Literal spells a text as a script must, for a hint.
+func Literal(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }

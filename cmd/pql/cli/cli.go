@@ -53,12 +53,15 @@ func Main(options pql.Options) int {
 		"file": complete.PredictFiles("*"), "folder": complete.PredictDirs("*"), "format": complete.PredictSet(formatNames...),
 		"shell": complete.PredictSet(slices.Collect(maps.Keys(completionScripts))...),
 	}))
-	_, err := parser.Parse(os.Args[1:])
+	parsed, err := parser.Parse(os.Args[1:])
 	if exited >= 0 {
 		return exited
 	}
 	if err != nil {
 		return report(diag.New(diag.ErrQuery, "%v", err).WithHint("pql --help lists the flags"))
+	}
+	if err := f.note(parsed); err != nil {
+		return report(err)
 	}
 	return report(run(&f, options))
 }
@@ -79,7 +82,9 @@ func run(f *flags, options pql.Options) error {
 		options.Progress = screen.showProgress
 	}
 	if interactive {
-		options.Stdin = keyboard{}
+		options.Stdin = taken("the REPL reads it")
+	} else if f.readsStdin() && options.Stdin == nil {
+		options.Stdin = taken("the script is read from it; give that with -f or -c")
 	}
 	engine, err := open(f, options)
 	if err != nil {
@@ -93,13 +98,21 @@ func run(f *flags, options pql.Options) error {
 	if err != nil {
 		return err
 	}
+	for _, name := range slices.Sorted(maps.Keys(params)) {
+		if !slices.Contains(script.Params(), name) {
+			screen.note("the script does not use the parameter $" + name)
+		}
+	}
+	if f.Format != "" && !script.Prints() {
+		screen.note("--format is for standard output, and the script prints nothing; a file's format is its extension's, or WITH (format = …)")
+	}
 	return r.runJob(script)
 }
 
-// keyboard stands for standard input while the REPL has it.
-type keyboard struct{}
+// taken stands for standard input while something else has it, and says what.
+type taken string
 
-func (keyboard) Read([]byte) (int, error) { return 0, errors.New("the REPL reads it") }
+func (t taken) Read([]byte) (int, error) { return 0, errors.New(string(t)) }
 
 func open(f *flags, options pql.Options) (*pql.Engine, error) {
 	memory, err := f.memory()

@@ -22,7 +22,7 @@ import (
 // keywords are those that syntax errors list, and the rest.
 var keywords = slices.Concat(dsl.Keywords, strings.Fields(`ALL CAST CURRENT EXISTS INTERVAL ROLLUP ROW SCHEMA TRY_CAST UNBOUNDED`))
 
-var optionNames = strings.Fields(`columns compression date_format decimal delimiter empty_rows encoding escape format header null overwrite partition_by positions
+var optionNames = strings.Fields(`columns compression date_format decimal delimiter empty_rows encoding escape filename format header max_rejects mode null overwrite partition_by positions
 	quote rejects skip sorted_by strict_quotes timestamp_format`)
 
 func (r *repl) complete(line []rune, cursor int) readline.Completions {
@@ -126,9 +126,7 @@ func (r *repl) fields(tokens []dsl.Token) (names []string) {
 // spelt quotes the names that a script could not hold as they are.
 func spelt(names []string) []string {
 	for i, name := range names {
-		if tokens := dsl.Tokens(name); len(tokens) != 1 || tokens[0].Text != name || tokens[0].Kind != dsl.TokenWord && tokens[0].Kind != dsl.TokenSoft {
-			names[i] = `"` + strings.ReplaceAll(name, `"`, `""`) + `"`
-		}
+		names[i] = diag.Name(name)
 	}
 	return names
 }

@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -14,8 +15,8 @@ import (
 )
 
 type flags struct {
-	File        *string          `short:"f" placeholder:"SCRIPT" predictor:"file" xor:"script" help:"Run the script in a file."`
-	Command     *string          `short:"c" placeholder:"STATEMENTS" xor:"script" help:"Run these statements."`
+	File        []string         `short:"f" placeholder:"SCRIPT" predictor:"file" sep:"none" help:"Run the script in a file."`
+	Command     []string         `short:"c" placeholder:"STATEMENTS" sep:"none" help:"Run these statements. Several of -c and -f run in turn."`
 	Param       []string         `short:"p" placeholder:"NAME=VALUE" sep:"none" help:"Give $$NAME a value. Repeatable."`
 	Format      string           `placeholder:"NAME" predictor:"format" help:"table, csv, tsv, jsonl, json, markdown or arrow. Default: table on a terminal, else csv."`
 	Memory      string           `placeholder:"SIZE" help:"The memory budget, such as 256MiB. Default: half of the machine's."`
@@ -26,6 +27,9 @@ type flags struct {
 	SparkSlice  string           `placeholder:"SIZE" help:"How much of the files one task reads. Default: 128MiB."`
 	Completions string           `placeholder:"SHELL" predictor:"shell" help:"Print the completion script for bash, zsh or fish."`
 	Version     kong.VersionFlag `help:"Show the version."`
+
+	// given has the name of each flag, in order.
+	given []string
 }
 
 const description = `Join, sort and reduce files of any size. With no script, pql starts a REPL.
@@ -42,6 +46,26 @@ var completionScripts = map[string]string{
 	"bash": "complete -o default -C pql pql",
 	"zsh":  "autoload -U +X bashcompinit && bashcompinit\ncomplete -o default -C pql pql",
 	"fish": "complete -c pql -f -a '(env COMP_LINE=(commandline -cp) pql)'",
+}
+
+// note lists the flags that were given, and refuses any that would have no effect.
+func (f *flags) note(parsed *kong.Context) error {
+	for _, step := range parsed.Path {
+		if step.Flag == nil {
+			continue
+		}
+		if !step.Flag.IsCumulative() && slices.Contains(f.given, step.Flag.Name) {
+			return diag.New(diag.ErrQuery, "--%s is given twice", step.Flag.Name)
+		}
+		f.given = append(f.given, step.Flag.Name)
+	}
+	switch {
+	case f.Completions != "" && len(f.given) > 1:
+		return diag.New(diag.ErrQuery, "--completions takes no other flag")
+	case f.Spark != "" && f.Threads != nil:
+		return diag.New(diag.ErrQuery, "--threads has no effect with --spark, whose tasks have one thread each").WithHint("leave it out; --spark-conf spark.cores.max=N limits the cores")
+	}
+	return nil
 }
 
 func (f *flags) printCompletions() error {
@@ -77,7 +101,11 @@ func (f *flags) params() (pql.Params, error) {
 		if !ok || name == "" || !utf8.ValidString(param) {
 			return nil, diag.New(diag.ErrQuery, "-p takes name=value in UTF-8, not %s", diag.Quote(param))
 		}
-		params[strings.ToLower(strings.TrimPrefix(name, "$"))] = value
+		name = strings.ToLower(strings.TrimPrefix(name, "$"))
+		if old, given := params[name]; given && old != value {
+			return nil, diag.New(diag.ErrQuery, "-p gives $%s two values", name)
+		}
+		params[name] = value
 	}
 	return params, nil
 }
@@ -94,6 +122,9 @@ func (f *flags) spark() (_ *pql.Spark, err error) {
 		name, value, ok := strings.Cut(setting, "=")
 		if !ok || !strings.HasPrefix(name, "spark.") {
 			return nil, diag.New(diag.ErrQuery, "--spark-conf takes name=value, as in spark.executor.cores=4")
+		}
+		if old, given := spark.Settings[name]; given && old != value {
+			return nil, diag.New(diag.ErrQuery, "--spark-conf gives %s two values", name)
 		}
 		spark.Settings[name] = value
 	}

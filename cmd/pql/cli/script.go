@@ -3,6 +3,7 @@ package cli
 import (
 	"io"
 	"os"
+	"slices"
 
 	"github.com/pql/pql"
 	"github.com/pql/pql/arrowio/files"
@@ -13,14 +14,36 @@ import (
 // maxScriptBytes keeps a data file that is given as a script from being read whole.
 const maxScriptBytes = 16 * mem.MiB
 
+// script parses all the scripts before any runs.
 func (f *flags) script() (*pql.Script, error) {
-	switch {
-	case f.Command != nil:
-		return pql.Parse("-c", *f.Command)
-	case f.File != nil:
-		return readScript(*f.File)
+	if f.Command == nil && f.File == nil {
+		return readScript(files.Standard)
 	}
-	return readScript(files.Standard)
+	all := new(pql.Script)
+	commands, paths := f.Command, f.File
+	for _, flag := range f.given {
+		var next *pql.Script
+		var err error
+		switch flag {
+		case "command":
+			next, err = pql.Parse("-c", commands[0])
+			commands = commands[1:]
+		case "file":
+			next, err = readScript(paths[0])
+			paths = paths[1:]
+		default:
+			continue
+		}
+		if err != nil {
+			return nil, err
+		}
+		all = all.Then(next)
+	}
+	return all, nil
+}
+
+func (f *flags) readsStdin() bool {
+	return f.Command == nil && f.File == nil || slices.Contains(f.File, files.Standard)
 }
 
 func readScript(path string) (*pql.Script, error) {

@@ -1,0 +1,71 @@
+package files
+
+import (
+	"io/fs"
+	"os"
+	"path"
+	"time"
+
+	"github.com/pql/pql/tuple/diag"
+)
+
+// SameVersion reports whether two looks at one path saw the same file with the same contents.
+func SameVersion(listed, now fs.FileInfo) bool {
+	plain, isPlain := listed.(Info)
+	other, _ := now.(Info)
+	switch {
+	case listed.Size() != now.Size():
+		return false
+	case plain.Tag != "" && other.Tag != "":
+		return plain.Tag == other.Tag
+	case isPlain: // some systems tell only seconds
+		return listed.ModTime().Unix() == now.ModTime().Unix()
+	case listed.Size() == 0 || !os.SameFile(listed, listed): // the system makes the file up, or it is a program's own
+		return true
+	}
+	return os.SameFile(listed, now) && listed.ModTime().Equal(now.ModTime())
+}
+
+// Changed returns the error for a file or folder of which a statement would see two versions.
+func Changed(name string) *diag.Error {
+	return diag.New(diag.ErrIO, "%s has changed since the query began", name).WithHint("run it again; if the file is still being written, read a copy")
+}
+
+// Portable returns the description of a regular file in a form that can go to another process.
+func (e Entry) Portable() Info {
+	plain, _ := e.Info.(Info)
+	return Info{Path: e.Name, Bytes: e.Info.Size(), Modified: e.Info.ModTime(), Tag: plain.Tag}
+}
+
+// Info is a plain fs.FileInfo.
+type Info struct {
+	Path     string
+	Bytes    int64
+	Modified time.Time
+	Folder   bool
+	// Tag, if it is not empty, differs between versions of the file.
+	Tag string
+}
+
+// Name returns the last part of the path.
+func (i Info) Name() string { return path.Base(i.Path) }
+
+// Size returns Bytes.
+func (i Info) Size() int64 { return i.Bytes }
+
+// ModTime returns Modified.
+func (i Info) ModTime() time.Time { return i.Modified }
+
+// IsDir returns Folder.
+func (i Info) IsDir() bool { return i.Folder }
+
+// Sys returns nil.
+func (Info) Sys() any { return nil }
+
+// Mode tells a folder from a regular file. Who else may read it is not known.
+func (i Info) Mode() fs.FileMode {
+	if i.Folder {
+		return fs.ModeDir | 0o700
+	}
+	return 0o600
+}

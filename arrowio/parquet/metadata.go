@@ -1,0 +1,81 @@
+package parquet
+
+import (
+	"cmp"
+	"encoding/base64"
+	"strings"
+
+	"github.com/apache/arrow/go/v17/arrow"
+
+	"github.com/pql/pql/arrowio/files"
+	"github.com/pql/pql/arrowio/ipc"
+	"github.com/pql/pql/arrowio/records"
+	"github.com/pql/pql/tuple"
+)
+
+// Origin is what a file's footer says of where it is from.
+type Origin struct {
+	IsPQL    bool
+	Metadata map[string]string
+}
+
+// ReadOrigin reads the footer of a regular file.
+func ReadOrigin(system files.System, entry files.Entry) (origin Origin, err error) {
+	input, err := files.Open(system, entry)
+	if err != nil {
+		return origin, err
+	}
+	f := &file{input: input}
+	if err = cmp.Or(records.Guard(input.Name, f.readFooter), input.Close()); err != nil {
+		return origin, err
+	}
+	origin = Origin{strings.HasPrefix(f.Metadata().CreatedBy, "pql "), map[string]string{}}
+	for _, pair := range f.Metadata().KeyValueMetadata {
+		origin.Metadata[pair.Key] = pair.Value
+	}
+	return origin, nil
+}
+
+// findDurations gives their type to the leaves that Arrow has stored as plain numbers, with their unit in a schema of its own.
+func (f *file) findDurations() {
+	text, ok := f.Lookup("ARROW:schema")
+	stream, err := base64.StdEncoding.DecodeString(text)
+	if !ok || err != nil {
+		return
+	}
+	// It may have types that are newer than this Arrow, and the file can be read without it.
+	if schema, err := ipc.DecodeSchema(stream); err == nil {
+		markDurations(f.columns, schema.Fields())
+	}
+}
+
+func markDurations(nodes []*node, fields []arrow.Field) {
+	for i := 0; i < len(nodes) && len(nodes) == len(fields); i++ {
+		n, dt := nodes[i], fields[i].Type
+		if coded, ok := dt.(*arrow.DictionaryType); ok {
+			dt = coded.ValueType
+		}
+		switch dt := dt.(type) {
+		case *arrow.DurationType:
+			if n.typ.Kind == tuple.KindLong {
+				n.typ, n.leaf = tuple.Interval, leafType{typ: tuple.Interval, unit: int64(dt.Unit.Multiplier())}
+			}
+		case arrow.NestedType:
+			markDurations(n.children, dt.Fields())
+			n.retype()
+		}
+	}
+}
+
+// retype makes a node's type follow those of its children.
+func (n *node) retype() {
+	switch _, isMap := n.typ.Other.(*arrow.MapType); {
+	case isMap:
+		entry := n.children[0].children
+		n.typ.Other = arrow.MapOf(entry[0].typ.Arrow(), entry[1].typ.Arrow())
+	case n.isList:
+		n.typ = tuple.ListOf(n.children[0].typ)
+	case n.children != nil:
+		n.typ = tuple.StructOf(schemaOf(n.children))
+	}
+}
