@@ -83,7 +83,7 @@ func isMark(name string) bool {
 	return name == manifestName || name == swappedName || name == incompleteName || strings.HasPrefix(name, files.MarkPrefix) && markPattern().MatchString(name)
 }
 
-// errMoved says that a mark went away between the listing of a folder and its own reading.
+// errMoved says that a mark went away or changed between the listing of a folder and its own reading.
 var errMoved = errors.New("a mark has moved")
 
 // readState reads the marks among a folder's children.
@@ -93,7 +93,7 @@ func readState(system files.System, folder string, children []fs.DirEntry) (*sta
 		if !isMark(child.Name()) {
 			continue
 		}
-		if err := s.readMark(system, child); errors.Is(err, fs.ErrNotExist) {
+		if err := s.readMark(system, child); errors.Is(err, fs.ErrNotExist) || errors.Is(err, files.ErrReplaced) {
 			return nil, errMoved
 		} else if err != nil {
 			return nil, files.Error(err, "read", files.Join(folder, child.Name()))

@@ -1,6 +1,7 @@
 package files
 
 import (
+	"errors"
 	"io/fs"
 	"os"
 	"path"
@@ -69,3 +70,6 @@ func (i Info) Mode() fs.FileMode {
 	}
 	return 0o600
 }
+
+// ErrReplaced is what a system says of an open file that it can no longer read, because another has taken its name.
+var ErrReplaced = errors.New("it changed while it was being read")

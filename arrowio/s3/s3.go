@@ -99,7 +99,7 @@ func plain(err error) error {
 	case api.ErrorCode() == "Forbidden": // the answer to a HEAD request has no body to say more
 		return errors.New("S3 says Forbidden: check the AWS credentials, and what they allow")
 	case response.HTTPStatusCode() == http.StatusPreconditionFailed:
-		return errors.New("it changed while it was being read")
+		return files.ErrReplaced
 	case response.HTTPStatusCode() == http.StatusMovedPermanently:
 		return fmt.Errorf("its bucket is in another region: set AWS_REGION to %s", response.Response.Header.Get("X-Amz-Bucket-Region"))
 	}
