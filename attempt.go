@@ -16,11 +16,13 @@ import (
 	"github.com/pql/pql/arrowio/format"
 	"github.com/pql/pql/dsl"
 	"github.com/pql/pql/exec"
+	"github.com/pql/pql/internal/explain"
 	"github.com/pql/pql/internal/flow"
 	"github.com/pql/pql/internal/mem"
 	"github.com/pql/pql/internal/option"
 	"github.com/pql/pql/internal/table"
 	"github.com/pql/pql/planner"
+	"github.com/pql/pql/planner/physical"
 	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/diag"
 	"github.com/pql/pql/tuple/vector"
@@ -62,8 +64,9 @@ type attempt struct {
 	// spent is set once a stream has been opened or rows have been delivered.
 	spent    atomic.Bool
 	snapshot dataset.Snapshot
-	// pipeUses counts how often the query names each pipe.
-	pipeUses map[string]int
+	// pipeUses counts how often each pipe is scanned.
+	pipeUses   map[string]int
+	statistics []table.Statistics // as the planner asked for them
 }
 
 func (c *call) newAttempt(ctx context.Context, inferWhole bool) *attempt {
@@ -80,47 +83,6 @@ func (c *call) newAttempt(ctx context.Context, inferWhole bool) *attempt {
 	}
 	a.targets = arrowio.Targets{Env: &a.env, Stdout: c.stdout, Snapshot: &a.snapshot, Log: &c.rejectsLog}
 	return a
-}
-
-func (a *attempt) Open(syntax *dsl.Files, spec table.Spec) (_ table.Table, err error) {
-	opened := a.tables[syntax]
-	if opened == nil {
-		if opened, err = a.openTable(syntax, spec); err != nil {
-			return nil, err
-		}
-		const unknown = -1 << 50
-		a.opened, a.tables[syntax] = append(a.opened, opened), opened
-		if opened.Info().Bytes < 0 {
-			a.inputBytes.Store(unknown)
-		}
-		a.inputBytes.Add(opened.Info().Bytes)
-	}
-	for _, entry := range opened.Entries {
-		if !entry.IsRegular() {
-			a.pipeUses[entry.Name]++
-		}
-	}
-	return opened, nil
-}
-
-func (a *attempt) openTable(syntax *dsl.Files, spec table.Spec) (opened *arrowio.Table, err error) {
-	switch from, isOwn := syntax.Origin.(*origin); {
-	case isOwn && a.env.Shared:
-		return nil, notOnCluster("a query that reads %s, which only this process has,", from).WithHint("write the rows to a file first")
-	case isOwn:
-		a.spent.Store(a.spent.Load() || from.oneShot)
-		return from.open(a.ctx, a.env, spec)
-	case a.task == nil:
-		opened, err = arrowio.Open(a.ctx, &a.env, &a.snapshot, spec, nil)
-	case len(a.opened) == len(a.told.Tables):
-		return nil, errOtherPlan
-	default:
-		opened, err = arrowio.Open(a.ctx, &a.env, nil, spec, &a.told.Tables[len(a.opened)])
-	}
-	if err == nil {
-		a.targets.Inputs = append(a.targets.Inputs, opened)
-	}
-	return opened, err
 }
 
 // rejects returns where the bad rows of tables go.
@@ -174,22 +136,29 @@ func (a *attempt) produce(statement dsl.Statement) (err error) {
 	return a.runQuery(statement.(*dsl.Run))
 }
 
+func (a *attempt) settings(analyze bool) physical.Settings {
+	return physical.Settings{Memory: a.engine.Memory(), OnCluster: a.env.Shared, Analyze: analyze}
+}
+
+func (a *attempt) newQuery(plan *planner.Plan, analyze bool) *exec.Query {
+	return exec.New(plan.Plan, exec.Config{
+		Budget: a.engine.budget, Threads: a.threads, Analyze: analyze, Tune: a.engine.tune, Cluster: a.env.Shared, Scratch: a.env.Scratch,
+	})
+}
+
 func (a *attempt) runQuery(statement *dsl.Run) error {
-	plan, err := planner.Bind(a, a.scope, statement.Query, statement.Analyze)
+	plan, err := planner.Make(a, a.scope, statement.Query, a.settings(statement.Analyze))
 	if err != nil {
 		return err
 	}
-	if plan.HasMapper && !a.env.Shared && a.hasGuessedTypes() && a.canRepeat() { // on a cluster, code may run again anyway
+	if plan.HasMapper() && !a.env.Shared && a.hasGuessedTypes() && a.canRepeat() { // on a cluster, code may run again anyway
 		return errInferFirst
 	}
-	if !a.mayGoBack() {
+	if a.countPipeUses(plan); !a.mayGoBack() {
 		a.pipes.StopKeeping()
 	}
 	a.env.GroupColumns = plan.GroupColumns
-	query := exec.Lower(plan, exec.Config{
-		Budget: a.engine.budget, Threads: a.threads, Analyze: statement.Analyze, Tune: a.engine.tune, Cluster: a.env.Shared,
-		Scratch: a.env.Scratch,
-	})
+	query := a.newQuery(plan, statement.Analyze)
 	switch {
 	case a.task != nil:
 		return a.runTask(plan, query)
@@ -206,19 +175,39 @@ func (a *attempt) runQuery(statement *dsl.Run) error {
 			return err
 		}
 	}
-	text := plan.Explain().String() + query.Explain().String()
-	if a.deliver != nil {
+	return a.explain(plan.ExplainLogical(), query.Explain(), statement.JSON)
+}
+
+func (a *attempt) explain(logical, physical *explain.Tree, asJSON bool) error {
+	format, err := a.resultFormat()
+	text := logical.String() + physical.String()
+	if err == nil && (asJSON || format == "json" || format == "jsonl") {
+		text, err = explain.JSON(logical, physical)
+	}
+	switch {
+	case err != nil:
+		return err
+	case a.deliver != nil:
 		return a.showTexts([]string{"plan"}, strings.Split(strings.TrimSuffix(text, "\n"), "\n"))
 	}
 	return files.Stream("standard output", a.stdout).Write(a.ctx, []byte(text))
 }
 
+// resultFormat returns that of standard output, or "".
+func (a *attempt) resultFormat() (string, error) {
+	result, err := a.scope.Spec(&dsl.Files{Options: a.resultOptions})
+	if err != nil {
+		return "", err
+	}
+	return option.NewReader(result.Options).String("format", ""), nil
+}
+
 // openOutputs starts all targets, or for a run that is only measured, none.
 func (a *attempt) openOutputs(plan *planner.Plan, dry bool) (outputs []exec.Output, err error) {
-	for _, each := range plan.AllOutputs() {
+	for _, each := range plan.Outputs {
 		added := arrowio.Added{Sink: flow.Discard[*tuple.Batch]()}
-		if !dry && len(each.Columns) > 0 && err == nil {
-			added, err = a.output(each.Target, table.Schema(each.Columns))
+		if !dry && len(each.Fields) > 0 && err == nil {
+			added, err = a.output(each.Target, each.Fields)
 		}
 		outputs = append(outputs, exec.Output{Sink: added.Sink, SortBy: added.SortBy})
 	}
@@ -254,11 +243,10 @@ func (a *attempt) output(spec *table.Spec, schema tuple.Schema) (out arrowio.Add
 
 // withResultFormat gives a target on standard output the format of the results there, unless it has its own.
 func (a *attempt) withResultFormat(spec table.Spec) (*table.Spec, error) {
-	result, err := a.scope.Spec(&dsl.Files{Options: a.resultOptions})
+	name, err := a.resultFormat()
 	if err != nil {
 		return nil, err
 	}
-	name := option.NewReader(result.Options).String("format", "")
 	// A table is only a terminal's default, which options for a file overrule.
 	if name != "" && !option.NewReader(spec.Options).Has("format") && (name != "table" || spec.Options == nil) {
 		spec.Options = append(slices.Clip(spec.Options), option.Option{Name: "format", Values: []string{name}})

@@ -12,7 +12,6 @@ import (
 	"github.com/pql/pql/exec/spark"
 	"github.com/pql/pql/internal/flow"
 	"github.com/pql/pql/internal/mem"
-	"github.com/pql/pql/internal/table"
 	"github.com/pql/pql/internal/wire"
 	"github.com/pql/pql/planner"
 	"github.com/pql/pql/tuple"
@@ -92,14 +91,14 @@ func (a *attempt) runOnCluster(plan *planner.Plan, query *exec.Query) error {
 	if shared.Recipe, err = wire.Encode(recipe); err != nil {
 		return err
 	}
-	for _, each := range plan.AllOutputs() {
+	for _, each := range plan.Outputs {
 		var added arrowio.Added
-		if len(each.Columns) > 0 {
-			if added, err = a.output(each.Target, table.Schema(each.Columns)); err != nil {
+		if len(each.Fields) > 0 {
+			if added, err = a.output(each.Target, each.Fields); err != nil {
 				return err
 			}
 		}
-		shared.Outputs = append(shared.Outputs, spark.Output{Schema: table.Schema(each.Columns), Folder: added.Shared, Sink: added.Sink})
+		shared.Outputs = append(shared.Outputs, spark.Output{Schema: each.Fields, Folder: added.Shared, Sink: added.Sink})
 	}
 	for _, rejects := range a.rejects() {
 		if err := a.targets.AddRejects(a.ctx, rejects); err != nil {
@@ -116,7 +115,7 @@ func (a *attempt) runOnCluster(plan *planner.Plan, query *exec.Query) error {
 
 // recipe returns all that a task needs to make the same plan.
 func (a *attempt) recipe(plan *planner.Plan) (r recipe, err error) {
-	r = recipe{Steps: append(slices.Clone(a.sources), a.step), Memory: a.engine.Memory(), TempDir: a.tempDir, Plan: describePlan(plan)}
+	r = recipe{Steps: append(slices.Clone(a.sources), a.step), Memory: a.engine.Memory(), TempDir: a.tempDir, Plan: plan.Digest(), Statistics: a.statistics}
 	r.Folder, _ = os.Getwd() // without it, a task finds no relative path, and says so
 	for _, opened := range a.opened {
 		frozen, err := opened.Freeze()

@@ -74,7 +74,7 @@ func (c *conn) Prepare(query string) (driver.Stmt, error) {
 	return &stmt{c, script}, err
 }
 
-func (*conn) Close() error { return nil }
+func (c *conn) Close() error { return c.session.Close() }
 
 func (*conn) Begin() (driver.Tx, error) {
 	return nil, diag.New(diag.ErrQuery, "PQL has no transactions; each statement's targets appear whole or not at all")

@@ -6,7 +6,6 @@ import (
 	"io"
 	"os"
 	"runtime"
-	"slices"
 	"strings"
 
 	"github.com/pql/pql/arrowio/files"
@@ -48,7 +47,7 @@ type Options struct {
 	// Jobs can be run as [Registered].
 	Jobs map[string]Job
 
-	// Functions can be called by name in any expression.
+	// Functions can be called by name in any expression. One hides a scalar function of PQL's own that has its name.
 	Functions map[string]tuple.Function
 	// Reducers can be named in REDUCE USING.
 	Reducers map[string]NamedReducer
@@ -128,13 +127,13 @@ func Open(options Options) (*Engine, error) {
 
 // register copies the program's functions, reducers and formats, whose names match in any letter case.
 func (e *Engine) register() error {
-	e.scope.Functions, e.scope.Reducers = map[string]tuple.Function{}, map[string]*dsl.Code{}
+	e.scope.Functions, e.scope.Reducers = map[string]*expr.Function{}, map[string]*dsl.Code{}
 	for name, function := range e.options.Functions {
 		name = strings.ToLower(name)
-		if params, _ := function.Signature(); params == nil || expr.Exists(name) || slices.Contains(expr.Names(), name) {
-			return diag.New(diag.ErrQuery, "the function %s is empty, or has the name of one of PQL's own", name)
+		if params, _ := function.Signature(); params == nil {
+			return diag.New(diag.ErrQuery, "the function %s is empty", name)
 		}
-		e.scope.Functions[name] = function
+		e.scope.Functions[name] = expr.Custom(name, function)
 	}
 	for name, reducer := range e.options.Reducers {
 		e.scope.Reducers[strings.ToLower(name)] = reducerCode(reducer.Schema, reducer.New, reducer.Parallel, nil)

@@ -3,6 +3,7 @@ package pql
 import (
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/pql/pql/dsl"
@@ -40,8 +41,14 @@ func (s *Script) Then(next *Script) *Script {
 // Params returns the names of the parameters that the script uses, in lower case and in order of first use.
 func (s *Script) Params() (names []string) {
 	for _, part := range s.texts {
+		marks := 0
 		for _, token := range dsl.Tokens(part.Text) {
-			if name := strings.ToLower(token.Text[1:]); token.Kind == dsl.TokenParam && !slices.Contains(names, name) {
+			name := strings.ToLower(token.Text[1:])
+			if token.Text == "?" {
+				marks++
+				name = strconv.Itoa(marks)
+			}
+			if token.Kind == dsl.TokenParam && !slices.Contains(names, name) {
 				names = append(names, name)
 			}
 		}

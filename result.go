@@ -83,12 +83,16 @@ type Result struct {
 
 // Query starts a job with at most one result, and waits for its first rows or its end.
 func (e *Engine) Query(ctx context.Context, job Job, options ...RunOption) (*Result, error) {
-	return e.NewSession().Query(ctx, job, options...)
+	return query(ctx, e, job, options)
 }
 
 // Query is [Engine.Query] in the session, which is busy until the result is released.
 func (s *Session) Query(ctx context.Context, job Job, options ...RunOption) (*Result, error) {
-	r := &Result{pull: startPull(ctx, s, job, options, func(schema tuple.Schema) func(*tuple.Batch) (arrow.Record, error) {
+	return query(ctx, s, job, options)
+}
+
+func query(ctx context.Context, runner Runner, job Job, options []RunOption) (*Result, error) {
+	r := &Result{pull: startPull(ctx, runner, job, options, func(schema tuple.Schema) func(*tuple.Batch) (arrow.Record, error) {
 		return records.ToRecord(schema.Arrow())
 	})}
 	r.references.Store(1)

@@ -134,7 +134,7 @@ func (s Select) Offset(rows int64) Select {
 	return s
 }
 
-func (s Select) combined(operation string, all bool, other Select) Select {
+func (s Select) combined(operation dsl.SetOperation, all bool, other Select) Select {
 	terms := []dsl.Term{{Query: s.query()}, {Operation: operation, All: all, Query: other.query()}}
 	return Select{whole: dsl.Select{Terms: terms}, err: cmp.Or(s.err, other.err)}
 }
@@ -190,13 +190,13 @@ func (s Select) Value() Expr {
 }
 
 // Exists is whether the result has a row.
-func (s Select) Exists() Expr { return s.Value().changed(func(e *dsl.Expr) { e.Text = "exists" }) }
+func (s Select) Exists() Expr { return s.Value().changed(func(e *dsl.Expr) { e.Use = dsl.Exists }) }
 
 // Contains is value IN (s).
 func (s Select) Contains(value any) Expr {
 	operand, err := Lit(value).syntax()
 	s.err = cmp.Or(s.err, err)
-	return s.Value().changed(func(e *dsl.Expr) { e.Text, e.Args = "in", []*dsl.Expr{operand} })
+	return s.Value().changed(func(e *dsl.Expr) { e.Use, e.Text, e.Args = dsl.AnyRow, "=", []*dsl.Expr{operand} })
 }
 
 func clauses(args []any, err *error) (all []*dsl.Expr) {

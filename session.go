@@ -13,6 +13,7 @@ import (
 	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/arrowio/format"
 	"github.com/pql/pql/dsl"
+	"github.com/pql/pql/exec"
 	"github.com/pql/pql/exec/spark"
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/mem"
@@ -108,12 +109,13 @@ type Session struct {
 	scope   planner.Scope
 	threads int
 	tempDir string
-	sources []step // kept only for Spark
+	sources []step                     // kept only for Spark
+	tables  map[string]*exec.KeptTable // by name in lower case
 }
 
-// NewSession returns a session with no sources.
+// NewSession returns a session with no sources. One that creates tables is to be closed.
 func (e *Engine) NewSession() *Session {
-	return &Session{engine: e, scope: e.scope, threads: e.options.Threads, tempDir: e.options.TempDir}
+	return &Session{engine: e, scope: e.scope, threads: e.options.Threads, tempDir: e.options.TempDir, tables: map[string]*exec.KeptTable{}}
 }
 
 // Sources returns the names of the session's sources, oldest first.
@@ -135,7 +137,8 @@ func Run(ctx context.Context, job Job, options ...RunOption) error {
 
 // Run runs a job in a session of its own.
 func (e *Engine) Run(ctx context.Context, job Job, options ...RunOption) error {
-	return e.NewSession().Run(ctx, job, options...)
+	session := e.NewSession()
+	return cmp.Or(session.Run(ctx, job, options...), session.Close())
 }
 
 // Run runs a job's statements in order, up to the first that fails. Results go to the engine's Stdout,
@@ -153,9 +156,11 @@ func (s *Session) Run(ctx context.Context, job Job, options ...RunOption) (err e
 		c.step.Statement, c.rejectsLog.Closing = i, i == len(statements)-1
 		switch statement := statements[i].(type) {
 		case *dsl.Source:
-			if s.scope = s.scope.With(statement); s.engine.options.Spark != nil {
-				s.sources = appended(s.sources, c.step)
-			}
+			c.declare(statement)
+		case *dsl.Create:
+			err = c.create(ctx, statement)
+		case *dsl.Drop:
+			err = s.drop(statement)
 		case *dsl.Set:
 			err = diag.At(statement.Span, s.set(statement))
 		default:

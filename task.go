@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
-	"fmt"
 	"io"
 	"os"
 	"slices"
@@ -41,9 +40,10 @@ func (e *Engine) RunTask(ctx context.Context) error {
 // recipe is how a task rebuilds a query.
 type recipe struct {
 	// Steps are the session's sources, and then the query.
-	Steps  []step
-	Tables []arrowio.Frozen // as the planner opens them
-	Plan   [sha256.Size]byte
+	Steps      []step
+	Tables     []arrowio.Frozen   // as the planner opens them
+	Statistics []table.Statistics // as it asks for them
+	Plan       [sha256.Size]byte
 
 	Folder, TempDir string
 	Memory          int64
@@ -54,11 +54,6 @@ type step struct {
 	Job       jobName
 	Statement int
 	Params    map[string]constant
-}
-
-// describePlan returns a digest that differs between plans.
-func describePlan(plan *planner.Plan) [sha256.Size]byte {
-	return sha256.Sum256(fmt.Append(nil, plan.Explain()))
 }
 
 func (e *Engine) serveTask(ctx context.Context, in io.Reader, out io.Writer, ownsProcess bool) error {
@@ -90,8 +85,11 @@ func (c *call) replay(steps []step) (last dsl.Statement, err error) {
 			}
 		}
 		c.scope.Params, last = paramsOfConstants(s.Params), parsed[s.Statement]
-		if source, ok := last.(*dsl.Source); ok {
-			c.scope = c.scope.With(source)
+		switch last := last.(type) {
+		case *dsl.Source:
+			c.scope = c.scope.With(last)
+		case *dsl.Create:
+			c.scope = c.scope.With(last.Source)
 		}
 	}
 	return last, nil
@@ -102,17 +100,17 @@ var errOtherPlan = diag.New(diag.ErrUser, "a task made another plan of the query
 
 // runTask does this process's part of a plan.
 func (a *attempt) runTask(plan *planner.Plan, query *exec.Query) error {
-	if describePlan(plan) != a.told.Plan {
+	if plan.Digest() != a.told.Plan {
 		return errOtherPlan
 	}
 	var outputs []exec.Output
-	for i, each := range plan.AllOutputs() {
+	for i, each := range plan.Outputs {
 		folder, sink := a.task.Output(i)
 		added := arrowio.Added{Sink: sink}
 		if number, count := a.task.Share(); folder != nil {
 			var err error
 
-			if added, err = a.targets.AddParts(a.ctx, *each.Target, table.Schema(each.Columns), folder, number, count); err != nil {
+			if added, err = a.targets.AddParts(a.ctx, *each.Target, each.Fields, folder, number, count); err != nil {
 				return err
 			}
 		}

@@ -25,13 +25,13 @@ func (w Window) OrderBy(items ...Order) Window {
 }
 
 // Rows sets a frame by numbers of rows.
-func (w Window) Rows(start, end Edge) Window { return w.framed(false, start, end) }
+func (w Window) Rows(start, end Edge) Window { return w.framed(dsl.Rows, start, end) }
 
 // Range sets a frame by distances in the value that orders the rows.
-func (w Window) Range(start, end Edge) Window { return w.framed(true, start, end) }
+func (w Window) Range(start, end Edge) Window { return w.framed(dsl.Range, start, end) }
 
-func (w Window) framed(byValue bool, start, end Edge) Window {
-	w.syntax.Frame, w.err = &dsl.Frame{Range: byValue, Start: start.syntax, End: end.syntax}, cmp.Or(w.err, start.err, end.err)
+func (w Window) framed(unit dsl.FrameUnit, start, end Edge) Window {
+	w.syntax.Frame, w.err = &dsl.Frame{Unit: unit, Start: start.syntax, End: end.syntax}, cmp.Or(w.err, start.err, end.err)
 	return w
 }
 

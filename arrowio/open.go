@@ -174,3 +174,11 @@ func (t *Table) Scan(ctx context.Context, request table.Request) (table.Source, 
 		}
 	}), nil
 }
+
+// Statistics are those that the files have at hand, if any.
+func (t *Table) Statistics(ctx context.Context, fields tuple.Schema) (table.Statistics, bool) {
+	if described, ok := t.stored.(table.Described); ok {
+		return described.Statistics(ctx, fields)
+	}
+	return table.Statistics{}, false
+}

@@ -12,8 +12,9 @@ import (
 
 // converter turns the grammar's rules into the syntax tree. It keeps the first error, and goes on.
 type converter struct {
-	script *diag.Script
-	err    error
+	script  *diag.Script
+	err     error
+	windows map[string]*Window // that the block names
 }
 
 func (c *converter) fail(err error) {
@@ -72,8 +73,14 @@ func (c *converter) statement(r *statementRule) Statement {
 		return &Describe{&Table{Query: c.query(r.Describe)}}
 	case r.Table != nil:
 		return &Describe{c.table(r.Table)}
-	case r.Explain:
-		return &Run{Query: c.query(r.Plan), Explain: true, Analyze: r.Analyze}
+	case r.Create != nil:
+		table := &Table{Query: c.query(&r.Create.Query), Columns: convertAll(r.Create.Columns, c.label), Span: c.span(r.Create.node)}
+		return &Create{&Source{c.name(&r.Create.Name), table}, r.Create.Table, r.Create.Replace, r.Create.IfNotExists}
+	case r.Drop != nil:
+		return &Drop{c.name(&r.Drop.Name), r.Drop.IfExists}
+	case r.Explain != nil:
+		words := strings.ToLower(strings.Join(r.Explain.Words, " "))
+		return &Run{Query: c.query(&r.Explain.Query), Explain: true, Analyze: strings.Contains(words, "analyze"), JSON: strings.Contains(words, "json")}
 	}
 	return &Run{Query: c.query(r.Query)}
 }
@@ -124,7 +131,9 @@ func (c *converter) literal(n node, text string) *Expr {
 	case kind == TokenString:
 		e.Kind = ExprString
 	case kind == TokenParam:
-		e.Kind, e.Text = ExprParam, text[1:]
+		if e.Kind, e.Text = ExprParam, text[1:]; text == "?" {
+			e.Text = strconv.Itoa(n.Tokens[0].Pos.Column)
+		}
 	case kind == TokenReserved && strings.EqualFold(text, "null"):
 		e.Kind = ExprNull
 	case kind == TokenReserved:
@@ -147,11 +156,26 @@ func (c *converter) files(r *filesRule) *Files {
 }
 
 func (c *converter) table(r *tableRule) *Table {
-	table := &Table{Source: c.name(r.Source), Files: c.files(r.Files), As: c.alias(r.As, r.Bare), Span: c.span(r.node)}
-	if r.Query != nil {
+	table := &Table{Source: c.name(r.Source), Files: c.files(r.Files), Joins: c.joined(r.Joined), Span: c.span(r.node)}
+	switch {
+	case r.Query != nil:
 		table.Query = c.query(r.Query)
+	case r.Function != nil:
+		table.Function = c.primary(r.Function)
+	}
+	c.nameTable(table, &r.Alias)
+	for i := range r.Reshapes {
+		table = c.reshaped(table, &r.Reshapes[i])
 	}
 	return table
+}
+
+func (c *converter) nameTable(table *Table, r *aliasRule) {
+	table.As, table.Columns = c.alias(r.As, r.Bare), convertAll(r.Columns, c.label)
+}
+
+func (c *converter) namedExpr(r *namedExprRule) Column {
+	return Column{Expr: c.expr(&r.Expr), As: c.label(&r.As)}
 }
 
 func (c *converter) coGroup(r *coGroupRule) *CoGroup {
@@ -166,8 +190,7 @@ func (c *converter) coGroup(r *coGroupRule) *CoGroup {
 }
 
 func (c *converter) input(r *inputRule) Input {
-	aliases := convertAll(r.Aliases, func(alias *aliasRule) Column { return Column{Expr: c.expr(&alias.Expr), As: c.label(&alias.As)} })
-	return Input{Table: c.table(&r.Table), Aliases: aliases, Where: c.expr(r.Where)}
+	return Input{Table: c.table(&r.Table), Aliases: convertAll(r.Aliases, c.namedExpr), Where: c.expr(r.Where)}
 }
 
 func direction(word, nulls string) Direction {
@@ -195,7 +218,10 @@ func (c *converter) emit(r *emitRule) Emit {
 
 func (c *converter) column(r *columnRule) Column {
 	if r.Star != nil {
-		return Column{Expr: c.star(r.Star), Exclude: convertAll(r.Exclude, c.label)}
+		return Column{Expr: c.star(r.Star), Exclude: convertAll(r.Exclude, c.label), Replace: convertAll(r.Replace, c.namedExpr)}
+	}
+	if r.AsText != nil {
+		r.As = &labelRule{r.AsText.node, r.AsText.Text}
 	}
 	return Column{Expr: c.expr(r.Expr), As: c.alias((*nameRule)(r.As), r.Bare)}
 }

@@ -1,6 +1,7 @@
 package dsl
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -18,64 +19,164 @@ func (c *converter) selection(r *selectRule) Query {
 	if r.Recursive != nil {
 		c.fail(diag.Query(c.span(r.Recursive.node), "recursive queries are not supported"))
 	}
-	s := &Select{
-		Terms: append([]Term{c.term(&r.First)}, convertAll(r.Rest, c.setOperation)...), Order: convertAll(r.Order, c.sortItem),
-		Limit: c.expr(r.Limit), Offset: c.expr(r.Offset), Target: c.files(r.Target),
-		With: convertAll(r.With, func(with *withRule) *Source {
-			return &Source{Name: c.name(&with.Name), Table: &Table{Query: c.query(&with.Query), Span: c.span(with.node)}}
-		}),
+	outer := c.windows
+	defer func() { c.windows = outer }()
+	s := &Select{With: convertAll(r.With, c.with), Target: c.files(r.Target)}
+	s.Terms = append([]Term{c.term(&r.First)}, convertAll(r.Rest, c.setOperation)...)
+	if s.Order = convertAll(r.Order, c.sortItem); len(s.Order) == 1 && isAll(s.Order[0].Expr) {
+		s.OrderAll, s.Order = &s.Order[0].OrderItem, nil
+	}
+	for i := range r.Limits {
+		c.limit(s, &r.Limits[i])
 	}
 	return s
 }
 
+func isAll(e *Expr) bool { return strings.EqualFold(e.Span.Text(), "all") }
+
+func (c *converter) with(r *withRule) *Source {
+	return &Source{Name: c.name(&r.Name), Table: &Table{Query: c.query(&r.Query), Columns: convertAll(r.Columns, c.label), Span: c.span(r.node)}}
+}
+
+func (c *converter) limit(s *Select, r *limitRule) {
+	place, count := &s.Limit, c.expr(r.Limit)
+	switch {
+	case r.Offset != nil:
+		place, count = &s.Offset, c.expr(r.Offset)
+	case r.Count != nil:
+		count = c.expr(&exprRule{First: *r.Count})
+	case r.Fetch:
+		count = &Expr{Kind: ExprNumber, Text: "1", Span: c.span(r.node)}
+	}
+	if *place != nil {
+		c.fail(diag.Query(c.span(r.node), "a query has one limit and one offset"))
+	}
+	if !isAll(count) {
+		*place = count
+	}
+}
+
 func (c *converter) term(r *termRule) Term {
-	term := Term{Span: c.span(r.node)}
+	term, table := Term{Span: c.span(r.node)}, &Table{Span: c.span(r.node)}
 	switch {
 	case r.Block != nil:
 		term.Block = c.block(r.Block)
 	case r.Query != nil:
 		term.Query = c.query(r.Query)
-	default:
+	case r.CoGroup != nil:
 		term.Query = c.coGroup(r.CoGroup)
+	case r.Pivot != nil:
+		table.Pivot = c.pivot(r.Pivot)
+	case r.Unpivot != nil:
+		table.Unpivot = c.unpivot(r.Unpivot)
+	default:
+		table.Values = convertAll(r.Values, func(row *rowRule) []*Expr { return convertAll(row.Values, c.expr) })
+	}
+	if term.Block == nil && term.Query == nil {
+		term.Block = &Block{Columns: []Column{{Expr: &Expr{Kind: ExprStar}}}, From: []Join{{Table: table}}, Span: term.Span}
 	}
 	return term
 }
 
 func (c *converter) setOperation(r *setOpRule) Term {
 	term := c.term(&r.Term)
-	term.Operation, term.All = strings.ToLower(r.Operation), r.All
+	term.Operation, term.All, term.ByName = SetOperation(strings.ToLower(r.Operation)), r.All, r.ByName
 	return term
 }
 
+// block leaves its named windows in c, for the ORDER BY after it.
 func (c *converter) block(r *blockRule) *Block {
+	c.windows = map[string]*Window{}
+	for i := range r.Windows {
+		name := c.name(&r.Windows[i].Name)
+		if c.windows[strings.ToLower(name.Text)] != nil {
+			c.fail(diag.Query(name.Span, "two windows are named %s", name.Text))
+		}
+		c.windows[strings.ToLower(name.Text)] = c.window(&r.Windows[i].Window)
+	}
 	b := &Block{
-		Distinct: r.Distinct, Columns: convertAll(r.Columns, c.column), GroupBy: convertAll(r.GroupBy, c.expr),
-		Where: c.expr(r.Where), Having: c.expr(r.Having), Qualify: c.expr(r.Qualify), Span: c.span(r.node),
+		Distinct: r.Distinct && r.DistinctOn == nil, DistinctOn: convertAll(r.DistinctOn, c.expr), Columns: convertAll(r.Columns, c.column),
+		From: c.joined(r.From), Where: c.expr(r.Where), Having: c.expr(r.Having), Qualify: c.expr(r.Qualify), Span: c.span(r.node),
 	}
-	if len(b.GroupBy) == 1 && strings.EqualFold(b.GroupBy[0].Span.Text(), "all") {
-		b.GroupBy, b.GroupByAll = nil, true
-	}
-	if r.From != nil {
-		b.From = append([]Join{{Table: c.table(r.From)}}, convertAll(r.Joins, c.join)...)
-	}
+	c.grouping(b, r.GroupBy)
 	return b
 }
 
+func (c *converter) joined(r *joinedRule) []Join {
+	if r == nil {
+		return nil
+	}
+	joins := append([]Join{{Table: c.table(&r.First)}}, convertAll(r.Joins, c.join)...)
+	// A comma binds less tightly than JOIN. That shows only in a join that pads its left side, or finds names there.
+	for i := len(joins) - 1; i > 0; i-- {
+		end := i + 1
+		for end < len(joins) && !joins[end].comma {
+			end++
+		}
+		if joins[i].comma && slices.ContainsFunc(joins[i+1:end], func(j Join) bool { return j.Kind == Right || j.Kind == Full || j.Natural || j.Using != nil }) {
+			joins[i].Table = &Table{Joins: slices.Clone(joins[i:end]), Span: joins[i].Table.Span}
+			joins = slices.Delete(joins, i+1, end)
+		}
+	}
+	return joins
+}
+
 func (c *converter) join(r *joinRule) Join {
-	join := Join{Kind: Inner, Table: c.table(&r.Table), On: c.expr(r.On), Using: convertAll(r.Using, c.name)}
-	words := strings.Fields(strings.ToLower(strings.Join(r.Words, " ")))
-	for _, word := range words {
-		if join.AsOf = join.AsOf || word == "asof"; word != "asof" && word != "cross" {
+	join := Join{Kind: Inner, Table: c.table(&r.Table), On: c.expr(r.On), Using: convertAll(r.Using, c.name), comma: r.Comma}
+	unconditional := r.Comma
+	for _, word := range r.Words {
+		switch word = strings.ToLower(word); word {
+		case "asof":
+			join.AsOf = true
+		case "natural":
+			join.Natural, unconditional = true, true
+		case "cross":
+			unconditional = true
+		default:
 			join.Kind = JoinKind(word)
 		}
 	}
-	switch cross, conditional := r.Comma || slices.Contains(words, "cross"), join.On != nil || join.Using != nil; {
-	case cross && conditional:
-		c.fail(diag.Query(c.span(r.node), "a cross join has no condition").WithHint("write JOIN, or put the condition in WHERE"))
-	case !cross && !conditional:
+	switch conditional := join.On != nil || join.Using != nil; {
+	case unconditional && conditional:
+		c.fail(diag.Query(c.span(r.node), "a cross join has no condition, and a natural join makes its own").WithHint("write JOIN, or put the condition in WHERE"))
+	case !unconditional && !conditional:
 		c.fail(diag.Query(c.span(r.node), "this join needs ON or USING").WithHint("for every pair of rows, write CROSS JOIN"))
 	}
 	return join
+}
+
+func (c *converter) pivot(r *pivotRule) *Pivot {
+	p := &Pivot{Input: c.table(&r.Table), Using: convertAll(r.Using, c.column), GroupBy: convertAll(r.GroupBy, c.expr)}
+	for _, on := range convertAll(r.On, c.expr) {
+		column := PivotColumn{Expr: on}
+		if on.Kind == ExprCall && on.Text == "in" {
+			column.Expr = on.Args[0]
+			for _, value := range on.Args[1:] {
+				column.Values = append(column.Values, Column{Expr: value})
+			}
+		}
+		p.On = append(p.On, column)
+	}
+	return p
+}
+
+func (c *converter) unpivot(r *unpivotRule) *Unpivot {
+	name, value := cmp.Or(c.label(r.Name), Name{Text: "name"}), cmp.Or(c.label(r.Value), Name{Text: "value"})
+	return &Unpivot{Input: c.table(&r.Table), On: convertAll(r.On, c.column), Name: name, Value: value}
+}
+
+func (c *converter) reshaped(input *Table, r *reshapeRule) *Table {
+	table := &Table{Span: c.span(r.node)}
+	if c.nameTable(table, &r.Alias); r.Columns != nil {
+		table.Unpivot = &Unpivot{Input: input, On: convertAll(r.Columns.Values, c.column), Name: c.name(&r.Columns.Name), Value: c.label(r.Value), WithNulls: r.WithNulls}
+		return table
+	}
+	table.Pivot = &Pivot{Input: input, Using: convertAll(r.Using, c.column), GroupBy: convertAll(r.GroupBy, c.expr)}
+	table.Pivot.On = convertAll(r.For, func(on *pivotOnRule) PivotColumn {
+		name := c.name(&on.Name)
+		return PivotColumn{&Expr{Kind: ExprName, Path: []Name{name}, Span: name.Span}, convertAll(on.Values, c.column)}
+	})
+	return table
 }
 
 func (c *converter) sortItem(r *sortRule) SortItem {
@@ -91,7 +192,20 @@ func (c *converter) window(r *windowRule) *Window {
 		r.Start, r.End = r.Only, &edgeRule{Current: true}
 	}
 	if r.Unit != "" {
-		w.Frame = &Frame{Range: strings.EqualFold(r.Unit, "range"), Start: c.edge(r.Start), End: c.edge(r.End)}
+		w.Frame = &Frame{Unit: FrameUnit(strings.ToUpper(r.Unit)), Start: c.edge(r.Start), End: c.edge(r.End)}
+	}
+	if r.Exclude != "" {
+		c.fail(diag.Query(c.span(r.node), "EXCLUDE in a frame is not supported").WithHint("aggregate the rows before and those after in two frames"))
+	}
+	name := c.name(cmp.Or(r.Named, r.Base))
+	switch base := c.windows[strings.ToLower(name.Text)]; {
+	case name.Text == "":
+	case base == nil:
+		c.fail(diag.Query(name.Span, "there is no window %s", name.Text).WithHint("name it after HAVING, as in WINDOW %s AS (ORDER BY …)", diag.Name(name.Text)))
+	case w.Partition != nil || w.Order != nil && base.Order != nil || w.Frame != nil && base.Frame != nil:
+		c.fail(diag.Query(c.span(r.node), "this window can only add an order or a frame that %s lacks", name.Text))
+	default:
+		w = &Window{base.Partition, slices.Concat(base.Order, w.Order), cmp.Or(w.Frame, base.Frame)}
 	}
 	return w
 }

@@ -22,18 +22,38 @@ type labelRule struct {
 
 type bareNameRule struct {
 	node
-	Text string `parser:"@(Word | Quoted)"`
+	Text string `parser:"(?! 'FETCH' ('FIRST' | 'NEXT') | ('PIVOT' | 'UNPIVOT') ('(' | 'INCLUDE' | 'EXCLUDE')) @(Word | Quoted)"`
 }
 
 type statementRule struct {
-	Source   *sourceRule `parser:"  'SOURCE' @@"`
-	Set      *optionRule `parser:"| 'SET' @@"`
-	Describe *queryRule  `parser:"| 'DESCRIBE' ( @@"`
-	Table    *tableRule  `parser:"             | @@ )"`
-	Explain  bool        `parser:"| ( @'EXPLAIN'"`
-	Analyze  bool        `parser:"    @'ANALYZE'?"`
-	Plan     *queryRule  `parser:"    @@ )"`
-	Query    *queryRule  `parser:"| @@"`
+	Source   *sourceRule  `parser:"  'SOURCE' @@"`
+	Create   *createRule  `parser:"| 'CREATE' @@"`
+	Drop     *dropRule    `parser:"| 'DROP' @@"`
+	Set      *optionRule  `parser:"| 'SET' @@"`
+	Table    *tableRule   `parser:"| 'DESCRIBE' ( (?! OpenQuery | ('VALUES' | 'PIVOT' | 'UNPIVOT') (?! EOF)) @@"`
+	Describe *queryRule   `parser:"             | @@ )"`
+	Explain  *explainRule `parser:"| @@"`
+	Query    *queryRule   `parser:"| @@"`
+}
+
+type explainRule struct {
+	Words []string  `parser:"'EXPLAIN' @'ANALYZE'? ( (?= '(' ('ANALYZE' | 'FORMAT')) '(' ( @'ANALYZE' | 'FORMAT' @('JSON' | 'TEXT') | ',' )+ ')' )?"`
+	Query queryRule `parser:"@@"`
+}
+
+type createRule struct {
+	node
+	Replace     bool        `parser:"( @'OR' 'REPLACE' )? ( 'TEMP' | 'TEMPORARY' )?"`
+	Table       bool        `parser:"( 'VIEW' | @'TABLE' )"`
+	IfNotExists bool        `parser:"( (?= 'IF' 'NOT') @'IF' 'NOT' 'EXISTS' )?"`
+	Name        nameRule    `parser:"@@"`
+	Columns     []labelRule `parser:"( '(' @@ ( ',' @@ )* ')' )?"`
+	Query       queryRule   `parser:"'AS' @@"`
+}
+
+type dropRule struct {
+	IfExists bool     `parser:"( 'VIEW' | 'TABLE' | 'SOURCE' ) ( (?= 'IF' 'EXISTS') @'IF' 'EXISTS' )?"`
+	Name     nameRule `parser:"@@"`
 }
 
 type sourceRule struct {
@@ -86,11 +106,19 @@ type filesRule struct {
 
 type tableRule struct {
 	node
-	Source *nameRule     `parser:"( @@"`
-	Files  *filesRule    `parser:"| @@"`
-	Query  *queryRule    `parser:"| '(' @@ ')' )"`
-	As     *nameRule     `parser:"( 'AS' @@"`
-	Bare   *bareNameRule `parser:"| @@ )?"`
+	Query    *queryRule    `parser:"( ( (?= 'LATERAL' (OpenQuery | Word '(')) 'LATERAL' )? ( OpenQuery @@ ')'"`
+	Joined   *joinedRule   `parser:"| '(' @@ ')'"`
+	Function *primaryRule  `parser:"| (?= Word '(') @@"`
+	Source   *nameRule     `parser:"| @@"`
+	Files    *filesRule    `parser:"| @@ ) )"`
+	Alias    aliasRule     `parser:"@@?"`
+	Reshapes []reshapeRule `parser:"@@*"`
+}
+
+type aliasRule struct {
+	As      *nameRule     `parser:"( 'AS' @@"`
+	Bare    *bareNameRule `parser:"| @@ )"`
+	Columns []labelRule   `parser:"( '(' @@ ( ',' @@ )* ')' )?"`
 }
 
 type queryRule struct {
@@ -110,12 +138,12 @@ type coGroupRule struct {
 }
 
 type inputRule struct {
-	Table   tableRule   `parser:"@@"`
-	Aliases []aliasRule `parser:"( 'ALIAS' '(' @@ ( ',' @@ )* ')' )?"`
-	Where   *exprRule   `parser:"( 'WHERE' @@ )?"`
+	Table   tableRule       `parser:"@@"`
+	Aliases []namedExprRule `parser:"( 'ALIAS' '(' @@ ( ',' @@ )* ')' )?"`
+	Where   *exprRule       `parser:"( 'WHERE' @@ )?"`
 }
 
-type aliasRule struct {
+type namedExprRule struct {
 	Expr exprRule  `parser:"@@"`
 	As   labelRule `parser:"'AS' @@"`
 }
@@ -130,7 +158,7 @@ type itemRule struct {
 
 type emitRule struct {
 	node
-	Columns []columnRule `parser:"'EMIT' @@ ( ',' @@ )* 'FOR' 'EACH'"`
+	Columns []columnRule `parser:"'EMIT' @@ ( ',' (?! ',') @@? )* 'FOR' 'EACH'"`
 	Input   *nameRule    `parser:"( @@"`
 	Rollup  bool         `parser:"| 'GROUP' ( @'('"`
 	Keys    []nameRule   `parser:"            ( @@ ( ',' @@ )* )? ')' )? )"`
@@ -139,11 +167,13 @@ type emitRule struct {
 }
 
 type columnRule struct {
-	Star    *starRule     `parser:"  @@"`
-	Exclude []labelRule   `parser:"  ( 'EXCLUDE' ( '(' @@ ( ',' @@ )* ')' | @@ ) )?"`
-	Expr    *exprRule     `parser:"| @@"`
-	As      *labelRule    `parser:"  ( 'AS' @@"`
-	Bare    *bareNameRule `parser:"  | @@ )?"`
+	Star    *starRule       `parser:"  @@"`
+	Exclude []labelRule     `parser:"    ( 'EXCLUDE' ( '(' @@ ( ',' @@ )* ')' | @@ ) )?"`
+	Replace []namedExprRule `parser:"    ( 'REPLACE' ( '(' @@ ( ',' @@ )* ')' | @@ ) )?"`
+	Expr    *exprRule       `parser:"| @@"`
+	As      *labelRule      `parser:"    ( 'AS' ( @@"`
+	AsText  *pathRule       `parser:"           | (?= String) @@ )"`
+	Bare    *bareNameRule   `parser:"    | @@ )?"`
 }
 
 type starRule struct {
@@ -159,21 +189,23 @@ type exprRule struct {
 
 type tailRule struct {
 	node
-	Is      bool         `parser:"  @'IS'"`
-	IsNot   bool         `parser:"  @'NOT'?"`
-	IsValue string       `parser:"  ( @('NULL' | 'TRUE' | 'FALSE')"`
-	From    *operandRule `parser:"  | 'DISTINCT' 'FROM' @@ )"`
-	Symbol  string       `parser:"| @('+' | '-' | '*' | '/' | '//' | '%' | '||' | '=' | '==' | '<>' | '!=' | '<' | '<=' | '>' | '>=' | 'AND' | 'OR')"`
-	Right   *operandRule `parser:"  @@"`
-	Test    *testRule    `parser:"| @@"`
-	Negated *testRule    `parser:"| 'NOT' @@"`
+	Is         bool         `parser:"  @'IS'"`
+	IsNot      bool         `parser:"    @'NOT'?"`
+	IsValue    string       `parser:"    ( @('NULL' | 'TRUE' | 'FALSE')"`
+	From       *operandRule `parser:"    | 'DISTINCT' 'FROM' @@ )"`
+	Symbol     string       `parser:"| ( @('+' | '-' | '*' | '/' | '//' | '%' | '||' | '=' | '==' | '<>' | '!=' | '<' | '<=' | '>' | '>=' | 'AND' | 'OR') | (?= 'ESCAPE' (String | Param)) @'ESCAPE' )"`
+	Quantifier string       `parser:"    ( (?= ('ANY' | 'SOME' | 'ALL') OpenQuery) @Word"`
+	Query      *queryRule   `parser:"      '(' @@ ')'"`
+	Right      *operandRule `parser:"    | @@ )"`
+	Test       *testRule    `parser:"| @@"`
+	Negated    *testRule    `parser:"| 'NOT' @@"`
 }
 
 type testRule struct {
 	Word    string       `parser:"  @('LIKE' | 'ILIKE' | 'BETWEEN')"`
-	Right   *operandRule `parser:"  @@"`
-	Query   *queryRule   `parser:"| 'IN' '(' ( (?= 'SELECT' | 'WITH' | 'FROM') @@"`
-	Choices []exprRule   `parser:"           | @@ ( ',' @@ )* ) ')'"`
+	Right   *operandRule `parser:"    @@"`
+	Query   *queryRule   `parser:"| (?= 'IN' '(') 'IN' ( OpenQuery @@"`
+	Choices []exprRule   `parser:"                     | '(' ( @@ ( ',' (?! ',') @@? )* )? ) ')'"`
 }
 
 type operandRule struct {
@@ -186,8 +218,8 @@ type operandRule struct {
 type primaryRule struct {
 	node
 	Literal  string        `parser:"  @(Number | String | Param | 'NULL' | 'TRUE' | 'FALSE')"`
-	Query    *queryRule    `parser:"| '(' ( (?= 'SELECT' | 'WITH' | 'FROM') @@"`
-	Nested   *exprRule     `parser:"      | @@ ) ')'"`
+	Query    *queryRule    `parser:"| OpenQuery @@ ')'"`
+	Nested   []exprRule    `parser:"| '(' @@ ( ',' @@ )* ')'"`
 	Exists   *queryRule    `parser:"| (?= 'EXISTS' '(') 'EXISTS' '(' @@ ')'"`
 	Case     *caseRule     `parser:"| 'CASE' @@"`
 	Interval *intervalRule `parser:"| (?= 'INTERVAL' (Number | String | Param | '(' | '-' Number Word)) 'INTERVAL' @@"`
@@ -227,9 +259,15 @@ type typedRule struct {
 }
 
 type callRule struct {
-	Distinct bool        `parser:"'(' @'DISTINCT'?"`
-	Star     *starRule   `parser:"( @@"`
-	Args     []exprRule  `parser:"| @@ ( ',' @@ )* )? ')'"`
-	Filter   *exprRule   `parser:"( 'FILTER' '(' 'WHERE'? @@ ')' )?"`
-	Over     *windowRule `parser:"@@?"`
+	Distinct    bool        `parser:"'(' ( @'DISTINCT' | (?= 'ALL' (?! ',' | '.' | ')')) 'ALL' )?"`
+	Side        string      `parser:"( (?= ('BOTH' | 'LEADING' | 'TRAILING') (String | Param | Word | Quoted | 'FROM')) @Word )?"`
+	Star        *starRule   `parser:"( @@"`
+	Args        []exprRule  `parser:"| @@ ( ',' @@ )* )?"`
+	From        *exprRule   `parser:"( 'FROM' @@ )?"`
+	For         *exprRule   `parser:"( 'FOR' @@ )?"`
+	In          *exprRule   `parser:"( 'IN' @@ )?"`
+	Order       []sortRule  `parser:"( 'ORDER' 'BY' @@ ( ',' @@ )* )?"`
+	IgnoreNulls bool        `parser:"( ( @'IGNORE' | 'RESPECT' ) 'NULLS' )? ')' ( (?= ('IGNORE' | 'RESPECT') 'NULLS') ( @'IGNORE' | 'RESPECT' ) 'NULLS' )?"`
+	Filter      *exprRule   `parser:"( 'FILTER' '(' 'WHERE'? @@ ')' )?"`
+	Over        *windowRule `parser:"( 'OVER' @@ )?"`
 }

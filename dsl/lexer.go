@@ -83,6 +83,8 @@ func scanToken(text string) (TokenKind, int) {
 		return scanNumber(text)
 	case r == '$' && wordSize(text[1:]) > 0:
 		return TokenParam, 1 + wordSize(text[1:])
+	case r == '?':
+		return TokenParam, 1
 	case r == '_' || unicode.IsLetter(r):
 		size = wordSize(text)
 		return max(TokenWord, wordKinds[strings.ToUpper(text[:size])]), size
@@ -152,7 +154,7 @@ func statementTokens(script *diag.Script) ([][]lexer.Token, error) {
 		}
 		current, open = nil, nesting{}
 	}
-	lastEnd := 0
+	lastEnd, marks := 0, 0
 	for _, token := range Tokens(script.Text) {
 		span := diag.Span{Script: script, Start: token.Offset, End: token.Offset + len(token.Text)}
 		if err := checkToken(token, span); err != nil {
@@ -165,7 +167,11 @@ func statementTokens(script *diag.Script) ([][]lexer.Token, error) {
 		case open.depthAfter(token) > MaxNesting:
 			return nil, tooDeep(span)
 		default:
-			current = append(current, lexer.Token{Type: token.Kind, Value: token.Text, Pos: lexer.Position{Offset: token.Offset}})
+			if token.Text == "?" {
+				marks++
+			}
+			// The column is free to carry the number of a ? parameter.
+			current = append(current, lexer.Token{Type: token.Kind, Value: token.Text, Pos: lexer.Position{Offset: token.Offset, Column: marks}})
 			lastEnd = span.End
 		}
 	}
@@ -224,7 +230,7 @@ type tokenList []lexer.Token
 
 var symbols = map[string]lexer.TokenType{
 	"EOF": lexer.EOF, "Word": TokenWord, "Soft": TokenSoft, "Reserved": TokenReserved, "Quoted": TokenQuoted,
-	"String": TokenString, "Number": TokenNumber, "Param": TokenParam, "Symbol": TokenSymbol,
+	"String": TokenString, "Number": TokenNumber, "Param": TokenParam, "Symbol": TokenSymbol, "OpenQuery": tokenOpenQuery,
 }
 
 func (*tokenList) Symbols() map[string]lexer.TokenType { return symbols }

@@ -30,6 +30,9 @@ func Parse(name, text string) ([]Statement, error) {
 	}
 	statements := make([]Statement, len(lists))
 	for i, tokens := range lists {
+		if err := refuseOtherDialects(script, tokens); err != nil {
+			return nil, err
+		}
 		if statements[i], err = parse(statementParser(), script, tokens, (*converter).statement); err != nil {
 			return nil, err
 		}
@@ -51,6 +54,7 @@ func parse[Rule, Tree any](parser *participle.Parser[Rule], script *diag.Script,
 
 // match returns the rule that tokens spell, or else nil and the index of the first that does not fit.
 func match[Rule any](parser *participle.Parser[Rule], tokens []lexer.Token) (*Rule, int) {
+	markQueries(tokens)
 	list := tokenList(tokens)
 	peeker, _ := lexer.Upgrade(&list) // a token list never fails
 	rule, err := parser.ParseFromLexer(peeker)
@@ -68,4 +72,4 @@ func match[Rule any](parser *participle.Parser[Rule], tokens []lexer.Token) (*Ru
 var Keywords = strings.Fields(`SOURCE FROM SELECT WITH DESCRIBE EXPLAIN ANALYZE SET AS ALIAS WHERE JOIN ON USING GROUP BY ORDER ASC DESC
 	NULLS FIRST LAST EMIT FOR EACH HAVING REDUCE INTO EXCLUDE NOT NULL DEFAULT DISTINCT FILTER CASE WHEN THEN ELSE END AND OR IS IN
 	BETWEEN LIKE ILIKE INNER LEFT RIGHT FULL CROSS SEMI ANTI ASOF QUALIFY UNION EXCEPT INTERSECT LIMIT OFFSET OVER PARTITION ROWS RANGE
-	PRECEDING FOLLOWING`)
+	PRECEDING FOLLOWING CREATE DROP VIEW TABLE NATURAL WINDOW`)

@@ -41,7 +41,12 @@ func (c *converter) expr(r *exprRule) *Expr {
 	if r == nil {
 		return nil
 	}
-	return (&climber{converter: c, rest: r.Rest}).climb(&r.First, 0, 0)
+	all := &climber{converter: c, rest: r.Rest}
+	e := all.climb(&r.First, 0, 0)
+	if len(all.rest) > 0 {
+		c.fail(diag.Query(c.span(all.rest[0].node), "ESCAPE belongs after the pattern of LIKE"))
+	}
+	return e
 }
 
 func (t *tailRule) symbol() string {
@@ -106,6 +111,9 @@ func (c *climber) apply(left *Expr, t *tailRule) *Expr {
 	span := left.Span.To(c.span(t.node))
 	infix := func(name string, right *operandRule) *Expr {
 		e := c.climb(right, 0, t.binding())
+		if binding := t.binding(); binding == bindsComparison || binding == bindsIs {
+			return c.compared(name, span.To(e.Span), left, e)
+		}
 		return c.call(name, span.To(e.Span), left, e)
 	}
 	negatedIf := func(negated bool, e *Expr) *Expr {
@@ -121,6 +129,11 @@ func (c *climber) apply(left *Expr, t *tailRule) *Expr {
 		return negatedIf(t.IsNot, c.call("is null", span, left))
 	case t.Is:
 		return negatedIf(!t.IsNot, c.call("is distinct from", span, left, &Expr{Kind: ExprBool, Text: strings.ToLower(t.IsValue), Span: span}))
+	case t.Query != nil:
+		if t.binding() != bindsComparison {
+			c.fail(diag.Query(span, "%s follows a comparison, such as = or <", strings.ToUpper(t.Quantifier)))
+		}
+		return c.quantified(symbol, strings.EqualFold(t.Quantifier, "all"), left, t.Query, span)
 	case (symbol == "and" || symbol == "or" || symbol == "||") && left.Kind == ExprCall && left.Text == symbol:
 		right := c.climb(t.Right, 0, t.binding())
 		left.Args, left.Span, left.height = append(left.Args, right), span.To(right.Span), max(left.height, right.height+1)
@@ -133,14 +146,14 @@ func (c *climber) apply(left *Expr, t *tailRule) *Expr {
 		test = t.Negated
 	}
 	if test.Query != nil {
-		return negatedIf(t.Negated != nil, c.subquery("in", test.Query, span, left))
+		return negatedIf(t.Negated != nil, c.quantified("=", false, left, test.Query, span))
 	}
 	if test.Right == nil {
-		return negatedIf(t.Negated != nil, c.call("in", span, append([]*Expr{left}, convertAll(test.Choices, c.expr)...)...))
+		return negatedIf(t.Negated != nil, c.among(span, left, convertAll(test.Choices, c.expr)))
 	}
 	e := infix(strings.ToLower(test.Word), test.Right)
 	if e.Text == "between" {
-		if len(c.rest) == 0 || c.rest[0].symbol() != "and" {
+		if len(c.rest) == 0 || c.rest[0].symbol() != "and" || c.rest[0].Right == nil {
 			c.fail(diag.Query(e.Span, "BETWEEN needs AND and an upper bound"))
 			return e
 		}
@@ -148,6 +161,10 @@ func (c *climber) apply(left *Expr, t *tailRule) *Expr {
 		c.rest = c.rest[1:]
 		high := c.climb(upper, 0, bindsTest)
 		e = c.call(e.Text, e.Span.To(high.Span), left, e.Args[1], high)
+	} else if len(c.rest) > 0 && c.rest[0].symbol() == "escape" {
+		escape := c.rest[0].Right
+		c.rest = c.rest[1:]
+		e = c.call(e.Text, e.Span.To(c.span(escape.node)), left, e.Args[1], c.climb(escape, 0, bindsTest))
 	}
 	return negatedIf(t.Negated != nil, e)
 }
@@ -163,12 +180,6 @@ func (c *converter) call(name string, span diag.Span, args ...*Expr) *Expr {
 	return e
 }
 
-func (c *converter) subquery(use string, r *queryRule, span diag.Span, args ...*Expr) *Expr {
-	e := c.call(use, span, args...)
-	e.Kind, e.Query = ExprSubquery, c.query(r)
-	return e
-}
-
 func (c *converter) cast(name string, arg *Expr, t tuple.Type, span diag.Span) *Expr {
 	e := c.call(name, span, arg)
 	e.Kind, e.Type = ExprCast, t
@@ -181,11 +192,15 @@ func (c *converter) primary(r *primaryRule) *Expr {
 	case r.Literal != "":
 		return c.literal(r.node, r.Literal)
 	case r.Query != nil:
-		return c.subquery("", r.Query, span)
+		return c.subquery(OneValue, r.Query, span)
 	case r.Exists != nil:
-		return c.subquery("exists", r.Exists, span)
+		return c.subquery(Exists, r.Exists, span)
+	case len(r.Nested) > 1:
+		e := c.call("row", span, convertAll(r.Nested, c.expr)...)
+		e.Kind = ExprRow
+		return e
 	case r.Nested != nil:
-		e := c.expr(r.Nested)
+		e := c.expr(&r.Nested[0])
 		e.Span = span
 		return e
 	case r.Case != nil:
@@ -199,16 +214,7 @@ func (c *converter) primary(r *primaryRule) *Expr {
 	case r.Call == nil:
 		return &Expr{Kind: ExprName, Path: append([]Name{c.name(r.Name)}, convertAll(r.Members, c.label)...), Span: span}
 	}
-	args := convertAll(r.Call.Args, c.expr)
-	if r.Call.Star != nil {
-		args = append(args, c.star(r.Call.Star))
-	}
-	e := c.call(strings.ToLower(c.name(r.Name).Text), span, args...)
-	e.Distinct, e.Filter, e.Over = r.Call.Distinct, c.expr(r.Call.Filter), c.window(r.Call.Over)
-	for _, part := range e.Parts() {
-		e.height = max(e.height, part.height+1)
-	}
-	return e
+	return c.function(c.name(r.Name), r.Call, span)
 }
 
 func (c *converter) caseExpr(r *caseRule, span diag.Span) *Expr {

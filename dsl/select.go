@@ -4,30 +4,45 @@ import "github.com/pql/pql/tuple/diag"
 
 // Select is one or more terms joined by set operations, with an order and a limit.
 type Select struct {
-	With          []*Source
-	Terms         []Term
-	Order         []SortItem
+	With  []*Source
+	Terms []Term
+	Order []SortItem
+	// OrderAll, if it is not nil, is the direction of ORDER BY ALL.
+	OrderAll      *OrderItem
 	Limit, Offset *Expr
 	Target        *Files
 }
 
 func (*Select) query() {}
 
+// SetOperation joins two terms.
+type SetOperation string
+
+// The set operations.
+const (
+	Union     SetOperation = "union"
+	Except    SetOperation = "except"
+	Intersect SetOperation = "intersect"
+)
+
 // Term is a Block, or else a Query in parentheses.
 type Term struct {
-	Operation string // "union", "except" or "intersect"; "" for the first term
-	All       bool
-	Block     *Block
-	Query     Query
-	Span      diag.Span
+	Operation   SetOperation // "" for the first term
+	All, ByName bool
+	Block       *Block
+	Query       Query
+	Span        diag.Span
 }
 
 // Block is SELECT and the clauses up to QUALIFY.
 type Block struct {
-	Distinct               bool
-	Columns                []Column
-	From                   []Join
-	GroupBy                []*Expr
+	Distinct   bool
+	DistinctOn []*Expr
+	Columns    []Column
+	From       []Join
+	GroupBy    []*Expr
+	// GroupingSets lists the places in GroupBy of each set's keys. If it is nil, all are one set.
+	GroupingSets           [][]int
 	GroupByAll             bool
 	Where, Having, Qualify *Expr
 	Span                   diag.Span
@@ -48,14 +63,37 @@ const (
 
 // Join is a table of a FROM clause, and unless it is the first, how it meets those before it.
 type Join struct {
-	Kind  JoinKind
-	AsOf  bool
-	Table *Table
-	On    *Expr
-	Using []Name
+	Kind          JoinKind
+	AsOf, Natural bool
+	Table         *Table
+	On            *Expr
+	Using         []Name
+	comma         bool
 }
 
-// SortItem is one item of the ORDER BY of a SELECT or a window.
+// Pivot makes columns of values. With no GroupBy, it groups by the fields that it does not otherwise use.
+type Pivot struct {
+	Input   *Table
+	On      []PivotColumn
+	Using   []Column
+	GroupBy []*Expr
+}
+
+// PivotColumn is what a pivot spreads out. With no Values, it takes all that there are.
+type PivotColumn struct {
+	Expr   *Expr
+	Values []Column
+}
+
+// Unpivot makes a row of each of some columns, with its name and its value.
+type Unpivot struct {
+	Input       *Table
+	On          []Column
+	Name, Value Name
+	WithNulls   bool
+}
+
+// SortItem is one item of the ORDER BY of a SELECT, a window or an aggregate.
 type SortItem struct {
 	Expr *Expr
 	OrderItem
@@ -68,9 +106,19 @@ type Window struct {
 	Frame     *Frame // nil for the default
 }
 
+// FrameUnit is what the offsets of a frame count.
+type FrameUnit string
+
+// The units: rows, values of what orders them, and groups of peers.
+const (
+	Rows   FrameUnit = "ROWS"
+	Range  FrameUnit = "RANGE"
+	Groups FrameUnit = "GROUPS"
+)
+
 // Frame is the rows around the current one that a window function sees.
 type Frame struct {
-	Range      bool // and not ROWS
+	Unit       FrameUnit
 	Start, End Edge
 }
 

@@ -20,7 +20,7 @@ type Name struct {
 // Is reports whether n is text, in any letter case.
 func (n Name) Is(text string) bool { return strings.EqualFold(n.Text, text) }
 
-// Statement is a *Source, *Run, *Describe or *Set.
+// Statement is a *Source, *Create, *Drop, *Run, *Describe or *Set.
 type Statement interface{ statement() }
 
 // Source names files or a query.
@@ -29,10 +29,22 @@ type Source struct {
 	Table *Table
 }
 
+// Create names a query as a view, or computes it now as a table.
+type Create struct {
+	*Source
+	IsTable, OrReplace, IfNotExists bool
+}
+
+// Drop forgets a name.
+type Drop struct {
+	Name     Name
+	IfExists bool
+}
+
 // Run runs a query, or explains it.
 type Run struct {
-	Query            Query
-	Explain, Analyze bool
+	Query                  Query
+	Explain, Analyze, JSON bool
 }
 
 // Describe lists a table's fields.
@@ -42,6 +54,7 @@ type Describe struct{ Table *Table }
 type Set struct{ Option }
 
 func (*Source) statement()   {}
+func (*Drop) statement()     {}
 func (*Run) statement()      {}
 func (*Describe) statement() {}
 func (*Set) statement()      {}
@@ -71,15 +84,22 @@ type Files struct {
 	Span   diag.Span
 }
 
-// Table is a source's name, files, a query, or an output of a mapper.
+// Table is one of the things before As.
 type Table struct {
-	Source Name
-	Files  *Files
-	Query  Query
-	Map    *Map
-	Port   string // the output of Map, or "" for the main one
-	As     Name
-	Span   diag.Span
+	Source   Name
+	Files    *Files
+	Query    Query
+	Joins    []Join // in parentheses
+	Values   [][]*Expr
+	Function *Expr // a call that gives rows
+	Pivot    *Pivot
+	Unpivot  *Unpivot
+	Map      *Map
+	Port     string // the output of Map, or "" for the main one
+
+	As      Name
+	Columns []Name // new names for its first columns
+	Span    diag.Span
 }
 
 // Code is a mapper or reducer written in Go. No script can spell one.
@@ -162,6 +182,7 @@ type Column struct {
 	Expr    *Expr
 	As      Name
 	Exclude []Name
+	Replace []Column
 }
 
 // ExprKind says which fields of an [Expr] are set.
@@ -176,27 +197,41 @@ const (
 	ExprBool                     // Text, in lower case
 	ExprNull                     //
 	ExprParam                    // Text, without the $
-	ExprCall                     // Text, Args, Distinct, Filter and Over
+	ExprCall                     // Text, Args, and those from Distinct to Over
 	ExprCast                     // Args[0] to Type; Text is cast or try_cast
 	ExprInterval                 // Args[0] times the unit in Text
 	ExprValue                    // Value, of Type
-	ExprSubquery                 // Query; Text is "" for its value, "exists", or "in" with Args[0]
+	ExprSubquery                 // Query and Use
+	ExprRow                      // Args
+)
+
+// SubqueryUse is what an expression asks of a subquery.
+type SubqueryUse uint8
+
+// The uses.
+const (
+	OneValue SubqueryUse = iota
+	Exists
+	AnyRow // whether the comparison in Text holds between Args and any row
 )
 
 // Expr is an expression. A call's name is in lower case, and an operator is a call: "+", "and",
 // "is null", "between", "in". CASE is "case", or "case of" with its subject first; ELSE is last.
 type Expr struct {
-	Kind     ExprKind
-	Text     string
-	Path     []Name
-	Args     []*Expr
-	Type     tuple.Type
-	Value    *vector.Vector
-	Distinct bool
-	Filter   *Expr
-	Over     *Window
-	Query    Query
-	Span     diag.Span
+	Kind        ExprKind
+	Text        string
+	Path        []Name
+	Args        []*Expr
+	Type        tuple.Type
+	Value       *vector.Vector
+	Distinct    bool
+	IgnoreNulls bool
+	Order       []SortItem
+	Filter      *Expr
+	Over        *Window
+	Query       Query
+	Use         SubqueryUse
+	Span        diag.Span
 
 	height int
 }
@@ -204,6 +239,9 @@ type Expr struct {
 // Parts returns the expressions directly within e, but for those of a subquery.
 func (e *Expr) Parts() []*Expr {
 	parts := slices.Clip(e.Args)
+	for _, item := range e.Order {
+		parts = append(parts, item.Expr)
+	}
 	if e.Filter != nil {
 		parts = append(parts, e.Filter)
 	}
@@ -214,6 +252,14 @@ func (e *Expr) Parts() []*Expr {
 		}
 	}
 	return parts
+}
+
+// Members returns the values of a row, or else e alone.
+func (e *Expr) Members() []*Expr {
+	if e.Kind == ExprRow {
+		return e.Args
+	}
+	return []*Expr{e}
 }
 
 // Prints reports whether a statement may write to standard output.

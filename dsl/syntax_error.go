@@ -108,8 +108,7 @@ func syntaxHint(word string, kind TokenKind, expected []string) string {
 		return "to drop rows before they are grouped, put WHERE after that input; to drop emitted rows, use HAVING"
 	case expects("FOR") && (word == "INTO" || word == "HAVING" || kind == lexer.EOF):
 		return "say when to emit: FOR EACH input, or FOR EACH GROUP"
-	case word == "NATURAL" || word == "WINDOW":
-		return word + " is not supported; spell out USING (…) or OVER (…)"
+
 	case kind == TokenReserved && (expects("a name") || expects("an expression")):
 		return word + ` is a reserved word; as a name, write it in "double quotes"`
 	case kind == TokenQuoted && expects("a path in 'single quotes'"):

@@ -8,7 +8,7 @@ import (
 	"github.com/pql/pql/internal/mem"
 	"github.com/pql/pql/internal/scalar"
 	"github.com/pql/pql/internal/table"
-	"github.com/pql/pql/planner"
+	"github.com/pql/pql/planner/physical"
 	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/diag"
 	"github.com/pql/pql/tuple/vector"
@@ -17,7 +17,7 @@ import (
 // orderCheck fails a scan whose rows are not sorted as declared. Each worker checks its own pieces, and
 // their first and last rows are compared in order.
 type orderCheck struct {
-	plan  *planner.Scan
+	plan  *physical.Scan
 	edges *flow.Queue[edges]
 	last  *tuple.Batch // of the pieces whose edges were compared
 }
@@ -25,7 +25,7 @@ type orderCheck struct {
 // edges is copies of the first and last row of a piece, or nils.
 type edges struct{ first, last *tuple.Batch }
 
-func checkOrder(plan *planner.Scan, next table.Sink) table.Sink {
+func checkOrder(plan *physical.Scan, next table.Sink) table.Sink {
 	c := &orderCheck{plan: plan}
 	c.edges = flow.NewQueue(mem.MiB, func(_ context.Context, piece edges) (err error) {
 		if piece.first != nil {
@@ -51,7 +51,7 @@ func (c *orderCheck) compare(before *tuple.Batch, i int, after *tuple.Batch, j i
 func (c *orderCheck) show(batch *tuple.Batch, row int) string {
 	var parts []string
 	for _, column := range c.plan.SortedBy {
-		field := c.plan.Fields[column]
+		field := c.plan.Read[column]
 		parts = append(parts, field.Name+" = "+scalar.Show(field.Type, batch.Columns[column], row))
 	}
 	return strings.Join(parts, ", ")

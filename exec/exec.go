@@ -1,23 +1,24 @@
-// Package exec lowers a logical plan to operators and runs them.
+// Package exec runs a physical plan, and adapts only in the ways that the plan names.
 //
 // An operator pushes its rows to a sink. A chain of operators from a scan or a sorted stream to the
-// next shuffle or target is a stage, and each worker runs the whole of a stage on one piece at a time.
+// next shuffle or target is a stage, and each worker runs the whole of a stage on one morsel at a time.
 package exec
 
 import (
 	"cmp"
 	"context"
 	"fmt"
-	"io"
 	"sync"
 	"sync/atomic"
 
 	"github.com/pql/pql/arrowio/files"
-	"github.com/pql/pql/exec/hold"
+	"github.com/pql/pql/exec/internal/hashagg"
+	"github.com/pql/pql/exec/internal/rowstore"
+	"github.com/pql/pql/exec/internal/topn"
 	"github.com/pql/pql/exec/shuffle"
 	"github.com/pql/pql/internal/mem"
 	"github.com/pql/pql/internal/table"
-	"github.com/pql/pql/planner"
+	"github.com/pql/pql/planner/physical"
 )
 
 // Config is what a query may use.
@@ -40,129 +41,133 @@ const (
 	rangeBytes = 384 * mem.KiB
 )
 
-// Query is a plan, lowered and ready to run once.
+// Query is a plan that is ready to run once.
 type Query struct {
-	config    Config
-	plan      *planner.Plan
-	root      operator
-	scalars   []operator
-	closers   []io.Closer // of what operators keep until the query ends
-	closersMu sync.Mutex
-	maps      map[*planner.Map]*mapper
-	reused    map[*planner.Named]*reusedRows
-	named     map[*table.Spec]table.Sink
+	config  Config
+	plan    *physical.Plan
+	root    operator
+	scalars []operator
+
+	mappers    map[*physical.Mapper]*mapper
+	subplans   map[*physical.Shared]*sharedRows
+	keyFilters map[*physical.DynamicFilter]*keyFilter
+	measured   map[physical.Node]*measured
+	named      map[*table.Spec]table.Sink
+
+	spacesMu sync.Mutex
+	spaces   []*rowstore.Space // which an operator that fails may leave open
+
 	// ranUserCode is set once a mapper or reducer has been called, which may have had effects.
 	ranUserCode atomic.Bool
+	life        context.Context // of the whole run
 	status      status
-	// stages is how many stages may hold working memory at once.
-	stages  int
-	shuffle shuffle.Config
+	shuffle     shuffle.Config
 
-	// shared is set while the nodes that are lowered are shared among the tasks of a cluster.
-	shared bool
-	cut    []*Stage
-	task   *Task
+	// divided is set while the operators that are made are divided among the tasks of a cluster.
+	divided bool
+	cut     []*Stage
+	task    *Task
 }
 
 // operator yields the rows of one node of a plan.
 type operator interface {
 	// run writes all the rows to one sink for each output, or about a fraction of them if that is not zero.
 	run(ctx context.Context, fraction float64, sinks ...table.Sink) error
-	// size returns about how many bytes the operator reads, or -1, and whether it can run on a fraction.
-	size() (bytes int64, canSample bool)
-	explain() *planner.Tree
 }
 
-// Lower turns a plan into operators.
-func Lower(plan *planner.Plan, config Config) *Query {
-	const outputsPerStage = 4
-	q, most := &Query{config: config, plan: plan, maps: map[*planner.Map]*mapper{}, reused: map[*planner.Named]*reusedRows{}, shared: config.Cluster}, 1
+// producer is an operator with one output.
+type producer func(ctx context.Context, fraction float64, sink table.Sink) error
+
+func (p producer) run(ctx context.Context, fraction float64, sinks ...table.Sink) error {
+	return p(ctx, fraction, sinks[0])
+}
+
+// step returns an operator that changes each batch of its input on its own.
+func step(input operator, wrap func(next table.Sink) table.Sink) producer {
+	return func(ctx context.Context, fraction float64, sink table.Sink) error {
+		return input.run(ctx, fraction, wrap(sink))
+	}
+}
+
+// New makes the operators of a plan.
+func New(plan *physical.Plan, config Config) *Query {
+	q := &Query{
+		config: config, plan: plan, divided: config.Cluster, mappers: map[*physical.Mapper]*mapper{}, subplans: map[*physical.Shared]*sharedRows{},
+		keyFilters: map[*physical.DynamicFilter]*keyFilter{}, measured: map[physical.Node]*measured{},
+	}
 	for i, scalar := range plan.Scalars {
-		if q.scalars = append(q.scalars, q.lower(scalar.Node)); q.shared {
+		if q.scalars = append(q.scalars, q.operatorOf(scalar.Root)); q.divided {
 			q.endStage(q.scalars[i], scalar)
 		}
-		most, q.stages = max(most, q.stages), 0
 	}
-	if q.root = q.lower(plan.Root); q.shared {
+	if q.root = q.operatorOf(plan.Root); q.divided {
 		q.endStage(q.root, nil)
 	}
-	q.stages = max(most, q.stages+len(plan.AllOutputs())/outputsPerStage)
 	return q
 }
 
-func (q *Query) lower(node planner.Node) operator {
-	var lowered operator
+func (q *Query) operatorOf(node physical.Node) operator {
 	var inputs []operator
-	if plan, ok := node.(*planner.Join); ok {
-		lowered, inputs = q.lowerJoin(plan)
-	} else {
-		before, most := q.stages, q.stages
-		_, inTurn := node.(*planner.Union)
-		for _, child := range node.Children() {
-			if inputs, most = append(inputs, q.lower(*child)), max(most, q.stages); inTurn {
-				q.stages = before
-			}
+	divided := q.divided
+	for i, input := range node.Head().Inputs {
+		if join, ok := node.(*physical.Join); ok && join.IsHashed && i == 1 {
+			q.divided = false // each task has all of the build side
 		}
-		if q.stages = most; q.shared && len(inputs) == 1 {
-			inputs[0] = q.gatherFor(node, inputs[0])
-		}
-		lowered = q.newOperator(node, inputs)
-		// A shuffle takes all its input before it yields any, so a chain of them runs two at a time.
-		if sort, ok := lowered.(*coGroup); ok && len(inputs) == 1 && sort.merged == nil && most >= before+2 {
-			q.stages = most
-		}
+		inputs = append(inputs, q.operatorOf(input))
 	}
-	if q.shared {
-		return q.gated(lowered, inputs)
+	if q.divided = divided; divided && len(inputs) == 1 {
+		inputs[0] = q.gatherFor(node, inputs[0])
 	}
-	if q.config.Analyze {
-		return &measured{operator: lowered, inputs: inputs}
+	made := q.newOperator(node, inputs)
+	switch {
+	case divided:
+		return q.gated(made, inputs)
+	case q.config.Analyze:
+		q.measured[node] = &measured{operator: made}
+		return q.measured[node]
 	}
-	return lowered
+	return made
 }
 
-func (q *Query) newOperator(node planner.Node, inputs []operator) (lowered operator) {
+func (q *Query) newOperator(node physical.Node, inputs []operator) operator {
 	switch node := node.(type) {
-	case *planner.OneRow:
-		lowered = oneRow{over{node, nil}}
-	case *planner.Union:
-		lowered = union{over{node, inputs}}
-	case *planner.Limit:
-		lowered = limit{over{node, inputs}, node.Skip, node.Count}
-	case *planner.Reused:
-		lowered = q.newReuse(node, inputs)
-	case *planner.Expand:
-		lowered = &step{inputs[0], node, func(next table.Sink) table.Sink { return expand(node, next) }}
-	case *planner.Unnest:
-		lowered = &step{inputs[0], node, func(next table.Sink) table.Sink { return unnest(node, next) }}
-	case *planner.Window:
-		sorting := q.newWindow(node, inputs)
-		if lowered = sorting; node.Totals != nil && !q.config.Cluster {
-			lowered = &totalledWindow{coGroup: sorting, plan: node, totals: q.lower(node.Totals)}
+	case *physical.Scan:
+		return &scan{query: q, plan: node, filters: q.filtersOf(&node.Selection)}
+	case *physical.SharedScan:
+		return q.newSharedScan(node)
+	case *physical.Values:
+		return values(node)
+	case *physical.Filter:
+		return step(inputs[0], func(next table.Sink) table.Sink { return selecting(&node.Selection, nil, next) })
+	case *physical.Project:
+		return step(inputs[0], func(next table.Sink) table.Sink { return project(node.Exprs, next) })
+	case *physical.Unnest:
+		return step(inputs[0], func(next table.Sink) table.Sink { return unnest(node, next) })
+	case *physical.Limit:
+		return limit{inputs[0], node.Skip, node.Count}
+	case *physical.Union:
+		return producer(func(ctx context.Context, _ float64, sink table.Sink) error { return runInTurn(ctx, sink, inputs...) })
+	case *physical.Repartition:
+		return &repartition{holder{query: q}, inputs[0], node.Rows}
+	case *physical.TopN:
+		return &tabled{holder{query: q}, inputs[0], func(space *rowstore.Space, _ bool, next table.Sink) table.Sink { return topn.New(node, space, next) }}
+	case *physical.PartialAggregate:
+		return &tabled{holder{query: q}, inputs[0], func(space *rowstore.Space, isSample bool, next table.Sink) table.Sink {
+			return hashagg.NewPartial(node, space, isSample, next)
+		}}
+	case *physical.Map:
+		return q.newPort(node, inputs)
+	case *physical.Window:
+		return q.newWindow(node, inputs)
+	case *physical.Join:
+		return q.newJoin(node, inputs[0], inputs[1])
+	case *physical.CoGroup:
+		if node.IsCombiner {
+			return step(inputs[0], q.newUserCombiner(node))
 		}
-	case *planner.Scan:
-		lowered = &scan{query: q, plan: node}
-	case *planner.Filter:
-		lowered = &step{inputs[0], node, func(next table.Sink) table.Sink { return filter(node, next) }}
-	case *planner.Project:
-		lowered = &step{inputs[0], node, func(next table.Sink) table.Sink { return project(node.Exprs, next) }}
-	case *planner.Combine:
-		lowered = &combiner{query: q, plan: node, input: inputs[0]}
-	case *planner.CoGroup:
-		if node.Partial {
-			lowered = &step{inputs[0], node, q.newUserCombiner(node)}
-		} else {
-			lowered = q.newCoGroup(node, inputs)
-		}
-	case *planner.Map:
-		q.maps[node] = &mapper{query: q, plan: node, input: inputs[0], sinks: make([]table.Sink, len(node.Code.Outputs))}
-		lowered = q.maps[node]
-	case *planner.Port:
-		lowered = q.newPort(node, inputs)
-	default:
-		panic(fmt.Sprintf("exec: no operator for %T", node))
+		return q.newCoGroup(node, inputs)
 	}
-	return lowered
+	panic(fmt.Sprintf("exec: no operator for %T", node))
 }
 
 // CanRepeat reports whether the plan can run again unnoticed, but for its outputs.
@@ -181,8 +186,9 @@ func (q *Query) Run(ctx context.Context, outputs []Output) error {
 }
 
 // run reserves memory, and calls produce with the sinks of the outputs that have no name.
-func (q *Query) run(ctx context.Context, outputs []Output, produce producer) (err error) {
-	stages := int64(q.stages)
+func (q *Query) run(ctx context.Context, outputs []Output, produce func(context.Context, []table.Sink) error) (err error) {
+	const outputsPerStage = 4
+	stages := int64(q.plan.Stages() + len(outputs)/outputsPerStage)
 	for _, output := range outputs {
 		if output.SortBy != nil {
 			stages++
@@ -193,12 +199,14 @@ func (q *Query) run(ctx context.Context, outputs []Output, produce producer) (er
 		return err
 	}
 	defer func() {
-		for _, closer := range append(q.closers, account) {
-			err = cmp.Or(err, closer.Close())
+		for _, space := range q.spaces {
+			err = cmp.Or(err, space.Close())
 		}
+		err = cmp.Or(err, account.Close())
 	}()
+	q.life = ctx
 	workers := min(int64(q.config.Threads), account.Work()/stages/mem.LeastWork)
-	// A share holds one range with its entries and columns, a piece of input, output that waits its
+	// A share holds one range with its entries and columns, a morsel of input, output that waits its
 	// turn, and a quota of blocks. All but the blocks is on Go's heap, which may grow to twice its use.
 	share := int(account.Work() / stages / workers)
 	q.shuffle = shuffle.Config{
@@ -209,52 +217,4 @@ func (q *Query) run(ctx context.Context, outputs []Output, produce producer) (er
 		q.config.Tune(&q.shuffle)
 	}
 	return q.runInto(ctx, outputs, nil, produce)
-}
-
-// newSpace returns room for rows that are held until the query ends.
-func (q *Query) newSpace() *hold.Space {
-	q.closersMu.Lock()
-	defer q.closersMu.Unlock()
-	space := hold.NewSpace(q.shuffle)
-	q.closers = append(q.closers, space)
-	return space
-}
-
-// Explain returns the operators as a tree, with what was measured if the query has run.
-func (q *Query) Explain() *planner.Tree {
-	tree := &planner.Tree{Title: "Physical plan", Children: []*planner.Tree{q.root.explain()}}
-	for _, scalar := range q.scalars {
-		tree.Children = append(tree.Children, &planner.Tree{Title: "Subquery, run first", Children: []*planner.Tree{scalar.explain()}})
-	}
-	threads := q.config.Threads
-	if q.shuffle.Workers > 0 {
-		threads = q.shuffle.Workers
-	}
-	tree.Details = []string{fmt.Sprintf("threads: %d, memory budget: %s", threads, mem.FormatSize(q.config.Budget.Limit()))}
-	return tree
-}
-
-// over is the part of an operator that only tells of its inputs.
-type over struct {
-	plan   planner.Node
-	inputs []operator
-}
-
-func (o over) size() (int64, bool) { //nolint:unparam // it is an operator's
-	var total int64
-	for _, input := range o.inputs {
-		bytes, _ := input.size()
-		if total += bytes; bytes < 0 {
-			return -1, false
-		}
-	}
-	return total, false
-}
-
-func (o over) explain() *planner.Tree {
-	tree := &planner.Tree{Title: planner.Title(o.plan)}
-	for _, input := range o.inputs {
-		tree.Children = append(tree.Children, input.explain())
-	}
-	return tree
 }

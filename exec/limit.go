@@ -11,7 +11,7 @@ import (
 
 // limit passes rows in order, as one piece, and stops its input once it has enough.
 type limit struct {
-	over
+	input       operator
 	skip, count int64
 }
 
@@ -21,7 +21,7 @@ func (l limit) run(ctx context.Context, _ float64, sinks ...table.Sink) error {
 		if l.count == 0 {
 			return nil
 		}
-		err := l.inputs[0].run(ctx, 0, flow.SinkFunc[*tuple.Batch](func() table.Writer { return &limitWriter{limiter: shared} }))
+		err := l.input.run(ctx, 0, flow.SinkFunc[*tuple.Batch](func() table.Writer { return &limitWriter{limiter: shared} }))
 		if errors.Is(err, shared.enough) {
 			return nil
 		}

@@ -1,31 +1,75 @@
 package exec
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"sync/atomic"
 	"time"
 
+	"github.com/pql/pql/internal/explain"
 	"github.com/pql/pql/internal/flow"
 	"github.com/pql/pql/internal/mem"
 	"github.com/pql/pql/internal/table"
-	"github.com/pql/pql/planner"
+	"github.com/pql/pql/planner/physical"
 	"github.com/pql/pql/tuple"
 )
 
 // measured counts the rows that leave an operator, and times it, for EXPLAIN ANALYZE.
 type measured struct {
 	operator
-	inputs []operator
-
 	rows, largestBatch atomic.Int64
-	// Nanoseconds, over all workers: within pieces, and of that within the operators that follow.
-	inPieces, downstream atomic.Int64
+	// Nanoseconds, over all workers: within morsels, and of that within the operators that follow.
+	inMorsels, downstream atomic.Int64
 }
 
-// holder is an operator that holds rows beyond a batch.
-type holder interface {
-	usage() (peak, spilled int64)
+// measurer is an operator that has more to tell.
+type measurer interface {
+	measure(*explain.Actual, *explain.Tree)
+}
+
+// Explain returns the physical plan as a tree, with what was measured if the query has run.
+func (q *Query) Explain() *explain.Tree {
+	tree := q.plan.Explain(func(node physical.Node, tree *explain.Tree) {
+		if physical.Estimate(node, tree); q.measured[node] != nil {
+			q.addActual(node, tree)
+		}
+	})
+	var total float64
+	for _, share := range []bool{false, true} {
+		tree.Walk(func(part *explain.Tree) {
+			switch {
+			case part.Actual == nil:
+			case !share:
+				total += part.Actual.Seconds
+			case total > 0:
+				part.Actual.TimeShare = part.Actual.Seconds / total
+			}
+		})
+	}
+	tree.Details = []string{fmt.Sprintf("threads: %d, memory budget: %s", cmp.Or(q.shuffle.Workers, q.config.Threads), mem.FormatSize(q.config.Budget.Limit()))}
+	return tree
+}
+
+// addActual finds an operator's own time: what its inputs spent writing to it and any morsels that it starts, less its own writing.
+func (q *Query) addActual(node physical.Node, tree *explain.Tree) {
+	m := q.measured[node]
+	own := -m.downstream.Load()
+	for _, input := range node.Head().Inputs {
+		own += q.measured[input].downstream.Load()
+	}
+	switch operator := m.operator.(type) {
+	case *coGroup, *scan, *sharedScan, *repartition:
+		own += m.inMorsels.Load()
+	case *hashJoin:
+		if own += int64(operator.building); operator.merges {
+			own += m.inMorsels.Load()
+		}
+	}
+	tree.Actual = &explain.Actual{Rows: m.rows.Load(), Seconds: time.Duration(max(own, 0)).Seconds(), PeakBytes: m.largestBatch.Load()}
+	if more, ok := m.operator.(measurer); ok {
+		more.measure(tree.Actual, tree)
+	}
 }
 
 func (m *measured) run(ctx context.Context, fraction float64, sinks ...table.Sink) error {
@@ -35,35 +79,17 @@ func (m *measured) run(ctx context.Context, fraction float64, sinks ...table.Sin
 	meters := make([]table.Sink, len(sinks))
 	for i, sink := range sinks {
 		meters[i] = flow.SinkFunc[*tuple.Batch](func() table.Writer {
-			return &meter{measured: m, next: sink.NewWriter(), timesPieces: i == len(sinks)-1}
+			return &meter{measured: m, next: sink.NewWriter(), timesMorsels: i == len(sinks)-1}
 		})
 	}
 	return m.operator.run(ctx, 0, meters...)
 }
 
-func (m *measured) explain() *planner.Tree {
-	own := -m.downstream.Load()
-	for _, input := range m.inputs {
-		own += input.(*measured).downstream.Load()
-	}
-	if _, starts := m.operator.(*coGroup); starts || len(m.inputs) == 0 {
-		own += m.inPieces.Load()
-	}
-	var peak, spilled int64
-	if h, ok := m.operator.(holder); ok {
-		peak, spilled = h.usage()
-	}
-	tree := m.operator.explain()
-	tree.Details = append(tree.Details, fmt.Sprintf("rows: %d, time: %s, peak memory: %s, spilled: %s",
-		m.rows.Load(), time.Duration(max(own, 0)).Round(10*time.Microsecond), mem.FormatSize(peak+m.largestBatch.Load()), mem.FormatSize(spilled)))
-	return tree
-}
-
 type meter struct {
 	*measured
-	next        table.Writer
-	timesPieces bool
-	begun       time.Time
+	next         table.Writer
+	timesMorsels bool
+	begun        time.Time
 }
 
 func (m *meter) timed(call func() error) error {
@@ -88,8 +114,8 @@ func (m *meter) Write(ctx context.Context, batch *tuple.Batch) error {
 
 func (m *meter) End(ctx context.Context) error {
 	err := m.timed(func() error { return m.next.End(ctx) })
-	if m.timesPieces {
-		m.inPieces.Add(int64(time.Since(m.begun)))
+	if m.timesMorsels {
+		m.inMorsels.Add(int64(time.Since(m.begun)))
 	}
 	return err
 }
@@ -97,6 +123,6 @@ func (m *meter) End(ctx context.Context) error {
 func (m *meter) Close(ctx context.Context) error {
 	start := time.Now()
 	err := m.timed(func() error { return m.next.Close(ctx) })
-	m.inPieces.Add(int64(time.Since(start)))
+	m.inMorsels.Add(int64(time.Since(start)))
 	return err
 }

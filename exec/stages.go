@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/pql/pql/internal/table"
-	"github.com/pql/pql/planner"
+	"github.com/pql/pql/planner/physical"
 )
 
 // Stage is the part of a query on a cluster that ends at one shuffle, at a subquery's value, or at the outputs.
@@ -16,13 +16,13 @@ import (
 type Stage struct {
 	Feeds []*Feed
 	// Scalar is the subquery whose value the stage yields, if it does.
-	Scalar *planner.Scalar
+	Scalar *physical.Scalar
 
 	last operator // unless it ends at a shuffle
 	into *coGroup
 }
 
-// Feed is a table, or the shuffle at the end of a stage, or else one row with no columns.
+// Feed is a table, or the shuffle at the end of a stage, or else rows that one task makes.
 type Feed struct {
 	Table table.Divisible
 	From  *Stage
@@ -32,7 +32,7 @@ type Feed struct {
 func (q *Query) Stages() []*Stage { return q.cut }
 
 // MainOutputs returns how many of the plan's outputs only the last stage writes. They come first.
-func (q *Query) MainOutputs() int { return len(q.plan.Outputs) }
+func (q *Query) MainOutputs() int { return q.plan.RootOutputs }
 
 // Shuffles reports whether the stage ends at a shuffle.
 func (s *Stage) Shuffles() bool { return s.into != nil }
@@ -42,8 +42,8 @@ func (s *Stage) Divides() bool { return s.into != nil && s.borderKeys() > 0 }
 
 // borderKeys returns how many leading keys a border between ranges may have, so that no state passes over it.
 func (s *Stage) borderKeys() int {
-	plan := s.into.program.Plan
-	if plan.Top > 0 || plan.Reducer != nil && !plan.Reducer.RunsSideBySide() {
+	plan := s.into.plan
+	if plan.IsSmall || plan.Reducer != nil && !plan.Reducer.RunsSideBySide() {
 		return 0
 	}
 	return s.into.program.WidestGroupKeys()
@@ -75,40 +75,41 @@ func feedsOf(inputs ...operator) (feeds []*Feed) {
 }
 
 // gated finds an operator's feeds, and ends a stage at it if it shuffles.
-func (q *Query) gated(lowered operator, inputs []operator) operator {
-	g := &gate{operator: lowered, query: q}
-	switch lowered := lowered.(type) {
+func (q *Query) gated(made operator, inputs []operator) operator {
+	g := &gate{operator: made, query: q}
+	switch made := made.(type) {
 	case *scan:
-		lowered.divided, g.feeds = true, []*Feed{{Table: lowered.plan.Table.(table.Divisible)}}
-	case oneRow:
-		g.feeds = []*Feed{{}}
+		files, ok := made.plan.Table.(table.Divisible)
+		made.divided, g.feeds = ok, []*Feed{{Table: files}}
 	case *coGroup:
-		lowered.takeRanges()
-		q.cut = append(q.cut, &Stage{Feeds: feedsOf(inputs...), into: lowered})
+		made.receives, made.program.Layout.Sliced = true, true
+		q.cut = append(q.cut, &Stage{Feeds: feedsOf(made.inputs...), into: made})
 		g.feeds = []*Feed{{From: q.cut[len(q.cut)-1]}}
-	case *lookup:
-		g.feeds = feedsOf(inputs[0])
+	case *hashJoin:
+		g.feeds = feedsOf(made.probe)
 	case *port:
-		g.feeds = feedsOf(lowered.input)
+		g.feeds = feedsOf(made.input)
 	default:
-		g.feeds = feedsOf(inputs...)
+		if g.feeds = feedsOf(inputs...); len(inputs) == 0 {
+			g.feeds = []*Feed{{}}
+		}
 	}
 	return g
 }
 
 // gatherFor returns the input of a node. If the node must see all rows in order, those come through a
 // shuffle with one range.
-func (q *Query) gatherFor(node planner.Node, input operator) operator {
+func (q *Query) gatherFor(node physical.Node, input operator) operator {
 	feeds := feedsOf(input)
 	if len(feeds) == 1 && feeds[0].Table == nil && (feeds[0].From == nil || !feeds[0].From.Divides()) {
 		return input
 	}
 	switch node := node.(type) {
-	case *planner.Limit:
+	case *physical.Limit:
 		if most := node.Skip + node.Count; node.Count >= 0 && most >= 0 {
 			input = q.firstRows(input, most)
 		}
-	case *planner.Map:
+	case *physical.Map:
 		if node.Code.Parallel {
 			return input
 		}
@@ -116,17 +117,17 @@ func (q *Query) gatherFor(node planner.Node, input operator) operator {
 		return input
 	}
 	inputs := []operator{input}
-	return q.gated(q.newCoGroup(planner.SortOf((*node.Children()[0]).Columns(), nil), inputs), inputs)
+	return q.gated(q.newCoGroup(physical.SortOf(node.Head().Inputs[0].Head().Fields, nil), inputs), inputs)
 }
 
 // firstRows stops each task's input after so many rows.
 func (q *Query) firstRows(input operator, count int64) operator {
 	inputs := []operator{input}
-	return q.gated(limit{over{&planner.Limit{Count: count}, inputs}, 0, count}, inputs)
+	return q.gated(limit{input, 0, count}, inputs)
 }
 
 // endStage makes an operator the last of a stage that does not shuffle.
-func (q *Query) endStage(last operator, scalar *planner.Scalar) {
+func (q *Query) endStage(last operator, scalar *physical.Scalar) {
 	if scalar != nil {
 		last = q.firstRows(last, 2) // one more than it may have
 	}

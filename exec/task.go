@@ -33,7 +33,7 @@ type Task struct {
 // values of earlier subqueries must have been set.
 func (q *Query) RunTask(ctx context.Context, task *Task, outputs []Output) error {
 	stage := q.cut[task.Stage]
-	q.task, task.feed = task, stage.Feeds[task.Feed]
+	q.task, task.feed, q.plan.Slice.Value.Ints[0] = task, stage.Feeds[task.Feed], int64(task.Slice)
 	return q.run(ctx, outputs, func(ctx context.Context, sinks []table.Sink) error {
 		switch {
 		case stage.Scalar != nil:
@@ -43,7 +43,7 @@ func (q *Query) RunTask(ctx context.Context, task *Task, outputs []Output) error
 		case task.Sampled != nil:
 			return q.sampleKeys(ctx, stage)
 		}
-		sender := shuffle.NewSender(&stage.into.program.Layout, stage.into.config(), task.Slice, task.Borders, task.Send)
+		sender := shuffle.NewSender(&stage.into.program.Layout, q.shuffle, task.Slice, task.Borders, task.Send)
 		if err := stage.into.feedAll(ctx, 0, sender.Input); err != nil {
 			return err
 		}

@@ -9,19 +9,16 @@ import (
 	"github.com/pql/pql/tuple"
 )
 
-type union struct{ over }
-
 type unionMark struct {
 	piece    int
 	position uint64
 }
 
-func (u union) run(ctx context.Context, _ float64, sinks ...table.Sink) error {
-	return runInTurn(ctx, sinks[0], u.inputs...)
-}
-
 // runInTurn makes the pieces and positions of each input follow those of the one before.
 func runInTurn(ctx context.Context, sink table.Sink, inputs ...operator) error {
+	if len(inputs) == 1 {
+		return inputs[0].run(ctx, 0, sink)
+	}
 	var mu sync.Mutex
 	var end unionMark
 	for _, input := range inputs {

@@ -4,46 +4,40 @@ import (
 	"context"
 
 	"github.com/pql/pql/internal/expr"
-	"github.com/pql/pql/internal/fastpath"
 	"github.com/pql/pql/internal/flow"
 	"github.com/pql/pql/internal/simd"
 	"github.com/pql/pql/internal/table"
-	"github.com/pql/pql/planner"
+	"github.com/pql/pql/planner/physical"
 	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/vector"
 )
 
-func unnest(plan *planner.Unnest, next table.Sink) table.Sink {
+func unnest(plan *physical.Unnest, next table.Sink) table.Sink {
 	return flow.SinkFunc[*tuple.Batch](func() table.Writer {
-		u := &unnester{Numbering: table.NewNumbering(next), exprs: expr.NewList(plan.Exprs), splits: plan.List.Op == expr.OpCall && plan.List.Name == "split" && fuseSplit.On()}
 		sources := []*expr.Expr{plan.List}
-		if u.splits {
+		if plan.Splits {
 			sources = plan.List.Args
 		}
-		u.sources, u.out.Columns = expr.NewList(sources), u.exprs.Values
-		element, _ := plan.List.Type.Element()
-		u.elements = vector.New(element.Class(), tuple.BatchRows)
-		width := len(plan.Input.Columns())
-		u.in.Columns = make([]*vector.Vector, width+1)
-		u.in.Columns[width] = new(vector.Vector)
-		for _, e := range plan.Exprs {
-			e.Columns(func(index int) { u.in.Columns[index] = new(vector.Vector) })
+		element := plan.Fields[len(plan.Keep)].Type
+		return &unnester{
+			Numbering: table.NewNumbering(next), splits: plan.Splits, keep: plan.Keep, sources: expr.NewList(sources),
+			elements: vector.New(element.Class(), tuple.BatchRows), out: tuple.NewBatch(plan.Fields),
 		}
-		return u
 	})
 }
 
 type unnester struct {
 	*table.Numbering
-	// splits is set if the list is a text's parts. They are then taken from the text, with no list between.
-	splits         bool
-	sources, exprs expr.List
+
+	splits  bool
+	keep    []int
+	sources expr.List
 
 	batch    *tuple.Batch
 	rows     [tuple.BatchRows]int32 // of the batch, by element
 	elements *vector.Vector
 	count    int
-	in, out  tuple.Batch // in has the columns that are read, and last the elements
+	out      *tuple.Batch
 	sought   simd.Set
 	marks    [tuple.BatchRows / 2]uint32
 }
@@ -105,19 +99,11 @@ func (u *unnester) flush(ctx context.Context) error {
 	if u.count == 0 {
 		return nil
 	}
-	u.in.Len, u.out.Len, u.count = u.count, u.count, 0
-	last := len(u.in.Columns) - 1
-	for i, column := range u.in.Columns[:last] {
-		if column != nil {
-			column.Take(u.batch.Columns[i], u.rows[:u.in.Len])
-		}
+	u.out.Len, u.count = u.count, 0
+	for i, column := range u.keep {
+		u.out.Columns[i].Take(u.batch.Columns[column], u.rows[:u.out.Len])
 	}
-	u.in.Columns[last].View(u.elements, 0, u.in.Len)
+	u.out.Columns[len(u.keep)].View(u.elements, 0, u.out.Len)
 	u.elements.DropNulls()
-	if err := u.exprs.EvalBatch(&u.in); err != nil {
-		return err
-	}
-	return u.Emit(ctx, &u.out)
+	return u.Emit(ctx, u.out)
 }
-
-var fuseSplit = fastpath.New("unnest a split with no list")

@@ -28,8 +28,14 @@ func (f *file) excludes(group int, bound table.Bound) bool {
 	if column == nil || bound.Field.Type.IsFloating() || bound.Null && column.defined > 0 {
 		return false
 	}
+	ends, ok := f.endsOf(group, column)
+	return ok && bound.Excludes(&ends[0], &ends[1]) && skipGroups.On()
+}
+
+// endsOf returns a column's zone map in a row group: its least and its greatest value.
+func (f *file) endsOf(group int, column *node) (ends *[2]vector.Vector, ok bool) {
 	leaf, chunk := &column.leaf, &f.Metadata().RowGroups[group].Columns[column.firstLeaf].MetaData
-	var ends [2]vector.Vector
+	ends = new([2]vector.Vector)
 	for j, raw := range [][]byte{chunk.Statistics.MinValue, chunk.Statistics.MaxValue} {
 		var end stored
 		switch raw = slices.Clone(raw); {
@@ -37,20 +43,29 @@ func (f *file) excludes(group int, bound table.Bound) bool {
 			end.Values = encoding.Int32ValuesFromBytes(raw)
 		case chunk.Type == meta.Int64 && len(raw) == 8:
 			end.Values = encoding.Int64ValuesFromBytes(raw)
+		case chunk.Type == meta.Double && len(raw) == 8:
+			end.Values = encoding.DoubleValuesFromBytes(raw)
 		case chunk.Type == meta.ByteArray && raw != nil && leaf.typ.Class() == vector.String:
 			end.Values = encoding.ByteArrayValues(raw, []uint32{0, uint32(len(raw))})
 		default:
-			return false
+			return nil, false
 		}
 		if leaf.decode(&ends[j], &end, 0, 1) != nil {
-			return false
+			return nil, false
 		}
 	}
-	return bound.Excludes(&ends[0], &ends[1]) && skipGroups.On()
+	return ends, true
 }
 
 // skips reports whether the query wants no row of the next row group.
-func (s *source) skips() bool {
+func (s *source) skips() (skips bool) {
+	if counts := s.request.RowGroups; counts != nil {
+		defer func() {
+			if counts.All++; skips {
+				counts.Skipped++
+			}
+		}()
+	}
 	allows := func(bound table.Bound) bool { return !s.current.excludes(s.group, bound) }
 	if bound := s.request.Cutoff.Bound(); bound != nil && !s.current.match.HasChecks() && !allows(*bound) {
 		return true

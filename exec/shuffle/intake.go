@@ -36,7 +36,6 @@ type intake struct {
 	early    Rows // the rows that came before there were ranges
 	received Rows
 	writer   *writer
-	top      topRows
 }
 
 func (*intake) Begin(int)                 {}
@@ -49,24 +48,25 @@ func (in *intake) Close(context.Context) error {
 }
 
 func (in *intake) Write(ctx context.Context, batch *tuple.Batch) error {
-	return in.encoder.encode(in.top.screen(batch, in.shuffle.config.Cutoff), func(rows *Rows) error { return in.add(ctx, rows) })
+	return in.encoder.encode(batch, func(rows *Rows) error { return in.add(ctx, rows) })
 }
 
 func (in *intake) add(ctx context.Context, rows *Rows) error {
-	s := in.shuffle
 	if in.writer != nil {
 		return in.writer.write(ctx, rows)
 	}
-	if s.config.Top > 0 {
-		in.top.add(&in.early, rows, s.layout, &s.config)
-	} else {
-		in.early.addAll(rows)
-	}
-	if s.split.Load() == nil && in.early.Bytes() >= s.config.MaxRangeBytes/2 {
-		// Nothing says how much is to come, so plan for a lot. Small ranges are joined later.
-		s.split.CompareAndSwap(nil, chooseSplitters(&in.early, min(s.fanOut(mem.GiB/2), in.early.Len()/8+2)))
+	if in.early.addAll(rows); in.early.Bytes() >= in.shuffle.config.MaxRangeBytes/2 {
+		in.splitEarly()
 	}
 	return in.start(ctx)
+}
+
+// splitEarly chooses the ranges from the early rows, unless there are some. Nothing says how much is to come, so it
+// plans for a lot. Small ranges are joined later.
+func (in *intake) splitEarly() {
+	if s := in.shuffle; s.split.Load() == nil {
+		s.split.CompareAndSwap(nil, chooseSplitters(&in.early, min(s.fanOut(mem.GiB/2), in.early.Len()/8+2)))
+	}
 }
 
 // start deals the early rows, once there are ranges.

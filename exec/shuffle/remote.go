@@ -24,8 +24,7 @@ type Sender struct {
 	blocks [][]byte
 	rows   []string
 	full   []byte // a block, and the row that it had no room for
-	first  Rows   // if only the first rows of the sort are needed
-	top    topRows
+
 }
 
 // NewSender returns a sender of the given slice of a shuffle's inputs. Where rows tie, those of a lower
@@ -48,18 +47,7 @@ func NewSender(layout *Layout, config Config, slice int, borders []string, send 
 func (s *Sender) Input(rank int) table.Sink {
 	encoder := newEncoder(s.layout, rank, s.config.MaxRow)
 	encoder.slice = s.slice
-	return flow.Each[*tuple.Batch](func(_ context.Context, batch *tuple.Batch) error {
-		return encoder.encode(s.top.screen(batch, s.config.Cutoff), func(rows *Rows) error {
-			if s.config.Top == 0 {
-				return s.deal(rows)
-			}
-			if s.top.add(&s.first, rows, s.layout, &s.config); s.first.Bytes() < s.config.MaxRangeBytes/2 {
-				return nil
-			}
-			defer s.first.reset()
-			return s.deal(&s.first)
-		})
-	})
+	return flow.Each[*tuple.Batch](func(_ context.Context, batch *tuple.Batch) error { return encoder.encode(batch, s.deal) })
 }
 
 func (s *Sender) deal(rows *Rows) error {
@@ -80,9 +68,7 @@ func (s *Sender) deal(rows *Rows) error {
 
 // Flush sends the rows that are left.
 func (s *Sender) Flush() (err error) {
-	if s.first.Len() > 0 {
-		err = s.deal(&s.first)
-	}
+
 	for to := 0; to < len(s.blocks) && err == nil; to++ {
 		if len(s.blocks[to]) > 0 {
 			err = s.send(to, s.blocks[to])

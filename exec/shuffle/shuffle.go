@@ -34,10 +34,6 @@ type Config struct {
 	RangeBytes, MaxRangeBytes int
 	// QuotaBlocks is how many blocks each worker may hold without a lease.
 	QuotaBlocks int
-	// Top, if it is not zero, lets the shuffle drop rows that are not among the first so many.
-	// It then tells Cutoff how far their first key goes.
-	Top    int
-	Cutoff *table.Cutoff
 }
 
 // Shuffle takes inputs through [Shuffle.Input], and then gives them back through [Shuffle.Sorted].
@@ -55,7 +51,8 @@ type Shuffle struct {
 
 	leased    atomic.Int64 // blocks, by the intakes
 	peakBytes atomic.Int64
-	widest    int // row
+	reserved  int64 // for early rows, while it was parked
+	widest    int   // row
 	bytes     int64
 }
 
@@ -65,7 +62,11 @@ func New(layout *Layout, config Config) *Shuffle {
 }
 
 // Close removes the spill files.
-func (s *Shuffle) Close() error { return s.store.close() }
+func (s *Shuffle) Close() error {
+	s.config.Account.Release(s.reserved)
+	s.reserved = 0
+	return s.store.close()
+}
 
 // Spilled returns the bytes written to disk so far.
 func (s *Shuffle) Spilled() int64 { return s.store.written.Load() }
@@ -80,7 +81,7 @@ func (s *Shuffle) PeakBytes() int64 { return s.peakBytes.Load() }
 // they are too small to need it.
 func (s *Shuffle) SampleFraction(bytes int64) float64 {
 	const sampledPerRange, leastRanges = 2 * mem.KiB, 32
-	if bytes < int64(s.config.MaxRangeBytes/2) || s.config.Top > 0 {
+	if bytes < int64(s.config.MaxRangeBytes/2) {
 		return 0
 	}
 	sampled := max(leastRanges, bytes/int64(s.config.RangeBytes)) * sampledPerRange

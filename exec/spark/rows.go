@@ -7,7 +7,7 @@ import (
 	"github.com/pql/pql/exec"
 	"github.com/pql/pql/internal/flow"
 	"github.com/pql/pql/internal/table"
-	"github.com/pql/pql/planner"
+	"github.com/pql/pql/planner/physical"
 	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/vector"
 )
@@ -61,9 +61,9 @@ func newInbox(outputs []Output) *inbox {
 }
 
 // expectValue readies the last output for a subquery, if there is one.
-func (in *inbox) expectValue(scalar *planner.Scalar) {
+func (in *inbox) expectValue(scalar *physical.Scalar) {
 	if last := len(in.batches) - 1; scalar != nil {
-		in.Writers[last], in.batches[last] = table.NewNumbering(exec.ValueOf(scalar)), tuple.NewBatch(table.Schema(scalar.Node.Columns()))
+		in.Writers[last], in.batches[last] = table.NewNumbering(exec.ValueOf(scalar)), tuple.NewBatch(scalar.Root.Head().Fields)
 	}
 }
 

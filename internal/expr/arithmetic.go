@@ -12,32 +12,41 @@ import (
 	"github.com/pql/pql/tuple/vector"
 )
 
-func arithmetic() map[string]function {
-	binary := function{least: 2, most: 2, operator: true, bind: bindArithmetic}
-	signed := function{least: 1, most: 2, operator: true, bind: bindArithmetic}
-	return map[string]function{"+": signed, "-": signed, "*": binary, "/": binary, "//": binary, "%": binary}
+func init() {
+	for name, least := range map[string]int{"+": 1, "-": 1, "*": 2, "/": 2, "//": 2, "%": 2} {
+		register("Numbers", &Function{Name: name, Least: least, Most: 2, Traits: Operator, Risk: Overflows, Bind: bindArithmetic})
+	}
 }
 
-// numbers gives each argument a numeric type, and returns the one in which they meet.
-func (e *Expr) numbers() (common tuple.Type, err error) {
-	for i, arg := range e.Args {
-		if e.Args[i], err = readLike(arg, tuple.Double); err != nil {
+// Numbers gives each argument of the named function a numeric type, and returns the one in which they meet.
+func Numbers(function string, args []*Expr) (common tuple.Type, err error) {
+	for i, arg := range args {
+		if args[i], err = readLike(arg, tuple.Double); err != nil {
 			return common, err
 		}
-		if t := e.Args[i].Type; !t.IsNumber() && t.Kind != tuple.KindNull {
-			return common, e.mismatch()
+		if t := args[i].Type; !t.IsNumber() && t.Kind != tuple.KindNull {
+			return common, Mismatch(function, args)
 		}
-		common, _ = Common(common, e.Args[i].Type)
+		common, _ = Common(common, args[i].Type)
 	}
 	if common.Kind == tuple.KindNull {
 		common = tuple.Long
 	}
-	for i := 0; i < len(e.Args) && err == nil; i++ {
-		if e.Args[i].Type.Kind == tuple.KindNull {
-			e.Args[i], err = Coerce(e.Args[i], common)
+	for i := 0; i < len(args) && err == nil; i++ {
+		if args[i].Type.Kind == tuple.KindNull {
+			args[i], err = Coerce(args[i], common)
 		}
 	}
 	return common, err
+}
+
+func (e *Expr) numbers() (tuple.Type, error) { return Numbers(e.title(), e.Args) }
+
+// safeIf notes that a call cannot fail on the arguments that it has.
+func (e *Expr) safeIf(safe bool) {
+	if safe {
+		e.own = Safe
+	}
 }
 
 func bindArithmetic(e *Expr) error {
@@ -50,19 +59,23 @@ func bindArithmetic(e *Expr) error {
 	switch {
 	case err != nil:
 		return err
-	case len(e.Args) == 1 && e.Name == "+":
+	case len(e.Args) == 1 && e.Func.Name == "+":
 		return e.become(e.Args[0], nil)
 	case len(e.Args) == 1:
 		e.returns(t, signKernel(e, t, func(bool) bool { return true }))
+		e.safeIf(!t.IsInteger())
 		return nil
-	case e.Name == "/" || e.Name == "//" && !t.IsInteger():
+	case e.Func.Name == "/" || e.Func.Name == "//" && !t.IsInteger():
 		t = tuple.Double
 	}
 	switch {
 	case t.IsInteger():
+		divisor := e.Args[1]
 		e.returns(t, integerKernel(e, t))
+		e.safeIf(e.Func.Name == "%" || e.Func.Name == "//" && divisor.IsConstant() && divisor.Value.Ints[0] != -1)
 	case t.IsFloating():
-		e.returns(t, floatKernel(e.Name, t))
+		e.safeIf(true)
+		e.returns(t, floatKernel(e.Func.Name, t))
 	default:
 		return bindDecimalArithmetic(e, t)
 	}
@@ -74,11 +87,11 @@ func (e *Expr) overflow(out *vector.Vector, args []*vector.Vector, i int) error 
 	if out.IsNull(i) {
 		return nil
 	}
-	shown := e.mapArgs(func(arg *Expr) *Expr { return arg })
+	shown := make([]*Expr, len(args))
 	for j, arg := range args {
-		shown.Args[j] = Column(0, scalar.Show(e.Args[j].Type, arg, i), tuple.Null)
+		shown[j] = Column(0, scalar.Show(e.Args[j].Type, arg, i), tuple.Null)
 	}
-	err := dataError("overflow: %s does not fit %s", shown, article(e.Type))
+	err := dataError("overflow: %s does not fit %s", e.WithArgs(shown), Article(e.Type))
 	if e.Type.IsInteger() {
 		err.Hint = "cast an operand to a wider type, such as long or decimal(38, 0)"
 	}
@@ -102,22 +115,7 @@ func checked2[A, B, R vector.Element](e *Expr, f func(A, B) (R, bool)) Kernel {
 
 // checked1 is checked2 for a function of the first argument alone.
 func checked1[A, R vector.Element](e *Expr, f func(A) (R, bool)) Kernel {
-	return guarded(f, e.overflow)
-}
-
-// guarded makes a kernel of a function that may refuse a value, and leaves such rows to refused.
-func guarded[A, R vector.Element](f func(A) (R, bool), refused func(out *vector.Vector, args []*vector.Vector, i int) error) Kernel {
-	return func(out *vector.Vector, args []*vector.Vector) error {
-		results, ok := vector.Values[R](out), false
-		for i, a := range vector.Values[A](args[0])[:len(results)] {
-			if results[i], ok = f(a); !ok {
-				if err := refused(out, args, i); err != nil {
-					return err
-				}
-			}
-		}
-		return nil
-	}
+	return Guarded(f, e.overflow)
 }
 
 // nullIfZero makes a division NULL where its divisor is zero.
@@ -143,7 +141,7 @@ func integerKernel(e *Expr, t tuple.Type) Kernel {
 		"+": addLongs, "-": subLongs, "*": mulLongs,
 		"//": func(a, b int64) (int64, bool) { return a / (b + bit(b == 0)), a != math.MinInt64 || b != -1 },
 		"%":  func(a, b int64) (int64, bool) { return a % (b + bit(b == 0)), true },
-	}[e.Name]
+	}[e.Func.Name]
 	kernel := checked2(e, operate)
 	if t.Kind == tuple.KindInt {
 		kernel = checked2(e, func(a, b int64) (int64, bool) {
@@ -151,11 +149,11 @@ func integerKernel(e *Expr, t tuple.Type) Kernel {
 			return result, ok && fitsInteger(result, tuple.Int)
 		})
 	}
-	if e.Name == "//" || e.Name == "%" {
+	if e.Func.Name == "//" || e.Func.Name == "%" {
 		return nullIfZero[int64](kernel)
 	}
 	return func(out *vector.Vector, args []*vector.Vector) error {
-		if checkOnce.On() && operateOnSmall(e.Name, out.Ints, args[0].Ints, args[1].Ints, t) {
+		if checkOnce.On() && operateOnSmall(e.Func.Name, out.Ints, args[0].Ints, args[1].Ints, t) {
 			return nil
 		}
 		return kernel(out, args)
@@ -233,7 +231,7 @@ func operateOnNarrow(name string, out, as, bs []vector.Int128) bool {
 		wide |= (a.HighBits() ^ x>>63) | (bs[i].HighBits() ^ y>>63)
 		switch name[0] {
 		case '+':
-			out[i] = plus(a, y)
+			out[i] = scalar.AddLong(a, y)
 		case '-':
 			low, borrow := bits.Sub64(uint64(x), uint64(y), 0)
 			out[i] = decimal128.New(x>>63-y>>63-int64(borrow), low)
@@ -251,14 +249,15 @@ func bindDecimalArithmetic(e *Expr, common tuple.Type) error {
 			return result, ok && scalar.Fits(result, tuple.MaxPrecision)
 		})
 		return func(out *vector.Vector, args []*vector.Vector) error {
-			if checkOnce.On() && operateOnNarrow(e.Name, out.Wides, args[0].Wides, args[1].Wides) {
+			if checkOnce.On() && operateOnNarrow(e.Func.Name, out.Wides, args[0].Wides, args[1].Wides) {
 				return nil
 			}
 			return kernel(out, args)
 		}
 	}
 	sum := decimalOf(common.Precision-common.Scale+1, common.Scale)
-	switch e.Name {
+	defer func() { e.safeIf(e.Type.Precision < tuple.MaxPrecision || e.Func.Name == "%") }()
+	switch e.Func.Name {
 	case "+":
 		e.returns(sum, exact(scalar.Add))
 	case "-":

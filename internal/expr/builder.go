@@ -18,14 +18,3 @@ func (b *Builder) Keep(e *Expr, err error) *Expr {
 
 // Call is [Call].
 func (b *Builder) Call(name string, args ...*Expr) *Expr { return b.Keep(Call(name, args...)) }
-
-// When returns value where condition holds, and else NULL. With no condition it returns value.
-func (b *Builder) When(condition, value *Expr) *Expr {
-	if condition == nil {
-		return value
-	}
-	return b.Call("case", condition, value, Null(tuple.Null))
-}
-
-// IsNotNull returns e IS NOT NULL.
-func (b *Builder) IsNotNull(e *Expr) *Expr { return b.Call("not", b.Call("is null", e)) }

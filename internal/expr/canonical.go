@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -10,31 +11,43 @@ import (
 	"github.com/pql/pql/tuple/vector"
 )
 
+var canonicalFunc = Step("canonical", Safe)
+
 // Canonical returns e in a form whose equal values are stored alike, as 1 month and 30 days are not, nor
-// [0.0] and [-0.0]. It returns e itself if they are already.
+// [0.0] and [-0.0]. It returns e itself if they are already, or if it is a plain float, which sorts and hashes as one zero.
 func Canonical(e *Expr) *Expr {
-	t := e.Type
-	if e.Name == "canonical" && e.Op == OpCall || t.IsFloating() || !hasVariants(t) {
+	if e.Type.IsFloating() {
 		return e
 	}
-	canonical := &Expr{Op: OpCall, Name: "canonical", Args: []*Expr{e}}
-	canonical.returns(t, func(out *vector.Vector, args []*vector.Vector) error {
+	return Normalized(e)
+}
+
+// Normalized is [Canonical] for floats too.
+func Normalized(e *Expr) *Expr {
+	t := e.Type
+	if e.Func == canonicalFunc || !HasVariants(t) {
+		return e
+	}
+	return canonicalFunc.Apply(t, func(out *vector.Vector, args []*vector.Vector) error {
 		for i := range out.Len() {
 			if out.Set(i, args[0], i); !out.IsNull(i) {
 				makeCanonical(t, out, i)
 			}
 		}
 		return nil
-	})
-	return canonical.measured()
+	}, e)
 }
 
-func hasVariants(t tuple.Type) bool {
+// AsGiven undoes [Canonical].
+func (e *Expr) AsGiven() *Expr { return cmp.Or(e.argumentOf(canonicalFunc), e) }
+
+// HasVariants reports whether equal values of a type can differ.
+func HasVariants(t tuple.Type) bool {
 	if element, ok := t.Element(); ok {
-		return hasVariants(element)
+		return HasVariants(element)
 	}
 	members, _ := t.Members()
-	return t.IsFloating() || t.Kind == tuple.KindInterval || slices.ContainsFunc(members, func(f tuple.Field) bool { return hasVariants(f.Type) })
+	return t.IsFloating() || t.Kind == tuple.KindInterval || slices.ContainsFunc(members, func(f tuple.Field) bool { return HasVariants(f.Type) })
 }
 
 func makeCanonical(t tuple.Type, v *vector.Vector, row int) {
@@ -62,4 +75,38 @@ func makeCanonical(t tuple.Type, v *vector.Vector, row int) {
 		}
 		v.Strings[row] = vector.Borrow(packed)
 	}
+}
+
+var storedFunc, restoredFunc = Step("as stored", Safe), Step("restored", Safe)
+
+// Stored returns e as a type whose values are equal only if they are stored alike, as 0.0 and -0.0 are not.
+func Stored(e *Expr) *Expr {
+	switch {
+	case !HasVariants(e.Type):
+		return e
+	case e.Func == restoredFunc:
+		return e.Args[0]
+	case e.Type.IsFloating():
+		return storedFunc.Apply(tuple.Long, map1(func(x float64) int64 { return int64(math.Float64bits(x)) }), e)
+	case e.Type.Class() == vector.Wide:
+		return storedFunc.Apply(tuple.Decimal(tuple.MaxPrecision, 0), unchanged, e)
+	}
+	return storedFunc.Apply(tuple.String, unchanged, e)
+}
+
+// Restored undoes [Stored] for a value of the type t.
+func Restored(stored *Expr, t tuple.Type) *Expr {
+	switch {
+	case !HasVariants(t):
+		return stored
+	case t.IsFloating():
+		return restoredFunc.Apply(t, map1(func(bits int64) float64 { return math.Float64frombits(uint64(bits)) }), stored)
+	}
+	return restoredFunc.Apply(t, unchanged, stored)
+}
+
+func unchanged(out *vector.Vector, args []*vector.Vector) error {
+	copy(out.Wides, args[0].Wides)
+	copy(out.Strings, args[0].Strings)
+	return nil
 }

@@ -28,7 +28,7 @@ func convert(e *Expr, to tuple.Type, spelling scalar.Spelling, try bool) (*Expr,
 	case e.loose:
 		value, ok := spelling.ParseOne(to, e.Value.Strings[0])
 		if !ok {
-			return nil, typeError("%s is not %s", diag.Quote(e.Value.Strings[0]), article(to))
+			return nil, typeError("%s is not %s", diag.Quote(e.Value.Strings[0]), Article(to))
 		}
 		return Constant(to, value), nil
 	}
@@ -37,12 +37,29 @@ func convert(e *Expr, to tuple.Type, spelling scalar.Spelling, try bool) (*Expr,
 	if !ok {
 		return nil, typeError("cannot cast %s to %s", e.Type, to)
 	}
-	cast := &Expr{Op: OpCall, Name: "cast", Args: []*Expr{e}}
 	if try {
-		cast.Name = "try_cast"
+		return tryCastFunc.Apply(to, kernel, e), nil
 	}
-	cast.returns(to, kernel)
-	return cast.measured(), nil
+	cast := castFunc.Apply(to, kernel, e)
+	switch from := e.Type; {
+	case kernel == nil, cast.Widens(), from.Kind == tuple.KindNull, from.IsTime(), to.Kind == tuple.KindString,
+		from.Kind != tuple.KindString && (to.Kind == tuple.KindBool || to.IsFloating() && !from.IsFloating()):
+		cast.own = Safe
+	case from.Kind != tuple.KindString && !from.IsFloating() && asDecimal(from).Scale <= asDecimal(to).Scale:
+		cast.own = Overflows
+	}
+	return cast.sealed(), nil
+}
+
+var (
+	castFunc    = &Function{Name: "cast", Risk: Fails, Traits: TakesText, Spell: spellCast}
+	tryCastFunc = &Function{Name: "try_cast", Traits: TakesText, Spell: spellCast}
+	// retypeFunc reads bytes as a string, or a string as bytes.
+	retypeFunc, notUTF8Func = Step("retype", Safe), Step("not UTF-8", Safe)
+)
+
+func spellCast(e *Expr, args []string) string {
+	return strings.ToUpper(e.Func.Name) + "(" + args[0] + " AS " + e.Type.String() + ")"
 }
 
 type caster struct {
@@ -58,9 +75,9 @@ func (c caster) misfit(out *vector.Vector, args []*vector.Vector, i int) error {
 		out.SetNull(i)
 		return nil
 	case c.from.Kind == tuple.KindString:
-		return dataError("%s is not %s", scalar.Show(c.from, in, i), article(c.to)).WithHint("%s", c.hint(in.Strings[i]))
+		return dataError("%s is not %s", scalar.Show(c.from, in, i), Article(c.to)).WithHint("%s", c.hint(in.Strings[i]))
 	default:
-		return dataError("overflow: %s does not fit %s", scalar.Show(c.from, in, i), article(c.to))
+		return dataError("overflow: %s does not fit %s", scalar.Show(c.from, in, i), Article(c.to))
 	}
 }
 
@@ -77,7 +94,7 @@ func (c caster) hint(text string) string {
 	return ""
 }
 
-func checked[A, R vector.Element](c caster, f func(A) (R, bool)) Kernel { return guarded(f, c.misfit) }
+func checked[A, R vector.Element](c caster, f func(A) (R, bool)) Kernel { return Guarded(f, c.misfit) }
 
 // kernel returns nil and true if the cast changes no bits.
 func (c caster) kernel() (Kernel, bool) {
@@ -232,24 +249,19 @@ func Exactly(e *Expr, to tuple.Type) (converted, changed *Expr, err error) {
 		converted, err = Cast(e, to, false)
 		return converted, nil, err
 	case from.Kind == tuple.KindString && to.Kind == tuple.KindBytes:
-		converted = &Expr{Op: OpCall, Args: []*Expr{e}}
-		converted.returns(to, nil)
-		return converted.measured(), nil, nil
+		return retypeFunc.Apply(to, nil, e), nil, nil
 	case from.Kind == tuple.KindBytes && to.Kind == tuple.KindString: // as some writers of Parquet have text
-		converted = &Expr{Op: OpCall, Args: []*Expr{e}}
-		converted.returns(to, nil)
-		changed = &Expr{Op: OpCall, Args: []*Expr{e}}
-		changed.returns(tuple.Bool, map1(func(text string) int64 { return bit(!utf8.ValidString(text)) }))
-		return converted.measured(), changed.measured(), nil
+		invalid := map1(func(text string) int64 { return bit(!utf8.ValidString(text)) })
+		return retypeFunc.Apply(to, nil, e), notUTF8Func.Apply(tuple.Bool, invalid, e), nil
 	case !from.IsNumber() && !from.IsTime(), from.IsNumber() != to.IsNumber():
-		return nil, nil, typeError("%s is not %s", article(from), article(to))
+		return nil, nil, typeError("%s is not %s", Article(from), Article(to))
 	}
 	if converted, err = Cast(e, to, true); err != nil {
 		return nil, nil, err
 	}
 	back, err := Cast(converted, from, true)
 	if _, meet := Common(from, to); err != nil || !meet {
-		return nil, nil, typeError("%s is not %s", article(from), article(to))
+		return nil, nil, typeError("%s is not %s", Article(from), Article(to))
 	}
 	changed, err = Call("is distinct from", e, back)
 	return converted, changed, err

@@ -13,14 +13,30 @@ type Cell struct {
 
 // NewCell returns a cell that holds NULL.
 func NewCell(t tuple.Type, label string) *Cell {
-	c := &Cell{Value: tuple.NullOf(t), expr: &Expr{Op: OpCall, Name: "subquery", identity: new(byte)}}
-	c.expr.Args = []*Expr{{Op: OpConstant, Name: label, Type: tuple.Null, Value: vector.Of[int64](0)}}
-	c.expr.returns(t, func(out *vector.Vector, _ []*vector.Vector) error {
-		out.Repeat(c.Value, out.Len())
-		return nil
-	})
+	c := &Cell{Value: tuple.NullOf(t)}
+	c.expr = &Expr{Op: OpCell, Name: label, Type: t, Cell: c}
 	return c
 }
 
 // Expr returns the expression that reads the cell.
-func (c *Cell) Expr() *Expr { return c.expr.measured() }
+func (c *Cell) Expr() *Expr { return c.expr }
+
+// Resolved returns e with the values that its cells have now, folded.
+func (e *Expr) Resolved() *Expr {
+	return Fold(e.Rewrite(func(part *Expr) *Expr {
+		if part.Op != OpCell {
+			return nil
+		}
+		return Constant(part.Type, part.Cell.Value)
+	}))
+}
+
+var positionFunc = &Function{Name: "position", Risk: Volatile, Spell: func(*Expr, []string) string { return "input order" }}
+
+// PositionType is that of [Position].
+var PositionType = tuple.Decimal(tuple.MaxPrecision, 0)
+
+// Position returns a number that grows from each row of an input to the next. On a cluster, slice holds the task's number.
+func Position(slice *Cell) *Expr {
+	return (&Expr{Op: OpPosition, Func: positionFunc, Type: PositionType, Args: []*Expr{slice.Expr()}, own: Volatile}).sealed()
+}

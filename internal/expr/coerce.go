@@ -47,13 +47,18 @@ func Common(a, b tuple.Type) (tuple.Type, bool) {
 // Coerce converts e to a type that is as wide as its own, or wider.
 func Coerce(e *Expr, t tuple.Type) (*Expr, error) {
 	if common, ok := Common(e.Type, t); !e.loose && (!ok || common.Kind != t.Kind) {
-		return nil, typeError("%s is %s, not %s", brief(e), article(e.Type), article(t))
+		return nil, typeError("%s is %s, not %s", brief(e), Article(e.Type), Article(t))
 	}
 	return convert(e, t, scalar.Spelling{}, false)
 }
 
-// Condition checks that e is true, false or NULL.
-func Condition(e *Expr) (*Expr, error) { return Coerce(e, tuple.Bool) }
+// Condition checks that e is true, false or NULL. A number is true unless it is zero.
+func Condition(e *Expr) (*Expr, error) {
+	if e.Type.IsNumber() {
+		return Cast(e, tuple.Bool, false)
+	}
+	return Coerce(e, tuple.Bool)
+}
 
 // Settled returns e with its type fixed: a text constant stays a string.
 func Settled(e *Expr) *Expr {
@@ -98,7 +103,7 @@ func meet(verb string, args []*Expr) (common tuple.Type, err error) {
 			}
 			next, ok := Common(common, args[i].Type)
 			if !ok {
-				return common, typeError("cannot %s %s, %s, with %s, %s", verb, brief(witness), article(witness.Type), brief(arg), article(arg.Type)).
+				return common, typeError("cannot %s %s, %s, with %s, %s", verb, brief(witness), Article(witness.Type), brief(arg), Article(arg.Type)).
 					WithHint("cast one of them, as in CAST(%s AS %s)", brief(witness), arg.Type)
 			}
 			if common = next; witness == nil || witness.Type.Kind == tuple.KindNull {
@@ -133,7 +138,7 @@ func (e *Expr) constant(i int, t tuple.Type, what string) (*Expr, error) {
 		return nil, err
 	}
 	if value = Fold(value); value.Op != OpConstant || value.IsNull() {
-		return nil, diag.New(diag.ErrQuery, "the %s of %s must be a constant", what, e.Name)
+		return nil, diag.New(diag.ErrQuery, "the %s of %s must be a constant", what, e.Func.Name)
 	}
 	e.Args[i] = value
 	return value, nil
@@ -148,4 +153,9 @@ func readAsNumbers(args []*Expr) {
 			args[i] = number
 		}
 	}
+}
+
+// StoredAlike reports whether a value of one type is stored as it would be after a cast that widens it to another.
+func StoredAlike(narrow, wide tuple.Type) bool {
+	return narrow.Class() == wide.Class() && narrow.Scale == wide.Scale && (narrow.Kind == tuple.KindDate) == (wide.Kind == tuple.KindDate)
 }

@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/bits"
 	"slices"
+	"strings"
 
 	"github.com/apache/arrow/go/v17/arrow/decimal128"
 
@@ -13,35 +14,49 @@ import (
 	"github.com/pql/pql/tuple/vector"
 )
 
-// outcomes has each comparison's result when the left is below, equal to and above the right.
-var outcomes = map[string][3]int64{
-	"=": {0, 1, 0}, "<>": {1, 0, 1}, "<": {1, 0, 0}, "<=": {1, 1, 0}, ">": {0, 0, 1}, ">=": {0, 1, 1},
+var (
+	comparers    = map[Comparison]*Function{}
+	distinctFunc = &Function{Name: "is distinct from", Least: 2, Most: 2, Traits: Operator | SeesNulls}
+)
+
+func init() {
+	for _, name := range []string{"=", "<>", "<", "<=", ">", ">="} {
+		c := Comparison{strings.Contains(name, "<"), strings.Contains(name, "="), strings.Contains(name, ">")}
+		comparers[c] = &Function{Name: name, Least: 2, Most: 2, Traits: Operator | Cheap, Comparison: &c, Bind: bindComparison}
+		register("Logic", comparers[c])
+	}
+	distinctFunc.Bind = bindDistinct
+	register("Logic", distinctFunc,
+		&Function{Name: "between", Least: 3, Most: 3, Traits: Operator, Bind: bindBetween},
+		&Function{Name: "least", Least: 1, Most: Many, Traits: SeesNulls, Bind: bindExtreme(-1),
+			Signature: "(x, …) → x", Help: "the smallest value that is not NULL", Example: "least(3, NULL, 2) → 2"},
+		&Function{Name: "greatest", Least: 1, Most: Many, Traits: SeesNulls, Bind: bindExtreme(1),
+			Signature: "(x, …) → x", Help: "the largest value that is not NULL", Example: "greatest(3, NULL, 2) → 3"},
+	)
 }
 
-func comparisons() map[string]function {
-	all := map[string]function{
-		"is distinct from": {least: 2, most: 2, operator: true, bind: bindDistinct},
-		"in":               {least: 2, most: many, operator: true, bind: bindIn},
-		"least":            {least: 1, most: many, bind: bindExtreme(-1)},
-		"greatest":         {least: 1, most: many, bind: bindExtreme(1)},
+func bindComparison(e *Expr) error {
+	t, err := Comparable(e.Args)
+	if err == nil && e.Func.Comparison.IsInequality() {
+		err = CheckOrdered(t)
 	}
-	for name, outcome := range outcomes {
-		all[name] = function{least: 2, most: 2, operator: true, bind: func(e *Expr) error {
-			t, err := Comparable(e.Args)
-			if err == nil && outcome[0] != outcome[2] {
-				err = CheckOrdered(t)
-			}
-			e.returns(tuple.Bool, compareKernel(t.Class(), outcome))
-			return err
-		}}
-	}
-	return all
+	e.returns(tuple.Bool, compareKernel(t.Class(), *e.Func.Comparison))
+	return err
 }
+
+func bindBetween(e *Expr) error {
+	var b Builder
+	both := b.Call("and", b.Call(">=", e.Args[0], e.Args[1]), b.Call("<=", e.Args[0], e.Args[2]))
+	return e.become(both, b.Err)
+}
+
+// These are steps of comparing numbers of different types.
+var widestFunc, exactFunc, saturateFunc = Step("widest", Fails), Step("exact number", Safe), Step("saturate", Safe)
 
 // CheckOrdered refuses a type whose values have no order.
 func CheckOrdered(t tuple.Type) error {
 	if t.Kind == tuple.KindOther {
-		return typeError("%s has no order", article(t)).WithHint("use a part of it, or cast it to string")
+		return typeError("%s has no order", Article(t)).WithHint("use a part of it, or cast it to string")
 	}
 	return nil
 }
@@ -74,7 +89,6 @@ func Comparable(args []*Expr) (tuple.Type, error) {
 // Widest undoes [Comparable] for a key whose inputs meet in the type t. It fails on a value that t
 // cannot show.
 func Widest(key *Expr, t tuple.Type) *Expr {
-	e := &Expr{Op: OpCall, Args: []*Expr{key}}
 	refuse := func(out *vector.Vector, args []*vector.Vector, i int) error {
 		if out.IsNull(i) {
 			return nil
@@ -83,18 +97,16 @@ func Widest(key *Expr, t tuple.Type) *Expr {
 		if t.IsFloating() {
 			value = string(scalar.AppendLong(nil, exactLong(args[0].Wides[i])))
 		}
-		return dataError("the key %s has %s, which would change if shown as %s", key, value, article(t)).
+		return dataError("the key %s has %s, which would change if shown as %s", key, value, Article(t)).
 			WithHint("emit the field of one input instead, as in input.%s", key)
 	}
 	switch {
 	case !key.Type.Equal(t):
-		e.returns(t, guarded(func(n vector.Int128) (float64, bool) { return nearestDouble(n), n.LowBits() == noResidue }, refuse))
+		return widestFunc.Apply(t, Guarded(func(n vector.Int128) (float64, bool) { return nearestDouble(n), n.LowBits() == noResidue }, refuse), key)
 	case t.Kind == tuple.KindDecimal && t.Precision == tuple.MaxPrecision:
-		e.returns(t, guarded(func(n vector.Int128) (vector.Int128, bool) { return n, scalar.Fits(n, t.Precision) }, refuse))
-	default:
-		return key
+		return widestFunc.Apply(t, Guarded(func(n vector.Int128) (vector.Int128, bool) { return n, scalar.Fits(n, t.Precision) }, refuse), key)
 	}
-	return e.measured()
+	return key
 }
 
 // A long meets a double as a pair: the nearest double's bits, arranged to sort, and what is left over.
@@ -121,19 +133,20 @@ func exactLong(pair vector.Int128) int64 {
 }
 
 func exactNumber(arg *Expr) (*Expr, error) {
-	e := &Expr{Op: OpCall, Args: []*Expr{arg}}
+	pair := tuple.Decimal(tuple.MaxPrecision, 0)
 	if !arg.Type.IsInteger() {
-		e.returns(tuple.Decimal(tuple.MaxPrecision, 0), map1(func(x float64) vector.Int128 { return exactPair(x, 0) }))
-		err := e.want(tuple.Double)
-		return e.measured(), err
+		double, err := Coerce(arg, tuple.Double)
+		if err != nil {
+			return nil, err
+		}
+		return exactFunc.Apply(pair, map1(func(x float64) vector.Int128 { return exactPair(x, 0) }), double), nil
 	}
-	e.returns(tuple.Decimal(tuple.MaxPrecision, 0), map1(func(n int64) vector.Int128 {
+	return exactFunc.Apply(pair, map1(func(n int64) vector.Int128 {
 		if n < 1<<53 && n > -1<<53 {
 			return exactPair(float64(n), 0)
 		}
 		return exactPair(float64(n), n-2*half(float64(n)))
-	}))
-	return e.measured(), nil
+	}), arg), nil
 }
 
 // saturated converts a number to a decimal type for comparison. One that is too large for the type
@@ -143,8 +156,11 @@ func saturated(arg *Expr, to tuple.Type) (*Expr, error) {
 	if from.Precision-from.Scale+to.Scale <= tuple.MaxPrecision {
 		return Coerce(arg, to)
 	}
-	e := &Expr{Op: OpCall, Args: []*Expr{arg}}
-	e.returns(to, map1(func(n vector.Int128) vector.Int128 {
+	arg, err := Coerce(arg, from)
+	if err != nil {
+		return nil, err
+	}
+	return saturateFunc.Apply(to, map1(func(n vector.Int128) vector.Int128 {
 		if scaled, ok := scalar.Rescale(n, to.Scale-from.Scale); ok && scalar.Fits(scaled, tuple.MaxPrecision) {
 			return scaled
 		}
@@ -157,12 +173,11 @@ func saturated(arg *Expr, to tuple.Type) (*Expr, error) {
 			return beyond.Negate()
 		}
 		return beyond
-	}))
-	err := e.want(from)
-	return e.measured(), err
+	}), arg), nil
 }
 
-func compareKernel(class vector.Class, outcome [3]int64) Kernel {
+func compareKernel(class vector.Class, c Comparison) Kernel {
+	outcome := [3]int64{bit(c.Below), bit(c.Equal), bit(c.Above)}
 	switch {
 	case class == vector.Int:
 		return func(out *vector.Vector, args []*vector.Vector) error {
@@ -213,17 +228,20 @@ func compareKernel(class vector.Class, outcome [3]int64) Kernel {
 
 func bindDistinct(e *Expr) error {
 	t, err := Comparable(e.Args)
-	unequal := compareKernel(t.Class(), outcomes["<>"])
-	e.seesNulls = true
-	e.returns(tuple.Bool, func(out *vector.Vector, args []*vector.Vector) error {
+	e.returns(tuple.Bool, distinctKernel(t.Class()))
+	return err
+}
+
+func distinctKernel(class vector.Class) Kernel {
+	unequal := compareKernel(class, Equality.Negated())
+	return func(out *vector.Vector, args []*vector.Vector) error {
 		err, a, b := unequal(out, args), args[0], args[1]
 		for i := 0; i < len(out.Ints) && (a.HasNulls() || b.HasNulls()); i++ {
 			null, other := bit(a.IsNull(i)), bit(b.IsNull(i))
 			out.Ints[i] = out.Ints[i]&^null | (null ^ other)
 		}
 		return err
-	})
-	return err
+	}
 }
 
 func bindExtreme(sign int) func(*Expr) error {
@@ -232,7 +250,7 @@ func bindExtreme(sign int) func(*Expr) error {
 		if err != nil {
 			return err
 		}
-		e.seesNulls = true
+
 		e.returns(t, func(out *vector.Vector, args []*vector.Vector) error {
 			if out.Class() == vector.Int && !slices.ContainsFunc(args, (*vector.Vector).HasNulls) {
 				best, flip := out.Ints[:copy(out.Ints, args[0].Ints)], int64(sign)>>1

@@ -1,9 +1,7 @@
 package expr
 
 import (
-	"slices"
-
-	"github.com/pql/pql/internal/fastpath"
+	"github.com/apache/arrow/go/v17/arrow/decimal128"
 	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/diag"
 	"github.com/pql/pql/tuple/vector"
@@ -38,19 +36,20 @@ func (b *Batch) Column(index int, picks []int32, scratch *vector.Vector) (*vecto
 
 // Evaluator computes one expression. It is for one goroutine, and a result is valid until its next call.
 type Evaluator struct {
-	expr   *Expr
-	args   List
-	kernel Kernel
-	out    vector.Vector
-	cheap  bool
-	latest *vector.Vector
-	same   *Evaluator // whose latest result is this one's too, or nil
+	program *program
+	expr    *Expr
+	args    List
+	kernel  Kernel
+	out     vector.Vector
+	cheap   bool
+	shared  *sharedPart // that has its values, or nil
 
 	open, taken selection
 	marks       []int64
 	spare       vector.Vector // copies of a constant, or part of a CASE
-	column      int           // the only one that is read, or else noColumn or manyColumns
-	memo        *codeMemo     // or nil
+
+	column int       // the only one that is read, or else noColumn or manyColumns
+	memo   *codeMemo // or nil
 }
 
 // selection is some of the rows being evaluated.
@@ -60,8 +59,10 @@ type selection struct {
 }
 
 // NewEvaluator returns an evaluator of e.
-func NewEvaluator(e *Expr) *Evaluator {
-	v := &Evaluator{expr: e, args: newList(e.Args)}
+func NewEvaluator(e *Expr) *Evaluator { return newProgram([]*Expr{e}).newEvaluator(e) }
+
+func (p *program) newEvaluator(e *Expr) *Evaluator {
+	v := &Evaluator{program: p, expr: e, args: p.newList(e.Args)}
 	if e.newKernel != nil {
 		v.kernel = e.newKernel()
 	}
@@ -76,54 +77,29 @@ type List struct {
 	// Values has the latest result of each.
 	Values     []*vector.Vector
 	evaluators []*Evaluator
+	program    *program
 }
 
 // NewList returns a list of the expressions. A part that several have is computed once.
-func NewList(exprs []*Expr) List {
-	list := newList(exprs)
-	if shareParts.On() {
-		list.share(map[partKind][]*Evaluator{})
-	}
-	return list
-}
+func NewList(exprs []*Expr) List { return newProgram(exprs).newList(exprs) }
 
-// partKind is what equal expressions have in common.
-type partKind struct {
-	name string
-	size int
-}
-
-// share makes each part that is computed on all the list's rows reuse an equal one before it.
-func (l List) share(before map[partKind][]*Evaluator) {
-	const mostCompared = 64
-	for _, v := range l.evaluators {
-		kind := partKind{v.expr.Name, v.expr.size}
-		if len(v.expr.Args) == 0 {
-			continue
-		} else if i := slices.IndexFunc(before[kind], func(other *Evaluator) bool { return other.expr.Equal(v.expr) }); i >= 0 {
-			v.same, v.memo = before[kind][i], nil
-			continue
-		} else if v.expr.Op == OpCall && v.memo == nil {
-			v.args.share(before)
-		}
-		if len(before[kind]) < mostCompared && !v.expr.CallsUser() {
-			before[kind] = append(before[kind], v)
-		}
-	}
-}
-
-func newList(exprs []*Expr) List {
-	list := List{Values: make([]*vector.Vector, len(exprs))}
+func (p *program) newList(exprs []*Expr) List {
+	list := List{Values: make([]*vector.Vector, len(exprs)), program: p}
 	for _, e := range exprs {
-		list.evaluators = append(list.evaluators, NewEvaluator(e))
+		list.evaluators = append(list.evaluators, p.evaluatorOf(e))
 	}
 	return list
 }
 
 // Eval sets the values to those at the picked rows, or at all if picks is nil.
-func (l List) Eval(rows Rows, picks []int32) (err error) {
+func (l List) Eval(rows Rows, picks []int32) error {
+	l.program.run++
+	return l.eval(rows, picks)
+}
+
+func (l List) eval(rows Rows, picks []int32) (err error) {
 	for i, evaluator := range l.evaluators {
-		if l.Values[i], err = evaluator.Eval(rows, picks); err != nil {
+		if l.Values[i], err = evaluator.eval(rows, picks); err != nil {
 			return err
 		}
 	}
@@ -147,16 +123,22 @@ func (l List) Project(out, batch *tuple.Batch) error {
 }
 
 // Eval returns the expression's value at the picked rows, or at all if picks is nil.
-func (v *Evaluator) Eval(rows Rows, picks []int32) (_ *vector.Vector, err error) {
+func (v *Evaluator) Eval(rows Rows, picks []int32) (*vector.Vector, error) {
+	v.program.run++
+	return v.eval(rows, picks)
+}
+
+func (v *Evaluator) eval(rows Rows, picks []int32) (*vector.Vector, error) {
 	switch {
-	case v.same != nil && (len(picks) > 0 || picks == nil && rows.Count() > 0): // on no rows, parts are not computed
-		v.latest = v.same.latest
+	case len(picks) == 0 && (picks != nil || rows.Count() == 0):
+		v.out.Reset(v.expr.Type.Class(), 0)
+		return &v.out, nil
+	case v.shared != nil:
+		return v.evalShared(rows, picks)
 	case v.memo != nil:
-		v.latest, err = v.evalByCode(rows, picks)
-	default:
-		v.latest, err = v.compute(rows, picks)
+		return v.evalByCode(rows, picks)
 	}
-	return v.latest, err
+	return v.compute(rows, picks)
 }
 
 func (v *Evaluator) compute(rows Rows, picks []int32) (*vector.Vector, error) {
@@ -164,22 +146,26 @@ func (v *Evaluator) compute(rows Rows, picks []int32) (*vector.Vector, error) {
 	if picks == nil {
 		n = rows.Count()
 	}
-	switch {
-	case n == 0:
-		v.out.Reset(e.Type.Class(), 0)
-		return &v.out, nil
-	case e.Op == OpColumn:
+	switch e.Op {
+	case OpColumn:
 		return rows.Column(e.Index, picks, &v.out)
-	case e.Op == OpConstant:
-		return v.repeat(n), nil
-	case e.Op == OpCase:
+	case OpConstant:
+		return v.repeat(e.Value, n), nil
+	case OpCell:
+		return v.repeat(e.Cell.Value, n), nil
+	case OpPosition:
+		return v.positions(rows.(*Batch), picks, n), nil
+	case OpCase:
 		return v.evalCase(rows, picks, n)
-	case e.Op == OpCoalesce:
+	case OpCoalesce:
 		return v.evalCoalesce(rows, picks, n)
-	case e.Op != OpCall:
+	case OpAnd, OpOr:
 		return v.evalLogic(rows, picks, n)
+	case OpTry:
+		return v.evalTry(rows, picks, n)
+	default:
 	}
-	if err := v.args.Eval(rows, picks); err != nil {
+	if err := v.args.eval(rows, picks); err != nil {
 		return nil, err
 	}
 	if v.kernel == nil { // a cast that changes no bits
@@ -187,7 +173,7 @@ func (v *Evaluator) compute(rows Rows, picks []int32) (*vector.Vector, error) {
 	}
 	v.out.Reset(e.Type.Class(), n)
 	for _, value := range v.args.Values {
-		if !e.seesNulls {
+		if !e.Func.Has(SeesNulls) {
 			v.out.AddNulls(value)
 		}
 	}
@@ -197,21 +183,39 @@ func (v *Evaluator) compute(rows Rows, picks []int32) (*vector.Vector, error) {
 	return &v.out, nil
 }
 
-// Select returns the rows at which the expression, a condition, is true. The result is never nil.
-func (v *Evaluator) Select(rows Rows) ([]int32, error) { return v.narrow(rows, nil) }
+func (v *Evaluator) positions(rows *Batch, picks []int32, n int) *vector.Vector {
+	v.out.Reset(vector.Wide, n)
+	slice := v.expr.Args[0].Cell.Value.Ints[0]
+	for i := range v.out.Wides {
+		row := uint64(i)
+		if picks != nil {
+			row = uint64(picks[i])
+		}
+		v.out.Wides[i] = decimal128.New(slice, rows.Position+row)
+	}
+	return &v.out
+}
 
-// narrow is Select among the picked rows, or all if picks is nil.
+// Select returns the rows at which the expression, a condition, is true. The result is never nil.
+func (v *Evaluator) Select(rows Rows) ([]int32, error) { return v.SelectAmong(rows, nil) }
+
+// SelectAmong is [Evaluator.Select] among the picked rows, or all if picks is nil.
+func (v *Evaluator) SelectAmong(rows Rows, picks []int32) ([]int32, error) {
+	v.program.run++
+	return v.narrow(rows, picks)
+}
+
 func (v *Evaluator) narrow(rows Rows, picks []int32) (_ []int32, err error) {
 	if len(picks) == rows.Count() {
 		picks = nil
 	}
-	if v.expr.Op == OpAnd {
+	if v.expr.Op == OpAnd && v.shared == nil {
 		for i := 0; i < len(v.args.evaluators) && err == nil; i++ {
 			picks, err = v.args.evaluators[i].narrow(rows, picks)
 		}
 		return picks, err
 	}
-	condition, err := v.Eval(rows, picks)
+	condition, err := v.eval(rows, picks)
 	if err != nil {
 		return nil, err
 	}
@@ -234,12 +238,10 @@ func (v *Evaluator) narrow(rows Rows, picks []int32) (_ []int32, err error) {
 }
 
 // repeat returns n copies of a constant. They are written only when n is larger than ever before.
-func (v *Evaluator) repeat(n int) *vector.Vector {
+func (v *Evaluator) repeat(value *vector.Vector, n int) *vector.Vector {
 	if n > v.spare.Len() {
-		v.spare.Repeat(v.expr.Value, n)
+		v.spare.Repeat(value, n)
 	}
 	v.out.View(&v.spare, 0, n)
 	return &v.out
 }
-
-var shareParts = fastpath.New("share common subexpressions")

@@ -36,7 +36,7 @@ func (b *Batch) codingOf(column *vector.Vector) *tuple.Coding {
 
 // planMemo gives a memo to the largest parts that read one column, if they cost more than a lookup.
 func (v *Evaluator) planMemo() {
-	e, costly := v.expr, v.expr.Type.Class() == vector.String || v.expr.Name == "in"
+	e, costly := v.expr, v.expr.Type.Class() == vector.String || v.expr.choices != nil
 	if v.column = noColumn; e.Op == OpColumn {
 		v.column = e.Index
 	}
@@ -48,7 +48,7 @@ func (v *Evaluator) planMemo() {
 		}
 		costly = costly || arg.memo != nil || arg.expr.Type.Class() == vector.String || arg.expr.Type.Kind == tuple.KindDate && !e.isOperator()
 	}
-	if e.identity != nil { // a Go function sees every row
+	if e.IsVolatile() { // a Go function sees every row
 		v.column = manyColumns
 	}
 	if v.column >= 0 && len(e.Args) > 0 && costly && e.Op != OpAnd { // a filter takes an AND apart
@@ -82,9 +82,7 @@ func (v *Evaluator) usableCoding(rows Rows) (*tuple.Coding, error) {
 
 func (v *Evaluator) evalByCode(rows Rows, picks []int32) (*vector.Vector, error) {
 	m := v.memo
-	if m.coding = (tuple.Coding{}); picks != nil && len(picks) == 0 {
-		return v.compute(rows, picks)
-	}
+	m.coding = tuple.Coding{}
 	coding, err := v.usableCoding(rows)
 	if err != nil {
 		return nil, err

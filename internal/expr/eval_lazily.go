@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/pql/pql/internal/fastpath"
+	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/vector"
 )
 
@@ -63,9 +64,9 @@ func (v *Evaluator) take(marks []int64) {
 // evalOpen evaluates an argument at the open rows.
 func (v *Evaluator) evalOpen(arg *Evaluator, rows Rows) (*vector.Vector, error) {
 	if len(v.open.picks) == rows.Count() {
-		return arg.Eval(rows, nil)
+		return arg.eval(rows, nil)
 	}
-	return arg.Eval(rows, v.open.picks)
+	return arg.eval(rows, v.open.picks)
 }
 
 // isAtHand reports whether the arguments after the first cost less to have on every row than to pick, and cannot fail.
@@ -86,7 +87,7 @@ func (v *Evaluator) evalCase(rows Rows, picks []int32, n int) (*vector.Vector, e
 			return nil, err
 		}
 		v.take(v.mark(condition, 1))
-		value, err := args[1].Eval(rows, v.taken.picks)
+		value, err := args[1].eval(rows, v.taken.picks)
 		if err != nil {
 			return nil, err
 		}
@@ -101,7 +102,7 @@ func (v *Evaluator) evalCase(rows Rows, picks []int32, n int) (*vector.Vector, e
 
 // evalCaseAtOnce computes every argument on every row, and chooses from the last branch to the first.
 func (v *Evaluator) evalCaseAtOnce(rows Rows, picks []int32) (*vector.Vector, error) {
-	if err := v.args.Eval(rows, picks); err != nil {
+	if err := v.args.eval(rows, picks); err != nil {
 		return nil, err
 	}
 	values := v.args.Values
@@ -114,12 +115,12 @@ func (v *Evaluator) evalCaseAtOnce(rows Rows, picks []int32) (*vector.Vector, er
 }
 
 func (v *Evaluator) evalCoalesce(rows Rows, picks []int32, n int) (*vector.Vector, error) {
-	value, err := v.args.evaluators[0].Eval(rows, picks)
+	value, err := v.args.evaluators[0].eval(rows, picks)
 	if err != nil || !value.HasNulls() {
 		return value, err
 	}
 	if len(v.args.evaluators) == 2 && v.isAtHand(rows) {
-		other, err := v.args.evaluators[1].Eval(rows, picks)
+		other, err := v.args.evaluators[1].eval(rows, picks)
 		if err == nil {
 			v.out.Choose(v.markPresent(value), value, other)
 		}
@@ -170,7 +171,7 @@ func (v *Evaluator) evalLogic(rows Rows, picks []int32, n int) (*vector.Vector, 
 
 // evalLogicAtOnce computes every argument on every row, which costs less than keeping lists of rows.
 func (v *Evaluator) evalLogicAtOnce(rows Rows, picks []int32, n int, decisive int64) (*vector.Vector, error) {
-	if err := v.args.Eval(rows, picks); err != nil {
+	if err := v.args.eval(rows, picks); err != nil {
 		return nil, err
 	}
 	v.out.Reset(vector.Int, n)
@@ -193,14 +194,29 @@ func (v *Evaluator) evalLogicAtOnce(rows Rows, picks []int32, n int, decisive in
 	return &v.out, nil
 }
 
+// evalTry computes its argument on all the rows at once, or if that fails, on each alone.
+func (v *Evaluator) evalTry(rows Rows, picks []int32, n int) (*vector.Vector, error) {
+	if value, err := v.args.evaluators[0].eval(rows, picks); err == nil {
+		return value, nil
+	}
+	v.openAll(picks, n)
+	alone := NewEvaluator(v.expr.Args[0])
+	for i := range n {
+		value, err := alone.Eval(rows, v.open.picks[i:i+1])
+		if err != nil {
+			value = tuple.NullOf(v.expr.Type)
+		}
+		if v.out.Set(i, value, 0); value.Class() == vector.String {
+			v.out.Strings[i] = v.out.Copy(value.Strings[0])
+		}
+	}
+	return &v.out, nil
+}
+
 // isCheap reports whether an expression only compares, and so cannot fail and takes a nanosecond or two for each part.
 func (v *Evaluator) isCheap() bool {
-	switch e := v.expr; e.Name {
-	case "=", "<>", "<", "<=", ">", ">=", "in", "is null", "not", "and", "or":
-	default:
-		if len(e.Args) > 0 && (!e.Widens() || v.kernel != nil) {
-			return false
-		}
+	if e := v.expr; e.Func != nil && !e.Func.Has(Cheap) && (!e.Widens() || v.kernel != nil) {
+		return false
 	}
 	return !slices.ContainsFunc(v.args.evaluators, func(arg *Evaluator) bool { return !arg.cheap })
 }

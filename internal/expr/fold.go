@@ -1,42 +1,76 @@
 package expr
 
-import (
-	"slices"
+import "slices"
 
-	"github.com/pql/pql/tuple/vector"
-)
-
-// Fold computes the parts of e that read no column, and drops those that a constant condition rules out.
+// Fold computes the parts of e that read no column, and drops those that a constant rules out.
 // A part that fails is left to fail on a row.
-func Fold(e *Expr) *Expr {
-	if len(e.Args) == 0 {
-		return e
-	}
-	if e = e.mapArgs(Fold); e.identity != nil || slices.ContainsFunc(e.Args, isVariable) {
+func Fold(e *Expr) *Expr { return e.Transform(nil, FoldCall) }
+
+// FoldCall is [Fold] for a call whose arguments are folded.
+func FoldCall(e *Expr) *Expr {
+	if e.IsVolatile() || slices.ContainsFunc(e.Args, func(arg *Expr) bool { return !arg.IsConstant() }) {
 		return decided(e)
 	}
 	value, err := NewEvaluator(e).Eval(&Batch{Len: 1}, nil)
 	if err != nil {
 		return e
 	}
-	folded := Constant(e.Type, new(vector.Vector))
-	folded.Value.Save(value, 0)
-	return folded
+	return ConstantAt(e.Type, value, 0)
 }
 
-func isVariable(e *Expr) bool { return e.Op != OpConstant }
-
-// decided returns what is left of a CASE with one condition that is constant, or of an AND with one that is false.
+// decided returns what is left of a call that has some constant arguments.
 func decided(e *Expr) *Expr {
-	if e.Op == OpCase && len(e.Args) == 3 && !isVariable(e.Args[0]) {
-		if taken := e.Args[2-bit(e.Args[0].IsTrue())]; !taken.loose && taken.Type.Equal(e.Type) {
-			return taken
+	switch e.Op {
+	case OpCase:
+		return decidedCase(e)
+	case OpAnd, OpOr:
+		return decidedLogic(e)
+	case OpCoalesce:
+		args := slices.DeleteFunc(slices.Clone(e.Args), (*Expr).IsNull)
+		if len(args) == 1 || len(args) > 1 && args[0].IsConstant() {
+			return args[0]
 		}
-	}
-	for i := 0; e.Op == OpAnd && i < len(e.Args) && !e.Args[i].CanFail(); i++ {
-		if arg := e.Args[i]; !isVariable(arg) && !arg.IsNull() && !arg.IsTrue() {
-			return arg
+	case OpCall:
+		if !e.Func.Has(SeesNulls) && !e.IsVolatile() && slices.ContainsFunc(e.Args, (*Expr).IsNull) && !AnyCanFail(e.Args) {
+			return Null(e.Type)
 		}
+	default:
 	}
 	return e
+}
+
+func decidedCase(e *Expr) *Expr {
+	var arms []*Expr
+	otherwise := e.Args[len(e.Args)-1]
+	for i := 0; i+1 < len(e.Args); i += 2 {
+		if e.Args[i].IsTrue() {
+			otherwise = e.Args[i+1]
+			break
+		}
+		if !e.Args[i].IsConstant() {
+			arms = append(arms, e.Args[i], e.Args[i+1])
+		}
+	}
+	if arms == nil {
+		return otherwise
+	}
+	return e.WithArgs(append(arms, otherwise))
+}
+
+func decidedLogic(e *Expr) *Expr {
+	var args []*Expr
+	for _, arg := range e.Args {
+		switch {
+		case !arg.IsConstant() || arg.IsNull():
+			args = append(args, arg)
+		case arg.IsTrue() == (e.Op == OpOr) && !AnyCanFail(args):
+			return arg
+		case arg.IsTrue() == (e.Op == OpOr):
+			return e.WithArgs(append(args, arg))
+		}
+	}
+	if len(args) == 1 {
+		return args[0]
+	}
+	return e.WithArgs(args)
 }

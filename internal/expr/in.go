@@ -6,11 +6,20 @@ import (
 	"github.com/pql/pql/internal/fastpath"
 	"github.com/pql/pql/internal/hashing"
 	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/tuple/diag"
 	"github.com/pql/pql/tuple/vector"
 )
 
+func init() {
+	register("Logic", &Function{Name: "in", Least: 1, Most: Many, Traits: Operator | Cheap, Bind: bindIn,
+		Spell: func(_ *Expr, args []string) string { return args[0] + " IN (" + diag.Clip(args[1], 200) + ")" }})
+}
+
 // bindIn looks in a bitmap or a hash table if all choices are constants, and else compares with each.
 func bindIn(e *Expr) error {
+	if len(e.Args) == 1 {
+		return e.become(Bool(false), nil)
+	}
 	args := slices.Clone(e.Args)
 	t, err := Comparable(args)
 	if err != nil {
@@ -41,23 +50,8 @@ func bindIn(e *Expr) error {
 	return nil
 }
 
-// Alternatives returns conditions of which one is true whenever an OR or an IN is. It returns nil for
-// anything else, or if they would be more than most.
-func (e *Expr) Alternatives(most int) (all []*Expr) {
-	if e.Op == OpOr && len(e.Args) <= most {
-		return e.Args
-	}
-	for i := 0; e.choices != nil && i < e.choices.Len() && e.choices.Len() <= most; i++ {
-		choice := Constant(e.Args[0].Type, new(vector.Vector))
-		choice.Value.Save(e.choices, i)
-		equal, err := Call("=", e.Args[0], choice)
-		if err != nil {
-			return nil
-		}
-		all = append(all, equal)
-	}
-	return all
-}
+// Choices returns the constants that e.Args[0] is looked up among, but for NULL, if e is such an IN. Else it returns nil.
+func (e *Expr) Choices() *vector.Vector { return e.choices }
 
 func packAll(v *vector.Vector) (packed []byte) {
 	for i := range v.Len() {

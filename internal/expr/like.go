@@ -1,20 +1,64 @@
 package expr
 
 import (
+	"fmt"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/tuple/diag"
 	"github.com/pql/pql/tuple/vector"
 )
 
-func bindLike(e *Expr) error {
+func bindLike(e *Expr) (err error) {
 	if err := e.want(tuple.String); err != nil {
 		return err
 	}
-	return withPattern(e, tuple.Bool, compileLike, func(matches func(string) bool, _ *vector.Vector, args []*vector.Vector, i int) (int64, error) {
+	escape := ""
+	if len(e.Args) == 3 {
+		if escape, err = e.constantText(2, "ESCAPE"); err == nil && utf8.RuneCountInString(escape) > 1 {
+			err = typeError("ESCAPE takes one character, not %s", diag.Quote(escape))
+		}
+		e.own = Fails
+	}
+	if err != nil {
+		return err
+	}
+	compile := func(pattern string) (func(string) bool, error) { return compileLike(pattern, escape) }
+	return withPattern(e, tuple.Bool, compile, func(matches func(string) bool, _ *vector.Vector, args []*vector.Vector, i int) (int64, error) {
 		return bit(matches(args[0].Strings[i])), nil
 	})
+}
+
+func spellLike(_ *Expr, args []string) string {
+	return args[0] + " LIKE " + strings.Join(args[1:], " ESCAPE ")
+}
+
+// cutLike returns the parts of a pattern.
+func cutLike(pattern, escape string) ([]likePart, error) {
+	parts, escaped := []likePart{nil}, false
+	var text []byte
+	endText := func() {
+		parts[len(parts)-1], text = append(parts[len(parts)-1], string(text)), text[:0]
+	}
+	for _, r := range pattern {
+		switch {
+		case !escaped && string(r) == escape:
+			escaped = true
+		case !escaped && r == '%':
+			endText()
+			parts = append(parts, nil)
+		case !escaped && r == '_':
+			endText()
+		default:
+			text, escaped = utf8.AppendRune(text, r), false
+		}
+	}
+	endText()
+	if escaped {
+		return nil, fmt.Errorf("the pattern %s ends in its escape character", diag.Quote(pattern))
+	}
+	return parts, nil
 }
 
 func bindILike(e *Expr) error {
@@ -66,11 +110,8 @@ func (p likePart) ends(text string) bool {
 }
 
 // compileLike returns a matcher that never has to go back: a part's first match leaves the most for those after it.
-func compileLike(pattern string) (func(string) bool, error) {
-	var parts []likePart
-	for part := range strings.SplitSeq(pattern, "%") {
-		parts = append(parts, strings.Split(part, "_"))
-	}
+func compileLike(pattern, escape string) (func(string) bool, error) {
+	parts, err := cutLike(pattern, escape)
 	return func(text string) bool {
 		text, ok := parts[0].cutFrom(text)
 		if len(parts) == 1 {
@@ -80,5 +121,5 @@ func compileLike(pattern string) (func(string) bool, error) {
 			text, ok = parts[i].cutFirst(text)
 		}
 		return ok && parts[len(parts)-1].ends(text)
-	}, nil
+	}, err
 }

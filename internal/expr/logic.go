@@ -1,36 +1,59 @@
 package expr
 
 import (
+	"strings"
+
 	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/vector"
 )
 
-func logic() map[string]function {
-	connective := func(op Op) function {
-		return function{least: 1, most: many, operator: true, bind: func(e *Expr) error {
-			e.Op, e.Type = op, tuple.Bool
-			return e.want(tuple.Bool)
-		}}
+var (
+	andFunc    = connective("and", OpAnd)
+	orFunc     = connective("or", OpOr)
+	notFunc    = &Function{Name: "not", Least: 1, Most: 1, Traits: Operator | Cheap}
+	isNullFunc = &Function{Name: "is null", Least: 1, Most: 1, Traits: Operator | SeesNulls | Cheap | TakesText,
+		Spell: func(_ *Expr, args []string) string { return args[0] + " IS NULL" }}
+	caseFunc     = &Function{Name: "case", Least: 3, Most: Many, Traits: SeesNulls | PassesValues, Spell: spellCase}
+	coalesceFunc = &Function{Name: "coalesce", Aliases: []string{"ifnull"}, Least: 1, Most: Many, Traits: SeesNulls | PassesValues,
+		Signature: "(x, …) → x", Help: "the first value that is not NULL", Example: "coalesce(NULL, 2, 3) → 2"}
+)
+
+func connective(name string, op Op) *Function {
+	return &Function{Name: name, Least: 1, Most: Many, Traits: Operator | SeesNulls | Cheap, Bind: func(e *Expr) (err error) {
+		e.Op, e.Type = op, tuple.Bool
+		for i := 0; i < len(e.Args) && err == nil; i++ {
+			e.Args[i], err = Condition(e.Args[i])
+		}
+		return err
+	}}
+}
+
+func init() {
+	notFunc.Bind, isNullFunc.Bind, caseFunc.Bind, coalesceFunc.Bind = bindNot, bindIsNull, bindCase, bindCoalesce
+	register("Logic", andFunc, orFunc, notFunc, isNullFunc, caseFunc, coalesceFunc,
+		&Function{Name: "case of", Least: 4, Most: Many, Bind: bindCaseOf},
+		&Function{Name: "nullif", Least: 2, Most: 2, Traits: PassesValues, Bind: bindNullIf,
+			Signature: "(x, x) → x", Help: "NULL if the two are equal, and else the first", Example: "nullif('n/a', 'n/a') → NULL"},
+	)
+}
+
+var negate = map1(func(b int64) int64 { return b ^ 1 })
+
+func bindNot(e *Expr) (err error) {
+	e.returns(tuple.Bool, negate)
+	e.Args[0], err = Condition(e.Args[0])
+	return err
+}
+
+func markNulls(out *vector.Vector, args []*vector.Vector) error {
+	for i := range out.Ints {
+		out.Ints[i] = bit(args[0].IsNull(i))
 	}
-	not := fixed(tuple.Bool, map1(func(b int64) int64 { return b ^ 1 }), 1, tuple.Bool)
-	not.operator = true
-	return map[string]function{
-		"and": connective(OpAnd), "or": connective(OpOr), "not": not,
-		"is null":  {least: 1, most: 1, operator: true, bind: bindIsNull},
-		"case":     {least: 3, most: many, bind: bindCase},
-		"coalesce": {least: 1, most: many, bind: bindCoalesce},
-		"nullif":   {least: 2, most: 2, bind: bindNullIf},
-	}
+	return nil
 }
 
 func bindIsNull(e *Expr) error {
-	e.seesNulls = true
-	e.returns(tuple.Bool, func(out *vector.Vector, args []*vector.Vector) error {
-		for i := range out.Ints {
-			out.Ints[i] = bit(args[0].IsNull(i))
-		}
-		return nil
-	})
+	e.returns(tuple.Bool, markNulls)
 	return nil
 }
 
@@ -57,6 +80,25 @@ func bindCase(e *Expr) (err error) {
 	return err
 }
 
+// bindCaseOf binds CASE with a subject, which comes first.
+func bindCaseOf(e *Expr) (err error) {
+	for i := 1; i+1 < len(e.Args); i += 2 {
+		if e.Args[i], err = Call("=", e.Args[0], e.Args[i]); err != nil {
+			return err
+		}
+	}
+	return e.become(caseFunc.Call(e.Args[1:]...))
+}
+
+func spellCase(_ *Expr, args []string) string {
+	var text strings.Builder
+	text.WriteString("CASE")
+	for i := 0; i+1 < len(args); i += 2 {
+		text.WriteString(" WHEN " + args[i] + " THEN " + args[i+1])
+	}
+	return text.String() + " ELSE " + args[len(args)-1] + " END"
+}
+
 func bindCoalesce(e *Expr) (err error) {
 	e.Op = OpCoalesce
 	e.Type, err = unify(e.Args)
@@ -68,5 +110,5 @@ func bindNullIf(e *Expr) error {
 	if err != nil {
 		return err
 	}
-	return e.become(Call("case", equal, Null(tuple.Null), e.Args[0]))
+	return e.become(caseFunc.Call(equal, Null(tuple.Null), e.Args[0]))
 }

@@ -8,19 +8,26 @@ import (
 	"github.com/pql/pql/tuple/vector"
 )
 
-func mathematics() map[string]function {
-	pow := fixed(tuple.Double, powers, 2, tuple.Double, tuple.Double)
-	ceil := function{least: 1, most: 1, bind: bindWhole(1, math.Ceil)}
-	return map[string]function{
-		"abs":   {least: 1, most: 1, bind: bindAbs},
-		"round": {least: 1, most: 2, bind: bindRound},
-		"floor": {least: 1, most: 1, bind: bindWhole(-1, math.Floor)},
-		"ceil":  ceil, "ceiling": ceil,
-		"pow": pow, "power": pow,
-		"exp":  fixed(tuple.Double, onDoubles(scalar.Exps), 1, tuple.Double),
-		"sqrt": partial("square root", 0, onDoubles(squareRoots)),
-		"ln":   partial("logarithm", math.SmallestNonzeroFloat64, onDoubles(scalar.Logs)),
-	}
+func init() {
+	double := tuple.Double
+	register("Numbers",
+		&Function{Name: "abs", Least: 1, Most: 1, Risk: Overflows, Bind: bindAbs,
+			Signature: "(number) → number", Help: "the number without its sign", Example: "abs(-2) → 2"},
+		&Function{Name: "round", Least: 1, Most: 2, Risk: Overflows, Bind: bindRound,
+			Signature: "(number [, digits]) → number", Help: "rounds to so many digits after the point, halves away from zero", Example: "round(1.25, 1) → 1.3"},
+		&Function{Name: "floor", Least: 1, Most: 1, Bind: bindWhole(-1, math.Floor),
+			Signature: "(number) → number", Help: "rounds down", Example: "floor(-1.5) → -2"},
+		&Function{Name: "ceil", Aliases: []string{"ceiling"}, Least: 1, Most: 1, Bind: bindWhole(1, math.Ceil),
+			Signature: "(number) → number", Help: "rounds up", Example: "ceil(1.2) → 2"},
+		&Function{Name: "pow", Aliases: []string{"power"}, Least: 2, Most: 2, Bind: fixed(double, powers, double),
+			Signature: "(double, double) → double", Help: "raises a number to a power", Example: "pow(2, 10) → 1024.0"},
+		&Function{Name: "exp", Least: 1, Most: 1, Bind: fixed(double, onDoubles(scalar.Exps), double),
+			Signature: "(double) → double", Help: "e to a power", Example: "exp(0) → 1.0"},
+		&Function{Name: "sqrt", Least: 1, Most: 1, Risk: Fails, Bind: partial("square root", 0, onDoubles(squareRoots)),
+			Signature: "(double) → double", Help: "the square root", Example: "sqrt(2.25) → 1.5"},
+		&Function{Name: "ln", Least: 1, Most: 1, Risk: Fails, Bind: partial("logarithm", math.SmallestNonzeroFloat64, onDoubles(scalar.Logs)),
+			Signature: "(double) → double", Help: "the natural logarithm", Example: "ln(1) → 0.0"},
+	)
 }
 
 func powers(out *vector.Vector, args []*vector.Vector) error {
@@ -37,7 +44,7 @@ func onDoubles(f func(out, xs []float64)) Kernel {
 }
 
 // partial is a function of a double that has no value below least.
-func partial(what string, least float64, kernel Kernel) function {
+func partial(what string, least float64, kernel Kernel) func(*Expr) error {
 	return fixed(tuple.Double, func(out *vector.Vector, args []*vector.Vector) error {
 		for i, x := range args[0].Floats[:out.Len()] {
 			if x < least && !out.IsNull(i) {
@@ -45,7 +52,7 @@ func partial(what string, least float64, kernel Kernel) function {
 			}
 		}
 		return kernel(out, args)
-	}, 1, tuple.Double)
+	}, tuple.Double)
 }
 
 // squareRoots is a loop of its own, since a call takes longer than the one instruction.
@@ -58,6 +65,7 @@ func squareRoots(out, xs []float64) {
 func bindAbs(e *Expr) error {
 	t, err := e.numbers()
 	e.returns(t, signKernel(e, t, func(negative bool) bool { return negative }))
+	e.safeIf(!t.IsInteger())
 	return err
 }
 
@@ -111,6 +119,7 @@ func bindRound(e *Expr) error {
 			return roundDecimal(n, t.Scale, digits)
 		}))
 	}
+	e.safeIf(t.IsFloating())
 	return e.want(t, tuple.Long)
 }
 

@@ -9,14 +9,13 @@ import (
 func Member(of *Expr, name string) (*Expr, error) {
 	members, ok := of.Type.Members()
 	if !ok {
-		return nil, typeError("%s is %s, which has no fields", brief(of), article(of.Type))
+		return nil, typeError("%s is %s, which has no fields", brief(of), Article(of.Type))
 	}
 	index := members.Index(name)
 	if index < 0 {
 		return nil, typeError("%s has no field %s", brief(of), name).SuggestName(name, members.Names())
 	}
-	e := &Expr{Op: OpCall, Name: "field", Args: []*Expr{of, Constant(tuple.String, vector.Of(members[index].Name))}}
-	e.returns(members[index].Type, func(out *vector.Vector, args []*vector.Vector) error {
+	return memberFunc.Apply(members[index].Type, func(out *vector.Vector, args []*vector.Vector) error {
 		out.Clear(0)
 		for i, packed := range args[0].Strings {
 			if args[0].IsNull(i) {
@@ -29,6 +28,7 @@ func Member(of *Expr, name string) (*Expr, error) {
 			vector.Unpack(out, i, packed)
 		}
 		return nil
-	})
-	return e.measured(), nil
+	}, of, Constant(tuple.String, vector.Of(members[index].Name))), nil
 }
+
+var memberFunc = &Function{Name: "field"}

@@ -11,15 +11,21 @@ import (
 	"github.com/pql/pql/tuple/vector"
 )
 
-func patterns() map[string]function {
-	return map[string]function{
-		"like":           {least: 2, most: 2, operator: true, bind: bindLike},
-		"ilike":          {least: 2, most: 2, operator: true, bind: bindILike},
-		"regexp_matches": {least: 2, most: 3, bind: bindRegexpMatches},
-		"regexp_extract": {least: 2, most: 4, bind: bindRegexpExtract},
-		"regexp_replace": {least: 3, most: 4, bind: bindRegexpReplace},
-	}
+func init() {
+	register("Patterns",
+		&Function{Name: "like", Least: 2, Most: 3, Traits: Operator, Bind: bindLike, Spell: spellLike},
+		&Function{Name: "ilike", Least: 2, Most: 3, Traits: Operator, Bind: bindILike},
+		&Function{Name: "regexp_matches", Least: 2, Most: 3, Risk: Fails, Bind: bindRegexpMatches,
+			Signature: "(string, pattern [, options]) → bool", Help: "whether a part of it matches", Example: "regexp_matches('tea', '^T', 'i') → true"},
+		&Function{Name: "regexp_extract", Least: 2, Most: 4, Risk: Fails, Bind: bindRegexpExtract,
+			Signature: "(string, pattern [, group [, options]]) → string", Help: "the first match, or a group of it", Example: `regexp_extract('a12', '(\d)\d', 1) → 1`},
+		&Function{Name: "regexp_replace", Least: 3, Most: 4, Risk: Fails, Bind: bindRegexpReplace,
+			Signature: "(string, pattern, new [, options]) → string", Help: "replaces the first match, or with the option g, all", Example: `regexp_replace('a1b2', '\d', '#', 'g') → a#b#`},
+	)
 }
+
+// mostPatterns is how many compiled patterns a worker keeps, for a join that meets each again and again.
+const mostPatterns = 4096
 
 // withPattern gives e a kernel whose second argument is compiled: once if it is a constant, and else
 // whenever it differs from the row before.
@@ -33,16 +39,21 @@ func withPattern[P any, R vector.Element](
 		if _, err := compile(constant.Value.Strings[0]); err != nil {
 			return typeError("%v", err)
 		}
+		e.safeIf(result.Kind == tuple.KindBool)
 	}
 	e.Type, e.newKernel = result, func() Kernel {
 		var pattern P // a worker has its own, since it learns from the texts that it sees
-		source, compiled := "", false
-		return each(func(out *vector.Vector, args []*vector.Vector, i int) (value R, err error) {
+		source, compiled, known := "", false, map[string]P{}
+		return Each(func(out *vector.Vector, args []*vector.Vector, i int) (value R, err error) {
 			if !compiled || !isConstant && args[1].Strings[i] != source {
 				source = strings.Clone(args[1].Strings[i])
-				pattern, err = compile(source)
-				if compiled = err == nil; !compiled {
-					return value, dataError("%v", err)
+				if pattern, compiled = known[source]; !compiled {
+					if pattern, err = compile(source); err != nil {
+						return value, dataError("%v", err)
+					}
+					if compiled = true; len(known) < mostPatterns && len(source) < 256 {
+						known[source] = pattern
+					}
 				}
 			}
 			return apply(pattern, out, args, i)
@@ -67,7 +78,7 @@ func (e *Expr) regexpOptions(i int) (compile func(string) (*finder, error), glob
 		}
 	}
 	if strings.Trim(options, "cislg") != "" {
-		return nil, false, typeError("%s are not options of %s", diag.Quote(options), e.Name).
+		return nil, false, typeError("%s are not options of %s", diag.Quote(options), e.Func.Name).
 			WithHint("i ignores case, s lets . match a line break, l takes the pattern literally and g replaces every match")
 	}
 	for _, flag := range []string{"i", "s"} {
@@ -153,7 +164,7 @@ func bindRegexpReplace(e *Expr) error {
 				default:
 					replaced = append(replaced, with[j])
 				}
-				if err := checkTextSize(len(replaced)); err != nil {
+				if err := CheckTextSize(len(replaced)); err != nil {
 					return "", err
 				}
 			}

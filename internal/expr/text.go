@@ -11,31 +11,58 @@ import (
 	"github.com/pql/pql/tuple/vector"
 )
 
-func texts() map[string]function {
+func init() {
 	text, long := tuple.String, tuple.Long
-	test := func(f func(a, b string) bool) function {
-		return fixed(tuple.Bool, map2(func(a, b string) int64 { return bit(f(a, b)) }), 2, text, text)
+	test := func(f func(a, b string) bool) func(*Expr) error {
+		return fixed(tuple.Bool, map2(func(a, b string) int64 { return bit(f(a, b)) }), text)
 	}
-	substr := fixed(text, each(substring), 2, text, long, long)
-	split := fixed(tuple.ListOf(text), each(splitText), 2, text, text)
-	return map[string]function{
-		"||":          {least: 2, most: many, operator: true, bind: bindConcat},
-		"concat":      {least: 1, most: many, bind: bindConcat},
-		"length":      {least: 1, most: 1, bind: bindLength},
-		"lower":       fixed(text, caseKernel(unicode.ToLower, 'A'), 1, text),
-		"upper":       fixed(text, caseKernel(unicode.ToUpper, 'a'), 1, text),
-		"trim":        trimmer(strings.Trim, strings.TrimFunc),
-		"ltrim":       trimmer(strings.TrimLeft, strings.TrimLeftFunc),
-		"rtrim":       trimmer(strings.TrimRight, strings.TrimRightFunc),
-		"replace":     fixed(text, each(replaceText), 3, text, text, text),
-		"split_part":  fixed(text, each(splitPart), 3, text, text, long),
-		"starts_with": test(strings.HasPrefix), "ends_with": test(strings.HasSuffix), "contains": test(strings.Contains),
-		"substr": substr, "substring": substr,
-		"split": split, "string_split": split,
-	}
+	register("Text", SplitFunc,
+		&Function{Name: "||", Least: 2, Most: Many, Traits: Operator, Risk: Overflows, Bind: bindConcat},
+		&Function{Name: "concat", Least: 1, Most: Many, Traits: SeesNulls, Risk: Overflows, Bind: bindConcat,
+			Signature: "(x, …) → string", Help: "joins values as text, skipping NULLs", Example: "concat('a', NULL, 1) → a1"},
+		&Function{Name: "length", Least: 1, Most: 1, Bind: bindLength,
+			Signature: "(string) → long | (bytes) → long | (list) → long", Help: "the number of characters, bytes or elements", Example: "length('né') → 2"},
+		&Function{Name: "lower", Least: 1, Most: 1, Bind: fixed(text, caseKernel(unicode.ToLower, 'A'), text),
+			Signature: "(string) → string", Help: "in lower case", Example: "lower('ÉA') → éa"},
+		&Function{Name: "upper", Least: 1, Most: 1, Bind: fixed(text, caseKernel(unicode.ToUpper, 'a'), text),
+			Signature: "(string) → string", Help: "in upper case", Example: "upper('éa') → ÉA"},
+		&Function{Name: "trim", Least: 1, Most: 2, Bind: trimmer(strings.Trim, strings.TrimFunc),
+			Signature: "(string [, characters]) → string", Help: "without spaces, or the given characters, at both ends", Example: "trim('xax', 'x') → a"},
+		&Function{Name: "ltrim", Least: 1, Most: 2, Bind: trimmer(strings.TrimLeft, strings.TrimLeftFunc),
+			Signature: "(string [, characters]) → string", Help: "as trim, at the start", Example: "ltrim('xax', 'x') → ax"},
+		&Function{Name: "rtrim", Least: 1, Most: 2, Bind: trimmer(strings.TrimRight, strings.TrimRightFunc),
+			Signature: "(string [, characters]) → string", Help: "as trim, at the end", Example: "rtrim('xax', 'x') → xa"},
+		&Function{Name: "replace", Least: 3, Most: 3, Risk: Overflows, Bind: fixed(text, Each(replaceText), text),
+			Signature: "(string, old, new) → string", Help: "replaces each occurrence", Example: "replace('a-b-c', '-', '+') → a+b+c"},
+		&Function{Name: "split_part", Least: 3, Most: 3, Bind: fixed(text, Each(splitPart), text, text, long),
+			Signature: "(string, separator, n) → string", Help: "the nth part, from the end if n is negative", Example: "split_part('a-b-c', '-', 2) → b"},
+		&Function{Name: "starts_with", Least: 2, Most: 2, Bind: test(strings.HasPrefix),
+			Signature: "(string, string) → bool", Help: "whether it starts with the second", Example: "starts_with('tea', 'te') → true"},
+		&Function{Name: "ends_with", Least: 2, Most: 2, Bind: test(strings.HasSuffix),
+			Signature: "(string, string) → bool", Help: "whether it ends with the second", Example: "ends_with('tea', 'te') → false"},
+		&Function{Name: "contains", Least: 2, Most: 2, Bind: test(strings.Contains),
+			Signature: "(string, string) → bool", Help: "whether the second is in it", Example: "contains('tea', 'e') → true"},
+		&Function{Name: "strpos", Aliases: []string{"instr", "position"}, Least: 2, Most: 2, Bind: fixed(long, map2(findText), text),
+			Signature: "(string, string) → long", Help: "where the second starts in it, from 1, or 0", Example: "strpos('étui', 'u') → 3"},
+		&Function{Name: "substr", Aliases: []string{"substring"}, Least: 2, Most: 3, Bind: fixed(text, Each(substring), text, long),
+			Signature: "(string, start [, length]) → string", Help: "some characters, counted from 1, or from the end if start is negative", Example: "substr('étui', 2, 2) → tu"},
+	)
 }
 
-func checkTextSize(size int) error {
+// SplitFunc makes a list of the parts of a text.
+var SplitFunc = &Function{Name: "split", Aliases: []string{"string_split"}, Least: 2, Most: 2, Bind: fixed(tuple.ListOf(tuple.String), Each(splitText), tuple.String),
+	Signature: "(string, separator) → list<string>", Help: "the parts between separators", Example: `split('a b', ' ') → ["a","b"]`}
+
+func findText(text, sought string) int64 {
+	at := strings.Index(text, sought)
+	if at < 0 {
+		return 0
+	}
+	return int64(utf8.RuneCountInString(text[:at])) + 1
+}
+
+// CheckTextSize refuses a string that no row could hold.
+func CheckTextSize(size int) error {
 	if size > mem.MaxRowBytes {
 		return dataError("a string would be larger than the limit of %s", mem.FormatSize(mem.MaxRowBytes))
 	}
@@ -49,13 +76,13 @@ func bindConcat(e *Expr) (err error) {
 			return err
 		}
 	}
-	e.seesNulls = e.Name == "concat"
-	e.returns(tuple.String, each(func(out *vector.Vector, args []*vector.Vector, i int) (string, error) {
+
+	e.returns(tuple.String, Each(func(out *vector.Vector, args []*vector.Vector, i int) (string, error) {
 		size := 0
 		for _, arg := range args {
 			size += len(arg.Strings[i])
 		}
-		if err := checkTextSize(size); err != nil {
+		if err := CheckTextSize(size); err != nil {
 			return "", err
 		}
 		joined := out.Room(size)
@@ -72,7 +99,7 @@ func bindConcat(e *Expr) (err error) {
 func bindLength(e *Expr) error {
 	t := e.Args[0].Type
 	if _, isList := t.Element(); isList {
-		e.returns(tuple.Long, each(func(_ *vector.Vector, args []*vector.Vector, i int) (count int64, _ error) {
+		e.returns(tuple.Long, Each(func(_ *vector.Vector, args []*vector.Vector, i int) (count int64, _ error) {
 			for items := args[0].Strings[i]; items != ""; count++ {
 				_, _, items = vector.CutItem(items)
 			}
@@ -90,7 +117,7 @@ func bindLength(e *Expr) error {
 
 // caseKernel changes the case of letters. Among ASCII, it changes the 26 that start at first.
 func caseKernel(change func(rune) rune, first byte) Kernel {
-	return each(func(out *vector.Vector, args []*vector.Vector, i int) (string, error) {
+	return Each(func(out *vector.Vector, args []*vector.Vector, i int) (string, error) {
 		text := args[0].Strings[i]
 		if !vector.IsASCII(text) {
 			return strings.Map(change, text), nil
@@ -110,14 +137,14 @@ func caseKernel(change func(rune) rune, first byte) Kernel {
 	})
 }
 
-func trimmer(trim func(s, set string) string, trimFunc func(string, func(rune) bool) string) function {
+func trimmer(trim func(s, set string) string, trimFunc func(string, func(rune) bool) string) func(*Expr) error {
 	isSpace := func(r rune) bool { return r == ' ' || r >= utf8.RuneSelf && unicode.Is(unicode.Zs, r) }
-	return fixed(tuple.String, each(func(_ *vector.Vector, args []*vector.Vector, i int) (string, error) {
+	return fixed(tuple.String, Each(func(_ *vector.Vector, args []*vector.Vector, i int) (string, error) {
 		if len(args) == 2 {
 			return trim(args[0].Strings[i], args[1].Strings[i]), nil
 		}
 		return trimFunc(args[0].Strings[i], isSpace), nil
-	}), 1, tuple.String, tuple.String)
+	}), tuple.String)
 }
 
 // substring counts characters from 1, or from the end if start is negative. A negative length takes
@@ -157,7 +184,7 @@ func replaceText(out *vector.Vector, args []*vector.Vector, i int) (string, erro
 		return text, nil
 	}
 	size := len(text) + count*(len(with)-len(old))
-	if err := checkTextSize(size); err != nil {
+	if err := CheckTextSize(size); err != nil {
 		return "", err
 	}
 	replaced := out.Room(size)

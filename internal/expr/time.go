@@ -1,7 +1,10 @@
 package expr
 
 import (
+	"maps"
 	"math"
+	"slices"
+	"strings"
 
 	"github.com/pql/pql/internal/scalar"
 	"github.com/pql/pql/tuple"
@@ -9,32 +12,56 @@ import (
 	"github.com/pql/pql/tuple/vector"
 )
 
-func times() map[string]function {
-	part := func(newKernel func() Kernel) function {
-		return function{least: 1, most: 1, bind: func(e *Expr) error {
-			_, err := e.timestamps(0)
-			e.Type, e.newKernel = tuple.Long, newKernel
-			return err
-		}}
+func init() {
+	register("Time",
+		&Function{Name: "date_part", Aliases: []string{"datepart", "extract"}, Least: 2, Most: 2, Bind: bindDatePart,
+			Signature: "(part, time) → long", Help: "the part that one of these functions gives", Example: "date_part('year', DATE '2031-05-04') → 2031"},
+		&Function{Name: "date_trunc", Least: 2, Most: 2, Bind: bindDateTrunc,
+			Signature: "(unit, time) → timestamp", Help: "the start of its year, month, week and so on", Example: "date_trunc('month', DATE '2031-05-04') → 2031-05-01 00:00:00"},
+		&Function{Name: "date_diff", Least: 3, Most: 3, Risk: Overflows, Bind: bindDateDiff,
+			Signature: "(unit, time, time) → long", Help: "the borders of a unit between two times", Example: "date_diff('month', DATE '2031-01-31', DATE '2031-02-01') → 1"},
+		&Function{Name: "strftime", Least: 2, Most: 2, Bind: bindStrftime,
+			Signature: "(time, format) → string", Help: "writes a time", Example: "strftime(DATE '2031-05-04', '%d/%m') → 04/05"},
+		&Function{Name: "strptime", Least: 2, Most: 2, Risk: Fails, Bind: bindStrptime,
+			Signature: "(string, format) → timestamp", Help: "reads a time", Example: "strptime('4/5/2031', '%d/%m/%Y') → 2031-05-04 00:00:00"},
+		&Function{Name: "epoch_ms", Least: 1, Most: 1, Risk: Overflows, Bind: bindEpochMs,
+			Signature: "(time) → long | (long) → timestamp", Help: "to or from milliseconds since 1970", Example: "epoch_ms(TIMESTAMP '1970-01-02') → 86400000"},
+	)
+	calendar := func(part func(year, month, day int) int) func() Kernel {
+		return byDay(func(micros int64) int64 { return int64(part(scalar.Civil(dayOf(micros)))) })
 	}
-	calendar := func(i int) function {
-		return part(byDay(func(micros int64) int64 {
-			year, month, day := scalar.Civil(dayOf(micros))
-			return int64([...]int{year, month, day}[i])
-		}))
+	clock := func(seconds, cycle uint32) func() Kernel { return func() Kernel { return clockPart(seconds, cycle) } }
+	for _, part := range []struct {
+		name, value string
+		newKernel   func() Kernel
+	}{
+		{"year", "2031", calendar(func(year, _, _ int) int { return year })},
+		{"quarter", "2", calendar(func(_, month, _ int) int { return (month + 2) / 3 })},
+		{"month", "5", calendar(func(_, month, _ int) int { return month })},
+		{"day", "4", calendar(func(_, _, day int) int { return day })},
+		{"hour", "19", clock(3600, 24)}, {"minute", "8", clock(60, 60)}, {"second", "9", clock(1, 60)},
+	} {
+		timeParts[part.name] = &Function{Name: part.name, Least: 1, Most: 1, Signature: "(time) → long", Help: "its " + part.name,
+			Example: part.name + "(TIMESTAMP '2031-05-04 19:08:09') → " + part.value, Bind: func(e *Expr) error {
+				_, err := e.timestamps(0)
+				e.Type, e.newKernel = tuple.Long, part.newKernel
+				return err
+			}}
+		register("Time", timeParts[part.name])
 	}
-	clock := func(seconds, cycle uint32) function {
-		return part(func() Kernel { return clockPart(seconds, cycle) })
+}
+
+var timeParts = map[string]*Function{}
+
+func bindDatePart(e *Expr) error {
+	name, err := e.constantText(0, "part")
+	if err != nil {
+		return err
 	}
-	return map[string]function{
-		"year": calendar(0), "month": calendar(1), "day": calendar(2),
-		"hour": clock(3600, 24), "minute": clock(60, 60), "second": clock(1, 60),
-		"date_trunc": {least: 2, most: 2, bind: bindDateTrunc},
-		"date_diff":  {least: 3, most: 3, bind: bindDateDiff},
-		"strftime":   {least: 2, most: 2, bind: bindStrftime},
-		"strptime":   {least: 2, most: 2, bind: bindStrptime},
-		"epoch_ms":   {least: 1, most: 1, bind: bindEpochMs},
+	if part := timeParts[strings.TrimSuffix(strings.ToLower(name), "s")]; part != nil {
+		return e.become(part.Call(e.Args[1]))
 	}
+	return typeError("%s is not a part of a time", diag.Quote(name)).Suggest(name, slices.Sorted(maps.Keys(timeParts)))
 }
 
 // byDay makes kernels of a function of a time, the last argument, that depends only on its day.
@@ -94,7 +121,7 @@ func (e *Expr) timestamps(places ...int) (t tuple.Type, err error) {
 		case err != nil && e.Args[i].loose:
 			return t, err
 		case err != nil:
-			return t, typeError("%s needs a date or %s, but %s is %s", e.title(), article(t), brief(e.Args[i]), article(e.Args[i].Type)).
+			return t, typeError("%s needs a date or %s, but %s is %s", e.title(), Article(t), brief(e.Args[i]), Article(e.Args[i].Type)).
 				WithHint("convert it with CAST, strptime or epoch_ms")
 		}
 		e.Args[i] = arg
@@ -165,7 +192,7 @@ func bindDateDiff(e *Expr) error {
 		return err
 	}
 	_, err = e.timestamps(1, 2)
-	e.returns(tuple.Long, each(func(out *vector.Vector, args []*vector.Vector, i int) (int64, error) {
+	e.returns(tuple.Long, Each(func(out *vector.Vector, args []*vector.Vector, i int) (int64, error) {
 		from, to := args[1].Ints[i], args[2].Ints[i]
 		if unit.micros == week {
 			return (dayOf(to) - dayOf(from)) / 7, nil
@@ -195,7 +222,7 @@ func bindStrftime(e *Expr) error {
 		return err
 	}
 	_, err = e.timestamps(0)
-	e.returns(tuple.String, each(func(out *vector.Vector, args []*vector.Vector, i int) (string, error) {
+	e.returns(tuple.String, Each(func(out *vector.Vector, args []*vector.Vector, i int) (string, error) {
 		return out.Keep(layout.Append(out.Room(64), args[0].Ints[i])), nil
 	}))
 	return err
@@ -213,7 +240,7 @@ func bindStrptime(e *Expr) error {
 	if layout.HasZone() {
 		t = tuple.TimestampTZ
 	}
-	e.returns(t, each(func(_ *vector.Vector, args []*vector.Vector, i int) (int64, error) {
+	e.returns(t, Each(func(_ *vector.Vector, args []*vector.Vector, i int) (int64, error) {
 		micros, ok := (&scalar.Spelling{Layout: layout}).ParseTime(scalar.Trim(args[0].Strings[i]), t.Kind)
 		if !ok {
 			return 0, dataError("%s does not match the format %s", diag.Quote(args[0].Strings[i]), diag.Quote(layout.String()))
@@ -283,17 +310,17 @@ func combineIntervals(a, b vector.Int128, factor int64) (vector.Int128, bool) {
 
 func bindTimeArithmetic(e *Expr) error {
 	var none vector.Int128
-	sign := 1 - 2*bit(e.Name == "-")
+	sign := 1 - 2*bit(e.Func.Name == "-")
 	if len(e.Args) == 1 {
 		e.returns(tuple.Interval, checked1(e, func(a vector.Int128) (vector.Int128, bool) { return combineIntervals(none, a, sign) }))
 		return e.want(tuple.Interval)
 	}
 	// A sum or product is turned so that a time, or else an interval, is on the left.
-	if a, b := e.Args[0].Type, e.Args[1].Type; e.Name != "-" && !a.IsTime() && (b.IsTime() || a.Kind != tuple.KindInterval) {
+	if a, b := e.Args[0].Type, e.Args[1].Type; e.Func.Name != "-" && !a.IsTime() && (b.IsTime() || a.Kind != tuple.KindInterval) {
 		e.Args[0], e.Args[1] = e.Args[1], e.Args[0]
 	}
-	switch additive := e.Name == "+" || e.Name == "-"; {
-	case e.Args[0].Type.Kind == tuple.KindInterval && e.Name == "*":
+	switch additive := e.Func.Name == "+" || e.Func.Name == "-"; {
+	case e.Args[0].Type.Kind == tuple.KindInterval && e.Func.Name == "*":
 		e.returns(tuple.Interval, checked2(e, func(a vector.Int128, n int64) (vector.Int128, bool) { return combineIntervals(none, a, n) }))
 		return e.want(tuple.Interval, tuple.Long)
 	case e.Args[0].Type.Kind == tuple.KindInterval && additive:

@@ -87,3 +87,37 @@ type mappedReader[T any] struct {
 func (r mappedReader[T]) Read(ctx context.Context, emit func(T) error) error {
 	return r.Reader.Read(ctx, func(item T) error { return emit(r.change(item)) })
 }
+
+// ReadFunc emits the items of one piece.
+type ReadFunc[T any] func(ctx context.Context, piece int, emit func(T) error) error
+
+// Counted returns a source of so many pieces. newRead makes one worker's function.
+func Counted[T any](pieces int, newRead func() ReadFunc[T]) Source[T] {
+	return counted[T]{pieces, newRead}
+}
+
+type counted[T any] struct {
+	pieces  int
+	newRead func() ReadFunc[T]
+}
+
+func (counted[T]) Close() error           { return nil }
+func (c counted[T]) NewReader() Reader[T] { return &countedReader[T]{counted: c} }
+
+type countedReader[T any] struct {
+	counted[T]
+	read  ReadFunc[T]
+	piece int
+}
+
+func (r *countedReader[T]) Claim(_ context.Context, piece int) (bool, error) {
+	r.piece = piece
+	return piece < r.pieces, nil
+}
+
+func (r *countedReader[T]) Read(ctx context.Context, emit func(T) error) error {
+	if r.read == nil {
+		r.read = r.newRead()
+	}
+	return r.read(ctx, r.piece, emit)
+}

@@ -50,20 +50,39 @@ func (a *Account) Spare() int64 {
 	return max(0, a.budget.spare()) + int64(a.leasable)*BlockBytes
 }
 
-// TryReserve asks for bytes of Go's heap until the account is closed.
+// TryReserve asks for bytes of Go's heap, until they are released or the account is closed.
 func (a *Account) TryReserve(bytes int64) bool {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	return a.tryReserve(bytes)
+	return a.tryReserve(bytes) || a.dropIdleBlocks() && a.tryReserve(bytes)
 }
 
-// TryDouble doubles the limit of a table on Go's heap until it is no less than bytes, and reports whether it is.
-func (a *Account) TryDouble(limit *int, bytes int) bool {
-	// Growing leaves garbage, and the heap may be twice its use, so four times the growth is reserved.
-	for bytes > *limit && a.TryReserve(4*int64(*limit)) {
-		*limit *= 2
+// dropIdleBlocks frees the blocks and their reservation, if none is in use, and reports whether it did.
+func (a *Account) dropIdleBlocks() bool {
+	if a.leasable == 0 || len(a.free) < a.heapBlocks+int(a.slabBytes/BlockBytes) || a.unmap() != nil {
+		return false
 	}
-	return bytes <= *limit
+	bytes := int64(a.leasable) * BlockBytes
+	a.leasable, a.reserved = 0, a.reserved-bytes
+	a.budget.release(bytes)
+	return true
+}
+
+func (a *Account) unmap() (err error) {
+	for _, slab := range a.slabs {
+		err = errors.Join(err, unmapSlab(slab))
+	}
+	a.budget.noteBlocks(-a.slabBytes)
+	a.slabs, a.free, a.fresh, a.heapBlocks, a.slabBytes = nil, nil, nil, 0, 0
+	return err
+}
+
+// Release gives back bytes that were reserved.
+func (a *Account) Release(bytes int64) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.reserved -= bytes
+	a.budget.release(bytes)
 }
 
 func (a *Account) tryReserve(bytes int64) bool {
@@ -132,12 +151,8 @@ func (a *Account) Give(blocks []*Block) {
 
 // Close frees every block and returns all memory to the budget.
 func (a *Account) Close() error {
-	var err error
-	for _, slab := range a.slabs {
-		err = errors.Join(err, unmapSlab(slab))
-	}
-	a.budget.noteBlocks(-a.slabBytes)
+	err := a.unmap()
 	a.budget.release(a.reserved)
-	a.slabs, a.free, a.fresh, a.reserved, a.slabBytes = nil, nil, nil, 0, 0
+	a.reserved = 0
 	return diag.Wrap(diag.ErrInternal, err, "cannot free memory")
 }

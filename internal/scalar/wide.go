@@ -99,3 +99,9 @@ func Rescale(n vector.Int128, by int) (vector.Int128, bool) {
 	}
 	return quotient, true
 }
+
+// AddLong adds to a sum, which 2^64 longs cannot overflow.
+func AddLong(sum vector.Int128, value int64) vector.Int128 {
+	low, carry := bits.Add64(sum.LowBits(), uint64(value), 0)
+	return decimal128.New(sum.HighBits()+value>>63+int64(carry), low)
+}

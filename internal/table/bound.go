@@ -4,6 +4,7 @@ import (
 	"math"
 	"sync/atomic"
 
+	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/vector"
 )
@@ -76,4 +77,41 @@ func (c *Cutoff) Tighten(bound Bound) {
 	for old := c.bound.Load(); (old == nil || old.passes(bound.Value, 0)) && !c.bound.CompareAndSwap(old, &bound); {
 		old = c.bound.Load()
 	}
+}
+
+// BoundsOf returns lists of bounds, such that a row that meets a condition is within one of each list.
+func BoundsOf(condition *expr.Expr, fields tuple.Schema) (all [][]Bound) {
+	for _, part := range condition.Conjuncts() {
+		if either := alternativeBounds(part, fields); either != nil {
+			all = append(all, either)
+		}
+	}
+	return all
+}
+
+func alternativeBounds(condition *expr.Expr, fields tuple.Schema) (either []Bound) {
+	const most = 256 // each is tried on every part of a file
+	for _, part := range condition.Disjuncts() {
+		comparison, compares := part.Comparison()
+		values := part.Choices()
+		switch {
+		case values != nil:
+			comparison = expr.Equality
+		case !compares || !part.Args[1].IsConstant() || part.Args[1].IsNull():
+			return nil
+		default:
+			values = part.Args[1].Value
+		}
+		// A widened column compares as it is stored, unless its scale or class has changed.
+		compared, column := part.Args[0], part.Args[0].Unwidened()
+		if !column.IsColumn() || !expr.StoredAlike(column.Type, compared.Type) || len(either)+values.Len() > most {
+			return nil
+		}
+		for row := range values.Len() {
+			value := new(vector.Vector)
+			value.Save(values, row)
+			either = append(either, Bound{Field: fields[column.Index], Value: value, Below: comparison.Below, Equal: comparison.Equal, Above: comparison.Above})
+		}
+	}
+	return either
 }

@@ -104,6 +104,8 @@ type Request struct {
 	Screen *expr.Expr
 	// Cutoff, if it is not nil, becomes one more bound while the scan runs.
 	Cutoff *Cutoff
+	// RowGroups, if it is not nil, is where a scan counts those of its files.
+	RowGroups *RowGroupCounts
 	// Parts, if it is not nil, are all of a [Divisible] table that is read.
 	Parts []Part
 }
@@ -113,3 +115,6 @@ type Table interface {
 	Info() Info
 	Scan(ctx context.Context, request Request) (Source, error)
 }
+
+// RowGroupCounts is how many a scan has come to, and how many of those it did not read.
+type RowGroupCounts struct{ All, Skipped int64 }

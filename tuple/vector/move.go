@@ -3,6 +3,7 @@ package vector
 import (
 	"cmp"
 	"strings"
+	"sync/atomic"
 )
 
 // Take makes v the listed rows of src. A negative row gives NULL. Strings still point into src.
@@ -238,4 +239,19 @@ func CompareFloats(a, b float64) int {
 func Comparer[T Element]() func(a, b T) int {
 	orders := [...]any{cmp.Compare[int64], CompareFloats, Int128.Cmp, strings.Compare}
 	return orders[ClassOf[T]()].(func(a, b T) int)
+}
+
+var ascending atomic.Pointer[[]int32]
+
+// Ascending returns the rows from 0 to below n. They must not be changed.
+func Ascending(n int) []int32 {
+	if known := ascending.Load(); known != nil && len(*known) >= n {
+		return (*known)[:n:n]
+	}
+	rows := make([]int32, max(2*n, 4096))
+	for i := range rows {
+		rows[i] = int32(i)
+	}
+	ascending.Store(&rows)
+	return rows[:n:n]
 }

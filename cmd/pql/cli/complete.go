@@ -14,7 +14,6 @@ import (
 
 	"github.com/pql/pql"
 	"github.com/pql/pql/dsl"
-	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/planner"
 	"github.com/pql/pql/tuple/diag"
 )
@@ -85,7 +84,7 @@ func (r *repl) words(text string, tokens []dsl.Token, word string) []string {
 	for i := 0; i < len(words) && word != "" && word == strings.ToLower(word); i++ {
 		words[i] = strings.ToLower(words[i])
 	}
-	return slices.Concat(words, fields, spelt(r.session.Sources()), expr.Names(), planner.WindowNames, slices.Collect(maps.Keys(r.options.Functions)))
+	return slices.Concat(words, fields, spelt(r.session.Sources()), planner.FunctionNames(), slices.Collect(maps.Keys(r.options.Functions)))
 }
 
 // inOptions reports whether the tokens end within WITH (…).

@@ -1,0 +1,116 @@
+package pql
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/pql/pql/arrowio"
+	"github.com/pql/pql/arrowio/records"
+	"github.com/pql/pql/dsl"
+	"github.com/pql/pql/exec"
+	"github.com/pql/pql/internal/table"
+	"github.com/pql/pql/planner"
+	"github.com/pql/pql/planner/physical"
+	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/tuple/diag"
+)
+
+// Open opens each source once.
+func (a *attempt) Open(syntax *dsl.Files, spec table.Spec) (_ table.Table, err error) {
+	if name, isKept := syntax.Origin.(keptRows); isKept {
+		if kept := a.Session.tables[name.key()]; kept != nil {
+			return kept, nil
+		}
+		return nil, diag.Query(syntax.Span, "%s has been dropped", name)
+	}
+	if opened := a.tables[syntax]; opened != nil {
+		return opened, nil
+	}
+	opened, err := a.openTable(syntax, spec)
+	if err != nil {
+		return nil, err
+	}
+	const unknown = -1 << 50
+	a.opened, a.tables[syntax] = append(a.opened, opened), opened
+	if opened.Info().Bytes < 0 {
+		a.inputBytes.Store(unknown)
+	}
+	a.inputBytes.Add(opened.Info().Bytes)
+	return opened, nil
+}
+
+func (a *attempt) openTable(syntax *dsl.Files, spec table.Spec) (opened *arrowio.Table, err error) {
+	switch from, isOwn := syntax.Origin.(*origin); {
+	case isOwn && a.env.Shared:
+		return nil, notOnCluster("a query that reads %s, which only this process has,", from).WithHint("write the rows to a file first")
+	case isOwn:
+		a.spent.Store(a.spent.Load() || from.oneShot)
+		return from.open(a.ctx, a.env, spec)
+	case a.task == nil:
+		opened, err = arrowio.Open(a.ctx, &a.env, &a.snapshot, spec, nil)
+	case len(a.opened) == len(a.told.Tables):
+		return nil, errOtherPlan
+	default:
+		opened, err = arrowio.Open(a.ctx, &a.env, nil, spec, &a.told.Tables[len(a.opened)])
+	}
+	if err == nil {
+		a.targets.Inputs = append(a.targets.Inputs, opened)
+	}
+	return opened, err
+}
+
+// Statistics gives a task the answers that the process which submitted the query had.
+func (a *attempt) Statistics(t table.Table, fields tuple.Schema) (answer table.Statistics) {
+	if a.task == nil {
+		answer = table.StatisticsOf(a.ctx, t, fields)
+	} else if len(a.statistics) < len(a.told.Statistics) { // else the plans differ, which is reported
+		answer = a.told.Statistics[len(a.statistics)]
+	}
+	a.statistics = append(a.statistics, answer)
+	return answer
+}
+
+// Texts runs the query for a pivot's values.
+func (a *attempt) Texts(scope planner.Scope, query dsl.Query) ([]string, error) {
+	const hint = "list the values, as in ON field IN ('a', 'b')"
+	if a.env.Shared {
+		return nil, notOnCluster("a PIVOT that finds its own values").WithHint(hint)
+	}
+	plan, err := planner.Make(a, scope, query, a.settings(false))
+	if err != nil {
+		return nil, err
+	}
+	if a.countPipeUses(plan); a.rejects() != nil || a.spent.Load() || plan.HasMapper() {
+		return nil, diag.New(diag.ErrQuery, "a PIVOT that finds its own values reads its input twice, which this one cannot be").WithHint(hint)
+	}
+	var texts []string
+	target := records.NewTarget(&a.env, func(batch *tuple.Batch) ([]string, error) {
+		var own tuple.Batch
+		own.Copy(batch)
+		return own.Columns[0].Strings, nil
+	}, func(_ context.Context, part []string) error {
+		texts = append(texts, part...)
+		return nil
+	}, func() error { return nil })
+	err = a.newQuery(plan, false).Run(a.ctx, []exec.Output{{Sink: target}})
+	if err == nil {
+		err = target.Finish(a.ctx)
+	}
+	return texts, cmp.Or(err, target.Close())
+}
+
+func (a *attempt) countPipeUses(plan *planner.Plan) {
+	plan.Walk(func(node physical.Node) {
+		scan, isScan := node.(*physical.Scan)
+		if !isScan {
+			return
+		}
+		if opened, ok := scan.Table.(*arrowio.Table); ok {
+			for _, entry := range opened.Entries {
+				if !entry.IsRegular() {
+					a.pipeUses[entry.Name]++
+				}
+			}
+		}
+	})
+}

@@ -1,0 +1,119 @@
+package exec
+
+import (
+	"cmp"
+	"context"
+	"sync"
+
+	"github.com/pql/pql/exec/internal/rowstore"
+	"github.com/pql/pql/internal/explain"
+	"github.com/pql/pql/internal/flow"
+	"github.com/pql/pql/internal/mem"
+	"github.com/pql/pql/internal/table"
+	"github.com/pql/pql/planner/physical"
+)
+
+// holder is the part of an operator that holds rows or tables beyond a batch.
+type holder struct {
+	query *Query
+	space *rowstore.Space
+}
+
+// open gives the operator room, which it is to close. Only one that ends with its stage may use that stage's working memory.
+func (h *holder) open(inStage bool) *rowstore.Space {
+	q := h.query
+	free := q.shuffle.Workers * q.shuffle.MaxRangeBytes / 2
+	if !inStage {
+		free = min(free, 128*mem.KiB)
+	}
+	h.space = rowstore.NewSpace(q.shuffle, int64(free))
+	q.spacesMu.Lock()
+	defer q.spacesMu.Unlock()
+	q.spaces = append(q.spaces, h.space)
+	return h.space
+}
+
+// hold runs an operator into a store.
+func (h *holder) hold(ctx context.Context, input operator) (*rowstore.Store, error) {
+	rows := h.open(false).NewStore()
+	return rows, input.run(ctx, 0, rows.Sink())
+}
+
+func (h *holder) measure(actual *explain.Actual, _ *explain.Tree) {
+	peak, spilled := h.space.Usage()
+	actual.PeakBytes, actual.SpilledBytes = actual.PeakBytes+peak, actual.SpilledBytes+spilled
+}
+
+// tabled is a step whose workers each keep a table.
+type tabled struct {
+	holder
+	input operator
+	wrap  func(space *rowstore.Space, isSample bool, next table.Sink) table.Sink
+}
+
+func (t *tabled) run(ctx context.Context, fraction float64, sinks ...table.Sink) error {
+	space := t.open(true)
+	return cmp.Or(t.input.run(ctx, fraction, t.wrap(space, fraction > 0, sinks[0])), space.Close())
+}
+
+type repartition struct {
+	holder
+	input operator
+	rows  int
+}
+
+func (r *repartition) run(ctx context.Context, _ float64, sinks ...table.Sink) error {
+	rows, err := r.hold(ctx, r.input)
+	if err != nil {
+		return err
+	}
+	return cmp.Or(flow.Run(ctx, r.query.shuffle.Workers, rows.Source(r.rows), sinks[0]), r.space.Close())
+}
+
+// sharedRows is a subplan that the first of its uses runs, and the last frees.
+type sharedRows struct {
+	holder
+	root operator
+
+	mu      sync.Mutex
+	rows    *rowstore.Store
+	failure error
+	unread  int // uses
+}
+
+type sharedScan struct {
+	*sharedRows
+	plan    *physical.SharedScan
+	filters []*keyFilter
+}
+
+func (q *Query) newSharedScan(plan *physical.SharedScan) *sharedScan {
+	if q.subplans[plan.Shared] == nil {
+		q.subplans[plan.Shared] = &sharedRows{query: q, root: q.operatorOf(plan.Shared.Root), unread: plan.Shared.Uses}
+	}
+	return &sharedScan{q.subplans[plan.Shared], plan, q.filtersOf(&plan.Selection)}
+}
+
+func (s *sharedScan) run(ctx context.Context, _ float64, sinks ...table.Sink) error {
+	if err := s.fill(ctx); err != nil {
+		return err
+	}
+	err := flow.Run(ctx, s.query.shuffle.Workers, s.rows.Source(rowstore.MorselRows), selecting(&s.plan.Selection, s.filters, sinks[0]))
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.unread--; s.unread == 0 {
+		s.rows.Free()
+		return cmp.Or(err, s.space.Close())
+	}
+	return err
+}
+
+func (s *sharedRows) fill(ctx context.Context) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	// A use under a limit may have been stopped on the way, which the others must not be.
+	if s.rows == nil {
+		s.rows, s.failure = s.hold(s.query.life, s.root)
+	}
+	return cmp.Or(s.failure, ctx.Err())
+}

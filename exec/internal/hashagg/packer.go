@@ -1,0 +1,184 @@
+package hashagg
+
+import (
+	"math"
+	"math/bits"
+	"slices"
+
+	"github.com/pql/pql/internal/fastpath"
+	"github.com/pql/pql/internal/hashing"
+	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/tuple/vector"
+)
+
+// mostNameBytes keeps the names in cache.
+const mostNameBytes = vector.CacheBytes
+
+// packer makes one whole number of several keys, each of which is a digit of it. A table then hashes and
+// compares one column, or if the numbers lie close together, none.
+type packer struct {
+	digits []digit
+	probe  hashing.Probe
+	packed vector.Vector
+	slots  []int32
+}
+
+// digit is 0 for NULL, and else 1 more than how far a key's number is above the least.
+type digit struct {
+	span
+	// names, if the key is no whole number, gives it one.
+	names   *hashing.Table
+	memo    hashing.Memo
+	numbers *vector.Vector // of the latest rows
+}
+
+type span struct {
+	least int64
+	size  uint64
+}
+
+// newPacker returns a packer for the first columns of batches such as this one, or nil if it would not pay.
+func newPacker(rows *tuple.Batch, width int) *packer {
+	keys, p := rows.Columns[:width], &packer{digits: make([]digit, width)}
+	if width < 2 || new(hashing.Memo).Suits(keys, rows) {
+		return nil
+	}
+	for i, key := range keys {
+		if key.Class() == vector.Int {
+			continue
+		} else if rows.CodingOf(key) == nil || key.Class() == vector.Float { // equal doubles may differ, and a group keeps its first
+			return nil
+		}
+		p.digits[i].names, p.digits[i].numbers = hashing.New([]vector.Class{key.Class()}), vector.New(vector.Int, 0)
+	}
+	if !packKeys.On() {
+		return nil
+	}
+	return p
+}
+
+// spans returns how keys are packed now.
+func (p *packer) spans() (spans []span) {
+	for i := range p.digits {
+		spans = append(spans, p.digits[i].span)
+	}
+	return spans
+}
+
+// number finds the number of each key of some rows, and reports whether the names are still few.
+func (p *packer) number(rows *tuple.Batch) (few bool) {
+	for i := range p.digits {
+		d := &p.digits[i]
+		if d.names == nil {
+			d.numbers = rows.Columns[i]
+			continue
+		}
+		d.numbers.Resize(rows.Len)
+		for row, slot := range d.memo.Add(d.names, &p.probe, &tuple.Batch{Len: rows.Len, Columns: rows.Columns[i : i+1], Codings: rows.Codings}) {
+			d.numbers.Ints[row] = int64(slot)
+		}
+	}
+	return p.bytes() <= mostNameBytes
+}
+
+func (p *packer) bytes() (total int) {
+	for i := range p.digits {
+		if names := p.digits[i].names; names != nil {
+			total += names.Bytes()
+		}
+	}
+	return total
+}
+
+// reset forgets the names, which no packed number may still stand for.
+func (p *packer) reset() {
+	for i := range p.digits {
+		if d := &p.digits[i]; d.names != nil {
+			d.names.Reset()
+			d.memo.Reset()
+		}
+	}
+}
+
+// pack returns the keys that were numbered last as one column, or nil if a digit is too small for them.
+func (p *packer) pack(n int) *vector.Vector {
+	p.packed.Reset(vector.Int, n)
+	clear(p.packed.Ints)
+	for i := range p.digits {
+		if d := &p.digits[i]; d.appendTo(p.packed.Ints) > d.size {
+			return nil
+		}
+	}
+	return &p.packed
+}
+
+// appendTo gives each packed number one more digit, and returns the greatest.
+func (d *digit) appendTo(packed []int64) (greatest uint64) {
+	numbers, least, radix := d.numbers, d.least, int64(d.size+1)
+	for i, number := range numbers.Ints[:len(packed)] {
+		value := min(uint64(number-least), math.MaxInt64) + 1
+		if numbers.HasNulls() {
+			value &= -uint64(numbers.Presence(i))
+		}
+		packed[i], greatest = packed[i]*radix+int64(value), max(greatest, value)
+	}
+	return greatest
+}
+
+// widen makes the digits large enough for the n keys that were numbered last, and reports whether they fit one number.
+func (p *packer) widen(n int) bool {
+	product := uint64(1)
+	for i := range p.digits {
+		d := &p.digits[i]
+		for row, number := range d.numbers.Ints[:n] {
+			if !d.numbers.IsNull(row) && !d.include(number) {
+				return false
+			}
+		}
+		var overflow uint64
+		if overflow, product = bits.Mul64(product, d.size+1); overflow > 0 || product > 1<<62 {
+			return false
+		}
+	}
+	return true
+}
+
+// include widens s to a number, if that leaves it narrow enough. It grows by half at least, so that it seldom does.
+// Spans wrap around, as the arithmetic on them does.
+func (s *span) include(number int64) bool {
+	above, below := uint64(number-s.least), uint64(s.least-number)
+	switch {
+	case s.size == 0:
+		*s = span{number, 1}
+	case above < s.size:
+	case min(above, below) > 1<<61:
+		return false
+	case above < below:
+		s.size = max(above+1, s.size+s.size/2)
+	default:
+		more := max(below, s.size/2)
+		s.least, s.size = s.least-int64(more), s.size+more
+	}
+	return s.size < 1<<62
+}
+
+// unpack makes out the keys of numbers that were packed with the given spans, and uses those numbers up.
+func (p *packer) unpack(packed []int64, spans []span, out []*vector.Vector) {
+	for i, s := range slices.Backward(spans) {
+		key, radix := out[i], int64(s.size+1)
+		key.Reset(vector.Int, len(packed))
+		for row, number := range packed {
+			packed[row], key.Ints[row] = number/radix, s.least+number%radix-1
+			key.SetNullIf(row, number%radix == 0)
+		}
+		if names := p.digits[i].names; names != nil {
+			p.slots = p.slots[:0]
+			for _, slot := range key.Ints {
+				p.slots = append(p.slots, int32(slot))
+			}
+			names.KeysOf(&p.probe, p.slots, out[i:i+1])
+		}
+	}
+}
+
+var packKeys = fastpath.New("pack group keys")

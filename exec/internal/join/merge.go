@@ -1,0 +1,139 @@
+package join
+
+import (
+	"context"
+
+	"github.com/pql/pql/exec/internal/reduce"
+	"github.com/pql/pql/exec/internal/rowstore"
+	"github.com/pql/pql/exec/shuffle"
+	"github.com/pql/pql/internal/flow"
+	"github.com/pql/pql/internal/table"
+	"github.com/pql/pql/planner/physical"
+	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/tuple/vector"
+)
+
+// Merge computes a merge join from a sorted stream. In each group, the build rows come before those that stream past them.
+type Merge struct {
+	Plan    *physical.Join
+	Program *reduce.Program
+	Space   *rowstore.Space
+	Output  table.Sink
+
+	relay flow.Relay[openGroup]
+}
+
+// openGroup is the build rows of a group that has not ended.
+type openGroup struct {
+	key  string
+	held *heldGroup
+}
+
+// NewWriter returns one worker's joiner.
+func (m *Merge) NewWriter() flow.Writer[*shuffle.Sorted] {
+	output := table.NewNumbering(m.Output)
+	return &merger{Merge: m, Numbering: output, chunker: reduce.NewChunker(m.Program), prober: newProber(m.Plan, &side{rows: new(tuple.Batch)}, output)}
+}
+
+type merger struct {
+	*Merge
+	*table.Numbering
+	chunker *reduce.Chunker
+	prober  *prober
+	open    openGroup
+}
+
+func (w *merger) Write(ctx context.Context, sorted *shuffle.Sorted) (err error) {
+	if w.open = (openGroup{}); sorted.CutBefore {
+		if w.open, err = w.relay.Take(ctx, w.Piece); err != nil {
+			return err
+		}
+	}
+	const size = 2 * tuple.BatchRows
+	for from, more := 0, true; more; from += size {
+		more = from+size < sorted.Len()
+		chunk := w.chunker.Unpack(&sorted.Rows, from, min(from+size, sorted.Len()))
+		if len(chunk.Inputs) == 0 && sorted.CutAfter {
+			break
+		}
+		w.open.key = w.chunker.Link(w.open.key, more || sorted.CutAfter)
+		if err := w.join(ctx, chunk); err != nil {
+			return err
+		}
+	}
+	if sorted.CutAfter {
+		w.relay.Pass(w.Piece+1, w.open)
+	}
+	return nil
+}
+
+func (w *merger) join(ctx context.Context, chunk *tuple.Chunk) error {
+	last, before, build := int32(len(chunk.Ends)-1), w.open.held, w.prober.build
+	stillOpen := chunk.Open && chunk.Continues && last == 1
+	if w.open.held = nil; stillOpen {
+		w.open.held = before
+	}
+	build.layOut(chunk.Columns[0], w.chunker.Groups(0), int(last))
+	if build.ranges = w.prober.buildReacher.index(build.rows); before != nil {
+		before.group, build.held = int32(bit(chunk.Continues)), append(build.held, before)
+	}
+	if chunk.Open && !stillOpen {
+		w.open.held = &heldGroup{group: last, rows: w.Space.NewStore()}
+		build.held = append(build.held, w.open.held)
+	}
+	if err := build.hold(ctx); err != nil {
+		return err
+	}
+	groups := w.chunker.Groups(1)
+	if err := w.prober.probe(ctx, &tuple.Batch{Columns: chunk.Columns[1], Len: len(groups)}, groups); err != nil || stillOpen {
+		return err
+	}
+	return w.endGroups(ctx, before)
+}
+
+// endGroups yields the build rows of the groups that ended, and frees one that was held.
+func (w *merger) endGroups(ctx context.Context, held *heldGroup) error {
+	if held != nil {
+		defer held.rows.Free()
+	}
+	if w.Plan.BuildYields == physical.NoRows {
+		return nil
+	}
+	build, groups := w.prober.build, w.chunker.Groups(0)
+	isHeld := func(row int) bool { return build.isHeld(groups[row]) } // it is the held copy that counts
+	if err := w.prober.yieldBuildRows(ctx, build.rows, 0, build.rows.Len, build.matched.has, isHeld); err != nil || held == nil {
+		return err
+	}
+	return held.rows.Each(ctx, func(rows *tuple.Batch, start int) error {
+		return w.prober.yieldBuildRows(ctx, rows, 0, rows.Len, func(row int) bool { return held.allMatched || held.matched.has(start+row) }, nil)
+	})
+}
+
+// layOut makes s the given rows, whose groups rise from 1 to last.
+func (s *side) layOut(columns []*vector.Vector, groups []int32, last int) {
+	s.rows.Columns, s.rows.Len, s.held, s.starts = columns, len(groups), s.held[:0], vector.Resized(s.starts, last+2)
+	countStarts(s.starts, groups)
+	s.matched.reset(len(groups))
+}
+
+// countStarts sets where each group's rows start, if rows are in the order of their groups.
+func countStarts(starts, groups []int32) {
+	clear(starts)
+	for _, group := range groups {
+		starts[group+1]++
+	}
+	for i := 1; i < len(starts); i++ {
+		starts[i] += starts[i-1]
+	}
+}
+
+// hold moves the rows of the held groups to their stores.
+func (s *side) hold(ctx context.Context) error {
+	for _, held := range s.held {
+		if err := held.rows.Append(ctx, s.rows, int(s.starts[held.group]), int(s.starts[held.group+1])); err != nil {
+			return err
+		}
+		held.matched.grow(held.rows.Len())
+	}
+	return nil
+}

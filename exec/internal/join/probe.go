@@ -1,0 +1,265 @@
+// Package join pairs rows with equal keys.
+//
+// Both ways to join give each key a number, and lay out the build side's rows by it. A [Merge] has
+// the numbers from the groups of a sorted stream, and a [HashTable] from hashing. All the rest, from
+// conditions and their ranges to unmatched rows, is the same code.
+package join
+
+import (
+	"context"
+
+	"github.com/pql/pql/internal/expr"
+	"github.com/pql/pql/internal/table"
+	"github.com/pql/pql/planner/physical"
+	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/tuple/vector"
+)
+
+// side is the build side's rows, group after group.
+type side struct {
+	rows    *tuple.Batch
+	starts  []int32 // by group, and one more
+	unique  bool    // each group is the row of its own number
+	matched marks
+	ranges  *ranges // or nil
+	// held has the groups whose rows are in a store instead.
+	held []*heldGroup
+}
+
+// rowsOf returns those of a group, or of -1, that are in memory.
+func (s *side) rowsOf(group int32) (from, to int32) {
+	switch {
+	case group < 0 || s.isHeld(group):
+		return 0, 0
+	case s.unique:
+		return group, group + 1
+	}
+	return s.starts[group], s.starts[group+1]
+}
+
+func (s *side) isHeld(group int32) bool {
+	return len(s.held) > 0 && (group == s.held[0].group || group == s.held[len(s.held)-1].group)
+}
+
+// prober joins batches of probe rows with a side. It is one worker's. In its pairs, the probe side is the left.
+type prober struct {
+	plan      *physical.Join
+	build     *side
+	output    *table.Numbering
+	condition *expr.Evaluator
+	outputs   expr.List
+	noProbe   *tuple.Batch
+
+	probeReacher, buildReacher, heldReacher *reacher // nil without an inequality
+
+	probing *tuple.Batch // or nil, for build rows alone
+	groups  []int32      // by probe row
+	matched []bool       // by probe row
+	reaches []reach      // by probe row, or nil
+	pairs   expr.Pairs
+
+	buildMatched marks
+	firstBuild   int // the number in buildMatched of the first of pairs.Right
+	mark         vector.Vector
+	out          tuple.Batch
+}
+
+func newProber(plan *physical.Join, build *side, output *table.Numbering) *prober {
+	p := &prober{plan: plan, build: build, output: output, outputs: expr.NewList(plan.Outputs), noProbe: tuple.NewBatch(plan.Inputs[0].Head().Fields)}
+	if plan.Condition != nil {
+		p.condition = expr.NewEvaluator(plan.Condition)
+	}
+	p.probeReacher, p.buildReacher, p.heldReacher = newReacher(plan, true), newReacher(plan, false), newReacher(plan, false)
+	return p
+}
+
+// isSettled reports whether more matches of a probe row would change nothing.
+func (p *prober) isSettled(row int32) bool {
+	return !p.plan.Pairs && p.plan.BuildYields == physical.NoRows && p.matched[row]
+}
+
+// probe joins some rows, given the group of each, or -1. It may change groups.
+func (p *prober) probe(ctx context.Context, rows *tuple.Batch, groups []int32) error {
+	p.probing, p.pairs.Left, p.groups, p.matched = rows, rows.Columns, groups, vector.Resized(p.matched, rows.Len)
+	p.pairs.Right, p.buildMatched, p.firstBuild = p.build.rows.Columns, p.build.matched, 0
+	yields := p.plan.ProbeYields
+	if p.build.unique && (yields == physical.NoRows || p.plan.Pairs && p.condition == nil) {
+		p.pairs.AddMatches(groups, yields == physical.Unmatched)
+		return p.flush(ctx)
+	}
+	clear(p.matched)
+	if !p.plan.Pairs && p.condition == nil {
+		p.matchKeys()
+	} else if err := p.pairAll(ctx); err != nil {
+		return err
+	}
+	p.pairs.Right = p.build.rows.Columns
+	return p.yieldProbeRows(ctx)
+}
+
+// matchKeys notes the rows of both sides that have a match, where equal keys are enough.
+func (p *prober) matchKeys() {
+	marksBuild := p.plan.BuildYields != physical.NoRows
+	for i, group := range p.groups {
+		from, to := p.build.rowsOf(group)
+		if p.matched[i] = from < to; marksBuild && from < to && !p.buildMatched.has(int(from)) {
+			for row := from; row < to; row++ {
+				p.buildMatched.set(int(row))
+			}
+		}
+	}
+	for _, held := range p.build.held {
+		for i, group := range p.groups {
+			if group == held.group && held.rows.Len() > 0 {
+				p.matched[i], held.allMatched = true, true
+			}
+		}
+	}
+}
+
+func (p *prober) pairAll(ctx context.Context) error {
+	p.reaches = p.probeReacher.of(p.probing)
+	// Where nothing can undo it, a row with no match keeps its place among the others.
+	padsNow := p.plan.ProbeYields == physical.Unmatched && p.condition == nil && len(p.build.held) == 0
+	for i, group := range p.groups {
+		switch from, to := p.build.rowsOf(group); {
+		case to-from == 1:
+			p.pairs.Add(int32(i), from)
+		case from < to:
+			if err := p.pairInRange(ctx, int32(i), p.build.ranges, from, to); err != nil {
+				return err
+			}
+		case padsNow:
+			p.pairs.Add(int32(i), -1)
+		}
+	}
+	err := p.flush(ctx)
+	for i := 0; i < len(p.build.held) && err == nil; i++ {
+		err = p.pairHeld(ctx, p.build.held[i])
+	}
+	return err
+}
+
+// pair lists a probe row with each build row from from to to.
+func (p *prober) pair(ctx context.Context, row, from, to int32) error {
+	for from < to && !p.isSettled(row) {
+		end := min(to, from+int32(max(1, tuple.BatchRows-p.pairs.Count())))
+		if p.pairs.AddRun(row, from, end); p.pairs.Count() >= tuple.BatchRows {
+			if err := p.flush(ctx); err != nil {
+				return err
+			}
+		}
+		from = end
+	}
+	return nil
+}
+
+// pairInRange is [prober.pair] for only the rows that their ranges leave, if they have any.
+func (p *prober) pairInRange(ctx context.Context, row int32, ranges *ranges, from, to int32) (err error) {
+	narrows := ranges != nil && p.reaches != nil
+	if narrows && ranges.edges != nil {
+		from, to = ranges.narrow(p.reaches[row], from, to)
+	}
+	if !narrows || to-from <= 1<<fanBits {
+		return p.pair(ctx, row, from, to)
+	}
+	for from < to && err == nil && !p.isSettled(row) {
+		start, end := ranges.next(p.reaches[row], from, to)
+		from, err = end, p.pair(ctx, row, start, end)
+	}
+	return err
+}
+
+// flush settles the listed pairs.
+func (p *prober) flush(ctx context.Context) error {
+	if err := ctx.Err(); err != nil || p.pairs.Count() == 0 {
+		return err
+	}
+	if p.condition != nil {
+		picks, err := p.condition.Select(&p.pairs)
+		if err != nil {
+			return err
+		}
+		p.pairs.Keep(picks)
+	}
+	if p.plan.ProbeYields != physical.NoRows {
+		for _, row := range p.pairs.LeftRows {
+			p.matched[row] = true
+		}
+	}
+	if p.plan.BuildYields != physical.NoRows {
+		p.buildMatched.setAll(p.pairs.RightRows, p.firstBuild)
+	}
+	if !p.plan.Pairs {
+		p.pairs.Keep(nil)
+	}
+	return p.write(ctx, false)
+}
+
+func (p *prober) yieldProbeRows(ctx context.Context) error {
+	switch yields := p.plan.ProbeYields; {
+	case yields == physical.NoRows:
+	case p.plan.Pairs:
+		for i, matched := range p.matched {
+			if !matched {
+				p.pairs.Add(int32(i), -1)
+			}
+		}
+	case yields == physical.Marked:
+		p.mark.Reset(vector.Int, len(p.matched))
+		for i, matched := range p.matched {
+			p.mark.Ints[i] = int64(bit(matched))
+		}
+		p.pairs.AddMatches(p.groups, true)
+	default:
+		for i, matched := range p.matched {
+			p.groups[i] = -int32(bit(matched != (yields == physical.Matched)))
+		}
+		p.pairs.AddMatches(p.groups, false)
+	}
+	return p.write(ctx, p.plan.ProbeYields == physical.Marked)
+}
+
+// yieldBuildRows writes those from from to to that the join yields alone, but for any that are to be skipped.
+func (p *prober) yieldBuildRows(ctx context.Context, rows *tuple.Batch, from, to int, matched, skips func(row int) bool) error {
+	p.probing, p.pairs.Left, p.pairs.Right = nil, p.noProbe.Columns, rows.Columns
+	yields := p.plan.BuildYields
+	p.mark.Reset(vector.Int, 0)
+	for row := from; row < to; row++ {
+		if has := matched(row); (yields == physical.Marked || has == (yields == physical.Matched)) && (skips == nil || !skips(row)) {
+			p.pairs.Add(-1, int32(row))
+			p.mark.Ints = append(p.mark.Ints, int64(bit(has)))
+		}
+	}
+	return p.write(ctx, yields == physical.Marked)
+}
+
+// write gathers the output of the listed pairs.
+func (p *prober) write(ctx context.Context, withMark bool) error {
+	defer p.pairs.Keep(nil)
+	if p.pairs.Count() == 0 {
+		return nil
+	}
+	if err := p.outputs.Eval(&p.pairs, nil); err != nil {
+		return err
+	}
+	p.out.Len, p.out.Columns = p.pairs.Count(), append(p.out.Columns[:0], p.outputs.Values...)
+	if withMark {
+		p.out.Columns = append(p.out.Columns, &p.mark)
+	}
+	p.keepCodings()
+	return p.output.Emit(ctx, &p.out)
+}
+
+// keepCodings gives the columns that are passed on their codes, unless their side may be missing.
+func (p *prober) keepCodings() {
+	p.out.Codings = p.out.Codings[:0]
+	for i := 0; i < len(p.plan.Outputs) && p.probing != nil; i++ {
+		switch column, width := p.plan.Outputs[i].Index, len(p.pairs.Left); {
+		case column < width:
+			p.out.TakeCoding(p.out.Columns[i], p.probing.CodingOf(p.pairs.Left[column]), p.pairs.LeftRows)
+		case p.plan.ProbeYields == physical.NoRows:
+			p.out.TakeCoding(p.out.Columns[i], p.build.rows.CodingOf(p.pairs.Right[column-width]), p.pairs.RightRows)
+		}
+	}
+}

@@ -1,0 +1,138 @@
+package join
+
+import (
+	"cmp"
+	"context"
+	"math/bits"
+	"slices"
+
+	"github.com/pql/pql/exec/internal/rowstore"
+	"github.com/pql/pql/planner/physical"
+	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/tuple/vector"
+)
+
+// ranges finds the build rows that may meet a join's first two inequalities, as those of BETWEEN are.
+// It only spares the condition some pairs, so it may be rough, and may give up.
+//
+// A tree above the rows has the greatest reach of every eight, and of every eight of those, and so on. A search skips
+// each part that falls short, which is most of them if each group's rows are sorted by the first inequality.
+type ranges struct {
+	levels [][]reach
+	// edges, if the rows are sorted so, has the first reach of each, and the greatest second one from there to the
+	// end of its group. Both can be searched by halves, which leaves the tree only rows that overlap others.
+	edges []reach
+}
+
+const (
+	fanBits = 3
+	// rangeBytesPerRow is for a row's reach in the edges and in the tree, and for sorting it.
+	rangeBytesPerRow = 48
+)
+
+// sortedRanges changes the places of rows within their groups. It returns nil if it gives up.
+func sortedRanges(ctx context.Context, plan *physical.Join, rows *rowstore.Store, starts, places []int32) (*ranges, error) {
+	reacher, byRow := newReacher(plan, false), make([]reach, 0, rows.Len())
+	err := rows.Each(ctx, func(batch *tuple.Batch, _ int) error {
+		byRow = append(byRow, reacher.of(batch)...)
+		return nil
+	})
+	if err != nil || len(byRow) < rows.Len() {
+		return nil, err
+	}
+	type entry struct {
+		first int64
+		row   int
+	}
+	entries, level := make([]entry, len(places)), make([]reach, len(places))
+	for row, place := range places {
+		entries[place] = entry{byRow[row][0], row}
+	}
+	for group := 1; group < len(starts) && ctx.Err() == nil; group++ {
+		slices.SortFunc(entries[starts[group-1]:starts[group]], func(a, b entry) int { return cmp.Or(cmp.Compare(a.first, b.first), a.row-b.row) })
+	}
+	for place, e := range entries {
+		places[e.row], level[place] = int32(place), byRow[e.row]
+	}
+	r := &ranges{edges: byRow}
+	copy(r.edges, level)
+	for group := 1; group < len(starts); group++ {
+		for place := starts[group] - 2; place >= starts[group-1]; place-- {
+			r.edges[place][1] = max(r.edges[place][1], r.edges[place+1][1])
+		}
+	}
+	r.build(level)
+	return r, ctx.Err()
+}
+
+// build makes the tree above some rows, of which there must be one. It reuses its memory.
+func (r *ranges) build(level []reach) {
+	for r.levels = append(r.levels[:0], level); len(level) > 1; r.levels[len(r.levels)-1] = level {
+		r.levels = vector.Resized(r.levels, len(r.levels)+1)
+		above := r.levels[len(r.levels)-1][:0]
+		for part := range slices.Chunk(level, 1<<fanBits) {
+			most := part[0]
+			for _, each := range part {
+				most = reach{max(most[0], each[0]), max(most[1], each[1])}
+			}
+			above = append(above, most)
+		}
+		level = above
+	}
+}
+
+// top returns a reach that covers whatever any row does. r may be nil.
+func (r *ranges) top() reach {
+	if r == nil {
+		return greatest
+	}
+	return r.levels[len(r.levels)-1][0]
+}
+
+// narrow returns the part of a group outside which no row covers a probe row. Its two searches take no branch.
+func (r *ranges) narrow(probe reach, from, to int32) (start, end int32) {
+	edges, short, long := r.edges[from:to], 0, 0
+	if edges[len(edges)-1][0] < probe[0] || edges[0][1] < probe[1] {
+		return from, from
+	}
+	for n := len(edges); n > 1; n -= n / 2 {
+		short += n / 2 & -bit(edges[short+n/2-1][0] < probe[0])
+		long += n / 2 & -bit(edges[long+n/2][1] >= probe[1])
+	}
+	return from + int32(short+bit(edges[short][0] < probe[0])), from + int32(long+bit(edges[long][1] >= probe[1]))
+}
+
+func bit(set bool) int {
+	if set {
+		return 1
+	}
+	return 0
+}
+
+// next returns the first run of places from from to to whose rows cover a probe row. It is empty if there is none.
+func (r *ranges) next(probe reach, from, to int32) (start, end int32) {
+	at, rows := uint(from), r.levels[0]
+	for level := r.climb(at); at < uint(to); {
+		shift := uint(level*fanBits) & 63
+		nodes, i := r.levels[level], at>>shift
+		last := min(i|(1<<fanBits-1), uint(len(nodes)-1))
+		for i <= last && !nodes[i].covers(probe) {
+			i++
+		}
+		if at = i << shift; i > last {
+			level = r.climb(at)
+		} else if level--; level < 0 {
+			break
+		}
+	}
+	start = int32(min(at, uint(to)))
+	for end = start; end < min(to, start+tuple.BatchRows) && rows[end].covers(probe); {
+		end++
+	}
+	return start, end
+}
+
+// climb returns the highest level at which a node starts at a place.
+func (r *ranges) climb(place uint) int {
+	return min(bits.TrailingZeros(place)/fanBits, len(r.levels)-1)
+}

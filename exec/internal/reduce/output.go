@@ -1,0 +1,131 @@
+package reduce
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/pql/pql/internal/expr"
+	"github.com/pql/pql/internal/table"
+	"github.com/pql/pql/planner/physical"
+	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/tuple/vector"
+)
+
+// output computes the rows of the emits that share one output.
+type output struct {
+	writer  *table.Numbering
+	emits   []*emitter // in the order in which they fire at one place of the stream
+	merged  *tuple.Batch
+	next    []int32
+	targets []int32
+}
+
+type emitter struct {
+	physical.Emit
+	having *expr.Evaluator
+	exprs  expr.List
+	batch  tuple.Batch
+	places []int32 // of the rows in batch
+	picked []int32
+}
+
+func newOutput(p *Program, index int, writer *table.Numbering) *output {
+	out := &output{writer: writer, merged: new(tuple.Batch)}
+	for _, emit := range p.Plan.Emits {
+		if emit.Output != index {
+			continue
+		}
+		e := &emitter{Emit: emit, exprs: expr.NewList(emit.Exprs)}
+		if e.batch.Columns = e.exprs.Values; len(emit.Having) > 0 {
+			e.having = expr.NewEvaluator(expr.All(emit.Having))
+		}
+		out.emits = append(out.emits, e)
+	}
+	for _, class := range expr.Classes(out.emits[0].Exprs) {
+		out.merged.Columns = append(out.merged.Columns, vector.New(class, 0))
+	}
+	// A row comes before the end of its group, and that before the end of a wider one.
+	width := func(e *emitter) int {
+		switch {
+		case e.Input != physical.AtEnd:
+			return 0
+		case e.Level == physical.OwnGroup:
+			return 1
+		}
+		return 2 + len(p.Plan.Keys) - int(e.Level)
+	}
+	slices.SortStableFunc(out.emits, func(a, b *emitter) int { return cmp.Compare(width(a), width(b)) })
+	return out
+}
+
+func (e *emitter) evaluate(f *fold) (err error) {
+	var at *site
+	switch {
+	case e.Input != physical.AtEnd:
+		at = &f.rows[e.Input]
+	case e.Level == physical.OwnGroup:
+		at = &f.ends
+	default:
+		at = &f.rollupAt(e.Level).ends
+	}
+	var picks []int32
+	if e.places = at.places; e.having != nil {
+		if picks, err = e.having.Select(at); err != nil {
+			return err
+		}
+		e.picked = vector.Picked(e.picked, at.places, picks)
+		e.places = e.picked
+	}
+	e.batch.Len = len(e.places)
+	return e.exprs.Eval(at, picks)
+}
+
+func (o *output) write(ctx context.Context, f *fold) error {
+	var batch *tuple.Batch
+	total := 0
+	for _, e := range o.emits {
+		if err := e.evaluate(f); err != nil {
+			return err
+		}
+		if e.batch.Len > 0 {
+			batch, total = &e.batch, total+e.batch.Len
+		}
+	}
+	if total == 0 {
+		return nil
+	}
+	if total > batch.Len {
+		batch = o.interleave(f.groups.Rows, total)
+	}
+	return o.writer.Emit(ctx, batch)
+}
+
+// interleave puts the rows of all emits in stream order, by counting those at each place.
+func (o *output) interleave(places, total int) *tuple.Batch {
+	o.next = vector.Resized(o.next, places+2) // a group may end at place -1
+	clear(o.next)
+	for _, e := range o.emits {
+		for _, place := range e.places {
+			o.next[place+2]++
+		}
+	}
+	for i := 1; i < len(o.next); i++ {
+		o.next[i] += o.next[i-1]
+	}
+	o.merged.Len = total
+	for _, column := range o.merged.Columns {
+		column.Reset(column.Class(), total)
+	}
+	for _, e := range o.emits {
+		o.targets = vector.Resized(o.targets, len(e.places))
+		for i, place := range e.places {
+			o.targets[i] = o.next[place+1]
+			o.next[place+1]++
+		}
+		for i, column := range o.merged.Columns {
+			column.Put(e.batch.Columns[i], o.targets)
+		}
+	}
+	return o.merged
+}

@@ -1,0 +1,154 @@
+// Package reduce computes a co-group's emits from its sorted stream, a batch at a time.
+//
+// EMIT is defined row by row: it sees what the group has delivered so far. Here that becomes work on
+// whole columns. An aggregate is one more column of the input that feeds it, made by a scan that
+// restarts at each group. Reading an input at another's row, or at a group's end, is a gather through
+// the index of its latest row. All that a group carries from batch to batch is one row of each such
+// column, so state is constant however large the group is.
+//
+// When a group or a rollup spans pieces, that state passes from each piece to the next. Only the scans
+// wait for it: sorting and unpacking before them, and computing and writing rows after, run side by side.
+package reduce
+
+import (
+	"slices"
+
+	"github.com/pql/pql/exec/shuffle"
+	"github.com/pql/pql/internal/expr"
+	"github.com/pql/pql/internal/sortkey"
+	"github.com/pql/pql/planner/physical"
+	"github.com/pql/pql/tuple"
+)
+
+// Program is a co-group, laid out for the shuffle.
+type Program struct {
+	Plan   *physical.Stream
+	Layout shuffle.Layout
+	// Columns holds, for each input, the expressions of the columns that the shuffle takes.
+	Columns [][]*expr.Expr
+
+	places   []int   // by read of a value: its column among its input's members
+	keyCopy  [][]int // by input: the keys that are read as its own fields, which follow its other columns
+	running  []bool  // by read of an aggregate: whether it is read at rows
+	whole    []bool  // by read of an aggregate: whether its result for each group is read
+	carried  []bool  // by read: whether it is read at a place other than its input's own rows
+	levels   []physical.Level
+	stateful bool
+	looksUp  bool
+}
+
+// NewProgram decides how each value that is read travels through the shuffle.
+func NewProgram(plan *physical.Stream) *Program {
+	p := &Program{Plan: plan, places: make([]int, len(plan.Reads)), keyCopy: make([][]int, len(plan.Sources))}
+	p.Layout.NullsJoin = plan.NullsJoin
+	p.Layout.Keys, p.Layout.Common = sortFields(plan.Keys), sortFields(plan.Common)
+	for rank := range plan.Sources {
+		p.layOutInput(rank)
+	}
+	p.running, p.whole, p.carried = make([]bool, len(plan.Reads)), make([]bool, len(plan.Reads)), make([]bool, len(plan.Reads))
+	for _, read := range plan.Reads {
+		if p.looksUp = p.looksUp || read.Check != nil; read.Aggregate != nil {
+			p.noteReads(read.Input, read.Aggregate.Args...)
+			p.noteLevel(read.Level)
+		}
+	}
+	for _, emit := range plan.Emits {
+		p.noteReads(emit.Input, slices.Concat(emit.Exprs, emit.Having)...)
+		if emit.Input == physical.AtEnd {
+			p.noteLevel(emit.Level)
+		}
+	}
+	return p
+}
+
+func sortFields(fields []physical.SortField) []sortkey.Field {
+	laid := make([]sortkey.Field, len(fields))
+	for i, field := range fields {
+		laid[i] = sortkey.Field{Class: field.Type.Class(), Order: field.Order}
+	}
+	return laid
+}
+
+func (p *Program) layOutInput(rank int) {
+	var layout shuffle.InputLayout
+	var columns []*expr.Expr
+	for _, sorted := range p.Plan.SortOrder(rank) {
+		columns = append(columns, sorted.Expr)
+	}
+	for _, field := range p.Plan.Sources[rank].Order {
+		layout.Order = append(layout.Order, sortkey.Field{Class: field.Expr.Type.Class(), Order: field.Order})
+	}
+	keys, sorted := len(p.Plan.Keys), len(columns)
+	var copies []int
+	for i, read := range p.Plan.Reads {
+		if read.Value == nil || read.Input != rank {
+			continue
+		}
+		// A value in the sort key is read back from there, unless it is a double, whose -0.0 the key drops.
+		place := slices.IndexFunc(columns[:sorted], read.Value.Equal)
+		if place < 0 || read.Value.Type.IsFloating() {
+			if place = len(columns) - 1; read.Check == nil || place < sorted || !columns[place].Equal(read.Value) {
+				place, columns, layout.Payload = len(columns), append(columns, read.Value), append(layout.Payload, read.Value.Type.Class())
+			}
+		}
+		if p.places[i] = place - keys; place < keys {
+			copies, p.keyCopy[rank] = append(copies, i), append(p.keyCopy[rank], place)
+		}
+	}
+	for i, read := range copies {
+		p.places[read] = len(columns) - keys + i
+	}
+	p.Columns, p.Layout.Inputs = append(p.Columns, columns), append(p.Layout.Inputs, layout)
+}
+
+// noteReads notes what expressions need that are computed at the rows of an input, or at AtEnd.
+func (p *Program) noteReads(at int, exprs ...*expr.Expr) {
+	var note func(index int)
+	note = func(index int) {
+		read := p.Plan.Reads[index]
+		if read.Check != nil {
+			note(read.Check.Index)
+			p.whole[read.Check.Index] = true
+		}
+		if read.Aggregate != nil && at != physical.AtEnd {
+			p.running[index] = true
+		} else if read.Aggregate != nil {
+			p.whole[index] = true
+		}
+		if !read.IsKey() && read.Input != at {
+			p.carried[index], p.stateful = true, true
+		}
+	}
+	for _, e := range exprs {
+		e.Columns(note)
+	}
+}
+
+func (p *Program) noteLevel(level physical.Level) {
+	if p.stateful = true; level != physical.OwnGroup && !slices.Contains(p.levels, level) {
+		p.levels = append(p.levels, level)
+	}
+}
+
+// hasRollup reports whether state passes through every piece, not just those that cut a group.
+func (p *Program) hasRollup() bool { return len(p.levels) > 0 }
+
+// WidestGroupKeys returns how many keys the widest group or rollup has.
+func (p *Program) WidestGroupKeys() int {
+	return int(slices.Min(append([]physical.Level{physical.Level(len(p.Plan.Keys))}, p.levels...)))
+}
+
+// batchRows returns how many rows of a piece are taken at a time, given the bytes that a batch may take.
+func (p *Program) batchRows(sorted *shuffle.Sorted, bytes int) int {
+	// Wide rows are taken fewer at a time, so that all their columns stay in cache.
+	const cachedValues, fewRows = 12 << 10, 64
+	rows := min(tuple.BatchRows, max(cachedValues/max(len(p.Plan.Reads), 1), fewRows))
+	if !p.stateful {
+		return rows
+	}
+	if sorted.CutAfter || p.hasRollup() {
+		rows = bytes / 128 // the next piece waits for this one's last scan, so there should be just one
+	}
+	// A value that is looked up is repeated on every row, and an expression over it makes that many copies.
+	return max(1, min(rows, bytes/max(sorted.Widest, 1)))
+}

@@ -1,0 +1,44 @@
+package rowstore
+
+import (
+	"context"
+
+	"github.com/pql/pql/internal/flow"
+	"github.com/pql/pql/internal/table"
+	"github.com/pql/pql/tuple"
+)
+
+// Sink returns a sink that appends rows to the store, in order.
+func (s *Store) Sink() table.Sink {
+	queue := flow.NewQueue(s.space.config.MaxRangeBytes, func(_ context.Context, piece *Store) error {
+		if len(piece.classes) > 0 {
+			s.classes = piece.classes
+		}
+		for _, c := range piece.chunks {
+			c.start, c.end = s.rows+c.start, s.rows+c.end
+			s.chunks = append(s.chunks, c)
+		}
+		s.rows, s.held = s.rows+piece.rows, s.held+piece.held
+		return nil
+	})
+	return flow.SinkFunc[*tuple.Batch](func() table.Writer { return &collector{space: s.space, queue: queue} })
+}
+
+// collector gathers each piece in a store of its own.
+type collector struct {
+	space *Space
+	queue *flow.Queue[*Store]
+	piece int
+	rows  *Store
+}
+
+func (c *collector) Begin(piece int)           { c.piece, c.rows = piece, c.space.NewStore() }
+func (*collector) Close(context.Context) error { return nil }
+
+func (c *collector) Write(ctx context.Context, batch *tuple.Batch) error {
+	return c.rows.Append(ctx, batch, 0, batch.Len)
+}
+
+func (c *collector) End(ctx context.Context) error {
+	return c.queue.Put(ctx, c.piece, c.rows, chunkBytes, true)
+}

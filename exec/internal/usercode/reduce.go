@@ -1,0 +1,128 @@
+package usercode
+
+import (
+	"cmp"
+	"context"
+	"iter"
+
+	"github.com/pql/pql/exec/internal/reduce"
+	"github.com/pql/pql/exec/shuffle"
+	"github.com/pql/pql/internal/flow"
+	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/tuple/diag"
+)
+
+type reduction struct {
+	*Job
+	program *reduce.Program
+	serial  bool
+	relay   flow.Relay[*reducer]
+	idle    flow.Pool[*reducer]
+}
+
+// reducer is user code on a coroutine of its own. It pulls rows while the workers push them, so it can
+// be in the middle of a group when the worker that holds it changes.
+type reducer struct {
+	*instance
+	code    tuple.Reducer
+	stream  *tuple.Stream
+	resume  func() (struct{}, bool)
+	chunk   *tuple.Chunk
+	openKey string
+	err     error
+}
+
+// Reduce runs a reducer over the sorted stream that drive writes to a sink.
+func Reduce(ctx context.Context, job *Job, program *reduce.Program, drive func(flow.Sink[*shuffle.Sorted]) error) error {
+	r := &reduction{Job: job, program: program}
+	first, err := r.newReducer()
+	r.serial = err == nil && (!job.Code.Parallel || first.code.HasHooks())
+	r.idle.Put(first)
+	return job.finish(ctx, drive(flow.SinkFunc[*shuffle.Sorted](func() flow.Writer[*shuffle.Sorted] {
+		if err != nil { // the stream is still to be closed
+			return flow.Each[*shuffle.Sorted](func(context.Context, *shuffle.Sorted) error { return err })
+		}
+		return &reduceWriter{outlet: job.newOutlet(false), reduction: r, chunker: reduce.NewChunker(program)}
+	})))
+}
+
+func (r *reduction) newReducer() (_ *reducer, err error) {
+	defer diag.Recover(diag.ErrUser, &err)
+	made := &reducer{code: r.Code.NewReducer()}
+	if made.code.Reduce == nil {
+		return nil, diag.New(diag.ErrUser, "the reducer has no Reduce function")
+	}
+	if made.instance, err = r.setUp(made.code.Setup, made.code.Cleanup); err != nil {
+		return nil, err
+	}
+	made.stream = newStream(r.program)
+	made.resume, made.stop = iter.Pull(func(yield func(struct{}) bool) {
+		made.err = made.stream.Reduce(&made.code, made.out, func() (chunk *tuple.Chunk, ok bool) {
+			ok = made.chunk != nil || yield(struct{}{})
+			chunk, made.chunk = made.chunk, nil
+			return chunk, ok
+		})
+	})
+	return made, nil
+}
+
+func newStream(program *reduce.Program) *tuple.Stream {
+	var inputs []tuple.Output
+	for _, input := range program.Plan.Sources {
+		inputs = append(inputs, tuple.Output{Name: input.Name, Schema: input.Values})
+	}
+	return tuple.NewStream(program.Keys(), inputs)
+}
+
+type reduceWriter struct {
+	*outlet
+	reduction *reduction
+	chunker   *reduce.Chunker
+}
+
+func (w *reduceWriter) Write(ctx context.Context, sorted *shuffle.Sorted) (err error) {
+	r, size := w.reduction, tuple.BatchRows
+	if r.serial || sorted.CutBefore {
+		size = max(size, w.job.HeldBytes/128) // so that all is unpacked before the wait
+	}
+	var held *reducer
+	for from, more := 0, true; more; from += size {
+		more = from+size < sorted.Len()
+		chunk := w.chunker.Unpack(&sorted.Rows, from, min(from+size, sorted.Len()))
+		if held == nil {
+			if held, err = w.hold(ctx, sorted); err != nil {
+				return err
+			}
+		}
+		held.chunk, held.openKey = chunk, w.chunker.Link(held.openKey, more || sorted.CutAfter)
+		err = w.with(ctx, held.instance, func() error {
+			if held.resume(); held.err != nil || more || !sorted.Last {
+				return held.err
+			}
+			return held.out.Call("the reducer", func() error { return held.stream.CloseWiderGroups(&held.code, held.out, 0) })
+		})
+		if err == nil && !r.serial && !sorted.CutAfter { // nobody waits for the reducer, and its rows are still in the cache
+			err = w.flush(ctx)
+		}
+		if err = cmp.Or(err, ctx.Err()); err != nil {
+			return err
+		}
+	}
+	if r.serial || sorted.CutAfter {
+		r.relay.Pass(w.piece+1, held)
+	} else {
+		r.idle.Put(held)
+	}
+	return nil
+}
+
+func (w *reduceWriter) hold(ctx context.Context, sorted *shuffle.Sorted) (*reducer, error) {
+	r := w.reduction
+	if r.serial && w.piece > 0 || sorted.CutBefore {
+		return r.relay.Take(ctx, w.piece)
+	}
+	if idle, ok := r.idle.Get(); ok {
+		return idle, nil
+	}
+	return r.newReducer()
+}

@@ -1,0 +1,64 @@
+package exec
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/pql/pql/internal/expr"
+	"github.com/pql/pql/internal/flow"
+	"github.com/pql/pql/internal/table"
+	"github.com/pql/pql/planner/physical"
+	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/tuple/vector"
+)
+
+func values(plan *physical.Values) producer {
+	return func(ctx context.Context, _ float64, sink table.Sink) error {
+		out, batch := table.NewNumbering(sink), tuple.NewBatch(plan.Fields)
+		return flow.OnePiece(ctx, out, 0, func() error {
+			for rows := range slices.Chunk(plan.Rows, tuple.BatchRows) {
+				if err := computeRows(rows, batch); err != nil {
+					return err
+				}
+				if err := out.Emit(ctx, batch); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+	}
+}
+
+func computeRows(rows [][]*expr.Expr, batch *tuple.Batch) (err error) {
+	batch.Len = len(rows)
+	for i, column := range batch.Columns {
+		column.Reset(column.Class(), len(rows))
+		for row, exprs := range rows {
+			value := exprs[i].Value
+			if !exprs[i].IsConstant() {
+				if value, err = expr.NewEvaluator(exprs[i]).Eval(&expr.Batch{Len: 1}, nil); err != nil {
+					return err
+				}
+			}
+			column.Set(row, value, 0)
+		}
+	}
+	return nil
+}
+
+// ValueOf returns the sink that sets a subquery's value from its rows.
+func ValueOf(scalar *physical.Scalar) table.Sink {
+	var mu sync.Mutex
+	rows := 0
+	return flow.Each[*tuple.Batch](func(_ context.Context, batch *tuple.Batch) error {
+		mu.Lock()
+		defer mu.Unlock()
+		if rows += batch.Len; rows > 1 {
+			return scalar.ManyRows()
+		}
+		scalar.Cell.Value = new(vector.Vector)
+		scalar.Cell.Value.Save(batch.Columns[0], 0)
+		return nil
+	})
+}

@@ -1,0 +1,197 @@
+package aggregate
+
+import (
+	"encoding/binary"
+
+	"github.com/pql/pql/internal/sortkey"
+	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/tuple/vector"
+)
+
+// item is a row of a holistic aggregate, in a form that sorts as the row should.
+type item interface{ int64 | string }
+
+// codec turns rows into items and back.
+type codec[T item] interface {
+	// encode returns an item for each row, which stays valid for good. Rows that tie sort by their numbers.
+	encode(args []*vector.Vector, number func(row int) int) []T
+	// decode returns the primitive's own arguments.
+	decode(items []T) []*vector.Vector
+	// key returns what is equal in duplicates.
+	key(item T) T
+	size(item T) int
+	// pack appends an item, and unpack appends all those of some bytes. They stay valid for good.
+	pack(dst []byte, item T) []byte
+	unpack(dst []T, data []byte) []T
+}
+
+// numberCodec is for a single 64-bit number.
+type numberCodec struct {
+	class   vector.Class
+	own     int
+	scratch vector.Vector
+}
+
+func newNumberCodec(a *Aggregate) codec[int64] {
+	return &numberCodec{class: a.Args[0].Type.Class(), own: a.own}
+}
+
+func (c *numberCodec) encode(args []*vector.Vector, _ func(int) int) []int64 {
+	return sortkey.ToIntegers(args[0], &c.scratch)
+}
+
+func (c *numberCodec) decode(items []int64) (args []*vector.Vector) {
+	for values := sortkey.FromIntegers(items, c.class); len(args) < c.own; {
+		args = append(args, values)
+	}
+	return args
+}
+
+func (*numberCodec) key(item int64) int64 { return item }
+func (*numberCodec) size(int64) int       { return 8 }
+
+func (*numberCodec) pack(dst []byte, item int64) []byte {
+	return binary.LittleEndian.AppendUint64(dst, uint64(item))
+}
+
+func (*numberCodec) unpack(dst []int64, data []byte) []int64 {
+	for ; len(data) > 0; data = data[8:] {
+		dst = append(dst, int64(binary.LittleEndian.Uint64(data)))
+	}
+	return dst
+}
+
+// rowCodec is for any rows. An item is a sort key, the row's number (8 bytes), its own arguments, and the size of the key (4).
+type rowCodec struct {
+	fields   []sortkey.Field
+	places   []int // of the fields among the arguments
+	prepared []vector.Vector
+	own      tuple.Batch
+	buffer   []byte
+	items    []string
+}
+
+func newRowCodec(a *Aggregate) codec[string] {
+	c, unordered := new(rowCodec), len(a.Args)-len(a.Order)
+	add := func(place int, order tuple.Order) {
+		c.fields, c.places = append(c.fields, sortkey.Field{Class: a.Args[place].Type.Class(), Order: order}), append(c.places, place)
+	}
+	for i, order := range a.Order {
+		add(unordered+i, order)
+	}
+	for i := 0; i < unordered && a.Distinct; i++ {
+		add(i, tuple.Order{})
+	}
+	for _, arg := range a.Args[:a.own] {
+		c.own.Columns = append(c.own.Columns, vector.New(arg.Type.Class(), 0))
+	}
+	c.prepared = make([]vector.Vector, len(c.fields))
+	return c
+}
+
+func (c *rowCodec) encode(args []*vector.Vector, number func(int) int) []string {
+	n, columns := args[0].Len(), make([]*vector.Vector, len(c.fields))
+	fixed := sortkey.Slack
+	for i, field := range c.fields {
+		columns[i], fixed = sortkey.Prepare(args[c.places[i]], &c.prepared[i]), fixed+sortkey.MaxFixed(field.Class)
+	}
+	starts, size := make([]uint32, n), 0
+	for row := range starts {
+		starts[row], size = uint32(size), size+fixed
+		for _, column := range columns {
+			if column.Class() == vector.String {
+				size += len(column.Strings[row])
+			}
+		}
+	}
+	c.buffer, c.items = vector.Resized(c.buffer, size), c.items[:0]
+	ends := append([]uint32(nil), starts...)
+	for i, field := range c.fields {
+		field.Write(c.buffer, ends, columns[i])
+	}
+	var packed []byte
+	for row, start := range starts {
+		packed = binary.BigEndian.AppendUint64(append(packed[:0], c.buffer[start:ends[row]]...), uint64(number(row)))
+		for _, arg := range args[:len(c.own.Columns)] {
+			packed = vector.Pack(packed, arg, row)
+		}
+		packed = binary.LittleEndian.AppendUint32(packed, ends[row]-start)
+		c.items = append(c.items, string(packed))
+	}
+	return c.items
+}
+
+func (c *rowCodec) decode(items []string) []*vector.Vector {
+	for _, column := range c.own.Columns {
+		column.Reset(column.Class(), len(items))
+	}
+	for row, item := range items {
+		item = item[len(c.key(item))+8:]
+		for _, column := range c.own.Columns {
+			item = vector.Unpack(column, row, item)
+		}
+	}
+	return c.own.Columns
+}
+
+func (*rowCodec) key(item string) string {
+	return item[:binary.LittleEndian.Uint32(vector.BorrowBytes(item[len(item)-4:]))]
+}
+
+func (*rowCodec) size(item string) int { return 24 + len(item) }
+
+func (*rowCodec) pack(dst []byte, item string) []byte { return vector.PackString(dst, item) }
+
+func (*rowCodec) unpack(dst []string, data []byte) []string {
+	for item, rest := "", string(data); rest != ""; dst = append(dst, item) {
+		item, _, rest = vector.CutItem(rest)
+	}
+	return dst
+}
+
+// feeder gives a primitive the sorted items of some groups, a batch at a time.
+type feeder[T item] struct {
+	codec[T]
+	state   State
+	items   []T
+	slots   []int32
+	weights []float64 // if the primitive has ranks
+	err     error
+}
+
+func newFeeder[T item](a *Aggregate, c codec[T]) feeder[T] {
+	return feeder[T]{codec: c, state: a.newState(a.plain())}
+}
+
+func (f *feeder[T]) add(slot int, item T) {
+	if f.items, f.slots = append(f.items, item), append(f.slots, int32(slot)); len(f.items) >= tuple.BatchRows {
+		f.flush()
+	}
+}
+
+func (f *feeder[T]) addRanked(slot int, low, high T, weight float64) {
+	for _, item := range [...]T{low, high} {
+		f.weights = append(f.weights, weight)
+		f.add(slot, item)
+	}
+}
+
+func (f *feeder[T]) flush() {
+	if len(f.items) > 0 && f.err == nil {
+		args := f.decode(f.items)
+		if len(f.weights) > 0 {
+			args = append(args[:1:1], vector.Of(f.weights...))
+		}
+		f.err = f.state.Update(f.slots, args, nil)
+		f.state.Keep(f.slots, args)
+	}
+	f.items, f.slots, f.weights = f.items[:0], f.slots[:0], f.weights[:0]
+}
+
+// read makes out the results of the first n slots.
+func (f *feeder[T]) read(n int, out *vector.Vector) error {
+	if f.flush(); f.err != nil {
+		return f.err
+	}
+	return f.state.Read(vector.Ascending(n), out)
+}

@@ -1,0 +1,343 @@
+package aggregate
+
+import (
+	"encoding/binary"
+	"math"
+	"math/big"
+	"math/bits"
+
+	"github.com/pql/pql/internal/expr"
+	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/tuple/vector"
+)
+
+// A sum of doubles is kept exactly, and rounded once at the end, so it has the same bits in any order.
+//
+// Each slot is a 128-bit count of some unit, a power of two that suits the data: for prices up to 10^5 it is
+// 2^-64, and 19.99 is a whole number of those. Adding a row is then two conversions and an integer addition.
+// What does not fit, such as 10^-30 among those prices, goes to a slow remainder of any length.
+
+var (
+	exactSum = &primitive{newState: func(*Aggregate) State { return new(exactSums) }}
+	// exactMerge adds up the results of exactSum, which are packed.
+	exactMerge = &primitive{newState: func(*Aggregate) State { return &exactSums{merges: true} }}
+	roundFunc  = expr.Step("round exact sum", expr.Safe)
+)
+
+func init() {
+	exactSum.merging = func(_ *Aggregate, partial *expr.Expr) *Aggregate {
+		return newAggregate("merge sum", tuple.Bytes, exactMerge, partial)
+	}
+	exactMerge.merging = exactSum.merging
+}
+
+func (b *binder) exactSum(arg *expr.Expr) *expr.Expr { return b.use("sum", tuple.Bytes, exactSum, arg) }
+
+func rounded(sum *expr.Expr) *expr.Expr {
+	return roundFunc.Apply(tuple.Double, expr.Each(func(_ *vector.Vector, args []*vector.Vector, i int) (float64, error) {
+		return unpackExact(args[0].Strings[i]).nearest(), nil
+	}), sum)
+}
+
+// fixed is a number of units of 2^unit.
+type fixed struct {
+	low  uint64
+	high int64
+	unit int32
+}
+
+// remainder is the part of a sum that no fixed holds.
+type remainder struct {
+	finite big.Float
+	other  float64 // the sum of NaNs and infinities
+}
+
+// exact is a sum.
+type exact struct {
+	fixed
+	rest *remainder // or nil
+}
+
+// allBits is enough for any sum of doubles, and for a product of two such.
+const allBits = 1 << 13
+
+type exactSlot struct {
+	low  uint64
+	high int64
+	unit int32
+	rest int32 // 0 before the first row; then 1, or 2 more than the index of a remainder
+}
+
+type exactSums struct {
+	slots  []exactSlot
+	rests  []*remainder
+	unit   int32
+	tuned  bool // unit was chosen for the data
+	merges bool
+}
+
+func (s *exactSums) Reset(n int) {
+	clear(s.rests)
+	s.slots, s.rests = s.slots[:0], s.rests[:0]
+	s.Grow(n)
+}
+
+func (s *exactSums) Grow(n int) {
+	old := len(s.slots)
+	if n > cap(s.slots) {
+		s.slots = append(make([]exactSlot, 0, max(n, 2*old)), s.slots...)
+	}
+	s.slots = s.slots[:n]
+	for i := old; i < n; i++ {
+		s.slots[i] = exactSlot{unit: s.unit}
+	}
+}
+
+// A double is added quickly if it is a whole number of units, below 2^fastBits.
+const fastBits = 96
+
+// tune chooses a unit that leaves some room above the largest of some values. Units are coarse, so that workers agree.
+func (s *exactSums) tune(values *vector.Vector) {
+	largest := 0.0
+	for i, x := range values.Floats {
+		if x = math.Abs(x); x > largest && x <= math.MaxFloat64 && !values.IsNull(i) {
+			largest = x
+		}
+	}
+	if largest > 0 {
+		_, top := math.Frexp(largest)
+		s.unit, s.tuned = int32(max(-1000, min((top+15)&^7-fastBits, 900))), true
+	}
+}
+
+func (s *exactSums) Update(slots []int32, args []*vector.Vector, running *vector.Vector) error {
+	in := args[0]
+	if len(s.slots) > manySlots/2 {
+		vector.Touch(s.slots, slots)
+	}
+	if !s.tuned && !s.merges {
+		s.tune(in)
+	}
+	if running == nil && !s.merges && !in.HasNulls() {
+		s.tuned = s.addDoubles(slots, in.Floats[:len(slots)]) <= len(slots)/8 && s.tuned
+		return nil
+	}
+	if running != nil {
+		running.Reset(vector.String, len(slots))
+	}
+	misfits := 0
+	for i, slot := range slots {
+		switch {
+		case in.IsNull(i):
+		case s.merges:
+			s.merge(&s.slots[slot], in.Strings[i])
+		default:
+			misfits += s.addDoubles(slots[i:i+1], in.Floats[i:i+1])
+		}
+		if running != nil {
+			s.read(running, i, slot)
+		}
+	}
+	s.tuned = s.tuned && misfits <= len(slots)/8
+	return nil
+}
+
+// addDoubles returns how many values the unit did not suit.
+func (s *exactSums) addDoubles(slots []int32, values []float64) (misfits int) {
+	all, unit, scale := s.slots, s.unit, math.Float64frombits(uint64(1023-63-s.unit)<<52)
+	for i, x := range values {
+		scaled := float64(x * scale)
+		whole := int64(scaled)
+		fraction := float64((scaled - float64(whole)) * (1 << 63))
+		part, slot := int64(fraction), &all[slots[i]]
+		fits := math.Abs(scaled) < 1<<(fastBits-63) && float64(part) == fraction && (scaled != 0 || x == 0)
+		if !fits || slot.unit != unit || uint64(slot.high+1<<61) >= 1<<62 {
+			misfits += int(bit(!fits))
+			s.addDouble(slot, x)
+			continue
+		}
+		low, carry := bits.Add64(slot.low, uint64(whole)<<63, 0)
+		low, carry2 := bits.Add64(low, uint64(part), 0)
+		slot.low, slot.high = low, slot.high+whole>>1+part>>63+int64(carry+carry2)
+		slot.rest = max(slot.rest, 1)
+	}
+	return misfits
+}
+
+func (s *exactSums) addDouble(slot *exactSlot, x float64) {
+	if math.IsNaN(x) || math.IsInf(x, 0) {
+		s.remainderOf(slot).other += x
+		return
+	}
+	s.add(slot, fixedOf(x))
+}
+
+func fixedOf(x float64) fixed {
+	fraction, exponent := math.Frexp(x)
+	mantissa := int64(fraction * (1 << 53))
+	return fixed{uint64(mantissa), mantissa >> 63, int32(exponent - 53)}
+}
+
+func (s *exactSums) merge(slot *exactSlot, packed string) {
+	part := unpackExact(packed)
+	if !s.tuned && part.low|uint64(part.high) != 0 {
+		s.unit, s.tuned = part.unit, true
+	}
+	if s.add(slot, part.fixed); part.rest != nil {
+		rest := s.remainderOf(slot)
+		rest.finite.Add(&rest.finite, &part.rest.finite)
+		rest.other += part.rest.other
+	}
+}
+
+// add brings a slot and a number to the state's unit. Whichever does not go goes to the remainder.
+func (s *exactSums) add(slot *exactSlot, n fixed) {
+	var sum fixed
+	for _, each := range [...]fixed{{slot.low, slot.high, slot.unit}, n} {
+		if scaled, ok := each.inUnit(s.unit); ok {
+			sum = sum.plus(scaled)
+		} else {
+			rest := &s.remainderOf(slot).finite
+			rest.Add(rest, each.big())
+		}
+	}
+	*slot = exactSlot{sum.low, sum.high, s.unit, max(slot.rest, 1)}
+}
+
+func (s *exactSums) remainderOf(slot *exactSlot) *remainder {
+	if slot.rest < 2 {
+		s.rests, slot.rest = append(s.rests, new(remainder)), int32(len(s.rests)+2)
+		s.rests[slot.rest-2].finite.SetPrec(allBits)
+	}
+	return s.rests[slot.rest-2]
+}
+
+func (n fixed) plus(other fixed) fixed {
+	low, carry := bits.Add64(n.low, other.low, 0)
+	return fixed{low, n.high + other.high + int64(carry), other.unit}
+}
+
+func (n fixed) negated() fixed {
+	low, borrow := bits.Sub64(0, n.low, 0)
+	return fixed{low, -n.high - int64(borrow), n.unit}
+}
+
+// length returns the bits of n's magnitude, or for a negative power of two, one less.
+func (n fixed) length() int {
+	sign := uint64(n.high >> 63)
+	if high := uint64(n.high) ^ sign; high != 0 {
+		return 64 + bits.Len64(high)
+	}
+	return bits.Len64(n.low ^ sign)
+}
+
+// inUnit returns n in another unit, unless that loses a bit or leaves no room for an addition.
+func (n fixed) inUnit(unit int32) (_ fixed, ok bool) {
+	shift, high := int(n.unit-unit), uint64(n.high)
+	switch {
+	case n.low|high == 0:
+		return fixed{unit: unit}, true
+	case n.length()+shift > 125:
+		return n, false
+	case shift >= 64:
+		return fixed{0, int64(n.low << (shift - 64)), unit}, true
+	case shift >= 0:
+		return fixed{n.low << shift, int64(high<<shift | n.low>>(64-shift)), unit}, true
+	case shift > -64:
+		return fixed{n.low>>-shift | high<<(64+shift), n.high >> -shift, unit}, bits.TrailingZeros64(n.low) >= -shift
+	}
+	return fixed{uint64(n.high >> (-shift - 64)), n.high >> 63, unit}, n.low == 0 && bits.TrailingZeros64(high) >= -shift-64
+}
+
+func (n fixed) big() *big.Float {
+	whole := big.NewInt(n.high)
+	whole.Add(whole.Lsh(whole, 64), new(big.Int).SetUint64(n.low))
+	exact := new(big.Float).SetPrec(allBits).SetInt(whole)
+	return exact.SetMantExp(exact, int(n.unit))
+}
+
+// nearest rounds to even. The bits that are cut off leave a sticky one, far below those that a double keeps.
+func (n fixed) nearest() float64 {
+	if n.high < 0 {
+		return -n.negated().nearest()
+	}
+	cut := max(n.length()-63, 0)
+	top := n.low>>cut | uint64(n.high)<<(64-cut) | uint64(bit(n.low<<(64-cut) != 0))
+	return math.Ldexp(float64(int64(top)), int(n.unit)+cut)
+}
+
+func (e exact) big() *big.Float {
+	sum := e.fixed.big()
+	if e.rest != nil {
+		sum.Add(sum, &e.rest.finite)
+	}
+	return sum
+}
+
+func (e exact) isFinite() bool { return e.rest == nil || e.rest.other == 0 }
+
+func (e exact) nearest() float64 {
+	switch {
+	case e.rest == nil:
+		return e.fixed.nearest()
+	case math.IsNaN(e.rest.other):
+		return math.NaN()
+	case !e.isFinite():
+		return e.rest.other
+	}
+	x, _ := e.big().Float64()
+	return x + 0
+}
+
+// A packed sum is its low and high words and its unit, and then any remainder.
+const packedFixed = 18
+
+func (s *exactSums) read(out *vector.Vector, row int, index int32) {
+	slot, le := &s.slots[index], binary.LittleEndian
+	packed := le.AppendUint16(le.AppendUint64(le.AppendUint64(out.Room(packedFixed), slot.low), uint64(slot.high)), uint16(slot.unit))
+	if slot.rest >= 2 {
+		rest := s.rests[slot.rest-2]
+		finite, _ := rest.finite.GobEncode() // it cannot fail
+		packed = append(le.AppendUint64(packed, math.Float64bits(rest.other)), finite...)
+	}
+	if out.Strings[row] = out.Keep(packed); slot.rest == 0 {
+		out.SetNull(row)
+	}
+}
+
+func unpackExact(packed string) (e exact) {
+	data, le := vector.BorrowBytes(packed), binary.LittleEndian
+	e.fixed = fixed{le.Uint64(data), int64(le.Uint64(data[8:])), int32(int16(le.Uint16(data[16:])))}
+	if len(data) > packedFixed {
+		e.rest = &remainder{other: math.Float64frombits(le.Uint64(data[packedFixed:]))}
+		_ = e.rest.finite.GobDecode(data[packedFixed+8:]) // read wrote it
+	}
+	return e
+}
+
+func (*exactSums) Keep([]int32, []*vector.Vector) {}
+
+func (s *exactSums) Read(slots []int32, out *vector.Vector) error {
+	out.Reset(vector.String, len(slots))
+	out.Room(packedFixed * len(slots))
+	for i, slot := range slots {
+		s.read(out, i, slot)
+	}
+	return nil
+}
+
+func (s *exactSums) Move(slot int, from State, fromSlot int) {
+	source := from.(*exactSums)
+	moved := source.slots[fromSlot]
+	if !s.tuned {
+		s.unit, s.tuned = source.unit, source.tuned
+	}
+	s.slots[slot] = exactSlot{moved.low, moved.high, moved.unit, min(moved.rest, 1)}
+	if moved.rest >= 2 {
+		rest, old := s.remainderOf(&s.slots[slot]), source.rests[moved.rest-2]
+		rest.other = old.other
+		rest.finite.Set(&old.finite)
+	}
+}
+
+func (s *exactSums) Bytes() int { return 24*cap(s.slots) + 400*len(s.rests) }

@@ -1,0 +1,182 @@
+package aggregate
+
+import (
+	"math"
+	"math/big"
+
+	"github.com/pql/pql/internal/expr"
+	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/tuple/vector"
+)
+
+// Variances and their kin come from the textbook formula, n Σxy − Σx Σy. It is notorious for cancellation, but
+// here its sums are exact, so there is none, and the result does not depend on the order of the rows.
+
+func init() {
+	spread := func(lost int64, root bool) func(*binder) *expr.Expr {
+		return func(b *binder) *expr.Expr {
+			m := b.moments()
+			variance := m.covariance(0, len(m.values)-1, lost)
+			if root {
+				return b.root(variance)
+			}
+			return variance
+		}
+	}
+	const one, two = "(number) → double", "(y, x) → double"
+	register(
+		&Function{Name: "stddev", Aliases: []string{"stddev_samp"}, Least: 1, Most: 1, bind: spread(1, true),
+			Signature: one, Help: "the standard deviation of a sample", Example: "stddev(x) → 1.7320508075688772"},
+		&Function{Name: "stddev_pop", Least: 1, Most: 1, bind: spread(0, true),
+			Signature: one, Help: "the standard deviation of a population", Example: "stddev_pop(x) → 1.4142135623730951"},
+		&Function{Name: "variance", Aliases: []string{"var_samp"}, Least: 1, Most: 1, bind: spread(1, false),
+			Signature: one, Help: "the variance of a sample", Example: "variance(x) → 3.0"},
+		&Function{Name: "var_pop", Least: 1, Most: 1, bind: spread(0, false),
+			Signature: one, Help: "the variance of a population", Example: "var_pop(x) → 2.0"},
+		&Function{Name: "covar_samp", Least: 2, Most: 2, bind: spread(1, false),
+			Signature: two, Help: "the covariance of a sample", Example: "covar_samp(-x, x) → -3.0"},
+		&Function{Name: "covar_pop", Least: 2, Most: 2, bind: spread(0, false),
+			Signature: two, Help: "the covariance of a population", Example: "covar_pop(-x, x) → -2.0"},
+		&Function{Name: "corr", Least: 2, Most: 2, bind: bindCorrelation,
+			Signature: two, Help: "Pearson's correlation", Example: "corr(-x, x) → -1.0"},
+		&Function{Name: "regr_slope", Least: 2, Most: 2, bind: func(b *binder) *expr.Expr { return b.moments().slope() },
+			Signature: two, Help: "the slope of the line of least squares", Example: "regr_slope(2 * x + 1, x) → 2.0"},
+		&Function{Name: "regr_intercept", Least: 2, Most: 2, bind: bindIntercept,
+			Signature: two, Help: "where that line meets x = 0", Example: "regr_intercept(2 * x + 1, x) → 1.0"},
+	)
+}
+
+// moments is the arguments as doubles, on the rows where none is NULL.
+type moments struct {
+	*binder
+	values []*expr.Expr
+	count  *expr.Expr
+}
+
+func (b *binder) moments() moments {
+	m := moments{binder: b}
+	for i := range b.args {
+		m.values = append(m.values, b.want(i, tuple.Double))
+	}
+	if len(m.values) == 2 {
+		y, x := m.values[0], m.values[1]
+		m.values = []*expr.Expr{pairedFunc.Apply(tuple.Double, copyFirst, y, x), pairedFunc.Apply(tuple.Double, copyFirst, x, y)}
+	}
+	m.count = b.count(m.values[0])
+	return m
+}
+
+var (
+	pairedFunc, covarianceFunc, rootFunc = expr.Step("paired", expr.Safe), &expr.Function{Name: "covariance"}, &expr.Function{Name: "root"}
+	productErrorFunc                     = &expr.Function{Name: "product error"}
+)
+
+func copyFirst(out *vector.Vector, args []*vector.Vector) error {
+	copy(out.Floats, args[0].Floats)
+	return nil
+}
+
+func productErrors(out *vector.Vector, args []*vector.Vector) error {
+	for i, x := range args[0].Floats[:len(out.Floats)] {
+		y := args[1].Floats[i]
+		out.Floats[i] = math.FMA(x, y, -float64(x*y))
+	}
+	return nil
+}
+
+// covariance returns that of two of the values, with so many degrees of freedom lost. It is NULL if none is left.
+func (m moments) covariance(i, j int, lost int64) *expr.Expr {
+	x, y := m.values[i], m.values[j]
+	products, errors := m.exactSum(m.Call("*", x, y)), m.exactSum(productErrorFunc.Apply(tuple.Double, productErrors, x, y))
+	freedom := m.Call("nullif", m.Call("-", m.count, expr.Long(lost)), expr.Long(0))
+	return covarianceFunc.Apply(tuple.Double, expr.Each(func(_ *vector.Vector, args []*vector.Vector, row int) (float64, error) {
+		var sums [4]exact
+		for k := range sums {
+			sums[k] = unpackExact(args[k].Strings[row])
+		}
+		n := float64(args[4].Ints[row])
+		return comoment(sums, n) / n / float64(args[5].Ints[row]), nil
+	}), m.exactSum(x), m.exactSum(y), products, errors, m.count, freedom)
+}
+
+// root is a square root that takes what underflow has made negative for zero.
+func (b *binder) root(e *expr.Expr) *expr.Expr {
+	return rootFunc.Apply(tuple.Double, expr.Each(func(_ *vector.Vector, args []*vector.Vector, i int) (float64, error) {
+		return math.Sqrt(max(args[0].Floats[i], 0)), nil
+	}), e)
+}
+
+var ratioFunc = &expr.Function{Name: "ratio"}
+
+// ratio divides as IEEE 754 does, so that 0 over 0 is NaN.
+func ratio(a, b *expr.Expr) *expr.Expr {
+	return ratioFunc.Apply(tuple.Double, expr.Each(func(_ *vector.Vector, args []*vector.Vector, i int) (float64, error) {
+		return args[0].Floats[i] / args[1].Floats[i], nil
+	}), a, b)
+}
+
+func bindCorrelation(b *binder) *expr.Expr {
+	m := b.moments()
+	r := ratio(m.covariance(0, 1, 0), b.root(b.Call("*", m.covariance(0, 0, 0), m.covariance(1, 1, 0))))
+	return expr.If(b.Call("between", b.Call("abs", r), expr.Double(1), expr.Double(2)), b.Call("round", r), r)
+}
+
+func (m moments) slope() *expr.Expr { return ratio(m.covariance(0, 1, 0), m.covariance(1, 1, 0)) }
+
+func bindIntercept(b *binder) *expr.Expr {
+	m := b.moments()
+	mean := func(i int) *expr.Expr { return b.Call("/", rounded(b.exactSum(m.values[i])), m.count) }
+	return expr.When(b.Call(">", m.covariance(1, 1, 0), expr.Double(0)), b.Call("-", mean(0), b.Call("*", m.slope(), mean(1))))
+}
+
+// comoment returns n Σxy − Σx Σy from the sums of x, y, their rounded products, and the errors of those.
+// It tries 106 bits first, and all of them only if most of those cancel.
+func comoment(sums [4]exact, n float64) float64 {
+	for _, sum := range sums {
+		if !sum.isFinite() {
+			return math.NaN()
+		}
+	}
+	products, means := sums[2].wide().plus(sums[3].wide()).times(wide{n, 0}), sums[0].wide().times(sums[1].wide())
+	if result := products.plus(wide{-means.high, -means.low}).high; math.Abs(result) > 0x1p-45*math.Abs(means.high) {
+		return result
+	}
+	all := sums[2].big()
+	all.Add(all, sums[3].big()).Mul(all, big.NewFloat(n))
+	result, _ := all.Sub(all, new(big.Float).Mul(sums[0].big(), sums[1].big())).Float64()
+	return result + 0
+}
+
+// wide is a double-double number: the sum of two doubles, of which the second is what rounding left of it.
+type wide struct{ high, low float64 }
+
+// wide depends only on the sum's value, and not on how that is held.
+func (e exact) wide() wide {
+	high := e.nearest()
+	if math.IsInf(high, 0) {
+		return wide{high, 0}
+	}
+	if part, ok := fixedOf(-high).inUnit(e.unit); ok && e.rest == nil {
+		return wide{high, e.plus(part).nearest()}
+	}
+	rest := e.big()
+	low, _ := rest.Sub(rest, big.NewFloat(high)).Float64()
+	return wide{high, low}
+}
+
+// twoSum is Knuth's: a sum, and its rounding error.
+func twoSum(a, b float64) wide {
+	sum := a + b
+	fromB := sum - a
+	return wide{sum, (a - (sum - fromB)) + (b - fromB)}
+}
+
+func (a wide) plus(b wide) wide {
+	sum := twoSum(a.high, b.high)
+	return twoSum(sum.high, sum.low+a.low+b.low)
+}
+
+func (a wide) times(b wide) wide {
+	product := float64(a.high * b.high)
+	return twoSum(product, math.FMA(a.high, b.high, -product)+float64(a.high*b.low)+float64(a.low*b.high))
+}

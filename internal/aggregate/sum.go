@@ -1,0 +1,215 @@
+package aggregate
+
+import (
+	"github.com/apache/arrow/go/v17/arrow/decimal128"
+	"github.com/pql/pql/internal/expr"
+	"github.com/pql/pql/internal/scalar"
+	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/tuple/diag"
+	"github.com/pql/pql/tuple/vector"
+)
+
+var (
+	counting, countMerge = &primitive{newState: inColumns(countRows), counts: true}, &primitive{newState: inColumns(addCounts), counts: true}
+	intSum, wideSum      = &primitive{newState: inColumns(sumInts)}, &primitive{newState: inColumns(sumWides)}
+	runningSum           = &primitive{newState: inColumns(sumFloats), ordered: true}
+)
+
+func init() {
+	mergedBy := func(name string, p *primitive) func(*Aggregate, *expr.Expr) *Aggregate {
+		return func(a *Aggregate, partial *expr.Expr) *Aggregate { return newAggregate(name, a.Type, p, partial) }
+	}
+	counting.merging, countMerge.merging = mergedBy("merge count", countMerge), mergedBy("merge count", countMerge)
+	intSum.merging, wideSum.merging = mergedBy("sum", wideSum), mergedBy("sum", wideSum)
+}
+
+// count is never NULL, even where a join has padded its primitive.
+func (b *binder) count(args ...*expr.Expr) *expr.Expr {
+	if len(args) == 0 && b.call.Filter != nil {
+		args = append(args, b.filtered(expr.Bool(true)))
+	}
+	return expr.Coalesce(b.use("count", tuple.Long, counting, args...), expr.Long(0))
+}
+
+// wideSum returns the sum of the argument in a type that it cannot overflow, or only if no type holds it.
+func (b *binder) wideSum() (sum *expr.Expr, of tuple.Type) {
+	if b.args[0].Type.Kind == tuple.KindBool {
+		b.args[0] = b.Keep(expr.Cast(b.args[0], tuple.Long, false))
+	}
+	t, err := expr.Numbers(b.name, b.args)
+	arg, wide := b.Keep(b.args[0], err), tuple.Decimal(tuple.MaxPrecision, t.Scale)
+	switch {
+	case err != nil:
+		return arg, tuple.Double
+	case t.IsFloating() && b.call.Running && !b.call.Distinct:
+		return b.use("running sum", tuple.Double, runningSum, arg), t
+	case t.IsFloating():
+		return rounded(b.exactSum(b.want(0, tuple.Double))), t
+	case t.IsInteger():
+		return b.use("sum", wide, intSum, arg), t
+	case t.Precision <= 19: // so 2^63 rows cannot overflow
+		return b.use("sum", wide, wideSum, arg), t
+	}
+	low, high := halves(arg)
+	return joinHalves(b.use("sum", wide, intSum, low), b.use("sum", wide, intSum, high)), t
+}
+
+func bindAverage(b *binder) *expr.Expr {
+	sum, _ := b.wideSum()
+	return b.Call("/", sum, b.count(b.args[0]))
+}
+
+var narrowFunc, joinFunc = expr.Step("narrow sum", expr.Overflows), expr.Step("join halves", expr.Overflows)
+
+// bindSum checks that a wide sum fits the type that it is shown in.
+func bindSum(b *binder) *expr.Expr {
+	sum, of := b.wideSum()
+	shown := sum.Type
+	refuse := func(out *vector.Vector, args []*vector.Vector, i int) error {
+		if out.IsNull(i) {
+			return nil
+		}
+		return diag.New(diag.ErrData, "overflow: the sum %s does not fit %s", scalar.Show(sum.Type, args[0], i), expr.Article(shown)).
+			WithHint("sum a wider type: cast to decimal(38, 0) or double")
+	}
+	switch {
+	case of.IsInteger():
+		shown = tuple.Long
+		return narrowFunc.Apply(shown, expr.Guarded(scalar.Narrow, refuse), sum)
+	case of.IsFloating(), of.Precision <= 19:
+		return sum
+	}
+	return narrowFunc.Apply(shown, expr.Guarded(func(n vector.Int128) (vector.Int128, bool) { return n, scalar.Fits(n, tuple.MaxPrecision) }, refuse), sum)
+}
+
+var lowFunc, highFunc = expr.Step("low half", expr.Safe), &expr.Function{Name: "high half"}
+
+// halves returns the two longs of which a decimal is high×2^64+low. Their sums cannot overflow, so
+// whether the decimals' sum does is found at the end, and does not depend on the order of the rows.
+func halves(decimal *expr.Expr) (low, high *expr.Expr) {
+	low = lowFunc.Apply(tuple.Long, func(out *vector.Vector, args []*vector.Vector) error {
+		for i, n := range args[0].Wides[:len(out.Ints)] {
+			out.Ints[i] = int64(n.LowBits())
+		}
+		return nil
+	}, decimal)
+	return low, highFunc.Apply(tuple.Long, func(out *vector.Vector, args []*vector.Vector) error {
+		for i, n := range args[0].Wides[:len(out.Ints)] {
+			out.Ints[i] = n.HighBits() + int64(n.LowBits()>>63)
+		}
+		return nil
+	}, decimal)
+}
+
+// joinHalves returns the sum of decimals from those of their halves.
+func joinHalves(lows, highs *expr.Expr) *expr.Expr {
+	return joinFunc.Apply(lows.Type, func(out *vector.Vector, args []*vector.Vector) error {
+		for i, low := range args[0].Wides[:len(out.Wides)] {
+			high, fits := scalar.Narrow(scalar.AddLong(args[1].Wides[i], low.HighBits()))
+			if out.Wides[i] = decimal128.New(high, low.LowBits()); !fits && !out.IsNull(i) {
+				return diag.New(diag.ErrData, "overflow: %s does not fit %s", lows, expr.Article(lows.Type))
+			}
+		}
+		return nil
+	}, lows, highs)
+}
+
+func countRows(s *columns, slots []int32, args []*vector.Vector, running *vector.Vector) error {
+	counts := s.result().Ints
+	if running == nil && (len(args) == 0 || !args[0].HasNulls()) {
+		if len(counts) == 1 {
+			counts[0] += int64(len(slots))
+			return nil
+		}
+		for _, slot := range slots {
+			counts[slot]++
+		}
+		return nil
+	}
+	if running == nil {
+		for i, slot := range slots {
+			counts[slot] += args[0].Presence(i)
+		}
+		return nil
+	}
+	for i, slot := range slots {
+		if counts[slot] += bit(len(args) == 0 || !args[0].IsNull(i)); running != nil {
+			running.Ints[i] = counts[slot]
+		}
+	}
+	return nil
+}
+
+func addCounts(s *columns, slots []int32, args []*vector.Vector, running *vector.Vector) error {
+	f := newTyped[int64](s, running)
+	for i, slot := range slots {
+		if !args[0].IsNull(i) {
+			f.values[slot] += args[0].Ints[i]
+		}
+		f.record(i, slot)
+	}
+	return nil
+}
+
+func sumInts(s *columns, slots []int32, args []*vector.Vector, running *vector.Vector) error {
+	f, in := newTyped[vector.Int128](s, running), args[0]
+	if running == nil && !in.HasNulls() {
+		sums, values := f.values, in.Ints[:len(slots)]
+		if len(sums) == 1 { // in a register, a row need not wait for the store of the one before
+			sum := sums[0]
+			for _, value := range values {
+				sum = scalar.AddLong(sum, value)
+			}
+			sums[0], slots = sum, slots[:min(1, len(slots))]
+		} else {
+			for i, slot := range slots {
+				sums[slot] = scalar.AddLong(sums[slot], values[i])
+			}
+		}
+		f.result.SetAllValid(slots)
+		return nil
+	}
+	for i, slot := range slots {
+		present := int64(1)
+		if in.HasNulls() {
+			present = in.Presence(i)
+		}
+		if f.values[slot] = scalar.AddLong(f.values[slot], in.Ints[i]&-present); f.result.IsNull(int(slot)) && present == 1 {
+			f.result.SetValid(int(slot))
+		}
+		f.record(i, slot)
+	}
+	return nil
+}
+
+// sumWides adds decimals that are too short to overflow a sum, or sums of such or of integers.
+func sumWides(s *columns, slots []int32, args []*vector.Vector, running *vector.Vector) error {
+	f, in := newTyped[vector.Int128](s, running), args[0]
+	if running == nil && !in.HasNulls() {
+		sums, values := f.values, in.Wides[:len(slots)]
+		for i, slot := range slots {
+			sums[slot], _ = scalar.Add(sums[slot], values[i])
+		}
+		f.result.SetAllValid(slots)
+		return nil
+	}
+	for i, slot := range slots {
+		if !in.IsNull(i) {
+			sum, _ := scalar.Add(f.values[slot], in.Wides[i])
+			f.set(slot, sum)
+		}
+		f.record(i, slot)
+	}
+	return nil
+}
+
+func sumFloats(s *columns, slots []int32, args []*vector.Vector, running *vector.Vector) error {
+	f, in := newTyped[float64](s, running), args[0]
+	for i, slot := range slots {
+		if !in.IsNull(i) {
+			f.set(slot, f.values[slot]+in.Floats[i])
+		}
+		f.record(i, slot)
+	}
+	return nil
+}

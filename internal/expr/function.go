@@ -1,0 +1,222 @@
+package expr
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/tuple/diag"
+	"github.com/pql/pql/tuple/vector"
+)
+
+// Function describes a scalar function or an operator. It is all that the binder, the optimizer and the docs know of one.
+type Function struct {
+	Doc
+	Least, Most int // arguments
+	Traits      Traits
+	// Risk is the worst for any arguments. Bind may lower a call's.
+	Risk Risk
+	// Comparison, for those of two values, says when it holds.
+	Comparison *Comparison
+	// Bind checks and casts e.Args, and sets e's type and kernel.
+	Bind func(e *Expr) error
+	// Spell, if it is not nil, writes a call whose arguments are written already.
+	Spell func(e *Expr, args []string) string
+}
+
+// Doc is what users are told of a function or an aggregate.
+type Doc struct {
+	Name    string
+	Aliases []string
+	Topic   string
+	// Signature is its arguments and result, with " | " between several forms.
+	Signature string
+	Help      string
+	// Example is an expression, " → " and its value.
+	Example string
+}
+
+// Names returns the name and the aliases.
+func (d *Doc) Names() []string { return append([]string{d.Name}, d.Aliases...) }
+
+// Traits is a set of the following.
+type Traits uint8
+
+// The traits.
+const (
+	// Operator is written with symbols or keywords, and not called by name.
+	Operator Traits = 1 << iota
+	// SeesNulls need not give NULL where an argument is NULL.
+	SeesNulls
+	// Cheap takes a nanosecond or two, which is less than picking the rows that need it.
+	Cheap
+	// PassesValues gives one of its arguments as it is.
+	PassesValues
+	// TakesText treats a column of near numbers as the text that it is.
+	TakesText
+)
+
+// Has reports whether f has a trait.
+func (f *Function) Has(trait Traits) bool { return f.Traits&trait != 0 }
+
+// Many is the Most of a function with no limit.
+const Many = 1 << 30
+
+var functions = map[string]*Function{}
+
+func register(topic string, all ...*Function) {
+	for _, f := range all {
+		f.Topic = topic
+		for _, name := range f.Names() {
+			functions[name] = f
+		}
+	}
+}
+
+// Lookup returns the function or operator that has a name in lower case, or nil.
+func Lookup(name string) *Function { return functions[name] }
+
+// Functions returns those that are called by name, in the order of their names.
+func Functions() (all []*Function) {
+	for _, name := range slices.Sorted(maps.Keys(functions)) {
+		if f := functions[name]; f.Name == name && f.Help != "" {
+			all = append(all, f)
+		}
+	}
+	return all
+}
+
+// Call applies a function or operator, named in lower case.
+func Call(name string, args ...*Expr) (*Expr, error) {
+	if f := functions[name]; f != nil {
+		return f.Call(args...)
+	}
+	return nil, typeError("there is no function %s", name)
+}
+
+// Call checks the arguments, and applies f to them.
+func (f *Function) Call(args ...*Expr) (*Expr, error) {
+	if err := CheckCount(f.Name, len(args), f.Least, f.Most); err != nil {
+		return nil, err
+	}
+	e := &Expr{Op: OpCall, Func: f, Args: slices.Clone(args), own: f.Risk}
+	if err := f.Bind(e); err != nil {
+		return nil, err
+	}
+	if e.Func == nil {
+		return e, nil
+	}
+	return e.sealed(), nil
+}
+
+// Apply makes a call of a function that has no Bind, since only PQL's own code calls it.
+func (f *Function) Apply(result tuple.Type, kernel Kernel, args ...*Expr) *Expr {
+	e := &Expr{Op: OpCall, Func: f, Args: args, own: f.Risk}
+	e.returns(result, kernel)
+	return e.sealed()
+}
+
+// Step returns the descriptor of a step that users do not write, and that is shown as its argument.
+func Step(name string, risk Risk) *Function {
+	return &Function{Name: name, Risk: risk, Spell: AsItsArgument}
+}
+
+// CheckCount refuses a call with too few or too many arguments.
+func CheckCount(name string, count, least, most int) error {
+	switch {
+	case count >= least && count <= most:
+		return nil
+	case least == 1 && most == 1:
+		return typeError("%s takes 1 argument, not %d", name, count)
+	case least == most:
+		return typeError("%s takes %d arguments, not %d", name, least, count)
+	case most == Many:
+		return typeError("%s takes %d or more arguments, not %d", name, least, count)
+	}
+	return typeError("%s takes %d to %d arguments, not %d", name, least, most, count)
+}
+
+// Custom describes a function that a user wrote.
+func Custom(name string, f tuple.Function) *Function {
+	params, result := f.Signature()
+	return &Function{Name: name, Least: len(params), Most: len(params), Risk: Volatile, Bind: func(e *Expr) error {
+		wanted, fields := slices.Clone(params), make(tuple.Schema, len(params))
+		for i, arg := range e.Args {
+			// These are read as the same Go type as the parameter's, with no cast.
+			if t := arg.Type; t.IsTime() && params[i].IsTime() || t.Kind == tuple.KindDecimal && params[i].Kind == t.Kind {
+				wanted[i] = t
+			}
+			fields[i] = tuple.Field{Name: name, Type: wanted[i]}
+		}
+		e.returns(result, func(out *vector.Vector, args []*vector.Vector) error { return f.Apply(name, out, args, fields) })
+		return e.want(wanted...)
+	}}
+}
+
+// become makes e another expression, which a function is defined in terms of.
+func (e *Expr) become(other *Expr, err error) error {
+	if err == nil {
+		*e = *other
+	}
+	return err
+}
+
+// returns sets e's type, and a kernel that has no state.
+func (e *Expr) returns(t tuple.Type, kernel Kernel) {
+	e.Type, e.newKernel = t, func() Kernel { return kernel }
+}
+
+// Want casts an argument of the named function to the type that it needs.
+func Want(function string, arg *Expr, t tuple.Type) (*Expr, error) {
+	converted, err := Coerce(arg, t)
+	if err != nil && !arg.loose {
+		return nil, typeError("%s needs %s, but %s is %s", function, Article(t), brief(arg), Article(arg.Type)).
+			WithHint("cast it: CAST(%s AS %s)", brief(arg), t)
+	}
+	return converted, err
+}
+
+// want casts each argument to the type at its place. The last type serves for any further ones.
+func (e *Expr) want(types ...tuple.Type) error {
+	for i, arg := range e.Args {
+		converted, err := Want(e.title(), arg, types[min(i, len(types)-1)])
+		if err != nil {
+			return err
+		}
+		e.Args[i] = converted
+	}
+	return nil
+}
+
+// Mismatch returns the error for arguments whose types the named function does not take.
+func Mismatch(function string, args []*Expr) *diag.Error {
+	types := make([]string, len(args))
+	for i, arg := range args {
+		types[i] = arg.Type.String()
+	}
+	return typeError("%s does not take %s", function, strings.Join(types, " and ")).
+		WithHint("cast a value to the type that you mean, as in CAST(x AS double)")
+}
+
+func (e *Expr) mismatch() *diag.Error { return Mismatch(e.title(), e.Args) }
+
+// Article returns a type's name after a or an.
+func Article(t tuple.Type) string {
+	switch t.Kind {
+	case tuple.KindInt, tuple.KindInterval:
+		return "an " + t.String()
+	case tuple.KindBytes:
+		return t.String()
+	default:
+		return "a " + t.String()
+	}
+}
+
+// fixed is the Bind of a function with one list of parameters.
+func fixed(result tuple.Type, kernel Kernel, params ...tuple.Type) func(*Expr) error {
+	return func(e *Expr) error {
+		e.returns(result, kernel)
+		return e.want(params...)
+	}
+}

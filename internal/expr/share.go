@@ -1,0 +1,118 @@
+package expr
+
+import (
+	"github.com/pql/pql/internal/fastpath"
+	"github.com/pql/pql/tuple/vector"
+)
+
+// program is what the evaluators of some expressions have in common: their common subexpressions.
+type program struct {
+	byValue   Map[*sharedPart]
+	byAddress map[*Expr]*sharedPart
+	// run counts the evaluations. A shared part's results are good for one.
+	run uint64
+}
+
+// sharedPart is a subexpression, with the results that it has had in this run. A branch may need it on other rows
+// than the one before, and is then given another evaluator, since the strings of the first are still in use.
+type sharedPart struct {
+	expr    *Expr
+	uses    int
+	run     uint64
+	results []*sharedResult
+	known   int // of results
+}
+
+type sharedResult struct {
+	evaluator *Evaluator
+	values    *vector.Vector
+	picks     []int32
+	all       bool
+}
+
+var shareEqualParts = fastpath.New("share common subexpressions")
+
+func newProgram(exprs []*Expr) *program {
+	p := &program{byAddress: map[*Expr]*sharedPart{}}
+	for _, e := range exprs {
+		p.count(e)
+	}
+	return p
+}
+
+func (p *program) count(e *Expr) {
+	if len(e.Args) == 0 {
+		return
+	}
+	part := p.byAddress[e]
+	if equal, ok := p.byValue.Get(e); part == nil && ok && !e.IsVolatile() && shareEqualParts.On() {
+		part = equal
+	}
+	if part == nil {
+		part = &sharedPart{expr: e}
+		p.byValue.Add(e, part)
+		for _, arg := range e.Args {
+			p.count(arg)
+		}
+	}
+	p.byAddress[e] = part
+	part.uses++
+}
+
+// evaluatorOf returns one that computes e, or that takes its values from a shared part.
+func (p *program) evaluatorOf(e *Expr) *Evaluator {
+	part := p.byAddress[e]
+	if part == nil || part.uses == 1 {
+		return p.newEvaluator(e)
+	}
+	first := part.result(p, 0).evaluator
+	return &Evaluator{program: p, expr: e, shared: part, cheap: first.cheap, column: first.column}
+}
+
+func (s *sharedPart) result(p *program, i int) *sharedResult {
+	if i == len(s.results) {
+		s.results = append(s.results, &sharedResult{evaluator: p.newEvaluator(s.expr)})
+	}
+	return s.results[i]
+}
+
+func (v *Evaluator) evalShared(rows Rows, picks []int32) (_ *vector.Vector, err error) {
+	s := v.shared
+	if s.run != v.program.run {
+		s.run, s.known = v.program.run, 0
+	}
+	for _, r := range s.results[:s.known] {
+		switch {
+		case r.all && picks == nil:
+			return r.values, nil
+		case r.all:
+			v.out.Take(r.values, picks)
+			return &v.out, nil
+		case picks != nil && v.findAmong(r.picks, picks):
+			v.out.Take(r.values, v.taken.places)
+			return &v.out, nil
+		}
+	}
+	r := s.result(v.program, s.known)
+	if r.values, err = r.evaluator.eval(rows, picks); err == nil {
+		r.all, r.picks = picks == nil, append(r.picks[:0], picks...)
+		s.known++
+	}
+	return r.values, err
+}
+
+// findAmong lists in v.taken.places where each of some rising rows is among others, and reports whether all are.
+func (v *Evaluator) findAmong(known, wanted []int32) bool {
+	v.taken.places = vector.Resized(v.taken.places, len(wanted))
+	at := 0
+	for i, row := range wanted {
+		for at < len(known) && known[at] < row {
+			at++
+		}
+		if at == len(known) || known[at] != row {
+			return false
+		}
+		v.taken.places[i] = int32(at)
+	}
+	return true
+}

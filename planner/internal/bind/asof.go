@@ -1,0 +1,114 @@
+package bind
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/pql/pql/dsl"
+	"github.com/pql/pql/internal/expr"
+	"github.com/pql/pql/planner/internal/logical"
+	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/tuple/diag"
+)
+
+// asOf returns the node in which each left row of a join meets only its nearest match, and what stands there for the join's columns.
+func (b *binder) asOf(join *logical.Join, kind dsl.JoinKind) (logical.Node, logical.Substitution, error) {
+	if kind != dsl.Right && kind != dsl.Full {
+		return b.latestRight(join)
+	}
+	// The right rows are numbered, and joined once more by their numbers, to keep those that were no row's nearest.
+	columns := join.Right.Columns()
+	numbered, number := b.plan.Numbered(join.Right, nil, nil)
+	use := b.plan.Share("the right side", numbered, append(slices.Clip(columns), number))
+	matched, inPairs := use()
+	all, inAll := use()
+	join.Kind, join.Right = logical.Left, matched
+	if inPairs.InNode(join); kind == dsl.Right {
+		join.Kind = logical.Inner
+	}
+	pairs, renamed, err := b.latestRight(join)
+	if err != nil {
+		return nil, nil, err
+	}
+	outer := &logical.Join{Kind: logical.Full, Left: all, Right: pairs, Conditions: []*expr.Expr{expr.Equality.Of(inAll.In(number), renamed.In(inPairs.In(number)))}}
+	if kind == dsl.Right {
+		outer.Kind = logical.Left
+	}
+	maps.Copy(renamed, inAll)
+	return outer, renamed, nil
+}
+
+// latestRight turns a join into the co-group in which each left row reads the latest right one.
+func (b *binder) latestRight(join *logical.Join) (logical.Node, logical.Substitution, error) {
+	sides, node := join.Sides(), &logical.CoGroup{Plan: b.plan}
+	left, right := logical.Source{Name: "left"}, logical.Source{Name: "right"}
+	var ofLeft, ofRight []*expr.Expr
+	var spans, strict bool
+	for _, condition := range join.Conditions {
+		across, ok := sides.Across(condition)
+		field := func() logical.SortField {
+			return logical.SortField{Name: across.Left.String(), Type: across.Left.Type, Descending: across.Below}
+		}
+		switch {
+		case ok && across.Comparison == expr.Equality && !across.NullsEqual:
+			node.Keys, left.Keys, right.Keys = append(node.Keys, field()), append(left.Keys, across.Left), append(right.Keys, across.Right)
+		case ok && across.IsInequality() && node.Common != nil:
+			return nil, nil, diag.New(diag.ErrQuery, "an ASOF JOIN has one inequality between its sides, not two")
+		case ok && across.IsInequality():
+			// NULL comes first, where a left row finds nothing, and right rows with it are dropped.
+			node.Common, strict = []logical.SortField{field()}, !across.Equal
+			left.Common, right.Common, ofRight = []*expr.Expr{across.Left}, []*expr.Expr{across.Right}, append(ofRight, expr.IsNotNull(across.Right))
+		case !sides.Right.Meets(condition):
+			ofLeft = append(ofLeft, condition)
+		case !sides.Left.Meets(condition):
+			ofRight = append(ofRight, condition)
+		default:
+			spans = true
+		}
+	}
+	if node.Common == nil {
+		return nil, nil, diag.New(diag.ErrQuery, "an ASOF JOIN needs an inequality between its sides, such as a.time >= b.time")
+	}
+	if spans {
+		return b.nearestPair(join, logical.SortKey{Expr: right.Common[0], Descending: !node.Common[0].Descending}), logical.Substitution{}, nil
+	}
+	leftInput, rightInput := 1, 0
+	if strict { // at equal times, the left row must not see the right
+		leftInput, rightInput = 0, 1
+	}
+	node.Sources, node.Nodes = make([]logical.Source, 2), make([]logical.Node, 2)
+	node.Sources[leftInput], node.Nodes[leftInput] = left, join.Left
+	node.Sources[rightInput], node.Nodes[rightInput] = right, logical.Filtered(join.Right, ofRight...)
+	reads := logical.Substitution{}
+	for input, each := range node.Nodes {
+		for _, column := range each.Columns() {
+			reads[column.Index] = node.ReadValue(input, column)
+		}
+	}
+	matched := append([]*expr.Expr{expr.IsNotNull(node.ReadValue(rightInput, right.Common[0]))}, logical.Each(ofLeft, reads.In)...)
+	columns := join.Columns()
+	emit := logical.Emit{Input: leftInput, Level: logical.OwnGroup, Exprs: logical.Each(columns, reads.In), Having: matched}
+	switch join.Kind {
+	case logical.Anti:
+		emit.Having = []*expr.Expr{expr.IsNotTrue(expr.All(matched))}
+	case logical.Left:
+		for i := len(sides.Left); i < len(columns) && ofLeft != nil; i++ {
+			emit.Exprs[i] = expr.When(expr.All(matched), emit.Exprs[i])
+		}
+		emit.Having = nil
+	default:
+	}
+	node.Emits, node.Outputs = []logical.Emit{emit}, [][]logical.Column{b.plan.NewColumns(columns)}
+	return node, logical.Substituting(columns, node.Outputs[0]), nil
+}
+
+// nearestPair computes an as-of join with any condition: it ranks all the pairs of each left row, and keeps the first.
+func (b *binder) nearestPair(join *logical.Join, nearest logical.SortKey) logical.Node {
+	if !join.Kind.YieldsPairs() {
+		return join
+	}
+	var left, right logical.Column
+	join.Left, left = b.plan.Numbered(join.Left, nil, nil)
+	join.Right, right = b.plan.Numbered(join.Right, nil, nil)
+	return b.plan.FirstOfEach(join, []*expr.Expr{left}, []logical.SortKey{nearest, {Expr: right, Order: tuple.Order{Descending: true}}})
+}

@@ -1,0 +1,132 @@
+// Package bind resolves the names and types of a query, and makes its logical plan.
+//
+// It chooses nothing: a plan from here says what the query says, clause by clause. A subquery becomes a mark
+// join or a dependent join, at the place where it is written.
+package bind
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/pql/pql/dsl"
+	"github.com/pql/pql/internal/expr"
+	"github.com/pql/pql/internal/table"
+	"github.com/pql/pql/planner/internal/logical"
+	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/tuple/diag"
+)
+
+// Catalog is the binder's way to the data.
+type Catalog interface {
+	// Open is given the same files for every use of one source.
+	Open(files *dsl.Files, spec table.Spec) (table.Table, error)
+	// Texts runs a query whose one column is strings, which will name the columns of a pivot.
+	Texts(scope Scope, query dsl.Query) ([]string, error)
+}
+
+// binder holds what is shared by all the parts of one query.
+type binder struct {
+	catalog Catalog
+	plan    *logical.Plan
+	tables  int
+	depth   int
+	named   map[*source]*namedQuery
+	mappers []*mapper
+	shared  map[*dsl.Map]*mapper // among the inputs of the query being bound
+}
+
+func newBinder(catalog Catalog) *binder {
+	return &binder{catalog: catalog, plan: logical.NewPlan(), named: map[*source]*namedQuery{}}
+}
+
+// rows is a bound table: a node, and the names that its columns go by.
+type rows struct {
+	node   logical.Node
+	values []value
+}
+
+func (r rows) exprs() []*expr.Expr { return exprsOf(r.values) }
+
+func (r rows) output(target *table.Spec) logical.Output {
+	fields := logical.Each(r.values, func(v value) tuple.Field { return tuple.Field{Name: v.name, Type: v.Type} })
+	return logical.Output{Columns: r.exprs(), Fields: fields, Target: target}
+}
+
+// result is a bound query. Its rows are those of its first output.
+type result struct {
+	rows
+	outputs      []logical.Output
+	groupColumns []int
+}
+
+// Query returns the plan of a query.
+func Query(catalog Catalog, scope Scope, query dsl.Query) (*logical.Plan, error) {
+	b := newBinder(catalog)
+	bound, err := b.query(scope, query)
+	b.plan.Root, b.plan.Outputs, b.plan.GroupColumns = bound.node, bound.outputs, bound.groupColumns
+	return b.plan, cmp.Or(err, b.checkMappers())
+}
+
+// Table returns the plan that reads all the fields of a table.
+func Table(catalog Catalog, scope Scope, t *dsl.Table) (*logical.Plan, error) {
+	b := newBinder(catalog)
+	bound, err := b.table(scope, t)
+	b.plan.Root, b.plan.Outputs = bound.node, []logical.Output{bound.output(nil)}
+	return b.plan, err
+}
+
+func (b *binder) query(scope Scope, query dsl.Query) (result, error) {
+	if coGroup, ok := query.(*dsl.CoGroup); !ok || !coGroup.Partial {
+		defer b.shareMappers(ok)()
+	}
+	scope.binder = b
+	switch query := query.(type) {
+	case *dsl.Select:
+		return b.selection(scope, query)
+	case *dsl.CoGroup:
+		return b.coGroup(scope, query)
+	case *dsl.Copy:
+		r, err := b.input(scope, query.Input)
+		if err != nil {
+			return result{}, err
+		}
+		return scope.written(rows{r.node, r.star()}, query.Target)
+	}
+	return result{}, diag.New(diag.ErrQuery, "the query is empty")
+}
+
+// written returns the query that writes some rows to files, or to the result if that is nil.
+func (s Scope) written(r rows, files *dsl.Files) (result, error) {
+	target, err := s.Spec(files)
+	return result{rows: r, outputs: []logical.Output{r.output(target)}}, err
+}
+
+// project computes some values as columns.
+func (b *binder) project(input logical.Node, values []value) rows {
+	node, columns := b.plan.Compute(input, exprsOf(values))
+	shown := make([]value, len(values))
+	for i, v := range values {
+		if columns[i] != v.Expr && v.name != "" {
+			columns[i].Name = v.name // it is new
+		}
+		shown[i] = v.in(columns[i])
+	}
+	return rows{node, shown}
+}
+
+// newColumns returns a column like each of some values.
+func (b *binder) newColumns(like []value) []value {
+	return logical.Each(like, func(v value) value { return v.in(b.plan.NewColumn(v.name, v.Type)) })
+}
+
+func substituted(values []value, s logical.Substitution) []value {
+	values = slices.Clone(values)
+	for i := range values {
+		values[i].Expr = s.In(values[i].Expr)
+	}
+	return values
+}
+
+func tooManyColumns(span diag.Span) error {
+	return diag.Query(span, "there are more columns than the limit of %d", tuple.MaxFields)
+}

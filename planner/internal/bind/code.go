@@ -1,0 +1,148 @@
+package bind
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/pql/pql/dsl"
+	"github.com/pql/pql/internal/expr"
+	"github.com/pql/pql/planner/internal/logical"
+	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/tuple/diag"
+)
+
+func (b *binder) code(scope Scope, syntax *dsl.Code) (*logical.Code, error) {
+	c := &logical.Code{NewMapper: syntax.NewMapper, NewReducer: syntax.NewReducer, Parallel: syntax.Parallel, Outputs: slices.Clone(syntax.Outputs)}
+	if c.NewMapper == nil && c.NewReducer == nil {
+		return nil, diag.New(diag.ErrQuery, "a mapper or reducer is nil")
+	}
+	for i, output := range c.Outputs {
+		target, err := scope.Spec(syntax.Targets[i])
+		if err == nil && (output.Schema != nil || i > 0) {
+			err = output.Schema.Check()
+		}
+		if err == nil && slices.ContainsFunc(c.Outputs[:i], func(other tuple.Output) bool { return strings.EqualFold(other.Name, output.Name) }) {
+			err = diag.New(diag.ErrQuery, "each named output needs a name of its own, and %s is taken", diag.Quote(output.Name))
+		}
+		if err != nil {
+			return nil, err
+		}
+		if c.Targets = append(c.Targets, target); target != nil {
+			b.plan.Named = append(b.plan.Named, logical.Output{Fields: output.Schema, Target: target})
+		}
+	}
+	return c, nil
+}
+
+// shareMappers says whether a mapper runs once for all the inputs that follow, and returns the function that
+// ends those. Only a co-group can take all its inputs at once.
+func (b *binder) shareMappers(shared bool) func() {
+	outer := b.shared
+	if b.shared = nil; shared {
+		b.shared = map[*dsl.Map]*mapper{}
+	}
+	return func() { b.shared = outer }
+}
+
+// mapper is one run of a mapper, and which of its outputs the plan reads.
+type mapper struct {
+	*logical.Mapper
+	read []bool
+}
+
+// valuesOf returns values like some fields.
+func valuesOf(fields tuple.Schema) []value {
+	return logical.Each(fields, func(field tuple.Field) value { return value{Expr: expr.Null(field.Type), name: field.Name} })
+}
+
+// mapped binds one output of a mapper.
+func (b *binder) mapped(scope Scope, t *dsl.Table) (_ rows, err error) {
+	outputs := t.Map.Code.Outputs
+	index := slices.IndexFunc(outputs, func(output tuple.Output) bool { return strings.EqualFold(output.Name, t.Port) })
+	if index < 0 || t.Map.Code.Targets[index] != nil {
+		return rows{}, diag.New(diag.ErrQuery, "the mapper has no output %s that is not written to a file", t.Port)
+	}
+	values := b.newColumns(valuesOf(outputs[index].Schema))
+	node, m := &logical.Map{Output: index, Own: exprsOf(values)}, b.shared[t.Map]
+	if m == nil || m.read[index] {
+		if m, err = b.mapper(scope, t.Map, node); err != nil {
+			return rows{}, err
+		}
+		if b.shared != nil {
+			b.shared[t.Map] = m
+		}
+	}
+	node.Mapper, m.read[index] = m.Mapper, true
+	return rows{node, values}, nil
+}
+
+// mapper binds one, and gives its input to the node of its first output.
+func (b *binder) mapper(scope Scope, syntax *dsl.Map, first *logical.Map) (*mapper, error) {
+	defer b.shareMappers(false)()
+	r, err := b.input(scope, syntax.Input)
+	if err != nil {
+		return nil, err
+	}
+	r.star()
+	code, err := b.code(scope, syntax.Code)
+	first.Source, first.Values = r.node, logical.Each(exprsOf(r.values), expr.Settled)
+	m := &mapper{&logical.Mapper{Code: code, Input: tuple.Output{Name: r.String(), Schema: rows{values: r.values}.output(nil).Fields}}, make([]bool, len(syntax.Code.Outputs))}
+	if err == nil {
+		b.mappers = append(b.mappers, m)
+	}
+	return m, err
+}
+
+// checkMappers refuses an output of a mapper whose rows would be lost.
+func (b *binder) checkMappers() error {
+	for _, m := range b.mappers {
+		for i, output := range m.Code.Outputs {
+			if !m.read[i] && m.Code.Targets[i] == nil && output.Schema != nil {
+				return diag.New(diag.ErrQuery, "the output %s of the mapper of %s goes nowhere", diag.Quote(output.Name), m.Input.Name).
+					WithHint("give it to pql.Join with the mapper's other outputs, or write it to a file with Into")
+			}
+		}
+	}
+	return nil
+}
+
+func (c *coGroupBinder) bindReducer() (err error) {
+	syntax := c.syntax.Code
+	if name := c.syntax.Reducer; syntax == nil {
+		if syntax = c.Reducers[strings.ToLower(name.Text)]; syntax == nil {
+			return diag.Query(name.Span, "there is no reducer %s", name.Text).
+				WithHint("reducers are registered by a Go program that embeds PQL").Suggest(name.Text, slices.Sorted(maps.Keys(c.Reducers)))
+		}
+	}
+	if len(c.syntax.Emits) > 0 {
+		return diag.New(diag.ErrQuery, "a co-group has either EMITs or a reducer")
+	}
+	if c.node.Reducer, err = c.binder.code(c.Scope, syntax); err != nil {
+		return err
+	}
+	outputs := c.node.Reducer.Outputs
+	for i := 1; i < len(outputs); i++ {
+		if c.node.Reducer.Targets[i] == nil {
+			return diag.New(diag.ErrQuery, "the output %s of the reducer goes nowhere", diag.Quote(outputs[i].Name)).WithHint("write it to a file with Into")
+		}
+	}
+	for _, k := range c.keys {
+		if !k.widest.Equal(c.node.Keys[k.index].Type) {
+			return diag.New(diag.ErrQuery, "the key %s is a long in one input and a double in another, and a reducer needs one type", k.name).WithHint("cast one in an ALIAS")
+		}
+	}
+	for rank, r := range c.inputs {
+		r.star()
+		for i, v := range r.values {
+			read := c.readValue(readID{rank: rank, index: i}, diag.Span{})
+			c.node.Sources[rank].Values = append(c.node.Sources[rank].Values, tuple.Field{Name: v.name, Type: read.Type})
+		}
+	}
+	if c.node.IsCombiner = c.syntax.Partial; c.node.IsCombiner {
+		outputs[0].Schema = rows{values: c.inputs[0].star()}.output(nil).Fields
+	}
+	target, err := c.Spec(c.syntax.Target)
+	c.addOutput(valuesOf(outputs[0].Schema), target)
+	return err
+}

@@ -1,0 +1,188 @@
+package bind
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/pql/pql/dsl"
+	"github.com/pql/pql/internal/expr"
+	"github.com/pql/pql/internal/table"
+	"github.com/pql/pql/planner/internal/logical"
+	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/tuple/diag"
+)
+
+// coGroupBinder builds one co-group.
+type coGroupBinder struct {
+	Scope
+	syntax  *dsl.CoGroup
+	node    *logical.CoGroup
+	result  result
+	columns [][]value   // by output
+	written []*relation // the inputs as written
+	inputs  []*relation // and in SCHEMA order
+	keys    []key       // in sort order
+	reads   map[readID]*expr.Expr
+}
+
+// key is what a key is shown as.
+type key struct {
+	name        string
+	index       int // among the plan's keys
+	widest      tuple.Type
+	placeholder *diag.Error
+}
+
+func (b *binder) coGroup(scope Scope, syntax *dsl.CoGroup) (result, error) {
+	c := &coGroupBinder{Scope: scope, syntax: syntax, node: &logical.CoGroup{Plan: b.plan}, reads: map[readID]*expr.Expr{}}
+	if len(syntax.Inputs) == 0 || len(syntax.Keys) == 0 {
+		return result{}, diag.New(diag.ErrQuery, "a co-group needs an input, and GROUP BY with a key")
+	}
+	for _, input := range syntax.Inputs {
+		r, err := b.relation(scope, input.Table, c.written)
+		if err != nil {
+			return result{}, err
+		}
+		c.written = append(c.written, r)
+	}
+	c.agreeOnKeyTypes()
+	for _, step := range []func() error{c.bindInputs, c.checkKeys, c.bindOrder, c.bindEmits} {
+		if err := step(); err != nil {
+			return result{}, err
+		}
+	}
+	for i, columns := range slices.Backward(c.columns) {
+		c.result.rows = rows{c.node, b.newColumns(columns)}
+		c.result.outputs[i] = c.result.output(c.result.outputs[i].Target)
+	}
+	c.node.Outputs = logical.Each(c.result.outputs, func(output logical.Output) []logical.Column { return slices.Clone(output.Columns) })
+	return c.result, nil
+}
+
+// addOutput adds one whose columns are like some values.
+func (c *coGroupBinder) addOutput(columns []value, target *table.Spec) {
+	c.columns, c.result.outputs = append(c.columns, columns), append(c.result.outputs, logical.Output{Target: target})
+}
+
+// agreeOnKeyTypes reads a key as strings if all inputs infer it from text, as types that do not compare.
+func (c *coGroupBinder) agreeOnKeyTypes() {
+	for _, name := range c.syntax.Keys {
+		fields, common, agree := make([]int, len(c.written)), tuple.Null, true
+		for i, r := range c.written {
+			if fields[i] = r.inferredField(renamedField(c.syntax.Inputs[i], name)); fields[i] >= 0 && agree {
+				common, agree = expr.Common(common, r.values[fields[i]].Type)
+			}
+		}
+		for i := 0; i < len(fields) && !agree && !slices.Contains(fields, -1); i++ {
+			c.written[i].readAsText(fields[i])
+		}
+	}
+}
+
+// renamedField returns the field that an input's ALIAS gives the name to, or else the name.
+func renamedField(input dsl.Input, name dsl.Name) string {
+	for _, alias := range input.Aliases {
+		if name.Is(alias.As.Text) && alias.Expr.Kind == dsl.ExprName {
+			return alias.Expr.Path[len(alias.Expr.Path)-1].Text
+		}
+	}
+	return name.Text
+}
+
+func (c *coGroupBinder) checkKeys() error {
+	seen := map[int]bool{}
+	for _, name := range c.syntax.Keys {
+		for _, r := range c.written {
+			if r.has(name) {
+				continue
+			}
+			err := noSuchField(name, r)
+			if slices.ContainsFunc(c.written, func(other *relation) bool { return other.has(name) }) {
+				err.Message = "every input needs the key " + name.Text + ", but " + err.Message
+				err.Hint = "give it the name with ALIAS (field AS " + diag.Name(name.Text) + "); " + err.Hint
+			}
+			return err
+		}
+		place := c.written[0].find(name.Text)
+		if seen[place] {
+			return diag.Query(name.Span, "%s is in GROUP BY twice", name.Text)
+		}
+		seen[place] = true
+	}
+	return nil
+}
+
+// sharedField converts a name that every input has to one type. It returns that field, its
+// expression in each input, and the way to show it.
+func (c *coGroupBinder) sharedField(name dsl.Name, order tuple.Order) (logical.SortField, []*expr.Expr, key, error) {
+	exprs := make([]*expr.Expr, len(c.inputs))
+	shown := key{name: c.written[0].values[c.written[0].find(name.Text)].name}
+	var witness *relation
+	for rank, r := range c.inputs {
+		v := r.values[r.find(name.Text)]
+		common, ok := expr.Common(shown.widest, v.Type)
+		if !ok {
+			return logical.SortField{}, nil, shown, diag.Query(name.Span, "%s is %s in %s but %s in %s, and they do not compare", name.Text, shown.widest, witness, v.Type, r).
+				WithHint("cast one in an ALIAS, as in ALIAS (CAST(field AS %s) AS name)", v.Type)
+		}
+		if v.Type.Kind != tuple.KindNull {
+			witness = r
+		}
+		exprs[rank], shown.widest, shown.placeholder = expr.Settled(v.Expr), common, cmp.Or(shown.placeholder, v.placeholder)
+	}
+	compared, err := expr.Comparable(exprs)
+	if err == nil {
+		err = expr.CheckOrdered(compared)
+	}
+	return logical.SortField{Name: shown.name, Type: compared, Order: order, Span: name.Span}, exprs, shown, diag.At(name.Span, err)
+}
+
+// keyIndex returns the place of a key in sort order, or -1.
+func (c *coGroupBinder) keyIndex(name dsl.Name) int {
+	return slices.IndexFunc(c.keys, func(k key) bool { return name.Is(k.name) })
+}
+
+func (c *coGroupBinder) isKey(name dsl.Name) bool {
+	return slices.ContainsFunc(c.syntax.Keys, func(k dsl.Name) bool { return name.Is(k.Text) })
+}
+
+// addKey adds a key. With a function to order it by, a hidden key comes first.
+func (c *coGroupBinder) addKey(item dsl.OrderItem) error {
+	field, exprs, shown, err := c.sharedField(item.Field, item.Order)
+	if err != nil {
+		return err
+	}
+	add := func(field logical.SortField, exprs []*expr.Expr) {
+		c.node.Keys = append(c.node.Keys, field)
+		for rank, e := range exprs {
+			c.node.Sources[rank].Keys = append(c.node.Sources[rank].Keys, e)
+		}
+	}
+	if item.By != nil {
+		hidden, sortKeys := field, slices.Clone(exprs)
+		if hidden.Type, err = customOrder(item, sortKeys); err != nil {
+			return err
+		}
+		hidden.Name, hidden.Hidden = sortKeys[0].String(), true
+		add(hidden, sortKeys)
+	}
+	shown.index = len(c.node.Keys)
+	add(field, exprs)
+	c.keys = append(c.keys, shown)
+	return nil
+}
+
+// customOrder replaces values by the sort keys that an item's function gives, and returns their type.
+func customOrder(item dsl.OrderItem, values []*expr.Expr) (t tuple.Type, err error) {
+	if item.By == nil {
+		return values[0].Type, nil
+	}
+	function := expr.Custom("sort_key", *item.By)
+	for i := 0; i < len(values) && err == nil; i++ {
+		values[i], err = function.Call(values[i])
+	}
+	if err != nil {
+		return t, err
+	}
+	return values[0].Type, nil
+}

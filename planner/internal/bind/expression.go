@@ -1,0 +1,311 @@
+package bind
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/pql/pql/dsl"
+	"github.com/pql/pql/internal/aggregate"
+	"github.com/pql/pql/internal/expr"
+	"github.com/pql/pql/planner/internal/logical"
+	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/tuple/diag"
+)
+
+// value is a bound expression.
+type value struct {
+	*expr.Expr
+	name        string      // as declared, if it is a plain name
+	placeholder *diag.Error // see table.Column
+}
+
+func exprsOf(values []value) []*expr.Expr {
+	return logical.Each(values, func(v value) *expr.Expr { return v.Expr })
+}
+
+func namesOf(values []value) []string {
+	return logical.Each(values, func(v value) string { return v.name })
+}
+
+// in returns v as the column that holds it.
+func (v value) in(column logical.Column) value {
+	if v.IsNumeralParameter() {
+		v.placeholder = diag.New(diag.ErrQuery, "%s is a parameter's text, and would not sort, compare or compute as a number does", v.name).
+			WithHint("cast the parameter to the type that you mean, as in $name::long or $name::string")
+	}
+	v.Expr = column
+	return v
+}
+
+// checkUsable refuses to order, compare or compute with a column that placeholders made text.
+func checkUsable(placeholder *diag.Error, span diag.Span) error {
+	if placeholder == nil {
+		return nil
+	}
+	return diag.At(span, placeholder)
+}
+
+// sortedAs returns what an item of ORDER BY makes of the value that it names.
+func (v value) sortedAs(item dsl.OrderItem) (logical.SortKey, error) {
+	if err := cmp.Or(checkUsable(v.placeholder, item.Span), diag.At(item.Span, expr.CheckOrdered(v.Type))); err != nil {
+		return logical.SortKey{}, err
+	}
+	sorted := []*expr.Expr{expr.Canonical(expr.Settled(v.Expr))}
+	_, err := customOrder(item, sorted)
+	return logical.SortKey{Expr: sorted[0], Order: item.Order}, err
+}
+
+// resolver gives meaning to what depends on the part of a query that an expression stands in.
+type resolver interface {
+	// name resolves the start of a path, and returns the rest: the members of a struct.
+	name(path []dsl.Name) (value, []dsl.Name, error)
+	// overRows resolves what depends on more than one row: an aggregate, a window, unnest or a subquery.
+	overRows(e *dsl.Expr) (value, error)
+}
+
+// noNames is the resolver of a constant.
+type noNames struct{}
+
+func (noNames) name(path []dsl.Name) (value, []dsl.Name, error) {
+	return value{}, nil, diag.Query(path[0].Span, "expected a constant, not the name %s", path[0].Text).
+		WithHint("write a string in 'single quotes'")
+}
+
+func (noNames) overRows(e *dsl.Expr) (value, error) {
+	return value{}, diag.Query(e.Span, "expected a constant, not %s", describe(e))
+}
+
+// describe names the kind of expression that only some clauses allow.
+func describe(e *dsl.Expr) string {
+	switch {
+	case e.Kind == dsl.ExprSubquery && e.Use == dsl.AnyRow:
+		return "IN with a subquery"
+	case e.Kind == dsl.ExprSubquery:
+		return "a subquery"
+	case e.Over != nil:
+		return "a window function"
+	case blockFunctions[e.Text] != nil:
+		return e.Text
+	}
+	return "the aggregate " + e.Text
+}
+
+func (s Scope) constant(e *dsl.Expr) (*expr.Expr, error) {
+	bound, err := s.bind(noNames{}, e)
+	return bound.Expr, err
+}
+
+// count returns a constant that is a whole number and not negative.
+func (s Scope) count(e *dsl.Expr, what string, absent int64) (int64, error) {
+	if e == nil {
+		return absent, nil
+	}
+	value, err := s.constant(e)
+	if err == nil {
+		value, err = expr.Coerce(value, tuple.Long)
+	}
+	if err != nil {
+		return 0, diag.At(e.Span, err)
+	}
+	if value = expr.Fold(value); !value.IsConstant() || value.IsNull() || value.Value.Ints[0] < 0 {
+		return 0, diag.Query(e.Span, "%s takes a whole number from 0 up", what)
+	}
+	return value.Value.Ints[0], nil
+}
+
+func (s Scope) condition(names resolver, e *dsl.Expr) (*expr.Expr, error) {
+	if e == nil {
+		return nil, nil
+	}
+	bound, err := s.bind(names, e)
+	if err != nil {
+		return nil, err
+	}
+	condition, err := expr.Condition(bound.Expr)
+	return condition, diag.At(e.Span, err)
+}
+
+func (s Scope) bind(names resolver, e *dsl.Expr) (value, error) {
+	bound, err := s.bindKind(names, e)
+	if err != nil {
+		return bound, diag.At(e.Span, err)
+	}
+	bound.Expr = bound.At(e.Span)
+	return bound, nil
+}
+
+func plain(e *expr.Expr, err error) (value, error) { return value{Expr: e}, err }
+
+func (s Scope) bindKind(names resolver, e *dsl.Expr) (value, error) {
+	switch e.Kind {
+	case dsl.ExprNumber:
+		return plain(expr.Number(e.Text))
+	case dsl.ExprString:
+		return plain(expr.Text(e.Text), nil)
+	case dsl.ExprBool:
+		return plain(expr.Bool(e.Text == "true"), nil)
+	case dsl.ExprNull:
+		return plain(expr.Null(tuple.Null), nil)
+	case dsl.ExprParam:
+		return plain(s.param(e))
+	case dsl.ExprValue:
+		return plain(expr.Value(e.Type, e.Value), nil)
+	case dsl.ExprStar:
+		return value{}, diag.Query(e.Span, "* stands only as a column, or in count")
+	case dsl.ExprRow:
+		return value{}, diag.Query(e.Span, "a row of values can only be compared with another, or stand before IN")
+	case dsl.ExprName:
+		bound, members, err := names.name(e.Path)
+		for i := 0; i < len(members) && err == nil; i++ {
+			if bound, err = plain(expr.Member(bound.Expr, members[i].Text)); err == nil {
+				bound.name = bound.Args[1].Value.Strings[0]
+			}
+		}
+		return bound, err
+	case dsl.ExprSubquery:
+		return names.overRows(e)
+	case dsl.ExprCall:
+		return s.bindCall(names, e)
+	case dsl.ExprCast:
+		arg, err := s.bind(names, e.Args[0])
+		if err != nil {
+			return arg, err
+		}
+		return plain(expr.Cast(arg.Expr, e.Type, e.Text == "try_cast"))
+	case dsl.ExprInterval:
+	}
+	args, _, err := s.arguments(names, e.Args, 0)
+	if err != nil {
+		return value{}, err
+	}
+	return plain(expr.Interval(args[0], e.Text))
+}
+
+func (s Scope) bindCall(names resolver, e *dsl.Expr) (value, error) {
+	function := cmp.Or(s.Functions[e.Text], expr.Lookup(e.Text))
+	switch {
+	case e.Over != nil, function == nil && (s.aggregateOf(e) != nil || blockFunctions[e.Text] != nil):
+		return names.overRows(e)
+	case function == nil && windowFunctions[e.Text] != nil:
+		return value{}, diag.Query(e.Span, "%s is a window function, which needs OVER (…) and a SELECT", e.Text)
+	case function == nil:
+		return value{}, diag.Query(e.Span, "there is no function %s", e.Text).Suggest(e.Text, slices.AppendSeq(FunctionNames(), maps.Keys(s.Functions)))
+	case e.Distinct || e.Filter != nil || e.Order != nil || e.IgnoreNulls:
+		return value{}, diag.Query(e.Span, "%s is no aggregate, so it takes no DISTINCT or FILTER, and no order", e.Text)
+	}
+	args, placeholder, err := s.arguments(names, e.Args, function.Traits)
+	if err != nil {
+		return value{}, err
+	}
+	bound, err := function.Call(args...)
+	return value{Expr: bound, placeholder: placeholder}, err
+}
+
+// arguments binds those of a function with some traits, and returns the placeholder that its result inherits.
+func (s Scope) arguments(names resolver, syntax []*dsl.Expr, traits expr.Traits) (args []*expr.Expr, placeholder *diag.Error, err error) {
+	for _, arg := range syntax {
+		bound, err := s.bind(names, arg)
+		switch {
+		case err != nil:
+		case traits&expr.PassesValues != 0:
+			placeholder = cmp.Or(placeholder, bound.placeholder)
+		case traits&expr.TakesText == 0:
+			err = checkUsable(bound.placeholder, arg.Span)
+		}
+		if err != nil {
+			return nil, nil, err
+		}
+		args = append(args, bound.Expr)
+	}
+	return args, placeholder, nil
+}
+
+// aggregateOf returns the aggregate function that e calls with no OVER, or nil.
+func (s Scope) aggregateOf(e *dsl.Expr) *aggregate.Function {
+	if e.Kind != dsl.ExprCall || e.Over != nil || s.Functions[e.Text] != nil {
+		return nil
+	}
+	return aggregate.Lookup(e.Text)
+}
+
+// aggregateCall binds the parts of a call of an aggregate or a window function. Its traits are of the first argument.
+func (s Scope) aggregateCall(names resolver, e *dsl.Expr, traits expr.Traits) (call aggregate.Call, placeholder *diag.Error, err error) {
+	if args := e.Args; len(args) > 1 || len(args) == 1 && args[0].Kind != dsl.ExprStar {
+		var rest []*expr.Expr
+		if call.Args, placeholder, err = s.arguments(names, args[:1], traits); err == nil {
+			rest, _, err = s.arguments(names, args[1:], 0)
+		}
+		call.Args = append(call.Args, rest...)
+	}
+	for i := 0; i < len(e.Order) && err == nil; i++ {
+		var key logical.SortKey
+		key, err = s.sortKey(names, e.Order[i])
+		call.SortKeys, call.Order = append(call.SortKeys, key.Expr), append(call.Order, key.Order)
+	}
+	if call.Distinct = e.Distinct; err == nil {
+		call.Filter, err = s.condition(names, e.Filter)
+	}
+	return call, placeholder, err
+}
+
+func (s Scope) sortKey(names resolver, item dsl.SortItem) (logical.SortKey, error) {
+	v, err := s.bind(names, item.Expr)
+	if err != nil {
+		return logical.SortKey{}, err
+	}
+	return v.sortedAs(item.OrderItem)
+}
+
+// columnName returns the name of a result column.
+func columnName(column dsl.Column, bound value) string {
+	if name := cmp.Or(column.As.Text, bound.name, column.Expr.Span.Text()); name != "" {
+		return name
+	}
+	return bound.String()
+}
+
+// excluding returns the values that a star stands for, less those that it excludes.
+func excluding(values []value, excluded []dsl.Name) ([]value, error) {
+	for _, name := range excluded {
+		var names []string
+		values = slices.DeleteFunc(values, func(v value) bool {
+			names = append(names, v.name)
+			return name.Is(v.name)
+		})
+		if len(values) == len(names) {
+			return nil, diag.Query(name.Span, "* has no field %s to exclude", name.Text).SuggestName(name.Text, names)
+		}
+	}
+	return values, nil
+}
+
+// replacing returns the columns that a star's REPLACE puts at the places of some of its values.
+func replacing(values []value, replacements []dsl.Column) (map[int]dsl.Column, error) {
+	names, replaced := namesOf(values), map[int]dsl.Column{}
+	for _, column := range replacements {
+		i := slices.IndexFunc(names, column.As.Is)
+		if _, twice := replaced[i]; twice {
+			return nil, diag.Query(column.As.Span, "%s is replaced twice", column.As.Text)
+		}
+		if i < 0 {
+			return nil, diag.Query(column.Expr.Span, "* has no field %s to replace", column.As.Text).SuggestName(column.As.Text, names)
+		}
+		replaced[i] = column
+	}
+	return replaced, nil
+}
+
+// find returns the parts of some expressions that match, leaving out what is inside those.
+func find(exprs []*dsl.Expr, matches func(*dsl.Expr) bool) (found []*dsl.Expr) {
+	for _, e := range exprs {
+		if e != nil && matches(e) {
+			found = append(found, e)
+		} else if e != nil {
+			found = append(found, find(e.Parts(), matches)...)
+		}
+	}
+	return found
+}
+
+func isName(e *dsl.Expr) bool { return e.Kind == dsl.ExprName }

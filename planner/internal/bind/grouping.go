@@ -1,0 +1,186 @@
+package bind
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/pql/pql/dsl"
+	"github.com/pql/pql/internal/aggregate"
+	"github.com/pql/pql/internal/expr"
+	"github.com/pql/pql/planner/internal/logical"
+	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/tuple/diag"
+	"github.com/pql/pql/tuple/vector"
+)
+
+// grouping builds an aggregate node. Its calls are added as they are met.
+type grouping struct {
+	plan *logical.Plan
+	node *logical.Aggregate
+	from logical.ColumnSet
+	// shown has what stands for each key after grouping, and places where the key is among the node's.
+	shown  expr.Map[*expr.Expr]
+	places expr.Map[int]
+}
+
+func newGrouping(plan *logical.Plan, input logical.Node) *grouping {
+	return &grouping{plan: plan, node: &logical.Aggregate{Input: input}}
+}
+
+func (g *grouping) read(a *aggregate.Aggregate) *expr.Expr { return g.node.Add(g.plan, a) }
+
+func (g *grouping) addKey(e *expr.Expr) (shown *expr.Expr, place int) {
+	e = expr.Settled(e)
+	if g.places.Add(e, len(g.node.Keys)) {
+		key := g.plan.Define(expr.Normalized(e))
+		g.node.Keys, shown = append(g.node.Keys, key), key.Column
+		if e.Type.Kind == tuple.KindInterval { // the key has lost its months
+			shown = expr.When(expr.IsNotNull(key.Column), g.read(aggregate.Max(e)))
+		}
+		g.shown.Add(e, shown)
+	}
+	shown, _ = g.shown.Get(e)
+	place, _ = g.places.Get(e)
+	return shown, place
+}
+
+// lift makes an expression read the columns of node. After grouping, it may read FROM only through the keys.
+func (s *block) lift(e *expr.Expr, span diag.Span) (_ *expr.Expr, err error) {
+	if !s.seesGroups() || !s.grouping.from.Meets(e) {
+		return e, nil
+	}
+	return e.Rewrite(func(part *expr.Expr) *expr.Expr {
+		if shown, ok := s.grouping.shown.Get(part); ok && s.grouping.from.Meets(part) {
+			return shown
+		}
+		if part.IsColumn() && s.grouping.from.Has(part) && err == nil {
+			err = diag.Query(span, "%s has many values in a group", part.Name).WithHint("add it to GROUP BY, or put it in an aggregate, such as min(%s)", part.Name)
+		}
+		return nil
+	}), err
+}
+
+// ownerOf returns the block whose rows an aggregate folds: the nearest one that it names a field of.
+func (s *block) ownerOf(call *dsl.Expr) *block {
+	names := find(call.Parts(), isName)
+	for each := s; each != nil; each = each.around() {
+		if slices.ContainsFunc(names, each.knows) {
+			return each
+		}
+	}
+	return s
+}
+
+func (s *block) isOwnAggregate(e *dsl.Expr) bool { return s.aggregateOf(e) != nil && s.ownerOf(e) == s }
+
+func (s *block) groupKeys() (items []selectItem, err error) {
+	isLate := func(e *dsl.Expr) bool { return s.aggregateOf(e) != nil || e.Over != nil }
+	for _, item := range s.items {
+		if s.syntax.GroupByAll && find([]*dsl.Expr{item.Expr}, isLate) == nil {
+			items = append(items, item)
+		}
+	}
+	for _, e := range s.syntax.GroupBy {
+		i, err := position(e, len(s.items))
+		if err != nil {
+			return nil, err
+		}
+		if items = append(items, selectItem{Expr: e}); i >= 0 {
+			items[len(items)-1] = s.items[i]
+		}
+	}
+	return items, nil
+}
+
+// bindGrouping adds the node that computes the keys and aggregates, if there are any.
+func (s *block) bindGrouping(late []*dsl.Expr) error {
+	syntax := s.syntax
+	if syntax.GroupBy == nil && syntax.GroupingSets == nil && !syntax.GroupByAll && syntax.Having == nil && find(late, s.isOwnAggregate) == nil {
+		return nil
+	}
+	s.clause = "GROUP BY"
+	items, err := s.groupKeys()
+	g, places := newGrouping(s.binder.plan, nil), make([]int, len(items))
+	for i := 0; i < len(items) && err == nil; i++ {
+		var key value
+		if key, err = s.bindItem(items[i]); err == nil {
+			_, places[i] = g.addKey(key.Expr)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	for i := 0; i < len(syntax.GroupingSets) && len(syntax.GroupingSets) > 1; i++ {
+		set := logical.Each(syntax.GroupingSets[i], func(item int) int { return places[item] })
+		g.node.Sets = append(g.node.Sets, slices.Compact(slices.Sorted(slices.Values(set))))
+	}
+	if g.node.Sets != nil {
+		g.node.SetNumber = g.plan.NewColumn("grouping set", tuple.Long)
+	}
+	g.node.Input, g.from = s.node, logical.SetOf(s.node.Columns()...)
+	s.grouping, s.node = g, g.node
+	return nil
+}
+
+// checkCall refuses a call of an aggregate that no SELECT can make.
+func checkCall(e *dsl.Expr, f *aggregate.Function) error {
+	if f.RowByRow {
+		return diag.Query(e.Span, "%s belongs to EMIT", e.Text).WithHint("in a SELECT, use lag(x) OVER (ORDER BY …)")
+	}
+	return checkRespectsNulls(e)
+}
+
+func checkRespectsNulls(e *dsl.Expr) error {
+	if e.IgnoreNulls {
+		return diag.Query(e.Span, "%s takes no IGNORE NULLS here", e.Text).WithHint("write FILTER (WHERE x IS NOT NULL)")
+	}
+	return nil
+}
+
+func (s *block) bindAggregate(e *dsl.Expr) (value, error) {
+	f, clause := s.aggregateOf(e), s.clause
+	s.clause, s.inAggregate = "an aggregate", true
+	call, placeholder, err := s.aggregateCall(s, e, f.Traits)
+	s.clause, s.inAggregate = clause, false
+	if err = cmp.Or(checkCall(e, f), err); err != nil {
+		return value{}, err
+	}
+	call.Position = expr.Position(s.binder.plan.Slice)
+	bound, err := f.Bind(call, s.grouping.read)
+	return value{Expr: bound, placeholder: placeholder}, err
+}
+
+// bindGroupingBits binds grouping(…), which is a constant in each grouping set.
+func (s *block) bindGroupingBits(e *dsl.Expr) (value, error) {
+	const mostBits = 63
+	if err := expr.CheckCount(e.Text, len(e.Args), 1, mostBits); err != nil {
+		return value{}, err
+	}
+	s.inAggregate = true
+	keys, _, err := s.arguments(s, e.Args, expr.TakesText)
+	if s.inAggregate = false; err != nil {
+		return value{}, err
+	}
+	node := s.grouping.node
+	bits := make([]int64, max(1, len(node.Sets)))
+	for i, key := range keys {
+		place, ok := s.grouping.places.Get(expr.Settled(key))
+		if !ok {
+			return value{}, diag.Query(e.Args[i].Span, "%s takes only what GROUP BY lists", e.Text)
+		}
+		for number, set := range node.Sets {
+			if bits[number] <<= 1; !slices.Contains(set, place) {
+				bits[number]++
+			}
+		}
+	}
+	if node.Sets == nil {
+		return plain(expr.Long(0), nil)
+	}
+	return plain(expr.Step(e.Text, expr.Safe).Apply(tuple.Long, func(out *vector.Vector, args []*vector.Vector) error {
+		for i, number := range args[0].Ints[:len(out.Ints)] {
+			out.Ints[i] = bits[min(uint64(number), uint64(len(bits)-1))] // under a NULL it may be any
+		}
+		return nil
+	}, node.SetNumber), nil)
+}

@@ -1,0 +1,184 @@
+package bind
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/pql/pql/dsl"
+	"github.com/pql/pql/internal/expr"
+	"github.com/pql/pql/internal/option"
+	"github.com/pql/pql/internal/scalar"
+	"github.com/pql/pql/internal/table"
+	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/tuple/diag"
+)
+
+// Scope is the names that a query can use. It is a value: adding a source makes a new one.
+type Scope struct {
+	// Params holds constants, by name in lower case.
+	Params map[string]*expr.Expr
+	// Functions and Reducers are those that a Go program registered, by name in lower case.
+	Functions map[string]*expr.Function
+	Reducers  map[string]*dsl.Code
+	binder    *binder // nil outside a query
+	outer     *block  // that a subquery stands in
+	sources   *source
+}
+
+// source is a named table, with the scope that it was named in. It cannot see itself or later ones.
+type source struct {
+	*dsl.Source
+	scope Scope
+}
+
+// With returns the scope with a source added, which hides any other of its name.
+func (s Scope) With(added *dsl.Source) Scope {
+	s.sources = &source{added, s}
+	return s
+}
+
+// Without returns the scope with a name hidden. The sources that use it keep it.
+func (s Scope) Without(name dsl.Name) Scope { return s.With(&dsl.Source{Name: name}) }
+
+// Sources returns the sources that can be used, oldest first.
+func (s Scope) Sources() []*dsl.Source {
+	var all []*dsl.Source
+	seen := map[string]bool{}
+	for each := s.sources; each != nil; each = each.scope.sources {
+		name := strings.ToLower(each.Name.Text)
+		if !seen[name] && each.Table != nil {
+			all = append(all, each.Source)
+		}
+		seen[name] = true
+	}
+	slices.Reverse(all)
+	return all
+}
+
+func (s Scope) find(name dsl.Name) (*source, error) {
+	each := s.sources
+	for each != nil && !name.Is(each.Name.Text) {
+		each = each.scope.sources
+	}
+	if each != nil && each.Table != nil {
+		return each, nil
+	}
+	var names []string
+	for _, each := range s.Sources() {
+		names = append(names, each.Name.Text)
+	}
+	err := diag.Query(name.Span, "there is no source %s", name.Text)
+	return nil, err.WithHint("declare it with SOURCE, or write a path in 'single quotes'").SuggestName(name.Text, names)
+}
+
+// tableName returns the name by which a query knows a table, or "".
+func (s Scope) tableName(t *dsl.Table) string {
+	switch {
+	case t.As.Text != "":
+		return t.As.Text
+	case t.Query != nil:
+		switch query := t.Query.(type) {
+		case *dsl.Copy:
+			return s.tableName(query.Input.Table)
+		case *dsl.CoGroup:
+			if query.Partial {
+				return s.tableName(query.Inputs[0].Table)
+			}
+		}
+		return ""
+	case t.Function != nil:
+		return t.Function.Text
+	case t.Map != nil && t.Port != "":
+		return t.Port
+	case t.Map != nil:
+		return s.tableName(t.Map.Input.Table)
+	case t.Files != nil && len(t.Files.Paths) == 0:
+		return ""
+	case t.Files == nil:
+		if named, err := s.find(t.Source); err == nil {
+			return named.Name.Text
+		}
+		return ""
+	}
+	text, _ := s.Text(t.Files.Paths[0]) // it was checked when the files were opened
+	name, _, _ := strings.Cut(path.Base(strings.ReplaceAll(text, `\`, "/")), ".")
+	return name
+}
+
+// Text returns a path or an option's value.
+func (s Scope) Text(value *dsl.Expr) (string, error) {
+	if value.Kind != dsl.ExprParam && value.Kind != dsl.ExprValue {
+		return value.Text, nil
+	}
+	param, err := s.constant(value)
+	if err != nil {
+		return "", err
+	}
+	if param.IsNull() {
+		return "", diag.Query(value.Span, "a path, option or default cannot be given as NULL")
+	}
+	return scalar.Text(param.Type, param.Value, 0), nil
+}
+
+func (s Scope) param(e *dsl.Expr) (*expr.Expr, error) {
+	if value, ok := s.Params[strings.ToLower(e.Text)]; ok {
+		return value, nil
+	}
+	if e.Span.Text() == "?" {
+		return nil, diag.Query(e.Span, "this ? is the parameter $%s, which has no value", e.Text).WithHint("give it one, as in -p %s=value", e.Text)
+	}
+	return nil, diag.Query(e.Span, "the parameter $%s has no value", e.Text).WithHint("give it one, as in -p %s=value", e.Text)
+}
+
+func (s Scope) texts(values []*dsl.Expr) (texts []string, err error) {
+	texts = make([]string, len(values))
+	for i := 0; i < len(values) && err == nil; i++ {
+		texts[i], err = s.Text(values[i])
+	}
+	return texts, err
+}
+
+// Spec fills in the parameters of files. It returns nil for nil.
+func (s Scope) Spec(files *dsl.Files) (spec *table.Spec, err error) {
+	if files == nil {
+		return nil, nil
+	}
+	spec = &table.Spec{Span: files.Span}
+	if spec.Paths, err = s.texts(files.Paths); err != nil {
+		return nil, err
+	}
+	for _, given := range files.Options {
+		values, err := s.texts(given.Values)
+		if err != nil {
+			return nil, err
+		}
+		spec.Options = append(spec.Options, option.Option{Name: given.Name.Text, Values: values, Span: given.Span})
+	}
+	spec.Fields, err = s.fields(files.Fields)
+	return spec, err
+}
+
+// fields checks declared fields, and fills in the parameters of their defaults.
+func (s Scope) fields(declared []dsl.Field) (schema tuple.Schema, err error) {
+	for _, each := range declared {
+		field := tuple.Field{Name: each.Name.Text, Type: each.Type, NotNull: each.NotNull}
+		if literal := each.Default; literal != nil {
+			if literal.Kind == dsl.ExprCast { // as in DATE '2031-05-04'
+				literal = literal.Args[0]
+			}
+			field.Default = &tuple.Default{Null: literal.Kind == dsl.ExprNull}
+			if field.Default.Text, err = s.Text(literal); err != nil {
+				return nil, err
+			}
+			if _, fits := scalar.Default(field); !fits || len(literal.Args)+len(literal.Path) > 0 {
+				return nil, diag.Query(each.Default.Span, "the DEFAULT of %s is not a constant that fits it", tuple.Schema{field})
+			}
+		}
+		schema = append(schema, field)
+	}
+	if schema == nil {
+		return nil, nil
+	}
+	return schema, diag.At(declared[0].Name.Span.To(declared[len(declared)-1].Name.Span), schema.Check())
+}

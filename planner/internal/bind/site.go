@@ -1,0 +1,221 @@
+package bind
+
+import (
+	"cmp"
+
+	"github.com/pql/pql/dsl"
+	"github.com/pql/pql/internal/aggregate"
+	"github.com/pql/pql/internal/expr"
+	"github.com/pql/pql/planner/internal/logical"
+	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/tuple/diag"
+)
+
+// site is a moment in the stream at which an expression is computed. It resolves the names of an
+// EMIT, and makes the two checks that depend on the moment: reading too early, and lookups.
+type site struct {
+	*coGroupBinder
+	input int           // at a row of this input, or AtEnd
+	fires int           // the FOR EACH input, or AtEnd
+	level logical.Level // of the emit
+	inner bool          // inside an aggregate
+}
+
+// readID tells one read of a key or field from another.
+type readID struct {
+	rank, index int // rank is AtEnd for a key
+	lookup      bool
+}
+
+func (s site) readKey(i int) value {
+	id, k := readID{rank: logical.AtEnd, index: i}, s.keys[i]
+	if s.reads[id] == nil {
+		s.reads[id] = expr.Widest(s.node.ReadKey(k.index), k.widest)
+	}
+	if k.widest.Kind != tuple.KindInterval {
+		return value{s.reads[id], k.name, k.placeholder}
+	}
+	// The key has lost its months, so one of the group's own values is shown.
+	var given []*expr.Expr
+	for rank, source := range s.node.Sources {
+		given = append(given, s.node.ReadAggregate(rank, s.level, aggregate.Max(s.node.ReadValue(rank, source.Keys[k.index].AsGiven()))))
+	}
+	return value{new(expr.Builder).Call("greatest", given...), k.name, k.placeholder}
+}
+
+// readValue reads an input's latest value. A lookup also checks that the input's rows agree on it.
+func (c *coGroupBinder) readValue(id readID, span diag.Span) *expr.Expr {
+	if c.reads[id] == nil {
+		r := c.inputs[id.rank]
+		v, name := r.values[id.index], diag.Name(r.values[id.index].name)
+		if len(c.inputs) > 1 {
+			name = r.String() + "." + name
+		}
+		read := logical.Read{Input: id.rank, Value: expr.Settled(v.Expr), Span: span}
+		if id.lookup {
+			latest := c.readValue(readID{rank: id.rank, index: id.index}, span)
+			read.Check = c.node.ReadAggregate(id.rank, logical.OwnGroup, aggregate.Disagreement(latest))
+		}
+		c.reads[id] = c.node.AddRead(read, name, v.Type)
+	}
+	return c.reads[id]
+}
+
+// reference is what a name stands for: a key if rank is AtEnd, or else an input's value.
+type reference struct {
+	rank, index int
+	members     []dsl.Name
+}
+
+func (s site) resolve(path []dsl.Name) (reference, error) {
+	if rank := findRelation(s.inputs, path[0]); rank >= 0 && len(path) > 1 {
+		if r := s.inputs[rank]; !r.has(path[1]) {
+			return reference{}, noSuchField(path[1], r)
+		}
+		return reference{rank, s.inputs[rank].find(path[1].Text), path[2:]}, nil
+	}
+	name := path[0]
+	if i := s.keyIndex(name); i >= 0 {
+		return reference{logical.AtEnd, i, path[1:]}, nil
+	}
+	var owners []string
+	rank := s.fires
+	if rank == logical.AtEnd || !s.inputs[rank].has(name) {
+		for i, r := range s.inputs {
+			if r.has(name) {
+				rank, owners = i, append(owners, r.String()+"."+diag.Name(name.Text))
+			}
+		}
+		if len(owners) == 0 {
+			return reference{}, noSuchPath(path, s.written)
+		}
+	}
+	if len(owners) > 1 {
+		return reference{}, diag.Query(name.Span, "several inputs have a field %s", name.Text).WithHint("say which: %s", diag.List(owners))
+	}
+	return reference{rank, s.inputs[rank].find(name.Text), path[1:]}, nil
+}
+
+func (s site) name(path []dsl.Name) (value, []dsl.Name, error) {
+	ref, err := s.resolve(path)
+	if err != nil {
+		return value{}, nil, err
+	}
+	span := path[0].Span.To(path[len(path)-1].Span)
+	if ref.rank != logical.AtEnd {
+		v, err := s.readField(ref.rank, ref.index, span)
+		return v, ref.members, err
+	}
+	if s.outsideRollupAggregates() && s.keys[ref.index].index >= int(s.level) {
+		return value{}, nil, s.tooNarrow(span)
+	}
+	return s.readKey(ref.index), ref.members, nil
+}
+
+func (s site) outsideRollupAggregates() bool { return s.level != logical.OwnGroup && !s.inner }
+
+func (s site) tooNarrow(span diag.Span) error {
+	return diag.Query(span, "%s has many values in this rollup, which can read only its own keys and aggregates", span.Text()).
+		WithHint("use an aggregate, such as first, last or max")
+}
+
+func (s site) readField(rank, index int, span diag.Span) (value, error) {
+	if s.outsideRollupAggregates() {
+		return value{}, s.tooNarrow(span)
+	}
+	asOf := len(s.node.Common) > 0 && s.input != logical.AtEnd
+	v := s.inputs[rank].values[index]
+	v.Expr = s.readValue(readID{rank, index, rank != s.input && !asOf}, span)
+	return v, s.checkDelivered(rank, span)
+}
+
+// checkDelivered refuses to read an input that cannot have delivered a row yet.
+func (s site) checkDelivered(rank int, span diag.Span) error {
+	if s.input == logical.AtEnd || rank <= s.input || len(s.node.Common) > 0 {
+		return nil
+	}
+	early, late := s.inputs[s.input], s.inputs[rank]
+	other := "SCHEMA DESC"
+	if s.inputs[0] != s.written[0] {
+		other = "SCHEMA ASC"
+	}
+	return diag.Query(span, "%s is read too early: in each group, every row of %s comes after every row of %s", late, late, early).
+		WithHint("to put %s first, use ORDER BY %s or write the inputs in the other order; or emit FOR EACH GROUP", late, other)
+}
+
+// feeder returns the last input in SCHEMA order whose fields the expressions name, or AtEnd.
+func (s site) feeder(exprs ...*dsl.Expr) (int, error) {
+	last := logical.AtEnd
+	for _, e := range exprs {
+		var ref reference
+		var err error
+		switch {
+		case e.Kind == dsl.ExprName:
+			ref, err = s.resolve(e.Path)
+		case e.Kind == dsl.ExprStar && len(e.Path) > 0:
+			if ref.rank = findRelation(s.inputs, e.Path[0]); ref.rank < 0 {
+				err = noSuchInput(e.Path[0], s.written)
+			}
+		default:
+			ref.rank, err = s.feeder(e.Parts()...)
+		}
+		if err != nil {
+			return 0, err
+		}
+		last = max(last, ref.rank)
+	}
+	return last, nil
+}
+
+func (s site) overRows(call *dsl.Expr) (value, error) {
+	f, level, running := s.aggregateOf(call), s.level, s.input != logical.AtEnd
+	switch {
+	case call.Kind == dsl.ExprSubquery:
+		return s.independent(call)
+	case call.Over != nil:
+		return value{}, diag.Query(call.Span, "a window needs a whole group at once, which EMIT never holds").
+			WithHint("use it in a SELECT; in EMIT … FOR EACH input, an aggregate already runs row by row")
+	case f == nil:
+		return value{}, onlyInSelect(call)
+	case running && (call.Distinct || call.Order != nil || f.Holistic):
+		return value{}, diag.Query(call.Span, "%s needs a whole group at once, so it has no value at each row", diag.Clip(cmp.Or(call.Span.Text(), call.Text), 60)).
+			WithHint("use it in EMIT … FOR EACH GROUP, or in a SELECT with OVER")
+	case f.RowByRow && s.outsideRollupAggregates():
+		return value{}, s.tooNarrow(call.Span)
+	case f.RowByRow:
+		level = logical.OwnGroup
+	case level != logical.OwnGroup && s.inner:
+		return value{}, diag.Query(call.Span, "aggregates do not nest in a rollup").WithHint("compute the inner one in a co-group of its own")
+	}
+	feeder, err := s.feeder(call)
+	if err != nil {
+		return value{}, err
+	}
+	if feeder == logical.AtEnd && len(s.inputs) > 1 {
+		return value{}, s.unfed(call)
+	}
+	inner := s
+	inner.input, inner.inner = max(feeder, 0), true
+	if err := s.checkDelivered(inner.input, call.Span); err != nil {
+		return value{}, err
+	}
+	parts, placeholder, err := s.aggregateCall(inner, call, f.Traits)
+	if err = cmp.Or(err, checkRespectsNulls(call)); err != nil {
+		return value{}, err
+	}
+	parts.Running = running
+	bound, err := f.Bind(parts, func(a *aggregate.Aggregate) *expr.Expr { return s.node.ReadAggregate(inner.input, level, a) })
+	return value{Expr: bound, placeholder: placeholder}, err
+}
+
+func (s site) unfed(call *dsl.Expr) error {
+	err := diag.Query(call.Span, "%s names no input, so it is not clear whose rows feed it", diag.Clip(call.Span.Text(), 60))
+	if s.aggregateOf(call).Least > 0 {
+		return err.WithHint("name a field of one input, as in %s(%s.%s)", call.Text, s.written[0], s.keys[0].name)
+	}
+	var choices []string
+	for _, r := range s.written {
+		choices = append(choices, "count("+r.String()+".*)")
+	}
+	return err.WithHint("say which: %s", diag.List(choices))
+}

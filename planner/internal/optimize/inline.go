@@ -1,0 +1,62 @@
+package optimize
+
+import (
+	"slices"
+
+	"github.com/pql/pql/internal/expr"
+	"github.com/pql/pql/planner/internal/logical"
+)
+
+var inlineSharedRule, inlineAliasesRule = optional("inline shared subplans"), optional("inline aliases")
+
+// inlineShared puts a shared subplan at each of its uses, where other rules can see into it. It does so if
+// there is one use, or if the rows cost less to compute again than to hold, or if no memory is shared.
+func inlineShared(o *optimizer) {
+	uses := map[*logical.Shared]int{}
+	rewrite(o, func(_ *logical.Node, scan *logical.SharedScan) { uses[scan.Shared]++ })
+	rewrite(o, func(place *logical.Node, scan *logical.SharedScan) {
+		root, renamed := scan.Shared.Root, logical.Substitution{}
+		isOnlyUse := uses[scan.Shared] == 1
+		if !o.onCluster && (!isOnlyUse && !isCheapToRepeat(root) || !o.applies(inlineSharedRule)) {
+			return
+		}
+		if !isOnlyUse {
+			root, renamed = o.plan.Clone(root)
+		}
+		*place = logical.Projected(root, logical.Defining(scan.Own, logical.Each(scan.Sources, renamed.In))...)
+	})
+}
+
+// isCheapToRepeat reports whether a tree only reads rows and passes them on, with nothing to show for a second run.
+func isCheapToRepeat(node logical.Node) bool {
+	switch node := node.(type) {
+	case *logical.Scan:
+		return node.Table.Info().CanRepeat && !node.Table.Info().HasRejects
+	case *logical.Filter, *logical.Project, *logical.Union, *logical.Values, *logical.SharedScan:
+		return !slices.ContainsFunc(logical.At(node.Exprs()), (*expr.Expr).IsVolatile) &&
+			!slices.ContainsFunc(node.Inputs(), func(input *logical.Node) bool { return !isCheapToRepeat(*input) })
+	}
+	return false
+}
+
+// inlineAliases drops each definition that only gives a column another identity.
+func inlineAliases(o *optimizer) {
+	aliases := logical.Substitution{}
+	rewrite(o, func(place *logical.Node, project *logical.Project) {
+		var own logical.ColumnSet
+		project.Definitions = slices.DeleteFunc(project.Definitions, func(d logical.Definition) bool {
+			if !d.Expr.IsColumn() {
+				return false
+			}
+			if own == nil {
+				own = logical.SetOf(project.Input.Columns()...)
+			}
+			if source := aliases.In(d.Expr); own.Has(source) && o.applies(inlineAliasesRule) {
+				aliases[d.Column.Index] = expr.Column(source.Index, d.Column.Name, source.Type)
+			}
+			return aliases[d.Column.Index] != nil
+		})
+		*place = logical.Projected(project.Input, project.Definitions...)
+	})
+	o.plan.Substitute(aliases)
+}

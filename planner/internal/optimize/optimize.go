@@ -1,0 +1,95 @@
+// Package optimize rewrites a logical plan into one that does less work. Each rule has a file.
+//
+// No rule changes a result, but for the order of rows that a SELECT leaves open. None computes an expression
+// that can fail, or that calls the user's code, on a row that it would not have met as written.
+package optimize
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+
+	"github.com/pql/pql/internal/fastpath"
+	"github.com/pql/pql/planner/internal/logical"
+	"github.com/pql/pql/tuple/diag"
+)
+
+// rule is a way in which a plan can change. One with no switch is needed: no operator runs what it removes.
+type rule struct {
+	name   string
+	toggle *fastpath.Switch
+}
+
+func optional(name string) rule { return rule{name, fastpath.New(name)} }
+
+// passes run in this order. Filters move before decorrelation so that a subquery's domain is of few rows.
+var passes = []func(*optimizer){
+	inlineShared, inlineAliases, simplify, expandGroupingSets, pushDownFilters, pruneColumns,
+	decorrelate, expandNullAwareJoins, inlineShared, inlineAliases, pushDownFilters, deriveFilters, inlineAliases, pruneColumns,
+	splitDistinctAggregates, joinPartitionTotals, inlineShared, inlineAliases, orderJoins, splitOrJoins, inlineShared, inlineAliases, pruneColumns,
+}
+
+type optimizer struct {
+	plan      *logical.Plan
+	estimator *logical.Estimator
+	// onCluster is set if the plan's parts will share no memory.
+	onCluster bool
+	err       error
+}
+
+// Optimize rewrites a plan, and leaves only nodes that can be run.
+func Optimize(plan *logical.Plan, estimator *logical.Estimator, onCluster bool) error {
+	o := &optimizer{plan: plan, estimator: estimator, onCluster: onCluster}
+	o.validate("binding")
+	for i := 0; i < len(passes) && o.err == nil; i++ {
+		passes[i](o)
+		estimator.Forget()
+		o.validate(fmt.Sprint("pass ", i+1))
+	}
+	return o.err
+}
+
+func (o *optimizer) validate(after string) {
+	if testing.Testing() && o.err == nil {
+		o.err = diag.Wrap(diag.ErrInternal, o.plan.Validate(), "after %s, the plan is broken", after)
+	}
+}
+
+func (r rule) isOff() bool { return r.toggle != nil && r.toggle.Off() }
+
+// applies reports whether a rule may make a change that is at hand, and notes that it does.
+func (o *optimizer) applies(r rule) bool {
+	if r.toggle != nil && !r.toggle.On() {
+		return false
+	}
+	if !slices.Contains(o.plan.Rules, r.name) {
+		o.plan.Rules = append(o.plan.Rules, r.name)
+	}
+	return true
+}
+
+// rewrite calls visit with the place of each node of a type, children first.
+func rewrite[N logical.Node](o *optimizer, visit func(place *logical.Node, node N)) {
+	for _, root := range slices.Backward(o.plan.Roots()) {
+		logical.WalkUp(root, func(place *logical.Node) {
+			if node, ok := (*place).(N); ok {
+				visit(place, node)
+			}
+		})
+	}
+}
+
+// share makes the node at a place a shared subplan, whose rows still come there under the same columns. It returns the way to more uses.
+func (o *optimizer) share(name string, place *logical.Node) logical.Use {
+	original := *place
+	root, renamed := o.plan.Clone(original)
+	columns := original.Columns()
+	use := o.plan.Share(name, root, logical.Each(columns, renamed.In))
+	if first, _ := use(); logical.FreeColumns(original) == nil {
+		first.(*logical.SharedScan).Own, *place = columns, first
+	}
+	return func() (logical.Node, logical.Substitution) {
+		node, again := use()
+		return node, logical.Substituting(columns, logical.Each(logical.Each(columns, renamed.In), again.In))
+	}
+}
