@@ -20,6 +20,10 @@ linters:
         - name: indent-error-flow
         - name: unused-parameter
         - name: var-naming
+  exclusions:
+    rules:
+      - path: planner/internal/logical/ # the interface Node says what these do
+        text: 'exported method \w+\.(Columns|Inputs|Exprs|Defines) should'
 issues:
   max-issues-per-linter: 0
   max-same-issues: 0

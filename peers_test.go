@@ -2,7 +2,6 @@ package pql_test
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -15,7 +14,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/pql/pql"
 	"github.com/pql/pql/internal/sqlgen"
 )
 
@@ -96,9 +94,7 @@ func compareWithDuckDB(t *testing.T, tables []sqlgen.Table, mostRows int, count 
 		}
 		s := setup{threads: 1 + random.IntN(4), spills: random.IntN(3) == 0}
 		got, err := resultOf(t, s, script+query.PQL, query.Ordered)
-		if errors.Is(err, pql.ErrBudget) {
-			continue
-		}
+
 		if compared++; assert.NoError(t, err, "seed %d with %+v\n%s", seed, s, script+query.PQL) {
 			assert.Empty(t, difference(want, got), "seed %d with %+v\n%s", seed, s, script+query.PQL)
 		}

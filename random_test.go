@@ -2,7 +2,6 @@ package pql_test
 
 import (
 	"cmp"
-	"errors"
 	"flag"
 	"fmt"
 	"math"
@@ -127,9 +126,7 @@ func TestNoRuleOrFastPathChangesAResult(t *testing.T) {
 		script += query.PQL
 		fastpath.TurnOff(fastpath.Names()...)
 		want, err := resultOf(t, setup{threads: 1}, script, query.Ordered)
-		if errors.Is(err, pql.ErrBudget) {
-			continue
-		} else if !assert.NoError(t, err, "seed %d\n%s", seed, script) {
+		if !assert.NoError(t, err, "seed %d\n%s", seed, script) {
 			continue
 		}
 		withRows += min(len(want), 1)
@@ -144,9 +141,7 @@ func TestNoRuleOrFastPathChangesAResult(t *testing.T) {
 			}
 			fastpath.TurnOff(off...)
 			got, err := resultOf(t, s, script, query.Ordered)
-			if errors.Is(err, pql.ErrBudget) {
-				continue
-			}
+
 			if problem := difference(want, got); err != nil || problem != "" {
 				t.Errorf("seed %d with %+v and without %q: %s %v\n%s", seed, s, off, problem, err, script)
 				break

@@ -264,7 +264,7 @@ type callRule struct {
 	Star        *starRule   `parser:"( @@"`
 	Args        []exprRule  `parser:"| @@ ( ',' @@ )* )?"`
 	From        *exprRule   `parser:"( 'FROM' @@ )?"`
-	For         *exprRule   `parser:"( 'FOR' @@ )?"`
+	For         *exprRule   `parser:"( (?! 'FOR' 'EACH') 'FOR' @@ )?"`
 	In          *exprRule   `parser:"( 'IN' @@ )?"`
 	Order       []sortRule  `parser:"( 'ORDER' 'BY' @@ ( ',' @@ )* )?"`
 	IgnoreNulls bool        `parser:"( ( @'IGNORE' | 'RESPECT' ) 'NULLS' )? ')' ( (?= ('IGNORE' | 'RESPECT') 'NULLS') ( @'IGNORE' | 'RESPECT' ) 'NULLS' )?"`

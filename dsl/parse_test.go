@@ -49,7 +49,7 @@ func TestSyntaxErrors(t *testing.T) {
 		"FROM t GROUP BY":                       "q:1:16: the statement ends too soon; expected a name",
 		"FROM t GROUP BY k EMIT a +":            "expected an expression",
 		"FROM t GROUP BY k EMIT a":              "FOR EACH input",
-		"FROM t GROUP BY k EMIT f(a FOR EACH t": `expected ")" or ","`,
+		"FROM t GROUP BY k EMIT f(a FOR EACH t": `expected ")", ",", FROM or ORDER`,
 		"FROM t GROUP BY k EMIT CASE a END":     "expected WHEN",
 		"FROM t GROUP BY order":                 "ORDER is a reserved word",
 		"FROM a JOIN b ON a.k = b.k":            "joins on the keys in GROUP BY",

@@ -57,7 +57,8 @@ func expectedAt(tokens []lexer.Token, stopOf func([]lexer.Token) int) []string {
 
 func syntaxError(script *diag.Script, tokens []lexer.Token, stop int, stopOf func([]lexer.Token) int) error {
 	c := converter{script: script}
-	found, expected := tokens[stop], expectedAt(tokens[:stop], stopOf)
+	found := tokens[stop]
+	expected := slices.DeleteFunc(expectedAt(tokens[:stop], stopOf), func(word string) bool { return strings.EqualFold(word, found.Value) })
 	err := diag.Query(c.tokenSpan(found), "unexpected %s", diag.Clip(found.Value, 40))
 	if found.EOF() {
 		err.Message = "the statement ends too soon"

@@ -148,7 +148,7 @@ func (q *Query) newOperator(node physical.Node, inputs []operator) operator {
 	case *physical.Union:
 		return producer(func(ctx context.Context, _ float64, sink table.Sink) error { return runInTurn(ctx, sink, inputs...) })
 	case *physical.Repartition:
-		return &repartition{holder{query: q}, inputs[0], node.Rows}
+		return &repartition{holder{query: q}, inputs[0]}
 	case *physical.TopN:
 		return &tabled{holder{query: q}, inputs[0], func(space *rowstore.Space, _ bool, next table.Sink) table.Sink { return topn.New(node, space, next) }}
 	case *physical.PartialAggregate:

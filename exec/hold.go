@@ -59,7 +59,6 @@ func (t *tabled) run(ctx context.Context, fraction float64, sinks ...table.Sink)
 type repartition struct {
 	holder
 	input operator
-	rows  int
 }
 
 func (r *repartition) run(ctx context.Context, _ float64, sinks ...table.Sink) error {
@@ -67,7 +66,9 @@ func (r *repartition) run(ctx context.Context, _ float64, sinks ...table.Sink) e
 	if err != nil {
 		return err
 	}
-	return cmp.Or(flow.Run(ctx, r.query.shuffle.Workers, rows.Source(r.rows), sinks[0]), r.space.Close())
+	const morselsEach = 32
+	workers := r.query.shuffle.Workers
+	return cmp.Or(flow.Run(ctx, workers, rows.Source(rows.Len()/(morselsEach*workers)+1), sinks[0]), r.space.Close())
 }
 
 // sharedRows is a subplan that the first of its uses runs, and the last frees.

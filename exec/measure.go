@@ -47,7 +47,7 @@ func (q *Query) Explain() *explain.Tree {
 			}
 		})
 	}
-	tree.Details = []string{fmt.Sprintf("threads: %d, memory budget: %s", cmp.Or(q.shuffle.Workers, q.config.Threads), mem.FormatSize(q.config.Budget.Limit()))}
+	tree.Details = append(tree.Details, fmt.Sprintf("threads: %d, memory budget: %s", cmp.Or(q.shuffle.Workers, q.config.Threads), mem.FormatSize(q.config.Budget.Limit())))
 	return tree
 }
 

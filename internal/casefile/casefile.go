@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -47,6 +48,7 @@ func ReadAll(pattern string) (all []Case, err error) {
 			all = append(all, Case{filepath.Base(path) + "/" + name, sections})
 		}
 	}
+	slices.SortFunc(all, func(a, b Case) int { return strings.Compare(a.Name, b.Name) })
 	return all, err
 }
 

@@ -42,7 +42,7 @@ func (p *Pairs) Keep(picks []int32) {
 	for i, pick := range picks {
 		p.LeftRows[i], p.RightRows[i] = p.LeftRows[pick], p.RightRows[pick]
 	}
-	p.wholeLeft = p.wholeLeft && len(picks) == p.Count()
+	p.wholeLeft = p.wholeLeft && len(picks) == p.Count() && len(picks) > 0
 	p.LeftRows, p.RightRows = p.LeftRows[:len(picks)], p.RightRows[:len(picks)]
 }
 

@@ -60,7 +60,12 @@ func (g *generator) value(s scope, kinds string, depth int) column {
 	made := func(format string, args ...any) column {
 		return column{sql: fmt.Sprintf(format, args...), kind: c.kind}
 	}
-	switch g.IntN(8) {
+	if depth > 1 && !g.isLarge() && g.chance(0.25) {
+		return g.scalarSubquery(s, c.kind)
+	}
+	switch g.IntN(9) {
+	case 8:
+		return made("CASE %s WHEN %s THEN %s WHEN %s THEN %s END", c.sql, alike(), alike(), g.constant(c.kind).sql, alike())
 	case 0:
 		return made("CASE WHEN %s THEN %s%s END", g.condition(s, depth-1), c.sql, g.maybe(0.7, " ELSE "+alike()))
 	case 1:
@@ -115,24 +120,11 @@ func (g *generator) condition(s scope, depth int) string {
 	case n < 11:
 		return fmt.Sprintf("(%s %sLIKE '%s')", g.column(s, "s").sql, not, pick(g, "a%", "%b", "%long%any%", "_", "a_b"))
 	case n < 13 && depth > 1 && !g.isLarge():
-		return g.subqueryCondition(pick(g, left, g.column(s, "s"), g.column(s, "l")))
+		return g.subqueryCondition(s, pick(g, left, g.column(s, "s"), g.column(s, "l")))
 	case n < 16:
 		return fmt.Sprintf("(%s %s %s)", left.sql, g.comparison(), g.value(s, comparableWith(left.kind), depth-1).sql)
 	}
 	return fmt.Sprintf("(%s %s %s)", left.sql, g.comparison(), constant())
-}
-
-func (g *generator) subqueryCondition(left column) string {
-	from := g.from(0)
-	sought, rest := g.column(from.scope, string(left.kind)).sql, from.sql+g.maybe(0.6, " WHERE "+g.condition(from.scope, 1))
-	switch not := g.maybe(0.4, "NOT "); g.IntN(4) {
-	case 0:
-		return fmt.Sprintf("(%s %s (SELECT %s(%s) FROM %s))", left.sql, g.comparison(), pick(g, "min", "max"), sought, rest)
-	case 1:
-		return fmt.Sprintf("(%sEXISTS (SELECT 1 FROM %s))", not, rest)
-	default:
-		return fmt.Sprintf("(%s %sIN (SELECT %s FROM %s))", left.sql, not, sought, rest)
-	}
 }
 
 // frameUse says where an aggregate stands, since not all can slide.
@@ -160,10 +152,10 @@ func (g *generator) aggregate(s scope, use frameUse, exact bool) column {
 		call(kindBool, "%s(%s)", pick(g, "bool_and", "bool_or"), g.value(s, "b", 1).sql),
 		call(anything.kind, "%s(%s, %[2]s)", pick(g, "arg_min", "arg_max"), anything.sql),
 	}
-	if use != slidingFrame {
+	if use != slidingFrame || g.chance(0.3) {
 		calls = append(calls, call(kindLong, "count(DISTINCT %s)", anything.sql), call(total, "sum(DISTINCT %s)", number.sql))
 	}
-	if use == wholeGroup {
+	if use == wholeGroup || g.isSmall() && g.chance(0.3) {
 		calls = append(calls, call(kindDouble, "median(%s)", g.column(s, "ilx").sql))
 	}
 	if !exact {
@@ -199,15 +191,23 @@ func (g *generator) window(s scope, exact bool) column {
 	arg, rows := g.column(s, allKinds), g.frame("ROWS", func(n int) string { return fmt.Sprint(n * pick(g, 1, 1, 9)) })
 	switch n := g.IntN(10); {
 	case n < 2:
+		if !exact && g.chance(0.3) {
+			return over(column{sql: pick(g, "percent_rank()", "cume_dist()"), kind: kindDouble}, peers)
+		}
+		if g.chance(0.2) {
+			return over(column{sql: fmt.Sprintf("ntile(%d)", pick(g, 1, 3, 50)), kind: kindLong}, total)
+		}
 		return over(column{sql: pick(g, "rank()", "dense_rank()"), kind: kindLong}, peers)
 	case n < 3:
 		return over(column{sql: fmt.Sprintf("%s(%s%s)", pick(g, "lag", "lead"), arg.sql, pick(g, "", ", 2", ", 1, "+g.constant(arg.kind).sql)), kind: arg.kind}, total)
 	case n < 4:
-		return over(column{sql: fmt.Sprintf("%s(%s)", pick(g, "first_value", "last_value"), arg.sql), kind: arg.kind}, total, g.maybe(0.8, rows))
+		return over(column{sql: fmt.Sprintf(pick(g, "first_value(%s%s)", "last_value(%s%s)", "nth_value(%s, 2%s)"), arg.sql, g.maybe(0.3, " IGNORE NULLS")), kind: arg.kind}, total, g.maybe(0.8, rows))
 	case n < 5:
 		return over(g.aggregate(s, wholeGroup, exact), partition)
 	case n < 6:
 		return over(g.aggregate(s, runningFrame, exact), peers)
+	case n < 7 && g.isSmall() && g.chance(0.5):
+		return over(g.aggregate(s, slidingFrame, exact), peers, g.frame("GROUPS", func(n int) string { return fmt.Sprint(n) }))
 	case n < 8 && strings.Contains("dt", string(first.kind)):
 		unit := pick(g, "DAY", "MONTH")
 		return over(g.aggregate(s, slidingFrame, exact), peers, g.frame("RANGE", func(n int) string { return fmt.Sprintf("INTERVAL %d %s", n, unit) }))

@@ -12,6 +12,8 @@ func (g *generator) from(depth int) relation {
 	for range pick(g, 0, 0, 0, 1, 1, 2, 3) {
 		switch {
 		case g.isLarge():
+		case g.chance(0.07):
+			all = g.joinLateral(all)
 		case g.chance(0.1):
 			all = g.joinTotals(all)
 		default:

@@ -119,6 +119,9 @@ func (g *generator) query(depth int, exact bool) relation {
 	if !g.isLarge() && g.chance(0.2) {
 		return g.setOperation(depth)
 	}
+	if !g.isLarge() && g.isSmall() && g.chance(0.03) {
+		return g.joinMany()
+	}
 	from := g.from(depth)
 	where := g.maybe(0.55, " WHERE "+g.condition(from.scope, 2))
 	var columns []column
@@ -158,6 +161,12 @@ func (g *generator) grouping(s scope, exact bool) (columns []column, clauses str
 	}
 	if ordinals != nil {
 		clauses = " GROUP BY " + strings.Join(ordinals, ", ")
+	}
+	if len(s) >= 2 && g.chance(0.15) {
+		order := g.Perm(len(s))
+		columns = []column{s[order[0]], s[order[1]]}
+		clauses = fmt.Sprintf(" GROUP BY "+pick(g, "ROLLUP (%s, %s)", "CUBE (%s, %s)", "%s, ROLLUP (%s)", "GROUPING SETS (%s, %s, ())"), columns[0].sql, columns[1].sql)
+		columns = append(columns, column{sql: "grouping(" + texts(columns) + ")", kind: kindLong})
 	}
 	for range 1 + g.IntN(3) {
 		columns = append(columns, g.aggregate(s, wholeGroup, exact))

@@ -7,6 +7,7 @@ import (
 	"github.com/pql/pql/internal/explain"
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/fastpath"
+	"github.com/pql/pql/internal/mem"
 	"github.com/pql/pql/planner/internal/logical"
 	"github.com/pql/pql/tuple"
 )
@@ -143,21 +144,20 @@ func (r rows) isSortedBy(keys []SortKey) bool {
 func (l *lowerer) finish(node Node, c *CoGroup, columns []logical.Column, inputs ...rows) rows {
 	c.Presorted = make([]bool, len(inputs))
 	for i, input := range inputs {
-		// Each co-group that merges another's rows as they come keeps that one at work, with its memory.
-		const mostSorts = 2
-		order := c.SortOrder(i)
-		isSorted := !c.IsCombiner && input.sorts < mostSorts && input.isSortedBy(order) && (len(order) > 0 || len(inputs) == 1) && !reuseOrder.Off()
-		if !isSorted || input.sorts > 0 || len(order) == 0 {
+		// To merge rows as they come keeps the stages that make them at work, with their memory.
+		const mostStages, roomyBudget = 3, 256 * mem.MiB
+		_, stages := l.stages.count(input.node)
+		order, hasRoom := c.SortOrder(i), stages == 0 || stages <= mostStages && l.Memory >= roomyBudget
+		isSorted := !c.IsCombiner && hasRoom && input.isSortedBy(order) && (len(order) > 0 || len(inputs) == 1) && !reuseOrder.Off()
+		if !isSorted || stages > 0 || len(order) == 0 {
 			inputs[i] = l.aggregateEarly(c, i, input)
 		}
 		c.Presorted[i] = isSorted && inputs[i].node == input.node
 	}
 	c.planShuffle(inputs)
-	sorts := 1
+
 	for i, input := range inputs {
-		if c.Presorted[i] {
-			sorts += input.sorts
-		}
+
 		at := positionsOf(input.columns)
 		for _, e := range c.InputExprs(i) {
 			*e = at.In(*e)
@@ -167,9 +167,7 @@ func (l *lowerer) finish(node Node, c *CoGroup, columns []logical.Column, inputs
 	for _, e := range c.ReadExprs() {
 		*e = at.In(*e)
 	}
-	r := yielding(node, columns, inputs...)
-	r.sorts = sorts
-	return r
+	return yielding(node, columns, inputs...)
 }
 
 func (c *CoGroup) planShuffle(inputs []rows) {

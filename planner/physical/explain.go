@@ -28,6 +28,11 @@ func (p *Plan) Explain(note func(Node, *explain.Tree)) *explain.Tree {
 		return tree
 	}
 	tree := explain.New("Physical plan", "")
+	for _, output := range p.Outputs {
+		if output.Target != nil {
+			tree.Details = append(tree.Details, "writes "+strings.Join(output.Fields.Names(), ", ")+" into "+diag.Quote(output.Target.Paths[0]))
+		}
+	}
 	for _, scalar := range p.Scalars {
 		tree.Add("first "+scalar.Cell.Expr().String(), treeOf(scalar.Root))
 	}
@@ -94,9 +99,7 @@ func (n *Limit) explain() *explain.Tree {
 	return explain.New("Limit", logical.LimitText(n.Skip, n.Count))
 }
 
-func (n *Repartition) explain() *explain.Tree {
-	return explain.New("Repartition", fmt.Sprintf("into morsels of %d rows", n.Rows))
-}
+func (*Repartition) explain() *explain.Tree { return explain.New("Repartition", "among all threads") }
 
 func (n *TopN) explain() *explain.Tree {
 	tree := explain.New("TopN", fmt.Sprintf("%d by %s", n.Count, explain.List(n.Order)))

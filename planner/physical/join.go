@@ -7,7 +7,6 @@ import (
 	"github.com/pql/pql/internal/fastpath"
 	"github.com/pql/pql/internal/mem"
 	"github.com/pql/pql/planner/internal/logical"
-	"github.com/pql/pql/tuple"
 )
 
 // Join pairs the rows of its first input, the probe side, with those of its second, the build side.
@@ -198,12 +197,12 @@ func keyOfOneSide(sides logical.Sides, conditions []*expr.Expr) (keys []logical.
 
 // repartition cuts up a probe side of few rows, if each of them meets many.
 func (l *lowerer) repartition(probe joinSide, pairs float64) rows {
-	const fewRows, manyEach, morselPairs = 1 << 20, 16, 1 << 18
-	each := pairs / probe.estimate.Rows
-	if l.OnCluster || probe.estimate.Rows > fewRows || each < float64(fastpath.Threshold(manyEach, 2)) || pairs < float64(fastpath.Threshold(4*morselPairs, 20)) || !repartitionRule.On() {
+	const fewRows, manyEach, manyPairs = 1 << 19, 16, 1 << 20
+	rows := probe.estimate.Rows
+	if l.OnCluster || rows > fewRows || pairs/rows < float64(fastpath.Threshold(manyEach, 2)) || pairs < float64(fastpath.Threshold(manyPairs, 20)) || !repartitionRule.On() {
 		return probe.rows
 	}
-	return probe.then(&Repartition{Rows: int(max(1, min(morselPairs/each, float64(fastpath.Threshold(tuple.BatchRows, 3)))))}, probe.columns)
+	return probe.then(new(Repartition), probe.columns)
 }
 
 // bind sets the keys, the inequalities and the stream of a merge.

@@ -26,7 +26,7 @@ type Settings struct {
 func Choose(plan *logical.Plan, estimator *logical.Estimator, settings Settings) *Plan {
 	l := &lowerer{
 		Settings: settings, logical: plan, estimator: estimator, plan: &Plan{GroupColumns: plan.GroupColumns, Slice: plan.Slice, RootOutputs: len(plan.Outputs)},
-		tops: map[logical.Node]int{}, ranks: map[*logical.Window]int{}, mappers: map[*Mapper]*logical.Map{}, shared: map[*logical.Shared]*sharedRows{},
+		stages: stageCounter{}, tops: map[logical.Node]int{}, ranks: map[*logical.Window]int{}, mappers: map[*Mapper]*logical.Map{}, shared: map[*logical.Shared]*sharedRows{},
 	}
 	plan.Walk(func(place *logical.Node) { l.survey(*place) })
 	for _, scalar := range plan.Scalars {
@@ -52,6 +52,7 @@ type lowerer struct {
 	shared  map[*logical.Shared]*sharedRows
 	// limited is set under a limit, which does not wait until a declared order has been checked.
 	limited bool
+	stages  stageCounter
 }
 
 type sharedRows struct {
@@ -78,9 +79,8 @@ func (l *lowerer) survey(node logical.Node) {
 type rows struct {
 	node    Node
 	columns []logical.Column
-	// order is what the rows are known to be sorted by. sorts counts the co-groups that are at work while they are yielded so.
+	// order is what the rows are known to be sorted by.
 	order []SortKey
-	sorts int
 }
 
 // yielding completes a node's header.
@@ -96,7 +96,7 @@ func yielding(node Node, columns []logical.Column, inputs ...rows) rows {
 // then returns a node over r that keeps its order.
 func (r rows) then(node Node, columns []logical.Column) rows {
 	next := yielding(node, columns, r)
-	next.order, next.sorts = r.order, r.sorts
+	next.order = r.order
 	return next
 }
 
@@ -159,6 +159,9 @@ func (l *lowerer) choose(node logical.Node, need logical.ColumnSet) rows {
 	case *logical.Scan, *logical.SharedScan:
 		return l.selection(node, nil, need)
 	case *logical.Filter:
+		if len(node.Conditions) == 0 {
+			return l.lower(node.Input, need)
+		}
 		l.findTopRanks(node)
 		return l.selection(node.Input, node.Conditions, need)
 	case *logical.Values:

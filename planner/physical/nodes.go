@@ -79,11 +79,8 @@ type Map struct {
 	Output int
 }
 
-// Repartition holds its input and cuts it into morsels of so many rows, so that all threads share costly work on a few.
-type Repartition struct {
-	Header
-	Rows int
-}
+// Repartition holds its input and cuts it into many morsels, so that all threads share costly work on a few rows.
+type Repartition struct{ Header }
 
 // TopN drops most of the rows that are not among the first Count of their partition. A sort after it does the rest.
 type TopN struct {

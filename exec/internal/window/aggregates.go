@@ -85,13 +85,17 @@ func (c *computation) twoStacks(ctx context.Context, call *physical.WindowCall, 
 	last := c.rows.Len() - 1
 	front := zeroIfCounts(call, c.picking(f, backward, 0, func(from, cut, _ int) int { return (last - from) | -bit(from >= cut) }))
 	back, err := c.running(ctx, call, f)
-	state := call.Aggregate.Merging(expr.Column(0, "", call.Aggregate.Type)).NewState(ctx, c.space)
+	merging := call.Aggregate.Merging(expr.Column(0, "", call.Aggregate.Type))
+	state, args := merging.NewState(ctx, c.space), [...]expr.List{expr.NewList(merging.Args), expr.NewList(merging.Args)}
 	var parts [2]vector.Vector
 	return func(out *vector.Vector, rows *tuple.Batch, start int) error {
 		slots := vector.Ascending(rows.Len)
 		state.Reset(rows.Len)
 		for i, part := range [...]result{front, back} {
-			if err := cmp.Or(part(&parts[i], rows, start), state.Update(slots, []*vector.Vector{&parts[i]}, nil)); err != nil {
+			if err := cmp.Or(part(&parts[i], rows, start), args[i].EvalBatch(&tuple.Batch{Columns: []*vector.Vector{&parts[i]}, Len: rows.Len})); err != nil {
+				return err
+			}
+			if err := state.Update(slots, args[i].Values, nil); err != nil {
 				return err
 			}
 		}

@@ -89,7 +89,7 @@ func (c *computation) prepare(ctx context.Context, call *physical.WindowCall) (r
 		return c.nth(ctx, call, f)
 	case call.Frame.Start.Unbounded && !call.Aggregate.Collects():
 		return c.running(ctx, call, f)
-	case call.Aggregate.IsMergeable() && twoStacks.On():
+	case call.Aggregate.IsMergeable() && (len(call.Args) == 0 || twoStacks.On()):
 		return c.twoStacks(ctx, call, f)
 	}
 	return c.slide(ctx, call, f), nil

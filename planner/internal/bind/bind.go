@@ -104,14 +104,20 @@ func (s Scope) written(r rows, files *dsl.Files) (result, error) {
 // project computes some values as columns.
 func (b *binder) project(input logical.Node, values []value) rows {
 	node, columns := b.plan.Compute(input, exprsOf(values))
-	shown := make([]value, len(values))
+	shown, seen := make([]value, len(values)), logical.ColumnSet{}
+	var copies []logical.Definition
 	for i, v := range values {
+		if seen.Has(columns[i]) { // a grouping set may have one of two equal columns and not the other
+			copies = append(copies, b.plan.Define(columns[i]))
+			columns[i] = copies[len(copies)-1].Column
+		}
+		seen.Add(columns[i])
 		if columns[i] != v.Expr && v.name != "" {
 			columns[i].Name = v.name // it is new
 		}
 		shown[i] = v.in(columns[i])
 	}
-	return rows{node, shown}
+	return rows{logical.Projected(node, copies...), shown}
 }
 
 // newColumns returns a column like each of some values.

@@ -99,8 +99,8 @@ func (w *windowBinder) bindParts() (err error) {
 	return w.Err
 }
 
-func (w *windowBinder) fail(format string, args ...any) *expr.Expr {
-	return w.Keep(nil, diag.New(diag.ErrQuery, format, args...))
+func (w *windowBinder) fail(format string, args ...any) {
+	w.Keep(nil, diag.New(diag.ErrQuery, format, args...))
 }
 
 func (w *windowBinder) bindFrame(syntax *dsl.Frame) (frame logical.Frame) {

@@ -1,0 +1,65 @@
+package pql_test
+
+import (
+	"encoding/json"
+	"flag"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/pql/pql/planner"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+var updateDocs = flag.Bool("update", false, "write docs/functions.md from the descriptors")
+
+// exampleRows is what the examples of a topic are computed over.
+var exampleRows = map[string]struct{ over, from, told string }{
+	"Aggregates": {"", " FROM (VALUES (1, 'a'), (4, 'b'), (4, NULL), (NULL, 'c')) AS t(x, s)", "The examples are over the rows (x, s) = (1, 'a'), (4, 'b'), (4, NULL) and (NULL, 'c')."},
+	"Windows":    {" OVER (ORDER BY x)", " FROM (VALUES (1), (4), (4), (7)) AS t(x)", "The examples are `OVER (ORDER BY x)`, for x = 1, 4, 4 and 7."},
+}
+
+func TestEachFunctionGivesItsExample(t *testing.T) {
+	for _, doc := range planner.Functions() {
+		if doc.Example == "" {
+			continue
+		}
+		call, want, _ := strings.Cut(doc.Example, " → ")
+		rows := exampleRows[doc.Topic]
+		got, err := setup{threads: 1}.run(t, nil, "SELECT coalesce(("+call+rows.over+")::varchar, 'NULL') AS v"+rows.from+" INTO '-' WITH (format = 'jsonl')")
+		assert.NoError(t, err, doc.Name)
+		var values []string
+		for line := range strings.Lines(got) {
+			var row map[string]string
+			require.NoError(t, json.Unmarshal([]byte(line), &row))
+			values = append(values, row["v"])
+		}
+		assert.Equal(t, want, strings.Join(values, " "), call)
+	}
+}
+
+// TestTheFunctionReferenceIsCurrent fails until it is run with -update.
+func TestTheFunctionReferenceIsCurrent(t *testing.T) {
+	topics := map[string]string{}
+	for _, doc := range planner.Functions() {
+		require.NotEmpty(t, doc.Help, doc.Name)
+		code := func(texts ...string) string {
+			return strings.ReplaceAll(strings.ReplaceAll("`"+strings.Join(texts, "`<br>`")+"`", "|", `\|`), "``", "")
+		}
+		topics[doc.Topic] += fmt.Sprintf("| %s | %s | %s | %s |\n", code(doc.Names()...), code(strings.Split(doc.Signature, " | ")...), doc.Help, code(doc.Example))
+	}
+	page := "# Functions\n\nThis page is made from the functions' descriptors, by `go test . -run Reference -update`.\n"
+	for _, topic := range slices.Sorted(maps.Keys(topics)) {
+		page += strings.ReplaceAll("\n## "+topic+"\n\n"+exampleRows[topic].told+"\n\n", "\n\n\n\n", "\n\n") + "| Name | Takes and gives | Meaning | Example |\n|---|---|---|---|\n" + topics[topic]
+	}
+	if *updateDocs {
+		require.NoError(t, os.WriteFile("docs/functions.md", []byte(page), 0o666))
+	}
+	written, err := os.ReadFile("docs/functions.md")
+	require.NoError(t, err)
+	require.Equal(t, page, string(written))
+}
