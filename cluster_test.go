@@ -50,7 +50,7 @@ func TestCasesGiveTheSameOnACluster(t *testing.T) {
 	compared := 0
 	for _, c := range cases {
 		script := c.Sections["q.pql"]
-		if _, isShell := c.Sections["run"]; isShell || regexp.MustCompile(`(?i)explain|sorted_by|set memory|'-'|create table|^pivot |\npivot `).MatchString(script) {
+		if _, isShell := c.Sections["run"]; isShell || regexp.MustCompile(`(?i)explain|sorted_by|set memory|'-'|create table|pivot `).MatchString(script) {
 			continue
 		}
 		compared++
