@@ -132,7 +132,7 @@ func driverValues(schema tuple.Schema) func(*tuple.Batch) ([]driver.Value, error
 		values := make([]driver.Value, batch.Len*len(schema))
 		for i, column := range batch.Columns {
 			t := schema[i].Type
-			asText := t.Kind == tuple.KindDecimal || t.Kind == tuple.KindInterval || t.Kind == tuple.KindOther
+			asText := t.Kind == tuple.KindDecimal || t.Kind == tuple.KindInterval || t.Kind == tuple.KindTime || t.Kind == tuple.KindOther
 			for row := range batch.Len {
 				if value := &values[row*len(schema)+i]; asText && !column.IsNull(row) {
 					*value = scalar.Text(t, column, row)

@@ -10,9 +10,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/pql/pql/planner"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/pql/pql/planner"
 )
 
 var updateDocs = flag.Bool("update", false, "write docs/functions.md from the descriptors")

@@ -91,6 +91,7 @@ func declaredBy(manifest *dataset.Manifest, declared tuple.Schema, chosen fileFo
 	}
 	for i, field := range fields {
 		switch {
+		case field.Type.IsNested() && manifest.Version > 1:
 		case field.Type.Kind == tuple.KindOther && strings.HasPrefix(chosen.name, "json"): // which finds it by itself
 			return nil
 		case chosen.isText && (field.Type.Kind == tuple.KindOther || field.Type.Kind == tuple.KindNull):

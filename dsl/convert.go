@@ -108,19 +108,6 @@ func (c *converter) field(r *fieldRule) Field {
 	return field
 }
 
-func (c *converter) typ(r *typeRule) tuple.Type {
-	t, err := tuple.TypeNamed(strings.Join(r.Words, " "), convertAll(r.Sizes, func(text *string) int {
-		if size, err := strconv.Atoi(*text); err == nil {
-			return size
-		}
-		return -1
-	})...)
-	if err != nil {
-		c.fail(diag.At(c.span(r.node), err))
-	}
-	return t
-}
-
 func (c *converter) path(r *pathRule) *Expr { return c.literal(r.node, r.Text) }
 
 func (c *converter) value(r *valueRule) *Expr { return c.literal(r.node, r.Text) }

@@ -78,8 +78,17 @@ type constraintRule struct {
 
 type typeRule struct {
 	node
-	Words []string `parser:"( (?= 'TIMESTAMP' ('WITH' | 'WITHOUT') 'TIME') @Word @('WITH' | 'WITHOUT') @'TIME' @'ZONE' | @Word @('PRECISION' | 'VARYING')? )"`
-	Sizes []string `parser:"( '(' @Number ( ',' @Number )* ')' )?"`
+	Members []memberRule `parser:"( (?= 'STRUCT' ('<' | '(')) 'STRUCT' ( '<' @@ ( ',' @@ )* '>' | '(' @@ ( ',' @@ )* ')' )"`
+	Nesting string       `parser:"| (?= ('LIST' | 'MAP') ('<' | '(')) @Word"`
+	Parts   []typeRule   `parser:"  ( '<' @@ ( ',' @@ )* '>' | '(' @@ ( ',' @@ )* ')' )"`
+	Words   []string     `parser:"| ( (?= 'TIMESTAMP' ('WITH' | 'WITHOUT') 'TIME') @Word @('WITH' | 'WITHOUT') @'TIME' @'ZONE' | @(Word | 'NULL') @('PRECISION' | 'VARYING')? )"`
+	Sizes   []string     `parser:"  ( '(' @Number ( ',' @Number )* ')' )? )"`
+	Lists   []string     `parser:"( (?= '[' ']') @'[' ']' )*"`
+}
+
+type memberRule struct {
+	Name labelRule `parser:"@@"`
+	Type typeRule  `parser:"@@"`
 }
 
 type pathRule struct {
@@ -210,9 +219,28 @@ type testRule struct {
 
 type operandRule struct {
 	node
-	Prefixes []string    `parser:"( @('-' | '+' | 'NOT') @('-' | '+' | 'NOT')*"`
-	Primary  primaryRule `parser:"  @@ | @@ )"`
-	Casts    []typeRule  `parser:"( '::' @@ )*"`
+	Prefixes  []string      `parser:"( @('-' | '+' | 'NOT') @('-' | '+' | 'NOT')*"`
+	Primary   primaryRule   `parser:"  @@ | @@ )"`
+	Postfixes []postfixRule `parser:"@@*"`
+}
+
+type postfixRule struct {
+	node
+	Cast   *typeRule  `parser:"  '::' @@"`
+	Member *labelRule `parser:"| '.' @@"`
+	From   *exprRule  `parser:"| '[' @@?"`
+	Colon  bool       `parser:"  ( @':'"`
+	To     *exprRule  `parser:"    @@? )? ']'"`
+}
+
+type bracesRule struct {
+	IsMap   bool        `parser:"( (?= 'MAP' '{') @'MAP' )? '{'"`
+	Entries []entryRule `parser:"( @@ ( ',' @@ )* )? '}'"`
+}
+
+type entryRule struct {
+	Key   exprRule `parser:"@@ ':'"`
+	Value exprRule `parser:"@@"`
 }
 
 type primaryRule struct {
@@ -220,6 +248,9 @@ type primaryRule struct {
 	Literal  string        `parser:"  @(Number | String | Param | 'NULL' | 'TRUE' | 'FALSE')"`
 	Query    *queryRule    `parser:"| OpenQuery @@ ')'"`
 	Nested   []exprRule    `parser:"| '(' @@ ( ',' @@ )* ')'"`
+	IsList   bool          `parser:"| ( (?= 'ARRAY' '[') 'ARRAY' )? @'['"`
+	Elements []exprRule    `parser:"  ( @@ ( ',' (?! ',') @@? )* )? ']'"`
+	Braces   *bracesRule   `parser:"| @@"`
 	Exists   *queryRule    `parser:"| (?= 'EXISTS' '(') 'EXISTS' '(' @@ ')'"`
 	Case     *caseRule     `parser:"| 'CASE' @@"`
 	Interval *intervalRule `parser:"| (?= 'INTERVAL' (Number | String | Param | '(' | '-' Number Word)) 'INTERVAL' @@"`

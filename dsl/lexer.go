@@ -90,7 +90,7 @@ func scanToken(text string) (TokenKind, int) {
 		return max(TokenWord, wordKinds[strings.ToUpper(text[:size])]), size
 	case len(text) > 1 && strings.Contains(" <= >= <> != == || // :: ", " "+text[:2]+" "):
 		return TokenSymbol, 2
-	case strings.ContainsRune("+-*/%<>=(),.;", r):
+	case strings.ContainsRune("+-*/%<>=(),.;[]{}:", r):
 		return TokenSymbol, 1
 	default:
 		return TokenInvalid, size
@@ -204,25 +204,32 @@ func checkToken(token Token, span diag.Span) error {
 type nesting struct {
 	open         []bool // true for CASE, false for a parenthesis
 	afterOperand bool   // elsewhere END is a field's name
+	before       string
+	types        int // open angle brackets
 }
 
 func (n *nesting) depthAfter(token Token) int {
 	word, last := strings.ToUpper(token.Text), len(n.open)-1
 	switch {
-	case word == "(" || word == "CASE":
+	case word == "<" && (n.before == "LIST" || n.before == "STRUCT" || n.before == "MAP"):
+		n.types++
+	case word == ">":
+		n.types = max(0, n.types-1)
+	case word == "(" || word == "[" || word == "{" || word == "CASE":
 		n.open = append(n.open, word == "CASE")
-	case last >= 0 && (word == ")" || word == "END" && n.open[last] && n.afterOperand):
+	case last >= 0 && (word == ")" || word == "]" || word == "}" || word == "END" && n.open[last] && n.afterOperand):
 		n.open = n.open[:last]
 	}
 	switch word {
-	case ")", "NULL", "TRUE", "FALSE":
+	case ")", "]", "}", "NULL", "TRUE", "FALSE":
 		n.afterOperand = true
 	case "BETWEEN", "LIKE", "ILIKE":
 		n.afterOperand = false
 	default:
 		n.afterOperand = token.Kind != TokenSymbol && token.Kind != TokenReserved
 	}
-	return len(n.open)
+	n.before = word
+	return len(n.open) + n.types
 }
 
 // tokenList gives participle tokens that were cut beforehand.

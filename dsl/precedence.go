@@ -90,8 +90,8 @@ func (c *climber) climb(operand *operandRule, prefix, floor int) *Expr {
 func (c *climber) operand(r *operandRule, prefix int) *Expr {
 	if prefix == len(r.Prefixes) {
 		e := c.primary(&r.Primary)
-		for i := range r.Casts {
-			e = c.cast("cast", e, c.typ(&r.Casts[i]), e.Span.To(c.span(r.Casts[i].node)))
+		for i := range r.Postfixes {
+			e = c.postfix(e, &r.Postfixes[i])
 		}
 		return e
 	}
@@ -203,6 +203,10 @@ func (c *converter) primary(r *primaryRule) *Expr {
 		e := c.expr(&r.Nested[0])
 		e.Span = span
 		return e
+	case r.IsList:
+		return c.call("list_value", span, convertAll(r.Elements, c.expr)...)
+	case r.Braces != nil:
+		return c.braces(r.Braces, span)
 	case r.Case != nil:
 		return c.caseExpr(r.Case, span)
 	case r.Interval != nil:

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/pql/pql/dsl"
 	"github.com/pql/pql/internal/casefile"
 	"github.com/pql/pql/internal/mem"
@@ -18,7 +20,6 @@ import (
 	"github.com/pql/pql/planner"
 	"github.com/pql/pql/planner/physical"
 	"github.com/pql/pql/tuple"
-	"github.com/stretchr/testify/require"
 )
 
 var update = flag.Bool("update", false, "write the plans that are made into testdata")

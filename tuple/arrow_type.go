@@ -4,6 +4,8 @@ import (
 	"strings"
 
 	"github.com/apache/arrow/go/v17/arrow"
+
+	"github.com/pql/pql/tuple/diag"
 )
 
 // Arrow returns the Arrow type that holds t's values.
@@ -21,7 +23,7 @@ func (t Type) Arrow() arrow.DataType {
 		return arrow.PrimitiveTypes.Float32
 	case KindDouble:
 		return arrow.PrimitiveTypes.Float64
-	case KindString:
+	case KindString, KindJSON:
 		return arrow.BinaryTypes.String
 	case KindBytes:
 		return arrow.BinaryTypes.Binary
@@ -31,6 +33,12 @@ func (t Type) Arrow() arrow.DataType {
 		return &arrow.TimestampType{Unit: arrow.Microsecond}
 	case KindTimestampTZ:
 		return &arrow.TimestampType{Unit: arrow.Microsecond, TimeZone: "UTC"}
+	case KindTimestampNS:
+		return &arrow.TimestampType{Unit: arrow.Nanosecond}
+	case KindTimestampTZNS:
+		return &arrow.TimestampType{Unit: arrow.Nanosecond, TimeZone: "UTC"}
+	case KindTime:
+		return arrow.FixedWidthTypes.Time64us
 	case KindInterval:
 		return arrow.FixedWidthTypes.MonthDayNanoInterval
 	case KindOther:
@@ -68,10 +76,9 @@ func TypeOf(dt arrow.DataType) Type {
 	case *arrow.Date32Type, *arrow.Date64Type:
 		return Date
 	case *arrow.TimestampType:
-		if dt.TimeZone != "" {
-			return TimestampTZ
-		}
-		return Timestamp
+		return TimestampOf(dt.TimeZone != "", dt.Unit == arrow.Nanosecond)
+	case *arrow.Time32Type, *arrow.Time64Type:
+		return Time
 	case *arrow.MonthDayNanoIntervalType, *arrow.DurationType:
 		return Interval
 	case *arrow.DictionaryType:
@@ -79,9 +86,9 @@ func TypeOf(dt arrow.DataType) Type {
 	case arrow.ExtensionType:
 		return TypeOf(dt.StorageType())
 	case *arrow.MapType:
-		return Type{Kind: KindOther, Other: arrow.MapOf(TypeOf(dt.KeyType()).Arrow(), TypeOf(dt.ItemType()).Arrow())}
+		return MapOf(typeOfField(dt.KeyField()), typeOfField(dt.ItemField()))
 	case arrow.ListLikeType:
-		return ListOf(TypeOf(dt.Elem()))
+		return ListOf(typeOfField(dt.ElemField()))
 	case *arrow.StructType:
 		return StructOf(SchemaOfArrow(dt.Fields()))
 	}
@@ -89,7 +96,32 @@ func TypeOf(dt arrow.DataType) Type {
 }
 
 // ListOf returns the type of lists of element.
-func ListOf(element Type) Type { return Type{Kind: KindOther, Other: arrow.ListOf(element.Arrow())} }
+func ListOf(element Type) Type {
+	return Type{Kind: KindOther, Other: arrow.ListOfField(arrow.Field{Name: "item", Type: element.Arrow(), Nullable: true, Metadata: element.metadata()})}
+}
+
+// MapOf returns the type of maps from key to value.
+func MapOf(key, value Type) Type {
+	return Type{Kind: KindOther, Other: arrow.MapOfWithMetadata(key.Arrow(), key.metadata(), value.Arrow(), value.metadata())}
+}
+
+// Arrow knows JSON as a string whose field names an extension.
+const extensionKey, jsonExtension = "ARROW:extension:name", "arrow.json"
+
+func (t Type) metadata() (metadata arrow.Metadata) {
+	if t.Kind == KindJSON {
+		metadata = arrow.NewMetadata([]string{extensionKey, "ARROW:extension:metadata"}, []string{jsonExtension, ""})
+	}
+	return metadata
+}
+
+func typeOfField(field arrow.Field) Type {
+	t := TypeOf(field.Type)
+	if name, _ := field.Metadata.GetValue(extensionKey); t.Kind == KindString && name == jsonExtension {
+		return JSON
+	}
+	return t
+}
 
 // StructOf returns the type of structs with the given fields.
 func StructOf(fields Schema) Type {
@@ -103,7 +135,7 @@ func StructOf(fields Schema) Type {
 // Element returns the type of a list's elements. A map is a list of key and value structs.
 func (t Type) Element() (Type, bool) {
 	if list, ok := t.Other.(arrow.ListLikeType); ok {
-		return TypeOf(list.Elem()), true
+		return typeOfField(list.ElemField()), true
 	}
 	return Null, false
 }
@@ -120,7 +152,7 @@ func (t Type) Members() (Schema, bool) {
 func SchemaOfArrow(fields []arrow.Field) Schema {
 	schema := make(Schema, len(fields))
 	for i, field := range fields {
-		schema[i] = Field{Name: field.Name, Type: TypeOf(field.Type)}
+		schema[i] = Field{Name: field.Name, Type: typeOfField(field)}
 	}
 	return schema
 }
@@ -129,7 +161,7 @@ func SchemaOfArrow(fields []arrow.Field) Schema {
 func (s Schema) Arrow() *arrow.Schema {
 	fields := make([]arrow.Field, len(s))
 	for i, field := range s {
-		fields[i] = arrow.Field{Name: field.Name, Type: field.Type.Arrow(), Nullable: !field.NotNull}
+		fields[i] = arrow.Field{Name: field.Name, Type: field.Type.Arrow(), Nullable: !field.NotNull, Metadata: field.Type.metadata()}
 	}
 	return arrow.NewSchema(fields, nil)
 }
@@ -137,11 +169,15 @@ func (s Schema) Arrow() *arrow.Schema {
 func otherName(dt arrow.DataType) string {
 	switch dt := dt.(type) {
 	case *arrow.MapType:
-		return "map<" + TypeOf(dt.KeyType()).String() + ", " + TypeOf(dt.ItemType()).String() + ">"
+		return "map<" + typeOfField(dt.KeyField()).String() + ", " + typeOfField(dt.ItemField()).String() + ">"
 	case arrow.ListLikeType:
-		return "list<" + TypeOf(dt.Elem()).String() + ">"
+		return "list<" + typeOfField(dt.ElemField()).String() + ">"
 	case *arrow.StructType:
-		return "struct<" + SchemaOfArrow(dt.Fields()).String() + ">"
+		members := SchemaOfArrow(dt.Fields())
+		for i := range members {
+			members[i].Name = diag.Name(members[i].Name)
+		}
+		return "struct<" + members.String() + ">"
 	}
 	return strings.ToLower(dt.String())
 }

@@ -111,7 +111,7 @@ func (r Row) IsNull(name string) bool {
 }
 
 // Value returns a field of any type: nil, bool, int64, float64, string, []byte, [Exact], time.Time in
-// UTC, arrow.MonthDayNanoInterval, []any for a list, map[string]any for a struct, or the Arrow bytes of
+// UTC, time.Duration for a time of day, arrow.MonthDayNanoInterval, []any for a list, map[string]any for a struct, or the Arrow bytes of
 // any other type.
 func (r Row) Value(name string) any {
 	v := r.current()
@@ -200,7 +200,7 @@ func (t Type) readsAs(wanted Kind) bool {
 	case KindDecimal:
 		return t.IsNumber() && !t.IsFloating()
 	case KindString, KindBytes:
-		return t.Kind == KindString || t.Kind == KindBytes
+		return t.Kind == KindString || t.Kind == KindBytes || t.Kind == KindJSON
 	case KindTimestamp:
 		return t.IsTime()
 	default:

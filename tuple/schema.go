@@ -1,11 +1,9 @@
 package tuple
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/pql/pql/tuple/diag"
 	"github.com/pql/pql/tuple/vector"
@@ -112,44 +110,6 @@ func (o Order) String() string {
 		return text + " NULLS LAST"
 	}
 	return text + " NULLS FIRST"
-}
-
-var fieldPattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)^\s*("(?:[^"]|"")+"|[\pL\pN_]+)\s+([a-z][a-z0-9 ]*?)\s*(?:\(\s*(\d+)\s*(?:,\s*(\d+)\s*)?\))?` +
-		`(\s*\bNOT\s+NULL)?(?:\s*\bDEFAULT\s+('(?:[^']|'')*'|[-+.\w]+))?\s*(?:,|$)`)
-})
-
-// ParseSchema reads fields such as "url string, ts long NOT NULL, paid decimal(9, 2) DEFAULT 0".
-func ParseSchema(text string) (Schema, error) {
-	unquote := func(text, quote string) string {
-		if !strings.HasPrefix(text, quote) {
-			return text
-		}
-		return strings.ReplaceAll(text[1:len(text)-1], quote+quote, quote)
-	}
-	var schema Schema
-	for text != "" || schema == nil {
-		match := fieldPattern().FindStringSubmatch(text)
-		if match == nil {
-			return nil, diag.New(diag.ErrQuery, "%s does not start with a field", diag.Quote(text)).WithHint("a field is: name type [NOT NULL] [DEFAULT value]")
-		}
-		var sizes []int
-		for _, digits := range match[3:5] {
-			if size, _ := strconv.Atoi(digits); digits != "" { // one too large for an int is out of range too
-				sizes = append(sizes, size)
-			}
-		}
-		t, err := TypeNamed(match[2], sizes...)
-		if err != nil {
-			return nil, err
-		}
-		field := Field{Name: unquote(match[1], `"`), Type: t, NotNull: match[5] != ""}
-		if match[6] != "" {
-			field.Default = &Default{Text: unquote(match[6], "'"), Null: strings.EqualFold(match[6], "null")}
-		}
-		schema, text = append(schema, field), text[len(match[0]):]
-	}
-	return schema, schema.Check()
 }
 
 // MustParseSchema is [ParseSchema] for text that is part of the program. It panics on an error.

@@ -207,7 +207,7 @@ func setReflected(field *Field, v *vector.Vector, i int, value reflect.Value) er
 		return setValue(field, v, i, nil)
 	case kind == reflect.String:
 		return setValue(field, v, i, value.String())
-	case value.CanInt() && field.Type.Kind != KindInterval:
+	case value.CanInt() && field.Type.Kind != KindInterval && field.Type.Kind != KindTime:
 		return setValue(field, v, i, value.Int())
 	case value.CanUint() && value.Uint() <= math.MaxInt64:
 		return setValue(field, v, i, int64(value.Uint()))

@@ -6,6 +6,7 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
 	"github.com/apache/arrow/go/v17/arrow/bitutil"
+	"github.com/apache/arrow/go/v17/arrow/decimal128"
 	"github.com/apache/arrow/go/v17/arrow/memory"
 
 	"github.com/pql/pql/tuple/vector"
@@ -48,14 +49,18 @@ func arrowData(dt arrow.DataType, v *vector.Vector) arrow.ArrayData {
 		add(bits)
 	case KindInt, KindDate:
 		add(arrow.GetBytes(converted(v.Ints, func(value int64) int32 { return int32(value) })))
-	case KindLong, KindTimestamp, KindTimestampTZ:
+	case KindLong, KindTimestamp, KindTimestampTZ, KindTimestampNS, KindTimestampTZNS, KindTime:
 		add(arrow.GetBytes(slices.Clone(v.Ints)))
 	case KindFloat:
 		add(arrow.GetBytes(converted(v.Floats, func(value float64) float32 { return float32(value) })))
 	case KindDouble:
 		add(arrow.GetBytes(slices.Clone(v.Floats)))
 	case KindDecimal:
-		add(arrow.GetBytes(slices.Clone(v.Wides)))
+		if t.IsShortDecimal() {
+			add(arrow.GetBytes(converted(v.Ints, decimal128.FromI64)))
+		} else {
+			add(arrow.GetBytes(slices.Clone(v.Wides)))
+		}
 	case KindInterval:
 		intervals := make([]arrow.MonthDayNanoInterval, n)
 		for i := range intervals {

@@ -27,24 +27,31 @@ type Kind uint8
 
 // The kinds, each with the way a vector stores it.
 const (
-	KindNull        Kind = iota // Int: no value was seen, so it takes whatever type its use needs
-	KindBool                    // Int: 0 or 1
-	KindInt                     // Int, within 32 bits
-	KindLong                    // Int
-	KindDecimal                 // Wide: the value times 10^scale
-	KindFloat                   // Float, rounded to 32 bits
-	KindDouble                  // Float
-	KindString                  // String, in UTF-8
-	KindBytes                   // String
-	KindDate                    // Int: days since 1970
-	KindTimestamp               // Int: microseconds since 1970 on a wall clock
-	KindTimestampTZ             // Int: microseconds since 1970 in UTC
-	KindInterval                // Wide: the length in microseconds, over the months among them
-	KindOther                   // String: a packed value of any other Arrow type
+	KindNull          Kind = iota // Int: no value was seen, so it takes whatever type its use needs
+	KindBool                      // Int: 0 or 1
+	KindInt                       // Int, within 32 bits
+	KindLong                      // Int
+	KindDecimal                   // the value times 10^scale: Int up to 18 digits, else Wide
+	KindFloat                     // Float, rounded to 32 bits
+	KindDouble                    // Float
+	KindString                    // String, in UTF-8
+	KindBytes                     // String
+	KindDate                      // Int: days since 1970
+	KindTimestamp                 // Int: microseconds since 1970 on a wall clock
+	KindTimestampTZ               // Int: microseconds since 1970 in UTC
+	KindTimestampNS               // Int: as KindTimestamp, in nanoseconds
+	KindTimestampTZNS             // Int: as KindTimestampTZ, in nanoseconds
+	KindTime                      // Int: microseconds since midnight
+	KindInterval                  // Wide: the length in microseconds, over the months and days among them
+	KindJSON                      // String: valid JSON on one line
+	KindOther                     // String: a packed value of any other Arrow type
 )
 
 // MaxPrecision is the most digits that a decimal holds.
 const MaxPrecision = 38
+
+// ShortPrecision is the most digits of a decimal that is stored in 64 bits.
+const ShortPrecision = 18
 
 // Type is the type of a field or an expression. Compare types with [Type.Equal].
 type Type struct {
@@ -55,18 +62,22 @@ type Type struct {
 
 // The types that have no parameters.
 var (
-	Null        = Type{Kind: KindNull}
-	Bool        = Type{Kind: KindBool}
-	Int         = Type{Kind: KindInt}
-	Long        = Type{Kind: KindLong}
-	Float       = Type{Kind: KindFloat}
-	Double      = Type{Kind: KindDouble}
-	String      = Type{Kind: KindString}
-	Bytes       = Type{Kind: KindBytes}
-	Date        = Type{Kind: KindDate}
-	Timestamp   = Type{Kind: KindTimestamp}
-	TimestampTZ = Type{Kind: KindTimestampTZ}
-	Interval    = Type{Kind: KindInterval}
+	Null          = Type{Kind: KindNull}
+	Bool          = Type{Kind: KindBool}
+	Int           = Type{Kind: KindInt}
+	Long          = Type{Kind: KindLong}
+	Float         = Type{Kind: KindFloat}
+	Double        = Type{Kind: KindDouble}
+	String        = Type{Kind: KindString}
+	Bytes         = Type{Kind: KindBytes}
+	Date          = Type{Kind: KindDate}
+	Timestamp     = Type{Kind: KindTimestamp}
+	TimestampTZ   = Type{Kind: KindTimestampTZ}
+	TimestampNS   = Type{Kind: KindTimestampNS}
+	TimestampTZNS = Type{Kind: KindTimestampTZNS}
+	Time          = Type{Kind: KindTime}
+	Interval      = Type{Kind: KindInterval}
+	JSON          = Type{Kind: KindJSON}
 )
 
 // Decimal returns the type of exact numbers with precision digits, scale of them after the point.
@@ -76,7 +87,7 @@ func Decimal(precision, scale int) Type {
 
 var kindNames = [...]string{
 	"null", "bool", "int", "long", "decimal", "float", "double", "string", "bytes",
-	"date", "timestamp", "timestamptz", "interval",
+	"date", "timestamp", "timestamptz", "timestamp_ns", "timestamptz_ns", "time", "interval", "json",
 }
 
 var typeNames = map[string]Type{
@@ -91,6 +102,7 @@ var typeNames = map[string]Type{
 	"date":      Date,
 	"timestamp": Timestamp, "datetime": Timestamp, "timestamp without time zone": Timestamp,
 	"timestamptz": TimestampTZ, "timestamp with time zone": TimestampTZ,
+	"timestamp_ns": TimestampNS, "timestamptz_ns": TimestampTZNS, "time": Time, "interval": Interval, "json": JSON, "null": Null,
 }
 
 // TypeNamed returns the type that a script spells as name(params...).
@@ -127,7 +139,7 @@ func (t Type) String() string {
 // Equal reports whether t and u are the same type.
 func (t Type) Equal(u Type) bool {
 	return t.Kind == u.Kind && t.Precision == u.Precision && t.Scale == u.Scale &&
-		(t.Kind != KindOther || arrow.TypeEqual(t.Other, u.Other))
+		(t.Kind != KindOther || t.Other == u.Other || arrow.TypeEqual(t.Other, u.Other, arrow.CheckMetadata()))
 }
 
 // Class returns the way a vector stores t.
@@ -135,9 +147,14 @@ func (t Type) Class() vector.Class {
 	switch t.Kind {
 	case KindFloat, KindDouble:
 		return vector.Float
-	case KindDecimal, KindInterval:
+	case KindDecimal:
+		if t.Precision <= ShortPrecision {
+			return vector.Int
+		}
 		return vector.Wide
-	case KindString, KindBytes, KindOther:
+	case KindInterval:
+		return vector.Wide
+	case KindString, KindBytes, KindJSON, KindOther:
 		return vector.String
 	default:
 		return vector.Int
@@ -153,5 +170,38 @@ func (t Type) IsFloating() bool { return t.Kind == KindFloat || t.Kind == KindDo
 // IsNumber reports whether t is an integer, decimal or floating type.
 func (t Type) IsNumber() bool { return t.Kind >= KindInt && t.Kind <= KindDouble }
 
-// IsTime reports whether t is a date or either timestamp.
-func (t Type) IsTime() bool { return t.Kind >= KindDate && t.Kind <= KindTimestampTZ }
+// IsShortDecimal reports whether t is a decimal that is stored in 64 bits.
+func (t Type) IsShortDecimal() bool { return t.Kind == KindDecimal && t.Precision <= ShortPrecision }
+
+// IsTime reports whether t is a date or any timestamp.
+func (t Type) IsTime() bool { return t.Kind >= KindDate && t.Kind <= KindTimestampTZNS }
+
+// IsZoned reports whether t is a timestamp in UTC.
+func (t Type) IsZoned() bool { return t.Kind == KindTimestampTZ || t.Kind == KindTimestampTZNS }
+
+// HasNanos reports whether t is a timestamp in nanoseconds.
+func (t Type) HasNanos() bool { return t.Kind == KindTimestampNS || t.Kind == KindTimestampTZNS }
+
+// TimestampOf returns one of the four types of timestamp.
+func TimestampOf(zoned, nanos bool) Type {
+	t := Timestamp
+	if nanos {
+		t = TimestampNS
+	}
+	if zoned {
+		t.Kind++
+	}
+	return t
+}
+
+// IsNested reports whether t is a list, a struct or a map.
+func (t Type) IsNested() bool {
+	switch t.Other.(type) {
+	case arrow.ListLikeType, *arrow.StructType:
+		return true
+	}
+	return false
+}
+
+// IsMap reports whether t is one.
+func (t Type) IsMap() bool { return t.Kind == KindOther && t.Other.ID() == arrow.MAP }

@@ -1,6 +1,7 @@
 package tuple
 
 import (
+	"encoding/json/jsontext"
 	"math"
 	"math/big"
 	"reflect"
@@ -58,15 +59,13 @@ func timeAt(t Type, v *vector.Vector, i int) time.Time {
 	if t.Kind == KindDate {
 		return time.Unix(v.Ints[i]*secondsInDay, 0).UTC()
 	}
+	if t.HasNanos() {
+		return time.Unix(0, v.Ints[i]).UTC()
+	}
 	return time.UnixMicro(v.Ints[i]).UTC()
 }
 
-func exactAt(t *Type, v *vector.Vector, i int) Exact {
-	if t.IsInteger() {
-		return Exact{Unscaled: decimal128.FromI64(v.Ints[i])}
-	}
-	return Exact{v.Wides[i], t.Scale}
-}
+func exactAt(t *Type, v *vector.Vector, i int) Exact { return Exact{v.Decimal(i), t.Scale} }
 
 func doubleAt(t *Type, v *vector.Vector, i int) float64 {
 	switch {
@@ -89,12 +88,14 @@ func ValueAt(t Type, v *vector.Vector, i int) any {
 	case KindInt, KindLong:
 		return v.Ints[i]
 	case KindDecimal:
-		return Exact{v.Wides[i], t.Scale}
+		return exactAt(&t, v, i)
 	case KindFloat, KindDouble:
 		return v.Floats[i]
-	case KindString:
+	case KindString, KindJSON:
 		return strings.Clone(v.Strings[i])
-	case KindDate, KindTimestamp, KindTimestampTZ:
+	case KindTime:
+		return time.Duration(v.Ints[i]) * time.Microsecond
+	case KindDate, KindTimestamp, KindTimestampTZ, KindTimestampNS, KindTimestampTZNS:
 		return timeAt(t, v, i)
 	case KindInterval:
 		return vector.ArrowInterval(v.Wides[i])
@@ -142,6 +143,10 @@ func setValue(field *Field, v *vector.Vector, i int, value any) error {
 	case string:
 		if ok = t.Kind == KindString && (vector.IsASCII(value) || utf8.ValidString(value)) || t.Kind == KindBytes; ok {
 			v.Strings[i] = v.Copy(value)
+		} else if t.Kind == KindJSON {
+			compact := jsontext.Value(value)
+			ok = compact.Compact() == nil && utf8.Valid(compact)
+			v.Strings[i] = vector.Borrow(compact)
 		}
 	case int64:
 		ok = setInteger(t, v, i, value)
@@ -168,7 +173,7 @@ func setValue(field *Field, v *vector.Vector, i int, value any) error {
 	case Exact:
 		ok = setExact(t, v, i, value)
 	case time.Duration:
-		ok = setInterval(t, v, i, arrow.MonthDayNanoInterval{Nanoseconds: int64(value.Truncate(time.Microsecond))})
+		ok = setDuration(t, v, i, value)
 	case arrow.MonthDayNanoInterval:
 		ok = setInterval(t, v, i, value)
 	case []any:
@@ -211,24 +216,29 @@ func setExact(t *Type, v *vector.Vector, i int, value Exact) bool {
 	if t.Kind != KindDecimal {
 		return false
 	}
-	if v.Wides[i] = value.Unscaled; value.Scale != t.Scale {
+	if value.Scale != t.Scale {
 		scaled := Exact{value.Unscaled, value.Scale - t.Scale}.Rat()
 		if !scaled.IsInt() || scaled.Num().BitLen() > 127 {
 			return false
 		}
-		v.Wides[i] = decimal128.FromBigInt(scaled.Num())
+		value.Unscaled = decimal128.FromBigInt(scaled.Num())
 	}
-	return v.Wides[i].FitsInPrecision(int32(t.Precision))
+	v.SetDecimal(i, value.Unscaled)
+	return value.Unscaled.FitsInPrecision(int32(t.Precision))
 }
 
 // setTime takes the instant for a timestamptz, and else what the value's own clock shows.
 func setTime(t *Type, v *vector.Vector, i int, value time.Time) bool {
 	seconds := value.Unix()
-	if _, offset := value.Zone(); t.Kind != KindTimestampTZ {
+	if _, offset := value.Zone(); !t.IsZoned() {
 		seconds += int64(offset)
 	}
 	if !t.IsTime() || max(seconds, -seconds) > vector.MaxDays*secondsInDay {
 		return false
+	}
+	if t.HasNanos() {
+		v.Ints[i] = seconds*1e9 + int64(value.Nanosecond())
+		return max(seconds, -seconds) < math.MaxInt64/1_000_000_000
 	}
 	if v.Ints[i] = seconds*1e6 + int64(value.Nanosecond()/1e3); t.Kind == KindDate {
 		v.Ints[i] = seconds / secondsInDay
@@ -278,4 +288,13 @@ func setStruct(field *Field, v *vector.Vector, i int, values map[string]any) (er
 	}
 	v.Strings[i] = vector.Borrow(packed)
 	return err
+}
+
+// setDuration takes the time since midnight for a time of day.
+func setDuration(t *Type, v *vector.Vector, i int, value time.Duration) bool {
+	if t.Kind == KindTime {
+		v.Ints[i] = value.Microseconds()
+		return value >= 0 && value <= 24*time.Hour
+	}
+	return setInterval(t, v, i, arrow.MonthDayNanoInterval{Nanoseconds: int64(value.Truncate(time.Microsecond))})
 }

@@ -35,7 +35,7 @@ type Manifest struct {
 type Field struct {
 	Name string `json:"name"`
 	Type string `json:"type"`
-	// Arrow is the type as an Arrow schema, if it is none that a script can declare.
+	// Arrow is the type as an Arrow schema, if it is nested or has no kind of its own.
 	Arrow []byte `json:"arrow,omitempty"`
 	// Added is set if some files lack the field.
 	Added bool `json:"added,omitzero"`
@@ -51,12 +51,7 @@ func newField(name string, t tuple.Type) (field Field, err error) {
 
 // typ is not known for a nested field of version 1.
 func (f Field) typ() (t tuple.Type, known bool) {
-	for _, t := range []tuple.Type{tuple.Null, tuple.Interval} {
-		if f.Type == t.String() {
-			return t, true
-		}
-	}
-	if parsed, err := tuple.ParseSchema("x " + f.Type); err == nil {
+	if parsed, err := tuple.ParseSchema("x " + f.Type); err == nil && !parsed[0].Type.IsNested() {
 		return parsed[0].Type, true
 	}
 	if schema, err := ipc.DecodeSchema(f.Arrow); err == nil && schema.NumFields() == 1 {

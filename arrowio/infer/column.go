@@ -17,11 +17,11 @@ import (
 
 // Column is what a column's cells have shown so far.
 type Column struct {
-	values  int  // cells that are neither NULL, blank nor placeholders
-	blanks  bool // a cell was blank, but no NULL
-	notBool bool
-	numbers []numberReading
-	times   []timeReading
+	values            int  // cells that are neither NULL, blank nor placeholders
+	blanks            bool // a cell was blank, but no NULL
+	notBool, notClock bool
+	numbers           []numberReading
+	times             []timeReading
 
 	placeholder, example cell // the first of each
 	marks                map[string]*marksInFile
@@ -55,13 +55,15 @@ func IsPlaceholder(text string) bool {
 }
 
 // isText reports whether no further cell can change the column from being a plain string.
-func (c *Column) isText() bool { return c.notBool && len(c.numbers) == 0 && len(c.times) == 0 }
+func (c *Column) isText() bool {
+	return c.notBool && c.notClock && len(c.numbers) == 0 && len(c.times) == 0
+}
 
 // HasValues reports whether any cell was neither NULL, blank nor a placeholder.
 func (c *Column) HasValues() bool { return c.values > 0 }
 
-// IsTime reports whether all such cells can be read as dates or timestamps.
-func (c *Column) IsTime() bool { return c.values > 0 && len(c.times) > 0 }
+// IsTime reports whether all such cells can be read as dates, timestamps or times of day.
+func (c *Column) IsTime() bool { return c.values > 0 && (len(c.times) > 0 || !c.notClock) }
 
 // Observe takes in one column of a batch of strings.
 func (c *Column) Observe(batch *tuple.Batch, texts *vector.Vector) {
@@ -98,6 +100,10 @@ func (c *Column) Observe(batch *tuple.Batch, texts *vector.Vector) {
 }
 
 func (c *Column) observe(text string) {
+	if !c.notClock {
+		_, isClock := (&scalar.Spelling{Exact: true}).ParseClock(text)
+		c.notClock = !isClock
+	}
 	c.values++
 	if !c.notBool {
 		_, ok := scalar.Spelling{Exact: true}.ParseBool(text)

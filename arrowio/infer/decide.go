@@ -63,6 +63,8 @@ func (c *Column) Decide(name string, evidence *Evidence) Reading {
 	case c.values == 0:
 	case len(c.times) > 0 && c.times[0].given:
 		r.Type, r.Spelling = c.times[0].typ(), c.times[0].spelling()
+	case !c.notClock:
+		r.Type, r.Spelling = tuple.Time, scalar.Spelling{Exact: true}
 	case !c.notBool:
 		r.Type, r.Spelling = tuple.Bool, scalar.Spelling{Exact: true}
 	case len(c.viableNumbers()) > 0:

@@ -14,6 +14,7 @@ type timeReading struct {
 	layout       *scalar.Layout // nil for ISO 8601
 	given        bool
 	clock        bool // a cell has a time of day
+	nanos, far   bool // a cell has digits below a microsecond; a cell lies beyond the range of those
 	zoned, local bool // a cell has a zone; a cell has none
 }
 
@@ -49,27 +50,28 @@ func (r *timeReading) fits(text string) bool {
 		return false // 1.2.10 is a version
 	}
 	spelling := r.spelling()
-	if _, ok := spelling.ParseTime(text, tuple.KindTimestamp); ok {
-		if r.local = true; !r.clock {
+	for kind := tuple.KindTimestamp; kind <= tuple.KindTimestampTZNS; kind++ {
+		value, ok := spelling.ParseTime(text, kind)
+		if !ok {
+			continue
+		}
+		t := tuple.Type{Kind: kind}
+		r.zoned, r.local = r.zoned || t.IsZoned(), r.local || !t.IsZoned()
+		r.nanos, r.far = r.nanos || t.HasNanos(), r.far || !t.HasNanos() && !scalar.FitsNanos(value)
+		if !r.clock {
 			_, isDate := spelling.ParseTime(text, tuple.KindDate)
 			r.clock = !isDate
 		}
-	} else if _, ok := spelling.ParseTime(text, tuple.KindTimestampTZ); ok {
-		r.zoned = true
-	} else {
-		return false
+		return (!r.zoned || !r.local) && (!r.nanos || !r.far)
 	}
-	return !r.zoned || !r.local
+	return false
 }
 
 func (r timeReading) typ() tuple.Type {
-	switch {
-	case r.zoned:
-		return tuple.TimestampTZ
-	case r.clock:
-		return tuple.Timestamp
+	if !r.clock {
+		return tuple.Date
 	}
-	return tuple.Date
+	return tuple.TimestampOf(r.zoned, r.nanos)
 }
 
 // lacksCentury reports whether the reading would have to guess a century.

@@ -3,7 +3,6 @@ package jsontext
 import (
 	"github.com/pql/pql/arrowio/infer"
 	"github.com/pql/pql/internal/wire"
-	"github.com/pql/pql/tuple"
 )
 
 type frozenTypes struct {
@@ -11,7 +10,7 @@ type frozenTypes struct {
 	Sampled  bool
 }
 
-// frozenReading is a reading without its nested type, which follows from the readings within it.
+// frozenReading is a reading whose fields can be encoded.
 type frozenReading struct {
 	Reading infer.Reading
 	Key     string
@@ -31,7 +30,8 @@ func (t *jsonTable) thaw() error {
 
 func (r *reading) frozen() frozenReading {
 	f := frozenReading{Reading: r.Reading, Key: r.key}
-	if f.Reading.Type.Other = nil; r.element != nil {
+
+	if r.element != nil {
 		f.Element = new(r.element.frozen())
 	}
 	for _, member := range r.members {
@@ -42,16 +42,11 @@ func (r *reading) frozen() frozenReading {
 
 func (f frozenReading) thawed() *reading {
 	r := &reading{Reading: f.Reading, key: f.Key, index: map[string]int{}}
-	var fields tuple.Schema
 	for i, member := range f.Members {
 		r.members, r.index[member.Key] = append(r.members, member.thawed()), i
-		fields = append(fields, tuple.Field{Name: member.Reading.Name, Type: r.members[i].Type})
 	}
 	if f.Element != nil {
 		r.element = f.Element.thawed()
-		r.Type = tuple.ListOf(r.element.Type)
-	} else if fields != nil {
-		r.Type = tuple.StructOf(fields)
 	}
 	return r
 }

@@ -116,6 +116,7 @@ func (s *seen) decide(name string, evidence *infer.Evidence) *reading {
 	scalars := s.bare != nil || s.quoted != nil
 	switch {
 	case s.mixed, s.element != nil && (scalars || s.members != nil), s.members != nil && (scalars || len(s.members) == 0):
+		r.Type = tuple.JSON
 	case s.element != nil:
 		r.element = s.element.decide(name, evidence)
 		r.Type = tuple.ListOf(r.element.Type)
@@ -151,7 +152,7 @@ func (r *reading) decideMembers(s *seen, evidence *infer.Evidence) tuple.Schema 
 
 // declare returns the reading of a declared field, given what its values have shown, if anything.
 func (s *seen) declare(field tuple.Field, given infer.Given, evidence *infer.Evidence) (*reading, error) {
-	if field.Type.Kind == tuple.KindOther {
+	if field.Type.Kind == tuple.KindOther && !field.Type.IsNested() {
 		return nil, diag.New(diag.ErrQuery, "the JSON field %s cannot be declared as %s", field.Name, field.Type).WithHint("leave the fields to be inferred")
 	}
 	column := infer.NewColumn(given)

@@ -76,17 +76,22 @@ func (p *parser) Parse(start pieces.Rows, emit func(*tuple.Batch) error) error {
 
 // scalarText returns the text that a value is parsed from, and whether the value can be of the reading's type.
 func (r *reading) scalarText(value string, room *vector.Vector) (string, bool) {
+	if r.Type.Kind == tuple.KindJSON {
+		return value, true
+	}
 	if value[0] != '"' {
 		return value, !r.FromText || !r.Type.IsTime()
 	}
 	text := unquote(value, room)
-	return text, !r.FromText || r.Type.Class() == vector.String || r.Type.IsTime() || r.Type.IsFloating() && !strings.ContainsAny(text, "0123456789")
+	return text, !r.FromText || r.Type.Class() == vector.String || r.Type.IsTime() || r.Type.Kind == tuple.KindTime || r.Type.IsFloating() && !strings.ContainsAny(text, "0123456789")
 }
 
 func (p *parser) convert(r *reading, values []string, out *vector.Vector) {
 	out.Reset(r.Type.Class(), len(values))
 	texts := &p.texts
-	if r.Type.Kind == tuple.KindString || r.Type.Kind == tuple.KindOther {
+	// A nested type that was declared is parsed from its text, as any other is.
+	inferredNested := r.element != nil || r.members != nil
+	if r.Type.Kind == tuple.KindString || inferredNested {
 		texts = out
 	}
 	texts.Reset(vector.String, len(values))
@@ -103,7 +108,7 @@ func (p *parser) convert(r *reading, values []string, out *vector.Vector) {
 		case value == "" || value == "null":
 			texts.Strings[i] = ""
 			out.SetNull(i)
-		case r.Type.Kind == tuple.KindOther:
+		case inferredNested:
 			var item []byte
 			item, ok = r.pack(out.Room(len(value)+16), value, &p.one)
 			vector.Unpack(out, i, out.Keep(item))

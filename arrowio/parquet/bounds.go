@@ -13,7 +13,7 @@ import (
 // bounds is the least and the greatest value of a chunk, by which readers skip it.
 type bounds struct {
 	least, greatest vector.Vector
-	unordered       bool // there is a NaN
+	unordered       bool // there is a NaN, or the type has no order
 }
 
 func (b *bounds) empty() bool { return b.least.Len() == 0 }

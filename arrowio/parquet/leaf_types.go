@@ -19,8 +19,6 @@ type leafType struct {
 	unknown  string // the reason, if it cannot be read
 }
 
-var timeTypes = map[int64]arrow.DataType{1e6: arrow.FixedWidthTypes.Time32ms, 1e3: arrow.FixedWidthTypes.Time64us, 1: arrow.FixedWidthTypes.Time64ns}
-
 func other(dt arrow.DataType) tuple.Type { return tuple.Type{Kind: tuple.KindOther, Other: dt} }
 
 func nanoseconds(unit meta.TimeUnit) int64 {
@@ -40,7 +38,7 @@ func logicalType(e *meta.SchemaElement) meta.LogicalTypeValue {
 	}
 	millis, micros := meta.TimeUnit{Value: &meta.MilliSeconds{}}, meta.TimeUnit{Value: &meta.MicroSeconds{}}
 	return map[deprecated.ConvertedType]meta.LogicalTypeValue{
-		deprecated.UTF8: &meta.StringType{}, deprecated.Enum: &meta.StringType{}, deprecated.Json: &meta.StringType{},
+		deprecated.UTF8: &meta.StringType{}, deprecated.Enum: &meta.StringType{}, deprecated.Json: &meta.JsonType{},
 		deprecated.Decimal: &meta.DecimalType{Scale: e.Scale.V, Precision: e.Precision.V}, deprecated.Date: &meta.DateType{},
 		deprecated.TimeMillis: &meta.TimeType{Unit: millis}, deprecated.TimeMicros: &meta.TimeType{Unit: micros},
 		deprecated.TimestampMillis: &meta.TimestampType{IsAdjustedToUTC: true, Unit: millis},
@@ -51,7 +49,9 @@ func logicalType(e *meta.SchemaElement) meta.LogicalTypeValue {
 
 func leafTypeOf(e *meta.SchemaElement) leafType {
 	switch logical := logicalType(e).(type) {
-	case *meta.StringType, *meta.EnumType, *meta.JsonType:
+	case *meta.JsonType:
+		return leafType{typ: tuple.JSON}
+	case *meta.StringType, *meta.EnumType:
 		return leafType{typ: tuple.String}
 	case *meta.UUIDType:
 		return leafType{typ: tuple.String, isUUID: true}
@@ -65,12 +65,10 @@ func leafTypeOf(e *meta.SchemaElement) leafType {
 		}
 		return leafType{typ: tuple.Bytes, unknown: fmt.Sprintf("decimal(%d, %d) has more digits than PQL holds", logical.Precision, logical.Scale)}
 	case *meta.TimeType:
-		return leafType{typ: other(timeTypes[nanoseconds(logical.Unit)])}
+		return leafType{typ: tuple.Time, unit: nanoseconds(logical.Unit)}
 	case *meta.TimestampType:
-		if logical.IsAdjustedToUTC {
-			return leafType{typ: tuple.TimestampTZ, unit: nanoseconds(logical.Unit)}
-		}
-		return leafType{typ: tuple.Timestamp, unit: nanoseconds(logical.Unit)}
+		unit := nanoseconds(logical.Unit)
+		return leafType{typ: tuple.TimestampOf(logical.IsAdjustedToUTC, unit == 1), unit: unit}
 	case *meta.IntType:
 		if !logical.IsSigned && logical.BitWidth == 32 {
 			return leafType{typ: tuple.Long, unsigned: true}

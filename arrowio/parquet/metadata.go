@@ -72,7 +72,7 @@ func (n *node) retype() {
 	switch _, isMap := n.typ.Other.(*arrow.MapType); {
 	case isMap:
 		entry := n.children[0].children
-		n.typ.Other = arrow.MapOf(entry[0].typ.Arrow(), entry[1].typ.Arrow())
+		n.typ = tuple.MapOf(entry[0].typ, entry[1].typ)
 	case n.isList:
 		n.typ = tuple.ListOf(n.children[0].typ)
 	case n.children != nil:

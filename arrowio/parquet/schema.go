@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/parquet-go/parquet-go/deprecated"
 	meta "github.com/parquet-go/parquet-go/format"
 
@@ -102,7 +101,7 @@ func (r *schemaReader) value(element *meta.SchemaElement, depth int, defined, re
 	}
 	list := listOf(entry, defined, inner.repeats)
 	if list.name = n.name; isMap && len(entry.children) == 2 && !entry.isList {
-		list.typ.Other = arrow.MapOf(entry.children[0].typ.Arrow(), entry.children[1].typ.Arrow())
+		list.typ = tuple.MapOf(entry.children[0].typ, entry.children[1].typ)
 	}
 	return list, nil
 }

@@ -3,11 +3,11 @@ package parquet
 import (
 	"bytes"
 	"encoding/binary"
+	"math"
 	"reflect"
 
 	"github.com/apache/arrow/go/v17/arrow"
 	pq "github.com/parquet-go/parquet-go"
-	meta "github.com/parquet-go/parquet-go/format"
 
 	"github.com/pql/pql/internal/scalar"
 	"github.com/pql/pql/tuple"
@@ -46,15 +46,19 @@ func groupOf(fields tuple.Schema) (pq.Node, error) {
 }
 
 var scalarNodes = map[tuple.Kind]func() pq.Node{
-	tuple.KindNull: pq.String, tuple.KindString: pq.String, tuple.KindDate: pq.Date,
-	tuple.KindBool:        func() pq.Node { return pq.Leaf(pq.BooleanType) },
-	tuple.KindInt:         func() pq.Node { return pq.Int(32) },
-	tuple.KindLong:        func() pq.Node { return pq.Int(64) },
-	tuple.KindFloat:       func() pq.Node { return pq.Leaf(pq.FloatType) },
-	tuple.KindDouble:      func() pq.Node { return pq.Leaf(pq.DoubleType) },
-	tuple.KindBytes:       func() pq.Node { return pq.Leaf(pq.ByteArrayType) },
-	tuple.KindTimestamp:   func() pq.Node { return pq.TimestampAdjusted(pq.Microsecond, false) },
-	tuple.KindTimestampTZ: func() pq.Node { return pq.TimestampAdjusted(pq.Microsecond, true) },
+	tuple.KindNull: pq.String, tuple.KindString: pq.String, tuple.KindDate: pq.Date, tuple.KindJSON: pq.JSON,
+	tuple.KindTime:          func() pq.Node { return pq.TimeAdjusted(pq.Microsecond, false) },
+	tuple.KindInterval:      pq.IntervalNode,
+	tuple.KindTimestampNS:   func() pq.Node { return pq.TimestampAdjusted(pq.Nanosecond, false) },
+	tuple.KindTimestampTZNS: func() pq.Node { return pq.TimestampAdjusted(pq.Nanosecond, true) },
+	tuple.KindBool:          func() pq.Node { return pq.Leaf(pq.BooleanType) },
+	tuple.KindInt:           func() pq.Node { return pq.Int(32) },
+	tuple.KindLong:          func() pq.Node { return pq.Int(64) },
+	tuple.KindFloat:         func() pq.Node { return pq.Leaf(pq.FloatType) },
+	tuple.KindDouble:        func() pq.Node { return pq.Leaf(pq.DoubleType) },
+	tuple.KindBytes:         func() pq.Node { return pq.Leaf(pq.ByteArrayType) },
+	tuple.KindTimestamp:     func() pq.Node { return pq.TimestampAdjusted(pq.Microsecond, false) },
+	tuple.KindTimestampTZ:   func() pq.Node { return pq.TimestampAdjusted(pq.Microsecond, true) },
 }
 
 // storageOfDecimal returns the narrowest type that holds so many digits. The library logs a warning for a wider one.
@@ -77,14 +81,16 @@ func nodeOf(name string, t tuple.Type) (pq.Node, error) {
 			return newNode(), nil
 		}
 	case *arrow.MapType:
-		key, err := nodeOf(name, tuple.TypeOf(dt.KeyType()))
+		entry := tuple.SchemaOfArrow([]arrow.Field{dt.KeyField(), dt.ItemField()})
+		key, err := nodeOf(name, entry[0].Type)
 		if err != nil {
 			return nil, err
 		}
-		value, err := nodeOf(name, tuple.TypeOf(dt.ItemType()))
+		value, err := nodeOf(name, entry[1].Type)
 		return pq.Map(key, pq.Optional(value)), err
 	case arrow.ListLikeType:
-		element, err := nodeOf(name, tuple.TypeOf(dt.Elem()))
+		elements, _ := t.Element()
+		element, err := nodeOf(name, elements)
 		return pq.List(pq.Optional(element)), err
 	case *arrow.StructType:
 		if members, _ := t.Members(); len(members) > 0 {
@@ -92,10 +98,6 @@ func nodeOf(name string, t tuple.Type) (pq.Node, error) {
 		}
 	case *arrow.FixedSizeBinaryType:
 		return pq.Leaf(pq.FixedLenByteArrayType(dt.ByteWidth)), nil
-	case *arrow.Time32Type:
-		return pq.TimeAdjusted(pq.Millisecond, false), nil
-	case *arrow.Time64Type:
-		return pq.TimeAdjusted(map[arrow.TimeUnit]pq.TimeUnit{arrow.Microsecond: pq.Microsecond, arrow.Nanosecond: pq.Nanosecond}[dt.Unit], false), nil
 	}
 	return nil, diag.New(diag.ErrQuery, "Parquet cannot hold the field %s, of type %s", name, t).WithHint("cast it to string, or write an Arrow file")
 }
@@ -108,12 +110,12 @@ type slot struct {
 
 // shredder takes columns apart into the values and levels of their leaves.
 type shredder struct {
-	chunks  []*chunk // by leaf
-	leaf    int
-	slots   []slot
-	present []int32
-	values  vector.Vector
-	numbers vector.Vector
+	chunks    []*chunk // by leaf
+	leaf      int
+	slots     []slot
+	present   []int32
+	values    vector.Vector
+	intervals vector.Vector
 }
 
 func (s *shredder) write(fields tuple.Schema, batch *tuple.Batch) (err error) {
@@ -183,23 +185,23 @@ func (s *shredder) shredMembers(t tuple.Type, v *vector.Vector, slots []slot, de
 	return err
 }
 
-// addValues gives the next leaf its values, as whole numbers if that is how they are stored.
+// addValues gives the next leaf its values.
 func (s *shredder) addValues(t tuple.Type, v *vector.Vector) error {
-	c, numbers := s.chunks[s.leaf], &s.numbers
-	s.leaf++
-	if kind := c.kind(); v.Class() == vector.Int || kind != meta.Int32 && kind != meta.Int64 {
+	c := s.chunks[s.leaf]
+	if s.leaf++; t.Kind != tuple.KindInterval {
 		return c.add(v)
 	}
-	numbers.Reset(vector.Int, v.Len())
-	for i := range numbers.Ints {
-		switch dt := t.Other.(type) {
-		case *arrow.Time32Type:
-			numbers.Ints[i] = int64(int32(binary.LittleEndian.Uint32(vector.BorrowBytes(v.Strings[i])))) * dt.Unit.Multiplier().Milliseconds()
-		case *arrow.Time64Type:
-			numbers.Ints[i] = int64(binary.LittleEndian.Uint64(vector.BorrowBytes(v.Strings[i])))
-		default:
-			numbers.Ints[i], _ = scalar.Narrow(v.Wides[i])
+	s.intervals.Reset(vector.String, v.Len())
+	for i, packed := range v.Wides {
+		interval, le := vector.IntervalOf(packed), binary.LittleEndian
+		millis := interval.Micros / scalar.Millisecond
+		if min(interval.Months, interval.Days, interval.Micros) < 0 || interval.Micros%scalar.Millisecond != 0 || millis > math.MaxUint32 {
+			return diag.New(diag.ErrData, "Parquet cannot hold the interval %s in %s: its parts may not be negative, and its time is in milliseconds, up to 1,193 hours",
+				scalar.Show(t, v, i), c.leaf.Path[0]).WithHint("cast it to string, or write an Arrow file")
 		}
+		raw := le.AppendUint32(le.AppendUint32(s.intervals.Room(12), uint32(interval.Months)), uint32(interval.Days))
+		s.intervals.Strings[i] = s.intervals.Keep(le.AppendUint32(raw, uint32(millis)))
 	}
-	return c.add(numbers)
+	c.bounds.unordered = true
+	return c.add(&s.intervals)
 }

@@ -79,6 +79,11 @@ func decodeIntegers[T int32 | int64](l *leafType, out *vector.Vector, values []T
 		}
 	}
 	switch {
+	case l.typ.Kind == tuple.KindDecimal:
+		return records.CheckDigits(out, l.typ)
+	case l.typ.HasNanos():
+	case l.typ.Kind == tuple.KindTime:
+		return records.ToClock(out, l.unit)
 	case l.unit > 0:
 		return records.ToMicros(out, l.unit)
 	case l.typ.Kind == tuple.KindDate:
@@ -110,6 +115,9 @@ func (l *leafType) decodeBytes(out *vector.Vector, stored *stored, from int) err
 	for i := 0; i < out.Len() && width >= 0; i++ {
 		texts.Strings[i] = all[(from+i)*width : (from+i+1)*width]
 	}
+	if l.typ.Kind == tuple.KindJSON {
+		return records.CheckJSON(out)
+	}
 	if l.typ.Kind == tuple.KindString && !l.isUUID {
 		if width < 0 && vector.IsASCII(all[offsets[0]:offsets[out.Len()]]) {
 			return nil
@@ -135,9 +143,8 @@ func (l *leafType) convertBytes(out *vector.Vector, i int, raw []byte) (ok bool)
 	case l.typ.Kind == tuple.KindFloat && len(raw) == 2:
 		out.Floats[i] = records.HalfFloat(le.Uint16(raw))
 	case l.typ.Kind == tuple.KindInterval && len(raw) == 12:
-		days := int64(int32(le.Uint32(raw[4:])))
-		out.Wides[i], ok = vector.MakeInterval(int64(int32(le.Uint32(raw))), days*scalar.Day+int64(le.Uint32(raw[8:]))*scalar.Millisecond)
-		return ok && max(days, -days) < vector.MaxDays
+		out.Wides[i], ok = vector.Interval{Months: int64(int32(le.Uint32(raw))), Days: int64(int32(le.Uint32(raw[4:]))), Micros: int64(le.Uint32(raw[8:])) * scalar.Millisecond}.Pack()
+		return ok
 	case l.typ.Kind == tuple.KindDecimal && len(raw) > 0:
 		high := int64(int8(raw[0]) >> 7)
 		low := uint64(high)
@@ -147,7 +154,8 @@ func (l *leafType) convertBytes(out *vector.Vector, i int, raw []byte) (ok bool)
 			}
 			high, low = high<<8|int64(low>>56), low<<8|uint64(digit)
 		}
-		out.Wides[i] = decimal128.New(high, low)
+		out.SetDecimal(i, decimal128.New(high, low))
+		return out.Class() == vector.Wide || high == int64(low)>>63
 	default:
 		return false
 	}

@@ -96,7 +96,16 @@ func fromArrow(out *vector.Vector, source arrow.Array) error {
 		return FromDurations(out, a.DurationValues(), int64(a.DataType().(*arrow.DurationType).Unit.Multiplier()))
 	case *array.Timestamp:
 		fillInts(out, a.TimestampValues())
+		if t.HasNanos() {
+			return nil
+		}
 		return ToMicros(out, int64(a.DataType().(*arrow.TimestampType).Unit.Multiplier()))
+	case *array.Time32:
+		fillInts(out, a.Time32Values())
+		return ToClock(out, int64(a.DataType().(*arrow.Time32Type).Unit.Multiplier()))
+	case *array.Time64:
+		fillInts(out, a.Time64Values())
+		return ToClock(out, int64(a.DataType().(*arrow.Time64Type).Unit.Multiplier()))
 	default:
 		return fromArrowOther(out, t, source)
 	}
@@ -125,7 +134,7 @@ func FromDurations[T ~int32 | ~int64](out *vector.Vector, counts []T, unit int64
 	fillInts(micros, counts)
 	err := ToMicros(micros, unit)
 	for i, length := range micros.Ints {
-		out.Wides[i], _ = vector.MakeInterval(0, length) // any long fits
+		out.Wides[i] = vector.Elapsed(length)
 	}
 	return err
 }
@@ -133,6 +142,19 @@ func FromDurations[T ~int32 | ~int64](out *vector.Vector, counts []T, unit int64
 // ToMicros converts timestamps from a unit of the given nanoseconds.
 func ToMicros(v *vector.Vector, unit int64) error {
 	return Rescale(v, max(unit/1000, 1), max(1000/unit, 1), vector.MaxDays*scalar.Day)
+}
+
+// ToClock converts times of day from a unit of the given nanoseconds.
+func ToClock(v *vector.Vector, unit int64) error {
+	err := ToMicros(v, unit)
+	for i, clock := range v.Ints {
+		if v.IsNull(i) {
+			v.Ints[i] = 0
+		} else if err == nil && uint64(clock) > scalar.Day {
+			return &rowError{i, "a time of day is out of range"}
+		}
+	}
+	return err
 }
 
 // Rescale multiplies and divides the times in a vector. It fails on any that would lose digits or lie beyond limit.
@@ -151,7 +173,7 @@ func Rescale(v *vector.Vector, times, over, limit int64) error {
 		case v.IsNull(i):
 			v.Ints[i] = 0
 		case whole*over != value:
-			return &rowError{i, fmt.Sprintf("the time %d has finer digits than PQL's dates and microsecond timestamps hold", value)}
+			return &rowError{i, fmt.Sprintf("the time %d has finer digits than its type in PQL holds", value)}
 		default:
 			return &rowError{i, fmt.Sprintf("the time %d is out of range", value)}
 		}
@@ -161,10 +183,28 @@ func Rescale(v *vector.Vector, times, over, limit int64) error {
 
 // CheckDigits fails on a decimal that has more than its type allows. Arithmetic relies on that bound.
 func CheckDigits(v *vector.Vector, t tuple.Type) error {
-	for i, value := range v.Wides {
-		if !scalar.Fits(value, t.Precision) && !v.IsNull(i) {
-			return &rowError{i, fmt.Sprintf("a value has more digits than its type, %s, allows", t)}
+	if t.IsShortDecimal() {
+		most := int64(scalar.Pow10(t.Precision).LowBits()) - 1
+		if !slices.ContainsFunc(v.Ints, func(value int64) bool { return uint64(value+most) > uint64(2*most) }) {
+			return nil
 		}
+	}
+	for i := range v.Len() {
+		if !scalar.Fits(v.Decimal(i), t.Precision) && !v.IsNull(i) {
+			return tooManyDigits(i, t)
+		}
+	}
+	return nil
+}
+
+func tooManyDigits(row int, t tuple.Type) error {
+	return &rowError{row, fmt.Sprintf("a value has more digits than its type, %s, allows", t)}
+}
+
+// CheckJSON fails on a string that is none, and puts each on one line.
+func CheckJSON(v *vector.Vector) error {
+	if row := (scalar.Spelling{}).Parse(tuple.JSON, v, v, 0); row < v.Len() {
+		return &rowError{row, "a value is marked as JSON, and is not"}
 	}
 	return nil
 }
@@ -221,7 +261,7 @@ func fromArrowOther(out *vector.Vector, t tuple.Type, source arrow.Array) error 
 		members := make([]*vector.Vector, a.NumField())
 		for j := range members {
 			members[j] = new(vector.Vector)
-			if err := fromArrow(members[j], a.Field(j)); err != nil {
+			if err := fromField(members[j], a.Field(j), a.DataType().(*arrow.StructType).Field(j)); err != nil {
 				return err
 			}
 		}
@@ -249,8 +289,12 @@ func fromFixedWidth(out *vector.Vector, t tuple.Type, source arrow.Array) error 
 		return &rowError{0, fmt.Sprintf("PQL does not read the Arrow type %s", source.DataType())}
 	}
 	if t.Kind == tuple.KindDecimal {
-		copy(out.Wides, source.(*array.Decimal128).Values()[:len(out.Wides)])
-		return CheckDigits(out, t)
+		for i, value := range source.(*array.Decimal128).Values()[:out.Len()] {
+			if out.SetDecimal(i, value); !scalar.Fits(value, t.Precision) && !out.IsNull(i) {
+				return tooManyDigits(i, t)
+			}
+		}
+		return nil
 	}
 	width := fixed.Bytes()
 	data := vector.Borrow(source.Data().Buffers()[1].Bytes())[source.Data().Offset()*width:]
@@ -300,7 +344,9 @@ func fromList(out *vector.Vector, a array.ListLike) error {
 		}
 	}
 	elements := new(vector.Vector)
-	if err := fromSlice(elements, a.ListValues(), min(first, last), last); err != nil {
+	part := array.NewSlice(a.ListValues(), min(first, last), last)
+	defer part.Release()
+	if err := fromField(elements, part, a.DataType().(arrow.ListLikeType).ElemField()); err != nil {
 		return &rowError{0, err.Error()}
 	}
 	for i := range out.Strings {
@@ -311,4 +357,13 @@ func fromList(out *vector.Vector, a array.ListLike) error {
 		out.Strings[i] = out.Keep(packed)
 	}
 	return nil
+}
+
+// fromField is [fromArrow] for an array whose field may say that it is JSON.
+func fromField(out *vector.Vector, source arrow.Array, field arrow.Field) error {
+	err := fromArrow(out, source)
+	if err == nil && field.HasMetadata() && tuple.SchemaOfArrow([]arrow.Field{field})[0].Type.Kind == tuple.KindJSON {
+		return CheckJSON(out)
+	}
+	return err
 }

@@ -243,7 +243,7 @@ func (r *recordReader) readSpan(s *span, emit func(*tuple.Batch) error) error {
 			err := Guard(s.name, func() error {
 				part := array.NewSlice(s.record.Column(column), from, to)
 				defer part.Release()
-				return valueError(fromArrow(r.adapter.In.Columns[i], part), s.name, s.record.ColumnName(column), row)
+				return valueError(fromField(r.adapter.In.Columns[i], part, s.record.Schema().Field(column)), s.name, s.record.ColumnName(column), row)
 			})
 			if err != nil {
 				return err

@@ -7,11 +7,12 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/scalar"
 	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/vector"
-	"github.com/stretchr/testify/require"
 )
 
 // computed returns a function's value over some rows, which are first aggregated in so many parts and then merged.

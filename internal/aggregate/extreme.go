@@ -11,7 +11,8 @@ import (
 
 // extreme returns the least value if sign is -1, and the greatest if it is 1.
 func (b *binder) extreme(sign int, arg *expr.Expr) *expr.Expr {
-	return b.use(map[int]string{-1: "min", 1: "max"}[sign], arg.Type, extremeOf(arg.Type.Class(), sign), arg)
+	sortable := expr.Sortable(arg)
+	return expr.Unsorted(b.use(map[int]string{-1: "min", 1: "max"}[sign], sortable.Type, extremeOf(arg.Type.Class(), sign), sortable), arg.Type)
 }
 
 func extremeOf(class vector.Class, sign int) *primitive {

@@ -74,7 +74,7 @@ type choice struct {
 
 func bindArgExtreme(sign int) func(*binder) *expr.Expr {
 	return func(b *binder) *expr.Expr {
-		return b.best(b.name, choice{sign: sign}, expr.Settled(b.args[0]), expr.Canonical(expr.Settled(b.ordered(b.args[1]))))
+		return b.best(b.name, choice{sign: sign}, expr.Settled(b.args[0]), expr.Sortable(expr.Canonical(expr.Settled(b.ordered(b.args[1])))))
 	}
 }
 

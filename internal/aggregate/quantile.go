@@ -26,7 +26,7 @@ func (b *binder) fraction() float64 {
 
 // orderStatistics returns the two values that ranks picks, and the weight of the second.
 func (b *binder) orderStatistics(name string, ranks func(count int) (low, high int, weight float64)) (low, high, weight *expr.Expr) {
-	value := expr.Normalized(expr.Settled(b.ordered(b.args[0])))
+	value := expr.Sortable(expr.Normalized(expr.Settled(b.ordered(b.args[0]))))
 	if value.Type.IsFloating() {
 		value = b.args[0] // a sort has only one zero anyway
 	}
@@ -36,7 +36,8 @@ func (b *binder) orderStatistics(name string, ranks func(count int) (low, high i
 		s.packs = true
 		return s
 	}}, value)
-	return b.Keep(expr.Member(both, "low")), b.Keep(expr.Member(both, "high")), b.Keep(expr.Member(both, "weight"))
+	end := func(name string) *expr.Expr { return expr.Unsorted(b.Keep(expr.Member(both, name)), b.args[0].Type) }
+	return end("low"), end("high"), b.Keep(expr.Member(both, "weight"))
 }
 
 // keepRanked takes two rows for each slot: the low value and then the high, each with the weight.

@@ -2,6 +2,7 @@ package aggregate
 
 import (
 	"github.com/apache/arrow/go/v17/arrow/decimal128"
+
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/scalar"
 	"github.com/pql/pql/tuple"
@@ -45,7 +46,7 @@ func (b *binder) wideSum() (sum *expr.Expr, of tuple.Type) {
 		return b.use("running sum", tuple.Double, runningSum, arg), t
 	case t.IsFloating():
 		return rounded(b.exactSum(b.want(0, tuple.Double))), t
-	case t.IsInteger():
+	case t.Class() == vector.Int:
 		return b.use("sum", wide, intSum, arg), t
 	case t.Precision <= 19: // so 2^63 rows cannot overflow
 		return b.use("sum", wide, wideSum, arg), t
@@ -55,6 +56,9 @@ func (b *binder) wideSum() (sum *expr.Expr, of tuple.Type) {
 }
 
 func bindAverage(b *binder) *expr.Expr {
+	if b.args[0].Type.Kind == tuple.KindInterval {
+		return b.intervalTotal(b.count(b.args[0]))
+	}
 	sum, _ := b.wideSum()
 	return b.Call("/", sum, b.count(b.args[0]))
 }
@@ -63,6 +67,9 @@ var narrowFunc, joinFunc = expr.Step("narrow sum", expr.Overflows), expr.Step("j
 
 // bindSum checks that a wide sum fits the type that it is shown in.
 func bindSum(b *binder) *expr.Expr {
+	if b.args[0].Type.Kind == tuple.KindInterval {
+		return b.intervalTotal(expr.Long(1))
+	}
 	sum, of := b.wideSum()
 	shown := sum.Type
 	refuse := func(out *vector.Vector, args []*vector.Vector, i int) error {

@@ -4,8 +4,6 @@ import (
 	"math"
 	"math/bits"
 
-	"github.com/apache/arrow/go/v17/arrow/decimal128"
-
 	"github.com/pql/pql/internal/fastpath"
 	"github.com/pql/pql/internal/scalar"
 	"github.com/pql/pql/tuple"
@@ -51,7 +49,7 @@ func (e *Expr) safeIf(safe bool) {
 
 func bindArithmetic(e *Expr) error {
 	for _, arg := range e.Args {
-		if arg.Type.IsTime() || arg.Type.Kind == tuple.KindInterval {
+		if arg.Type.IsTime() || arg.Type.Kind == tuple.KindInterval || arg.Type.Kind == tuple.KindTime {
 			return bindTimeArithmetic(e)
 		}
 	}
@@ -168,22 +166,27 @@ func operateOnSmall(name string, out, as, bs []int64, t tuple.Type) bool {
 		inA, inB = inA|(a^a>>63), inB|(bs[i]^bs[i]>>63)
 	}
 	needed := max(bits.Len64(uint64(inA)), bits.Len64(uint64(inB))) + 1
-	switch name {
-	case "+":
+	if operateOnInts(name[0], out, as, bs); name == "*" {
+		needed = bits.Len64(uint64(inA)) + bits.Len64(uint64(inB))
+	}
+	return needed < 31 || needed < 63 && t.Kind == tuple.KindLong
+}
+
+func operateOnInts(operator byte, out, as, bs []int64) {
+	switch as, bs = as[:len(out)], bs[:len(out)]; operator {
+	case '+':
 		for i, a := range as {
 			out[i] = a + bs[i]
 		}
-	case "-":
+	case '-':
 		for i, a := range as {
 			out[i] = a - bs[i]
 		}
 	default:
-		needed = bits.Len64(uint64(inA)) + bits.Len64(uint64(inB))
 		for i, a := range as {
 			out[i] = a * bs[i]
 		}
 	}
-	return needed < 31 || needed < 63 && t.Kind == tuple.KindLong
 }
 
 func floatKernel(name string, t tuple.Type) Kernel {
@@ -222,69 +225,10 @@ func floatKernel(name string, t tuple.Type) Kernel {
 	return kernel
 }
 
-// operateOnNarrow is [operateOnSmall] for decimals. Those that fit 64 bits have a product of at most 38 digits.
-func operateOnNarrow(name string, out, as, bs []vector.Int128) bool {
-	var wide int64
-	as, bs = as[:len(out)], bs[:len(out)]
-	for i, a := range as {
-		x, y := int64(a.LowBits()), int64(bs[i].LowBits())
-		wide |= (a.HighBits() ^ x>>63) | (bs[i].HighBits() ^ y>>63)
-		switch name[0] {
-		case '+':
-			out[i] = scalar.AddLong(a, y)
-		case '-':
-			low, borrow := bits.Sub64(uint64(x), uint64(y), 0)
-			out[i] = decimal128.New(x>>63-y>>63-int64(borrow), low)
-		default:
-			out[i] = scalar.MulWide(x, y)
-		}
-	}
-	return wide == 0
-}
-
-func bindDecimalArithmetic(e *Expr, common tuple.Type) error {
-	exact := func(operate func(a, b vector.Int128) (vector.Int128, bool)) Kernel {
-		kernel := checked2(e, func(a, b vector.Int128) (vector.Int128, bool) {
-			result, ok := operate(a, b)
-			return result, ok && scalar.Fits(result, tuple.MaxPrecision)
-		})
-		return func(out *vector.Vector, args []*vector.Vector) error {
-			if checkOnce.On() && operateOnNarrow(e.Func.Name, out.Wides, args[0].Wides, args[1].Wides) {
-				return nil
-			}
-			return kernel(out, args)
-		}
-	}
-	sum := decimalOf(common.Precision-common.Scale+1, common.Scale)
-	defer func() { e.safeIf(e.Type.Precision < tuple.MaxPrecision || e.Func.Name == "%") }()
-	switch e.Func.Name {
-	case "+":
-		e.returns(sum, exact(scalar.Add))
-	case "-":
-		e.returns(sum, exact(func(a, b vector.Int128) (vector.Int128, bool) { return scalar.Add(a, b.Negate()) }))
-	case "%":
-		e.returns(common, nullIfZero[vector.Int128](map2(func(a, b vector.Int128) (remainder vector.Int128) {
-			if b.Sign() != 0 {
-				_, remainder = scalar.Divide(a, b)
-			}
-			return remainder
-		})))
-	default:
-		a, b := asDecimal(e.Args[0].Type), asDecimal(e.Args[1].Type)
-		if a.Scale+b.Scale > tuple.MaxPrecision {
-			return typeError("the product of %s and %s has over %d digits after the point", a, b, tuple.MaxPrecision).
-				WithHint("round an operand, or cast it to double")
-		}
-		e.returns(decimalOf(a.Precision-a.Scale+b.Precision-b.Scale, a.Scale+b.Scale), exact(scalar.Mul))
-		return e.want(a, b)
-	}
-	return e.want(common)
-}
-
 // signKernel negates the numbers for which flip, told whether one is negative, says so.
 func signKernel(e *Expr, t tuple.Type, flip func(negative bool) bool) Kernel {
 	switch {
-	case t.IsInteger():
+	case t.Class() == vector.Int:
 		return checked1(e, func(n int64) (int64, bool) {
 			if !flip(n < 0) {
 				return n, true

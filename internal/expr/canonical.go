@@ -5,8 +5,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/apache/arrow/go/v17/arrow/decimal128"
-
 	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/vector"
 )
@@ -55,7 +53,7 @@ func makeCanonical(t tuple.Type, v *vector.Vector, row int) {
 	members, isStruct := t.Members()
 	switch {
 	case t.Kind == tuple.KindInterval:
-		v.Wides[row] = decimal128.New(v.Wides[row].HighBits(), 0)
+		v.Wides[row] = vector.Elapsed(v.Wides[row].HighBits())
 	case t.IsFloating():
 		if v.Floats[row] += 0; v.Floats[row] != v.Floats[row] {
 			v.Floats[row] = math.NaN()

@@ -42,10 +42,10 @@ func convert(e *Expr, to tuple.Type, spelling scalar.Spelling, try bool) (*Expr,
 	}
 	cast := castFunc.Apply(to, kernel, e)
 	switch from := e.Type; {
-	case kernel == nil, cast.Widens(), from.Kind == tuple.KindNull, from.IsTime(), to.Kind == tuple.KindString,
-		from.Kind != tuple.KindString && (to.Kind == tuple.KindBool || to.IsFloating() && !from.IsFloating()):
+	case kernel == nil, cast.Widens(), from.Kind == tuple.KindNull, from.IsTime() && !to.HasNanos(), to.Kind == tuple.KindString,
+		from.Class() != vector.String && (to.Kind == tuple.KindBool || to.IsFloating() && !from.IsFloating()):
 		cast.own = Safe
-	case from.Kind != tuple.KindString && !from.IsFloating() && asDecimal(from).Scale <= asDecimal(to).Scale:
+	case from.Class() != vector.String && !from.IsFloating() && asDecimal(from).Scale <= asDecimal(to).Scale:
 		cast.own = Overflows
 	}
 	return cast.sealed(), nil
@@ -103,12 +103,25 @@ func (c caster) kernel() (Kernel, bool) {
 	switch {
 	case from.Kind == tuple.KindNull:
 		return func(out *vector.Vector, _ []*vector.Vector) error { out.Clear(0); return nil }, true
+	case from.Kind == tuple.KindJSON && to.Kind == tuple.KindString:
+		return nil, true
+	case from.Kind == tuple.KindJSON:
+		return c.fromJSON, to.Kind != tuple.KindOther || to.IsNested()
+	case to.Kind == tuple.KindJSON && from.Kind != tuple.KindString:
+		return c.toJSON, true
+	case from.IsNested() && to.IsNested():
+		return c.nested()
+	case to.Kind == tuple.KindTime && from.IsTime():
+		return map1(func(value int64) int64 {
+			_, clock := scalar.FloorDiv(microsOf(value, from), scalar.Day)
+			return clock
+		}), from.Kind != tuple.KindDate
 	case to.Kind == tuple.KindString:
 		return func(out *vector.Vector, args []*vector.Vector) error {
 			c.spelling.Format(from, args[0], out)
 			return nil
 		}, true
-	case from.Kind == tuple.KindString && to.Kind != tuple.KindOther:
+	case from.Kind == tuple.KindString && (to.Kind != tuple.KindOther || to.IsNested()):
 		return c.parse, true
 	case from.IsTime() && to.IsTime():
 		return c.betweenTimes(), true
@@ -133,14 +146,31 @@ func (c caster) parse(out *vector.Vector, args []*vector.Vector) error {
 	}
 }
 
+// microsOf returns a date or any timestamp in microseconds.
+func microsOf(value int64, t tuple.Type) int64 {
+	switch {
+	case t.Kind == tuple.KindDate:
+		value *= scalar.Day
+	case t.HasNanos():
+		value, _ = scalar.FloorDiv(value, 1000)
+	}
+	return value
+}
+
 func (c caster) betweenTimes() Kernel {
 	switch {
-	case c.from.Kind == tuple.KindDate:
-		return checked(c, func(days int64) (int64, bool) { return days * scalar.Day, isDate(days) })
-	case c.to.Kind == tuple.KindDate:
+	case c.to.Kind == tuple.KindDate && !c.from.HasNanos():
 		return map1(dayOf)
+	case c.to.Kind == tuple.KindDate:
+		return map1(func(nanos int64) int64 { return dayOf(microsOf(nanos, c.from)) })
+	case c.from.Kind != tuple.KindDate && c.from.HasNanos() == c.to.HasNanos():
+		return nil
+	case c.to.HasNanos():
+		return checked(c, func(value int64) (int64, bool) {
+			return microsOf(value, c.from) * 1000, scalar.FitsNanos(microsOf(value, c.from))
+		})
 	}
-	return nil
+	return map1(func(value int64) int64 { return microsOf(value, c.from) })
 }
 
 func fitsInteger(value int64, t tuple.Type) bool {
@@ -169,14 +199,7 @@ func (c caster) fromInteger() Kernel {
 	case tuple.KindInt:
 		return checked(c, func(n int64) (int64, bool) { return n, fitsInteger(n, tuple.Int) })
 	case tuple.KindDecimal:
-		factor, short := scalar.Narrow(scalar.Pow10(c.to.Scale))
-		return checked(c, func(n int64) (vector.Int128, bool) {
-			if !short {
-				return c.rescale(scalar.Widen(n), 0)
-			}
-			scaled := scalar.MulWide(n, factor)
-			return scaled, scalar.Fits(scaled, c.to.Precision)
-		})
+		return c.toDecimal()
 	case tuple.KindFloat:
 		return map1(func(n int64) float64 { return toFloating(float64(n), tuple.Float) })
 	default:
@@ -186,28 +209,6 @@ func (c caster) fromInteger() Kernel {
 			}
 			return nil
 		}
-	}
-}
-
-func (c caster) fromDecimal() Kernel {
-	switch c.to.Kind {
-	case tuple.KindBool:
-		return map1(func(n vector.Int128) int64 { return bit(n.Sign() != 0) })
-	case tuple.KindInt, tuple.KindLong:
-		return checked(c, func(n vector.Int128) (int64, bool) {
-			n, _ = scalar.Rescale(n, -c.from.Scale) // dropping digits cannot overflow
-			value, ok := scalar.Narrow(n)
-			return value, ok && fitsInteger(value, c.to)
-		})
-	case tuple.KindDecimal:
-		if c.to.Scale == c.from.Scale && c.to.Precision >= c.from.Precision {
-			return nil
-		}
-		return checked(c, func(n vector.Int128) (vector.Int128, bool) { return c.rescale(n, c.from.Scale) })
-	default:
-		return map1(func(n vector.Int128) float64 {
-			return toFloating(tuple.Exact{Unscaled: n, Scale: c.from.Scale}.Float64(), c.to)
-		})
 	}
 }
 
@@ -222,13 +223,20 @@ func (c caster) fromDouble() Kernel {
 		})
 	case tuple.KindDecimal:
 		unit := math.Pow10(c.to.Scale)
-		return checked(c, func(x float64) (vector.Int128, bool) {
+		convert := func(x float64) (vector.Int128, bool) {
 			if scaled := float64(x * unit); math.Abs(scaled) < 1<<53 {
 				n := scalar.Widen(int64(math.Round(scaled)))
 				return n, scalar.Fits(n, c.to.Precision)
 			}
 			// The product would have digits that mean nothing, so the double's shortest spelling decides.
 			return scalar.Spelling{Round: true}.ParseDecimal(strconv.FormatFloat(x, 'g', -1, 64), c.to)
+		}
+		if !c.to.IsShortDecimal() {
+			return checked(c, convert)
+		}
+		return checked(c, func(x float64) (int64, bool) {
+			n, ok := convert(x)
+			return int64(n.LowBits()), ok
 		})
 	case tuple.KindFloat:
 		return checked(c, func(x float64) (float64, bool) {
@@ -248,12 +256,15 @@ func Exactly(e *Expr, to tuple.Type) (converted, changed *Expr, err error) {
 	case from.Equal(to), from.Kind == tuple.KindNull:
 		converted, err = Cast(e, to, false)
 		return converted, nil, err
+	case from.Kind == tuple.KindJSON && to.Kind == tuple.KindString, from.Kind == tuple.KindString && to.Kind == tuple.KindJSON:
+		converted, err = Cast(e, to, false)
+		return converted, nil, err
 	case from.Kind == tuple.KindString && to.Kind == tuple.KindBytes:
 		return retypeFunc.Apply(to, nil, e), nil, nil
 	case from.Kind == tuple.KindBytes && to.Kind == tuple.KindString: // as some writers of Parquet have text
 		invalid := map1(func(text string) int64 { return bit(!utf8.ValidString(text)) })
 		return retypeFunc.Apply(to, nil, e), notUTF8Func.Apply(tuple.Bool, invalid, e), nil
-	case !from.IsNumber() && !from.IsTime(), from.IsNumber() != to.IsNumber():
+	case !from.IsNumber() && !from.IsTime() && !from.IsNested(), from.IsNumber() != to.IsNumber():
 		return nil, nil, typeError("%s is not %s", Article(from), Article(to))
 	}
 	if converted, err = Cast(e, to, true); err != nil {

@@ -31,6 +31,10 @@ func Common(a, b tuple.Type) (tuple.Type, bool) {
 		a, b = b, a
 	}
 	switch {
+	case a.IsNested() && b.IsNested() && !a.Equal(b):
+		return commonNested(a, b)
+	case a.Kind == tuple.KindString && b.Kind == tuple.KindJSON:
+		return a, true
 	case a.Kind == tuple.KindNull, a.Equal(b), a.IsInteger() && b.IsInteger():
 		return b, true
 	case a.IsNumber() && b.IsFloating():
@@ -38,7 +42,7 @@ func Common(a, b tuple.Type) (tuple.Type, bool) {
 	case a.IsNumber() && b.IsNumber():
 		a = asDecimal(a)
 		return decimalOf(max(a.Precision-a.Scale, b.Precision-b.Scale), max(a.Scale, b.Scale)), true
-	case a.Kind == tuple.KindDate && b.IsTime():
+	case a.IsTime() && b.IsTime() && (a.Kind == tuple.KindDate || a.IsZoned() == b.IsZoned()):
 		return b, true
 	}
 	return b, false
@@ -73,6 +77,8 @@ func readLike(e *Expr, other tuple.Type) (*Expr, error) {
 	switch {
 	case !e.loose || other.Kind == tuple.KindNull:
 		return e, nil
+	case other.Kind == tuple.KindJSON:
+		return Settled(e), nil
 	case other.IsNumber():
 		return Number(scalar.Trim(e.Value.Strings[0]))
 	case other.Kind == tuple.KindDate:
@@ -81,6 +87,12 @@ func readLike(e *Expr, other tuple.Type) (*Expr, error) {
 		}
 		if stamp, err := Coerce(e, tuple.Timestamp); err == nil {
 			return stamp, nil
+		}
+	case other.IsTime(): // the text may have finer digits than the other, or lie beyond its range
+		for _, nanos := range []bool{false, true} {
+			if stamp, err := Coerce(e, tuple.TimestampOf(other.IsZoned(), nanos)); err == nil {
+				return stamp, nil
+			}
 		}
 	}
 	return Coerce(e, other)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/decimal128"
 
 	"github.com/pql/pql/internal/scalar"
@@ -38,7 +39,7 @@ func init() {
 func bindComparison(e *Expr) error {
 	t, err := Comparable(e.Args)
 	if err == nil && e.Func.Comparison.IsInequality() {
-		err = CheckOrdered(t)
+		e.Args[0], e.Args[1], err = Sortable(e.Args[0]), Sortable(e.Args[1]), CheckOrdered(t)
 	}
 	e.returns(tuple.Bool, compareKernel(t.Class(), *e.Func.Comparison))
 	return err
@@ -55,7 +56,7 @@ var widestFunc, exactFunc, saturateFunc = Step("widest", Fails), Step("exact num
 
 // CheckOrdered refuses a type whose values have no order.
 func CheckOrdered(t tuple.Type) error {
-	if t.Kind == tuple.KindOther {
+	if t.Kind == tuple.KindOther && !t.IsNested() && t.Other.ID() != arrow.FIXED_SIZE_BINARY {
 		return typeError("%s has no order", Article(t)).WithHint("use a part of it, or cast it to string")
 	}
 	return nil
@@ -75,6 +76,8 @@ func Comparable(args []*Expr) (tuple.Type, error) {
 			args[i], err = exactNumber(arg)
 		case common.Kind == tuple.KindDecimal && arg.Type.IsNumber():
 			args[i], err = saturated(arg, common)
+		case common.HasNanos() && arg.Type.IsTime() && !arg.Type.HasNanos():
+			args[i] = saturatedNanos(arg, common)
 		default:
 			args[i], err = Coerce(arg, common)
 		}
@@ -101,6 +104,8 @@ func Widest(key *Expr, t tuple.Type) *Expr {
 			WithHint("emit the field of one input instead, as in input.%s", key)
 	}
 	switch {
+	case t.HasNanos():
+		return widestFunc.Apply(t, Guarded(func(n int64) (int64, bool) { return n, n != math.MinInt64 && n != math.MaxInt64 }, refuse), key)
 	case !key.Type.Equal(t):
 		return widestFunc.Apply(t, Guarded(func(n vector.Int128) (float64, bool) { return nearestDouble(n), n.LowBits() == noResidue }, refuse), key)
 	case t.Kind == tuple.KindDecimal && t.Precision == tuple.MaxPrecision:
@@ -156,7 +161,7 @@ func saturated(arg *Expr, to tuple.Type) (*Expr, error) {
 	if from.Precision-from.Scale+to.Scale <= tuple.MaxPrecision {
 		return Coerce(arg, to)
 	}
-	arg, err := Coerce(arg, from)
+	arg, err := Coerce(arg, tuple.Decimal(tuple.MaxPrecision, from.Scale))
 	if err != nil {
 		return nil, err
 	}
@@ -174,6 +179,18 @@ func saturated(arg *Expr, to tuple.Type) (*Expr, error) {
 		}
 		return beyond
 	}), arg), nil
+}
+
+// saturatedNanos converts a time for comparison. One beyond the range of nanoseconds becomes its very end.
+func saturatedNanos(arg *Expr, to tuple.Type) *Expr {
+	from := arg.Type
+	return saturateFunc.Apply(to, map1(func(value int64) int64 {
+		micros := microsOf(value, from)
+		if !scalar.FitsNanos(micros) {
+			return math.MaxInt64 ^ micros>>63
+		}
+		return micros * 1000
+	}), arg)
 }
 
 func compareKernel(class vector.Class, c Comparison) Kernel {
@@ -250,7 +267,13 @@ func bindExtreme(sign int) func(*Expr) error {
 		if err != nil {
 			return err
 		}
-
+		if t.IsNested() {
+			for i, arg := range e.Args {
+				e.Args[i] = Sortable(arg)
+			}
+			best, err := e.Func.Call(e.Args...)
+			return e.become(Unsorted(best, t), err)
+		}
 		e.returns(t, func(out *vector.Vector, args []*vector.Vector) error {
 			if out.Class() == vector.Int && !slices.ContainsFunc(args, (*vector.Vector).HasNulls) {
 				best, flip := out.Ints[:copy(out.Ints, args[0].Ints)], int64(sign)>>1

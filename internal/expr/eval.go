@@ -2,6 +2,7 @@ package expr
 
 import (
 	"github.com/apache/arrow/go/v17/arrow/decimal128"
+
 	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/diag"
 	"github.com/pql/pql/tuple/vector"

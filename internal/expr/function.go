@@ -206,7 +206,7 @@ func Article(t tuple.Type) string {
 	switch t.Kind {
 	case tuple.KindInt, tuple.KindInterval:
 		return "an " + t.String()
-	case tuple.KindBytes:
+	case tuple.KindBytes, tuple.KindJSON:
 		return t.String()
 	default:
 		return "a " + t.String()

@@ -82,7 +82,7 @@ func bindWhole(direction int, whole func(float64) float64) func(*Expr) error {
 			e.returns(t, map1(whole))
 			return nil
 		}
-		e.returns(tuple.Decimal(t.Precision, 0), map1(func(n vector.Int128) vector.Int128 {
+		e.returnsDecimal(tuple.Decimal(t.Precision, 0), map1(func(n vector.Int128) vector.Int128 {
 			quotient, remainder := scalar.Divide(n, scalar.Pow10(t.Scale))
 			return quotient.Add(scalar.Widen(int64(direction) * bit(remainder.Sign() == direction)))
 		}))
@@ -115,7 +115,7 @@ func bindRound(e *Expr) error {
 			return err
 		}
 		scale := int(max(0, min(digits.Value.Ints[0], int64(t.Scale))))
-		e.returns(decimalOf(t.Precision-t.Scale+1, scale), checked2(e, func(n vector.Int128, digits int64) (vector.Int128, bool) {
+		e.returnsDecimal(decimalOf(t.Precision-t.Scale+1, scale), checked2(e, func(n vector.Int128, digits int64) (vector.Int128, bool) {
 			return roundDecimal(n, t.Scale, digits)
 		}))
 	}

@@ -35,7 +35,7 @@ func bindSeries(e *Expr, includesStop bool) (err error) {
 		return typeError("%s of times needs a start, a stop and a step, such as INTERVAL 1 DAY", e.title())
 	default:
 		advance = func(value int64, steps *vector.Vector, row int) (int64, bool) {
-			return shiftTime(value, steps.Wides[row])
+			return shiftTime(value, vector.IntervalOf(steps.Wides[row]))
 		}
 		if t, err = e.timestamps(0, 1); err == nil {
 			err = e.want(t, t, tuple.Interval)
@@ -66,8 +66,8 @@ func directionOf(steps *vector.Vector, row int) int64 {
 	if steps.Class() == vector.Int {
 		return sign(steps.Ints[row])
 	}
-	months, rest := vector.IntervalParts(steps.Wides[row])
-	return sign(months) + sign(rest)
+	step := vector.IntervalOf(steps.Wides[row])
+	return max(0, sign(step.Months), sign(step.Days), sign(step.Micros)) + min(0, sign(step.Months), sign(step.Days), sign(step.Micros))
 }
 
 // Progression returns the numbers of a series whose arguments are constant and whole.

@@ -34,17 +34,20 @@ func init() {
 	for _, part := range []struct {
 		name, value string
 		newKernel   func() Kernel
+		ofClock     bool
 	}{
-		{"year", "2031", calendar(func(year, _, _ int) int { return year })},
-		{"quarter", "2", calendar(func(_, month, _ int) int { return (month + 2) / 3 })},
-		{"month", "5", calendar(func(_, month, _ int) int { return month })},
-		{"day", "4", calendar(func(_, _, day int) int { return day })},
-		{"hour", "19", clock(3600, 24)}, {"minute", "8", clock(60, 60)}, {"second", "9", clock(1, 60)},
+		{"year", "2031", calendar(func(year, _, _ int) int { return year }), false},
+		{"quarter", "2", calendar(func(_, month, _ int) int { return (month + 2) / 3 }), false},
+		{"month", "5", calendar(func(_, month, _ int) int { return month }), false},
+		{"day", "4", calendar(func(_, _, day int) int { return day }), false},
+		{"hour", "19", clock(3600, 24), true}, {"minute", "8", clock(60, 60), true}, {"second", "9", clock(1, 60), true},
 	} {
 		timeParts[part.name] = &Function{Name: part.name, Least: 1, Most: 1, Signature: "(time) → long", Help: "its " + part.name,
 			Example: part.name + "(TIMESTAMP '2031-05-04 19:08:09') → " + part.value, Bind: func(e *Expr) error {
+				if e.Type, e.newKernel = tuple.Long, part.newKernel; e.Args[0].Type.Kind == tuple.KindTime && part.ofClock {
+					return nil
+				}
 				_, err := e.timestamps(0)
-				e.Type, e.newKernel = tuple.Long, part.newKernel
 				return err
 			}}
 		register("Time", timeParts[part.name])
@@ -107,15 +110,18 @@ func dayOf(micros int64) int64 {
 
 func isDate(days int64) bool { return days >= -vector.MaxDays && days <= vector.MaxDays }
 
-// timestamps converts the listed arguments to one kind of timestamp, and returns it.
+// timestamps converts the listed arguments to one kind of timestamp in microseconds, and returns it.
 func (e *Expr) timestamps(places ...int) (t tuple.Type, err error) {
 	t = tuple.Timestamp
 	for _, i := range places {
-		if e.Args[i].Type.Kind == tuple.KindTimestampTZ {
+		if e.Args[i].Type.IsZoned() {
 			t = tuple.TimestampTZ
 		}
 	}
 	for _, i := range places {
+		if given := e.Args[i].Type; given.HasNanos() && given.IsZoned() == t.IsZoned() {
+			e.Args[i], _ = Cast(e.Args[i], t, false) // one timestamp casts to another
+		}
 		arg, err := Coerce(e.Args[i], t)
 		switch {
 		case err != nil && e.Args[i].loose:
@@ -137,11 +143,11 @@ func (e *Expr) unit() (unit timeUnit, err error) {
 	if err != nil {
 		return unit, err
 	}
-	var ok bool
-	if unit.months, unit.micros, ok = scalar.TimeUnit(name); !ok {
+	length, ok := scalar.TimeUnit(name)
+	if !ok {
 		return unit, typeError("%s is not a unit of time", diag.Quote(name)).Suggest(name, timeUnits)
 	}
-	return unit, nil
+	return timeUnit{length.Months, length.Days*scalar.Day + length.Micros}, nil
 }
 
 // timeUnits are the units of INTERVAL, date_trunc and date_diff.
@@ -265,112 +271,4 @@ func bindEpochMs(e *Expr) error {
 		return micros, ok && isDate(dayOf(micros))
 	}))
 	return e.want(tuple.Long)
-}
-
-// Interval returns count times a unit of time.
-func Interval(count *Expr, unit string) (*Expr, error) {
-	months, micros, ok := scalar.TimeUnit(unit)
-	if !ok {
-		return nil, typeError("%s is not a unit of time", unit).Suggest(unit, timeUnits)
-	}
-	count, err := Coerce(count, tuple.Long)
-	if err != nil {
-		return nil, err
-	}
-	one, _ := vector.MakeInterval(months, micros) // a single unit fits
-	return Call("*", Constant(tuple.Interval, vector.Of(one)), count)
-}
-
-// shiftTime adds an interval to a timestamp. A day past the end of its new month becomes that month's last.
-func shiftTime(micros int64, interval vector.Int128) (int64, bool) {
-	months, rest := vector.IntervalParts(interval)
-	if months != 0 {
-		days, clock := scalar.FloorDiv(micros, scalar.Day)
-		year, month, day := scalar.Civil(days)
-		newYear, newMonth := scalar.FloorDiv(int64(year*12+month-1)+months, 12)
-		if newYear > vector.MaxDays/366 || newYear < -vector.MaxDays/366 {
-			return 0, false
-		}
-		year, month = int(newYear), int(newMonth)+1
-		micros = scalar.DayNumber(year, month, min(day, scalar.DaysIn(year, month)))*scalar.Day + clock
-	}
-	micros, ok := addLongs(micros, rest)
-	return micros, ok && isDate(dayOf(micros))
-}
-
-// combineIntervals returns a + b×factor.
-func combineIntervals(a, b vector.Int128, factor int64) (vector.Int128, bool) {
-	aMonths, aMicros := vector.IntervalParts(a)
-	bMonths, bMicros := vector.IntervalParts(b)
-	months, monthsFit := scalar.Narrow(scalar.Widen(bMonths).Mul(scalar.Widen(factor)).Add(scalar.Widen(aMonths)))
-	micros, microsFit := scalar.Narrow(scalar.Widen(bMicros).Mul(scalar.Widen(factor)).Add(scalar.Widen(aMicros)))
-	interval, ok := vector.MakeInterval(months, micros)
-	return interval, ok && monthsFit && microsFit
-}
-
-func bindTimeArithmetic(e *Expr) error {
-	var none vector.Int128
-	sign := 1 - 2*bit(e.Func.Name == "-")
-	if len(e.Args) == 1 {
-		e.returns(tuple.Interval, checked1(e, func(a vector.Int128) (vector.Int128, bool) { return combineIntervals(none, a, sign) }))
-		return e.want(tuple.Interval)
-	}
-	// A sum or product is turned so that a time, or else an interval, is on the left.
-	if a, b := e.Args[0].Type, e.Args[1].Type; e.Func.Name != "-" && !a.IsTime() && (b.IsTime() || a.Kind != tuple.KindInterval) {
-		e.Args[0], e.Args[1] = e.Args[1], e.Args[0]
-	}
-	switch additive := e.Func.Name == "+" || e.Func.Name == "-"; {
-	case e.Args[0].Type.Kind == tuple.KindInterval && e.Func.Name == "*":
-		e.returns(tuple.Interval, checked2(e, func(a vector.Int128, n int64) (vector.Int128, bool) { return combineIntervals(none, a, n) }))
-		return e.want(tuple.Interval, tuple.Long)
-	case e.Args[0].Type.Kind == tuple.KindInterval && additive:
-		e.returns(tuple.Interval, checked2(e, func(a, b vector.Int128) (vector.Int128, bool) { return combineIntervals(a, b, sign) }))
-		return e.want(tuple.Interval)
-	case additive:
-		return bindTimeSum(e, sign)
-	}
-	return e.mismatch()
-}
-
-// bindTimeSum binds a time plus or minus something.
-func bindTimeSum(e *Expr, sign int64) error {
-	left := e.Args[0].Type
-	if right := e.Args[1]; right.loose {
-		// Text beside a time may be a count of days, an interval or another time.
-		for _, t := range []tuple.Type{tuple.Long, tuple.Interval, left} {
-			if typed, err := Coerce(right, t); err == nil {
-				e.Args[1] = typed
-				break
-			}
-		}
-	}
-	switch right := e.Args[1].Type; {
-	case left.Kind == tuple.KindDate && right.IsInteger():
-		e.returns(tuple.Date, checked2(e, func(days, n int64) (int64, bool) { return days + sign*n, isDate(n/2) && isDate(days+sign*n) }))
-		return nil
-	case right.Kind == tuple.KindInterval || right.Kind == tuple.KindNull && sign > 0:
-		t, err := e.timestamps(0)
-		if err != nil {
-			return err
-		}
-		e.returns(t, checked2(e, func(micros int64, interval vector.Int128) (int64, bool) {
-			if sign < 0 {
-				months, rest := vector.IntervalParts(interval)
-				interval, _ = vector.MakeInterval(-months, -rest) // as long as one that fits
-			}
-			return shiftTime(micros, interval)
-		}))
-		return e.want(t, tuple.Interval)
-	case sign > 0 || right.IsNumber():
-		return e.mismatch().WithHint("add or subtract an interval, such as INTERVAL 1 DAY")
-	}
-	t, err := unify(e.Args)
-	if e.returns(tuple.Long, checked2(e, subLongs)); t.Kind != tuple.KindDate {
-		e.returns(tuple.Interval, checked2(e, func(a, b int64) (vector.Int128, bool) {
-			micros, ok := subLongs(a, b)
-			interval, _ := vector.MakeInterval(0, micros) // any long fits
-			return interval, ok
-		}))
-	}
-	return err
 }

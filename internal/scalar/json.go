@@ -1,6 +1,8 @@
 package scalar
 
 import (
+	"encoding/json/jsontext"
+
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
 	"github.com/apache/arrow/go/v17/arrow/memory"
@@ -16,6 +18,9 @@ func appendOther(dst []byte, t tuple.Type, packed string) []byte {
 		item.Reset(t.Class(), 1)
 		packed = vector.Unpack(&item, 0, packed)
 		dst = AppendJSON(dst, t, &item, 0)
+	}
+	if t.IsMap() {
+		return appendMap(dst, t, packed)
 	}
 	if element, ok := t.Element(); ok {
 		dst = append(dst, '[')
@@ -52,7 +57,7 @@ func AppendJSON(dst []byte, t tuple.Type, v *vector.Vector, i int) []byte {
 	case t.Kind == tuple.KindString:
 		return AppendJSONString(dst, v.Strings[i])
 	case t.IsFloating() && v.Floats[i]-v.Floats[i] != 0:
-	case t.IsNumber(), t.Kind == tuple.KindBool, t.Kind == tuple.KindOther && arrow.IsNested(t.Other.ID()):
+	case t.IsNumber(), t.Kind == tuple.KindBool, t.Kind == tuple.KindJSON, t.IsNested():
 		return plain.Append(dst, t, v, i)
 	}
 	var room [64]byte
@@ -84,4 +89,32 @@ func AppendJSONString(dst []byte, text string) []byte {
 		}
 	}
 	return append(append(dst, text[start:]...), '"')
+}
+
+// appendMap spells a map as an object, whose names are the texts of its keys.
+func appendMap(dst []byte, t tuple.Type, packed string) []byte {
+	element, _ := t.Element()
+	entry, _ := element.Members()
+	var key, value vector.Vector
+	dst = append(dst, '{')
+	for packed != "" {
+		var pair string
+		pair, _, packed = vector.CutItem(packed)
+		key.Reset(entry[0].Type.Class(), 1)
+		value.Reset(entry[1].Type.Class(), 1)
+		vector.Unpack(&value, 0, vector.Unpack(&key, 0, pair))
+		dst = append(AppendJSONString(dst, Text(entry[0].Type, &key, 0)), ':')
+		if dst = AppendJSON(dst, entry[1].Type, &value, 0); packed != "" {
+			dst = append(dst, ',')
+		}
+	}
+	return append(dst, '}')
+}
+
+// Unquoted returns the value of valid JSON that is a string, and any other as it is.
+func Unquoted(text string) string {
+	if plain, err := jsontext.AppendUnquote(nil, Trim(text)); err == nil {
+		return vector.Borrow(plain)
+	}
+	return text
 }

@@ -161,7 +161,7 @@ func (s Spelling) ParseLong(text string) (int64, bool) {
 // ParseDecimal reads a number of the decimal type t.
 func (s Spelling) ParseDecimal(text string, t tuple.Type) (vector.Int128, bool) {
 	text = s.Plain(text)
-	if value, scale, ok := plainDigits(text); ok && scale == t.Scale && t.Precision >= 18 {
+	if value, scale, ok := plainDigits(text); ok && scale == t.Scale && (t.Precision >= 18 || max(value, -value) < int64(Pow10(t.Precision).LowBits())) {
 		return Widen(value), true
 	}
 	n, ok := s.numeral(text)

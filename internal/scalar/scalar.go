@@ -37,11 +37,28 @@ func (s Spelling) Parse(t tuple.Type, out, texts *vector.Vector, from int) int {
 	case tuple.KindBool:
 		return parseEach(out, values, from, s.ParseBool)
 	case tuple.KindDecimal:
+		if t.IsShortDecimal() {
+			return parseEach(out, values, from, func(text string) (int64, bool) {
+				value, ok := s.ParseDecimal(text, t)
+				return int64(value.LowBits()), ok
+			})
+		}
 		return parseEach(out, values, from, func(text string) (vector.Int128, bool) { return s.ParseDecimal(text, t) })
+	case tuple.KindTime:
+		return parseEach(out, values, from, s.ParseClock)
+	case tuple.KindJSON:
+		return parseEach(out, values, from, parseJSON)
+	case tuple.KindOther:
+		return parseEach(out, values, from, func(text string) (string, bool) {
+			if !t.IsNested() {
+				return "", false
+			}
+			return s.parseNested(t, text)
+		})
 	case tuple.KindFloat, tuple.KindDouble:
 		size := floatSize(t)
 		return parseEach(out, values, from, func(text string) (float64, bool) { return s.ParseDouble(text, size) })
-	case tuple.KindDate, tuple.KindTimestamp, tuple.KindTimestampTZ:
+	case tuple.KindDate, tuple.KindTimestamp, tuple.KindTimestampTZ, tuple.KindTimestampNS, tuple.KindTimestampTZNS:
 		parse := func(text string) (int64, bool) { return s.ParseTime(text, t.Kind) }
 		if t.Kind == tuple.KindDate && s.Layout == nil {
 			return parseRuns(out, values, from, parseUsualDates, parse)
@@ -160,11 +177,13 @@ func (s *Spelling) Append(dst []byte, t tuple.Type, v *vector.Vector, i int) []b
 	case tuple.KindInt, tuple.KindLong:
 		return AppendLong(dst, v.Ints[i])
 	case tuple.KindDecimal:
-		return s.withPoint(appendDecimal(dst, v.Wides[i], t.Scale), start)
+		return s.withPoint(appendDecimal(dst, v.Decimal(i), t.Scale), start)
 	case tuple.KindFloat, tuple.KindDouble:
 		return s.withPoint(appendDouble(dst, v.Floats[i], floatSize(t)), start)
-	case tuple.KindString:
+	case tuple.KindString, tuple.KindJSON:
 		return append(dst, v.Strings[i]...)
+	case tuple.KindTime:
+		return appendClock(dst, v.Ints[i])
 	case tuple.KindBytes:
 		return appendEscaped(dst, v.Strings[i])
 	case tuple.KindDate:
@@ -172,11 +191,15 @@ func (s *Spelling) Append(dst []byte, t tuple.Type, v *vector.Vector, i int) []b
 			return s.Layout.Append(dst, v.Ints[i]*Day)
 		}
 		return appendDate(dst, v.Ints[i])
-	case tuple.KindTimestamp, tuple.KindTimestampTZ:
-		if s.Layout != nil {
-			return s.Layout.Append(dst, v.Ints[i])
+	case tuple.KindTimestamp, tuple.KindTimestampTZ, tuple.KindTimestampNS, tuple.KindTimestampTZNS:
+		micros, nanos := v.Ints[i], int64(0)
+		if t.HasNanos() {
+			micros, nanos = FloorDiv(micros, 1000)
 		}
-		if dst = AppendTimestamp(dst, v.Ints[i]); t.Kind == tuple.KindTimestampTZ {
+		if s.Layout != nil {
+			return s.Layout.Append(dst, micros)
+		}
+		if dst = appendNanos(AppendTimestamp(dst, micros), micros, nanos); t.IsZoned() {
 			dst = append(dst, 'Z')
 		}
 		return dst

@@ -1,7 +1,9 @@
 package scalar
 
 import (
+	"bytes"
 	"encoding/binary"
+	"math"
 	"strings"
 
 	"github.com/pql/pql/tuple"
@@ -63,7 +65,8 @@ type moment struct {
 	clock            int64 // microseconds into the day
 	offset           int64 // microseconds ahead of UTC
 	hasClock, zoned  bool
-	subMicro         bool // it had digits that microseconds cannot hold
+	nanos            int64 // beyond the clock
+	tooFine          bool  // it had digits that nanoseconds cannot hold
 }
 
 const dateBytes = len("yyyy-mm-dd")
@@ -160,12 +163,12 @@ func cutMeridiem(text string) (rest string, hours int, ok bool) {
 
 func (m *moment) readFraction(text string) (rest string, ok bool) {
 	digits, rest := cutDigits(text)
-	weight := int64(Second)
-	for i := range len(digits) {
-		weight /= 10
-		m.clock += int64(digits[i]-'0') * weight
-		m.subMicro = m.subMicro || weight == 0 && digits[i] != '0'
+	var nanos int64
+	for i, weight := 0, int64(1e8); i < len(digits); i, weight = i+1, weight/10 {
+		nanos += int64(digits[i]-'0') * weight
+		m.tooFine = m.tooFine || weight == 0 && digits[i] != '0'
 	}
+	m.clock, m.nanos = m.clock+nanos/1000, nanos%1000
 	return rest, digits != ""
 }
 
@@ -211,21 +214,24 @@ func (s *Spelling) ParseTime(text string, kind tuple.Kind) (int64, bool) {
 	if s.Layout == nil && !m.readISO(text) || s.Layout != nil && !s.Layout.readAll(&m, text) {
 		return 0, false
 	}
-	if m.month < 1 || m.month > 12 || m.day < 1 || m.day > int(commonDays[m.month]) && m.day > DaysIn(m.year, m.month) || m.subMicro && !s.Round {
+	if m.month < 1 || m.month > 12 || m.day < 1 || m.day > int(commonDays[m.month]) && m.day > DaysIn(m.year, m.month) || m.tooFine && !s.Round {
 		return 0, false
 	}
 	days := DayNumber(m.year, m.month, m.day)
 	if days > vector.MaxDays || days < -vector.MaxDays {
 		return 0, false
 	}
-	switch kind {
-	case tuple.KindDate:
-		return days, s.Round || !m.hasClock || !s.Exact && m.clock == 0 && !m.zoned
-	case tuple.KindTimestamp:
-		return days*Day + m.clock, s.Round || !m.zoned // the wall clock, as for a date
-	default:
-		return days*Day + m.clock - m.offset, m.zoned || !s.Exact
+	t, micros, ok := tuple.Type{Kind: kind}, days*Day+m.clock, s.Round || !m.zoned // with no zone, the wall clock counts
+	switch {
+	case kind == tuple.KindDate:
+		return days, s.Round || !m.hasClock || !s.Exact && m.clock+m.nanos == 0 && !m.zoned
+	case t.IsZoned():
+		micros, ok = micros-m.offset, m.zoned || !s.Exact
 	}
+	if t.HasNanos() {
+		return micros*1000 + m.nanos, ok && FitsNanos(micros)
+	}
+	return micros, ok && (m.nanos == 0 || s.Round)
 }
 
 // appendDate spells a date as year-month-day.
@@ -259,4 +265,30 @@ func appendClock(dst []byte, clock int64) []byte {
 		dst = dst[:len(dst)-1]
 	}
 	return dst
+}
+
+// FitsNanos reports whether all the nanoseconds of a microsecond since 1970 can be counted in 64 bits.
+func FitsNanos(micros int64) bool { return micros < math.MaxInt64/1000 && micros > math.MinInt64/1000 }
+
+// ParseClock reads a time of day.
+func (s *Spelling) ParseClock(text string) (int64, bool) {
+	if text == "24:00:00" {
+		return Day, !s.Exact
+	}
+	var m moment
+	ok := len(text) < 64 && m.readClock(" "+text) && !m.zoned && (s.Round || m.nanos == 0 && !m.tooFine)
+	// Two numbers alone may be minutes and seconds, or a score.
+	return m.clock, ok && (!s.Exact || strings.Count(text, ":") == 2 || text[len(text)-1]|0x20 == 'm')
+}
+
+// appendNanos adds the last three digits to a timestamp that has been spelt.
+func appendNanos(dst []byte, micros, nanos int64) []byte {
+	if nanos == 0 {
+		return dst
+	}
+	if micros%Second == 0 {
+		dst = append(dst, '.')
+	}
+	dst = append(dst, "000000"[len(dst)-1-bytes.LastIndexByte(dst, '.'):]...)
+	return bytes.TrimRight(appendPadded(dst, int(nanos), 3), "0")
 }

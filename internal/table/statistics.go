@@ -43,7 +43,9 @@ func Number(t tuple.Type, values *vector.Vector, row int) (_ float64, ok bool) {
 	case t.IsFloating():
 		return values.Floats[row], true
 	case t.Kind == tuple.KindDecimal:
-		return tuple.Exact{Unscaled: values.Wides[row], Scale: t.Scale}.Float64(), true
+		return tuple.Exact{Unscaled: values.Decimal(row), Scale: t.Scale}.Float64(), true
+	case t.HasNanos():
+		return float64(values.Ints[row]) / 1000 / dayMicros, true
 	case t.IsTime() && t.Kind != tuple.KindDate:
 		return float64(values.Ints[row]) / dayMicros, true
 	case t.Class() == vector.Int:

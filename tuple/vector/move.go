@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"strings"
 	"sync/atomic"
+
+	"github.com/apache/arrow/go/v17/arrow/decimal128"
 )
 
 // Take makes v the listed rows of src. A negative row gives NULL. Strings still point into src.
@@ -254,4 +256,21 @@ func Ascending(n int) []int32 {
 	}
 	ascending.Store(&rows)
 	return rows[:n:n]
+}
+
+// Decimal returns row i of a vector of either class that holds decimals.
+func (v *Vector) Decimal(i int) Int128 {
+	if v.class == Int {
+		return decimal128.FromI64(v.Ints[i])
+	}
+	return v.Wides[i]
+}
+
+// SetDecimal sets row i of such a vector to a value that fits it.
+func (v *Vector) SetDecimal(i int, value Int128) {
+	if v.class == Int {
+		v.Ints[i] = int64(value.LowBits())
+	} else {
+		v.Wides[i] = value
+	}
 }

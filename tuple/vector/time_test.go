@@ -1,25 +1,31 @@
 package vector
 
 import (
-	"flag"
+	"fmt"
+	"math"
 	"math/big"
 	"testing"
 
 	"github.com/stretchr/testify/require"
-	"pgregory.net/rapid"
 )
 
-func TestAnIntervalFitsExactlyIfItsLengthDoes(t *testing.T) {
-	require.NoError(t, flag.Set("rapid.seed", "1"))
-	rapid.Check(t, func(t *rapid.T) {
-		const most = MaxDays/monthDays - 1
-		months, micros := rapid.Int64Range(-most, most).Draw(t, "months"), rapid.Int64().Draw(t, "micros")
-		length := new(big.Int).Add(big.NewInt(months*monthMicros), big.NewInt(micros))
-		interval, ok := MakeInterval(months, micros)
-		require.Equal(t, length.IsInt64(), ok)
-		if ok {
-			gotMonths, gotMicros := IntervalParts(interval)
-			require.Equal(t, []int64{length.Int64(), months, micros}, []int64{interval.HighBits(), gotMonths, gotMicros})
+func TestAnIntervalPacksWholeOrNotAtAll(t *testing.T) {
+	edges := []int64{0, 1, -1, 31, -MaxDays / 30, MaxDays/30 - 1, MaxDays, -MaxDays, 1 << 31, 1 << 62, math.MaxInt64, math.MinInt64}
+	packs := 0
+	for _, months := range edges {
+		for _, days := range edges {
+			for _, micros := range edges {
+				interval := Interval{months, days, micros}
+				packed, ok := interval.Pack()
+				if !ok {
+					continue
+				}
+				packs++
+				length := new(big.Int).Mul(big.NewInt(months*monthDays+days), big.NewInt(dayMicros))
+				require.Equal(t, length.Add(length, big.NewInt(micros)).String(), fmt.Sprint(packed.HighBits()), interval)
+				require.Equal(t, interval, IntervalOf(packed))
+			}
 		}
-	})
+	}
+	require.Greater(t, packs, 200)
 }

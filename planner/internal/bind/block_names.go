@@ -55,7 +55,7 @@ func (s *block) star(e *dsl.Expr) (values []value, err error) {
 	if len(e.Path) > 0 {
 		i := findRelation(s.relations, e.Path[0])
 		if i < 0 {
-			return nil, noSuchInput(e.Path[0], s.relations)
+			return s.membersOf(e.Path[0])
 		}
 		return s.relations[i].star(), nil
 	}
@@ -161,4 +161,21 @@ func ambiguous(name dsl.Name, matches []visible) error {
 		}
 	}
 	return diag.Query(name.Span, "several inputs have a field %s", name.Text).WithHint("say which: %s", diag.List(choices))
+}
+
+// membersOf returns those of the struct that a name stands for.
+func (s *block) membersOf(name dsl.Name) (values []value, err error) {
+	whole, _, err := s.name([]dsl.Name{name})
+	if err != nil {
+		return nil, noSuchInput(name, s.relations)
+	}
+	members, isStruct := whole.Type.Members()
+	if !isStruct {
+		return nil, noSuchInput(name, s.relations)
+	}
+	for i := 0; i < len(members) && err == nil; i++ {
+		values = append(values, value{name: members[i].Name})
+		values[i].Expr, err = expr.Member(whole.Expr, members[i].Name)
+	}
+	return values, err
 }

@@ -158,7 +158,7 @@ func (c *coGroupBinder) addKey(item dsl.OrderItem) error {
 			c.node.Sources[rank].Keys = append(c.node.Sources[rank].Keys, e)
 		}
 	}
-	if item.By != nil {
+	if item.By != nil || field.Type.IsNested() {
 		hidden, sortKeys := field, slices.Clone(exprs)
 		if hidden.Type, err = customOrder(item, sortKeys); err != nil {
 			return err
@@ -175,6 +175,9 @@ func (c *coGroupBinder) addKey(item dsl.OrderItem) error {
 // customOrder replaces values by the sort keys that an item's function gives, and returns their type.
 func customOrder(item dsl.OrderItem, values []*expr.Expr) (t tuple.Type, err error) {
 	if item.By == nil {
+		for i, value := range values {
+			values[i] = expr.Sortable(value)
+		}
 		return values[0].Type, nil
 	}
 	function := expr.Custom("sort_key", *item.By)

@@ -149,8 +149,7 @@ func (w *windowBinder) bindEdge(edge dsl.Edge, unit dsl.FrameUnit) logical.Edge 
 	}
 	if interval, err := expr.Coerce(offset, tuple.Interval); err == nil && order.Type.IsTime() && order.Type.Kind != tuple.KindDate {
 		if interval = expr.Fold(interval); interval.IsConstant() {
-			months, _ := vector.IntervalParts(interval.Value.Wides[0])
-			w.hasMonths = w.hasMonths || months != 0
+			w.hasMonths = w.hasMonths || vector.IntervalOf(interval.Value.Wides[0]).Months != 0
 		}
 	}
 	return logical.Edge{Order: compared[0], Bound: compared[1]}

@@ -3,10 +3,11 @@ package logical
 import (
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/table"
 	"github.com/pql/pql/tuple"
-	"github.com/stretchr/testify/require"
 )
 
 // scanOf returns a scan of 1,000 rows, whose one column has the numbers from 1 to 100.

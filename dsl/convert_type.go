@@ -1,0 +1,91 @@
+package dsl
+
+import (
+	"cmp"
+	"strconv"
+	"strings"
+
+	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/tuple/diag"
+)
+
+func (c *converter) typ(r *typeRule) (t tuple.Type) {
+	var err error
+	switch parts := convertAll(r.Parts, c.typ); {
+	case r.Members != nil:
+		members := tuple.Schema(convertAll(r.Members, func(member *memberRule) tuple.Field {
+			return tuple.Field{Name: c.label(&member.Name).Text, Type: c.typ(&member.Type)}
+		}))
+		t, err = tuple.StructOf(members), members.Check()
+	case strings.EqualFold(r.Nesting, "list") && len(parts) == 1:
+		t = tuple.ListOf(parts[0])
+	case strings.EqualFold(r.Nesting, "map") && len(parts) == 2:
+		t = tuple.MapOf(parts[0], parts[1])
+	case r.Nesting != "":
+		err = diag.New(diag.ErrQuery, "write list<element> or map<key, value>")
+	default:
+		t, err = tuple.TypeNamed(strings.Join(r.Words, " "), convertAll(r.Sizes, func(text *string) int {
+			if size, err := strconv.Atoi(*text); err == nil {
+				return size
+			}
+			return -1
+		})...)
+	}
+	const deepest = 100
+	if len(r.Lists) > deepest {
+		err = tooDeep(c.span(r.node))
+	}
+	if err != nil {
+		c.fail(diag.At(c.span(r.node), err))
+		return tuple.Null
+	}
+	for range r.Lists {
+		t = tuple.ListOf(t)
+	}
+	return t
+}
+
+// postfix applies a cast, a subscript or the name of a member.
+func (c *converter) postfix(e *Expr, r *postfixRule) *Expr {
+	span := e.Span.To(c.span(r.node))
+	switch {
+	case r.Cast != nil:
+		return c.cast("cast", e, c.typ(r.Cast), span)
+	case r.Member != nil:
+		return c.call(".", span, e, textOf(c.label(r.Member)))
+	case r.Colon:
+		place := func(r *exprRule, absent string) *Expr {
+			return cmp.Or(c.expr(r), &Expr{Kind: ExprNumber, Text: absent, Span: span})
+		}
+		return c.call("list_slice", span, e, place(r.From, "1"), place(r.To, "-1"))
+	case r.From == nil:
+		c.fail(diag.Query(span, "the brackets need a place, as in x[1]"))
+		return e
+	}
+	return c.call("list_extract", span, e, c.expr(r.From))
+}
+
+func textOf(name Name) *Expr { return &Expr{Kind: ExprString, Text: name.Text, Span: name.Span} }
+
+// braces converts a struct or a map that is written out.
+func (c *converter) braces(r *bracesRule, span diag.Span) *Expr {
+	var keys, values, pairs []*Expr
+	for i := range r.Entries {
+		key, value := c.expr(&r.Entries[i].Key), c.expr(&r.Entries[i].Value)
+		switch {
+		case r.IsMap || key.Kind == ExprString:
+		case key.Kind == ExprName && len(key.Path) == 1:
+			key = textOf(key.Path[0])
+		default:
+			c.fail(diag.Query(key.Span, "a struct's member needs a name").WithHint("write {'name': value}, or for keys that are computed, MAP {key: value}"))
+		}
+		keys, values, pairs = append(keys, key), append(values, value), append(pairs, key, value)
+	}
+	if r.IsMap {
+		return c.call("map", span, c.call("list_value", span, keys...), c.call("list_value", span, values...))
+	}
+	if pairs == nil {
+		c.fail(diag.Query(span, "a struct needs a member"))
+	}
+	return c.call("{}", span, pairs...)
+}

@@ -1,0 +1,111 @@
+package expr
+
+import (
+	"slices"
+
+	"github.com/pql/pql/internal/scalar"
+	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/tuple/vector"
+)
+
+// commonNested returns the type in which two lists, structs or maps meet. Structs meet in the members of both.
+func commonNested(a, b tuple.Type) (tuple.Type, bool) {
+	aElement, aIsList := a.Element()
+	bElement, bIsList := b.Element()
+	if aIsList != bIsList || a.IsMap() != b.IsMap() {
+		return b, false
+	}
+	if aIsList {
+		element, ok := Common(aElement, bElement)
+		if entry, _ := element.Members(); ok && a.IsMap() {
+			return tuple.MapOf(entry[0].Type, entry[1].Type), true
+		}
+		return tuple.ListOf(element), ok
+	}
+	members, _ := a.Members()
+	others, _ := b.Members()
+	for _, other := range others {
+		i, ok := members.Index(other.Name), true
+		if i < 0 {
+			members = append(members, other)
+		} else if members[i].Type, ok = Common(members[i].Type, other.Type); !ok {
+			return b, false
+		}
+	}
+	return tuple.StructOf(members), true
+}
+
+// nested converts each element or member. It takes the rows apart into vectors, so that each part's cast is the usual one.
+func (c caster) nested() (Kernel, bool) {
+	from, fromList := c.from.Element()
+	to, toList := c.to.Element()
+	if fromList != toList || c.to.IsMap() && !c.from.IsMap() {
+		return nil, false
+	}
+	if !fromList {
+		return c.structs()
+	}
+	cast, err := convert(Column(0, "an element", from), to, c.spelling, c.try && !c.to.IsMap())
+	return func(out *vector.Vector, args []*vector.Vector) error {
+		elements, offsets := tuple.UnpackList(from, args[0])
+		values, err := NewEvaluator(cast).Eval(&Batch{Columns: []*vector.Vector{elements}, Len: elements.Len()}, nil)
+		for row := 0; row < out.Len() && err == nil; row++ {
+			packed := out.Room(64)
+			for i := offsets[row]; i < offsets[row+1]; i++ {
+				packed = vector.Pack(packed, values, int(i))
+			}
+			out.Strings[row] = out.Keep(packed)
+		}
+		return err
+	}, err == nil
+}
+
+// structs matches members by name, or if no name is shared, by place. Those that the source lacks are NULL.
+func (c caster) structs() (Kernel, bool) {
+	from, _ := c.from.Members()
+	to, _ := c.to.Members()
+	byName := len(from) == 0 || slices.ContainsFunc(to, func(f tuple.Field) bool { return from.Index(f.Name) >= 0 })
+	if !byName && len(from) != len(to) {
+		return nil, false
+	}
+	casts := make([]*Expr, len(to))
+	for i, member := range to {
+		source, err := i, error(nil)
+		if byName {
+			source = from.Index(member.Name)
+		}
+		if casts[i] = Null(member.Type); source >= 0 {
+			casts[i], err = convert(Column(source, member.Name, from[source].Type), member.Type, c.spelling, c.try)
+		}
+		if err != nil {
+			return nil, false
+		}
+	}
+	return func(out *vector.Vector, args []*vector.Vector) error {
+		members := NewList(casts)
+		if err := members.EvalBatch(&tuple.Batch{Columns: tuple.UnpackStruct(from, args[0]), Len: out.Len()}); err != nil {
+			return err
+		}
+		return packArguments(out, members.Values)
+	}, true
+}
+
+func (c caster) toJSON(out *vector.Vector, args []*vector.Vector) error {
+	for i := range out.Strings {
+		out.Strings[i] = out.Keep(scalar.AppendJSON(out.Room(64), c.from, args[0], i))
+	}
+	return nil
+}
+
+// fromJSON reads JSON's null as NULL, and a string without its quotes.
+func (c caster) fromJSON(out *vector.Vector, args []*vector.Vector) error {
+	texts := vector.New(vector.String, out.Len())
+	for i, text := range args[0].Strings {
+		if texts.Strings[i] = scalar.Unquoted(text); scalar.Trim(text) == "null" {
+			out.SetNull(i)
+		}
+	}
+	texts.AddNulls(out)
+	c.from = tuple.String
+	return c.parse(out, []*vector.Vector{texts})
+}
