@@ -17,6 +17,7 @@ require (
 	github.com/klauspost/compress v1.21.0
 	github.com/klauspost/pgzip v1.3.1
 	github.com/mattn/go-runewidth v0.0.34
+	github.com/parquet-go/bitpack v1.1.1
 	github.com/parquet-go/parquet-go v0.34.1
 	github.com/pierrec/lz4/v4 v4.2.1
 	github.com/posener/complete v1.2.3
@@ -53,7 +54,6 @@ require (
 	github.com/hashicorp/errwrap v1.1.0 // indirect
 	github.com/hashicorp/go-multierror v1.1.1 // indirect
 	github.com/mitchellh/colorstring v0.0.0-20190213212951-d06e56a500db // indirect
-	github.com/parquet-go/bitpack v1.1.1 // indirect
 	github.com/parquet-go/jsonlite v1.5.7 // indirect
 	github.com/pbnjay/memory v0.0.0-20210728143218-7b4eea64cf58 // indirect
 	github.com/rivo/uniseg v0.4.7 // indirect

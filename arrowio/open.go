@@ -162,7 +162,7 @@ func (t *Table) Scan(ctx context.Context, request table.Request) (table.Source, 
 		out, repeated := tuple.NewBatch(wanted), tuple.NewBatch(wanted)
 		return func(batch *tuple.Batch) *tuple.Batch {
 			rows.Add(int64(batch.Len))
-			out.Len, out.Position, out.Origin, out.Codings = batch.Len, batch.Position, batch.Origin, batch.Codings
+			out.Len, out.Position, out.Origin = batch.Len, batch.Position, batch.Origin
 			for i, place := range places {
 				if place >= 0 {
 					out.Columns[i] = batch.Columns[place]

@@ -195,7 +195,7 @@ func (p *pathFields) forFiles(request table.Request, maySkip bool) table.Request
 	wanted := request.Fields
 	request.Fields = p.withoutOwn(wanted)
 	var onPaths, onFiles []*expr.Expr
-	for _, condition := range request.Screen.Conjuncts() {
+	for _, condition := range request.Condition.Conjuncts() {
 		readsPath, readsFile := false, false
 		condition = condition.Replace(func(column *expr.Expr) *expr.Expr {
 			name := wanted[column.Index].Name
@@ -212,7 +212,7 @@ func (p *pathFields) forFiles(request table.Request, maySkip bool) table.Request
 			onPaths = append(onPaths, condition)
 		}
 	}
-	request.Screen = expr.All(onFiles)
+	request.Condition = expr.All(onFiles)
 	if onPaths != nil && maySkip && prunePartitions.On() {
 		request.Parts = p.partsMeeting(expr.All(onPaths), request.Parts)
 	}

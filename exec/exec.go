@@ -138,7 +138,7 @@ func (q *Query) newOperator(node physical.Node, inputs []operator) operator {
 	case *physical.Values:
 		return values(node)
 	case *physical.Filter:
-		return step(inputs[0], func(next table.Sink) table.Sink { return selecting(&node.Selection, nil, next) })
+		return step(inputs[0], func(next table.Sink) table.Sink { return selecting(&node.Selection, nil, nil, next) })
 	case *physical.Project:
 		return step(inputs[0], func(next table.Sink) table.Sink { return project(node.Exprs, next) })
 	case *physical.Unnest:

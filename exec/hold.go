@@ -99,7 +99,7 @@ func (s *sharedScan) run(ctx context.Context, _ float64, sinks ...table.Sink) er
 	if err := s.fill(ctx); err != nil {
 		return err
 	}
-	err := flow.Run(ctx, s.query.shuffle.Workers, s.rows.Source(rowstore.MorselRows), selecting(&s.plan.Selection, s.filters, sinks[0]))
+	err := flow.Run(ctx, s.query.shuffle.Workers, s.rows.Source(rowstore.MorselRows), selecting(&s.plan.Selection, s.filters, nil, sinks[0]))
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.unread--; s.unread == 0 {

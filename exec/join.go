@@ -85,7 +85,9 @@ func (j *hashJoin) buildTable(ctx context.Context) (err error) {
 		return err
 	}
 	for i, filter := range j.filters {
-		filter.keys.Store(j.table.ValuesOf(j.plan.Filters[i].Key))
+		if keys := j.table.ValuesOf(j.plan.Filters[i].Key); keys != nil {
+			filter.keys.Store(&keys)
+		}
 	}
 	return nil
 }

@@ -24,6 +24,7 @@ func (s *scan) run(ctx context.Context, fraction float64, sinks ...table.Sink) e
 	if s.plan.Table.Info().CanSkip && boundScans.On() {
 		s.bound(&request)
 	}
+	request.MayDefer = len(s.plan.SortedBy) == 0 && deferColumns.On()
 	if s.divided { // a task's sample is its first rows
 		request.Parts, request.Fraction = s.query.task.Parts, 0
 	}
@@ -31,7 +32,7 @@ func (s *scan) run(ctx context.Context, fraction float64, sinks ...table.Sink) e
 	if err != nil {
 		return err
 	}
-	sink := selecting(&s.plan.Selection, s.filters, sinks[0])
+	sink := selecting(&s.plan.Selection, s.filters, s.plan.Cutoff, sinks[0])
 	if fraction == 0 {
 		sink = s.query.status.countRows(sink)
 	}
@@ -44,15 +45,15 @@ func (s *scan) run(ctx context.Context, fraction float64, sinks ...table.Sink) e
 // bound tells the table what it may skip. Only now are the values of subqueries and the keys of joins known.
 func (s *scan) bound(request *table.Request) {
 	if condition := s.plan.Condition; condition != nil && !condition.IsVolatile() {
-		request.Screen = condition.Resolved()
-		request.Bounds = table.BoundsOf(request.Screen, s.plan.Read)
+		request.Condition = condition.Resolved()
+		request.Bounds = table.BoundsOf(request.Condition, s.plan.Read)
 	}
 	for i, filter := range s.filters {
 		keys, test := filter.keys.Load(), s.plan.Dynamic[i]
 		if keys == nil || len(s.plan.SortedBy) > 0 {
 			continue
 		}
-		if least, most, ok := keys.Extent(); ok {
+		if least, most, ok := (*keys).Extent(); ok {
 			field := s.plan.Read[test.Column]
 			request.Bounds = append(request.Bounds,
 				[]table.Bound{{Field: field, Value: vector.Of(least), Equal: true, Above: true, Null: test.NullsEqual}},
@@ -65,4 +66,7 @@ func (s *scan) measure(actual *explain.Actual, _ *explain.Tree) {
 	actual.RowGroups, actual.SkippedRowGroups = s.groups.All, s.groups.Skipped
 }
 
-var boundScans = fastpath.New("bound scans")
+var (
+	boundScans   = fastpath.New("bound scans")
+	deferColumns = fastpath.New("decode columns late")
+)

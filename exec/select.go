@@ -4,6 +4,7 @@ import (
 	"context"
 	"sync/atomic"
 
+	"github.com/pql/pql/exec/internal/scanfilter"
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/flow"
 	"github.com/pql/pql/internal/hashing"
@@ -27,7 +28,7 @@ func project(exprs []*expr.Expr, next table.Sink) table.Sink {
 }
 
 // keyFilter is a dynamic filter. It passes all rows until its join has set its keys.
-type keyFilter struct{ keys atomic.Pointer[hashing.Table] }
+type keyFilter struct{ keys atomic.Pointer[hashing.Set] }
 
 func (q *Query) keyFilterOf(plan *physical.DynamicFilter) *keyFilter {
 	if q.keyFilters[plan] == nil {
@@ -43,108 +44,36 @@ func (q *Query) filtersOf(plan *physical.Selection) (filters []*keyFilter) {
 	return filters
 }
 
-// keyTest is one worker's use of a dynamic filter.
-type keyTest struct {
-	keys         *hashing.Table
-	column       int
-	seen, passed int
-	resting      int // batches
-}
-
-// selector is one worker's part of a selection.
-type selector struct {
-	condition *expr.Evaluator // or nil
-	tests     []keyTest
-	keep      []int
-
-	probe  hashing.Probe
-	keys   vector.Vector
-	picks  []int32
-	out    tuple.Batch
-	picked []vector.Vector
-}
-
-func selecting(plan *physical.Selection, filters []*keyFilter, next table.Sink) table.Sink {
+// selecting returns the sink that filters rows, and gathers the kept columns of those that pass. It takes deferred columns.
+func selecting(plan *physical.Selection, filters []*keyFilter, cutoff *table.Cutoff, next table.Sink) table.Sink {
 	return flow.Step(next, func(next table.Writer) flow.Each[*tuple.Batch] {
-		s := &selector{keep: plan.Keep, picked: make([]vector.Vector, len(plan.Keep))}
-		if s.out.Columns = make([]*vector.Vector, len(plan.Keep)); plan.Condition != nil {
-			s.condition = expr.NewEvaluator(plan.Condition)
-		}
-		for i, filter := range filters {
-			if keys := filter.keys.Load(); keys != nil {
-				s.tests = append(s.tests, keyTest{keys: keys, column: plan.Dynamic[i].Column})
+		filter := scanfilter.New(plan.Condition, cutoff)
+		for i, dynamic := range filters {
+			if keys := dynamic.keys.Load(); keys != nil {
+				filter.AddKeys(plan.Dynamic[i].Column, *keys)
 			}
 		}
-		var whole tuple.Batch
-		return func(ctx context.Context, batch *tuple.Batch) error {
-			picks, err := s.pick(batch)
-			if err != nil || len(picks) == 0 {
+		out, gathered := &tuple.Batch{Columns: make([]*vector.Vector, len(plan.Keep))}, make([]vector.Vector, len(plan.Keep))
+		var in *tuple.Batch
+		var picks []int32
+		origin := func(row int) diag.Place { return in.Origin(int(picks[row])) }
+		return func(ctx context.Context, batch *tuple.Batch) (err error) {
+			if picks, err = filter.Select(batch); err != nil || len(picks) == 0 {
 				return err
 			}
-			if len(picks) < batch.Len {
-				return next.Write(ctx, s.gather(batch, picks))
+			in = batch
+			out.Len, out.Position, out.Origin = len(picks), batch.Position, batch.Origin
+			if len(picks) == batch.Len {
+				picks = nil
+			} else if batch.Origin != nil {
+				out.Origin = origin
 			}
-			columns := whole.Columns[:0]
-			for _, column := range s.keep {
-				columns = append(columns, batch.Columns[column])
+			for i, column := range plan.Keep {
+				if out.Columns[i], err = batch.Columns[column].Select(picks, &gathered[i]); err != nil {
+					return err
+				}
 			}
-			whole = *batch
-			whole.Columns = columns
-			return next.Write(ctx, &whole)
+			return next.Write(ctx, out)
 		}
 	})
-}
-
-// pick returns the selection vector of a batch.
-func (s *selector) pick(batch *tuple.Batch) (picks []int32, err error) {
-	picks = vector.Ascending(batch.Len)
-	if s.condition != nil {
-		if picks, err = s.condition.Select((*expr.Batch)(batch)); err != nil {
-			return nil, err
-		}
-	}
-	for i := 0; i < len(s.tests) && len(picks) > 0; i++ {
-		picks = s.test(&s.tests[i], batch, picks)
-	}
-	return picks, nil
-}
-
-// test applies a dynamic filter. One that passes most rows costs more than it saves, so it rests for a while.
-func (s *selector) test(t *keyTest, batch *tuple.Batch, picks []int32) []int32 {
-	if t.resting--; t.resting >= 0 {
-		return picks
-	}
-	keys := batch.Columns[t.column]
-	if len(picks) < batch.Len {
-		s.keys.Take(keys, picks)
-		keys = &s.keys
-	}
-	s.picks = vector.Resized(s.picks, len(picks))
-	kept, count := s.picks, 0
-	for i, slot := range t.keys.Find(&s.probe, []*vector.Vector{keys}, len(picks)) {
-		kept[count] = picks[i]
-		count += int(uint32(^slot) >> 31)
-	}
-	const trialRows, restBatches = 4 * tuple.BatchRows, 200
-	if t.seen, t.passed = t.seen+len(picks), t.passed+count; t.seen >= trialRows {
-		if 2*t.passed > t.seen {
-			t.resting = restBatches
-		}
-		t.seen, t.passed = 0, 0
-	}
-	return kept[:count]
-}
-
-func (s *selector) gather(batch *tuple.Batch, picks []int32) *tuple.Batch {
-	out := &s.out
-	out.Len, out.Position, out.Origin, out.Codings = len(picks), batch.Position, nil, out.Codings[:0]
-	if batch.Origin != nil {
-		out.Origin = func(row int) diag.Place { return batch.Origin(int(picks[row])) }
-	}
-	for i, column := range s.keep {
-		out.Columns[i] = &s.picked[i]
-		out.Columns[i].Take(batch.Columns[column], picks)
-		out.TakeCoding(out.Columns[i], batch.CodingOf(batch.Columns[column]), picks)
-	}
-	return out
 }

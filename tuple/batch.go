@@ -18,37 +18,6 @@ type Batch struct {
 	Position uint64
 	// Origin tells where a row was read. It is nil if that is not known.
 	Origin func(row int) diag.Place
-	// Codings tell which columns were stored with a dictionary. They affect only speed.
-	Codings []Coding
-}
-
-// Coding gives each row of a column a code. Rows with the same dictionary and code have the same value.
-type Coding struct {
-	Column     *vector.Vector
-	Dictionary *Dictionary
-	Codes      []int32
-}
-
-// Dictionary is a set of codes, from 0 to below its size. It is told from others by its address.
-type Dictionary struct{ Size int }
-
-// CodingOf returns the coding of one of b's columns, or nil.
-func (b *Batch) CodingOf(column *vector.Vector) *Coding {
-	for i := range b.Codings {
-		if b.Codings[i].Column == column {
-			return &b.Codings[i]
-		}
-	}
-	return nil
-}
-
-// TakeCoding gives one of b's columns the listed rows of a coding, unless that is nil. All of b's codings must be made so.
-func (b *Batch) TakeCoding(column *vector.Vector, from *Coding, rows []int32) {
-	if from != nil {
-		b.Codings = vector.Resized(b.Codings, len(b.Codings)+1)
-		last := &b.Codings[len(b.Codings)-1]
-		last.Column, last.Dictionary, last.Codes = column, from.Dictionary, vector.Picked(last.Codes, from.Codes, rows)
-	}
 }
 
 // NewBatch returns an empty batch with a vector for each field.

@@ -39,10 +39,11 @@ func (a *assembler) pack(dst []byte, n *node, depth int) ([]byte, error) {
 		return vector.PackString(dst, ""), a.skip(n)
 	case n.children == nil:
 		first.level++
-		if err := first.values(&first.dense, 1); err != nil {
+		value, err := first.next()
+		if err != nil {
 			return dst, err
 		}
-		return vector.Pack(dst, &first.dense, 0), nil
+		return vector.Pack(dst, value, 0), nil
 	}
 	for len(a.buffers) <= depth {
 		a.buffers = append(a.buffers, nil)

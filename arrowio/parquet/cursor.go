@@ -3,11 +3,11 @@ package parquet
 import (
 	"errors"
 
+	"github.com/apache/arrow/go/v17/arrow/bitutil"
 	pq "github.com/parquet-go/parquet-go"
 	meta "github.com/parquet-go/parquet-go/format"
 
-	"github.com/pql/pql/internal/fastpath"
-	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/internal/simd"
 	"github.com/pql/pql/tuple/vector"
 )
 
@@ -23,16 +23,18 @@ type cursor struct {
 	level, levels int // taken, and in the page
 	loaded        bool
 	page
-	value int // taken, of those that are not NULL
+	// Of the first counted levels, so many are not NULL.
+	counted, value int
 
 	dictionaryHeader storedPage
-	dictionary       *tuple.Dictionary // once it is loaded
+	dictionary       *vector.Dictionary // once it is loaded. Its last entry is NULL.
+	size             int                // without that
 	dictionaryPage   page
 	dictionaryBytes  []byte
 	entries          vector.Vector
 
-	dense vector.Vector
-	picks []int32
+	dense  vector.Vector
+	bitmap []byte
 }
 
 func (c *cursor) start(f *file, group, leaf int) error {
@@ -59,13 +61,6 @@ func (c *cursor) left() (int, error) {
 	return c.levels - c.level, nil
 }
 
-// skip passes n values, which are all in the page.
-func (c *cursor) skip(n int) {
-	if c.level += n; c.loaded {
-		c.value += c.present(c.node, c.level-n, c.level)
-	}
-}
-
 func (c *cursor) ready() error {
 	if c.loaded {
 		return nil
@@ -80,7 +75,7 @@ func (c *cursor) ready() error {
 	} else if c.coded && c.dictionary == nil {
 		return errors.New("a page needs a dictionary, and there is none")
 	}
-	c.loaded, c.value = true, c.present(c.node, 0, c.level)
+	c.loaded, c.counted, c.value = true, 0, 0
 	return nil
 }
 
@@ -97,47 +92,37 @@ func (c *cursor) loadDictionary() error {
 	if err := c.dictionaryPage.decodeValues(data, meta.Plain, c.typ, size); err != nil {
 		return err
 	}
-	c.dictionary = &tuple.Dictionary{Size: size}
-	return c.node.leaf.decode(&c.entries, &c.dictionaryPage.stored, 0, size)
-}
-
-// values makes out the page's next n values that are not NULL.
-func (c *cursor) values(out *vector.Vector, n int) error {
-	from := c.value
-	if c.value += n; !c.coded {
-		return c.node.leaf.decode(out, &c.stored, from, n)
+	if err := c.node.leaf.decode(&c.entries, &c.dictionaryPage.stored, 0, size, nil); err != nil {
+		return err
 	}
-	if out.Take(&c.entries, c.codes[from:from+n]); out.HasNulls() { // from a negative one
-		return errMismatch
-	}
+	c.entries.Resize(size + 1)
+	c.entries.Clear(size)
+	c.dictionary, c.size = vector.NewDictionary(&c.entries), size
 	return nil
 }
 
-// readFlat makes a column of a batch the next rows of a leaf that is not nested. They are all in the page.
-func (c *cursor) readFlat(batch *tuple.Batch, column int) error {
-	if err := c.ready(); err != nil {
-		return err
+// readCodes returns the page's next n codes.
+func (c *cursor) readCodes(n int) ([]int32, error) {
+	codes, err := c.codes.read(n)
+	if err != nil {
+		return codes, err
 	}
-	out, n := batch.Columns[column], batch.Len
-	present := c.present(c.node, c.level, c.level+n)
-	if c.level += n; present == n {
-		if c.coded && passCodes.On() {
-			batch.Codings = append(batch.Codings, tuple.Coding{Column: out, Dictionary: c.dictionary, Codes: c.codes[c.value : c.value+n]})
-		}
-		return c.values(out, n)
+	c.bitmap = vector.Resized(c.bitmap, (n+7)/8)
+	simd.Below(c.bitmap, codes, uint32(c.size))
+	if bitutil.CountSetBits(c.bitmap, 0, n) < n {
+		return nil, errors.New("a page is damaged: it has a code that its dictionary has not")
 	}
-	err := c.values(&c.dense, present)
-	c.picks = vector.Resized(c.picks, n)
-	next := int32(0)
-	for i, level := range c.defined[c.level-n : c.level] {
-		if c.picks[i] = -1; level == c.node.defined {
-			c.picks[i], next = next, next+1
-		}
+	return codes, nil
+}
+
+// next returns the page's next value that is not NULL.
+func (c *cursor) next() (*vector.Vector, error) {
+	if c.value++; !c.coded {
+		return &c.dense, c.node.leaf.decode(&c.dense, &c.stored, c.value-1, 1, nil)
 	}
-	if err == nil {
-		out.Take(&c.dense, c.picks)
-	}
-	return err
+	code, err := c.readCodes(1)
+	c.dense.Take(&c.entries, code)
+	return &c.dense, err
 }
 
 // peek returns the levels of the next value. At the end of the column, more is false.
@@ -155,5 +140,3 @@ func (c *cursor) peek() (defined, repeats byte, more bool, err error) {
 	}
 	return defined, repeats, true, nil
 }
-
-var passCodes = fastpath.New("parquet: pass dictionary codes")

@@ -7,6 +7,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/apache/arrow/go/v17/arrow/bitutil"
 	pq "github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/encoding"
 	"github.com/parquet-go/parquet-go/encoding/bitpacked"
@@ -19,11 +20,14 @@ import (
 // page is a page's levels and values, decoded by the library's encodings. Its memory is reused for the next.
 type page struct {
 	defined, repeats []byte
-	stored           stored
+	// valid stands for defined in a leaf that is not nested. It is empty if no value is NULL.
+	valid  []byte
+	stored stored
 	// coded is set if codes, which are places in a dictionary, stand for the stored values.
 	coded bool
-	codes []int32
+	codes codeReader
 
+	shorts  []int32
 	decoded []byte
 	offsets []uint32
 	longs   []int64
@@ -33,6 +37,12 @@ type page struct {
 type stored struct {
 	encoding.Values
 	gap uint32
+
+	// Working memory for picking some.
+	shorts  []int32
+	longs   []int64
+	doubles []float64
+	all     vector.Vector
 }
 
 // levels returns how many values a page has, with the NULLs, or 0 if it is no data page.
@@ -74,24 +84,43 @@ func (p *page) load(pages *pageReader, from *storedPage, leaf *node, t pq.Type, 
 		p.repeats, err = decodeLevels(p.repeats, repeats, repeatsMethod, leaf.repeats, levels)
 	}
 	if err == nil {
-		p.defined, err = decodeLevels(p.defined, defined, definedMethod, leaf.defined, levels)
+		err = p.decodeDefined(leaf, defined, definedMethod, levels)
 	}
 	if err != nil {
 		return err
 	}
-	present := p.present(leaf, 0, levels)
+
 	if p.coded = method == meta.RLEDictionary || method == meta.PlainDictionary; p.coded { //nolint:staticcheck // older writers use the deprecated name
-		return p.decodeCodes(data, present)
+		return p.codes.start(data)
 	}
-	return p.decodeValues(data, method, t, present)
+	return p.decodeValues(data, method, t, p.present(leaf, 0, levels))
 }
 
 // present returns how many of some levels have a value.
 func (p *page) present(leaf *node, from, to int) int {
-	if leaf.defined == 0 {
+	switch {
+	case len(p.valid) > 0:
+		return bitutil.CountSetBits(p.valid, from, to-from)
+	case len(p.defined) == 0:
 		return to - from
 	}
 	return bytes.Count(p.defined[from:to], []byte{leaf.defined})
+}
+
+func (p *page) decodeDefined(leaf *node, data []byte, method meta.Encoding, n int) (err error) {
+	p.valid, p.defined = p.valid[:0], p.defined[:0]
+	isFlat := leaf.isFlat && leaf.defined == 1
+	if isFlat && method != meta.BitPacked {
+		p.valid, err = decodeValidity(p.valid, data, n)
+		return err
+	}
+	if p.defined, err = decodeLevels(p.defined, data, method, leaf.defined, n); isFlat {
+		p.valid = vector.Resized(p.valid, (n+7)/8)
+		for i, level := range p.defined {
+			bitutil.SetBitTo(p.valid, i, level == 1)
+		}
+	}
+	return err
 }
 
 // cutSized cuts off bytes that have their size before them.
@@ -120,17 +149,6 @@ func decodeLevels(dst, data []byte, method meta.Encoding, most byte, n int) (_ [
 	return dst[:min(n, len(dst))], err
 }
 
-func (p *page) decodeCodes(data []byte, n int) (err error) {
-	if p.codes, err = pq.RLEDictionary.DecodeInt32(p.codes[:0], data); err != nil || len(p.codes) >= n {
-		return err
-	}
-	if slices.ContainsFunc(p.codes, func(code int32) bool { return code != 0 }) { // some writers leave out codes that are all 0
-		return errCutShort
-	}
-	p.codes = append(p.codes[:0], make([]int32, n)...)
-	return nil
-}
-
 func (p *page) decodeValues(data []byte, method meta.Encoding, t pq.Type, n int) (err error) {
 	switch p.stored.gap = 0; {
 	case n == 0:
@@ -148,7 +166,7 @@ func (p *page) decodeValues(data []byte, method meta.Encoding, t pq.Type, n int)
 		if err := p.findTexts(data, n); err != nil {
 			return err
 		}
-		p.stored = stored{t.NewValues(data, p.offsets), 4}
+		p.stored.Values, p.stored.gap = t.NewValues(data, p.offsets), 4
 	default:
 		p.stored.Values = t.NewValues(data, nil)
 	}
@@ -184,10 +202,10 @@ func (p *page) findTexts(data []byte, n int) error {
 // decodeShortDeltas reads 32-bit values as 64-bit ones, and cuts those. Some writers pack deltas 33 bits wide, which the library misreads.
 func (p *page) decodeShortDeltas(data []byte) (err error) {
 	p.longs, err = pq.DeltaBinaryPacked.DecodeInt64(p.longs[:0], data)
-	p.codes = vector.Resized(p.codes, len(p.longs))
+	p.shorts = vector.Resized(p.shorts, len(p.longs))
 	for i, long := range p.longs {
-		p.codes[i] = int32(long)
+		p.shorts[i] = int32(long)
 	}
-	p.stored.Values = encoding.Int32Values(p.codes)
+	p.stored.Values = encoding.Int32Values(p.shorts)
 	return err
 }

@@ -8,8 +8,6 @@ import (
 
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	meta "github.com/parquet-go/parquet-go/format"
-
-	"github.com/pql/pql/tuple/vector"
 )
 
 var errCutShort = errors.New("a page is cut short")
@@ -53,7 +51,7 @@ func (r *pageReader) start(file io.ReaderAt, size int64, chunk *meta.ColumnMetaD
 func (r *pageReader) bytes(at, n int64) ([]byte, error) {
 	const leastRead = 16 << 10
 	if at < r.windowAt || at+n > r.windowAt+int64(len(r.window)) {
-		r.window, r.windowAt = vector.Resized(r.window[:0], int(min(max(n+headerBytes, leastRead), r.end-at))), at
+		r.window, r.windowAt = padded(r.window, min(max(n+headerBytes, leastRead), r.end-at)), at
 		if read, err := r.file.ReadAt(r.window, at); read < len(r.window) {
 			r.window = r.window[:0]
 			return nil, err
@@ -104,6 +102,14 @@ func (r *pageReader) body(page *storedPage, plainBytes int64, compressed bool) (
 	if r.largest > 0 && int64(page.UncompressedPageSize) > max(r.largest, 16<<20) {
 		return nil, nil, errors.New("a page is damaged: it claims to be larger than its column")
 	}
-	r.unpacked = vector.Resized(r.unpacked[:0], int(int64(page.UncompressedPageSize)-plainBytes))
+	r.unpacked = padded(r.unpacked, int64(page.UncompressedPageSize)-plainBytes)
 	return plain, r.unpacked, decompress(r.codec, r.unpacked, rest)
+}
+
+// padded returns a buffer of a size, with [padding] after it. Pages vary a little, so a new one has some room to spare.
+func padded(old []byte, size int64) []byte {
+	if int64(cap(old)) < size+padding {
+		return make([]byte, size, size+size/8+padding)
+	}
+	return old[:size]
 }

@@ -47,7 +47,7 @@ func (t *parquetTable) Close() error {
 }
 
 func (t *parquetTable) Scan(_ context.Context, request table.Request) (table.Source, error) {
-	s := &source{Inputs: t.Inputs, matcher: records.Matcher{Inputs: t.Inputs, All: t.fields, Wanted: request.Fields}, request: request, room: newPageRoom(t.Env)}
+	s := &source{Inputs: t.Inputs, matcher: records.Matcher{Inputs: t.Inputs, All: t.fields, Wanted: request.Fields, MayDefer: request.MayDefer}, request: request, room: newPageRoom(t.Env)}
 	if s.parts = t.Parts(request); t.first != nil && len(s.parts) > 0 && s.parts[0].File == 0 {
 		s.opened, t.first = t.first, nil
 		s.users.Add(s.opened.input)
@@ -104,10 +104,10 @@ type reader struct {
 	position uint64
 	taken    int64 // of the room for pages
 	adapter  records.Adapter
-	loaded   []bool // by column of the batch
-	failure  error  // of loading one
+	flats    []flatColumn // by column of the batch
+	// failure is the first of reading a column. It is kept, since a filter may have caught it.
+	failure error
 	assembler
-	screen
 }
 
 func (r *reader) Claim(ctx context.Context, _ int) (claimed bool, err error) {
@@ -141,42 +141,48 @@ func (r *reader) Read(_ context.Context, emit func(*tuple.Batch) error) (err err
 		err = cmp.Or(err, r.source.users.Done(r.file.input))
 	}()
 	rows := r.file.RowGroups()[r.group].NumRows()
-	r.startScreen(r.adapter.Use(r.file.match))
-	r.cursors, r.loaded = vector.Resized(r.cursors, len(r.file.leaves)), vector.Resized(r.loaded, len(r.file.match.Columns))
+	r.adapter.Use(r.file.match)
+	r.cursors, r.flats = vector.Resized(r.cursors, len(r.file.leaves)), vector.Resized(r.flats, len(r.file.match.Columns))
 	if rows == 0 {
 		return nil
 	}
-	err = r.eachLeaf(func(_ *node, leaf int) error { return r.cursors[leaf].start(r.file, r.group, leaf) })
-	for done := int64(0); done < rows && err == nil; done += int64(r.adapter.In.Len) {
-		if err = r.beginBatch(int(min(tuple.BatchRows, rows-done))); err != nil {
-			return err
+	r.eachLeaf(func(_ *node, leaf int) error { return r.cursors[leaf].start(r.file, r.group, leaf) })
+	for done := int64(0); done < rows; done += int64(r.adapter.In.Len) {
+		if r.beginBatch(int(min(tuple.BatchRows, rows-done))); r.failure != nil {
+			return r.failure
 		}
 		if done == 0 {
 			room.note(r.cursors)
 		}
-		wanted := r.wanted()
-		if err = r.endBatch(wanted); err == nil && wanted {
-			var batch *tuple.Batch
-			if batch, err = r.adapter.Adapt(name, r.row+done, r.position+uint64(done)); err == nil {
-				err = emit(batch)
+		batch, err := r.adapter.Adapt(name, r.row+done, r.position+uint64(done))
+		if err == nil {
+			err = emit(batch)
+		}
+		if err := cmp.Or(r.failure, err); err != nil {
+			return err
+		}
+		for i := range r.flats {
+			if r.adapter.In.Columns[i].Deferred != nil {
+				r.flats[i].end()
 			}
 		}
 	}
-	if err != nil {
-		return err
-	}
-	return r.eachLeaf(func(_ *node, leaf int) error {
+	r.eachLeaf(func(_ *node, leaf int) error {
 		if left, err := r.cursors[leaf].left(); left == 0 {
 			return err
 		}
 		return errors.New("it has more values than its row group has rows")
 	})
+	return r.failure
 }
 
-// inColumn calls do with a column of the batch, and blames that column for a failure.
-func (r *reader) inColumn(i int, do func(column *node) error) error {
+// inColumn calls do with a column of the batch, unless one has failed, and blames that column for a failure.
+func (r *reader) inColumn(i int, do func(column *node) error) {
+	if r.failure != nil {
+		return
+	}
 	column := r.file.columns[r.file.match.Columns[i]]
-	return records.Guard(r.file.input.Name, func() error {
+	r.failure = records.Guard(r.file.input.Name, func() error {
 		if err := do(column); err != nil {
 			return fmt.Errorf("in the field %s, %w", column.name, err)
 		}
@@ -184,56 +190,39 @@ func (r *reader) inColumn(i int, do func(column *node) error) error {
 	})
 }
 
-func (r *reader) eachLeaf(do func(column *node, leaf int) error) (err error) {
-	for i := 0; i < len(r.loaded) && err == nil; i++ {
-		err = r.inColumn(i, func(column *node) (err error) {
+func (r *reader) eachLeaf(do func(column *node, leaf int) error) {
+	for i := range r.flats {
+		r.inColumn(i, func(column *node) (err error) {
 			for leaf := column.firstLeaf; leaf < column.endLeaf && err == nil; leaf++ {
 				err = do(column, leaf)
 			}
 			return err
 		})
 	}
-	return err
 }
 
 // beginBatch starts on up to n rows. It stops at the end of any flat column's page, so that strings can point into pages.
-func (r *reader) beginBatch(n int) error {
-	err := r.eachLeaf(func(column *node, leaf int) error {
+func (r *reader) beginBatch(n int) {
+	r.eachLeaf(func(column *node, leaf int) error {
 		left, err := r.cursors[leaf].left()
 		if err == nil && left == 0 {
 			return errTooFew
 		}
-		if column.children == nil {
+		if column.isFlat {
 			n = min(n, left)
 		}
 		return err
 	})
-	clear(r.loaded)
-	r.adapter.In.Len, r.adapter.In.Codings, r.failure = n, r.adapter.In.Codings[:0], nil
-	return err
-}
-
-// load reads a column of the batch, unless it has been.
-func (r *reader) load(i int) error {
-	if in := &r.adapter.In; !r.loaded[i] && r.failure == nil {
-		r.loaded[i], r.failure = true, r.inColumn(i, func(column *node) error {
-			if column.children != nil {
-				return r.readNested(in.Columns[i], column, in.Len)
-			}
-			return r.cursors[column.firstLeaf].readFlat(in, i)
-		})
-	}
-	return r.failure
-}
-
-// endBatch reads the columns that are left, or skips them.
-func (r *reader) endBatch(wanted bool) error {
+	r.adapter.In.Len = n
 	for i, index := range r.file.match.Columns {
-		if column := r.file.columns[index]; !wanted && !r.loaded[i] && column.children == nil {
-			r.cursors[column.firstLeaf].skip(r.adapter.In.Len)
-		} else if err := r.load(i); err != nil {
-			return err
+		out, flat := r.adapter.In.Columns[i], &r.flats[i]
+		if column := r.file.columns[index]; column.isFlat {
+			flat.reader, flat.index, flat.cursor = r, i, &r.cursors[column.firstLeaf]
+			flat.begin(n)
+			out.Deferred = flat
+		} else {
+			out.Deferred = nil
+			r.inColumn(i, func(column *node) error { return r.readNested(out, column, n) })
 		}
 	}
-	return nil
 }

@@ -50,7 +50,7 @@ func (f *file) endsOf(group int, column *node) (ends *[2]vector.Vector, ok bool)
 		default:
 			return nil, false
 		}
-		if leaf.decode(&ends[j], &end, 0, 1) != nil {
+		if leaf.decode(&ends[j], &end, 0, 1, nil) != nil {
 			return nil, false
 		}
 	}

@@ -10,22 +10,26 @@ import (
 
 	"github.com/pql/pql/arrowio/records"
 	"github.com/pql/pql/internal/scalar"
+	"github.com/pql/pql/internal/simd"
 	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/vector"
 )
 
 var errMismatch = errors.New("its stored values do not match its type")
 
-// decode makes out n stored values, from the given one on. Strings point into them.
-func (l *leafType) decode(out *vector.Vector, stored *stored, from, n int) error {
+// decode makes out the picked ones of n stored values from the given one on, or all if picks is nil. Strings point into them.
+func (l *leafType) decode(out *vector.Vector, stored *stored, from, n int, picks []int32) error {
 	if l.unknown != "" {
 		return errors.New(l.unknown)
+	}
+	if picks != nil {
+		return l.decodePicked(out, stored, from, n, picks)
 	}
 	out.Reset(l.typ.Class(), n)
 	switch kind := stored.Kind(); {
 	case n == 0:
 	case kind == encoding.ByteArray || kind == encoding.FixedLenByteArray || l.typ.Kind == tuple.KindOther:
-		return l.decodeBytes(out, stored, from)
+		return l.decodeBytes(out, stored, from, nil)
 	case kind == encoding.Int32:
 		return decodeIntegers(l, out, stored.Int32()[from:from+n], 1<<32-1)
 	case kind == encoding.Int64:
@@ -54,6 +58,32 @@ func (l *leafType) decode(out *vector.Vector, stored *stored, from, n int) error
 	return nil
 }
 
+// decodePicked gathers the picked values as they are stored, and decodes those.
+func (l *leafType) decodePicked(out *vector.Vector, from *stored, first, n int, picks []int32) error {
+	kind, picked := from.Kind(), stored{}
+	switch {
+	case kind == encoding.ByteArray || kind == encoding.FixedLenByteArray || l.typ.Kind == tuple.KindOther:
+		out.Reset(l.typ.Class(), len(picks))
+		return l.decodeBytes(out, from, first, picks)
+	case kind == encoding.Int32:
+		from.shorts = vector.Picked(from.shorts, from.Int32()[first:first+n], picks)
+		picked.Values = encoding.Int32Values(from.shorts)
+	case kind == encoding.Int64:
+		from.longs = vector.Picked(from.longs, from.Int64()[first:first+n], picks)
+		picked.Values = encoding.Int64Values(from.longs)
+	case kind == encoding.Double:
+		from.doubles = vector.Picked(from.doubles, from.Double()[first:first+n], picks)
+		picked.Values = encoding.DoubleValues(from.doubles)
+	default:
+		if err := l.decode(&from.all, from, first, n, nil); err != nil {
+			return err
+		}
+		out.Take(&from.all, picks)
+		return nil
+	}
+	return l.decode(out, &picked, 0, len(picks), nil)
+}
+
 func decodeIntegers[T int32 | int64](l *leafType, out *vector.Vector, values []T, unsignedMask uint64) error {
 	switch {
 	case l.typ.Kind == tuple.KindInterval:
@@ -72,6 +102,8 @@ func decodeIntegers[T int32 | int64](l *leafType, out *vector.Vector, values []T
 	}
 	if same, ok := any(values).([]int64); ok {
 		copy(out.Ints, same)
+	} else if short, ok := any(values).([]int32); ok && !l.unsigned {
+		simd.Widen(out.Ints, short)
 	} else {
 		ints := out.Ints[:len(values)]
 		for i, value := range values {
@@ -92,10 +124,11 @@ func decodeIntegers[T int32 | int64](l *leafType, out *vector.Vector, values []T
 	return nil
 }
 
-func (l *leafType) decodeBytes(out *vector.Vector, stored *stored, from int) error {
+func (l *leafType) decodeBytes(out *vector.Vector, stored *stored, from int, picks []int32) error {
 	texts := out
 	if out.Class() != vector.String {
-		texts = vector.New(vector.String, out.Len())
+		texts = &stored.all
+		texts.Reset(vector.String, out.Len())
 	}
 	data, offsets := stored.Data()
 	all, width := vector.Borrow(data), 4
@@ -105,21 +138,22 @@ func (l *leafType) decodeBytes(out *vector.Vector, stored *stored, from int) err
 	case encoding.Int64:
 		width = 8
 	case encoding.ByteArray:
-		offsets, width = offsets[from:from+out.Len()+1], -1
-		values, start, gap := texts.Strings[:len(offsets)-1], offsets[0], stored.gap
-		for i, end := range offsets[1:] {
-			values[i], start = all[start+gap:end], end
-		}
+		offsets, width = offsets[from:], -1
+		cutTexts(texts.Strings, all, offsets, stored.gap, picks)
 	default:
 	}
 	for i := 0; i < out.Len() && width >= 0; i++ {
-		texts.Strings[i] = all[(from+i)*width : (from+i+1)*width]
+		at := from + i
+		if picks != nil {
+			at = from + int(picks[i])
+		}
+		texts.Strings[i] = all[at*width : (at+1)*width]
 	}
 	if l.typ.Kind == tuple.KindJSON {
 		return records.CheckJSON(out)
 	}
 	if l.typ.Kind == tuple.KindString && !l.isUUID {
-		if width < 0 && vector.IsASCII(all[offsets[0]:offsets[out.Len()]]) {
+		if width < 0 && picks == nil && vector.IsASCII(all[offsets[0]:offsets[out.Len()]]) {
 			return nil
 		}
 		return records.CheckUTF8(out)
@@ -133,6 +167,19 @@ func (l *leafType) decodeBytes(out *vector.Vector, stored *stored, from int) err
 		return records.CheckDigits(out, l.typ)
 	}
 	return nil
+}
+
+func cutTexts(texts []string, all string, offsets []uint32, gap uint32, picks []int32) {
+	for i, pick := range picks {
+		texts[i] = all[offsets[pick]+gap : offsets[pick+1]]
+	}
+	if picks != nil {
+		return
+	}
+	start := offsets[0]
+	for i, end := range offsets[1 : len(texts)+1] {
+		texts[i], start = all[start+gap:end], end
+	}
 }
 
 func (l *leafType) convertBytes(out *vector.Vector, i int, raw []byte) (ok bool) {

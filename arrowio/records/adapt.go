@@ -20,21 +20,24 @@ type Matcher struct {
 	Inputs *format.Inputs
 	All    tuple.Schema // the table's fields
 	Wanted tuple.Schema
+	// MayDefer is set if deferred columns that need no change or check are to stay so.
+	MayDefer bool
 }
 
 // Match is a scan's fields in one file.
 type Match struct {
 	// Columns are those of the file that are needed.
-	Columns []int
-	fields  tuple.Schema
-	exprs   []*expr.Expr // over Columns
-	changed []*expr.Expr // true where a cast changed a value, or nil
-	sources []*expr.Expr
+	Columns  []int
+	fields   tuple.Schema
+	exprs    []*expr.Expr // over Columns
+	changed  []*expr.Expr // true where a cast changed a value, or nil
+	sources  []*expr.Expr
+	mayDefer bool
 }
 
 // Match looks at the columns of the named file.
 func (m *Matcher) Match(file string, columns tuple.Schema) (*Match, error) {
-	match, place := &Match{fields: m.Wanted}, diag.Place{File: file}
+	match, place := &Match{fields: m.Wanted, mayDefer: m.MayDefer}, diag.Place{File: file}
 	index := make(map[string]int, len(columns))
 	for i, name := range tuple.DistinctNames(columns.Names()) {
 		index[strings.ToLower(name)] = i
@@ -75,11 +78,6 @@ func (m *Match) HasChecks() bool {
 	return false
 }
 
-// OverColumns turns an expression over the scan's fields into one over the columns.
-func (m *Match) OverColumns(e *expr.Expr) *expr.Expr {
-	return e.Replace(func(field *expr.Expr) *expr.Expr { return m.exprs[field.Index] })
-}
-
 func sameNames(fields tuple.Schema, index map[string]int) bool {
 	for _, field := range fields {
 		if _, found := index[strings.ToLower(field.Name)]; !found {
@@ -92,46 +90,53 @@ func sameNames(fields tuple.Schema, index map[string]int) bool {
 // Adapter turns a file's columns into a scan's fields. It is one worker's.
 type Adapter struct {
 	match   *Match
-	exprs   expr.List
+	exprs   []*expr.Evaluator // nil where a column is passed on
 	changed []*expr.Evaluator
 	// In takes the columns of the match.
-	In  tuple.Batch
-	out tuple.Batch
+	In    tuple.Batch
+	out   tuple.Batch
+	first diag.Place
 }
 
-// Use readies the adapter for a file, and reports whether that is another than before.
-func (a *Adapter) Use(match *Match) bool {
+// Use readies the adapter for a file.
+func (a *Adapter) Use(match *Match) {
 	if a.match == match {
-		return false
+		return
 	}
-	a.match, a.exprs, a.changed = match, expr.NewList(match.exprs), make([]*expr.Evaluator, len(match.changed))
-	for i, changed := range match.changed {
-		if changed != nil {
-			a.changed[i] = expr.NewEvaluator(changed)
+	n := len(match.fields)
+	a.match, a.exprs, a.changed = match, make([]*expr.Evaluator, n), make([]*expr.Evaluator, n)
+	for i, field := range match.fields {
+		if !match.mayDefer || field.NotNull || !match.exprs[i].IsColumn() {
+			a.exprs[i] = expr.NewEvaluator(match.exprs[i])
+		}
+		if match.changed[i] != nil {
+			a.changed[i] = expr.NewEvaluator(match.changed[i])
 		}
 	}
 	for len(a.In.Columns) < len(match.Columns) {
 		a.In.Columns = append(a.In.Columns, new(vector.Vector))
 	}
-	a.In.Columns, a.out.Columns = a.In.Columns[:len(match.Columns)], a.exprs.Values
-	return true
+	a.In.Columns, a.out.Columns = a.In.Columns[:len(match.Columns)], make([]*vector.Vector, n)
+	a.out.Origin = func(row int) diag.Place { return diag.Place{File: a.first.File, Row: a.first.Row + int64(row)} }
 }
 
 // Adapt returns the rows of In. firstRow is the number of the first in its file, from 0.
-func (a *Adapter) Adapt(file string, firstRow int64, position uint64) (*tuple.Batch, error) {
+func (a *Adapter) Adapt(file string, firstRow int64, position uint64) (_ *tuple.Batch, err error) {
 	in, out := (*expr.Batch)(&a.In), &a.out
-	out.Len, out.Position, out.Codings = a.In.Len, position, a.In.Codings
-	out.Origin = func(row int) diag.Place { return diag.Place{File: file, Row: firstRow + int64(row) + 1} }
-	if err := a.exprs.Eval(in, nil); err != nil {
-		return nil, err
-	}
+	out.Len, out.Position, a.first = a.In.Len, position, diag.Place{File: file, Row: firstRow + 1}
 	for i, field := range a.match.fields {
+		if a.exprs[i] == nil {
+			out.Columns[i] = in.Columns[a.match.exprs[i].Index]
+		} else if out.Columns[i], err = a.exprs[i].Eval(in, nil); err != nil {
+			return nil, err
+		}
 		if a.changed[i] != nil {
 			if rows, err := a.changed[i].Select(in); err != nil {
 				return nil, err
 			} else if source := a.match.sources[i]; len(rows) > 0 {
+				value, _ := in.Column(source.Index, rows[:1], new(vector.Vector)) // it has been read before
 				return nil, diag.Data(out.Place(int(rows[0])), "the field %s has %s, which is not of type %s",
-					field.Name, scalar.Show(source.Type, in.Columns[source.Index], int(rows[0])), field.Type).WithHint("declare it as %s", source.Type)
+					field.Name, scalar.Show(source.Type, value, 0), field.Type).WithHint("declare it as %s", source.Type)
 			}
 		}
 		for row := 0; row < out.Len && field.NotNull && out.Columns[i].HasNulls(); row++ {

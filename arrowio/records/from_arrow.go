@@ -3,7 +3,6 @@ package records
 import (
 	"fmt"
 	"math"
-	"slices"
 	"unicode/utf8"
 
 	"github.com/apache/arrow/go/v17/arrow"
@@ -11,6 +10,7 @@ import (
 	"github.com/apache/arrow/go/v17/arrow/decimal128"
 
 	"github.com/pql/pql/internal/scalar"
+	"github.com/pql/pql/internal/simd"
 	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/vector"
 )
@@ -160,7 +160,7 @@ func ToClock(v *vector.Vector, unit int64) error {
 // Rescale multiplies and divides the times in a vector. It fails on any that would lose digits or lie beyond limit.
 func Rescale(v *vector.Vector, times, over, limit int64) error {
 	limit /= times
-	if times == 1 && over == 1 && !slices.ContainsFunc(v.Ints, func(value int64) bool { return uint64(value+limit) > uint64(2*limit) }) {
+	if times == 1 && over == 1 && allWithin(v.Ints, limit) {
 		return nil
 	}
 	for i, value := range v.Ints {
@@ -181,13 +181,19 @@ func Rescale(v *vector.Vector, times, over, limit int64) error {
 	return nil
 }
 
+// allWithin reports whether no value is further from zero than limit.
+func allWithin(values []int64, limit int64) bool {
+	if len(values) == 0 {
+		return true
+	}
+	least, most := simd.Extent(values)
+	return least >= -limit && most <= limit
+}
+
 // CheckDigits fails on a decimal that has more than its type allows. Arithmetic relies on that bound.
 func CheckDigits(v *vector.Vector, t tuple.Type) error {
-	if t.IsShortDecimal() {
-		most := int64(scalar.Pow10(t.Precision).LowBits()) - 1
-		if !slices.ContainsFunc(v.Ints, func(value int64) bool { return uint64(value+most) > uint64(2*most) }) {
-			return nil
-		}
+	if t.IsShortDecimal() && allWithin(v.Ints, int64(scalar.Pow10(t.Precision).LowBits())-1) {
+		return nil
 	}
 	for i := range v.Len() {
 		if !scalar.Fits(v.Decimal(i), t.Precision) && !v.IsNull(i) {

@@ -75,7 +75,10 @@ func Guard(file string, decode func() error) (err error) {
 			}
 		}
 	}()
-	return diag.Wrap(diag.ErrData, decode(), "cannot read %s", file)
+	if err := decode(); err != nil {
+		return diag.Wrap(diag.ErrData, err, "cannot read %s", file)
+	}
+	return nil
 }
 
 func newTable(ctx context.Context, in *format.Inputs, count int, open func(context.Context, int) (*stream, error)) (_ format.Table, err error) {

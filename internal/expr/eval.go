@@ -28,11 +28,7 @@ func (*Batch) CanFail() bool { return false }
 
 // Column returns the picked rows of a column.
 func (b *Batch) Column(index int, picks []int32, scratch *vector.Vector) (*vector.Vector, error) {
-	if picks == nil {
-		return b.Columns[index], nil
-	}
-	scratch.Take(b.Columns[index], picks)
-	return scratch, nil
+	return b.Columns[index].Select(picks, scratch)
 }
 
 // Evaluator computes one expression. It is for one goroutine, and a result is valid until its next call.
@@ -49,8 +45,13 @@ type Evaluator struct {
 	marks       []int64
 	spare       vector.Vector // copies of a constant, or part of a CASE
 
-	column int       // the only one that is read, or else noColumn or manyColumns
-	memo   *codeMemo // or nil
+	column int            // the only one that is read, or else noColumn or manyColumns
+	byCode *dictionaryMap // or nil
+
+	// As a condition, it has these.
+	tests    []test
+	bitmap   []byte
+	selected []int32
 }
 
 // selection is some of the rows being evaluated.
@@ -69,7 +70,7 @@ func (p *program) newEvaluator(e *Expr) *Evaluator {
 	}
 	v.out.Reset(e.Type.Class(), 0)
 	v.cheap = v.isCheap() && evalEagerly.On()
-	v.planMemo()
+	v.planByCode()
 	return v
 }
 
@@ -114,12 +115,6 @@ func (l List) EvalBatch(batch *tuple.Batch) error { return l.Eval((*Batch)(batch
 func (l List) Project(out, batch *tuple.Batch) error {
 	err := l.EvalBatch(batch)
 	out.Columns, out.Len, out.Position, out.Origin = l.Values, batch.Len, batch.Position, batch.Origin
-	out.Codings = append(out.Codings[:0], batch.Codings...)
-	for _, v := range l.evaluators {
-		if v.memo != nil && v.memo.coding.Column != nil {
-			out.Codings = append(out.Codings, v.memo.coding)
-		}
-	}
 	return err
 }
 
@@ -136,7 +131,7 @@ func (v *Evaluator) eval(rows Rows, picks []int32) (*vector.Vector, error) {
 		return &v.out, nil
 	case v.shared != nil:
 		return v.evalShared(rows, picks)
-	case v.memo != nil:
+	case v.byCode != nil:
 		return v.evalByCode(rows, picks)
 	}
 	return v.compute(rows, picks)
@@ -195,47 +190,6 @@ func (v *Evaluator) positions(rows *Batch, picks []int32, n int) *vector.Vector 
 		v.out.Wides[i] = decimal128.New(slice, rows.Position+row)
 	}
 	return &v.out
-}
-
-// Select returns the rows at which the expression, a condition, is true. The result is never nil.
-func (v *Evaluator) Select(rows Rows) ([]int32, error) { return v.SelectAmong(rows, nil) }
-
-// SelectAmong is [Evaluator.Select] among the picked rows, or all if picks is nil.
-func (v *Evaluator) SelectAmong(rows Rows, picks []int32) ([]int32, error) {
-	v.program.run++
-	return v.narrow(rows, picks)
-}
-
-func (v *Evaluator) narrow(rows Rows, picks []int32) (_ []int32, err error) {
-	if len(picks) == rows.Count() {
-		picks = nil
-	}
-	if v.expr.Op == OpAnd && v.shared == nil {
-		for i := 0; i < len(v.args.evaluators) && err == nil; i++ {
-			picks, err = v.args.evaluators[i].narrow(rows, picks)
-		}
-		return picks, err
-	}
-	condition, err := v.eval(rows, picks)
-	if err != nil {
-		return nil, err
-	}
-	kept, count, marks := vector.Resized(v.taken.picks, condition.Len()+1), 0, condition.Ints
-	if condition.HasNulls() {
-		marks = v.mark(condition, 1)
-	}
-	if picks == nil {
-		for i, mark := range marks {
-			kept[count] = int32(i)
-			count += int(mark & 1)
-		}
-	}
-	for i, pick := range picks {
-		kept[count] = pick
-		count += int(marks[i] & 1)
-	}
-	v.taken.picks = kept[:count]
-	return v.taken.picks, nil
 }
 
 // repeat returns n copies of a constant. They are written only when n is larger than ever before.

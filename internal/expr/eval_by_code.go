@@ -8,34 +8,32 @@ import (
 
 const noColumn, manyColumns = -1, -2
 
-// A memo stays in cache.
-const mostCodes, mostMemoText = 1 << 14, 256 << 10
+// A mapped dictionary stays in cache.
+const mostEntries, mostEntryText = 1 << 14, 256 << 10
 
-// codeMemo holds an expression's value for each dictionary code of the one column that it reads. A value
-// is computed on the first row that has its code, so only rows that are there can fail.
-type codeMemo struct {
-	dictionary *tuple.Dictionary
-	known      []bool
-	values     vector.Vector
-
-	// coding is that of the latest result, if it was for all rows.
-	coding        tuple.Coding
-	out           vector.Vector
-	codes         []int32
-	missed, fresh []int32 // rows, and their codes
+// dictionaryMap computes an expression of one dictionary vector on the entries instead of the rows. Its result is
+// a dictionary vector with the same codes.
+type dictionaryMap struct {
+	from   *vector.Dictionary
+	to     *vector.Dictionary // nil until it is computed, or if that failed
+	rows   int                // that have come with from, or -1 once to has been tried
+	plain  *Evaluator
+	values vector.Vector
+	out    vector.Vector
+	codes  []int32
 }
 
-// codedRows is rows that may know the codes of a column.
+// codedRows is rows whose columns may be dictionary vectors.
 type codedRows interface {
-	codingOf(column *vector.Vector) *tuple.Coding
+	codes(index int, picks []int32, scratch *[]int32) (*vector.Dictionary, []int32)
 }
 
-func (b *Batch) codingOf(column *vector.Vector) *tuple.Coding {
-	return (*tuple.Batch)(b).CodingOf(column)
+func (b *Batch) codes(index int, picks []int32, scratch *[]int32) (*vector.Dictionary, []int32) {
+	return b.Columns[index].Codes(picks, scratch)
 }
 
-// planMemo gives a memo to the largest parts that read one column, if they cost more than a lookup.
-func (v *Evaluator) planMemo() {
+// planByCode marks the largest parts that read one column, if they cost more than a lookup.
+func (v *Evaluator) planByCode() {
 	e, costly := v.expr, v.expr.Type.Class() == vector.String || v.expr.choices != nil
 	if v.column = noColumn; e.Op == OpColumn {
 		v.column = e.Index
@@ -46,87 +44,71 @@ func (v *Evaluator) planMemo() {
 		} else if arg.column != noColumn && arg.column != v.column {
 			v.column = manyColumns
 		}
-		costly = costly || arg.memo != nil || arg.expr.Type.Class() == vector.String || arg.expr.Type.Kind == tuple.KindDate && !e.isOperator()
+		costly = costly || arg.byCode != nil || arg.expr.Type.Class() == vector.String || arg.expr.Type.Kind == tuple.KindDate && !e.isOperator()
 	}
 	if e.IsVolatile() { // a Go function sees every row
 		v.column = manyColumns
 	}
 	if v.column >= 0 && len(e.Args) > 0 && costly && e.Op != OpAnd { // a filter takes an AND apart
 		for _, arg := range v.args.evaluators {
-			arg.memo = nil
+			arg.byCode = nil
 		}
-		v.memo = new(codeMemo)
+		v.byCode = new(dictionaryMap)
 	}
-}
-
-// usableCoding returns the coding of the column that is read, or nil.
-func (v *Evaluator) usableCoding(rows Rows) (*tuple.Coding, error) {
-	coded, ok := rows.(codedRows)
-	if !ok {
-		return nil, nil
-	}
-	column, err := rows.Column(v.column, nil, nil)
-	coding, m := coded.codingOf(column), v.memo
-	if err != nil || coding == nil || coding.Dictionary.Size > mostCodes || !evalByCode.On() {
-		return nil, err
-	}
-	if size := coding.Dictionary.Size; coding.Dictionary != m.dictionary {
-		m.dictionary, m.known = coding.Dictionary, append(m.known[:0], make([]bool, size)...)
-		m.values.Reset(v.expr.Type.Class(), size)
-	}
-	if m.values.Kept() > mostMemoText {
-		return nil, nil
-	}
-	return coding, nil
 }
 
 func (v *Evaluator) evalByCode(rows Rows, picks []int32) (*vector.Vector, error) {
-	m := v.memo
-	m.coding = tuple.Coding{}
-	coding, err := v.usableCoding(rows)
-	if err != nil {
-		return nil, err
-	} else if coding == nil {
+	m := v.byCode
+	coded, ok := rows.(codedRows)
+	if !ok {
 		return v.compute(rows, picks)
 	}
-	codes := coding.Codes
-	if picks != nil {
-		m.codes = vector.Picked(m.codes, codes, picks)
-		codes = m.codes
+	dictionary, codes := coded.codes(v.column, picks, &m.codes)
+	if dictionary == nil || dictionary.Len() > mostEntries || !evalByCode.On() {
+		return v.compute(rows, picks)
 	}
-	m.missed, m.fresh = m.missed[:0], m.fresh[:0]
-	for i, known := 0, m.known; i < len(codes); i++ {
-		if code := codes[i]; !known[code] {
-			known[code], m.missed, m.fresh = true, append(m.missed, int32(i)), append(m.fresh, code)
-		}
+	if dictionary != m.from {
+		m.from, m.to, m.rows = dictionary, nil, 0
 	}
-	if len(m.missed) > 0 {
-		if err := v.learn(rows, picks); err != nil {
-			m.dictionary = nil
-			return nil, err
-		}
+	if m.rows >= 0 {
+		m.rows += len(codes)
 	}
-	if m.out.Take(&m.values, codes); picks == nil {
-		m.coding = tuple.Coding{Column: &m.out, Dictionary: m.dictionary, Codes: codes}
+	if 4*m.rows >= dictionary.Len() { // so a few rows never pay for many entries
+		m.to, m.rows = m.mapEntries(v.expr), -1
 	}
+	if m.to == nil {
+		return v.compute(rows, picks)
+	}
+	m.out.Decode(m.to, codes)
 	return &m.out, nil
 }
 
-// learn computes the values of the codes that were missed.
-func (v *Evaluator) learn(rows Rows, picks []int32) error {
-	m := v.memo
-	if picks != nil {
-		m.missed = vector.Picked(m.missed, picks, m.missed)
+// mapEntries returns nil if an entry fails, since no row may have it.
+func (m *dictionaryMap) mapEntries(e *Expr) *vector.Dictionary {
+	if m.plain == nil {
+		m.plain = NewEvaluator(e)
 	}
-	values, err := v.compute(rows, m.missed)
-	if err != nil {
-		return err
+	m.values.Reset(e.Type.Class(), 0)
+	var entries soleColumn
+	for from := 0; from < m.from.Len(); from += tuple.BatchRows {
+		entries.View(&m.from.Entries, from, min(from+tuple.BatchRows, m.from.Len()))
+		values, err := m.plain.Eval(&entries, nil)
+		if err != nil || m.values.Kept() > mostEntryText {
+			return nil
+		}
+		m.values.Append(values)
 	}
-	m.values.Put(values, m.fresh)
-	for i := 0; i < len(m.fresh) && values.Class() == vector.String; i++ {
-		m.values.Strings[m.fresh[i]] = m.values.Copy(values.Strings[i])
-	}
-	return nil
+	return vector.NewDictionary(&m.values)
+}
+
+// soleColumn is rows of which only one column is read, whatever its index.
+type soleColumn struct{ vector.Vector }
+
+func (c *soleColumn) Count() int  { return c.Len() }
+func (*soleColumn) CanFail() bool { return false }
+
+func (c *soleColumn) Column(_ int, picks []int32, scratch *vector.Vector) (*vector.Vector, error) {
+	return c.Select(picks, scratch)
 }
 
 var evalByCode = fastpath.New("compute once for each dictionary code")

@@ -54,16 +54,26 @@ func (*Pairs) CanFail() bool { return false }
 
 // Column returns a column of Left, or past those one of Right.
 func (p *Pairs) Column(index int, picks []int32, scratch *vector.Vector) (*vector.Vector, error) {
+	column, rows := p.locate(index, picks)
+	return column.Select(rows, scratch)
+}
+
+func (p *Pairs) codes(index int, picks []int32, scratch *[]int32) (*vector.Dictionary, []int32) {
+	column, rows := p.locate(index, picks)
+	return column.Codes(rows, scratch)
+}
+
+// locate returns a column, and its rows in the picked pairs. Those are nil if they are all of its rows.
+func (p *Pairs) locate(index int, picks []int32) (*vector.Vector, []int32) {
 	columns, rows := p.Left, p.LeftRows
 	if index >= len(columns) {
 		columns, rows, index = p.Right, p.RightRows, index-len(columns)
-	} else if p.wholeLeft && picks == nil {
-		return columns[index], nil
+	} else if p.wholeLeft {
+		return columns[index], picks
 	}
 	if picks != nil {
 		p.picked = vector.Picked(p.picked, rows, picks)
 		rows = p.picked
 	}
-	scratch.Take(columns[index], rows)
-	return scratch, nil
+	return columns[index], rows
 }

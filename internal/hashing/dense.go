@@ -5,6 +5,7 @@ import (
 
 	"github.com/pql/pql/internal/fastpath"
 	"github.com/pql/pql/internal/mem"
+	"github.com/pql/pql/internal/simd"
 	"github.com/pql/pql/tuple/vector"
 )
 
@@ -76,6 +77,11 @@ func (t *Table) Extent() (least, most int64, ok bool) {
 }
 
 func (e *extent) add(key *vector.Vector, n int) {
+	if n > 0 && !key.HasNulls() {
+		least, most := simd.Extent(key.Ints[:n])
+		e.least, e.most = min(e.least, least), max(e.most, most)
+		return
+	}
 	least, most := e.least, e.most
 	for i, value := range key.Ints[:n] {
 		if !key.IsNull(i) {

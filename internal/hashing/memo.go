@@ -11,10 +11,9 @@ import (
 // Memo remembers a table's slot for each combination of dictionary codes, so that coded keys are
 // hashed and compared only once for each dictionary.
 type Memo struct {
-	dictionaries []*tuple.Dictionary
+	dictionaries []*vector.Dictionary
 	known        []int32 // slots plus one, by combination
 
-	codings               []tuple.Coding
 	places, slots, missed []int32
 	missedKeys            tuple.Batch
 }
@@ -43,16 +42,19 @@ func (m *Memo) number(keys []*vector.Vector, batch *tuple.Batch, look func(keys 
 			return m.slots
 		}
 	}
-	if len(keys) == 0 || !m.Suits(keys, batch) {
+	if len(keys) == 0 || !m.Suits(keys) {
 		return look(keys, n)
 	}
-	m.places, m.slots, m.missed = append(m.places[:0], m.codings[0].Codes...), vector.Resized(m.slots, n), m.missed[:0]
-	places, slots, known := m.places[:n], m.slots[:n], m.known
-	for _, coding := range m.codings[1:] {
-		size := int32(coding.Dictionary.Size)
-		for i, code := range coding.Codes[:n] {
-			places[i] = places[i]*size + code
+	_, places := keys[0].Codes(nil, nil)
+	m.places, m.slots, m.missed = vector.Resized(m.places, n), vector.Resized(m.slots, n), m.missed[:0]
+	slots, known := m.slots[:len(places)], m.known
+	for _, key := range keys[1:] {
+		dictionary, codes := key.Codes(nil, nil)
+		size, combined := int32(dictionary.Len()), m.places[:len(places)]
+		for i, code := range codes[:len(places)] {
+			combined[i] = places[i]*size + code
 		}
+		places = combined
 	}
 	for i, place := range places {
 		if slots[i] = known[place] - 1; slots[i] < 0 {
@@ -68,24 +70,22 @@ func (m *Memo) number(keys []*vector.Vector, batch *tuple.Batch, look func(keys 
 	return slots
 }
 
-// Suits reports whether all of a batch's keys have a coding, and their combinations are few. If so, m is made ready for them.
-func (m *Memo) Suits(keys []*vector.Vector, batch *tuple.Batch) bool {
+// Suits reports whether all keys are dictionary vectors, and their combinations are few. If so, m is made ready for them.
+func (m *Memo) Suits(keys []*vector.Vector) bool {
 	combinations := 1
-	m.codings = m.codings[:0]
 	for _, key := range keys {
-		coding := batch.CodingOf(key)
-		if coding == nil || coding.Dictionary.Size*combinations > mostCombinations {
+		if key.Dictionary() == nil || key.Dictionary().Len()*combinations > mostCombinations {
 			return false
 		}
-		m.codings, combinations = append(m.codings, *coding), combinations*coding.Dictionary.Size
+		combinations *= key.Dictionary().Len()
 	}
 	if !hashCodesOnce.On() {
 		return false
 	}
-	if !slices.EqualFunc(m.codings, m.dictionaries, func(c tuple.Coding, d *tuple.Dictionary) bool { return c.Dictionary == d }) {
+	if !slices.EqualFunc(keys, m.dictionaries, func(key *vector.Vector, d *vector.Dictionary) bool { return key.Dictionary() == d }) {
 		m.Reset()
-		for _, coding := range m.codings {
-			m.dictionaries = append(m.dictionaries, coding.Dictionary)
+		for _, key := range keys {
+			m.dictionaries = append(m.dictionaries, key.Dictionary())
 		}
 		m.known = append(m.known[:0], make([]int32, combinations)...)
 	}

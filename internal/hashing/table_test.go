@@ -82,7 +82,7 @@ func TestAMemoGivesTheSlotsOfItsTable(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		classes := []vector.Class{vector.Int, vector.Int}
 		table, memo, probe := hashing.New(classes), new(hashing.Memo), new(hashing.Probe)
-		var dictionaries [2]*tuple.Dictionary
+		var dictionaries [2]*vector.Dictionary
 		var entries [2][]int64
 		for range rapid.IntRange(1, 12).Draw(t, "batches") {
 			if rapid.IntRange(0, 5).Draw(t, "reset") == 0 {
@@ -93,12 +93,12 @@ func TestAMemoGivesTheSlotsOfItsTable(t *testing.T) {
 			for k := range dictionaries {
 				if dictionaries[k] == nil || rapid.IntRange(0, 3).Draw(t, "new") == 0 {
 					entries[k] = rapid.SliceOfN(rapid.Int64Range(0, 6), 1, 4).Draw(t, "entries")
-					dictionaries[k] = &tuple.Dictionary{Size: len(entries[k])}
+					dictionaries[k] = vector.NewDictionary(vector.Of(entries[k]...))
 				}
 				codes, column := rapid.SliceOfN(rapid.Int32Range(0, int32(len(entries[k])-1)), batch.Len, batch.Len).Draw(t, "codes"), new(vector.Vector)
 				column.Take(vector.Of(entries[k]...), codes)
 				if batch.Columns = append(batch.Columns, column); rapid.IntRange(0, 7).Draw(t, "plain") > 0 {
-					batch.Codings = append(batch.Codings, tuple.Coding{Column: column, Dictionary: dictionaries[k], Codes: codes})
+					column.SetCodes(dictionaries[k], codes)
 				}
 			}
 			got := slices.Clone(memo.Add(table, probe, batch))

@@ -13,7 +13,7 @@ var (
 	hasAVX512 = hasAVX2 && cpu.X86.HasAVX512BW && cpu.X86.HasAVX512VL && cpu.X86.HasAVX512DQ && cpu.X86.HasAVX512VBMI && cpu.X86.HasAVX512VBMI2
 )
 
-// bitPlaces lists the places of each byte's set bits, for findAVX2.
+// bitPlaces lists the places of each byte's set bits, for findAVX2 and compressAVX2.
 var bitPlaces [256][8]byte
 
 func init() {
@@ -89,3 +89,33 @@ func refillAVX2(data []byte, entries []uint64, mask, picks uint64) (bits uint64,
 
 //go:noescape
 func countBelowAVX2(counts []uint16, values, nodes []uint64, levels int)
+
+//go:noescape
+func withinAVX2(bitmap []byte, values []int64, least, most int64)
+
+//go:noescape
+func withinFloatsAVX2(bitmap []byte, values []float64, least, most float64)
+
+//go:noescape
+func compareAVX2(bitmap []byte, a, b []int64, below, equal int64)
+
+//go:noescape
+func belowAVX2(bitmap []byte, codes []int32, bound uint32)
+
+//go:noescape
+func membersAVX2(bitmap []byte, values []int64, set []uint64, least int64)
+
+//go:noescape
+func compressAVX2(dst, rows []int32, bitmap []byte) int
+
+//go:noescape
+func expandAVX2(dst, src []int32, bitmap []byte, filler int32) (done, taken int)
+
+//go:noescape
+func widenAVX2(dst []int64, values []int32)
+
+//go:noescape
+func extentAVX2(lanes *[2][4]int64, values []int64)
+
+//go:noescape
+func ranksBMI(ranks []int32, values []int64, set []uint64, before []int32, least int64)

@@ -17,4 +17,15 @@ var (
 	sortFewAVX2, sortFewAVX512         func(_, _ []uint64)
 	differingAVX2, differingAVX512     func([]byte, []uint64, uint64) (uint64, bool)
 	refillAVX2, refillAVX512           func(_ []byte, _ []uint64, _, _ uint64) (uint64, bool)
+
+	withinAVX2       func(bitmap []byte, values []int64, least, most int64)
+	withinFloatsAVX2 func(bitmap []byte, values []float64, least, most float64)
+	compareAVX2      func(bitmap []byte, a, b []int64, below, equal int64)
+	belowAVX2        func(bitmap []byte, codes []int32, bound uint32)
+	membersAVX2      func(bitmap []byte, values []int64, set []uint64, least int64)
+	compressAVX2     func(dst, rows []int32, bitmap []byte) int
+	expandAVX2       func(dst, src []int32, bitmap []byte, filler int32) (done, taken int)
+	widenAVX2        func(dst []int64, values []int32)
+	extentAVX2       func(lanes *[2][4]int64, values []int64)
+	ranksBMI         func(ranks []int32, values []int64, set []uint64, before []int32, least int64)
 )

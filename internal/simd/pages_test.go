@@ -7,11 +7,10 @@ import (
 	"os"
 	"strconv"
 	"testing"
+	"unsafe"
 
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sys/unix"
-
-	"github.com/pql/pql/tuple/vector"
 )
 
 func TestStringsAtTheEdgesOfMappedMemory(t *testing.T) {
@@ -25,7 +24,7 @@ func TestStringsAtTheEdgesOfMappedMemory(t *testing.T) {
 	for length := range 140 {
 		for _, start := range []int{0, size - length, size - length/2, size - 1, 2*size - length, 2*size - length - 9} {
 			data := pages[start : start+length]
-			values, copies := []string{vector.Borrow(data)}, []string{string(data)}
+			values, copies := []string{unsafe.String(unsafe.SliceData(data), len(data))}, []string{string(data)}
 
 			var census Census
 			Find(data, Set{'9', '1', '1', '1', '1'}, 0, make([]uint32, 300), &census)

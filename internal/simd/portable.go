@@ -4,8 +4,7 @@ import (
 	"encoding/binary"
 	"math/bits"
 	"slices"
-
-	"github.com/pql/pql/tuple/vector"
+	"unsafe"
 )
 
 const (
@@ -55,7 +54,7 @@ func find(data []byte, set Set, base uint32, positions []uint32, census *Census)
 func indexAny(values []string, set Set, bound byte) int {
 	for i, value := range values {
 		for at := 0; at < len(value); at += 8 {
-			word, present := firstWord(vector.BorrowBytes(value[max(0, min(at, len(value)-8)):]))
+			word, present := firstWord(bytesOf(value[max(0, min(at, len(value)-8)):]))
 			below := ^(word | highBits - lowBits*uint64(bound) | word)
 			if (below|matches(word, set[0])|matches(word, set[1])|matches(word, set[2])|matches(word, set[3])|matches(word, set[4]))&present != 0 {
 				return i
@@ -113,7 +112,7 @@ func markUnequal(unequal []byte, a, b []string) {
 
 func mixStrings(hashes []uint64, values []string, secret uint64) {
 	for i, value := range values {
-		hash, data := hashes[i]+uint64(len(value)), vector.BorrowBytes(value)
+		hash, data := hashes[i]+uint64(len(value)), bytesOf(value)
 		for more := true; more; more = len(data) > 0 {
 			low, _ := firstWord(data)
 			high, _ := firstWord(data[min(8, len(data)):])
@@ -175,3 +174,5 @@ func countBelow(counts []uint16, values, nodes []uint64, levels int) {
 		}
 	}
 }
+
+func bytesOf(s string) []byte { return unsafe.Slice(unsafe.StringData(s), len(s)) }

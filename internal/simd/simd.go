@@ -1,7 +1,7 @@
 // Package simd holds the inner loops that gain most from vector instructions.
 //
-// Each has a portable twin in portable.go, which defines what it does. No assembly writes a byte that
-// the twin would not. That for AVX2 may read past the end of a string, but never into another page.
+// Each has a portable twin, beside it or in portable.go, which defines what it does. No assembly writes outside
+// the slices that the twin may. That for AVX2 may read past the end of a string, but never into another page.
 package simd
 
 import "math/bits"

@@ -4,7 +4,10 @@ import (
 	"math"
 	"sync/atomic"
 
+	"github.com/apache/arrow/go/v17/arrow/bitutil"
+
 	"github.com/pql/pql/internal/expr"
+	"github.com/pql/pql/internal/simd"
 	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/vector"
 )
@@ -24,30 +27,27 @@ func (b Bound) Excludes(least, greatest *vector.Vector) bool {
 	return !passes
 }
 
-// Passing returns the rows whose values pass, reusing rows. It is quickest if they are few.
-func (b Bound) Passing(values *vector.Vector, rows []int32) []int32 {
-	rows = rows[:0]
-	least, most := int64(math.MinInt64), int64(math.MaxInt64)
-	if values.Class() == vector.Int && (!b.Null || !values.HasNulls()) {
-		if !b.Below {
-			least = b.Value.Ints[0]
-		}
-		if !b.Above {
-			most = b.Value.Ints[0]
-		}
-		for i, value := range values.Ints {
-			if uint64(value-least) <= uint64(most-least) && b.passes(values, i) {
-				rows = append(rows, int32(i))
-			}
-		}
-		return rows
-	}
-	for i := range values.Len() {
-		if b.passes(values, i) {
-			rows = append(rows, int32(i))
+// Mark sets the bit of each row whose value passes, and clears the others. All pass a nil bound.
+func (b *Bound) Mark(bitmap []byte, values *vector.Vector) {
+	switch {
+	case b == nil:
+		vector.Fill(bitmap, 0xFF)
+		return
+	case b.Equal && values.Class() == vector.Int:
+		simd.Within(bitmap, values.Ints, ends(b.Below, math.MinInt64, b.Value.Ints[0]), ends(b.Above, math.MaxInt64, b.Value.Ints[0]))
+	default:
+		for i := range values.Len() {
+			bitutil.SetBitTo(bitmap, i, b.passes(values, i))
 		}
 	}
-	return rows
+	values.EachNull(func(row int) { bitutil.SetBitTo(bitmap, row, b.Null) })
+}
+
+func ends(isOpen bool, extreme, value int64) int64 {
+	if isOpen {
+		return extreme
+	}
+	return value
 }
 
 func (b *Bound) passes(values *vector.Vector, row int) bool {
@@ -59,8 +59,9 @@ func (b *Bound) passes(values *vector.Vector, row int) bool {
 
 // Cutoff is a bound that tightens while a scan runs, as the first rows of a sort are found. It is safe for concurrent use.
 type Cutoff struct {
-	Field tuple.Field
-	bound atomic.Pointer[Bound]
+	Field  tuple.Field
+	Column int // among those that the scan reads
+	bound  atomic.Pointer[Bound]
 }
 
 // Bound returns the tightest bound so far. It is nil if there is none, or c is.

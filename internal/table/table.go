@@ -79,7 +79,7 @@ type Info struct {
 	CanSample bool
 	// CanRepeat is set if the table is files that can be scanned again, and need no decompression as a whole.
 	CanRepeat bool
-	// CanSkip is set if a scan has a use for bounds, a screen and a cutoff.
+	// CanSkip is set if a scan has a use for bounds, a condition and a cutoff.
 	CanSkip bool
 	// Guessed is set if the types are from only some of the rows, and MayGainFields if the others may have more fields.
 	Guessed, MayGainFields bool
@@ -100,8 +100,10 @@ type Request struct {
 	AnyOrder bool
 	// Every row that the query keeps is within one of each list of Bounds. A scan may skip others.
 	Bounds [][]Bound
-	// Screen, if it is not nil, is a condition on the fields, of which the same is true.
-	Screen *expr.Expr
+	// Condition, if it is not nil, is one on the fields, of which the same is true.
+	Condition *expr.Expr
+	// MayDefer is set if columns may be [vector.Deferred].
+	MayDefer bool
 	// Cutoff, if it is not nil, becomes one more bound while the scan runs.
 	Cutoff *Cutoff
 	// RowGroups, if it is not nil, is where a scan counts those of its files.

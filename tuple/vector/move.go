@@ -10,6 +10,14 @@ import (
 
 // Take makes v the listed rows of src. A negative row gives NULL. Strings still point into src.
 func (v *Vector) Take(src *Vector, rows []int32) {
+	v.gather(src, rows)
+	if src.HasNulls() {
+		v.gatherNulls(src.valid, rows)
+	}
+}
+
+// gather is Take but for the NULLs of src.
+func (v *Vector) gather(src *Vector, rows []int32) {
 	v.Reset(src.class, len(rows))
 	switch v.class {
 	case Int:
@@ -24,26 +32,48 @@ func (v *Vector) Take(src *Vector, rows []int32) {
 			touchText(v.Strings)
 		}
 	}
-	if src.HasNulls() {
-		for i, row := range rows {
-			if row >= 0 && src.IsNull(int(row)) {
-				v.SetNull(i)
-			}
+}
+
+// gatherNulls makes NULL each row whose listed bit of a validity bitmap is clear.
+func (v *Vector) gatherNulls(valid []byte, rows []int32) {
+	v.fitBitmap()
+	last := uint(8*len(valid) - 1) // for a negative row, which is NULL already
+	for i := range v.valid {
+		var present uint
+		for j, row := range rows[8*i : min(8*i+8, len(rows))] {
+			at := min(uint(row), last)
+			present |= uint(valid[at/8]) >> (at % 8) & 1 << (j & 7)
 		}
+		v.valid[i] &= byte(present)
 	}
+	v.tidyBitmap()
 }
 
 func take[T Element](v *Vector, dst, src []T, rows []int32) {
 	var zero T
-	dst = dst[:len(rows)]
-	for i, row := range rows {
-		if row >= 0 {
+	for i := takeValid(dst, src, rows); i < len(rows); i++ {
+		if row := rows[i]; row >= 0 {
 			dst[i] = src[row]
 		} else {
 			dst[i] = zero
 			v.SetNull(i)
 		}
 	}
+}
+
+// takeValid stops at about the first row that src has not, and returns how many it took. It makes no call, so it stays in registers.
+//
+//go:noinline
+func takeValid[T Element](dst, src []T, rows []int32) (i int) {
+	dst, size := dst[:len(rows)], uint(len(src))
+	for ; i < len(rows)-3; i += 4 {
+		a, b, c, d := uint(rows[i]), uint(rows[i+1]), uint(rows[i+2]), uint(rows[i+3])
+		if a >= size || b >= size || c >= size || d >= size {
+			break
+		}
+		dst[i], dst[i+1], dst[i+2], dst[i+3] = src[a], src[b], src[c], src[d]
+	}
+	return i
 }
 
 // Choose makes v the rows of yes where a mark is 1, and those of no where it is 0. Strings still point into those.
@@ -97,27 +127,33 @@ func (v *Vector) Repeat(src *Vector, n int) {
 	case src.IsNull(0):
 		v.Clear(0)
 	case v.class == Int:
-		repeat(v.Ints, src.Ints[0])
+		Fill(v.Ints, src.Ints[0])
 	case v.class == Float:
-		repeat(v.Floats, src.Floats[0])
+		Fill(v.Floats, src.Floats[0])
 	case v.class == Wide:
-		repeat(v.Wides, src.Wides[0])
+		Fill(v.Wides, src.Wides[0])
 	default:
-		repeat(v.Strings, src.Strings[0])
+		Fill(v.Strings, src.Strings[0])
 	}
 }
 
-func repeat[T Element](dst []T, value T) {
-	for i := range dst {
+// Fill sets all of dst to a value.
+func Fill[T any](dst []T, value T) {
+	const few = 32
+	for i := range dst[:min(few, len(dst))] {
 		dst[i] = value
 	}
+	for done := few; done < len(dst); done *= 2 {
+		copy(dst[done:], dst[:done])
+	}
 }
 
-// Picked returns the picked ones of some rows, reusing dst.
-func Picked(dst, rows, picks []int32) []int32 {
+// Picked returns the picked ones of some values, reusing dst.
+func Picked[T any](dst, values []T, picks []int32) []T {
 	dst = Resized(dst, len(picks))
+	picked := dst[:len(picks)]
 	for i, pick := range picks {
-		dst[i] = rows[pick]
+		picked[i] = values[pick]
 	}
 	return dst
 }

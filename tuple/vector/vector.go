@@ -8,6 +8,7 @@ package vector
 import (
 	"bytes"
 	"encoding/binary"
+	"math/bits"
 	"slices"
 
 	"github.com/apache/arrow/go/v17/arrow/bitutil"
@@ -44,10 +45,17 @@ type Vector struct {
 	Wides   []Int128
 	Strings []string
 
+	// Deferred, if it is not nil, has the values instead. Only a scan's filter meets such a vector, through [Vector.Select].
+	Deferred Deferred
+
 	class Class
 	valid []byte // empty if no row is NULL; bits past the last row are set
 	text  []byte // holds the strings made by Keep
 	kept  int
+
+	// dictionary is nil unless codes has the entry of each row.
+	dictionary      *Dictionary
+	codes, ownCodes []int32
 }
 
 // New returns a vector of n zero values.
@@ -109,6 +117,7 @@ func (v *Vector) Reset(class Class, n int) {
 
 // Resize keeps the first n rows. Any new rows have arbitrary values and are not NULL.
 func (v *Vector) Resize(n int) {
+	v.dictionary = nil
 	switch v.class {
 	case Int:
 		v.Ints = Resized(v.Ints, n)
@@ -245,4 +254,40 @@ func (v *Vector) View(src *Vector, from, to int) {
 		v.valid[i] = byte(binary.LittleEndian.Uint16(v.valid[i:]) >> (from % 8))
 	}
 	v.fitBitmap()
+}
+
+// tidyBitmap completes one that was written whole, and drops it if no row is NULL.
+func (v *Vector) tidyBitmap() {
+	v.fitBitmap()
+	if bytes.Count(v.valid, []byte{0xFF}) == len(v.valid) {
+		v.DropNulls()
+	}
+}
+
+// SetValidity gives v's rows the picked bits of a validity bitmap, or its first ones if picks is nil.
+func (v *Vector) SetValidity(valid []byte, picks []int32) {
+	if picks != nil {
+		v.DropNulls()
+		v.gatherNulls(valid, picks)
+		return
+	}
+	v.valid = append(v.valid[:0], valid[:(v.Len()+7)/8]...)
+	v.tidyBitmap()
+}
+
+// UnmarkNulls clears the bit of each NULL row in a bitmap.
+func (v *Vector) UnmarkNulls(bitmap []byte) {
+	bitmap = bitmap[:len(v.valid)]
+	for i, valid := range v.valid {
+		bitmap[i] &= valid
+	}
+}
+
+// EachNull calls visit with each row that is NULL.
+func (v *Vector) EachNull(visit func(row int)) {
+	for i, valid := range v.valid {
+		for nulls := ^valid; nulls != 0; nulls &= nulls - 1 {
+			visit(8*i + bits.TrailingZeros8(nulls))
+		}
+	}
 }

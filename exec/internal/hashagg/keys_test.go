@@ -53,7 +53,9 @@ func addKey(t *rapid.T, random *rand.Rand, rows *tuple.Batch, class vector.Class
 		}
 	}
 	if rows.Columns = append(rows.Columns, key); class == vector.String && spread <= 500 {
-		rows.Codings = append(rows.Codings, tuple.Coding{Column: key, Dictionary: &tuple.Dictionary{Size: int(spread + 1)}, Codes: codes})
+		entries := vector.New(class, int(spread+1))
+		entries.Put(key, codes)
+		key.SetCodes(vector.NewDictionary(entries), codes)
 	}
 }
 

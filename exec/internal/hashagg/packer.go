@@ -40,13 +40,13 @@ type span struct {
 // newPacker returns a packer for the first columns of batches such as this one, or nil if it would not pay.
 func newPacker(rows *tuple.Batch, width int) *packer {
 	keys, p := rows.Columns[:width], &packer{digits: make([]digit, width)}
-	if width < 2 || new(hashing.Memo).Suits(keys, rows) {
+	if width < 2 || new(hashing.Memo).Suits(keys) {
 		return nil
 	}
 	for i, key := range keys {
 		if key.Class() == vector.Int {
 			continue
-		} else if rows.CodingOf(key) == nil || key.Class() == vector.Float { // equal doubles may differ, and a group keeps its first
+		} else if key.Dictionary() == nil || key.Class() == vector.Float { // equal doubles may differ, and a group keeps its first
 			return nil
 		}
 		p.digits[i].names, p.digits[i].numbers = hashing.New([]vector.Class{key.Class()}), vector.New(vector.Int, 0)
@@ -74,7 +74,7 @@ func (p *packer) number(rows *tuple.Batch) (few bool) {
 			continue
 		}
 		d.numbers.Resize(rows.Len)
-		for row, slot := range d.memo.Add(d.names, &p.probe, &tuple.Batch{Len: rows.Len, Columns: rows.Columns[i : i+1], Codings: rows.Codings}) {
+		for row, slot := range d.memo.Add(d.names, &p.probe, &tuple.Batch{Len: rows.Len, Columns: rows.Columns[i : i+1]}) {
 			d.numbers.Ints[row] = int64(slot)
 		}
 	}

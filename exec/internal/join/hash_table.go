@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/pql/pql/exec/internal/rowstore"
-	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/fastpath"
 	"github.com/pql/pql/internal/hashing"
 	"github.com/pql/pql/internal/mem"
@@ -18,8 +17,16 @@ import (
 // HashTable is a hash join's build side.
 type HashTable struct {
 	plan  *physical.Join
-	keys  *hashing.Table
+	keys  index
 	build side
+	// sets has the values of each key that a dynamic filter wants, or nil.
+	sets []hashing.Set
+}
+
+// index numbers the distinct keys of the build side.
+type index interface {
+	Len() int
+	Find(p *hashing.Probe, keys []*vector.Vector, n int) []int32
 }
 
 // NewHashTable indexes the build side's rows. It returns nil if they and their index do not fit in memory.
@@ -31,13 +38,16 @@ func NewHashTable(ctx context.Context, plan *physical.Join, space *rowstore.Spac
 	if !rows.InMemory() || rows.Bytes() > math.MaxInt32 || !space.TryHold(rows.Bytes()+int64(rows.Len())*indexBytesPerRow) {
 		return nil, nil
 	}
-	t := &HashTable{plan: plan, keys: hashing.New(expr.Classes(plan.BuildKeys)), build: side{rows: tuple.NewBatch(plan.Inputs[1].Head().Fields)}}
+	t := &HashTable{plan: plan, build: side{rows: tuple.NewBatch(plan.Inputs[1].Head().Fields)}}
 	keysOnly := plan.NeedsOnlyKeys()
-	groups, err := t.addKeys(ctx, rows, keysOnly)
-	if t.build.unique = groups == nil; err != nil || keysOnly {
-		return t, err
+	groups, err := t.indexKeys(ctx, rows, keysOnly)
+	if err != nil {
+		return nil, err
 	}
-	if groups != nil {
+	if t.build.unique = keysOnly || t.keys.Len() == rows.Len(); keysOnly {
+		return t, nil
+	}
+	if !t.build.unique {
 		t.build.starts = make([]int32, t.keys.Len()+1)
 		if placeByGroup(t.build.starts, groups); hasRanges {
 			if t.build.ranges, err = sortedRanges(ctx, plan, rows, t.build.starts, groups); err != nil {
@@ -46,47 +56,6 @@ func NewHashTable(ctx context.Context, plan *physical.Join, space *rowstore.Spac
 		}
 	}
 	return t, t.layOut(ctx, rows, groups)
-}
-
-// ValuesOf returns a table of the values that one key has, or nil if they are too many to be worth one more table.
-func (t *HashTable) ValuesOf(key int) *hashing.Table {
-	const most = 1 << 18
-	if t.keys.Width() == 1 {
-		return t.keys
-	}
-	if t.keys.Len() > most || t.keys.TextBytes() > mem.MiB {
-		return nil
-	}
-	values, keys := hashing.New(expr.Classes(t.plan.BuildKeys[key:key+1])), make([]*vector.Vector, t.keys.Width())
-	for i := range keys {
-		keys[i] = new(vector.Vector)
-	}
-	var probe hashing.Probe
-	for from := 0; from < t.keys.Len(); from += tuple.BatchRows {
-		to := min(from+tuple.BatchRows, t.keys.Len())
-		t.keys.Keys(&probe, from, to, keys)
-		values.Add(&probe, keys[key:key+1], to-from)
-	}
-	return values
-}
-
-// addKeys returns the group of each row, or nil if each is its own or only the keys are wanted.
-func (t *HashTable) addKeys(ctx context.Context, rows *rowstore.Store, keysOnly bool) (groups []int32, err error) {
-	keys, probe := expr.NewList(t.plan.BuildKeys), new(hashing.Probe)
-	t.keys.Expect(rows.Len())
-	err = rows.Each(ctx, func(batch *tuple.Batch, start int) error {
-		if err := keys.EvalBatch(batch); err != nil {
-			return err
-		}
-		if added := t.keys.Add(probe, keys.Values, batch.Len); !keysOnly && t.keys.Len() < start+batch.Len {
-			if groups == nil {
-				groups = countFrom(make([]int32, start, rows.Len()), 0)
-			}
-			groups = append(groups, added...)
-		}
-		return nil
-	})
-	return groups, err
 }
 
 func countFrom(numbers []int32, first int) []int32 {
@@ -129,7 +98,7 @@ func (t *HashTable) layOut(ctx context.Context, rows *rowstore.Store, places []i
 			return err
 		}
 		if codes.codes != nil {
-			build.Codings = append(build.Codings, tuple.Coding{Column: column, Dictionary: &tuple.Dictionary{Size: len(codes.first)}, Codes: codes.codes})
+			column.SetCodes(vector.NewDictionary(&codes.entries), codes.codes)
 		}
 	}
 	return nil
@@ -145,27 +114,29 @@ func scattered[T vector.Element](column *vector.Vector, rows int) []T {
 // coder gives a column's strings dictionary codes, while they are few. It also makes equal ones the same in
 // memory, so that they stay in cache.
 type coder struct {
-	values *hashing.Table
-	probe  hashing.Probe
-	first  []string // by code
-	codes  []int32  // by row, or nil if the strings are many
+	values  *hashing.Table
+	probe   hashing.Probe
+	entries vector.Vector
+	codes   []int32 // by row, or nil if the strings are many
 }
 
 func (c *coder) add(column *vector.Vector, places []int32, rows int) {
 	const few, fewBytes = 4096, 256 * mem.KiB
 	if c.values == nil && column.Class() == vector.String && codeBuildSide.On() {
 		c.values, c.codes = hashing.New([]vector.Class{vector.String}), make([]int32, rows)
+		c.entries.Reset(vector.String, 0)
 	}
 	if c.codes == nil {
 		return
 	}
 	for i, code := range c.values.Add(&c.probe, []*vector.Vector{column}, len(places)) {
-		if int(code) == len(c.first) {
-			c.first = append(c.first, column.Strings[i])
+		if int(code) == c.entries.Len() {
+			c.entries.Resize(int(code) + 1)
+			c.entries.Set(int(code), column, i)
 		}
-		column.Strings[i], c.codes[places[i]] = c.first[code], code
+		column.Strings[i], c.codes[places[i]] = c.entries.Strings[code], code
 	}
-	if len(c.first) > few || c.values.TextBytes() > fewBytes {
+	if c.entries.Len() > few || c.values.TextBytes() > fewBytes {
 		c.codes = nil
 	}
 }

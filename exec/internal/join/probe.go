@@ -247,19 +247,6 @@ func (p *prober) write(ctx context.Context, withMark bool) error {
 	if withMark {
 		p.out.Columns = append(p.out.Columns, &p.mark)
 	}
-	p.keepCodings()
-	return p.output.Emit(ctx, &p.out)
-}
 
-// keepCodings gives the columns that are passed on their codes, unless their side may be missing.
-func (p *prober) keepCodings() {
-	p.out.Codings = p.out.Codings[:0]
-	for i := 0; i < len(p.plan.Outputs) && p.probing != nil; i++ {
-		switch column, width := p.plan.Outputs[i].Index, len(p.pairs.Left); {
-		case column < width:
-			p.out.TakeCoding(p.out.Columns[i], p.probing.CodingOf(p.pairs.Left[column]), p.pairs.LeftRows)
-		case p.plan.ProbeYields == physical.NoRows:
-			p.out.TakeCoding(p.out.Columns[i], p.build.rows.CodingOf(p.pairs.Right[column-width]), p.pairs.RightRows)
-		}
-	}
+	return p.output.Emit(ctx, &p.out)
 }

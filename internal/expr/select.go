@@ -1,0 +1,160 @@
+package expr
+
+import (
+	"math"
+
+	"github.com/pql/pql/internal/fastpath"
+	"github.com/pql/pql/internal/simd"
+	"github.com/pql/pql/tuple/vector"
+)
+
+// Select returns the selection vector of a condition: the rows at which it is true. The result is never nil.
+func (v *Evaluator) Select(rows Rows) ([]int32, error) { return v.SelectAmong(rows, nil) }
+
+// SelectAmong is [Evaluator.Select] among the picked rows, or all if picks is nil.
+func (v *Evaluator) SelectAmong(rows Rows, picks []int32) (_ []int32, err error) {
+	v.program.run++
+	if v.tests == nil {
+		v.tests = v.appendTests(nil)
+	}
+	if picks == nil {
+		picks = vector.Ascending(rows.Count())
+	}
+	for i := 0; i < len(v.tests) && len(picks) > 0; i++ {
+		some := picks
+		if len(picks) == rows.Count() {
+			some = nil
+		}
+		v.bitmap = vector.Resized(v.bitmap, (len(picks)+7)/8)
+		if err := v.tests[i].mark(v.bitmap, rows, some); err != nil {
+			return nil, err
+		}
+		v.selected = vector.Resized(v.selected, len(picks))
+		picks = v.selected[:simd.Compress(v.selected, picks, v.bitmap)]
+	}
+	return picks, nil
+}
+
+// test is a part of a conjunction, which makes a bitmap with vector instructions. It compares its operand with another,
+// or asks whether it is in a range. Any other condition is an operand whose range is true to true.
+type test struct {
+	operand, other *Evaluator
+	// below and equal say how the operand passes against the other.
+	below, equal bool
+	// The range is of the operand's class. For doubles, it is of their places in their order.
+	least, most int64
+	negated     bool
+}
+
+// appendTests appends those of each conjunct. Two ranges of one operand, as from BETWEEN, become one.
+func (v *Evaluator) appendTests(tests []test) []test {
+	if v.expr.Op == OpAnd && v.shared == nil {
+		for _, arg := range v.args.evaluators {
+			tests = arg.appendTests(tests)
+		}
+		return tests
+	}
+	next := v.asTest()
+	if len(tests) > 0 {
+		last := &tests[len(tests)-1]
+		if last.isRange() && next.isRange() && last.operand.expr.Equal(next.operand.expr) && !next.operand.expr.IsVolatile() {
+			last.least, last.most = max(last.least, next.least), min(last.most, next.most)
+			return tests
+		}
+	}
+	return append(tests, next)
+}
+
+func (t *test) isRange() bool { return t.other == nil && !t.negated }
+
+func (v *Evaluator) asTest() test {
+	plain := test{operand: v, least: 1, most: 1}
+	c, compares := v.expr.Comparison()
+	if !compares || v.shared != nil || v.byCode != nil {
+		return plain
+	}
+	a, b := v.args.evaluators[0], v.args.evaluators[1]
+	class, hasConstant := a.expr.Type.Class(), b.expr.IsConstant() && !b.expr.IsNull()
+	if class != vector.Int && (class != vector.Float || !hasConstant) || !compareToBitmap.On() {
+		return plain
+	}
+	t := test{operand: a}
+	if !hasConstant {
+		if t.other, t.negated = b, c.Above; t.negated {
+			c = c.Negated()
+		}
+		t.below, t.equal = c.Below, c.Equal
+		return t
+	}
+	first, last := int64(math.MinInt64), int64(math.MaxInt64)
+	if class == vector.Int {
+		t.least = b.expr.Value.Ints[0]
+	} else {
+		t.least, first, last = placeOf(b.expr.Value.Floats[0]), placeOf(math.Inf(-1)), placeOfNaN
+	}
+	switch t.most = t.least; {
+	case c.Below == c.Above:
+		t.negated = !c.Equal
+	case !c.Equal && (c.Below && t.least == first || c.Above && t.least == last):
+		t.least, t.most = 1, 0
+	case c.Below:
+		t.least, t.most = first, t.most-bit(!c.Equal)
+	default:
+		t.least, t.most = t.least+bit(!c.Equal), last
+	}
+	return t
+}
+
+// placeOfNaN follows that of infinity.
+const placeOfNaN = 0x7FF<<52 + 1
+
+// placeOf numbers the doubles in their order, with one zero.
+func placeOf(x float64) int64 {
+	if x != x {
+		return placeOfNaN
+	}
+	place := int64(math.Float64bits(math.Abs(x)))
+	if x < 0 {
+		return -place
+	}
+	return place
+}
+
+func doubleAt(place int64) float64 {
+	return math.Copysign(math.Float64frombits(uint64(max(place, -place))), float64(place))
+}
+
+// mark sets the bit of each picked row that passes.
+func (t *test) mark(bitmap []byte, rows Rows, picks []int32) error {
+	values, err := t.operand.eval(rows, picks)
+	if err != nil {
+		return err
+	}
+	other, negated := values, t.negated
+	switch {
+	case t.other != nil:
+		if other, err = t.other.eval(rows, picks); err != nil {
+			return err
+		}
+		simd.Compare(bitmap, values.Ints, other.Ints, t.below, t.equal)
+	case t.least > t.most:
+		clear(bitmap)
+	case values.Class() == vector.Int:
+		simd.Within(bitmap, values.Ints, t.least, t.most)
+	case t.most < placeOfNaN:
+		simd.WithinFloats(bitmap, values.Floats, doubleAt(t.least), doubleAt(t.most))
+	default: // NaN passes, so the others are marked. If there are none, their range ends at a NaN.
+		simd.WithinFloats(bitmap, values.Floats, math.Inf(-1), doubleAt(t.least-1))
+		negated = !negated
+	}
+	for i := 0; i < len(bitmap) && negated; i++ {
+		bitmap[i] = ^bitmap[i]
+	}
+	values.UnmarkNulls(bitmap)
+	if other != values {
+		other.UnmarkNulls(bitmap)
+	}
+	return nil
+}
+
+var compareToBitmap = fastpath.New("compare into bitmaps")

@@ -1,0 +1,101 @@
+package hashing
+
+import (
+	"math"
+	"math/bits"
+
+	"github.com/pql/pql/internal/fastpath"
+	"github.com/pql/pql/internal/simd"
+	"github.com/pql/pql/tuple/vector"
+)
+
+// Set is the values of one key. Several goroutines may read it at once.
+type Set interface {
+	// Mark sets the bit of each row whose key is in the set, and clears the others.
+	Mark(p *Probe, bitmap []byte, key *vector.Vector)
+	// Extent returns the least and the greatest key, if keys are whole numbers and any is not NULL.
+	Extent() (least, most int64, ok bool)
+	// Cost is about that of marking a row, in comparisons of whole numbers.
+	Cost() float64
+}
+
+// Mark is that of a [Set], for a table of one key.
+func (t *Table) Mark(p *Probe, bitmap []byte, key *vector.Vector) {
+	simd.Below(bitmap, t.Find(p, []*vector.Vector{key}, key.Len()), math.MaxInt32)
+}
+
+// Cost is that of a [Set].
+func (*Table) Cost() float64 { return 8 }
+
+// Ranked is a set of whole numbers as a bitmap, which is also a perfect hash: a key's slot is its rank. With keys
+// 10, 12 and 15, the bits from 10 on are 101001, and 15 has slot 2 because two bits are set before its own.
+// NULL has the last slot. At a bit and a half for each number in its range, it stays in cache where a table would not.
+type Ranked struct {
+	extent
+	words   []uint64
+	before  []int32 // by word: the bits that are set in earlier ones
+	count   int32   // of keys but NULL
+	hasNull bool
+}
+
+// NewRanked returns the set of the keys that each gives, which it calls twice. It returns nil if so many rows lie too far apart.
+func NewRanked(rows int, each func(visit func(key *vector.Vector)) error) (*Ranked, error) {
+	const mostBitsEach, fewBits = 128, 1 << 23
+	r := &Ranked{extent: noKeys}
+	if err := each(func(key *vector.Vector) { r.add(key, key.Len()) }); err != nil {
+		return nil, err
+	}
+	span := uint64(r.most - r.least)
+	if r.extent == noKeys || span > uint64(max(mostBitsEach*rows, min(fewBits, rows<<14))) || !rankKeys.On() {
+		return nil, nil
+	}
+	r.words, r.before = make([]uint64, span/64+2), make([]int32, span/64+2) // the last word stays empty, for keys out of range
+	err := each(func(key *vector.Vector) {
+		words, least := r.words, r.least
+		for i, value := range key.Ints {
+			if at := uint64(value - least); key.IsNull(i) {
+				r.hasNull = true
+			} else {
+				words[at/64] |= 1 << (at % 64)
+			}
+		}
+	})
+	for i, word := range r.words {
+		r.before[i] = r.count
+		r.count += int32(bits.OnesCount64(word))
+	}
+	return r, err
+}
+
+// Len returns the number of slots.
+func (r *Ranked) Len() int { return int(r.count) + int(bit(r.hasNull)) }
+
+// Extent is that of a [Set].
+func (r *Ranked) Extent() (least, most int64, ok bool) { return r.least, r.most, true }
+
+// Cost is that of a [Set].
+func (*Ranked) Cost() float64 { return 1.5 }
+
+// Mark is that of a [Set].
+func (r *Ranked) Mark(_ *Probe, bitmap []byte, key *vector.Vector) {
+	simd.Members(bitmap, key.Ints, r.words, r.least)
+	if !r.hasNull {
+		key.UnmarkNulls(bitmap)
+		return
+	}
+	for i, valid := range key.Validity() {
+		bitmap[i] |= ^valid
+	}
+}
+
+// Find is [Table.Find].
+func (r *Ranked) Find(p *Probe, keys []*vector.Vector, n int) []int32 {
+	p.slots = vector.Resized(p.slots, n)
+	key, slots := keys[0], p.slots[:n]
+	simd.Ranks(slots, key.Ints[:n], r.words, r.before, r.least)
+	null := r.count | (int32(bit(r.hasNull)) - 1)
+	key.EachNull(func(row int) { slots[row] = null })
+	return slots
+}
+
+var rankKeys = fastpath.New("index a join's keys by their rank")

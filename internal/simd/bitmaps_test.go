@@ -1,0 +1,100 @@
+package simd
+
+import (
+	"math"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+)
+
+// bothWays runs a check with the assembly, if the processor has it, and without.
+func bothWays(t *testing.T, check func(*rapid.T)) {
+	defer func(had bool) { hasAVX2 = had }(hasAVX2)
+	rapid.Check(t, check)
+	hasAVX2 = false
+	rapid.Check(t, check)
+}
+
+func marking(n int, marked func(i int) bool) []byte {
+	bitmap := make([]byte, (n+7)/8)
+	for i := range n {
+		bitmap[i/8] |= bit(marked(i)) << (i % 8)
+	}
+	return bitmap
+}
+
+var someInt = rapid.OneOf(rapid.Int64Range(-70, 140), rapid.SampledFrom([]int64{math.MinInt64, math.MaxInt64}), rapid.Int64())
+
+func TestComparisons(t *testing.T) {
+	someFloat := rapid.SampledFrom([]float64{math.Inf(-1), -1, math.Copysign(0, -1), 0, 2.5, math.Inf(1), math.NaN()})
+	bothWays(t, func(t *rapid.T) {
+		n := rapid.IntRange(1, 40).Draw(t, "n")
+		a, b := rapid.SliceOfN(someInt, n, n).Draw(t, "a"), rapid.SliceOfN(someInt, n, n).Draw(t, "b")
+		got := make([]byte, (n+7)/8)
+
+		least, most := min(b[0], b[n-1]), max(b[0], b[n-1])
+		Within(got, a, least, most)
+		require.Equal(t, marking(n, func(i int) bool { return least <= a[i] && a[i] <= most }), got)
+
+		below, equal := rapid.Bool().Draw(t, "below"), rapid.Bool().Draw(t, "equal")
+		Compare(got, a, b, below, equal)
+		require.Equal(t, marking(n, func(i int) bool { return below && a[i] < b[i] || equal && a[i] == b[i] }), got)
+
+		set := rapid.SliceOfN(rapid.Uint64(), 0, 3).Draw(t, "set")
+		Members(got, a, set, -5)
+		require.Equal(t, marking(n, func(i int) bool {
+			return a[i] >= -5 && a[i] < int64(64*len(set)-5) && set[(a[i]+5)/64]>>((a[i]+5)%64)&1 == 1
+		}), got)
+
+		set = append(set, 0)
+		before, ranks := make([]int32, len(set)), make([]int32, n)
+		var members []int64
+		for at := range 64 * len(set) {
+			if at%64 == 0 {
+				before[at/64] = int32(len(members))
+			}
+			if set[at/64]>>(at%64)&1 == 1 {
+				members = append(members, int64(at-5))
+			}
+		}
+		Ranks(ranks, a, set, before, -5)
+		for i, value := range a {
+			require.Equal(t, slices.Index(members, value), int(ranks[i]))
+		}
+
+		least, most = Extent(a)
+		require.Equal(t, []int64{slices.Min(a), slices.Max(a)}, []int64{least, most})
+
+		floats, low, high := rapid.SliceOfN(someFloat, n, n).Draw(t, "floats"), someFloat.Draw(t, "low"), someFloat.Draw(t, "high")
+		WithinFloats(got, floats, low, high)
+		require.Equal(t, marking(n, func(i int) bool { return low <= floats[i] && floats[i] <= high }), got)
+	})
+}
+
+func TestMovesByBitmap(t *testing.T) {
+	bothWays(t, func(t *rapid.T) {
+		n := rapid.IntRange(0, 70).Draw(t, "n")
+		rows, bound := rapid.SliceOfN(rapid.Int32Range(-2, 9), n, n).Draw(t, "rows"), rapid.Int32Range(0, 10).Draw(t, "bound")
+		isOut := func(row int32) bool { return row < 0 || row >= bound }
+		bitmap := make([]byte, (n+7)/8)
+		Below(bitmap, rows, uint32(bound))
+		require.Equal(t, marking(n, func(i int) bool { return !isOut(rows[i]) }), bitmap)
+
+		kept := slices.Clone(rows)
+		kept = kept[:Compress(kept, kept, bitmap)]
+		require.Equal(t, slices.DeleteFunc(slices.Clone(rows), isOut), kept)
+
+		spread, wide := make([]int32, n), make([]int64, n)
+		Expand(spread, kept, bitmap, 99)
+		Widen(wide, rows)
+		for i, row := range rows {
+			require.Equal(t, int64(row), wide[i])
+			if isOut(row) {
+				row = 99
+			}
+			require.Equal(t, row, spread[i])
+		}
+	})
+}

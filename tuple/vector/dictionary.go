@@ -1,0 +1,96 @@
+package vector
+
+import "github.com/pql/pql/internal/simd"
+
+// Dictionary is the values that codes stand for. It is told from others by its address.
+type Dictionary struct {
+	// Entries is not to be changed while any vector has its codes.
+	Entries Vector
+	// present is how many entries come before the first NULL, if only NULLs follow it, and else -1.
+	present int
+}
+
+// NewDictionary returns a dictionary that shares the memory of its entries.
+func NewDictionary(entries *Vector) *Dictionary {
+	d := &Dictionary{Entries: *entries, present: entries.Len() - entries.NullCount()}
+	for i := d.present; i < entries.Len(); i++ {
+		if !entries.IsNull(i) {
+			d.present = -1
+			break
+		}
+	}
+	return d
+}
+
+// Len returns the number of entries.
+func (d *Dictionary) Len() int { return d.Entries.Len() }
+
+// Decode makes v a dictionary vector: it has the entries that the codes stand for, and the codes too.
+// It keeps the slice, and is only to be read.
+func (v *Vector) Decode(dictionary *Dictionary, codes []int32) {
+	v.gather(&dictionary.Entries, codes)
+	v.dictionary, v.codes = dictionary, codes
+	switch {
+	case !dictionary.Entries.HasNulls():
+	case dictionary.present < 0:
+		v.gatherNulls(dictionary.Entries.valid, codes)
+	default:
+		v.valid = Resized(v.valid, (len(codes)+7)/8)
+		simd.Below(v.valid, codes, uint32(dictionary.present))
+		v.tidyBitmap()
+	}
+}
+
+// SetCodes tells which entry of a dictionary each of v's values is. From then on v is only to be read.
+func (v *Vector) SetCodes(dictionary *Dictionary, codes []int32) {
+	v.dictionary, v.codes = dictionary, codes
+}
+
+// Codes returns those of the picked rows, or of all if picks is nil. The dictionary is nil if v has none, or a
+// pick is negative. It may fill and return scratch.
+func (v *Vector) Codes(picks []int32, scratch *[]int32) (*Dictionary, []int32) {
+	dictionary, codes := v.dictionary, v.codes
+	if v.Deferred != nil {
+		dictionary, codes = v.Deferred.Codes()
+	}
+	if dictionary == nil || picks == nil {
+		return dictionary, codes
+	}
+	picked := Resized(*scratch, len(picks))
+	*scratch = picked
+	for i, pick := range picks {
+		if uint(pick) >= uint(len(codes)) {
+			return nil, nil
+		}
+		picked[i] = codes[pick]
+	}
+	return dictionary, picked
+}
+
+// Dictionary returns that of a dictionary vector, and else nil.
+func (v *Vector) Dictionary() *Dictionary { return v.dictionary }
+
+// Deferred is a column that a scan has not decoded yet, so that the rows which its filter drops never are.
+type Deferred interface {
+	// Read makes out the picked rows, or all if picks is nil.
+	Read(out *Vector, picks []int32) error
+	// Codes returns that of each row, or a nil dictionary.
+	Codes() (*Dictionary, []int32)
+}
+
+// Select returns the picked rows of v, or all if picks is nil, with their codes. A negative pick gives NULL.
+// It may fill and return scratch. The result is only to be read.
+func (v *Vector) Select(picks []int32, scratch *Vector) (*Vector, error) {
+	if picks == nil && v.Deferred == nil {
+		return v, nil
+	}
+	switch dictionary, codes := v.Codes(picks, &scratch.ownCodes); {
+	case dictionary != nil:
+		scratch.Decode(dictionary, codes)
+	case v.Deferred != nil:
+		return scratch, v.Deferred.Read(scratch, picks)
+	default:
+		scratch.Take(v, picks)
+	}
+	return scratch, nil
+}
