@@ -2,6 +2,7 @@ package parquet
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -13,6 +14,8 @@ import (
 	"github.com/klauspost/compress/zstd"
 	meta "github.com/parquet-go/parquet-go/format"
 	"github.com/pierrec/lz4/v4"
+
+	"github.com/pql/pql/internal/simd"
 )
 
 var errWrongSize = errors.New("it does not have the size that its header says")
@@ -26,7 +29,8 @@ func decompress(codec meta.CompressionCodec, dst, src []byte) (err error) {
 	var size int
 	switch codec {
 	case meta.Snappy:
-		if size, err = s2.DecodedLen(src); err == nil && size == len(dst) {
+		_, head := binary.Uvarint(src)
+		if size, err = s2.DecodedLen(src); err == nil && size == len(dst) && !simd.DecodeSnappy(dst, src[head:]) {
 			_, err = s2.Decode(dst, src)
 		}
 	case meta.Lz4Raw:

@@ -8,6 +8,7 @@ import (
 	"github.com/apache/arrow/go/v17/arrow/bitutil"
 	"github.com/parquet-go/bitpack"
 
+	"github.com/pql/pql/internal/simd"
 	"github.com/pql/pql/tuple/vector"
 )
 
@@ -15,7 +16,7 @@ import (
 // library decodes a whole page at once, and a level to a byte. These skip what is not wanted, and make bitmaps.
 
 // padding is the capacity that a page's buffer has past its end, since whole groups are unpacked with wide loads.
-const padding = 32 + bitpack.PaddingInt32
+const padding = max(32+bitpack.PaddingInt32, simd.SnappyPadding)
 
 // codeReader reads the dictionary codes of a page.
 type codeReader struct {

@@ -119,3 +119,6 @@ func extentAVX2(lanes *[2][4]int64, values []int64)
 
 //go:noescape
 func ranksBMI(ranks []int32, values []int64, set []uint64, before []int32, least int64)
+
+//go:noescape
+func decodeSnappyAVX2(dst, elements []byte, tables *snappyTables) bool

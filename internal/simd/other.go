@@ -27,5 +27,6 @@ var (
 	expandAVX2       func(dst, src []int32, bitmap []byte, filler int32) (done, taken int)
 	widenAVX2        func(dst []int64, values []int32)
 	extentAVX2       func(lanes *[2][4]int64, values []int64)
+	decodeSnappyAVX2 func(dst, elements []byte, tables *snappyTables) bool
 	ranksBMI         func(ranks []int32, values []int64, set []uint64, before []int32, least int64)
 )
