@@ -281,7 +281,7 @@ func TestArrowAndStructsRoundTrip(t *testing.T) {
 		{Name: "paid", Type: &arrow.Decimal128Type{Precision: 9, Scale: 2}, Nullable: true},
 		{Name: "ok", Type: arrow.FixedWidthTypes.Boolean, Nullable: true},
 		{Name: "day", Type: arrow.FixedWidthTypes.Date32, Nullable: true},
-		{Name: "clock", Type: arrow.FixedWidthTypes.Time32s, Nullable: true},
+		{Name: "clock", Type: arrow.FixedWidthTypes.Time64us, Nullable: true},
 		{Name: "tags", Type: arrow.ListOf(arrow.StructOf(arrow.Field{Name: "x", Type: arrow.PrimitiveTypes.Float64, Nullable: true})), Nullable: true},
 		{Name: "counts", Type: arrow.MapOf(arrow.BinaryTypes.String, arrow.PrimitiveTypes.Int64), Nullable: true},
 	}, nil)

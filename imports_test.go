@@ -15,8 +15,11 @@ import (
 // TestImportsPointDown holds the code to the layout in docs/architecture.md.
 func TestImportsPointDown(t *testing.T) {
 	const module = "github.com/pql/pql"
-	layers := []string{"cmd", "examples", ".", "exec", "planner", "dsl", "arrowio", "internal", "tuple"}
+	layers := []string{"cmd", "examples", ".", "exec", "planner", "dsl", "arrowio", "internal", "tuple", "internal/simd"}
 	layerOf := func(path string) int {
+		if whole := slices.Index(layers, filepath.ToSlash(path)); whole >= 0 {
+			return whole
+		}
 		top, _, _ := strings.Cut(filepath.ToSlash(path), "/")
 		return slices.Index(layers, top)
 	}
@@ -43,6 +46,6 @@ func TestImportsPointDown(t *testing.T) {
 func TestEmbeddersDoNotLinkTheS3Client(t *testing.T) {
 	linked, err := exec.Command("go", "list", "-deps", ".").Output()
 	require.NoError(t, err)
-	require.Contains(t, string(linked), "pql/exec/spark")
+	require.Contains(t, string(linked), "github.com/pql/pql/exec/spark")
 	require.NotContains(t, string(linked), "github.com/aws")
 }

@@ -23,6 +23,7 @@ type Runner interface {
 type pull[T any] struct {
 	parts  chan T
 	cancel context.CancelCauseFunc
+	drop   func(T) // frees a part that no one takes, or is nil
 	// These may be read after a receive from parts: err once that is closed.
 	schema tuple.Schema
 	err    error
@@ -30,8 +31,8 @@ type pull[T any] struct {
 
 var errAbandoned = errors.New("the result is no longer read")
 
-func startPull[T any](ctx context.Context, runner Runner, job Job, options []RunOption, converter func(tuple.Schema) func(*tuple.Batch) (T, error)) *pull[T] {
-	p := &pull[T]{parts: make(chan T)}
+func startPull[T any](ctx context.Context, runner Runner, job Job, options []RunOption, converter func(tuple.Schema) func(*tuple.Batch) (T, error), drop func(T)) *pull[T] {
+	p := &pull[T]{parts: make(chan T), drop: drop}
 	ctx, p.cancel = context.WithCancelCause(ctx)
 	finished := false
 	deliver := runOption(func(c *call) error {
@@ -40,7 +41,7 @@ func startPull[T any](ctx context.Context, runner Runner, job Job, options []Run
 				return nil, diag.New(diag.ErrQuery, "the script has more than one result").WithHint("give the others an INTO")
 			}
 			p.schema = schema
-			return records.NewTarget(&a.env, converter(schema), func(ctx context.Context, part T) error {
+			target := records.NewTarget(&a.env, converter(schema), func(ctx context.Context, part T) error {
 				a.spent.Store(true)
 				select {
 				case p.parts <- part:
@@ -48,7 +49,9 @@ func startPull[T any](ctx context.Context, runner Runner, job Job, options []Run
 				case <-ctx.Done():
 					return ctx.Err()
 				}
-			}, func() error { finished = true; return nil }), nil
+			}, func() error { finished = true; return nil })
+			target.Drop = drop
+			return target, nil
 		}
 		return nil
 	})
@@ -63,7 +66,10 @@ func startPull[T any](ctx context.Context, runner Runner, job Job, options []Run
 // stop ends the job, and waits until it has freed everything.
 func (p *pull[T]) stop() {
 	p.cancel(errAbandoned)
-	for range p.parts { // it waits for the close
+	for part := range p.parts { // it waits for the close
+		if p.drop != nil {
+			p.drop(part)
+		}
 	}
 	if errors.Is(p.err, errAbandoned) {
 		p.err = nil
@@ -71,14 +77,27 @@ func (p *pull[T]) stop() {
 }
 
 // Result is a job's result as an Arrow array.RecordReader. It must be released, which also stops the job.
-// Its records are in Go's memory, and stay valid without being retained.
+//
+// A column that comes unchanged from [FromRecords] or a [Format] shares the memory of its input. A record that has one is valid, as Arrow
+// has it, until the next call of Next unless it is retained. Any other is in Go's memory, and stays valid without that.
 type Result struct {
-	pull       *pull[arrow.Record]
+	pull       *pull[resultRecord]
 	schema     *arrow.Schema
-	record     arrow.Record
+	record     resultRecord
 	ahead      bool // record is the first, which Next has not given yet
 	err        error
 	references atomic.Int64
+}
+
+type resultRecord struct {
+	arrow.Record
+	shared bool
+}
+
+func (r resultRecord) release() {
+	if r.shared {
+		r.Release()
+	}
 }
 
 // Query starts a job with at most one result, and waits for its first rows or its end.
@@ -92,9 +111,13 @@ func (s *Session) Query(ctx context.Context, job Job, options ...RunOption) (*Re
 }
 
 func query(ctx context.Context, runner Runner, job Job, options []RunOption) (*Result, error) {
-	r := &Result{pull: startPull(ctx, runner, job, options, func(schema tuple.Schema) func(*tuple.Batch) (arrow.Record, error) {
-		return records.ToRecord(schema.Arrow())
-	})}
+	r := &Result{pull: startPull(ctx, runner, job, options, func(schema tuple.Schema) func(*tuple.Batch) (resultRecord, error) {
+		fields := schema.Arrow()
+		return func(batch *tuple.Batch) (r resultRecord, err error) {
+			r.Record, r.shared, err = batch.SharedRecord(fields)
+			return r, err
+		}
+	}, resultRecord.release)}
 	r.references.Store(1)
 	if r.ahead = r.Next(); r.err != nil {
 		return nil, r.err
@@ -112,6 +135,7 @@ func (r *Result) Next() (more bool) {
 		r.ahead = false
 		return true
 	}
+	r.record.release()
 	if r.record, more = <-r.pull.parts; !more {
 		r.pull.stop()
 		r.err = r.pull.err
@@ -120,7 +144,7 @@ func (r *Result) Next() (more bool) {
 }
 
 // Record returns the current record.
-func (r *Result) Record() arrow.Record { return r.record }
+func (r *Result) Record() arrow.Record { return r.record.Record }
 
 // Err returns the error that ended the job, if any.
 func (r *Result) Err() error { return r.err }
@@ -131,6 +155,8 @@ func (r *Result) Retain() { r.references.Add(1) }
 // Release drops a reference. The last stops the job if it still runs; its targets then do not appear.
 func (r *Result) Release() {
 	if r.references.Add(-1) == 0 {
+		r.record.release()
+		r.record.shared = false
 		r.pull.stop()
 	}
 }
@@ -141,7 +167,7 @@ func Structs[T any](ctx context.Context, runner Runner, job Job, options ...RunO
 	return func(yield func(T, error) bool) {
 		p := startPull(ctx, runner, job, options, func(schema tuple.Schema) func(*tuple.Batch) ([]T, error) {
 			return func(batch *tuple.Batch) ([]T, error) { return tuple.Structs[T](schema, batch) }
-		})
+		}, nil)
 		defer p.stop()
 		for part := range p.parts {
 			for _, value := range part {

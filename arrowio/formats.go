@@ -2,9 +2,6 @@ package arrowio
 
 import (
 	"context"
-	"io"
-
-	"github.com/apache/arrow/go/v17/arrow/array"
 
 	"github.com/pql/pql/arrowio/delimited"
 	"github.com/pql/pql/arrowio/display"
@@ -70,20 +67,7 @@ func jsonFormat(name string, inArray bool, extensions ...string) fileFormat {
 }
 
 func arrowFormat(name string, asStream bool, extensions ...string) fileFormat {
-	return fileFormat{name, extensions, false, func(*option.Reader) format.Opener {
-		return func(ctx context.Context, in *format.Inputs) (format.Table, error) {
-			return records.FileReader(func(file io.Reader) (array.RecordReader, error) { return ipc.Read(file, in.Memory/2) })(ctx, in)
-		}
-	}, func(r *option.Reader) format.Creator {
-		asFile, stream := ipc.Writer(r, asStream), ipc.Writer(r, true)
-		return func(ctx context.Context, env *format.Env, out *files.Output, schema tuple.Schema) (format.Target, error) {
-			if out.IsStream() { // whose reader could not go back from a file's index
-				target, err := records.FileWriter(stream)(ctx, env, out, schema)
-				return &arrowStream{Target: target, ctx: ctx, out: out}, err
-			}
-			return records.FileWriter(asFile)(ctx, env, out, schema)
-		}
-	}}
+	return fileFormat{name, extensions, false, func(*option.Reader) format.Opener { return ipc.Open }, func(r *option.Reader) format.Creator { return ipc.Creator(r, asStream) }}
 }
 
 func customFormat(name string, custom format.Custom) fileFormat {
@@ -98,24 +82,4 @@ func customFormat(name string, custom format.Custom) fileFormat {
 		}
 		return records.FileWriter(custom.Write)
 	}}
-}
-
-// arrowStream is a stream that is seen to be broken unless it is finished.
-type arrowStream struct {
-	format.Target
-	ctx      context.Context
-	out      *files.Output
-	finished bool
-}
-
-func (s *arrowStream) Finish(ctx context.Context) error {
-	s.finished = true
-	return s.Target.Finish(ctx)
-}
-
-func (s *arrowStream) Close() error {
-	if !s.finished && s.out.Started && s.ctx.Err() == nil {
-		_ = s.out.Write(s.ctx, []byte(ipc.BrokenEnd)) // the statement has failed already
-	}
-	return s.Target.Close()
 }

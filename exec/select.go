@@ -55,6 +55,7 @@ func selecting(plan *physical.Selection, filters []*keyFilter, cutoff *table.Cut
 		}
 		out, gathered := &tuple.Batch{Columns: make([]*vector.Vector, len(plan.Keep))}, make([]vector.Vector, len(plan.Keep))
 		var in *tuple.Batch
+		var part tuple.Batch
 		var picks []int32
 		origin := func(row int) diag.Place { return in.Origin(int(picks[row])) }
 		return func(ctx context.Context, batch *tuple.Batch) (err error) {
@@ -73,7 +74,7 @@ func selecting(plan *physical.Selection, filters []*keyFilter, cutoff *table.Cut
 					return err
 				}
 			}
-			return next.Write(ctx, out)
+			return out.Cut(&part, func(part *tuple.Batch) error { return next.Write(ctx, part) })
 		}
 	})
 }

@@ -2,6 +2,7 @@ package exec
 
 import (
 	"context"
+	"slices"
 
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/flow"
@@ -99,11 +100,18 @@ func (u *unnester) flush(ctx context.Context) error {
 	if u.count == 0 {
 		return nil
 	}
-	u.out.Len, u.count = u.count, 0
-	for i, column := range u.keep {
-		u.out.Columns[i].Take(u.batch.Columns[column], u.rows[:u.out.Len])
+	from := 0
+	for rows := range slices.Chunk(u.rows[:u.count], tuple.RowsPerBatch(len(u.keep))) {
+		for i, column := range u.keep {
+			u.out.Columns[i].Take(u.batch.Columns[column], rows)
+		}
+		u.out.Columns[len(u.keep)].View(u.elements, from, from+len(rows))
+		u.out.Len, from = len(rows), from+len(rows)
+		if err := u.Emit(ctx, u.out); err != nil {
+			return err
+		}
 	}
-	u.out.Columns[len(u.keep)].View(u.elements, 0, u.out.Len)
+	u.count = 0
 	u.elements.DropNulls()
-	return u.Emit(ctx, u.out)
+	return nil
 }

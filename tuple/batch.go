@@ -8,6 +8,15 @@ import (
 // BatchRows is the number of rows that sources aim at in a batch, so that it stays in cache.
 const BatchRows = 1024
 
+// BatchBytes is about the most that a batch of several rows has in its vectors, and again in its text.
+const BatchBytes = 1 << 20
+
+// RowsPerBatch returns how many rows of so many columns a source is to put in a batch.
+func RowsPerBatch(columns int) int {
+	const least = 16
+	return min(max(BatchBytes/8/max(columns, 1)&^7, least), BatchRows)
+}
+
 // Batch is some rows, column by column. Whoever is handed one may read it until the call returns,
 // and may not change it.
 type Batch struct {
@@ -114,4 +123,29 @@ func (b *Batch) Take(src *Batch, rows []int32) {
 	if src.Origin != nil {
 		b.Origin = func(row int) diag.Place { return src.Origin(int(rows[row])) }
 	}
+}
+
+// Cut calls emit with b, or if it has too much text, with part as a view of some rows after another. Rows may repeat
+// a large value at no cost, as in a join, until an operator copies or changes it.
+func (b *Batch) Cut(part *Batch, emit func(*Batch) error) error {
+	text := 0
+	for _, column := range b.Columns {
+		text += column.TextBound()
+	}
+	if text <= BatchBytes {
+		return emit(b)
+	}
+	for from, to := 0, 0; from < b.Len; from = to {
+		for text = 0; to < b.Len && text < BatchBytes; to++ {
+			for _, column := range b.Columns {
+				if column.Class() == vector.String {
+					text += len(column.Strings[to])
+				}
+			}
+		}
+		if err := emit(part.View(b, from, to)); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -86,7 +86,11 @@ func (s Slice) From(input string) bool { return s.first.From(input) }
 // Record returns a copy of the rows as an Arrow record.
 func (s Slice) Record() arrow.Record {
 	v := s.first.current()
-	return new(Batch).View(&Batch{Columns: v.columns}, v.row, v.row+s.len).Record(v.schema.Arrow())
+	record, err := new(Batch).View(&Batch{Columns: v.columns}, v.row, v.row+s.len).Record(v.schema.Arrow())
+	if err != nil {
+		panic(err)
+	}
+	return record
 }
 
 // BorrowColumn returns a field of all the rows of a slice without a copy. The result is valid only as

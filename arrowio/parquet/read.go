@@ -148,7 +148,7 @@ func (r *reader) Read(_ context.Context, emit func(*tuple.Batch) error) (err err
 	}
 	r.eachLeaf(func(_ *node, leaf int) error { return r.cursors[leaf].start(r.file, r.group, leaf) })
 	for done := int64(0); done < rows; done += int64(r.adapter.In.Len) {
-		if r.beginBatch(int(min(tuple.BatchRows, rows-done))); r.failure != nil {
+		if r.beginBatch(int(min(int64(tuple.RowsPerBatch(len(r.flats))), rows-done))); r.failure != nil {
 			return r.failure
 		}
 		if done == 0 {

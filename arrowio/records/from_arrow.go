@@ -48,11 +48,7 @@ func fromArrow(out *vector.Vector, source arrow.Array) error {
 	if out.Reset(t.Class(), n); n == 0 {
 		return nil
 	}
-	for i := 0; i < n && source.NullN() > 0; i++ {
-		if source.IsNull(i) {
-			out.SetNull(i)
-		}
-	}
+	copyNulls(out, source)
 	switch a := source.(type) {
 	case *array.Null:
 		out.Clear(0)
@@ -67,7 +63,7 @@ func fromArrow(out *vector.Vector, source arrow.Array) error {
 	case *array.Int16:
 		fillInts(out, a.Int16Values())
 	case *array.Int32:
-		fillInts(out, a.Int32Values())
+		simd.Widen(out.Ints, a.Int32Values()[:n])
 	case *array.Int64:
 		copy(out.Ints, a.Int64Values()[:n])
 	case *array.Uint8:

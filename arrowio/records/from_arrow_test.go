@@ -23,7 +23,9 @@ func BenchmarkRecordRoundTrip(b *testing.B) {
 	batch, back, arrowSchema := tuple.NewBatch(schema), tuple.NewBatch(schema), schema.Arrow()
 	require.NoError(b, tuple.FillFromStructs(batch, schema, visits))
 	for b.Loop() {
-		for i, column := range batch.Record(arrowSchema).Columns() {
+		record, err := batch.Record(arrowSchema)
+		require.NoError(b, err)
+		for i, column := range record.Columns() {
 			require.NoError(b, fromArrow(back.Columns[i], column))
 		}
 	}

@@ -5,61 +5,28 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io"
 	"runtime"
 
 	"github.com/apache/arrow/go/v17/arrow"
-	"github.com/apache/arrow/go/v17/arrow/array"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/pql/pql/arrowio/format"
 	"github.com/pql/pql/internal/flow"
 	"github.com/pql/pql/internal/table"
 	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/diag"
+	"github.com/pql/pql/tuple/vector"
 )
 
-// pieceRows is about how many rows one worker takes at a time.
-const pieceRows = 8 * tuple.BatchRows
-
-// stream is the records of one file or reader.
-type stream struct {
-	array.RecordReader
-	name  string
-	close func() error
-}
+// morselRows is about how many rows one worker takes at a time.
+const morselRows = 8 * tuple.BatchRows
 
 type recordTable struct {
 	*format.Inputs
 	count  int // of streams
-	open   func(ctx context.Context, index int) (*stream, error)
-	first  *stream // until a scan takes it
+	open   func(ctx context.Context, index int) (*namedStream, error)
+	first  *namedStream // until a scan takes it
 	fields tuple.Schema
-}
-
-// FileReader returns the function that opens files whose records read gives.
-func FileReader(read func(io.Reader) (array.RecordReader, error)) format.Opener {
-	return func(ctx context.Context, in *format.Inputs) (format.Table, error) {
-		return newTable(ctx, in, len(in.Entries), func(ctx context.Context, index int) (_ *stream, err error) {
-			file, err := in.Open(ctx, index)
-			if err != nil {
-				return nil, err
-			}
-			s := &stream{name: file.Name, close: file.Close}
-			if err = Guard(s.name, func() (err error) { s.RecordReader, err = read(file.Reader(ctx)); return err }); err != nil {
-				return nil, errors.Join(err, file.Close())
-			}
-			s.close = func() error { s.Release(); return file.Close() }
-			return s, nil
-		})
-	}
-}
-
-// FromReader returns a table of the records that take returns, which it does only once. They are not released.
-func FromReader(ctx context.Context, in *format.Inputs, take func() (array.RecordReader, error)) (format.Table, error) {
-	return newTable(ctx, in, 1, func(context.Context, int) (*stream, error) {
-		reader, err := take()
-		return &stream{reader, in.Label, func() error { return nil }}, err
-	})
 }
 
 // Guard runs code that decodes a file, and blames the file for its failure. Libraries panic on some damage.
@@ -81,7 +48,7 @@ func Guard(file string, decode func() error) (err error) {
 	return nil
 }
 
-func newTable(ctx context.Context, in *format.Inputs, count int, open func(context.Context, int) (*stream, error)) (_ format.Table, err error) {
+func newTable(ctx context.Context, in *format.Inputs, count int, open func(context.Context, int) (*namedStream, error)) (_ format.Table, err error) {
 	t := &recordTable{Inputs: in, count: count, open: open}
 	if t.first, err = open(ctx, 0); err != nil {
 		return nil, err
@@ -98,11 +65,13 @@ func (t *recordTable) Close() error {
 	if t.first == nil {
 		return nil
 	}
-	return t.first.close()
+	return t.first.done()
 }
 
 func (t *recordTable) Scan(_ context.Context, request table.Request) (table.Source, error) {
 	s := &recordSource{table: t, matcher: Matcher{Inputs: t.Inputs, All: t.fields, Wanted: request.Fields}}
+	s.limit = t.Memory/8 + int64(2*t.Workers*t.PieceBytes)
+	s.room = semaphore.NewWeighted(s.limit)
 	for i := 0; request.Parts == nil && i < t.count; i++ {
 		s.streams = append(s.streams, i)
 	}
@@ -121,13 +90,18 @@ type recordSource struct {
 	table   *recordTable
 	matcher Matcher
 	readers flow.Pool[*recordReader]
+	streams []int // those still to come
 
-	streams            []int // those still to come
-	unmatched, current *stream
+	// room lets fewer workers read at once if their morsels are large for the budget. One that waits holds no arena.
+	room   *semaphore.Weighted
+	limit  int64
+	arenas flow.Pool[Arena]
+
+	unmatched, current *namedStream
 	match              *Match
-	record             arrow.Record // the stream's own
-	taken              int64        // of its rows
-	row                int64        // in the stream
+	record             Record // the stream's own
+	taken              int64  // of its rows
+	row                int64  // in the stream
 	position           uint64
 	err                error
 }
@@ -138,14 +112,14 @@ func (s *recordSource) NewReader() flow.Reader[*tuple.Batch] {
 	return r
 }
 
-func (s *recordSource) Close() error {
+func (s *recordSource) Close() (err error) {
 	for r, ok := s.readers.Get(); ok; r, ok = s.readers.Get() {
-		r.release()
+		err = errors.Join(err, r.release())
 	}
 	if open := cmp.Or(s.current, s.unmatched); open != nil {
-		return open.close()
+		return errors.Join(err, open.done())
 	}
-	return nil
+	return err
 }
 
 // advance moves to a record that has rows left, and reports whether there is one.
@@ -168,14 +142,12 @@ func (s *recordSource) advance(ctx context.Context) (more bool, err error) {
 			s.streams, s.row = s.streams[1:], 0
 		}
 		s.record, s.taken = nil, 0
-		err = Guard(s.current.name, func() error {
-			if s.current.Next() {
-				s.record = s.current.Record()
-			}
-			return s.current.Err()
+		err = Guard(s.current.name, func() (err error) {
+			s.record, err = s.current.Next(s.match.Columns)
+			return err
 		})
 		if err == nil && s.record == nil {
-			err, s.current = s.current.close(), nil
+			err, s.current = s.current.done(), nil
 		}
 		if err = cmp.Or(err, ctx.Err()); err != nil {
 			return false, err
@@ -186,8 +158,8 @@ func (s *recordSource) advance(ctx context.Context) (more bool, err error) {
 
 // span is rows of a record, which it retains.
 type span struct {
-	record   arrow.Record
-	name     string
+	record   Record
+	stream   *namedStream
 	match    *Match
 	from, to int64
 	row      int64 // of the first, in its stream
@@ -197,68 +169,93 @@ type span struct {
 type recordReader struct {
 	source  *recordSource
 	adapter Adapter
+	columns []importer
 	spans   []span
+	taken   int64 // of the room
 }
 
-func (r *recordReader) release() {
+func (r *recordReader) release() (err error) {
 	for _, each := range r.spans {
 		each.record.Release()
+		err = errors.Join(err, each.stream.done())
 	}
-	r.spans = r.spans[:0]
+	r.source.room.Release(r.taken)
+	r.spans, r.taken = r.spans[:0], 0
+	return err
 }
 
 // Claim takes part of a large record, or several small ones.
 func (r *recordReader) Claim(ctx context.Context, _ int) (bool, error) {
 	s := r.source
-	for rows, bytes := int64(0), 0; rows < pieceRows && bytes < 2*s.table.PieceBytes && s.err == nil; {
+	var rows, bytes int64
+	for rows < morselRows && bytes < int64(2*s.table.PieceBytes) && s.err == nil {
 		var more bool
 		if more, s.err = s.advance(ctx); !more {
 			break
 		}
-		n := min(pieceRows, s.record.NumRows()-s.taken)
+		n, size := s.record.Morsel()
+		n = min(n, s.record.NumRows()-s.taken)
 		s.record.Retain()
-		r.spans = append(r.spans, span{s.record, s.current.name, s.match, s.taken, s.taken + n, s.row, s.position})
-		s.taken, s.row, s.position, rows = s.taken+n, s.row+n, s.position+uint64(n), rows+n
-		for _, column := range s.record.Columns() {
-			bytes += int(column.Data().SizeInBytes())
-		}
+		s.current.users.Add(1)
+		r.spans = append(r.spans, span{s.record, s.current, s.match, s.taken, s.taken + n, s.row, s.position})
+		s.taken, s.row, s.position = s.taken+n, s.row+n, s.position+uint64(n)
+		rows, bytes = rows+n, bytes+size
 	}
-	if len(r.spans) > 0 { // a failure waits for the rows before it
-		return true, nil
+	if len(r.spans) == 0 { // a failure waits for the rows before it
+		return false, s.err
 	}
-	return false, s.err
+	err := s.room.Acquire(ctx, min(bytes, s.limit))
+	if err == nil {
+		r.taken = min(bytes, s.limit)
+	}
+	return err == nil, err
 }
 
 func (r *recordReader) Read(_ context.Context, emit func(*tuple.Batch) error) (err error) {
-	defer r.release()
+	arena, _ := r.source.arenas.Get()
+	defer func() {
+		r.source.arenas.Put(arena)
+		err = cmp.Or(err, r.release())
+	}()
 	for i := 0; i < len(r.spans) && err == nil; i++ {
-		err = r.readSpan(&r.spans[i], emit)
+		arena.reset()
+		err = r.readSpan(&r.spans[i], &arena, emit)
 	}
 	return err
 }
 
-func (r *recordReader) readSpan(s *span, emit func(*tuple.Batch) error) error {
+func (r *recordReader) readSpan(s *span, arena *Arena, emit func(*tuple.Batch) error) error {
+	var arrays []arrow.ArrayData
+	var borrowed bool
+	name, schema := s.stream.name, s.stream.Schema()
+	err := Guard(name, func() (err error) {
+		arrays, borrowed, err = s.record.Load(arena, s.from, s.to)
+		return err
+	})
+	for _, data := range arrays {
+		defer data.Release() //nolint:gocritic // all are in use until the span ends
+	}
 	r.adapter.Use(s.match)
-	for from := s.from; from < s.to; from += tuple.BatchRows {
-		to, row := min(from+tuple.BatchRows, s.to), s.row+from-s.from
-		r.adapter.In.Len = int(to - from)
-		for i, column := range s.match.Columns {
-			err := Guard(s.name, func() error {
-				part := array.NewSlice(s.record.Column(column), from, to)
-				defer part.Release()
-				return valueError(fromField(r.adapter.In.Columns[i], part, s.record.Schema().Field(column)), s.name, s.record.ColumnName(column), row)
-			})
-			if err != nil {
-				return err
+	r.columns = vector.Resized(r.columns, len(arrays))
+	in, step := &r.adapter.In, tuple.RowsPerBatch(len(arrays))
+	for from := 0; from < int(s.to-s.from) && err == nil; from += step {
+		in.Len = min(step, int(s.to-s.from)-from)
+		row := s.row + int64(from)
+		err = Guard(name, func() (err error) {
+			for i := 0; i < len(arrays) && err == nil; i++ {
+				field := schema.Field(s.match.Columns[i])
+				in.Columns[i], err = r.columns[i].vector(arrays[i], field, from, in.Len, !borrowed)
+				err = valueError(err, name, field.Name, row)
 			}
+			return err
+		})
+		var batch *tuple.Batch
+		if err == nil {
+			batch, err = r.adapter.Adapt(name, row, s.position+uint64(from))
 		}
-		batch, err := r.adapter.Adapt(s.name, row, s.position+uint64(from-s.from))
 		if err == nil {
 			err = emit(batch)
 		}
-		if err != nil {
-			return err
-		}
 	}
-	return nil
+	return err
 }

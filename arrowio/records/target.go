@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"io"
+	"sync"
 
 	"github.com/apache/arrow/go/v17/arrow"
 
@@ -19,20 +20,29 @@ import (
 type Target[T any] struct {
 	// Stop, if it is not nil, is called by Close.
 	Stop func()
+	// Drop, if it is not nil, is called by Close with each result that was never delivered.
+	Drop func(T)
 
 	convert func(*tuple.Batch) (T, error)
 	finish  func() error
 	queue   *flow.Queue[*T]
+	waiting sync.Map // of results, if there is a Drop
 }
 
 // NewTarget returns a target that calls deliver with each converted batch, and then finish.
 func NewTarget[T any](env *format.Env, convert func(*tuple.Batch) (T, error), deliver func(context.Context, T) error, finish func() error) *Target[T] {
-	return &Target[T]{nil, convert, finish, flow.NewQueue(env.WaitingBytes(), func(ctx context.Context, item *T) error {
+	t := &Target[T]{convert: convert, finish: finish}
+	t.queue = flow.NewQueue(env.WaitingBytes(), func(ctx context.Context, item *T) error {
 		if item == nil {
 			return nil
 		}
-		return deliver(ctx, *item)
-	})}
+		err := deliver(ctx, *item)
+		if err == nil {
+			t.waiting.Delete(item)
+		}
+		return err
+	})
+	return t
 }
 
 // Finish follows the last batch.
@@ -43,6 +53,10 @@ func (t *Target[T]) Close() error {
 	if t.Stop != nil {
 		t.Stop()
 	}
+	for item := range t.waiting.Range {
+		t.Drop(*item.(*T))
+	}
+	t.waiting.Clear()
 	return nil
 }
 
@@ -61,6 +75,9 @@ func (w *targetWriter[T]) Write(ctx context.Context, batch *tuple.Batch) error {
 	if err != nil {
 		return err
 	}
+	if w.Drop != nil {
+		w.waiting.Store(&item, nil)
+	}
 	return w.queue.Put(ctx, w.piece, &item, batch.Bytes(), false)
 }
 
@@ -68,17 +85,6 @@ func (w *targetWriter[T]) End(ctx context.Context) error {
 	return w.queue.Put(ctx, w.piece, nil, 0, true)
 }
 func (w *targetWriter[T]) Close(context.Context) error { return nil }
-
-// ToRecord returns the conversion of batches to records.
-func ToRecord(schema *arrow.Schema) func(*tuple.Batch) (arrow.Record, error) {
-	return func(batch *tuple.Batch) (arrow.Record, error) {
-		const largest = 1<<31 - 1 // an Arrow string's offsets have 32 bits
-		if batch.Bytes() > largest {
-			return nil, diag.New(diag.ErrData, "%d rows hold more text than an Arrow record can", batch.Len)
-		}
-		return batch.Record(schema), nil
-	}
-}
 
 // FileWriter returns the function that creates files whose records write takes.
 func FileWriter(write func(io.Writer, *arrow.Schema) (format.RecordWriter, error)) format.Creator {
@@ -93,7 +99,8 @@ func FileWriter(write func(io.Writer, *arrow.Schema) (format.RecordWriter, error
 		deliver := func(_ context.Context, record arrow.Record) error {
 			return call(func() error { return writer.Write(record) })
 		}
-		return NewTarget(env, ToRecord(schema), deliver, func() error {
+		convert := func(batch *tuple.Batch) (arrow.Record, error) { return batch.Record(schema) }
+		return NewTarget(env, convert, deliver, func() error {
 			if err := call(writer.Close); err != nil {
 				return err
 			}

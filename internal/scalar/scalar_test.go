@@ -63,7 +63,7 @@ func TestSpellings(t *testing.T) {
 		{typ: tuple.Timestamp, text: "2031-05-04 07:00:00Z"},
 		{typ: tuple.TimestampTZ, text: "2031-05-04T01:00:00+03:30", want: "2031-05-03 21:30:00Z"},
 		{Spelling{Layout: dotted}, tuple.Timestamp, "25.3.2031 12:05 AM", "2031-03-25 00:05:00"},
-		{typ: tuple.Interval, text: "14 months 36 hours", want: "1 year 2 months 1 day 12:00:00"},
+		{typ: tuple.Interval, text: "14 months 36 hours", want: "1 year 2 months 36:00:00"},
 		{typ: tuple.Bytes, text: `a\x00\`, want: `a\x00\x5C`},
 		{typ: tuple.Bool, text: "Yes", want: "true"},
 		{exact, tuple.Bool, "t", ""},

@@ -13,6 +13,7 @@ type Numbering struct {
 	Piece    int
 	next     Writer
 	position uint64
+	part     tuple.Batch
 }
 
 // NewNumbering returns one worker's way to a sink.
@@ -30,5 +31,5 @@ func (n *Numbering) Begin(piece int) {
 // Emit sets a batch's position and writes it.
 func (n *Numbering) Emit(ctx context.Context, batch *tuple.Batch) error {
 	batch.Position, n.position = n.position, n.position+uint64(batch.Len)
-	return n.next.Write(ctx, batch)
+	return batch.Cut(&n.part, func(part *tuple.Batch) error { return n.next.Write(ctx, part) })
 }

@@ -8,6 +8,7 @@ type Dictionary struct {
 	Entries Vector
 	// present is how many entries come before the first NULL, if only NULLs follow it, and else -1.
 	present int
+	longest int // of the entries' strings
 }
 
 // NewDictionary returns a dictionary that shares the memory of its entries.
@@ -18,6 +19,9 @@ func NewDictionary(entries *Vector) *Dictionary {
 			d.present = -1
 			break
 		}
+	}
+	for i := 0; entries.class == String && i < entries.Len(); i++ {
+		d.longest = max(d.longest, len(entries.Strings[i]))
 	}
 	return d
 }

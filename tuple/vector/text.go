@@ -83,3 +83,18 @@ func IsASCII(text string) bool {
 	}
 	return all&highBits == 0
 }
+
+// TextBound returns no less than the size of v's strings. It is exact unless that is small.
+func (v *Vector) TextBound() (size int) {
+	const short = 64
+	switch {
+	case v.class != String:
+	case v.dictionary != nil && v.dictionary.longest <= short:
+		return v.dictionary.longest * len(v.Strings)
+	default:
+		for _, text := range v.Strings {
+			size += len(text)
+		}
+	}
+	return size
+}

@@ -11,6 +11,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/bitutil"
 	"github.com/apache/arrow/go/v17/arrow/decimal128"
 )
@@ -56,6 +57,9 @@ type Vector struct {
 	// dictionary is nil unless codes has the entry of each row.
 	dictionary      *Dictionary
 	codes, ownCodes []int32
+	// origin, if it is not nil, is an Arrow array that has the same rows from originRow on.
+	origin    arrow.ArrayData
+	originRow int
 }
 
 // New returns a vector of n zero values.
@@ -117,7 +121,7 @@ func (v *Vector) Reset(class Class, n int) {
 
 // Resize keeps the first n rows. Any new rows have arbitrary values and are not NULL.
 func (v *Vector) Resize(n int) {
-	v.dictionary = nil
+	v.dictionary, v.origin = nil, nil
 	switch v.class {
 	case Int:
 		v.Ints = Resized(v.Ints, n)
@@ -235,7 +239,7 @@ func (v *Vector) Validity() []byte { return v.valid }
 
 // View makes v the rows of src from from to to, without a copy. Such a vector is only ever read.
 func (v *Vector) View(src *Vector, from, to int) {
-	*v = Vector{class: src.class, valid: v.valid[:0]}
+	*v = Vector{class: src.class, valid: v.valid[:0], origin: src.origin, originRow: src.originRow + from}
 	switch v.class {
 	case Int:
 		v.Ints = src.Ints[from:to]
@@ -246,14 +250,12 @@ func (v *Vector) View(src *Vector, from, to int) {
 	case String:
 		v.Strings = src.Strings[from:to]
 	}
-	if !src.HasNulls() {
-		return
+	if src.dictionary != nil {
+		v.SetCodes(src.dictionary, src.codes[from:to])
 	}
-	v.valid = append(append(v.valid, src.valid[from/8:(to+7)/8]...), 0xFF)
-	for i := range len(v.valid) - 1 {
-		v.valid[i] = byte(binary.LittleEndian.Uint16(v.valid[i:]) >> (from % 8))
+	if src.HasNulls() {
+		v.CopyValidity(src.valid, from)
 	}
-	v.fitBitmap()
 }
 
 // tidyBitmap completes one that was written whole, and drops it if no row is NULL.
@@ -271,8 +273,7 @@ func (v *Vector) SetValidity(valid []byte, picks []int32) {
 		v.gatherNulls(valid, picks)
 		return
 	}
-	v.valid = append(v.valid[:0], valid[:(v.Len()+7)/8]...)
-	v.tidyBitmap()
+	v.CopyValidity(valid, 0)
 }
 
 // UnmarkNulls clears the bit of each NULL row in a bitmap.
@@ -291,3 +292,19 @@ func (v *Vector) EachNull(visit func(row int)) {
 		}
 	}
 }
+
+// CopyValidity gives v's rows the bits of a validity bitmap, from the given one on.
+func (v *Vector) CopyValidity(valid []byte, from int) {
+	v.valid = append(append(v.valid[:0], valid[from/8:(from+v.Len()+7)/8]...), 0xFF)
+	for i := 0; from%8 != 0 && i < len(v.valid)-1; i++ {
+		v.valid[i] = byte(binary.LittleEndian.Uint16(v.valid[i:]) >> (from % 8))
+	}
+	v.tidyBitmap()
+}
+
+// SetOrigin tells that v's rows are those of an Arrow array from the given one on, so that an export can share its buffers.
+// From then on v is only to be read.
+func (v *Vector) SetOrigin(data arrow.ArrayData, row int) { v.origin, v.originRow = data, row }
+
+// Origin returns what [Vector.SetOrigin] told, or nil.
+func (v *Vector) Origin() (data arrow.ArrayData, row int) { return v.origin, v.originRow }

@@ -49,6 +49,7 @@ type prober struct {
 	condition *expr.Evaluator
 	outputs   expr.List
 	noProbe   *tuple.Batch
+	batchRows int
 
 	probeReacher, buildReacher, heldReacher *reacher // nil without an inequality
 
@@ -65,7 +66,7 @@ type prober struct {
 }
 
 func newProber(plan *physical.Join, build *side, output *table.Numbering) *prober {
-	p := &prober{plan: plan, build: build, output: output, outputs: expr.NewList(plan.Outputs), noProbe: tuple.NewBatch(plan.Inputs[0].Head().Fields)}
+	p := &prober{plan: plan, build: build, output: output, batchRows: tuple.RowsPerBatch(len(plan.Outputs)), outputs: expr.NewList(plan.Outputs), noProbe: tuple.NewBatch(plan.Inputs[0].Head().Fields)}
 	if plan.Condition != nil {
 		p.condition = expr.NewEvaluator(plan.Condition)
 	}
@@ -143,8 +144,8 @@ func (p *prober) pairAll(ctx context.Context) error {
 // pair lists a probe row with each build row from from to to.
 func (p *prober) pair(ctx context.Context, row, from, to int32) error {
 	for from < to && !p.isSettled(row) {
-		end := min(to, from+int32(max(1, tuple.BatchRows-p.pairs.Count())))
-		if p.pairs.AddRun(row, from, end); p.pairs.Count() >= tuple.BatchRows {
+		end := min(to, from+int32(max(1, p.batchRows-p.pairs.Count())))
+		if p.pairs.AddRun(row, from, end); p.pairs.Count() >= p.batchRows {
 			if err := p.flush(ctx); err != nil {
 				return err
 			}
