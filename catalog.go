@@ -114,3 +114,13 @@ func (a *attempt) countPipeUses(plan *planner.Plan) {
 		}
 	})
 }
+
+// CheckKeys leaves the check to the process that submitted the query, if this is a task.
+func (a *attempt) CheckKeys(first table.Table, firstField string, second table.Table, secondField string) error {
+	x, isFirst := first.(*arrowio.Table)
+	y, isSecond := second.(*arrowio.Table)
+	if a.task != nil || !isFirst || !isSecond {
+		return nil
+	}
+	return arrowio.CheckKeys(a.ctx, a.env.Workers, arrowio.Key{Table: x, Field: firstField}, arrowio.Key{Table: y, Field: secondField})
+}

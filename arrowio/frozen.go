@@ -3,7 +3,6 @@ package arrowio
 import (
 	"github.com/pql/pql/arrowio/dataset"
 	"github.com/pql/pql/arrowio/files"
-	"github.com/pql/pql/arrowio/format"
 	"github.com/pql/pql/internal/table"
 )
 
@@ -28,8 +27,8 @@ func (t *Table) Freeze() (frozen Frozen, err error) {
 	for _, entry := range t.Entries {
 		frozen.Files = append(frozen.Files, entry.Portable())
 	}
-	if text, ok := t.stored.(format.TextTable); ok {
-		frozen.Types, err = text.FreezeTypes()
+	if inferred, ok := t.stored.(interface{ FreezeTypes() ([]byte, error) }); ok {
+		frozen.Types, err = inferred.FreezeTypes()
 	}
 	return frozen, err
 }

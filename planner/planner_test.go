@@ -156,3 +156,5 @@ func BenchmarkPlanning(b *testing.B) {
 		})
 	}
 }
+
+func (catalog) CheckKeys(table.Table, string, table.Table, string) error { return nil }

@@ -39,6 +39,10 @@ type Schema []Field
 
 // Index returns the position of the named field, in any letter case, or -1.
 func (s Schema) Index(name string) int {
+	// Members of a struct may differ only in case.
+	if exact := slices.IndexFunc(s, func(f Field) bool { return f.Name == name }); exact >= 0 {
+		return exact
+	}
 	return slices.IndexFunc(s, func(f Field) bool { return strings.EqualFold(f.Name, name) })
 }
 

@@ -1,6 +1,7 @@
 package delimited
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strconv"
@@ -18,9 +19,12 @@ type file = pieces.File[*layout]
 // layout is what one file's first rows say about it.
 type layout struct {
 	dialect
-	width    int  // fields in a row
-	trailing bool // a row may end with a delimiter
-	cells    int  // that the splitter finds in a usual row
+	notData
+	skipped  int64  // lines above the header
+	extra    string // a field that the table has not, or ""
+	width    int    // fields in a row
+	trailing bool   // a row may end with a delimiter
+	cells    int    // that the splitter finds in a usual row
 
 	names  []string // of the fields that are read; nil if the file is empty
 	picks  []int    // their places in a row
@@ -35,7 +39,7 @@ func (t *textTable) readHeader(ctx context.Context, f *file) error {
 	return t.match(f, t.fields)
 }
 
-func (t *textTable) findLayout(ctx context.Context, f *file) error {
+func (t *textTable) findLayout(ctx context.Context, f *file) (err error) {
 	o := t.readOptions
 	for skipped := 0; ; skipped++ {
 		line, err := t.peekLine(ctx, f)
@@ -53,19 +57,42 @@ func (t *textTable) findLayout(ctx context.Context, f *file) error {
 		f.Start, f.Line = f.Start+len(line), f.Line+1
 	}
 	if o.style == Lines {
-		f.Layout = &layout{dialect: o.dialect, width: 1, cells: 1, names: []string{"line"}, picks: []int{0}}
+		f.Layout = &layout{dialect: o.dialect, footer: max(o.footer, 0), width: 1, cells: 1, names: []string{"line"}, picks: []int{0}}
 		return nil
 	}
+	var mark string
+	if o.header && !o.commentStated && o.skip < 0 && o.style != Fixed {
+		if mark, err = t.skipComments(ctx, &o, f); err != nil {
+			return err
+		}
+	}
+	// A header may be named as a comment, so that it is skipped where it comes again.
+	comment := o.comment
+	if line, _ := t.peekLine(ctx, f); o.header && strings.TrimRight(line, "\r\n") == comment && !strings.HasPrefix(comment, usualComment) {
+		o.comment = ""
+	}
+	p, err := t.preview(ctx, &o, f)
+	if err != nil {
+		return err
+	}
+	text := vector.Borrow(f.Head[f.Start:])
+	if err := o.layOut(f, p); err != nil || len(p.rows) == 0 {
+		return err
+	}
+	f.Layout.comment, f.Layout.leadingMark, f.Layout.skipped = comment, mark, f.Line-2
+	t.findNotData(&o, f, p, text)
+	return nil
+}
+
+// preview splits the rows that come next in a file, reading more of it if that has too few.
+func (t *textTable) preview(ctx context.Context, o *readOptions, f *file) (*preview, error) {
 	for {
 		p, err := o.sniff(f.Head[f.Start:], f.Ended, f.Place())
-		if err != nil {
-			return err
-		}
-		if len(p.rows) > p.table+1 || f.Ended || len(p.rows) > 0 && len(f.Head) > t.MaxRow {
-			return o.layOut(f, p)
+		if err != nil || len(p.rows) > p.table+1 || f.Ended || len(p.rows) > 0 && len(f.Head) > t.MaxRow {
+			return p, err
 		}
 		if err := t.PeekMore(ctx, f); err != nil {
-			return err
+			return nil, err
 		}
 	}
 }
@@ -105,6 +132,11 @@ func (o *readOptions) layOut(f *file, p *preview) error {
 	first := p.rows[p.table]
 	text := vector.Borrow(f.Head[f.Start:])
 	place := diag.Place{File: f.Name, Line: f.Line + pieces.CountBreaks(text[:first.start])}
+	if o.header && !o.headerStated && o.declared == nil && o.style != Fixed && utf8.ValidString(text[:first.end]) {
+		if err := o.checkIsTable(p, text, place); err != nil {
+			return err
+		}
+	}
 	if err := o.checkFirstRow(p, text[first.start:first.end], place); err != nil {
 		return err
 	}
@@ -198,19 +230,26 @@ func (t *textTable) match(f *file, fields tuple.Schema) error {
 	for i, name := range l.names {
 		index[strings.ToLower(name)] = l.picks[i]
 	}
+	var missing []string
 	for i, field := range fields {
 		var found bool
-		if l.places[i], found = index[strings.ToLower(field.Name)]; found {
-			continue
+		if l.places[i], found = index[strings.ToLower(field.Name)]; !found {
+			l.places[i] = -1
+			if field.Default == nil {
+				missing = append(missing, field.Name)
+			}
 		}
-		if l.places[i] = -1; field.Default == nil {
-			return diag.Data(place, "there is no field %s; the header has %s", field.Name, diag.List(l.names)).
-				WithHint("if the first row is data, use WITH (header = false); if only some files have the field, declare it with a DEFAULT")
-		}
+		delete(index, strings.ToLower(field.Name))
 	}
-	if t.Declared == nil && len(l.names) > len(fields) {
-		return diag.Data(place, "the header has %s, but the files before it have %s", diag.List(l.names), diag.List(fields.Names())).
-			WithHint("declare the fields to read, with a DEFAULT for those that some files lack")
+	if missing != nil && (t.Declared != nil || len(missing) == len(fields)) {
+		return diag.Data(place, "there is no field %s; the header has %s", missing[0], diag.List(l.names)).
+			WithHint("if the first row is data, use WITH (header = false); if only some files have the field, declare it with a DEFAULT")
+	}
+	l.extra = ""
+	for _, name := range l.names {
+		if _, left := index[strings.ToLower(name)]; left && t.Declared == nil {
+			l.extra = cmp.Or(l.extra, name)
+		}
 	}
 	return nil
 }

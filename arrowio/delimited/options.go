@@ -3,7 +3,6 @@
 package delimited
 
 import (
-	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -30,7 +29,8 @@ const none = '\n'
 type dialect struct {
 	delimiter     string // one character, or "" if a line is one field
 	quote, escape byte
-	skipSpaces    bool // those after a delimiter
+	skipSpaces    bool   // those after a delimiter
+	comment       string // what a line that is no row starts with, or ""
 }
 
 // options are those that reading and writing share.
@@ -51,7 +51,7 @@ func readShared(style Style, r *option.Reader) options {
 	}
 	o.header, o.nulls = r.Bool("header", true), r.Strings("null", "")
 	o.given = infer.ReadLayouts(r)
-	o.given.Decimal, o.given.BlankIsNull = r.Choice("decimal", "", ".", ","), slices.Contains(o.nulls, "")
+	o.given.Decimal, o.given.Nulls = r.Choice("decimal", "", ".", ","), o.nulls
 	if style == Fixed {
 		o.positions = readPositions(r)
 		return o

@@ -1,9 +1,13 @@
 package delimited
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
+	"strings"
 	"unicode/utf8"
 
+	"github.com/pql/pql/arrowio/format"
 	"github.com/pql/pql/arrowio/infer"
 	"github.com/pql/pql/arrowio/pieces"
 	"github.com/pql/pql/internal/scalar"
@@ -26,10 +30,11 @@ type parser struct {
 	file     *file
 	pieces.Faults
 
-	batch  tuple.Batch
-	texts  vector.Vector
-	picked []int32 // the rows of the batch
-	valid  bool    // whether all the text is UTF-8
+	batch   tuple.Batch
+	texts   vector.Vector
+	picked  []int32 // the rows of the batch
+	unclear int     // a last row that may have totals, or -1
+	valid   bool    // whether all the text is UTF-8
 }
 
 func (s *scan) newParser() pieces.Parser[*layout] {
@@ -42,11 +47,18 @@ func (s *scan) newParser() pieces.Parser[*layout] {
 }
 
 func (p *parser) Split(file *file, text []byte, final bool) (size int, lines int64) {
-	p.file = file
-	width := file.Layout.cells
-	size, lines = p.splitter.split(file.Layout.dialect, text, width, final)
-	if p.valid = !p.splitter.census.High || utf8.Valid(text[:size]); !p.valid && p.splitter.stride > 0 {
-		return p.splitter.split(file.Layout.dialect, text, 0, final)
+	s, l := &p.splitter, file.Layout
+	p.file, p.unclear, s.header, s.mark = file, -1, "", cmp.Or(l.comment, l.leadingMark)
+	if l.repeats != isData {
+		s.header = l.header
+	}
+	size, lines = s.split(l.dialect, text, l.cells, final)
+	if p.valid = !s.census.High || utf8.Valid(text[:size]); !p.valid && s.stride > 0 {
+		size, lines = s.split(l.dialect, text, 0, final)
+	}
+	if (l.footer > 0 || l.watchesTotals) && p.holdFooter(final) > 0 && !final {
+		end := s.rowStart(s.count)
+		return end, lines - pieces.CountBreaks(s.text[end:size])
 	}
 	return size, lines
 }
@@ -56,6 +68,12 @@ func (p *parser) place(row int32) diag.Place { return p.PlaceAt(p.splitter.rowSt
 func (p *parser) Parse(start pieces.Rows, emit func(*tuple.Batch) error) (err error) {
 	p.Begin(p.file.Name, p.splitter.text, start)
 	count := p.splitter.count
+	if p.unclear >= 0 {
+		count = p.unclear
+	}
+	if name := p.file.Layout.extra; name != "" && p.star {
+		return format.LateField(p.file.Name, name)
+	}
 	// An open quote takes all the rest of the file, which is too much to set aside as one row.
 	unclosed := p.splitter.stride == 0 && count > 0 && p.splitter.rows[count-1].fault == unclosedQuote
 	if unclosed {
@@ -68,6 +86,10 @@ func (p *parser) Parse(start pieces.Rows, emit func(*tuple.Batch) error) (err er
 			p.convert(&p.columns[i], p.batch.Columns[i])
 		}
 		err = p.Emit(&p.batch, func(i int) int { return int(p.picked[i]) }, p.splitter.line, emit)
+	}
+	if err == nil && p.unclear >= 0 && !p.lenient {
+		return diag.Data(p.place(int32(p.unclear)), "the last row may have the totals of the others: %s", diag.Quote(p.splitter.line(p.unclear))).
+			WithHint("to skip it, use WITH (footer = 1); to read it, WITH (footer = 0)")
 	}
 	if err == nil && unclosed && !p.lenient {
 		return diag.Data(p.place(int32(count)), "a quote is never closed").WithHint("if quotes are plain characters in this file, use WITH (quote = '')")
@@ -86,7 +108,8 @@ func (p *parser) pickRows(from, to int) {
 		}
 		r := &s.rows[i]
 		first := s.cells[r.first]
-		if p.valid && r.fault == noFault && r.width == cells && first.end > first.start&^isQuoted && s.text[r.start] > ' ' || p.keeps(i) {
+		isUsual := p.valid && r.fault == noFault && !r.spansLines && r.width == cells && first.end > first.start&^isQuoted && s.text[r.start] > ' '
+		if isUsual && !s.isNoRow(s.text[r.start:s.rows[i+1].start-1]) && i+1 < s.count || p.keeps(i) {
 			count++
 		}
 	}
@@ -103,6 +126,17 @@ func (p *parser) keeps(i int) bool {
 		return err
 	}
 	switch {
+	case s.isComment(line):
+	case s.isMarked(line) && int(r.width) != l.width:
+	case s.isMarked(line):
+		fail("%s may be a comment or a row", diag.Quote(line)).WithHint("to skip such lines, use WITH (comment = '#'); to read them, WITH (comment = '', skip = %d)", l.skipped)
+	case isHeaderAgain(line, s.header) && l.repeats == isSkipped:
+		p.NoticeOnce("header", fmt.Sprintf("%s: skipped its header where it comes again", p.file.Name))
+	case isHeaderAgain(line, s.header):
+		fail("the row is the same as the header").WithHint("to skip such rows, use WITH (comment = %s); to read them, WITH (header = true)", diag.Literal(l.header))
+	case r.spansLines && l.delimiter == "\t" && !p.quoteStated && p.declared == nil && l.swallowsRows(line):
+		fail("a quote joins lines that would each be a row: %s", diag.Quote(line)).
+			WithHint(`if quotes are plain characters in this file, use WITH (quote = ''); if it is one row, WITH (quote = '"')`)
 	case p.style != Lines && s.isBlank(line) && (len(l.picks) > 1 || l.width > 1 || line == "" || p.emptyRows == "skip"):
 		if p.emptyRows == "keep" || p.emptyRows == "" && l.width == 1 && len(l.picks) == 1 {
 			r.width = 0 // so that it reads as NULLs
@@ -118,9 +152,11 @@ func (p *parser) keeps(i int) bool {
 			WithHint(`if quotes are plain characters in this file, use WITH (quote = ''); if \" is a quote within quotes, WITH (escape = '\')`)
 	case int(r.width) == l.width || int(r.width) == l.width+1 && l.trailing && s.isBlank(line[s.cells[r.first+r.width-1].start&^isQuoted-r.start:]):
 		return true
+	case strings.HasPrefix(line, usualComment):
+		fail("the row has %s, not %d: %s", diag.Count(int(r.width), "field"), l.width, diag.Quote(line)).WithHint("if it is a comment, use WITH (comment = '#')")
 	default:
 		fail("the row has %s, not %d: %s", diag.Count(int(r.width), "field"), l.width, diag.Quote(line)).
-			WithHint("check the delimiter, which is %s, and the quotes; rejects = 'file' sets such rows aside", diag.Quote(l.delimiter))
+			WithHint("check the delimiter, which is %s, and the quotes; footer = 1 drops a last row, and rejects = 'file' sets such rows aside", diag.Quote(l.delimiter))
 	}
 	return false
 }
@@ -130,6 +166,12 @@ func (p *parser) convert(w *wanted, out *vector.Vector) {
 	cell := p.file.Layout.places[w.column]
 	if cell < 0 {
 		value, _ := scalar.Default(w.Field) // the planner has checked it
+		if w.Default == nil {
+			value = tuple.NullOf(w.Type)
+			if !p.lenient {
+				p.NoteMissing(p.file.Name, w.Name)
+			}
+		}
 		out.Repeat(value, len(p.picked))
 		return
 	}
@@ -142,7 +184,7 @@ func (p *parser) convert(w *wanted, out *vector.Vector) {
 		out.Reset(w.Type.Class(), len(p.picked))
 		out.AddNulls(texts)
 		for i := w.Spelling.Parse(w.Type, out, texts, 0); i < len(p.picked); i = w.Spelling.Parse(w.Type, out, texts, i+1) {
-			if out.SetNull(i); !p.given.BlankIsNull || scalar.Trim(texts.Strings[i]) != "" || w.Type.Kind == tuple.KindNull {
+			if out.SetNull(i); !p.given.IsNull(texts.Strings[i]) || w.Type.Kind == tuple.KindNull {
 				p.Add(int(p.picked[i]), w.Misfit(p.place(p.picked[i]), texts.Strings[i], p.sampled))
 			}
 		}

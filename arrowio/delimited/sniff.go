@@ -43,21 +43,21 @@ func (r previewRow) filled() int {
 	return n
 }
 
-// look splits the first rows of text.
+// look splits the first rows of text, or all if most is negative.
 func (o *readOptions) look(d dialect, text []byte, final bool, most int) *preview {
 	var s splitter
 	const enough = 16 << 10
 	for size := min(len(text), enough); ; size = min(len(text), 4*size) {
 		s.split(d, text[:size], 0, final && size == len(text))
 		p := &preview{dialect: d}
-		for i, blank := 0, false; i < s.count && len(p.rows) < most; i++ {
+		for i, blank := 0, false; i < s.count && (most < 0 || len(p.rows) < most); i++ {
 			if s.isBlank(s.line(i)) {
 				blank = true
 				continue
 			}
 			p.rows, blank = append(p.rows, o.previewRow(&s, i, blank)), false
 		}
-		if len(p.rows) >= min(most, longestTitle+comparedCells) || size == len(text) {
+		if most >= 0 && len(p.rows) >= min(most, longestTitle+comparedCells) || size == len(text) {
 			return p
 		}
 	}

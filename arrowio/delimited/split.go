@@ -1,8 +1,10 @@
 package delimited
 
 import (
+	"cmp"
 	"strings"
 
+	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/internal/fastpath"
 	"github.com/pql/pql/internal/simd"
 	"github.com/pql/pql/tuple"
@@ -16,6 +18,8 @@ import (
 // Otherwise the positions are walked one by one, to make a list of rows and cells.
 type splitter struct {
 	dialect
+	header string // a row that is the same keeps the text from being a grid
+	mark   string // so does one that starts with this
 	text   string
 	census simd.Census
 
@@ -31,10 +35,11 @@ type splitter struct {
 
 // row is a row that was walked.
 type row struct {
-	start uint32 // in the text
-	first uint32 // among the cells
-	width uint32
-	fault fault
+	start      uint32 // in the text
+	first      uint32 // among the cells
+	width      uint32
+	fault      fault
+	spansLines bool
 }
 
 // span is a cell, without any quotes around it.
@@ -103,12 +108,16 @@ func (s *splitter) findGrid(width int) bool {
 	}
 	// Every line feed, and any return, is where it should be. So all other marks are delimiters.
 	text, marks := s.text, s.marks[:rows*stride+1]
+	headerFirst, markFirst := cmp.Or(s.header, "\n")[0], cmp.Or(s.mark, "\n")[0]
 	for i := stride; i < len(marks); i += stride {
 		end := marks[i]
 		if text[end] != '\n' || crlf && (marks[i-1] != end-1 || text[end-1] != '\r') {
 			return false
 		}
-		if start := marks[i-stride] + 1; (text[start] <= ' ' || marks[i-stride+1] == start) && s.isBlank(text[start:end]) {
+		start := marks[i-stride] + 1
+		if first := text[start]; (first <= ' ' || marks[i-stride+1] == start) && s.isBlank(text[start:end]) {
+			return false
+		} else if (first == headerFirst || first == markFirst || first == files.ByteOrderMark[0]) && s.isNoRow(text[start:end]) {
 			return false
 		}
 	}
@@ -116,8 +125,21 @@ func (s *splitter) findGrid(width int) bool {
 	return true
 }
 
-// isBlank reports whether a line has only delimiters and spaces.
+func (s *splitter) isNoRow(line string) bool {
+	return isHeaderAgain(line, s.header) || s.isMarked(line)
+}
+
+func (s *splitter) isMarked(line string) bool { return s.mark != "" && strings.HasPrefix(line, s.mark) }
+
+func (s *splitter) isComment(line string) bool {
+	return s.comment != "" && strings.HasPrefix(line, s.comment)
+}
+
+// isBlank reports whether a line is a comment, or has only delimiters and spaces.
 func (s *splitter) isBlank(line string) bool {
+	if s.isComment(line) {
+		return true
+	}
 	for i := 0; i < len(line); i++ {
 		if s.delimiter != "" && strings.HasPrefix(line[i:], s.delimiter) {
 			i += len(s.delimiter) - 1
@@ -155,13 +177,13 @@ func (s *splitter) walk(final bool) (size int, lines int64) {
 	s.rows, s.cells, s.next = s.rows[:0], s.cells[:0], 1
 	for size < len(text) {
 		current, breaks := row{start: uint32(size), first: uint32(len(s.cells))}, 1
-		end := size
+		end, isComment := size, s.isComment(text[size:])
 		for start := size; ; start = end + len(s.delimiter) {
 			for s.skipSpaces && start > size && start < len(text) && text[start] == ' ' {
 				start++
 			}
 			cell, after := span{start: uint32(start)}, start
-			quoted := start < len(text) && text[start] == s.quote && s.quote != none
+			quoted := start < len(text) && text[start] == s.quote && s.quote != none && !isComment
 			if quoted {
 				cell, after = s.walkQuoted(start, &current, &breaks)
 			}
@@ -187,6 +209,7 @@ func (s *splitter) walk(final bool) (size int, lines int64) {
 		if strings.HasPrefix(text[end:], "\r\n") {
 			end++
 		}
+		current.spansLines = breaks > 1
 		s.rows, size, lines = append(s.rows, current), min(end+1, len(text)), lines+int64(breaks)
 	}
 	s.count = len(s.rows)

@@ -6,6 +6,7 @@ import (
 	"github.com/pql/pql/arrowio/infer"
 	"github.com/pql/pql/arrowio/pieces"
 	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/tuple/diag"
 )
 
 // survey reads columns as text to infer their types, or the spelling of declared numbers and dates.
@@ -17,23 +18,31 @@ type survey struct {
 	locks   []sync.Mutex
 }
 
-// parsers takes the fields from the first file that names any.
-func (s *survey) parsers(f *file) (_ func() pieces.Parser[*layout], err error) {
-	if t := s.scan.textTable; !s.begun && f.Layout.names != nil {
-		for i := 0; i < len(f.Layout.names) && t.Declared == nil; i++ {
-			t.fields = append(t.fields, tuple.Field{Name: f.Layout.names[i]})
-		}
-		for i, field := range t.fields {
-			if t.Declared == nil && t.style != Lines || field.Type.IsNumber() || field.Type.IsTime() {
-				s.scan.columns, s.columns = append(s.scan.columns, wanted{infer.Text(), i}), append(s.columns, infer.NewColumn(t.given))
-			}
-		}
-		s.begun, s.comma, s.locks, err = true, f.Layout.delimiter == ";", make([]sync.Mutex, len(s.columns)), t.match(f, t.fields)
-	}
-	if !s.begun {
+// parsers adds a file's fields to those of the files before it. With no header, the first file has them all.
+func (s *survey) parsers(f *file) (func() pieces.Parser[*layout], error) {
+	t := s.scan.textTable
+	if f.Layout.names == nil && !s.begun {
 		return nil, nil
 	}
-	return s.scan.newParser, err
+	known := len(t.fields)
+	if !s.begun {
+		known, s.comma = 0, f.Layout.delimiter == ";"
+	}
+	for i := 0; i < len(f.Layout.names) && t.Declared == nil && (!s.begun || f.Layout.extra != ""); i++ {
+		if name := f.Layout.names[i]; !s.begun || t.fields.Index(name) < 0 {
+			t.fields = append(t.fields, tuple.Field{Name: name})
+		}
+	}
+	if len(t.fields) > tuple.MaxFields {
+		return nil, diag.Data(diag.Place{File: f.Name}, "with the files before it, it has more fields than the limit of %d", tuple.MaxFields)
+	}
+	for i := known; i < len(t.fields); i++ {
+		if typ := t.fields[i].Type; t.Declared == nil && t.style != Lines || typ.IsNumber() || typ.IsTime() {
+			s.scan.columns, s.columns = append(s.scan.columns, wanted{infer.Text(), i}), append(s.columns, infer.NewColumn(t.given))
+		}
+	}
+	s.begun, s.locks = true, make([]sync.Mutex, len(s.columns))
+	return s.scan.newParser, t.match(f, t.fields)
 }
 
 func (s *survey) observe(batch *tuple.Batch) {

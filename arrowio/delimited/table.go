@@ -18,16 +18,22 @@ import (
 
 type readOptions struct {
 	options
-	declared     tuple.Schema
-	headerStated bool
-	skip         int    // -1 to find a title
-	picks        []int  // nil for all columns
-	emptyRows    string // "skip", "keep" or "" for the default
+	declared                   tuple.Schema
+	headerStated               bool
+	commentStated, quoteStated bool
+	footer                     int    // -1 to find a row of totals
+	skip                       int    // -1 to find a title
+	picks                      []int  // nil for all columns
+	emptyRows                  string // "skip", "keep" or "" for the default
 }
 
 // Reader reads the options of a style.
 func Reader(style Style, r *option.Reader) format.Opener {
 	o, encoding := readOptions{options: readShared(style, r), skip: r.Count("skip", -1)}, pieces.ReadEncoding(r)
+	o.footer, o.commentStated, o.comment = r.Count("footer", -1), r.Has("comment"), r.String("comment", "")
+	if style < Fixed {
+		o.quoteStated = r.Has("quote")
+	}
 	if style != Lines {
 		o.headerStated, o.picks, o.emptyRows = r.Has("header"), r.Counts("columns"), r.Choice("empty_rows", "", "skip", "keep")
 	}
@@ -100,11 +106,12 @@ type scan struct {
 	*textTable
 	columns []wanted
 	lenient bool
+	star    bool         // all fields are wanted
 	skipped atomic.Int64 // blank rows with delimiters
 }
 
 func (t *textTable) Scan(_ context.Context, request table.Request) (table.Source, error) {
-	s := &scan{textTable: t}
+	s := &scan{textTable: t, star: request.Star && request.Fraction == 0}
 	index := make(map[string]int, len(t.fields))
 	for i, field := range t.fields {
 		index[field.Name] = i
@@ -126,4 +133,11 @@ func (s *scan) report() error {
 		s.NoticeOnce("", fmt.Sprintf("%s: skipped %s with only delimiters; WITH (empty_rows = 'keep') reads them as NULLs", s.Label, diag.Count(int(skipped), "row")))
 	}
 	return nil
+}
+
+// Info describes the table.
+func (t *textTable) Info() table.Info {
+	info := t.Files.Info()
+	info.MayGainFields = info.Guessed && t.header && len(t.Surveyed()) < len(t.Entries)
+	return info
 }

@@ -3,6 +3,7 @@ package files
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"path/filepath"
@@ -47,6 +48,43 @@ func (in *Input) Decompress(c Compression) {
 	}
 }
 
+// longestWindow is that of zstd --long=31.
+const longestWindow = 1 << 31
+
+// gzipMembers reads one member after another. Zeros may follow the last, as on tape and in padded blocks.
+type gzipMembers struct {
+	source *bufio.Reader
+	member gzip.Reader
+	begun  bool
+}
+
+func (g *gzipMembers) Read(buffer []byte) (n int, err error) {
+	if g.begun {
+		if n, err = g.member.Read(buffer); err != io.EOF {
+			return n, err
+		}
+		if next, err := g.source.Peek(1); err != nil {
+			return n, err
+		} else if next[0] == 0 {
+			return n, g.passZeros()
+		}
+	}
+	g.begun = true
+	if err = g.member.Reset(g.source); errors.Is(err, io.EOF) {
+		err = io.ErrUnexpectedEOF
+	}
+	g.member.Multistream(false)
+	return n, err
+}
+
+func (g *gzipMembers) passZeros() error {
+	for {
+		if next, err := g.source.ReadByte(); err != nil || next != 0 {
+			return cmp.Or(err, gzip.ErrHeader)
+		}
+	}
+}
+
 // decompressor starts at its first read, since that may block.
 type decompressor struct {
 	name        string
@@ -66,9 +104,9 @@ func (d *decompressor) Read(buffer []byte) (n int, err error) {
 		}), 64<<10)
 		// With one goroutine, a zstd reader holds nothing that needs closing.
 		if d.compression == "gzip" {
-			d.plain, err = gzip.NewReader(source)
+			d.plain = &gzipMembers{source: source}
 		} else if _, err = source.Peek(1); err == nil { // the library takes no bytes for no data
-			d.plain, err = zstd.NewReader(source, zstd.WithDecoderConcurrency(1))
+			d.plain, err = zstd.NewReader(source, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(longestWindow))
 		}
 		if errors.Is(err, io.EOF) {
 			err = io.ErrUnexpectedEOF

@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"sync"
 
 	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/internal/table"
 	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/tuple/diag"
 )
 
 // Inputs is the files of one table.
@@ -115,4 +117,32 @@ func (in *Inputs) Describe(columns []table.Column) table.Info {
 		info.CanRepeat = in.CompressionOf(i) == "" || in.CompressionOf(i) == files.Uncompressed
 	}
 	return info
+}
+
+// Surveyed returns the files whose fields are looked at before a scan: all if inference is whole or they are few, and else
+// some that are spread over them. The first is always among them, and no other pipe is.
+func (in *Inputs) Surveyed() (indexes []int) {
+	const most = 32
+	count := len(in.Entries)
+	if !in.InferWhole {
+		count = min(count, most)
+	}
+	for i := range count {
+		if index := i * (len(in.Entries) - 1) / max(count-1, 1); index == 0 || in.Entries[index].IsRegular() {
+			indexes = append(indexes, index)
+		}
+	}
+	return indexes
+}
+
+// LateField returns the error for a file with a field that those which were surveyed lack, when all fields are wanted.
+func LateField(file, name string) *diag.Error {
+	err := diag.Data(diag.Place{File: file}, "it has a field %s, which the files that were looked at first have not", name)
+	err.Provisional = true
+	return err.WithHint("write the result to a file, so that the query can start again, or declare the fields to read")
+}
+
+// NoteMissing tells that a file lacks a field.
+func (in *Inputs) NoteMissing(file, field string) {
+	in.NoticeOnce(field, fmt.Sprintf("%s has no field %s, which is read as NULL", file, field))
 }

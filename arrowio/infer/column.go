@@ -22,18 +22,28 @@ type Column struct {
 	notBool, notClock bool
 	numbers           []numberReading
 	times             []timeReading
+	money             money
+	census            census
 
-	placeholder, example cell // the first of each
-	marks                map[string]*marksInFile
-	given                Given
+	// The first of each: a conflict left no reading, and no double holds an inexact number.
+	placeholder, example, conflict, inexact cell
+
+	marks map[string]*marksInFile
+	given Given
 }
 
 // Given is what options say about a file's spelling.
 type Given struct {
 	Decimal         string // ".", "," or "" if it is to be found
 	Date, Timestamp *scalar.Layout
-	BlankIsNull     bool
+	// Nulls are the texts that mean NULL. In quotes they do so only in a column that is not text.
+	Nulls []string
+	// KnownNumbers is set if cells are no ids, however long, as the numbers of JSON are not.
+	KnownNumbers bool
 }
+
+// IsNull reports whether a cell is NULL in a column that is not text.
+func (g *Given) IsNull(text string) bool { return slices.Contains(g.Nulls, scalar.Trim(text)) }
 
 type cell struct {
 	text     string
@@ -44,7 +54,7 @@ type cell struct {
 
 // NewColumn returns a column that has seen no cells.
 func NewColumn(given Given) *Column {
-	return &Column{given: given, numbers: numberReadings(given.Decimal), times: timeReadings(given)}
+	return &Column{given: given, numbers: numberReadings(given), times: timeReadings(given)}
 }
 
 var placeholders = strings.Fields(`n/a na n.a. n/d null (null) none nil - -- --- ? \n #n/a #na #div/0! #value! #ref! #name? #num! #null! <na> nat missing unknown`)
@@ -54,7 +64,11 @@ func IsPlaceholder(text string) bool {
 	return text == "" || len(text) <= 8 && slices.Contains(placeholders, strings.ToLower(text))
 }
 
-// isText reports whether no further cell can change the column from being a plain string.
+// hasReading reports whether any type but string is still possible.
+func (c *Column) hasReading() bool {
+	return c.values > 0 && (!c.notBool || !c.notClock || len(c.viableNumbers()) > 0 || len(c.times) > 0)
+}
+
 func (c *Column) isText() bool {
 	return c.notBool && c.notClock && len(c.numbers) == 0 && len(c.times) == 0
 }
@@ -73,43 +87,52 @@ func (c *Column) Observe(batch *tuple.Batch, texts *vector.Vector) {
 		}
 	}
 	var file *marksInFile
-	for row := 0; row < batch.Len && !c.isText(); row++ {
-		if texts.IsNull(row) {
+	for row := 0; row < batch.Len && (!c.isText() || !c.census.isWords()); row++ {
+		text := scalar.Trim(texts.Strings[row])
+		switch {
+		case texts.IsNull(row):
 			continue
-		}
-		switch text := scalar.Trim(texts.Strings[row]); {
-		case text == "" && c.given.BlankIsNull:
+		case c.given.IsNull(text):
 			c.blanks = true
+			continue
 		case (text == "" || text[len(text)-1]-'0' > 9) && IsPlaceholder(text):
 			note(&c.placeholder, row)
-		default:
-			note(&c.example, row)
-			c.observe(text)
-			if len(c.numbers) > 0 && c.given.Decimal == "" && strings.ContainsAny(text, ".,") {
-				if file == nil {
-					file = c.marksOf(batch.Place(row).File)
-				}
-				if isEither(text) {
-					note(&file.either, row)
-				} else {
-					file.shown = true
-				}
+			continue
+		}
+		c.values++
+		if note(&c.census.first[c.census.add(text)], row); c.isText() {
+			continue
+		}
+		note(&c.example, row)
+		text = c.observe(text)
+		if c.isText() {
+			note(&c.conflict, row)
+		} else if len(c.numbers) > 0 && c.numbers[0].notDouble && !c.inexact.seen {
+			note(&c.inexact, row)
+		}
+		if len(c.numbers) > 0 && c.given.Decimal == "" && strings.ContainsAny(text, ".,") {
+			if file == nil {
+				file = c.marksOf(batch.Place(row).File)
+			}
+			if isEither(text) {
+				note(&file.either, row)
+			} else {
+				file.shown = true
 			}
 		}
 	}
 }
 
-func (c *Column) observe(text string) {
+// observe removes the readings that a cell does not fit, and returns it without the marks of money.
+func (c *Column) observe(text string) string {
 	if !c.notClock {
 		_, isClock := (&scalar.Spelling{Exact: true}).ParseClock(text)
 		c.notClock = !isClock
 	}
-	c.values++
 	if !c.notBool {
 		_, ok := scalar.Spelling{Exact: true}.ParseBool(text)
 		c.notBool = !ok
 	}
-	c.observeNumber(text)
 	kept := c.times[:0]
 	for _, reading := range c.times {
 		if reading.fits(text) {
@@ -117,16 +140,21 @@ func (c *Column) observe(text string) {
 		}
 	}
 	c.times = kept
+	if len(c.numbers) > 0 {
+		text = c.money.strip(text)
+		c.observeNumber(text)
+	}
+	return text
 }
 
 // Kind returns the type of a single cell, with any number as a double and any time as a timestamp.
 func Kind(text string) tuple.Kind {
-	c := NewColumn(Given{BlankIsNull: true})
+	c := NewColumn(Given{Nulls: []string{""}})
 	c.Observe(&tuple.Batch{Len: 1}, vector.Of(text))
 	switch {
 	case c.values == 0:
 		return tuple.KindNull
-	case slices.ContainsFunc(c.numbers, numberReading.viable):
+	case len(c.viableNumbers()) > 0:
 		return tuple.KindDouble
 	case len(c.times) > 0:
 		return tuple.KindTimestamp
@@ -134,4 +162,9 @@ func Kind(text string) tuple.Kind {
 		return tuple.KindBool
 	}
 	return tuple.KindString
+}
+
+// IsWhole reports whether all cells are whole numbers with no sign.
+func (c *Column) IsWhole() bool {
+	return !c.placeholder.seen && len(c.numbers) > 0 && !c.numbers[0].notLong && !c.money.negative
 }

@@ -47,6 +47,9 @@ func (e *Evidence) Gather(columns []*Column) {
 
 // viableNumbers returns the readings that are left, of which no two give the same values.
 func (c *Column) viableNumbers() []numberReading {
+	if !c.money.isSound() {
+		return nil
+	}
 	viable := slices.DeleteFunc(slices.Clone(c.numbers), func(r numberReading) bool { return !r.viable() })
 	if len(viable) > 1 && !viable[0].showsMark() {
 		return viable[:1]
@@ -72,17 +75,27 @@ func (c *Column) Decide(name string, evidence *Evidence) Reading {
 	case len(c.times) > 0:
 		c.decideTime(&r, evidence)
 	}
-	if c.placeholder.seen && (r.Type.Kind != tuple.KindString || r.Unreadable != nil || c.values == 0 && evidence.Sampled) {
+	if c.placeholder.seen {
 		r.Type, r.Spelling, r.Unreadable = tuple.String, scalar.Spelling{}, nil
-		r.Placeholder = diag.New(diag.ErrQuery, "%s is text, and would not sort, compare or compute as its values should, because %s has %s in it",
-			name, c.placeholder.place, diag.Quote(c.placeholder.text)).
-			WithHint("to read that as NULL, use WITH (null = ('', %s)); to use the text, cast it to string", diag.Literal(c.placeholder.text))
-		r.Placeholder.Provisional = evidence.Sampled
+	}
+	if r.Type.Kind == tuple.KindString && r.Unreadable == nil {
+		c.AsText(&r, evidence)
 	}
 	if r.Unreadable != nil { // so that sum(x) says this, and not that x is text
 		r.Placeholder = r.Unreadable
 	}
+	if c.money.currency != "" { // as text, it loses nothing
+		r.Unreadable = nil
+	}
 	return r
+}
+
+// AsText notes in the reading of a column that stays text what it may not be used for.
+func (c *Column) AsText(r *Reading, evidence *Evidence) {
+	r.Placeholder = c.guard(r.Name, evidence)
+	if c.census.isNear() {
+		r.NearWidth = c.census.width
+	}
 }
 
 // Declared returns the reading of a column whose type was declared, and whose spelling was not.
@@ -123,7 +136,12 @@ func (c *Column) decideNumber(r *Reading, evidence *Evidence) {
 		// Other columns settle it only if the delimiter agrees, and never make 1234 of 1.234.
 		hasPoints := readings[0].Thousands == ""
 		onlyPoints, onlyCommas := evidence.points && !evidence.commas, evidence.commas && !evidence.points
+		isDollars := c.money.currency == "$" || c.money.currency == "£" || c.money.currency == "¥"
 		switch {
+		case isDollars && !hasPoints && !evidence.CommaIsLikely:
+		case c.money.currency != "": // few prices have three digits after the point
+			r.Unreadable = ambiguity(c.example, r.Name, evidence, question).WithHint(hint)
+			return
 		case hasPoints && (onlyPoints || !evidence.commas && !evidence.CommaIsLikely):
 		case !hasPoints && onlyPoints && !evidence.CommaIsLikely && !evidence.SeveralFiles:
 		case !hasPoints && onlyCommas && evidence.CommaIsLikely:
@@ -144,6 +162,7 @@ func (c *Column) decideNumber(r *Reading, evidence *Evidence) {
 		}
 	}
 	r.Type, r.Spelling = readings[0].typ(), readings[0].Spelling
+	c.money.spell(&r.Spelling)
 }
 
 func (c *Column) decideTime(r *Reading, evidence *Evidence) {
@@ -178,7 +197,7 @@ func (r *Reading) Misfit(place diag.Place, text string, sampled bool) *diag.Erro
 		err.Message += ", as its first rows were"
 		err.Hint = fmt.Sprintf("declare its type, as in SOURCE name (%s string, …) FROM …", diag.Name(r.Name))
 		err.Provisional = sampled
-	case kind == tuple.KindNull:
+	case kind == tuple.KindNull || shapeOfCell(text) == word && r.Type.IsNumber():
 		err.Hint = fmt.Sprintf("to read that as NULL, use WITH (null = ('', %s))", diag.Literal(text))
 	case r.Type.IsTime():
 		err.Hint = "check its type (date, timestamp, or timestamptz with a zone), and spell its format in date_format or timestamp_format"

@@ -18,14 +18,16 @@ type numberReading struct {
 	notDouble   bool
 	hasPoint    bool
 	hasGroups   bool
+	noIDs       bool
 }
 
-func numberReadings(decimal string) (readings []numberReading) {
+func numberReadings(given Given) (readings []numberReading) {
+	decimal := given.Decimal
 	for _, mark := range []string{".", ","} {
 		for _, thousands := range []string{"", ",", ".", " ", "\u00a0", "\u202f", "'", "’"} {
 			if thousands != mark && (decimal == "" || decimal == mark) {
 				spelling := scalar.Spelling{Exact: true, DecimalComma: mark == ",", Thousands: thousands}
-				readings = append(readings, numberReading{Spelling: spelling, steady: true})
+				readings = append(readings, numberReading{Spelling: spelling, steady: true, noIDs: given.KnownNumbers})
 			}
 		}
 	}
@@ -103,7 +105,7 @@ func (r numberReading) typ() tuple.Type {
 		return tuple.String
 	case !r.notLong:
 		return tuple.Long
-	case r.steady && r.scale == 0: // ids, too long for a long
+	case r.steady && r.scale == 0 && !r.noIDs: // ids, too long for a long
 		return tuple.String
 	case r.steady && digits <= 18:
 		return tuple.Decimal(18, r.scale)

@@ -13,8 +13,9 @@ func Partition(name string, texts *vector.Vector, placeOf func(row int) diag.Pla
 	column := NewColumn(Given{Decimal: "."})
 	column.Observe(&tuple.Batch{Len: texts.Len(), Origin: placeOf}, texts)
 	reading := column.Decide(name, new(Evidence))
-	asText := table.Column{Name: name, Type: tuple.String, Placeholder: reading.Placeholder}
+	asText := table.Column{Name: name, Type: tuple.String}
 	if reading.Type.Kind == tuple.KindString || reading.Spelling.Layout != nil || reading.Spelling.Thousands != "" {
+		asText.Placeholder = column.guard(name, new(Evidence))
 		return asText
 	}
 	spellings := map[string]string{}
@@ -24,6 +25,7 @@ func Partition(name string, texts *vector.Vector, placeOf func(row int) diag.Pla
 		}
 		value, ok := scalar.Spelling{}.ParseOne(reading.Type, text)
 		if !ok {
+			asText.Placeholder = column.guard(name, new(Evidence))
 			return asText
 		}
 		if value.Class() == vector.Float {

@@ -10,6 +10,7 @@ const (
 	fieldKind, fieldType, fieldDictionary           = 2, 3, 4
 	fieldChildren, fieldMetadata                    = 5, 6
 	unionKind, unionIDs                             = 14, 1
+	decimalKind, decimalBits                        = 7, 2
 	dictionaryID, dictionaryData, dictionaryIsDelta = 0, 1, 2
 	recordRows, recordNodes, recordBuffers          = 0, 1, 2
 	recordCompression, recordViews                  = 3, 4

@@ -21,6 +21,14 @@ import (
 // Open describes some Arrow files or streams.
 var Open = records.StreamReader(func(ctx context.Context, in *format.Inputs, file *files.Input) (records.Stream, error) {
 	s := &stream{messages: messages{limit: in.Memory / 2}, morselBytes: int64(in.PieceBytes), dictionaries: map[int64]arrow.ArrayData{}}
+	if err := file.Peek(ctx, len(fileMagic)); err != nil {
+		return nil, err
+	}
+	if string(file.Head) == fileMagic { // its dictionaries may come last
+		if err := file.Spool(ctx, in.Scratch); err != nil {
+			return nil, err
+		}
+	}
 	if file.At != nil {
 		s.file = io.NewSectionReader(file.Exact(), 0, file.Size)
 		return s, s.start(s.file)
@@ -46,6 +54,8 @@ type field struct {
 	children []*field
 	// dictionary is the id of the one that it has, if its type is such.
 	dictionary int64
+	// narrowBytes is the width of a decimal of 32 or 64 bits, which is widened, and else 0.
+	narrowBytes int
 }
 
 func (s *stream) start(source io.Reader) (err error) {
@@ -63,7 +73,24 @@ func (s *stream) start(source io.Reader) (err error) {
 	}
 	s.entries = map[int64]*field{}
 	s.fields = s.describe(s.schema.Fields(), schema, schemaFields)
+	if s.isFile && len(s.entries) > 0 {
+		return s.readDictionaries()
+	}
 	return nil
+}
+
+// readDictionaries reads those of a whole file first. In a file they only grow, and may come after the records that use them.
+func (s *stream) readDictionaries() error {
+	all := messages{limit: s.limit, file: io.NewSectionReader(s.file, 0, s.file.Size())}
+	for all.start(all.file); ; {
+		m, err := all.next()
+		if err == nil && m.kind() == dictionaryKind {
+			err = s.addDictionary(child(root(m.header), messageHeader), m.body)
+		}
+		if err != nil {
+			return withoutEOF(err)
+		}
+	}
 }
 
 func withoutEOF(err error) error {
@@ -84,6 +111,7 @@ func (s *stream) describe(fields []arrow.Field, parent flatbuffers.Table, list i
 			values, typ = &field{typ: coded.ValueType}, storage(coded.ValueType)
 			s.entries[f.dictionary] = values
 		}
+		values.narrowBytes = narrowBytes(table)
 		if nested, ok := typ.(arrow.NestedType); ok {
 			values.children = s.describe(nested.Fields(), table, fieldChildren)
 		}
@@ -114,6 +142,9 @@ func (s *stream) Next(columns []int) (records.Record, error) {
 			r := s.newRecord(header, m.body, s.fields, columns)
 			return r, r.plan(s.morselBytes)
 		case dictionaryKind:
+			if s.isFile {
+				continue
+			}
 			if err := s.addDictionary(header, m.body); err != nil {
 				return nil, err
 			}

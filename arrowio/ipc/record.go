@@ -2,10 +2,12 @@ package ipc
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
+	"github.com/apache/arrow/go/v17/arrow/decimal128"
 	"github.com/apache/arrow/go/v17/arrow/memory"
 	flatbuffers "github.com/google/flatbuffers/go"
 	"github.com/pierrec/lz4/v4"
@@ -228,7 +230,7 @@ func (l *loader) part(f *field, at place, from, to int64) arrow.ArrayData {
 		buffers[0], nulls = memory.NewBufferBytes(cut(0, 1, to)), array.UnknownNullCount
 	}
 	if fixed, ok := storage(f.typ).(arrow.FixedWidthDataType); ok {
-		return l.data(f, to-from, nulls, append(buffers, memory.NewBufferBytes(cut(1, int64(fixed.BitWidth()), to))), nil)
+		return l.data(f, to-from, nulls, append(buffers, memory.NewBufferBytes(cut(1, int64(cmp.Or(8*f.narrowBytes, fixed.BitWidth())), to))), nil)
 	}
 	width := int64(storage(f.typ).Layout().Buffers[1].ByteWidth)
 	offsets := cut(1, 8*width, to+1)
@@ -251,6 +253,12 @@ func rebase[T int32 | int64](offsets []T) (start, end int64) {
 }
 
 func (l *loader) data(f *field, rows, nulls int64, buffers []*memory.Buffer, children []arrow.ArrayData) arrow.ArrayData {
+	switch f.narrowBytes {
+	case 4:
+		buffers[1] = widened(l, arrow.GetData[int32](buffers[1].Bytes()))
+	case 8:
+		buffers[1] = widened(l, arrow.GetData[int64](buffers[1].Bytes()))
+	}
 	data := array.NewData(f.typ, int(rows), buffers, children, int(nulls), 0)
 	if _, ok := storage(f.typ).(*arrow.DictionaryType); ok {
 		entries := l.dictionaries[f.dictionary]
@@ -268,4 +276,12 @@ func decompress(codec byte, dst, src []byte) error {
 		return files.Unpack(dst, lz4.NewReader(bytes.NewReader(src)))
 	}
 	return files.UnpackZstd(dst, src)
+}
+
+func widened[T int32 | int64](l *loader, narrow []T) *memory.Buffer {
+	data := l.alloc(int64(len(narrow)) * int64(arrow.Decimal128SizeBytes))
+	for i, wide := 0, arrow.GetData[decimal128.Num](data); i < len(narrow); i++ {
+		wide[i] = decimal128.FromI64(int64(narrow[i]))
+	}
+	return memory.NewBufferBytes(data)
 }

@@ -2,6 +2,7 @@ package ipc
 
 import (
 	"bytes"
+	"slices"
 
 	"github.com/apache/arrow/go/v17/arrow"
 	arrowipc "github.com/apache/arrow/go/v17/arrow/ipc"
@@ -31,6 +32,7 @@ func DecodeSchema(stream []byte) (_ *arrow.Schema, err error) {
 }
 
 func schemaOf(header []byte) (*arrow.Schema, error) {
+	header = slices.Clone(header)
 	if err := checkSchema(header); err != nil {
 		return nil, err
 	}
@@ -74,6 +76,19 @@ func (c *checker) fields(parent flatbuffers.Table, fields, metadata int) {
 		if field.GetByteSlot(slot(fieldKind), 0) == unionKind {
 			c.entries -= length(child(field, fieldType), unionIDs)
 		}
+		if narrowBytes(field) > 0 { // this Arrow knows no such type, so it is told of a wider one
+			new(child(field, fieldType)).MutateInt32Slot(slot(decimalBits), 128)
+		}
 		c.fields(field, fieldChildren, fieldMetadata)
 	}
+}
+
+func narrowBytes(field flatbuffers.Table) int {
+	if field.GetByteSlot(slot(fieldKind), 0) != decimalKind {
+		return 0
+	}
+	if bits := new(child(field, fieldType)).GetInt32Slot(slot(decimalBits), 128); bits == 32 || bits == 64 {
+		return int(bits / 8)
+	}
+	return 0
 }

@@ -36,7 +36,8 @@ func Creator(r *option.Reader, asStream bool) format.Creator {
 		if asStream || out.IsStream() { // whose reader could not go back from a file's index
 			t.writer = arrowipc.NewWriter(t.buffered, all...)
 		} else {
-			t.writer, err = arrowipc.NewFileWriter(&teller{Writer: t.buffered}, all...)
+			t.file = &teller{Writer: t.buffered}
+			t.writer, err = arrowipc.NewFileWriter(t.file, all...)
 		}
 		return t, t.failure(err)
 	}
@@ -47,6 +48,7 @@ type target struct {
 	ctx         context.Context
 	out         *files.Output
 	buffered    *bufio.Writer
+	file        *teller // or nil, for a stream
 	writer      format.RecordWriter
 	schema      *arrow.Schema
 	recordBytes int
@@ -73,8 +75,18 @@ func (t *target) commit(_ context.Context, rows *tuple.RecordBuilder) error {
 
 func (t *target) Finish(context.Context) error {
 	t.finished = true
+	if t.file != nil { // Arrow's writer leaves the end marker out, and the stream that a file holds needs one
+		if t.file.offset == 0 {
+			if err := t.writer.Write(tuple.NewRecordBuilder(t.schema).Record()); err != nil {
+				return t.failure(err)
+			}
+		}
+		_, _ = io.WriteString(t.file, endMarker) // a failure comes again
+	}
 	return t.failure(cmp.Or(t.writer.Close(), t.buffered.Flush()))
 }
+
+const endMarker = "\xff\xff\xff\xff\x00\x00\x00\x00"
 
 // brokenEnd is the start of a message that never comes. A stream may end after any whole message, so one that has failed ends with this.
 const brokenEnd = "\xff\xff\xff\xff\x08\x00\x00\x00"

@@ -22,11 +22,14 @@ type seen struct {
 	given    infer.Given
 
 	bare, quoted *infer.Column // numbers and booleans, and strings
+	all          *infer.Column // both
 	hasText      bool          // a string that is no placeholder
 	element      *seen
 	members      map[string]*seen
 	mixed        bool
 }
+
+var bareSpelling = infer.Given{Decimal: ".", KnownNumbers: true}
 
 // observation is the row that is being looked at.
 type observation struct {
@@ -60,16 +63,18 @@ func (s *seen) observe(o *observation, value string, depth int) {
 		}
 		eachEntry(value, func(_, value string) { s.element.observe(o, value, depth+1) })
 	case value[0] != '"':
-		o.feed(&s.bare, infer.Given{Decimal: "."}, value)
+		o.feed(&s.bare, bareSpelling, value)
+		o.feed(&s.all, bareSpelling, value)
 	default:
 		text := unquote(value, new(vector.Vector))
 		// These may stand among numbers: JSON has no NaN, and people write n/a.
 		if text == "nan" || text == "inf" || text == "-inf" || infer.IsPlaceholder(text) {
-			o.feed(&s.bare, infer.Given{Decimal: "."}, text)
+			o.feed(&s.bare, bareSpelling, text)
 		} else {
 			s.hasText = true
 		}
 		o.feed(&s.quoted, s.given, text)
+		o.feed(&s.all, bareSpelling, text)
 	}
 }
 
@@ -121,20 +126,29 @@ func (s *seen) decide(name string, evidence *infer.Evidence) *reading {
 		r.element = s.element.decide(name, evidence)
 		r.Type = tuple.ListOf(r.element.Type)
 	case s.members != nil:
-		r.Type = tuple.StructOf(r.decideMembers(s, evidence))
+		r.Type = tuple.StructOf(r.decideMembers(s, evidence, false))
 	case s.bare != nil && !s.hasText && s.bare.HasValues():
-		r.Reading = s.bare.Decide(name, evidence)
+		if r.Reading = s.bare.Decide(name, evidence); r.Type.Kind == tuple.KindString && s.quoted == nil {
+			r.Type = tuple.JSON // numbers of too many digits, or among booleans
+		}
 	case s.quoted != nil && (s.bare == nil || !s.bare.HasValues()):
-		if text := s.quoted.Decide(name, evidence); s.quoted.IsTime() {
-			r.Reading = text // a string of digits stays a string
+		if s.quoted.IsTime() {
+			r.Reading = s.quoted.Decide(name, evidence)
+		} else if s.hasText { // a string of digits stays a string
+			s.quoted.AsText(&r.Reading, evidence)
+			if r.NearWidth > 0 && r.Placeholder != nil && s.quoted.IsWhole() {
+				r.Placeholder = nil
+			}
 		}
 	case !scalars:
 		r.Type = tuple.Null
+	default:
+		s.all.AsText(&r.Reading, evidence)
 	}
 	return r
 }
 
-func (r *reading) decideMembers(s *seen, evidence *infer.Evidence) tuple.Schema {
+func (r *reading) decideMembers(s *seen, evidence *infer.Evidence, isRow bool) tuple.Schema {
 	members := s.ordered()
 	fields := make(tuple.Schema, len(members))
 	for i, member := range members {
@@ -142,7 +156,10 @@ func (r *reading) decideMembers(s *seen, evidence *infer.Evidence) tuple.Schema 
 			fields[i].Name = "c" + string(scalar.AppendLong(nil, int64(i)))
 		}
 	}
-	r.index, fields = map[string]int{}, fields.Distinct()
+	r.index = map[string]int{}
+	if _, hasEmpty := s.members[""]; isRow || hasEmpty { // members that differ only in case keep their names
+		fields = fields.Distinct()
+	}
 	for i, member := range members {
 		r.members, r.index[member.name] = append(r.members, member.decide(fields[i].Name, evidence)), i
 		fields[i].Type = r.members[i].Type

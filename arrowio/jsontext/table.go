@@ -30,6 +30,7 @@ type jsonTable struct {
 // Reader reads the options of JSON files.
 func Reader(r *option.Reader) format.Opener {
 	nulls, given, encoding := r.Strings("null"), infer.ReadLayouts(r), pieces.ReadEncoding(r)
+	given.Nulls = nulls
 	return func(ctx context.Context, in *format.Inputs) (format.Table, error) {
 		t := &jsonTable{nulls: nulls, given: given}
 		t.Files = pieces.NewFiles(in, encoding, t.findShape)
@@ -50,10 +51,10 @@ func (t *jsonTable) findShape(ctx context.Context, f *file) error {
 		case start < len(text) && text[start] == '[':
 			f.Layout, f.Start, f.Line = asArray, start+1, f.Line+pieces.CountBreaks(text[:start])
 			return nil
-		case end <= len(text) || f.Ended:
+		case end < len(text) || f.Ended:
 			// A first line that is cut short is not taken for the start of a longer row.
 			s := scanner{text: text[start:min(end, len(text))]}
-			if s.value(); s.fault == "" && strings.Contains(s.text, "\n") {
+			if s.value(); s.fault == "" && (strings.Contains(s.text, "\n") || strings.HasPrefix(strings.TrimLeft(text[min(end, len(text)):], " \t"), "{")) {
 				f.Layout = asSequence
 			}
 			return nil
@@ -127,7 +128,7 @@ func (t *jsonTable) infer(ctx context.Context, root *seen, evidence *infer.Evide
 		return diag.Data(place, "there are no rows, and so no fields").WithHint("declare them: SOURCE name (field type, …) FROM …")
 	}
 	var row reading
-	row.decideMembers(root, evidence)
+	row.decideMembers(root, evidence, true)
 	t.readings = row.members
 	return nil
 }

@@ -26,6 +26,10 @@ func decompress(codec meta.CompressionCodec, dst, src []byte) (err error) {
 		}
 	case meta.Lz4Raw:
 		size, err = lz4.UncompressBlock(src, dst)
+	case meta.Lz4: //nolint:staticcheck // older writers use it
+		if !unpackHadoop(dst, src) { // some of them left the frames out
+			size, err = lz4.UncompressBlock(src, dst)
+		}
 	case meta.Zstd:
 		err = files.UnpackZstd(dst, src)
 	case meta.Gzip:
@@ -45,4 +49,24 @@ func decompress(codec meta.CompressionCodec, dst, src []byte) (err error) {
 		return fmt.Errorf("a page is damaged: %w", err)
 	}
 	return nil
+}
+
+// unpackHadoop fills dst from LZ4 as Hadoop frames it: each block's size, and then its parts, each after its packed size.
+func unpackHadoop(dst, src []byte) bool {
+	for left := 0; len(src) >= 4; {
+		size := int(binary.BigEndian.Uint32(src))
+		if src = src[4:]; left <= 0 {
+			left = size
+			continue
+		}
+		if size > len(src) {
+			return false
+		}
+		n, err := lz4.UncompressBlock(src[:size], dst)
+		if err != nil {
+			return false
+		}
+		dst, src, left = dst[n:], src[size:], left-n
+	}
+	return len(dst) == 0 && len(src) == 0
 }

@@ -17,7 +17,7 @@ import (
 
 type parquetTable struct {
 	*format.Inputs
-	fields tuple.Schema
+	fields records.Union
 	first  *file // until a scan takes it
 }
 
@@ -27,17 +27,26 @@ func Open(ctx context.Context, in *format.Inputs) (_ format.Table, err error) {
 	if t.first, err = openFile(ctx, in, 0); err != nil {
 		return nil, err
 	}
-	if t.fields, err = records.Fields(in, schemaOf(t.first.columns)); err != nil {
+	t.fields, err = records.NewUnion(ctx, in, schemaOf(t.first.columns), func(ctx context.Context, index int) (tuple.Schema, error) {
+		other, err := openFile(ctx, in, index)
+		if err != nil {
+			return nil, err
+		}
+		return schemaOf(other.columns), other.input.Close()
+	})
+	if err != nil {
 		return nil, errors.Join(err, t.Close())
 	}
 	return t, nil
 }
 
 func (t *parquetTable) Info() table.Info {
-	info := t.Describe(table.Columns(t.fields))
+	info := t.fields.Describe(t.Inputs)
 	info.CanSkip = true
 	return info
 }
+
+func (t *parquetTable) FreezeTypes() ([]byte, error) { return t.fields.FreezeTypes() }
 
 func (t *parquetTable) Close() error {
 	if t.first == nil {
@@ -47,7 +56,7 @@ func (t *parquetTable) Close() error {
 }
 
 func (t *parquetTable) Scan(_ context.Context, request table.Request) (table.Source, error) {
-	s := &source{Inputs: t.Inputs, matcher: records.Matcher{Inputs: t.Inputs, All: t.fields, Wanted: request.Fields, MayDefer: request.MayDefer}, request: request, room: newPageRoom(t.Env)}
+	s := &source{Inputs: t.Inputs, matcher: t.fields.Matcher(t.Inputs, request), request: request, room: newPageRoom(t.Env)}
 	if s.parts = t.Parts(request); t.first != nil && len(s.parts) > 0 && s.parts[0].File == 0 {
 		s.opened, t.first = t.first, nil
 		s.users.Add(s.opened.input)

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/arrowio/format"
@@ -103,23 +104,33 @@ func skipBadRow(*diag.Error, string) error { return nil }
 func (f *Files[L]) Survey(ctx context.Context, parsers func(*File[L]) (func() Parser[L], error), observe func(*tuple.Batch)) (sampled bool, err error) {
 	var newParser func() Parser[L]
 	seen, rows := 0, 0
-	for index := 0; index < len(f.Entries) && !sampled; index++ {
-		if sampled = seen >= headBytes && newParser != nil; sampled {
-			break
+	surveyed := f.Surveyed()
+	for index := range f.Entries {
+		// After the first files, only a few rows of some are looked at, for the fields that they add.
+		isLate := sampled || seen >= headBytes && newParser != nil
+		sampled = isLate
+		if _, found := slices.BinarySearch(surveyed, index); isLate && (!found || f.Declared != nil) {
+			continue
 		}
 		file, err := f.open(ctx, index)
-		if err != nil {
+		if err != nil && isLate { // a scan that reaches the file reports it
+			continue
+		} else if err != nil {
 			return false, err
 		}
 		forFile, err := parsers(file)
 		if err == nil && forFile != nil {
 			newParser = forFile
-			err = f.parseHead(ctx, file, newParser(), uint64(seen), func(batch *tuple.Batch) {
-				rows += batch.Len
+			err = f.parseHead(ctx, file, newParser(), uint64(seen), isLate, func(batch *tuple.Batch) {
+				if !isLate {
+					rows += batch.Len
+				}
 				observe(batch)
 			})
 		}
-		f.seekable, sampled, seen = f.seekable && (file.At != nil || len(file.Head) == 0), !file.Ended, seen+len(file.Head)-file.Start
+		if !isLate {
+			f.seekable, sampled, seen = f.seekable && (file.At != nil || len(file.Head) == 0), !file.Ended, seen+len(file.Head)-file.Start
+		}
 		if err = cmp.Or(err, file.Close()); err != nil {
 			return false, err
 		}
@@ -136,17 +147,22 @@ func (f *Files[L]) Survey(ctx context.Context, parsers func(*File[L]) (func() Pa
 }
 
 // parseHead gives observe the good rows in a file's head, which it first extends until that holds a row.
-func (f *Files[L]) parseHead(ctx context.Context, file *File[L], parser Parser[L], position uint64, observe func(*tuple.Batch)) error {
+func (f *Files[L]) parseHead(ctx context.Context, file *File[L], parser Parser[L], position uint64, fewRows bool, observe func(*tuple.Batch)) error {
+	const fewBytes = 2 << 10
 	found := false
 	rows := Rows{file.Line, position, func(*diag.Error, string) error { found = true; return nil }}
 	for {
-		parser.Split(file, file.Head[file.Start:], file.Ended)
+		if text := file.Head[file.Start:]; fewRows && len(text) > fewBytes {
+			parser.Split(file, text[:fewBytes], false)
+		} else {
+			parser.Split(file, text, file.Ended)
+		}
 		err := parser.Parse(rows, func(batch *tuple.Batch) error {
 			found = found || batch.Len > 0
 			observe(batch)
 			return nil
 		})
-		if err != nil || found || file.Ended || len(file.Head)-file.Start > f.MaxRow { // the scan reports a row that is too large
+		if err != nil || found || fewRows || file.Ended || len(file.Head)-file.Start > f.MaxRow { // the scan reports a row that is too large
 			return err
 		}
 		if err := f.PeekMore(ctx, file); err != nil {

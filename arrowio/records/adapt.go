@@ -2,7 +2,6 @@ package records
 
 import (
 	"errors"
-	"fmt"
 	"strings"
 
 	"github.com/pql/pql/arrowio/format"
@@ -22,6 +21,8 @@ type Matcher struct {
 	Wanted tuple.Schema
 	// MayDefer is set if deferred columns that need no change or check are to stay so.
 	MayDefer bool
+	// Guessed is set if some files were not looked at for the fields, and Star if the query wants all that there are.
+	Guessed, Star bool
 }
 
 // Match is a scan's fields in one file.
@@ -42,9 +43,10 @@ func (m *Matcher) Match(file string, columns tuple.Schema) (*Match, error) {
 	for i, name := range tuple.DistinctNames(columns.Names()) {
 		index[strings.ToLower(name)] = i
 	}
-	if m.Inputs.Declared == nil && !sameNames(m.All, index) {
-		return nil, diag.Data(place, "it has the fields %s, but the files before it have %s", diag.List(columns.Names()), diag.List(m.All.Names())).
-			WithHint("declare the fields to read; a file that lacks one gives its DEFAULT, or NULL")
+	for i := 0; i < len(columns) && m.Guessed && m.Star; i++ {
+		if name := columns[i].Name; (i >= len(m.All) || m.All[i].Name != name) && m.All.Index(name) < 0 {
+			return nil, format.LateField(file, name)
+		}
 	}
 	for _, field := range m.Wanted {
 		value, _ := scalar.Default(field) // the planner has checked it
@@ -52,7 +54,12 @@ func (m *Matcher) Match(file string, columns tuple.Schema) (*Match, error) {
 		if i, found := index[strings.ToLower(field.Name)]; found {
 			source, match.Columns = expr.Column(len(match.Columns), field.Name, columns[i].Type), append(match.Columns, i)
 		} else if field.Default == nil && !field.NotNull {
-			m.Inputs.NoticeOnce(field.Name, fmt.Sprintf("%s has no field %s, which is read as NULL", file, field.Name))
+			m.Inputs.NoteMissing(file, field.Name)
+		}
+		if common, ok := expr.Common(source.Type, field.Type); m.Guessed && ok && !common.Equal(field.Type) {
+			err := diag.Data(place, "the field %s is of type %s here, but of type %s in the files that were looked at first", field.Name, source.Type, field.Type)
+			err.Provisional = true
+			return nil, err.WithHint("declare it as %s", common)
 		}
 		converted, changed, err := expr.Exactly(source, field.Type)
 		if err != nil && source.Type.Kind == tuple.KindString { // as which a column with no values is stored
@@ -76,15 +83,6 @@ func (m *Match) HasChecks() bool {
 		}
 	}
 	return false
-}
-
-func sameNames(fields tuple.Schema, index map[string]int) bool {
-	for _, field := range fields {
-		if _, found := index[strings.ToLower(field.Name)]; !found {
-			return false
-		}
-	}
-	return len(fields) == len(index)
 }
 
 // Adapter turns a file's columns into a scan's fields. It is one worker's.

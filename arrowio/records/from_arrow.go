@@ -1,6 +1,7 @@
 package records
 
 import (
+	"encoding/binary"
 	"fmt"
 	"math"
 	"unicode/utf8"
@@ -230,6 +231,8 @@ func fromArrowOther(out *vector.Vector, t tuple.Type, source arrow.Array) error 
 		return fromArrow(out, a.Storage())
 	case *array.Dictionary:
 		return fromDictionary(out, a)
+	case *array.StringView:
+		return fromViews(out, a)
 	case interface{ Value(int) string }:
 		if plain, ok := a.(*array.String); ok && !out.HasNulls() && vector.IsASCII(vector.Borrow(plain.ValueBytes())) {
 			all, offsets := vector.Borrow(plain.ValueBytes()), plain.ValueOffsets()
@@ -274,6 +277,24 @@ func fromArrowOther(out *vector.Vector, t tuple.Type, source arrow.Array) error 
 	return nil
 }
 
+// fromViews makes strings that point into an array's views, or into its buffers.
+func fromViews(out *vector.Vector, a *array.StringView) error {
+	const viewBytes, inline = 16, 12
+	le, buffers := binary.LittleEndian, a.Data().Buffers()
+	views := buffers[1].Bytes()[viewBytes*a.Data().Offset():]
+	for i := range out.Strings {
+		view := views[viewBytes*i:][:viewBytes]
+		switch size := uint64(le.Uint32(view)); {
+		case out.IsNull(i):
+		case size <= inline:
+			out.Strings[i] = vector.Borrow(view[4 : 4+size])
+		default:
+			out.Strings[i] = vector.Borrow(buffers[2+uint64(le.Uint32(view[8:]))].Bytes()[le.Uint32(view[12:]):][:size])
+		}
+	}
+	return CheckUTF8(out)
+}
+
 // packStructs sets each row of out that is not NULL to that row of the members.
 func packStructs(out *vector.Vector, members []*vector.Vector) {
 	for i := range out.Strings {
@@ -289,6 +310,9 @@ func fromFixedWidth(out *vector.Vector, t tuple.Type, source arrow.Array) error 
 	fixed, ok := source.DataType().(arrow.FixedWidthDataType)
 	if !ok {
 		return &rowError{0, fmt.Sprintf("PQL does not read the Arrow type %s", source.DataType())}
+	}
+	if t.IsShortDecimal() && !out.HasNulls() && narrowAll(out.Ints, source.(*array.Decimal128).Values()) {
+		return CheckDigits(out, t)
 	}
 	if t.Kind == tuple.KindDecimal {
 		for i, value := range source.(*array.Decimal128).Values()[:out.Len()] {
@@ -368,4 +392,14 @@ func fromField(out *vector.Vector, source arrow.Array, field arrow.Field) error 
 		return CheckJSON(out)
 	}
 	return err
+}
+
+// narrowAll reports whether all the values fit 64 bits.
+func narrowAll(out []int64, values []vector.Int128) bool {
+	var lost int64
+	for i, value := range values[:len(out)] {
+		out[i] = int64(value.LowBits())
+		lost |= value.HighBits() ^ int64(value.LowBits())>>63
+	}
+	return lost == 0
 }

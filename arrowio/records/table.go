@@ -26,7 +26,7 @@ type recordTable struct {
 	count  int // of streams
 	open   func(ctx context.Context, index int) (*namedStream, error)
 	first  *namedStream // until a scan takes it
-	fields tuple.Schema
+	fields Union
 }
 
 // Guard runs code that decodes a file, and blames the file for its failure. Libraries panic on some damage.
@@ -53,13 +53,22 @@ func newTable(ctx context.Context, in *format.Inputs, count int, open func(conte
 	if t.first, err = open(ctx, 0); err != nil {
 		return nil, err
 	}
-	if t.fields, err = Fields(in, tuple.SchemaOfArrow(t.first.Schema().Fields())); err != nil {
+	t.fields, err = NewUnion(ctx, in, tuple.SchemaOfArrow(t.first.Schema().Fields()), func(ctx context.Context, index int) (tuple.Schema, error) {
+		other, err := open(ctx, index)
+		if err != nil {
+			return nil, err
+		}
+		return tuple.SchemaOfArrow(other.Schema().Fields()), other.done()
+	})
+	if err != nil {
 		return nil, errors.Join(err, t.Close())
 	}
 	return t, nil
 }
 
-func (t *recordTable) Info() table.Info { return t.Describe(table.Columns(t.fields)) }
+func (t *recordTable) Info() table.Info { return t.fields.Describe(t.Inputs) }
+
+func (t *recordTable) FreezeTypes() ([]byte, error) { return t.fields.FreezeTypes() }
 
 func (t *recordTable) Close() error {
 	if t.first == nil {
@@ -69,7 +78,7 @@ func (t *recordTable) Close() error {
 }
 
 func (t *recordTable) Scan(_ context.Context, request table.Request) (table.Source, error) {
-	s := &recordSource{table: t, matcher: Matcher{Inputs: t.Inputs, All: t.fields, Wanted: request.Fields}}
+	s := &recordSource{table: t, matcher: t.fields.Matcher(t.Inputs, request)}
 	s.limit = t.Memory/8 + int64(2*t.Workers*t.PieceBytes)
 	s.room = semaphore.NewWeighted(s.limit)
 	for i := 0; request.Parts == nil && i < t.count; i++ {

@@ -36,7 +36,7 @@ func init() {
 			Signature: "(x, key) → x", Help: "the value at the first row with the smallest key", Example: "arg_min(s, x) → a"},
 		&Function{Name: "arg_max", Aliases: []string{"max_by"}, Least: 2, Most: 2, Traits: expr.PassesValues, bind: bindArgExtreme(1),
 			Signature: "(x, key) → x", Help: "the value at the first row with the largest key", Example: "arg_max(s, x) → b"},
-		&Function{Name: "string_agg", Aliases: []string{"group_concat"}, Least: 1, Most: 2, bind: bindStringAgg,
+		&Function{Name: "string_agg", Aliases: []string{"group_concat"}, Least: 1, Most: 2, Traits: expr.TakesText, bind: bindStringAgg,
 			Signature: "(x [, separator]) → string", Help: "joins the values as text, by default with commas", Example: "string_agg(s, '+' ORDER BY s DESC) → c+b+a"},
 		&Function{Name: "median", Least: 1, Most: 1, Holistic: true, bind: func(b *binder) *expr.Expr { return b.continuousQuantile(0.5) },
 			Signature: "(number) → double | (x) → x", Help: "the middle value, or for numbers, the mean of the two", Example: "median(x) → 4.0"},

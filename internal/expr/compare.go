@@ -17,13 +17,16 @@ import (
 
 var (
 	comparers    = map[Comparison]*Function{}
-	distinctFunc = &Function{Name: "is distinct from", Least: 2, Most: 2, Traits: Operator | SeesNulls}
+	distinctFunc = &Function{Name: "is distinct from", Least: 2, Most: 2, Traits: Operator | SeesNulls | TakesText}
 )
 
 func init() {
 	for _, name := range []string{"=", "<>", "<", "<=", ">", ">="} {
 		c := Comparison{strings.Contains(name, "<"), strings.Contains(name, "="), strings.Contains(name, ">")}
 		comparers[c] = &Function{Name: name, Least: 2, Most: 2, Traits: Operator | Cheap, Comparison: &c, Bind: bindComparison}
+		if !c.IsInequality() {
+			comparers[c].Traits |= TakesText
+		}
 		register("Logic", comparers[c])
 	}
 	distinctFunc.Bind = bindDistinct

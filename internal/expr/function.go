@@ -220,3 +220,11 @@ func fixed(result tuple.Type, kernel Kernel, params ...tuple.Type) func(*Expr) e
 		return e.want(params...)
 	}
 }
+
+// registerText is [register] for functions of text.
+func registerText(group string, all ...*Function) {
+	for _, f := range all {
+		f.Traits |= TakesText
+	}
+	register(group, all...)
+}

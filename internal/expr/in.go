@@ -11,7 +11,7 @@ import (
 )
 
 func init() {
-	register("Logic", &Function{Name: "in", Least: 1, Most: Many, Traits: Operator | Cheap, Bind: bindIn,
+	register("Logic", &Function{Name: "in", Least: 1, Most: Many, Traits: Operator | Cheap | TakesText, Bind: bindIn,
 		Spell: func(_ *Expr, args []string) string { return args[0] + " IN (" + diag.Clip(args[1], 200) + ")" }})
 }
 

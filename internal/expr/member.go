@@ -1,12 +1,16 @@
 package expr
 
 import (
+	"github.com/pql/pql/internal/scalar"
 	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/vector"
 )
 
 // Member returns a struct's field.
 func Member(of *Expr, name string) (*Expr, error) {
+	if of.Type.Kind == tuple.KindJSON {
+		return jsonMember(of, name), nil
+	}
 	members, ok := of.Type.Members()
 	if !ok {
 		return nil, typeError("%s is %s, which has no fields", brief(of), Article(of.Type))
@@ -32,3 +36,12 @@ func Member(of *Expr, name string) (*Expr, error) {
 }
 
 var memberFunc = &Function{Name: "field"}
+
+// jsonMember is NULL where a value is no object, or lacks the key.
+func jsonMember(of *Expr, key string) *Expr {
+	return memberFunc.Apply(tuple.JSON, Each(func(out *vector.Vector, args []*vector.Vector, i int) (string, error) {
+		value, found := scalar.JSONMember(args[0].Strings[i], key)
+		out.SetNullIf(i, !found || value == "null")
+		return value, nil
+	}), of, Constant(tuple.String, vector.Of(key)))
+}

@@ -12,7 +12,7 @@ import (
 )
 
 func init() {
-	register("Patterns",
+	registerText("Patterns",
 		&Function{Name: "like", Least: 2, Most: 3, Traits: Operator, Bind: bindLike, Spell: spellLike},
 		&Function{Name: "ilike", Least: 2, Most: 3, Traits: Operator, Bind: bindILike},
 		&Function{Name: "regexp_matches", Least: 2, Most: 3, Risk: Fails, Bind: bindRegexpMatches,

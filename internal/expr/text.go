@@ -16,7 +16,7 @@ func init() {
 	test := func(f func(a, b string) bool) func(*Expr) error {
 		return fixed(tuple.Bool, map2(func(a, b string) int64 { return bit(f(a, b)) }), text)
 	}
-	register("Text", SplitFunc,
+	registerText("Text", SplitFunc,
 		&Function{Name: "||", Least: 2, Most: Many, Traits: Operator, Risk: Overflows, Bind: bindConcat},
 		&Function{Name: "concat", Least: 1, Most: Many, Traits: SeesNulls, Risk: Overflows, Bind: bindConcat,
 			Signature: "(x, …) → string", Help: "joins values as text, skipping NULLs", Example: "concat('a', NULL, 1) → a1"},
@@ -111,7 +111,14 @@ func bindLength(e *Expr) error {
 		e.returns(tuple.Long, map1(func(s string) int64 { return int64(len(s)) }))
 		return nil
 	}
-	e.returns(tuple.Long, map1(func(s string) int64 { return int64(utf8.RuneCountInString(s)) }))
+	e.returns(tuple.Long, func(out *vector.Vector, args []*vector.Vector) error {
+		for i, text := range args[0].Strings[:len(out.Ints)] {
+			if out.Ints[i] = int64(len(text)); !vector.IsASCII(text) {
+				out.Ints[i] = int64(utf8.RuneCountInString(text))
+			}
+		}
+		return nil
+	})
 	return e.want(tuple.String)
 }
 

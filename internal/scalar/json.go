@@ -2,6 +2,7 @@ package scalar
 
 import (
 	"encoding/json/jsontext"
+	"strings"
 
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
@@ -117,4 +118,20 @@ func Unquoted(text string) string {
 		return vector.Borrow(plain)
 	}
 	return text
+}
+
+// JSONMember returns the value of a key in a valid JSON object.
+func JSONMember(object, key string) (value string, found bool) {
+	decoder := jsontext.NewDecoder(strings.NewReader(object), jsontext.AllowDuplicateNames(true))
+	if start, err := decoder.ReadToken(); err != nil || start.Kind() != '{' {
+		return "", false
+	}
+	for decoder.PeekKind() == '"' {
+		name, _ := decoder.ReadToken() // a failure comes again
+		found = name.String() == key
+		if raw, err := decoder.ReadValue(); found || err != nil {
+			return string(raw), err == nil
+		}
+	}
+	return "", false
 }

@@ -182,6 +182,9 @@ func (s Spelling) ParseDouble(text string, size int) (float64, bool) {
 	if !ok && !isSpecialDouble(text) {
 		return 0, false
 	}
+	if !ok && strings.EqualFold(text[1:], "nan") { // C prints a sign
+		text = text[1:]
+	}
 	value, err := strconv.ParseFloat(text, size)
 	return value, err == nil && (!ok || !s.Exact || n.survives(value))
 }
@@ -205,9 +208,39 @@ func (s Spelling) ParseBool(text string) (int64, bool) {
 	return 0, false
 }
 
+// Unmarked returns an amount without its currency sign, and with a minus for its brackets.
+func (s Spelling) Unmarked(text string) string {
+	sign := ""
+	for range 2 { // the signs may come in either order: -$3, $-3, ($3) or $(3)
+		switch inner, isOpen := strings.CutPrefix(text, "("); {
+		case sign != "":
+		case s.Brackets && isOpen && strings.HasSuffix(inner, ")"):
+			sign, text = "-", inner[:len(inner)-1]
+		case strings.HasPrefix(text, "-") || strings.HasPrefix(text, "+"):
+			sign, text = text[:1], text[1:]
+		}
+		if s.Currency != "" {
+			rest, found := strings.CutPrefix(text, s.Currency)
+			if !found {
+				rest, found = strings.CutSuffix(text, s.Currency)
+			}
+			if found {
+				text, s.Currency = strings.Trim(rest, " \u00a0\u202f"), ""
+			}
+		}
+	}
+	if s.Plus && sign == "+" {
+		return text
+	}
+	return sign + text
+}
+
 // Plain rewrites a number with a decimal point and no thousands separators. It returns text that
 // is no number if the separators are out of place.
 func (s Spelling) Plain(text string) string {
+	if s.Currency != "" || s.Brackets || s.Plus {
+		text = s.Unmarked(text)
+	}
 	if !s.DecimalComma && s.Thousands == "" {
 		return text
 	}

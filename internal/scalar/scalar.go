@@ -23,7 +23,10 @@ type Spelling struct {
 	Round        bool
 	DecimalComma bool
 	Thousands    string
-	Layout       *Layout // of dates and timestamps; nil for ISO 8601
+	// An amount may have a currency sign, brackets if it is negative, and a plus though it is whole.
+	Currency       string
+	Brackets, Plus bool
+	Layout         *Layout // of dates and timestamps; nil for ISO 8601
 }
 
 // Parse reads texts as values of type t, from the given row on, into out. The caller has sized out and

@@ -36,9 +36,11 @@ type Column struct {
 	FromText bool
 	// Unreadable is the error for any use of the column, if its text can be read in two ways.
 	Unreadable *diag.Error
-	// Placeholder is the error for ordering, comparing or computing with the column, if it is text only
-	// because of a cell such as n/a.
+	// Placeholder is the error for ordering, comparing or computing with the column, if it is text that is
+	// nearly numbers or times.
 	Placeholder *diag.Error
+	// NearWidth is not 0 for such text. It is the width of all its values, or -1 if they differ.
+	NearWidth int
 }
 
 // Columns returns fields as columns.

@@ -22,6 +22,8 @@ type Catalog interface {
 	Open(files *dsl.Files, spec table.Spec) (table.Table, error)
 	// Texts runs a query whose one column is strings, which will name the columns of a pivot.
 	Texts(scope Scope, query dsl.Query) ([]string, error)
+	// CheckKeys fails if two tables spell a value of a key differently, which is to be compared as text.
+	CheckKeys(a table.Table, aField string, b table.Table, bField string) error
 }
 
 // binder holds what is shared by all the parts of one query.

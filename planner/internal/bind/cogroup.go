@@ -45,8 +45,7 @@ func (b *binder) coGroup(scope Scope, syntax *dsl.CoGroup) (result, error) {
 		}
 		c.written = append(c.written, r)
 	}
-	c.agreeOnKeyTypes()
-	for _, step := range []func() error{c.bindInputs, c.checkKeys, c.bindOrder, c.bindEmits} {
+	for _, step := range []func() error{c.agreeOnKeyTypes, c.bindInputs, c.checkKeys, c.bindOrder, c.bindEmits} {
 		if err := step(); err != nil {
 			return result{}, err
 		}
@@ -64,19 +63,23 @@ func (c *coGroupBinder) addOutput(columns []value, target *table.Spec) {
 	c.columns, c.result.outputs = append(c.columns, columns), append(c.result.outputs, logical.Output{Target: target})
 }
 
-// agreeOnKeyTypes reads a key as strings if all inputs infer it from text, as types that do not compare.
-func (c *coGroupBinder) agreeOnKeyTypes() {
+// agreeOnKeyTypes settles each key that all inputs infer from text.
+func (c *coGroupBinder) agreeOnKeyTypes() error {
 	for _, name := range c.syntax.Keys {
-		fields, common, agree := make([]int, len(c.written)), tuple.Null, true
+		var keys []inferredKey
 		for i, r := range c.written {
-			if fields[i] = r.inferredField(renamedField(c.syntax.Inputs[i], name)); fields[i] >= 0 && agree {
-				common, agree = expr.Common(common, r.values[fields[i]].Type)
+			if field := r.inferredField(renamedField(c.syntax.Inputs[i], name)); field >= 0 {
+				keys = append(keys, inferredKey{r, field})
 			}
 		}
-		for i := 0; i < len(fields) && !agree && !slices.Contains(fields, -1); i++ {
-			c.written[i].readAsText(fields[i])
+		if len(keys) < len(c.written) {
+			continue
+		}
+		if err := c.binder.agree(keys...); err != nil {
+			return err
 		}
 	}
+	return nil
 }
 
 // renamedField returns the field that an input's ALIAS gives the name to, or else the name.

@@ -2,12 +2,14 @@ package bind
 
 import (
 	"cmp"
+	"errors"
 	"maps"
 	"slices"
 
 	"github.com/pql/pql/dsl"
 	"github.com/pql/pql/internal/aggregate"
 	"github.com/pql/pql/internal/expr"
+	"github.com/pql/pql/internal/table"
 	"github.com/pql/pql/planner/internal/logical"
 	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/diag"
@@ -160,6 +162,8 @@ func (s Scope) bindKind(names resolver, e *dsl.Expr) (value, error) {
 		for i := 0; i < len(members) && err == nil; i++ {
 			if bound, err = plain(expr.Member(bound.Expr, members[i].Text)); err == nil {
 				bound.name = bound.Args[1].Value.Strings[0]
+			} else if failure, ok := errors.AsType[*diag.Error](err); ok {
+				failure.Err, failure.Provisional = table.ErrNoField, true // JSON keys are sampled
 			}
 		}
 		return bound, err
@@ -194,11 +198,21 @@ func (s Scope) bindCall(names resolver, e *dsl.Expr) (value, error) {
 	case e.Distinct || e.Filter != nil || e.Order != nil || e.IgnoreNulls:
 		return value{}, diag.Query(e.Span, "%s is no aggregate, so it takes no DISTINCT or FILTER, and no order", e.Text)
 	}
-	args, placeholder, err := s.arguments(names, e.Args, function.Traits)
+	traits := function.Traits
+	if function.Has(expr.TakesText) {
+		traits |= expr.PassesValues
+	}
+	args, placeholder, err := s.arguments(names, e.Args, traits)
 	if err != nil {
 		return value{}, err
 	}
 	bound, err := function.Call(args...)
+	if err != nil && placeholder != nil { // which tells why a column is text
+		return value{}, placeholder
+	}
+	if !function.Has(expr.PassesValues) {
+		placeholder = nil
+	}
 	return value{Expr: bound, placeholder: placeholder}, err
 }
 

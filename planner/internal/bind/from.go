@@ -20,7 +20,9 @@ func (s *block) bindFrom(joins []dsl.Join) (err error) {
 			}
 		}
 	}
-	s.agreeOnKeyTypes(joins, opened)
+	if err := s.agreeOnKeyTypes(joins, opened); err != nil {
+		return err
+	}
 	for i, join := range joins {
 		right, err := s.fromItem(join.Table, opened[i])
 		if err != nil {
@@ -67,9 +69,8 @@ func (s *block) addRelation(r *relation) {
 	s.relations = append(s.relations, r)
 }
 
-// agreeOnKeyTypes reads two fields as strings if a join equates them and they were inferred from text
-// as types that do not compare. Some of relations may be nil.
-func (s *block) agreeOnKeyTypes(joins []dsl.Join, relations []*relation) {
+// agreeOnKeyTypes settles the fields that a join equates, if both were inferred from text. Some of relations may be nil.
+func (s *block) agreeOnKeyTypes(joins []dsl.Join, relations []*relation) (err error) {
 	field := func(among []*relation, path []dsl.Name) (*relation, int) {
 		for _, r := range among {
 			if name := path[len(path)-1]; r != nil && r.has(name) && (len(path) == 1 || len(path) == 2 && path[0].Is(r.name)) {
@@ -81,12 +82,8 @@ func (s *block) agreeOnKeyTypes(joins []dsl.Join, relations []*relation) {
 	agree := func(lefts []*relation, leftPath []dsl.Name, rights []*relation, rightPath []dsl.Name) {
 		a, i := field(lefts, leftPath)
 		b, j := field(rights, rightPath)
-		if i < 0 || j < 0 || a == b {
-			return
-		}
-		if _, ok := expr.Common(a.values[i].Type, b.values[j].Type); !ok {
-			a.readAsText(i)
-			b.readAsText(j)
+		if i >= 0 && j >= 0 && a != b && err == nil {
+			err = s.binder.agree(inferredKey{a, i}, inferredKey{b, j})
 		}
 	}
 	conditions := []*dsl.Expr{s.syntax.Where}
@@ -105,6 +102,7 @@ func (s *block) agreeOnKeyTypes(joins []dsl.Join, relations []*relation) {
 			agree(relations, e.Args[0].Path, relations, e.Args[1].Path)
 		}
 	}
+	return err
 }
 
 func (s *block) bindJoin(syntax dsl.Join, right *block) (err error) {

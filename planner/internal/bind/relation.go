@@ -155,3 +155,38 @@ func (r *relation) inferredField(name string) int {
 	}
 	return -1
 }
+
+// inferredKey is a field whose type was inferred from text.
+type inferredKey struct {
+	*relation
+	field int
+}
+
+// agree reads some keys as strings if their types do not compare. Keys that meet as text must be spelt alike.
+func (b *binder) agree(keys ...inferredKey) error {
+	common, meet := tuple.Null, true
+	var near []table.Column
+	for _, key := range keys {
+		if meet {
+			common, meet = expr.Common(common, key.values[key.field].Type)
+		}
+		near = append(near, key.scan.Fields[key.field])
+	}
+	for i := 0; i < len(keys) && !meet; i++ {
+		keys[i].readAsText(keys[i].field)
+	}
+	for i := range keys {
+		for j := range i {
+			x, y := near[i], near[j]
+			areText := x.Type.Kind == tuple.KindString && y.Type.Kind == tuple.KindString
+			mayDiffer := !meet && !areText && !x.Type.Equal(y.Type) || areText && x.NearWidth != 0 && y.NearWidth != 0 && (x.NearWidth != y.NearWidth || x.NearWidth < 0)
+			if !mayDiffer || keys[i].scan.Table == keys[j].scan.Table && x.Name == y.Name {
+				continue
+			}
+			if err := b.catalog.CheckKeys(keys[j].scan.Table, y.Name, keys[i].scan.Table, x.Name); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

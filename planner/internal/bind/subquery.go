@@ -107,7 +107,10 @@ func (s *block) compareWithRows(e *dsl.Expr, join *logical.Join, choices []value
 	isCertain := s.conjunct != nil && (s.conjunct == e || s.conjunct.Text == "not" && slices.Contains(s.conjunct.Args, e))
 	for i, choice := range choices {
 		sought, err := s.lifted(e.Args[i])
-		if err = cmp.Or(err, checkUsable(cmp.Or(sought.placeholder, choice.placeholder), e.Span)); err != nil {
+		if err == nil && !operator.Has(expr.TakesText) {
+			err = checkUsable(cmp.Or(sought.placeholder, choice.placeholder), e.Span)
+		}
+		if err != nil {
 			return nil, err
 		}
 		test, err := operator.Call(sought.Expr, choice.Expr)
