@@ -20,9 +20,9 @@ type CoGroup struct {
 // Join starts a co-group of one input or more.
 func Join(inputs ...Table) CoGroup { return CoGroup{inputs: appended(inputs)} }
 
-// GroupBy names the keys, which are fields or aliases of every input.
+// GroupBy names the keys, which are fields or aliases of every input. With none, all rows are one group.
 func (c CoGroup) GroupBy(keys ...string) CoGroup {
-	c.syntax.Keys = appended(c.syntax.Keys, names(keys)...)
+	c.syntax.Keys, c.syntax.Grouped = appended(c.syntax.Keys, names(keys)...), true
 	return c
 }
 
@@ -126,6 +126,18 @@ func (e Emission) Having(condition any) Emission {
 	return e
 }
 
+// Limit emits at most so many rows.
+func (e Emission) Limit(rows int64) Emission {
+	e.syntax.Limit = Lit(rows).column.Expr
+	return e
+}
+
+// Limit keeps the first rows of a co-group that has no emits.
+func (c CoGroup) Limit(rows int64) CoGroup {
+	c.syntax.Limit = Lit(rows).column.Expr
+	return c
+}
+
 // Into writes the emitted rows to a file.
 func (e Emission) Into(path any, options ...FileOption) Emission {
 	target, err := filesAt(path, options)
@@ -197,6 +209,9 @@ func (c CoGroup) statements(*Engine) ([]dsl.Statement, error) {
 }
 
 func (c CoGroup) query() (*dsl.CoGroup, error) {
+	if c.syntax.Limit != nil && c.syntax.Emits != nil {
+		c.err = cmp.Or[error](c.err, diag.New(diag.ErrQuery, "a co-group with emits has no Limit of its own").WithHint("give it to an Emit"))
+	}
 	for _, t := range c.inputs {
 		input := t.input()
 		if t.combiner != nil {

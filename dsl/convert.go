@@ -166,14 +166,20 @@ func (c *converter) namedExpr(r *namedExprRule) Column {
 }
 
 func (c *converter) coGroup(r *coGroupRule) *CoGroup {
-	target := r.Target
+	end := r.End
 	if r.Reducer != nil {
-		target = r.Reduced
+		end = r.Reduced
 	}
 	return &CoGroup{
-		Inputs: convertAll(r.Inputs, c.input), Keys: convertAll(r.Keys, c.name), Order: convertAll(r.Order, c.item),
-		Emits: convertAll(r.Emits, c.emit), Reducer: c.name(r.Reducer), Target: c.files(target), Span: c.span(r.node),
+		Inputs: convertAll(r.Inputs, c.input), Grouped: r.Grouped, Keys: convertAll(r.Keys, c.name), Order: convertAll(r.Order, c.item),
+		Split: c.expr(r.Split), State: convertAll(r.State, c.field), Updates: convertAll(r.Updates, c.update),
+		Emits: convertAll(r.Emits, c.emit), Reducer: c.name(r.Reducer), Limit: c.expr(end.Limit), Target: c.files(end.Target), Span: c.span(r.node),
 	}
+}
+
+func (c *converter) update(r *updateRule) Update {
+	assignment := func(r *assignmentRule) Column { return Column{Expr: c.expr(&r.Value), As: c.label(&r.Name)} }
+	return Update{Assignments: convertAll(r.Assignments, assignment), Input: c.name(&r.Input), When: c.expr(r.When)}
 }
 
 func (c *converter) input(r *inputRule) Input {
@@ -199,7 +205,7 @@ func (c *converter) item(r *itemRule) OrderItem {
 func (c *converter) emit(r *emitRule) Emit {
 	return Emit{
 		Columns: convertAll(r.Columns, c.column), Input: c.name(r.Input), Rollup: r.Rollup, Keys: convertAll(r.Keys, c.name),
-		Having: c.expr(r.Having), Target: c.files(r.Target), Span: c.span(r.node),
+		Having: c.expr(r.Having), Limit: c.expr(r.End.Limit), Target: c.files(r.End.Target), Span: c.span(r.node),
 	}
 }
 

@@ -22,7 +22,7 @@ type labelRule struct {
 
 type bareNameRule struct {
 	node
-	Text string `parser:"(?! 'FETCH' ('FIRST' | 'NEXT') | ('PIVOT' | 'UNPIVOT') ('(' | 'INCLUDE' | 'EXCLUDE')) @(Word | Quoted)"`
+	Text string `parser:"(?! 'FETCH' ('FIRST' | 'NEXT') | ('PIVOT' | 'UNPIVOT') ('(' | 'INCLUDE' | 'EXCLUDE') | 'SPLIT' 'WHEN' | 'STATE' '(' (Word | Soft | Quoted) Word) @(Word | Quoted)"`
 }
 
 type statementRule struct {
@@ -137,13 +137,33 @@ type queryRule struct {
 
 type coGroupRule struct {
 	node
-	Inputs  []inputRule `parser:"'FROM' @@ ( 'JOIN' @@ )*"`
-	Keys    []nameRule  `parser:"'GROUP' 'BY' @@ ( ',' @@ )*"`
-	Order   []itemRule  `parser:"( 'ORDER' 'BY' @@ ( ',' @@ )* )?"`
-	Emits   []emitRule  `parser:"( @@ @@*"`
-	Reducer *nameRule   `parser:"| 'REDUCE' 'USING' @@"`
-	Reduced *filesRule  `parser:"  ( 'INTO' @@ )?"`
-	Target  *filesRule  `parser:"| 'INTO' @@ )?"`
+	Inputs  []inputRule  `parser:"'FROM' @@ ( 'JOIN' @@ )*"`
+	Grouped bool         `parser:"( @'GROUP' 'BY'"`
+	Keys    []nameRule   `parser:"  ( '(' ')' | @@ ( ',' @@ )* ) )?"`
+	Order   []itemRule   `parser:"( 'ORDER' 'BY' @@ ( ',' @@ )* )?"`
+	Split   *exprRule    `parser:"( 'SPLIT' 'WHEN' @@ )?"`
+	State   []fieldRule  `parser:"( 'STATE' '(' @@ ( ',' @@ )* ')'"`
+	Updates []updateRule `parser:"  @@ @@* )?"`
+	Emits   []emitRule   `parser:"( @@ @@*"`
+	Reducer *nameRule    `parser:"| 'REDUCE' 'USING' @@"`
+	Reduced endRule      `parser:"  @@?"`
+	End     endRule      `parser:"| @@ )?"`
+}
+
+type endRule struct {
+	Limit  *exprRule  `parser:"( 'LIMIT' @@"`
+	Target *filesRule `parser:"  ( 'INTO' @@ )? | 'INTO' @@ )"`
+}
+
+type updateRule struct {
+	Assignments []assignmentRule `parser:"'SET' @@ ( ',' @@ )*"`
+	Input       nameRule         `parser:"'FOR' 'EACH' @@"`
+	When        *exprRule        `parser:"( 'WHEN' @@ )?"`
+}
+
+type assignmentRule struct {
+	Name  labelRule `parser:"@@ '='"`
+	Value exprRule  `parser:"@@"`
 }
 
 type inputRule struct {
@@ -172,7 +192,7 @@ type emitRule struct {
 	Rollup  bool         `parser:"| 'GROUP' ( @'('"`
 	Keys    []nameRule   `parser:"            ( @@ ( ',' @@ )* )? ')' )? )"`
 	Having  *exprRule    `parser:"( 'HAVING' @@ )?"`
-	Target  *filesRule   `parser:"( 'INTO' @@ )?"`
+	End     endRule      `parser:"@@?"`
 }
 
 type columnRule struct {

@@ -129,16 +129,23 @@ type Query interface{ query() }
 
 // CoGroup merges its inputs into one sorted stream, and cuts it into groups.
 type CoGroup struct {
-	Inputs  []Input
+	Inputs []Input
+	// Grouped is set if there is a GROUP BY, which may have no keys.
+	Grouped bool
 	Keys    []Name
 	Order   []OrderItem
+	Split   *Expr
+	State   []Field
+	Updates []Update
 	Emits   []Emit
 	Reducer Name
 	Code    *Code // in place of Reducer
 	// Partial makes Code a combiner: it is given parts of groups, and writes rows like its input's.
 	Partial bool
-	Target  *Files // if there are no Emits
-	Span    diag.Span
+	// Limit and Target are those of a co-group with no Emits.
+	Limit  *Expr
+	Target *Files
+	Span   diag.Span
 }
 
 func (*CoGroup) query() {}
@@ -173,8 +180,16 @@ type Emit struct {
 	Rollup  bool
 	Keys    []Name // of the rollup
 	Having  *Expr
+	Limit   *Expr
 	Target  *Files
 	Span    diag.Span
+}
+
+// Update is one SET of a co-group.
+type Update struct {
+	Assignments []Column // each is named for its variable
+	Input       Name
+	When        *Expr
 }
 
 // Column is an expression to output, or a star.

@@ -92,7 +92,7 @@ func (c *coGroup) reduce(ctx context.Context, sorted flow.Source[*shuffle.Sorted
 	case c.consumer != nil:
 		return drive(c.consumer(sinks[0]))
 	case c.plan.Reducer != nil:
-		return usercode.Reduce(ctx, q.job(c.plan.Reducer, sinks), c.program, drive)
+		return usercode.Reduce(ctx, q.job(c.plan.Reducer, sinks), c.program, c.space, drive)
 	case c.plan.HasCensus:
 		c.census = &census{plan: c.plan, lacking: make([]int64, len(c.inputs))}
 		sinks = append(slices.Clip(sinks), flow.Each[*tuple.Batch](c.census.add))

@@ -117,3 +117,21 @@ func putHeader(data []byte, key, groupEnd, end uint32) {
 	header = binary.LittleEndian.AppendUint32(header, groupEnd-key)
 	binary.LittleEndian.AppendUint16(header, longMark)
 }
+
+// Clone returns a copy that has the rows in their order.
+func (r *Rows) Clone() *Rows {
+	copied := new(Rows)
+	copied.addAll(r)
+	return copied
+}
+
+// Packed returns the buffer of a clone.
+func (r *Rows) Packed() []byte { return r.data }
+
+// RowsOf undoes [Rows.Packed], and keeps the buffer.
+func RowsOf(packed []byte) *Rows {
+	r := &Rows{data: packed}
+	r.reserve(0)
+	r.index(0)
+	return r
+}

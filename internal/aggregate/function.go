@@ -21,6 +21,10 @@ type Function struct {
 	Holistic bool
 	// RowByRow means something only at the rows of a co-group.
 	RowByRow bool
+	// RunsDistinct has a value after each row with DISTINCT too.
+	RunsDistinct bool
+	// IsLatest gives what the latest row has, so it carries on past the split of another input.
+	IsLatest bool
 	bind     func(b *binder) *expr.Expr
 }
 

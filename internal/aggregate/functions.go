@@ -8,7 +8,7 @@ import (
 // The examples are over the rows (x, s) = (1, 'a'), (4, 'b'), (4, NULL) and (NULL, 'c').
 func init() {
 	register(
-		&Function{Name: "count", Most: 1, Traits: expr.TakesText, bind: func(b *binder) *expr.Expr { return b.count(b.args...) },
+		&Function{Name: "count", Most: 1, RunsDistinct: true, Traits: expr.TakesText, bind: func(b *binder) *expr.Expr { return b.count(b.args...) },
 			Signature: "(*) → long | (x) → long", Help: "the number of rows, or of values that are not NULL", Example: "count(x) → 3"},
 		&Function{Name: "count_if", Least: 1, Most: 1, bind: bindCountIf,
 			Signature: "(bool) → long", Help: "the number of rows where it is true", Example: "count_if(x > 1) → 2"},
@@ -26,7 +26,7 @@ func init() {
 			Signature: "(bool) → bool", Help: "whether any is true", Example: "bool_or(x > 1) → true"},
 		&Function{Name: "first", Least: 1, Most: 1, Traits: expr.PassesValues, bind: bindPick(first),
 			Signature: "(x) → x", Help: "the value at the first row, NULL or not", Example: "first(s ORDER BY x) → c"},
-		&Function{Name: "last", Least: 1, Most: 1, Traits: expr.PassesValues, bind: bindPick(last),
+		&Function{Name: "last", IsLatest: true, Least: 1, Most: 1, Traits: expr.PassesValues, bind: bindPick(last),
 			Signature: "(x) → x", Help: "the value at the last row, NULL or not", Example: "last(x) → NULL"},
 		&Function{Name: "prev", Least: 1, Most: 1, Traits: expr.PassesValues, RowByRow: true, bind: bindPick(previous),
 			Signature: "(x) → x", Help: "in a co-group, the value at the row before the latest"},

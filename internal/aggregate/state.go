@@ -39,6 +39,8 @@ type Memory interface {
 // NewState returns a state with no slots. Only one that [Aggregate.Collects] needs ctx and memory, and it gives no running results.
 func (a *Aggregate) NewState(ctx context.Context, memory Memory) State {
 	switch {
+	case a.primitive == runningDistinct:
+		return &distinctCounts{memory: memory}
 	case a.single:
 		return newBag(ctx, a, memory, newNumberCodec(a))
 	case a.Collects():

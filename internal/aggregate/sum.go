@@ -29,6 +29,10 @@ func (b *binder) count(args ...*expr.Expr) *expr.Expr {
 	if len(args) == 0 && b.call.Filter != nil {
 		args = append(args, b.filtered(expr.Bool(true)))
 	}
+	if b.call.Running && b.call.Distinct && len(args) == 1 {
+		distinct := newAggregate("count distinct", tuple.Long, runningDistinct, expr.Canonical(expr.Settled(args[0])))
+		return expr.Coalesce(b.read(distinct), expr.Long(0))
+	}
 	return expr.Coalesce(b.use("count", tuple.Long, counting, args...), expr.Long(0))
 }
 

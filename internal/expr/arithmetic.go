@@ -74,6 +74,9 @@ func bindArithmetic(e *Expr) error {
 	case t.IsFloating():
 		e.safeIf(true)
 		e.returns(t, floatKernel(e.Func.Name, t))
+		if t.Kind == tuple.KindDouble {
+			e.onWords = doubleOperators[e.Func.Name]
+		}
 	default:
 		return bindDecimalArithmetic(e, t)
 	}
@@ -140,14 +143,18 @@ func integerKernel(e *Expr, t tuple.Type) Kernel {
 		"//": func(a, b int64) (int64, bool) { return a / (b + bit(b == 0)), a != math.MinInt64 || b != -1 },
 		"%":  func(a, b int64) (int64, bool) { return a % (b + bit(b == 0)), true },
 	}[e.Func.Name]
-	kernel := checked2(e, operate)
-	if t.Kind == tuple.KindInt {
-		kernel = checked2(e, func(a, b int64) (int64, bool) {
-			result, ok := operate(a, b)
+	if inLongs := operate; t.Kind == tuple.KindInt {
+		operate = func(a, b int64) (int64, bool) {
+			result, ok := inLongs(a, b)
 			return result, ok && fitsInteger(result, tuple.Int)
-		})
+		}
 	}
-	if e.Func.Name == "//" || e.Func.Name == "%" {
+	kernel := checked2(e, operate)
+	if e.onWords = operate; e.Func.Name == "//" || e.Func.Name == "%" {
+		e.onWords = func(a, b int64) (int64, bool) {
+			result, ok := operate(a, b)
+			return result, ok && b != 0
+		}
 		return nullIfZero[int64](kernel)
 	}
 	return func(out *vector.Vector, args []*vector.Vector) error {
@@ -187,6 +194,13 @@ func operateOnInts(operator byte, out, as, bs []int64) {
 			out[i] = a * bs[i]
 		}
 	}
+}
+
+var doubleOperators = map[string]func(a, b int64) (int64, bool){
+	"+": onBits(func(a, b float64) (float64, bool) { return a + b, true }),
+	"-": onBits(func(a, b float64) (float64, bool) { return a - b, true }),
+	"*": onBits(func(a, b float64) (float64, bool) { return a * b, true }),
+	"/": onBits(func(a, b float64) (float64, bool) { return a / b, b != 0 }),
 }
 
 func floatKernel(name string, t tuple.Type) Kernel {

@@ -45,7 +45,26 @@ func bindComparison(e *Expr) error {
 		e.Args[0], e.Args[1], err = Sortable(e.Args[0]), Sortable(e.Args[1]), CheckOrdered(t)
 	}
 	e.returns(tuple.Bool, compareKernel(t.Class(), *e.Func.Comparison))
+	if order := wordOrder(t.Class()); order != nil {
+		c := e.Func.Comparison
+		outcome := [3]int64{bit(c.Below), bit(c.Equal), bit(c.Above)}
+		e.onWords = func(a, b int64) (int64, bool) { return outcome[order(a, b)+1], true }
+	}
 	return err
+}
+
+// wordOrder returns the order of a class's values as 64 bits, or nil.
+func wordOrder(class vector.Class) func(a, b int64) int {
+	switch class {
+	case vector.Int:
+		return func(a, b int64) int { return int(bit(a > b) - bit(a < b)) }
+	case vector.Float:
+		return func(a, b int64) int {
+			return vector.CompareFloats(math.Float64frombits(uint64(a)), math.Float64frombits(uint64(b)))
+		}
+	default:
+		return nil
+	}
 }
 
 func bindBetween(e *Expr) error {
@@ -276,6 +295,9 @@ func bindExtreme(sign int) func(*Expr) error {
 			}
 			best, err := e.Func.Call(e.Args...)
 			return e.become(Unsorted(best, t), err)
+		}
+		if order := wordOrder(t.Class()); order != nil {
+			e.onWords = func(a, b int64) (int64, bool) { return a ^ (a^b)&-bit(order(b, a) == sign), true }
 		}
 		e.returns(t, func(out *vector.Vector, args []*vector.Vector) error {
 			if out.Class() == vector.Int && !slices.ContainsFunc(args, (*vector.Vector).HasNulls) {

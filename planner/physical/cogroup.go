@@ -56,7 +56,7 @@ func emitOrder(s *Stream, columns []logical.Column) (shown []SortKey) {
 	for i, sorted := range order {
 		column := slices.IndexFunc(emit.Exprs, func(e *expr.Expr) bool {
 			return e.IsColumn() && slices.ContainsFunc(s.Reads, func(read Read) bool {
-				return read.Column.Index == e.Index && (read.IsKey() && read.Key == i || read.Value != nil && read.Input == emit.Input && read.Value.Equal(sorted.Expr.Unwidened()))
+				return read.Column.Index == e.Index && (read.IsKey() && read.Key == i || read.Value != nil && !read.IsNext && read.Input == emit.Input && read.Value.Equal(sorted.Expr.Unwidened()))
 			})
 		})
 		if column < 0 {
@@ -199,7 +199,7 @@ func (c *CoGroup) planShuffle(inputs []rows) {
 // aggregateEarly puts a partial aggregate over an input that nothing sees but aggregates that can be merged. It
 // makes the stream merge their results.
 func (l *lowerer) aggregateEarly(c *CoGroup, input int, r rows) rows {
-	if len(c.Emits) == 0 || len(c.Common) > 0 || slices.ContainsFunc(c.Emits, func(emit Emit) bool { return emit.Input == input }) {
+	if len(c.Emits) == 0 || len(c.Common) > 0 || c.SeesOtherRows() || slices.ContainsFunc(c.Emits, func(emit Emit) bool { return emit.Input == input }) {
 		return r
 	}
 	merged, keys := c.Clone(), c.Sources[input].Keys

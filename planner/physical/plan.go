@@ -28,6 +28,8 @@ type (
 	Read = logical.Read
 	// Emit computes rows for an output.
 	Emit = logical.Emit
+	// Update sets variables.
+	Update = logical.Update
 	// Level is the width of a group.
 	Level = logical.Level
 	// WindowCall is one column that a window computes.
@@ -41,6 +43,7 @@ type (
 // The constants of those parts.
 const (
 	OwnGroup     = logical.OwnGroup
+	Part         = logical.Part
 	AtEnd        = logical.AtEnd
 	RowNumber    = logical.RowNumber
 	Rank         = logical.Rank

@@ -1,7 +1,10 @@
 package reduce
 
 import (
+	"context"
+
 	"github.com/pql/pql/exec/shuffle"
+	"github.com/pql/pql/internal/aggregate"
 	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/vector"
 )
@@ -11,7 +14,13 @@ type Chunker struct {
 	decoder *shuffle.Decoder
 	fold    *fold
 	chunk   tuple.Chunk
+	// The keys and the ends of parts, if there is a split.
+	keys []*vector.Vector
+	ends []int32
 }
+
+// OpenPart is the part that the chunks so far have not ended. The zero OpenPart is none.
+type OpenPart struct{ carry *carry }
 
 // NewChunker returns a chunker for a program whose reads are each input's values in turn.
 func NewChunker(p *Program) *Chunker {
@@ -36,11 +45,19 @@ func (c *Chunker) Unpack(rows *shuffle.Rows, from, to int) *tuple.Chunk {
 	if chunk.Columns == nil {
 		chunk.Columns = make([][]*vector.Vector, len(f.columns))
 		for i, read := range f.Plan.Reads {
-			chunk.Columns[read.Input] = append(chunk.Columns[read.Input], f.columns[read.Input][f.places[i]])
+			if len(chunk.Columns[read.Input]) < len(f.Plan.Sources[read.Input].Values) || f.stepper == nil { // the split's reads come last
+				chunk.Columns[read.Input] = append(chunk.Columns[read.Input], f.columns[read.Input][f.places[i]])
+			}
 		}
 		for i, key := range f.Plan.Keys {
 			if !key.Hidden {
-				chunk.Keys = append(chunk.Keys, f.groups.Keys[i])
+				c.keys = append(c.keys, f.groups.Keys[i])
+			}
+		}
+		if chunk.Keys = c.keys; f.stepper != nil {
+			chunk.Keys = make([]*vector.Vector, len(c.keys))
+			for i := range chunk.Keys {
+				chunk.Keys[i] = new(vector.Vector)
 			}
 		}
 	}
@@ -65,6 +82,39 @@ func (c *Chunker) Link(before string, open bool) (after string) {
 		return before
 	}
 	return "k" + groups.Last // a copy, marked because a packed key may be empty
+}
+
+// Split follows [Chunker.Link], and makes the chunk's groups the parts that any SPLIT WHEN cuts them into.
+func (c *Chunker) Split(ctx context.Context, memory aggregate.Memory, open *OpenPart) (err error) {
+	f, chunk, groups := c.fold, &c.chunk, c.fold.groups
+	if f.stepper == nil {
+		return nil
+	}
+	if f.newState == nil {
+		f.start(ctx, memory)
+	}
+	if open.carry, err = f.advance(groups, open.carry, chunk.Open, false); err != nil {
+		return err
+	}
+	// As groups are, parts are numbered from 1, after one that has no rows.
+	c.ends = append(c.ends[:0], 0)
+	of := []int32{0}
+	for part, start := range f.parts.starts {
+		end := int32(groups.Rows)
+		if part+1 < len(f.parts.starts) {
+			end = f.parts.starts[part+1]
+		}
+		if start < end {
+			c.ends, of = append(c.ends, end), append(of, f.parts.groups[part])
+		} else {
+			chunk.Continues = false
+		}
+	}
+	chunk.Ends = c.ends
+	for i, key := range c.keys {
+		chunk.Keys[i].Take(key, of)
+	}
+	return nil
 }
 
 // Groups returns the group of each of an input's rows in the chunk.

@@ -19,6 +19,7 @@ type carry struct {
 	keys      []vector.Vector
 	values    []vector.Vector   // by read
 	states    []aggregate.State // by read
+	live      *live
 }
 
 // fold is one batch of the stream, with its aggregates.
@@ -33,7 +34,11 @@ type fold struct {
 	rollups []rollup           // as Program.levels
 	rows    []site             // by input
 	ends    site
-	seen    [][]int32 // by input: how many of its rows come before each place; empty until needed
+	stepper *stepper // or nil
+	parts   parts
+	ahead   []vector.Vector // by read: what follows the last row
+	emitted []int64         // by emit, if any has a limit
+	seen    [][]int32       // by input: how many of its rows come before each place; empty until needed
 	slots   []int32
 
 	newState func(*aggregate.Aggregate) aggregate.State
@@ -59,6 +64,10 @@ func newFold(p *Program) *fold {
 	f := &fold{
 		Program: p, columns: make([][]*vector.Vector, inputs), folds: make([]aggregateFold, len(p.Plan.Reads)),
 		rollups: make([]rollup, len(p.levels)), rows: make([]site, inputs), seen: make([][]int32, inputs),
+	}
+	f.ahead = make([]vector.Vector, len(p.Plan.Reads))
+	if p.Plan.Recurs() {
+		f.stepper = newStepper(p)
 	}
 	return f
 }
@@ -94,8 +103,11 @@ func (f *fold) advance(groups *shuffle.Groups, before *carry, stayOpen, atEnd bo
 		return nil, nil
 	}
 	f.placeEnds(stayOpen, atEnd)
-	for i := range f.folds {
-		if err := f.scan(i, before); err != nil {
+	if err := f.scanAll(before, false); err != nil {
+		return nil, err
+	}
+	if f.stepper != nil {
+		if err := f.step(before); err != nil {
 			return nil, err
 		}
 	}
@@ -103,6 +115,31 @@ func (f *fold) advance(groups *shuffle.Groups, before *carry, stayOpen, atEnd bo
 		return nil, nil
 	}
 	return f.save(before), nil
+}
+
+func (f *fold) scanAll(before *carry, late bool) (err error) {
+	for i := 0; i < len(f.folds) && err == nil; i++ {
+		if f.late[i] == late {
+			err = f.scan(i, before)
+		}
+	}
+	return err
+}
+
+// step computes the recurrence, and then the aggregates that depend on it.
+func (f *fold) step(before *carry) error {
+	var open *live
+	if before != nil {
+		open = before.live
+	}
+	f.stepper.adopt(open, f.newState)
+	if err := f.stepper.run(f); err != nil {
+		return err
+	}
+	if f.Plan.SplitWhen != nil {
+		f.parts.cut(f, f.stepper.splits)
+	}
+	return f.scanAll(before, true)
 }
 
 func (f *fold) placeInputs(before *carry) {
@@ -168,7 +205,10 @@ func (f *fold) scan(index int, before *carry) (err error) {
 	}
 	at := &f.rows[read.Input]
 	slots, count, open, closed := at.groups, f.groups.Count(), f.open, f.closed
-	if read.Level != physical.OwnGroup {
+	if read.Level == physical.Part {
+		f.slots = vector.Picked(f.slots, f.parts.of, at.places)
+		slots, count, open, closed = f.slots, len(f.parts.starts), 0, f.parts.ends.Count()
+	} else if read.Level != physical.OwnGroup {
 		r := f.rollupAt(read.Level)
 		f.slots = vector.Picked(f.slots, r.slotOf, at.groups)
 		slots, count, open, closed = f.slots, r.count, 0, r.ends.Count()
@@ -196,7 +236,7 @@ func (f *fold) scan(index int, before *carry) (err error) {
 	if !f.whole[index] {
 		return nil
 	}
-	if !read.Aggregate.IsFixedSize() { // reading a large group after each of its batches would take quadratic time
+	if !read.Aggregate.IsFixedSize() && !f.whileOpen[index] { // reading a large group after each of its batches would take quadratic time
 		count = min(count, closed)
 	}
 	return a.state.Read(vector.Ascending(count), &a.results)
@@ -208,6 +248,9 @@ func (f *fold) save(c *carry) *carry {
 	if c == nil {
 		c = &carry{keys: make([]vector.Vector, len(f.groups.Keys)), values: make([]vector.Vector, len(reads)), states: make([]aggregate.State, len(reads))}
 	}
+	if f.stepper != nil {
+		c.live = f.stepper.handOver()
+	}
 	if f.last != f.open {
 		c.packedKey = strings.Clone(f.groups.Last)
 		for i, key := range f.groups.Keys {
@@ -218,7 +261,9 @@ func (f *fold) save(c *carry) *carry {
 		switch {
 		case read.Aggregate != nil:
 			slot := f.last
-			if read.Level != physical.OwnGroup {
+			if read.Level == physical.Part {
+				slot = len(f.parts.starts) - 1
+			} else if read.Level != physical.OwnGroup {
 				slot = f.rollupAt(read.Level).count - 1
 			}
 			if c.states[i] == nil {

@@ -23,6 +23,7 @@ type output struct {
 
 type emitter struct {
 	physical.Emit
+	index  int
 	having *expr.Evaluator
 	exprs  expr.List
 	batch  tuple.Batch
@@ -32,11 +33,11 @@ type emitter struct {
 
 func newOutput(p *Program, index int, writer *table.Numbering) *output {
 	out := &output{writer: writer, merged: new(tuple.Batch)}
-	for _, emit := range p.Plan.Emits {
+	for i, emit := range p.Plan.Emits {
 		if emit.Output != index {
 			continue
 		}
-		e := &emitter{Emit: emit, exprs: expr.NewList(emit.Exprs)}
+		e := &emitter{Emit: emit, index: i, exprs: expr.NewList(emit.Exprs)}
 		if e.batch.Columns = e.exprs.Values; len(emit.Having) > 0 {
 			e.having = expr.NewEvaluator(expr.All(emit.Having))
 		}
@@ -50,10 +51,12 @@ func newOutput(p *Program, index int, writer *table.Numbering) *output {
 		switch {
 		case e.Input != physical.AtEnd:
 			return 0
-		case e.Level == physical.OwnGroup:
+		case e.Level == physical.Part:
 			return 1
+		case e.Level == physical.OwnGroup:
+			return 2
 		}
-		return 2 + len(p.Plan.Keys) - int(e.Level)
+		return 3 + len(p.Plan.Keys) - int(e.Level)
 	}
 	slices.SortStableFunc(out.emits, func(a, b *emitter) int { return cmp.Compare(width(a), width(b)) })
 	return out
@@ -64,6 +67,8 @@ func (e *emitter) evaluate(f *fold) (err error) {
 	switch {
 	case e.Input != physical.AtEnd:
 		at = &f.rows[e.Input]
+	case e.Level == physical.Part:
+		at = &f.parts.ends
 	case e.Level == physical.OwnGroup:
 		at = &f.ends
 	default:
@@ -76,6 +81,14 @@ func (e *emitter) evaluate(f *fold) (err error) {
 		}
 		e.picked = vector.Picked(e.picked, at.places, picks)
 		e.places = e.picked
+	}
+	if e.Limit != nil {
+		if picks == nil {
+			picks = vector.Ascending(len(e.places))
+		}
+		kept := min(int64(len(picks)), *e.Limit-f.emitted[e.index])
+		picks, e.places = picks[:kept], e.places[:kept]
+		f.emitted[e.index] += kept
 	}
 	e.batch.Len = len(e.places)
 	return e.exprs.Eval(at, picks)

@@ -15,9 +15,11 @@ import (
 
 	"github.com/pql/pql/exec/shuffle"
 	"github.com/pql/pql/internal/expr"
+	"github.com/pql/pql/internal/scalar"
 	"github.com/pql/pql/internal/sortkey"
 	"github.com/pql/pql/planner/physical"
 	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/tuple/vector"
 )
 
 // Program is a co-group, laid out for the shuffle.
@@ -27,14 +29,20 @@ type Program struct {
 	// Columns holds, for each input, the expressions of the columns that the shuffle takes.
 	Columns [][]*expr.Expr
 
-	places   []int   // by read of a value: its column among its input's members
-	keyCopy  [][]int // by input: the keys that are read as its own fields, which follow its other columns
-	running  []bool  // by read of an aggregate: whether it is read at rows
-	whole    []bool  // by read of an aggregate: whether its result for each group is read
-	carried  []bool  // by read: whether it is read at a place other than its input's own rows
-	levels   []physical.Level
-	stateful bool
-	looksUp  bool
+	places    []int   // by read of a value: its column among its input's members
+	keyCopy   [][]int // by input: the keys that are read as its own fields, which follow its other columns
+	running   []bool  // by read of an aggregate: whether it is read at rows
+	whole     []bool  // by read of an aggregate: whether its result for each group is read
+	whileOpen []bool  // by read of an aggregate: whether that is so for a group that has not ended
+	carried   []bool  // by read: whether it is read at a place other than its input's own rows
+	// late is set, by read, for those that depend on the recurrence, and stepped for the aggregates among them that it reads.
+	late, stepped []bool
+	initial       []*vector.Vector // by variable
+	lookedAt      []int            // the inputs whose next rows are read
+	levels        []physical.Level
+	hasLimits     bool
+	stateful      bool
+	looksUp       bool
 }
 
 // NewProgram decides how each value that is read travels through the shuffle.
@@ -46,19 +54,75 @@ func NewProgram(plan *physical.Stream) *Program {
 		p.layOutInput(rank)
 	}
 	p.running, p.whole, p.carried = make([]bool, len(plan.Reads)), make([]bool, len(plan.Reads)), make([]bool, len(plan.Reads))
+	p.whileOpen = make([]bool, len(plan.Reads))
+	p.planRecurrence()
 	for _, read := range plan.Reads {
+		if read.IsNext && !slices.Contains(p.lookedAt, read.Input) {
+			p.lookedAt, p.stateful = append(p.lookedAt, read.Input), true
+		}
 		if p.looksUp = p.looksUp || read.Check != nil; read.Aggregate != nil {
 			p.noteReads(read.Input, read.Aggregate.Args...)
 			p.noteLevel(read.Level)
 		}
 	}
 	for _, emit := range plan.Emits {
-		p.noteReads(emit.Input, slices.Concat(emit.Exprs, emit.Having)...)
+		at := emit.Input
+		if emit.Level == physical.Part {
+			at = atPartEnd
+		}
+		p.noteReads(at, slices.Concat(emit.Exprs, emit.Having)...)
 		if emit.Input == physical.AtEnd {
 			p.noteLevel(emit.Level)
 		}
 	}
 	return p
+}
+
+// atPartEnd stands for an input where expressions are computed at the ends of parts.
+const atPartEnd = -2
+
+func (p *Program) planRecurrence() {
+	plan := p.Plan
+	p.late, p.stepped, p.hasLimits = make([]bool, len(plan.Reads)), make([]bool, len(plan.Reads)), plan.HasLimits()
+	for i, read := range plan.Reads {
+		if p.late[i] = read.IsVariable; read.Aggregate == nil {
+			continue
+		}
+		p.late[i] = read.Level == physical.Part
+		for _, arg := range read.Aggregate.Args {
+			arg.Columns(func(index int) { p.late[i] = p.late[i] || p.late[index] })
+		}
+	}
+	var step func(at int, e *expr.Expr)
+	step = func(at int, e *expr.Expr) {
+		e.Columns(func(index int) {
+			read := &plan.Reads[index]
+			if !p.late[index] {
+				p.noteReads(at, expr.Column(index, "", tuple.Null))
+			} else if read.Aggregate != nil && !p.stepped[index] {
+				p.stepped[index] = true
+				for _, arg := range read.Aggregate.Args {
+					step(read.Input, arg)
+				}
+			}
+		})
+	}
+	if plan.SplitWhen != nil {
+		step(plan.SplitInput, plan.SplitWhen)
+	}
+	for _, update := range plan.Updates {
+		if update.When != nil {
+			step(update.Input, update.When)
+		}
+		for _, assignment := range update.Assignments {
+			step(update.Input, assignment.Value)
+		}
+	}
+	for _, variable := range plan.Variables {
+		initial, _ := scalar.Default(variable) // the planner has checked it
+		p.initial = append(p.initial, initial)
+	}
+	p.stateful = plan.Recurs()
 }
 
 func sortFields(fields []physical.SortField) []sortkey.Field {
@@ -87,7 +151,10 @@ func (p *Program) layOutInput(rank int) {
 		// A value in the sort key is read back from there, unless it is a double, whose -0.0 the key drops.
 		place := slices.IndexFunc(columns[:sorted], read.Value.Equal)
 		if place < 0 || read.Value.Type.IsFloating() {
-			if place = len(columns) - 1; read.Check == nil || place < sorted || !columns[place].Equal(read.Value) {
+			if place = len(columns) - 1; read.IsNext {
+				place = sorted + slices.IndexFunc(columns[sorted:], read.Value.Equal)
+			}
+			if read.Check == nil && !read.IsNext || place < sorted || !columns[place].Equal(read.Value) {
 				place, columns, layout.Payload = len(columns), append(columns, read.Value), append(layout.Payload, read.Value.Type.Class())
 			}
 		}
@@ -110,12 +177,14 @@ func (p *Program) noteReads(at int, exprs ...*expr.Expr) {
 			note(read.Check.Index)
 			p.whole[read.Check.Index] = true
 		}
-		if read.Aggregate != nil && at != physical.AtEnd {
+		switch {
+		case read.IsVariable, read.Aggregate != nil && runsAt(&read, at):
 			p.running[index] = true
-		} else if read.Aggregate != nil {
+		case read.Aggregate != nil:
 			p.whole[index] = true
+			p.whileOpen[index] = p.whileOpen[index] || at == atPartEnd && read.Level != physical.Part
 		}
-		if !read.IsKey() && read.Input != at {
+		if !read.IsKey() && !read.IsVariable && !read.IsNext && read.Input != at {
 			p.carried[index], p.stateful = true, true
 		}
 	}
@@ -124,8 +193,14 @@ func (p *Program) noteReads(at int, exprs ...*expr.Expr) {
 	}
 }
 
+// runsAt reports whether an aggregate is read as it was after its input's latest row. One that carries on past the end of a
+// part and grows is of an input that has no rows left, so its result serves.
+func runsAt(read *physical.Read, at int) bool {
+	return at >= 0 || at == atPartEnd && read.Level != physical.Part && read.Aggregate.IsFixedSize()
+}
+
 func (p *Program) noteLevel(level physical.Level) {
-	if p.stateful = true; level != physical.OwnGroup && !slices.Contains(p.levels, level) {
+	if p.stateful = true; level > physical.OwnGroup && !slices.Contains(p.levels, level) {
 		p.levels = append(p.levels, level)
 	}
 }
@@ -135,20 +210,23 @@ func (p *Program) hasRollup() bool { return len(p.levels) > 0 }
 
 // WidestGroupKeys returns how many keys the widest group or rollup has.
 func (p *Program) WidestGroupKeys() int {
+	if p.hasLimits {
+		return 0
+	}
 	return int(slices.Min(append([]physical.Level{physical.Level(len(p.Plan.Keys))}, p.levels...)))
 }
 
-// batchRows returns how many rows of a piece are taken at a time, given the bytes that a batch may take.
-func (p *Program) batchRows(sorted *shuffle.Sorted, bytes int) int {
+// batchRows returns how many rows of a piece are taken at a time, given its widest and the bytes that a batch may take.
+func (p *Program) batchRows(widest int, isAwaited bool, bytes int) int {
 	// Wide rows are taken fewer at a time, so that all their columns stay in cache.
 	const cachedValues, fewRows = 12 << 10, 64
 	rows := min(tuple.BatchRows, max(cachedValues/max(len(p.Plan.Reads), 1), fewRows))
 	if !p.stateful {
 		return rows
 	}
-	if sorted.CutAfter || p.hasRollup() {
+	if isAwaited {
 		rows = bytes / 128 // the next piece waits for this one's last scan, so there should be just one
 	}
 	// A value that is looked up is repeated on every row, and an expression over it makes that many copies.
-	return max(1, min(rows, bytes/max(sorted.Widest, 1)))
+	return max(1, min(rows, bytes/max(widest, 1)))
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/pql/pql/internal/aggregate"
 	"github.com/pql/pql/internal/flow"
 	"github.com/pql/pql/internal/table"
+	"github.com/pql/pql/tuple/vector"
 )
 
 // Sink takes the sorted stream and writes the emitted rows to one sink for each output.
@@ -15,18 +16,24 @@ type Sink struct {
 	Outputs []table.Sink
 	// BatchBytes is about how much memory a batch may take.
 	BatchBytes int
-	// Memory is for the aggregates that hold their rows.
+	// Memory is for the aggregates that hold their rows, and for pieces that are held back.
 	Memory aggregate.Memory
 
-	relay flow.Relay[*carry]
+	relay    flow.Relay[*carry]
+	backlogs flow.Relay[*backlog]
+	emitted  flow.Relay[[]int64] // by emit, if any has a limit
 }
 
 // NewWriter returns one worker's reducer.
 func (s *Sink) NewWriter() flow.Writer[*shuffle.Sorted] {
-	r := &reducer{sink: s, decoder: shuffle.NewDecoder(&s.Program.Layout), fold: newFold(s.Program)}
+	p := s.Program
+	r := &reducer{sink: s, decoder: shuffle.NewDecoder(&p.Layout), fold: newFold(p)}
+	if p.lookedAt != nil {
+		r.scout = &scout{Program: p, decoder: shuffle.NewDecoder(&p.Layout), cursors: make([]int, len(p.Plan.Sources)), values: make([]vector.Vector, len(p.Plan.Reads))}
+	}
 	for i, sink := range s.Outputs {
 		r.Writers = append(r.Writers, table.NewNumbering(sink))
-		r.outputs = append(r.outputs, newOutput(s.Program, i, r.Writers[i]))
+		r.outputs = append(r.outputs, newOutput(p, i, r.Writers[i]))
 	}
 	return r
 }
@@ -36,8 +43,13 @@ type reducer struct {
 	sink    *Sink
 	decoder *shuffle.Decoder
 	fold    *fold
+	scout   *scout // or nil
 	outputs []*output
 	piece   int
+
+	// The open group is still to be taken from the piece before, and to be passed to the next.
+	takes, passes bool
+	open          *carry
 }
 
 func (r *reducer) Begin(piece int) {
@@ -50,25 +62,77 @@ func (r *reducer) Write(ctx context.Context, sorted *shuffle.Sorted) (err error)
 		r.fold.start(ctx, r.sink.Memory)
 	}
 	program := r.sink.Program
-	takes := program.stateful && (sorted.CutBefore || program.hasRollup() && r.piece > 0)
-	passes := program.stateful && (sorted.CutAfter || program.hasRollup() && !sorted.Last)
-	size := program.batchRows(sorted, r.sink.BatchBytes)
-	var open *carry
-	for from, more := 0, true; more; from += size {
-		more = from+size < sorted.Len()
-		groups := r.decoder.Decode(&sorted.Rows, from, min(from+size, sorted.Len()))
-		if from == 0 && takes {
-			if open, err = r.sink.relay.Take(ctx, r.piece); err != nil {
-				return err
-			}
+	r.takes = program.stateful && (sorted.CutBefore || program.hasRollup() && r.piece > 0)
+	r.passes = program.stateful && (sorted.CutAfter || program.hasRollup() && !sorted.Last)
+	r.open, r.fold.emitted = nil, nil
+	ready, err := r.readyPieces(ctx, sorted)
+	if err == nil && program.hasLimits {
+		r.fold.emitted = make([]int64, len(program.Plan.Emits))
+		if r.piece > 0 {
+			r.fold.emitted, err = r.sink.emitted.Take(ctx, r.piece)
 		}
-		if open, err = r.fold.advance(groups, open, more || passes, sorted.Last); err != nil {
+	}
+	for i := 0; i < len(ready) && err == nil; i++ {
+		if err = ready[i].load(); err == nil {
+			err = r.reduce(ctx, ready[i], sorted, i == len(ready)-1)
+		}
+		ready[i].rows = nil
+	}
+	if err == nil && len(ready) == 0 {
+		err = r.take(ctx)
+		r.sink.relay.Pass(r.piece+1, r.open)
+	}
+	if err == nil && program.hasLimits {
+		r.sink.emitted.Pass(r.piece+1, r.fold.emitted)
+	}
+	return err
+}
+
+func (r *reducer) readyPieces(ctx context.Context, sorted *shuffle.Sorted) (ready []*piece, err error) {
+	if r.scout == nil {
+		return []*piece{{rows: &sorted.Rows, widest: sorted.Widest}}, nil
+	}
+	held := new(backlog)
+	if sorted.CutBefore {
+		if held, err = r.sink.backlogs.Take(ctx, r.piece); err != nil {
+			return nil, err
+		}
+	}
+	if ready, err = r.scout.holdBack(ctx, held, sorted, r.sink.Memory); err == nil && sorted.CutAfter {
+		r.sink.backlogs.Pass(r.piece+1, held)
+	}
+	return ready, err
+}
+
+func (r *reducer) take(ctx context.Context) (err error) {
+	if r.takes {
+		r.takes = false
+		r.open, err = r.sink.relay.Take(ctx, r.piece)
+	}
+	return err
+}
+
+// reduce computes the emits of a piece, which is sorted itself or one that was held back until then.
+func (r *reducer) reduce(ctx context.Context, p *piece, sorted *shuffle.Sorted, isLast bool) (err error) {
+	size, count := r.sink.Program.batchRows(p.widest, r.passes && isLast, r.sink.BatchBytes), p.rows.Len()
+	if r.scout != nil {
+		clear(r.scout.cursors)
+	}
+	for from, more := 0, true; more; from += size {
+		to := min(from+size, count)
+		groups := r.decoder.Decode(p.rows, from, to)
+		if more = to < count; r.scout != nil {
+			r.scout.after(p, to, groups.Last, r.fold.ahead)
+		}
+		if err := r.take(ctx); err != nil {
 			return err
 		}
-		if !more && passes {
-			r.sink.relay.Pass(r.piece+1, open)
+		if r.open, err = r.fold.advance(groups, r.open, more || r.passes || !isLast, sorted.Last); err != nil {
+			return err
 		}
-
+		if !more && isLast && r.passes {
+			r.sink.relay.Pass(r.piece+1, r.open)
+		}
 		for _, out := range r.outputs {
 			if err := out.write(ctx, r.fold); err != nil {
 				return err

@@ -18,10 +18,10 @@ type site struct {
 	groups []int32
 	slots  []int32 // for ends: where the aggregates have the group that ends
 
-	latest  [][]int32 // by input, then by moment: that input's latest row; empty until needed
-	picked  []int32
-	verdict vector.Vector
-	heads   map[*vector.Vector]*vector.Vector
+	latest       [][]int32 // by input, then by moment: that input's latest row; empty until needed
+	picked, rows []int32
+	verdict      vector.Vector
+	heads        map[*vector.Vector]*vector.Vector
 }
 
 func (s *site) reset(f *fold, input int, places, groups []int32) {
@@ -32,8 +32,10 @@ func (s *site) reset(f *fold, input int, places, groups []int32) {
 }
 
 // add appends the end of a group.
-func (s *site) add(group, slot int) {
-	s.places, s.groups, s.slots = append(s.places, s.fold.groups.Ends[group]-1), append(s.groups, int32(group)), append(s.slots, int32(slot))
+func (s *site) add(group, slot int) { s.addAt(s.fold.groups.Ends[group]-1, group, slot) }
+
+func (s *site) addAt(place int32, group, slot int) {
+	s.places, s.groups, s.slots = append(s.places, place), append(s.groups, int32(group)), append(s.slots, int32(slot))
 }
 
 // Count returns the number of moments.
@@ -50,10 +52,18 @@ func (s *site) Column(index int, picks []int32, scratch *vector.Vector) (*vector
 	switch {
 	case read.IsKey():
 		return s.take(f.groups.Keys[read.Key], s.groups, picks, scratch), nil
+	case read.IsVariable:
+		return s.take(&f.stepper.traces[read.Key], s.shifted(), picks, scratch), nil
+	case read.IsNext:
+		return s.next(index, picks, scratch), nil
 	case read.Value != nil:
 		column = f.columns[read.Input][f.places[index]]
-	case s.input == physical.AtEnd:
+	case s.input == atPartEnd && read.Level != physical.Part && !runsAt(read, s.input):
+		return s.take(&f.folds[index].results, s.groups, picks, scratch), nil
+	case !runsAt(read, s.input):
 		return s.take(&f.folds[index].results, s.slots, picks, scratch), nil
+	case read.Level == physical.Part && read.Input != s.input:
+		return s.take(&f.folds[index].running, s.latestInPart(read.Input), picks, scratch), nil
 	default:
 		column = &f.folds[index].running
 	}
@@ -118,6 +128,52 @@ func (s *site) latestRows(input int) []int32 {
 	}
 	s.latest[input] = latest
 	return latest
+}
+
+// latestInPart is [site.latestRows] at the rows of an input, for the rows of another that are in the same part.
+func (s *site) latestInPart(input int) []int32 {
+	f := s.fold
+	seen := f.seenRows(input)
+	s.rows = vector.Resized(s.rows, s.Count())
+	for i, place := range s.places {
+		switch part := f.parts.of[place]; {
+		case seen[place+1] > seen[f.parts.starts[part]]:
+			s.rows[i] = seen[place+1] - 1
+		case part == 0 && f.parts.carries:
+			s.rows[i] = int32(f.rows[input].Count())
+		default:
+			s.rows[i] = -1
+		}
+	}
+	return s.rows
+}
+
+// shifted returns one more than each place, which is where a trace has the values after it.
+func (s *site) shifted() []int32 {
+	s.rows = vector.Resized(s.rows, s.Count())
+	for i, place := range s.places {
+		s.rows[i] = place + 1
+	}
+	return s.rows
+}
+
+// next returns a read of the row that its input delivers after each moment.
+func (s *site) next(index int, picks []int32, out *vector.Vector) *vector.Vector {
+	f, input := s.fold, s.fold.Plan.Reads[index].Input
+	seen, ends := f.seenRows(input), f.groups.Ends
+	if picks == nil {
+		picks = vector.Ascending(s.Count())
+	}
+	s.rows = vector.Resized(s.rows, len(picks))
+	for i, pick := range picks {
+		row := seen[s.places[pick]+1]
+		s.rows[i] = row | ^((row - seen[ends[s.groups[pick]]]) >> 31) // -1 if it is past the group
+	}
+	out.Take(f.columns[input][f.places[index]], s.rows)
+	for i := len(picks) - 1; i >= 0 && s.rows[i] < 0 && int(s.groups[picks[i]]) == f.last; i-- {
+		out.Set(i, &f.ahead[index], 0)
+	}
+	return out
 }
 
 func (f *fold) seenRows(input int) []int32 {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/pql/pql/exec/internal/reduce"
 	"github.com/pql/pql/exec/shuffle"
+	"github.com/pql/pql/internal/aggregate"
 	"github.com/pql/pql/internal/flow"
 	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/diag"
@@ -15,6 +16,7 @@ import (
 type reduction struct {
 	*Job
 	program *reduce.Program
+	memory  aggregate.Memory
 	serial  bool
 	relay   flow.Relay[*reducer]
 	idle    flow.Pool[*reducer]
@@ -28,13 +30,14 @@ type reducer struct {
 	stream  *tuple.Stream
 	resume  func() (struct{}, bool)
 	chunk   *tuple.Chunk
+	open    reduce.OpenPart
 	openKey string
 	err     error
 }
 
 // Reduce runs a reducer over the sorted stream that drive writes to a sink.
-func Reduce(ctx context.Context, job *Job, program *reduce.Program, drive func(flow.Sink[*shuffle.Sorted]) error) error {
-	r := &reduction{Job: job, program: program}
+func Reduce(ctx context.Context, job *Job, program *reduce.Program, memory aggregate.Memory, drive func(flow.Sink[*shuffle.Sorted]) error) error {
+	r := &reduction{Job: job, program: program, memory: memory}
 	first, err := r.newReducer()
 	r.serial = err == nil && (!job.Code.Parallel || first.code.HasHooks())
 	r.idle.Put(first)
@@ -95,6 +98,9 @@ func (w *reduceWriter) Write(ctx context.Context, sorted *shuffle.Sorted) (err e
 			}
 		}
 		held.chunk, held.openKey = chunk, w.chunker.Link(held.openKey, more || sorted.CutAfter)
+		if err := w.chunker.Split(ctx, r.memory, &held.open); err != nil {
+			return err
+		}
 		err = w.with(ctx, held.instance, func() error {
 			if held.resume(); held.err != nil || more || !sorted.Last {
 				return held.err

@@ -115,6 +115,9 @@ func (c *coGroupBinder) bindReducer() (err error) {
 				WithHint("reducers are registered by a Go program that embeds PQL").Suggest(name.Text, slices.Sorted(maps.Keys(c.Reducers)))
 		}
 	}
+	if c.syntax.State != nil {
+		return diag.New(diag.ErrQuery, "STATE is for EMITs, and a reducer keeps its own").WithHint("keep the values in variables of the Go function")
+	}
 	if len(c.syntax.Emits) > 0 {
 		return diag.New(diag.ErrQuery, "a co-group has either EMITs or a reducer")
 	}

@@ -23,6 +23,7 @@ type coGroupBinder struct {
 	inputs  []*relation // and in SCHEMA order
 	keys    []key       // in sort order
 	reads   map[readID]*expr.Expr
+	setters []int // by variable: the last input that sets it, or AtEnd
 }
 
 // key is what a key is shown as.
@@ -35,8 +36,12 @@ type key struct {
 
 func (b *binder) coGroup(scope Scope, syntax *dsl.CoGroup) (result, error) {
 	c := &coGroupBinder{Scope: scope, syntax: syntax, node: &logical.CoGroup{Plan: b.plan}, reads: map[readID]*expr.Expr{}}
-	if len(syntax.Inputs) == 0 || len(syntax.Keys) == 0 {
-		return result{}, diag.New(diag.ErrQuery, "a co-group needs an input, and GROUP BY with a key")
+	if len(syntax.Inputs) == 0 {
+		return result{}, diag.New(diag.ErrQuery, "a co-group needs an input")
+	}
+	if len(syntax.Inputs) > 1 && !syntax.Grouped {
+		return result{}, diag.Query(syntax.Inputs[1].Table.Span, "a co-group of several inputs needs GROUP BY").
+			WithHint("name the key that they share, or write GROUP BY () for one group of all rows")
 	}
 	for _, input := range syntax.Inputs {
 		r, err := b.relation(scope, input.Table, c.written)
@@ -45,7 +50,19 @@ func (b *binder) coGroup(scope Scope, syntax *dsl.CoGroup) (result, error) {
 		}
 		c.written = append(c.written, r)
 	}
-	for _, step := range []func() error{c.agreeOnKeyTypes, c.bindInputs, c.checkKeys, c.bindOrder, c.bindEmits} {
+	for _, step := range []func() error{c.agreeOnKeyTypes, c.bindInputs, c.checkKeys, c.bindOrder} {
+		if err := step(); err != nil {
+			return result{}, err
+		}
+	}
+	if c.isPlainTable() {
+		return c.plainTable()
+	}
+	steps := []func() error{c.bindRecurrence, c.bindEmits}
+	if c.hasReducer() { // whose reads come first
+		steps = []func() error{c.bindReducer, c.bindRecurrence}
+	}
+	for _, step := range steps {
 		if err := step(); err != nil {
 			return result{}, err
 		}
@@ -55,7 +72,52 @@ func (b *binder) coGroup(scope Scope, syntax *dsl.CoGroup) (result, error) {
 		c.result.outputs[i] = c.result.output(c.result.outputs[i].Target)
 	}
 	c.node.Outputs = logical.Each(c.result.outputs, func(output logical.Output) []logical.Column { return slices.Clone(output.Columns) })
-	return c.result, nil
+	return c.limited()
+}
+
+// isPlainTable reports whether the co-group only shows its input.
+func (c *coGroupBinder) isPlainTable() bool {
+	s := c.syntax
+	return len(s.Inputs) == 1 && s.Keys == nil && s.Split == nil && s.State == nil && s.Emits == nil && !c.hasReducer()
+}
+
+func (c *coGroupBinder) hasReducer() bool { return c.syntax.Code != nil || c.syntax.Reducer.Text != "" }
+
+func (c *coGroupBinder) plainTable() (result, error) {
+	target, err := c.Spec(c.syntax.Target)
+	if err != nil {
+		return result{}, err
+	}
+	values, keys := c.inputs[0].star(), c.node.Sources[0].Order
+	node := c.inputs[0].node
+	if keys != nil {
+		var columns []logical.Column
+		node, columns = c.binder.plan.Compute(node, logical.Each(keys, func(key logical.SortKey) *expr.Expr { return key.Expr }))
+		for i := range keys {
+			keys[i].Expr = columns[i]
+		}
+		node = &logical.Sort{Input: node, Keys: keys}
+	}
+	c.result.rows = c.binder.project(node, values)
+	c.result.outputs = []logical.Output{c.result.output(target)}
+	return c.limited()
+}
+
+// limited puts any limit of the whole result over it. Several emits count their own rows.
+func (c *coGroupBinder) limited() (result, error) {
+	limit := c.syntax.Limit
+	if len(c.syntax.Emits) == 1 {
+		limit = c.syntax.Emits[0].Limit
+	}
+	if limit == nil {
+		return c.result, nil
+	}
+	if len(c.result.outputs) > 1 {
+		return result{}, diag.Query(limit.Span, "a LIMIT would cut the reducer's other outputs short")
+	}
+	count, err := c.count(limit, "LIMIT", 0)
+	c.result.node = &logical.Limit{Input: c.result.node, Count: count}
+	return c.result, err
 }
 
 // addOutput adds one whose columns are like some values.

@@ -16,9 +16,7 @@ import (
 )
 
 func (c *coGroupBinder) bindEmits() error {
-	if c.syntax.Code != nil || c.syntax.Reducer.Text != "" {
-		return c.bindReducer()
-	}
+
 	if len(c.syntax.Emits) == 0 {
 		return c.emitStream()
 	}
@@ -36,10 +34,14 @@ func (c *coGroupBinder) bindEmit(syntax *dsl.Emit) error {
 		return err
 	}
 	var values []value
-	for _, column := range syntax.Columns {
+	for i, column := range syntax.Columns {
+		at.earlier = syntax.Columns[:i]
 		bound, err := at.column(column)
 		if err != nil {
 			return err
+		}
+		if column.As.Text != "" {
+			at.named[strings.ToLower(column.As.Text)] = bound[0]
 		}
 		if values = append(values, bound...); len(values) > tuple.MaxFields {
 			return tooManyColumns(column.Expr.Span)
@@ -52,7 +54,17 @@ func (c *coGroupBinder) bindEmit(syntax *dsl.Emit) error {
 	if err != nil {
 		return err
 	}
-	return diag.At(syntax.Span, c.addEmit(logical.Emit{Input: at.input, Level: at.level, Having: having.Conjuncts()}, values, syntax.Target))
+	emit := logical.Emit{Input: at.input, Level: at.level, Having: having.Conjuncts()}
+	if emit.Level == logical.Level(len(c.node.Keys)) && emit.Level > 0 && c.syntax.Split != nil { // then no state passes from key to key
+		emit.Level = logical.OwnGroup
+	}
+	if syntax.Limit != nil && len(c.syntax.Emits) > 1 {
+		limit, err := c.count(syntax.Limit, "LIMIT", 0)
+		if emit.Limit = &limit; err != nil {
+			return err
+		}
+	}
+	return diag.At(syntax.Span, c.addEmit(emit, values, syntax.Target))
 }
 
 // withColumnNames returns e with the names of columns replaced by those. Within an aggregate, an input's name comes first.
@@ -60,9 +72,12 @@ func (c *coGroupBinder) withColumnNames(e *dsl.Expr, columns []dsl.Column, inAgg
 	if e == nil {
 		return nil
 	}
-	if e.Kind == dsl.ExprName && len(e.Path) == 1 && (!inAggregate || !slices.ContainsFunc(c.inputs, func(r *relation) bool { return r.has(e.Path[0]) })) {
-		for _, column := range columns {
+	if e.Kind == dsl.ExprName && len(e.Path) == 1 && (!inAggregate || !c.isTaken(e.Path[0])) {
+		for i, column := range columns {
 			isField := column.As.Text == "" && column.Expr.Kind == dsl.ExprName && e.Path[0].Is(column.Expr.Path[len(column.Expr.Path)-1].Text)
+			if e.Path[0].Is(column.As.Text) && inAggregate {
+				return c.withColumnNames(column.Expr, columns[:i], true)
+			}
 			if e.Path[0].Is(column.As.Text) || isField {
 				return column.Expr
 			}
@@ -71,14 +86,20 @@ func (c *coGroupBinder) withColumnNames(e *dsl.Expr, columns []dsl.Column, inAgg
 	changed := *e
 	changed.Args = slices.Clone(e.Args)
 	for i, arg := range e.Args {
-		changed.Args[i] = c.withColumnNames(arg, columns, inAggregate || c.aggregateOf(e) != nil)
+		changed.Args[i] = c.withColumnNames(arg, columns, inAggregate || c.aggregateOf(e) != nil || isNext(e))
 	}
 	return &changed
 }
 
+// isTaken reports whether a name is that of a field or a variable.
+func (c *coGroupBinder) isTaken(name dsl.Name) bool {
+	return c.node.Variables.Index(name.Text) >= 0 || slices.ContainsFunc(c.inputs, func(r *relation) bool { return r.has(name) })
+}
+
 func (c *coGroupBinder) emitSite(syntax *dsl.Emit) (site, error) {
-	at := site{coGroupBinder: c, input: logical.AtEnd, level: logical.OwnGroup}
+	at := site{coGroupBinder: c, input: logical.AtEnd, level: c.partLevel(), named: map[string]value{}}
 	if syntax.Input.Text != "" {
+		at.level = logical.OwnGroup
 		if at.input = findRelation(c.inputs, syntax.Input); at.input < 0 {
 			return at, noSuchInput(syntax.Input, c.written)
 		}
@@ -143,7 +164,7 @@ func (s site) star(column dsl.Column) (values []value, err error) {
 	}
 	if rank == logical.AtEnd {
 		for i, k := range s.keys {
-			if s.level == logical.OwnGroup || k.index < int(s.level) {
+			if s.level <= logical.OwnGroup || k.index < int(s.level) {
 				values = append(values, s.readKey(i))
 			}
 		}

@@ -17,7 +17,7 @@ var (
 	groupingDoc = &expr.Doc{Name: "grouping", Aliases: []string{"grouping_id"}, Topic: "Aggregates", Signature: "(key, …) → long",
 		Help: "a bit for each key, the first highest, that is 1 if the row's grouping set lacks it"}
 
-	blockFunctions = map[string]*expr.Doc{"unnest": unnestDoc, "grouping": groupingDoc, "grouping_id": groupingDoc}
+	blockFunctions = map[string]*expr.Doc{"unnest": unnestDoc, "next": nextDoc, "grouping": groupingDoc, "grouping_id": groupingDoc}
 )
 
 func isUnnest(e *dsl.Expr) bool { return e.Kind == dsl.ExprCall && blockFunctions[e.Text] == unnestDoc }
@@ -35,7 +35,7 @@ func Functions() (all []expr.Doc) {
 			all = append(all, f.Doc)
 		}
 	}
-	all = append(all, *unnestDoc, *groupingDoc)
+	all = append(all, *unnestDoc, *groupingDoc, *nextDoc)
 	slices.SortStableFunc(all, func(a, b expr.Doc) int { return cmp.Compare(a.Name, b.Name) })
 	return all
 }
@@ -47,3 +47,5 @@ func FunctionNames() (names []string) {
 	}
 	return names
 }
+
+func isNext(e *dsl.Expr) bool { return e.Kind == dsl.ExprCall && blockFunctions[e.Text] == nextDoc }

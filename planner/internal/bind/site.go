@@ -2,6 +2,7 @@ package bind
 
 import (
 	"cmp"
+	"strings"
 
 	"github.com/pql/pql/dsl"
 	"github.com/pql/pql/internal/aggregate"
@@ -19,12 +20,19 @@ type site struct {
 	fires int           // the FOR EACH input, or AtEnd
 	level logical.Level // of the emit
 	inner bool          // inside an aggregate
+	// step names the clause, if it is one of the recurrence.
+	step string
+	// earlier and named are the columns of the emit that have been bound.
+	earlier []dsl.Column
+	named   map[string]value
 }
 
 // readID tells one read of a key or field from another.
 type readID struct {
 	rank, index int // rank is AtEnd for a key
 	lookup      bool
+	level       logical.Level // within which a lookup's rows must agree
+	variable    bool
 }
 
 func (s site) readKey(i int) value {
@@ -38,7 +46,7 @@ func (s site) readKey(i int) value {
 	// The key has lost its months, so one of the group's own values is shown.
 	var given []*expr.Expr
 	for rank, source := range s.node.Sources {
-		given = append(given, s.node.ReadAggregate(rank, s.level, aggregate.Max(s.node.ReadValue(rank, source.Keys[k.index].AsGiven()))))
+		given = append(given, s.node.ReadAggregate(rank, max(s.level, logical.OwnGroup), aggregate.Max(s.node.ReadValue(rank, source.Keys[k.index].AsGiven()))))
 	}
 	return value{new(expr.Builder).Call("greatest", given...), k.name, k.placeholder}
 }
@@ -54,7 +62,7 @@ func (c *coGroupBinder) readValue(id readID, span diag.Span) *expr.Expr {
 		read := logical.Read{Input: id.rank, Value: expr.Settled(v.Expr), Span: span}
 		if id.lookup {
 			latest := c.readValue(readID{rank: id.rank, index: id.index}, span)
-			read.Check = c.node.ReadAggregate(id.rank, logical.OwnGroup, aggregate.Disagreement(latest))
+			read.Check = c.node.ReadAggregate(id.rank, id.level, aggregate.Disagreement(latest))
 		}
 		c.reads[id] = c.node.AddRead(read, name, v.Type)
 	}
@@ -97,6 +105,13 @@ func (s site) resolve(path []dsl.Name) (reference, error) {
 }
 
 func (s site) name(path []dsl.Name) (value, []dsl.Name, error) {
+	if i := s.variableIndex(path); i >= 0 {
+		v, err := s.readVariable(i, path[0].Span)
+		return v, path[1:], err
+	}
+	if v, ok := s.named[strings.ToLower(path[0].Text)]; ok && !s.isTaken(path[0]) && (len(path) == 1 || findRelation(s.inputs, path[0]) < 0) {
+		return v, path[1:], nil
+	}
 	ref, err := s.resolve(path)
 	if err != nil {
 		return value{}, nil, err
@@ -112,7 +127,7 @@ func (s site) name(path []dsl.Name) (value, []dsl.Name, error) {
 	return s.readKey(ref.index), ref.members, nil
 }
 
-func (s site) outsideRollupAggregates() bool { return s.level != logical.OwnGroup && !s.inner }
+func (s site) outsideRollupAggregates() bool { return s.level > logical.OwnGroup && !s.inner }
 
 func (s site) tooNarrow(span diag.Span) error {
 	return diag.Query(span, "%s has many values in this rollup, which can read only its own keys and aggregates", span.Text()).
@@ -125,7 +140,13 @@ func (s site) readField(rank, index int, span diag.Span) (value, error) {
 	}
 	asOf := len(s.node.Common) > 0 && s.input != logical.AtEnd
 	v := s.inputs[rank].values[index]
-	v.Expr = s.readValue(readID{rank, index, rank != s.input && !asOf}, span)
+	id := readID{rank: rank, index: index, lookup: rank != s.input && !asOf}
+	if id.lookup {
+		if id.level = s.levelOf(rank, true); s.step != "" {
+			id.level = logical.OwnGroup
+		} // the parts are not known yet
+	}
+	v.Expr = s.readValue(id, span)
 	return v, s.checkDelivered(rank, span)
 }
 
@@ -135,12 +156,16 @@ func (s site) checkDelivered(rank int, span diag.Span) error {
 		return nil
 	}
 	early, late := s.inputs[s.input], s.inputs[rank]
-	other := "SCHEMA DESC"
-	if s.inputs[0] != s.written[0] {
-		other = "SCHEMA ASC"
-	}
+	other := s.otherSchemaOrder()
 	return diag.Query(span, "%s is read too early: in each group, every row of %s comes after every row of %s", late, late, early).
 		WithHint("to put %s first, use ORDER BY %s or write the inputs in the other order; or emit FOR EACH GROUP", late, other)
+}
+
+func (s site) otherSchemaOrder() string {
+	if s.inputs[0] != s.written[0] {
+		return "SCHEMA ASC"
+	}
+	return "SCHEMA DESC"
 }
 
 // feeder returns the last input in SCHEMA order whose fields the expressions name, or AtEnd.
@@ -150,6 +175,8 @@ func (s site) feeder(exprs ...*dsl.Expr) (int, error) {
 		var ref reference
 		var err error
 		switch {
+		case e.Kind == dsl.ExprName && s.variableIndex(e.Path) >= 0:
+			ref.rank = s.setters[s.variableIndex(e.Path)]
 		case e.Kind == dsl.ExprName:
 			ref, err = s.resolve(e.Path)
 		case e.Kind == dsl.ExprStar && len(e.Path) > 0:
@@ -168,6 +195,9 @@ func (s site) feeder(exprs ...*dsl.Expr) (int, error) {
 }
 
 func (s site) overRows(call *dsl.Expr) (value, error) {
+	if call.Kind == dsl.ExprCall && call.Over == nil {
+		call = s.withColumnNames(call, s.earlier, true)
+	}
 	f, level, running := s.aggregateOf(call), s.level, s.input != logical.AtEnd
 	switch {
 	case call.Kind == dsl.ExprSubquery:
@@ -175,16 +205,18 @@ func (s site) overRows(call *dsl.Expr) (value, error) {
 	case call.Over != nil:
 		return value{}, diag.Query(call.Span, "a window needs a whole group at once, which EMIT never holds").
 			WithHint("use it in a SELECT; in EMIT … FOR EACH input, an aggregate already runs row by row")
+	case isNext(call):
+		return s.next(call)
 	case f == nil:
 		return value{}, onlyInSelect(call)
-	case running && (call.Distinct || call.Order != nil || f.Holistic):
+	case running && (call.Distinct && !f.RunsDistinct || call.Order != nil || f.Holistic):
 		return value{}, diag.Query(call.Span, "%s needs a whole group at once, so it has no value at each row", diag.Clip(cmp.Or(call.Span.Text(), call.Text), 60)).
 			WithHint("use it in EMIT … FOR EACH GROUP, or in a SELECT with OVER")
 	case f.RowByRow && s.outsideRollupAggregates():
 		return value{}, s.tooNarrow(call.Span)
 	case f.RowByRow:
 		level = logical.OwnGroup
-	case level != logical.OwnGroup && s.inner:
+	case level > logical.OwnGroup && s.inner:
 		return value{}, diag.Query(call.Span, "aggregates do not nest in a rollup").WithHint("compute the inner one in a co-group of its own")
 	}
 	feeder, err := s.feeder(call)
@@ -199,6 +231,16 @@ func (s site) overRows(call *dsl.Expr) (value, error) {
 	if err := s.checkDelivered(inner.input, call.Span); err != nil {
 		return value{}, err
 	}
+	switch {
+	case level == logical.Level(len(s.node.Keys)) && level > 0 && s.syntax.Split != nil: // as its emit is
+		level = logical.OwnGroup
+	case level > logical.OwnGroup:
+	case f.RowByRow && s.step == "SPLIT WHEN" && !s.inner && inner.input == s.input && call.Filter == nil && find(call.Args, s.isAggregate) == nil:
+		// It is tested only where the row before is in the same part, so it need not wait for the split.
+		level = logical.OwnGroup
+	default:
+		level = s.levelOf(inner.input, f.IsLatest)
+	}
 	parts, placeholder, err := s.aggregateCall(inner, call, f.Traits)
 	if err = cmp.Or(err, checkRespectsNulls(call)); err != nil {
 		return value{}, err
@@ -211,7 +253,7 @@ func (s site) overRows(call *dsl.Expr) (value, error) {
 func (s site) unfed(call *dsl.Expr) error {
 	err := diag.Query(call.Span, "%s names no input, so it is not clear whose rows feed it", diag.Clip(call.Span.Text(), 60))
 	if s.aggregateOf(call).Least > 0 {
-		return err.WithHint("name a field of one input, as in %s(%s.%s)", call.Text, s.written[0], s.keys[0].name)
+		return err.WithHint("name a field of one input, as in %s(%s.%s)", call.Text, s.written[0], append(s.keyNames(), s.written[0].values[0].name)[0])
 	}
 	var choices []string
 	for _, r := range s.written {
@@ -219,3 +261,5 @@ func (s site) unfed(call *dsl.Expr) error {
 	}
 	return err.WithHint("say which: %s", diag.List(choices))
 }
+
+func (s site) isAggregate(e *dsl.Expr) bool { return s.aggregateOf(e) != nil }

@@ -22,6 +22,7 @@ type Stream struct {
 	Sources      []Source // in SCHEMA order
 	// Reads are the columns that the expressions of Emits read. Each may read only those before it.
 	Reads []Read
+	Recurrence
 	Emits []Emit
 	// Reducer, if it is not nil, takes the place of Emits. It sees every read: each input's values in turn.
 	Reducer *Code
@@ -54,12 +55,13 @@ type Source struct {
 	Values tuple.Schema
 }
 
-// Read is something that an emit sees: a key, an input's latest value, or an aggregate.
+// Read is something that an emit sees: a key, a variable, an input's latest or next value, or an aggregate.
 type Read struct {
-	Column Column
-	Key    int        // if Value and Aggregate are nil
-	Input  int        // that has the value or feeds the aggregate
-	Value  *expr.Expr // over the input's columns
+	Column             Column
+	Key                int // if Value and Aggregate are nil: the key, or the variable
+	IsVariable, IsNext bool
+	Input              int        // that has the value or feeds the aggregate
+	Value              *expr.Expr // over the input's columns
 	// Check, for a lookup, is the read that is true if the input's rows disagree on the value. Else it is nil.
 	Check     Column
 	Span      diag.Span            // of the lookup
@@ -68,13 +70,17 @@ type Read struct {
 }
 
 // IsKey reports whether r reads a key.
-func (r *Read) IsKey() bool { return r.Value == nil && r.Aggregate == nil }
+func (r *Read) IsKey() bool { return r.Value == nil && r.Aggregate == nil && !r.IsVariable }
 
 // Level is the width of a group: the number of leading keys that a rollup keeps, or OwnGroup.
 type Level int
 
-// OwnGroup is the level of the co-group's own groups.
-const OwnGroup Level = -1
+const (
+	// OwnGroup is the level of all the rows with one key.
+	OwnGroup Level = -1
+	// Part is that of the rows from one split to the next.
+	Part Level = -2
+)
 
 // AtEnd is the Input of an emit that fires when a group ends.
 const AtEnd = -1
@@ -85,6 +91,8 @@ type Emit struct {
 	Level  Level
 	Exprs  []*expr.Expr
 	Having []*expr.Expr
+	// Limit, if it is not nil, is the most rows that it emits.
+	Limit  *int64
 	Output int
 }
 
@@ -173,7 +181,7 @@ func (s *Stream) ReadExprs() (all []**expr.Expr) {
 	for _, emit := range s.Emits {
 		all = append(all, places(emit.Exprs, emit.Having)...)
 	}
-	return all
+	return append(all, s.RecurrenceExprs()...)
 }
 
 // ReadColumns returns the column of each read.
@@ -183,7 +191,7 @@ func (s *Stream) ReadColumns() []Column {
 
 // DropUnusedReads drops those that no emit depends on.
 func (s *Stream) DropUnusedReads() {
-	used := ColumnSet{}
+	used := SetOf(At(s.RecurrenceExprs())...)
 	for _, emit := range s.Emits {
 		used.Add(emit.Exprs...).Add(emit.Having...)
 	}
@@ -207,7 +215,7 @@ func (s *Stream) OverInput(e *expr.Expr, input int, values bool) *expr.Expr {
 		switch {
 		case read.IsKey():
 			known[read.Column.Index] = expr.Normalized(s.Sources[input].Keys[read.Key]) // a row may have -0.0 where its key has 0.0
-		case values && read.Value != nil && read.Input == input && read.Check == nil:
+		case values && read.Value != nil && read.Input == input && read.Check == nil && !read.IsNext:
 			known[read.Column.Index] = read.Value
 		}
 	}
@@ -215,6 +223,21 @@ func (s *Stream) OverInput(e *expr.Expr, input int, values bool) *expr.Expr {
 		return nil
 	}
 	return known.In(e)
+}
+
+// SeesOtherRows reports whether a row counts even where no emit or aggregate reads it.
+func (s *Stream) SeesOtherRows() bool {
+	return s.Recurs() || slices.ContainsFunc(s.Reads, func(read Read) bool { return read.IsNext })
+}
+
+// HasLimits reports whether any emit has one.
+func (s *Stream) HasLimits() bool {
+	return slices.ContainsFunc(s.Emits, func(emit Emit) bool { return emit.Limit != nil })
+}
+
+// HasRollups reports whether any emit is for several keys.
+func (s *Stream) HasRollups() bool {
+	return slices.ContainsFunc(s.Emits, func(emit Emit) bool { return emit.Level > OwnGroup })
 }
 
 // Clone returns a copy that has places of its own.
@@ -229,6 +252,10 @@ func (s *Stream) Clone() Stream {
 			read.Aggregate = read.Aggregate.With(slices.Clone(read.Aggregate.Args))
 		}
 		return read
+	})
+	copied.Updates = Each(s.Updates, func(update Update) Update {
+		update.Assignments = slices.Clone(update.Assignments)
+		return update
 	})
 	copied.Emits = Each(s.Emits, func(emit Emit) Emit {
 		emit.Exprs, emit.Having = slices.Clone(emit.Exprs), slices.Clone(emit.Having)

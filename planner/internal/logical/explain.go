@@ -172,18 +172,24 @@ func (s *Stream) Explain() *explain.Tree {
 	if s.Reducer != nil {
 		tree.Details = append(tree.Details, s.Reducer.String())
 	}
+	tree.Details = append(tree.Details, s.explainRecurrence()...)
 	for _, emit := range s.Emits {
 		text := "emit: " + explain.List(emit.Exprs) + " FOR EACH "
 		switch {
 		case emit.Input != AtEnd:
 			text += s.Sources[emit.Input].Name
-		case emit.Level == OwnGroup:
+		case emit.Level == OwnGroup && s.SplitWhen != nil:
+			text += "GROUP (" + s.KeyNames(len(s.Keys)) + ")"
+		case emit.Level <= OwnGroup:
 			text += "GROUP"
 		default:
 			text += "GROUP (" + s.KeyNames(int(emit.Level)) + ")"
 		}
 		if len(emit.Having) > 0 {
 			text += " HAVING " + Conjunction(emit.Having)
+		}
+		if emit.Limit != nil {
+			text += fmt.Sprint(" LIMIT ", *emit.Limit)
 		}
 		tree.Details = append(tree.Details, text)
 	}

@@ -164,7 +164,7 @@ func (d *domain) pushIntoUnion(union *logical.Union) []logical.Column {
 
 // pushIntoCoGroup adds two keys for each of the domain's, neither of which is NULL, since that would join nothing.
 func (d *domain) pushIntoCoGroup(node *logical.CoGroup) []logical.Column {
-	if node.Reducer != nil || slices.ContainsFunc(node.Emits, func(emit logical.Emit) bool { return emit.Level != logical.OwnGroup }) {
+	if node.Reducer != nil || node.HasRollups() || node.HasLimits() {
 		return d.refuse()
 	}
 	for input := range node.Nodes {

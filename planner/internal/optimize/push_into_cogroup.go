@@ -10,7 +10,7 @@ import (
 // pushIntoCoGroup makes conditions part of each emit's HAVING, and drops rows before the shuffle where no emit would miss them.
 func (p *pusher) pushIntoCoGroup(node *logical.CoGroup, conditions []*expr.Expr) logical.Node {
 	toInputs := make([][]*expr.Expr, len(node.Nodes))
-	if node.Reducer == nil {
+	if node.Reducer == nil && !node.HasLimits() {
 		over := func(emit logical.Emit) logical.Substitution {
 			return logical.Substituting(node.Outputs[emit.Output], emit.Exprs)
 		}
@@ -30,7 +30,7 @@ func (p *pusher) pushIntoCoGroup(node *logical.CoGroup, conditions []*expr.Expr)
 }
 
 func moveHaving(node *logical.CoGroup, toInputs [][]*expr.Expr) {
-	if slices.ContainsFunc(node.Emits, func(emit logical.Emit) bool { return emit.Level != logical.OwnGroup }) {
+	if node.HasRollups() {
 		return
 	}
 	for _, condition := range slices.Clone(node.Emits[0].Having) {
@@ -65,7 +65,7 @@ func filterRows(node *logical.CoGroup, condition *expr.Expr, toInputs [][]*expr.
 	seesRows := func(read logical.Read) bool {
 		return read.Aggregate != nil && (read.Input >= input || len(node.Common) > 0)
 	}
-	if len(node.Emits) > 1 || input == logical.AtEnd || slices.ContainsFunc(node.Reads, seesRows) {
+	if len(node.Emits) > 1 || input == logical.AtEnd || node.SeesOtherRows() || slices.ContainsFunc(node.Reads, seesRows) {
 		return false
 	}
 	moved := node.OverInput(condition, input, true)

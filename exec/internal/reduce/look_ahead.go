@@ -1,0 +1,155 @@
+package reduce
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/pql/pql/exec/shuffle"
+	"github.com/pql/pql/internal/aggregate"
+	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/tuple/vector"
+)
+
+// next(x) at a row near the end of a piece may be in a later piece. So a piece whose last key goes on is held back until
+// each input that is looked at has delivered its next row, or the key has ended. That is mostly the very next piece. If
+// it is not, the pieces wait on disk.
+
+// piece is some sorted rows, with what follows them.
+type piece struct {
+	rows   *shuffle.Rows
+	stored func([]byte) ([]byte, error) // in place of rows
+	widest int
+	// ahead has each read's value at its input's first later row with the last key. known is by input.
+	ahead []vector.Vector
+	known []bool
+	open  bool // the last key may go on
+}
+
+// backlog is the pieces that are held back. They all end in one key.
+type backlog struct {
+	pieces []*piece
+	key    string
+}
+
+// scout finds the next row of an input. It is one worker's.
+type scout struct {
+	*Program
+	decoder *shuffle.Decoder
+	// The first row of each input from some place on is known to be no earlier than its cursor.
+	cursors []int
+	values  []vector.Vector // by read
+}
+
+// outcome is what a search for an input's next row found.
+type outcome uint8
+
+const (
+	found outcome = iota
+	keyEnded
+	rowsEnded
+)
+
+// seek makes s.values those of the first row that an input has from a place on, if all rows up to it have the key. It
+// decodes twice as many rows each time, and returns where to start again.
+func (s *scout) seek(rows *shuffle.Rows, from, input int, key string) (_ outcome, at int) {
+	for size := 1; from < rows.Len(); from, size = from+size, min(2*size, tuple.BatchRows) {
+		size = min(size, rows.Len()-from)
+		groups := s.decoder.Decode(rows, from, from+size)
+		members := &groups.Inputs[input]
+		switch {
+		case groups.First != key:
+			return keyEnded, from
+		case len(members.Groups) > 0 && members.Groups[0] == 1:
+			for i, read := range s.Plan.Reads {
+				if read.IsNext && read.Input == input {
+					s.values[i].Save(s.decoded(groups, i))
+				}
+			}
+			return found, from + int(members.Places[0])
+		case groups.Count() > 2:
+			return keyEnded, from + int(groups.Ends[1])
+		}
+	}
+	return rowsEnded, from
+}
+
+// decoded returns where a read's value is for the first row of its input.
+func (s *scout) decoded(groups *shuffle.Groups, index int) (*vector.Vector, int) {
+	input := s.Plan.Reads[index].Input
+	columns := groups.Inputs[input].Columns
+	if place := s.places[index]; place >= len(columns) {
+		return groups.Keys[s.keyCopy[input][place-len(columns)]], 1
+	}
+	return columns[s.places[index]], 0
+}
+
+// settle sets the values of an input's reads in ahead to what was found, or to NULL.
+func (s *scout) settle(ahead, from []vector.Vector, input int, isFound bool) {
+	for i, read := range s.Plan.Reads {
+		switch {
+		case !read.IsNext || read.Input != input:
+		case isFound:
+			ahead[i].Take(&from[i], vector.Ascending(1))
+		default:
+			ahead[i].Reset(read.Value.Type.Class(), 1)
+			ahead[i].Clear(0)
+		}
+	}
+}
+
+// after sets ahead to what follows a batch, which ends at a place of a piece and in a key.
+func (s *scout) after(p *piece, to int, key string, ahead []vector.Vector) {
+	for _, input := range s.lookedAt {
+		result, at := s.seek(p.rows, max(to, s.cursors[input]), input, key)
+		if s.cursors[input] = at; result == rowsEnded && p.open {
+			s.settle(ahead, p.ahead, input, true)
+		} else {
+			s.settle(ahead, s.values, input, result == found)
+		}
+	}
+}
+
+// holdBack takes the next piece, and returns those that can now be reduced.
+func (s *scout) holdBack(ctx context.Context, held *backlog, sorted *shuffle.Sorted, memory aggregate.Memory) (ready []*piece, err error) {
+	for i := 0; i < len(s.lookedAt) && len(held.pieces) > 0; i++ {
+		input := s.lookedAt[i]
+		result, _ := s.seek(&sorted.Rows, 0, input, held.key)
+		for j := len(held.pieces) - 1; j >= 0 && !held.pieces[j].known[input] && (result != rowsEnded || !sorted.CutAfter); j-- {
+			s.settle(held.pieces[j].ahead, s.values, input, result == found)
+			held.pieces[j].known[input] = true
+		}
+	}
+	waits := func(p *piece) bool {
+		return slices.ContainsFunc(s.lookedAt, func(input int) bool { return !p.known[input] })
+	}
+	for len(held.pieces) > 0 && !waits(held.pieces[0]) {
+		ready, held.pieces = append(ready, held.pieces[0]), held.pieces[1:]
+	}
+	next := &piece{rows: &sorted.Rows, widest: sorted.Widest, open: sorted.CutAfter}
+	switch {
+	case !next.open:
+		return append(ready, next), nil
+	case sorted.Len() == 0:
+		return ready, nil
+	}
+	next.ahead, next.known = make([]vector.Vector, len(s.Plan.Reads)), make([]bool, len(s.Plan.Sources))
+	held.key, next.rows = strings.Clone(s.decoder.Decode(&sorted.Rows, sorted.Len()-1, sorted.Len()).Last), sorted.Rows.Clone()
+	if held.pieces = append(held.pieces, next); len(held.pieces) > 1 {
+		next.stored, err = memory.Spill(ctx, next.rows.Packed())
+		next.rows = nil
+	}
+	return ready, err
+}
+
+// load reads a piece back, if it is on disk.
+func (p *piece) load() error {
+	if p.rows != nil {
+		return nil
+	}
+	packed, err := p.stored(nil)
+	if err == nil {
+		p.rows = shuffle.RowsOf(packed)
+	}
+	return err
+}
