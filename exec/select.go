@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"cmp"
 	"context"
 	"sync/atomic"
 
@@ -16,13 +17,30 @@ import (
 )
 
 func project(exprs []*expr.Expr, next table.Sink) table.Sink {
-	return flow.Step(next, func(next table.Writer) flow.Each[*tuple.Batch] {
+	return fewerRows(exprs, flow.Step(next, func(next table.Writer) flow.Each[*tuple.Batch] {
 		list, out := expr.NewList(exprs), new(tuple.Batch)
 		return func(ctx context.Context, batch *tuple.Batch) error {
 			if err := list.Project(out, batch); err != nil {
 				return err
 			}
 			return next.Write(ctx, out)
+		}
+	}))
+}
+
+// fewerRows cuts batches for a sink that computes so many expressions that their vectors would be too large.
+func fewerRows(exprs []*expr.Expr, next table.Sink) table.Sink {
+	rows := tuple.RowsPerBatch(expr.CountParts(exprs) / 2)
+	if rows == tuple.BatchRows {
+		return next
+	}
+	return flow.Step(next, func(next table.Writer) flow.Each[*tuple.Batch] {
+		var part tuple.Batch
+		return func(ctx context.Context, batch *tuple.Batch) (err error) {
+			for from := 0; from < batch.Len && err == nil; from += rows {
+				err = cmp.Or(next.Write(ctx, part.View(batch, from, min(from+rows, batch.Len))), ctx.Err())
+			}
+			return err
 		}
 	})
 }
@@ -74,7 +92,7 @@ func selecting(plan *physical.Selection, filters []*keyFilter, cutoff *table.Cut
 					return err
 				}
 			}
-			return out.Cut(&part, func(part *tuple.Batch) error { return next.Write(ctx, part) })
+			return table.WriteCut(ctx, next, out, &part)
 		}
 	})
 }

@@ -116,3 +116,11 @@ func (v *Evaluator) findAmong(known, wanted []int32) bool {
 	}
 	return true
 }
+
+// CountParts returns about how many vectors it takes to compute some expressions.
+func CountParts(exprs []*Expr) (count int) {
+	for e := range newProgram(exprs).byAddress {
+		count += len(e.Args)
+	}
+	return count
+}

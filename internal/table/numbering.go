@@ -31,5 +31,15 @@ func (n *Numbering) Begin(piece int) {
 // Emit sets a batch's position and writes it.
 func (n *Numbering) Emit(ctx context.Context, batch *tuple.Batch) error {
 	batch.Position, n.position = n.position, n.position+uint64(batch.Len)
-	return batch.Cut(&n.part, func(part *tuple.Batch) error { return n.next.Write(ctx, part) })
+	return WriteCut(ctx, n.next, batch, &n.part)
+}
+
+// WriteCut writes a batch, in parts if it has too much text. part is working memory.
+func WriteCut(ctx context.Context, to Writer, batch, part *tuple.Batch) error {
+	return batch.Cut(part, func(rows *tuple.Batch) error {
+		if err := to.Write(ctx, rows); err != nil || rows == batch {
+			return err
+		}
+		return ctx.Err()
+	})
 }

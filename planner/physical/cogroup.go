@@ -207,18 +207,19 @@ func (l *lowerer) aggregateEarly(c *CoGroup, input int, r rows) rows {
 	columns := logical.Each(keys, func(key *expr.Expr) logical.Column { return l.logical.Define(key).Column })
 	merged.Sources[input].Keys, merged.Sources[input].Order, merged.Reads = slices.Clone(columns), nil, nil
 	var values []logical.Column
+	overInput, positions := c.OverInput(input, true), positionsOf(r.columns)
 	for _, read := range c.Clone().Reads {
 		switch a := read.Aggregate; {
 		case read.IsKey() || read.Input != input:
 		case a == nil:
 			values = append(values, read.Column)
 		default:
-			args := logical.Each(a.Args, func(arg *expr.Expr) *expr.Expr { return c.OverInput(arg, input, true) })
+			args := logical.Each(a.Args, overInput)
 			if !a.IsMergeable() || a.IsOrdered() || slices.Contains(args, nil) {
 				return r
 			}
 			columns = append(columns, l.logical.NewColumn(read.Column.Name, a.Type))
-			partial.Aggregates = append(partial.Aggregates, a.With(r.bind(args)))
+			partial.Aggregates = append(partial.Aggregates, a.With(logical.Each(args, positions.In)))
 			read.Aggregate = a.Merging(merged.ReadValue(input, columns[len(columns)-1]))
 		}
 		merged.Reads = append(merged.Reads, read)

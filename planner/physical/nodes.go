@@ -1,6 +1,8 @@
 package physical
 
 import (
+	"slices"
+
 	"github.com/pql/pql/internal/aggregate"
 	"github.com/pql/pql/internal/explain"
 	"github.com/pql/pql/internal/expr"
@@ -127,4 +129,13 @@ type Window struct {
 	Order []SortKey
 	Calls []WindowCall
 	Keep  []int
+}
+
+// Exprs returns the keys, and then the arguments of each aggregate.
+func (p *PartialAggregate) Exprs() []*expr.Expr {
+	exprs := slices.Clone(p.Keys)
+	for _, a := range p.Aggregates {
+		exprs = append(exprs, a.Args...)
+	}
+	return exprs
 }

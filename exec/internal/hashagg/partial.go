@@ -23,10 +23,7 @@ const trialBytes, mostBytes = 12 * mem.MiB, 128 * mem.MiB
 
 // NewPartial returns the sink of a partial aggregate. The rows of a sample are passed on one by one, so that their keys stay as frequent.
 func NewPartial(plan *physical.PartialAggregate, space *rowstore.Space, isSample bool, output table.Sink) table.Sink {
-	inputs := slices.Clone(plan.Keys)
-	for _, a := range plan.Aggregates {
-		inputs = append(inputs, a.Args...)
-	}
+	inputs := plan.Exprs()
 	position := new(atomic.Int64)
 	return flow.SinkFunc[*tuple.Batch](func() table.Writer {
 		p := &partial{

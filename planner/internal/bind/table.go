@@ -12,7 +12,7 @@ import (
 	"github.com/pql/pql/tuple/diag"
 )
 
-// maxTables bounds the tables of a query. Sources that each use another twice double them.
+// maxTables bounds the tables of a query. A named query counts once.
 const maxTables = 10_000
 
 // table binds one, under names that differ.
@@ -27,7 +27,7 @@ func (b *binder) table(scope Scope, t *dsl.Table) (bound rows, err error) {
 	}
 	switch {
 	case b.tables > maxTables:
-		return bound, diag.Query(t.Span, "the query is too large: written out in full it has over %d tables", maxTables)
+		return bound, diag.Query(t.Span, "the query is too large: it has over %d tables", maxTables)
 	case len(bound.values) > tuple.MaxFields:
 		return bound, tooManyColumns(t.Span)
 	case len(t.Columns) > len(bound.values):
@@ -107,22 +107,21 @@ func (b *binder) derivedTable(scope Scope, query dsl.Query) (rows, error) {
 type namedQuery struct {
 	use    logical.Use
 	values []value
-	tables int
 }
 
 func (b *binder) source(s *source) (rows, error) {
 	if s.Table.Query == nil {
 		return b.table(s.scope, s.Table)
 	}
-	named, before := b.named[s], b.tables
+	named := b.named[s]
 	if named == nil {
 		bound, err := b.table(s.scope, s.Table)
 		if err != nil {
 			return rows{}, err
 		}
-		named = &namedQuery{b.plan.Share(s.Name.Text, bound.node, bound.exprs()), bound.values, b.tables - before}
+		named = &namedQuery{b.plan.Share(s.Name.Text, bound.node, bound.exprs()), bound.values}
 	}
-	b.named[s], b.tables = named, before+named.tables
+	b.named[s] = named
 	node, renamed := named.use()
 	return rows{node, substituted(named.values, renamed)}, nil
 }

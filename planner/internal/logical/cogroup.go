@@ -207,10 +207,10 @@ func (s *Stream) DropUnusedReads() {
 	s.Reads = slices.DeleteFunc(s.Reads, func(read Read) bool { return !used.Has(read.Column) })
 }
 
-// OverInput rewrites an expression over reads as one over the columns of an input's row. It returns nil unless
-// it reads only keys and, if values is set, that input's own values.
-func (s *Stream) OverInput(e *expr.Expr, input int, values bool) *expr.Expr {
-	known, all := Substitution{}, true
+// OverInput returns the function that rewrites an expression over reads as one over the columns of an input's row. That gives
+// nil unless it reads only keys and, if values is set, that input's own values.
+func (s *Stream) OverInput(input int, values bool) func(*expr.Expr) *expr.Expr {
+	known := Substitution{}
 	for _, read := range s.Reads {
 		switch {
 		case read.IsKey():
@@ -219,10 +219,13 @@ func (s *Stream) OverInput(e *expr.Expr, input int, values bool) *expr.Expr {
 			known[read.Column.Index] = read.Value
 		}
 	}
-	if e.Columns(func(id int) { all = all && known[id] != nil }); !all {
-		return nil
+	return func(e *expr.Expr) *expr.Expr {
+		all := true
+		if e.Columns(func(id int) { all = all && known[id] != nil }); !all {
+			return nil
+		}
+		return known.In(e)
 	}
-	return known.In(e)
 }
 
 // SeesOtherRows reports whether a row counts even where no emit or aggregate reads it.

@@ -5,6 +5,7 @@ import (
 
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/planner/internal/logical"
+	"github.com/pql/pql/tuple/diag"
 )
 
 var inlineSharedRule, inlineAliasesRule = optional("inline shared subplans"), optional("inline aliases")
@@ -17,7 +18,15 @@ func inlineShared(o *optimizer) {
 	rewrite(o, func(place *logical.Node, scan *logical.SharedScan) {
 		root, renamed := scan.Shared.Root, logical.Substitution{}
 		isOnlyUse := uses[scan.Shared] == 1
-		if !o.onCluster && (!isOnlyUse && !isCheapToRepeat(root) || !o.applies(inlineSharedRule)) {
+		size := 0
+		logical.Walk(&root, func(*logical.Node) { size++ })
+		// Subplans that each use another twice double in size.
+		const mostToRepeat, mostOnCluster = 200, 10_000
+		if !o.onCluster && (!isOnlyUse && (size > mostToRepeat || !isCheapToRepeat(root)) || !o.applies(inlineSharedRule)) {
+			return
+		}
+		if !isOnlyUse && size > mostOnCluster {
+			o.err = diag.New(diag.ErrQuery, "the query is too large for Spark, where each use of a named query is written out in full").WithHint("write some of them to files first")
 			return
 		}
 		if !isOnlyUse {

@@ -48,7 +48,7 @@ func moveHaving(node *logical.CoGroup, toInputs [][]*expr.Expr) {
 func filterGroups(node *logical.CoGroup, condition *expr.Expr, toInputs [][]*expr.Expr) bool {
 	moved := make([]*expr.Expr, len(toInputs))
 	for input := range moved {
-		if moved[input] = node.OverInput(condition, input, false); moved[input] == nil || moved[input].CanFail() {
+		if moved[input] = node.OverInput(input, false)(condition); moved[input] == nil || moved[input].CanFail() {
 			return false
 		}
 	}
@@ -68,7 +68,7 @@ func filterRows(node *logical.CoGroup, condition *expr.Expr, toInputs [][]*expr.
 	if len(node.Emits) > 1 || input == logical.AtEnd || node.SeesOtherRows() || slices.ContainsFunc(node.Reads, seesRows) {
 		return false
 	}
-	moved := node.OverInput(condition, input, true)
+	moved := node.OverInput(input, true)(condition)
 	if moved == nil || moved.CanFail() {
 		return false
 	}

@@ -10,14 +10,15 @@ import (
 
 var splitOrRule = optional("split a join on OR")
 
-// splitOrJoins turns an inner join on one key or another, which would try every pair, into a hash join on each.
+// splitOrJoins turns a join on one key or another, which would try every pair, into a hash join on each.
+// The left rows that have no match are those that pass an anti join on each.
 //
 //	Join on a OR b   →   Union
 //	                       Join on a
 //	                       Join on b, a IS NOT TRUE
 func splitOrJoins(o *optimizer) {
 	rewrite(o, func(place *logical.Node, join *logical.Join) {
-		if join.Kind != logical.Inner || o.onCluster && logical.HasEffects(join) {
+		if join.Kind == logical.Full || join.Kind == logical.Mark || o.onCluster && logical.HasEffects(join) {
 			return
 		}
 		sides, conditions := join.Sides(), join.Conditions
@@ -27,23 +28,65 @@ func splitOrJoins(o *optimizer) {
 		}
 		at := slices.IndexFunc(conditions, func(condition *expr.Expr) bool {
 			const mostArms = 8
-			return condition.Op == expr.OpOr && !condition.CanFail() && len(condition.Disjuncts()) <= mostArms && !slices.ContainsFunc(condition.Disjuncts(), lacksKey)
+			return condition.Op == expr.OpOr && !condition.IsVolatile() && len(condition.Disjuncts()) <= mostArms && !slices.ContainsFunc(condition.Disjuncts(), lacksKey)
 		})
-		if at < 0 || !lacksKey(expr.All(conditions)) || !o.applies(splitOrRule) {
+		if at < 0 || !lacksKey(expr.All(conditions)) || conditions[at].Risk() > expr.Overflows || join.Kind != logical.Inner && expr.All(conditions).IsVolatile() {
 			return
 		}
-		union := &logical.Union{Own: join.Columns()}
-		useLeft, useRight := o.share("the left side", &join.Left), o.share("the right side", &join.Right)
-		var earlierFail []*expr.Expr // so that no pair comes twice
-		for _, arm := range conditions[at].Disjuncts() {
-			left, renamed := useLeft()
-			right, more := useRight()
-			maps.Copy(renamed, more)
-			each := &logical.Join{Kind: logical.Inner, Left: left, Right: right, Conditions: slices.Concat(conditions[:at], arm.Conjuncts(), earlierFail, conditions[at+1:])}
-			renamed.InNode(each)
-			union.Branches = append(union.Branches, logical.Branch{Input: each, Exprs: logical.Each(union.Own, renamed.In)})
-			earlierFail = append(earlierFail, expr.IsNotTrue(arm))
+		if !o.applies(splitOrRule) {
+			return
 		}
-		*place = union
+		s := orSplit{union: &logical.Union{Own: join.Columns()}}
+		for _, arm := range conditions[at].Disjuncts() {
+			s.arms = append(s.arms, slices.Concat(conditions[:at], arm.Conjuncts(), conditions[at+1:]))
+		}
+		s.useLeft, s.useRight = o.share("the left side", &join.Left), o.share("the right side", &join.Right)
+		var earlierFail []*expr.Expr // so that no pair comes twice
+		for i, arm := range conditions[at].Disjuncts() {
+			switch join.Kind {
+			case logical.Inner, logical.Left:
+				left, renamed := s.useLeft()
+				s.add(s.join(logical.Inner, left, renamed, slices.Concat(s.arms[i], earlierFail)), renamed)
+				earlierFail = append(earlierFail, expr.IsNotTrue(arm))
+			case logical.Semi:
+				left, renamed := s.unmatched(i)
+				s.add(s.join(logical.Semi, left, renamed, s.arms[i]), renamed)
+			default:
+			}
+		}
+		if join.Kind == logical.Left || join.Kind == logical.Anti {
+			left, renamed := s.unmatched(len(s.arms))
+			for _, column := range join.Right.Columns() {
+				renamed[column.Index] = expr.Null(column.Type)
+			}
+			s.add(left, renamed)
+		}
+		*place = s.union
 	})
+}
+
+type orSplit struct {
+	union             *logical.Union
+	arms              [][]*expr.Expr // the conditions of each
+	useLeft, useRight logical.Use
+}
+
+// join adds the right side's columns to those that are renamed.
+func (s *orSplit) join(kind logical.JoinKind, left logical.Node, renamed logical.Substitution, conditions []*expr.Expr) logical.Node {
+	right, more := s.useRight()
+	maps.Copy(renamed, more)
+	return &logical.Join{Kind: kind, Left: left, Right: right, Conditions: logical.Each(conditions, renamed.In)}
+}
+
+// unmatched returns the left rows that meet none of the first few arms.
+func (s *orSplit) unmatched(arms int) (logical.Node, logical.Substitution) {
+	left, renamed := s.useLeft()
+	for _, conditions := range s.arms[:arms] {
+		left = s.join(logical.Anti, left, renamed, conditions)
+	}
+	return left, renamed
+}
+
+func (s *orSplit) add(node logical.Node, renamed logical.Substitution) {
+	s.union.Branches = append(s.union.Branches, logical.Branch{Input: node, Exprs: logical.Each(s.union.Own, renamed.In)})
 }
