@@ -34,6 +34,7 @@ var errInferFirst = &diag.Error{Cause: diag.ErrInternal, Message: "types must be
 // execute runs a statement that reads files. Types are first inferred from the start of each file. If
 // that leads to an error that all the rows might not, it starts again with types from all of them.
 func (c *call) execute(ctx context.Context, statement dsl.Statement) (err error) {
+	defer func() { hideSecrets(err) }()
 	defer func() { err = cmp.Or(err, c.pipes.EndStatement()) }()
 	// DESCRIBE shows the types that a query over all the rows would end up with.
 	_, describes := statement.(*dsl.Describe)
@@ -67,14 +68,17 @@ type attempt struct {
 	// pipeUses counts how often each pipe is scanned.
 	pipeUses   map[string]int
 	statistics []table.Statistics // as the planner asked for them
+	buffers    files.Buffers
+	reserved   *mem.Account // for those, or nil
 }
 
 func (c *call) newAttempt(ctx context.Context, inferWhole bool) *attempt {
 	const budgetPerWorker = 32 * mem.MiB
 	e := c.engine
 	a := &attempt{call: c, ctx: ctx, tables: map[*dsl.Files]*arrowio.Table{}, pipeUses: map[string]int{}}
+	a.buffers = files.BuffersFor(e.budget.Limit())
 	a.env = format.Env{
-		System: files.WithContext(ctx, e.options.FS), Shared: c.onCluster || c.task != nil, Stdin: e.stdin, Pipes: &c.pipes, Notice: e.options.Notice, Custom: e.options.Formats, InferWhole: inferWhole, Started: c.started,
+		System: files.WithContext(files.WithBuffers(ctx, a.buffers), e.options.FS), Shared: c.onCluster || c.task != nil, Stdin: e.stdin, Pipes: &c.pipes, Notice: e.options.Notice, Custom: e.options.Formats, InferWhole: inferWhole, Started: c.started,
 		Workers: int(min(int64(c.threads), e.budget.Limit()/budgetPerWorker)), PieceBytes: e.pieceBytes, MaxRow: e.budget.MaxRow(),
 		BytesRead: new(atomic.Int64), Memory: e.budget.Limit(), Scratch: func() (files.Scratch, error) { return e.options.FS.Scratch(c.tempDir) },
 	}
@@ -116,7 +120,7 @@ func (a *attempt) mayGoBack() bool {
 
 func (a *attempt) run(statement dsl.Statement) (err error) {
 	defer a.reportProgress()()
-	defer func() { err = cmp.Or(err, a.targets.Close()) }()
+	defer func() { err = cmp.Or(err, a.targets.Close(), a.releaseBuffers()) }()
 	if err := a.produce(statement); err != nil {
 		return err
 	}
@@ -159,6 +163,11 @@ func (a *attempt) runQuery(statement *dsl.Run) error {
 	}
 	a.env.GroupColumns = plan.GroupColumns
 	query := a.newQuery(plan, statement.Analyze)
+	if !statement.Explain || statement.Analyze {
+		if err := a.reserveBuffers(plan); err != nil {
+			return err
+		}
+	}
 	switch {
 	case a.task != nil:
 		return a.runTask(plan, query)

@@ -25,6 +25,9 @@ func newWriteName(latest int) string {
 	return fmt.Sprintf("w%07d-%s", latest+1, strings.ToLower(rand.Text()[:10]))
 }
 
+// newClaimName returns that of a mark which sorts before those of all writes.
+func newClaimName() string { return files.MarkPrefix + newWriteName(-1) }
+
 const writePattern = `w(\d{7,})-[a-z2-7]{10}`
 
 var (

@@ -3,7 +3,6 @@ package dataset
 import (
 	"cmp"
 	"context"
-	"errors"
 	"io/fs"
 	"maps"
 	"path"
@@ -25,7 +24,10 @@ type Snapshot struct {
 }
 
 func (s *Snapshot) pinFile(entry files.Entry) error {
-	name := path.Clean(filepath.ToSlash(entry.Name))
+	name := entry.Address()
+	if !files.IsRemote(name) { // there, a//b is not a/b
+		name = path.Clean(filepath.ToSlash(name))
+	}
 	if s.files == nil {
 		s.files = map[string]fs.FileInfo{}
 	}
@@ -94,7 +96,7 @@ func (s *Snapshot) List(ctx context.Context, system files.System, paths []string
 func (m *Manifest) checkMixable(paths []string) error {
 	for _, name := range slices.Sorted(maps.Keys(m.Options)) {
 		if !slices.Contains([]string{"format", "delimiter", "skip", "decimal", "empty_rows"}, name) && (name != "header" || !strings.EqualFold(m.Options[name][0], "true")) {
-			return diag.New(diag.ErrData, "some files of %s were written with the option %s, and others not by PQL", diag.List(paths), name).
+			return diag.New(diag.ErrData, "some files of %s were written with the option %s, and others not by PQL", files.Entry{Name: diag.List(paths)}.Label(), name).
 				WithHint("read them apart, and join them with UNION ALL")
 		}
 	}
@@ -178,112 +180,4 @@ func inParallel(count int, do func(i int) error) error {
 		group.Go(func() error { return do(i) })
 	}
 	return group.Wait()
-}
-
-// lister lists one path, between two looks at the marks of its folders. If those agree, no write came between.
-type lister struct {
-	system files.System
-	states map[string]*state // by folder, with a slash at its end
-	unseen bool              // the listing met a marked folder that had not been looked at
-}
-
-func (l *lister) list(ctx context.Context, name string) ([]files.Entry, error) {
-	if err := l.lookAbove(name); err != nil {
-		return nil, err
-	}
-	for range mostTries {
-		l.unseen = false
-		entries, err := files.List(ctx, l.system, name, l.inspect)
-		switch changed, lookErr := l.lookAgain(); {
-		case lookErr != nil:
-			return nil, lookErr
-		case (changed || l.unseen) && ctx.Err() == nil:
-			continue
-		case err != nil:
-			return nil, err
-		}
-		return l.withoutMasked(name, entries)
-	}
-	return nil, files.Changed(name)
-}
-
-// lookAbove looks at the folder that a path starts in, and those that it is a partition of.
-func (l *lister) lookAbove(name string) error {
-	if name == files.Standard || name == "" {
-		return nil
-	}
-	folder, pattern := files.SplitPattern(name)
-	if info, err := l.system.Stat(files.FolderName(name)); err == nil && info.IsDir() {
-		folder = files.Join(name, "")
-	} else if err == nil { // one file is read as it is, unless it is of a partition
-		if folder, _ = path.Split(filepath.ToSlash(name)); !isPartitionFolder(path.Base(folder)) {
-			return nil
-		}
-	} else if pattern == "" {
-		return nil
-	}
-	for {
-		s, children, err := look(l.system, folder)
-		if errors.Is(err, fs.ErrPermission) { // if it matters, the listing says so
-			return nil
-		} else if err != nil {
-			return err
-		}
-		l.states[folder] = s
-		above, base := path.Split(strings.TrimSuffix(folder, "/"))
-		if base == "data" {
-			err = refuseIceberg(l.system, above)
-		}
-		if err = cmp.Or(err, refuseTable(l.system, folder, children)); err != nil || !isPartitionFolder(base) || s.isMarked() {
-			return err
-		}
-		folder = above
-	}
-}
-
-func (l *lister) inspect(folder string, children []fs.DirEntry) error {
-	if folder = files.Join(folder, ""); l.states[folder] == nil && hasMarks(children) {
-		l.states[folder], l.unseen = &state{folder: folder}, true
-	}
-	return refuseTable(l.system, folder, children)
-}
-
-func (l *lister) lookAgain() (changed bool, err error) {
-	for folder, before := range l.states {
-		if l.states[folder], _, err = look(l.system, folder); err != nil {
-			return false, err
-		}
-		changed = changed || l.states[folder].version() != before.version()
-	}
-	return changed, nil
-}
-
-// ownerOf returns the state of the nearest marked folder that a file is in, or nil.
-func (l *lister) ownerOf(file string) *state {
-	for folder := file; folder != "" && folder != "/"; {
-		folder, _ = path.Split(strings.TrimSuffix(folder, "/"))
-		if s := l.states[folder]; s != nil && s.isMarked() {
-			return s
-		}
-	}
-	return nil
-}
-
-func (l *lister) withoutMasked(name string, entries []files.Entry) ([]files.Entry, error) {
-	for folder, s := range l.states {
-		if s.incomplete {
-			return nil, diag.New(diag.ErrIO, "cannot read %s: its replacement was cut short, so it may hold both old and new files", folder).
-				WithHint("run the query that writes it again")
-		}
-		if masked := s.masked(); len(masked) > 0 {
-			entries = slices.DeleteFunc(entries, func(entry files.Entry) bool {
-				within, ok := strings.CutPrefix(entry.Name, folder)
-				return ok && masked[within]
-			})
-		}
-	}
-	if len(entries) == 0 {
-		return nil, diag.New(diag.ErrIO, "cannot read %s: no such file: nothing is in it or matches it", name)
-	}
-	return entries, nil
 }

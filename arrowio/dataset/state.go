@@ -5,14 +5,16 @@
 // write-ahead journal, with nothing but calls that an object store has too:
 //
 //  1. The new files are staged, under names that hold the write's own.
-//  2. The writer makes its mark, _pql.<write>, and goes on only if it then sees no other that is open.
-//  3. It puts the journal in its mark: the files that it adds, those that it removes, and the new manifest.
+//  2. The writer makes a claim, and goes on only if it then sees no other claim or journal.
+//  3. It puts its journal in the mark _pql.<write>: the files that it adds, those that it removes, and the
+//     new manifest. It goes on only if its claim still stands, and then withdraws that.
 //  4. It places the new files. The write has happened once the last of them is there.
 //  5. It removes the old files, writes the manifest, and empties or removes its mark.
 //
 // A reader that meets a journal leaves out the added files before that point, and the removed ones after it. A
 // writer that meets a dead one's journal first drops its last staged file, so that the outcome can no longer
-// change, and then finishes or undoes the rest.
+// change, and then finishes or undoes the rest. A claim has a name of its own, so that whoever removes a
+// dead one cannot hit a journal that has come since.
 package dataset
 
 import (
@@ -71,6 +73,11 @@ func (s *state) committedWrite() string {
 		return strings.TrimPrefix(latest, files.MarkPrefix)
 	}
 	return strconv.FormatInt(s.marked, 10)
+}
+
+// has reports whether the claim or journal in a mark stands.
+func (s *state) has(mark string) bool {
+	return slices.ContainsFunc(s.journals, func(j *journal) bool { return j.mark == mark })
 }
 
 func (s *state) isMarked() bool { return s.marks != nil || s.journals != nil }
@@ -184,7 +191,8 @@ func (s *state) masked() map[string]bool {
 	return masked
 }
 
-// look lists a folder and reads its marks. One that is not there has none.
+// look lists a folder and reads its marks. One that is not there has none. If it fails on a mark, it
+// still returns the children.
 func look(system files.System, folder string) (*state, []fs.DirEntry, error) {
 	for range mostTries {
 		children, err := system.ReadDir(files.FolderName(folder))

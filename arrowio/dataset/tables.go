@@ -27,7 +27,11 @@ func refuseTable(system files.System, folder string, children []fs.DirEntry) err
 }
 
 func refuseIceberg(system files.System, folder string) error {
-	children, _ := system.ReadDir(files.Join(folder, "metadata")) // mostly there is no such folder
+	metadata := files.Join(folder, "metadata")
+	children, err := system.ReadDir(metadata)
+	if files.IsOutage(metadata, err) { // else mostly there is no such folder
+		return files.Error(err, "list", metadata)
+	}
 	if slices.ContainsFunc(children, func(child fs.DirEntry) bool { return strings.Contains(child.Name(), ".metadata.json") }) {
 		return notPlain(folder, "an Iceberg")
 	}

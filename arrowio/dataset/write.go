@@ -210,7 +210,7 @@ func (*Write) Write([]byte) (int, error) { return 0, errors.ErrUnsupported }
 
 // Seal waits for its turn at the folder, and decides what changes.
 func (w *Write) Seal() error {
-	w.commit = &commit{Write: w}
+	w.commit = &commit{Write: w, claim: newClaimName()}
 	return w.commit.prepare()
 }
 
@@ -226,9 +226,20 @@ func (w *Write) Release() (err error) {
 	if w.commit != nil {
 		err = w.commit.finish()
 	}
-	if err = errors.Join(err, w.stage.Release()); err != nil && w.commit != nil && w.commit.published {
+	if err = errors.Join(err, w.releaseStage()); err != nil && w.commit != nil && w.commit.published {
 		w.notice(w.name() + " was written, but not tidied up after: " + err.Error())
 		return nil
 	}
 	return err
+}
+
+func (w *Write) releaseStage() error {
+	err := w.stage.Release()
+	switch {
+	case !errors.Is(err, errors.ErrUnsupported):
+		return err
+	case w.commit != nil && w.commit.published:
+		return nil
+	}
+	return inParallel(len(w.staged), func(i int) error { return w.system.Drop(w.staged[i].Ticket) })
 }

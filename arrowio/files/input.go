@@ -32,7 +32,7 @@ type Input struct {
 
 // Open opens a listed regular file. That or closing it fails if it is not the version that was listed.
 func Open(system System, entry Entry) (*Input, error) {
-	file, err := system.Open(entry.Name)
+	file, err := system.Open(entry.Address())
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, Changed(entry.Name)
 	} else if err != nil {

@@ -3,6 +3,7 @@ package files
 import (
 	"cmp"
 	"context"
+	"errors"
 	"io/fs"
 	"os"
 	"path"
@@ -25,7 +26,20 @@ func (e Entry) Label() string {
 	if e.Name == Standard {
 		return "standard input"
 	}
-	return e.Name
+	if !strings.Contains(e.Name, "://") {
+		return e.Name
+	}
+	names := strings.Split(e.Name, ", ") // a table is called by all its paths
+	for i, name := range names {
+		names[i] = Shown(name)
+	}
+	return strings.Join(names, ", ")
+}
+
+// Address returns what opens the file. Unlike its name, that may hold secrets.
+func (e Entry) Address() string {
+	plain, _ := e.Info.(Info)
+	return cmp.Or(plain.Address, e.Name)
 }
 
 // IsRegular reports whether the file is no pipe or device.
@@ -44,12 +58,18 @@ func List(ctx context.Context, system System, name string, inspect Inspector) ([
 		return nil, diag.New(diag.ErrQuery, "the path is empty")
 	}
 	l := lister{ctx: ctx, system: system, inspect: inspect}
-	info, err := system.Stat(FolderName(name))
+	info, err := Find(system, name)
 	switch fixed, pattern := SplitPattern(name); {
-	case err == nil:
+	case err != nil:
+		return nil, err
+	case IsWeb(name) && !info.IsDir():
+		plain, isPlain := info.(Info)
+		if isPlain && plain.Address != "" { // else a program's own system has it, which opens it by name
+			name = Shown(name)
+		}
+		return []Entry{{name, info}}, nil
+	case info != nil:
 		err = l.add(name, info, nil)
-	case pattern == "":
-		return nil, Error(err, "read", name)
 	default:
 		err = l.match(fixed, strings.Split(strings.TrimSuffix(pattern, "/"), "/"), nil)
 	}
@@ -58,6 +78,27 @@ func List(ctx context.Context, system System, name string, inspect Inspector) ([
 		l.entries = slices.CompactFunc(l.entries, func(a, b Entry) bool { return a.Name == b.Name })
 	}
 	return l.entries, err
+}
+
+// Find describes the file or folder that a path names. If it names none but is a pattern, both results are nil.
+func Find(system System, name string) (fs.FileInfo, error) {
+	asked := name
+	if !IsRemote(name) { // there, a slash tells a folder from a file of the same name
+		asked = FolderName(name)
+	}
+	info, err := system.Stat(asked)
+	if err == nil {
+		return info, nil
+	}
+	if _, pattern := SplitPattern(name); pattern == "" || IsWeb(name) || IsOutage(name, err) {
+		return nil, Error(err, "read", name)
+	}
+	return nil, nil
+}
+
+// IsOutage reports whether an error leaves it open what a remote path holds, and whether it may be seen.
+func IsOutage(name string, err error) bool {
+	return err != nil && IsRemote(name) && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission)
 }
 
 const anyDepth = "**"

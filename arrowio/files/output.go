@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"io/fs"
 	"slices"
 	"sync/atomic"
 )
@@ -137,6 +138,14 @@ func (o *Output) Release() error {
 func (o *Output) Restrict(source Entry) {
 	if draft, ok := o.draft.(interface{ Restrict(Entry) }); ok {
 		draft.Restrict(source)
+	}
+}
+
+// Expect makes the commit fail with [ErrReplaced] unless the file is still the given one, or for nil, is
+// not there. It does nothing on a system that has no conditional writes.
+func (o *Output) Expect(old fs.FileInfo) {
+	if draft, ok := o.draft.(interface{ Expect(fs.FileInfo) }); ok {
+		draft.Expect(old)
 	}
 }
 

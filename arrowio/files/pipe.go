@@ -40,7 +40,7 @@ func (p *Pipes) Take(ctx context.Context, system System, entry Entry, stdin *Onc
 		stdin = nil
 	}
 	for _, pipe := range p.open {
-		if pipe.once == stdin && (stdin != nil || pipe.entry.Name == entry.Name || os.SameFile(pipe.entry.Info, entry.Info)) {
+		if pipe.once == stdin && (stdin != nil || pipe.entry.Address() == entry.Address() || os.SameFile(pipe.entry.Info, entry.Info)) {
 			return pipe, nil
 		}
 	}
@@ -57,7 +57,7 @@ func (p *Pipes) Take(ctx context.Context, system System, entry Entry, stdin *Onc
 				return nil, ReadOnce(entry.Label())
 			}
 		}
-		file, err := interruptibly(ctx, func() (fs.File, error) { return system.Open(entry.Name) })
+		file, err := interruptibly(ctx, func() (fs.File, error) { return system.Open(entry.Address()) })
 		if err != nil {
 			return nil, Error(err, "read", entry.Name)
 		}

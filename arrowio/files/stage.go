@@ -22,7 +22,7 @@ type FolderSystem interface {
 type Stage interface {
 	// Ticket stands for the stage in any process.
 	Ticket() string
-	// Release drops all that was not placed.
+	// Release drops all that was not placed. It returns errors.ErrUnsupported if it has no way to find that.
 	Release() error
 }
 

@@ -71,6 +71,14 @@ func WithContext(ctx context.Context, system System) System {
 	return system
 }
 
+// FoldersWithContext is [WithContext] for the system that another is laid over.
+func FoldersWithContext(ctx context.Context, base FolderSystem) FolderSystem {
+	if bound, ok := WithContext(ctx, base).(FolderSystem); ok {
+		return bound
+	}
+	return base
+}
+
 // Standard is the path of standard input and output.
 const Standard = "-"
 
@@ -80,10 +88,26 @@ func Error(err error, verb, name string) error {
 		err = inPath.Err
 	}
 	if errors.Is(err, syscall.ENOENT) && strings.Contains(name, "://") {
-		err = fmt.Errorf("%w; the only URLs are s3://, for which a Go program sets Options.FS to that of package arrowio/s3", err)
+		err = fmt.Errorf("%w; the only URLs are s3:// and https://, for which a Go program sets Options.FS to that of package arrowio/s3 or arrowio/https", err)
 	}
-	return diag.IO(err, "cannot %s %s", verb, name)
+	described := diag.IO(err, "cannot %s %s", verb, Shown(name))
+	if cause, ok := errors.AsType[hinted](err); ok {
+		if failure, ok := errors.AsType[*diag.Error](described); ok && failure.Hint == "" {
+			failure.Hint = cause.hint
+		}
+	}
+	return described
 }
+
+// Hinted returns a system's error with the fix that [Error] is to offer.
+func Hinted(err error, hint string) error { return hinted{err, hint} }
+
+type hinted struct {
+	error
+	hint string
+}
+
+func (h hinted) Unwrap() error { return h.error }
 
 // interruptibly runs a call that may block for good, such as a read from a pipe, and gives up on it
 // when ctx ends. The call may then go on until its peer acts or its file is closed.

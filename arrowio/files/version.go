@@ -35,7 +35,7 @@ func Changed(name string) *diag.Error {
 // Portable returns the description of a regular file in a form that can go to another process.
 func (e Entry) Portable() Info {
 	plain, _ := e.Info.(Info)
-	return Info{Path: e.Name, Bytes: e.Info.Size(), Modified: e.Info.ModTime(), Tag: plain.Tag}
+	return Info{Path: e.Name, Bytes: e.Info.Size(), Modified: e.Info.ModTime(), Tag: plain.Tag, Address: plain.Address}
 }
 
 // Info is a plain fs.FileInfo.
@@ -46,6 +46,10 @@ type Info struct {
 	Folder   bool
 	// Tag, if it is not empty, differs between versions of the file.
 	Tag string
+	// Address, if it is not empty, is what opens the file. It may hold secrets, which Path does not.
+	Address string
+	// Stream is set if the file can be read only from start to end, and has no known size.
+	Stream bool
 }
 
 // Name returns the last part of the path.
@@ -63,10 +67,13 @@ func (i Info) IsDir() bool { return i.Folder }
 // Sys returns nil.
 func (Info) Sys() any { return nil }
 
-// Mode tells a folder from a regular file. Who else may read it is not known.
+// Mode tells a folder and a stream from a regular file. Who else may read it is not known.
 func (i Info) Mode() fs.FileMode {
-	if i.Folder {
+	switch {
+	case i.Folder:
 		return fs.ModeDir | 0o700
+	case i.Stream:
+		return fs.ModeNamedPipe | 0o600
 	}
 	return 0o600
 }

@@ -25,22 +25,34 @@ func (s system) Draft(name string) (files.Draft, error) {
 
 type draft struct {
 	*uploader
+	when      condition
 	published bool
 	old       upload // that would put back what was replaced, if its ID is set
+}
+
+// Expect is for [files.Output.Expect].
+func (d *draft) Expect(old fs.FileInfo) {
+	if info, _ := old.(files.Info); info.Tag != "" {
+		d.when = condition{ifMatch: &info.Tag}
+	} else if old == nil {
+		d.when = condition{ifNoneMatch: new("*")}
+	}
 }
 
 func (d *draft) Publish(undoable bool) error {
 	ctx := settling(d.ctx)
 	if undoable {
-		info, _, err := d.head(ctx)
+		info, err := d.describe(ctx)
 		if err == nil {
-			d.old, err = d.copyOf(ctx, info.Bytes)
+			d.old, err = d.backUp(ctx, info)
+		} else if errors.Is(err, fs.ErrNotExist) {
+			err = nil
 		}
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		if err != nil {
 			return err
 		}
 	}
-	err := d.complete(ctx, d.upload)
+	err := d.complete(ctx, d.upload, d.when)
 	d.published = err == nil
 	return err
 }
@@ -50,7 +62,7 @@ func (d *draft) Undo() error {
 	if d.old = (upload{}); old.ID == "" { // if it cannot be put back, it is still the user's
 		return d.remove(settling(d.ctx))
 	}
-	return d.complete(settling(d.ctx), old)
+	return d.complete(settling(d.ctx), old, condition{})
 }
 
 func (d *draft) Release() (err error) {
@@ -58,7 +70,7 @@ func (d *draft) Release() (err error) {
 		err = d.drop()
 	}
 	if d.old.ID != "" {
-		err = errors.Join(err, d.abort(settling(d.ctx), d.old))
+		_ = d.abort(settling(d.ctx), d.old) // nobody sees it, so it must not fail a write that has happened
 	}
 	return err
 }

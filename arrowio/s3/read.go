@@ -2,54 +2,102 @@ package s3
 
 import (
 	"context"
-	"fmt"
-	"io"
+	"errors"
 	"io/fs"
-	"slices"
-	"sync"
-	"sync/atomic"
+	"net/http"
+	"strings"
 
+	"github.com/aws/aws-sdk-go-v2/aws"
 	sdk "github.com/aws/aws-sdk-go-v2/service/s3"
 
 	"github.com/pql/pql/arrowio/files"
+	"github.com/pql/pql/arrowio/internal/remote"
 )
 
-// A request takes tens of milliseconds however little it fetches. So objects are read in blocks, and
-// while a reader goes from one to the next, several more are fetched side by side.
-const (
-	blockBytes   = 2 << 20
-	blocksAhead  = 6
-	cachedBlocks = 16
-	// smallRead is the most that is taken for a look at one place, such as a header or a sample.
-	smallRead = 64 << 10
-)
-
-// cache holds the blocks that a statement used last.
-type cache struct {
-	mu     sync.Mutex
-	blocks []*block // the latest last
+// Stat describes an object, or a folder: a prefix that some object has.
+func (s system) Stat(name string) (fs.FileInfo, error) {
+	o, onS3, err := s.locate(name)
+	if !onS3 {
+		return s.FolderSystem.Stat(name)
+	} else if err != nil {
+		return nil, err
+	}
+	info, err := files.Info{}, fs.ErrNotExist
+	isFolderName := o.key == "" || strings.HasSuffix(o.key, "/")
+	if !isFolderName {
+		// An empty object may only mark a folder, and a role may be allowed what is in one but not its bare name.
+		if info, err = o.describe(s.ctx); info.Bytes > 0 || files.IsOutage(name, err) {
+			return info, err
+		}
+	}
+	first, listErr := o.bucket.firstKey(s.ctx, o.prefix())
+	switch {
+	case listErr == nil && (first != "" || o.key == ""):
+		return files.Info{Path: name, Folder: true}, nil
+	case listErr != nil && (isFolderName || files.IsOutage(name, listErr)):
+		return nil, listErr
+	case errors.Is(listErr, fs.ErrPermission) && errors.Is(err, fs.ErrNotExist):
+		return nil, listErr
+	}
+	return info, err
 }
 
-type block struct {
-	file  *file
-	index int64
-	ready chan struct{}
-	data  []byte
-	err   error
+// head asks about an object. S3 refuses to say that one is missing unless the whole bucket may be
+// listed, so after a refusal it asks for a listing of just this key.
+func (o object) head(ctx context.Context) (*sdk.HeadObjectOutput, error) {
+	head, err := o.bucket.read(ctx, o.bucket.HeadObject, &sdk.HeadObjectInput{Bucket: &o.bucket.name, Key: &o.key})
+	if errors.Is(err, fs.ErrPermission) && !errors.Is(err, errNoCredentials) {
+		if first, listErr := o.bucket.firstKey(ctx, o.key); listErr == nil && first != o.key {
+			return nil, fs.ErrNotExist
+		}
+	}
+	return head, err
 }
 
-// file is one version of an object.
-type file struct {
-	object
-	info    files.Info
-	version *string
-	cache   *cache
-	*io.SectionReader
+func (o object) describe(ctx context.Context) (files.Info, error) {
+	head, err := o.head(ctx)
+	if err != nil {
+		return files.Info{}, err
+	}
+	info := files.Info{Path: o.key, Bytes: aws.ToInt64(head.ContentLength), Modified: aws.ToTime(head.LastModified), Tag: aws.ToString(head.ETag)}
+	if head.ContentLength == nil {
+		info.Bytes, err = o.measure(ctx, info.Tag)
+	}
+	return info, err
+}
 
-	ctx     context.Context
-	cancel  context.CancelFunc
-	fetches sync.WaitGroup
-	lastEnd atomic.Int64 // of a read
+// measure finds the size of an object whose HEAD does not tell it.
+func (o object) measure(ctx context.Context, tag string) (int64, error) {
+	reply, err := o.get(ctx, tag, remote.FirstByte)
+	if statusOf(err) == http.StatusRequestedRangeNotSatisfiable {
+		return 0, nil
+	} else if err != nil {
+		return 0, err
+	}
+	defer reply.Body.Close() //nolint:errcheck // only the headers are wanted
+	if size, known := remote.SizeIn(reply.Range); known {
+		return size, nil
+	}
+	return 0, files.Hinted(errors.New("the store tells neither its size nor its ranges, as when it decompresses an object on the way"),
+		"store it with no Content-Encoding, and if it is compressed, under a name that ends in .gz")
+}
+
+// get asks for a range of the version that has a tag, or of any if that is "".
+func (o object) get(ctx context.Context, tag, wanted string) (remote.Reply, error) {
+	input := &sdk.GetObjectInput{Bucket: &o.bucket.name, Key: &o.key, Range: &wanted}
+	if tag != "" {
+		input.IfMatch = &tag
+	}
+	got, err := o.bucket.read(ctx, o.bucket.GetObject, input)
+	if errors.Is(err, fs.ErrPermission) {
+		if _, headErr := o.head(ctx); errors.Is(headErr, fs.ErrNotExist) {
+			err = headErr
+		}
+	}
+	if err != nil {
+		return remote.Reply{}, err
+	}
+	return remote.Reply{Body: got.Body, Range: aws.ToString(got.ContentRange), Tag: aws.ToString(got.ETag)}, nil
 }
 
 // Open opens an object for reading. If it is replaced meanwhile, reads fail.
@@ -60,99 +108,13 @@ func (s system) Open(name string) (fs.File, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	f := &file{object: o, cache: s.cache}
-	if f.info, f.version, err = o.head(s.ctx); err != nil {
+	info, err := o.describe(s.ctx)
+	if err != nil {
 		return nil, err
 	}
-	f.ctx, f.cancel = context.WithCancel(s.ctx)
-	f.SectionReader = io.NewSectionReader(readerAtFunc(f.readWithin), 0, f.info.Bytes)
-	f.lastEnd.Store(-1)
-	return f, nil
+	return o.open(s.ctx, info), nil
 }
 
-type readerAtFunc func([]byte, int64) (int, error)
-
-func (f readerAtFunc) ReadAt(buffer []byte, offset int64) (int, error) { return f(buffer, offset) }
-
-func (f *file) Stat() (fs.FileInfo, error) { return f.info, nil }
-
-func (f *file) Close() error {
-	f.cancel()
-	f.fetches.Wait()
-	f.cache.mu.Lock()
-	defer f.cache.mu.Unlock()
-	f.cache.blocks = slices.DeleteFunc(f.cache.blocks, func(b *block) bool { return b.file == f })
-	return nil
-}
-
-// readWithin fills buffer with bytes that the object has.
-func (f *file) readWithin(buffer []byte, offset int64) (n int, err error) {
-	follows := f.lastEnd.Swap(offset+int64(len(buffer))) == offset
-	if len(buffer) <= smallRead && !follows && f.block(offset/blockBytes, false) == nil {
-		if err := f.fetch(buffer, offset); err != nil {
-			return 0, err
-		}
-		return len(buffer), nil
-	}
-	for n < len(buffer) {
-		index := (offset + int64(n)) / blockBytes
-		inTurn := index > 0 && f.block(index-1, false) != nil
-		b := f.block(index, true)
-		for next := index + 1; inTurn && next <= index+blocksAhead && next*blockBytes < f.info.Bytes; next++ {
-			f.block(next, true)
-		}
-		if <-b.ready; b.err != nil {
-			return n, b.err
-		}
-		n += copy(buffer[n:], b.data[offset+int64(n)-index*blockBytes:])
-	}
-	return n, nil
-}
-
-// block returns a block that has been fetched or is under way. If there is none, it starts one, or returns nil.
-func (f *file) block(index int64, start bool) *block {
-	c := f.cache
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if i := slices.IndexFunc(c.blocks, func(b *block) bool { return b.file == f && b.index == index }); i >= 0 {
-		b := c.blocks[i]
-		if start {
-			c.blocks = append(slices.Delete(c.blocks, i, i+1), b)
-		}
-		return b
-	}
-	if !start {
-		return nil
-	}
-	b := &block{file: f, index: index, ready: make(chan struct{}), data: make([]byte, min(blockBytes, f.info.Bytes-index*blockBytes))}
-	c.blocks = append(slices.Delete(c.blocks, 0, max(0, len(c.blocks)+1-cachedBlocks)), b)
-	f.fetches.Go(func() {
-		defer close(b.ready)
-		b.err = f.fetch(b.data, index*blockBytes)
-	})
-	return b
-}
-
-// fetch fills buffer with one ranged request. The SDK retries that, but not a body that breaks off.
-func (f *file) fetch(buffer []byte, offset int64) (err error) {
-	const tries = 3
-	for try := 0; try < tries && len(buffer) > 0; try++ {
-		var got *sdk.GetObjectOutput
-		wanted := fmt.Sprintf("%d-%d", offset, offset+int64(len(buffer))-1)
-		if got, err = f.client.GetObject(f.ctx, &sdk.GetObjectInput{Bucket: &f.bucket, Key: &f.key, IfMatch: f.version, Range: new("bytes=" + wanted)}); err != nil {
-			return plain(err)
-		}
-		if got.ContentLength == nil || *got.ContentLength != int64(len(buffer)) {
-			err = fmt.Errorf("the server did not send the bytes %s that were asked for", wanted)
-		} else {
-			_, err = io.ReadFull(got.Body, buffer)
-		}
-		if _ = got.Body.Close(); err == nil {
-			return nil
-		}
-	}
-	if err != nil { // not one that a reader could take for the end of the file
-		return fmt.Errorf("the transfer broke off: %v", err) //nolint:errorlint // see above
-	}
-	return nil
+func (o object) open(ctx context.Context, info files.Info) fs.File {
+	return remote.Open(ctx, info, func(ctx context.Context, wanted string) (remote.Reply, error) { return o.get(ctx, info.Tag, wanted) })
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json/v2"
 	"errors"
+	"io/fs"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -29,22 +30,29 @@ type stage struct {
 	word string
 }
 
-func (s *stage) Ticket() string { return scheme + s.bucket + "/" + s.prefix() }
+func (s *stage) Ticket() string { return scheme + s.bucket.name + "/" + s.prefix() }
 
 // Release gives up the uploads that were not completed, whichever process started them.
 func (s *stage) Release() (err error) {
-	for pages := sdk.NewListMultipartUploadsPaginator(s.client, &sdk.ListMultipartUploadsInput{Bucket: &s.bucket, Prefix: new(s.prefix())}); pages.HasMorePages(); {
-		page, listErr := pages.NextPage(s.ctx)
-		if listErr != nil {
-			return plain(listErr)
+	input := &sdk.ListMultipartUploadsInput{Bucket: &s.bucket.name, Prefix: new(s.prefix())}
+	for {
+		page, listErr := s.bucket.call(s.ctx, s.bucket.ListMultipartUploads, input)
+		if errors.Is(listErr, fs.ErrPermission) {
+			return errors.ErrUnsupported
+		} else if listErr != nil {
+			return listErr
 		}
 		for _, each := range page.Uploads {
 			if key := aws.ToString(each.Key); strings.Contains(key, s.word) {
 				err = errors.Join(err, s.abort(s.ctx, upload{Key: key, ID: aws.ToString(each.UploadId)}))
 			}
 		}
+		isStuck := aws.ToString(page.NextKeyMarker) == aws.ToString(input.KeyMarker) && aws.ToString(page.NextUploadIdMarker) == aws.ToString(input.UploadIdMarker)
+		if !aws.ToBool(page.IsTruncated) || isStuck {
+			return err
+		}
+		input.KeyMarker, input.UploadIdMarker = page.NextKeyMarker, page.NextUploadIdMarker
 	}
-	return err
 }
 
 // DraftPart starts an upload.
@@ -67,7 +75,7 @@ type partDraft struct {
 func (p *partDraft) Publish(bool) error {
 	encoded, err := json.Marshal(p.upload)
 	if err == nil {
-		p.ticket = scheme + p.bucket + "\n" + string(encoded)
+		p.ticket = scheme + p.bucket.name + "\n" + string(encoded)
 	}
 	return err
 }
@@ -105,7 +113,7 @@ func (s system) Place(partTicket, folder, within, like string) error {
 	if !strings.HasPrefix(folder, scheme) {
 		return s.FolderSystem.Place(partTicket, folder, within, like)
 	}
-	return s.withUpload(partTicket, object.complete)
+	return s.withUpload(partTicket, func(o object, ctx context.Context, u upload) error { return o.complete(ctx, u, condition{}) })
 }
 
 // Drop aborts an upload.

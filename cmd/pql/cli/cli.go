@@ -17,6 +17,7 @@ import (
 
 	"github.com/pql/pql"
 	"github.com/pql/pql/arrowio/files"
+	"github.com/pql/pql/arrowio/https"
 	"github.com/pql/pql/arrowio/s3"
 	"github.com/pql/pql/cmd/pql/cli/internal/startup"
 	"github.com/pql/pql/tuple/diag"
@@ -36,7 +37,7 @@ const (
 // of its own by giving it functions, reducers and formats. Flags override the other options.
 func Main(options pql.Options) int {
 	if options.FS == nil {
-		options.FS = s3.Over(files.Local{})
+		options.FS = https.Over(s3.Over(files.Local{}))
 	}
 	if pql.IsTask() {
 		engine, err := open(new(flags), options)

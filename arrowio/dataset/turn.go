@@ -1,0 +1,94 @@
+package dataset
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/pql/pql/arrowio/files"
+)
+
+// Patience is how long another writer's journal may stand before that writer is taken for dead, where no lock tells.
+// A live one that is taken so fails. Tests shorten it.
+var Patience = 15 * time.Second
+
+// longestWait is for a turn at a folder. Two statements may each hold a folder that the other waits for.
+const longestWait = 2 * time.Minute
+
+// takeTurn waits until no other writer is at work, and leaves a claim that keeps them off.
+func (c *commit) takeTurn() error {
+	firstSeen := map[string]time.Time{}
+	for start, pause := time.Now(), time.Millisecond; ; pause = min(2*pause, time.Second/2) {
+		err := c.tryTurn(firstSeen)
+		if !errors.Is(err, files.ErrLocked) || time.Since(start) > longestWait {
+			return err
+		}
+		select {
+		case <-time.After(pause/2 + rand.N(pause)):
+		case <-c.ctx.Done():
+			return context.Cause(c.ctx)
+		}
+	}
+}
+
+func (c *commit) tryTurn(firstSeen map[string]time.Time) error {
+	if c.disk != nil && !c.locked {
+		err := c.disk.TryLock()
+		if c.locked = err == nil; err != nil && !errors.Is(err, errors.ErrUnsupported) {
+			return err
+		}
+	}
+	others, err := c.otherJournals()
+	if err != nil {
+		return err
+	}
+	for _, other := range others {
+		if firstSeen[other.mark].IsZero() {
+			firstSeen[other.mark] = time.Now()
+		}
+		// The store's clock may differ from this one, so its word alone counts only for much more.
+		if !c.locked && time.Since(firstSeen[other.mark]) < Patience && time.Since(time.Unix(other.modified, 0)) < 40*Patience {
+			return files.ErrLocked
+		}
+		if err := c.recover(other); err != nil {
+			return err
+		}
+	}
+	c.claimed = true
+	if err := c.writeFile(c.claim, []byte("{}"), nil); err != nil {
+		return err
+	}
+	if others, err = c.otherJournals(); err != nil || len(others) == 0 {
+		return err
+	}
+	return cmp.Or(c.dropClaim(), files.ErrLocked)
+}
+
+func (c *commit) otherJournals() ([]*journal, error) {
+	s, _, err := look(c.system, c.folder)
+	if err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(s.journals, func(j *journal) bool { return j.mark == c.claim }), nil
+}
+
+// checkTurn fails if another writer has taken this one for dead since it made its claim.
+func (c *commit) checkTurn() error {
+	now, _, err := look(c.settling(), c.folder)
+	if err == nil && !now.has(c.claim) {
+		return c.refuse("another query has taken over the folder").WithHint("run this one again")
+	}
+	return err
+}
+
+func (c *commit) dropClaim() error {
+	if !c.claimed {
+		return nil
+	}
+	err := c.endMark(c.claim)
+	c.claimed = err != nil
+	return err
+}
