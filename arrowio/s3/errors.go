@@ -29,8 +29,6 @@ func (r refusal) Is(target error) bool {
 		return r.status == http.StatusForbidden || r.status == http.StatusUnauthorized
 	case files.ErrReplaced:
 		return r.status == http.StatusPreconditionFailed || r.code == "ConditionalRequestConflict"
-	case errors.ErrUnsupported:
-		return r.status == http.StatusNotImplemented || r.code == "NotImplemented"
 	}
 	return false
 }

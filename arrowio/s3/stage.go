@@ -5,6 +5,7 @@ import (
 	"encoding/json/v2"
 	"errors"
 	"io/fs"
+	"net/http"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -37,7 +38,7 @@ func (s *stage) Release() (err error) {
 	input := &sdk.ListMultipartUploadsInput{Bucket: &s.bucket.name, Prefix: new(s.prefix())}
 	for {
 		page, listErr := s.bucket.call(s.ctx, s.bucket.ListMultipartUploads, input)
-		if errors.Is(listErr, fs.ErrPermission) {
+		if errors.Is(listErr, fs.ErrPermission) || statusOf(listErr) == http.StatusNotImplemented {
 			return errors.ErrUnsupported
 		} else if listErr != nil {
 			return listErr

@@ -49,7 +49,8 @@ func (o object) complete(ctx context.Context, u upload, when condition) error {
 	if err == nil {
 		return nil
 	}
-	if errors.Is(err, errors.ErrUnsupported) && when != (condition{}) {
+	// Not every store has conditional writes.
+	if status := statusOf(err); when != (condition{}) && (status == http.StatusNotImplemented || status == http.StatusBadRequest) {
 		return o.complete(ctx, u, condition{})
 	}
 	head, headErr := object{o.bucket, u.Key}.head(ctx)
