@@ -120,7 +120,7 @@ func (s stream) Stat() (fs.FileInfo, error) { return s.info, nil }
 
 func (s stream) Read(buffer []byte) (int, error) {
 	n, err := s.body.Read(buffer)
-	if err != nil && err != io.EOF && !errors.Is(err, context.Canceled) && !errors.Is(err, context.DeadlineExceeded) {
+	if err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, context.Canceled) && !errors.Is(err, context.DeadlineExceeded) {
 		err = remote.BrokeOff(err)
 	}
 	return n, err
