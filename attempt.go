@@ -34,7 +34,6 @@ var errInferFirst = &diag.Error{Cause: diag.ErrInternal, Message: "types must be
 // execute runs a statement that reads files. Types are first inferred from the start of each file. If
 // that leads to an error that all the rows might not, it starts again with types from all of them.
 func (c *call) execute(ctx context.Context, statement dsl.Statement) (err error) {
-	defer func() { hideSecrets(err) }()
 	defer func() { err = cmp.Or(err, c.pipes.EndStatement()) }()
 	// DESCRIBE shows the types that a query over all the rows would end up with.
 	_, describes := statement.(*dsl.Describe)

@@ -5,6 +5,7 @@ import (
 
 	"github.com/pql/pql/arrowio"
 	"github.com/pql/pql/arrowio/files"
+	"github.com/pql/pql/exec"
 	"github.com/pql/pql/internal/mem"
 	"github.com/pql/pql/internal/option"
 	"github.com/pql/pql/planner"
@@ -37,13 +38,13 @@ func (a *attempt) releaseBuffers() error {
 
 // leastWorkBound is no less than the working memory that the query waits for.
 func leastWorkBound(plan *planner.Plan) int64 {
-	stages := plan.Stages() + len(plan.Outputs)/4
+	sorted := 0
 	for _, output := range plan.Outputs {
 		if output.Target != nil && mayBePartitioned(output.Target.Options) { // whose rows are sorted once more
-			stages++
+			sorted++
 		}
 	}
-	return int64(stages) * mem.LeastWork
+	return exec.Stages(plan.Plan, len(plan.Outputs), sorted) * mem.LeastWork
 }
 
 // mayBePartitioned allows for a mode under which a folder's own partition_by applies.

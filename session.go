@@ -144,6 +144,7 @@ func (e *Engine) Run(ctx context.Context, job Job, options ...RunOption) error {
 // Run runs a job's statements in order, up to the first that fails. Results go to the engine's Stdout,
 // unless [To] says otherwise.
 func (s *Session) Run(ctx context.Context, job Job, options ...RunOption) (err error) {
+	defer func() { hideSecrets(err) }()
 	defer diag.Recover(diag.ErrInternal, &err)
 	c := &call{Session: s, stdout: s.engine.options.Stdout, step: step{Job: nameOf(job), Params: map[string]constant{}}}
 	defer func() { err = cmp.Or(err, c.stopCluster(), c.rejectsLog.Close()) }()

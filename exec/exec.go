@@ -187,13 +187,13 @@ func (q *Query) Run(ctx context.Context, outputs []Output) error {
 
 // run reserves memory, and calls produce with the sinks of the outputs that have no name.
 func (q *Query) run(ctx context.Context, outputs []Output, produce func(context.Context, []table.Sink) error) (err error) {
-	const outputsPerStage = 4
-	stages := int64(q.plan.Stages() + len(outputs)/outputsPerStage)
+	sorted := 0
 	for _, output := range outputs {
 		if output.SortBy != nil {
-			stages++
+			sorted++
 		}
 	}
+	stages := Stages(q.plan, len(outputs), sorted)
 	account, err := q.config.Budget.Open(ctx, stages*mem.LeastWork, stages*int64(q.config.Threads)*mostWork)
 	if err != nil {
 		return err
@@ -217,4 +217,10 @@ func (q *Query) run(ctx context.Context, outputs []Output, produce func(context.
 		q.config.Tune(&q.shuffle)
 	}
 	return q.runInto(ctx, outputs, nil, produce)
+}
+
+// Stages returns how many shares of working memory a plan needs for so many outputs, of which some are sorted once more.
+func Stages(plan *physical.Plan, outputs, sorted int) int64 {
+	const outputsPerStage = 4
+	return int64(plan.Stages() + outputs/outputsPerStage + sorted)
 }

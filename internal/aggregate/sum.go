@@ -132,6 +132,14 @@ func countRows(s *columns, slots []int32, args []*vector.Vector, running *vector
 			counts[0] += int64(len(slots))
 			return nil
 		}
+		if areFew(len(counts), slots) {
+			var lanes fewLanes
+			lanes.count(slots)
+			for slot := range counts {
+				counts[slot] += lanes.total(slot)
+			}
+			return nil
+		}
 		for _, slot := range slots {
 			counts[slot]++
 		}
@@ -166,13 +174,20 @@ func sumInts(s *columns, slots []int32, args []*vector.Vector, running *vector.V
 	f, in := newTyped[vector.Int128](s, running), args[0]
 	if running == nil && !in.HasNulls() {
 		sums, values := f.values, in.Ints[:len(slots)]
-		if len(sums) == 1 { // in a register, a row need not wait for the store of the one before
+		switch {
+		case len(sums) == 1: // in a register, a row need not wait for the store of the one before
 			sum := sums[0]
 			for _, value := range values {
 				sum = scalar.AddLong(sum, value)
 			}
 			sums[0], slots = sum, slots[:min(1, len(slots))]
-		} else {
+		case areFew(len(sums), slots) && cannotOverflow(values):
+			var lanes fewLanes
+			lanes.add(slots, values)
+			for slot := range sums {
+				sums[slot] = scalar.AddLong(sums[slot], lanes.total(slot))
+			}
+		default:
 			for i, slot := range slots {
 				sums[slot] = scalar.AddLong(sums[slot], values[i])
 			}

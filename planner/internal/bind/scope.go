@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/dsl"
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/option"
@@ -102,7 +103,7 @@ func (s Scope) tableName(t *dsl.Table) string {
 		return ""
 	}
 	text, _ := s.Text(t.Files.Paths[0]) // it was checked when the files were opened
-	name, _, _ := strings.Cut(path.Base(strings.ReplaceAll(text, `\`, "/")), ".")
+	name, _, _ := strings.Cut(path.Base(strings.ReplaceAll(files.Shown(text), `\`, "/")), ".")
 	return name
 }
 
