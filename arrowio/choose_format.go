@@ -18,12 +18,17 @@ import (
 
 // foreign is what some extensions stand for that PQL has no format for.
 var foreign = map[string]string{
-	".xlsx": "an Excel workbook", ".xls": "an Excel workbook", ".xlsm": "an Excel workbook", ".xlsb": "an Excel workbook", ".ods": "a spreadsheet",
-	".numbers": "a spreadsheet", ".avro": "Avro", ".orc": "ORC", ".zip": "a zip archive", ".tar": "a tar archive", ".tgz": "a tar archive",
+	".orc": "ORC", ".zip": "a zip archive", ".tar": "a tar archive", ".tgz": "a tar archive",
 	".7z": "a 7z archive", ".rar": "a RAR archive", ".bz2": "bzip2", ".xz": "xz", ".lz4": "LZ4", ".br": "Brotli", ".snappy": "Snappy",
 	".xml": "XML", ".pdf": "PDF", ".docx": "a Word document", ".png": "a picture", ".jpg": "a picture", ".svg": "a picture",
 	".sqlite": "a database", ".sqlite3": "a database", ".duckdb": "a database", ".h5": "HDF5", ".hdf5": "HDF5", ".pkl": "a pickle", ".pickle": "a pickle",
 	".npy": "a NumPy array", ".dta": "a Stata file", ".sav": "an SPSS file", ".rds": "an R file",
+}
+
+// foreignSheets is the same for spreadsheets, which can be saved again as .xlsx.
+var foreignSheets = map[string]string{
+	".xls": "an old Excel workbook (.xls)", ".xlsm": "an Excel workbook with macros (.xlsm)", ".xlsb": "a binary Excel workbook (.xlsb)",
+	".ods": "an OpenDocument spreadsheet (.ods)", ".numbers": "a Numbers spreadsheet",
 }
 
 // suggestive is what some more extensions stand for. Such a file may hold text that PQL can read, or write as lines.
@@ -89,15 +94,16 @@ func formatToWrite(env *format.Env, options *option.Reader, path string) (fileFo
 	}
 	_, isCustom := env.Custom[chosen.name]
 	isReadable := chosen.isText || chosen.name == "table" || chosen.name == "markdown"
-	suggested := cmp.Or(foreign[extension], suggestive[extension])
+	refused := cmp.Or(foreign[extension], foreignSheets[extension])
+	suggested := cmp.Or(refused, suggestive[extension])
 	switch {
-	case isCustom, chosen.name == "lines" && foreign[extension] == "" && (named.isText || named.name == "markdown"), extension == ".txt" && isReadable:
+	case isCustom, chosen.name == "lines" && refused == "" && (named.isText || named.name == "markdown"), extension == ".txt" && isReadable:
 	case known && named.family() != chosen.family():
 		return chosen, diag.New(diag.ErrQuery, "the name %s suggests %s, but the format is %s", path, named.name, chosen.name).
 			WithHint("leave the format out, or give the file another extension")
 	case !known && suggested != "":
 		return chosen, diag.New(diag.ErrQuery, "the name %s suggests %s, a format that PQL does not write", path, suggested).
-			WithHint("end it in .csv, .jsonl, .parquet or .arrow")
+			WithHint("end it in .csv, .jsonl, .parquet, .arrow, .xlsx or .avro")
 	}
 	return chosen, nil
 }
@@ -121,6 +127,8 @@ func formatOfAll(ctx context.Context, in *format.Inputs, options *option.Reader)
 		switch other, found := formatNamedBy(in.Env, extension); {
 		case !found && foreign[extension] != "":
 			return named, diag.Data(diag.Place{File: entry.Name}, "PQL does not read or write %s", foreign[extension]).WithHint("unpack it, or save it as CSV, JSON, Parquet or Arrow")
+		case !found && foreignSheets[extension] != "":
+			return named, diag.Data(diag.Place{File: entry.Name}, "PQL does not read or write %s", foreignSheets[extension]).WithHint("save it as .xlsx or CSV")
 		case other.name != named.name:
 			return named, diag.Data(diag.Place{File: entry.Name}, "it is %s, but %s is %s", other.name, first, named.name).
 				WithHint("pick the files of one format with a glob, such as *%s", firstExtension)

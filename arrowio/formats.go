@@ -36,6 +36,8 @@ var builtIn = []fileFormat{
 	{"parquet", []string{".parquet", ".pq", ".parq"}, false, func(*option.Reader) format.Opener { return parquet.Open }, parquet.Writer},
 	arrowFormat("arrow", false, ".arrow", ".feather", ".ipc"),
 	arrowFormat("arrows", true, ".arrows"),
+	optionalFormat("xlsx", ".xlsx"),
+	optionalFormat("avro", ".avro"),
 	{"table", nil, false, notReadable, display.Table},
 	{"markdown", []string{".md"}, false, notReadable, func(*option.Reader) format.Creator { return orderedWriter(display.Markdown) }},
 }
@@ -68,6 +70,29 @@ func jsonFormat(name string, inArray bool, extensions ...string) fileFormat {
 
 func arrowFormat(name string, asStream bool, extensions ...string) fileFormat {
 	return fileFormat{name, extensions, false, func(*option.Reader) format.Opener { return ipc.Open }, func(r *option.Reader) format.Creator { return ipc.Creator(r, asStream) }}
+}
+
+// optionalFormat is one whose package, of the same name, is linked only by the programs that import it.
+func optionalFormat(name string, extensions ...string) fileFormat {
+	find := func(r *option.Reader) (_ format.Optional, found bool) {
+		linked, found := format.Linked(name)
+		if !found {
+			r.Fail("format", "this program was built without the format %s", name).
+				WithHint(`add it with import _ "github.com/pql/pql/arrowio/%s"`, name)
+		}
+		return linked, found
+	}
+	return fileFormat{name, extensions, false, func(r *option.Reader) format.Opener {
+		if linked, found := find(r); found {
+			return linked.Reader(r)
+		}
+		return nil
+	}, func(r *option.Reader) format.Creator {
+		if linked, found := find(r); found {
+			return linked.Writer(r)
+		}
+		return nil
+	}}
 }
 
 func customFormat(name string, custom format.Custom) fileFormat {

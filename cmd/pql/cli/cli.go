@@ -16,6 +16,7 @@ import (
 	"github.com/willabides/kongplete"
 
 	"github.com/pql/pql"
+	_ "github.com/pql/pql/arrowio/avro" // links the format
 	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/arrowio/https"
 	"github.com/pql/pql/arrowio/s3"

@@ -1,0 +1,114 @@
+package avro
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync/atomic"
+
+	"github.com/pql/pql/arrowio/records"
+	"github.com/pql/pql/internal/flow"
+	"github.com/pql/pql/tuple"
+)
+
+// source deals the blocks of one file after another to the workers, which decompress and decode them.
+type source struct {
+	table   *avroTable
+	matcher records.Matcher
+	readers flow.Pool[*reader]
+	pending []int // files
+
+	current  *scanned
+	offset   int64
+	row      int64 // in the file
+	position uint64
+}
+
+// scanned is a file in a scan. It stays open until the last of its pieces has been read.
+type scanned struct {
+	*container
+	match *records.Match
+	// fields are the file's, shaped as the table's.
+	fields []*node
+	users  atomic.Int64
+	done   func() error
+}
+
+func (f *scanned) release() error {
+	if f == nil || f.users.Add(-1) > 0 {
+		return nil
+	}
+	return f.done()
+}
+
+func (s *source) NewReader() flow.Reader[*tuple.Batch] {
+	r := &reader{source: s}
+	r.maxRow, r.unpacker.limit = s.table.MaxRow, s.table.Memory/int64(2*max(s.table.Workers, 2))
+	s.readers.Put(r)
+	return r
+}
+
+func (s *source) Close() (err error) {
+	for r, ok := s.readers.Get(); ok; r, ok = s.readers.Get() {
+		err = errors.Join(err, r.file.release())
+	}
+	return errors.Join(err, s.current.release())
+}
+
+// advance moves to a file that has blocks left, and reports whether there is one.
+func (s *source) advance(ctx context.Context) (more bool, err error) {
+	for s.current == nil || s.offset == s.current.Size {
+		err, s.current = s.current.release(), nil
+		if err != nil || len(s.pending) == 0 {
+			return false, err
+		}
+		if err := s.openNext(ctx); err != nil {
+			return false, err
+		}
+	}
+	return true, nil
+}
+
+func (s *source) openNext(ctx context.Context) error {
+	file, done, err := s.table.open(ctx, s.pending[0])
+	if err != nil {
+		return err
+	}
+	f := &scanned{container: file, fields: slices.Clone(file.root.children), done: done}
+	f.users.Store(1)
+	s.current, s.pending, s.offset, s.row = f, s.pending[1:], file.start, 0
+	own := file.root.fields()
+	for _, wanted := range s.matcher.Wanted {
+		i := own.Index(wanted.Name)
+		if i < 0 {
+			continue
+		}
+		if refusal := file.refusal(i); refusal != nil {
+			return refusal
+		}
+		f.fields[i] = f.fields[i].shapedAs(wanted.Type)
+		own[i].Type = f.fields[i].typ
+	}
+	f.match, err = s.matcher.Match(file.Name, own)
+	return err
+}
+
+// Claim takes the blocks that lie in the next piece of a file.
+func (r *reader) Claim(ctx context.Context, _ int) (more bool, err error) {
+	s := r.source
+	if more, err = s.advance(ctx); !more {
+		return false, err
+	}
+	var next int64
+	if r.blocks, next, err = s.current.blocksAt(s.offset, &r.piece, s.table.PieceBytes); err != nil {
+		return false, err
+	}
+	r.file, r.row, r.position = s.current, s.row, s.position
+	r.file.users.Add(1)
+	s.offset = next
+	for _, b := range r.blocks {
+		s.row += b.rows
+		s.position += uint64(b.rows)
+	}
+	return true, nil
+}

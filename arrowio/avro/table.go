@@ -1,0 +1,121 @@
+// Package avro reads and writes Avro container files. A program gains the format by importing it:
+//
+//	import _ "github.com/pql/pql/arrowio/avro"
+//
+// Schemas are parsed and built by github.com/twmb/avro. Blocks are decoded here, straight into vectors.
+package avro
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/pql/pql/arrowio/format"
+	"github.com/pql/pql/arrowio/records"
+	"github.com/pql/pql/internal/option"
+	"github.com/pql/pql/internal/table"
+	"github.com/pql/pql/internal/wire"
+	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/tuple/diag"
+)
+
+func init() {
+	format.Link("avro", format.Optional{Reader: func(*option.Reader) format.Opener { return open }, Writer: writer})
+}
+
+type avroTable struct {
+	format.Uncut
+	columns []table.Column
+	// pipes are the files that cannot be opened again, by index.
+	pipes map[int]*container
+}
+
+func open(ctx context.Context, in *format.Inputs) (_ format.Table, err error) {
+	t := &avroTable{Uncut: format.Uncut{Inputs: in}, pipes: map[int]*container{}}
+	switch {
+	case in.Declared != nil:
+		t.columns = table.Columns(in.Declared)
+	case in.FrozenTypes != nil:
+		t.columns, err = wire.Decode[[]table.Column](in.FrozenTypes)
+	default:
+		err = t.describe(ctx)
+	}
+	if err != nil {
+		return nil, errors.Join(err, t.Close())
+	}
+	return t, nil
+}
+
+// describe finds the union of all the files' fields.
+func (t *avroTable) describe(ctx context.Context) (err error) {
+	var fields tuple.Schema
+	refusals := map[string]*diag.Error{}
+	for index := range t.Entries {
+		file, done, err := t.open(ctx, index)
+		if err != nil {
+			return err
+		}
+		if err := done(); err != nil {
+			return err
+		}
+		own := file.root.fields()
+		for i, field := range own {
+			if refusal := file.refusal(i); refusal != nil {
+				refusals[strings.ToLower(field.Name)], own[i].Type = refusal, tuple.Null
+			}
+		}
+		var clash string
+		if fields, clash = mergedFields(fields, own); clash != "" {
+			return file.fault("the field %s is of type %s here, but of type %s in the files before it", clash, own[own.Index(clash)].Type, fields[fields.Index(clash)].Type).
+				WithHint("read the files apart and CAST it, or declare only the other fields")
+		}
+	}
+	fields, err = records.Fields(t.Inputs, fields)
+	t.columns = table.Columns(fields)
+	for i, field := range fields {
+		if refusal := refusals[strings.ToLower(field.Name)]; refusal != nil {
+			t.columns[i].Type, t.columns[i].Unreadable = tuple.Bytes, refusal
+		}
+	}
+	return err
+}
+
+// refusal returns the error for a field that can only be skipped, or nil.
+func (c *container) refusal(field int) *diag.Error {
+	if why := c.root.children[field].refusal; why != "" {
+		return c.fault("the field %s cannot be read: %s", c.root.names[field], why).WithHint("select only the other fields")
+	}
+	return nil
+}
+
+// open returns a file, and the function that ends its use.
+func (t *avroTable) open(ctx context.Context, index int) (file *container, done func() error, err error) {
+	if file = t.pipes[index]; file == nil {
+		if file, err = openContainer(ctx, t.Inputs, index); err != nil {
+			return nil, nil, err
+		}
+	}
+	if t.Entries[index].IsRegular() {
+		return file, file.Close, nil
+	}
+	t.pipes[index] = file
+	return file, func() error { return nil }, nil
+}
+
+func (t *avroTable) Info() table.Info { return t.Describe(t.columns) }
+
+func (t *avroTable) FreezeTypes() ([]byte, error) { return wire.Encode(t.columns) }
+
+func (t *avroTable) Close() (err error) {
+	for _, file := range t.pipes {
+		err = errors.Join(err, file.Close())
+	}
+	return err
+}
+
+func (t *avroTable) Scan(_ context.Context, request table.Request) (table.Source, error) {
+	fields := table.Schema(t.columns)
+	// The union is as good as declared: a file may lack any of it.
+	inputs := &format.Inputs{Env: t.Env, Label: t.Label, Declared: fields}
+	return &source{table: t, pending: t.Files(request), matcher: records.Matcher{Inputs: inputs, All: fields, Wanted: request.Fields}}, nil
+}
