@@ -105,11 +105,19 @@ func formatToWrite(env *format.Env, options *option.Reader, path string) (fileFo
 		return chosen, diag.New(diag.ErrQuery, "the name %s suggests %s, a format that PQL does not write", path, suggested).
 			WithHint("end it in .csv, .jsonl, .parquet, .arrow, .xlsx or .avro")
 	}
-	return chosen, nil
+	return chosen.linked(path)
 }
 
 // formatOfAll returns the format that the options name, or else the extensions do, or else the first bytes show.
 func formatOfAll(ctx context.Context, in *format.Inputs, options *option.Reader) (fileFormat, error) {
+	chosen, err := formatToRead(ctx, in, options)
+	if err != nil {
+		return chosen, err
+	}
+	return chosen.linked(in.Label)
+}
+
+func formatToRead(ctx context.Context, in *format.Inputs, options *option.Reader) (fileFormat, error) {
 	first := in.Entries[0].Name
 	firstExtension, compression := files.SplitName(first)
 	named, known := formatNamedBy(in.Env, firstExtension)

@@ -14,6 +14,7 @@ import (
 	"github.com/pql/pql/arrowio/records"
 	"github.com/pql/pql/internal/option"
 	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/tuple/diag"
 )
 
 type fileFormat struct {
@@ -74,25 +75,21 @@ func arrowFormat(name string, asStream bool, extensions ...string) fileFormat {
 
 // optionalFormat is one whose package, of the same name, is linked only by the programs that import it.
 func optionalFormat(name string, extensions ...string) fileFormat {
-	find := func(r *option.Reader) (_ format.Optional, found bool) {
-		linked, found := format.Linked(name)
-		if !found {
-			r.Fail("format", "this program was built without the format %s", name).
-				WithHint(`add it with import _ "github.com/pql/pql/arrowio/%s"`, name)
-		}
-		return linked, found
+	return fileFormat{name, extensions, false, nil, nil}
+}
+
+// linked gives an optional format its code, if the program has that.
+func (f fileFormat) linked(path string) (fileFormat, error) {
+	if f.reader != nil {
+		return f, nil
 	}
-	return fileFormat{name, extensions, false, func(r *option.Reader) format.Opener {
-		if linked, found := find(r); found {
-			return linked.Reader(r)
-		}
-		return nil
-	}, func(r *option.Reader) format.Creator {
-		if linked, found := find(r); found {
-			return linked.Writer(r)
-		}
-		return nil
-	}}
+	code, found := format.Linked(f.name)
+	if !found {
+		return f, diag.New(diag.ErrQuery, "%s needs the format %s, which this program was built without", path, f.name).
+			WithHint(`add it with import _ "github.com/pql/pql/arrowio/%s"`, f.name)
+	}
+	f.reader, f.writer = code.Reader, code.Writer
+	return f, nil
 }
 
 func customFormat(name string, custom format.Custom) fileFormat {

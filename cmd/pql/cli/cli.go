@@ -20,6 +20,7 @@ import (
 	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/arrowio/https"
 	"github.com/pql/pql/arrowio/s3"
+	_ "github.com/pql/pql/arrowio/xlsx" // links the format
 	"github.com/pql/pql/cmd/pql/cli/internal/startup"
 	"github.com/pql/pql/tuple/diag"
 )

@@ -1,0 +1,134 @@
+package xlsx
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"sync/atomic"
+
+	"github.com/pql/pql/internal/flow"
+	"github.com/pql/pql/internal/table"
+	"github.com/pql/pql/tuple"
+)
+
+// scan deals the pieces of one file after another to the workers.
+type scan struct {
+	*sheetTable
+	fields  tuple.Schema
+	pending []int // files
+	current *scanned
+	readers flow.Pool[*scanReader]
+}
+
+// scanned is a file in a scan. It stays open until the last of its pieces has been read.
+type scanned struct {
+	*sheetStream
+	layout *layout
+	// fieldAt has the field of each column of the sheet, or -1. absent are the fields that have no column.
+	fieldAt, absent []int
+	position        uint64 // of row 0
+	users           atomic.Int64
+	done            func() error
+}
+
+func (f *scanned) release() error {
+	if f == nil || f.users.Add(-1) > 0 {
+		return nil
+	}
+	return f.done()
+}
+
+func (t *sheetTable) Scan(_ context.Context, request table.Request) (table.Source, error) {
+	return &scan{sheetTable: t, fields: request.Fields, pending: t.Files(request)}, nil
+}
+
+func (s *scan) NewReader() flow.Reader[*tuple.Batch] {
+	r := &scanReader{scan: s}
+	s.readers.Put(r)
+	return r
+}
+
+func (s *scan) Close() (err error) {
+	for r, ok := s.readers.Get(); ok; r, ok = s.readers.Get() {
+		err = errors.Join(err, r.file.release())
+	}
+	return errors.Join(err, s.current.release())
+}
+
+func (s *scan) openNext(ctx context.Context) error {
+	index := s.pending[0]
+	book, done, err := s.open(ctx, index)
+	if err != nil {
+		return err
+	}
+	f := &scanned{layout: &s.Layouts[index], done: done}
+	if f.users.Store(1); s.current != nil {
+		f.position = s.current.position + uint64(s.current.layout.Bottom)
+	}
+	err, s.current, s.pending = s.current.release(), f, s.pending[1:]
+	if err != nil {
+		return err
+	}
+	sheet, err := book.sheetNamed(f.layout.Sheet)
+	if err != nil {
+		return err
+	}
+	s.match(f, book.Name)
+	f.sheetStream, err = book.stream(sheet, f.layout.within(s.area))
+	return err
+}
+
+func (s *scan) match(f *scanned, file string) {
+	for i, field := range s.fields {
+		column := f.layout.columnOf(field.Name)
+		for len(f.fieldAt) <= column {
+			f.fieldAt = append(f.fieldAt, -1)
+		}
+		if column >= 0 {
+			f.fieldAt[column] = i
+			continue
+		}
+		if f.absent = append(f.absent, i); field.Default == nil {
+			s.NoticeOnce(field.Name, fmt.Sprintf("%s has no field %s, which is read as NULL", file, field.Name))
+		}
+	}
+}
+
+type scanReader struct {
+	scan    *scan
+	file    *scanned
+	piece   piece
+	builder *builder
+}
+
+func (r *scanReader) Claim(ctx context.Context, _ int) (more bool, err error) {
+	s := r.scan
+	for {
+		if s.current != nil {
+			more, err = s.current.claim(&r.piece)
+		}
+		if more {
+			r.file = s.current
+			r.file.users.Add(1)
+		}
+		if more || err != nil || len(s.pending) == 0 {
+			return more, err
+		}
+		if err := s.openNext(ctx); err != nil {
+			return false, err
+		}
+	}
+}
+
+func (r *scanReader) Read(_ context.Context, emit func(*tuple.Batch) error) (err error) {
+	defer func() { err, r.file = cmp.Or(err, r.file.release()), nil }()
+	if r.builder == nil {
+		r.builder = newBuilder(r.scan)
+	}
+	r.builder.file, r.builder.emit = r.file, emit
+	if err := r.piece.each(r.builder.visit); err != nil {
+		return err
+	}
+	return r.builder.flush()
+}

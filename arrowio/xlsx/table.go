@@ -1,0 +1,152 @@
+// Package xlsx reads and writes Excel workbooks. A program gains the format by importing it:
+//
+//	import _ "github.com/pql/pql/arrowio/xlsx"
+//
+// Libraries read the archive, its small parts and number formats. The XML of rows is scanned here, on all threads.
+package xlsx
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/pql/pql/arrowio/format"
+	"github.com/pql/pql/arrowio/records"
+	"github.com/pql/pql/internal/option"
+	"github.com/pql/pql/internal/table"
+	"github.com/pql/pql/internal/wire"
+	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/tuple/diag"
+)
+
+func init() { format.Link("xlsx", format.Optional{Reader: reader, Writer: writer}) }
+
+// sheetTable is one sheet of each of some workbooks.
+type sheetTable struct {
+	format.Uncut
+	*readOptions
+	description
+	// kept are the workbooks that stay open, by index: pipes, and the only file of a table.
+	kept map[int]*workbook
+}
+
+// description is what a survey of the files finds.
+type description struct {
+	Columns []table.Column
+	Layouts []layout
+}
+
+func reader(r *option.Reader) format.Opener {
+	options := newReadOptions(r)
+	return func(ctx context.Context, in *format.Inputs) (_ format.Table, err error) {
+		t := &sheetTable{Uncut: format.Uncut{Inputs: in}, readOptions: options, kept: map[int]*workbook{}}
+		if in.FrozenTypes != nil {
+			t.description, err = wire.Decode[description](in.FrozenTypes)
+		} else {
+			err = t.describe(ctx)
+		}
+		if err != nil {
+			return nil, errors.Join(err, t.Close())
+		}
+		return t, nil
+	}
+}
+
+// describe finds the union of all the files' fields.
+func (t *sheetTable) describe(ctx context.Context) error {
+	var fields tuple.Schema
+	byName := map[string]*tally{}
+	for index := range t.Entries {
+		book, done, err := t.open(ctx, index)
+		if err != nil {
+			return err
+		}
+		l, tallies, err := t.layOut(ctx, book)
+		if err := errors.Join(err, done()); err != nil {
+			return err
+		}
+		if err := t.checkDeclared(book.Name, &l); err != nil {
+			return err
+		}
+		t.Layouts = append(t.Layouts, l)
+		for i, field := range l.Fields {
+			if earlier := byName[strings.ToLower(field.Name)]; earlier != nil {
+				earlier.merge(tallies[i])
+				continue
+			}
+			byName[strings.ToLower(field.Name)] = tallies[i]
+			fields = append(fields, tuple.Field{Name: field.Name})
+		}
+	}
+	fields, err := records.Fields(t.Inputs, fields)
+	t.Columns = table.Columns(fields)
+	for i := 0; i < len(fields) && t.Declared == nil; i++ {
+		t.Columns[i] = byName[strings.ToLower(fields[i].Name)].decide(fields[i].Name)
+	}
+	return err
+}
+
+// checkDeclared fails if a file lacks a declared field. Without a header, it names the file's fields in their order.
+func (t *sheetTable) checkDeclared(file string, l *layout) error {
+	place := diag.Place{File: file}
+	if t.Declared != nil && !t.header && len(l.Fields) != len(t.Declared) {
+		return diag.Data(place, "the table has %s, not %d", diag.Count(len(l.Fields), "column"), len(t.Declared)).
+			WithHint("without a header, fields match by position; pick the columns, as in WITH (range = 'C:D')")
+	}
+	for i, field := range t.Declared {
+		if !t.header {
+			l.Fields[i].Name = field.Name
+		} else if l.columnOf(field.Name) < 0 && field.Default == nil {
+			return diag.Data(place, "there is no field %s; the header has %s", field.Name, diag.List(l.names())).
+				WithHint("if the first row is data, use WITH (header = false); if only some files have the field, declare it with a DEFAULT")
+		}
+	}
+	return nil
+}
+
+// columnOf returns the place of a field in the sheet, or -1.
+func (l *layout) columnOf(name string) int {
+	if i := slices.IndexFunc(l.Fields, func(h heading) bool { return strings.EqualFold(h.Name, name) }); i >= 0 {
+		return l.Fields[i].Column
+	}
+	return -1
+}
+
+// open returns a workbook, and the function that ends its use.
+func (t *sheetTable) open(ctx context.Context, index int) (book *workbook, done func() error, err error) {
+	if book = t.kept[index]; book == nil {
+		if book, err = openWorkbook(ctx, t.Inputs, index); err != nil {
+			return nil, nil, err
+		}
+		if t.FrozenTypes != nil || len(t.Entries) > 1 && t.Entries[index].IsRegular() {
+			return book, book.Close, nil
+		}
+		t.kept[index] = book
+	}
+	return book, func() error { return nil }, nil
+}
+
+func (t *sheetTable) Info() table.Info {
+	info := t.Describe(t.Columns)
+	info.CanRepeat = false // each scan would unpack it again
+	return info
+}
+
+// Statistics have only the number of rows.
+func (t *sheetTable) Statistics(context.Context, tuple.Schema) (known table.Statistics, _ bool) {
+	for _, l := range t.Layouts {
+		known.Rows += float64(max(l.Bottom+1-l.Top, 0))
+	}
+	return known, true
+}
+
+func (t *sheetTable) FreezeTypes() ([]byte, error) { return wire.Encode(t.description) }
+
+func (t *sheetTable) Close() (err error) {
+	for _, book := range t.kept {
+		err = errors.Join(err, book.Close())
+	}
+	clear(t.kept)
+	return err
+}
