@@ -49,3 +49,15 @@ func TestEmbeddersDoNotLinkTheS3Client(t *testing.T) {
 	require.Contains(t, string(linked), "github.com/pql/pql/exec/spark")
 	require.NotContains(t, string(linked), "github.com/aws")
 }
+
+func TestEmbeddersLinkWorkbooksAndAvroOnlyByImportingThem(t *testing.T) {
+	ofEngine, err := exec.Command("go", "list", "-deps", ".").Output()
+	require.NoError(t, err)
+	ofCommand, err := exec.Command("go", "list", "-deps", "./cmd/pql").Output()
+	require.NoError(t, err)
+	for _, optional := range []string{"pql/arrowio/xlsx", "pql/arrowio/avro", "github.com/xuri/nfp", "github.com/twmb/avro", "github.com/ulikunitz/xz"} {
+		require.NotContains(t, string(ofEngine), optional)
+		require.Contains(t, string(ofCommand), optional)
+	}
+	require.NotContains(t, string(ofCommand), "excelize", "it is slow to start, and only for tests")
+}

@@ -1,7 +1,6 @@
 package avro
 
 import (
-	"bufio"
 	"bytes"
 	"compress/bzip2"
 	"encoding/binary"
@@ -32,6 +31,9 @@ type unpacker struct {
 	stored, plain []byte
 }
 
+// window bounds the history that a stream may ask for. It allows that of each codec's usual levels.
+func (u *unpacker) window() int64 { return min(max(u.limit, 8*mem.MiB), mem.GiB) }
+
 func (u *unpacker) open(codec string, stored io.Reader, size int64) (_ io.Reader, err error) {
 	switch codec {
 	case "deflate":
@@ -41,7 +43,7 @@ func (u *unpacker) open(codec string, stored io.Reader, size int64) (_ io.Reader
 		return u.deflate, u.deflate.(flate.Resetter).Reset(stored, nil)
 	case "zstandard":
 		if u.zstd == nil { // with one goroutine, it holds nothing that needs closing
-			u.zstd, err = zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(uint64(max(u.limit, 8*mem.MiB))))
+			u.zstd, err = zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(uint64(u.window())))
 		}
 		if err != nil {
 			return nil, err
@@ -52,7 +54,7 @@ func (u *unpacker) open(codec string, stored io.Reader, size int64) (_ io.Reader
 	case "bzip2":
 		return bzip2.NewReader(stored), nil
 	case "xz":
-		return openXZ(stored, max(u.limit, 8*mem.MiB))
+		return xz.ReaderConfig{DictCap: int(u.window())}.NewReader(stored)
 	}
 	return stored, nil
 }
@@ -86,15 +88,8 @@ func (u *unpacker) snappy(stored io.Reader, size int64) (io.Reader, error) {
 	return bytes.NewReader(u.plain), nil
 }
 
-// openXZ looks at the dictionary's size first, since the library allocates whatever a stream asks for.
-func openXZ(stored io.Reader, limit int64) (io.Reader, error) {
-	const headBytes, blockHeader, lzma2Filter = 48, 12, "\x21\x01"
-	buffered := bufio.NewReader(stored)
-	head, _ := buffered.Peek(headBytes) // the library reports a stream that is cut short
-	if _, rest, found := bytes.Cut(head[min(len(head), blockHeader):], []byte(lzma2Filter)); found && len(rest) > 0 {
-		if size, err := lzma.DecodeDictCap(rest[0]); err == nil && size > limit {
-			return nil, errOverBudget
-		}
-	}
-	return xz.ReaderConfig{DictCap: lzma.MinDictCap}.NewReader(buffered)
+// isOverBudget reports whether a failure to unpack is for want of memory.
+func isOverBudget(err error) bool {
+	_, ofXZ := errors.AsType[*lzma.ErrDictSize](err)
+	return ofXZ || errors.Is(err, errOverBudget) || errors.Is(err, zstd.ErrWindowSizeExceeded) || errors.Is(err, zstd.ErrDecoderSizeExceeded)
 }

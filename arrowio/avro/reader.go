@@ -7,8 +7,6 @@ import (
 	"io"
 	"slices"
 
-	"github.com/klauspost/compress/zstd"
-
 	"github.com/pql/pql/arrowio/records"
 	"github.com/pql/pql/internal/mem"
 	"github.com/pql/pql/tuple"
@@ -168,7 +166,7 @@ func (r *reader) valueError(field int) error {
 }
 
 func (r *reader) unpackError(err error) error {
-	if errors.Is(err, errOverBudget) || errors.Is(err, zstd.ErrWindowSizeExceeded) || errors.Is(err, zstd.ErrDecoderSizeExceeded) {
+	if isOverBudget(err) {
 		tooLarge := diag.New(diag.ErrBudget, "a block of %s data needs over %s of memory", r.file.codec, mem.FormatSize(r.unpacker.limit))
 		tooLarge.Place = r.place()
 		return tooLarge.WithHint("raise the memory budget, or use fewer threads")

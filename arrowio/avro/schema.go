@@ -66,7 +66,7 @@ func compile(text string) (*node, error) {
 	if err != nil {
 		return nil, fmt.Errorf("its schema is not valid: %w", err)
 	}
-	root := compiler{}.node(schema.Root())
+	root := compiler{named: map[string]*node{}}.node(schema.Root())
 	if root.nodes > mostNodes {
 		return nil, errors.New("its schema is too large, with each named type written out")
 	}
@@ -76,14 +76,18 @@ func compile(text string) (*node, error) {
 	return root, nil
 }
 
-// compiler holds the named types, by their full names.
-type compiler map[string]*node
+// compiler turns the parts of a schema into nodes.
+type compiler struct {
+	named map[string]*node // by full name
+	// space is the namespace of the enclosing record, with a dot after it.
+	space string
+}
 
 func (c compiler) node(s *avro.SchemaNode) *node {
 	n := &node{name: s.Type, size: unsized, nodes: 1}
 	switch s.Type {
 	case "record", "error", "enum", "fixed":
-		c.define(s, n)
+		c.space = c.define(s, n)
 	}
 	switch s.Type {
 	case "null":
@@ -120,17 +124,22 @@ func (c compiler) node(s *avro.SchemaNode) *node {
 	return n
 }
 
-func (c compiler) define(s *avro.SchemaNode, n *node) {
+// define returns the namespace of what lies within a named type.
+func (c compiler) define(s *avro.SchemaNode, n *node) (space string) {
 	full := s.Name
 	if s.Namespace != "" && !strings.Contains(full, ".") {
 		full = s.Namespace + "." + full
 	}
-	n.name = full[strings.LastIndex(full, ".")+1:]
-	c[full] = n
+	start := strings.LastIndex(full, ".") + 1
+	n.name, c.named[full] = full[start:], n
+	return full[:start]
 }
 
 func (c compiler) reference(name string) *node {
-	n := c[name]
+	n := c.named[strings.TrimPrefix(name, ".")]
+	if near := c.named[c.space+name]; near != nil && !strings.Contains(name, ".") {
+		n = near
+	}
 	if n.isOpen {
 		n.refusal = fmt.Sprintf("its type %s contains itself", n.name)
 	}

@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"sync/atomic"
 
+	"github.com/pql/pql/arrowio/format"
 	"github.com/pql/pql/arrowio/records"
 	"github.com/pql/pql/internal/flow"
 	"github.com/pql/pql/tuple"
@@ -30,15 +30,14 @@ type scanned struct {
 	match *records.Match
 	// fields are the file's, shaped as the table's.
 	fields []*node
-	users  atomic.Int64
-	done   func() error
+	lease  *format.Lease[*container]
 }
 
 func (f *scanned) release() error {
-	if f == nil || f.users.Add(-1) > 0 {
+	if f == nil {
 		return nil
 	}
-	return f.done()
+	return f.lease.Release()
 }
 
 func (s *source) NewReader() flow.Reader[*tuple.Batch] {
@@ -70,12 +69,12 @@ func (s *source) advance(ctx context.Context) (more bool, err error) {
 }
 
 func (s *source) openNext(ctx context.Context) error {
-	file, done, err := s.table.open(ctx, s.pending[0])
+	lease, err := s.table.Take(ctx, s.pending[0])
 	if err != nil {
 		return err
 	}
-	f := &scanned{container: file, fields: slices.Clone(file.root.children), done: done}
-	f.users.Store(1)
+	file := lease.File
+	f := &scanned{container: file, fields: slices.Clone(file.root.children), lease: lease}
 	s.current, s.pending, s.offset, s.row = f, s.pending[1:], file.start, 0
 	own := file.root.fields()
 	for _, wanted := range s.matcher.Wanted {
@@ -104,7 +103,7 @@ func (r *reader) Claim(ctx context.Context, _ int) (more bool, err error) {
 		return false, err
 	}
 	r.file, r.row, r.position = s.current, s.row, s.position
-	r.file.users.Add(1)
+	r.file.lease.Retain()
 	s.offset = next
 	for _, b := range r.blocks {
 		s.row += b.rows

@@ -24,14 +24,12 @@ func init() {
 }
 
 type avroTable struct {
-	format.Uncut
+	format.Uncut[*container]
 	columns []table.Column
-	// pipes are the files that cannot be opened again, by index.
-	pipes map[int]*container
 }
 
 func open(ctx context.Context, in *format.Inputs) (_ format.Table, err error) {
-	t := &avroTable{Uncut: format.Uncut{Inputs: in}, pipes: map[int]*container{}}
+	t := &avroTable{Inputs: in, OpenOne: openContainer}
 	switch {
 	case in.Declared != nil:
 		t.columns = table.Columns(in.Declared)
@@ -51,11 +49,12 @@ func (t *avroTable) describe(ctx context.Context) (err error) {
 	var fields tuple.Schema
 	refusals := map[string]*diag.Error{}
 	for index := range t.Entries {
-		file, done, err := t.open(ctx, index)
+		lease, err := t.Take(ctx, index)
 		if err != nil {
 			return err
 		}
-		if err := done(); err != nil {
+		file := lease.File
+		if err := lease.Release(); err != nil {
 			return err
 		}
 		own := file.root.fields()
@@ -88,30 +87,9 @@ func (c *container) refusal(field int) *diag.Error {
 	return nil
 }
 
-// open returns a file, and the function that ends its use.
-func (t *avroTable) open(ctx context.Context, index int) (file *container, done func() error, err error) {
-	if file = t.pipes[index]; file == nil {
-		if file, err = openContainer(ctx, t.Inputs, index); err != nil {
-			return nil, nil, err
-		}
-	}
-	if t.Entries[index].IsRegular() {
-		return file, file.Close, nil
-	}
-	t.pipes[index] = file
-	return file, func() error { return nil }, nil
-}
-
 func (t *avroTable) Info() table.Info { return t.Describe(t.columns) }
 
 func (t *avroTable) FreezeTypes() ([]byte, error) { return wire.Encode(t.columns) }
-
-func (t *avroTable) Close() (err error) {
-	for _, file := range t.pipes {
-		err = errors.Join(err, file.Close())
-	}
-	return err
-}
 
 func (t *avroTable) Scan(_ context.Context, request table.Request) (table.Source, error) {
 	fields := table.Schema(t.columns)

@@ -1,6 +1,7 @@
 package avro
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -38,7 +39,7 @@ func (w *schemaWriter) record(name string, fields tuple.Schema) (avro.SchemaNode
 	for _, field := range fields {
 		if spelt := spellable(field.Name); spelt != field.Name {
 			return record, diag.New(diag.ErrQuery, "Avro cannot spell the name %s: it allows only A to Z, a to z, _ and, after the first, digits", diag.Quote(field.Name)).
-				WithHint("rename it, as with AS %s", diag.Name(spelt))
+				WithHint("rename it, as with AS %s", diag.Name(cmp.Or(strings.TrimRight(spelt, "_"), "value")))
 		}
 		typ, err := w.nullable(field.Type)
 		if err != nil {

@@ -26,9 +26,9 @@ func findHeader(rows []row, declared tuple.Schema) (header int, doubtful bool) {
 		contrasts, resembles := compareHeader(rows[i:])
 		switch {
 		case resembles, !rows[i].spans(rows[i+1]), i == 1 && !afterGap && rows[0].lacksOnlyCorner(rows[1]):
-		case width > widest && (afterGap || contrasts), widest == 1 && afterGap && contrasts && !rows[i].isPlaceholder():
-			return i, width == 1
-		case widest == 1 && width > 2:
+		case width > widest && (afterGap || contrasts) && (widest == 1 || hasWider(rows[i+1:], widest)):
+			return i, widest > 1
+		case widest == 1 && width > 2, widest == 1 && afterGap && contrasts && allWords(rows[:i+1]):
 			return i, true
 		}
 		widest = max(widest, width)
@@ -56,7 +56,14 @@ func (r row) lacksOnlyCorner(below row) bool {
 	return len(r.cells) == len(below.cells)-1 && r.left() > below.left() && r.right() == below.right()
 }
 
-func (r row) isPlaceholder() bool { return len(r.cells) == 1 && r.cells[0].look() == tuple.KindNull }
+// hasWider tells a table from one row with a note beside it.
+func hasWider(rows []row, width int) bool {
+	return slices.ContainsFunc(rows[:min(len(rows), comparedRows)], func(r row) bool { return len(r.cells) > width })
+}
+
+func allWords(rows []row) bool {
+	return !slices.ContainsFunc(rows, func(r row) bool { return r.cells[0].look() != tuple.KindString })
+}
 
 // look returns what a cell seems to be: a string, NULL, or any other kind for a value.
 func (c *cell) look() tuple.Kind {

@@ -5,8 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync/atomic"
 
+	"github.com/pql/pql/arrowio/format"
 	"github.com/pql/pql/internal/flow"
 	"github.com/pql/pql/internal/table"
 	"github.com/pql/pql/tuple"
@@ -28,15 +28,14 @@ type scanned struct {
 	// fieldAt has the field of each column of the sheet, or -1. absent are the fields that have no column.
 	fieldAt, absent []int
 	position        uint64 // of row 0
-	users           atomic.Int64
-	done            func() error
+	lease           *format.Lease[*workbook]
 }
 
 func (f *scanned) release() error {
-	if f == nil || f.users.Add(-1) > 0 {
+	if f == nil {
 		return nil
 	}
-	return f.done()
+	return f.lease.Release()
 }
 
 func (t *sheetTable) Scan(_ context.Context, request table.Request) (table.Source, error) {
@@ -58,12 +57,12 @@ func (s *scan) Close() (err error) {
 
 func (s *scan) openNext(ctx context.Context) error {
 	index := s.pending[0]
-	book, done, err := s.open(ctx, index)
+	lease, err := s.Take(ctx, index)
 	if err != nil {
 		return err
 	}
-	f := &scanned{layout: &s.Layouts[index], done: done}
-	if f.users.Store(1); s.current != nil {
+	book, f := lease.File, &scanned{layout: &s.Layouts[index], lease: lease}
+	if s.current != nil {
 		f.position = s.current.position + uint64(s.current.layout.Bottom)
 	}
 	err, s.current, s.pending = s.current.release(), f, s.pending[1:]
@@ -110,7 +109,7 @@ func (r *scanReader) Claim(ctx context.Context, _ int) (more bool, err error) {
 		}
 		if more {
 			r.file = s.current
-			r.file.users.Add(1)
+			r.file.lease.Retain()
 		}
 		if more || err != nil || len(s.pending) == 0 {
 			return more, err

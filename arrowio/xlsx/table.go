@@ -6,6 +6,7 @@
 package xlsx
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -24,11 +25,9 @@ func init() { format.Link("xlsx", format.Optional{Reader: reader, Writer: writer
 
 // sheetTable is one sheet of each of some workbooks.
 type sheetTable struct {
-	format.Uncut
+	format.Uncut[*workbook]
 	*readOptions
 	description
-	// kept are the workbooks that stay open, by index: pipes, and the only file of a table.
-	kept map[int]*workbook
 }
 
 // description is what a survey of the files finds.
@@ -40,7 +39,7 @@ type description struct {
 func reader(r *option.Reader) format.Opener {
 	options := newReadOptions(r)
 	return func(ctx context.Context, in *format.Inputs) (_ format.Table, err error) {
-		t := &sheetTable{Uncut: format.Uncut{Inputs: in}, readOptions: options, kept: map[int]*workbook{}}
+		t := &sheetTable{Inputs: in, OpenOne: openWorkbook, readOptions: options}
 		if in.FrozenTypes != nil {
 			t.description, err = wire.Decode[description](in.FrozenTypes)
 		} else {
@@ -58,12 +57,13 @@ func (t *sheetTable) describe(ctx context.Context) error {
 	var fields tuple.Schema
 	byName := map[string]*tally{}
 	for index := range t.Entries {
-		book, done, err := t.open(ctx, index)
+		lease, err := t.Take(ctx, index)
 		if err != nil {
 			return err
 		}
+		book := lease.File
 		l, tallies, err := t.layOut(ctx, book)
-		if err := errors.Join(err, done()); err != nil {
+		if err := cmp.Or(err, lease.Release()); err != nil {
 			return err
 		}
 		if err := t.checkDeclared(book.Name, &l); err != nil {
@@ -113,20 +113,6 @@ func (l *layout) columnOf(name string) int {
 	return -1
 }
 
-// open returns a workbook, and the function that ends its use.
-func (t *sheetTable) open(ctx context.Context, index int) (book *workbook, done func() error, err error) {
-	if book = t.kept[index]; book == nil {
-		if book, err = openWorkbook(ctx, t.Inputs, index); err != nil {
-			return nil, nil, err
-		}
-		if t.FrozenTypes != nil || len(t.Entries) > 1 && t.Entries[index].IsRegular() {
-			return book, book.Close, nil
-		}
-		t.kept[index] = book
-	}
-	return book, func() error { return nil }, nil
-}
-
 func (t *sheetTable) Info() table.Info {
 	info := t.Describe(t.Columns)
 	info.CanRepeat = false // each scan would unpack it again
@@ -142,11 +128,3 @@ func (t *sheetTable) Statistics(context.Context, tuple.Schema) (known table.Stat
 }
 
 func (t *sheetTable) FreezeTypes() ([]byte, error) { return wire.Encode(t.description) }
-
-func (t *sheetTable) Close() (err error) {
-	for _, book := range t.kept {
-		err = errors.Join(err, book.Close())
-	}
-	clear(t.kept)
-	return err
-}
