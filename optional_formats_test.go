@@ -26,7 +26,7 @@ func TestWorkbooksAndAvroGiveTheSameOnACluster(t *testing.T) {
 				SELECT town, count(*) AS n, sum(n) AS total, count(late) AS late FROM '$out/' GROUP BY town ORDER BY town`
 			engine := s.open(t, pql.Options{Stdout: &out, Notice: func(string) {}})
 			require.NoError(t, runText(background, engine, inFolder.Replace(read)))
-			require.Equal(t, "town,n,total,late\ntown 0,300,89700.0,0\ntown 1,300,90000.0,0\n,400,80000.0,400\n", out.String(), fmt.Sprint(format, s))
+			require.Equal(t, "town,n,total,late\n,400,80000.0,400\ntown 0,300,89700.0,0\ntown 1,300,90000.0,0\n", out.String(), fmt.Sprint(format, s))
 		}
 	}
 }

@@ -169,7 +169,7 @@ func (r *reader) unpackError(err error) error {
 	if isOverBudget(err) {
 		tooLarge := diag.New(diag.ErrBudget, "a block of %s data needs over %s of memory", r.file.codec, mem.FormatSize(r.unpacker.limit))
 		tooLarge.Place = r.place()
-		return tooLarge.WithHint("raise the memory budget, or use fewer threads")
+		return tooLarge.WithHint("raise the memory budget")
 	}
 	return diag.Wrap(diag.ErrData, err, "%s: a block of %s data is damaged", r.place(), r.file.codec)
 }

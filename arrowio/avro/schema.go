@@ -67,7 +67,7 @@ func compile(text string) (*node, error) {
 		return nil, fmt.Errorf("its schema is not valid: %w", err)
 	}
 	root := compiler{named: map[string]*node{}}.node(schema.Root())
-	if root.nodes > mostNodes {
+	if root.nodes > mostNodes || len(root.names) > tuple.MaxFields {
 		return nil, errors.New("its schema is too large, with each named type written out")
 	}
 	if root.encoding != asRecord {

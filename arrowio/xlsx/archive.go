@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"path"
+	"path/filepath"
 	"strings"
 
 	"github.com/klauspost/compress/flate"
@@ -16,8 +17,8 @@ import (
 	"github.com/pql/pql/tuple/diag"
 )
 
-// A large part may be up to mostRatio times its stored size. The cells of a real sheet differ, if only in their names.
-const largePart, mostRatio = 64 * mem.MiB, 200
+// A large workbook may unpack to mostRatio times its size. The cells of a real sheet differ, if only in their names.
+const largeWorkbook, mostRatio = 64 * mem.MiB, 200
 
 // archive is the zip file that holds the parts of a workbook.
 type archive struct {
@@ -60,13 +61,20 @@ func (a *archive) list() error {
 		return err
 	} else if listing == nil && bytes.HasPrefix(head, []byte("PK")) {
 		return a.fault("the workbook is cut short or damaged").WithHint("whatever wrote or copied it may have failed")
+	} else if listing == nil && strings.HasPrefix(filepath.Base(a.Name), "~$") {
+		return a.fault("this is the lock file of a workbook that is open in Excel").WithHint("close the workbook, or leave the file out")
 	} else if listing == nil {
 		return a.fault("this is not an .xlsx workbook").WithHint("if it is of another format, name that, as in WITH (format = 'csv')")
 	}
 	listing.RegisterDecompressor(zip.Deflate, flate.NewReader)
 	a.parts = map[string]*zip.File{}
+	var unpacked float64 // which no claimed sizes overflow
 	for _, part := range listing.File {
 		a.parts[partKey(part.Name)] = part
+		unpacked += float64(part.UncompressedSize64)
+	}
+	if unpacked > float64(max(largeWorkbook, mostRatio*a.Size)) {
+		return a.fault("it unpacks to over %d times its size, as a zip bomb does", mostRatio).WithHint("if it is a real workbook, save it as CSV")
 	}
 	return nil
 }
@@ -80,9 +88,6 @@ func (a *archive) open(name string) (io.Reader, error) {
 	part := a.parts[partKey(name)]
 	if part == nil {
 		return nil, a.fault("it is damaged: its part %s is missing", name)
-	}
-	if size := part.UncompressedSize64; size > largePart && size/mostRatio > min(part.CompressedSize64, uint64(a.Size)) {
-		return nil, a.fault("its part %s unpacks to over %d times its size, as a zip bomb does and no real sheet", name, mostRatio)
 	}
 	content, err := part.Open()
 	return content, a.damage(name, err)

@@ -112,6 +112,9 @@ func (c *cell) storeAsText(t tuple.Type, out *vector.Vector, row int) bool {
 	if c.kind == fractionCell && t.Kind == tuple.KindDecimal { // 0.1 + 0.2 is 0.3 to a spreadsheet
 		text = strconv.FormatFloat(c.float(), 'g', shownDigits, 64)
 	}
+	if t.IsZoned() && (c.kind == timestampCell || c.kind == dateCell) { // a cell has no zone, and is written in UTC
+		text = string(scalar.AppendTimestamp(nil, c.bits)) + "Z"
+	}
 	value, ok := scalar.Spelling{}.ParseOne(t, text)
 	if ok {
 		out.Set(row, value, 0)

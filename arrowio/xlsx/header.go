@@ -24,11 +24,14 @@ func findHeader(rows []row, declared tuple.Schema) (header int, doubtful bool) {
 	for i := 1; i < len(candidates) && i+1 < len(rows); i++ {
 		width, afterGap := len(rows[i].cells), rows[i].number > rows[i-1].number+1
 		contrasts, resembles := compareHeader(rows[i:])
+		below := rows[i+1 : min(len(rows), i+comparedRows)]
 		switch {
-		case resembles, !rows[i].spans(rows[i+1]), i == 1 && !afterGap && rows[0].lacksOnlyCorner(rows[1]):
-		case width > widest && (afterGap || contrasts) && (widest == 1 || hasWider(rows[i+1:], widest)):
-			return i, widest > 1
-		case widest == 1 && width > 2, widest == 1 && afterGap && contrasts && allWords(rows[:i+1]):
+		case !slices.ContainsFunc(below, rows[i].spans), i == 1 && !afterGap && rows[0].lacksOnlyCorner(rows[1]):
+		case widest == 1 && width > 1 && (afterGap || contrasts):
+			return i, resembles
+		case widest == 1 && (width > 2 || afterGap && contrasts && allWords(rows[:i+1])):
+			return i, true
+		case width > widest && !resembles && (afterGap || contrasts) && hasWider(below, widest):
 			return i, true
 		}
 		widest = max(widest, width)
@@ -58,7 +61,7 @@ func (r row) lacksOnlyCorner(below row) bool {
 
 // hasWider tells a table from one row with a note beside it.
 func hasWider(rows []row, width int) bool {
-	return slices.ContainsFunc(rows[:min(len(rows), comparedRows)], func(r row) bool { return len(r.cells) > width })
+	return slices.ContainsFunc(rows, func(r row) bool { return len(r.cells) > width })
 }
 
 func allWords(rows []row) bool {

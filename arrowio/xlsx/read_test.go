@@ -71,6 +71,8 @@ func TestWhereTheTableIs(t *testing.T) {
 		{"Title/a,b/1,2", "", "a,b/1,2"},
 		{"Title/a,b,c/x,y,z", "", "note/a,b,c/x,y,z"},
 		{"From,today/To,tomorrow//a,b,c/1,2,3", "", "note/a,b,c/1,2,3"},
+		{"Title//town,2030/Oslo,1", "header = true", "note/town,2030/Oslo,1"},
+		{"Title//a,b/1,2,aside/3,4", "", "a,b,c2/1,2,aside/3,4,"},
 		{"Title//n/1", "", "note/n/1"},
 		{"n/1//word/2", "", "note/n/1/word/2"},
 		{",a,b/x,p,q/y,r,s", "", "c0,a,b/x,p,q/y,r,s"},
@@ -101,6 +103,7 @@ func TestWhereTheTableIs(t *testing.T) {
 func TestDoubtIsAnError(t *testing.T) {
 	for _, c := range [][3]string{
 		{"1,x/2,y", all, "row 1: the first row looks like data"},
+		{"Title//town,2030/Oslo,1", all, "row 3: the first row looks like data"},
 		{"a,b/x,1/Total,5", all, "footer = 1"},
 		{"n/10/soon/9", all + " ORDER BY n", "cell A3 has 'soon' in it"},
 		{"n/'10/'9", all + " ORDER BY n", "cell A2 has '10' stored as text"},

@@ -115,10 +115,17 @@ func (b *workbook) readSheets(main string, relations []relation) error {
 	for _, r := range relations {
 		byID[r.ID] = r
 	}
+	taken := map[string]bool{}
 	for _, s := range part.Sheets {
-		if r := byID[s.ID]; r.Type == "worksheet" { // a chart has no cells
-			b.sheets = append(b.sheets, sheet{unescapeUnits(s.Name), r.Target, s.State == "" || s.State == "visible"})
+		r := byID[s.ID]
+		if r.Type != "worksheet" { // a chart has no cells
+			continue
 		}
+		if taken[partKey(r.Target)] {
+			return b.fault("it is damaged: two sheets share the part %s", r.Target)
+		}
+		taken[partKey(r.Target)] = true
+		b.sheets = append(b.sheets, sheet{unescapeUnits(s.Name), r.Target, s.State == "" || s.State == "visible"})
 	}
 	if b.sheets == nil {
 		return b.fault("it has no sheet of cells")
