@@ -97,7 +97,7 @@ func (w *sheetWriter) writeRow(batch *tuple.Batch, row int, isHeader bool) (err 
 			WithHint("write CSV or Parquet, add a LIMIT, or write a folder of workbooks with partition_by")
 	}
 	if w.text, err = w.rows.appendRow(w.text, batch, row, isHeader); err != nil {
-		return diag.Data(diag.Place{File: w.file, Row: int64(w.rows.number)}, "%v", err).WithHint("shorten it with substring(), or write CSV or Parquet")
+		return diag.Data(diag.Place{File: w.file, Row: int64(w.rows.number)}, "%v", err).WithHint("shorten it with substr(), or write CSV or Parquet")
 	}
 	if len(w.text) >= flushBytes {
 		_, err = w.sheet.Write(w.text)
