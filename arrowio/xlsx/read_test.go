@@ -107,6 +107,8 @@ func TestDoubtIsAnError(t *testing.T) {
 		{"a,b/x,1/Total,5", all, "footer = 1"},
 		{"n/10/soon/9", all + " ORDER BY n", "cell A3 has 'soon' in it"},
 		{"n/'10/'9", all + " ORDER BY n", "cell A2 has '10' stored as text"},
+		{"n/'-5/'-3", all + " ORDER BY n", "stored as text"},
+		{"n" + strings.Repeat("/'99", 300) + "/'100", all + " ORDER BY n", "stored as text"},
 		{"n/10/'9/8", "SELECT max(n) FROM 'a.xlsx'", "cell A3 has '9' stored as text"},
 		{"n/1/1.5", "SOURCE s (n long) FROM 'a.xlsx'; SELECT * FROM s", "'1.5' in the cell A3"},
 		{"n,m/1,1/,2", "SOURCE s (n long NOT NULL) FROM 'a.xlsx'; SELECT * FROM s", "row 3: the field n is NOT NULL"},

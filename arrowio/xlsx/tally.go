@@ -30,6 +30,8 @@ type tally struct {
 	// hasWords is set if some text is no placeholder.
 	hasWords bool
 	sum      float64
+	// unevenTexts is set if the texts differ in length.
+	unevenTexts bool
 	// texts are those of the first rows.
 	texts []example
 }
@@ -40,13 +42,16 @@ func (t *tally) add(c *cell, file string, row int) {
 	}
 	if c.isNumber() {
 		t.sum += c.float()
-	} else if c.kind == textCell && !t.hasWords {
-		t.hasWords = !infer.IsPlaceholder(strings.TrimSpace(c.text))
+	} else if c.kind == textCell {
+		t.unevenTexts = t.unevenTexts || len(c.text) != len(t.first[textCell].text)
+		t.hasWords = t.hasWords || !infer.IsPlaceholder(strings.TrimSpace(c.text))
 	}
 }
 
 // merge adds other rows of the same file, or those of a later one.
 func (t *tally) merge(other *tally) {
+	mine, theirs := len(t.first[textCell].text), len(other.first[textCell].text)
+	t.unevenTexts = t.unevenTexts || other.unevenTexts || mine > 0 && theirs > 0 && mine != theirs
 	for k, theirs := range other.first {
 		if t.counts[k] == 0 || theirs.file == t.first[k].file && theirs.row < t.first[k].row {
 			t.first[k] = theirs
@@ -123,10 +128,10 @@ func (t *tally) firstWord() example {
 // textsAreValues reports whether the texts spell numbers or times, and would not sort as those do.
 func (t *tally) textsAreValues(name string, amongValues bool) bool {
 	var texts []string
-	oneWidth := true
+	onlyDigits := true
 	for _, each := range t.texts {
 		texts = append(texts, each.text)
-		oneWidth = oneWidth && len(each.text) == len(texts[0])
+		onlyDigits = onlyDigits && strings.Trim(each.text, "0123456789") == ""
 	}
 	column := infer.NewColumn(infer.Given{BlankIsNull: true})
 	origin := func(i int) diag.Place { return diag.Place{File: t.texts[i].file, Row: int64(t.texts[i].row)} }
@@ -135,8 +140,10 @@ func (t *tally) textsAreValues(name string, amongValues bool) bool {
 	switch {
 	case reading.Placeholder != nil:
 		return !amongValues || reading.Unreadable != nil
-	case reading.Type.IsNumber(), reading.Type.IsTime(), reading.Type.Kind == tuple.KindTime:
-		return amongValues || !oneWidth || reading.Spelling.Layout != nil
+	case reading.Type.IsNumber(): // codes of one width are just text
+		return amongValues || t.unevenTexts || !onlyDigits
+	case reading.Type.IsTime(), reading.Type.Kind == tuple.KindTime: // ISO 8601 sorts as text
+		return amongValues || t.unevenTexts || reading.Spelling.Layout != nil
 	}
 	return false
 }
