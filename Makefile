@@ -55,7 +55,7 @@ dist:
 
 FUZZ_TIME = 2m
 fuzz:
-	for package in . ./internal/regex; do for target in $$(go test -list '^Fuzz' $$package | grep ^Fuzz); do \
+	for package in . ./internal/regex ./internal/simd ./arrowio/xlsx ./arrowio/avro; do for target in $$(go test -list '^Fuzz' $$package | grep ^Fuzz); do \
 		go test -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZ_TIME) -fuzzminimizetime 1s $$package || exit 1; done; done
 
 # DuckDB, Polars and pyarrow come from conda-forge, by way of micromamba.

@@ -10,9 +10,9 @@ import (
 type signature struct{ start, what, format, hint string }
 
 var signatures = []signature{
-	{"PK\x03\x04", "a zip archive or an Excel workbook, which PQL does not read", "", "unpack it, or save it as CSV"},
-	{"\xd0\xcf\x11\xe0", "an Excel workbook, which PQL does not read", "", "save it as CSV"},
-	{"Obj\x01", "Avro, which PQL does not read", "", "convert it to Parquet"},
+	{"PK\x03\x04", "a zip archive or an Excel workbook", "", "use WITH (format = 'xlsx'), or unpack it"},
+	{"\xd0\xcf\x11\xe0", "an old Excel workbook, which PQL does not read", "", "save it as .xlsx or CSV"},
+	{"Obj\x01", "Avro", "avro", "use WITH (format = 'avro')"},
 	{"\x89PNG\r\n", "a picture", "", ""}, {"\xff\xd8\xff", "a picture", "", ""}, {"GIF87a", "a picture", "", ""}, {"GIF89a", "a picture", "", ""},
 	{"%PDF-", "a PDF document", "", ""}, {"SQLite format 3\x00", "an SQLite database", "", "export its tables as CSV"},
 	{gzipMagic, "compressed with gzip", "", "use WITH (compression = 'gzip'), or end its name in .gz"},

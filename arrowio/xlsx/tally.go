@@ -133,7 +133,7 @@ func (t *tally) textsAreValues(name string, amongValues bool) bool {
 		texts = append(texts, each.text)
 		onlyDigits = onlyDigits && strings.Trim(each.text, "0123456789") == ""
 	}
-	column := infer.NewColumn(infer.Given{BlankIsNull: true})
+	column := infer.NewColumn(infer.Given{Nulls: []string{""}})
 	origin := func(i int) diag.Place { return diag.Place{File: t.texts[i].file, Row: int64(t.texts[i].row)} }
 	column.Observe(&tuple.Batch{Len: len(texts), Origin: origin}, vector.Of(texts...))
 	reading := column.Decide(name, new(infer.Evidence))
