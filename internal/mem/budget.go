@@ -3,6 +3,7 @@ package mem
 
 import (
 	"context"
+	"os"
 	"sync"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
@@ -41,6 +42,7 @@ func DefaultLimit() int64 {
 	if container, err := memlimit.FromCgroup(); err == nil {
 		total = min(total, container)
 	}
+	total = min(total, throttledAt(os.DirFS("/")))
 	return max(int64(total/2), LeastLimit)
 }
 
