@@ -61,24 +61,31 @@ func (c *call) chooseCluster(statement dsl.Statement) error {
 	return nil
 }
 
-// startCluster starts Spark at a call's first query. It serves the later ones too.
+// startCluster starts Spark at a call's first query. It serves the later ones too, unless they have
+// a larger budget than its executors have room for.
 func (c *call) startCluster(ctx context.Context) error {
-	if c.cluster != nil {
+	if c.cluster != nil && c.engine.Memory() <= c.cluster.TaskMemory {
 		return nil
+	}
+	if err := c.stopCluster(); err != nil {
+		return err
 	}
 	options := c.engine.options.Spark
 	scheduler, err := c.engine.submit(ctx, options.Master, options.Settings)
-	if err == nil {
-		c.cluster = &spark.Cluster{Scheduler: scheduler, SliceBytes: cmp.Or(options.SliceBytes, 128*mem.MiB)}
+	if err != nil {
+		return err
 	}
-	return err
+	c.cluster = &spark.Cluster{Scheduler: scheduler, SliceBytes: cmp.Or(options.SliceBytes, 128*mem.MiB), TaskMemory: c.engine.Memory()}
+	return c.cluster.Start(ctx, c.engine.options.Notice)
 }
 
 func (c *call) stopCluster() error {
 	if c.cluster == nil {
 		return nil
 	}
-	return c.cluster.Scheduler.Close()
+	scheduler := c.cluster.Scheduler
+	c.cluster = nil
+	return scheduler.Close()
 }
 
 // runOnCluster has Spark run a plan, and writes here the rows of any output that is no folder.
@@ -87,7 +94,10 @@ func (a *attempt) runOnCluster(plan *planner.Plan, query *exec.Query) error {
 	if err != nil {
 		return err
 	}
-	shared := spark.Query{Query: query, Notice: a.env.Notice, Progress: func(phase string, done float64) { a.phase.Store(&Progress{Phase: phase, Done: done}) }}
+	shared := spark.Query{
+		Query: query, MayCallFunctions: len(a.engine.options.Functions) > 0, Scratch: a.env.Scratch, Notice: a.env.Notice,
+		Progress: func(phase string, done float64) { a.phase.Store(&Progress{Phase: phase, Done: done}) },
+	}
 	if shared.Recipe, err = wire.Encode(recipe); err != nil {
 		return err
 	}

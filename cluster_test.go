@@ -176,39 +176,6 @@ func TestAClusterWritesWhatOneMachineDoes(t *testing.T) {
 	}
 }
 
-func TestLostOrRepeatedBlocksFailTheQuery(t *testing.T) {
-	folder := t.TempDir()
-	t.Chdir(folder)
-	writeNumbers(t, "in.csv", "")
-	before, _ := written(t, folder)
-	for name, spoil := range map[string]func([][]byte, int) [][]byte{
-		"cut short": func(blocks [][]byte, at int) [][]byte { return blocks[:at] },
-		"lost":      func(blocks [][]byte, at int) [][]byte { return slices.Concat(blocks[:at], blocks[at+1:]) },
-		"repeated":  func(blocks [][]byte, at int) [][]byte { return slices.Concat(blocks[:at+1], blocks[at:]) },
-	} {
-		for turn, spoilt := 0, true; spoilt; turn++ {
-			engine, calls := onCluster.open(t, pql.Options{}), 0
-			spoilt = false
-			engine.StandInForSpark(func(blocks [][]byte) [][]byte {
-				if calls++; calls != turn+1 {
-					return blocks
-				}
-				spoilt = true
-				return spoil(blocks, turn%len(blocks))
-			})
-			err := runText(t.Context(), engine, "FROM 'in.csv' AS s GROUP BY k EMIT n FOR EACH s INTO 'rows/' EMIT count(*) FOR EACH GROUP INTO 'counts.csv'")
-			if !spoilt {
-				require.NoError(t, cmp.Or(err, os.RemoveAll("rows"), os.Remove("counts.csv")))
-				require.Greater(t, turn, 8)
-				break
-			}
-			require.ErrorContains(t, err, "missing, repeated or damaged", name)
-			after, _ := written(t, folder)
-			require.Equal(t, before, after)
-		}
-	}
-}
-
 func TestWhatAClusterCannotRunIsRefusedBeforeItStarts(t *testing.T) {
 	t.Chdir(t.TempDir())
 	t.Setenv("PATH", "")

@@ -109,7 +109,6 @@ func (a *attempt) runTask(plan *planner.Plan, query *exec.Query) error {
 		added := arrowio.Added{Sink: sink}
 		if number, count := a.task.Share(); folder != nil {
 			var err error
-
 			if added, err = a.targets.AddParts(a.ctx, *each.Target, each.Fields, folder, number, count); err != nil {
 				return err
 			}

@@ -26,6 +26,8 @@ type Stage struct {
 type Feed struct {
 	Table table.Divisible
 	From  *Stage
+	// RunsCode is set if a mapper or reducer makes its rows, which may so differ from one run to the next.
+	RunsCode bool
 }
 
 // Stages returns those of a query that was lowered for a cluster. Each needs only the ones before it.
@@ -84,11 +86,14 @@ func (q *Query) gated(made operator, inputs []operator) operator {
 	case *coGroup:
 		made.receives, made.program.Layout.Sliced = true, true
 		q.cut = append(q.cut, &Stage{Feeds: feedsOf(made.inputs...), into: made})
-		g.feeds = []*Feed{{From: q.cut[len(q.cut)-1]}}
+		g.feeds = []*Feed{{From: q.cut[len(q.cut)-1], RunsCode: made.plan.Reducer != nil}}
 	case *hashJoin:
 		g.feeds = feedsOf(made.probe)
 	case *port:
 		g.feeds = feedsOf(made.input)
+		for _, feed := range g.feeds {
+			feed.RunsCode = true
+		}
 	default:
 		if g.feeds = feedsOf(inputs...); len(inputs) == 0 {
 			g.feeds = []*Feed{{}}

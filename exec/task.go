@@ -25,6 +25,8 @@ type Task struct {
 	Sampled func(keys []string)
 	// Value takes the rows of a subquery.
 	Value table.Sink
+	// Watch is put before each sink by which rows leave the task.
+	Watch func(table.Sink) table.Sink
 
 	feed *Feed
 }
@@ -34,17 +36,21 @@ type Task struct {
 func (q *Query) RunTask(ctx context.Context, task *Task, outputs []Output) error {
 	stage := q.cut[task.Stage]
 	q.task, task.feed, q.plan.Slice.Value.Ints[0] = task, stage.Feeds[task.Feed], int64(task.Slice)
+	for i := range outputs {
+		outputs[i].Sink = task.Watch(outputs[i].Sink)
+	}
 	return q.run(ctx, outputs, func(ctx context.Context, sinks []table.Sink) error {
 		switch {
 		case stage.Scalar != nil:
-			return stage.last.run(ctx, 0, task.Value)
+			return stage.last.run(ctx, 0, task.Watch(task.Value))
 		case stage.into == nil:
 			return stage.last.run(ctx, 0, sinks...)
 		case task.Sampled != nil:
 			return q.sampleKeys(ctx, stage)
 		}
 		sender := shuffle.NewSender(&stage.into.program.Layout, q.shuffle, task.Slice, task.Borders, task.Send)
-		if err := stage.into.feedAll(ctx, 0, sender.Input); err != nil {
+		watched := func(rank int) table.Sink { return task.Watch(sender.Input(rank)) }
+		if err := stage.into.feedAll(ctx, 0, watched); err != nil {
 			return err
 		}
 		return sender.Flush()

@@ -24,7 +24,6 @@ type Sender struct {
 	blocks [][]byte
 	rows   []string
 	full   []byte // a block, and the row that it had no room for
-
 }
 
 // NewSender returns a sender of the given slice of a shuffle's inputs. Where rows tie, those of a lower
@@ -68,7 +67,6 @@ func (s *Sender) deal(rows *Rows) error {
 
 // Flush sends the rows that are left.
 func (s *Sender) Flush() (err error) {
-
 	for to := 0; to < len(s.blocks) && err == nil; to++ {
 		if len(s.blocks[to]) > 0 {
 			err = s.send(to, s.blocks[to])

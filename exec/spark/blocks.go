@@ -13,7 +13,7 @@ import (
 //
 //	the task's number (4 bytes), and a random one for its attempt (4)
 //	how many blocks it sent to this partition before (4)
-//	a checksum of the data (4)
+//	a checksum of the data, or in a seal, the task's digest (4)
 //
 // A task ends by sending every partition that waits for it a block with no data: its seal. After a
 // failed fetch, Spark may end a partition's blocks as if they were all. Whoever reads them then finds a
@@ -31,20 +31,56 @@ func newOutbox(out io.Writer, task int) *outbox {
 	return &outbox{out, uint32(task), rand.Uint32(), map[int]uint32{}}
 }
 
-// send sends a block, or with no data, the seal.
 func (o *outbox) send(partition int, data []byte) error {
+	return o.write(partition, crc32.ChecksumIEEE(data), data)
+}
+
+func (o *outbox) seal(partition int, digest uint32) error { return o.write(partition, digest, nil) }
+
+func (o *outbox) write(partition int, sum uint32, data []byte) error {
 	var header []byte
-	for _, word := range [...]uint32{o.task, o.attempt, o.sent[partition], crc32.ChecksumIEEE(data)} {
+	for _, word := range [...]uint32{o.task, o.attempt, o.sent[partition], sum} {
 		header = binary.LittleEndian.AppendUint32(header, word)
 	}
 	o.sent[partition]++
 	return diag.IO(WriteFrame(o.out, partition, header, data), "cannot send rows to Spark")
 }
 
+// blockWriter cuts bytes into blocks of one size, so that no row or report is too large to fetch.
+type blockWriter struct {
+	size  int
+	send  func(data []byte) error
+	block []byte
+	sent  int64 // bytes, with headers
+}
+
+func (w *blockWriter) Write(data []byte) (written int, err error) {
+	for written < len(data) && err == nil {
+		end := min(len(data), written+w.size-len(w.block))
+		w.block = append(w.block, data[written:end]...)
+		written = end
+		if len(w.block) == w.size {
+			err = w.flush()
+		}
+	}
+	return written, err
+}
+
+func (w *blockWriter) flush() error {
+	block := w.block
+	if len(block) == 0 {
+		return nil
+	}
+	w.block = block[:0]
+	w.sent += int64(blockHeader + len(block))
+	return w.send(block)
+}
+
 // ledger checks the blocks of one partition.
 type ledger struct {
 	unsealed int // tasks
 	tasks    map[uint32]*tally
+	digest   uint32 // the sum of those in the seals
 }
 
 type tally struct {
@@ -52,28 +88,27 @@ type tally struct {
 	sealed          bool
 }
 
-func newLedger(tasks int) *ledger { return &ledger{tasks, map[uint32]*tally{}} }
+func newLedger(tasks int) *ledger { return &ledger{unsealed: tasks, tasks: map[uint32]*tally{}} }
 
-func incomplete() error {
-	return diag.New(diag.ErrIO, "Spark handed over rows with some missing, repeated or damaged, so none were used").WithHint("run the query again")
-}
+var errIncomplete = diag.New(diag.ErrIO, "Spark handed over rows with some missing, repeated or damaged, so none were used").WithHint("run the query again")
 
 // open returns a block's data, which is empty for a seal, and the task that sent it.
 func (l *ledger) open(block []byte) (task int, data []byte, err error) {
 	if len(block) < blockHeader {
-		return 0, nil, incomplete()
+		return 0, nil, errIncomplete
 	}
 	le := binary.LittleEndian
 	sender, attempt, before, data := le.Uint32(block), le.Uint32(block[4:]), le.Uint32(block[8:]), block[blockHeader:]
 	if l.tasks[sender] == nil {
 		l.tasks[sender] = &tally{attempt: attempt}
 	}
-	t := l.tasks[sender]
-	if *t != (tally{attempt, before, false}) || crc32.ChecksumIEEE(data) != le.Uint32(block[12:]) {
-		return 0, nil, incomplete()
+	t, sum := l.tasks[sender], le.Uint32(block[12:])
+	if *t != (tally{attempt, before, false}) || len(data) > 0 && crc32.ChecksumIEEE(data) != sum {
+		return 0, nil, errIncomplete
 	}
 	if t.blocks, t.sealed = before+1, len(data) == 0; t.sealed {
 		l.unsealed--
+		l.digest += sum
 	}
 	return int(sender), data, nil
 }
@@ -81,7 +116,7 @@ func (l *ledger) open(block []byte) (task int, data []byte, err error) {
 // close fails unless every task has sealed its blocks.
 func (l *ledger) close() error {
 	if l.unsealed != 0 {
-		return incomplete()
+		return errIncomplete
 	}
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"regexp"
+	"runtime"
 	"strings"
 
 	"github.com/pql/pql/internal/wire"
@@ -14,11 +15,12 @@ import (
 )
 
 // All that passes between PQL and driver.py is frames: a tag (4 bytes), a size (4) and data. The tag is
-// a partition, or a task's number, or one of these.
+// a partition, a task's number, a request, or one of these.
 const (
 	tagEnd      = -1
 	tagFailed   = -2
 	tagProgress = -3
+	tagTooLarge = -4
 )
 
 // WriteFrame writes a frame whose data is the given parts, end to end.
@@ -76,6 +78,10 @@ func failureIn(text string) error {
 	if match := regexp.MustCompile(`RuntimeError: pql-error:([0-9a-f]+):`).FindStringSubmatch(text); match != nil {
 		data, _ := hex.DecodeString(match[1]) // if it is cut, decoding it says so
 		return Failure(data)
+	}
+	if match := regexp.MustCompile(`pql-platform:([\w .-]+):`).FindStringSubmatch(text); match != nil {
+		return diag.New(diag.ErrIO, "an executor on %s cannot run this program, which is built for %s/%s", match[1], runtime.GOOS, runtime.GOARCH).
+			WithHint("each task runs the binary that submits the query, so submit from a machine like the executors, with a build for them")
 	}
 	// Stack traces are indented, and what follows the first line that starts one is about the driver.
 	text, _, _ = strings.Cut(text, "\nDriver stacktrace")

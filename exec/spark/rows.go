@@ -1,55 +1,90 @@
 package spark
 
 import (
+	"bufio"
+	"cmp"
 	"context"
 	"encoding/binary"
+	"errors"
+	"io"
 
+	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/exec"
 	"github.com/pql/pql/internal/flow"
 	"github.com/pql/pql/internal/table"
 	"github.com/pql/pql/planner/physical"
 	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/tuple/diag"
 	"github.com/pql/pql/tuple/vector"
 )
 
-// Rows for the submitting process travel as batches, several to a block: the output (4 bytes), the
-// number of rows (4), and the packed rows. A subquery's value is the output after the last.
+// Rows for the submitting process travel as a frame for each batch. Its tag is the output, and its data
+// the number of rows (4 bytes) and the packed rows. A subquery's value is the output after the last.
 
-// rowSender gathers a task's batches into blocks.
-type rowSender struct {
-	block []byte
-	send  func(block []byte) error
-	sent  bool
-}
-
-func (s *rowSender) sink(output int) table.Sink {
-	const blockBytes = 128 << 10
+func rowSink(w io.Writer, output int) table.Sink {
+	var data []byte
 	return flow.Each[*tuple.Batch](func(_ context.Context, batch *tuple.Batch) error {
-		le := binary.LittleEndian
-		if s.block = batch.Pack(le.AppendUint32(le.AppendUint32(s.block, uint32(output)), uint32(batch.Len))); len(s.block) < blockBytes {
-			return nil
-		}
-		return s.flush()
+		data = batch.Pack(binary.LittleEndian.AppendUint32(data[:0], uint32(batch.Len)))
+		return WriteFrame(w, output, data)
 	})
 }
 
-func (s *rowSender) flush() error {
-	block := s.block
-	if s.block = s.block[:0]; len(block) == 0 {
+// spool is a file where frames wait, since rows that have gone to an output cannot be taken back.
+type spool struct {
+	open func() (files.Scratch, error)
+	file files.Scratch
+	// size is lowered to drop what was added.
+	size int64
+}
+
+func (s *spool) add(data []byte) error {
+	if s.file == nil {
+		file, err := s.open()
+		if err != nil {
+			return diag.IO(err, "cannot make a temporary file for the rows from Spark")
+		}
+		s.file = file
+	}
+	_, err := s.file.WriteAt(data, s.size)
+	s.size += int64(len(data))
+	return diag.IO(err, "cannot keep the rows from Spark in a temporary file")
+}
+
+// read gives take each frame from an offset on.
+func (s *spool) read(from int64, take func(tag int, data []byte) error) error {
+	frames := bufio.NewReader(io.NewSectionReader(s.file, from, s.size-from))
+	for buffer := []byte(nil); ; {
+		tag, data, err := ReadFrame(frames, buffer)
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err != nil {
+			return diag.IO(err, "cannot read the rows from Spark from a temporary file")
+		}
+		buffer = data
+		if err := take(tag, data); err != nil {
+			return err
+		}
+	}
+}
+
+func (s *spool) close() error {
+	if s.file == nil {
 		return nil
 	}
-	s.sent = true
-	return s.send(block)
+	return diag.IO(s.file.Close(), "cannot close a temporary file")
 }
 
 // inbox writes the batches of all tasks, in turn, as the one piece of each output.
 type inbox struct {
 	flow.Fan[*table.Numbering] // by output
 	batches                    []*tuple.Batch
+	spool                      spool
+	expectsValue               bool
 }
 
-func newInbox(outputs []Output) *inbox {
-	in := new(inbox)
+func newInbox(outputs []Output, scratch func() (files.Scratch, error)) *inbox {
+	in := &inbox{spool: spool{open: scratch}}
 	for _, output := range append(outputs[:len(outputs):len(outputs)], Output{}) {
 		if output.Sink == nil {
 			output.Sink = flow.Discard[*tuple.Batch]()
@@ -62,21 +97,44 @@ func newInbox(outputs []Output) *inbox {
 
 // expectValue readies the last output for a subquery, if there is one.
 func (in *inbox) expectValue(scalar *physical.Scalar) {
-	if last := len(in.batches) - 1; scalar != nil {
-		in.Writers[last], in.batches[last] = table.NewNumbering(exec.ValueOf(scalar)), tuple.NewBatch(scalar.Root.Head().Fields)
+	in.expectsValue = scalar != nil
+	if !in.expectsValue {
+		return
 	}
+	last := len(in.batches) - 1
+	in.Writers[last], in.batches[last] = table.NewNumbering(exec.ValueOf(scalar)), tuple.NewBatch(scalar.Root.Head().Fields)
+	scalar.Cell.Value = tuple.NullOf(scalar.Cell.Expr().Type) // the query may be starting over
 }
 
-func (in *inbox) take(ctx context.Context, block []byte) (err error) {
-	for len(block) > 0 && err == nil {
-		output, rows := binary.LittleEndian.Uint32(block), binary.LittleEndian.Uint32(block[4:])
-		block = vector.BorrowBytes(in.batches[output].Unpack(vector.Borrow(block[8:]), int(rows)))
-		err = in.Writers[output].Emit(ctx, in.batches[output])
+// takeValue passes on a subquery's rows, from an offset in the spool. The next stage needs them.
+func (in *inbox) takeValue(ctx context.Context, from int64) error {
+	if !in.expectsValue {
+		return nil
 	}
+	return in.write(ctx, from, true)
+}
+
+// flush passes on all other rows, and empties the spool.
+func (in *inbox) flush(ctx context.Context) error {
+	err := in.write(ctx, 0, false)
+	in.spool.size = 0
 	return err
 }
 
+func (in *inbox) write(ctx context.Context, from int64, ofValue bool) error {
+	return in.spool.read(from, func(output int, data []byte) error {
+		if isValue := output == len(in.batches)-1; isValue != ofValue {
+			return nil
+		}
+		in.batches[output].Unpack(vector.Borrow(data[4:]), int(binary.LittleEndian.Uint32(data)))
+		return cmp.Or(context.Cause(ctx), in.Writers[output].Emit(ctx, in.batches[output]))
+	})
+}
+
 func (in *inbox) close(ctx context.Context) error {
+	if err := in.flush(ctx); err != nil {
+		return err
+	}
 	if err := in.End(ctx); err != nil {
 		return err
 	}

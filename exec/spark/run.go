@@ -1,11 +1,13 @@
 package spark
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 
 	"github.com/pql/pql/arrowio"
+	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/exec"
 	"github.com/pql/pql/exec/shuffle"
 	"github.com/pql/pql/internal/table"
@@ -19,7 +21,17 @@ type Cluster struct {
 	Scheduler Scheduler
 	// SliceBytes is about how much of the files one task reads.
 	SliceBytes int64
-	defined    int // stages
+	// TaskMemory is the largest budget that a task may be given.
+	TaskMemory int64
+
+	pageBytes int64
+	defined   int // stages
+}
+
+// Start comes before the first query.
+func (c *Cluster) Start(ctx context.Context, notice func(text string)) (err error) {
+	c.pageBytes, err = c.Scheduler.Start(ctx, c.TaskMemory, notice)
+	return err
 }
 
 // Query is one that was lowered for a cluster.
@@ -28,6 +40,10 @@ type Query struct {
 	// Recipe tells each task how to rebuild it.
 	Recipe  []byte
 	Outputs []Output
+	// MayCallFunctions is set if any expression may call a Go function.
+	MayCallFunctions bool
+	// Scratch makes the file where rows wait for their outputs.
+	Scratch func() (files.Scratch, error)
 	Notice  func(text string)
 	// Progress is told the share of a phase that is done.
 	Progress func(phase string, done float64)
@@ -43,27 +59,57 @@ type Output struct {
 type run struct {
 	*Cluster
 	Query
+	inbox    *inbox
 	cuts     map[table.Divisible][][]table.Part
 	shuffles map[*exec.Stage]shuffled
 	noticed  map[string]bool
+	files    []writtenFile
 }
 
 // shuffled is a stage that has run, and ends at a shuffle.
-type shuffled struct{ id, tasks, ranges int }
-
-// Run runs a query. The files that its tasks wrote have then been adopted by their folders.
-func (c *Cluster) Run(ctx context.Context, query Query) error {
-	r := &run{c, query, map[table.Divisible][][]table.Part{}, map[*exec.Stage]shuffled{}, map[string]bool{}}
-	inbox := newInbox(query.Outputs)
-	for index := range query.Stages() {
-		if err := r.run(ctx, index, inbox); err != nil {
-			return err
-		}
-	}
-	return inbox.close(ctx)
+type shuffled struct {
+	id, tasks, ranges int
+	digest            uint32
 }
 
-func (r *run) run(ctx context.Context, index int, inbox *inbox) error {
+// Run runs a query. The files that its tasks wrote have then been adopted by their folders.
+func (c *Cluster) Run(ctx context.Context, query Query) (err error) {
+	r := &run{Cluster: c, Query: query, cuts: map[table.Divisible][][]table.Part{}, shuffles: map[*exec.Stage]shuffled{}, noticed: map[string]bool{}}
+	r.inbox = newInbox(query.Outputs, query.Scratch)
+	defer func() { err = cmp.Or(err, r.inbox.spool.close()) }()
+	err = r.runStages(ctx)
+	for runs := 1; runs < mostRuns && isVaried(err); runs++ {
+		r.Notice("Go code gave other rows when Spark ran it again, so the query starts over")
+		err = r.runStages(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	for _, file := range r.files {
+		r.Outputs[file.Output].Folder.Adopt(file.Within, file.Ticket)
+	}
+	return r.inbox.close(ctx)
+}
+
+// runStages runs the query from its start. The files of its shuffles stay until it ends, since Spark
+// needs them to make up for a lost executor.
+func (r *run) runStages(ctx context.Context) (err error) {
+	r.files, r.inbox.spool.size = nil, 0
+	for index := 0; index < len(r.Stages()) && err == nil; index++ {
+		err = r.run(ctx, index)
+	}
+	r.defined = 0
+	return cmp.Or(err, r.Scheduler.Release(ctx))
+}
+
+func (r *run) mayVary(feed *exec.Feed) bool { return r.MayCallFunctions || feed.RunsCode }
+
+// mayStartOver reports whether any of the query's rows may vary. None is then written until all are in.
+func (r *run) mayStartOver() bool {
+	return slices.ContainsFunc(r.Stages(), func(stage *exec.Stage) bool { return slices.ContainsFunc(stage.Feeds, r.mayVary) })
+}
+
+func (r *run) run(ctx context.Context, index int) error {
 	stage, phase := r.Stages()[index], fmt.Sprintf("stage %d of %d", index+1, len(r.Stages()))
 	s, feeds, err := r.slice(ctx, index)
 	if err == nil && stage.Divides() && len(s.Slices) > 1 {
@@ -80,17 +126,22 @@ func (r *run) run(ctx context.Context, index int, inbox *inbox) error {
 			s.Tickets[len(s.Tickets)-1] = output.Folder.Ticket
 		}
 	}
-	id, reports, err := r.runStage(ctx, phase, s, feeds)
-	r.shuffles[stage] = shuffled{id, len(reports), s.Ranges}
-	inbox.expectValue(stage.Scalar)
-	for task := 0; task < len(reports) && err == nil; task++ {
-		r.Progress("collecting "+phase, float64(task)/float64(len(reports)))
-		r.accept(reports[task])
-		if reports[task].HasRows {
-			err = r.fetch(ctx, id, firstRange+s.Ranges+task, 1, func(int, int) {}, func(_ int, data []byte) error { return inbox.take(ctx, data) })
-		}
+	s.SendsRows = r.maySendRows(stage)
+	for i := range s.Slices {
+		s.Slices[i].MayVary = r.mayVary(stage.Feeds[s.Slices[i].Feed])
 	}
-	return err
+	id, reports, err := r.runStage(ctx, phase, s, feeds)
+	if err != nil {
+		return err
+	}
+	done := shuffled{id: id, tasks: len(reports), ranges: s.Ranges}
+	for _, each := range reports {
+		done.digest += each.Digest
+		r.accept(each)
+	}
+	r.shuffles[stage] = done
+	r.inbox.expectValue(stage.Scalar)
+	return r.collect(ctx, "collecting "+phase, done, reports)
 }
 
 // slice lists the tasks of a stage.
@@ -106,7 +157,7 @@ func (r *run) slice(ctx context.Context, index int) (s spec, feeds []Feed, err e
 		switch from := r.shuffles[feed.From]; {
 		case feed.From != nil:
 			tasks.From, tasks.Skipped = from.id, firstRange
-			s.Slices = append(s.Slices, slices.Repeat([]slice{{Feed: i, Senders: from.tasks}}, from.ranges)...)
+			s.Slices = append(s.Slices, slices.Repeat([]slice{{Feed: i, Senders: from.tasks, Digest: from.digest}}, from.ranges)...)
 		case feed.Table == nil:
 			s.Slices = append(s.Slices, slice{Feed: i})
 		default:
@@ -139,10 +190,12 @@ func (r *run) chooseBorders(ctx context.Context, phase string, s spec, feeds []F
 func (r *run) runStage(ctx context.Context, phase string, s spec, feeds []Feed) (id int, reports []report, err error) {
 	r.Progress(phase, 0)
 	stage := Stage{feeds, firstRange + s.Ranges}
-	if s.Work == running && r.maySendRows(r.Stages()[s.Stage]) {
+	if s.SendsRows {
 		stage.Partitions += len(s.Slices)
 	}
-	s.Recipe, id, reports = r.Recipe, r.defined, make([]report, len(s.Slices))
+	const mostBlockBytes = 128 << 10
+	s.Recipe, s.BlockBytes = r.Recipe, int(min(r.pageBytes/4, mostBlockBytes))
+	id = r.defined
 	told, err := wire.Encode(s)
 	if err == nil {
 		err = r.Scheduler.Define(ctx, stage, told)
@@ -156,10 +209,7 @@ func (r *run) runStage(ctx context.Context, phase string, s spec, feeds []Feed) 
 			r.Progress(phase, float64(done)/float64(tasks))
 		}
 	}
-	err = r.fetch(ctx, id, reportPartition, len(reports), progress, func(task int, data []byte) (err error) {
-		reports[task], err = wire.Decode[report](data)
-		return err
-	})
+	reports, err = r.fetchReports(ctx, id, len(s.Slices), progress)
 	return id, reports, err
 }
 
@@ -172,26 +222,6 @@ func (r *run) maySendRows(stage *exec.Stage) bool {
 	return stage.Scalar != nil || slices.ContainsFunc(outputs, func(output Output) bool { return output.Folder == nil })
 }
 
-// fetch gives take the data of all the blocks that so many tasks sent to a partition.
-func (r *run) fetch(ctx context.Context, stage, partition, tasks int, progress func(int, int), take func(task int, data []byte) error) error {
-	// Spark's driver holds what is fetched at once. Reports are small, and come in no fixed order.
-	request, ledger := Fetch{stage, partition, 0, max(512, 2*tasks+1)}, newLedger(tasks)
-	for got := request.Take; got == request.Take && ledger.close() != nil; request.Skip += got {
-		got = 0
-		err := r.Scheduler.Fetch(ctx, request, progress, func(block []byte) error {
-			task, data, err := ledger.open(block)
-			if got++; len(data) == 0 {
-				return err
-			}
-			return take(task, data)
-		})
-		if err != nil {
-			return err
-		}
-	}
-	return ledger.close()
-}
-
 // accept takes in a task's notices and files.
 func (r *run) accept(task report) {
 	const mostNotices = 20
@@ -201,7 +231,5 @@ func (r *run) accept(task report) {
 			r.Notice(text)
 		}
 	}
-	for _, file := range task.Files {
-		r.Outputs[file.Output].Folder.Adopt(file.Within, file.Ticket)
-	}
+	r.files = append(r.files, task.Files...)
 }

@@ -28,7 +28,8 @@ type Task struct {
 	after    func()
 
 	out    *outbox
-	rows   rowSender
+	rows   blockWriter
+	digest digest
 	report report
 }
 
@@ -60,8 +61,7 @@ func (t *Task) serve(ctx context.Context, out io.Writer, do func(context.Context
 		return err
 	}
 	t.number, t.slice, t.out = number, t.spec.Slices[number], newOutbox(out, number)
-	ownPartition := firstRange + t.spec.Ranges + number
-	t.rows.send = func(block []byte) error { return t.send(ownPartition, block) }
+	t.rows = t.writerTo(t.ownPartition())
 	if t.slice.Senders == 0 {
 		err = t.receive(nil)
 	}
@@ -71,19 +71,39 @@ func (t *Task) serve(ctx context.Context, out io.Writer, do func(context.Context
 	if err != nil {
 		return err
 	}
-	err = t.rows.flush()
-	if t.report.HasRows = t.rows.sent; t.rows.sent {
-		err = cmp.Or(err, t.send(ownPartition, nil))
+	return t.finish()
+}
+
+func (t *Task) ownPartition() int { return firstRange + t.spec.Ranges + t.number }
+
+func (t *Task) writerTo(partition int) blockWriter {
+	return blockWriter{size: t.spec.BlockBytes, send: func(data []byte) error { return t.send(partition, data) }}
+}
+
+// finish sends the last rows, the report and the seals.
+func (t *Task) finish() error {
+	if err := t.rows.flush(); err != nil {
+		return err
 	}
-	report, encodeErr := wire.Encode(t.report)
-	err = cmp.Or(err, encodeErr, t.send(reportPartition, report))
+	t.report.RowBytes, t.report.Digest = t.rows.sent, t.digest.sum(t.number)
+	report, err := wire.Encode(t.report)
+	if err != nil {
+		return err
+	}
+	writer := t.writerTo(reportPartition)
+	if _, err = writer.Write(report); err == nil {
+		err = writer.flush()
+	}
 	for partition := 0; partition < firstRange+t.spec.Ranges && err == nil; partition++ {
-		err = t.send(partition, nil)
+		err = t.out.seal(partition, t.report.Digest)
+	}
+	if t.spec.SendsRows && err == nil {
+		err = t.out.seal(t.ownPartition(), t.report.Digest)
 	}
 	return err
 }
 
-// receive gives add the blocks of the task's range, and fails unless they are all there.
+// receive gives add the blocks of the task's range, and fails unless they are all there, as they were reported.
 func (t *Task) receive(add func(block []byte) error) error {
 	t.received = true
 	ledger := newLedger(t.slice.Senders)
@@ -94,7 +114,7 @@ func (t *Task) receive(add func(block []byte) error) error {
 		}
 		if tag == tagEnd {
 			t.after()
-			return ledger.close()
+			return cmp.Or(ledger.close(), checkDigest(ledger.digest, t.slice.Digest))
 		}
 		if _, block, err = ledger.open(block); len(block) > 0 && add != nil {
 			err = add(block)
@@ -130,7 +150,7 @@ func (t *Task) Output(index int) (*arrowio.SharedFolder, table.Sink) {
 	case t.spec.Work != running:
 		return nil, flow.Discard[*tuple.Batch]()
 	case t.spec.Tickets[index] == "":
-		return nil, t.rows.sink(index)
+		return nil, rowSink(&t.rows, index)
 	}
 	return &arrowio.SharedFolder{Ticket: t.spec.Tickets[index], Adopt: func(within, ticket string) {
 		t.report.Files = append(t.report.Files, writtenFile{index, within, ticket})
@@ -153,8 +173,12 @@ func (t *Task) Run(ctx context.Context, query *exec.Query, outputs []exec.Output
 		}
 	}
 	task := &exec.Task{
-		Stage: t.spec.Stage, Feed: t.slice.Feed, Slice: t.number, Parts: t.slice.Parts, Receive: t.receive, Value: t.rows.sink(len(t.spec.Tickets)),
+		Stage: t.spec.Stage, Feed: t.slice.Feed, Slice: t.number, Parts: t.slice.Parts, Receive: t.receive, Value: rowSink(&t.rows, len(t.spec.Tickets)),
 		Borders: t.spec.Borders, Send: func(to int, block []byte) error { return t.send(firstRange+to, block) },
+		Watch: func(sink table.Sink) table.Sink { return sink },
+	}
+	if t.slice.MayVary {
+		task.Watch = t.digest.watch
 	}
 	if t.spec.Work == sampling {
 		task.Sampled = func(keys []string) { t.report.Sample = keys }
