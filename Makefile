@@ -67,11 +67,14 @@ test-peers: build $(PEERS)/bin/duckdb
 	PEERS=$(PEERS)/bin go test -count=1 -timeout=1h . ./cmd/pql -run 'DuckDB|^TestCases$$'
 	$(PEERS)/bin/python -B testdata/peers/files.py bin/pql
 
-# Spark, Java and SeaweedFS come from there too. SPARK_TEST takes flags, such as SPARK_TEST='-run S3'.
-SPARK_TOOLS ?= $(HOME)/.cache/pql-spark
+# Spark, Java and SeaweedFS come from there too. SPARK_VERSION=3.5 chooses that Spark, in a folder of its own.
+# SPARK_TEST takes flags, such as SPARK_TEST='-run S3'.
+SPARK_VERSION ?= 4.1
+SPARK_TOOLS ?= $(HOME)/.cache/pql-spark$(addprefix -,$(filter-out 4.1,$(SPARK_VERSION)))
+SPARK_PYTHON = $(if $(filter 3.%,$(SPARK_VERSION)),3.11,3.12)
 SPARK_TEST ?= -run '^Test(Spark|S3)$$'
 $(SPARK_TOOLS)/bin/weed:
-	micromamba create -y -q -p $(SPARK_TOOLS) -c conda-forge python=3.12 pyspark=4.1 openjdk=17 seaweedfs
+	micromamba create -y -q -p $(SPARK_TOOLS) -c conda-forge python=$(SPARK_PYTHON) pyspark=$(SPARK_VERSION) openjdk=17 seaweedfs
 
 test-spark: $(SPARK_TOOLS)/bin/weed
 	env -u SPARK_HOME -u JAVA_HOME PATH="$(SPARK_TOOLS)/bin:$$PATH" go test ./cmd/pql -count=1 -timeout=1h -tags spark $(SPARK_TEST)

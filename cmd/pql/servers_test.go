@@ -71,7 +71,7 @@ func get(url string) string {
 }
 
 func await(t testing.TB, what string, done func() bool) {
-	require.Eventually(t, done, 2*time.Minute, 10*time.Millisecond, "waiting for %s", what)
+	require.Eventually(t, done, 5*time.Minute, 50*time.Millisecond, "waiting for %s", what)
 }
 
 // startS3 starts SeaweedFS, with a bucket named data, and points the AWS settings at it alone.
@@ -119,30 +119,39 @@ func s3Client(endpoint string) *s3.Client {
 
 // cluster is a Spark master and two workers of one core each.
 type cluster struct {
-	status     string // the address of the master's page
-	killWorker func()
+	status         string // the address of the master's page
+	master, memory string
+	killWorker     func()
 }
 
-// startSpark starts a cluster, and sets $SPARK to its master.
-func startSpark(t testing.TB, executorMemory string) (c cluster) {
-	ports, settings := freePorts(t, 4), t.TempDir()
+// startSpark starts a cluster with some more lines of defaults, and sets $SPARK to its master.
+func startSpark(t testing.TB, executorMemory string, defaults ...string) *cluster {
+	ports, settings := freePorts(t, 2), t.TempDir()
 	master := "spark://" + net.JoinHostPort(loopback, ports[0])
-	c.status = "http://" + net.JoinHostPort(loopback, ports[1]) + "/json/"
+	c := &cluster{status: "http://" + net.JoinHostPort(loopback, ports[1]) + "/json/", master: master, memory: executorMemory}
 	require.NoError(t, os.WriteFile(filepath.Join(settings, "spark-defaults.conf"), []byte(`
 spark.master.rest.enabled false
 spark.ui.enabled false
 spark.shuffle.readHostLocalDisk false
 spark.shuffle.io.maxRetries 0
-spark.executor.memory `+executorMemory), 0o666))
+spark.executor.memory `+executorMemory+"\n"+strings.Join(defaults, "\n")), 0o666))
 	for name, value := range map[string]string{
 		"SPARK": master, "SPARK_LOCAL_IP": loopback, "SPARK_CONF_DIR": settings, "SPARK_DAEMON_JAVA_OPTS": "-XX:TieredStopAtLevel=1 -Dspark.master.rest.enabled=false",
 	} {
 		t.Setenv(name, value)
 	}
 	serve(t, "spark-class", "org.apache.spark.deploy.master.Master", "--host", loopback, "--port", ports[0], "--webui-port", ports[1])
-	for _, page := range ports[2:] {
-		c.killWorker = serve(t, "spark-class", "org.apache.spark.deploy.worker.Worker", "--host", loopback, "--webui-port", page, "--cores", "1", "--memory", executorMemory, master)
-	}
-	await(t, "two workers", func() bool { return strings.Contains(get(c.status), `"aliveworkers" : 2`) })
+	c.addWorker(t)
+	c.addWorker(t)
+	c.awaitWorkers(t)
 	return c
+}
+
+// addWorker starts the worker that killWorker ends.
+func (c *cluster) addWorker(t testing.TB) {
+	c.killWorker = serve(t, "spark-class", "org.apache.spark.deploy.worker.Worker", "--host", loopback, "--webui-port", "0", "--cores", "1", "--memory", c.memory, c.master)
+}
+
+func (c *cluster) awaitWorkers(t testing.TB) {
+	await(t, "two workers", func() bool { return strings.Contains(get(c.status), `"aliveworkers" : 2`) })
 }

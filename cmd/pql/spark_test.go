@@ -3,14 +3,16 @@
 package main
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/pql/pql/internal/casefile"
@@ -18,7 +20,33 @@ import (
 
 func TestSpark(t *testing.T) {
 	startS3(t)
-	c := startSpark(t, "1g")
+	const quickJava = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
+	shipped, err := filepath.Abs("../../go.mod")
+	require.NoError(t, err)
+	c := startSpark(t, "1g", "spark.files "+shipped, "spark.driver.extraJavaOptions "+quickJava, "spark.executor.extraJavaOptions "+quickJava)
+	onWorkers := func(pattern string) []string {
+		found, _ := filepath.Glob(filepath.Join(t.TempDir(), "..", "*", pattern))
+		return found
+	}
+	t.Run("a worker dies between the pages of a large result", func(t *testing.T) {
+		// Spark runs a job for each fetch. The first statement has two, and the second has four before its pages.
+		const jobsBeforePages = 6
+		job := startJob(t, 60_000, "SELECT 1 INTO 'one.csv'; SELECT * FROM 'in.csv' ORDER BY k, n INTO 'sorted.csv'", "spark.driver.maxResultSize=400k")
+		job.awaitEvents(t, "SparkListenerJobEnd", jobsBeforePages+2)
+		require.NoError(t, job.Process.Signal(syscall.SIGSTOP))
+		assert.NotEmpty(t, onWorkers("app-*/*/go.mod"), "the cluster's own spark.files")
+		assert.NotEmpty(t, onWorkers("*/*/blockmgr-*/*/shuffle_1_*"))
+		assert.Empty(t, onWorkers("*/*/blockmgr-*/*/shuffle_0_*"), "the first statement's files")
+		c.killWorker()
+		require.NoError(t, job.Process.Signal(syscall.SIGCONT))
+		require.NoError(t, job.Wait(), job.Stderr)
+		mustRun(t, job.Dir, `pql -c "SELECT * FROM 'in.csv' ORDER BY k, n" | cmp - sorted.csv`)
+		_, afterLoss, _ := strings.Cut(job.events(), `"SparkListenerExecutorRemoved"`)
+		require.True(t, strings.Contains(afterLoss, `"ShuffleMapTask"`), "nothing ran again")
+	})
+	c.killWorker()
+	c.addWorker(t)
+	c.awaitWorkers(t)
 	mustRun(t, ".", "go build -o '"+binDir+"' ../../examples/cluster")
 	runCases(t, "../../testdata/spark/cluster.txt")
 	t.Run("Ctrl-C cancels the job", func(t *testing.T) {
@@ -36,7 +64,7 @@ func TestSpark(t *testing.T) {
 		require.NoError(t, job.Wait(), job.Stderr)
 		mustRun(t, job.Dir, `pql -p out=local/ -c "`+runningTotals+`"; cmp <(cat out/part*) <(cat local/part*)`)
 		// All maps had ended before the first reducer began. Only they read no shuffle.
-		_, afterLoss, _ := strings.Cut(mustRun(t, job.Dir, "cat events/*"), `"SparkListenerExecutorRemoved"`)
+		_, afterLoss, _ := strings.Cut(job.events(), `"SparkListenerExecutorRemoved"`)
 		require.True(t, regexp.MustCompile(`"SparkListenerTaskEnd".*"Reason":"Success".*"Total Records Read":0,`).MatchString(afterLoss), "no map ran again")
 	})
 }
@@ -63,28 +91,42 @@ const runningTotals = `FROM 'in.csv' AS s GROUP BY k ORDER BY n EMIT k, n, sum(n
 type sparkJob struct{ *exec.Cmd }
 
 func startRunningTotals(t *testing.T) sparkJob {
+	return startJob(t, 400_000, strings.ReplaceAll(runningTotals, `\$out`, "'out/'"))
+}
+
+// startJob runs a script beside an in.csv of so many rows.
+func startJob(t *testing.T, rows int, script string, settings ...string) sparkJob {
 	folder := t.TempDir()
-	mustRun(t, folder, `mkdir events; awk 'BEGIN { print "k,n"; for (i = 0; i < 400000; i++) print i * 7919 % 5003 "," i }' >in.csv`)
-	command := exec.CommandContext(t.Context(), filepath.Join(binDir, "pql"), "--spark", os.Getenv("SPARK"), "--spark-slice", "400KiB",
-		"-p", "out=out/", "-c", strings.ReplaceAll(runningTotals, `\`, ""))
+	mustRun(t, folder, fmt.Sprintf(`mkdir events; awk 'BEGIN { print "k,n"; for (i = 0; i < %d; i++) print i * 7919 %% 5003 "," i }' >in.csv`, rows))
+	command := exec.CommandContext(t.Context(), filepath.Join(binDir, "pql"), "--spark", os.Getenv("SPARK"), "--spark-slice", "400KiB", "-c", script)
 	for _, setting := range []string{"enabled=true", "compress=false", "rolling.enabled=false", "dir=" + filepath.Join(folder, "events")} {
-		command.Args = append(command.Args, "--spark-conf", "spark.eventLog."+setting)
+		settings = append(settings, "spark.eventLog."+setting)
+	}
+	for _, setting := range settings {
+		command.Args = append(command.Args, "--spark-conf", setting)
 	}
 	command.Dir, command.Stderr = folder, new(strings.Builder)
 	require.NoError(t, command.Start())
 	return sparkJob{command}
 }
 
+func (j sparkJob) events() string {
+	logs, _ := filepath.Glob(filepath.Join(j.Dir, "events", "app-*"))
+	if logs == nil {
+		return ""
+	}
+	events, _ := os.ReadFile(logs[0]) // it is renamed when the application ends
+	return string(events)
+}
+
+func (j sparkJob) awaitEvents(t *testing.T, name string, count int) {
+	await(t, name, func() bool { return strings.Count(j.events(), `"`+name+`"`) >= count })
+}
+
 // awaitFirstPart returns once one reducer of many has written its file. A part that comes before Spark's
 // first stage has ended is no reducer's.
 func (j sparkJob) awaitFirstPart(t *testing.T) {
-	await(t, "a stage", func() bool {
-		logs, _ := filepath.Glob(filepath.Join(j.Dir, "events", "*"))
-		return slices.ContainsFunc(logs, func(name string) bool {
-			events, _ := os.ReadFile(name)
-			return strings.Contains(string(events), `"SparkListenerStageCompleted"`)
-		})
-	})
+	j.awaitEvents(t, "SparkListenerStageCompleted", 1)
 	await(t, "a reducer", func() bool {
 		parts, _ := filepath.Glob(filepath.Join(j.Dir, ".pql-*", "[A-Z2-7]*"))
 		return len(parts) > 0
