@@ -107,8 +107,8 @@ func TestAnExecutorMayBeLostAtAnyRead(t *testing.T) {
 	}
 }
 
-// dealtAtRandom returns the options for jobs that give each row another key whenever they run, or always the same.
-func dealtAtRandom(step int64, out *strings.Builder, notices *int) pql.Options {
+// dealtAtRandom returns the options for a job that gives each row another key whenever it runs, unless step is 0.
+func dealtAtRandom(job string, step int64, out *strings.Builder, notices *int) pql.Options {
 	schema := tuple.MustParseSchema("k long, n long")
 	var shift int64
 	key := func(n int64) int64 {
@@ -124,22 +124,36 @@ func dealtAtRandom(step int64, out *strings.Builder, notices *int) pql.Options {
 	}
 	input := pql.Read("in.csv", pql.Schema(schema))
 	reduced := pql.Join(input).GroupBy("k").ReduceParallel(schema, func() tuple.Reducer { return tuple.Reducer{Reduce: reduce} })
-	return pql.Options{Stdout: out, Notice: func(string) { *notices++ }, Jobs: map[string]pql.Job{
-		"mapper":  pql.Join(input.MapParallel(schema, func() tuple.Mapper { return tuple.Mapper{Map: write} })).GroupBy("k"),
-		"reducer": pql.Join(reduced.As("reduced")).GroupBy("k"),
+	options := pql.Options{Stdout: out, Notice: func(string) { *notices++ }, Jobs: map[string]pql.Job{
+		"function": pql.Text("SELECT key_of(n) AS k, n FROM 'in.csv' WHERE n >= (SELECT min(n) FROM 'in.csv') ORDER BY 1"),
+		"mapper":   pql.Join(input.MapParallel(schema, func() tuple.Mapper { return tuple.Mapper{Map: write} })).GroupBy("k"),
+		"reducer":  pql.Join(reduced.As("reduced")).GroupBy("k"),
 	}}
+	if job == "function" {
+		options.Functions = map[string]tuple.Function{"key_of": tuple.Func1(func(n int64) (int64, error) { return key(n), nil })}
+	}
+	return options
+}
+
+// inChangingOrder returns a delivery that puts the senders in another order each time, as Spark may.
+func inChangingOrder() func([][]byte) [][]byte {
+	direction := 1
+	return func(blocks [][]byte) [][]byte {
+		direction = -direction
+		return slices.SortedStableFunc(slices.Values(blocks), func(a, b []byte) int { return direction * cmp.Compare(a[0], b[0]) })
+	}
 }
 
 func TestGoCodeThatVariesLosesAndRepeatsNoRows(t *testing.T) {
 	t.Chdir(t.TempDir())
 	writeNumbers(t, "in.csv", "")
-	for _, job := range []string{"mapper", "reducer"} {
+	for _, job := range []string{"mapper", "reducer", "function"} {
 		for step := range int64(2) {
 			startsOver := 0
 			for turn, came := 0, func() bool { return true }; came(); turn++ {
 				var out strings.Builder
-				engine := setup{threads: 1, sliceBytes: 1000}.open(t, dealtAtRandom(step, &out, &startsOver))
-				engine.StandInForSpark(asSent).Loses, came = atRead(turn)
+				engine := setup{threads: 1, sliceBytes: 1000}.open(t, dealtAtRandom(job, step, &out, &startsOver))
+				engine.StandInForSpark(inChangingOrder()).Loses, came = atRead(turn)
 				require.NoError(t, engine.Run(t.Context(), pql.Registered(job)))
 				seen := map[string]bool{}
 				for line := range strings.Lines(out.String()) {
@@ -159,7 +173,7 @@ func TestAQueryThatNeverSettlesFailsWithNoRows(t *testing.T) {
 	writeNumbers(t, "in.csv", "")
 	var out strings.Builder
 	startsOver := 0
-	engine := setup{threads: 1, sliceBytes: 1000}.open(t, dealtAtRandom(1, &out, &startsOver))
+	engine := setup{threads: 1, sliceBytes: 1000}.open(t, dealtAtRandom("mapper", 1, &out, &startsOver))
 	spark := engine.StandInForSpark(asSent)
 	spark.PageBytes, spark.Loses = mem.MiB, func() bool { return true }
 	err := engine.Run(t.Context(), pql.Registered("mapper"))
