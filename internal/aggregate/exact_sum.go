@@ -7,6 +7,7 @@ import (
 	"math/bits"
 
 	"github.com/pql/pql/internal/expr"
+	"github.com/pql/pql/internal/simd"
 	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/vector"
 )
@@ -74,6 +75,11 @@ type exactSums struct {
 	unit   int32
 	tuned  bool // unit was chosen for the data
 	merges bool
+
+	// Working memory.
+	highs, lows []int64
+	present     []int32
+	values      []float64
 }
 
 func (s *exactSums) Reset(n int) {
@@ -94,7 +100,7 @@ func (s *exactSums) Grow(n int) {
 }
 
 // A double is added quickly if it is a whole number of units, below 2^fastBits.
-const fastBits = 96
+const fastBits = 2 * simd.LimbBits
 
 // tune chooses a unit that leaves some room above the largest of some values. Units are coarse, so that workers agree.
 func (s *exactSums) tune(values *vector.Vector) {
@@ -112,14 +118,19 @@ func (s *exactSums) tune(values *vector.Vector) {
 
 func (s *exactSums) Update(slots []int32, args []*vector.Vector, running *vector.Vector) error {
 	in := args[0]
-	if len(s.slots) > manySlots/2 {
-		vector.Touch(s.slots, slots)
-	}
+	vector.Touch(s.slots, slots)
 	if !s.tuned && !s.merges {
 		s.tune(in)
 	}
 	if running == nil && !s.merges && !in.HasNulls() {
 		s.tuned = s.addDoubles(slots, in.Floats[:len(slots)]) <= len(slots)/8 && s.tuned
+		return nil
+	}
+	if running == nil && !s.merges {
+		s.present, s.values = vector.Resized(s.present, len(slots)), vector.Resized(s.values, len(slots))
+		rows := s.present[:simd.Compress(s.present, vector.Ascending(len(slots)), in.Validity())]
+		s.values = vector.Picked(s.values, in.Floats, rows)
+		s.tuned = s.addDoubles(vector.Picked(rows, slots, rows), s.values) <= len(slots)/8 && s.tuned
 		return nil
 	}
 	if running != nil {
@@ -144,24 +155,42 @@ func (s *exactSums) Update(slots []int32, args []*vector.Vector, running *vector
 
 // addDoubles returns how many values the unit did not suit.
 func (s *exactSums) addDoubles(slots []int32, values []float64) (misfits int) {
-	all, unit, scale := s.slots, s.unit, math.Float64frombits(uint64(1023-63-s.unit)<<52)
-	for i, x := range values {
-		scaled := float64(x * scale)
-		whole := int64(scaled)
-		fraction := float64((scaled - float64(whole)) * (1 << 63))
-		part, slot := int64(fraction), &all[slots[i]]
-		fits := math.Abs(scaled) < 1<<(fastBits-63) && float64(part) == fraction && (scaled != 0 || x == 0)
-		if !fits || slot.unit != unit || uint64(slot.high+1<<61) >= 1<<62 {
-			misfits += int(bit(!fits))
-			s.addDouble(slot, x)
-			continue
+	s.highs, s.lows = vector.Resized(s.highs, len(values)), vector.Resized(s.lows, len(values))
+	switch {
+	case simd.SplitDoubles(s.highs, s.lows, values, math.Float64frombits(uint64(1023-simd.LimbBits-s.unit)<<52)):
+		for done := 0; done < len(values); done++ {
+			if done += addLimbs(s.slots, slots[done:], s.highs[done:], s.lows[done:], s.unit); done < len(values) {
+				s.addDouble(&s.slots[slots[done]], values[done])
+			}
 		}
-		low, carry := bits.Add64(slot.low, uint64(whole)<<63, 0)
-		low, carry2 := bits.Add64(low, uint64(part), 0)
-		slot.low, slot.high = low, slot.high+whole>>1+part>>63+int64(carry+carry2)
-		slot.rest = max(slot.rest, 1)
+		return 0
+	case len(values) == 1:
+		s.addDouble(&s.slots[slots[0]], values[0])
+		return 1
 	}
-	return misfits
+	half := len(values) / 2
+	return s.addDoubles(slots[:half], values[:half]) + s.addDoubles(slots[half:], values[half:])
+}
+
+// addLimbs stops at a slot that has another unit or is nearly full, and returns how many rows it added.
+//
+//go:noinline
+func addLimbs(all []exactSlot, slots []int32, highs, lows []int64, unit int32) int {
+	highs, lows = highs[:len(slots)], lows[:len(slots)]
+	for i, index := range slots {
+		slot, high, low := &all[index], highs[i], lows[i]
+		if slot.unit != unit || uint64(slot.high+1<<61) >= 1<<62 {
+			return i
+		}
+		part, carry := bits.Add64(uint64(high)<<simd.LimbBits, uint64(low), 0)
+		top, _ := bits.Add64(uint64(high>>(64-simd.LimbBits)), uint64(low>>63), carry)
+		slot.low, carry = bits.Add64(slot.low, part, 0)
+		top, _ = bits.Add64(uint64(slot.high), top, carry)
+		if slot.high = int64(top); slot.rest == 0 {
+			slot.rest = 1
+		}
+	}
+	return len(slots)
 }
 
 func (s *exactSums) addDouble(slot *exactSlot, x float64) {

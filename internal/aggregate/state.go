@@ -105,9 +105,6 @@ func (s *columns) Grow(n int) {
 	}
 }
 
-// manySlots is the number beyond which a state is loaded into the cache before it is updated.
-const manySlots = 1 << 18
-
 func (s *columns) Update(slots []int32, args []*vector.Vector, running *vector.Vector) error {
 	switch {
 	case running != nil && s.packs:
@@ -115,7 +112,7 @@ func (s *columns) Update(slots []int32, args []*vector.Vector, running *vector.V
 	case running != nil:
 		running.Reset(s.result().Class(), len(slots))
 	}
-	for i := 0; i < len(s.vectors) && s.result().Len() > manySlots; i++ {
+	for i := range s.vectors {
 		s.vectors[i].Touch(slots)
 	}
 	return s.update(s, slots, args, running)

@@ -2,7 +2,9 @@ package mem
 
 import (
 	"os"
+	"runtime"
 	"runtime/debug"
+	"sync"
 )
 
 // RoomyGCPercent suits a heap that is small beside its budget.
@@ -17,6 +19,9 @@ func (b *Budget) TuneCollector() {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.tunes = MayTuneCollector()
+	if b.tunes && b.limit >= GiB {
+		growInHugePages()
+	}
 	b.fitCollector()
 }
 
@@ -48,3 +53,12 @@ func (b *Budget) fitCollector() {
 		debug.SetGCPercent(100)
 	}
 }
+
+// growInHugePages spares a job of some size most of its page faults and TLB misses. Once the heap has grown enough to be collected,
+// a large block is marked and dropped, so that the heap grows into its place. Only pages that are used take memory.
+var growInHugePages = sync.OnceFunc(func() {
+	runtime.AddCleanup(new([64]byte), func(bytes int) {
+		askForHugePages(make([]byte, bytes))
+		runtime.GC()
+	}, 256*MiB)
+})

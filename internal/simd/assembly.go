@@ -122,3 +122,6 @@ func ranksBMI(ranks []int32, values []int64, set []uint64, before []int32, least
 
 //go:noescape
 func decodeSnappyAVX2(dst, elements []byte, tables *snappyTables) bool
+
+//go:noescape
+func splitDoublesAVX2(highs, lows []int64, values []float64, constants *[3]float64) bool

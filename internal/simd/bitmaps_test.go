@@ -2,6 +2,7 @@ package simd
 
 import (
 	"math"
+	"math/big"
 	"slices"
 	"testing"
 
@@ -95,6 +96,27 @@ func TestMovesByBitmap(t *testing.T) {
 				row = 99
 			}
 			require.Equal(t, row, spread[i])
+		}
+	})
+}
+
+func TestSplitDoubles(t *testing.T) {
+	someDouble := rapid.OneOf(rapid.Float64Range(-1e6, 1e6), rapid.SampledFrom([]float64{0, 19.99, -0.5, 1 << 48, 5e-324, math.NaN(), math.Inf(1)}))
+	bothWays(t, func(t *rapid.T) {
+		value, scale := someDouble.Draw(t, "value"), math.Ldexp(1, rapid.IntRange(-2, 20).Draw(t, "scale"))
+		values, at := make([]float64, 11), rapid.IntRange(0, 10).Draw(t, "at")
+		values[at] = value
+		highs, lows := make([]int64, len(values)), make([]int64, len(values))
+		exact := SplitDoubles(highs, lows, values, scale)
+		if math.IsNaN(value) || math.Abs(value*scale) >= 1<<LimbBits {
+			require.False(t, exact)
+			return
+		}
+		want := new(big.Float).Mul(big.NewFloat(value), big.NewFloat(scale*(1<<LimbBits)))
+		require.Equal(t, want.IsInt(), exact)
+		if whole, _ := want.Int(nil); exact {
+			got := new(big.Int).Lsh(big.NewInt(highs[at]), LimbBits)
+			require.Zero(t, whole.Cmp(got.Add(got, big.NewInt(lows[at]))))
 		}
 	})
 }

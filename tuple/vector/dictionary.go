@@ -62,11 +62,11 @@ func (v *Vector) Codes(picks []int32, scratch *[]int32) (*Dictionary, []int32) {
 	}
 	picked := Resized(*scratch, len(picks))
 	*scratch = picked
-	for i, pick := range picks {
-		if uint(pick) >= uint(len(codes)) {
+	for i := takeValid(picked, codes, picks); i < len(picks); i++ {
+		if picks[i] < 0 {
 			return nil, nil
 		}
-		picked[i] = codes[pick]
+		picked[i] = codes[picks[i]]
 	}
 	return dictionary, picked
 }

@@ -64,7 +64,7 @@ func take[T Element](v *Vector, dst, src []T, rows []int32) {
 // takeValid stops at about the first row that src has not, and returns how many it took. It makes no call, so it stays in registers.
 //
 //go:noinline
-func takeValid[T Element](dst, src []T, rows []int32) (i int) {
+func takeValid[T any](dst, src []T, rows []int32) (i int) {
 	dst, size := dst[:len(rows)], uint(len(src))
 	for ; i < len(rows)-3; i += 4 {
 		a, b, c, d := uint(rows[i]), uint(rows[i+1]), uint(rows[i+2]), uint(rows[i+3])
@@ -152,8 +152,8 @@ func Fill[T any](dst []T, value T) {
 func Picked[T any](dst, values []T, picks []int32) []T {
 	dst = Resized(dst, len(picks))
 	picked := dst[:len(picks)]
-	for i, pick := range picks {
-		picked[i] = values[pick]
+	for i := takeValid(picked, values, picks); i < len(picks); i++ {
+		picked[i] = values[picks[i]]
 	}
 	return dst
 }
