@@ -60,7 +60,7 @@ type gzipMembers struct {
 
 func (g *gzipMembers) Read(buffer []byte) (n int, err error) {
 	if g.begun {
-		if n, err = g.member.Read(buffer); err != io.EOF {
+		if n, err = g.member.Read(buffer); !errors.Is(err, io.EOF) {
 			return n, err
 		}
 		if next, err := g.source.Peek(1); err != nil {

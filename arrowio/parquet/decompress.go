@@ -26,7 +26,7 @@ func decompress(codec meta.CompressionCodec, dst, src []byte) (err error) {
 		}
 	case meta.Lz4Raw:
 		size, err = lz4.UncompressBlock(src, dst)
-	case meta.Lz4: //nolint:staticcheck // older writers use it
+	case meta.Lz4:
 		if !unpackHadoop(dst, src) { // some of them left the frames out
 			size, err = lz4.UncompressBlock(src, dst)
 		}

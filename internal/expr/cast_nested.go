@@ -25,7 +25,8 @@ func commonNested(a, b tuple.Type) (tuple.Type, bool) {
 	members, _ := a.Members()
 	others, _ := b.Members()
 	for _, other := range others {
-		i, ok := members.Index(other.Name), true
+		i := members.Index(other.Name)
+		var ok bool
 		if i < 0 {
 			members = append(members, other)
 		} else if members[i].Type, ok = Common(members[i].Type, other.Type); !ok {

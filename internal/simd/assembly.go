@@ -16,8 +16,14 @@ var (
 // bitPlaces lists the places of each byte's set bits, for findAVX2 and compressAVX2.
 var bitPlaces [256][8]byte
 
+// bitRanks has, for each bit of each byte, how many set bits lie below it, or -1 if it is clear.
+var bitRanks [256][8]int8
+
 func init() {
 	for b := range bitPlaces {
+		for i := range bitRanks[b] {
+			bitRanks[b][i] = int8(bits.OnesCount8(uint8(b)&(1<<i-1))) | int8(b>>i&1-1)
+		}
 		for i, left := 0, uint8(b); left != 0; i, left = i+1, left&(left-1) {
 			bitPlaces[b][i] = byte(bits.TrailingZeros8(left))
 		}

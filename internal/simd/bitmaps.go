@@ -162,16 +162,6 @@ func Extent(values []int64) (least, most int64) {
 	return least, most
 }
 
-// bitRanks has, for each bit of each byte, how many set bits lie below it, or -1 if it is clear.
-var bitRanks = func() (ranks [256][8]int8) {
-	for b := range ranks {
-		for i := range ranks[b] {
-			ranks[b][i] = int8(bits.OnesCount8(uint8(b)&(1<<i-1))) | int8(b>>i&1-1)
-		}
-	}
-	return ranks
-}()
-
 // Ranks sets each rank to the number of members below its value in a set, as that of [Members], or to -1 if the value
 // is none. The set's last word is empty, and before has the members of all words before each.
 func Ranks(ranks []int32, values []int64, set []uint64, before []int32, least int64) {

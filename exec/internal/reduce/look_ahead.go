@@ -134,7 +134,7 @@ func (s *scout) holdBack(ctx context.Context, held *backlog, sorted *shuffle.Sor
 		return ready, nil
 	}
 	next.ahead, next.known = make([]vector.Vector, len(s.Plan.Reads)), make([]bool, len(s.Plan.Sources))
-	held.key, next.rows = strings.Clone(s.decoder.Decode(&sorted.Rows, sorted.Len()-1, sorted.Len()).Last), sorted.Rows.Clone()
+	held.key, next.rows = strings.Clone(s.decoder.Decode(&sorted.Rows, sorted.Len()-1, sorted.Len()).Last), sorted.Clone()
 	if held.pieces = append(held.pieces, next); len(held.pieces) > 1 {
 		next.stored, err = memory.Spill(ctx, next.rows.Packed())
 		next.rows = nil
