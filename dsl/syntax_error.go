@@ -97,14 +97,14 @@ func alternatives(choices []string) string {
 // syntaxHint explains the mistakes that knowing SQL leads to.
 func syntaxHint(word string, kind TokenKind, expected []string) string {
 	expects := func(what string) bool { return slices.Contains(expected, what) }
-	afterInput := expects("JOIN") && expects("GROUP") && !expects(";") && !expects(")")
+	afterInput := expects("JOIN") && expects("GROUP") && expects("EMIT")
 	switch {
 	case afterInput && (word == "ON" || word == "USING"):
 		return "a co-group joins on the keys in GROUP BY, with ALIAS to give them one name; for ON, write a SELECT"
 	case afterInput && slices.Contains(strings.Fields("INNER LEFT RIGHT FULL OUTER CROSS SEMI ANTI ASOF NATURAL"), word):
 		return "a co-group has only JOIN, which keeps every key of GROUP BY; for " + word + " JOIN, write a SELECT"
-	case afterInput:
-		return "a query that starts with FROM needs GROUP BY; without one, write SELECT * FROM …"
+	case afterInput && word == "SELECT":
+		return "SELECT comes before its FROM"
 	case word == "WHERE" && expects("EMIT") && expects("INTO"):
 		return "to drop rows before they are grouped, put WHERE after that input; to drop emitted rows, use HAVING"
 	case expects("FOR") && (word == "INTO" || word == "HAVING" || kind == lexer.EOF):
