@@ -17,11 +17,11 @@ demo: build
 
 # The command's tests build the binary themselves, so Go's test cache cannot see that the engine has changed.
 test:
-	go test -count=1 ./...
+	go test -count=1 -timeout=30m ./...
 
 # The race detector needs cgo, and is slow, so it gets fewer cases and none that only try one input after another.
 test-race:
-	CGO_ENABLED=1 go test -race . -rapid.checks=30 -skip 'CasesGiveTheSame|CutWhereRowsEnd|CutOrDamaged'
+	CGO_ENABLED=1 go test -race -timeout=30m . -rapid.checks=30 -skip 'CasesGiveTheSame|CutWhereRowsEnd|CutOrDamaged'
 	CGO_ENABLED=1 go test -race ./internal/...
 
 # The purego tag puts the portable twins in place of the assembly.
