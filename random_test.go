@@ -118,8 +118,12 @@ func TestNoRuleOrFastPathChangesAResult(t *testing.T) {
 	tables := []sqlgen.Table{{Name: "none"}, {Name: "few", Rows: 7}, {Name: "several", Rows: 40}, {Name: "more", Rows: 150}, {Name: "many", Rows: 1500}}
 	sources, count, withRows := storedTables(t, tables), cmp.Or(*queryCount, 400), 0
 	tables = append(tables, tables[1:]...) // so that the empty one is rare
-	for seed := *firstSeed; seed < *firstSeed+count; seed++ {
+	for seed := *firstSeed; seed < *firstSeed+count+count/10; seed++ {
 		random, query, script := rand.New(rand.NewPCG(seed, 1)), sqlgen.Draw(seed, tables, 6000), ""
+		if seed >= *firstSeed+count {
+			query = sqlgen.DrawRecurrence(seed, tables)
+		}
+
 		for _, forms := range sources {
 			script += forms[random.IntN(len(forms))]
 		}
