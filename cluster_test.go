@@ -28,6 +28,9 @@ var onCluster = setup{threads: 1, pieceBytes: 64, rangeBytes: 300, sliceBytes: 5
 
 var partFile = regexp.MustCompile(`part-\d+`)
 
+// failingGroup is the part of an error that names a key and its value. If several groups fail, a cluster may meet another first.
+var failingGroup = regexp.MustCompile(`for \w+ = '\w+',|and \S+ does not fit`)
+
 // written returns the files under a folder, with the parts of each of its folders joined in name order.
 // They have no header.
 func written(t *testing.T, folder string) (all map[string]string, parts int) {
@@ -65,7 +68,8 @@ func TestCasesGiveTheSameOnACluster(t *testing.T) {
 			want, wantErr := run(setup{threads: 1})
 			got, err := run(setup{threads: 1, sliceBytes: 16})
 			if wantErr != nil {
-				require.EqualError(t, err, wantErr.Error())
+				require.Error(t, err)
+				require.Equal(t, failingGroup.ReplaceAllString(wantErr.Error(), ""), failingGroup.ReplaceAllString(err.Error(), ""))
 			} else {
 				require.NoError(t, err)
 				require.Equal(t, want, got)

@@ -21,8 +21,8 @@ import (
 // keywords are those that syntax errors list, and the rest.
 var keywords = slices.Concat(dsl.Keywords, strings.Fields(`ALL CAST CURRENT EXISTS INTERVAL ROLLUP ROW SCHEMA TRY_CAST UNBOUNDED`))
 
-var optionNames = strings.Fields(`columns compression date_format decimal delimiter empty_rows encoding escape filename format header max_rejects mode null overwrite partition_by positions
-	quote rejects skip sorted_by strict_quotes timestamp_format`)
+var optionNames = strings.Fields(`columns comment compression date_format decimal delimiter empty_rows encoding escape filename footer format header max_rejects mode null
+	overwrite partition_by positions quote range rejects sheet skip sorted_by strict_quotes timestamp_format`)
 
 func (r *repl) complete(line []rune, cursor int) readline.Completions {
 	prefix, candidates := r.candidates(string(line), string(line[:cursor]))

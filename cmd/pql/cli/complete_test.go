@@ -12,7 +12,8 @@ import (
 func TestCompletionOffersTheOptionsThatAreDocumented(t *testing.T) {
 	page, err := os.ReadFile("../../../docs/files.md")
 	require.NoError(t, err)
-	documented := []string{"format"}
+	documented := []string{"format", "sheet", "range"} // these are in other tables
+
 	for _, row := range regexp.MustCompile(`(?m)^\| (.*) \| (?:both|reading|writing) \|`).FindAllStringSubmatch(string(page), -1) {
 		documented = append(documented, strings.Split(strings.ReplaceAll(row[1], "`", ""), ", ")...)
 	}
