@@ -9,8 +9,7 @@ import (
 	"unicode/utf8"
 	"uuid"
 
-	"github.com/apache/arrow/go/v17/arrow/decimal128"
-
+	"github.com/pql/pql/arrowio/records"
 	"github.com/pql/pql/internal/scalar"
 	"github.com/pql/pql/tuple/vector"
 )
@@ -84,7 +83,7 @@ func (d *decoder) value(n *node, out *vector.Vector, row int) {
 func (d *decoder) rareValue(n *node, out *vector.Vector, row int) {
 	switch n.encoding {
 	case asDecimal:
-		value, fits := bigEndian(d.take(n.size))
+		value, fits := records.BigEndian(d.take(n.size))
 		if !fits || !scalar.Fits(value, n.typ.Precision) {
 			d.fail(fmt.Errorf("a value has more digits than its type, %s, allows", n.typ))
 		}
@@ -109,21 +108,6 @@ func (d *decoder) keepPacked(out *vector.Vector, row int) {
 	out.Strings[row] = out.Copy(vector.Borrow(d.packed))
 	d.made += len(d.packed)
 	d.packed = d.packed[:0]
-}
-
-// bigEndian reads a number in two's complement, if it fits 128 bits.
-func bigEndian(raw []byte) (_ vector.Int128, fits bool) {
-	var high, low int64
-	if len(raw) > 0 && raw[0] >= 0x80 {
-		high, low = -1, -1
-	}
-	for _, b := range raw {
-		if high<<8>>8 != high {
-			return vector.Int128{}, false
-		}
-		high, low = high<<8|int64(uint64(low)>>56), low<<8|int64(b)
-	}
-	return decimal128.New(high, uint64(low)), true
 }
 
 // contents packs the fields of a record or the items of an array.

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/pql/pql/arrowio/format"
 	"github.com/pql/pql/arrowio/pieces"
 	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/diag"
@@ -242,8 +243,7 @@ func (t *textTable) match(f *file, fields tuple.Schema) error {
 		delete(index, strings.ToLower(field.Name))
 	}
 	if missing != nil && (t.Declared != nil || len(missing) == len(fields)) {
-		return diag.Data(place, "there is no field %s; the header has %s", missing[0], diag.List(l.names)).
-			WithHint("if the first row is data, use WITH (header = false); if only some files have the field, declare it with a DEFAULT")
+		return format.NotInHeader(place, missing[0], l.names)
 	}
 	l.extra = ""
 	for _, name := range l.names {

@@ -142,6 +142,12 @@ func LateField(file, name string) *diag.Error {
 	return err.WithHint("write the result to a file, so that the query can start again, or declare the fields to read")
 }
 
+// NotInHeader returns the error for a field that a file must have, and whose header has other names.
+func NotInHeader(place diag.Place, field string, names []string) *diag.Error {
+	return diag.Data(place, "there is no field %s; the header has %s", field, diag.List(names)).
+		WithHint("if the first row is data, use WITH (header = false); if only some files have the field, declare it with a DEFAULT")
+}
+
 // NoteMissing tells that a file lacks a field.
 func (in *Inputs) NoteMissing(file, field string) {
 	in.NoticeOnce(field, fmt.Sprintf("%s has no field %s, which is read as NULL", file, field))

@@ -193,16 +193,9 @@ func (l *leafType) convertBytes(out *vector.Vector, i int, raw []byte) (ok bool)
 		out.Wides[i], ok = vector.Interval{Months: int64(int32(le.Uint32(raw))), Days: int64(int32(le.Uint32(raw[4:]))), Micros: int64(le.Uint32(raw[8:])) * scalar.Millisecond}.Pack()
 		return ok
 	case l.typ.Kind == tuple.KindDecimal && len(raw) > 0:
-		high := int64(int8(raw[0]) >> 7)
-		low := uint64(high)
-		for _, digit := range raw {
-			if high>>55 != high>>63 {
-				return false
-			}
-			high, low = high<<8|int64(low>>56), low<<8|uint64(digit)
-		}
-		out.SetDecimal(i, decimal128.New(high, low))
-		return out.Class() == vector.Wide || high == int64(low)>>63
+		value, fits := records.BigEndian(raw)
+		out.SetDecimal(i, value)
+		return fits && (out.Class() == vector.Wide || value.HighBits() == int64(value.LowBits())>>63)
 	default:
 		return false
 	}

@@ -157,7 +157,7 @@ func ToClock(v *vector.Vector, unit int64) error {
 // Rescale multiplies and divides the times in a vector. It fails on any that would lose digits or lie beyond limit.
 func Rescale(v *vector.Vector, times, over, limit int64) error {
 	limit /= times
-	if times == 1 && over == 1 && allWithin(v.Ints, limit) {
+	if times == 1 && over == 1 && simd.AllWithin(v.Ints, limit) {
 		return nil
 	}
 	for i, value := range v.Ints {
@@ -178,18 +178,24 @@ func Rescale(v *vector.Vector, times, over, limit int64) error {
 	return nil
 }
 
-// allWithin reports whether no value is further from zero than limit.
-func allWithin(values []int64, limit int64) bool {
-	if len(values) == 0 {
-		return true
+// BigEndian reads a number in two's complement, if it fits 128 bits.
+func BigEndian(raw []byte) (_ vector.Int128, fits bool) {
+	var high, low int64
+	if len(raw) > 0 && raw[0] >= 0x80 {
+		high, low = -1, -1
 	}
-	least, most := simd.Extent(values)
-	return least >= -limit && most <= limit
+	for _, b := range raw {
+		if high<<8>>8 != high {
+			return vector.Int128{}, false
+		}
+		high, low = high<<8|int64(uint64(low)>>56), low<<8|int64(b)
+	}
+	return decimal128.New(high, uint64(low)), true
 }
 
 // CheckDigits fails on a decimal that has more than its type allows. Arithmetic relies on that bound.
 func CheckDigits(v *vector.Vector, t tuple.Type) error {
-	if t.IsShortDecimal() && allWithin(v.Ints, int64(scalar.Pow10(t.Precision).LowBits())-1) {
+	if t.IsShortDecimal() && simd.AllWithin(v.Ints, int64(scalar.Pow10(t.Precision).LowBits())-1) {
 		return nil
 	}
 	for i := range v.Len() {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 
 	"github.com/pql/pql/arrowio/format"
 	"github.com/pql/pql/internal/flow"
@@ -89,7 +88,7 @@ func (s *scan) match(f *scanned, file string) {
 			continue
 		}
 		if f.absent = append(f.absent, i); field.Default == nil {
-			s.NoticeOnce(field.Name, fmt.Sprintf("%s has no field %s, which is read as NULL", file, field.Name))
+			s.NoteMissing(file, field.Name)
 		}
 	}
 }

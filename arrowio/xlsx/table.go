@@ -98,8 +98,7 @@ func (t *sheetTable) checkDeclared(file string, l *layout) error {
 		if !t.header {
 			l.Fields[i].Name = field.Name
 		} else if l.columnOf(field.Name) < 0 && field.Default == nil {
-			return diag.Data(place, "there is no field %s; the header has %s", field.Name, diag.List(l.names())).
-				WithHint("if the first row is data, use WITH (header = false); if only some files have the field, declare it with a DEFAULT")
+			return format.NotInHeader(place, field.Name, l.names())
 		}
 	}
 	return nil

@@ -20,9 +20,7 @@ func areFew(groups int, slots []int32) bool {
 }
 
 func cannotOverflow(values []int64) bool {
-	least, most := simd.Extent(values)
-	bound := math.MaxInt64 / int64(len(values))
-	return least >= -bound && most <= bound
+	return simd.AllWithin(values, math.MaxInt64/int64(len(values)))
 }
 
 func (l *fewLanes) add(slots []int32, values []int64) {

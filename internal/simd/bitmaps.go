@@ -162,6 +162,15 @@ func Extent(values []int64) (least, most int64) {
 	return least, most
 }
 
+// AllWithin reports whether no value is further from zero than limit.
+func AllWithin(values []int64, limit int64) bool {
+	if len(values) == 0 {
+		return true
+	}
+	least, most := Extent(values)
+	return least >= -limit && most <= limit
+}
+
 // Ranks sets each rank to the number of members below its value in a set, as that of [Members], or to -1 if the value
 // is none. The set's last word is empty, and before has the members of all words before each.
 func Ranks(ranks []int32, values []int64, set []uint64, before []int32, least int64) {

@@ -125,6 +125,11 @@ func (c *coGroupBinder) partLevel() logical.Level {
 	return logical.Part
 }
 
+// isWholeKey reports whether a rollup only joins the parts of one key again. It is then that key's own group, and passes no state to the next.
+func (c *coGroupBinder) isWholeKey(level logical.Level) bool {
+	return c.syntax.Split != nil && level > 0 && level == logical.Level(len(c.node.Keys))
+}
+
 // levelOf returns that of what is read of an input. If it is the input's latest row, it carries on past another's split.
 func (s site) levelOf(input int, isLatest bool) logical.Level {
 	comesBefore := input < s.node.SplitInput && len(s.node.Common) == 0

@@ -16,7 +16,6 @@ import (
 )
 
 func (c *coGroupBinder) bindEmits() error {
-
 	if len(c.syntax.Emits) == 0 {
 		return c.emitStream()
 	}
@@ -55,7 +54,7 @@ func (c *coGroupBinder) bindEmit(syntax *dsl.Emit) error {
 		return err
 	}
 	emit := logical.Emit{Input: at.input, Level: at.level, Having: having.Conjuncts()}
-	if emit.Level == logical.Level(len(c.node.Keys)) && emit.Level > 0 && c.syntax.Split != nil { // then no state passes from key to key
+	if c.isWholeKey(emit.Level) {
 		emit.Level = logical.OwnGroup
 	}
 	if syntax.Limit != nil && len(c.syntax.Emits) > 1 {

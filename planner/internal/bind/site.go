@@ -142,9 +142,9 @@ func (s site) readField(rank, index int, span diag.Span) (value, error) {
 	v := s.inputs[rank].values[index]
 	id := readID{rank: rank, index: index, lookup: rank != s.input && !asOf}
 	if id.lookup {
-		if id.level = s.levelOf(rank, true); s.step != "" {
+		if id.level = s.levelOf(rank, true); s.step != "" { // the parts are not known yet
 			id.level = logical.OwnGroup
-		} // the parts are not known yet
+		}
 	}
 	v.Expr = s.readValue(id, span)
 	return v, s.checkDelivered(rank, span)
@@ -232,7 +232,7 @@ func (s site) overRows(call *dsl.Expr) (value, error) {
 		return value{}, err
 	}
 	switch {
-	case level == logical.Level(len(s.node.Keys)) && level > 0 && s.syntax.Split != nil: // as its emit is
+	case s.isWholeKey(level):
 		level = logical.OwnGroup
 	case level > logical.OwnGroup:
 	case f.RowByRow && s.step == "SPLIT WHEN" && !s.inner && inner.input == s.input && call.Filter == nil && find(call.Args, s.isAggregate) == nil:

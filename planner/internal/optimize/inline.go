@@ -19,13 +19,15 @@ func inlineShared(o *optimizer) {
 		root, renamed := scan.Shared.Root, logical.Substitution{}
 		isOnlyUse := uses[scan.Shared] == 1
 		size := 0
-		logical.Walk(&root, func(*logical.Node) { size++ })
+		if !isOnlyUse {
+			logical.Walk(&root, func(*logical.Node) { size++ })
+		}
 		// Subplans that each use another twice double in size.
 		const mostToRepeat, mostOnCluster = 200, 10_000
 		if !o.onCluster && (!isOnlyUse && (size > mostToRepeat || !isCheapToRepeat(root)) || !o.applies(inlineSharedRule)) {
 			return
 		}
-		if !isOnlyUse && size > mostOnCluster {
+		if size > mostOnCluster {
 			o.err = diag.New(diag.ErrQuery, "the query is too large for Spark, where each use of a named query is written out in full").WithHint("write some of them to files first")
 			return
 		}
