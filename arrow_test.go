@@ -12,9 +12,11 @@ import (
 	"github.com/apache/arrow/go/v17/arrow/array"
 	arrowipc "github.com/apache/arrow/go/v17/arrow/ipc"
 	"github.com/apache/arrow/go/v17/arrow/memory"
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/pql/pql"
+	"github.com/pql/pql/tuple"
 )
 
 // manyTypes returns a record with a column of each layout, and NULLs in all but the first.
@@ -72,6 +74,32 @@ func TestUnchangedColumnsShareTheBuffersOfTheirInput(t *testing.T) {
 		first.Release()
 		allocator.AssertSize(t, 0)
 	}
+}
+
+func TestASlicesRecordSharesItsNumbersAndOutlivesIt(t *testing.T) {
+	type row struct{ K, N int64 }
+	rows := make([]row, 20_000)
+	for i := range rows {
+		rows[i] = row{int64(i / 300), int64(i)}
+	}
+	var kept []*array.Int64
+	n := tuple.NewHandle[int64]("n")
+	printed(t, setup{threads: 1}.open(t, pql.Options{}), pql.Join(pql.FromSlice(rows)).GroupBy("k").Reduce(nil, func(g *tuple.Group, _ *tuple.Writer) error {
+		for slice := range g.Slices() {
+			record := slice.Record()
+			kept = append(kept, record.Column(1).(*array.Int64))
+			assert.Same(t, &tuple.BorrowColumn(n, slice)[0], &kept[len(kept)-1].Int64Values()[0])
+		}
+		return nil
+	}))
+	next := int64(0)
+	for _, values := range kept {
+		for _, value := range values.Int64Values() {
+			require.Equal(t, next, value)
+			next++
+		}
+	}
+	require.EqualValues(t, len(rows), next)
 }
 
 // arrowBytes returns a record as Arrow's own writer has it, three times over.

@@ -117,7 +117,7 @@ func (s *stmt) ExecContext(ctx context.Context, args []driver.NamedValue) (drive
 func (s *stmt) QueryContext(ctx context.Context, args []driver.NamedValue) (driver.Rows, error) {
 	// The job runs beside its caller, who may use the connection again meanwhile.
 	session := *s.conn.session
-	r := &rows{pull: startPull(ctx, &session, s.script, []RunOption{paramsOf(args)}, driverValues, nil)}
+	r := &rows{pull: startPull(ctx, &session, s.script, []RunOption{paramsOf(args)}, partForm[[]driver.Value]{converter: driverValues})}
 	r.ended = func() { *s.conn.session = session }
 	if err := r.refill(); err != nil && err != io.EOF { //nolint:errorlint // it is refill's own
 		return nil, err

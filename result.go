@@ -31,8 +31,15 @@ type pull[T any] struct {
 
 var errAbandoned = errors.New("the result is no longer read")
 
-func startPull[T any](ctx context.Context, runner Runner, job Job, options []RunOption, converter func(tuple.Schema) func(*tuple.Batch) (T, error), drop func(T)) *pull[T] {
-	p := &pull[T]{parts: make(chan T), drop: drop}
+// partForm says how batches become parts. Its last two fields are those of a [records.Target], and may be nil.
+type partForm[T any] struct {
+	converter func(tuple.Schema) func(*tuple.Batch) (T, error)
+	drop      func(T)
+	size      func(T) int
+}
+
+func startPull[T any](ctx context.Context, runner Runner, job Job, options []RunOption, form partForm[T]) *pull[T] {
+	p := &pull[T]{parts: make(chan T), drop: form.drop}
 	ctx, p.cancel = context.WithCancelCause(ctx)
 	finished := false
 	deliver := runOption(func(c *call) error {
@@ -41,7 +48,7 @@ func startPull[T any](ctx context.Context, runner Runner, job Job, options []Run
 				return nil, diag.New(diag.ErrQuery, "the script has more than one result").WithHint("give the others an INTO")
 			}
 			p.schema = schema
-			target := records.NewTarget(&a.env, converter(schema), func(ctx context.Context, part T) error {
+			target := records.NewTarget(&a.env, form.converter(schema), func(ctx context.Context, part T) error {
 				a.spent.Store(true)
 				select {
 				case p.parts <- part:
@@ -50,7 +57,7 @@ func startPull[T any](ctx context.Context, runner Runner, job Job, options []Run
 					return ctx.Err()
 				}
 			}, func() error { finished = true; return nil })
-			target.Drop = drop
+			target.Drop, target.Size = form.drop, form.size
 			return target, nil
 		}
 		return nil
@@ -100,6 +107,14 @@ func (r resultRecord) release() {
 	}
 }
 
+// size leaves out a record that shares its input's memory, which is there anyway.
+func (r resultRecord) size() (bytes int) {
+	for i := 0; i < int(r.NumCols()) && !r.shared; i++ {
+		bytes += int(r.Column(i).Data().SizeInBytes())
+	}
+	return bytes
+}
+
 // Query starts a job with at most one result, and waits for its first rows or its end.
 func (e *Engine) Query(ctx context.Context, job Job, options ...RunOption) (*Result, error) {
 	return query(ctx, e, job, options)
@@ -111,13 +126,14 @@ func (s *Session) Query(ctx context.Context, job Job, options ...RunOption) (*Re
 }
 
 func query(ctx context.Context, runner Runner, job Job, options []RunOption) (*Result, error) {
-	r := &Result{pull: startPull(ctx, runner, job, options, func(schema tuple.Schema) func(*tuple.Batch) (resultRecord, error) {
+	converter := func(schema tuple.Schema) func(*tuple.Batch) (resultRecord, error) {
 		fields := schema.Arrow()
 		return func(batch *tuple.Batch) (r resultRecord, err error) {
 			r.Record, r.shared, err = batch.SharedRecord(fields)
 			return r, err
 		}
-	}, resultRecord.release)}
+	}
+	r := &Result{pull: startPull(ctx, runner, job, options, partForm[resultRecord]{converter, resultRecord.release, resultRecord.size})}
 	r.references.Store(1)
 	if r.ahead = r.Next(); r.err != nil {
 		return nil, r.err
@@ -165,9 +181,10 @@ func (r *Result) Release() {
 // tuple.As would. An error comes last. Leaving the loop stops the job; its targets then do not appear.
 func Structs[T any](ctx context.Context, runner Runner, job Job, options ...RunOption) iter.Seq2[T, error] {
 	return func(yield func(T, error) bool) {
-		p := startPull(ctx, runner, job, options, func(schema tuple.Schema) func(*tuple.Batch) ([]T, error) {
+		converter := func(schema tuple.Schema) func(*tuple.Batch) ([]T, error) {
 			return func(batch *tuple.Batch) ([]T, error) { return tuple.Structs[T](schema, batch) }
-		}, nil)
+		}
+		p := startPull(ctx, runner, job, options, partForm[[]T]{converter: converter})
 		defer p.stop()
 		for part := range p.parts {
 			for _, value := range part {

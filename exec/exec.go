@@ -153,7 +153,7 @@ func (q *Query) newOperator(node physical.Node, inputs []operator) operator {
 		return &tabled{holder{query: q}, inputs[0], func(space *rowstore.Space, _ bool, next table.Sink) table.Sink { return topn.New(node, space, next) }}
 	case *physical.PartialAggregate:
 		return &tabled{holder{query: q}, inputs[0], func(space *rowstore.Space, isSample bool, next table.Sink) table.Sink {
-			return fewerRows(node.Exprs(), hashagg.NewPartial(node, space, isSample, next))
+			return computing(node.Exprs(), hashagg.NewPartial(node, space, isSample, next))
 		}}
 	case *physical.Map:
 		return q.newPort(node, inputs)

@@ -78,9 +78,9 @@ func (m *measured) run(ctx context.Context, fraction float64, sinks ...table.Sin
 	}
 	meters := make([]table.Sink, len(sinks))
 	for i, sink := range sinks {
-		meters[i] = flow.SinkFunc[*tuple.Batch](func() table.Writer {
+		meters[i] = table.TakingDeferred(flow.SinkFunc[*tuple.Batch](func() table.Writer {
 			return &meter{measured: m, next: sink.NewWriter(), timesMorsels: i == len(sinks)-1}
-		})
+		}), table.TakesDeferred(sink))
 	}
 	return m.operator.run(ctx, 0, meters...)
 }

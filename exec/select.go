@@ -17,10 +17,10 @@ import (
 )
 
 func project(exprs []*expr.Expr, next table.Sink) table.Sink {
-	return fewerRows(exprs, flow.Step(next, func(next table.Writer) flow.Each[*tuple.Batch] {
+	return computing(exprs, flow.Step(table.Materializing(next), func(next table.Writer) flow.Each[*tuple.Batch] {
 		list, out := expr.NewList(exprs), new(tuple.Batch)
 		return func(ctx context.Context, batch *tuple.Batch) error {
-			if err := list.Project(out, batch); err != nil {
+			if err := list.ProjectDeferred(out, batch); err != nil {
 				return err
 			}
 			return next.Write(ctx, out)
@@ -28,9 +28,13 @@ func project(exprs []*expr.Expr, next table.Sink) table.Sink {
 	}))
 }
 
-// fewerRows cuts batches for a sink that computes so many expressions that their vectors would be too large.
-func fewerRows(exprs []*expr.Expr, next table.Sink) table.Sink {
-	rows := tuple.RowsPerBatch(expr.CountParts(exprs) / 2)
+// computing returns the way into a sink that reads its rows only through some expressions.
+func computing(exprs []*expr.Expr, next table.Sink) table.Sink {
+	return table.TakingDeferred(fewerRows(tuple.RowsPerBatch(expr.CountParts(exprs)/2), next), true)
+}
+
+// fewerRows cuts batches, for a sink that computes so many expressions that their vectors would be too large.
+func fewerRows(rows int, next table.Sink) table.Sink {
 	if rows == tuple.BatchRows {
 		return next
 	}
@@ -64,7 +68,7 @@ func (q *Query) filtersOf(plan *physical.Selection) (filters []*keyFilter) {
 
 // selecting returns the sink that filters rows, and gathers the kept columns of those that pass. It takes deferred columns.
 func selecting(plan *physical.Selection, filters []*keyFilter, cutoff *table.Cutoff, next table.Sink) table.Sink {
-	return flow.Step(next, func(next table.Writer) flow.Each[*tuple.Batch] {
+	return table.TakingDeferred(flow.Step(table.Materializing(next), func(next table.Writer) flow.Each[*tuple.Batch] {
 		filter := scanfilter.New(plan.Condition, cutoff)
 		for i, dynamic := range filters {
 			if keys := dynamic.keys.Load(); keys != nil {
@@ -88,11 +92,20 @@ func selecting(plan *physical.Selection, filters []*keyFilter, cutoff *table.Cut
 				out.Origin = origin
 			}
 			for i, column := range plan.Keep {
-				if out.Columns[i], err = batch.Columns[column].Select(picks, &gathered[i]); err != nil {
+				if out.Columns[i], err = keep(batch.Columns[column], picks, &gathered[i]); err != nil {
 					return err
 				}
 			}
 			return table.WriteCut(ctx, next, out, &part)
 		}
-	})
+	}), true)
+}
+
+// keep returns the picked rows of a column. One that is nested stays deferred, and so does a whole Arrow array of
+// numbers. Text is read now, since its size decides where the batch is cut.
+func keep(column *vector.Vector, picks []int32, scratch *vector.Vector) (*vector.Vector, error) {
+	if column.HasChildren() || picks == nil && column.Origin().Data != nil && column.Class() != vector.String {
+		return column.Pick(picks, scratch), nil
+	}
+	return column.Select(picks, scratch)
 }

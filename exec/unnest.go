@@ -14,7 +14,8 @@ import (
 )
 
 func unnest(plan *physical.Unnest, next table.Sink) table.Sink {
-	return flow.SinkFunc[*tuple.Batch](func() table.Writer {
+	next = table.Materializing(next)
+	return table.TakingDeferred(flow.SinkFunc[*tuple.Batch](func() table.Writer {
 		sources := []*expr.Expr{plan.List}
 		if plan.Splits {
 			sources = plan.List.Args
@@ -23,8 +24,9 @@ func unnest(plan *physical.Unnest, next table.Sink) table.Sink {
 		return &unnester{
 			Numbering: table.NewNumbering(next), splits: plan.Splits, keep: plan.Keep, sources: expr.NewList(sources),
 			elements: vector.New(element.Class(), tuple.BatchRows), out: tuple.NewBatch(plan.Fields),
+			kept: make([]vector.Vector, len(plan.Keep)),
 		}
-	})
+	}), true)
 }
 
 type unnester struct {
@@ -35,6 +37,10 @@ type unnester struct {
 	sources expr.List
 
 	batch    *tuple.Batch
+	lists    tuple.Batch
+	parts    vector.Parts
+	kept     []vector.Vector // by column of out
+	values   vector.Vector
 	rows     [tuple.BatchRows]int32 // of the batch, by element
 	elements *vector.Vector
 	count    int
@@ -44,10 +50,17 @@ type unnester struct {
 }
 
 func (u *unnester) Write(ctx context.Context, batch *tuple.Batch) error {
-	if err := u.sources.EvalBatch(batch); err != nil {
+	u.batch = batch
+	evaluate := u.sources.ProjectDeferred
+	if u.splits {
+		evaluate = u.sources.Project
+	}
+	if err := evaluate(&u.lists, batch); err != nil {
 		return err
 	}
-	u.batch = batch
+	if u.lists.Columns[0].IsDeferred() {
+		return u.unnestChild(ctx)
+	}
 	lists, separators, elements := u.sources.Values[0], u.sources.Values[len(u.sources.Values)-1], u.elements
 	for row, rest := range lists.Strings[:batch.Len] {
 		more := !lists.IsNull(row) && !separators.IsNull(row) && (u.splits || rest != "")
@@ -75,6 +88,37 @@ func (u *unnester) Write(ctx context.Context, batch *tuple.Batch) error {
 	return u.flush(ctx)
 }
 
+// unnestChild passes on the elements of lists that have them as a child column.
+func (u *unnester) unnestChild(ctx context.Context) error {
+	elements, offsets, err := u.parts.Elements(u.lists.Columns[0], u.elements.Class())
+	if err == nil && !elements.HasChildren() {
+		elements, err = elements.Select(nil, &u.values)
+	}
+	if err != nil {
+		return err
+	}
+	row := 0
+	for from := 0; from < elements.Len() && err == nil; from += tuple.BatchRows {
+		rows := u.rows[:min(tuple.BatchRows, elements.Len()-from)]
+		if len(u.keep) > 0 {
+			row = rowsOfElements(rows, offsets, row, from)
+		}
+		err = u.emit(ctx, rows, elements, from)
+	}
+	return err
+}
+
+// rowsOfElements finds the list of each element from the given one on. It starts at a list, and returns the last.
+func rowsOfElements(rows, offsets []int32, row, from int) int {
+	for i := range rows {
+		for int(offsets[row+1]) <= from+i {
+			row++
+		}
+		rows[i] = int32(row)
+	}
+	return row
+}
+
 // cutParts adds the parts at the start of a text, which one search finds, and returns the rest of it.
 func (u *unnester) cutParts(ctx context.Context, row int32, text string, separator byte) (rest string, err error) {
 	if u.sought[0] != separator { // making the set for each text would stall the search that loads it
@@ -97,21 +141,25 @@ func (u *unnester) cutParts(ctx context.Context, row int32, text string, separat
 }
 
 func (u *unnester) flush(ctx context.Context) error {
-	if u.count == 0 {
-		return nil
-	}
-	from := 0
-	for rows := range slices.Chunk(u.rows[:u.count], tuple.RowsPerBatch(len(u.keep))) {
+	err := u.emit(ctx, u.rows[:u.count], u.elements, 0)
+	u.count = 0
+	u.elements.DropNulls()
+	return err
+}
+
+// emit writes elements from the given one on, each with a row of the batch.
+func (u *unnester) emit(ctx context.Context, rows []int32, elements *vector.Vector, from int) (err error) {
+	for rows := range slices.Chunk(rows, tuple.RowsPerBatch(len(u.keep))) {
 		for i, column := range u.keep {
-			u.out.Columns[i].Take(u.batch.Columns[column], rows)
+			if u.out.Columns[i], err = keep(u.batch.Columns[column], rows, &u.kept[i]); err != nil {
+				return err
+			}
 		}
-		u.out.Columns[len(u.keep)].View(u.elements, from, from+len(rows))
+		u.out.Columns[len(u.keep)].View(elements, from, from+len(rows))
 		u.out.Len, from = len(rows), from+len(rows)
 		if err := u.Emit(ctx, u.out); err != nil {
 			return err
 		}
 	}
-	u.count = 0
-	u.elements.DropNulls()
 	return nil
 }

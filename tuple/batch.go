@@ -1,6 +1,8 @@
 package tuple
 
 import (
+	"slices"
+
 	"github.com/pql/pql/tuple/diag"
 	"github.com/pql/pql/tuple/vector"
 )
@@ -38,7 +40,7 @@ func NewBatch(schema Schema) *Batch {
 	return batch
 }
 
-// Bytes returns about the size of the rows.
+// Bytes returns about the size of the rows, without the text of deferred columns.
 func (b *Batch) Bytes() (total int) {
 	for _, column := range b.Columns {
 		total += 8 * b.Len
@@ -49,6 +51,11 @@ func (b *Batch) Bytes() (total int) {
 		}
 	}
 	return total
+}
+
+// HasDeferred reports whether any column is.
+func (b *Batch) HasDeferred() bool {
+	return slices.ContainsFunc(b.Columns, (*vector.Vector).IsDeferred)
 }
 
 // Place returns where a row was read, or the zero place.
@@ -138,7 +145,7 @@ func (b *Batch) Cut(part *Batch, emit func(*Batch) error) error {
 	for from, to := 0, 0; from < b.Len; from = to {
 		for text = 0; to < b.Len && text < BatchBytes; to++ {
 			for _, column := range b.Columns {
-				if column.Class() == vector.String {
+				if column.Class() == vector.String && !column.IsDeferred() {
 					text += len(column.Strings[to])
 				}
 			}

@@ -83,10 +83,10 @@ func (s Slice) Len() int { return s.len }
 // From reports whether the rows are from the named input.
 func (s Slice) From(input string) bool { return s.first.From(input) }
 
-// Record returns a copy of the rows as an Arrow record.
+// Record returns the rows as an Arrow record, which stays valid and need not be released. Its 64-bit columns are not copied.
 func (s Slice) Record() arrow.Record {
 	v := s.first.current()
-	record, err := new(Batch).View(&Batch{Columns: v.columns}, v.row, v.row+s.len).Record(v.schema.Arrow())
+	record, err := lentRecord(v.schema.Arrow(), v.columns, v.row, v.row+s.len)
 	if err != nil {
 		panic(err)
 	}

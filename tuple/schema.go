@@ -55,6 +55,15 @@ func (s Schema) Names() []string {
 	return names
 }
 
+// Classes returns the way that each field is stored.
+func (s Schema) Classes() []vector.Class {
+	classes := make([]vector.Class, len(s))
+	for i, field := range s {
+		classes[i] = field.Type.Class()
+	}
+	return classes
+}
+
 func (s Schema) String() string {
 	fields := make([]string, len(s))
 	for i, field := range s {

@@ -30,9 +30,10 @@ func (b *Batch) Record(schema *arrow.Schema) (arrow.Record, error) {
 func (b *Batch) SharedRecord(schema *arrow.Schema) (_ arrow.Record, shared bool, err error) {
 	arrays := make([]arrow.Array, len(b.Columns))
 	for i, column := range b.Columns {
-		data, from := column.Origin()
-		if typ := schema.Field(i).Type; data != nil && arrow.TypeEqual(data.DataType(), typ) {
-			data, shared = array.NewSliceData(data, int64(from), int64(from+b.Len)), true
+		var data arrow.ArrayData
+		if typ, origin := schema.Field(i).Type, column.Origin(); origin.MayRetain && isOfType(origin, typ) {
+			err = cmp.Or(err, column.Check(new(vector.Vector)))
+			data, shared = array.NewSliceData(origin.Data, int64(origin.Row), int64(origin.Row+b.Len)), true
 		} else {
 			builder := newArrayBuilder(typ)
 			err = cmp.Or(err, builder.append(column))
@@ -46,6 +47,28 @@ func (b *Batch) SharedRecord(schema *arrow.Schema) (_ arrow.Record, shared bool,
 		return nil, false, err
 	}
 	return array.NewRecord(schema, arrays, int64(b.Len)), shared, nil
+}
+
+func isOfType(origin vector.Origin, t arrow.DataType) bool {
+	return origin.Data != nil && arrow.TypeEqual(origin.Data.DataType(), t)
+}
+
+// lentRecord returns some rows of columns as a record that is valid for good. It takes over the memory of 64-bit values
+// where it can, and copies the others.
+func lentRecord(schema *arrow.Schema, columns []*vector.Vector, from, to int) (arrow.Record, error) {
+	arrays := make([]arrow.Array, len(columns))
+	for i, column := range columns {
+		builder, rows := newArrayBuilder(schema.Field(i).Type), new(vector.Vector)
+		rows.View(column, from, to)
+		if builder.isAsInVector() && column.Lend() {
+			builder.appendValidity(rows)
+			builder.values = bytesOf(rows)
+		} else if err := builder.append(rows); err != nil {
+			return nil, err
+		}
+		arrays[i] = array.MakeFromData(builder.data())
+	}
+	return array.NewRecord(schema, arrays, int64(to-from)), nil
 }
 
 // RecordBuilder copies batches into one Arrow record.
@@ -110,7 +133,11 @@ type arrayBuilder struct {
 	rows, nulls         int
 	valid, values, text []byte
 	children            []*arrayBuilder
-	texts               []string // working memory
+
+	// Working memory.
+	texts []string
+	parts vector.Parts
+	read  vector.Vector
 }
 
 func newArrayBuilder(dt arrow.DataType) *arrayBuilder {
@@ -145,14 +172,61 @@ func grown[T arrow.FixedWidthType](buffer *[]byte, n int) []T {
 	return arrow.GetData[T]((*buffer)[start:])
 }
 
-func (b *arrayBuilder) append(v *vector.Vector) error {
-	start, n := b.rows, v.Len()
-	b.rows, b.nulls = start+n, b.nulls+v.NullCount()
+// isAsInVector reports whether a vector's values are just the array's.
+func (b *arrayBuilder) isAsInVector() bool {
+	kind := b.typ.Kind
+	return kind == KindLong || kind == KindDouble || kind >= KindTimestamp && kind <= KindTime
+}
+
+func bytesOf(v *vector.Vector) []byte {
+	if v.Class() == vector.Float {
+		return arrow.GetBytes(v.Floats)
+	}
+	return arrow.GetBytes(v.Ints)
+}
+
+func (b *arrayBuilder) appendValidity(v *vector.Vector) { b.appendBits(v.Validity(), v.Len()) }
+
+// appendBits adds n rows with a validity bitmap, which may be empty.
+func (b *arrayBuilder) appendBits(valid []byte, n int) {
+	start := b.rows
+	b.rows += n
 	b.valid = append(b.valid, make([]byte, (b.rows+7)/8-len(b.valid))...)
-	if v.HasNulls() {
-		bitutil.CopyBitmap(v.Validity(), 0, n, b.valid, start)
-	} else {
+	if len(valid) == 0 {
 		bitutil.SetBitsTo(b.valid, int64(start), int64(n), true)
+		return
+	}
+	bitutil.CopyBitmap(valid, 0, n, b.valid, start)
+	b.nulls += n - bitutil.CountSetBits(valid, 0, n)
+}
+
+func (b *arrayBuilder) appendNarrow(values vector.Narrow, n int) {
+	start := b.rows
+	if b.appendBits(values.Valid, n); values.Bits == nil {
+		copy(grown[int32](&b.values, n), values.Shorts)
+		return
+	}
+	b.values = append(b.values, make([]byte, len(b.valid)-len(b.values))...)
+	bitutil.CopyBitmap(values.Bits, 0, n, b.values, start)
+}
+
+func (b *arrayBuilder) append(v *vector.Vector) (err error) {
+	if b.typ.IsNested() {
+		return b.appendNested(v)
+	}
+	start, n := b.rows, v.Len()
+	if kind := b.typ.Kind; kind == KindBool || kind == KindInt || kind == KindDate {
+		if values, ok := v.Narrow(); ok {
+			b.appendNarrow(values, n)
+			return nil
+		}
+	}
+	if v, err = v.Select(nil, &b.read); err != nil {
+		return err
+	}
+	if b.appendValidity(v); b.isAsInVector() {
+		b.values = append(b.values, bytesOf(v)...)
+		return nil
 	}
 	switch b.typ.Kind {
 	case KindNull:
@@ -163,12 +237,10 @@ func (b *arrayBuilder) append(v *vector.Vector) error {
 		}
 	case KindInt, KindDate:
 		narrow(grown[int32](&b.values, n), v.Ints)
-	case KindLong, KindTimestamp, KindTimestampTZ, KindTimestampNS, KindTimestampTZNS, KindTime:
-		copy(grown[int64](&b.values, n), v.Ints)
+
 	case KindFloat:
 		narrow(grown[float32](&b.values, n), v.Floats)
-	case KindDouble:
-		copy(grown[float64](&b.values, n), v.Floats)
+
 	case KindDecimal:
 		for i, out := 0, grown[vector.Int128](&b.values, n); i < n; i++ {
 			out[i] = v.Decimal(i)
@@ -180,7 +252,7 @@ func (b *arrayBuilder) append(v *vector.Vector) error {
 	case KindString, KindBytes:
 		return b.appendTexts(v)
 	default:
-		return b.appendOther(v)
+		b.appendFixed(v)
 	}
 	return nil
 }
@@ -225,30 +297,44 @@ func (b *arrayBuilder) appendTexts(v *vector.Vector) error {
 	return nil
 }
 
-func (b *arrayBuilder) appendOther(v *vector.Vector) (err error) {
-	if element, ok := b.typ.Element(); ok {
-		elements, starts := UnpackList(element, v)
-		before := b.children[0].rows
-		if before+elements.Len() > math.MaxInt32 {
-			return b.tooLarge()
-		}
-		ends := b.offsets(v.Len())
-		for i := range ends {
-			ends[i] = uint32(before) + uint32(starts[i+1])
-		}
-		return b.children[0].append(elements)
+func (b *arrayBuilder) appendNested(v *vector.Vector) error {
+	nulls, err := b.parts.Nulls(v)
+	if err != nil {
+		return err
 	}
-	if members, ok := b.typ.Members(); ok {
-		for j, column := range UnpackStruct(members, v) {
-			err = cmp.Or(err, b.children[j].append(column))
+	b.appendValidity(nulls)
+	if b.arrow.ID() == arrow.STRUCT {
+		classes := make([]vector.Class, len(b.children))
+		for i, child := range b.children {
+			classes[i] = child.typ.Class()
+		}
+		members, err := b.parts.Members(v, classes)
+		for i := 0; i < len(members) && err == nil; i++ {
+			err = b.children[i].append(members[i])
 		}
 		return err
 	}
+	child := b.children[0]
+	elements, starts, err := b.parts.Elements(v, child.typ.Class())
+	if err != nil {
+		return err
+	}
+	if child.rows+elements.Len() > math.MaxInt32 {
+		return b.tooLarge()
+	}
+	ends := b.offsets(v.Len())
+	for i := range ends {
+		ends[i] = uint32(child.rows) + uint32(starts[i+1])
+	}
+	return child.append(elements)
+}
+
+// appendFixed takes values that are their Arrow bytes.
+func (b *arrayBuilder) appendFixed(v *vector.Vector) {
 	width := b.typ.Other.(arrow.FixedWidthDataType).Bytes()
 	data := grown[byte](&b.values, width*v.Len())
 	clear(data)
 	for i, raw := range v.Strings {
 		copy(data[i*width:(i+1)*width], raw)
 	}
-	return nil
 }

@@ -99,6 +99,8 @@ func (t *target) Close() error {
 	return nil
 }
 
+func (*target) TakesDeferred() bool { return true }
+
 func (t *target) NewWriter() table.Writer { return &writer{target: t} }
 
 type writer struct {

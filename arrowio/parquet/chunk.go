@@ -14,6 +14,7 @@ import (
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	meta "github.com/parquet-go/parquet-go/format"
 
+	"github.com/pql/pql/internal/fastpath"
 	"github.com/pql/pql/internal/hashing"
 	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/vector"
@@ -73,7 +74,7 @@ func (c *chunk) add(values *vector.Vector) error {
 	if len(c.indexes) >= enoughToDecide {
 		c.decide()
 	}
-	if len(c.plain)+4*len(c.indexes)+len(c.defined) < pageBytes {
+	if len(c.plain)+4*len(c.indexes)+len(c.defined) < fastpath.Threshold(pageBytes, 100) {
 		return nil
 	}
 	return c.endPage()

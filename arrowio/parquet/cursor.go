@@ -1,6 +1,7 @@
 package parquet
 
 import (
+	"bytes"
 	"errors"
 
 	"github.com/apache/arrow/go/v17/arrow/bitutil"
@@ -33,7 +34,6 @@ type cursor struct {
 	dictionaryBytes  []byte
 	entries          vector.Vector
 
-	dense  vector.Vector
 	bitmap []byte
 }
 
@@ -115,28 +115,51 @@ func (c *cursor) readCodes(n int) ([]int32, error) {
 	return codes, nil
 }
 
-// next returns the page's next value that is not NULL.
-func (c *cursor) next() (*vector.Vector, error) {
-	if c.value++; !c.coded {
-		return &c.dense, c.node.leaf.decode(&c.dense, &c.stored, c.value-1, 1, nil)
+// values returns the place and the number of those at some levels of the page, and any codes. No levels are asked for twice.
+func (c *cursor) values(from, to int) (first, present int, codes []int32, err error) {
+	skipped := c.present(c.node, c.counted, from)
+	first, present = c.value+skipped, c.present(c.node, from, to)
+	c.counted, c.value = to, first+present
+	if !c.coded {
+		return first, present, nil, nil
 	}
-	code, err := c.readCodes(1)
-	c.dense.Take(&c.entries, code)
-	return &c.dense, err
+	if err = c.codes.skip(skipped); err == nil {
+		codes, err = c.readCodes(present)
+	}
+	return first, present, codes, err
 }
 
-// peek returns the levels of the next value. At the end of the column, more is false.
-func (c *cursor) peek() (defined, repeats byte, more bool, err error) {
-	if left, err := c.left(); left == 0 {
-		return 0, 0, false, err
-	} else if err := c.ready(); err != nil {
-		return 0, 0, false, err
+// eachPart passes the next rows of a leaf in a list, and calls visit with their levels in each page. A row may go on in the next.
+func (c *cursor) eachPart(rows int, visit func(from, to int, isLast bool) error) error {
+	for {
+		left, err := c.left()
+		if err == nil && left == 0 && rows > 0 {
+			return errTooFew
+		}
+		if err != nil || left == 0 {
+			return err
+		}
+		if err := c.ready(); err != nil {
+			return err
+		}
+		from := c.level
+		c.level, rows = passRows(c.repeats, from, rows)
+		isLast := c.level < c.levels || rows == 0 && c.pages.isAtEnd()
+		if err := visit(from, c.level, isLast); err != nil || isLast {
+			return err
+		}
 	}
-	if len(c.defined) > 0 {
-		defined = c.defined[c.level]
+}
+
+// passRows returns where the row starts that comes after so many, or the end, and how many are still to come.
+func passRows(repeats []byte, at, rows int) (end, left int) {
+	// No more rows start than there are levels.
+	for rows > 0 && at < len(repeats) {
+		next := min(at+rows, len(repeats))
+		rows, at = rows-bytes.Count(repeats[at:next], []byte{0}), next
 	}
-	if len(c.repeats) > 0 {
-		repeats = c.repeats[c.level]
+	if next := bytes.IndexByte(repeats[at:], 0); next >= 0 {
+		return at + next, rows
 	}
-	return defined, repeats, true, nil
+	return len(repeats), rows
 }

@@ -20,7 +20,7 @@ import (
 // page is a page's levels and values, decoded by the library's encodings. Its memory is reused for the next.
 type page struct {
 	defined, repeats []byte
-	// valid stands for defined in a leaf that is not nested. It is empty if no value is NULL.
+	// valid is the bitmap of a leaf that is in no list, or empty if no value is NULL. If it says all, defined is empty.
 	valid  []byte
 	stored stored
 	// coded is set if codes, which are places in a dictionary, stand for the stored values.
@@ -101,7 +101,7 @@ func (p *page) present(leaf *node, from, to int) int {
 	switch {
 	case len(p.valid) > 0:
 		return bitutil.CountSetBits(p.valid, from, to-from)
-	case len(p.defined) == 0:
+	case len(p.defined) == 0 || leaf.repeats == 0:
 		return to - from
 	}
 	return bytes.Count(p.defined[from:to], []byte{leaf.defined})
@@ -109,16 +109,12 @@ func (p *page) present(leaf *node, from, to int) int {
 
 func (p *page) decodeDefined(leaf *node, data []byte, method meta.Encoding, n int) (err error) {
 	p.valid, p.defined = p.valid[:0], p.defined[:0]
-	isFlat := leaf.isFlat && leaf.defined == 1
-	if isFlat && method != meta.BitPacked {
+	if leaf.repeats == 0 && leaf.defined == 1 && method != meta.BitPacked {
 		p.valid, err = decodeValidity(p.valid, data, n)
 		return err
 	}
-	if p.defined, err = decodeLevels(p.defined, data, method, leaf.defined, n); isFlat {
-		p.valid = vector.Resized(p.valid, (n+7)/8)
-		for i, level := range p.defined {
-			bitutil.SetBitTo(p.valid, i, level == 1)
-		}
+	if p.defined, err = decodeLevels(p.defined, data, method, leaf.defined, n); leaf.repeats == 0 {
+		p.valid = markDefined(p.valid, p.defined, leaf.defined)
 	}
 	return err
 }

@@ -60,6 +60,8 @@ func (r *pageReader) bytes(at, n int64) ([]byte, error) {
 	return r.window[at-r.windowAt:][:n], nil
 }
 
+func (r *pageReader) isAtEnd() bool { return r.next >= r.end }
+
 // nextPage reads a header. At the end, more is false.
 func (r *pageReader) nextPage() (page storedPage, more bool, err error) {
 	for size := int64(headerBytes); r.next < r.end; size *= 16 {

@@ -113,10 +113,14 @@ type reader struct {
 	position uint64
 	taken    int64 // of the room for pages
 	adapter  records.Adapter
-	flats    []flatColumn // by column of the batch
+	cursors  []cursor // by leaf
+	// These are the columns of the batch, and their parts, for the file that they were made for.
+	madeFor  *file
+	columns  []vector.Deferred
+	leaves   []*leafColumn
+	branches []*branch
 	// failure is the first of reading a column. It is kept, since a filter may have caught it.
 	failure error
-	assembler
 }
 
 func (r *reader) Claim(ctx context.Context, _ int) (claimed bool, err error) {
@@ -151,17 +155,13 @@ func (r *reader) Read(_ context.Context, emit func(*tuple.Batch) error) (err err
 	}()
 	rows := r.file.RowGroups()[r.group].NumRows()
 	r.adapter.Use(r.file.match)
-	r.cursors, r.flats = vector.Resized(r.cursors, len(r.file.leaves)), vector.Resized(r.flats, len(r.file.match.Columns))
 	if rows == 0 {
 		return nil
 	}
-	r.eachLeaf(func(_ *node, leaf int) error { return r.cursors[leaf].start(r.file, r.group, leaf) })
+	r.beginGroup()
 	for done := int64(0); done < rows; done += int64(r.adapter.In.Len) {
-		if r.beginBatch(int(min(int64(tuple.RowsPerBatch(len(r.flats))), rows-done))); r.failure != nil {
+		if r.beginBatch(int(min(int64(tuple.RowsPerBatch(len(r.leaves))), rows-done))); r.failure != nil {
 			return r.failure
-		}
-		if done == 0 {
-			room.note(r.cursors)
 		}
 		batch, err := r.adapter.Adapt(name, r.row+done, r.position+uint64(done))
 		if err == nil {
@@ -170,14 +170,15 @@ func (r *reader) Read(_ context.Context, emit func(*tuple.Batch) error) (err err
 		if err := cmp.Or(r.failure, err); err != nil {
 			return err
 		}
-		for i := range r.flats {
-			if r.adapter.In.Columns[i].Deferred != nil {
-				r.flats[i].end()
-			}
+		if done == 0 {
+			room.note(r.cursors)
+		}
+		for _, leaf := range r.leaves {
+			leaf.end()
 		}
 	}
-	r.eachLeaf(func(_ *node, leaf int) error {
-		if left, err := r.cursors[leaf].left(); left == 0 {
+	r.eachLeaf(func(leaf *leafColumn) error {
+		if left, err := leaf.cursor.left(); left == 0 || leaf.behind > 0 {
 			return err
 		}
 		return errors.New("it has more values than its row group has rows")
@@ -199,39 +200,50 @@ func (r *reader) inColumn(i int, do func(column *node) error) {
 	})
 }
 
-func (r *reader) eachLeaf(do func(column *node, leaf int) error) {
-	for i := range r.flats {
-		r.inColumn(i, func(column *node) (err error) {
-			for leaf := column.firstLeaf; leaf < column.endLeaf && err == nil; leaf++ {
-				err = do(column, leaf)
-			}
-			return err
-		})
+func (r *reader) eachLeaf(do func(*leafColumn) error) {
+	for _, leaf := range r.leaves {
+		r.inColumn(leaf.index, func(*node) error { return do(leaf) })
 	}
 }
 
-// beginBatch starts on up to n rows. It stops at the end of any flat column's page, so that strings can point into pages.
+func (r *reader) beginGroup() {
+	if r.madeFor != r.file {
+		r.madeFor, r.columns, r.leaves, r.branches = r.file, nil, nil, nil
+		for i, index := range r.file.match.Columns {
+			r.columns = append(r.columns, r.newColumn(i, r.file.columns[index], nil))
+		}
+	}
+	r.cursors = vector.Resized(r.cursors, len(r.leaves))
+	for i, leaf := range r.leaves {
+		leaf.cursor, leaf.behind = &r.cursors[i], 0
+	}
+	r.eachLeaf(func(leaf *leafColumn) error { return leaf.cursor.start(r.file, r.group, leaf.node.firstLeaf) })
+}
+
+// beginBatch starts on up to n rows. It stops at the end of the page of any leaf that is in no list, so that strings can point into pages.
 func (r *reader) beginBatch(n int) {
-	r.eachLeaf(func(column *node, leaf int) error {
-		left, err := r.cursors[leaf].left()
-		if err == nil && left == 0 {
-			return errTooFew
+	for _, leaf := range r.leaves {
+		c := leaf.cursor
+		if leaf.list == nil && c.level == c.levels {
+			r.inColumn(leaf.index, func(*node) error {
+				if left, err := c.left(); err != nil || left > 0 {
+					return err
+				}
+				return errTooFew
+			})
 		}
-		if column.isFlat {
-			n = min(n, left)
+		if leaf.list == nil {
+			n = min(n, c.levels-c.level)
 		}
-		return err
-	})
+	}
+	for _, leaf := range r.leaves {
+		leaf.begin(n)
+	}
+	for _, branch := range r.branches {
+		branch.opened = false
+	}
 	r.adapter.In.Len = n
-	for i, index := range r.file.match.Columns {
-		out, flat := r.adapter.In.Columns[i], &r.flats[i]
-		if column := r.file.columns[index]; column.isFlat {
-			flat.reader, flat.index, flat.cursor = r, i, &r.cursors[column.firstLeaf]
-			flat.begin(n)
-			out.Deferred = flat
-		} else {
-			out.Deferred = nil
-			r.inColumn(i, func(column *node) error { return r.readNested(out, column, n) })
-		}
+	for i, column := range r.columns {
+		r.adapter.In.Columns[i].Defer(column, n)
 	}
 }

@@ -17,8 +17,7 @@ type node struct {
 	typ      tuple.Type
 	children []*node
 	isList   bool
-	// isFlat is set for a leaf that is a column by itself.
-	isFlat bool
+
 	// defined is the definition level at which it is not NULL. A list has elements one above that,
 	// and repeats is the repetition level of all but its first.
 	defined, repeats byte
@@ -38,9 +37,7 @@ type schemaReader struct {
 func readSchema(elements []meta.SchemaElement) (columns, leaves []*node, err error) {
 	r := &schemaReader{elements: elements[1:]}
 	columns, err = r.fields(int(elements[0].NumChildren.V), 0, 0, 0)
-	for _, column := range columns {
-		column.isFlat = column.children == nil
-	}
+
 	return columns, r.leaves, err
 }
 

@@ -116,6 +116,8 @@ type shredder struct {
 	present   []int32
 	values    vector.Vector
 	intervals vector.Vector
+	levels    []*level
+	depth     int // of levels, those in use
 }
 
 func (s *shredder) write(fields tuple.Schema, batch *tuple.Batch) (err error) {
@@ -145,8 +147,13 @@ func (s *shredder) shred(t tuple.Type, v *vector.Vector, slots []slot, depth byt
 	}
 	_, isMap := t.Other.(*arrow.MapType)
 	if element, ok := t.Element(); ok {
-		elements, offsets := tuple.UnpackList(element, v)
-		var inner []slot
+		work := s.push()
+		defer s.pop()
+		elements, offsets, err := work.parts.Elements(v, element.Class())
+		if err != nil {
+			return err
+		}
+		inner := work.slots[:0]
 		for _, at := range slots {
 			if at.row < 0 || offsets[at.row] == offsets[at.row+1] {
 				inner = append(inner, slot{-1, at.defined, at.repeats})
@@ -156,7 +163,7 @@ func (s *shredder) shred(t tuple.Type, v *vector.Vector, slots []slot, depth byt
 				inner = append(inner, slot{row, at.defined + 1, at.repeats})
 			}
 		}
-		if isMap {
+		if work.slots = inner; isMap {
 			return s.shredMembers(element, elements, inner, depth+1, false)
 		}
 		return s.shred(element, elements, inner, depth+1, true)
@@ -177,13 +184,31 @@ func (s *shredder) shred(t tuple.Type, v *vector.Vector, slots []slot, depth byt
 
 func (s *shredder) shredMembers(t tuple.Type, v *vector.Vector, slots []slot, depth byte, firstOptional bool) (err error) {
 	members, _ := t.Members()
-	for i, column := range tuple.UnpackStruct(members, v) {
-		if err = s.shred(members[i].Type, column, append([]slot(nil), slots...), depth, i > 0 || firstOptional); err != nil {
-			break
-		}
+	work := s.push()
+	defer s.pop()
+	columns, err := work.parts.Members(v, members.Classes())
+	for i := 0; i < len(columns) && err == nil; i++ {
+		work.slots = append(work.slots[:0], slots...)
+		err = s.shred(members[i].Type, columns[i], work.slots, depth, i > 0 || firstOptional)
 	}
 	return err
 }
+
+// level is the working memory of one level of nesting.
+type level struct {
+	parts vector.Parts
+	slots []slot
+}
+
+func (s *shredder) push() *level {
+	if s.depth == len(s.levels) {
+		s.levels = append(s.levels, new(level))
+	}
+	s.depth++
+	return s.levels[s.depth-1]
+}
+
+func (s *shredder) pop() { s.depth-- }
 
 // addValues gives the next leaf its values.
 func (s *shredder) addValues(t tuple.Type, v *vector.Vector) error {

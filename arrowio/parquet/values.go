@@ -139,7 +139,9 @@ func (l *leafType) decodeBytes(out *vector.Vector, stored *stored, from int, pic
 		width = 8
 	case encoding.ByteArray:
 		offsets, width = offsets[from:], -1
-		cutTexts(texts.Strings, all, offsets, stored.gap, picks)
+		if !vector.Cut(texts, all, offsets, int(stored.gap), picks) {
+			return errCutShort
+		}
 	default:
 	}
 	for i := 0; i < out.Len() && width >= 0; i++ {
@@ -167,19 +169,6 @@ func (l *leafType) decodeBytes(out *vector.Vector, stored *stored, from int, pic
 		return records.CheckDigits(out, l.typ)
 	}
 	return nil
-}
-
-func cutTexts(texts []string, all string, offsets []uint32, gap uint32, picks []int32) {
-	for i, pick := range picks {
-		texts[i] = all[offsets[pick]+gap : offsets[pick+1]]
-	}
-	if picks != nil {
-		return
-	}
-	start := offsets[0]
-	for i, end := range offsets[1 : len(texts)+1] {
-		texts[i], start = all[start+gap:end], end
-	}
 }
 
 func (l *leafType) convertBytes(out *vector.Vector, i int, raw []byte) (ok bool) {

@@ -86,7 +86,7 @@ func (w *writer) copyOf(batch *tuple.Batch) (*tuple.Batch, error) {
 
 func (w *writer) gather(ctx context.Context, batch *tuple.Batch) error {
 	w.gathered, w.rows, w.bytes = append(w.gathered, batch), w.rows+batch.Len, w.bytes+batch.Bytes()
-	if w.rows < fastpath.Threshold(groupRows, 20) && w.bytes < w.groupBytes {
+	if w.rows < fastpath.Threshold(groupRows, 100) && w.bytes < w.groupBytes {
 		return nil
 	}
 	return w.startGroup(ctx)

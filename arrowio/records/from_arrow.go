@@ -1,10 +1,8 @@
 package records
 
 import (
-	"encoding/binary"
 	"fmt"
 	"math"
-	"unicode/utf8"
 
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
@@ -37,19 +35,29 @@ func fillInts[From ~int8 | ~int16 | ~int32 | ~int64 | ~uint8 | ~uint16 | ~uint32
 	}
 }
 
+// checkLength refuses one that only a damaged file can claim. A real value takes at least a bit.
+func checkLength(data arrow.ArrayData) error {
+	const unchecked = 1 << 20
+	if n := data.Len(); n > unchecked && uint64(n/8) > data.SizeInBytes() {
+		return &rowError{0, fmt.Sprintf("an array is damaged: it claims %d values, more than its bytes can hold", n)}
+	}
+	return nil
+}
+
 // fromArrow makes out the values of an array, as the type that [tuple.TypeOf] gives. Strings point into the
 // array. Its error is a *[rowError].
 func fromArrow(out *vector.Vector, source arrow.Array) error {
 	t, n := tuple.TypeOf(source.DataType()), source.Len()
-	// A damaged file can claim any length. A real value takes at least a bit.
-	const unchecked = 1 << 20
-	if n > unchecked && uint64(n/8) > source.Data().SizeInBytes() {
-		return &rowError{0, fmt.Sprintf("an array is damaged: it claims %d values, more than its bytes can hold", n)}
+	if err := checkLength(source.Data()); err != nil {
+		return err
 	}
 	if out.Reset(t.Class(), n); n == 0 {
 		return nil
 	}
-	copyNulls(out, source)
+	if isText(source.DataType()) {
+		return fromTexts(out, source, nil)
+	}
+	copyNulls(out, source, nil)
 	switch a := source.(type) {
 	case *array.Null:
 		out.Clear(0)
@@ -218,16 +226,6 @@ func CheckJSON(v *vector.Vector) error {
 	return nil
 }
 
-// CheckUTF8 fails on a string that is not valid.
-func CheckUTF8(v *vector.Vector) error {
-	for i, text := range v.Strings {
-		if !vector.IsASCII(text) && !utf8.ValidString(text) && !v.IsNull(i) {
-			return &rowError{i, "a string is not valid UTF-8"}
-		}
-	}
-	return nil
-}
-
 func fromArrowOther(out *vector.Vector, t tuple.Type, source arrow.Array) error {
 	if out.Class() == vector.String {
 		clear(out.Strings)
@@ -237,28 +235,7 @@ func fromArrowOther(out *vector.Vector, t tuple.Type, source arrow.Array) error 
 		return fromArrow(out, a.Storage())
 	case *array.Dictionary:
 		return fromDictionary(out, a)
-	case *array.StringView:
-		return fromViews(out, a)
-	case interface{ Value(int) string }:
-		if plain, ok := a.(*array.String); ok && !out.HasNulls() && vector.IsASCII(vector.Borrow(plain.ValueBytes())) {
-			all, offsets := vector.Borrow(plain.ValueBytes()), plain.ValueOffsets()
-			for i := range out.Strings {
-				out.Strings[i] = all[offsets[i]-offsets[0] : offsets[i+1]-offsets[0]]
-			}
-			return nil
-		}
-		for i := range out.Strings {
-			if !out.IsNull(i) {
-				out.Strings[i] = a.Value(i)
-			}
-		}
-		return CheckUTF8(out)
-	case interface{ Value(int) []byte }:
-		for i := range out.Strings {
-			if !out.IsNull(i) {
-				out.Strings[i] = vector.Borrow(a.Value(i))
-			}
-		}
+
 	case *array.MonthDayNanoInterval:
 		for i := range out.Wides {
 			var ok bool
@@ -266,50 +243,12 @@ func fromArrowOther(out *vector.Vector, t tuple.Type, source arrow.Array) error 
 				return &rowError{i, "an interval is too long, or has digits below a microsecond"}
 			}
 		}
-	case array.ListLike:
-		return fromList(out, a)
-	case *array.Struct:
-		members := make([]*vector.Vector, a.NumField())
-		for j := range members {
-			members[j] = new(vector.Vector)
-			if err := fromField(members[j], a.Field(j), a.DataType().(*arrow.StructType).Field(j)); err != nil {
-				return err
-			}
-		}
-		packStructs(out, members)
+	case array.ListLike, *array.Struct:
+		return fromNested(out, source)
 	default:
 		return fromFixedWidth(out, t, source)
 	}
 	return nil
-}
-
-// fromViews makes strings that point into an array's views, or into its buffers.
-func fromViews(out *vector.Vector, a *array.StringView) error {
-	const viewBytes, inline = 16, 12
-	le, buffers := binary.LittleEndian, a.Data().Buffers()
-	views := buffers[1].Bytes()[viewBytes*a.Data().Offset():]
-	for i := range out.Strings {
-		view := views[viewBytes*i:][:viewBytes]
-		switch size := uint64(le.Uint32(view)); {
-		case out.IsNull(i):
-		case size <= inline:
-			out.Strings[i] = vector.Borrow(view[4 : 4+size])
-		default:
-			out.Strings[i] = vector.Borrow(buffers[2+uint64(le.Uint32(view[8:]))].Bytes()[le.Uint32(view[12:]):][:size])
-		}
-	}
-	return CheckUTF8(out)
-}
-
-// packStructs sets each row of out that is not NULL to that row of the members.
-func packStructs(out *vector.Vector, members []*vector.Vector) {
-	for i := range out.Strings {
-		packed := out.Room(64)
-		for j := 0; j < len(members) && !out.IsNull(i); j++ {
-			packed = vector.Pack(packed, members[j], i)
-		}
-		out.Strings[i] = out.Keep(packed)
-	}
 }
 
 func fromFixedWidth(out *vector.Vector, t tuple.Type, source arrow.Array) error {
@@ -366,38 +305,6 @@ func fromSlice(out *vector.Vector, source arrow.Array, from, to int64) error {
 	part := array.NewSlice(source, from, to)
 	defer part.Release()
 	return fromArrow(out, part)
-}
-
-func fromList(out *vector.Vector, a array.ListLike) error {
-	first, last := int64(a.ListValues().Len()), int64(0)
-	for i := range out.Strings {
-		if start, end := a.ValueOffsets(i); !out.IsNull(i) {
-			first, last = min(first, start), max(last, end)
-		}
-	}
-	elements := new(vector.Vector)
-	part := array.NewSlice(a.ListValues(), min(first, last), last)
-	defer part.Release()
-	if err := fromField(elements, part, a.DataType().(arrow.ListLikeType).ElemField()); err != nil {
-		return &rowError{0, err.Error()}
-	}
-	for i := range out.Strings {
-		packed := out.Room(64)
-		for start, end := a.ValueOffsets(i); start < end && !out.IsNull(i); start++ {
-			packed = vector.Pack(packed, elements, int(start-first))
-		}
-		out.Strings[i] = out.Keep(packed)
-	}
-	return nil
-}
-
-// fromField is [fromArrow] for an array whose field may say that it is JSON.
-func fromField(out *vector.Vector, source arrow.Array, field arrow.Field) error {
-	err := fromArrow(out, source)
-	if err == nil && field.HasMetadata() && tuple.SchemaOfArrow([]arrow.Field{field})[0].Type.Kind == tuple.KindJSON {
-		return CheckJSON(out)
-	}
-	return err
 }
 
 // narrowAll reports whether all the values fit 64 bits.

@@ -3,13 +3,73 @@ package records
 import (
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
+	"github.com/apache/arrow/go/v17/arrow/bitutil"
 
+	"github.com/pql/pql/internal/simd"
+	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/vector"
 )
 
-// importer makes vectors of one column's arrays.
-type importer struct {
+// guard runs code that reads an array, and returns its failure or an earlier one.
+type guard func(read func() error) error
+
+// importer gives some rows of one field's arrays as a deferred column.
+type importer interface {
+	begin(data arrow.ArrayData, from, to int)
+	column() vector.Deferred
+	// release lets go of the array.
+	release()
+}
+
+// arraySlice is some rows of an array, which are sliced off only if they are read.
+type arraySlice struct {
+	data     arrow.ArrayData
+	from, to int
+	sliced   arrow.Array // or nil
+}
+
+func (s *arraySlice) begin(data arrow.ArrayData, from, to int) {
+	s.release()
+	s.data, s.from, s.to = data, from, to
+}
+
+func (s *arraySlice) release() {
+	if s.sliced != nil {
+		s.sliced.Release()
+	}
+	*s = arraySlice{}
+}
+
+// array may panic on a damaged one.
+func (s *arraySlice) array() arrow.Array {
+	if s.sliced == nil {
+		slice := array.NewSliceData(s.data, int64(s.from), int64(s.to))
+		defer slice.Release()
+		s.sliced = array.MakeFromData(slice)
+	}
+	return s.sliced
+}
+
+func newImporter(field arrow.Field, guard guard) importer {
+	switch t := field.Type.(type) {
+	case *arrow.StructType:
+		return newNestedImporter(t.Fields(), false, guard)
+	case arrow.ListLikeType:
+		return newNestedImporter([]arrow.Field{t.ElemField()}, true, guard)
+	}
+	return &flatImporter{field: field, typ: tuple.SchemaOfArrow([]arrow.Field{field})[0].Type, guard: guard}
+}
+
+// flatImporter reads an array that has no children. Values of 64 bits are not copied, and neither is text.
+type flatImporter struct {
+	arraySlice
+	field arrow.Field
+	typ   tuple.Type
+	guard guard
+
+	values        *vector.Vector // once they have been read
 	own, borrowed vector.Vector
+	bits, valid   []byte
 
 	// dictionary is that of the latest dictionary array, with a NULL after its entries, or nil if it is not used.
 	entries    arrow.ArrayData
@@ -17,39 +77,94 @@ type importer struct {
 	codes      []int32
 }
 
-// vector returns n rows of an array, until the next call. Values of 64 bits are not copied, and neither is text. If the array
-// may be shared, the vector says that it is from there.
-func (m *importer) vector(data arrow.ArrayData, field arrow.Field, from, n int, mayShare bool) (*vector.Vector, error) {
-	slice := array.NewSliceData(data, int64(from), int64(from+n))
-	defer slice.Release()
-	part := array.MakeFromData(slice)
-	defer part.Release()
+func (m *flatImporter) begin(data arrow.ArrayData, from, to int) {
+	m.arraySlice.begin(data, from, to)
+	m.values = nil
+}
 
-	out := &m.borrowed
-	switch a := part.(type) {
-	case *array.Int64:
-		out.View(vector.Of(a.Int64Values()...), 0, n)
-		copyNulls(out, a)
-	case *array.Float64:
-		out.View(vector.Of(a.Float64Values()...), 0, n)
-		copyNulls(out, a)
-	default:
-		out = &m.own
-		if coded, ok := a.(*array.Dictionary); ok && !field.HasMetadata() && m.learn(data.Dictionary()) {
-			return out, m.decode(coded)
-		}
-		if err := fromField(out, part, field); err != nil {
+func (m *flatImporter) column() vector.Deferred { return m }
+func (m *flatImporter) Class() vector.Class     { return m.typ.Class() }
+
+func (m *flatImporter) Select(picks []int32, scratch *vector.Vector) (*vector.Vector, error) {
+	if m.values == nil && picks != nil && isText(m.field.Type) && m.typ.Kind != tuple.KindJSON {
+		return scratch, m.guard(func() error { return fromTexts(scratch, m.array(), picks) })
+	}
+	if m.values == nil {
+		if err := m.guard(m.read); err != nil {
 			return nil, err
 		}
 	}
-	if mayShare && !field.HasMetadata() { // JSON is put on one line
-		out.SetOrigin(data, from)
+	return m.values.Select(picks, scratch)
+}
+
+func (m *flatImporter) Codes() (*vector.Dictionary, []int32) {
+	if m.field.Type.ID() != arrow.DICTIONARY || m.values == nil && m.guard(m.read) != nil {
+		return nil, nil
 	}
-	return out, nil
+	return m.values.Codes(nil, nil)
+}
+
+func (m *flatImporter) read() (err error) {
+	out := &m.borrowed
+	switch a := m.array().(type) {
+	case *array.Int64:
+		out.View(vector.Of(a.Int64Values()...), 0, a.Len())
+		copyNulls(out, a, nil)
+	case *array.Float64:
+		out.View(vector.Of(a.Float64Values()...), 0, a.Len())
+		copyNulls(out, a, nil)
+	default:
+		out = &m.own
+		if coded, ok := a.(*array.Dictionary); ok && !m.field.HasMetadata() && m.learn(a.Data().Dictionary()) {
+			err = m.decode(coded)
+		} else if err = fromArrow(out, a); err == nil && m.typ.Kind == tuple.KindJSON {
+			err = CheckJSON(out)
+		}
+	}
+	if err == nil {
+		m.values = out
+	}
+	return err
+}
+
+func (m *flatImporter) Narrow() (narrow vector.Narrow, ok bool) {
+	if id := m.field.Type.ID(); id != arrow.BOOL && id != arrow.INT32 && id != arrow.DATE32 {
+		return narrow, false
+	}
+	err := m.guard(func() error {
+		a := m.array()
+		data := a.Data()
+		if values := data.Buffers()[1].Bytes(); m.typ.Kind == tuple.KindBool {
+			m.bits = alignedBits(m.bits, values, data)
+			narrow.Bits = m.bits
+		} else {
+			narrow.Shorts = arrow.GetData[int32](values)[data.Offset():][:a.Len()]
+		}
+		if a.NullN() > 0 {
+			m.valid = alignedBits(m.valid, a.NullBitmapBytes(), data)
+			narrow.Valid = m.valid
+		}
+		return nil
+	})
+	return narrow, err == nil && (m.typ.Kind != tuple.KindDate || AreDates(narrow.Shorts, &m.bits))
+}
+
+// AreDates reports whether all of some days are in range. bitmap is working memory.
+func AreDates(days []int32, bitmap *[]byte) bool {
+	*bitmap = vector.Resized(*bitmap, (len(days)+7)/8)
+	simd.WithinShorts(*bitmap, days, -vector.MaxDays, vector.MaxDays)
+	return bitutil.CountSetBits(*bitmap, 0, len(days)) == len(days)
+}
+
+// alignedBits returns an array's part of a bitmap, from the first bit of dst on.
+func alignedBits(dst, bitmap []byte, data arrow.ArrayData) []byte {
+	dst = vector.Resized(dst, (data.Len()+7)/8)
+	bitutil.CopyBitmap(bitmap, data.Offset(), data.Len(), dst, 0)
+	return dst
 }
 
 // learn converts a dictionary, unless it has, and reports whether rows can be decoded by it.
-func (m *importer) learn(entries arrow.ArrayData) bool {
+func (m *flatImporter) learn(entries arrow.ArrayData) bool {
 	const most = 1 << 17
 	if entries != m.entries {
 		m.entries, m.dictionary = entries, nil
@@ -64,7 +179,7 @@ func (m *importer) learn(entries arrow.ArrayData) bool {
 	return m.dictionary != nil
 }
 
-func (m *importer) decode(a *array.Dictionary) error {
+func (m *flatImporter) decode(a *array.Dictionary) error {
 	if err := fromArrow(&m.own, a.Indices()); err != nil {
 		return err
 	}
@@ -81,10 +196,4 @@ func (m *importer) decode(a *array.Dictionary) error {
 	}
 	m.own.Decode(m.dictionary, m.codes)
 	return nil
-}
-
-func copyNulls(out *vector.Vector, source arrow.Array) {
-	if valid := source.NullBitmapBytes(); len(valid) > 0 && source.NullN() > 0 {
-		out.CopyValidity(valid, source.Data().Offset())
-	}
 }

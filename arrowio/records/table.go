@@ -179,6 +179,10 @@ type recordReader struct {
 	source  *recordSource
 	adapter Adapter
 	columns []importer
+	madeFor *Match // those columns
+	row     int64  // the first of the batch, in its stream
+	// failure is the first of reading a column. It is kept, since a filter may have caught it.
+	failure error
 	spans   []span
 	taken   int64 // of the room
 }
@@ -236,7 +240,7 @@ func (r *recordReader) Read(_ context.Context, emit func(*tuple.Batch) error) (e
 func (r *recordReader) readSpan(s *span, arena *Arena, emit func(*tuple.Batch) error) error {
 	var arrays []arrow.ArrayData
 	var borrowed bool
-	name, schema := s.stream.name, s.stream.Schema()
+	name := s.stream.name
 	err := Guard(name, func() (err error) {
 		arrays, borrowed, err = s.record.Load(arena, s.from, s.to)
 		return err
@@ -244,27 +248,44 @@ func (r *recordReader) readSpan(s *span, arena *Arena, emit func(*tuple.Batch) e
 	for _, data := range arrays {
 		defer data.Release() //nolint:gocritic // all are in use until the span ends
 	}
-	r.adapter.Use(s.match)
-	r.columns = vector.Resized(r.columns, len(arrays))
+	r.use(s)
+	for _, column := range r.columns {
+		defer column.release() //nolint:gocritic // as above
+	}
 	in, step := &r.adapter.In, tuple.RowsPerBatch(len(arrays))
 	for from := 0; from < int(s.to-s.from) && err == nil; from += step {
-		in.Len = min(step, int(s.to-s.from)-from)
-		row := s.row + int64(from)
-		err = Guard(name, func() (err error) {
-			for i := 0; i < len(arrays) && err == nil; i++ {
-				field := schema.Field(s.match.Columns[i])
-				in.Columns[i], err = r.columns[i].vector(arrays[i], field, from, in.Len, !borrowed)
-				err = valueError(err, name, field.Name, row)
+		in.Len, r.row = min(step, int(s.to-s.from)-from), s.row+int64(from)
+		for i, data := range arrays {
+			r.columns[i].begin(data, from, from+in.Len)
+			in.Columns[i].Defer(r.columns[i].column(), in.Len)
+			if !s.stream.Schema().Field(s.match.Columns[i]).HasMetadata() { // JSON is put on one line
+				in.Columns[i].SetOrigin(vector.Origin{Data: data, Row: from, MayRetain: !borrowed})
 			}
-			return err
-		})
-		var batch *tuple.Batch
-		if err == nil {
-			batch, err = r.adapter.Adapt(name, row, s.position+uint64(from))
 		}
-		if err == nil {
+		var batch *tuple.Batch
+		if batch, err = r.adapter.Adapt(name, r.row, s.position+uint64(from)); err == nil {
 			err = emit(batch)
 		}
+		err = cmp.Or(r.failure, err)
 	}
 	return err
+}
+
+// use readies the reader for the stream of a span.
+func (r *recordReader) use(s *span) {
+	if r.madeFor == s.match {
+		return
+	}
+	r.adapter.Use(s.match)
+	r.madeFor, r.columns = s.match, nil
+	name := s.stream.name
+	for _, index := range s.match.Columns {
+		field := s.stream.Schema().Field(index)
+		r.columns = append(r.columns, newImporter(field, func(read func() error) error {
+			if r.failure == nil {
+				r.failure = Guard(name, func() error { return valueError(read(), name, field.Name, r.row) })
+			}
+			return r.failure
+		}))
+	}
 }

@@ -22,6 +22,8 @@ type Target[T any] struct {
 	Stop func()
 	// Drop, if it is not nil, is called by Close with each result that was never delivered.
 	Drop func(T)
+	// Size, if it is not nil, returns that of a result. The batches may then have deferred columns.
+	Size func(T) int
 
 	convert func(*tuple.Batch) (T, error)
 	finish  func() error
@@ -60,6 +62,9 @@ func (t *Target[T]) Close() error {
 	return nil
 }
 
+// TakesDeferred is that of a [table.DeferredSink].
+func (t *Target[T]) TakesDeferred() bool { return t.Size != nil }
+
 // NewWriter returns one worker's writer.
 func (t *Target[T]) NewWriter() table.Writer { return &targetWriter[T]{Target: t} }
 
@@ -78,7 +83,11 @@ func (w *targetWriter[T]) Write(ctx context.Context, batch *tuple.Batch) error {
 	if w.Drop != nil {
 		w.waiting.Store(&item, nil)
 	}
-	return w.queue.Put(ctx, w.piece, &item, batch.Bytes(), false)
+	size := batch.Bytes()
+	if w.Size != nil {
+		size = max(size, w.Size(item))
+	}
+	return w.queue.Put(ctx, w.piece, &item, size, false)
 }
 
 func (w *targetWriter[T]) End(ctx context.Context) error {

@@ -3,6 +3,7 @@ package aggregate
 import (
 	"encoding/binary"
 	"math"
+	"math/bits"
 	"strings"
 
 	"github.com/pql/pql/internal/expr"
@@ -34,7 +35,13 @@ func extreme[T vector.Element](sign int) update {
 			extremeInts(f.result, slots, args[0].Ints, sign, running)
 			return nil
 		}
-		for i, slot := range slots {
+		for i := 0; i < len(slots); i++ {
+			if f.result.Class() == vector.Float && running == nil {
+				if i += skipWorseFloats(f.result, slots[i:], args[0].Floats[i:], float64(sign)); i == len(slots) {
+					break
+				}
+			}
+			slot := slots[i]
 			if !args[0].IsNull(i) && (f.result.IsNull(int(slot)) || compare(in[i], f.values[slot]) == sign) {
 				f.set(slot, in[i])
 			}
@@ -44,6 +51,17 @@ func extreme[T vector.Element](sign int) update {
 		}
 		return nil
 	}
+}
+
+// skipWorseFloats returns how many of the first rows plainly lose to what their slots have, as nearly all do.
+func skipWorseFloats(result *vector.Vector, slots []int32, values []float64, sign float64) int {
+	best, values := result.Floats, values[:len(slots)]
+	for i, slot := range slots {
+		if !(values[i]*sign < best[slot]*sign) || result.IsNull(int(slot)) {
+			return i
+		}
+	}
+	return len(slots)
 }
 
 func extremeInts(result *vector.Vector, slots []int32, values []int64, sign int, running *vector.Vector) {
@@ -70,24 +88,43 @@ func extremeTexts(sign int) update {
 	return func(s *columns, slots []int32, args []*vector.Vector, running *vector.Vector) error {
 		f, in := newTyped[string](s, running), args[0]
 		s.tookNothing = true
-		for i, slot := range slots {
-			if text := in.Strings[i]; !in.IsNull(i) && (f.result.IsNull(int(slot)) || !startsWorse(text, f.values[slot], sign) && strings.Compare(text, f.values[slot]) == sign) {
+		for i := 0; i < len(slots); i++ {
+			if running == nil {
+				if i += skipWorseTexts(f.values, slots[i:], in.Strings[i:], sign); i == len(slots) {
+					break
+				}
+			}
+			if slot, text := slots[i], in.Strings[i]; !in.IsNull(i) && (f.result.IsNull(int(slot)) || strings.Compare(text, f.values[slot]) == sign) {
 				f.set(slot, text)
 				s.tookNothing = false
 			}
 			if running != nil {
-				f.record(i, slot)
+				f.record(i, slots[i])
 			}
 		}
 		return nil
 	}
 }
 
-// startsWorse reports whether the first bytes show that text loses to best, as they do for nearly every row.
-func startsWorse(text, best string, sign int) bool {
-	flip := uint64(sign >> 1)
-	return len(text) >= 8 && len(best) >= 8 &&
-		binary.BigEndian.Uint64(vector.BorrowBytes(text))^flip < binary.BigEndian.Uint64(vector.BorrowBytes(best))^flip
+// skipWorseTexts is skipWorseFloats by the first 16 bytes. A slot that is NULL has an empty string.
+func skipWorseTexts(best []string, slots []int32, values []string, sign int) int {
+	flip, values := uint64(sign>>1), values[:len(slots)]
+	word := func(text string, at int) uint64 {
+		return binary.BigEndian.Uint64(vector.BorrowBytes(text[at:at+8])) ^ flip
+	}
+	for i, slot := range slots {
+		text, held := values[i], best[slot]
+		second := min(len(text), len(held), 16) - 8
+		if second < 0 {
+			return i
+		}
+		a, b := word(text, 0), word(held, 0)
+		_, borrow := bits.Sub64(word(text, second), word(held, second), 0)
+		if _, isWorse := bits.Sub64(a, b, borrow); isWorse == 0 {
+			return i
+		}
+	}
+	return len(slots)
 }
 
 func compareSigned(a, b float64) int {

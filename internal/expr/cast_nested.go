@@ -48,14 +48,12 @@ func (c caster) nested() (Kernel, bool) {
 	}
 	cast, err := convert(Column(0, "an element", from), to, c.spelling, c.try && !c.to.IsMap())
 	return func(out *vector.Vector, args []*vector.Vector) error {
-		elements, offsets := tuple.UnpackList(from, args[0])
-		values, err := NewEvaluator(cast).Eval(&Batch{Columns: []*vector.Vector{elements}, Len: elements.Len()}, nil)
-		for row := 0; row < out.Len() && err == nil; row++ {
-			packed := out.Room(64)
-			for i := offsets[row]; i < offsets[row+1]; i++ {
-				packed = vector.Pack(packed, values, int(i))
-			}
-			out.Strings[row] = out.Keep(packed)
+		elements, offsets, err := new(vector.Parts).Elements(args[0], from.Class())
+		if err == nil {
+			elements, err = NewEvaluator(cast).Eval(&Batch{Columns: []*vector.Vector{elements}, Len: elements.Len()}, nil)
+		}
+		if err == nil {
+			out.PackLists(elements, offsets)
 		}
 		return err
 	}, err == nil
@@ -83,8 +81,12 @@ func (c caster) structs() (Kernel, bool) {
 		}
 	}
 	return func(out *vector.Vector, args []*vector.Vector) error {
+		columns, err := new(vector.Parts).Members(args[0], from.Classes())
+		if err != nil {
+			return err
+		}
 		members := NewList(casts)
-		if err := members.EvalBatch(&tuple.Batch{Columns: tuple.UnpackStruct(from, args[0]), Len: out.Len()}); err != nil {
+		if err := members.EvalBatch(&tuple.Batch{Columns: columns, Len: out.Len()}); err != nil {
 			return err
 		}
 		return packArguments(out, members.Values)

@@ -37,6 +37,8 @@ type Evaluator struct {
 	expr    *Expr
 	args    List
 	kernel  Kernel
+	reader  partReader // which stands for kernel, or nil
+	parts   *vector.Parts
 	out     vector.Vector
 	cheap   bool
 	shared  *sharedPart // that has its values, or nil
@@ -67,6 +69,9 @@ func (p *program) newEvaluator(e *Expr) *Evaluator {
 	v := &Evaluator{program: p, expr: e, args: p.newList(e.Args)}
 	if e.newKernel != nil {
 		v.kernel = e.newKernel()
+	}
+	if e.newReader != nil && readChildren.On() {
+		v.reader, v.parts = e.newReader(), new(vector.Parts)
 	}
 	v.out.Reset(e.Type.Class(), 0)
 	v.cheap = v.isCheap() && evalEagerly.On()
@@ -160,6 +165,13 @@ func (v *Evaluator) compute(rows Rows, picks []int32) (*vector.Vector, error) {
 	case OpTry:
 		return v.evalTry(rows, picks, n)
 	default:
+	}
+	if v.reader != nil {
+		part, err := v.readPart(rows, picks)
+		if err != nil {
+			return nil, err
+		}
+		return part.Select(nil, &v.spare)
 	}
 	if err := v.args.eval(rows, picks); err != nil {
 		return nil, err

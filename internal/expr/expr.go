@@ -50,6 +50,7 @@ type Expr struct {
 	numeral   bool           // it is loose, and a parameter that spells a number
 	choices   *vector.Vector // of an IN with constants, but for NULL
 	newKernel func() Kernel
+	newReader func() partReader // or nil
 	// onWords, if it is not nil, is the kernel for one row of two 64-bit values. Where it is not ok, the kernel decides.
 	onWords func(a, b int64) (_ int64, ok bool)
 	own     Risk // of this call, without its arguments

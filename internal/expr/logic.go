@@ -53,7 +53,20 @@ func markNulls(out *vector.Vector, args []*vector.Vector) error {
 }
 
 func bindIsNull(e *Expr) error {
-	e.returns(tuple.Bool, markNulls)
+	if !e.Args[0].Type.IsNested() {
+		e.returns(tuple.Bool, markNulls)
+		return nil
+	}
+	e.readsParts(tuple.Bool, func() partReader {
+		return func(parts *vector.Parts, out *vector.Vector, args []*vector.Vector) (*vector.Vector, error) {
+			nulls, err := parts.Nulls(args[0])
+			if err != nil {
+				return nil, err
+			}
+			out.Reset(vector.Int, nulls.Len())
+			return out, markNulls(out, []*vector.Vector{nulls})
+		}
+	})
 	return nil
 }
 

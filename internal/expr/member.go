@@ -19,20 +19,14 @@ func Member(of *Expr, name string) (*Expr, error) {
 	if index < 0 {
 		return nil, typeError("%s has no field %s", brief(of), name).SuggestName(name, members.Names())
 	}
-	return memberFunc.Apply(members[index].Type, func(out *vector.Vector, args []*vector.Vector) error {
-		out.Clear(0)
-		for i, packed := range args[0].Strings {
-			if args[0].IsNull(i) {
-				continue
-			}
-			for range index {
-				_, _, packed = vector.CutItem(packed)
-			}
-			out.SetValid(i)
-			vector.Unpack(out, i, packed)
+	t := members[index].Type
+	e := &Expr{Op: OpCall, Func: memberFunc, Args: []*Expr{of, Constant(tuple.String, vector.Of(members[index].Name))}}
+	e.readsParts(t, func() partReader {
+		return func(parts *vector.Parts, _ *vector.Vector, args []*vector.Vector) (*vector.Vector, error) {
+			return parts.Member(args[0], index, t.Class())
 		}
-		return nil
-	}, of, Constant(tuple.String, vector.Of(members[index].Name))), nil
+	})
+	return e.sealed(), nil
 }
 
 var memberFunc = &Function{Name: "field"}

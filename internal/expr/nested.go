@@ -173,16 +173,25 @@ func bindSubscript(e *Expr) error {
 	if err != nil {
 		return err
 	}
-	e.returns(element, pickingItems(func(args []*vector.Vector, row int) string {
-		list, place := args[0].Strings[row], args[1].Ints[row]
-		if place < 0 {
-			place += countItems(list) + 1
+	e.readsParts(element, func() partReader {
+		var picks []int32
+		return func(parts *vector.Parts, out *vector.Vector, args []*vector.Vector) (*vector.Vector, error) {
+			elements, offsets, err := parts.Elements(args[0], element.Class())
+			if err != nil {
+				return nil, err
+			}
+			picks = vector.Resized(picks, args[1].Len())
+			for row, place := range args[1].Ints {
+				length := int64(offsets[row+1] - offsets[row])
+				if place < 0 {
+					place += length + 1
+				}
+				picks[row] = (offsets[row] + int32(place-1)) | -int32(bit(uint64(place-1) >= uint64(length)))
+			}
+			args[1].EachNull(func(row int) { picks[row] = -1 })
+			return elements.Pick(picks, out), nil
 		}
-		if place < 1 {
-			return ""
-		}
-		return skipItems(list, place-1)
-	}))
+	})
 	return e.want(e.Args[0].Type, tuple.Long)
 }
 

@@ -69,6 +69,9 @@ func (t *test) isRange() bool { return t.other == nil && !t.negated }
 
 func (v *Evaluator) asTest() test {
 	plain := test{operand: v, least: 1, most: 1}
+	if v.expr.Negates() != nil && v.shared == nil && v.byCode == nil {
+		return test{operand: v.args.evaluators[0]}
+	}
 	c, compares := v.expr.Comparison()
 	if !compares || v.shared != nil || v.byCode != nil {
 		return plain
@@ -126,6 +129,9 @@ func doubleAt(place int64) float64 {
 
 // mark sets the bit of each picked row that passes.
 func (t *test) mark(bitmap []byte, rows Rows, picks []int32) error {
+	if picks == nil && t.markNarrow(bitmap, rows) {
+		return nil
+	}
 	values, err := t.operand.eval(rows, picks)
 	if err != nil {
 		return err
@@ -147,14 +153,50 @@ func (t *test) mark(bitmap []byte, rows Rows, picks []int32) error {
 		simd.WithinFloats(bitmap, values.Floats, math.Inf(-1), doubleAt(t.least-1))
 		negated = !negated
 	}
-	for i := 0; i < len(bitmap) && negated; i++ {
-		bitmap[i] = ^bitmap[i]
-	}
-	values.UnmarkNulls(bitmap)
-	if other != values {
-		other.UnmarkNulls(bitmap)
-	}
+	finishMarks(bitmap, negated, values.Validity(), other.Validity())
 	return nil
 }
 
-var compareToBitmap = fastpath.New("compare into bitmaps")
+// markNarrow is mark for a column of bits or of 32-bit numbers, which it does not widen. It reports whether the operand is one.
+func (t *test) markNarrow(bitmap []byte, rows Rows) bool {
+	batch, isBatch := rows.(*Batch)
+	column := t.operand.expr.Unwidened()
+	if !isBatch || !column.IsColumn() || t.other != nil || column.Type.Scale != t.operand.expr.Type.Scale {
+		return false
+	}
+	values, ok := batch.Columns[column.Index].Narrow()
+	if !ok || !compareNarrow.On() {
+		return false
+	}
+	least, most := max(t.least, math.MinInt32), min(t.most, math.MaxInt32)
+	switch {
+	case least > most:
+		clear(bitmap)
+	case values.Bits == nil:
+		simd.WithinShorts(bitmap, values.Shorts, int32(least), int32(most))
+	default:
+		ifSet, ifClear := -byte(bit(least <= 1 && most >= 1)), -byte(bit(least <= 0 && most >= 0))
+		for i, bits := range values.Bits[:len(bitmap)] {
+			bitmap[i] = bits&ifSet | ^bits&ifClear
+		}
+	}
+	finishMarks(bitmap, t.negated, values.Valid)
+	return true
+}
+
+// finishMarks negates them if asked to, and clears those of NULLs.
+func finishMarks(bitmap []byte, negated bool, validities ...[]byte) {
+	for i := 0; i < len(bitmap) && negated; i++ {
+		bitmap[i] = ^bitmap[i]
+	}
+	for _, valid := range validities {
+		for i, present := range valid {
+			bitmap[i] &= present
+		}
+	}
+}
+
+var (
+	compareToBitmap = fastpath.New("compare into bitmaps")
+	compareNarrow   = fastpath.New("compare bits and 32-bit numbers as they lie")
+)

@@ -62,7 +62,7 @@ func (p *program) count(e *Expr) {
 // evaluatorOf returns one that computes e, or that takes its values from a shared part.
 func (p *program) evaluatorOf(e *Expr) *Evaluator {
 	part := p.byAddress[e]
-	if part == nil || part.uses == 1 {
+	if part == nil || part.uses == 1 || e.isPath() {
 		return p.newEvaluator(e)
 	}
 	first := part.result(p, 0).evaluator

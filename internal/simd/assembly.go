@@ -106,7 +106,7 @@ func withinFloatsAVX2(bitmap []byte, values []float64, least, most float64)
 func compareAVX2(bitmap []byte, a, b []int64, below, equal int64)
 
 //go:noescape
-func belowAVX2(bitmap []byte, codes []int32, bound uint32)
+func withinShortsAVX2(bitmap []byte, values []int32, least, most int32)
 
 //go:noescape
 func membersAVX2(bitmap []byte, values []int64, set []uint64, least int64)

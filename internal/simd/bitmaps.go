@@ -1,6 +1,9 @@
 package simd
 
-import "math/bits"
+import (
+	"encoding/binary"
+	"math/bits"
+)
 
 // A bitmap is Arrow's: row i is bit i%8 of byte i/8. These functions write all the bytes that their rows touch, and
 // clear the bits past the last. The assembly does whole bytes, and leaves the rest to the loop after it.
@@ -68,19 +71,45 @@ func Compare(bitmap []byte, a, b []int64, below, equal bool) {
 	}
 }
 
-// Below marks the codes that are below a bound, without their signs.
-func Below(bitmap []byte, codes []int32, bound uint32) {
-	bitmap = bitmap[:(len(codes)+7)/8]
-	done := whole(len(codes))
+// WithinShorts is [Within] for 32-bit values.
+func WithinShorts(bitmap []byte, values []int32, least, most int32) {
+	bitmap = bitmap[:(len(values)+7)/8]
+	done := whole(len(values))
 	if done > 0 {
-		belowAVX2(bitmap, codes[:done], bound)
+		withinShortsAVX2(bitmap, values[:done], least, most)
 	}
-	for ; done < len(codes); done += 8 {
+	for ; done < len(values); done += 8 {
 		var marks byte
-		for i, code := range codes[done:min(done+8, len(codes))] {
-			marks |= bit(uint32(code) < bound) << (i & 7)
+		for i, value := range values[done:min(done+8, len(values))] {
+			marks |= bit(uint32(value-least) <= uint32(most-least)) << (i & 7)
 		}
 		bitmap[done/8] = marks
+	}
+}
+
+// Below marks the codes that are below a bound, without their signs.
+func Below(bitmap []byte, codes []int32, bound uint32) {
+	if bound == 0 {
+		clear(bitmap[:(len(codes)+7)/8])
+		return
+	}
+	WithinShorts(bitmap, codes, 0, int32(bound-1))
+}
+
+// AtLeast marks the levels that are no less than one. All are below 128.
+func AtLeast(bitmap, levels []byte, least byte) {
+	const ones, gather = 0x0101010101010101, 0x0102040810204080
+	bitmap = bitmap[:(len(levels)+7)/8]
+	for i := range bitmap {
+		var word uint64
+		if rest := levels[8*i:]; len(rest) >= 8 {
+			word = binary.LittleEndian.Uint64(rest) + uint64(128-least)*ones
+		} else {
+			for j, level := range rest {
+				word |= uint64(level+128-least) << (8 * j)
+			}
+		}
+		bitmap[i] = byte((word >> 7 & ones) * gather >> 56)
 	}
 }
 

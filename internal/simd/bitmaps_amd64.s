@@ -69,18 +69,21 @@ loop:
 	VZEROUPPER
 	RET
 
-// func belowAVX2(bitmap []byte, codes []int32, bound uint32)
-TEXT ·belowAVX2(SB), NOSPLIT, $0-52
+// func withinShortsAVX2(bitmap []byte, values []int32, least, most int32)
+TEXT ·withinShortsAVX2(SB), NOSPLIT, $0-56
 	MOVQ bitmap_base+0(FP), DI
-	MOVQ codes_base+24(FP), SI
-	MOVQ codes_len+32(FP), CX
-	MOVL bound+48(FP), AX
+	MOVQ values_base+24(FP), SI
+	MOVQ values_len+32(FP), CX
+	MOVL least+48(FP), AX
+	NEGL AX
 	VMOVD AX, X2; VPBROADCASTD X2, Y2
+	ADDL most+52(FP), AX
+	VMOVD AX, X3; VPBROADCASTD X3, Y3
 loop:
-	VPMINUD (SI), Y2, Y0
-	VPCMPEQD Y2, Y0, Y0
+	VPADDD (SI), Y2, Y0
+	VPMINUD Y0, Y3, Y1
+	VPCMPEQD Y1, Y0, Y0
 	VMOVMSKPS Y0, AX
-	NOTL AX
 	NEXT(4)
 	VZEROUPPER
 	RET

@@ -74,6 +74,20 @@ func TestComparisons(t *testing.T) {
 	})
 }
 
+func TestMarksOfNarrowValues(t *testing.T) {
+	bothWays(t, func(t *rapid.T) {
+		values := rapid.SliceOfN(rapid.Int32(), 0, 70).Draw(t, "values")
+		least := rapid.Int32().Draw(t, "least")
+		most, bitmap := rapid.Int32Min(least).Draw(t, "most"), make([]byte, (len(values)+7)/8)
+		WithinShorts(bitmap, values, least, most)
+		require.Equal(t, marking(len(values), func(i int) bool { return least <= values[i] && values[i] <= most }), bitmap)
+
+		levels, level := rapid.SliceOfN(rapid.ByteMax(127), len(values), len(values)).Draw(t, "levels"), rapid.ByteMax(127).Draw(t, "level")
+		AtLeast(bitmap, levels, level)
+		require.Equal(t, marking(len(levels), func(i int) bool { return levels[i] >= level }), bitmap)
+	})
+}
+
 func TestMovesByBitmap(t *testing.T) {
 	bothWays(t, func(t *rapid.T) {
 		n := rapid.IntRange(0, 70).Draw(t, "n")

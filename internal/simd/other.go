@@ -21,7 +21,7 @@ var (
 	withinAVX2       func(bitmap []byte, values []int64, least, most int64)
 	withinFloatsAVX2 func(bitmap []byte, values []float64, least, most float64)
 	compareAVX2      func(bitmap []byte, a, b []int64, below, equal int64)
-	belowAVX2        func(bitmap []byte, codes []int32, bound uint32)
+	withinShortsAVX2 func(bitmap []byte, values []int32, least, most int32)
 	membersAVX2      func(bitmap []byte, values []int64, set []uint64, least int64)
 	compressAVX2     func(dst, rows []int32, bitmap []byte) int
 	expandAVX2       func(dst, src []int32, bitmap []byte, filler int32) (done, taken int)

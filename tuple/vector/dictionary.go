@@ -54,13 +54,15 @@ func (v *Vector) SetCodes(dictionary *Dictionary, codes []int32) {
 // pick is negative. It may fill and return scratch.
 func (v *Vector) Codes(picks []int32, scratch *[]int32) (*Dictionary, []int32) {
 	dictionary, codes := v.dictionary, v.codes
-	if v.Deferred != nil {
-		dictionary, codes = v.Deferred.Codes()
+	if v.deferred != nil {
+		if dictionary, codes = v.deferred.Codes(); dictionary != nil {
+			picks = v.rowsAt(picks, scratch)
+		}
 	}
 	if dictionary == nil || picks == nil {
 		return dictionary, codes
 	}
-	picked := Resized(*scratch, len(picks))
+	picked := Resized(*scratch, len(picks)) // perhaps picks itself
 	*scratch = picked
 	for i := takeValid(picked, codes, picks); i < len(picks); i++ {
 		if picks[i] < 0 {
@@ -73,28 +75,3 @@ func (v *Vector) Codes(picks []int32, scratch *[]int32) (*Dictionary, []int32) {
 
 // Dictionary returns that of a dictionary vector, and else nil.
 func (v *Vector) Dictionary() *Dictionary { return v.dictionary }
-
-// Deferred is a column that a scan has not decoded yet, so that the rows which its filter drops never are.
-type Deferred interface {
-	// Read makes out the picked rows, or all if picks is nil.
-	Read(out *Vector, picks []int32) error
-	// Codes returns that of each row, or a nil dictionary.
-	Codes() (*Dictionary, []int32)
-}
-
-// Select returns the picked rows of v, or all if picks is nil, with their codes. A negative pick gives NULL.
-// It may fill and return scratch. The result is only to be read.
-func (v *Vector) Select(picks []int32, scratch *Vector) (*Vector, error) {
-	if picks == nil && v.Deferred == nil {
-		return v, nil
-	}
-	switch dictionary, codes := v.Codes(picks, &scratch.ownCodes); {
-	case dictionary != nil:
-		scratch.Decode(dictionary, codes)
-	case v.Deferred != nil:
-		return scratch, v.Deferred.Read(scratch, picks)
-	default:
-		scratch.Take(v, picks)
-	}
-	return scratch, nil
-}

@@ -37,6 +37,28 @@ func Pack(dst []byte, v *Vector, i int) []byte {
 	}
 }
 
+// PackLists sets each row of v to the list of its elements, which start at its offset and end at the next.
+func (v *Vector) PackLists(elements *Vector, offsets []int32) {
+	for i := range v.Strings {
+		packed := v.Room(16 * int(offsets[i+1]-offsets[i]))
+		for element := offsets[i]; element < offsets[i+1]; element++ {
+			packed = Pack(packed, elements, int(element))
+		}
+		v.Strings[i] = v.Keep(packed)
+	}
+}
+
+// PackStructs sets each row of v that is not NULL to that row of the members.
+func (v *Vector) PackStructs(members []*Vector) {
+	for i := range v.Strings {
+		packed := v.Room(32 * len(members))
+		for j := 0; j < len(members) && !v.IsNull(i); j++ {
+			packed = Pack(packed, members[j], i)
+		}
+		v.Strings[i] = v.Keep(packed)
+	}
+}
+
 // CutItem splits the first item off a packed value.
 func CutItem(packed string) (item string, null bool, rest string) {
 	size, at := uint64(packed[0]), 1

@@ -58,6 +58,38 @@ func (v *Vector) SetASCII(row int, s string) bool {
 	return all&highBits == 0
 }
 
+// Cut sets v's strings to the picked parts of a text, or to all if picks is nil. Each starts a gap after its offset, and ends at the
+// next. It reports whether those are in order, and within the text.
+func Cut[T int32 | uint32 | int64](v *Vector, text string, offsets []T, gap int, picks []int32) bool {
+	base, texts := unsafe.Pointer(unsafe.StringData(text)), v.Strings
+	for i, pick := range picks {
+		start, end := int(offsets[pick])+gap, int(offsets[pick+1])
+		if start < 0 || start > end || end > len(text) {
+			return false
+		}
+		texts[i] = text[start:end]
+	}
+	if picks != nil || len(texts) == 0 {
+		return true
+	}
+	first, last := int(offsets[0]), int(offsets[len(texts)])
+	if first < 0 || last > len(text) {
+		return false
+	}
+	start := first + gap
+	for i, offset := range offsets[1 : len(texts)+1] {
+		size := int(offset) - start
+		if size < 0 || int(offset) > last {
+			return false
+		}
+		// An empty string points at the start, since it must not point past the end.
+		texts[i] = unsafe.String((*byte)(unsafe.Add(base, start&(-size>>63))), size)
+		start = int(offset) + gap
+	}
+	v.textBound = last - first + 1
+	return true
+}
+
 // Borrow returns b as a string without a copy. The string is valid while b is unchanged.
 func Borrow(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
 
@@ -84,11 +116,13 @@ func IsASCII(text string) bool {
 	return all&highBits == 0
 }
 
-// TextBound returns no less than the size of v's strings. It is exact unless that is small.
+// TextBound returns about the size of v's strings, or if that is small, perhaps more.
 func (v *Vector) TextBound() (size int) {
 	const short = 64
 	switch {
-	case v.class != String:
+	case v.class != String || v.deferred != nil:
+	case v.textBound > 0:
+		return v.textBound
 	case v.dictionary != nil && v.dictionary.longest <= short:
 		return v.dictionary.longest * len(v.Strings)
 	default:

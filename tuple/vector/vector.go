@@ -1,8 +1,9 @@
 // Package vector holds the columns that operators exchange.
 //
-// A vector is laid out as an Arrow array is: a buffer of values and a validity bitmap. It differs in
-// two ways. It is reused from batch to batch, and its strings are views that may point anywhere, so
-// that a cell goes from the read buffer to the shuffle, and from there to the writer, without a copy.
+// A column keeps the layout that its source gave it, which may be any of Arrow's, until something reads it: see [Deferred].
+// Kernels take it as an Arrow array of one of four classes: a buffer of values and a validity bitmap. That is reused from
+// batch to batch, and its strings are views that may point anywhere, so that a cell goes from the read buffer to the
+// shuffle, and from there to the writer, without a copy.
 package vector
 
 import (
@@ -11,7 +12,6 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/bitutil"
 	"github.com/apache/arrow/go/v17/arrow/decimal128"
 )
@@ -46,20 +46,26 @@ type Vector struct {
 	Wides   []Int128
 	Strings []string
 
-	// Deferred, if it is not nil, has the values instead. Only a scan's filter meets such a vector, through [Vector.Select].
-	Deferred Deferred
-
 	class Class
 	valid []byte // empty if no row is NULL; bits past the last row are set
 	text  []byte // holds the strings made by Keep
 	kept  int
+	// textBound, if it is not 0, is about the size of the strings.
+	textBound int
 
 	// dictionary is nil unless codes has the entry of each row.
 	dictionary      *Dictionary
 	codes, ownCodes []int32
-	// origin, if it is not nil, is an Arrow array that has the same rows from originRow on.
-	origin    arrow.ArrayData
-	originRow int
+	origin          Origin
+
+	// deferred, if it is not nil, has the values instead: those at rows, or if that is nil, all length of them.
+	deferred      Deferred
+	length        int
+	rows, ownRows []int32
+	spare         *Vector // working memory, or nil
+
+	// isView is set if the values are another's, and isLent if an Arrow array has taken them over.
+	isView, isLent bool
 }
 
 // New returns a vector of n zero values.
@@ -71,7 +77,7 @@ func New(class Class, n int) *Vector {
 
 // Of returns a vector over the given values.
 func Of[T Element](values ...T) *Vector {
-	v := &Vector{class: ClassOf[T]()}
+	v := &Vector{class: ClassOf[T](), isView: true}
 	*field[T](v) = values
 	return v
 }
@@ -101,6 +107,9 @@ func (v *Vector) Class() Class { return v.class }
 
 // Len returns the number of rows.
 func (v *Vector) Len() int {
+	if v.deferred != nil {
+		return v.length
+	}
 	switch v.class {
 	case Int:
 		return len(v.Ints)
@@ -115,13 +124,16 @@ func (v *Vector) Len() int {
 // Reset makes v a vector of n rows with arbitrary values and no NULLs. It ends the life of the
 // strings that v kept.
 func (v *Vector) Reset(class Class, n int) {
-	v.class, v.valid, v.text, v.kept = class, v.valid[:0], v.text[:0], 0
+	if v.isLent {
+		v.Ints, v.Floats, v.isLent = nil, nil, false
+	}
+	v.class, v.valid, v.text, v.kept, v.deferred = class, v.valid[:0], v.text[:0], 0, nil
 	v.Resize(n)
 }
 
 // Resize keeps the first n rows. Any new rows have arbitrary values and are not NULL.
 func (v *Vector) Resize(n int) {
-	v.dictionary, v.origin = nil, nil
+	v.dictionary, v.origin.Data, v.textBound = nil, nil, 0
 	switch v.class {
 	case Int:
 		v.Ints = Resized(v.Ints, n)
@@ -239,7 +251,17 @@ func (v *Vector) Validity() []byte { return v.valid }
 
 // View makes v the rows of src from from to to, without a copy. Such a vector is only ever read.
 func (v *Vector) View(src *Vector, from, to int) {
-	*v = Vector{class: src.class, valid: v.valid[:0], origin: src.origin, originRow: src.originRow + from}
+	*v = Vector{class: src.class, valid: v.valid[:0], origin: src.origin, isView: true}
+	v.origin.Row += from
+	if src.deferred != nil {
+		v.deferred, v.length, v.rows = src.deferred, to-from, src.rows
+		if v.rows != nil {
+			v.rows = v.rows[from:to]
+		} else if to-from < src.length {
+			v.rows = Ascending(to)[from:]
+		}
+		return
+	}
 	switch v.class {
 	case Int:
 		v.Ints = src.Ints[from:to]
@@ -302,9 +324,9 @@ func (v *Vector) CopyValidity(valid []byte, from int) {
 	v.tidyBitmap()
 }
 
-// SetOrigin tells that v's rows are those of an Arrow array from the given one on, so that an export can share its buffers.
-// From then on v is only to be read.
-func (v *Vector) SetOrigin(data arrow.ArrayData, row int) { v.origin, v.originRow = data, row }
-
-// Origin returns what [Vector.SetOrigin] told, or nil.
-func (v *Vector) Origin() (data arrow.ArrayData, row int) { return v.origin, v.originRow }
+// Lend reports whether v's values are 64-bit numbers in memory of its own. If so they stay as they are for good, since v
+// takes other memory at its next Reset.
+func (v *Vector) Lend() bool {
+	v.isLent = !v.isView && v.deferred == nil && (v.class == Int || v.class == Float)
+	return v.isLent
+}

@@ -1,0 +1,73 @@
+package expr
+
+import (
+	"slices"
+
+	"github.com/pql/pql/internal/fastpath"
+	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/tuple/diag"
+	"github.com/pql/pql/tuple/vector"
+)
+
+// partReader is the kernel of a function that reads a part of a nested value. Its first argument and its result may be
+// deferred, so a chain such as orders[1].buyer.town decodes one child, and packs nothing.
+type partReader func(parts *vector.Parts, out *vector.Vector, args []*vector.Vector) (*vector.Vector, error)
+
+// readsParts sets e's type and kernel.
+func (e *Expr) readsParts(t tuple.Type, newReader func() partReader) {
+	e.Type, e.newReader = t, newReader
+	e.newKernel = func() Kernel {
+		read, parts, scratch := newReader(), new(vector.Parts), new(vector.Vector)
+		return func(out *vector.Vector, args []*vector.Vector) error {
+			values, err := read(parts, scratch, args)
+			if err == nil {
+				out.Take(values, vector.Ascending(values.Len()))
+			}
+			return err
+		}
+	}
+}
+
+// ProjectDeferred is [List.Project], but columns that are only passed on or taken apart stay deferred.
+func (l List) ProjectDeferred(out, batch *tuple.Batch) (err error) {
+	l.program.run++
+	for i := 0; i < len(l.evaluators) && err == nil; i++ {
+		l.Values[i], err = l.evaluators[i].evalDeferred((*Batch)(batch), nil)
+	}
+	out.Columns, out.Len, out.Position, out.Origin = l.Values, batch.Len, batch.Position, batch.Origin
+	return err
+}
+
+// evalDeferred is eval, but its result may be deferred.
+func (v *Evaluator) evalDeferred(rows Rows, picks []int32) (*vector.Vector, error) {
+	batch, isBatch := rows.(*Batch)
+	switch {
+	case !isBatch || picks != nil && len(picks) == 0 || batch.Len == 0:
+	case v.expr.Op == OpColumn:
+		return batch.Columns[v.expr.Index].Pick(picks, &v.out), nil
+	case v.reader != nil:
+		return v.readPart(rows, picks)
+	}
+	return v.eval(rows, picks)
+}
+
+func (v *Evaluator) readPart(rows Rows, picks []int32) (_ *vector.Vector, err error) {
+	args := v.args.Values
+	args[0], err = v.args.evaluators[0].evalDeferred(rows, picks)
+	for i := 1; i < len(args) && err == nil; i++ {
+		args[i], err = v.args.evaluators[i].eval(rows, picks)
+	}
+	if err != nil {
+		return nil, err
+	}
+	part, err := v.reader(v.parts, &v.out, args)
+	return part, diag.At(v.expr.Span, err)
+}
+
+// isPath reports whether e only names a nested part of a column. That is quicker done twice than packed once.
+func (e *Expr) isPath() bool {
+	return e.newReader != nil && e.Type.IsNested() && (e.Args[0].IsColumn() || e.Args[0].isPath()) &&
+		!slices.ContainsFunc(e.Args[1:], func(arg *Expr) bool { return len(arg.Args) > 0 })
+}
+
+var readChildren = fastpath.New("read a nested column's children")

@@ -1,0 +1,182 @@
+package vector
+
+import (
+	"slices"
+
+	"github.com/apache/arrow/go/v17/arrow"
+)
+
+// Deferred is a column that is still laid out as its source has it: an Arrow array of any type, or a Parquet page.
+// Only the rows and the children that a query reads are ever brought into the form that kernels take.
+type Deferred interface {
+	Class() Class
+	// Select returns the picked rows, or all if picks is nil. No pick is negative. It may fill and return scratch.
+	Select(picks []int32, scratch *Vector) (*Vector, error)
+	// Codes returns that of each row, or a nil dictionary.
+	Codes() (*Dictionary, []int32)
+}
+
+// Narrow is a column's values as Arrow has them in under 64 bits. One of the first two fields is set.
+type Narrow struct {
+	Bits   []byte
+	Shorts []int32
+	// Valid is empty if no row is NULL.
+	Valid []byte
+}
+
+// Narrower is a [Deferred] that may be read without widening its values.
+type Narrower interface {
+	// Narrow is not ok if the values lie in any other way, or one is out of its type's range.
+	Narrow() (_ Narrow, ok bool)
+}
+
+// Defer makes v the n rows of a deferred column. Until it is reset, it is read through [Vector.Select].
+func (v *Vector) Defer(column Deferred, n int) {
+	v.Reset(column.Class(), 0)
+	v.deferred, v.length, v.rows = column, n, nil
+}
+
+// IsDeferred reports whether v's values are not at hand.
+func (v *Vector) IsDeferred() bool { return v.deferred != nil }
+
+// Narrow returns v's values, if they are bits or 32-bit numbers that have not been widened.
+func (v *Vector) Narrow() (_ Narrow, ok bool) {
+	if column, ok := v.deferred.(Narrower); ok && v.rows == nil {
+		return column.Narrow()
+	}
+	return Narrow{}, false
+}
+
+// Select returns the picked rows of v, or all if picks is nil, with their values and any codes. A negative pick gives NULL.
+// It may fill and return scratch. The result is only to be read.
+func (v *Vector) Select(picks []int32, scratch *Vector) (*Vector, error) {
+	if picks == nil && v.deferred == nil {
+		return v, nil
+	}
+	values, err := v.selectValues(picks, scratch)
+	if err == nil && picks == nil && v.origin.Data != nil {
+		values.origin = v.origin
+	}
+	return values, err
+}
+
+func (v *Vector) selectValues(picks []int32, scratch *Vector) (*Vector, error) {
+	if len(picks) == 0 && (picks != nil || v.length == 0) {
+		scratch.Reset(v.class, 0)
+		return scratch, nil
+	}
+	if dictionary, codes := v.Codes(picks, &scratch.ownCodes); dictionary != nil {
+		scratch.Decode(dictionary, codes)
+		return scratch, nil
+	}
+	if v.deferred == nil {
+		scratch.Take(v, picks)
+		return scratch, nil
+	}
+	rows := v.rowsAt(picks, &scratch.ownRows)
+	if !hasNegative(rows) {
+		return v.deferred.Select(rows, scratch)
+	}
+	return selectAmongNulls(v.deferred, rows, scratch)
+}
+
+func hasNegative(rows []int32) bool {
+	var all int32
+	for _, row := range rows {
+		all |= row
+	}
+	return all < 0
+}
+
+// selectAmongNulls reads the rows that are not negative, and spreads them out.
+func selectAmongNulls(column Deferred, rows []int32, out *Vector) (_ *Vector, err error) {
+	if out.spare == nil {
+		out.spare = new(Vector)
+	}
+	present, places := out.spare.ownRows[:0], Resized(out.ownCodes, len(rows))
+	for i, row := range rows {
+		if places[i] = -1; row >= 0 {
+			places[i], present = int32(len(present)), append(present, row)
+		}
+	}
+	out.spare.ownRows, out.ownCodes = present, places
+	values := out.spare
+	if values.Reset(column.Class(), 0); len(present) > 0 {
+		if values, err = column.Select(present, out.spare); err != nil {
+			return nil, err
+		}
+	}
+	out.Take(values, places)
+	return out, nil
+}
+
+// Pick is [Vector.Select], but the result is deferred if v is.
+func (v *Vector) Pick(picks []int32, scratch *Vector) *Vector {
+	if picks == nil {
+		return v
+	}
+	if v.deferred == nil {
+		picked, _ := v.Select(picks, scratch) // only what is deferred can fail
+		return picked
+	}
+	scratch.Defer(v.deferred, len(picks))
+	scratch.rows = v.rowsAt(picks, &scratch.ownRows)
+	return scratch
+}
+
+// rowsAt returns the rows of the deferred column that some of v's are. It may fill and return scratch.
+func (v *Vector) rowsAt(picks []int32, scratch *[]int32) []int32 {
+	switch {
+	case picks == nil:
+		return v.rows
+	case v.rows == nil:
+		return picks
+	}
+	rows := slices.Grow((*scratch)[:0], len(picks)+1)[:len(picks)]
+	for i, pick := range picks {
+		if rows[i] = -1; pick >= 0 {
+			rows[i] = v.rows[pick]
+		}
+	}
+	*scratch = rows
+	return rows
+}
+
+// SetOrigin tells that v's rows are those of an Arrow array from the given one on, so that an export can use its buffers.
+// If it may not be retained, they are valid only as long as v. From then on v is only to be read.
+func (v *Vector) SetOrigin(origin Origin) { v.origin = origin }
+
+// Origin is where a vector's rows lie in an Arrow array.
+type Origin struct {
+	Data      arrow.ArrayData // or nil
+	Row       int
+	MayRetain bool
+}
+
+// Origin returns what [Vector.SetOrigin] told.
+func (v *Vector) Origin() Origin { return v.origin }
+
+// Check fails on a deferred value that its type cannot hold, as reading it would.
+func (v *Vector) Check(scratch *Vector) error {
+	if v.deferred == nil {
+		return nil
+	}
+	if _, ok := v.Narrow(); ok {
+		return nil
+	}
+	nested, ok := v.deferred.(*Nested)
+	if !ok {
+		_, err := v.Select(nil, scratch)
+		return err
+	}
+	for i := range nested.Children {
+		child, _, err := v.child(i, &nested.parts[i])
+		if err == nil {
+			err = child.Check(scratch)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
