@@ -42,7 +42,7 @@ func (s *Script) Then(next *Script) *Script {
 func (s *Script) Params() (names []string) {
 	for _, part := range s.texts {
 		marks := 0
-		for _, token := range dsl.Tokens(part.Text) {
+		for token := range dsl.TokensSeq(part.Text) {
 			name := strings.ToLower(token.Text[1:])
 			if token.Text == "?" {
 				marks++

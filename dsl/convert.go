@@ -1,6 +1,7 @@
 package dsl
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -32,7 +33,7 @@ func (c *converter) span(n node) diag.Span {
 }
 
 func convertAll[Rule, Tree any](rules []Rule, convert func(*Rule) Tree) []Tree {
-	var trees []Tree
+	trees := slices.Grow([]Tree(nil), len(rules))
 	for i := range rules {
 		trees = append(trees, convert(&rules[i]))
 	}

@@ -70,7 +70,7 @@ func (c *converter) term(r *termRule) Term {
 	case r.Unpivot != nil:
 		table.Unpivot = c.unpivot(r.Unpivot)
 	default:
-		table.Values = convertAll(r.Values, func(row *rowRule) []*Expr { return convertAll(row.Values, c.expr) })
+		table.Values = convertAll(r.Values.Items, func(row *rowRule) []*Expr { return convertAll(row.Values, c.expr) })
 	}
 	if term.Block == nil && term.Query == nil {
 		term.Block = &Block{Columns: []Column{{Expr: &Expr{Kind: ExprStar}}}, From: []Join{{Table: table}}, Span: term.Span}

@@ -26,8 +26,11 @@ func refuseOtherDialects(script *diag.Script, tokens []lexer.Token) error {
 		return c.refuseCopy(tokens)
 	}
 	for i := 1; i+2 < len(tokens); i++ {
+		if tokens[i+1].Value != "(" {
+			continue
+		}
 		name, before := strings.ToLower(tokens[i].Value), strings.ToUpper(tokens[i-1].Value)
-		if slices.Contains(fileReaders, name) && tokens[i+1].Value == "(" && slices.Contains([]string{"FROM", "JOIN", ",", "DESCRIBE", "SUMMARIZE"}, before) {
+		if slices.Contains(fileReaders, name) && slices.Contains([]string{"FROM", "JOIN", ",", "DESCRIBE", "SUMMARIZE"}, before) {
 			path := "'path'"
 			if tokens[i+2].Type == TokenString || tokens[i+2].Type == TokenParam {
 				path = tokens[i+2].Value

@@ -1,8 +1,6 @@
 package dsl
 
 import (
-	"github.com/alecthomas/participle/v2"
-
 	"github.com/pql/pql/tuple/diag"
 )
 
@@ -17,13 +15,7 @@ type (
 	}
 )
 
-var (
-	exprParser    = newParser[exprRule]()
-	columnsParser = newParser[columnsRule]()
-	fieldsParser  = newParser[fieldsRule]()
-)
-
-func parseFragment[Rule, Tree any](parser *participle.Parser[Rule], name, text string, convert func(*converter, *Rule) Tree) (tree Tree, err error) {
+func parseFragment[Rule, Tree any](name, text string, convert func(*converter, *Rule) Tree) (tree Tree, err error) {
 	script := &diag.Script{Name: name, Text: text}
 	lists, err := statementTokens(script)
 	if err != nil {
@@ -32,20 +24,20 @@ func parseFragment[Rule, Tree any](parser *participle.Parser[Rule], name, text s
 	if len(lists) != 1 {
 		return tree, diag.Query(diag.SpanOf(name, text), "expected one %s, and no ;", name)
 	}
-	return parse(parser, script, lists[0], convert)
+	return parse(script, lists[0], convert)
 }
 
 // ParseExpr reads an expression.
 func ParseExpr(text string) (*Expr, error) {
-	return parseFragment(exprParser(), "expression", text, (*converter).expr)
+	return parseFragment("expression", text, (*converter).expr)
 }
 
 // ParseColumns reads columns, as they stand after EMIT or SELECT.
 func ParseColumns(text string) ([]Column, error) {
-	return parseFragment(columnsParser(), "list of columns", text, func(c *converter, r *columnsRule) []Column { return convertAll(r.Columns, c.column) })
+	return parseFragment("list of columns", text, func(c *converter, r *columnsRule) []Column { return convertAll(r.Columns, c.column) })
 }
 
 // ParseFields reads fields, as they stand in SOURCE.
 func ParseFields(text string) ([]Field, error) {
-	return parseFragment(fieldsParser(), "list of fields", text, func(c *converter, r *fieldsRule) []Field { return convertAll(r.Fields, c.field) })
+	return parseFragment("list of fields", text, func(c *converter, r *fieldsRule) []Field { return convertAll(r.Fields, c.field) })
 }

@@ -121,7 +121,7 @@ type tableRule struct {
 	Source   *nameRule     `parser:"| @@"`
 	Files    *filesRule    `parser:"| @@ ) )"`
 	Alias    aliasRule     `parser:"@@?"`
-	Reshapes []reshapeRule `parser:"@@*"`
+	Reshapes []reshapeRule `parser:"( (?= 'PIVOT' | 'UNPIVOT') @@ )*"`
 }
 
 type aliasRule struct {
@@ -131,7 +131,7 @@ type aliasRule struct {
 }
 
 type queryRule struct {
-	CoGroup *coGroupRule `parser:"  @@"`
+	CoGroup *coGroupRule `parser:"  (?= 'FROM') @@"`
 	Select  *selectRule  `parser:"| @@"`
 }
 
@@ -210,12 +210,6 @@ type starRule struct {
 	Input *nameRule `parser:"'*' | (?= (Word | Soft | Quoted) '.' '*') @@ '.' '*'"`
 }
 
-// exprRule is a flat list of operands and operators. Precedence is applied afterwards.
-type exprRule struct {
-	First operandRule `parser:"@@"`
-	Rest  []tailRule  `parser:"@@*"`
-}
-
 type tailRule struct {
 	node
 	Is         bool         `parser:"  @'IS'"`
@@ -231,14 +225,13 @@ type tailRule struct {
 }
 
 type testRule struct {
-	Word    string       `parser:"  @('LIKE' | 'ILIKE' | 'BETWEEN')"`
-	Right   *operandRule `parser:"    @@"`
-	Query   *queryRule   `parser:"| (?= 'IN' '(') 'IN' ( OpenQuery @@"`
-	Choices []exprRule   `parser:"                     | '(' ( @@ ( ',' (?! ',') @@? )* )? ) ')'"`
+	Word    string             `parser:"  @('LIKE' | 'ILIKE' | 'BETWEEN')"`
+	Right   *operandRule       `parser:"    @@"`
+	Query   *queryRule         `parser:"| (?= 'IN' '(') 'IN' ( OpenQuery @@"`
+	Choices listRule[exprRule] `parser:"                     | '(' @@? ) ')'"`
 }
 
-type operandRule struct {
-	node
+type compoundRule struct {
 	Prefixes  []string      `parser:"( @('-' | '+' | 'NOT') @('-' | '+' | 'NOT')*"`
 	Primary   primaryRule   `parser:"  @@ | @@ )"`
 	Postfixes []postfixRule `parser:"@@*"`
@@ -265,20 +258,20 @@ type entryRule struct {
 
 type primaryRule struct {
 	node
-	Literal  string        `parser:"  @(Number | String | Param | 'NULL' | 'TRUE' | 'FALSE')"`
-	Query    *queryRule    `parser:"| OpenQuery @@ ')'"`
-	Nested   []exprRule    `parser:"| '(' @@ ( ',' @@ )* ')'"`
-	IsList   bool          `parser:"| ( (?= 'ARRAY' '[') 'ARRAY' )? @'['"`
-	Elements []exprRule    `parser:"  ( @@ ( ',' (?! ',') @@? )* )? ']'"`
-	Braces   *bracesRule   `parser:"| @@"`
-	Exists   *queryRule    `parser:"| (?= 'EXISTS' '(') 'EXISTS' '(' @@ ')'"`
-	Case     *caseRule     `parser:"| 'CASE' @@"`
-	Interval *intervalRule `parser:"| (?= 'INTERVAL' (Number | String | Param | '(' | '-' Number Word)) 'INTERVAL' @@"`
-	Cast     *castRule     `parser:"| (?= ('CAST' | 'TRY_CAST') '(') @@"`
-	Typed    *typedRule    `parser:"| (?= Word String) @@"`
-	Name     *nameRule     `parser:"| @@"`
-	Call     *callRule     `parser:"  ( @@"`
-	Members  []labelRule   `parser:"  | ( '.' @@ )+ )?"`
+	Literal  string             `parser:"  @(Number | String | Param | 'NULL' | 'TRUE' | 'FALSE')"`
+	Query    *queryRule         `parser:"| OpenQuery @@ ')'"`
+	Nested   []exprRule         `parser:"| '(' @@ ( ',' @@ )* ')'"`
+	IsList   bool               `parser:"| ( (?= 'ARRAY' '[') 'ARRAY' )? @'['"`
+	Elements listRule[exprRule] `parser:"  @@? ']'"`
+	Braces   *bracesRule        `parser:"| @@"`
+	Exists   *queryRule         `parser:"| (?= 'EXISTS' '(') 'EXISTS' '(' @@ ')'"`
+	Case     *caseRule          `parser:"| 'CASE' @@"`
+	Interval *intervalRule      `parser:"| (?= 'INTERVAL' (Number | String | Param | '(' | '-' Number Word)) 'INTERVAL' @@"`
+	Cast     *castRule          `parser:"| (?= ('CAST' | 'TRY_CAST') '(') @@"`
+	Typed    *typedRule         `parser:"| (?= Word String) @@"`
+	Name     *nameRule          `parser:"| @@"`
+	Call     *callRule          `parser:"  ( @@"`
+	Members  []labelRule        `parser:"  | ( '.' @@ )+ )?"`
 }
 
 type caseRule struct {

@@ -34,12 +34,12 @@ type setOpRule struct {
 
 type termRule struct {
 	node
-	Block   *blockRule   `parser:"  @@"`
-	Query   *queryRule   `parser:"| '(' @@ ')'"`
-	CoGroup *coGroupRule `parser:"| @@"`
-	Values  []rowRule    `parser:"| (?= 'VALUES' '(') 'VALUES' @@ ( ',' (?! ',') @@? )*"`
-	Pivot   *pivotRule   `parser:"| (?= 'PIVOT' (Word | Quoted | String | Param | '(')) 'PIVOT' @@"`
-	Unpivot *unpivotRule `parser:"| (?= 'UNPIVOT' (Word | Quoted | String | Param | '(')) 'UNPIVOT' @@"`
+	Block   *blockRule        `parser:"  @@"`
+	Query   *queryRule        `parser:"| '(' @@ ')'"`
+	CoGroup *coGroupRule      `parser:"| (?= 'FROM') @@"`
+	Values  listRule[rowRule] `parser:"| (?= 'VALUES' '(') 'VALUES' @@"`
+	Pivot   *pivotRule        `parser:"| (?= 'PIVOT' (Word | Quoted | String | Param | '(')) 'PIVOT' @@"`
+	Unpivot *unpivotRule      `parser:"| (?= 'UNPIVOT' (Word | Quoted | String | Param | '(')) 'UNPIVOT' @@"`
 }
 
 type rowRule struct {

@@ -2,6 +2,8 @@ package dsl
 
 import (
 	"io"
+	"iter"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -52,18 +54,29 @@ type Token struct {
 }
 
 // Tokens cuts any text into tokens, leaving out the spaces.
-func Tokens(text string) []Token {
-	var tokens []Token
-	for at := 0; at < len(text); {
-		r, size := utf8.DecodeRuneInString(text[at:])
-		if !unicode.IsSpace(r) && r != '\uFEFF' {
-			var kind TokenKind
-			kind, size = scanToken(text[at:])
-			tokens = append(tokens, Token{kind, text[at : at+size], at})
+func Tokens(text string) []Token { return slices.Collect(TokensSeq(text)) }
+
+// TokensSeq yields the same tokens one by one.
+func TokensSeq(text string) iter.Seq[Token] {
+	return func(yield func(Token) bool) {
+		for at := 0; at < len(text); {
+			token, ok := nextToken(text, at)
+			if !ok || !yield(token) {
+				return
+			}
+			at = token.Offset + len(token.Text)
 		}
-		at += size
 	}
-	return tokens
+}
+
+// nextToken returns the first token from an offset on, if there is one.
+func nextToken(text string, at int) (Token, bool) {
+	at += runSize(text[at:], func(r rune) bool { return unicode.IsSpace(r) || r == '\uFEFF' })
+	if at == len(text) {
+		return Token{}, false
+	}
+	kind, size := scanToken(text[at:])
+	return Token{kind, text[at : at+size], at}, true
 }
 
 func scanToken(text string) (TokenKind, int) {
@@ -144,39 +157,61 @@ func scanNumber(text string) (TokenKind, int) {
 }
 
 // statementTokens checks a script's tokens, and returns those of each statement, ending in its EOF.
-func statementTokens(script *diag.Script) ([][]lexer.Token, error) {
-	var statements [][]lexer.Token
-	var current []lexer.Token
-	var open nesting
-	end := func(offset int) {
-		if len(current) > 0 {
-			statements = append(statements, append(current, lexer.EOFToken(lexer.Position{Offset: offset})))
-		}
-		current, open = nil, nesting{}
-	}
-	lastEnd, marks := 0, 0
-	for _, token := range Tokens(script.Text) {
-		span := diag.Span{Script: script, Start: token.Offset, End: token.Offset + len(token.Text)}
-		if err := checkToken(token, span); err != nil {
+func statementTokens(script *diag.Script) (statements []*lexer.PeekingLexer, err error) {
+	for from := (&statementLexer{script: script}); from.at < len(script.Text); from.open = (nesting{}) {
+		tokens, err := lexer.Upgrade(from)
+		if err != nil {
 			return nil, err
 		}
-		switch {
-		case token.Kind == TokenComment:
-		case token.Text == ";":
-			end(token.Offset)
-		case open.depthAfter(token) > MaxNesting:
-			return nil, tooDeep(span)
-		default:
-			if token.Text == "?" {
-				marks++
-			}
-			// The column is free to carry the number of a ? parameter.
-			current = append(current, lexer.Token{Type: token.Kind, Value: token.Text, Pos: lexer.Position{Offset: token.Offset, Column: marks}})
-			lastEnd = span.End
+		if !tokens.Peek().EOF() {
+			statements = append(statements, tokens)
 		}
 	}
-	end(lastEnd)
 	return statements, nil
+}
+
+// statementLexer gives participle a script's tokens, with an EOF after each statement.
+type statementLexer struct {
+	script  *diag.Script
+	at      int
+	lastEnd int // of a token that is no comment
+	marks   int // ? parameters so far
+	open    nesting
+}
+
+func (l *statementLexer) Next() (lexer.Token, error) {
+	for {
+		token, ok := nextToken(l.script.Text, l.at)
+		if !ok {
+			l.at = len(l.script.Text)
+			return lexer.EOFToken(lexer.Position{Offset: l.lastEnd}), nil
+		}
+		l.at = token.Offset + len(token.Text)
+		span := diag.Span{Script: l.script, Start: token.Offset, End: l.at}
+		switch err := checkToken(token, span); {
+		case err != nil:
+			return lexer.Token{}, err
+		case token.Kind == TokenComment:
+			continue
+		case token.Text == ";":
+			return lexer.EOFToken(lexer.Position{Offset: token.Offset}), nil
+		case l.open.depthAfter(token) > MaxNesting:
+			return lexer.Token{}, tooDeep(span)
+		case token.Text == "?":
+			l.marks++
+		}
+		l.lastEnd = span.End
+		// The column is free to carry the number of a ? parameter.
+		return lexer.Token{Type: token.Kind, Value: token.Text, Pos: lexer.Position{Offset: token.Offset, Column: l.marks}}, nil
+	}
+}
+
+// allOf returns a statement's tokens and its EOF. They are not copied.
+func allOf(tokens *lexer.PeekingLexer) []lexer.Token {
+	ahead := *tokens
+	for !ahead.Next().EOF() { //nolint:revive // Next moves on
+	}
+	return tokens.Range(0, ahead.RawCursor()+1)
 }
 
 func tooDeep(span diag.Span) error {

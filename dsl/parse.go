@@ -1,25 +1,12 @@
 package dsl
 
 import (
-	"errors"
-	"slices"
 	"strings"
-	"sync"
 
-	"github.com/alecthomas/participle/v2"
 	"github.com/alecthomas/participle/v2/lexer"
 
 	"github.com/pql/pql/tuple/diag"
 )
-
-var statementParser = newParser[statementRule]()
-
-func newParser[Rule any]() func() *participle.Parser[Rule] {
-	return sync.OnceValue(func() *participle.Parser[Rule] {
-		return participle.MustBuild[Rule](participle.Lexer(new(tokenList)), participle.UseLookahead(0),
-			participle.CaseInsensitive("Word", "Soft", "Reserved"))
-	})
-}
 
 // Parse reads a whole script. name stands for it in errors.
 func Parse(name, text string) ([]Statement, error) {
@@ -30,21 +17,22 @@ func Parse(name, text string) ([]Statement, error) {
 	}
 	statements := make([]Statement, len(lists))
 	for i, tokens := range lists {
-		if err := refuseOtherDialects(script, tokens); err != nil {
+		if err := refuseOtherDialects(script, allOf(tokens)); err != nil {
 			return nil, err
 		}
-		if statements[i], err = parse(statementParser(), script, tokens, (*converter).statement); err != nil {
+		if statements[i], err = parse(script, tokens, (*converter).statement); err != nil {
 			return nil, err
 		}
 	}
 	return statements, nil
 }
 
-func parse[Rule, Tree any](parser *participle.Parser[Rule], script *diag.Script, tokens []lexer.Token, convert func(*converter, *Rule) Tree) (tree Tree, err error) {
-	rule, stop := match(parser, tokens)
+func parse[Rule, Tree any](script *diag.Script, tokens *lexer.PeekingLexer, convert func(*converter, *Rule) Tree) (tree Tree, err error) {
+	rule, stop := match[Rule](tokens)
 	if rule == nil {
-		return tree, syntaxError(script, tokens, stop, func(tokens []lexer.Token) int {
-			_, stop := match(parser, tokens)
+		return tree, syntaxError(script, allOf(tokens), stop, func(tokens []lexer.Token) int {
+			tried, _ := lexer.Upgrade(new(tokenList(tokens))) // a token list never fails
+			_, stop := match[Rule](tried)
 			return stop
 		})
 	}
@@ -53,19 +41,13 @@ func parse[Rule, Tree any](parser *participle.Parser[Rule], script *diag.Script,
 }
 
 // match returns the rule that tokens spell, or else nil and the index of the first that does not fit.
-func match[Rule any](parser *participle.Parser[Rule], tokens []lexer.Token) (*Rule, int) {
-	markQueries(tokens)
-	list := tokenList(tokens)
-	peeker, _ := lexer.Upgrade(&list) // a token list never fails
-	rule, err := parser.ParseFromLexer(peeker)
-	if err == nil {
-		return rule, len(tokens)
+func match[Rule any](tokens *lexer.PeekingLexer) (*Rule, int) {
+	markQueries(allOf(tokens))
+	rule, rest := new(Rule), *tokens
+	if err := parseRule(&rest, rule); err != nil || !rest.Peek().EOF() {
+		return nil, rest.Cursor()
 	}
-	failure, ok := errors.AsType[participle.Error](err)
-	if !ok {
-		return nil, 0
-	}
-	return nil, max(0, slices.IndexFunc(tokens, func(token lexer.Token) bool { return token.Pos.Offset >= failure.Position().Offset }))
+	return rule, rest.Cursor() + 1
 }
 
 // Keywords are the words of the grammar.

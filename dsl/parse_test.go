@@ -6,6 +6,10 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"github.com/pql/pql/internal/fastpath"
+	"github.com/pql/pql/tuple/diag"
 )
 
 // lisp shows an expression's shape.
@@ -68,8 +72,34 @@ func TestSyntaxErrors(t *testing.T) {
 	}
 }
 
+// The grammar alone must give the same tree or error as it does with plain tokens taken at a glance.
+func TestPlainTokens(t *testing.T) {
+	defer fastpath.TurnOff()
+	words := strings.Fields(`a b a.b "q" end left 1 2.5 - - 'x' $p ? NULL true . , , ( ) [ ] { } : :: + * = == != < || AND OR NOT IS IN
+		LIKE ESCAPE BETWEEN ANY all (SELECT CASE WHEN THEN ELSE INTERVAL day date long ARRAY MAP CAST EXISTS AS FROM ORDER`)
+	rapid.Check(t, func(t *rapid.T) {
+		for range 100 {
+			text := "SELECT " + strings.Join(rapid.SliceOfN(rapid.SampledFrom(words), 1, 6).Draw(t, "words"), " ")
+			script, results := &diag.Script{Text: text}, []any{}
+			for _, off := range [][]string{nil, {"parse plain tokens"}} {
+				fastpath.TurnOff(off...)
+				lists, err := statementTokens(script)
+				require.NoError(t, err)
+				rule, stop := match[statementRule](lists[0])
+				if results = append(results, stop); rule != nil {
+					c := &converter{script: script}
+					results = append(results, c.statement(rule), c.err)
+				}
+			}
+			require.Equal(t, results[:len(results)/2], results[len(results)/2:], text)
+		}
+	})
+}
+
 func BenchmarkBuildParser(b *testing.B) {
 	for b.Loop() {
-		newParser[statementRule]()()
+		parsers.Clear()
+		_, err := Parse("q", "SELECT sum(a) FROM t WHERE b IN (1)")
+		require.NoError(b, err)
 	}
 }

@@ -87,7 +87,11 @@ func (c *climber) climb(operand *operandRule, prefix, floor int) *Expr {
 	return left
 }
 
-func (c *climber) operand(r *operandRule, prefix int) *Expr {
+func (c *climber) operand(operand *operandRule, prefix int) *Expr {
+	r := operand.Compound
+	if r == nil {
+		return c.plainOperand(operand.node)
+	}
 	if prefix == len(r.Prefixes) {
 		e := c.primary(&r.Primary)
 		for i := range r.Postfixes {
@@ -99,12 +103,27 @@ func (c *climber) operand(r *operandRule, prefix int) *Expr {
 	if symbol == "not" {
 		binding = bindsNot
 	}
-	inner := c.climb(r, prefix+1, binding)
-	span := c.tokenSpan(r.Tokens[prefix]).To(inner.Span)
+	inner := c.climb(operand, prefix+1, binding)
+	span := c.tokenSpan(operand.Tokens[prefix]).To(inner.Span)
 	if symbol == "-" && inner.Kind == ExprNumber && inner.Text[0] != '-' {
 		return &Expr{Kind: ExprNumber, Text: "-" + inner.Text, Span: span} // so that the least long is a long
 	}
 	return c.call(symbol, span, inner)
+}
+
+func (c *converter) plainOperand(n node) *Expr {
+	first := &n.Tokens[0]
+	if first.Value == "-" {
+		return c.literal(n, "-"+n.Tokens[1].Value)
+	}
+	e := c.literal(n, first.Value)
+	if e.Kind == ExprName {
+		e.Text, e.Path[0].Span = "", c.tokenSpan(*first)
+		for i := 2; i < len(n.Tokens); i += 2 {
+			e.Path = append(e.Path, Name{unquote(n.Tokens[i].Value), c.tokenSpan(n.Tokens[i])})
+		}
+	}
+	return e
 }
 
 func (c *climber) apply(left *Expr, t *tailRule) *Expr {
@@ -149,7 +168,7 @@ func (c *climber) apply(left *Expr, t *tailRule) *Expr {
 		return negatedIf(t.Negated != nil, c.quantified("=", false, left, test.Query, span))
 	}
 	if test.Right == nil {
-		return negatedIf(t.Negated != nil, c.among(span, left, convertAll(test.Choices, c.expr)))
+		return negatedIf(t.Negated != nil, c.among(span, left, convertAll(test.Choices.Items, c.expr)))
 	}
 	e := infix(strings.ToLower(test.Word), test.Right)
 	if e.Text == "between" {
@@ -204,7 +223,7 @@ func (c *converter) primary(r *primaryRule) *Expr {
 		e.Span = span
 		return e
 	case r.IsList:
-		return c.call("list_value", span, convertAll(r.Elements, c.expr)...)
+		return c.call("list_value", span, convertAll(r.Elements.Items, c.expr)...)
 	case r.Braces != nil:
 		return c.braces(r.Braces, span)
 	case r.Case != nil:

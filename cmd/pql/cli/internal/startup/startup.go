@@ -24,5 +24,7 @@ func init() {
 		debug.SetGCPercent(mem.RoomyGCPercent) // until the budget is known
 		growHeapInHugePages()
 	}
-	go dsl.Parse("", "SELECT 1") //nolint:errcheck // only the grammar is wanted
+	// Each builds about half of what most scripts need.
+	go dsl.Parse("", "SELECT * FROM t")   //nolint:errcheck // only the grammar is wanted
+	go dsl.ParseExpr("f(a) LIKE b::date") //nolint:errcheck // the same
 }
