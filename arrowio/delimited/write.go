@@ -37,7 +37,7 @@ func Writer(style Style, r *option.Reader) func(tuple.Schema) (ordered.Format, e
 	}
 }
 
-// encoder spells each column of a batch, quotes what needs it, and then spreads the columns over the lines.
+// encoder spells each column of a batch, quotes what needs it, and then joins the cells into lines.
 type encoder struct {
 	*options
 	schema  tuple.Schema
@@ -117,7 +117,13 @@ func (e *encoder) protect(column int, texts *vector.Vector) (cells []string, err
 	if special == len(cells) && !isText && plain {
 		return cells, nil // its NULLs are empty already
 	}
-	for row, cell := range cells {
+	for row := 0; row < len(cells); row++ {
+		if plain && !texts.HasNulls() {
+			if row += indexBlank(cells[row:special]); row == len(cells) {
+				break
+			}
+		}
+		cell := cells[row]
 		isSpecial := row == special
 		if isSpecial {
 			special += 1 + simd.IndexAny(cells[row+1:], e.special)
@@ -138,6 +144,16 @@ func (e *encoder) protect(column int, texts *vector.Vector) (cells []string, err
 		return out.Strings, nil
 	}
 	return cells, nil
+}
+
+// indexBlank returns the index of the first cell that may be empty or all spaces, or len(cells).
+func indexBlank(cells []string) int {
+	for i, cell := range cells {
+		if cell == "" || cell[0] <= ' ' {
+			return i
+		}
+	}
+	return len(cells)
 }
 
 // breaksLine reports whether a cell that has a special byte would change its line's shape.

@@ -1,6 +1,8 @@
 package jsontext
 
 import (
+	"slices"
+
 	"github.com/pql/pql/arrowio/ordered"
 	"github.com/pql/pql/internal/scalar"
 	"github.com/pql/pql/internal/simd"
@@ -25,7 +27,7 @@ func Format(schema tuple.Schema, inArray bool) ordered.Format {
 	return f
 }
 
-// encoder spells each column of a batch, and then spreads the columns and the text between them over the lines.
+// encoder spells each column of a batch, and then joins the cells and the text between them into lines.
 type encoder struct {
 	schema    tuple.Schema
 	keys      []string
@@ -60,9 +62,11 @@ var escaped = simd.Set{'"', '\\'}
 func (e *encoder) spell(index int, batch *tuple.Batch) (cells []string, quote string) {
 	t, column, scratch := e.schema[index].Type, batch.Columns[index], &e.spelt[index]
 	switch {
+	case t.IsNumber() && (!t.IsFloating() || allFinite(column.Floats)):
+		cells = scalar.Spelling{}.Format(t, column, scratch).Strings
+		column.EachNull(func(row int) { cells[row] = "null" })
+		return cells, ""
 	case column.HasNulls():
-	case t.IsInteger():
-		return scalar.Spelling{}.Format(t, column, scratch).Strings, ""
 	case t.Kind == tuple.KindString && simd.IndexAnyOrBelow(column.Strings, escaped, ' ') == column.Len(), t.IsTime():
 		return scalar.Spelling{}.Format(t, column, scratch).Strings, `"`
 	}
@@ -71,4 +75,8 @@ func (e *encoder) spell(index int, batch *tuple.Batch) (cells []string, quote st
 		scratch.Strings[i] = scratch.Keep(scalar.AppendJSON(scratch.Room(64), t, column, i))
 	}
 	return scratch.Strings, ""
+}
+
+func allFinite(values []float64) bool {
+	return !slices.ContainsFunc(values, func(x float64) bool { return x-x != 0 })
 }

@@ -1,12 +1,10 @@
 package scalar
 
 import (
-	"bytes"
 	"encoding/binary"
 	"math"
 	"math/bits"
 	"slices"
-	"strconv"
 
 	"github.com/pql/pql/tuple/vector"
 )
@@ -52,8 +50,50 @@ func AppendLong(dst []byte, value int64) []byte {
 	return append(dst, room[putLong(&room, value):]...)
 }
 
+// mostScale is the most decimals that putScaled takes.
+const mostScale = 20
+
+// putScaled is putLong for units/10^scale, with all of its scale, which is not 0.
+func putScaled(dst *[longRoom]byte, units int64, scale int) int {
+	binary.LittleEndian.PutUint64(dst[8:], zeros)
+	binary.LittleEndian.PutUint64(dst[16:], zeros)
+	point := longRoom - 1 - scale
+	start := min(putLong(dst, max(units, -units)), point) - 1
+	copy(dst[start:point], dst[start+1:])
+	dst[point], dst[start-1] = '.', '-'
+	return start + int(units>>63)
+}
+
+// reserve returns n bytes that live as long as out's strings.
+func reserve(out *vector.Vector, n int) []byte {
+	room := out.Room(n)[:n]
+	out.Keep(room)
+	return room
+}
+
+// formatLongs spells integers as out's strings. Those of up to eight digits take one word each.
+func formatLongs(out *vector.Vector, values []int64) {
+	room, texts := reserve(out, 8*len(values)), out.Strings[:len(values)]
+	for i, value := range values {
+		if uint64(value) >= 1e8 {
+			place := (*[longRoom]byte)(reserve(out, longRoom))
+			texts[i] = vector.Borrow(place[putLong(place, value):])
+			continue
+		}
+		place, digits := (*[8]byte)(room[8*i:]), eightDigits(uint32(value))
+		binary.LittleEndian.PutUint64(place[:], digits|zeros)
+		texts[i] = vector.Borrow(place[uint(bits.TrailingZeros64(digits|1<<56))/8%8:])
+	}
+}
+
 // appendDecimal spells n/10^scale with all of its scale.
 func appendDecimal(dst []byte, n vector.Int128, scale int) []byte {
+	if units, ok := Narrow(n); ok && scale == 0 {
+		return AppendLong(dst, units)
+	} else if ok && scale <= mostScale && units != math.MinInt64 {
+		var room [longRoom]byte
+		return append(dst, room[putScaled(&room, units, scale):]...)
+	}
 	if n.HighBits() < 0 {
 		dst, n = append(dst, '-'), n.Negate()
 	}
@@ -69,40 +109,5 @@ func appendDecimal(dst []byte, n vector.Int128, scale int) []byte {
 	for len(dst)-start <= scale {
 		dst = slices.Insert(dst, start, '0')
 	}
-	dst = append(dst, 0)
-	point := len(dst) - 1 - scale
-	copy(dst[point+1:], dst[point:])
-	dst[point] = '.'
-	return dst
-}
-
-// appendDouble spells a number of 32 or 64 bits as Python's repr does: the shortest text that
-// reads back the same.
-func appendDouble(dst []byte, value float64, size int) []byte {
-	magnitude := math.Abs(value)
-	switch {
-	case value != value:
-		return append(dst, "nan"...)
-	case math.IsInf(value, 1):
-		return append(dst, "inf"...)
-	case math.IsInf(value, -1):
-		return append(dst, "-inf"...)
-	case magnitude >= 1e16 || magnitude != 0 && magnitude < 1e-4:
-		return strconv.AppendFloat(dst, value, 'e', -1, size)
-	}
-	// Two decimals of up to 15 digits never share a double, so one that reads back is the shortest.
-	if units := int64(magnitude*1e4 + 0.5); size == 64 && magnitude < 1e11 && float64(units)/1e4 == magnitude {
-		if math.Signbit(value) {
-			dst = append(dst, '-')
-		}
-		fraction := uint32(eightDigits(uint32(units%1e4)) >> 32)
-		dst = append(AppendLong(dst, units/1e4), '.')
-		dst = binary.LittleEndian.AppendUint32(dst, fraction|zeros>>32)
-		return dst[:len(dst)-bits.LeadingZeros32(fraction|1)/8]
-	}
-	start := len(dst)
-	if dst = strconv.AppendFloat(dst, value, 'f', -1, size); bytes.IndexByte(dst[start:], '.') < 0 {
-		dst = append(dst, ".0"...)
-	}
-	return dst
+	return slices.Insert(dst, len(dst)-scale, '.')
 }

@@ -153,21 +153,19 @@ func (s Spelling) Format(t tuple.Type, v, scratch *vector.Vector) *vector.Vector
 	n := v.Len()
 	scratch.Reset(vector.String, n)
 	scratch.AddNulls(v)
-	if t.IsInteger() {
-		room := scratch.Room(n * longRoom)[:n*longRoom]
-		for i, value := range v.Ints {
-			place := (*[longRoom]byte)(room[i*longRoom:])
-			if scratch.Strings[i] = vector.Borrow(place[putLong(place, value):]); v.IsNull(i) {
-				scratch.Strings[i] = ""
+	switch {
+	case t.IsInteger():
+		formatLongs(scratch, v.Ints)
+	case t.Kind == tuple.KindDouble && !s.DecimalComma:
+		formatDoubles(scratch, v.Floats)
+	default:
+		for i := range n {
+			if !v.IsNull(i) {
+				scratch.Strings[i] = scratch.Keep(s.Append(scratch.Room(64), t, v, i))
 			}
 		}
-		return scratch
 	}
-	for i := range n {
-		if scratch.Strings[i] = ""; !v.IsNull(i) {
-			scratch.Strings[i] = scratch.Keep(s.Append(scratch.Room(64), t, v, i))
-		}
-	}
+	scratch.EachNull(func(row int) { scratch.Strings[row] = "" })
 	return scratch
 }
 

@@ -3,6 +3,7 @@ package scalar
 import (
 	"math"
 	"math/big"
+	"math/rand/v2"
 	"strconv"
 	"testing"
 	"time"
@@ -81,6 +82,9 @@ func TestNumbersMatchTheStandardLibrary(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		n := rapid.Int64().Draw(t, "n")
 		require.Equal(t, strconv.FormatInt(n, 10), string(AppendLong(nil, n)))
+		require.Equal(t, strconv.FormatInt(n, 10), Spelling{}.Format(tuple.Long, vector.Of(n), new(vector.Vector)).Strings[0])
+		scale := rapid.IntRange(0, 38).Draw(t, "scale")
+		require.Equal(t, new(big.Rat).SetFrac(big.NewInt(n), Pow10(scale).BigInt()).FloatString(scale), string(appendDecimal(nil, Widen(n), scale)))
 
 		x := rapid.OneOf(rapid.Float64(), rapid.Just(float64(n%1e15)/1e4), rapid.Just(float64(n%1e6)/100)).Draw(t, "x")
 		text := string(appendDouble(nil, x, 64))
@@ -89,6 +93,53 @@ func TestNumbersMatchTheStandardLibrary(t *testing.T) {
 		require.Equal(t, math.Float64bits(x), math.Float64bits(back))
 		if plain := strconv.FormatFloat(x, 'f', -1, 64); math.Abs(x) >= 1e-4 && x != math.Trunc(x) {
 			require.Equal(t, plain, text)
+		}
+	})
+}
+
+func TestDoublesAreSpeltAsByStrconv(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 1))
+	values := []float64{0, math.Copysign(0, -1)}
+	add := func(x float64) { values = append(values, x, -x, math.Nextafter(x, 0), math.Nextafter(x, math.Inf(1))) }
+	for exponent := -20; exponent < 60; exponent++ {
+		add(math.Ldexp(1, exponent))
+		add(math.Pow10(exponent / 3))
+		for range 500 {
+			add(math.Ldexp(1+random.Float64(), exponent))
+			add(math.Ldexp(float64(1+random.Int64N(1<<53)>>random.IntN(53)), -random.IntN(30))) // has ties
+			add(float64(1+random.Int64N(1e17)>>random.IntN(57)) / math.Pow10(random.IntN(20)))
+		}
+	}
+	for i, got := range (Spelling{}).Format(tuple.Double, vector.Of(values...), new(vector.Vector)).Strings {
+		x := values[i]
+		want := strconv.FormatFloat(x, 'f', -1, 64)
+		if x != 0 && math.Abs(x) < 1e-4 || math.Abs(x) >= 1e16 {
+			want = strconv.FormatFloat(x, 'e', -1, 64)
+		} else if x == math.Trunc(x) {
+			want += ".0"
+		}
+		if alone := string(appendDouble(nil, x, 64)); got != want || alone != want {
+			require.Failf(t, "not as by strconv", "%s and %s, not %s", got, alone, want)
+		}
+	}
+}
+
+func BenchmarkDoubles(b *testing.B) {
+	values, out := make([]float64, tuple.BatchRows), new(vector.Vector)
+	for i := range values {
+		values[i] = 1000 / float64(i+7)
+	}
+	b.Run("here", func(b *testing.B) {
+		for b.Loop() {
+			Spelling{}.Format(tuple.Double, vector.Of(values...), out)
+		}
+	})
+	b.Run("strconv", func(b *testing.B) {
+		var text []byte
+		for b.Loop() {
+			for _, value := range values {
+				text = strconv.AppendFloat(text[:0], value, 'f', -1, 64)
+			}
 		}
 	})
 }

@@ -131,3 +131,9 @@ func decodeSnappyAVX2(dst, elements []byte, tables *snappyTables) bool
 
 //go:noescape
 func splitDoublesAVX2(highs, lows []int64, values []float64, constants *[3]float64) bool
+
+//go:noescape
+func joinAVX2(dst []byte, parts []Part, from, to, limit int) (size, next int)
+
+//go:noescape
+func markContainingAVX2(marks []int64, values []string, sought string)

@@ -18,6 +18,9 @@ var (
 	differingAVX2, differingAVX512     func([]byte, []uint64, uint64) (uint64, bool)
 	refillAVX2, refillAVX512           func(_ []byte, _ []uint64, _, _ uint64) (uint64, bool)
 
+	joinAVX2           func(dst []byte, parts []Part, from, to, limit int) (size, next int)
+	markContainingAVX2 func(marks []int64, values []string, sought string)
+
 	withinAVX2       func(bitmap []byte, values []int64, least, most int64)
 	withinFloatsAVX2 func(bitmap []byte, values []float64, least, most float64)
 	compareAVX2      func(bitmap []byte, a, b []int64, below, equal int64)

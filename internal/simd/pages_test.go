@@ -44,6 +44,16 @@ func TestStringsAtTheEdgesOfMappedMemory(t *testing.T) {
 				require.Equal(t, copies[0], strconv.FormatInt(number[0], 10))
 			}
 
+			part, _ := NewPart(values, "|")
+			line, _ := Join(nil, []Part{part}, 0, 1, 1)
+			require.Equal(t, copies[0]+"|", string(line))
+
+			for _, sought := range []string{"9", "912", "13", "12345678912345678912"} {
+				marks := []int64{7}
+				MarkContaining(marks, values, sought)
+				require.Equal(t, bytes.Contains(data, []byte(sought)), marks[0] == 1)
+			}
+
 			out := make([]byte, length+1)
 			Spread(out, []uint32{0}, values, '|', 1)
 			require.Equal(t, copies[0]+"|", string(out))

@@ -160,17 +160,14 @@ value:
 	STRING(R8)
 
 part:
-	AT_MOST(64)
-	WHOLE(SI, 64, bounce, back)
+	AT_MOST(32)
+	WHOLE(SI, 32, bounce, back)
 	PLAIN_BITS((AX), R10)
-	PLAIN_BITS(32(AX), R11)
-	SHLQ $32, R11
-	ORQ  R11, R10
-	NOTQ R10
-	BZHIQ DX, R10, R10
+	NOTL R10
+	BZHIL DX, R10, R10
 	JNE  done
-	ADDQ $64, SI
-	SUBQ $64, CX
+	ADDQ $32, SI
+	SUBQ $32, CX
 	JGT  part
 	ADDQ $16, R8
 	INCQ BX
