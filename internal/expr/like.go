@@ -2,9 +2,11 @@ package expr
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
+	"github.com/pql/pql/internal/simd"
 	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/diag"
 	"github.com/pql/pql/tuple/vector"
@@ -24,10 +26,24 @@ func bindLike(e *Expr) (err error) {
 	if err != nil {
 		return err
 	}
-	compile := func(pattern string) (func(string) bool, error) { return compileLike(pattern, escape) }
-	return withPattern(e, tuple.Bool, compile, func(matches func(string) bool, _ *vector.Vector, args []*vector.Vector, i int) (int64, error) {
-		return bit(matches(args[0].Strings[i])), nil
-	})
+	compile := func(pattern string) (*likePattern, error) { return compileLike(pattern, escape) }
+	return withPattern(e, tuple.Bool, compile, markLike)
+}
+
+func bindContains(e *Expr) error {
+	if err := e.want(tuple.String); err != nil {
+		return err
+	}
+	if Fold(e.Args[1]).Op != OpConstant {
+		e.returns(tuple.Bool, map2(func(text, sought string) int64 { return bit(strings.Contains(text, sought)) }))
+		return nil
+	}
+	return withPattern(e, tuple.Bool, func(sought string) (*likePattern, error) { return &likePattern{needed: sought}, nil }, markLike)
+}
+
+func markLike(pattern *likePattern, out *vector.Vector, args []*vector.Vector, from, to int) error {
+	pattern.mark(out.Ints[from:to], args[0].Strings[from:to])
+	return nil
 }
 
 func spellLike(_ *Expr, args []string) string {
@@ -109,17 +125,51 @@ func (p likePart) ends(text string) bool {
 	return ok
 }
 
-// compileLike returns a matcher that never has to go back: a part's first match leaves the most for those after it.
-func compileLike(pattern, escape string) (func(string) bool, error) {
+// likePattern is a compiled pattern.
+type likePattern struct {
+	// needed is the longest text between percent signs. Whole batches are searched for it first.
+	needed string
+	// parts is nil if any text matches that contains needed.
+	parts []likePart
+}
+
+func compileLike(pattern, escape string) (*likePattern, error) {
 	parts, err := cutLike(pattern, escape)
-	return func(text string) bool {
-		text, ok := parts[0].cutFrom(text)
-		if len(parts) == 1 {
-			return ok && text == ""
+	p := &likePattern{parts: parts}
+	for i := 1; i < len(parts)-1; i++ {
+		for _, text := range parts[i] {
+			if len(text) > len(p.needed) {
+				p.needed = text
+			}
 		}
-		for i := 1; i < len(parts)-1 && ok; i++ {
-			text, ok = parts[i].cutFirst(text)
+	}
+	if slices.EqualFunc(parts, []likePart{{""}, {p.needed}, {""}}, slices.Equal) {
+		p.parts = nil
+	}
+	return p, err
+}
+
+// mark sets each marks[i] to 1 if texts[i] matches, else to 0.
+func (p *likePattern) mark(marks []int64, texts []string) {
+	searched := p.needed != "" || p.parts == nil
+	if searched {
+		simd.MarkContaining(marks, texts, p.needed)
+	}
+	for i := 0; i < len(marks) && p.parts != nil; i++ {
+		if !searched || marks[i] != 0 {
+			marks[i] = bit(p.matches(texts[i]))
 		}
-		return ok && parts[len(parts)-1].ends(text)
-	}, err
+	}
+}
+
+// matches never has to go back: a part's first match leaves the most for those after it.
+func (p *likePattern) matches(text string) bool {
+	text, ok := p.parts[0].cutFrom(text)
+	if len(p.parts) == 1 {
+		return ok && text == ""
+	}
+	for i := 1; i < len(p.parts)-1 && ok; i++ {
+		text, ok = p.parts[i].cutFirst(text)
+	}
+	return ok && p.parts[len(p.parts)-1].ends(text)
 }

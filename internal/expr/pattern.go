@@ -27,12 +27,12 @@ func init() {
 // mostPatterns is how many compiled patterns a worker keeps, for a join that meets each again and again.
 const mostPatterns = 4096
 
+// patternKernel computes a range of rows that have the same pattern.
+type patternKernel[P any] func(pattern P, out *vector.Vector, args []*vector.Vector, from, to int) error
+
 // withPattern gives e a kernel whose second argument is compiled: once if it is a constant, and else
 // whenever it differs from the row before.
-func withPattern[P any, R vector.Element](
-	e *Expr, result tuple.Type, compile func(string) (P, error),
-	apply func(pattern P, out *vector.Vector, args []*vector.Vector, i int) (R, error),
-) error {
+func withPattern[P any](e *Expr, result tuple.Type, compile func(string) (P, error), apply patternKernel[P]) error {
 	constant := Fold(e.Args[1])
 	isConstant := constant.Op == OpConstant && !constant.IsNull()
 	if isConstant {
@@ -42,24 +42,68 @@ func withPattern[P any, R vector.Element](
 		e.safeIf(result.Kind == tuple.KindBool)
 	}
 	e.Type, e.newKernel = result, func() Kernel {
-		var pattern P // a worker has its own, since it learns from the texts that it sees
-		source, compiled, known := "", false, map[string]P{}
-		return Each(func(out *vector.Vector, args []*vector.Vector, i int) (value R, err error) {
-			if !compiled || !isConstant && args[1].Strings[i] != source {
-				source = strings.Clone(args[1].Strings[i])
-				if pattern, compiled = known[source]; !compiled {
-					if pattern, err = compile(source); err != nil {
-						return value, dataError("%v", err)
-					}
-					if compiled = true; len(known) < mostPatterns && len(source) < 256 {
-						known[source] = pattern
-					}
+		patterns := patternCache[P]{compile: compile, known: map[string]P{}}
+		return func(out *vector.Vector, args []*vector.Vector) error {
+			sources := args[1].Strings[:out.Len()]
+			out.Zero(0)
+			for from, to := 0, 0; from < len(sources); from = to {
+				if to++; out.IsNull(from) {
+					continue
+				} else if isConstant {
+					to = len(sources)
+				}
+				for to < len(sources) && sources[to] == sources[from] {
+					to++
+				}
+				pattern, err := patterns.get(sources[from])
+				if err != nil {
+					return dataError("%v", err)
+				}
+				if err := apply(pattern, out, args, from, to); err != nil {
+					return err
 				}
 			}
-			return apply(pattern, out, args, i)
-		})
+			return nil
+		}
 	}
 	return nil
+}
+
+// patternCache is one worker's, since a pattern learns from the texts that it sees.
+type patternCache[P any] struct {
+	compile func(string) (P, error)
+	known   map[string]P
+
+	// The latest is kept whatever its size.
+	latest   P
+	source   string
+	compiled bool
+}
+
+func (c *patternCache[P]) get(source string) (_ P, err error) {
+	if c.compiled && source == c.source {
+		return c.latest, nil
+	}
+	c.source = strings.Clone(source)
+	if c.latest, c.compiled = c.known[source]; !c.compiled {
+		c.latest, err = c.compile(c.source)
+		if c.compiled = err == nil; c.compiled && len(c.known) < mostPatterns && len(source) < 256 {
+			c.known[c.source] = c.latest
+		}
+	}
+	return c.latest, err
+}
+
+// eachText makes a kernel of a function that is called on every row that is not NULL.
+func eachText(f func(re *finder, out *vector.Vector, args []*vector.Vector, i int) (string, error)) patternKernel[*finder] {
+	return func(re *finder, out *vector.Vector, args []*vector.Vector, from, to int) (err error) {
+		for i := from; i < to && err == nil; i++ {
+			if !out.IsNull(i) {
+				out.Strings[i], err = f(re, out, args, i)
+			}
+		}
+		return err
+	}
 }
 
 // finder is a regular expression, and its latest matches.
@@ -103,8 +147,12 @@ func bindRegexpMatches(e *Expr) error {
 	if err != nil {
 		return err
 	}
-	return withPattern(e, tuple.Bool, compile, func(re *finder, _ *vector.Vector, args []*vector.Vector, i int) (int64, error) {
-		return bit(re.Matches(args[0].Strings[i])), nil
+	return withPattern(e, tuple.Bool, compile, func(re *finder, out *vector.Vector, args []*vector.Vector, from, to int) error {
+		marks := out.Ints[from:to]
+		for i, text := range args[0].Strings[from:to] {
+			marks[i] = bit(re.Matches(text))
+		}
+		return nil
 	})
 }
 
@@ -116,7 +164,7 @@ func bindRegexpExtract(e *Expr) error {
 	if err != nil {
 		return err
 	}
-	return withPattern(e, tuple.String, compile, func(re *finder, _ *vector.Vector, args []*vector.Vector, i int) (string, error) {
+	return withPattern(e, tuple.String, compile, eachText(func(re *finder, _ *vector.Vector, args []*vector.Vector, i int) (string, error) {
 		var group int64
 		if len(args) > 2 {
 			group = args[2].Ints[i]
@@ -127,7 +175,7 @@ func bindRegexpExtract(e *Expr) error {
 		text := args[0].Strings[i]
 		re.found = re.Find(re.found[:0], text, false, group > 0)
 		return groupText(text, re.found, int(group)), nil
-	})
+	}))
 }
 
 func groupText(text string, match []int, group int) string {
@@ -145,7 +193,7 @@ func bindRegexpReplace(e *Expr) error {
 	if err != nil {
 		return err
 	}
-	return withPattern(e, tuple.String, compile, func(re *finder, out *vector.Vector, args []*vector.Vector, i int) (string, error) {
+	return withPattern(e, tuple.String, compile, eachText(func(re *finder, out *vector.Vector, args []*vector.Vector, i int) (string, error) {
 		text, with := args[0].Strings[i], args[2].Strings[i]
 		if re.found = re.Find(re.found[:0], text, global, strings.Contains(with, `\`)); len(re.found) == 0 {
 			return text, nil
@@ -170,5 +218,5 @@ func bindRegexpReplace(e *Expr) error {
 			}
 		}
 		return out.Keep(append(replaced, text[done:]...)), nil
-	})
+	}))
 }

@@ -40,7 +40,7 @@ func init() {
 			Signature: "(string, string) → bool", Help: "whether it starts with the second", Example: "starts_with('tea', 'te') → true"},
 		&Function{Name: "ends_with", Least: 2, Most: 2, Bind: test(strings.HasSuffix),
 			Signature: "(string, string) → bool", Help: "whether it ends with the second", Example: "ends_with('tea', 'te') → false"},
-		&Function{Name: "contains", Least: 2, Most: 2, Bind: test(strings.Contains),
+		&Function{Name: "contains", Least: 2, Most: 2, Bind: bindContains,
 			Signature: "(string, string) → bool", Help: "whether the second is in it", Example: "contains('tea', 'e') → true"},
 		&Function{Name: "strpos", Aliases: []string{"instr", "position"}, Least: 2, Most: 2, Bind: fixed(long, map2(findText), text),
 			Signature: "(string, string) → long", Help: "where the second starts in it, from 1, or 0", Example: "strpos('étui', 'u') → 3"},

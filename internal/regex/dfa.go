@@ -9,15 +9,17 @@ import (
 // What a scan gives in place of a position.
 const (
 	noMatch  = -1
-	tooLarge = -2
+	tooLarge = -2 // the DFA
+	tooLong  = -3 // the trail
 )
 
 // A move is the row of the table that a letter leads to, and these flags. A move with none is the common one.
 const (
+	traced  = 1 << 27 // a thread passes the edge of a group, or changes its place among the others
 	matched = 1 << 28 // a match ends before the letter
 	dead    = 1 << 29 // none can end later
 	unknown = 1 << 30 // it has not been worked out, or there was no room
-	rowMask = matched - 1
+	rowMask = traced - 1
 )
 
 // mostBytes bounds a DFA's memory.
@@ -40,20 +42,30 @@ type dfa struct {
 	first  [len(contexts)]int32
 	bytes  int
 
+	trace     *trace // nil unless it finds groups
+	matchMove int32  // the index of the move with which the latest match ended
+
 	visited []bool
-	stack   []uint32
+	stack   []thread
 	key     []byte
+	origins []origin // of the threads in key
+}
+
+// thread is an instruction that a move reaches, and how.
+type thread struct {
+	pc uint32
+	origin
 }
 
 func newDFA(program *syntax.Prog, letters *alphabet, longest bool) *dfa {
 	d := &dfa{alphabet: letters, program: program, longest: longest, rows: map[string]int32{}, visited: make([]bool, len(program.Inst))}
 	d.anchored = program.StartCond()&syntax.EmptyBeginText != 0
-	thread := restart
+	pc := restart
 	if longest || d.anchored {
-		thread = uint32(program.Start)
+		pc = uint32(program.Start)
 	}
 	for context := range d.first {
-		d.first[context] = d.rowOf(binary.LittleEndian.AppendUint32([]byte{byte(context)}, thread))
+		d.first[context] = d.rowOf(binary.LittleEndian.AppendUint32([]byte{byte(context)}, pc))
 	}
 	return d
 }
@@ -72,52 +84,59 @@ func (d *dfa) rowOf(state []byte) int32 {
 
 func (d *dfa) move(row, letter int32) int32 {
 	if d.moves[row+letter] == unknown && d.bytes < mostBytes {
-		move := d.workOut(d.states[int(row)/len(d.starts)], d.starts[letter])
+		move, match := d.workOut(d.states[int(row)/len(d.starts)], d.starts[letter])
+		if d.trace != nil {
+			move |= d.trace.learn(row+letter, match, d.origins)
+			d.bytes += 16 * (1 + len(d.origins))
+		}
 		d.moves[row+letter] = move
 	}
 	return d.moves[row+letter]
 }
 
-// workOut follows each thread of a state as far as it goes on a rune.
-func (d *dfa) workOut(state string, r rune) (move int32) {
+// workOut follows each thread of a state as far as it goes on a rune. It also returns the origin of any match.
+func (d *dfa) workOut(state string, r rune) (move int32, match origin) {
 	holds := syntax.EmptyOpContext(contexts[state[0]], r)
 	clear(d.visited)
-	d.key, d.stack = append(d.key[:0], byte(contextOf(r))), d.stack[:0]
-	for at := len(state) - 4; at > 0; at -= 4 {
-		d.stack = append(d.stack, binary.LittleEndian.Uint32([]byte(state[at:at+4])))
+	d.key, d.stack, d.origins = append(d.key[:0], byte(contextOf(r))), d.stack[:0], d.origins[:0]
+	count := int32(len(state) / 4)
+	for i := count - 1; i >= 0; i-- {
+		d.stack = append(d.stack, thread{binary.LittleEndian.Uint32([]byte(state[1+4*i:][:4])), origin{parent: i}})
 	}
 	restarts := false
 	for len(d.stack) > 0 && (d.longest || move == 0) { // a match puts an end to the threads that it is preferred to
-		pc := d.stack[len(d.stack)-1]
-		if d.stack = d.stack[:len(d.stack)-1]; pc == restart {
-			pc, restarts = uint32(d.program.Start), true
+		t := d.stack[len(d.stack)-1]
+		if d.stack = d.stack[:len(d.stack)-1]; t.pc == restart {
+			t.pc, t.edges, restarts = uint32(d.program.Start), 1, true
 		}
-		if d.visited[pc] {
+		if d.visited[t.pc] {
 			continue
 		}
-		d.visited[pc] = true
-		switch inst := &d.program.Inst[pc]; inst.Op {
+		d.visited[t.pc] = true
+		switch inst := &d.program.Inst[t.pc]; inst.Op {
 		case syntax.InstMatch:
-			move = matched
+			move, match = matched, t.origin
 		case syntax.InstAlt, syntax.InstAltMatch:
-			d.stack = append(d.stack, inst.Arg, inst.Out)
-		case syntax.InstCapture, syntax.InstNop, syntax.InstEmptyWidth:
-			if inst.Op != syntax.InstEmptyWidth || syntax.EmptyOp(inst.Arg)&^holds == 0 {
-				d.stack = append(d.stack, inst.Out)
+			d.stack = append(d.stack, thread{inst.Arg, t.origin}, thread{inst.Out, t.origin})
+		case syntax.InstCapture:
+			d.stack = append(d.stack, thread{inst.Out, origin{t.parent, t.edges | 1<<inst.Arg}})
+		case syntax.InstNop, syntax.InstEmptyWidth:
+			if inst.Op == syntax.InstNop || syntax.EmptyOp(inst.Arg)&^holds == 0 {
+				d.stack = append(d.stack, thread{inst.Out, t.origin})
 			}
 		default:
 			if r != edge && takes(inst, r) {
-				d.key = binary.LittleEndian.AppendUint32(d.key, inst.Out)
+				d.key, d.origins = binary.LittleEndian.AppendUint32(d.key, inst.Out), append(d.origins, t.origin)
 			}
 		}
 	}
 	if restarts && move == 0 && r != edge {
-		d.key = binary.LittleEndian.AppendUint32(d.key, restart)
+		d.key, d.origins = binary.LittleEndian.AppendUint32(d.key, restart), append(d.origins, origin{parent: count - 1})
 	}
 	if len(d.key) == 1 {
-		return move | dead
+		return move | dead, match
 	}
-	return move | d.rowOf(d.key)
+	return move | d.rowOf(d.key), match
 }
 
 // scan returns where the first match from some place on ends, or any match if that will do.
@@ -146,7 +165,13 @@ func (d *dfa) scan(text string, at int, anyMatch bool) (end int) {
 			}
 		}
 		if move&matched != 0 {
-			end = at
+			end, d.matchMove = at, row+letter
+		}
+		if move&traced != 0 {
+			if len(d.trace.trail) == mostSteps {
+				return tooLong
+			}
+			d.trace.trail = append(d.trace.trail, step{row + letter, at})
 		}
 		if move&dead != 0 || anyMatch && end >= 0 {
 			return end

@@ -1,73 +1,69 @@
 package regex
 
 import (
-	"regexp/syntax"
-	"unicode/utf8"
+	"math/bits"
+
+	"github.com/pql/pql/tuple/vector"
 )
 
-// groupFinder finds the groups of a match whose ends are known. It tries the pattern's ways in the order
-// that it prefers, and no instruction twice at one place, so its time is linear.
-type groupFinder struct {
-	program *syntax.Prog
-	tried   []uint64
-	left    []choice
+// The most groups that a trace tells apart, and the most steps that it holds.
+const mostGroups, mostSteps = 32, 16 << 10
+
+// trace lets a forward scan find groups. Each move knows which thread each of its threads came from, and what edges
+// of groups it passed. The scan leaves a trail of the few moves in which that is anything new. The thread that
+// matched is then followed back along the trail.
+type trace struct {
+	origins []origin
+	first   []int32 // for each move, where its origins start: that of its match, and then those of its threads
+	trail   []step
 }
 
-// choice is a way still to be tried, or if undoes is set, a group's edge to be put back first.
-type choice struct {
-	pc     uint32
-	undoes bool
-	at     int
+// origin tells how a thread came to be in a move.
+type origin struct {
+	parent int32  // its place in the state before
+	edges  uint64 // bit 2n for the start of group n, and 2n+1 for its end
 }
 
-// find sets the groups of a match, after the first. It reports false if the match is too long.
-func (g *groupFinder) find(match []int, text string) bool {
-	const mostTries = 256 << 10
-	start, end, insts := match[0], match[1], g.program.Inst
-	if end-start >= mostTries/len(insts) {
-		return false
-	}
-	for i := range match[2:] {
-		match[2+i] = -1
-	}
-	g.tried = append(g.tried[:0], make([]uint64, (end-start+1)*len(insts)/64+1)...)
-	g.left = append(g.left[:0], choice{pc: uint32(g.program.Start), at: start})
-	for len(g.left) > 0 {
-		next := g.left[len(g.left)-1]
-		if g.left = g.left[:len(g.left)-1]; next.undoes {
-			match[next.pc] = next.at
-		} else if g.follow(match, text, next.pc, next.at) {
-			return true
-		}
-	}
-	return false
+// step is a move that was made at a place in the text.
+type step struct {
+	move int32
+	at   int
 }
 
-// follow goes one way as far as it leads, and reports whether that is the end of the match.
-func (g *groupFinder) follow(match []int, text string, pc uint32, at int) bool {
-	for insts := g.program.Inst; ; pc = insts[pc].Out {
-		try := uint((at-match[0])*len(insts)) + uint(pc)
-		if g.tried[try/64]>>(try%64)&1 != 0 {
-			return false
+// learn keeps the origins of a move, and returns its flag.
+func (t *trace) learn(move int32, match origin, threads []origin) (flag int32) {
+	t.first = vector.Resized(t.first, max(len(t.first), int(move)+1))
+	t.first[move] = int32(len(t.origins))
+	t.origins = append(append(t.origins, match), threads...)
+	for i, thread := range threads {
+		if thread != (origin{parent: int32(i)}) {
+			return traced
 		}
-		g.tried[try/64] |= 1 << (try % 64)
-		switch inst := &insts[pc]; inst.Op {
-		case syntax.InstMatch:
-			return at == match[1]
-		case syntax.InstNop:
-		case syntax.InstAlt, syntax.InstAltMatch:
-			g.left = append(g.left, choice{pc: inst.Arg, at: at})
-		case syntax.InstCapture:
-			g.left, match[inst.Arg] = append(g.left, choice{inst.Arg, true, match[inst.Arg]}), at
-		case syntax.InstEmptyWidth:
-			if !inst.MatchEmptyWidth(runeBefore(text, at), runeAt(text, at)) {
-				return false
-			}
-		default:
-			r, size := utf8.DecodeRuneInString(text[at:match[1]])
-			if at += size; size == 0 || !takes(inst, r) {
-				return false
-			}
+	}
+	return 0
+}
+
+// groups sets the edges of a match that the latest scan found, and that ended with the given step.
+func (t *trace) groups(match []int, last step) {
+	for i := range match {
+		match[i] = -1
+	}
+	match[0], match[1] = 0, last.at // a pattern that is anchored passes no start
+	trail := t.trail
+	for len(trail) > 0 && trail[len(trail)-1].at >= last.at {
+		trail = trail[:len(trail)-1]
+	}
+	from, at, set := t.origins[t.first[last.move]], last.at, uint64(0)
+	for {
+		// A group that is repeated keeps its last edges.
+		for edges := from.edges &^ set; edges != 0; edges &= edges - 1 {
+			match[bits.TrailingZeros64(edges)] = at
 		}
+		if len(trail) == 0 {
+			return
+		}
+		before := trail[len(trail)-1]
+		set |= from.edges
+		from, at, trail = t.origins[t.first[before.move]+1+from.parent], before.at, trail[:len(trail)-1]
 	}
 }

@@ -1,8 +1,8 @@
 // Package regex finds what Go's regexp finds, several times as fast on a column of texts.
 //
 // Go's package parses and compiles a pattern, but has no DFA. One is built here, as far as the texts need it.
-// A scan forwards finds where a match ends, and a scan backwards where it starts. Only then, and only within
-// the match, are groups looked for. Whatever is too large for that is left to Go's package.
+// A scan forwards finds where a match ends, and a scan backwards where it starts. If groups are wanted,
+// one scan forwards finds them all. Whatever is too large for that is left to Go's package.
 package regex
 
 import (
@@ -20,9 +20,8 @@ type Regexp struct {
 	library *regexp.Regexp
 	uses    int
 	// forward is nil before the pattern has proved to be used often, and after a DFA has grown too large.
-	forward, backward *dfa
-	prefix            string // of every match
-	groups            groupFinder
+	forward, backward, tracing *dfa
+	prefix                     string // of every match
 }
 
 // Compile parses a pattern.
@@ -46,6 +45,8 @@ func (r *Regexp) hasDFA() bool {
 	return r.forward != nil
 }
 
+func (r *Regexp) dropDFA() { r.forward, r.backward, r.tracing = nil, nil, nil }
+
 func (r *Regexp) build() {
 	tree, err := syntax.Parse(r.library.String(), syntax.Perl)
 	if err != nil {
@@ -57,7 +58,11 @@ func (r *Regexp) build() {
 	}
 	if backward, err := syntax.Compile(reversed(tree).Simplify()); err == nil {
 		letters := newAlphabet(forward)
-		r.forward, r.backward, r.groups.program = newDFA(forward, letters, false), newDFA(backward, letters, true), forward
+		r.forward, r.backward = newDFA(forward, letters, false), newDFA(backward, letters, true)
+		if r.Groups() > 1 {
+			r.tracing = newDFA(forward, letters, false)
+			r.tracing.trace = new(trace)
+		}
 		r.prefix, _ = forward.Prefix()
 	}
 }
@@ -91,18 +96,18 @@ func (r *Regexp) Matches(text string) bool {
 		if r.backward.anchored && !r.forward.anchored { // most texts then fail on their last letters
 			at = r.backward.scanBack(text, 0, len(text))
 		} else {
-			at = r.end(text, 0, true)
+			at = r.end(r.forward, text, 0, true)
 		}
 		if at != tooLarge {
 			return at >= 0
 		}
-		r.forward, r.backward = nil, nil
+		r.dropDFA()
 	}
 	return r.library.MatchString(text)
 }
 
 // end returns where the first match from some place on ends, or any match if that will do.
-func (r *Regexp) end(text string, from int, anyMatch bool) int {
+func (r *Regexp) end(d *dfa, text string, from int, anyMatch bool) int {
 	const worthSearching = 32
 	if r.prefix != "" && len(text)-from >= worthSearching {
 		at := strings.Index(text[from:], r.prefix)
@@ -111,13 +116,13 @@ func (r *Regexp) end(text string, from int, anyMatch bool) int {
 		}
 		from += at
 	}
-	return r.forward.scan(text, from, anyMatch)
+	return d.scan(text, from, anyMatch)
 }
 
 // Find appends the first match, or all of them. Each is the start and end of every group, or -1 for a group
 // that is not part of it. Those after group 0 are arbitrary unless they are asked for.
 func (r *Regexp) Find(dst []int, text string, all, groups bool) []int {
-	if r.hasDFA() {
+	if r.hasDFA() && (!groups || r.Groups() <= mostGroups) {
 		if found, ok := r.find(dst, text, all, groups); ok {
 			return found
 		}
@@ -135,23 +140,18 @@ func (r *Regexp) Find(dst []int, text string, all, groups bool) []int {
 func (r *Regexp) find(dst []int, text string, all, groups bool) (_ []int, ok bool) {
 	width := 2 * r.Groups()
 	for from, lastEnd := 0, -1; from <= len(text); {
-		end := r.end(text, from, false)
-		start := end
-		if end >= 0 {
-			start = r.backward.scanBack(text, from, end)
-		}
+		dst = slices.Grow(dst, width)
+		end := r.next(dst[len(dst):][:width], text, from, groups && width > 2)
 		if end == noMatch {
 			break
-		} else if start < 0 {
-			r.forward, r.backward = nil, nil
+		} else if end < 0 {
+			if end == tooLarge {
+				r.dropDFA()
+			}
 			return nil, false
 		}
 		if end > lastEnd { // an empty match does not count right after another
-			dst = slices.Grow(dst, width)[:len(dst)+width]
-			match := dst[len(dst)-width:]
-			if match[0], match[1] = start, end; groups && width > 2 && !r.groups.find(match, text) {
-				return nil, false
-			} else if !all {
+			if dst = dst[:len(dst)+width]; !all {
 				break
 			}
 		}
@@ -164,6 +164,24 @@ func (r *Regexp) find(dst []int, text string, all, groups bool) (_ []int, ok boo
 		lastEnd = end
 	}
 	return dst, true
+}
+
+// next sets the edges of the first match from some place on, and returns what a scan does.
+func (r *Regexp) next(match []int, text string, from int, groups bool) (end int) {
+	if d := r.tracing; groups {
+		d.trace.trail = d.trace.trail[:0]
+		if end = r.end(d, text, from, false); end >= 0 {
+			d.trace.groups(match, step{d.matchMove, end})
+		}
+		return end
+	}
+	if end = r.end(r.forward, text, from, false); end < 0 {
+		return end
+	}
+	if match[0], match[1] = r.backward.scanBack(text, from, end), end; match[0] < 0 {
+		return tooLarge
+	}
+	return end
 }
 
 var useDFA = fastpath.New("match patterns with a DFA")

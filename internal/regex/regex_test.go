@@ -13,6 +13,9 @@ func requireAsLibrary(t *testing.T, r *Regexp, text string) {
 	t.Helper()
 	want := slices.Concat(r.library.FindAllStringSubmatchIndex(text, -1)...)
 	all, first := r.Find(nil, text, true, true), r.Find(nil, text, false, true)
+	if whole := r.Find(nil, text, false, false); len(whole) != len(first) || len(whole) > 0 && !slices.Equal(whole[:2], first[:2]) {
+		require.Failf(t, "not the same without groups", "%q in %q: %v, not %v", r, text, whole, first)
+	}
 	if r.Matches(text) != (want != nil) || !slices.Equal(all, want) || !slices.Equal(first, want[:min(len(want), 2*r.Groups())]) {
 		require.Failf(t, "not as in Go's regexp", "%q in %q: %v, %v and %v, not %v", r, text, r.Matches(text), first, all, want)
 	}
@@ -68,6 +71,9 @@ func TestWhatIsTooLargeIsLeftToGo(t *testing.T) {
 	longMatch := built(t, "(a|b)*(b)(a*)")
 	requireAsLibrary(t, longMatch, text)
 	require.NotNil(t, longMatch.forward)
+	for _, groups := range []int{mostGroups - 1, mostGroups} {
+		requireAsLibrary(t, built(t, strings.Repeat("(.)", groups)), text[:100])
+	}
 }
 
 func FuzzRegexp(f *testing.F) {
