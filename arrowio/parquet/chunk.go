@@ -36,6 +36,7 @@ type chunk struct {
 	// keys is the dictionary, or nil if there is none. While that is being decided, values are kept both ways.
 	keys     *hashing.Table
 	deciding bool
+	tables   map[vector.Class]*hashing.Table // to use again
 
 	// The page that is open.
 	defined, repeats, plain []byte
@@ -53,12 +54,11 @@ type scratch struct {
 
 func (c *chunk) kind() meta.Type { return *c.leaf.Node.Type().PhysicalType() }
 
-func (c *chunk) reset() {
+func (c *chunk) reset(leaf pq.LeafColumn) {
+	c.leaf = leaf
 	c.meta = meta.ColumnMetaData{Type: c.kind(), PathInSchema: c.leaf.Path, Codec: c.codec.CompressionCodec(), Encoding: []meta.Encoding{meta.Plain, meta.RLE}}
 	c.dictionary, c.pages, c.bounds = c.dictionary[:0], c.pages[:0], bounds{}
-	if c.deciding = c.kind() != meta.Boolean; c.keys != nil {
-		c.keys.Reset()
-	}
+	c.keys, c.deciding = nil, c.kind() != meta.Boolean
 }
 
 // add takes the values, none of them NULL, whose levels have been appended.
@@ -127,7 +127,7 @@ func (c *chunk) appendPage(dst []byte, header meta.PageHeader) (_ []byte, err er
 		return dst, err
 	}
 	header.UncompressedPageSize, header.CompressedPageSize, header.CRC = int32(len(c.body)), int32(len(c.encoded)), int32(crc32.ChecksumIEEE(c.encoded))
-	head, err := thrift.Marshal(new(thrift.CompactProtocol), &header)
+	head, err := marshal(&header)
 	c.meta.TotalUncompressedSize += int64(len(head) + len(c.body))
 	c.meta.TotalCompressedSize += int64(len(head) + len(c.encoded))
 	return append(append(dst, head...), c.encoded...), err
@@ -164,8 +164,12 @@ func (c *chunk) index(keys *vector.Vector) {
 			keys.Ints[i] = int64(math.Float64bits(value))
 		}
 	}
-	if c.keys == nil {
-		c.keys = hashing.New([]vector.Class{keys.Class()})
+	if class := keys.Class(); c.keys == nil {
+		if c.tables[class] == nil {
+			c.tables[class] = hashing.New([]vector.Class{class})
+		}
+		c.keys = c.tables[class]
+		c.keys.Reset()
 	}
 	c.indexes = append(c.indexes, c.keys.Add(&c.probe, []*vector.Vector{keys}, keys.Len())...)
 }

@@ -38,9 +38,9 @@ type cursor struct {
 }
 
 func (c *cursor) start(f *file, group, leaf int) error {
-	c.node, c.typ = f.leaves[leaf], f.RowGroups()[group].ColumnChunks()[leaf].Type()
+	c.node, c.typ = f.leaves[leaf], f.leaves[leaf].physical
 	c.level, c.levels, c.dictionaryHeader, c.dictionary = 0, 0, storedPage{}, nil
-	return c.pages.start(f.input.Exact(), f.input.Size, &f.Metadata().RowGroups[group].Columns[leaf].MetaData)
+	return c.pages.start(f.input.Exact(), f.input.Size, &f.RowGroups[group].Columns[leaf].MetaData)
 }
 
 // left returns how many values the page has left, after moving to one that has some. It is 0 at the end.
@@ -120,6 +120,9 @@ func (c *cursor) values(from, to int) (first, present int, codes []int32, err er
 	skipped := c.present(c.node, c.counted, from)
 	first, present = c.value+skipped, c.present(c.node, from, to)
 	c.counted, c.value = to, first+present
+	if c.spilled != nil {
+		return 0, present, nil, c.readSpilled(c.typ, skipped, present)
+	}
 	if !c.coded {
 		return first, present, nil, nil
 	}

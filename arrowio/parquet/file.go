@@ -5,18 +5,18 @@ import (
 	"errors"
 	"fmt"
 
-	pq "github.com/parquet-go/parquet-go"
-
 	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/arrowio/format"
 	"github.com/pql/pql/arrowio/records"
+	"github.com/pql/pql/tuple"
 )
 
 // file is an open file whose footer has been read.
 type file struct {
-	*pq.File
+	footer
 	input           *files.Input
 	columns, leaves []*node
+	fields          tuple.Schema // of the columns
 	match           *records.Match
 }
 
@@ -36,21 +36,34 @@ func openFile(ctx context.Context, in *format.Inputs, index int) (*file, error) 
 }
 
 func (f *file) readFooter() (err error) {
-	if f.File, err = pq.OpenFile(f.input.Exact(), f.input.Size, pq.SkipPageIndex(true), pq.SkipBloomFilters(true), pq.ReadBufferSize(16<<10)); err != nil {
+	if err := f.read(f.input.Exact(), f.input.Size); errors.Is(err, errEncrypted) {
+		return err
+	} else if err != nil {
 		return fmt.Errorf("it is cut short, damaged or no Parquet file: %w", err)
 	}
-	if f.columns, f.leaves, err = readSchema(f.Metadata().Schema); err != nil {
+	if f.columns, f.leaves, err = readSchema(f.Schema); err != nil {
 		return err
 	}
 	f.findDurations()
-	rows := f.NumRows()
-	for _, group := range f.RowGroups() {
-		if rows -= group.NumRows(); group.NumRows() < 0 || len(group.ColumnChunks()) != len(f.leaves) {
+	f.fields = schemaOf(f.columns)
+	rows := f.NumRows
+	for _, group := range f.RowGroups {
+		if rows -= group.NumRows; group.NumRows < 0 || len(group.Columns) != len(f.leaves) {
 			return errors.New("a row group is damaged")
 		}
 	}
-	if rows != 0 && f.NumRows() != 0 { // some writers leave the total out
+	if rows != 0 && f.NumRows != 0 { // some writers leave the total out
 		return errors.New("its row groups do not add up to its rows")
 	}
 	return nil
+}
+
+// wantedBytes returns the unpacked size of the chunks that are read of a row group, as far as a limit.
+func (f *file) wantedBytes(group int, limit int64) (bytes int64) {
+	for _, index := range f.match.Columns {
+		for _, chunk := range f.RowGroups[group].Columns[f.columns[index].firstLeaf:f.columns[index].endLeaf] {
+			bytes = min(bytes+min(max(chunk.MetaData.TotalUncompressedSize, 0), limit), limit)
+		}
+	}
+	return bytes
 }

@@ -3,9 +3,11 @@ package parquet
 import (
 	"cmp"
 	"encoding/base64"
+	"slices"
 	"strings"
 
 	"github.com/apache/arrow/go/v17/arrow"
+	meta "github.com/parquet-go/parquet-go/format"
 
 	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/arrowio/ipc"
@@ -29,8 +31,8 @@ func ReadOrigin(system files.System, entry files.Entry) (origin Origin, err erro
 	if err = cmp.Or(records.Guard(input.Name, f.readFooter), input.Close()); err != nil {
 		return origin, err
 	}
-	origin = Origin{strings.HasPrefix(f.Metadata().CreatedBy, "pql "), map[string]string{}}
-	for _, pair := range f.Metadata().KeyValueMetadata {
+	origin = Origin{strings.HasPrefix(f.CreatedBy, "pql "), map[string]string{}}
+	for _, pair := range f.KeyValueMetadata {
 		origin.Metadata[pair.Key] = pair.Value
 	}
 	return origin, nil
@@ -38,9 +40,12 @@ func ReadOrigin(system files.System, entry files.Entry) (origin Origin, err erro
 
 // findDurations gives their type to the leaves that Arrow has stored as plain numbers, with their unit in a schema of its own.
 func (f *file) findDurations() {
-	text, ok := f.Lookup("ARROW:schema")
-	stream, err := base64.StdEncoding.DecodeString(text)
-	if !ok || err != nil {
+	i := slices.IndexFunc(f.KeyValueMetadata, func(pair meta.KeyValue) bool { return pair.Key == "ARROW:schema" })
+	if i < 0 {
+		return
+	}
+	stream, err := base64.StdEncoding.DecodeString(f.KeyValueMetadata[i].Value)
+	if err != nil {
 		return
 	}
 	// It may have types that are newer than this Arrow, and the file can be read without it.

@@ -26,6 +26,8 @@ type page struct {
 	// coded is set if codes, which are places in a dictionary, stand for the stored values.
 	coded bool
 	codes codeReader
+	// spilled, if it is not nil, has the values that are still to come, and stored only the latest that were asked for.
+	spilled *spilledPage
 
 	shorts  []int32
 	decoded []byte
@@ -63,8 +65,24 @@ func (p *page) load(pages *pageReader, from *storedPage, leaf *node, t pq.Type, 
 	var repeats, defined, data []byte
 	v1, v2 := &from.DataPageHeader.V, &from.DataPageHeaderV2.V
 	method, repeatsMethod, definedMethod := v1.Encoding, v1.RepetitionLevelEncoding, v1.DefinitionLevelEncoding
+	p.spilled = nil
+	// Of a page that is spilled, this returns only the levels.
+	body := func(from *storedPage, plainBytes int64, compressed bool) (plain, rest []byte, err error) {
+		if !pages.spill.takes(from, method, t) {
+			return pages.body(from, plainBytes, compressed)
+		}
+		if p.spilled, err = pages.spill.add(pages, from, plainBytes, compressed); err != nil {
+			return nil, nil, err
+		}
+		if from.Type == meta.DataPage {
+			rest, err = p.spilled.appendSized(nil, int(min(leaf.repeats, 1)+min(leaf.defined, 1)))
+			return nil, rest, err
+		}
+		plain, err = p.spilled.appendBytes(nil, plainBytes)
+		return plain, nil, err
+	}
 	if from.Type == meta.DataPage {
-		if _, data, err = pages.body(from, 0, true); err == nil && leaf.repeats > 0 {
+		if _, data, err = body(from, 0, true); err == nil && leaf.repeats > 0 {
 			repeats, data, err = cutSized(data)
 		}
 		if err == nil && leaf.defined > 0 {
@@ -76,7 +94,7 @@ func (p *page) load(pages *pageReader, from *storedPage, leaf *node, t pq.Type, 
 		if first < 0 || second < 0 {
 			return errCutShort
 		}
-		if defined, data, err = pages.body(from, first+second, !v2.IsCompressed.Valid || v2.IsCompressed.V); err == nil {
+		if defined, data, err = body(from, first+second, !v2.IsCompressed.Valid || v2.IsCompressed.V); err == nil {
 			repeats, defined = defined[:first], defined[first:]
 		}
 	}
@@ -92,6 +110,9 @@ func (p *page) load(pages *pageReader, from *storedPage, leaf *node, t pq.Type, 
 
 	if p.coded = method == meta.RLEDictionary || method == meta.PlainDictionary; p.coded { //nolint:staticcheck // older writers use the deprecated name
 		return p.codes.start(data)
+	}
+	if p.spilled != nil {
+		return nil
 	}
 	return p.decodeValues(data, method, t, p.present(leaf, 0, levels))
 }
@@ -166,14 +187,18 @@ func (p *page) decodeValues(data []byte, method meta.Encoding, t pq.Type, n int)
 	default:
 		p.stored.Values = t.NewValues(data, nil)
 	}
-	bitsEach := int64(t.Length())
-	if t.Kind() == pq.FixedLenByteArray {
-		bitsEach *= 8
-	}
-	if t.Kind() == pq.ByteArray && len(p.offsets) <= n || 8*p.stored.Size() < bitsEach*int64(n) {
+	if t.Kind() == pq.ByteArray && len(p.offsets) <= n || 8*p.stored.Size() < bitsOf(t)*int64(n) {
 		return errCutShort
 	}
 	return nil
+}
+
+// bitsOf returns the size of a plain value, or 0 if it varies.
+func bitsOf(t pq.Type) int64 {
+	if t.Kind() == pq.FixedLenByteArray {
+		return 8 * int64(t.Length())
+	}
+	return int64(t.Length())
 }
 
 // findTexts lists where each of n texts starts, with its size, and where the last ends.

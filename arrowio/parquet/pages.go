@@ -23,6 +23,7 @@ type pageReader struct {
 	window   []byte // the bytes that were read last
 	windowAt int64
 	unpacked []byte
+	spill    *pageSpill // or nil
 }
 
 // storedPage is a page's header, and the place of its body.
@@ -34,7 +35,7 @@ type storedPage struct {
 // headerBytes is more than a header takes, unless it has long statistics.
 const headerBytes = 1 << 10
 
-func (r *pageReader) start(file io.ReaderAt, size int64, chunk *meta.ColumnMetaData) error {
+func (r *pageReader) start(file io.ReaderAt, size int64, chunk *chunkMetaData) error {
 	r.file, r.codec, r.largest = file, chunk.Codec, chunk.TotalUncompressedSize
 	r.next, r.window = chunk.DataPageOffset, r.window[:0]
 	if chunk.DictionaryPageOffset != 0 {
@@ -89,23 +90,31 @@ func (r *pageReader) nextPage() (page storedPage, more bool, err error) {
 
 // body returns a page's first bytes, which are never compressed, and the rest unpacked. They are valid until the next read.
 func (r *pageReader) body(page *storedPage, plainBytes int64, compressed bool) (plain, rest []byte, err error) {
-	data, err := r.bytes(page.at, int64(page.CompressedPageSize))
-	switch {
-	case err != nil:
+	if err := r.checkSizes(page, plainBytes); err != nil {
 		return nil, nil, err
-	case page.CRC != 0 && uint32(page.CRC) != crc32.ChecksumIEEE(data):
-		return nil, nil, errors.New("a page is damaged: its checksum is wrong")
-	case plainBytes > int64(min(page.CompressedPageSize, page.UncompressedPageSize)):
-		return nil, nil, errCutShort
+	}
+	data, err := r.bytes(page.at, int64(page.CompressedPageSize))
+	if err != nil {
+		return nil, nil, err
+	}
+	if page.CRC != 0 && uint32(page.CRC) != crc32.ChecksumIEEE(data) {
+		return nil, nil, errChecksum
 	}
 	if plain, rest = data[:plainBytes], data[plainBytes:]; !compressed || len(rest) == 0 || r.codec == meta.Uncompressed {
 		return plain, rest, nil
 	}
-	if r.largest > 0 && int64(page.UncompressedPageSize) > max(r.largest, 16<<20) {
-		return nil, nil, errors.New("a page is damaged: it claims to be larger than its column")
-	}
 	r.unpacked = padded(r.unpacked, int64(page.UncompressedPageSize)-plainBytes)
 	return plain, r.unpacked, decompress(r.codec, r.unpacked, rest)
+}
+
+func (r *pageReader) checkSizes(page *storedPage, plainBytes int64) error {
+	if plainBytes > int64(min(page.CompressedPageSize, page.UncompressedPageSize)) {
+		return errCutShort
+	}
+	if r.largest > 0 && int64(page.UncompressedPageSize) > max(r.largest, 16<<20) {
+		return errors.New("a page is damaged: it claims to be larger than its column")
+	}
+	return nil
 }
 
 // padded returns a buffer of a size, with [padding] after it. Pages vary a little, so a new one has some room to spare.

@@ -27,12 +27,12 @@ func Open(ctx context.Context, in *format.Inputs) (_ format.Table, err error) {
 	if t.first, err = openFile(ctx, in, 0); err != nil {
 		return nil, err
 	}
-	t.fields, err = records.NewUnion(ctx, in, schemaOf(t.first.columns), func(ctx context.Context, index int) (tuple.Schema, error) {
+	t.fields, err = records.NewUnion(ctx, in, t.first.fields, func(ctx context.Context, index int) (tuple.Schema, error) {
 		other, err := openFile(ctx, in, index)
 		if err != nil {
 			return nil, err
 		}
-		return schemaOf(other.columns), other.input.Close()
+		return other.fields, other.input.Close()
 	})
 	if err != nil {
 		return nil, errors.Join(err, t.Close())
@@ -92,7 +92,7 @@ func (s *source) nextFile(ctx context.Context) (err error) {
 		s.users.Add(s.current.input)
 	}
 	s.part, s.parts, s.group, s.row = s.parts[0], s.parts[1:], 0, 0
-	s.current.match, err = s.matcher.Match(s.current.input.Name, schemaOf(s.current.columns))
+	s.current.match, err = s.matcher.Match(s.current.input.Name, s.current.fields)
 	return err
 }
 
@@ -100,7 +100,7 @@ func (s *source) nextFile(ctx context.Context) (err error) {
 func (s *source) inPart() bool {
 	var at int64
 	if entry := s.Entries[s.part.File]; entry.IsRegular() {
-		at = entry.Info.Size() / int64(len(s.current.RowGroups())) * int64(s.group)
+		at = entry.Info.Size() / int64(len(s.current.RowGroups)) * int64(s.group)
 	}
 	return at >= s.part.From && at < s.part.To
 }
@@ -111,7 +111,8 @@ type reader struct {
 	group    int
 	row      int64
 	position uint64
-	taken    int64 // of the room for pages
+	taken    int64      // of the room for pages
+	spill    *pageSpill // or nil
 	adapter  records.Adapter
 	cursors  []cursor // by leaf
 	// These are the columns of the batch, and their parts, for the file that they were made for.
@@ -130,10 +131,10 @@ func (r *reader) Claim(ctx context.Context, _ int) (claimed bool, err error) {
 			return false, nil
 		case f == nil:
 			err = s.nextFile(ctx)
-		case s.group == len(f.RowGroups()):
+		case s.group == len(f.RowGroups):
 			err, s.current = s.users.Done(f.input), nil
 		default:
-			rows := f.RowGroups()[s.group].NumRows()
+			rows := f.RowGroups[s.group].NumRows
 			r.file, r.group, r.row, r.position = f, s.group, s.row, s.position
 			if claimed = s.inPart() && !s.skips(); claimed {
 				s.users.Add(f.input)
@@ -145,20 +146,20 @@ func (r *reader) Claim(ctx context.Context, _ int) (claimed bool, err error) {
 	return claimed, err
 }
 
-func (r *reader) Read(_ context.Context, emit func(*tuple.Batch) error) (err error) {
+func (r *reader) Read(ctx context.Context, emit func(*tuple.Batch) error) (err error) {
 	name, room := r.file.input.Name, r.source.room
 	r.cursors, _ = room.cursors.Get()
 	defer func() {
 		room.cursors.Put(r.cursors)
 		room.free.Release(r.taken)
-		err = cmp.Or(err, r.source.users.Done(r.file.input))
+		err, r.spill = cmp.Or(err, r.spill.close(), r.source.users.Done(r.file.input)), nil
 	}()
-	rows := r.file.RowGroups()[r.group].NumRows()
+	rows := r.file.RowGroups[r.group].NumRows
 	r.adapter.Use(r.file.match)
 	if rows == 0 {
 		return nil
 	}
-	r.beginGroup()
+	r.beginGroup(ctx)
 	for done := int64(0); done < rows; done += int64(r.adapter.In.Len) {
 		if r.beginBatch(int(min(int64(tuple.RowsPerBatch(len(r.leaves))), rows-done))); r.failure != nil {
 			return r.failure
@@ -206,7 +207,7 @@ func (r *reader) eachLeaf(do func(*leafColumn) error) {
 	}
 }
 
-func (r *reader) beginGroup() {
+func (r *reader) beginGroup(ctx context.Context) {
 	if r.madeFor != r.file {
 		r.madeFor, r.columns, r.leaves, r.branches = r.file, nil, nil, nil
 		for i, index := range r.file.match.Columns {
@@ -214,8 +215,10 @@ func (r *reader) beginGroup() {
 		}
 	}
 	r.cursors = vector.Resized(r.cursors, len(r.leaves))
+	r.spill = newPageSpill(ctx, r.source.Env, len(r.leaves), r.file.wantedBytes(r.group, r.source.Memory))
 	for i, leaf := range r.leaves {
 		leaf.cursor, leaf.behind = &r.cursors[i], 0
+		leaf.cursor.pages.spill = r.spill
 	}
 	r.eachLeaf(func(leaf *leafColumn) error { return leaf.cursor.start(r.file, r.group, leaf.node.firstLeaf) })
 }
@@ -233,7 +236,7 @@ func (r *reader) beginBatch(n int) {
 			})
 		}
 		if leaf.list == nil {
-			n = min(n, c.levels-c.level)
+			n = min(n, c.levels-c.level, r.spill.mostRows(&c.header, c.levels))
 		}
 	}
 	for _, leaf := range r.leaves {

@@ -32,11 +32,7 @@ func (p *pageRoom) take(ctx context.Context, f *file, group int) (int64, error) 
 	const copies = 3 // as stored, unpacked and decoded
 	bytes := p.seen.Load()
 	if bytes == 0 {
-		for _, index := range f.match.Columns {
-			for _, chunk := range f.Metadata().RowGroups[group].Columns[f.columns[index].firstLeaf:f.columns[index].endLeaf] {
-				bytes += min(max(chunk.MetaData.TotalUncompressedSize, 0), p.limit)
-			}
-		}
+		bytes = f.wantedBytes(group, p.limit)
 	}
 	bytes = min(copies*bytes, p.limit)
 	return bytes, p.free.Acquire(ctx, bytes)

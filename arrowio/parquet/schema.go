@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	pq "github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/deprecated"
 	meta "github.com/parquet-go/parquet-go/format"
 
@@ -24,6 +25,7 @@ type node struct {
 	// The node's leaves are those from firstLeaf up to endLeaf.
 	firstLeaf, endLeaf int
 	leaf               leafType
+	physical           pq.Type // of a leaf
 }
 
 const maxDepth = 100
@@ -79,6 +81,9 @@ func (r *schemaReader) value(element *meta.SchemaElement, depth int, defined, re
 		if !element.Type.Valid {
 			return nil, fmt.Errorf("the field %s has no type", element.Name)
 		}
+		if n.physical = physicalType(element); n.physical == nil {
+			return nil, fmt.Errorf("the type of the field %s is damaged", element.Name)
+		}
 		n.leaf, r.leaves = leafTypeOf(element), append(r.leaves, n)
 		n.typ, n.endLeaf = n.leaf.typ, len(r.leaves)
 		return n, nil
@@ -106,6 +111,19 @@ func (r *schemaReader) value(element *meta.SchemaElement, depth int, defined, re
 		list.typ = tuple.MapOf(entry.children[0].typ, entry.children[1].typ)
 	}
 	return list, nil
+}
+
+var physicalTypes = map[meta.Type]pq.Type{
+	meta.Boolean: pq.BooleanType, meta.Int32: pq.Int32Type, meta.Int64: pq.Int64Type, meta.Int96: pq.Int96Type,
+	meta.Float: pq.FloatType, meta.Double: pq.DoubleType, meta.ByteArray: pq.ByteArrayType,
+}
+
+// physicalType returns how a leaf's values are stored, or nil.
+func physicalType(element *meta.SchemaElement) pq.Type {
+	if element.Type.V == meta.FixedLenByteArray && element.TypeLength.V > 0 {
+		return pq.FixedLenByteArrayType(int(element.TypeLength.V))
+	}
+	return physicalTypes[element.Type.V]
 }
 
 func schemaOf(nodes []*node) tuple.Schema {

@@ -120,20 +120,17 @@ type shredder struct {
 	depth     int // of levels, those in use
 }
 
-func (s *shredder) write(fields tuple.Schema, batch *tuple.Batch) (err error) {
-	s.leaf, s.slots = 0, vector.Resized(s.slots, batch.Len)
-	for i := 0; i < len(fields) && err == nil; i++ {
-		if c := s.chunks[s.leaf]; fields[i].Type.Kind != tuple.KindOther && !batch.Columns[i].HasNulls() {
-			c.defined = append(c.defined, bytes.Repeat([]byte{1}, batch.Len)...)
-			err = s.addValues(fields[i].Type, batch.Columns[i])
-			continue
-		}
-		for row := range s.slots {
-			s.slots[row] = slot{row: int32(row)}
-		}
-		err = s.shred(fields[i].Type, batch.Columns[i], s.slots, 0, true)
+// write adds a column's rows to the chunks, which are those of its leaves.
+func (s *shredder) write(t tuple.Type, column *vector.Vector) error {
+	s.leaf, s.slots = 0, vector.Resized(s.slots, column.Len())
+	if c := s.chunks[0]; t.Kind != tuple.KindOther && !column.HasNulls() {
+		c.defined = append(c.defined, bytes.Repeat([]byte{1}, column.Len())...)
+		return s.addValues(t, column)
 	}
-	return err
+	for row := range s.slots {
+		s.slots[row] = slot{row: int32(row)}
+	}
+	return s.shred(t, column, s.slots, 0, true)
 }
 
 // shred changes the slots that it is given.

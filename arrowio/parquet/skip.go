@@ -14,7 +14,7 @@ import (
 
 // columnOf returns a field's column, or nil if its values cannot be compared as they are stored.
 func (f *file) columnOf(field tuple.Field) *node {
-	i := schemaOf(f.columns).Index(field.Name)
+	i := f.fields.Index(field.Name)
 	if i < 0 || f.columns[i].children != nil || !f.columns[i].typ.Equal(field.Type) {
 		return nil
 	}
@@ -34,7 +34,7 @@ func (f *file) excludes(group int, bound table.Bound) bool {
 
 // endsOf returns a column's zone map in a row group: its least and its greatest value.
 func (f *file) endsOf(group int, column *node) (ends *[2]vector.Vector, ok bool) {
-	leaf, chunk := &column.leaf, &f.Metadata().RowGroups[group].Columns[column.firstLeaf].MetaData
+	leaf, chunk := &column.leaf, &f.RowGroups[group].Columns[column.firstLeaf].MetaData
 	ends = new([2]vector.Vector)
 	for j, raw := range [][]byte{chunk.Statistics.MinValue, chunk.Statistics.MaxValue} {
 		var end stored

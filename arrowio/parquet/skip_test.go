@@ -13,6 +13,7 @@ import (
 
 	"github.com/pql/pql"
 	"github.com/pql/pql/arrowio/files"
+	"github.com/pql/pql/internal/fastpath"
 )
 
 type row struct {
@@ -47,6 +48,9 @@ func TestSkippingPagesChangesNoResult(t *testing.T) {
 		{pq.DataPageVersion(1), pq.PageBufferSize(3000), pq.Compression(&pq.Snappy), pq.MaxRowsPerRowGroup(3000)},
 		{pq.DataPageVersion(2), pq.PageBufferSize(500), pq.Compression(&pq.Zstd)},
 		{pq.DataPageVersion(2), pq.PageBufferSize(40_000), pq.MaxRowsPerRowGroup(9000)},
+		{pq.DataPageVersion(1), pq.PageBufferSize(90_000), pq.Compression(&pq.Gzip)},
+		{pq.DataPageVersion(2), pq.PageBufferSize(90_000), pq.Compression(&pq.Snappy)},
+		{pq.DataPageVersion(1), pq.PageBufferSize(90_000), pq.Compression(&pq.Lz4Raw)},
 	} {
 		var file bytes.Buffer
 		require.NoError(t, pq.Write(&file, rows, options...))
@@ -65,6 +69,13 @@ func TestSkippingPagesChangesNoResult(t *testing.T) {
 			want := run("SELECT * FROM (SELECT * FROM 'a.parquet' LIMIT 99999) AS whole " + rest)
 			require.Greater(t, strings.Count(want, "\n"), 1, rest)
 			require.Equal(t, want, run("SELECT * FROM 'a.parquet' "+rest), rest)
+		}
+		for _, query := range []string{"SELECT * FROM 'a.parquet'", "SELECT * FROM 'a.parquet' WHERE id % 1501 = 7"} {
+			want := run(query)
+			fastpath.Shrink(true) // so that pages spill
+			got := run(query)
+			fastpath.Shrink(false)
+			require.Equal(t, want, got, query)
 		}
 		last := rows[len(rows)-1]
 		require.Equal(t, fmt.Sprintf("n,plain,text\n%d,%s,%s\n", *last.N, *last.Plain, last.Text), run("SELECT n, plain, text FROM 'a.parquet' WHERE id + 1 = 20000"))

@@ -27,8 +27,8 @@ func (t *parquetTable) Statistics(ctx context.Context, fields tuple.Schema) (all
 		defer f.input.Close() //nolint:errcheck // it was only read
 	}
 	all.Columns = map[string]table.ColumnStatistics{}
-	for _, group := range f.RowGroups() {
-		all.Rows += float64(group.NumRows())
+	for _, group := range f.RowGroups {
+		all.Rows += float64(group.NumRows)
 	}
 	scale := 1.0
 	if len(t.Entries) > 1 && t.AllRegular() {
@@ -50,7 +50,7 @@ func (t *parquetTable) Statistics(ctx context.Context, fields tuple.Schema) (all
 func (f *file) statisticsOf(column *node, rows, scale float64) table.ColumnStatistics {
 	s := table.ColumnStatistics{Least: math.Inf(1), Greatest: math.Inf(-1)}
 	ascends := true
-	for i, group := range f.Metadata().RowGroups {
+	for i, group := range f.RowGroups {
 		chunk := &group.Columns[column.firstLeaf].MetaData
 		s.NullShare, s.TextBytes = s.NullShare+float64(chunk.Statistics.NullCount)/rows, s.TextBytes+float64(chunk.TotalUncompressedSize)/rows
 		ends, ok := f.endsOf(i, column)
@@ -69,7 +69,7 @@ func (f *file) statisticsOf(column *node, rows, scale float64) table.ColumnStati
 	s.TextBytes = max(s.TextBytes, 12) // codes are smaller than their text
 
 	// Values that mostly repeat within one row group are taken to be all that there are, unless each group has its own range.
-	first := float64(f.RowGroups()[0].NumRows())
+	first := float64(f.RowGroups[0].NumRows)
 	if s.Distinct = f.distinctInFirstGroup(column); s.Distinct == 0 {
 		s.Distinct = rows
 	} else if ascends || 2*s.Distinct > first {
@@ -87,7 +87,7 @@ func (f *file) statisticsOf(column *node, rows, scale float64) table.ColumnStati
 
 // distinctInFirstGroup returns a column's count of values there, from the footer or its dictionary, or else 0.
 func (f *file) distinctInFirstGroup(column *node) float64 {
-	chunk := &f.Metadata().RowGroups[0].Columns[column.firstLeaf].MetaData
+	chunk := &f.RowGroups[0].Columns[column.firstLeaf].MetaData
 	if chunk.Statistics.DistinctCount > 0 {
 		return float64(chunk.Statistics.DistinctCount)
 	}

@@ -1,9 +1,9 @@
 package parquet
 
 import (
+	"bytes"
 	"cmp"
 	"context"
-	"encoding/binary"
 	"fmt"
 	"io"
 	"maps"
@@ -14,7 +14,6 @@ import (
 	"github.com/klauspost/compress/s2"
 	pq "github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/compress"
-	"github.com/parquet-go/parquet-go/encoding/thrift"
 	meta "github.com/parquet-go/parquet-go/format"
 
 	"github.com/pql/pql/arrowio/files"
@@ -22,9 +21,11 @@ import (
 	"github.com/pql/pql/arrowio/records"
 	"github.com/pql/pql/internal/fastpath"
 	"github.com/pql/pql/internal/flow"
+	"github.com/pql/pql/internal/hashing"
 	"github.com/pql/pql/internal/option"
 	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/diag"
+	"github.com/pql/pql/tuple/vector"
 )
 
 var codecs = map[string]compress.Codec{
@@ -59,14 +60,15 @@ type writer struct {
 	codec      compress.Codec
 	groupBytes int
 
-	schema *pq.Schema
-	footer meta.FileMetaData
-	size   int64 // written so far
+	leaves  [][]pq.LeafColumn // by field
+	footer  meta.FileMetaData
+	written [][]byte // the footer's row groups, encoded
+	size    int64    // written so far
 
 	gathered    []*tuple.Batch
 	rows, bytes int
 	batches     flow.Pool[*tuple.Batch]
-	groups      flow.Pool[*shredder]
+	groups      flow.Pool[*groupEncoder]
 	encoders    chan struct{} // has an element for each group that is under way
 	previous    chan error    // tells how the last group that was started ended
 	running     sync.WaitGroup
@@ -85,7 +87,17 @@ func (w *writer) copyOf(batch *tuple.Batch) (*tuple.Batch, error) {
 }
 
 func (w *writer) gather(ctx context.Context, batch *tuple.Batch) error {
-	w.gathered, w.rows, w.bytes = append(w.gathered, batch), w.rows+batch.Len, w.bytes+batch.Bytes()
+	w.rows, w.bytes = w.rows+batch.Len, w.bytes+batch.Bytes()
+	// Wide rows come a few at a time, and their vectors would take more room than their values.
+	if last := len(w.gathered) - 1; last >= 0 && batch.Len < tuple.BatchRows/8 && w.gathered[last].Len+batch.Len <= tuple.BatchRows {
+		for i, column := range w.gathered[last].Columns {
+			column.Append(batch.Columns[i])
+		}
+		w.gathered[last].Len += batch.Len
+		w.batches.Put(batch)
+	} else {
+		w.gathered = append(w.gathered, batch)
+	}
 	if w.rows < fastpath.Threshold(groupRows, 100) && w.bytes < w.groupBytes {
 		return nil
 	}
@@ -98,8 +110,15 @@ func (w *writer) describe(metadata map[string]string) error {
 	if err != nil {
 		return err
 	}
-	w.schema = pq.NewSchema("schema", root)
-	empty := pq.NewWriter(io.Discard, w.schema, pq.CreatedBy("pql", "1", ""))
+	schema := pq.NewSchema("schema", root)
+	for _, path := range schema.Columns() {
+		if last := len(w.leaves) - 1; last < 0 || w.fields[last].Name != path[0] {
+			w.leaves = append(w.leaves, nil)
+		}
+		leaf, _ := schema.Lookup(path...)
+		w.leaves[len(w.leaves)-1] = append(w.leaves[len(w.leaves)-1], leaf)
+	}
+	empty := pq.NewWriter(io.Discard, schema, pq.CreatedBy("pql", "1", ""))
 	for key, value := range metadata {
 		empty.SetKeyValueMetadata(key, value)
 	}
@@ -107,15 +126,6 @@ func (w *writer) describe(metadata map[string]string) error {
 		w.footer = *empty.File().Metadata()
 	}
 	return err
-}
-
-func (w *writer) newShredder() *shredder {
-	s, shared := new(shredder), new(scratch)
-	for _, path := range w.schema.Columns() {
-		leaf, _ := w.schema.Lookup(path...)
-		s.chunks = append(s.chunks, &chunk{leaf: leaf, codec: w.codec, scratch: shared})
-	}
-	return s
 }
 
 func (w *writer) startGroup(ctx context.Context) error {
@@ -126,7 +136,7 @@ func (w *writer) startGroup(ctx context.Context) error {
 	}
 	group, ok := w.groups.Get()
 	if !ok {
-		group = w.newShredder()
+		group = new(groupEncoder)
 	}
 	batches, rows, previous, done := w.gathered, w.rows, w.previous, make(chan error, 1)
 	w.gathered, w.rows, w.bytes, w.previous = nil, 0, 0, done
@@ -136,7 +146,7 @@ func (w *writer) startGroup(ctx context.Context) error {
 			err = cmp.Or(<-previous, err)
 		}
 		if err == nil {
-			err = w.guard(func() error { return w.commit(group.chunks, rows) })
+			err = w.guard(func() error { return w.commit(group, rows) })
 			w.groups.Put(group)
 		}
 		w.mu.Lock()
@@ -155,23 +165,41 @@ func (w *writer) guard(code func() error) (err error) {
 	return diag.IO(code(), "cannot write %s", w.out.Name)
 }
 
-func (w *writer) encode(s *shredder, batches []*tuple.Batch) (err error) {
-	for _, c := range s.chunks {
-		c.reset()
-	}
-	for _, batch := range batches {
-		if err := cmp.Or(w.ctx.Err(), s.write(w.fields, batch)); err != nil {
-			return err
-		}
-		w.batches.Put(batch)
-	}
-	for _, c := range s.chunks {
-		err = cmp.Or(err, c.finish())
-	}
-	return err
+// groupEncoder encodes a row group one field after another, so that its working memory does not grow with their number.
+type groupEncoder struct {
+	shredder
+	scratch
+	pages   []byte
+	columns []meta.ColumnChunk // with offsets in pages
 }
 
-const magic = "PAR1"
+func (w *writer) encode(g *groupEncoder, batches []*tuple.Batch) error {
+	g.pages, g.columns = g.pages[:0], g.columns[:0]
+	for i, leaves := range w.leaves {
+		for len(g.chunks) < len(leaves) {
+			g.chunks = append(g.chunks, &chunk{codec: w.codec, scratch: &g.scratch, tables: map[vector.Class]*hashing.Table{}})
+		}
+		for j, leaf := range leaves {
+			g.chunks[j].reset(leaf)
+		}
+		for _, batch := range batches {
+			if err := cmp.Or(w.ctx.Err(), g.write(w.fields[i].Type, batch.Columns[i])); err != nil {
+				return err
+			}
+		}
+		for _, c := range g.chunks[:len(leaves)] {
+			if err := c.finish(); err != nil {
+				return err
+			}
+			c.meta.DataPageOffset, c.meta.DictionaryPageOffset = int64(len(g.pages)+len(c.dictionary)), int64(len(g.pages))
+			g.pages, g.columns = append(append(g.pages, c.dictionary...), c.pages...), append(g.columns, meta.ColumnChunk{MetaData: c.meta})
+		}
+	}
+	for _, batch := range batches {
+		w.batches.Put(batch)
+	}
+	return nil
+}
 
 func (w *writer) write(parts ...[]byte) (err error) {
 	if w.size == 0 {
@@ -184,27 +212,29 @@ func (w *writer) write(parts ...[]byte) (err error) {
 }
 
 // commit writes a row group.
-func (w *writer) commit(chunks []*chunk, rows int) error {
+func (w *writer) commit(g *groupEncoder, rows int) error {
 	if rows == 0 {
 		return nil
 	}
-	group := meta.RowGroup{NumRows: int64(rows), FileOffset: max(w.size, int64(len(magic))), Ordinal: int16(len(w.footer.RowGroups))}
-	if len(w.footer.RowGroups) == math.MaxInt16 {
+	if len(w.written) == math.MaxInt16 {
 		return fmt.Errorf("a Parquet file holds at most %d row groups", math.MaxInt16)
 	}
-	for _, c := range chunks {
-		column, start := c.meta, group.FileOffset+group.TotalCompressedSize
-		if column.DataPageOffset = start + int64(len(c.dictionary)); len(c.dictionary) > 0 {
-			column.DictionaryPageOffset = start
+	start := max(w.size, int64(len(magic)))
+	group := meta.RowGroup{Columns: g.columns, NumRows: int64(rows), FileOffset: start, TotalCompressedSize: int64(len(g.pages)), Ordinal: int16(len(w.written))}
+	for i := range g.columns {
+		column := &g.columns[i].MetaData
+		column.DataPageOffset += start
+		if column.DictionaryPageOffset += start; column.DictionaryPageOffset == column.DataPageOffset {
+			column.DictionaryPageOffset = 0
 		}
-		group.Columns = append(group.Columns, meta.ColumnChunk{MetaData: column})
-		group.TotalByteSize, group.TotalCompressedSize = group.TotalByteSize+column.TotalUncompressedSize, group.TotalCompressedSize+column.TotalCompressedSize
-		if err := w.write(c.dictionary, c.pages); err != nil {
-			return err
-		}
+		group.TotalByteSize += column.TotalUncompressedSize
 	}
-	w.footer.RowGroups, w.footer.NumRows = append(w.footer.RowGroups, group), w.footer.NumRows+group.NumRows
-	return nil
+	described, err := marshal(&group)
+	if err != nil {
+		return err
+	}
+	w.written, w.footer.NumRows = append(w.written, bytes.Clone(described)), w.footer.NumRows+group.NumRows
+	return w.write(g.pages)
 }
 
 func (w *writer) finish() error {
@@ -215,10 +245,10 @@ func (w *writer) finish() error {
 		return w.err
 	}
 	return w.guard(func() error {
-		footer, err := thrift.Marshal(new(thrift.CompactProtocol), &w.footer)
+		parts, err := footerParts(&w.footer, w.written)
 		if err != nil {
 			return err
 		}
-		return w.write(append(binary.LittleEndian.AppendUint32(footer, uint32(len(footer))), magic...))
+		return w.write(parts...)
 	})
 }

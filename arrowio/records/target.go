@@ -83,7 +83,8 @@ func (w *targetWriter[T]) Write(ctx context.Context, batch *tuple.Batch) error {
 	if w.Drop != nil {
 		w.waiting.Store(&item, nil)
 	}
-	size := batch.Bytes()
+	const vectorBytes = 300 // without its values, which for a few wide rows are less
+	size := batch.Bytes() + vectorBytes*len(batch.Columns)
 	if w.Size != nil {
 		size = max(size, w.Size(item))
 	}
