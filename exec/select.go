@@ -68,7 +68,11 @@ func (q *Query) filtersOf(plan *physical.Selection) (filters []*keyFilter) {
 
 // selecting returns the sink that filters rows, and gathers the kept columns of those that pass. It takes deferred columns.
 func selecting(plan *physical.Selection, filters []*keyFilter, cutoff *table.Cutoff, next table.Sink) table.Sink {
-	return table.TakingDeferred(flow.Step(table.Materializing(next), func(next table.Writer) flow.Each[*tuple.Batch] {
+	var conditions []*expr.Expr
+	if plan.Condition != nil {
+		conditions = append(conditions, plan.Condition)
+	}
+	return computing(conditions, flow.Step(table.Materializing(next), func(next table.Writer) flow.Each[*tuple.Batch] {
 		filter := scanfilter.New(plan.Condition, cutoff)
 		for i, dynamic := range filters {
 			if keys := dynamic.keys.Load(); keys != nil {
@@ -98,7 +102,7 @@ func selecting(plan *physical.Selection, filters []*keyFilter, cutoff *table.Cut
 			}
 			return table.WriteCut(ctx, next, out, &part)
 		}
-	}), true)
+	}))
 }
 
 // keep returns the picked rows of a column. One that is nested stays deferred, and so does a whole Arrow array of

@@ -10,9 +10,12 @@ import (
 	"github.com/pql/pql/tuple/vector"
 )
 
+var inFunc = &Function{Name: "in", Least: 1, Most: Many, Traits: Operator | Cheap | TakesText,
+	Spell: func(_ *Expr, args []string) string { return args[0] + " IN (" + diag.Clip(args[1], 200) + ")" }}
+
 func init() {
-	register("Logic", &Function{Name: "in", Least: 1, Most: Many, Traits: Operator | Cheap | TakesText, Bind: bindIn,
-		Spell: func(_ *Expr, args []string) string { return args[0] + " IN (" + diag.Clip(args[1], 200) + ")" }})
+	inFunc.Bind = bindIn
+	register("Logic", inFunc)
 }
 
 // bindIn looks in a bitmap or a hash table if all choices are constants, and else compares with each.
@@ -20,34 +23,77 @@ func bindIn(e *Expr) error {
 	if len(e.Args) == 1 {
 		return e.become(Bool(false), nil)
 	}
-	args := slices.Clone(e.Args)
-	t, err := Comparable(args)
-	if err != nil {
+	var list choiceList
+	if ok, err := list.add(e.Args); err != nil {
 		return err
+	} else if !ok {
+		return bindInByComparing(e)
 	}
-	choices, hasNull := vector.New(t.Class(), 0), false
-	for _, arg := range args[1:] {
+	list.become(e)
+	return nil
+}
+
+// InByParts returns IN with so many choices, which it asks for some at a time. An expression for each of a
+// long list's would take a hundred times the memory of their values.
+func InByParts(sought *Expr, count int, choices func(from, to int) ([]*Expr, error)) (*Expr, error) {
+	var list choiceList
+	for from, step := 0, fastpath.Threshold(1000, 2); from < count; from += step {
+		part, err := choices(from, min(from+step, count))
+		if err != nil {
+			return nil, err
+		}
+		if ok, _ := list.add(append([]*Expr{sought}, part...)); !ok { // only the whole list tells its type, or what is wrong
+			if part, err = choices(0, count); err != nil {
+				return nil, err
+			}
+			return inFunc.Call(append([]*Expr{sought}, part...)...)
+		}
+	}
+	e := &Expr{Op: OpCall, Func: inFunc}
+	list.become(e)
+	return e.sealed(), nil
+}
+
+// choiceList gathers the constants of an IN.
+type choiceList struct {
+	sought  *Expr
+	values  *vector.Vector
+	hasNull bool
+	shown   []byte
+}
+
+// add takes what is sought, and some choices. It reports whether they are constants, of the same type as those before.
+func (l *choiceList) add(written []*Expr) (ok bool, err error) {
+	args := slices.Clone(written)
+	t, err := Comparable(args)
+	if err != nil || l.sought != nil && !l.sought.Equal(args[0]) {
+		return false, err
+	}
+	if l.sought == nil {
+		l.sought, l.values = args[0], vector.New(t.Class(), 0)
+	}
+	for i, arg := range args[1:] {
 		switch choice := Fold(arg); {
 		case choice.Op != OpConstant || !searchChoices.On():
-			return bindInByComparing(e)
+			return false, nil
 		case choice.IsNull():
-			hasNull = true
+			l.hasNull = true
 		default:
-			choices.Append(choice.Value)
+			l.values.Append(choice.Value)
 		}
-	}
-	e.Type, e.choices, e.newKernel = tuple.Bool, choices, searchKernel(choices, hasNull)
-	// The choices stay as one constant, so that they tell this expression from others and cost nothing per row.
-	var shown []byte
-	for i, arg := range e.Args[1:] {
-		if i > 0 {
-			shown = append(shown, ", "...)
+		if l.shown != nil {
+			l.shown = append(l.shown, ", "...)
 		}
-		shown = append(shown, arg.String()...)
+		l.shown = append(l.shown, written[i+1].String()...)
 	}
-	list := Constant(tuple.Bytes, vector.Of(string(vector.PackString(packAll(choices), string(shown)))))
-	list.Name, e.Args = string(shown), []*Expr{args[0], list}
-	return nil
+	return true, nil
+}
+
+// become makes e the search. The choices stay as one constant, so that they tell it from others and cost nothing per row.
+func (l *choiceList) become(e *Expr) {
+	e.Type, e.choices, e.newKernel = tuple.Bool, l.values, searchKernel(l.values, l.hasNull)
+	list := Constant(tuple.Bytes, vector.Of(string(vector.PackString(packAll(l.values), string(l.shown)))))
+	list.Name, e.Args = string(l.shown), []*Expr{l.sought, list}
 }
 
 // Choices returns the constants that e.Args[0] is looked up among, but for NULL, if e is such an IN. Else it returns nil.

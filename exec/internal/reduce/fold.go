@@ -30,7 +30,7 @@ type fold struct {
 	first, last, closed, open int
 
 	columns [][]*vector.Vector // by input; those that are carried have the carry as an extra last row
-	folds   []aggregateFold    // by read
+	folds   []*aggregateFold   // by read
 	rollups []rollup           // as Program.levels
 	rows    []site             // by input
 	ends    site
@@ -62,10 +62,12 @@ type rollup struct {
 func newFold(p *Program) *fold {
 	inputs := len(p.Plan.Sources)
 	f := &fold{
-		Program: p, columns: make([][]*vector.Vector, inputs), folds: make([]aggregateFold, len(p.Plan.Reads)),
+		Program: p, columns: make([][]*vector.Vector, inputs), folds: make([]*aggregateFold, len(p.Plan.Reads)),
 		rollups: make([]rollup, len(p.levels)), rows: make([]site, inputs), seen: make([][]int32, inputs),
 	}
-	f.ahead = make([]vector.Vector, len(p.Plan.Reads))
+	if p.lookedAt != nil {
+		f.ahead = make([]vector.Vector, len(p.Plan.Reads))
+	}
 	if p.Plan.Recurs() {
 		f.stepper = newStepper(p)
 	}
@@ -77,7 +79,7 @@ func (f *fold) start(ctx context.Context, memory aggregate.Memory) {
 	f.newState = func(a *aggregate.Aggregate) aggregate.State { return a.NewState(ctx, memory) }
 	for i, read := range f.Plan.Reads {
 		if a := read.Aggregate; a != nil {
-			f.folds[i] = aggregateFold{state: f.newState(a), args: expr.NewList(a.Args)}
+			f.folds[i] = &aggregateFold{state: f.newState(a), args: expr.NewList(a.Args)}
 		}
 	}
 }
@@ -199,7 +201,7 @@ func (f *fold) rollupAt(level physical.Level) *rollup {
 
 // scan advances an aggregate over the rows of its input.
 func (f *fold) scan(index int, before *carry) (err error) {
-	read, a := &f.Plan.Reads[index], &f.folds[index]
+	read, a := &f.Plan.Reads[index], f.folds[index]
 	if read.Aggregate == nil {
 		return nil
 	}

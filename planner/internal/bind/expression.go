@@ -186,6 +186,10 @@ func (s Scope) bindKind(names resolver, e *dsl.Expr) (value, error) {
 	return plain(expr.Interval(args[0], e.Text))
 }
 
+func isNoLiteral(e *dsl.Expr) bool {
+	return e.Kind != dsl.ExprNumber && e.Kind != dsl.ExprString && e.Kind != dsl.ExprNull
+}
+
 func (s Scope) bindCall(names resolver, e *dsl.Expr) (value, error) {
 	function := cmp.Or(s.Functions[e.Text], expr.Lookup(e.Text))
 	switch {
@@ -202,11 +206,20 @@ func (s Scope) bindCall(names resolver, e *dsl.Expr) (value, error) {
 	if function.Has(expr.TakesText) {
 		traits |= expr.PassesValues
 	}
-	args, placeholder, err := s.arguments(names, e.Args, traits)
+	syntax, call := e.Args, function.Call
+	if function == expr.Lookup("in") && len(syntax) > 1 && !slices.ContainsFunc(syntax[1:], isNoLiteral) {
+		syntax, call = syntax[:1], func(sought ...*expr.Expr) (*expr.Expr, error) {
+			return expr.InByParts(sought[0], len(e.Args)-1, func(from, to int) ([]*expr.Expr, error) {
+				choices, _, err := s.arguments(names, e.Args[1:][from:to], traits)
+				return choices, err
+			})
+		}
+	}
+	args, placeholder, err := s.arguments(names, syntax, traits)
 	if err != nil {
 		return value{}, err
 	}
-	bound, err := function.Call(args...)
+	bound, err := call(args...)
 	if err != nil && placeholder != nil { // which tells why a column is text
 		return value{}, placeholder
 	}
