@@ -6,7 +6,6 @@ import (
 	"github.com/pql/pql/arrowio"
 	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/exec"
-	"github.com/pql/pql/internal/mem"
 	"github.com/pql/pql/internal/option"
 	"github.com/pql/pql/planner"
 )
@@ -44,7 +43,7 @@ func leastWorkBound(plan *planner.Plan) int64 {
 			sorted++
 		}
 	}
-	return exec.Stages(plan.Plan, len(plan.Outputs), sorted) * mem.LeastWork
+	return exec.LeastWork(plan.Plan, len(plan.Outputs), sorted)
 }
 
 // mayBePartitioned allows for a mode under which a folder's own partition_by applies.

@@ -8,6 +8,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -16,6 +17,7 @@ import (
 	"github.com/pql/pql/exec/internal/rowstore"
 	"github.com/pql/pql/exec/internal/topn"
 	"github.com/pql/pql/exec/shuffle"
+	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/mem"
 	"github.com/pql/pql/internal/table"
 	"github.com/pql/pql/planner/physical"
@@ -194,7 +196,9 @@ func (q *Query) run(ctx context.Context, outputs []Output, produce func(context.
 		}
 	}
 	stages := Stages(q.plan, len(outputs), sorted)
-	account, err := q.config.Budget.Open(ctx, stages*mem.LeastWork, stages*int64(q.config.Threads)*mostWork)
+	least := LeastWork(q.plan, len(outputs), sorted)
+	forPlan := least - stages*mem.LeastWork
+	account, err := q.config.Budget.Open(ctx, least, int64(q.config.Threads)*(stages*mostWork+forPlan))
 	if err != nil {
 		return err
 	}
@@ -205,10 +209,10 @@ func (q *Query) run(ctx context.Context, outputs []Output, produce func(context.
 		err = cmp.Or(err, account.Close())
 	}()
 	q.life = ctx
-	workers := min(int64(q.config.Threads), account.Work()/stages/mem.LeastWork)
+	workers := min(int64(q.config.Threads), account.Work()/least)
 	// A share holds one range with its entries and columns, a morsel of input, output that waits its
 	// turn, and a quota of blocks. All but the blocks is on Go's heap, which may grow to twice its use.
-	share := int(account.Work() / stages / workers)
+	share := int((account.Work()/workers - forPlan) / stages)
 	q.shuffle = shuffle.Config{
 		Spilled: &q.status.spilled, Account: account, Scratch: q.config.Scratch, Workers: int(workers), MaxRow: q.config.Budget.MaxRow(),
 		RangeBytes: rangeBytes, MaxRangeBytes: share / 8, QuotaBlocks: share / 6 / mem.BlockBytes,
@@ -223,4 +227,29 @@ func (q *Query) run(ctx context.Context, outputs []Output, produce func(context.
 func Stages(plan *physical.Plan, outputs, sorted int) int64 {
 	const outputsPerStage = 4
 	return int64(plan.Stages() + outputs/outputsPerStage + sorted)
+}
+
+// LeastWork returns the working memory in which one thread runs a plan. It has a share for each stage, unless the
+// plan has so many columns and expressions that their evaluators and vectors take more.
+func LeastWork(plan *physical.Plan, outputs, sorted int) int64 {
+	const partBytes = 2500
+	var parts int
+	var exprs []*expr.Expr
+	plan.Walk(func(node physical.Node) {
+		parts += len(node.Head().Fields)
+		switch node := node.(type) {
+		case *physical.Scan:
+			parts, exprs = parts+len(node.Read), append(exprs, node.Condition)
+		case *physical.Filter:
+			exprs = append(exprs, node.Condition)
+		case *physical.Project:
+			exprs = append(exprs, node.Exprs...)
+		case *physical.PartialAggregate:
+			exprs = append(exprs, node.Exprs()...)
+		case *physical.CoGroup:
+			parts += len(node.Reads)
+		}
+	})
+	parts += expr.CountParts(slices.DeleteFunc(exprs, func(e *expr.Expr) bool { return e == nil }))
+	return max(Stages(plan, outputs, sorted)*mem.LeastWork, int64(parts)*partBytes)
 }

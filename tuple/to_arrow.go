@@ -136,13 +136,14 @@ type arrayBuilder struct {
 
 	// Working memory.
 	texts []string
-	parts vector.Parts
-	read  vector.Vector
+	parts *vector.Parts // of a nested type
+	read  vector.Spare
 }
 
 func newArrayBuilder(dt arrow.DataType) *arrayBuilder {
 	b := &arrayBuilder{arrow: dt, typ: TypeOf(dt)}
 	if nested, ok := dt.(arrow.NestedType); ok {
+		b.parts = new(vector.Parts)
 		for _, field := range nested.Fields() {
 			b.children = append(b.children, newArrayBuilder(field.Type))
 		}
@@ -221,7 +222,7 @@ func (b *arrayBuilder) append(v *vector.Vector) (err error) {
 			return nil
 		}
 	}
-	if v, err = v.Select(nil, &b.read); err != nil {
+	if v, err = v.Select(nil, b.read.Get()); err != nil {
 		return err
 	}
 	if b.appendValidity(v); b.isAsInVector() {

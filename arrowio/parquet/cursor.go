@@ -27,14 +27,18 @@ type cursor struct {
 	// Of the first counted levels, so many are not NULL.
 	counted, value int
 
-	dictionaryHeader storedPage
-	dictionary       *vector.Dictionary // once it is loaded. Its last entry is NULL.
-	size             int                // without that
-	dictionaryPage   page
-	dictionaryBytes  []byte
-	entries          vector.Vector
+	dictionaryHeader  storedPage
+	dictionary        *vector.Dictionary // once it is loaded. Its last entry is NULL.
+	size              int                // without that
+	*dictionaryMemory                    // nil until there is one
 
 	bitmap []byte
+}
+
+type dictionaryMemory struct {
+	dictionaryPage  page
+	dictionaryBytes []byte
+	entries         vector.Vector
 }
 
 func (c *cursor) start(f *file, group, leaf int) error {
@@ -83,6 +87,9 @@ func (c *cursor) loadDictionary() error {
 	_, data, err := c.pages.body(&c.dictionaryHeader, 0, true)
 	if err != nil {
 		return err
+	}
+	if c.dictionaryMemory == nil {
+		c.dictionaryMemory = new(dictionaryMemory)
 	}
 	size := int(c.dictionaryHeader.DictionaryPageHeader.V.NumValues)
 	if c.node.typ.Class() == vector.String { // its entries point into the page

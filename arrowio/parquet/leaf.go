@@ -44,7 +44,7 @@ type leafColumn struct {
 type spanning struct {
 	used             bool
 	defined, repeats []byte
-	values, part     vector.Vector
+	values, part     vector.Spare
 }
 
 // begin starts on the next rows.
@@ -93,16 +93,16 @@ func (f *leafColumn) locateElements() error {
 		}
 		if !s.used {
 			s.used, s.defined, s.repeats = true, s.defined[:0], s.repeats[:0]
-			s.values.Reset(f.Class(), 0)
+			s.values.Get().Reset(f.Class(), 0)
 		}
 		if c.coded {
-			s.part.Take(&c.dictionary.Entries, f.places)
-		} else if err := f.node.leaf.decode(&s.part, &c.stored, f.first, f.present, nil); err != nil {
+			s.part.Get().Take(&c.dictionary.Entries, f.places)
+		} else if err := f.node.leaf.decode(s.part.Get(), &c.stored, f.first, f.present, nil); err != nil {
 			return err
 		}
-		s.values.Append(&s.part)
+		s.values.Get().Append(s.part.Get())
 		s.defined, s.repeats = append(s.defined, f.defined...), append(s.repeats, f.repeats...)
-		f.defined, f.repeats, f.present, f.places = s.defined, s.repeats, s.values.Len(), nil
+		f.defined, f.repeats, f.present, f.places = s.defined, s.repeats, s.values.Get().Len(), nil
 		return nil
 	})
 }
@@ -245,7 +245,7 @@ func (f *leafColumn) read(out *vector.Vector, picks []int32) error {
 		out.Clear(0)
 		return nil
 	case f.spanning.used:
-		out.Take(&f.spanning.values, places)
+		out.Take(f.spanning.values.Get(), places)
 	default:
 		if err := f.node.leaf.decode(out, &c.stored, f.first, f.present, places); err != nil {
 			return err

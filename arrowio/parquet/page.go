@@ -44,7 +44,7 @@ type stored struct {
 	shorts  []int32
 	longs   []int64
 	doubles []float64
-	all     vector.Vector
+	all     vector.Spare
 }
 
 // levels returns how many values a page has, with the NULLs, or 0 if it is no data page.

@@ -28,8 +28,34 @@ type pageReader struct {
 
 // storedPage is a page's header, and the place of its body.
 type storedPage struct {
-	meta.PageHeader
+	pageHeader
 	at int64
+}
+
+// pageHeader is Parquet's PageHeader without the statistics, which are most of its size.
+type pageHeader struct {
+	Type                 meta.PageType                          `thrift:"1,required"`
+	UncompressedPageSize int32                                  `thrift:"2,required"`
+	CompressedPageSize   int32                                  `thrift:"3,required"`
+	CRC                  int32                                  `thrift:"4,optional"`
+	DataPageHeader       thrift.Null[dataPageHeader]            `thrift:"5,optional"`
+	DictionaryPageHeader thrift.Null[meta.DictionaryPageHeader] `thrift:"7,optional"`
+	DataPageHeaderV2     thrift.Null[dataPageHeaderV2]          `thrift:"8,optional"`
+}
+
+type dataPageHeader struct {
+	NumValues               int32         `thrift:"1,required"`
+	Encoding                meta.Encoding `thrift:"2,required"`
+	DefinitionLevelEncoding meta.Encoding `thrift:"3,required"`
+	RepetitionLevelEncoding meta.Encoding `thrift:"4,required"`
+}
+
+type dataPageHeaderV2 struct {
+	NumValues                  int32             `thrift:"1,required"`
+	Encoding                   meta.Encoding     `thrift:"4,required"`
+	DefinitionLevelsByteLength int32             `thrift:"5,required"`
+	RepetitionLevelsByteLength int32             `thrift:"6,required"`
+	IsCompressed               thrift.Null[bool] `thrift:"7,optional"`
 }
 
 // headerBytes is more than a header takes, unless it has long statistics.
@@ -72,7 +98,7 @@ func (r *pageReader) nextPage() (page storedPage, more bool, err error) {
 		}
 		from := new(thrift.CompactProtocol).NewReaderFromBytes(data)
 		page = storedPage{}
-		if err := thrift.NewDecoder(from).Decode(&page.PageHeader); err != nil {
+		if err := thrift.NewDecoder(from).Decode(&page.pageHeader); err != nil {
 			const largestHeader = 64 << 20
 			if size < min(r.end-r.next, largestHeader) {
 				continue

@@ -75,10 +75,10 @@ func (l *leafType) decodePicked(out *vector.Vector, from *stored, first, n int, 
 		from.doubles = vector.Picked(from.doubles, from.Double()[first:first+n], picks)
 		picked.Values = encoding.DoubleValues(from.doubles)
 	default:
-		if err := l.decode(&from.all, from, first, n, nil); err != nil {
+		if err := l.decode(from.all.Get(), from, first, n, nil); err != nil {
 			return err
 		}
-		out.Take(&from.all, picks)
+		out.Take(from.all.Get(), picks)
 		return nil
 	}
 	return l.decode(out, &picked, 0, len(picks), nil)
@@ -127,7 +127,7 @@ func decodeIntegers[T int32 | int64](l *leafType, out *vector.Vector, values []T
 func (l *leafType) decodeBytes(out *vector.Vector, stored *stored, from int, picks []int32) error {
 	texts := out
 	if out.Class() != vector.String {
-		texts = &stored.all
+		texts = stored.all.Get()
 		texts.Reset(vector.String, out.Len())
 	}
 	data, offsets := stored.Data()

@@ -22,6 +22,7 @@ import (
 	"github.com/pql/pql/internal/fastpath"
 	"github.com/pql/pql/internal/flow"
 	"github.com/pql/pql/internal/hashing"
+	"github.com/pql/pql/internal/mem"
 	"github.com/pql/pql/internal/option"
 	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/diag"
@@ -40,12 +41,17 @@ func (quickSnappy) Encode(dst, src []byte) ([]byte, error) { return s2.EncodeSna
 // groupRows is the most rows of a row group.
 const groupRows = 128 << 10
 
+// fewRows is the size under which a batch is added to the one before.
+const fewRows = tuple.BatchRows / 8
+
 // Writer reads the options of a Parquet target.
 func Writer(r *option.Reader) format.Creator {
 	codec := codecs[r.Choice("compression", "snappy", slices.Sorted(maps.Keys(codecs))...)]
 	return func(ctx context.Context, env *format.Env, out *files.Output, schema tuple.Schema) (format.Target, error) {
 		// The rows of one group for each worker, and of one being gathered, share the room for a row.
 		w := &writer{ctx: ctx, out: out, fields: schema.Distinct(), codec: codec, encoders: make(chan struct{}, env.Workers), groupBytes: env.MaxRow / (env.Workers + 1)}
+		// Chunks that are smaller would be mostly metadata, which a reader has to hold.
+		w.groupBytes = max(w.groupBytes, min(len(schema)*mem.KiB, env.MaxRow))
 		target := records.NewTarget(env, w.copyOf, w.gather, w.finish)
 		target.Stop = w.running.Wait
 		return target, w.describe(env.Metadata)
@@ -89,7 +95,7 @@ func (w *writer) copyOf(batch *tuple.Batch) (*tuple.Batch, error) {
 func (w *writer) gather(ctx context.Context, batch *tuple.Batch) error {
 	w.rows, w.bytes = w.rows+batch.Len, w.bytes+batch.Bytes()
 	// Wide rows come a few at a time, and their vectors would take more room than their values.
-	if last := len(w.gathered) - 1; last >= 0 && batch.Len < tuple.BatchRows/8 && w.gathered[last].Len+batch.Len <= tuple.BatchRows {
+	if last := len(w.gathered) - 1; last >= 0 && batch.Len < fewRows && w.gathered[last].Len+batch.Len <= tuple.BatchRows {
 		for i, column := range w.gathered[last].Columns {
 			column.Append(batch.Columns[i])
 		}
@@ -174,7 +180,7 @@ type groupEncoder struct {
 }
 
 func (w *writer) encode(g *groupEncoder, batches []*tuple.Batch) error {
-	g.pages, g.columns = g.pages[:0], g.columns[:0]
+	g.pages, g.columns = g.pages[:0], slices.Grow(g.columns[:0], len(w.leaves))
 	for i, leaves := range w.leaves {
 		for len(g.chunks) < len(leaves) {
 			g.chunks = append(g.chunks, &chunk{codec: w.codec, scratch: &g.scratch, tables: map[vector.Class]*hashing.Table{}})
@@ -196,7 +202,9 @@ func (w *writer) encode(g *groupEncoder, batches []*tuple.Batch) error {
 		}
 	}
 	for _, batch := range batches {
-		w.batches.Put(batch)
+		if tuple.RowsPerBatch(len(w.fields)) >= fewRows { // else it has grown far larger than the copies need
+			w.batches.Put(batch)
+		}
 	}
 	return nil
 }

@@ -45,7 +45,7 @@ type Evaluator struct {
 
 	open, taken selection
 	marks       []int64
-	spare       vector.Vector // copies of a constant, or part of a CASE
+	spare       vector.Spare // copies of a constant, or part of a CASE
 
 	column int            // the only one that is read, or else noColumn or manyColumns
 	byCode *dictionaryMap // or nil
@@ -171,7 +171,7 @@ func (v *Evaluator) compute(rows Rows, picks []int32) (*vector.Vector, error) {
 		if err != nil {
 			return nil, err
 		}
-		return part.Select(nil, &v.spare)
+		return part.Select(nil, v.spare.Get())
 	}
 	if err := v.args.eval(rows, picks); err != nil {
 		return nil, err
@@ -206,9 +206,10 @@ func (v *Evaluator) positions(rows *Batch, picks []int32, n int) *vector.Vector 
 
 // repeat returns n copies of a constant. They are written only when n is larger than ever before.
 func (v *Evaluator) repeat(value *vector.Vector, n int) *vector.Vector {
-	if n > v.spare.Len() {
-		v.spare.Repeat(value, n)
+	copies := v.spare.Get()
+	if n > copies.Len() {
+		copies.Repeat(value, n)
 	}
-	v.out.View(&v.spare, 0, n)
+	v.out.View(copies, 0, n)
 	return &v.out
 }

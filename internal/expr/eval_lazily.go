@@ -106,7 +106,7 @@ func (v *Evaluator) evalCaseAtOnce(rows Rows, picks []int32) (*vector.Vector, er
 		return nil, err
 	}
 	values := v.args.Values
-	chosen, out, spare := values[len(values)-1], &v.out, &v.spare
+	chosen, out, spare := values[len(values)-1], &v.out, v.spare.Get()
 	for i := len(values) - 3; i >= 0; i -= 2 {
 		out.Choose(v.mark(values[i], 1), values[i+1], chosen)
 		chosen, out, spare = out, spare, out

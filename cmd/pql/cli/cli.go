@@ -22,6 +22,7 @@ import (
 	"github.com/pql/pql/arrowio/s3"
 	_ "github.com/pql/pql/arrowio/xlsx" // links the format
 	"github.com/pql/pql/cmd/pql/cli/internal/startup"
+	"github.com/pql/pql/internal/mem"
 	"github.com/pql/pql/tuple/diag"
 )
 
@@ -124,6 +125,9 @@ func open(f *flags, options pql.Options) (*pql.Engine, error) {
 	}
 	options.Memory, options.Threads, options.TempDir = cmp.Or(memory, options.Memory), cmp.Or(f.threads(), options.Threads), cmp.Or(f.TempDir, options.TempDir)
 	options.Threads, options.TuneCollector = cmp.Or(options.Threads, startup.Cores), true
+	if options.Memory > 0 && options.Memory < 256*mem.MiB {
+		startup.ReleaseCode()
+	}
 	engine, err := pql.Open(options)
 	if failure, ok := errors.AsType[*diag.Error](err); ok {
 		failure.Cause = diag.ErrQuery // whatever is wrong, a flag said it

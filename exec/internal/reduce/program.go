@@ -222,7 +222,7 @@ func (p *Program) batchRows(widest int, isAwaited bool, bytes int) int {
 	const cachedValues, fewRows = 12 << 10, 64
 	rows := min(tuple.BatchRows, max(cachedValues/max(len(p.Plan.Reads), 1), fewRows))
 	if !p.stateful {
-		return rows
+		return min(rows, tuple.RowsPerBatch(2*len(p.Plan.Reads)))
 	}
 	if isAwaited {
 		rows = bytes / 128 // the next piece waits for this one's last scan, so there should be just one

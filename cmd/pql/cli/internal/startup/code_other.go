@@ -1,0 +1,6 @@
+//go:build !linux
+
+package startup
+
+// ReleaseCode does nothing here.
+func ReleaseCode() {}
