@@ -150,7 +150,7 @@ func (a *attempt) newQuery(plan *planner.Plan, analyze bool) *exec.Query {
 }
 
 func (a *attempt) runQuery(statement *dsl.Run) error {
-	plan, err := planner.Make(a, a.scope, statement.Query, a.settings(statement.Analyze))
+	plan, err := planner.Make(a.ctx, a, a.scope, statement.Query, a.settings(statement.Analyze))
 	if err != nil {
 		return err
 	}

@@ -17,6 +17,9 @@ import (
 
 // Open opens each source once.
 func (a *attempt) Open(syntax *dsl.Files, spec table.Spec) (_ table.Table, err error) {
+	if a.ctx.Err() != nil {
+		return nil, context.Cause(a.ctx)
+	}
 	if name, isKept := syntax.Origin.(keptRows); isKept {
 		if kept := a.Session.tables[name.key()]; kept != nil {
 			return kept, nil
@@ -76,7 +79,7 @@ func (a *attempt) Texts(scope planner.Scope, query dsl.Query) ([]string, error) 
 	if a.env.Shared {
 		return nil, notOnCluster("a PIVOT that finds its own values").WithHint(hint)
 	}
-	plan, err := planner.Make(a, scope, query, a.settings(false))
+	plan, err := planner.Make(a.ctx, a, scope, query, a.settings(false))
 	if err != nil {
 		return nil, err
 	}

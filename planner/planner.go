@@ -4,6 +4,7 @@ package planner
 
 import (
 	"cmp"
+	"context"
 
 	"github.com/pql/pql/dsl"
 	"github.com/pql/pql/internal/explain"
@@ -33,13 +34,13 @@ type Plan struct {
 }
 
 // Make plans a query.
-func Make(catalog Catalog, scope Scope, query dsl.Query, settings physical.Settings) (*Plan, error) {
+func Make(ctx context.Context, catalog Catalog, scope Scope, query dsl.Query, settings physical.Settings) (*Plan, error) {
 	plan, err := bind.Query(catalog, scope, query)
 	if err != nil {
 		return nil, err
 	}
 	estimator := logical.NewEstimator(catalog.Statistics)
-	if err := cmp.Or(optimize.Optimize(plan, estimator, settings.OnCluster), checkReadable(plan)); err != nil {
+	if err := cmp.Or(optimize.Optimize(ctx, plan, estimator, settings.OnCluster), checkReadable(plan)); err != nil {
 		return nil, err
 	}
 	return &Plan{physical.Choose(plan, estimator, settings), plan}, nil

@@ -82,7 +82,7 @@ func plan(t require.TestingT, text string) *planner.Plan {
 		files := &dsl.Files{Paths: []*dsl.Expr{{Kind: dsl.ExprString, Text: d.name}}}
 		scope = scope.With(&dsl.Source{Name: dsl.Name{Text: d.name}, Table: &dsl.Table{Files: files}})
 	}
-	made, err := planner.Make(catalog{}, scope, statements[0].(*dsl.Run).Query, physical.Settings{Memory: mem.GiB})
+	made, err := planner.Make(context.Background(), catalog{}, scope, statements[0].(*dsl.Run).Query, physical.Settings{Memory: mem.GiB})
 	require.NoError(t, err)
 	return made
 }

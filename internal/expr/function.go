@@ -55,6 +55,8 @@ const (
 	PassesValues
 	// TakesText treats a column of near numbers as the text that it is.
 	TakesText
+	// Grows may give a result that is far larger than its arguments.
+	Grows
 )
 
 // Has reports whether f has a trait.

@@ -10,10 +10,10 @@ import (
 
 // These make lists, and in FROM, tables. Only the first includes its end.
 var (
-	SeriesFunc = &Function{Name: "generate_series", Least: 1, Most: 3, Risk: Fails, Bind: func(e *Expr) error { return bindSeries(e, true) },
+	SeriesFunc = &Function{Name: "generate_series", Least: 1, Most: 3, Traits: Grows, Risk: Fails, Bind: func(e *Expr) error { return bindSeries(e, true) },
 		Signature: "([start,] stop [, step]) → list<long> | (timestamp, timestamp, interval) → list<timestamp>",
 		Help:      "the values from start up to and with stop; in FROM, a row for each", Example: "generate_series(1, 7, 3) → [1,4,7]"}
-	RangeFunc = &Function{Name: "range", Least: 1, Most: 3, Risk: Fails, Bind: func(e *Expr) error { return bindSeries(e, false) },
+	RangeFunc = &Function{Name: "range", Least: 1, Most: 3, Traits: Grows, Risk: Fails, Bind: func(e *Expr) error { return bindSeries(e, false) },
 		Signature: SeriesFunc.Signature, Help: "generate_series without stop", Example: "range(3) → [0,1,2]"}
 )
 

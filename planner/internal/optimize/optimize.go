@@ -5,6 +5,8 @@
 package optimize
 
 import (
+	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"testing"
@@ -38,11 +40,12 @@ type optimizer struct {
 }
 
 // Optimize rewrites a plan, and leaves only nodes that can be run.
-func Optimize(plan *logical.Plan, estimator *logical.Estimator, onCluster bool) error {
+func Optimize(ctx context.Context, plan *logical.Plan, estimator *logical.Estimator, onCluster bool) error {
 	o := &optimizer{plan: plan, estimator: estimator, onCluster: onCluster}
 	o.validate("binding")
 	for i := 0; i < len(passes) && o.err == nil; i++ {
 		passes[i](o)
+		o.err = cmp.Or(o.err, context.Cause(ctx))
 		estimator.Forget()
 		o.validate(fmt.Sprint("pass ", i+1))
 	}
