@@ -13,9 +13,7 @@ import (
 	"sync/atomic"
 
 	"github.com/pql/pql/arrowio/files"
-	"github.com/pql/pql/exec/internal/hashagg"
 	"github.com/pql/pql/exec/internal/rowstore"
-	"github.com/pql/pql/exec/internal/topn"
 	"github.com/pql/pql/exec/shuffle"
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/mem"
@@ -53,6 +51,7 @@ type Query struct {
 	mappers    map[*physical.Mapper]*mapper
 	subplans   map[*physical.Shared]*sharedRows
 	keyFilters map[*physical.DynamicFilter]*keyFilter
+	partials   map[*physical.PartialAggregate]*partialAggregate
 	measured   map[physical.Node]*measured
 	named      map[*table.Spec]table.Sink
 
@@ -96,6 +95,7 @@ func New(plan *physical.Plan, config Config) *Query {
 	q := &Query{
 		config: config, plan: plan, divided: config.Cluster, mappers: map[*physical.Mapper]*mapper{}, subplans: map[*physical.Shared]*sharedRows{},
 		keyFilters: map[*physical.DynamicFilter]*keyFilter{}, measured: map[physical.Node]*measured{},
+		partials: map[*physical.PartialAggregate]*partialAggregate{},
 	}
 	for i, scalar := range plan.Scalars {
 		if q.scalars = append(q.scalars, q.operatorOf(scalar.Root)); q.divided {
@@ -152,11 +152,9 @@ func (q *Query) newOperator(node physical.Node, inputs []operator) operator {
 	case *physical.Repartition:
 		return &repartition{holder{query: q}, inputs[0]}
 	case *physical.TopN:
-		return &tabled{holder{query: q}, inputs[0], func(space *rowstore.Space, _ bool, next table.Sink) table.Sink { return topn.New(node, space, next) }}
+		return &topN{holder{query: q}, node, inputs[0]}
 	case *physical.PartialAggregate:
-		return &tabled{holder{query: q}, inputs[0], func(space *rowstore.Space, isSample bool, next table.Sink) table.Sink {
-			return computing(node.Exprs(), hashagg.NewPartial(node, space, isSample, next))
-		}}
+		return q.newPartialAggregate(node, inputs[0])
 	case *physical.Map:
 		return q.newPort(node, inputs)
 	case *physical.Window:
@@ -166,6 +164,9 @@ func (q *Query) newOperator(node physical.Node, inputs []operator) operator {
 	case *physical.CoGroup:
 		if node.IsCombiner {
 			return step(inputs[0], q.newUserCombiner(node))
+		}
+		if partial, ok := node.Inputs[0].(*physical.PartialAggregate); ok && partial.IsFinal {
+			return &hashAggregate{q.newCoGroup(node, inputs), q.partials[partial]}
 		}
 		return q.newCoGroup(node, inputs)
 	}

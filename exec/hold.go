@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/pql/pql/exec/internal/rowstore"
+	"github.com/pql/pql/exec/internal/topn"
 	"github.com/pql/pql/internal/explain"
 	"github.com/pql/pql/internal/flow"
 	"github.com/pql/pql/internal/mem"
@@ -44,16 +45,15 @@ func (h *holder) measure(actual *explain.Actual, _ *explain.Tree) {
 	actual.PeakBytes, actual.SpilledBytes = actual.PeakBytes+peak, actual.SpilledBytes+spilled
 }
 
-// tabled is a step whose workers each keep a table.
-type tabled struct {
+type topN struct {
 	holder
+	plan  *physical.TopN
 	input operator
-	wrap  func(space *rowstore.Space, isSample bool, next table.Sink) table.Sink
 }
 
-func (t *tabled) run(ctx context.Context, fraction float64, sinks ...table.Sink) error {
+func (t *topN) run(ctx context.Context, fraction float64, sinks ...table.Sink) error {
 	space := t.open(true)
-	return cmp.Or(t.input.run(ctx, fraction, t.wrap(space, fraction > 0, sinks[0])), space.Close())
+	return cmp.Or(t.input.run(ctx, fraction, topn.New(t.plan, space, sinks[0])), space.Close())
 }
 
 type repartition struct {

@@ -59,7 +59,7 @@ func (q *Query) addActual(node physical.Node, tree *explain.Tree) {
 		own += q.measured[input].downstream.Load()
 	}
 	switch operator := m.operator.(type) {
-	case *coGroup, *scan, *sharedScan, *repartition:
+	case *coGroup, *hashAggregate, *scan, *sharedScan, *repartition:
 		own += m.inMorsels.Load()
 	case *hashJoin:
 		if own += int64(operator.building); operator.merges {

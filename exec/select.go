@@ -146,10 +146,16 @@ func selecting(plan *physical.Selection, filters []*keyFilter, cutoff *table.Cut
 	}))
 }
 
-// keep returns the picked rows of a column. One that is nested stays deferred, and so does a whole Arrow array of
-// numbers. Text is read now, since its size decides where the batch is cut.
+// keep returns the picked rows of a column. One that is nested stays deferred, and so do short strings that have codes, and a
+// whole Arrow array of numbers. Other text is read now, since its size decides where the batch is cut.
 func keep(column *vector.Vector, picks []int32, scratch *vector.Vector) (*vector.Vector, error) {
-	if column.HasChildren() || picks == nil && column.Origin().Data != nil && column.Class() != vector.String {
+	stays := column.HasChildren()
+	if column.Class() != vector.String {
+		stays = picks == nil && column.Origin().Data != nil
+	} else if dictionary := column.Dictionary(); dictionary != nil {
+		stays = dictionary.IsShort()
+	}
+	if stays {
 		return column.Pick(picks, scratch), nil
 	}
 	return column.Select(picks, scratch)

@@ -23,13 +23,13 @@ func runInTurn(ctx context.Context, sink table.Sink, inputs ...operator) error {
 	var end unionMark
 	for _, input := range inputs {
 		start := end
-		err := input.run(ctx, 0, flow.SinkFunc[*tuple.Batch](func() table.Writer {
+		err := input.run(ctx, 0, table.TakingDeferred(flow.SinkFunc[*tuple.Batch](func() table.Writer {
 			return &shifter{Writer: sink.NewWriter(), start: start, closed: func(own unionMark) {
 				mu.Lock()
 				defer mu.Unlock()
 				end = unionMark{max(end.piece, own.piece), max(end.position, own.position)}
 			}}
-		}))
+		}), table.TakesDeferred(sink)))
 		if err != nil {
 			return err
 		}

@@ -126,10 +126,24 @@ func (b *Batch) Take(src *Batch, rows []int32) {
 	for i, column := range src.Columns {
 		b.Columns[i].Take(column, rows)
 	}
+	b.follow(src, rows)
+}
+
+// follow gives b all that is known of some rows of src.
+func (b *Batch) follow(src *Batch, rows []int32) {
 	b.Len, b.Position, b.Origin = len(rows), src.Position, nil
 	if src.Origin != nil {
 		b.Origin = func(row int) diag.Place { return src.Origin(int(rows[row])) }
 	}
+}
+
+// Pick is [Batch.Take], but deferred columns stay so, and the vectors are among some working memory.
+func (b *Batch) Pick(src *Batch, rows []int32, scratch *[]vector.Vector) {
+	*scratch, b.Columns = vector.Resized(*scratch, len(src.Columns)), vector.Resized(b.Columns, len(src.Columns))
+	for i, column := range src.Columns {
+		b.Columns[i] = column.Pick(rows, &(*scratch)[i])
+	}
+	b.follow(src, rows)
 }
 
 // Cut calls emit with b, or if it has too much text, with part as a view of some rows after another. Rows may repeat

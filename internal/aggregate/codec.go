@@ -63,18 +63,18 @@ func (*numberCodec) unpack(dst []int64, data []byte) []int64 {
 
 // rowCodec is for any rows. An item is a sort key, the row's number (8 bytes), its own arguments, and the size of the key (4).
 type rowCodec struct {
-	fields   []sortkey.Field
-	places   []int // of the fields among the arguments
-	prepared []vector.Vector
-	own      tuple.Batch
-	buffer   []byte
-	items    []string
+	keys    *sortkey.Packer
+	places  []int // of its fields among the arguments
+	columns []*vector.Vector
+	own     tuple.Batch
+	items   []string
 }
 
 func newRowCodec(a *Aggregate) codec[string] {
 	c, unordered := new(rowCodec), len(a.Args)-len(a.Order)
+	var fields []sortkey.Field
 	add := func(place int, order tuple.Order) {
-		c.fields, c.places = append(c.fields, sortkey.Field{Class: a.Args[place].Type.Class(), Order: order}), append(c.places, place)
+		fields, c.places = append(fields, sortkey.Field{Class: a.Args[place].Type.Class(), Order: order}), append(c.places, place)
 	}
 	for i, order := range a.Order {
 		add(unordered+i, order)
@@ -85,37 +85,22 @@ func newRowCodec(a *Aggregate) codec[string] {
 	for _, arg := range a.Args[:a.own] {
 		c.own.Columns = append(c.own.Columns, vector.New(arg.Type.Class(), 0))
 	}
-	c.prepared = make([]vector.Vector, len(c.fields))
+	c.keys = sortkey.NewPacker(fields)
 	return c
 }
 
 func (c *rowCodec) encode(args []*vector.Vector, number func(int) int) []string {
-	n, columns := args[0].Len(), make([]*vector.Vector, len(c.fields))
-	fixed := sortkey.Slack
-	for i, field := range c.fields {
-		columns[i], fixed = sortkey.Prepare(args[c.places[i]], &c.prepared[i]), fixed+sortkey.MaxFixed(field.Class)
-	}
-	starts, size := make([]uint32, n), 0
-	for row := range starts {
-		starts[row], size = uint32(size), size+fixed
-		for _, column := range columns {
-			if column.Class() == vector.String {
-				size += len(column.Strings[row])
-			}
-		}
-	}
-	c.buffer, c.items = vector.Resized(c.buffer, size), c.items[:0]
-	ends := append([]uint32(nil), starts...)
-	for i, field := range c.fields {
-		field.Write(c.buffer, ends, columns[i])
+	c.columns, c.items = c.columns[:0], c.items[:0]
+	for _, place := range c.places {
+		c.columns = append(c.columns, args[place])
 	}
 	var packed []byte
-	for row, start := range starts {
-		packed = binary.BigEndian.AppendUint64(append(packed[:0], c.buffer[start:ends[row]]...), uint64(number(row)))
+	for row, key := range c.keys.Pack(c.columns, args[0].Len()).Strings {
+		packed = binary.BigEndian.AppendUint64(append(packed[:0], key...), uint64(number(row)))
 		for _, arg := range args[:len(c.own.Columns)] {
 			packed = vector.Pack(packed, arg, row)
 		}
-		packed = binary.LittleEndian.AppendUint32(packed, ends[row]-start)
+		packed = binary.LittleEndian.AppendUint32(packed, uint32(len(key)))
 		c.items = append(c.items, string(packed))
 	}
 	return c.items

@@ -77,9 +77,8 @@ type exactSums struct {
 	merges bool
 
 	// Working memory.
-	highs, lows []int64
-	present     []int32
-	values      []float64
+	present []int32
+	values  []float64
 }
 
 func (s *exactSums) Reset(n int) {
@@ -116,17 +115,27 @@ func (s *exactSums) tune(values *vector.Vector) {
 	}
 }
 
+// exactMerger gives sums packed ones, whatever they take themselves.
+type exactMerger struct{ *exactSums }
+
+func (s exactMerger) Update(slots []int32, args []*vector.Vector, running *vector.Vector) error {
+	return s.update(slots, args[0], running, true)
+}
+
 func (s *exactSums) Update(slots []int32, args []*vector.Vector, running *vector.Vector) error {
-	in := args[0]
+	return s.update(slots, args[0], running, s.merges)
+}
+
+func (s *exactSums) update(slots []int32, in, running *vector.Vector, merges bool) error {
 	vector.Touch(s.slots, slots)
-	if !s.tuned && !s.merges {
+	if !s.tuned && !merges {
 		s.tune(in)
 	}
-	if running == nil && !s.merges && !in.HasNulls() {
+	if running == nil && !merges && !in.HasNulls() {
 		s.tuned = s.addDoubles(slots, in.Floats[:len(slots)]) <= len(slots)/8 && s.tuned
 		return nil
 	}
-	if running == nil && !s.merges {
+	if running == nil && !merges {
 		s.present, s.values = vector.Resized(s.present, len(slots)), vector.Resized(s.values, len(slots))
 		rows := s.present[:simd.Compress(s.present, vector.Ascending(len(slots)), in.Validity())]
 		s.values = vector.Picked(s.values, in.Floats, rows)
@@ -140,10 +149,11 @@ func (s *exactSums) Update(slots []int32, args []*vector.Vector, running *vector
 	for i, slot := range slots {
 		switch {
 		case in.IsNull(i):
-		case s.merges:
+		case merges:
 			s.merge(&s.slots[slot], in.Strings[i])
 		default:
-			misfits += s.addDoubles(slots[i:i+1], in.Floats[i:i+1])
+			var high, low [1]int64
+			misfits += s.addDoublesWith(high[:], low[:], slots[i:i+1], in.Floats[i:i+1])
 		}
 		if running != nil {
 			s.read(running, i, slot)
@@ -155,11 +165,15 @@ func (s *exactSums) Update(slots []int32, args []*vector.Vector, running *vector
 
 // addDoubles returns how many values the unit did not suit.
 func (s *exactSums) addDoubles(slots []int32, values []float64) (misfits int) {
-	s.highs, s.lows = vector.Resized(s.highs, len(values)), vector.Resized(s.lows, len(values))
+	var room [2][256]int64
+	return s.addDoublesWith(room[0][:], room[1][:], slots, values)
+}
+
+func (s *exactSums) addDoublesWith(highs, lows []int64, slots []int32, values []float64) (misfits int) {
 	switch {
-	case simd.SplitDoubles(s.highs, s.lows, values, math.Float64frombits(uint64(1023-simd.LimbBits-s.unit)<<52)):
+	case len(values) <= len(highs) && simd.SplitDoubles(highs, lows, values, math.Float64frombits(uint64(1023-simd.LimbBits-s.unit)<<52)):
 		for done := 0; done < len(values); done++ {
-			if done += addLimbs(s.slots, slots[done:], s.highs[done:], s.lows[done:], s.unit); done < len(values) {
+			if done += addLimbs(s.slots, slots[done:], highs[done:], lows[done:], s.unit); done < len(values) {
 				s.addDouble(&s.slots[slots[done]], values[done])
 			}
 		}
@@ -169,7 +183,7 @@ func (s *exactSums) addDoubles(slots []int32, values []float64) (misfits int) {
 		return 1
 	}
 	half := len(values) / 2
-	return s.addDoubles(slots[:half], values[:half]) + s.addDoubles(slots[half:], values[half:])
+	return s.addDoublesWith(highs, lows, slots[:half], values[:half]) + s.addDoublesWith(highs, lows, slots[half:], values[half:])
 }
 
 // addLimbs stops at a slot that has another unit or is nearly full, and returns how many rows it added.
@@ -211,6 +225,12 @@ func (s *exactSums) merge(slot *exactSlot, packed string) {
 	part := unpackExact(packed)
 	if !s.tuned && part.low|uint64(part.high) != 0 {
 		s.unit, s.tuned = part.unit, true
+	}
+	const roomy = 1 << 60
+	if part.rest == nil && part.unit == slot.unit && uint64(part.high+roomy)|uint64(slot.high+roomy) < 2*roomy {
+		sum := fixed{slot.low, slot.high, slot.unit}.plus(part.fixed)
+		slot.low, slot.high, slot.rest = sum.low, sum.high, max(slot.rest, 1)
+		return
 	}
 	if s.add(slot, part.fixed); part.rest != nil {
 		rest := s.remainderOf(slot)
@@ -321,9 +341,14 @@ func (e exact) nearest() float64 {
 // A packed sum is its low and high words and its unit, and then any remainder.
 const packedFixed = 18
 
+func (n fixed) pack(dst []byte) []byte {
+	le := binary.LittleEndian
+	return le.AppendUint16(le.AppendUint64(le.AppendUint64(dst, n.low), uint64(n.high)), uint16(n.unit))
+}
+
 func (s *exactSums) read(out *vector.Vector, row int, index int32) {
 	slot, le := &s.slots[index], binary.LittleEndian
-	packed := le.AppendUint16(le.AppendUint64(le.AppendUint64(out.Room(packedFixed), slot.low), uint64(slot.high)), uint16(slot.unit))
+	packed := fixed{slot.low, slot.high, slot.unit}.pack(out.Room(packedFixed))
 	if slot.rest >= 2 {
 		rest := s.rests[slot.rest-2]
 		finite, _ := rest.finite.GobEncode() // it cannot fail

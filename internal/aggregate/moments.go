@@ -5,6 +5,7 @@ import (
 	"math/big"
 
 	"github.com/pql/pql/internal/expr"
+	"github.com/pql/pql/internal/fastpath"
 	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/vector"
 )
@@ -51,16 +52,22 @@ type moments struct {
 	*binder
 	values []*expr.Expr
 	count  *expr.Expr
+	// areInts is set if the values are 32-bit numbers instead, whose products are exact as longs.
+	areInts bool
 }
 
 func (b *binder) moments() moments {
-	m := moments{binder: b}
+	isInt := func(arg *expr.Expr) bool { return arg.Type.Kind == tuple.KindInt }
+	m, t := moments{binder: b}, tuple.Double
+	if isInt(b.args[0]) && isInt(b.args[len(b.args)-1]) && sumIntMoments.On() {
+		m.areInts, t = true, tuple.Long
+	}
 	for i := range b.args {
-		m.values = append(m.values, b.want(i, tuple.Double))
+		m.values = append(m.values, b.want(i, t))
 	}
 	if len(m.values) == 2 {
 		y, x := m.values[0], m.values[1]
-		m.values = []*expr.Expr{pairedFunc.Apply(tuple.Double, copyFirst, y, x), pairedFunc.Apply(tuple.Double, copyFirst, x, y)}
+		m.values = []*expr.Expr{pairedFunc.Apply(t, copyFirst, y, x), pairedFunc.Apply(t, copyFirst, x, y)}
 	}
 	m.count = b.count(m.values[0])
 	return m
@@ -69,10 +76,27 @@ func (b *binder) moments() moments {
 var (
 	pairedFunc, covarianceFunc, rootFunc = expr.Step("paired", expr.Safe), &expr.Function{Name: "covariance"}, &expr.Function{Name: "root"}
 	productErrorFunc                     = &expr.Function{Name: "product error"}
+	asExactFunc                          = expr.Step("as exact sum", expr.Safe)
+	sumIntMoments                        = fastpath.New("sum the moments of ints as ints")
 )
 
+// sum returns that of a value or a product, as an exact sum.
+func (m moments) sum(value *expr.Expr) *expr.Expr {
+	if !m.areInts {
+		return m.exactSum(value)
+	}
+	return asExactFunc.Apply(tuple.Bytes, expr.Each(func(out *vector.Vector, args []*vector.Vector, i int) (string, error) {
+		sum := args[0].Wides[i]
+		return out.Keep(fixed{low: sum.LowBits(), high: sum.HighBits()}.pack(out.Room(packedFixed))), nil
+	}), m.use("sum", tuple.Decimal(tuple.MaxPrecision, 0), intSum, value))
+}
+
 func copyFirst(out *vector.Vector, args []*vector.Vector) error {
-	copy(out.Floats, args[0].Floats)
+	if out.Class() == vector.Int {
+		copy(out.Ints, args[0].Ints)
+	} else {
+		copy(out.Floats, args[0].Floats)
+	}
 	return nil
 }
 
@@ -87,7 +111,10 @@ func productErrors(out *vector.Vector, args []*vector.Vector) error {
 // covariance returns that of two of the values, with so many degrees of freedom lost. It is NULL if none is left.
 func (m moments) covariance(i, j int, lost int64) *expr.Expr {
 	x, y := m.values[i], m.values[j]
-	products, errors := m.exactSum(m.Call("*", x, y)), m.exactSum(productErrorFunc.Apply(tuple.Double, productErrors, x, y))
+	products, errors := m.sum(m.Call("*", x, y)), expr.Constant(tuple.Bytes, vector.Of(string(fixed{}.pack(nil))))
+	if !m.areInts {
+		errors = m.exactSum(productErrorFunc.Apply(tuple.Double, productErrors, x, y))
+	}
 	freedom := m.Call("nullif", m.Call("-", m.count, expr.Long(lost)), expr.Long(0))
 	return covarianceFunc.Apply(tuple.Double, expr.Each(func(_ *vector.Vector, args []*vector.Vector, row int) (float64, error) {
 		var sums [4]exact
@@ -96,7 +123,7 @@ func (m moments) covariance(i, j int, lost int64) *expr.Expr {
 		}
 		n := float64(args[4].Ints[row])
 		return comoment(sums, n) / n / float64(args[5].Ints[row]), nil
-	}), m.exactSum(x), m.exactSum(y), products, errors, m.count, freedom)
+	}), m.sum(x), m.sum(y), products, errors, m.count, freedom)
 }
 
 // root is a square root that takes what underflow has made negative for zero.
@@ -125,7 +152,7 @@ func (m moments) slope() *expr.Expr { return ratio(m.covariance(0, 1, 0), m.cova
 
 func bindIntercept(b *binder) *expr.Expr {
 	m := b.moments()
-	mean := func(i int) *expr.Expr { return b.Call("/", rounded(b.exactSum(m.values[i])), m.count) }
+	mean := func(i int) *expr.Expr { return b.Call("/", rounded(m.sum(m.values[i])), m.count) }
 	return expr.When(b.Call(">", m.covariance(1, 1, 0), expr.Double(0)), b.Call("-", mean(0), b.Call("*", m.slope(), mean(1))))
 }
 

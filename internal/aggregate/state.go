@@ -5,20 +5,26 @@ import (
 	"math/bits"
 	"strings"
 
+	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/vector"
 )
 
-// State is an aggregate's state for several groups, each in a numbered slot. It is for one goroutine.
-type State interface {
-	// Reset leaves n slots that have seen no rows, and Grow adds such slots, up to n in all.
-	Reset(n int)
-	Grow(n int)
+// Updater is the part of a [State] that takes rows.
+type Updater interface {
 	// Update folds row i of args into slot slots[i], in order. Unless running is nil, it becomes the result
 	// after each row. The state's strings may point into args until the next Keep.
 	Update(slots []int32, args []*vector.Vector, running *vector.Vector) error
 	// Keep copies what the last Update took from the same rows.
 	Keep(slots []int32, args []*vector.Vector)
+}
+
+// State is an aggregate's state for several groups, each in a numbered slot. It is for one goroutine.
+type State interface {
+	Updater
+	// Reset leaves n slots that have seen no rows, and Grow adds such slots, up to n in all.
+	Reset(n int)
+	Grow(n int)
 	// Read makes out the result of each listed slot. It is valid until the state changes.
 	Read(slots []int32, out *vector.Vector) error
 	// Move gives a slot, for good, what a slot of another state has. That one must not be updated again.
@@ -49,6 +55,18 @@ func (a *Aggregate) NewState(ctx context.Context, memory Memory) State {
 	return a.newState(a)
 }
 
+// NewMergingState returns a state of a mergeable aggregate, and a way into it for the arguments of [Aggregate.Merging].
+func (a *Aggregate) NewMergingState() (state State, merger Updater) {
+	state = a.newState(a)
+	if sums, ok := state.(*exactSums); ok {
+		return state, exactMerger{sums}
+	}
+	merging := a.Merging(expr.Column(0, "", a.Type))
+	same := merging.newState(merging).(*columns)
+	same.vectors = state.(*columns).vectors
+	return state, same
+}
+
 // columns is a state of a few values for each slot. The first is the result, unless it packs all as a struct.
 type columns struct {
 	vectors      []vector.Vector
@@ -57,6 +75,10 @@ type columns struct {
 	packs        bool
 	// tookNothing is set by an update that knows that it kept no string of its rows.
 	tookNothing bool
+
+	// Working memory.
+	rows   []int32
+	values []int64
 }
 
 // update is [State.Update]. running starts with its size, and no NULLs.
@@ -163,7 +185,7 @@ func (s *columns) Move(slot int, from State, fromSlot int) {
 
 func (s *columns) Bytes() (total int) {
 	for i := range s.vectors {
-		total += s.vectors[i].Kept() + 16*s.vectors[i].Len()
+		total += s.vectors[i].Kept() + s.vectors[i].Class().Bytes()*s.vectors[i].Len()*3/2 // they grow by doubling
 	}
 	return total
 }

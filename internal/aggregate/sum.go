@@ -5,6 +5,7 @@ import (
 
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/scalar"
+	"github.com/pql/pql/internal/simd"
 	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/diag"
 	"github.com/pql/pql/tuple/vector"
@@ -140,9 +141,7 @@ func countRows(s *columns, slots []int32, args []*vector.Vector, running *vector
 			}
 			return nil
 		}
-		for _, slot := range slots {
-			counts[slot]++
-		}
+		countEach(counts, slots)
 		return nil
 	}
 	if running == nil {
@@ -159,8 +158,43 @@ func countRows(s *columns, slots []int32, args []*vector.Vector, running *vector
 	return nil
 }
 
+// These loops load four slots before they store anything. Many processors hold a load back until they know the addresses of
+// the stores before it, so that row by row, each slot would wait for the last.
+
+func countEach(counts []int64, slots []int32) {
+	for ; len(slots) >= 4; slots = slots[4:] {
+		a, b, c, d := &counts[slots[0]], &counts[slots[1]], &counts[slots[2]], &counts[slots[3]]
+		*a++
+		*b++
+		*c++
+		*d++
+	}
+	for _, slot := range slots {
+		counts[slot]++
+	}
+}
+
+func addEach(sums []vector.Int128, slots []int32, values []int64) {
+	for ; len(slots) >= 4 && len(values) >= 4; slots, values = slots[4:], values[4:] {
+		a, b, c, d := &sums[slots[0]], &sums[slots[1]], &sums[slots[2]], &sums[slots[3]]
+		*a = scalar.AddLong(*a, values[0])
+		*b = scalar.AddLong(*b, values[1])
+		*c = scalar.AddLong(*c, values[2])
+		*d = scalar.AddLong(*d, values[3])
+	}
+	for i, slot := range slots {
+		sums[slot] = scalar.AddLong(sums[slot], values[i])
+	}
+}
+
 func addCounts(s *columns, slots []int32, args []*vector.Vector, running *vector.Vector) error {
 	f := newTyped[int64](s, running)
+	if running == nil && !args[0].HasNulls() {
+		for i, count := range args[0].Ints[:len(slots)] {
+			f.values[slots[i]] += count
+		}
+		return nil
+	}
 	for i, slot := range slots {
 		if !args[0].IsNull(i) {
 			f.values[slot] += args[0].Ints[i]
@@ -170,11 +204,23 @@ func addCounts(s *columns, slots []int32, args []*vector.Vector, running *vector
 	return nil
 }
 
+// present returns the slots and the values of the rows that are not NULL.
+func present(s *columns, slots []int32, in *vector.Vector) ([]int32, []int64) {
+	if !in.HasNulls() {
+		return slots, in.Ints[:len(slots)]
+	}
+	s.rows = vector.Resized(s.rows, len(slots))
+	rows := s.rows[:simd.Compress(s.rows, vector.Ascending(len(slots)), in.Validity())]
+	s.values = vector.Picked(s.values, in.Ints, rows)
+	return vector.Picked(rows, slots, rows), s.values
+}
+
 func sumInts(s *columns, slots []int32, args []*vector.Vector, running *vector.Vector) error {
 	f, in := newTyped[vector.Int128](s, running), args[0]
-	if running == nil && !in.HasNulls() {
-		sums, values := f.values, in.Ints[:len(slots)]
-		switch {
+	if running == nil {
+		slots, values := present(s, slots, in)
+		switch sums := f.values; {
+		case len(slots) == 0:
 		case len(sums) == 1: // in a register, a row need not wait for the store of the one before
 			sum := sums[0]
 			for _, value := range values {
@@ -188,20 +234,14 @@ func sumInts(s *columns, slots []int32, args []*vector.Vector, running *vector.V
 				sums[slot] = scalar.AddLong(sums[slot], lanes.total(slot))
 			}
 		default:
-			for i, slot := range slots {
-				sums[slot] = scalar.AddLong(sums[slot], values[i])
-			}
+			addEach(sums, slots, values)
 		}
 		f.result.SetAllValid(slots)
 		return nil
 	}
 	for i, slot := range slots {
-		present := int64(1)
-		if in.HasNulls() {
-			present = in.Presence(i)
-		}
-		if f.values[slot] = scalar.AddLong(f.values[slot], in.Ints[i]&-present); f.result.IsNull(int(slot)) && present == 1 {
-			f.result.SetValid(int(slot))
+		if !in.IsNull(i) {
+			f.set(slot, scalar.AddLong(f.values[slot], in.Ints[i]))
 		}
 		f.record(i, slot)
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/pql/pql/internal/fastpath"
+	"github.com/pql/pql/internal/simd"
 	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/vector"
 )
@@ -12,11 +13,15 @@ import (
 // hashed and compared only once for each dictionary.
 type Memo struct {
 	dictionaries []*vector.Dictionary
-	known        []int32 // slots plus one, by combination
+	known        []int32 // slots, by combination
+	marks        []byte
 
-	places, slots, missed []int32
-	missedKeys            tuple.Batch
+	places, slots, missed, firstCodes, codes []int32
+	picked                                   []vector.Vector
+	pickedKeys                               []*vector.Vector
 }
+
+const unknown = -1
 
 // mostCombinations keeps a memo in the cache.
 const mostCombinations = 1 << 16
@@ -24,14 +29,18 @@ const mostCombinations = 1 << 16
 // Reset must follow that of the table.
 func (m *Memo) Reset() { m.dictionaries = m.dictionaries[:0] }
 
-// Add is [Table.Add] for a batch whose first columns are the keys.
+// Add is [Table.Add] for a batch whose first columns are the keys. Those that have a dictionary may be deferred.
 func (m *Memo) Add(t *Table, p *Probe, batch *tuple.Batch) []int32 {
 	return m.number(batch.Columns[:t.Width()], batch, func(keys []*vector.Vector, n int) []int32 { return t.Add(p, keys, n) })
 }
 
-// Find is [Table.Find] for such a batch.
-func (m *Memo) Find(t *Table, p *Probe, batch *tuple.Batch) []int32 {
-	return m.number(batch.Columns[:t.Width()], batch, func(keys []*vector.Vector, n int) []int32 { return t.Find(p, keys, n) })
+// values returns the picked rows of keys, or all if picks is nil.
+func (m *Memo) values(keys []*vector.Vector, picks []int32) []*vector.Vector {
+	m.picked, m.pickedKeys = vector.Resized(m.picked, len(keys)), vector.Resized(m.pickedKeys, len(keys))
+	for i, key := range keys {
+		m.pickedKeys[i], _ = key.Select(picks, &m.picked[i]) // it is at hand, or has a dictionary
+	}
+	return m.pickedKeys
 }
 
 func (m *Memo) number(keys []*vector.Vector, batch *tuple.Batch, look func(keys []*vector.Vector, n int) []int32) []int32 {
@@ -43,28 +52,26 @@ func (m *Memo) number(keys []*vector.Vector, batch *tuple.Batch, look func(keys 
 		}
 	}
 	if len(keys) == 0 || !m.Suits(keys) {
-		return look(keys, n)
+		return look(m.values(keys, nil), n)
 	}
-	_, places := keys[0].Codes(nil, nil)
+	_, places := keys[0].Codes(nil, &m.firstCodes)
 	m.places, m.slots, m.missed = vector.Resized(m.places, n), vector.Resized(m.slots, n), m.missed[:0]
 	slots, known := m.slots[:len(places)], m.known
 	for _, key := range keys[1:] {
-		dictionary, codes := key.Codes(nil, nil)
+		dictionary, codes := key.Codes(nil, &m.codes)
 		size, combined := int32(dictionary.Len()), m.places[:len(places)]
 		for i, code := range codes[:len(places)] {
 			combined[i] = places[i]*size + code
 		}
 		places = combined
 	}
-	for i, place := range places {
-		if slots[i] = known[place] - 1; slots[i] < 0 {
-			m.missed = append(m.missed, int32(i))
-		}
-	}
-	if len(m.missed) > 0 {
-		m.missedKeys.Take(&tuple.Batch{Columns: keys}, m.missed)
-		for i, slot := range look(m.missedKeys.Columns, len(m.missed)) {
-			slots[m.missed[i]], known[places[m.missed[i]]] = slot, slot+1
+	vector.Picked(slots, known, places)
+	m.marks = vector.Resized(m.marks, (n+7)/8)
+	simd.WithinShorts(m.marks, slots, unknown, unknown)
+	m.missed = vector.Resized(m.missed, n)
+	if missed := m.missed[:simd.Compress(m.missed, vector.Ascending(n), m.marks)]; len(missed) > 0 {
+		for i, slot := range look(m.values(keys, missed), len(missed)) {
+			slots[missed[i]], known[places[missed[i]]] = slot, slot
 		}
 	}
 	return slots
@@ -87,7 +94,8 @@ func (m *Memo) Suits(keys []*vector.Vector) bool {
 		for _, key := range keys {
 			m.dictionaries = append(m.dictionaries, key.Dictionary())
 		}
-		m.known = append(m.known[:0], make([]int32, combinations)...)
+		m.known = vector.Resized(m.known, combinations)
+		vector.Fill(m.known, unknown)
 	}
 	return true
 }

@@ -2,6 +2,7 @@ package hashing
 
 import (
 	"math"
+	"math/rand/v2"
 
 	"github.com/pql/pql/internal/simd"
 	"github.com/pql/pql/tuple/vector"
@@ -19,10 +20,25 @@ type Probe struct {
 // spread is 2^64 over the golden ratio, whose multiples lie far apart.
 const spread = 0x9E3779B97F4A7C15
 
+// hasher is one hash function of many, so that no input is bad for it but by chance.
+type hasher struct{ seed, secret uint64 }
+
+func newHasher() hasher { return hasher{rand.Uint64(), rand.Uint64()} }
+
 // place sets the hash and the first entry of each row, and loads those entries into the cache.
 func (t *Table) place(p *Probe, keys []*vector.Vector, n int) {
-	p.hashes, p.places = vector.Resized(p.hashes, n), vector.Resized(p.places, n)
-	hashes, places, mask := p.hashes[:n], p.places[:n], t.mask()&^(bucket-1)
+	p.places = vector.Resized(p.places, n)
+	places, mask := p.places, t.mask()&^(bucket-1)
+	for i, hash := range t.hash(p, keys, n)[:len(places)] {
+		places[i] = uint32(hash*spread>>32) & mask
+	}
+	vector.Touch(t.entries, places)
+}
+
+// hash sets and returns that of each row.
+func (t hasher) hash(p *Probe, keys []*vector.Vector, n int) []uint64 {
+	p.hashes = vector.Resized(p.hashes, n)
+	hashes := p.hashes
 	for i := range hashes {
 		hashes[i] = t.seed
 	}
@@ -37,13 +53,10 @@ func (t *Table) place(p *Probe, keys []*vector.Vector, n int) {
 			}
 		}
 	}
-	for i, hash := range hashes {
-		places[i] = uint32(hash*spread>>32) & mask
-	}
-	vector.Touch(t.entries, places)
+	return hashes
 }
 
-func (t *Table) mixIn(hashes []uint64, key *vector.Vector) {
+func (t hasher) mixIn(hashes []uint64, key *vector.Vector) {
 	switch key.Class() {
 	case vector.Int:
 		for i, value := range key.Ints[:len(hashes)] {

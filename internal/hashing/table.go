@@ -4,7 +4,6 @@ package hashing
 import (
 	"bytes"
 	"math/bits"
-	"math/rand/v2"
 
 	"github.com/pql/pql/internal/mem"
 	"github.com/pql/pql/tuple"
@@ -18,7 +17,7 @@ import (
 // guess each row's slot from the entries at its hash, and compare the keys of those slots.
 // Only the rows whose guess fails are searched for one by one.
 type Table struct {
-	seed, secret uint64
+	hasher
 	// An entry has its slot plus one in the bits that index entries, and bits of its hash in the others.
 	entries     []uint32
 	dense       *dense // in place of entries, or nil
@@ -33,7 +32,7 @@ const bucket = 4
 
 // New returns an empty table for keys of the given classes.
 func New(classes []vector.Class) *Table {
-	t := &Table{seed: rand.Uint64(), secret: rand.Uint64(), extent: noKeys}
+	t := &Table{hasher: newHasher(), extent: noKeys}
 	for _, class := range classes {
 		t.keys = append(t.keys, newColumn(class))
 	}

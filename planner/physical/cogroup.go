@@ -96,20 +96,44 @@ func (l *lowerer) aggregate(node *logical.Aggregate) rows {
 	if c.Emits = []Emit{emit}; len(node.Calls) > 0 {
 		c.title.Details = []string{"aggregates: " + explain.List(node.Calls)}
 	}
-	r := l.finish(c, c, node.Columns(), l.lower(node.Input, logical.SetOf(logical.At(node.Exprs())...)))
+	input := l.lower(node.Input, logical.SetOf(logical.At(node.Exprs())...))
+	r := l.finish(c, c, node.Columns(), input)
 	r.order = logical.Ascending(node.KeyColumns())
+	c.ignoresOrder = !slices.ContainsFunc(node.Calls, func(call logical.AggregateCall) bool { return call.IsOrdered() })
+	if partial, ok := c.Inputs[0].(*PartialAggregate); ok && partial != input.node && len(node.Keys) > 0 {
+		c.Finals = finalsOf(node, partial, input)
+	}
 	return r
 }
 
+// finalsOf returns the columns of a partial aggregate that have the keys and results of a grouping, or nil.
+func finalsOf(node *logical.Aggregate, partial *PartialAggregate, input rows) (finals []*expr.Expr) {
+	column := func(i int) *expr.Expr { return expr.Column(i, partial.Fields[i].Name, partial.Fields[i].Type) }
+	for i := range node.Keys {
+		finals = append(finals, column(i))
+	}
+	positions := positionsOf(input.columns)
+	for _, call := range node.Calls {
+		i := slices.IndexFunc(partial.Aggregates, call.With(logical.Each(call.Args, positions.In)).Equal)
+		if i < 0 || !isPure(call.Args...) {
+			return nil
+		}
+		finals = append(finals, column(len(node.Keys)+i))
+	}
+	return finals
+}
+
 func (l *lowerer) sort(node *logical.Sort, need logical.ColumnSet) rows {
-	input := l.lower(node.Input, with(need, logical.At(node.Exprs())...))
+	breakers, isTotal := tieBreakers(node)
+	keys := slices.Concat(node.Keys, breakers)
+	input := l.lower(node.Input, with(need, logical.Each(keys, func(key SortKey) *expr.Expr { return key.Expr })...))
 	if input.isSortedBy(node.Keys) && reuseOrder.On() {
 		return input
 	}
 	kept := need.Among(input.columns)
-	input, isSmall := topN(l.tops[node], input, nil, node.Keys, false)
-	c := sortOf(l.logical, kept, node.Keys)
-	c.IsSmall = isSmall
+	input, isSmall := topN(l.tops[node], input, nil, keys, false)
+	c := sortOf(l.logical, kept, keys)
+	c.IsSmall, c.isSort, c.ignoresOrder = isSmall, true, isTotal
 	r := l.finish(c, c, kept, input)
 	r.order = node.Keys
 	return r
@@ -230,7 +254,9 @@ func (l *lowerer) aggregateEarly(c *CoGroup, input int, r rows) rows {
 	}
 	c.Stream = merged
 	partials := yielding(partial, columns, r)
+
 	if source := r.node.Head().estimate; source != nil {
+
 		partial.estimate = func() float64 { return min(source(), c.estimate()) }
 	}
 	return partials

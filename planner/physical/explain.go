@@ -110,7 +110,7 @@ func (n *TopN) explain() *explain.Tree {
 }
 
 func (n *PartialAggregate) explain() *explain.Tree {
-	return explain.New("PartialAggregate", "by "+cmp.Or(explain.List(n.Keys), "no key")+", in a hash table for each thread")
+	return explain.New("PartialAggregate", "by "+cmp.Or(explain.List(n.Keys), "no key")+", in hash tables")
 }
 
 func (c *CoGroup) explain() *explain.Tree {

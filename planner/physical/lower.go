@@ -36,6 +36,9 @@ func Choose(plan *logical.Plan, estimator *logical.Estimator, settings Settings)
 	for _, output := range slices.Concat(plan.Outputs, plan.Named) {
 		l.plan.Outputs = append(l.plan.Outputs, Output{output.Fields, output.Target})
 	}
+	if !l.OnCluster {
+		l.plan.chooseHashAggregates()
+	}
 	return l.plan
 }
 

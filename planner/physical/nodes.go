@@ -96,11 +96,13 @@ type TopN struct {
 	Cutoff *table.Cutoff
 }
 
-// PartialAggregate folds the rows of equal keys, as far as a hash table for each thread pays. It yields the keys and results.
+// PartialAggregate folds the rows of equal keys, as far as hash tables pay. It yields the keys and results.
 type PartialAggregate struct {
 	Header
 	Keys       []*expr.Expr
 	Aggregates []*aggregate.Aggregate
+	// IsFinal is set if its groups go past the co-group that follows, as long as they fit in memory. The two are then a hash aggregate.
+	IsFinal bool
 }
 
 // CoGroup sorts its inputs into one stream, cuts that into groups, and emits rows.
@@ -115,6 +117,10 @@ type CoGroup struct {
 	IsSmall bool
 	// HasCensus adds a last output, with a row for each group: the count of each input's rows, and then the keys.
 	HasCensus bool
+	// Finals, if it is not nil, gives the columns of a grouping from those of a whole group in its partial aggregate.
+	Finals []*expr.Expr
+	// isSort is set if it only sorts, and ignoresOrder if the order of its input cannot show in its rows.
+	isSort, ignoresOrder bool
 	// title, if it is not nil, names the operator that the co-group computes.
 	title *explain.Tree
 }

@@ -73,5 +73,16 @@ func (v *Vector) Codes(picks []int32, scratch *[]int32) (*Dictionary, []int32) {
 	return dictionary, picked
 }
 
-// Dictionary returns that of a dictionary vector, and else nil.
-func (v *Vector) Dictionary() *Dictionary { return v.dictionary }
+// Dictionary returns that of a dictionary vector, and else nil. If a deferred vector has one, [Vector.Select] cannot fail.
+func (v *Vector) Dictionary() *Dictionary {
+	if v.deferred == nil {
+		return v.dictionary
+	}
+	if dictionary, _ := v.deferred.Codes(); dictionary != nil && !hasNegative(v.rows) {
+		return dictionary
+	}
+	return nil
+}
+
+// IsShort reports whether no entry is so long that a batch of it could have too much text.
+func (d *Dictionary) IsShort() bool { return d.longest <= 64 }

@@ -118,12 +118,12 @@ func IsASCII(text string) bool {
 
 // TextBound returns about the size of v's strings, or if that is small, perhaps more.
 func (v *Vector) TextBound() (size int) {
-	const short = 64
+
 	switch {
 	case v.class != String || v.deferred != nil:
 	case v.textBound > 0:
 		return v.textBound
-	case v.dictionary != nil && v.dictionary.longest <= short:
+	case v.dictionary != nil && v.dictionary.IsShort():
 		return v.dictionary.longest * len(v.Strings)
 	default:
 		for _, text := range v.Strings {

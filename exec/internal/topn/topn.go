@@ -7,7 +7,6 @@ package topn
 import (
 	"bytes"
 	"context"
-	"encoding/binary"
 	"math"
 	"slices"
 
@@ -32,9 +31,9 @@ func New(plan *physical.TopN, space *rowstore.Space, output table.Sink) table.Si
 	for _, key := range plan.Order {
 		inputs = append(inputs, key.Expr)
 	}
-	return flow.Step(output, func(next table.Writer) flow.Each[*tuple.Batch] {
+	return table.TakingDeferred(flow.Step(table.Materializing(output), func(next table.Writer) flow.Each[*tuple.Batch] {
 		room := space.NewRoom()
-		t := &top{plan: plan, inputs: expr.NewList(inputs), partitions: hashing.New(expr.Classes(plan.Partition)), packer: newPacker(plan.Order)}
+		t := &top{plan: plan, inputs: expr.NewList(inputs), partitions: hashing.New(expr.Classes(plan.Partition)), packer: newPacker(plan)}
 		return func(ctx context.Context, batch *tuple.Batch) error {
 			if t == nil {
 				return next.Write(ctx, batch)
@@ -48,7 +47,7 @@ func New(plan *physical.TopN, space *rowstore.Space, output table.Sink) table.Si
 			}
 			return next.Write(ctx, kept)
 		}
-	})
+	}), true)
 }
 
 // entry is a row's packed sort key, and its rough number.
@@ -68,9 +67,12 @@ type top struct {
 	probe        hashing.Probe
 	memo         hashing.Memo
 	values, kept tuple.Batch
+	scratch      []vector.Vector // for the kept columns
 	roughs       []int64
 	picks        []int32
-	*packer
+	packer       *sortkey.Packer
+	picked       tuple.Batch
+	positions    vector.Vector
 }
 
 func (t *top) trim(batch *tuple.Batch) (*tuple.Batch, error) {
@@ -79,26 +81,30 @@ func (t *top) trim(batch *tuple.Batch) (*tuple.Batch, error) {
 	}
 	slots, order := t.slots(), t.values.Columns[len(t.plan.Partition):]
 	t.screen(slots, order[0])
-	keys := t.pack(order, t.picks, batch.Position, !t.plan.WithTies)
+	if len(t.picks) == 0 {
+		t.kept.Len = 0
+		return &t.kept, nil
+	}
+	keys := t.pack(order, batch.Position)
 	// Rows that come in the reverse of the order would each push another out, so those are taken from the end.
-	backwards := len(keys) > 1 && bytes.Compare(keys[len(keys)-1], keys[0]) < 0
+	backwards := len(keys) > 1 && keys[len(keys)-1] < keys[0]
 	changed := false
 	for i := range keys {
 		if backwards {
 			i = len(keys) - 1 - i
 		}
-		changed = t.offer(slots[t.picks[i]], entry{t.roughs[t.picks[i]], keys[i]}) || changed
+		changed = t.offer(slots[t.picks[i]], entry{t.roughs[t.picks[i]], vector.BorrowBytes(keys[i])}) || changed
 	}
 	kept := t.picks[:0]
 	for i, row := range t.picks {
-		if heap := t.heaps[slots[row]]; len(heap) < t.plan.Count || bytes.Compare(keys[i], heap[0].key) <= 0 {
+		if heap := t.heaps[slots[row]]; len(heap) < t.plan.Count || keys[i] <= vector.Borrow(heap[0].key) {
 			kept = append(kept, row)
 		}
 	}
 	if changed && t.plan.Cutoff != nil && len(t.heaps[0]) == t.plan.Count {
 		t.tighten(t.heaps[0][0].key)
 	}
-	t.kept.Take(batch, kept)
+	t.kept.Pick(batch, kept, &t.scratch)
 	return &t.kept, nil
 }
 
@@ -166,58 +172,31 @@ func (t *top) offer(slot int32, e entry) bool {
 
 // tighten tells the scan how far the first key of the wanted rows goes.
 func (t *top) tighten(key []byte) {
-	field, read, value := t.fields[0], new(vector.Vector), new(vector.Vector)
-	field.Read(slices.Concat(key, make([]byte, sortkey.SortSlack)), []uint32{0}, read)
+	field, read, value := t.packer.Fields[0], new(vector.Vector), new(vector.Vector)
+	t.packer.Unpack([]string{vector.Borrow(key)}, []*vector.Vector{read})
 	if value.Save(read, 0); !value.IsNull(0) {
 		t.plan.Cutoff.Tighten(table.Bound{Value: value, Below: !field.Descending, Equal: true, Above: field.Descending, Null: !field.NullsLast})
 	}
 }
 
-// packer writes the sort keys of some rows. It reuses its memory.
-type packer struct {
-	fields          []sortkey.Field
-	picked, escaped []vector.Vector
-	columns         []*vector.Vector
-	data            []byte
-	starts, at      []uint32
-	keys            [][]byte
+// newPacker returns that of the sort keys. To break ties, they may end with the row's position.
+func newPacker(plan *physical.TopN) *sortkey.Packer {
+	var fields []sortkey.Field
+	for _, key := range plan.Order {
+		fields = append(fields, sortkey.Field{Class: key.Expr.Type.Class(), Order: key.Order})
+	}
+	if !plan.WithTies {
+		fields = append(fields, sortkey.Field{Class: vector.Int})
+	}
+	return sortkey.NewPacker(fields)
 }
 
-func newPacker(order []physical.SortKey) *packer {
-	p := &packer{picked: make([]vector.Vector, len(order)), escaped: make([]vector.Vector, len(order)), columns: make([]*vector.Vector, len(order))}
-	for _, key := range order {
-		p.fields = append(p.fields, sortkey.Field{Class: key.Expr.Type.Class(), Order: key.Order})
+// pack returns the key of each picked row, given the position of the batch's first.
+func (t *top) pack(order []*vector.Vector, first uint64) []string {
+	t.picked.Take(&tuple.Batch{Columns: order}, t.picks)
+	t.positions.Reset(vector.Int, len(t.picks))
+	for i, row := range t.picks {
+		t.positions.Ints[i] = int64(first) + int64(row)
 	}
-	return p
-}
-
-// pack returns the key of each picked row. To break ties, it may end with the row's position, of which the batch has the first.
-func (p *packer) pack(order []*vector.Vector, picks []int32, first uint64, breaksTies bool) [][]byte {
-	fixed := 8 + sortkey.Slack
-	for i, field := range p.fields {
-		p.picked[i].Take(order[i], picks)
-		p.columns[i], fixed = sortkey.Prepare(&p.picked[i], &p.escaped[i]), fixed+sortkey.MaxFixed(field.Class)
-	}
-	p.starts, p.keys = p.starts[:0], p.keys[:0]
-	size := 0
-	for row := range picks {
-		p.starts, size = append(p.starts, uint32(size)), size+fixed
-		for _, column := range p.columns {
-			if column.Class() == vector.String {
-				size += len(column.Strings[row])
-			}
-		}
-	}
-	p.data, p.at = vector.Resized(p.data, size), append(p.at[:0], p.starts...)
-	for i, field := range p.fields {
-		field.Write(p.data, p.at, p.columns[i])
-	}
-	for i, row := range picks {
-		key := p.data[p.starts[i]:p.at[i]]
-		if breaksTies {
-			key = binary.BigEndian.AppendUint64(key, first+uint64(row))
-		}
-		p.keys = append(p.keys, key)
-	}
-	return p.keys
+	return t.packer.Pack(append(slices.Clip(t.picked.Columns), &t.positions), len(t.picks)).Strings
 }

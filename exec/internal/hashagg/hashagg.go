@@ -1,0 +1,115 @@
+// Package hashagg folds rows with equal keys in hash tables.
+//
+// Each worker folds its rows in a table of its own, which is all that few groups need. When that outgrows the worker's share
+// of the cache, its partial results move on, and if it saved little, so do the next rows as they are. Both are
+// radix-partitioned by their hash, and each partition is merged by one worker, in a table that is a small part of the whole.
+//
+// One partition is merged as its rows come, and so tells how often keys repeat. If they do often, all are, which keeps
+// memory to the number of groups. If not, rows wait until the input ends, so that no table grows and one serves for all.
+//
+// If memory runs out, or a sort must follow and keys seldom repeat, partial results go to the co-group, which spills as it must.
+package hashagg
+
+import (
+	"context"
+	"math/bits"
+	"sync"
+	"sync/atomic"
+
+	"github.com/pql/pql/exec/internal/rowstore"
+	"github.com/pql/pql/internal/aggregate"
+	"github.com/pql/pql/internal/expr"
+	"github.com/pql/pql/internal/fastpath"
+	"github.com/pql/pql/internal/flow"
+	"github.com/pql/pql/internal/hashing"
+	"github.com/pql/pql/internal/table"
+	"github.com/pql/pql/planner/physical"
+	"github.com/pql/pql/tuple"
+)
+
+// Aggregation is one run of a partial aggregate.
+type Aggregation struct {
+	plan     *physical.PartialAggregate
+	space    *rowstore.Space
+	workers  int
+	args     [2]arguments // by form
+	position atomic.Int64
+
+	partitioner hashing.Partitioner
+	partitions  []partition
+	// mergesEarly is set while keys repeat often, and gaveUp once the partitions take no more rows.
+	mergesEarly, gaveUp atomic.Bool
+	dealt               atomic.Int64 // rows
+
+	mu      sync.Mutex
+	waiting []*block
+}
+
+// New returns one that has seen no rows.
+func New(plan *physical.PartialAggregate, space *rowstore.Space, workers int) *Aggregation {
+	count := fastpath.Threshold(partitionCount, 4)
+	a := &Aggregation{plan: plan, space: space, workers: workers, partitioner: hashing.NewPartitioner(bits.Len(uint(count - 1))), partitions: make([]partition, count)}
+	var merging []*aggregate.Aggregate
+	for i, each := range plan.Aggregates {
+		field := plan.Fields[len(plan.Keys)+i]
+		merging = append(merging, each.Merging(expr.Column(len(plan.Keys)+i, field.Name, field.Type)))
+	}
+	a.args = [...]arguments{argumentsOf(plan.Aggregates), argumentsOf(merging)}
+	return a
+}
+
+// partitionCount keeps the places that a worker writes to within its cache.
+const partitionCount = 128
+
+// Sink returns the one for the input. Partial results may go to output. The rows of a sample are passed on one by one, so
+// that their keys stay as frequent.
+func (a *Aggregation) Sink(output table.Sink, isSample bool) table.Sink {
+	return flow.SinkFunc[*tuple.Batch](func() table.Writer { return a.newWorker(output.NewWriter(), isSample) })
+}
+
+// IsComplete reports whether the partitions have all the rows, once the input has ended.
+func (a *Aggregation) IsComplete() bool { return a.plan.IsFinal && !a.gaveUp.Load() }
+
+// Groups returns those of the partitions, once the input has ended.
+func (a *Aggregation) Groups() table.Source {
+	const leastRows = 4 * tuple.BatchRows
+	morsels := 0
+	if dealt := a.dealt.Load(); dealt > 0 {
+		morsels = min(1<<bits.Len(uint(dealt/fastpath.Threshold[int64](leastRows, 16))), len(a.partitions))
+	}
+	return flow.Counted(morsels, func() flow.ReadFunc[*tuple.Batch] {
+		m, reused, each := a.newMerger(), a.newGroups(), len(a.partitions)/morsels
+		return func(ctx context.Context, morsel int, emit func(*tuple.Batch) error) error {
+			for index := morsel * each; index < (morsel+1)*each; index++ {
+				early := a.partitions[index].groups
+				a.partitions[index].groups = nil
+				into := reused
+				if early != nil {
+					into = early
+				}
+				for _, block := range a.waiting {
+					if err := m.merge(into, block, index); err != nil || ctx.Err() != nil {
+						return err
+					}
+				}
+				if early != nil {
+					if err := m.yield(early, emit); err != nil {
+						return err
+					}
+				}
+			}
+			return m.yield(reused, emit)
+		}
+	})
+}
+
+// read completes a batch that has its keys, with the results of some slots.
+func (a *Aggregation) read(states states, slots []int32, out *tuple.Batch) error {
+	for i, state := range states {
+		if err := state.Read(slots, out.Columns[len(a.plan.Keys)+i]); err != nil {
+			return err
+		}
+	}
+	out.Len, out.Position = len(slots), uint64(a.position.Add(int64(len(slots)))-int64(len(slots)))
+	return nil
+}

@@ -1,0 +1,93 @@
+package hashagg
+
+import (
+	"github.com/pql/pql/internal/aggregate"
+	"github.com/pql/pql/internal/expr"
+	"github.com/pql/pql/tuple/vector"
+)
+
+// states has that of each aggregate, for the groups of one table.
+type states []state
+
+type state struct {
+	aggregate.State
+	entries [2]entry // by form
+}
+
+// form is what some rows are: those of the input, or partial results.
+type form int
+
+const (
+	inputRows form = iota
+	partialResults
+)
+
+// entry is the way into a state for rows of one form.
+type entry struct {
+	aggregate.Updater
+	args []int // their places among those of all the aggregates
+}
+
+// arguments is those of some aggregates, with each that several have only once.
+type arguments struct {
+	exprs  []*expr.Expr
+	places [][]int // by aggregate
+}
+
+func argumentsOf(aggregates []*aggregate.Aggregate) (all arguments) {
+	var known expr.Map[int]
+	for _, each := range aggregates {
+		var places []int
+		for _, arg := range each.Args {
+			place, found := known.Get(arg)
+			if !found || arg.IsVolatile() {
+				place, all.exprs = len(all.exprs), append(all.exprs, arg)
+				known.Add(arg, place)
+			}
+			places = append(places, place)
+		}
+		all.places = append(all.places, places)
+	}
+	return all
+}
+
+func (a *Aggregation) newStates() (all states) {
+	for i, each := range a.plan.Aggregates {
+		own, merger := each.NewMergingState()
+		all = append(all, state{own, [...]entry{{own, a.args[inputRows].places[i]}, {merger, a.args[partialResults].places[i]}}})
+	}
+	return all
+}
+
+// update folds rows into their slots, of so many. Unless the states are read at once, they must keep what they take.
+func (all states) update(f form, slots []int32, count int, args []*vector.Vector, keep bool) error {
+	own := make([]*vector.Vector, 0, 3)
+	for i := range all {
+		entry := all[i].entries[f]
+		own = own[:0]
+		for _, place := range entry.args {
+			own = append(own, args[place])
+		}
+		all[i].Grow(count)
+		if err := entry.Update(slots, own, nil); err != nil {
+			return err
+		}
+		if keep {
+			entry.Keep(slots, own)
+		}
+	}
+	return nil
+}
+
+func (all states) bytes() (total int) {
+	for _, state := range all {
+		total += state.Bytes()
+	}
+	return total
+}
+
+func (all states) reset() {
+	for _, state := range all {
+		state.Reset(0)
+	}
+}

@@ -1,0 +1,191 @@
+package hashagg
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/pql/pql/exec/internal/rowstore"
+	"github.com/pql/pql/internal/expr"
+	"github.com/pql/pql/internal/fastpath"
+	"github.com/pql/pql/internal/mem"
+	"github.com/pql/pql/internal/table"
+	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/tuple/vector"
+)
+
+// A worker's table may always take ownBytes. If all keys are likely to fit, it may take its part of sharedBytes. Tables
+// are about half empty, and that leaves what the cache that cores share can hold.
+const ownBytes, sharedBytes = mem.MiB, 64 * mem.MiB
+
+// worker aggregates its rows in its own table, and passes that on when it is full.
+type worker struct {
+	table.Writer
+	*Aggregation
+	room *rowstore.Room
+
+	inputs expr.List // the keys, and then the arguments
+	in     tuple.Batch
+	values []vector.Vector // of its deferred columns
+	keys   *keyTable
+	states states
+	out    *tuple.Batch
+
+	dealers     [2]*dealer // by form, or nil
+	mergingArgs expr.List
+
+	growth  growth
+	rows    int // in the table
+	passing int // rows still to be passed on one by one, after a table that saved little
+}
+
+func (a *Aggregation) newWorker(output table.Writer, isSample bool) *worker {
+	w := &worker{
+		Writer: output, Aggregation: a, room: a.space.NewRoom(), inputs: expr.NewList(slices.Concat(a.plan.Keys, a.args[inputRows].exprs)),
+		keys: newKeyTable(expr.Classes(a.plan.Keys), true), states: a.newStates(), out: tuple.NewBatch(a.plan.Fields),
+	}
+	if isSample {
+		w.passing = math.MaxInt
+		a.gaveUp.Store(true)
+	}
+	return w
+}
+
+func (w *worker) latestArgs() []*vector.Vector { return w.in.Columns[len(w.plan.Keys):] }
+
+func (w *worker) Write(ctx context.Context, batch *tuple.Batch) error {
+	if err := w.project(batch); err != nil {
+		return err
+	}
+	if w.passing > 0 {
+		w.passing -= batch.Len
+		return w.passEach(ctx)
+	}
+	before := w.keys.Len()
+	slots := w.keys.add(&w.in)
+	if err := w.states.update(inputRows, slots, w.keys.Len(), w.latestArgs(), true); err != nil {
+		return err
+	}
+	w.rows += batch.Len
+	w.growth.note(batch.Len, w.keys.Len()-before)
+	if bytes := w.states.bytes() + w.keys.bytes(); w.mayTake(bytes) && (w.room.Fits(bytes) || w.room.TryDouble(bytes)) {
+		return nil
+	}
+	return w.flush(ctx, false)
+}
+
+// project computes the inputs. A text key that has dictionary codes stays deferred, since a table may need only those.
+func (w *worker) project(batch *tuple.Batch) error {
+	err := w.inputs.ProjectDeferred(&w.in, batch)
+	w.values = vector.Resized(w.values, len(w.in.Columns))
+	for i := 0; i < len(w.in.Columns) && err == nil; i++ {
+		column := w.in.Columns[i]
+		if i >= len(w.plan.Keys) || w.passing > 0 || column.Class() != vector.String || column.Dictionary() == nil {
+			w.in.Columns[i], err = column.Select(nil, &w.values[i])
+		}
+	}
+	return err
+}
+
+// growth follows the share of rows that bring a new key.
+type growth struct{ rows, keys float64 }
+
+func (g *growth) note(rows, keys int) {
+	const memory = 4 * tuple.BatchRows
+	kept := memory / (memory + float64(rows))
+	g.rows, g.keys = g.rows*kept+float64(rows), g.keys*kept+float64(keys)
+}
+
+// mayTake reports whether a table of some size is worth keeping. Keys that come at random are new as often as they are not
+// yet in the table, which tells how many there are. Keys that come in runs are new at an even rate, and do as well in a small one.
+func (w *worker) mayTake(bytes int) bool {
+	share := fastpath.Threshold(sharedBytes, 8000) / w.workers
+	if bytes <= max(fastpath.Threshold(ownBytes, 2000), min(share/8, 4*ownBytes)) {
+		return true
+	}
+	lately, ever := w.growth.keys/w.growth.rows, float64(w.keys.Len())/float64(w.rows)
+	return lately < 0.98*ever && float64(bytes) < (1-lately)*float64(share)
+}
+
+func (w *worker) dealer(f form) *dealer {
+	if w.dealers[inputRows] == nil {
+		shared := w.newMerger()
+		w.dealers = [...]*dealer{{merger: shared, form: inputRows}, {merger: shared, form: partialResults}}
+		w.mergingArgs = expr.NewList(w.args[partialResults].exprs)
+	}
+	return w.dealers[f]
+}
+
+// passEach deals the latest rows, or else passes on each as a group of its own.
+func (w *worker) passEach(ctx context.Context) error {
+	rows, width := &w.in, len(w.plan.Keys)
+	dealt, err := w.dealer(inputRows).deal(rows, w.latestArgs())
+	if err != nil || dealt == rows.Len {
+		return err
+	}
+	if dealt > 0 {
+		rows = new(tuple.Batch).View(rows, dealt, rows.Len)
+	}
+	defer w.states.reset()
+	slots := vector.Ascending(rows.Len)
+	if err := w.states.update(inputRows, slots, len(slots), rows.Columns[width:], false); err != nil {
+		return err
+	}
+	out := &tuple.Batch{Columns: slices.Concat(rows.Columns[:width], w.out.Columns[width:])}
+	if err := w.read(w.states, slots, out); err != nil {
+		return err
+	}
+	return w.Writer.Write(ctx, out)
+}
+
+// flush passes on all that the table has.
+func (w *worker) flush(ctx context.Context, isLast bool) error {
+	const manyGroups = 1 << 18
+	if w.rows < 2*w.keys.Len() {
+		w.passing = 32 * w.rows
+	}
+	// The last of a few groups need no partitions if a sort follows.
+	deals := w.plan.IsFinal || len(w.plan.Keys) > 0 && (!isLast || w.dealers[inputRows] != nil || w.keys.Len()*w.workers > manyGroups)
+	for slots := range slices.Chunk(vector.Ascending(w.keys.Len()), tuple.RowsPerBatch(len(w.out.Columns))) {
+		w.keys.keys(int(slots[0]), int(slots[0])+len(slots), w.out.Columns)
+		if err := w.pass(ctx, slots, deals); err != nil {
+			return err
+		}
+	}
+	w.states.reset()
+	w.keys.reset()
+	w.rows = 0
+	return nil
+}
+
+// pass sends on the results of some slots, whose keys are in w.out.
+func (w *worker) pass(ctx context.Context, slots []int32, deals bool) error {
+	out := w.out
+	if err := w.read(w.states, slots, out); err != nil {
+		return err
+	}
+	if deals {
+		dealer := w.dealer(partialResults)
+		if err := w.mergingArgs.EvalBatch(out); err != nil {
+			return err
+		}
+		dealt, err := dealer.deal(out, w.mergingArgs.Values)
+		if err != nil || dealt == out.Len {
+			return err
+		}
+		out = new(tuple.Batch).View(out, dealt, out.Len)
+	}
+	return w.Writer.Write(ctx, out)
+}
+
+func (w *worker) Close(ctx context.Context) error {
+	if err := w.flush(ctx, true); err != nil {
+		return err
+	}
+	for _, dealer := range w.dealers {
+		if dealer != nil {
+			dealer.close()
+		}
+	}
+	return w.Writer.Close(ctx)
+}
