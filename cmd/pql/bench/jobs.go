@@ -39,9 +39,14 @@ func (j job) onParquet() job {
 	return j
 }
 
+// python returns a script that prints its own seconds, which leave out the start of Python and Polars.
 func (j job) python() string {
 	sink := map[string]string{".csv": "csv", ".jsonl": "ndjson", ".parquet": "parquet", ".arrow": "ipc"}[filepath.Ext(j.output())]
-	return fmt.Sprintf("import polars as pl; c = pl.col; csv = pl.scan_csv; f = csv('facts.csv'); (%s).sink_%s('%s')", j.polars, sink, j.output())
+	return fmt.Sprintf(`import polars as pl, time
+c, csv, start = pl.col, pl.scan_csv, time.perf_counter()
+f = csv('facts.csv')
+(%s).sink_%s('%s')
+print(time.perf_counter() - start)`, j.polars, sink, j.output())
 }
 
 func reading(name, path, scan string) job {

@@ -102,8 +102,12 @@ func measure(folder string, j job, command ...string) (best result) {
 	for range *runs {
 		check(os.RemoveAll(output))
 		start := time.Now()
-		usage := execute(folder, command...).SysUsage().(*syscall.Rusage)
-		if took := time.Since(start); best.took == 0 || took < best.took {
+		state, printed := execute(folder, command...)
+		usage, took := state.SysUsage().(*syscall.Rusage), time.Since(start)
+		if command[0] == "python" {
+			took = time.Duration(must(strconv.ParseFloat(strings.TrimSpace(printed), 64)) * float64(time.Second))
+		}
+		if best.took == 0 || took < best.took {
 			if best.took, best.peakBytes = took, usage.Maxrss; runtime.GOOS != "darwin" {
 				best.peakBytes *= 1024
 			}
@@ -116,13 +120,14 @@ func measure(folder string, j job, command ...string) (best result) {
 	return best
 }
 
-func execute(folder string, command ...string) *os.ProcessState {
+func execute(folder string, command ...string) (_ *os.ProcessState, printed string) {
 	process := exec.Command(command[0], command[1:]...)
 	process.Dir, process.Stderr = folder, os.Stderr
-	if err := process.Run(); err != nil {
+	output, err := process.Output()
+	if err != nil {
 		log.Fatalf("%q: %v", command, err)
 	}
-	return process.ProcessState
+	return process.ProcessState, string(output)
 }
 
 // checksum sums the lines after the header.
