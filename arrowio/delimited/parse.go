@@ -208,8 +208,8 @@ func (p *parser) extract(cell int, out *vector.Vector) {
 		}
 		p.markNulls(out)
 	case s.stride > 0:
-		if anyEmpty := cutCells(values, s.text, s.marks[int(p.picked[0])*s.stride+cell:], s.stride); anyEmpty || !p.hasPlainNulls() {
-			p.markNulls(out)
+		if unusual := cutCells(values, s.text, s.marks[int(p.picked[0])*s.stride+cell:], s.stride, s.quote); unusual || !p.hasPlainNulls() {
+			p.unquote(out)
 		}
 	default:
 		plainNulls := p.hasPlainNulls()
@@ -228,17 +228,38 @@ func (p *parser) extract(cell int, out *vector.Vector) {
 	}
 }
 
-// cutCells takes the text between every stride-th mark and the next. On its own, it keeps all it needs in registers.
+// cutCells takes the text between every stride-th mark and the next, and reports whether any is empty or starts with a quote.
+// On its own, it keeps all it needs in registers.
 //
 //go:noinline
-func cutCells(cells []string, text string, marks []uint32, stride int) (anyEmpty bool) {
-	shortest, at := uint32(1), 0
+func cutCells(cells []string, text string, marks []uint32, stride int, quote byte) (unusual bool) {
+	at := 0
 	for i := range cells {
 		edges := (*[2]uint32)(marks[at:])
-		start, end := edges[0]+1, edges[1]
-		cells[i], shortest, at = text[start:end], min(shortest, end-start), at+stride
+		cell := text[edges[0]+1 : edges[1]]
+		if cell == "" || cell[0] == quote {
+			unusual = true
+		}
+		cells[i], at = cell, at+stride
 	}
-	return shortest == 0
+	return unusual
+}
+
+// unquote takes the quotes off the cells of a grid, and marks the NULLs among the others.
+func (p *parser) unquote(cells *vector.Vector) {
+	s, plainNulls := &p.splitter, p.hasPlainNulls()
+	for i, cell := range cells.Strings {
+		if cell == "" || cell[0] != s.quote || s.quoting == nil {
+			if (cell == "" || !plainNulls) && p.isNull(cell) {
+				cells.SetNull(i)
+			}
+			continue
+		}
+		if cell = cell[1 : len(cell)-1]; s.quoting.Doubled != 0 && strings.IndexByte(cell, s.quote) >= 0 {
+			cell = s.unescape(cell, cells)
+		}
+		cells.Strings[i] = cell
+	}
 }
 
 // hasPlainNulls reports whether only an empty cell can be NULL.

@@ -15,6 +15,7 @@ import (
 //
 // Vector compares find every byte that may be special. Mostly those are just the delimiters and line
 // ends of rows that all have the expected width, and their positions already are the table: a grid.
+// The same goes for those outside quotes, if quotes only enclose cells of one line.
 // Otherwise the positions are walked one by one, to make a list of rows and cells.
 type splitter struct {
 	dialect
@@ -22,6 +23,8 @@ type splitter struct {
 	mark   string // so does one that starts with this
 	text   string
 	census simd.Census
+	// quoting is nil unless the marks leave out quotes and what they hold.
+	quoting *simd.Quoting
 
 	marks  []uint32 // one before the text, and then the positions of special bytes
 	stride int      // marks to a row in the grid, or 0 if there is no grid
@@ -65,20 +68,34 @@ const maxMarks = 1 << 19
 // split finds the whole rows at the start of text, and returns their size and line breaks. It makes
 // a grid if all have the given width and none may be blank.
 func (s *splitter) split(d dialect, text []byte, width int, final bool) (size int, lines int64) {
-	s.dialect, s.text, s.census, s.searched, s.stride = d, vector.Borrow(text), simd.Census{}, 0, 0
-	s.marks = vector.Resized(s.marks, 1)
-	s.marks[0] = ^uint32(0)
-	for s.searched < len(text) && len(s.marks) < maxMarks {
-		s.search(max(len(s.marks), len(text)/16))
-	}
-	if s.searched == len(text) && width > 0 && s.findGrid(width) && useGrid.On() {
+	s.dialect, s.text, s.stride = d, vector.Borrow(text), 0
+	quoted := width > 0 && d.quote != none && d.escape == d.quote && len(d.delimiter) == 1 && strings.IndexByte(s.text, d.quote) >= 0
+	s.findMarks(quoted)
+	if s.searched == len(text) && width > 0 && s.isRegular() && s.findGrid(width) && useGrid.On() {
 		if size = int(s.marks[s.count*s.stride] + 1); !final || size == len(text) {
 			return size, int64(s.count)
 		}
 	}
-	s.stride = 0
+	if s.stride = 0; quoted {
+		s.findMarks(false)
+	}
 	return s.walk(final)
 }
+
+// findMarks searches the text from its start, for as many marks as may be held.
+func (s *splitter) findMarks(outsideQuotes bool) {
+	s.census, s.searched, s.quoting = simd.Census{}, 0, nil
+	if outsideQuotes {
+		s.quoting = new(simd.Quoting)
+	}
+	s.marks = vector.Resized(s.marks, 1)
+	s.marks[0] = ^uint32(0)
+	for s.searched < len(s.text) && len(s.marks) < maxMarks && s.isRegular() {
+		s.search(max(len(s.marks), len(s.text)/16))
+	}
+}
+
+func (s *splitter) isRegular() bool { return s.quoting == nil || s.quoting.Irregular == 0 }
 
 // search appends about the given number of marks, or more if there is room.
 func (s *splitter) search(more int) {
@@ -88,7 +105,11 @@ func (s *splitter) search(more int) {
 	}
 	have, found := len(s.marks), s.census.Found
 	s.marks = vector.Resized(s.marks, max(cap(s.marks), have+more+simd.FindSlack))
-	s.searched += simd.Find(vector.BorrowBytes(s.text[s.searched:]), set, uint32(s.searched), s.marks[have:], &s.census)
+	if rest, base := vector.BorrowBytes(s.text[s.searched:]), uint32(s.searched); s.quoting != nil {
+		s.searched += simd.FindUnquoted(rest, set[1], s.quote, base, s.marks[have:], &s.census, s.quoting)
+	} else {
+		s.searched += simd.Find(rest, set, base, s.marks[have:], &s.census)
+	}
 	s.marks = s.marks[:have+s.census.Found-found]
 }
 
@@ -259,6 +280,10 @@ func (s *splitter) cellText(cell span, room *vector.Vector) string {
 	if cell.end&hasEscapes == 0 {
 		return text
 	}
+	return s.unescape(text, room)
+}
+
+func (s *splitter) unescape(text string, room *vector.Vector) string {
 	plain := room.Room(len(text))
 	for i := 0; i < len(text); i++ {
 		if text[i] == s.escape && i+1 < len(text) {

@@ -2,9 +2,11 @@ package scalar
 
 import (
 	"math"
+	"math/bits"
 	"strconv"
 	"strings"
 
+	"github.com/pql/pql/internal/simd"
 	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/vector"
 )
@@ -115,27 +117,66 @@ func (n Numeral) survives(value float64) bool {
 	return digits == spelt(-1) || !n.IsWhole() && len(digits) < 64 && digits == spelt(len(digits)-1)
 }
 
-// plainDigits reads the common spelling of a number, [-] digits [. digits], with no padding zero
-// and at most 18 digits. It returns the digits as one integer, and how many follow the point.
-func plainDigits(text string) (value int64, scale int, ok bool) {
-	body := strings.TrimPrefix(text, "-")
-	if len(body) == 0 || len(body) > 18 || body[0]-'0' > 9 || body[0] == '0' && len(body) > 1 && body[1] != '.' {
-		return 0, 0, false
-	}
-	for i := range len(body) {
-		if digit := body[i] - '0'; digit <= 9 {
-			value = value*10 + int64(digit)
-		} else if body[i] == '.' && scale == 0 && i < len(body)-1 {
-			scale = len(body) - 1 - i
+// parseFractions is parseEach for doubles and short decimals. It reads the common spellings a few rows at a time.
+func (s Spelling) parseFractions(t tuple.Type, out *vector.Vector, texts []string, from int) int {
+	const step = 32 // what is left of one is read again after a row that does not fit
+	var units [step]int64
+	var scales [step]int8
+	for ; from < len(texts); from += step {
+		some := texts[from:min(from+step, len(texts))]
+		simd.ParseNumerals(units[:], scales[:], some)
+		var others uint32
+		if t.Kind == tuple.KindDouble {
+			others = setDoubles(out.Floats[from:][:len(some)], units[:], scales[:])
 		} else {
-			return 0, 0, false
+			others = setDecimals(out.Ints[from:][:len(some)], units[:], scales[:], t)
+		}
+		for ; others != 0; others &= others - 1 {
+			row := from + bits.TrailingZeros32(others)
+			if !out.IsNull(row) && !s.parseFraction(t, out, row, Trim(texts[row])) {
+				return row
+			}
 		}
 	}
-	if len(body) < len(text) {
-		value = -value
-	}
-	return value, scale, true
+	return len(texts)
 }
+
+func (s *Spelling) parseFraction(t tuple.Type, out *vector.Vector, row int, text string) (ok bool) {
+	if t.Kind == tuple.KindDouble {
+		out.Floats[row], ok = s.ParseDouble(text, 64)
+		return ok
+	}
+	value, ok := s.ParseDecimal(text, t)
+	out.Ints[row] = int64(value.LowBits())
+	return ok
+}
+
+// setDoubles and setDecimals convert numerals, and return a bit for each that needs a closer look.
+func setDoubles(values []float64, units []int64, scales []int8) (others uint32) {
+	for i := range values {
+		if scales[i] >= 0 && isExactQuotient(units[i]) {
+			values[i] = float64(units[i]) / math.Pow10(int(scales[i]))
+		} else {
+			others |= 1 << i
+		}
+	}
+	return others
+}
+
+func setDecimals(values, units []int64, scales []int8, t tuple.Type) (others uint32) {
+	scale, limit := int8(t.Scale), int64(Pow10(t.Precision).LowBits())
+	for i := range values {
+		if scales[i] == scale && units[i] < limit && units[i] > -limit {
+			values[i] = units[i]
+		} else {
+			others |= 1 << i
+		}
+	}
+	return others
+}
+
+// isExactQuotient reports whether one division gives the double of a numeral with these digits. Zero may have a sign.
+func isExactQuotient(units int64) bool { return units != 0 && units < 1e15 && units > -1e15 }
 
 // numeral reads text as a number in this spelling.
 func (s Spelling) numeral(text string) (Numeral, bool) {
@@ -146,7 +187,7 @@ func (s Spelling) numeral(text string) (Numeral, bool) {
 // ParseLong reads a whole number.
 func (s Spelling) ParseLong(text string) (int64, bool) {
 	text = s.Plain(text)
-	if value, scale, ok := plainDigits(text); ok && scale == 0 {
+	if value, scale, ok := simd.ParseNumeral(text); ok && scale == 0 {
 		return value, true
 	}
 	n, ok := s.numeral(text)
@@ -161,7 +202,7 @@ func (s Spelling) ParseLong(text string) (int64, bool) {
 // ParseDecimal reads a number of the decimal type t.
 func (s Spelling) ParseDecimal(text string, t tuple.Type) (vector.Int128, bool) {
 	text = s.Plain(text)
-	if value, scale, ok := plainDigits(text); ok && scale == t.Scale && (t.Precision >= 18 || max(value, -value) < int64(Pow10(t.Precision).LowBits())) {
+	if value, scale, ok := simd.ParseNumeral(text); ok && scale == t.Scale && (t.Precision >= 18 || max(value, -value) < int64(Pow10(t.Precision).LowBits())) {
 		return Widen(value), true
 	}
 	n, ok := s.numeral(text)
@@ -175,7 +216,7 @@ func (s Spelling) ParseDecimal(text string, t tuple.Type) (vector.Int128, bool) 
 // ParseDouble reads a floating-point number of 32 or 64 bits.
 func (s Spelling) ParseDouble(text string, size int) (float64, bool) {
 	text = s.Plain(text)
-	if value, scale, ok := plainDigits(text); ok && size == 64 && value != 0 && value < 1e15 && value > -1e15 {
+	if value, scale, ok := simd.ParseNumeral(text); ok && size == 64 && isExactQuotient(value) {
 		return float64(value) / math.Pow10(scale), true
 	}
 	n, ok := s.numeral(text)

@@ -34,6 +34,9 @@ type Spelling struct {
 // It returns the first row that is no such value, or the number of rows.
 func (s Spelling) Parse(t tuple.Type, out, texts *vector.Vector, from int) int {
 	values := texts.Strings
+	if (t.Kind == tuple.KindDouble || t.IsShortDecimal()) && !s.DecimalComma && s.Thousands == "" {
+		return s.parseFractions(t, out, values, from)
+	}
 	switch t.Kind {
 	case tuple.KindInt, tuple.KindLong:
 		return s.parseIntegers(t, out, values, from)

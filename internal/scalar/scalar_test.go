@@ -97,6 +97,23 @@ func TestNumbersMatchTheStandardLibrary(t *testing.T) {
 	})
 }
 
+func TestAColumnOfNumbersIsReadAsEachAlone(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		texts := rapid.SliceOfN(rapid.StringMatching(` ?[-+]?[0-9]{0,8}(\.[0-9]{2}|\.?[0-9]{0,9})`), 0, 70).Draw(t, "texts")
+		typ := rapid.SampledFrom([]tuple.Type{tuple.Double, tuple.Decimal(18, 2), tuple.Decimal(5, 2), tuple.Decimal(4, 0)}).Draw(t, "type")
+		s, got, want := Spelling{Exact: rapid.Bool().Draw(t, "exact")}, vector.New(typ.Class(), len(texts)), vector.New(typ.Class(), len(texts))
+		misfit := s.Parse(typ, got, vector.Of(texts...), 0)
+		for row, text := range texts {
+			require.Equal(t, row != misfit, s.parseFraction(typ, want, row, Trim(text)), text)
+			if row == misfit {
+				misfit = s.Parse(typ, got, vector.Of(texts...), row+1)
+			} else {
+				require.Equal(t, Text(typ, want, row), Text(typ, got, row))
+			}
+		}
+	})
+}
+
 func TestDoublesAreSpeltAsByStrconv(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
 	values := []float64{0, math.Copysign(0, -1)}

@@ -9,7 +9,7 @@ import (
 )
 
 var (
-	hasAVX2   = cpu.X86.HasAVX2 && cpu.X86.HasBMI1 && cpu.X86.HasBMI2
+	hasAVX2   = cpu.X86.HasAVX2 && cpu.X86.HasBMI1 && cpu.X86.HasBMI2 && cpu.X86.HasPCLMULQDQ
 	hasAVX512 = hasAVX2 && cpu.X86.HasAVX512BW && cpu.X86.HasAVX512VL && cpu.X86.HasAVX512DQ && cpu.X86.HasAVX512VBMI && cpu.X86.HasAVX512VBMI2
 )
 
@@ -137,3 +137,9 @@ func joinAVX2(dst []byte, parts []Part, from, to, limit int) (size, next int)
 
 //go:noescape
 func markContainingAVX2(marks []int64, values []string, sought string)
+
+//go:noescape
+func findUnquotedAVX2(data []byte, set *Set, base uint32, positions []uint32, census *Census, q *Quoting) int
+
+//go:noescape
+func parseNumeralsAVX2(units []int64, scales []int8, values []string)

@@ -18,6 +18,8 @@ var (
 	differingAVX2, differingAVX512     func([]byte, []uint64, uint64) (uint64, bool)
 	refillAVX2, refillAVX512           func(_ []byte, _ []uint64, _, _ uint64) (uint64, bool)
 
+	findUnquotedAVX2   func([]byte, *Set, uint32, []uint32, *Census, *Quoting) int
+	parseNumeralsAVX2  func(units []int64, scales []int8, values []string)
 	joinAVX2           func(dst []byte, parts []Part, from, to, limit int) (size, next int)
 	markContainingAVX2 func(marks []int64, values []string, sought string)
 

@@ -44,6 +44,11 @@ func TestStringsAtTheEdgesOfMappedMemory(t *testing.T) {
 				require.Equal(t, copies[0], strconv.FormatInt(number[0], 10))
 			}
 
+			units, scales := []int64{0}, []int8{0}
+			if ParseNumerals(units, scales, values); length > 0 && length <= 16 {
+				require.Equal(t, copies[0], strconv.FormatInt(units[0], 10))
+			}
+
 			part, _ := NewPart(values, "|")
 			line, _ := Join(nil, []Part{part}, 0, 1, 1)
 			require.Equal(t, copies[0]+"|", string(line))

@@ -18,6 +18,9 @@ func matches(word uint64, c byte) uint64 {
 	return ^((x&^highBits + ^uint64(highBits)) | x) & highBits
 }
 
+// packBits turns the high bits of eight bytes, which have no others, into one byte.
+func packBits(word uint64) uint64 { return word * 0x0002040810204081 >> 56 }
+
 // firstWord returns up to eight bytes of data, and the high bit of each byte that is there.
 func firstWord(data []byte) (word, present uint64) {
 	if len(data) >= 8 {
@@ -138,8 +141,7 @@ func differing(data []byte, entries []uint64, mask uint64) uint64 {
 	}
 	var result uint64
 	for i, diff := range diffs {
-		const gatherHighBits = 0x0002040810204081
-		result |= (matches(diff, 0) ^ highBits) * gatherHighBits >> 56 << (8 * i)
+		result |= packBits(matches(diff, 0)^highBits) << (8 * i)
 	}
 	return result
 }

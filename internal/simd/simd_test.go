@@ -3,6 +3,7 @@ package simd
 import (
 	"bytes"
 	"os"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -53,6 +54,49 @@ func TestFind(t *testing.T) {
 		require.Equal(t, want, twin[:census.Found])
 		require.Equal(t, bytes.Count(data[:searched], set[1:2]), census.Second)
 		require.True(t, searched == len(data) || room-census.Found < FindSlack)
+	})
+}
+
+func TestFindUnquoted(t *testing.T) {
+	regular := regexp.MustCompile(`^((?:[^",\r\n]*|"(?:[^"\r\n]|"")*")[,\r\n])*([^",\r\n]*|"(?:[^"\r\n]|"")*"?)$`)
+	cell := rapid.SampledFrom([]string{"", "a", "é", "abcdefghijklm", `""`, `"a,b"`, `","`, `"a""b"`, `""""`})
+	rapid.Check(t, func(t *rapid.T) {
+		var data []byte
+		for range rapid.IntRange(0, 100).Draw(t, "cells") {
+			data = append(append(data, cell.Draw(t, "cell")...), rapid.SampledFrom([]byte(",,\n\r")).Draw(t, "end"))
+		}
+		data = slices.Insert(data, rapid.IntRange(0, len(data)).Draw(t, "at"), someByte.Draw(t, "byte"))
+		data = data[:rapid.IntRange(len(data)/2, len(data)).Draw(t, "size")]
+		want, inside := []uint32{}, false
+		for i, c := range data {
+			if inside = inside != (c == '"'); !inside && strings.Contains(",\r\n", string(c)) {
+				want = append(want, uint32(i))
+			}
+		}
+		got, twin := make([]uint32, len(data)+2*FindSlack), make([]uint32, len(data)+FindSlack)
+		var census, twinCensus Census
+		var q, twinQ Quoting
+		for at := 0; at < len(data); {
+			at += FindUnquoted(data[at:], ',', '"', uint32(at), got[census.Found:][:FindSlack+9], &census, &q)
+		}
+		require.Equal(t, len(data), findUnquoted(data, Set{'\n', ',', '"', '\r'}, 0, twin, &twinCensus, &twinQ))
+		require.Equal(t, twinCensus, census)
+		require.Equal(t, twinQ, q)
+		require.Equal(t, want, got[:census.Found])
+		require.Equal(t, want, twin[:census.Found])
+		require.Equal(t, regular.Match(data), q.Irregular == 0)
+	})
+}
+
+func TestParseNumerals(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		values := rapid.SliceOf(rapid.StringMatching(`-?[0-9]{0,9}\.?[0-9]{0,9}|[-.0-9/:]{0,18}|[-.01]{0,4}`)).Draw(t, "values")
+		got, twin := make([]int64, len(values)), make([]int64, len(values))
+		scales, twinScales := make([]int8, len(values)), make([]int8, len(values))
+		ParseNumerals(got, scales, values)
+		parseNumerals(twin, twinScales, values)
+		require.Equal(t, twinScales, scales)
+		require.Equal(t, twin, got)
 	})
 }
 

@@ -140,6 +140,102 @@ done:
 	FOUND
 	BOUNCE(SI, bounce, back)
 
+// EQUAL_BITS sets a bit for each of the 64 bytes in Y0 and Y8 that equals those of v. It changes AX.
+#define EQUAL_BITS(v, bits) \
+	VPCMPEQB Y0, v, Y11; VPCMPEQB Y8, v, Y12; VPMOVMSKB Y11, bits; VPMOVMSKB Y12, AX; SHLQ $32, AX; ORQ AX, bits
+
+// func findUnquotedAVX2(data []byte, set *Set, base uint32, positions []uint32, census *Census, q *Quoting) int
+// The data is whole steps of 64 bytes.
+TEXT ·findUnquotedAVX2(SB), NOSPLIT, $16-88
+	MOVQ set+24(FP), AX
+	LOAD_SET(AX)
+	MOVQ data_base+0(FP), SI
+	MOVQ data_len+8(FP), AX
+	ADDQ SI, AX
+	MOVQ AX, end-8(SP)
+	MOVQ positions_base+40(FP), DI
+	MOVQ positions_len+48(FP), AX
+	SUBQ $const_FindSlack, AX
+	MOVQ AX, most-16(SP)                 // found, at which a step may start
+	MOVL base+32(FP), AX
+	VMOVD AX, X6
+	VPBROADCASTD X6, Y6
+	MOVL $8, AX
+	VMOVD AX, X7
+	VPBROADCASTD X7, Y7
+	VPXOR Y9, Y9, Y9
+	VPCMPEQB X10, X10, X10
+	XORL R9, R9
+	MOVQ census+64(FP), R15
+	MOVQ q+72(FP), R8
+	LEAQ ·bitPlaces(SB), R12
+
+step:
+	CMPQ SI, end-8(SP)
+	JAE  done
+	CMPQ R9, most-16(SP)
+	JGT  done
+	VMOVDQU (SI), Y0
+	VMOVDQU 32(SI), Y8
+	VPOR Y0, Y9, Y9
+	VPOR Y8, Y9, Y9
+	EQUAL_BITS(Y3, CX)                   // quotes
+	VMOVQ CX, X11
+	VPCLMULQDQ $0, X10, X11, X11         // each bit becomes the parity of those up to it
+	VMOVQ X11, DX
+	XORQ Quoting_inside(R8), DX          // inside
+	EQUAL_BITS(Y1, R10)
+	ANDNQ R10, DX, AX
+	POPCNTQ AX, AX
+	ADDQ AX, Census_First(R15)
+	EQUAL_BITS(Y4, R11)
+	ORQ  R11, R10                        // line breaks
+	EQUAL_BITS(Y2, BX)
+	ANDNQ BX, DX, AX
+	POPCNTQ AX, AX
+	ADDQ AX, Census_Second(R15)
+	ORQ  R10, BX
+	ANDNQ BX, DX, BX                     // ends
+	ANDQ DX, R10                         // irregular
+	ANDNQ CX, DX, AX                     // closing
+	MOVQ Quoting_closed(R8), R11
+	LEAQ (R11)(AX*2), R11                // after closing
+	SHRQ $63, AX
+	MOVQ AX, Quoting_closed(R8)
+	MOVQ BX, AX
+	ORQ  CX, AX
+	ANDNQ R11, AX, AX
+	ORQ  AX, R10
+	MOVQ BX, AX
+	NOTQ AX
+	MOVQ Quoting_midCell(R8), R13
+	LEAQ (R13)(AX*2), R13                // mid cell
+	SHRQ $63, AX
+	MOVQ AX, Quoting_midCell(R8)
+	ANDQ DX, CX                          // opening
+	ANDQ CX, R13
+	ANDNQ R13, R11, R13
+	ORQ  R13, R10
+	ORQ  R10, Quoting_Irregular(R8)
+	ANDQ R11, CX
+	ORQ  CX, Quoting_Doubled(R8)
+	SARQ $63, DX
+	MOVQ DX, Quoting_inside(R8)
+	LIST_EIGHT; LIST_EIGHT; LIST_EIGHT; LIST_EIGHT
+	LIST_EIGHT; LIST_EIGHT; LIST_EIGHT; LIST_EIGHT
+	ADDQ $64, SI
+	JMP  step
+
+done:
+	ADDQ R9, Census_Found(R15)
+	TEST_HIGH
+	SETNE AX
+	ORB  AX, Census_High(R15)
+	SUBQ data_base+0(FP), SI
+	MOVQ SI, ret+80(FP)
+	VZEROUPPER
+	RET
+
 // PLAIN_BITS sets a bit for each of 32 bytes that is neither in the set nor below the bound in Y6.
 #define PLAIN_BITS(from, bits) \
 	VMOVDQU from, Y0; MATCH_SET(Y0); VPMAXUB Y0, Y6, Y11; VPCMPEQB Y0, Y11, Y11; VPANDN Y11, Y13, Y11; VPMOVMSKB Y11, bits
@@ -189,17 +285,23 @@ TEXT ·dealAVX2(SB), NOSPLIT, $0-80
 
 #define CONSTANT(dword, x) MOVL $dword, AX; VMOVD AX, x; VPBROADCASTD x, x
 
+// DIGIT_CONSTANTS loads '0', what takes 10 to 128, the weights 10, 100 and 10000 beside 1, and toEnd.
+#define DIGIT_CONSTANTS \
+	CONSTANT(0x30303030, X1); CONSTANT(0x76767676, X2); \
+	CONSTANT(0x010a010a, X3); CONSTANT(0x00010064, X4); CONSTANT(0x00012710, X5); LEAQ toEnd<>(SB), R10
+
+// NUMBER puts the number whose 16 digits are in X0 in AX, or jumps if one is none. It changes DX.
+#define NUMBER(other) \
+	VPADDUSB X2, X0, X6; VPMOVMSKB X6, AX; TESTL AX, AX; JNE other; \
+	VPMADDUBSW X3, X0, X0; VPMADDWD X4, X0, X0; VPACKUSDW X0, X0, X0; VPMADDWD X5, X0, X0; \
+	VMOVQ X0, AX; MOVL AX, DX; SHRQ $32, AX; IMULQ $100000000, DX; ADDQ DX, AX
+
 // func parseDigitsAVX2(out []int64, values []string) int
 TEXT ·parseDigitsAVX2(SB), NOSPLIT, $128-56
 	MOVQ out_base+0(FP), DI
 	MOVQ values_base+24(FP), R8
 	MOVQ values_len+32(FP), R9
-	CONSTANT(0x30303030, X1)             // '0'
-	CONSTANT(0x76767676, X2)             // takes 10 to 128
-	CONSTANT(0x010a010a, X3)             // 10, 1
-	CONSTANT(0x00010064, X4)             // 100, 1
-	CONSTANT(0x00012710, X5)             // 10000, 1
-	LEAQ toEnd<>(SB), R10
+	DIGIT_CONSTANTS
 	XORL BX, BX
 
 value:
@@ -221,19 +323,7 @@ digits:
 	VMOVDQU (AX), X0
 	VPSUBB X1, X0, X0
 	VPSHUFB (R10)(DX*1), X0, X0
-	VPADDUSB X2, X0, X6
-	VPMOVMSKB X6, AX
-	TESTL AX, AX
-	JNE  done
-	VPMADDUBSW X3, X0, X0
-	VPMADDWD X4, X0, X0
-	VPACKUSDW X0, X0, X0
-	VPMADDWD X5, X0, X0
-	VMOVQ X0, AX
-	MOVL AX, DX
-	SHRQ $32, AX
-	IMULQ $100000000, DX
-	ADDQ DX, AX
+	NUMBER(done)
 	MOVQ AX, (DI)(BX*8)
 	ADDQ $16, R8
 	INCQ BX
@@ -241,6 +331,83 @@ digits:
 
 done:
 	MOVQ BX, ret+48(FP)
+	VZEROUPPER
+	RET
+	BOUNCE(SI, bounce, back)
+
+// func parseNumeralsAVX2(units []int64, scales []int8, values []string)
+TEXT ·parseNumeralsAVX2(SB), NOSPLIT, $128-72
+	MOVQ units_base+0(FP), DI
+	MOVQ scales_base+24(FP), R11
+	MOVQ values_base+48(FP), R8
+	MOVQ values_len+56(FP), R9
+	DIGIT_CONSTANTS
+	CONSTANT(0xfefefefe, X7)             // '.' less '0'
+	LEAQ keep<>+64(SB), R15
+	JMP  value
+
+other:
+	MOVB $-1, (R11)
+
+next:
+	ADDQ $16, R8
+	ADDQ $8, DI
+	INCQ R11
+
+value:
+	DECQ R9
+	JLT  done
+	MOVQ (R8), SI
+	MOVQ 8(R8), DX
+	TESTQ DX, DX
+	JEQ  other
+	XORL R12, R12
+	CMPB (SI), $'-'
+	SETEQ R12
+	ADDQ R12, SI
+	SUBQ R12, DX
+	LEAQ -1(DX), CX
+	CMPQ CX, $16
+	JAE  other
+	WHOLE(SI, 16, bounce, back)
+	VMOVDQU (AX), X0
+	VPSUBB X1, X0, X0
+	VPSHUFB (R10)(DX*1), X0, X0
+	VPCMPEQB X7, X0, X6
+	VPMOVMSKB X6, AX
+	XORL BX, BX                          // the lanes up to the point, which move up one
+	MOVL $16, R13
+	TZCNTL AX, AX
+	LEAL 1(AX), AX
+	CMOVLCC AX, BX
+	CMOVLCC AX, R13
+	CMPL BX, $16
+	JEQ  other                           // the point is last
+	NEGL R13
+	ADDL $16, R13                        // the scale
+	MOVL DX, CX
+	CMPL BX, $1
+	ADCL $-1, CX
+	SUBL R13, CX                         // the digits before the point
+	JEQ  other
+	XORL AX, AX
+	CMPB (SI), $'0'
+	CMOVLNE AX, CX
+	CMPL CX, $1
+	JHI  other                           // a padding zero
+	NEGQ BX
+	VMOVDQU (R15)(BX*1), X6
+	VPSLLDQ $1, X0, X8
+	VPBLENDVB X6, X8, X0, X0
+	NUMBER(other)
+	NEGQ R12
+	XORQ R12, AX
+	SUBQ R12, AX
+	MOVQ AX, (DI)
+	MOVB R13, (R11)
+	JMP  next
+
+done:
 	VZEROUPPER
 	RET
 	BOUNCE(SI, bounce, back)
