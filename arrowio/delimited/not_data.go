@@ -123,7 +123,7 @@ func numericColumns(rows []previewRow, width int) []bool {
 		for _, r := range rows[:min(len(rows), 4)] {
 			if column >= len(r.cells) || r.cells[column] == "" {
 				continue
-			} else if strings.ContainsAny(r.cells[column], "0123456789") && infer.Kind(r.cells[column]) == tuple.KindDouble {
+			} else if strings.ContainsAny(r.cells[column], "0123456789") && infer.IsNumber(r.cells[column]) {
 				lead++
 			} else {
 				lead--

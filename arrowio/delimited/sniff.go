@@ -46,16 +46,17 @@ func (r previewRow) filled() int {
 // look splits the first rows of text, or all if most is negative.
 func (o *readOptions) look(d dialect, text []byte, final bool, most int) *preview {
 	var s splitter
+	var room vector.Vector
 	const enough = 16 << 10
 	for size := min(len(text), enough); ; size = min(len(text), 4*size) {
 		s.split(d, text[:size], 0, final && size == len(text))
-		p := &preview{dialect: d}
+		p := &preview{dialect: d, rows: make([]previewRow, 0, min(s.count, sniffedRows))}
 		for i, blank := 0, false; i < s.count && (most < 0 || len(p.rows) < most); i++ {
 			if s.isBlank(s.line(i)) {
 				blank = true
 				continue
 			}
-			p.rows, blank = append(p.rows, o.previewRow(&s, i, blank)), false
+			p.rows, blank = append(p.rows, o.previewRow(&s, i, blank, &room)), false
 		}
 		if most >= 0 && len(p.rows) >= min(most, longestTitle+comparedCells) || size == len(text) {
 			return p
@@ -63,9 +64,10 @@ func (o *readOptions) look(d dialect, text []byte, final bool, most int) *previe
 	}
 }
 
-func (o *readOptions) previewRow(s *splitter, i int, afterBlank bool) previewRow {
-	r, room := s.rows[i], new(vector.Vector)
+func (o *readOptions) previewRow(s *splitter, i int, afterBlank bool, room *vector.Vector) previewRow {
+	r := s.rows[i]
 	shown := previewRow{start: s.rowStart(i), end: s.rowStart(i + 1), faulty: r.fault != noFault, afterBlank: afterBlank, spaced: r.width > 1}
+	shown.cells = make([]string, 0, min(r.width, tuple.MaxFields+1))
 	for j := 0; j < len(o.positions); j += 2 {
 		shown.cells = append(shown.cells, fixedCell(s.line(i), o.positions[j], o.positions[j+1]))
 	}

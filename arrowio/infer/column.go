@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/pql/pql/internal/scalar"
+	"github.com/pql/pql/internal/simd"
 	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/diag"
 	"github.com/pql/pql/tuple/vector"
@@ -148,8 +149,21 @@ func (c *Column) observe(text string) string {
 }
 
 // Kind returns the type of a single cell, with any number as a double and any time as a timestamp.
-func Kind(text string) tuple.Kind {
-	c := NewColumn(Given{Nulls: []string{""}})
+func Kind(text string) tuple.Kind { return kindOf(text, strings.ContainsAny(text, "0123456789")) }
+
+// IsNumber reports whether [Kind] is double.
+func IsNumber(text string) bool { return kindOf(text, false) == tuple.KindDouble }
+
+// kindOf spares what it can, since every file's first cells come here, and trying each layout of a date is slow.
+func kindOf(text string, mayBeTime bool) tuple.Kind {
+	const alwaysExact = 15
+	if _, _, ok := simd.ParseNumeral(text); ok && len(text) <= alwaysExact {
+		return tuple.KindDouble
+	}
+	c := Column{given: Given{Nulls: []string{""}}}
+	if c.numbers = numberReadings(c.given); mayBeTime {
+		c.times = timeReadings(c.given)
+	}
 	c.Observe(&tuple.Batch{Len: 1}, vector.Of(text))
 	switch {
 	case c.values == 0:
