@@ -39,6 +39,10 @@ func readAhead(file *os.File, offset, size int64) {
 	}
 }
 
+func startFlush(file *os.File, offset, size int64) {
+	_ = unix.SyncFileRange(int(file.Fd()), offset, size, unix.SYNC_FILE_RANGE_WRITE) // a failure comes again at the sync
+}
+
 const accessList, defaultAccessList = "system.posix_acl_access", "system.posix_acl_default"
 
 func hasAccessList(name string) bool {

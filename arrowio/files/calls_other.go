@@ -21,3 +21,5 @@ func readAhead(*os.File, int64, int64) {}
 func hasAccessList(string) bool             { return false }
 func inheritsAccessList(*os.File) bool      { return false }
 func copyAttributes(*os.File, string) error { return nil }
+
+func startFlush(*os.File, int64, int64) {}

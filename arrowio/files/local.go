@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"syscall"
 )
 
@@ -124,6 +125,21 @@ type localDraft struct {
 	backup  string      // another name of the old file
 	sources []Entry     // than which it may be no more open
 	sealed  bool
+
+	written, flushed int64
+	flushes          sync.WaitGroup
+}
+
+// Write sends what has been written on its way to the disk, so that Seal has little left to wait for.
+func (d *localDraft) Write(data []byte) (int, error) {
+	const step = 4 << 20
+	n, err := d.File.Write(data)
+	if d.written += int64(n); d.written-d.flushed >= step {
+		from, to := d.flushed, d.written/step*step
+		d.flushed = to
+		d.flushes.Go(func() { startFlush(d.File, from, to-from) })
+	}
+	return n, err
 }
 
 func (d *localDraft) Restrict(source Entry) { d.sources = append(d.sources, source) }
@@ -137,6 +153,7 @@ func (d *localDraft) Seal() error {
 	if err := restrictAccess(d.File, d.sources); err != nil {
 		return err
 	}
+	d.flushes.Wait()
 	if err := d.Sync(); err != nil {
 		return err
 	}
@@ -185,6 +202,7 @@ func (d *localDraft) Undo() error {
 }
 
 func (d *localDraft) Release() (err error) {
+	d.flushes.Wait()
 	if !d.sealed {
 		err = d.Close()
 	}
