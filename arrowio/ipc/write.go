@@ -32,7 +32,7 @@ func Creator(r *option.Reader, asStream bool) format.Creator {
 	return func(ctx context.Context, env *format.Env, out *files.Output, fields tuple.Schema) (_ format.Target, err error) {
 		t := &target{ctx: ctx, out: out, schema: fields.Distinct().Arrow(), recordBytes: 4 * env.PieceBytes}
 		t.buffered, t.queue = bufio.NewWriter(out.Writer(ctx)), flow.NewQueue(env.WaitingBytes(), t.commit)
-		all := append([]arrowipc.Option{arrowipc.WithSchema(t.schema), arrowipc.WithCompressConcurrency(env.Workers)}, options...)
+		all := append([]arrowipc.Option{arrowipc.WithSchema(t.schema), arrowipc.WithAllocator(new(recycler)), arrowipc.WithCompressConcurrency(env.Workers)}, options...)
 		if asStream || out.IsStream() { // whose reader could not go back from a file's index
 			t.writer = arrowipc.NewWriter(t.buffered, all...)
 		} else {
