@@ -90,12 +90,12 @@ single:
 	MOVBLZX snappyTables_length(R11)(AX*1), CX
 	MOVL AX, BX
 	ANDL $3, BX; JEQ literal
-	CMPL BX, $3; JEQ fail // only another format's encoder makes offsets of four bytes
+	CMPL BX, $3; SBBL $-1, BX // the bytes of its offset: 1, 2 or 4
 	MOVL BX, DX; SHLL $3, DX
 	BZHIL DX, 1(SI), DX
 	ADDL snappyTables_high(R11)(AX*4), DX; JEQ fail
 	LEAQ 1(SI)(BX*1), SI
-	MOVQ DI, BX; SUBQ DX, BX; CMPQ BX, R10; JCS fail
+	MOVQ DI, BX; SUBQ DX, BX; JCS fail; CMPQ BX, R10; JCS fail
 	CMPL DX, $16; JCS repeat
 	MOVE16(0); MOVE16(16); MOVE16(32); MOVE16(48)
 	ADDQ CX, DI

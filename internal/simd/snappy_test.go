@@ -56,6 +56,13 @@ func TestDecodeSnappy(t *testing.T) {
 	}
 }
 
+func TestDecodeSnappyTakesOffsetsOfFourBytes(t *testing.T) {
+	for name, page := range somePages(20_000) {
+		require.Equal(t, hasAVX2, checkSnappy(t, s2.EncodeSnappy(nil, slices.Concat(page, page))), name)
+	}
+	require.False(t, checkSnappy(t, []byte("\x05\x00a\x0f\xff\xff\xff\xff")))
+}
+
 func FuzzDecodeSnappy(f *testing.F) {
 	for _, page := range somePages(40) {
 		f.Add(s2.EncodeSnappy(nil, page))
