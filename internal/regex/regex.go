@@ -39,7 +39,7 @@ func (r *Regexp) Groups() int { return r.library.NumSubexp() + 1 }
 const fewUses = 16
 
 func (r *Regexp) hasDFA() bool {
-	if r.uses++; r.uses == fewUses && useDFA.On() {
+	if r.uses++; r.uses <= fewUses && r.uses == fastpath.Threshold(fewUses, 1) && useDFA.On() {
 		r.build()
 	}
 	return r.forward != nil
