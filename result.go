@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"iter"
+	"slices"
 	"sync/atomic"
 
 	"github.com/apache/arrow/go/v17/arrow"
@@ -181,10 +182,7 @@ func (r *Result) Release() {
 // tuple.As would. An error comes last. Leaving the loop stops the job; its targets then do not appear.
 func Structs[T any](ctx context.Context, runner Runner, job Job, options ...RunOption) iter.Seq2[T, error] {
 	return func(yield func(T, error) bool) {
-		converter := func(schema tuple.Schema) func(*tuple.Batch) ([]T, error) {
-			return func(batch *tuple.Batch) ([]T, error) { return tuple.Structs[T](schema, batch) }
-		}
-		p := startPull(ctx, runner, job, options, partForm[[]T]{converter: converter})
+		p := pullStructs[T](ctx, runner, job, options)
 		defer p.stop()
 		for part := range p.parts {
 			for _, value := range part {
@@ -201,11 +199,21 @@ func Structs[T any](ctx context.Context, runner Runner, job Job, options ...RunO
 
 // Collect returns all that [Structs] yields.
 func Collect[T any](ctx context.Context, runner Runner, job Job, options ...RunOption) (all []T, err error) {
-	for value, err := range Structs[T](ctx, runner, job, options...) {
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, value)
+	p := pullStructs[T](ctx, runner, job, options)
+	defer p.stop()
+	var parts [][]T // joined once, since a slice that grew would be copied many times
+	for part := range p.parts {
+		parts = append(parts, part)
 	}
-	return all, nil
+	if p.err != nil {
+		return nil, p.err
+	}
+	return slices.Concat(parts...), nil
+}
+
+func pullStructs[T any](ctx context.Context, runner Runner, job Job, options []RunOption) *pull[[]T] {
+	converter := func(schema tuple.Schema) func(*tuple.Batch) ([]T, error) {
+		return func(batch *tuple.Batch) ([]T, error) { return tuple.Structs[T](schema, batch) }
+	}
+	return startPull(ctx, runner, job, options, partForm[[]T]{converter: converter})
 }

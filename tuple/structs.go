@@ -110,17 +110,21 @@ func newStructReader(s *shape, t reflect.Type) *structReader {
 }
 
 func (r *structReader) read(v *view, into reflect.Value) {
-	for i, place := range r.places {
-		field := into.FieldByIndex(r.info.paths[i])
-		switch null := v.columns[place].IsNull(v.row); {
-		case null && (field.Kind() == reflect.Pointer || field.Kind() == reflect.Interface || field.Kind() == reflect.Slice):
-			field.SetZero()
-		case field.Kind() == reflect.Pointer:
-			field.Set(reflect.New(field.Type().Elem()))
-			v.readInto(place, field.Elem())
-		default:
-			v.readInto(place, field)
-		}
+	for i := range r.places {
+		r.readField(v, i, into)
+	}
+}
+
+func (r *structReader) readField(v *view, i int, into reflect.Value) {
+	field, place := into.FieldByIndex(r.info.paths[i]), r.places[i]
+	switch null := v.columns[place].IsNull(v.row); {
+	case null && (field.Kind() == reflect.Pointer || field.Kind() == reflect.Interface || field.Kind() == reflect.Slice):
+		field.SetZero()
+	case field.Kind() == reflect.Pointer:
+		field.Set(reflect.New(field.Type().Elem()))
+		v.readInto(place, field.Elem())
+	default:
+		v.readInto(place, field)
 	}
 }
 
@@ -171,8 +175,17 @@ func Structs[T any](schema Schema, batch *Batch) (values []T, err error) {
 	v := &view{shape: &shape{name: "result", schema: schema}, columns: batch.Columns}
 	reader := newStructReader(v.shape, reflect.TypeFor[T]())
 	values = make([]T, batch.Len)
-	for all := reflect.ValueOf(values); v.row < batch.Len; v.row++ {
-		reader.read(v, all.Index(v.row))
+	all := reflect.ValueOf(values)
+	var others []int
+	for i, place := range reader.places {
+		if !(&structColumn{all, reader.info.paths[i]}).read(v, place) {
+			others = append(others, i)
+		}
+	}
+	for ; v.row < batch.Len; v.row++ {
+		for _, i := range others {
+			reader.readField(v, i, all.Index(v.row))
+		}
 	}
 	return values, nil
 }
@@ -182,10 +195,13 @@ func FillFromStructs[T any](batch *Batch, fields Schema, values []T) error {
 	info, all := structOf(reflect.TypeFor[T]()), reflect.ValueOf(values)
 	batch.Len = len(values)
 	for i := range fields {
-		column, path := batch.Columns[i], info.paths[info.schema.Index(fields[i].Name)]
+		column, source := batch.Columns[i], structColumn{all, info.paths[info.schema.Index(fields[i].Name)]}
 		column.Reset(fields[i].Type.Class(), len(values))
+		if source.fill(&fields[i].Type, column) {
+			continue
+		}
 		for row := range values {
-			if err := setReflected(&fields[i], column, row, all.Index(row).FieldByIndex(path)); err != nil {
+			if err := setReflected(&fields[i], column, row, source.at(row)); err != nil {
 				return err
 			}
 		}
