@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 )
 
@@ -127,6 +128,7 @@ type localDraft struct {
 	sealed  bool
 
 	written, flushed int64
+	isFlushing       atomic.Bool
 	flushes          sync.WaitGroup
 }
 
@@ -134,10 +136,13 @@ type localDraft struct {
 func (d *localDraft) Write(data []byte) (int, error) {
 	const step = 4 << 20
 	n, err := d.File.Write(data)
-	if d.written += int64(n); d.written-d.flushed >= step {
+	if d.written += int64(n); d.written-d.flushed >= step && !d.isFlushing.Swap(true) {
 		from, to := d.flushed, d.written/step*step
 		d.flushed = to
-		d.flushes.Go(func() { startFlush(d.File, from, to-from) })
+		d.flushes.Go(func() {
+			startFlush(d.File, from, to-from)
+			d.isFlushing.Store(false)
+		})
 	}
 	return n, err
 }
