@@ -209,7 +209,7 @@ func (l *statementLexer) Next() (lexer.Token, error) {
 // allOf returns a statement's tokens and its EOF. They are not copied.
 func allOf(tokens *lexer.PeekingLexer) []lexer.Token {
 	ahead := *tokens
-	for !ahead.Next().EOF() { //nolint:revive // Next moves on
+	for !ahead.Next().EOF() {
 	}
 	return tokens.Range(0, ahead.RawCursor()+1)
 }
