@@ -26,7 +26,7 @@ type codeReader struct {
 	left     int
 	isPacked bool
 	value    int32
-	// buffer has the codes that were given last, and then up to seven that were unpacked with them.
+	// buffer has the codes that were given last, and then a few that were decoded with them.
 	buffer []int32
 	given  int
 }
@@ -71,9 +71,12 @@ func (r *codeReader) pass(n int) {
 // read returns the next n codes, which are valid until the next call.
 func (r *codeReader) read(n int) ([]int32, error) {
 	have := copy(r.buffer, r.buffer[r.given:])
-	r.buffer = vector.Resized(r.buffer, max(have, n+7))
+	r.buffer = vector.Resized(r.buffer, max(have, n+shortRun))
 	for have < n {
 		if r.left == 0 {
+			if have = r.readShortRuns(have, n); have >= n {
+				break
+			}
 			if err := r.nextRun(); err != nil {
 				return nil, err
 			}
@@ -91,6 +94,24 @@ func (r *codeReader) read(n int) ([]int32, error) {
 	}
 	r.buffer, r.given = r.buffer[:have], n
 	return r.buffer[:n], nil
+}
+
+// shortRun is the length of a run up to which it is written whole, whatever its own.
+const shortRun = 32
+
+// readShortRuns decodes runs of one value while they are short, as they are where a few rows in turn belong together. It
+// takes no branch on their length. It starts with the given number of codes, and returns how many there are then, perhaps over n.
+func (r *codeReader) readShortRuns(have, n int) int {
+	data, buffer, size := r.data, r.buffer, 1+(r.width+7)/8
+	mask := uint32(1<<(8*(size-1)) - 1)
+	for have < n && len(data) >= 5 && data[0]&1 == 0 && data[0] <= 2*shortRun {
+		value := int32(binary.LittleEndian.Uint32(data[1:]) & mask)
+		run, eight := (*[shortRun]int32)(buffer[have:]), [8]int32{value, value, value, value, value, value, value, value}
+		*(*[8]int32)(run[:]), *(*[8]int32)(run[8:]), *(*[8]int32)(run[16:]), *(*[8]int32)(run[24:]) = eight, eight, eight, eight
+		have, data = have+int(data[0]>>1), data[size:]
+	}
+	r.data = data
+	return have
 }
 
 func (r *codeReader) skip(n int) error {

@@ -15,6 +15,9 @@ type column interface {
 	bytes() int
 	// add sets the next slot to a row's key.
 	add(slot int, key *vector.Vector, row int)
+	// put and setNull set keys in place of add. Several goroutines may call put at once.
+	put(first int, key *vector.Vector)
+	setNull(slot int)
 	equals(slot int, key *vector.Vector, row int) bool
 	// take makes out the keys of some slots. Its strings point into the column.
 	take(p *Probe, out *vector.Vector, slots []int32)

@@ -3,6 +3,8 @@ package hashing
 import (
 	"math"
 	"math/bits"
+	"sync"
+	"sync/atomic"
 
 	"github.com/pql/pql/internal/fastpath"
 	"github.com/pql/pql/internal/simd"
@@ -38,11 +40,20 @@ type Ranked struct {
 	hasNull bool
 }
 
-// NewRanked returns the set of the keys that each gives, which it calls twice. It returns nil if so many rows lie too far apart.
-func NewRanked(rows int, each func(visit func(key *vector.Vector)) error) (*Ranked, error) {
+// NewRanked returns the set of the one key of so many rows. It returns nil if they lie too far apart.
+func NewRanked(rows int, scan Scan) (*Ranked, error) {
 	const mostBitsEach, fewBits = 128, 1 << 23
 	r := &Ranked{extent: noKeys}
-	if err := each(func(key *vector.Vector) { r.add(key, key.Len()) }); err != nil {
+	var mu sync.Mutex
+	err := scan(func(_ *Probe, keys []*vector.Vector, _ int) {
+		own := noKeys
+		own.add(keys[0], keys[0].Len())
+		mu.Lock()
+		defer mu.Unlock()
+		r.extent = extent{min(r.least, own.least), max(r.most, own.most)}
+		r.hasNull = r.hasNull || keys[0].NullCount() > 0
+	})
+	if err != nil {
 		return nil, err
 	}
 	span := uint64(r.most - r.least)
@@ -50,21 +61,34 @@ func NewRanked(rows int, each func(visit func(key *vector.Vector)) error) (*Rank
 		return nil, nil
 	}
 	r.words, r.before = make([]uint64, span/64+2), make([]int32, span/64+2) // the last word stays empty, for keys out of range
-	err := each(func(key *vector.Vector) {
-		words, least := r.words, r.least
-		for i, value := range key.Ints {
-			if at := uint64(value - least); key.IsNull(i) {
-				r.hasNull = true
-			} else {
-				words[at/64] |= 1 << (at % 64)
-			}
-		}
-	})
+	err = scan(func(_ *Probe, keys []*vector.Vector, _ int) { r.include(keys[0]) })
 	for i, word := range r.words {
 		r.before[i] = r.count
 		r.count += int32(bits.OnesCount64(word))
 	}
 	return r, err
+}
+
+// include sets the bits of some keys. Those that follow each other in one word are set at once, since an atomic store is slow.
+func (r *Ranked) include(key *vector.Vector) {
+	var word, marks uint64
+	set := func() {
+		if atomic.LoadUint64(&r.words[word])&marks != marks {
+			atomic.OrUint64(&r.words[word], marks)
+		}
+	}
+	for i, value := range key.Ints {
+		if key.IsNull(i) {
+			continue
+		}
+		at := uint64(value - r.least)
+		if at/64 != word {
+			set()
+			word, marks = at/64, 0
+		}
+		marks |= 1 << (at % 64)
+	}
+	set()
 }
 
 // Len returns the number of slots.

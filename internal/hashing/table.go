@@ -194,15 +194,19 @@ func (t *Table) search(p *Probe, keys []*vector.Vector, row int32) (entry *uint3
 		if entry = &t.entries[at&mask]; *entry == 0 {
 			return entry, -1
 		}
-		equal := *entry^tag <= mask
-		slot = int32(*entry&mask) - 1
-		for i := 0; i < len(keys) && equal; i++ {
-			equal = t.keys[i].equals(int(slot), keys[i], int(row))
-		}
-		if equal {
+		if slot = int32(*entry&mask) - 1; *entry^tag <= mask && t.equals(int(slot), keys, int(row)) {
 			return entry, slot
 		}
 	}
+}
+
+func (t *Table) equals(slot int, keys []*vector.Vector, row int) bool {
+	for i, key := range keys {
+		if !t.keys[i].equals(slot, key, row) {
+			return false
+		}
+	}
+	return true
 }
 
 // Expect makes room for n more keys.

@@ -158,8 +158,8 @@ func Picked[T any](dst, values []T, picks []int32) []T {
 	return dst
 }
 
-// Put copies row i of src to row rows[i] of v. Strings still point into src.
-func (v *Vector) Put(src *Vector, rows []int32) {
+// PutValues is [Vector.Put] but for the NULLs. Several goroutines may call it at once, for different rows.
+func (v *Vector) PutValues(src *Vector, rows []int32) {
 	switch v.class {
 	case Int:
 		put(v.Ints, src.Ints, rows)
@@ -170,6 +170,11 @@ func (v *Vector) Put(src *Vector, rows []int32) {
 	case String:
 		put(v.Strings, src.Strings, rows)
 	}
+}
+
+// Put copies row i of src to row rows[i] of v. Strings still point into src.
+func (v *Vector) Put(src *Vector, rows []int32) {
+	v.PutValues(src, rows)
 	if !src.HasNulls() {
 		v.SetAllValid(rows)
 	} else {

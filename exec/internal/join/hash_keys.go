@@ -2,10 +2,14 @@ package join
 
 import (
 	"context"
+	"errors"
 	"slices"
+	"sync"
+	"sync/atomic"
 
 	"github.com/pql/pql/exec/internal/rowstore"
 	"github.com/pql/pql/internal/expr"
+	"github.com/pql/pql/internal/fastpath"
 	"github.com/pql/pql/internal/hashing"
 	"github.com/pql/pql/internal/mem"
 	"github.com/pql/pql/planner/physical"
@@ -16,7 +20,24 @@ import (
 // ValuesOf returns those of a key that has a dynamic filter, or nil if they are too many to be worth one more table.
 func (t *HashTable) ValuesOf(key int) hashing.Set { return t.sets[key] }
 
-// indexKeys returns the group of each row. That is nil if only the keys are wanted, and may be if each row's is its number.
+// scanOf returns the scan of some keys of the build side's rows, by all workers.
+func scanOf(ctx context.Context, rows *rowstore.Store, keys []*expr.Expr) hashing.Scan {
+	return func(visit func(*hashing.Probe, []*vector.Vector, int)) error {
+		return rows.EachInParallel(ctx, func() func(*tuple.Batch, int) error {
+			values, probe := expr.NewList(keys), new(hashing.Probe)
+			return func(batch *tuple.Batch, start int) error {
+				err := values.EvalBatch(batch)
+				if err == nil {
+					visit(probe, values.Values, start)
+				}
+				return err
+			}
+		})
+	}
+}
+
+// indexKeys returns the group of each row, and sets whether they all differ. It returns nil if only the keys are wanted, and
+// may if each row's group is its number.
 func (t *HashTable) indexKeys(ctx context.Context, rows *rowstore.Store, keysOnly bool) (groups []int32, err error) {
 	keys := t.plan.BuildKeys
 	t.sets = make([]hashing.Set, len(keys))
@@ -25,61 +46,85 @@ func (t *HashTable) indexKeys(ctx context.Context, rows *rowstore.Store, keysOnl
 		if key.Type.Class() != vector.Int || key.IsVolatile() || len(keys) > 1 && !isFiltered {
 			continue
 		}
-		values := expr.NewEvaluator(key)
-		ranked, err := hashing.NewRanked(rows.Len(), func(visit func(*vector.Vector)) error {
-			return rows.Each(ctx, func(batch *tuple.Batch, _ int) error {
-				key, err := values.Eval((*expr.Batch)(batch), nil)
-				if err == nil {
-					visit(key)
-				}
-				return err
-			})
-		})
+		ranked, err := hashing.NewRanked(rows.Len(), scanOf(ctx, rows, keys[i:i+1]))
 		if err != nil {
 			return nil, err
 		}
 		if ranked != nil && len(keys) == 1 {
-			t.keys, t.sets[0] = ranked, ranked
-			if keysOnly {
-				return nil, nil
-			}
-			return t.number(ctx, rows, ranked.Find, false)
+			t.keys, t.sets[0], t.build.unique = ranked, ranked, ranked.Len() == rows.Len()
+			return t.findGroups(ctx, rows, keysOnly)
 		}
 		if ranked != nil {
 			t.sets[i] = ranked
 		}
 	}
-	table := hashing.New(expr.Classes(keys))
-	table.Expect(rows.Len())
-	t.keys = table
-	groups, err = t.number(ctx, rows, table.Add, keysOnly)
+	table, groups, err := t.hashKeys(ctx, rows, keysOnly)
 	for _, filter := range t.plan.Filters {
-		if t.sets[filter.Key] == nil {
+		if t.sets[filter.Key] == nil && err == nil {
 			t.sets[filter.Key] = valuesOf(table, expr.Classes(keys), filter.Key)
 		}
 	}
 	return groups, err
 }
 
-// number returns the slot that look gives each row, or nil if that is its own number or none is wanted.
-func (t *HashTable) number(ctx context.Context, rows *rowstore.Store, look func(*hashing.Probe, []*vector.Vector, int) []int32, unwanted bool) (groups []int32, err error) {
-	keys, probe := expr.NewList(t.plan.BuildKeys), new(hashing.Probe)
-	var own []int32
-	err = rows.Each(ctx, func(batch *tuple.Batch, start int) error {
-		if err := keys.EvalBatch(batch); err != nil {
+var (
+	errManyKeys    = errors.New("the keys are many")
+	buildInThreads = fastpath.New("build a hash table in all threads")
+)
+
+// hashKeys starts on one thread, which is quickest for few keys. If they turn out to be many, all workers start again.
+func (t *HashTable) hashKeys(ctx context.Context, rows *rowstore.Store, keysOnly bool) (table *hashing.Table, groups []int32, err error) {
+	const fewKeys = 1 << 14
+	keys := t.plan.BuildKeys
+	table = hashing.New(expr.Classes(keys))
+	values, probe, most := expr.NewList(keys), new(hashing.Probe), fastpath.Threshold(fewKeys, 8)
+	mayRestart := rows.Len() > 4*most && len(keys) > 0 && !slices.ContainsFunc(keys, (*expr.Expr).IsVolatile)
+	err = rows.Each(ctx, func(batch *tuple.Batch, _ int) error {
+		if err := values.EvalBatch(batch); err != nil {
 			return err
 		}
-		slots := look(probe, keys.Values, batch.Len)
-		if groups == nil {
-			if own = countFrom(vector.Resized(own, batch.Len), start); unwanted || slices.Equal(slots, own) {
-				return nil
-			}
-			groups = countFrom(make([]int32, start, rows.Len()), 0)
+		if slots := table.Add(probe, values.Values, batch.Len); !keysOnly {
+			groups = append(groups, slots...)
 		}
-		groups = append(groups, slots...)
+		if table.Len() > most && mayRestart && buildInThreads.On() {
+			return errManyKeys
+		}
 		return nil
 	})
-	return groups, err
+	if t.keys, t.build.unique = table, table.Len() == rows.Len(); !errors.Is(err, errManyKeys) {
+		return table, groups, err
+	}
+	table, distinct, err := hashing.Build(expr.Classes(keys), rows.Len(), scanOf(ctx, rows, keys))
+	if err != nil {
+		return nil, nil, err
+	}
+	t.keys, t.build.unique = table, distinct == rows.Len()
+	groups, err = t.findGroups(ctx, rows, keysOnly || t.build.unique)
+	return table, groups, err
+}
+
+// findGroups returns that of each row, or nil if that is its own number or none is wanted.
+func (t *HashTable) findGroups(ctx context.Context, rows *rowstore.Store, unwanted bool) ([]int32, error) {
+	if unwanted {
+		return nil, nil
+	}
+	var differs atomic.Bool
+	// A table that is sorted by its key needs none, so they are made only once a row has another group.
+	groups := sync.OnceValue(func() []int32 { return countFrom(make([]int32, rows.Len()), 0) })
+	err := scanOf(ctx, rows, t.plan.BuildKeys)(func(p *hashing.Probe, keys []*vector.Vector, first int) {
+		slots := t.keys.Find(p, keys, keys[0].Len())
+		for i, slot := range slots {
+			if int(slot) != first+i {
+				differs.Store(true)
+				copy(groups()[first:], slots)
+				return
+			}
+		}
+	})
+	if err != nil || !differs.Load() && t.build.unique {
+		return nil, err
+	}
+	return groups(), nil
 }
 
 func valuesOf(table *hashing.Table, classes []vector.Class, key int) hashing.Set {

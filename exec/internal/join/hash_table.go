@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/pql/pql/exec/internal/rowstore"
 	"github.com/pql/pql/internal/fastpath"
@@ -44,7 +45,8 @@ func NewHashTable(ctx context.Context, plan *physical.Join, space *rowstore.Spac
 	if err != nil {
 		return nil, err
 	}
-	if t.build.unique = keysOnly || t.keys.Len() == rows.Len(); keysOnly {
+	if keysOnly {
+		t.build.unique = true
 		return t, nil
 	}
 	if !t.build.unique {
@@ -77,31 +79,52 @@ func placeByGroup(starts, groups []int32) {
 
 // layOut copies the columns that the join reads, with each row at its place or, if there are none, at its number.
 func (t *HashTable) layOut(ctx context.Context, rows *rowstore.Store, places []int32) error {
-	build := t.build.rows
-	build.Len = rows.Len()
-	for _, i := range t.plan.BuildColumnsRead() {
-		column, codes := build.Columns[i], coder{}
+	build, read := t.build.rows, t.plan.BuildColumnsRead()
+	if build.Len = rows.Len(); len(read) == 0 {
+		return nil
+	}
+	shared := make([]buildColumn, len(build.Columns))
+	for _, i := range read {
+		column := build.Columns[i]
 		column.Ints, column.Floats = scattered[int64](column, build.Len), scattered[float64](column, build.Len)
 		column.Wides, column.Strings = scattered[vector.Int128](column, build.Len), scattered[string](column, build.Len)
+		shared[i].Vector = column
+	}
+	err := rows.EachInParallel(ctx, func() func(*tuple.Batch, int) error {
 		var at []int32
-		err := rows.Each(ctx, func(batch *tuple.Batch, start int) error {
+		return func(batch *tuple.Batch, start int) error {
 			if places != nil {
 				at = places[start : start+batch.Len]
 			} else {
 				at = countFrom(vector.Resized(at, batch.Len), start)
 			}
-			codes.add(batch.Columns[i], at, build.Len)
-			column.Put(batch.Columns[i], at)
+			for _, i := range read {
+				shared[i].put(batch.Columns[i], at)
+			}
 			return nil
-		})
-		if err != nil {
-			return err
 		}
-		if codes.codes != nil {
-			column.SetCodes(vector.NewDictionary(&codes.entries), codes.codes)
+	})
+	for _, i := range read {
+		if c := &shared[i]; c.codes != nil && err == nil {
+			c.SetCodes(vector.NewDictionary(&c.entries), c.codes)
 		}
 	}
-	return nil
+	return err
+}
+
+// buildColumn is one that several workers fill.
+type buildColumn struct {
+	*vector.Vector
+	mu sync.Mutex // guards the NULLs and the coder
+	coder
+}
+
+func (c *buildColumn) put(from *vector.Vector, places []int32) {
+	c.mu.Lock()
+	c.add(from, places, c.Len())
+	from.EachNull(func(row int) { c.SetNull(int(places[row])) })
+	c.mu.Unlock()
+	c.PutValues(from, places)
 }
 
 func scattered[T vector.Element](column *vector.Vector, rows int) []T {

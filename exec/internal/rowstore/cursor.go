@@ -5,6 +5,8 @@ import (
 	"slices"
 	"sort"
 
+	"github.com/pql/pql/internal/fastpath"
+	"github.com/pql/pql/internal/flow"
 	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/vector"
 )
@@ -94,6 +96,22 @@ func (c *Cursor) Gather(out *vector.Vector, column int, rows []int) {
 			}
 		}
 	}
+}
+
+// EachInParallel is [Store.Each] on all workers, in any order. newVisit makes one worker's function. The store must be in memory.
+func (s *Store) EachInParallel(ctx context.Context, newVisit func() func(rows *tuple.Batch, start int) error) error {
+	tasks := s.rows/fastpath.Threshold(2*MorselRows, 16) + 1
+	return flow.Tasks(ctx, s.space.config.Workers, tasks, func() func(int) error {
+		visit := newVisit()
+		return func(task int) error {
+			for _, c := range s.chunks[task*len(s.chunks)/tasks : (task+1)*len(s.chunks)/tasks] {
+				if err := visit(c.rows, c.start); err != nil {
+					return err
+				}
+			}
+			return nil
+		}
+	})
 }
 
 // Each calls visit with every chunk in turn, and the number of its first row.
