@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 
 	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/arrowio/format"
@@ -64,7 +65,7 @@ func (t *parquetTable) Scan(_ context.Context, request table.Request) (table.Sou
 	return s, nil
 }
 
-// source gives each row group as a piece.
+// source gives each row group as a morsel, or if it is large, as several.
 type source struct {
 	*format.Inputs
 	matcher records.Matcher
@@ -75,7 +76,8 @@ type source struct {
 	parts           []table.Part // those still to come
 	part            table.Part
 	group           int
-	row             int64 // in the file
+	claimed, each   int64 // of the group's rows: those so far, and those of a morsel
+	row             int64 // of the group, in the file
 	position        uint64
 	users           files.Users
 }
@@ -109,6 +111,7 @@ type reader struct {
 	source   *source
 	file     *file
 	group    int
+	from, to int64 // in the group
 	row      int64
 	position uint64
 	taken    int64      // of the room for pages
@@ -136,11 +139,18 @@ func (r *reader) Claim(ctx context.Context, _ int) (claimed bool, err error) {
 		default:
 			rows := f.RowGroups[s.group].NumRows
 			r.file, r.group, r.row, r.position = f, s.group, s.row, s.position
-			if claimed = s.inPart() && !s.skips(); claimed {
+			r.from, r.to = s.claimed, rows
+			if claimed = s.claimed > 0 || s.inPart() && !s.skips(); claimed {
+				if s.claimed == 0 {
+					s.each = s.morselRows()
+				}
+				r.to = r.from + min(s.each, rows-r.from)
 				s.users.Add(f.input)
 				r.taken, err = s.room.take(ctx, f, s.group)
 			}
-			s.group, s.row, s.position = s.group+1, s.row+rows, s.position+uint64(rows)
+			if s.claimed = r.to; r.to == rows {
+				s.group, s.claimed, s.row, s.position = s.group+1, 0, s.row+rows, s.position+uint64(rows)
+			}
 		}
 	}
 	return claimed, err
@@ -154,29 +164,34 @@ func (r *reader) Read(ctx context.Context, emit func(*tuple.Batch) error) (err e
 		room.free.Release(r.taken)
 		err, r.spill = cmp.Or(err, r.spill.close(), r.source.users.Done(r.file.input)), nil
 	}()
-	rows := r.file.RowGroups[r.group].NumRows
 	r.adapter.Use(r.file.match)
-	if rows == 0 {
+	if r.to == 0 {
 		return nil
 	}
 	r.beginGroup(ctx)
-	for done := int64(0); done < rows; done += int64(r.adapter.In.Len) {
-		if r.beginBatch(int(min(int64(tuple.RowsPerBatch(len(r.leaves))), rows-done))); r.failure != nil {
-			return r.failure
+	for done := int64(0); done < r.to; done += int64(r.adapter.In.Len) {
+		rows := min(int64(tuple.RowsPerBatch(len(r.leaves))), r.to-done)
+		if done < r.from { // these are passed by their pages' headers
+			rows = min(r.from-done, math.MaxInt32)
 		}
-		batch, err := r.adapter.Adapt(name, r.row+done, r.position+uint64(done))
-		if err == nil {
-			err = emit(batch)
+		if r.beginBatch(int(rows)); r.failure == nil && done >= r.from {
+			var batch *tuple.Batch
+			if batch, err = r.adapter.Adapt(name, r.row+done, r.position+uint64(done)); err == nil {
+				err = emit(batch)
+			}
 		}
 		if err := cmp.Or(r.failure, err); err != nil {
 			return err
 		}
-		if done == 0 {
+		if done == r.from {
 			room.note(r.cursors)
 		}
 		for _, leaf := range r.leaves {
 			leaf.end()
 		}
+	}
+	if r.to < r.file.RowGroups[r.group].NumRows {
+		return nil
 	}
 	r.eachLeaf(func(leaf *leafColumn) error {
 		if left, err := leaf.cursor.left(); left == 0 || leaf.behind > 0 {

@@ -204,6 +204,17 @@ func addCounts(s *columns, slots []int32, args []*vector.Vector, running *vector
 	return nil
 }
 
+func total(values []int64) int64 {
+	var a, b, c, d int64
+	for ; len(values) >= 4; values = values[4:] {
+		a, b, c, d = a+values[0], b+values[1], c+values[2], d+values[3]
+	}
+	for _, value := range values {
+		a += value
+	}
+	return a + b + c + d
+}
+
 // present returns the slots and the values of the rows that are not NULL.
 func present(s *columns, slots []int32, in *vector.Vector) ([]int32, []int64) {
 	if !in.HasNulls() {
@@ -221,6 +232,8 @@ func sumInts(s *columns, slots []int32, args []*vector.Vector, running *vector.V
 		slots, values := present(s, slots, in)
 		switch sums := f.values; {
 		case len(slots) == 0:
+		case len(sums) == 1 && cannotOverflow(values):
+			sums[0], slots = scalar.AddLong(sums[0], total(values)), slots[:1]
 		case len(sums) == 1: // in a register, a row need not wait for the store of the one before
 			sum := sums[0]
 			for _, value := range values {

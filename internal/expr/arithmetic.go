@@ -6,6 +6,7 @@ import (
 
 	"github.com/pql/pql/internal/fastpath"
 	"github.com/pql/pql/internal/scalar"
+	"github.com/pql/pql/internal/simd"
 	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/vector"
 )
@@ -167,33 +168,12 @@ func integerKernel(e *Expr, t tuple.Type) Kernel {
 
 // operateOnSmall adds, subtracts or multiplies with one check for all rows. It reports whether they were too small to overflow.
 func operateOnSmall(name string, out, as, bs []int64, t tuple.Type) bool {
-	var inA, inB int64 // the bits of any magnitude
-	as, bs = as[:len(out)], bs[:len(out)]
-	for i, a := range as {
-		inA, inB = inA|(a^a>>63), inB|(bs[i]^bs[i]>>63)
-	}
-	needed := max(bits.Len64(uint64(inA)), bits.Len64(uint64(inB))) + 1
-	if operateOnInts(name[0], out, as, bs); name == "*" {
-		needed = bits.Len64(uint64(inA)) + bits.Len64(uint64(inB))
+	inA, inB := simd.Operate(name[0], out, as, bs)
+	needed := bits.Len64(inA|inB) + 1
+	if name == "*" {
+		needed = bits.Len64(inA) + bits.Len64(inB)
 	}
 	return needed < 31 || needed < 63 && t.Kind == tuple.KindLong
-}
-
-func operateOnInts(operator byte, out, as, bs []int64) {
-	switch as, bs = as[:len(out)], bs[:len(out)]; operator {
-	case '+':
-		for i, a := range as {
-			out[i] = a + bs[i]
-		}
-	case '-':
-		for i, a := range as {
-			out[i] = a - bs[i]
-		}
-	default:
-		for i, a := range as {
-			out[i] = a * bs[i]
-		}
-	}
 }
 
 var doubleOperators = map[string]func(a, b int64) (int64, bool){

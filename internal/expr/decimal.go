@@ -8,6 +8,7 @@ import (
 
 	"github.com/pql/pql/internal/fastpath"
 	"github.com/pql/pql/internal/scalar"
+	"github.com/pql/pql/internal/simd"
 	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/vector"
 )
@@ -112,7 +113,7 @@ func operateOnShort(operator byte, out, a, b *vector.Vector) bool {
 	bs := b.Ints[:out.Len()]
 	switch {
 	case out.Class() == vector.Int:
-		operateOnInts(operator, out.Ints, a.Ints, bs)
+		simd.Operate(operator, out.Ints, a.Ints, bs)
 	case operator != '*':
 		return false
 	case a.Class() == vector.Int:

@@ -143,3 +143,6 @@ func findUnquotedAVX2(data []byte, set *Set, base uint32, positions []uint32, ce
 
 //go:noescape
 func parseNumeralsAVX2(units []int64, scales []int8, values []string)
+
+//go:noescape
+func operateAVX2(lanes *[2][4]uint64, out, a, b []int64, operator byte)

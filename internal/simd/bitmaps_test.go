@@ -88,6 +88,24 @@ func TestMarksOfNarrowValues(t *testing.T) {
 	})
 }
 
+func TestOperate(t *testing.T) {
+	bothWays(t, func(t *rapid.T) {
+		a := rapid.SliceOfN(rapid.Int64(), 0, 40).Draw(t, "a")
+		b, out := rapid.SliceOfN(rapid.Int64(), len(a), len(a)).Draw(t, "b"), make([]int64, len(a))
+		for operator, operate := range map[byte]func(x, y int64) int64{
+			'+': func(x, y int64) int64 { return x + y }, '-': func(x, y int64) int64 { return x - y }, '*': func(x, y int64) int64 { return x * y },
+		} {
+			inA, inB := Operate(operator, out, a, b)
+			var wantA, wantB int64
+			for i := range a {
+				require.Equal(t, operate(a[i], b[i]), out[i])
+				wantA, wantB = wantA|max(a[i], ^a[i]), wantB|max(b[i], ^b[i])
+			}
+			require.Equal(t, [2]uint64{uint64(wantA), uint64(wantB)}, [2]uint64{inA, inB})
+		}
+	})
+}
+
 func TestMovesByBitmap(t *testing.T) {
 	bothWays(t, func(t *rapid.T) {
 		n := rapid.IntRange(0, 70).Draw(t, "n")

@@ -34,5 +34,6 @@ var (
 	extentAVX2       func(lanes *[2][4]int64, values []int64)
 	decodeSnappyAVX2 func(dst, elements []byte, tables *snappyTables) bool
 	splitDoublesAVX2 func(highs, lows []int64, values []float64, constants *[3]float64) bool
+	operateAVX2      func(lanes *[2][4]uint64, out, a, b []int64, operator byte)
 	ranksBMI         func(ranks []int32, values []int64, set []uint64, before []int32, least int64)
 )

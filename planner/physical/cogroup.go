@@ -10,11 +10,13 @@ import (
 	"github.com/pql/pql/internal/mem"
 	"github.com/pql/pql/planner/internal/logical"
 	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/tuple/vector"
 )
 
 var (
 	reuseOrder       = fastpath.New("reuse order")
 	partialAggregate = fastpath.New("partial aggregates")
+	lateArguments    = fastpath.New("compute arguments after the sort")
 )
 
 func (l *lowerer) coGroup(node *logical.CoGroup) rows {
@@ -90,8 +92,12 @@ func (l *lowerer) aggregate(node *logical.Aggregate) rows {
 		}
 		return read
 	}
+	argument := readOf
+	if sortsFewerColumns(node) {
+		argument = func(arg *expr.Expr) *expr.Expr { return arg.Replace(readOf) }
+	}
 	for _, call := range node.Calls {
-		emit.Exprs = append(emit.Exprs, c.ReadAggregate(0, emit.Level, call.With(logical.Each(call.Args, readOf))))
+		emit.Exprs = append(emit.Exprs, c.ReadAggregate(0, emit.Level, call.With(logical.Each(call.Args, argument))))
 	}
 	if c.Emits = []Emit{emit}; len(node.Calls) > 0 {
 		c.title.Details = []string{"aggregates: " + explain.List(node.Calls)}
@@ -104,6 +110,22 @@ func (l *lowerer) aggregate(node *logical.Aggregate) rows {
 		c.Finals = finalsOf(node, partial, input)
 	}
 	return r
+}
+
+// sortsFewerColumns reports whether a grouping that sorts all its rows is better off computing its arguments after the sort, as x and x*x.
+func sortsFewerColumns(node *logical.Aggregate) bool {
+	var args []*expr.Expr
+	var seen expr.Map[bool]
+	for _, call := range node.Calls {
+		for _, arg := range call.Args {
+			if !arg.IsConstant() && seen.Add(arg, true) {
+				args = append(args, arg)
+			}
+		}
+	}
+	columns := logical.ColumnsOf(args...)
+	isText := func(column logical.Column) bool { return column.Type.Class() == vector.String }
+	return !node.IsMergeable() && len(columns) < len(args) && !expr.AnyCanFail(args) && !slices.ContainsFunc(columns, isText) && lateArguments.On()
 }
 
 // finalsOf returns the columns of a partial aggregate that have the keys and results of a grouping, or nil.

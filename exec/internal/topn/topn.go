@@ -56,6 +56,11 @@ type entry struct {
 	key   []byte
 }
 
+// less looks at the keys, which lie elsewhere in memory, only if it must.
+func (e entry) less(other entry) bool {
+	return e.rough < other.rough || e.rough == other.rough && bytes.Compare(e.key, other.key) < 0
+}
+
 type top struct {
 	plan       *physical.TopN
 	inputs     expr.List
@@ -64,15 +69,16 @@ type top struct {
 	bounds     []int64   // by partition: the rough number beyond which no row enters
 	bytes      int
 
-	probe        hashing.Probe
-	memo         hashing.Memo
-	values, kept tuple.Batch
-	scratch      []vector.Vector // for the kept columns
-	roughs       []int64
-	picks        []int32
-	packer       *sortkey.Packer
-	picked       tuple.Batch
-	positions    vector.Vector
+	probe          hashing.Probe
+	memo           hashing.Memo
+	values, kept   tuple.Batch
+	scratch        []vector.Vector // for the kept columns
+	roughs         []int64
+	picks, touched []int32
+	sum            int64 // of what was touched, which means nothing
+	packer         *sortkey.Packer
+	picked         tuple.Batch
+	positions      vector.Vector
 }
 
 func (t *top) trim(batch *tuple.Batch) (*tuple.Batch, error) {
@@ -88,6 +94,7 @@ func (t *top) trim(batch *tuple.Batch) (*tuple.Batch, error) {
 	keys := t.pack(order, batch.Position)
 	// Rows that come in the reverse of the order would each push another out, so those are taken from the end.
 	backwards := len(keys) > 1 && keys[len(keys)-1] < keys[0]
+	t.touch(slots)
 	changed := false
 	for i := range keys {
 		if backwards {
@@ -97,7 +104,7 @@ func (t *top) trim(batch *tuple.Batch) (*tuple.Batch, error) {
 	}
 	kept := t.picks[:0]
 	for i, row := range t.picks {
-		if heap := t.heaps[slots[row]]; len(heap) < t.plan.Count || keys[i] <= vector.Borrow(heap[0].key) {
+		if heap := t.heaps[slots[row]]; len(heap) < t.plan.Count || !heap[0].less(entry{t.roughs[row], vector.BorrowBytes(keys[i])}) {
 			kept = append(kept, row)
 		}
 	}
@@ -106,6 +113,20 @@ func (t *top) trim(batch *tuple.Batch) (*tuple.Batch, error) {
 	}
 	t.kept.Pick(batch, kept, &t.scratch)
 	return &t.kept, nil
+}
+
+// touch loads the heaps of the picked rows into the cache, all at once.
+func (t *top) touch(slots []int32) {
+	if t.bytes <= vector.CacheBytes {
+		return
+	}
+	t.touched = vector.Picked(t.touched, slots, t.picks)
+	vector.Touch(t.heaps, t.touched)
+	for _, slot := range t.touched {
+		if heap := t.heaps[slot]; len(heap) > 0 {
+			t.sum += heap[0].rough
+		}
+	}
 }
 
 func (t *top) slots() []int32 {
@@ -127,6 +148,7 @@ func (t *top) screen(slots []int32, first *vector.Vector) {
 	}
 	t.roughs, t.picks = vector.Resized(t.roughs, len(slots)), t.picks[:0]
 	sortkey.Roughly(t.roughs, first)
+	vector.Touch(t.bounds, slots)
 	for i, rough := range t.roughs {
 		if rough ^= flip; first.IsNull(i) {
 			rough = null
@@ -140,21 +162,21 @@ func (t *top) screen(slots []int32, first *vector.Vector) {
 // offer puts a copy of an entry in a partition's heap, if it is among the least, and reports whether it is.
 func (t *top) offer(slot int32, e entry) bool {
 	heap, at := t.heaps[slot], 0
-	less := func(a, b []byte) bool { return bytes.Compare(a, b) < 0 }
+
 	var room []byte
 	switch {
 	case len(heap) < t.plan.Count:
 		heap, t.bytes = append(heap, entry{}), t.bytes+64
-		for at = len(heap) - 1; at > 0 && less(heap[(at-1)/2].key, e.key); at = (at - 1) / 2 {
+		for at = len(heap) - 1; at > 0 && heap[(at-1)/2].less(e); at = (at - 1) / 2 {
 			heap[at] = heap[(at-1)/2]
 		}
-	case less(e.key, heap[0].key):
+	case e.less(heap[0]):
 		room = heap[0].key
 		for child := 1; child < len(heap); child = 2*at + 1 {
-			if child+1 < len(heap) && less(heap[child].key, heap[child+1].key) {
+			if child+1 < len(heap) && heap[child].less(heap[child+1]) {
 				child++
 			}
-			if !less(e.key, heap[child].key) {
+			if !e.less(heap[child]) {
 				break
 			}
 			heap[at], at = heap[child], child

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/pql/pql/internal/expr"
+	"github.com/pql/pql/internal/fastpath"
 	"github.com/pql/pql/planner/internal/logical"
 	"github.com/pql/pql/tuple/vector"
 )
@@ -45,7 +46,7 @@ func (o *optimizer) aggregateSide(node *logical.Aggregate, join *logical.Join, s
 		return false
 	}
 	// Several texts cost so much to hash that it is worth a try, even if the side's other keys may leave nothing to fold.
-	const leastRowsEach = 4
+	leastRowsEach := float64(fastpath.Threshold(4, 0))
 	input, deciding := o.estimator.Of(*side), keys
 	if texts > 1 {
 		deciding = logical.SetOf(join.Conditions...).Among(keys)
