@@ -132,6 +132,14 @@ func (t *test) mark(bitmap []byte, rows Rows, picks []int32) error {
 	if picks == nil && t.markNarrow(bitmap, rows) {
 		return nil
 	}
+	if o := t.operand; o.expr.TestsNull() != nil && t.other == nil && o.shared == nil && o.byCode == nil && o.reader == nil && compareToBitmap.On() {
+		values, err := o.args.evaluators[0].eval(rows, picks)
+		if err == nil {
+			t.markBits(bitmap, values.Validity(), true)
+			finishMarks(bitmap, t.negated)
+		}
+		return err
+	}
 	values, err := t.operand.eval(rows, picks)
 	if err != nil {
 		return err
@@ -175,13 +183,25 @@ func (t *test) markNarrow(bitmap []byte, rows Rows) bool {
 	case values.Bits == nil:
 		simd.WithinShorts(bitmap, values.Shorts, int32(least), int32(most))
 	default:
-		ifSet, ifClear := -byte(bit(least <= 1 && most >= 1)), -byte(bit(least <= 0 && most >= 0))
-		for i, bits := range values.Bits[:len(bitmap)] {
-			bitmap[i] = bits&ifSet | ^bits&ifClear
-		}
+		t.markBits(bitmap, values.Bits, false)
 	}
 	finishMarks(bitmap, t.negated, values.Valid)
 	return true
+}
+
+// markBits marks the truths that are in range. Those are some bits, perhaps inverted. If there are none, all are set.
+func (t *test) markBits(bitmap, bits []byte, inverted bool) {
+	ifSet, ifClear := -byte(bit(t.least <= 1 && t.most >= 1)), -byte(bit(t.least <= 0 && t.most >= 0))
+	if inverted {
+		ifSet, ifClear = ifClear, ifSet
+	}
+	if len(bits) == 0 {
+		vector.Fill(bitmap, ifSet)
+		return
+	}
+	for i, some := range bits[:len(bitmap)] {
+		bitmap[i] = some&ifSet | ^some&ifClear
+	}
 }
 
 // finishMarks negates them if asked to, and clears those of NULLs.

@@ -31,6 +31,7 @@ type Budget struct {
 
 	tunes             bool // Go's collector
 	blocks, heapLimit int64
+	gcPercent         int // for a large budget, or 0 for the usual one
 }
 
 // DefaultLimit returns half of the container's memory limit, or of the machine's memory.

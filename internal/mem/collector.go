@@ -1,10 +1,12 @@
 package mem
 
 import (
+	"cmp"
 	"os"
 	"runtime"
 	"runtime/debug"
 	"sync"
+	"time"
 )
 
 // RoomyGCPercent suits a heap that is small beside its budget.
@@ -20,7 +22,7 @@ func (b *Budget) TuneCollector() {
 	defer b.mu.Unlock()
 	b.tunes = MayTuneCollector()
 	if b.tunes && b.limit >= GiB {
-		growInHugePages()
+		hugePagesOnce.Do(b.growInHugePages)
 	}
 	b.fitCollector()
 }
@@ -48,17 +50,32 @@ func (b *Budget) fitCollector() {
 	b.heapLimit = limit
 	debug.SetMemoryLimit(limit)
 	if b.limit >= GiB {
-		debug.SetGCPercent(RoomyGCPercent)
+		debug.SetGCPercent(cmp.Or(b.gcPercent, RoomyGCPercent))
 	} else {
 		debug.SetGCPercent(100)
 	}
 }
 
-// growInHugePages spares a job of some size most of its page faults and TLB misses. Once the heap has grown enough to be collected,
-// a large block is marked and dropped, so that the heap grows into its place. Only pages that are used take memory.
-var growInHugePages = sync.OnceFunc(func() {
-	runtime.AddCleanup(new([64]byte), func(bytes int) {
-		askForHugePages(make([]byte, bytes))
+var hugePagesOnce sync.Once
+
+// growInHugePages spares a job of some size most of its page faults and TLB misses. A large block is marked and dropped, so that
+// the heap grows into its place. Only pages that are used take memory. That takes one collection, which a job of a few
+// milliseconds is not there to see, and then none is needed until the heap has grown well into the block.
+func (b *Budget) growInHugePages() {
+	const startingGCPercent = 2000
+	time.AfterFunc(4*time.Millisecond, func() {
+		b.setGCPercent(-1)
+		askForHugePages(make([]byte, 256*MiB))
 		runtime.GC()
-	}, 256*MiB)
-})
+		b.setGCPercent(startingGCPercent)
+		runtime.AddCleanup(new([64]byte), b.setGCPercent, RoomyGCPercent)
+	})
+}
+
+// setGCPercent sets that for a large budget.
+func (b *Budget) setGCPercent(percent int) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.gcPercent, b.heapLimit = percent, 0
+	b.fitCollector()
+}

@@ -82,6 +82,9 @@ func (v *Vector) selectValues(picks []int32, scratch *Vector) (*Vector, error) {
 
 func hasNegative(rows []int32) bool {
 	var all int32
+	for ; len(rows) >= 8; rows = rows[8:] {
+		all |= rows[0] | rows[1] | rows[2] | rows[3] | rows[4] | rows[5] | rows[6] | rows[7]
+	}
 	for _, row := range rows {
 		all |= row
 	}

@@ -120,10 +120,12 @@ type buildColumn struct {
 }
 
 func (c *buildColumn) put(from *vector.Vector, places []int32) {
-	c.mu.Lock()
-	c.add(from, places, c.Len())
-	from.EachNull(func(row int) { c.SetNull(int(places[row])) })
-	c.mu.Unlock()
+	if from.HasNulls() || from.Class() == vector.String {
+		c.mu.Lock()
+		c.add(from, places, c.Len())
+		from.EachNull(func(row int) { c.SetNull(int(places[row])) })
+		c.mu.Unlock()
+	}
 	c.PutValues(from, places)
 }
 
