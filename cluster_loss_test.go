@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -165,6 +166,25 @@ func TestGoCodeThatVariesLosesAndRepeatsNoRows(t *testing.T) {
 			}
 			require.Equal(t, step > 0, startsOver > 0, job)
 		}
+	}
+}
+
+func TestAllReadersSeeTheSameRowsOfGoCodeThatVaries(t *testing.T) {
+	t.Chdir(t.TempDir())
+	writeNumbers(t, "in.csv", "")
+	for _, query := range []string{
+		"WITH t AS (SELECT n, next_number(n) AS drawn FROM 'in.csv') SELECT count(*) = 300 AS same FROM t AS a JOIN t AS b USING (n, drawn)",
+		"WITH t AS (SELECT next_number(n) AS drawn FROM 'in.csv') SELECT sum(drawn) = (SELECT sum(drawn) FROM t) AS same FROM t",
+		"SELECT count(DISTINCT drawn) = 1 AS same FROM 'in.csv', (SELECT next_number(1) AS drawn)",
+	} {
+		var out strings.Builder
+		var calls atomic.Int64
+		next := tuple.Func1(func(int64) (int64, error) { return calls.Add(1), nil })
+		engine := setup{threads: 1, sliceBytes: 1000}.open(t, pql.Options{
+			Stdout: &out, Functions: map[string]tuple.Function{"next_number": next}, Jobs: map[string]pql.Job{"job": pql.Text(query)},
+		})
+		require.NoError(t, engine.Run(t.Context(), pql.Registered("job")))
+		require.Equal(t, "same\ntrue\n", out.String(), query)
 	}
 }
 

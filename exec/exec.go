@@ -136,6 +136,9 @@ func (q *Query) newOperator(node physical.Node, inputs []operator) operator {
 	case *physical.Scan:
 		return &scan{query: q, plan: node, filters: q.filtersOf(&node.Selection)}
 	case *physical.SharedScan:
+		if q.divided {
+			return q.newSharedShuffle(node)
+		}
 		return q.newSharedScan(node)
 	case *physical.Values:
 		return values(node)

@@ -3,7 +3,6 @@ package exec
 import (
 	"cmp"
 	"context"
-	"sync"
 
 	"github.com/pql/pql/exec/internal/rowstore"
 	"github.com/pql/pql/exec/internal/topn"
@@ -69,52 +68,4 @@ func (r *repartition) run(ctx context.Context, _ float64, sinks ...table.Sink) e
 	const morselsEach = 32
 	workers := r.query.shuffle.Workers
 	return cmp.Or(flow.Run(ctx, workers, rows.Source(rows.Len()/(morselsEach*workers)+1), sinks[0]), r.space.Close())
-}
-
-// sharedRows is a subplan that the first of its uses runs, and the last frees.
-type sharedRows struct {
-	holder
-	root operator
-
-	mu      sync.Mutex
-	rows    *rowstore.Store
-	failure error
-	unread  int // uses
-}
-
-type sharedScan struct {
-	*sharedRows
-	plan    *physical.SharedScan
-	filters []*keyFilter
-}
-
-func (q *Query) newSharedScan(plan *physical.SharedScan) *sharedScan {
-	if q.subplans[plan.Shared] == nil {
-		q.subplans[plan.Shared] = &sharedRows{query: q, root: q.operatorOf(plan.Shared.Root), unread: plan.Shared.Uses}
-	}
-	return &sharedScan{q.subplans[plan.Shared], plan, q.filtersOf(&plan.Selection)}
-}
-
-func (s *sharedScan) run(ctx context.Context, _ float64, sinks ...table.Sink) error {
-	if err := s.fill(ctx); err != nil {
-		return err
-	}
-	err := flow.Run(ctx, s.query.shuffle.Workers, s.rows.Source(rowstore.MorselRows), selecting(&s.plan.Selection, s.filters, nil, sinks[0]))
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.unread--; s.unread == 0 {
-		s.rows.Free()
-		return cmp.Or(err, s.space.Close())
-	}
-	return err
-}
-
-func (s *sharedRows) fill(ctx context.Context) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	// A use under a limit may have been stopped on the way, which the others must not be.
-	if s.rows == nil {
-		s.rows, s.failure = s.hold(s.query.life, s.root)
-	}
-	return cmp.Or(s.failure, ctx.Err())
 }

@@ -87,6 +87,8 @@ func (q *Query) gated(made operator, inputs []operator) operator {
 		made.receives, made.program.Layout.Sliced = true, true
 		q.cut = append(q.cut, &Stage{Feeds: feedsOf(made.inputs...), into: made})
 		g.feeds = []*Feed{{From: q.cut[len(q.cut)-1], RunsCode: made.plan.Reducer != nil}}
+	case *sharedShuffle:
+		g.feeds = []*Feed{{From: made.feeds[0].From}}
 	case *hashJoin:
 		g.feeds = feedsOf(made.probe)
 	case *port:

@@ -87,6 +87,17 @@ func (e *Expr) CanFail() bool { return e.risk > Safe }
 // IsVolatile reports whether e must be computed just where and as often as it is written.
 func (e *Expr) IsVolatile() bool { return e.risk == Volatile }
 
+// CallsGoCode reports whether any part of e is a user's function.
+func (e *Expr) CallsGoCode() (calls bool) {
+	e.Rewrite(func(part *Expr) *Expr {
+		if calls = calls || part.Op == OpCall && part.own == Volatile; calls || !part.IsVolatile() {
+			return part
+		}
+		return nil
+	})
+	return calls
+}
+
 // Column returns a reference to a column of the rows that are evaluated.
 func Column(index int, name string, t tuple.Type) *Expr {
 	return &Expr{Op: OpColumn, Index: index, Name: name, Type: t, hash: uint64(index) + 1}

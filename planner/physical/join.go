@@ -170,7 +170,7 @@ func (l *lowerer) hashes(build joinSide, mostBytes int64) bool {
 				bytes += inputBytes(node)
 			}
 		})
-		if build.yields != NoRows || logical.HasEffects(build.logical) || bytes > min(mostBytes/2, l.Memory/16) || build.bytes() > float64(mostHashedBytes) {
+		if build.yields != NoRows || logical.HasEffects(build.logical) || logical.RunsGoCode(build.logical) || bytes > min(mostBytes/2, l.Memory/16) || build.bytes() > float64(mostHashedBytes) {
 			return false
 		}
 	case isScan && inputBytes(build.node) >= 0 && build.bytes() > 2*float64(min(mostBytes, l.Memory/8)): // of other nodes, too little is known

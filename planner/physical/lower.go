@@ -240,6 +240,10 @@ func (l *lowerer) share(subplan *logical.Shared) *sharedRows {
 	shared := l.shared[subplan]
 	if shared.Shared == nil {
 		shared.rows = l.lower(subplan.Root, shared.need).narrow(shared.need)
+		if l.OnCluster { // where a shuffle holds the rows, in their order
+			c := sortOf(l.logical, shared.rows.columns, []SortKey{{Expr: expr.Position(l.plan.Slice)}})
+			shared.rows = l.finish(c, c, shared.rows.columns, shared.rows)
+		}
 		shared.Shared = &Shared{Name: subplan.Name, Root: shared.rows.node, bytes: inputBytes(shared.rows.node)}
 		l.plan.Shared = append(l.plan.Shared, shared.Shared)
 	}

@@ -88,6 +88,15 @@ func HasEffects(root Node) bool {
 	})
 }
 
+// RunsGoCode reports whether a tree has a mapper, a reducer or a Go function, and so may give other rows each time it runs.
+func RunsGoCode(root Node) bool {
+	return Any(root, func(node Node) bool {
+		group, isGroup := node.(*CoGroup)
+		_, isMap := node.(*Map)
+		return isMap || isGroup && group.Reducer != nil || slices.ContainsFunc(At(node.Exprs()), (*expr.Expr).CallsGoCode)
+	})
+}
+
 // CanFail reports whether any of a node's own expressions can. A position cannot, though it may not move.
 func CanFail(node Node) bool {
 	return slices.ContainsFunc(node.Exprs(), func(e **expr.Expr) bool { return (*e).CanFail() && (*e).Op != expr.OpPosition })

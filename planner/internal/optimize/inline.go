@@ -11,7 +11,8 @@ import (
 var inlineSharedRule, inlineAliasesRule = optional("inline shared subplans"), optional("inline aliases")
 
 // inlineShared puts a shared subplan at each of its uses, where other rules can see into it. It does so if
-// there is one use, or if the rows cost less to compute again than to hold, or if no memory is shared.
+// there is one use, or if the rows cost less to compute again than to hold, or if no memory is shared and
+// each run is sure to give the same rows.
 func inlineShared(o *optimizer) {
 	uses := map[*logical.Shared]int{}
 	rewrite(o, func(_ *logical.Node, scan *logical.SharedScan) { uses[scan.Shared]++ })
@@ -25,6 +26,9 @@ func inlineShared(o *optimizer) {
 		// Subplans that each use another twice double in size.
 		const mostToRepeat, mostOnCluster = 200, 10_000
 		if !o.onCluster && (!isOnlyUse && (size > mostToRepeat || !isCheapToRepeat(root)) || !o.applies(inlineSharedRule)) {
+			return
+		}
+		if o.onCluster && !isOnlyUse && logical.RunsGoCode(root) {
 			return
 		}
 		if size > mostOnCluster {
