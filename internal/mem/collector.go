@@ -63,7 +63,8 @@ var hugePagesOnce sync.Once
 // milliseconds is not there to see, and then none is needed until the heap has grown well into the block.
 func (b *Budget) growInHugePages() {
 	const startingGCPercent = 2000
-	time.AfterFunc(4*time.Millisecond, func() {
+	b.gcPercent = startingGCPercent
+	time.AfterFunc(15*time.Millisecond, func() {
 		b.setGCPercent(-1)
 		askForHugePages(make([]byte, 256*MiB))
 		runtime.GC()
