@@ -6,19 +6,19 @@ require (
 	github.com/KimMachineGun/automemlimit v1.0.2
 	github.com/alecthomas/kong v1.17.0
 	github.com/alecthomas/participle/v2 v2.1.4
-	github.com/andybalholm/brotli v1.3.0
+	github.com/andybalholm/brotli v1.4.0
 	github.com/apache/arrow/go/v17 v17.0.0
-	github.com/aws/aws-sdk-go-v2 v1.51.6
+	github.com/aws/aws-sdk-go-v2 v1.52.2
 	github.com/aws/aws-sdk-go-v2/config v1.34.7
-	github.com/aws/aws-sdk-go-v2/service/s3 v1.119.7
-	github.com/aws/smithy-go v1.34.0
+	github.com/aws/aws-sdk-go-v2/service/s3 v1.119.10
+	github.com/aws/smithy-go v1.35.1
 	github.com/creack/pty v1.1.25
 	github.com/google/flatbuffers v26.12.11+incompatible
-	github.com/klauspost/compress v1.21.0
+	github.com/klauspost/compress v1.21.1
 	github.com/klauspost/pgzip v1.3.1
-	github.com/mattn/go-runewidth v0.0.34
+	github.com/mattn/go-runewidth v0.0.35
 	github.com/parquet-go/bitpack v1.1.1
-	github.com/parquet-go/parquet-go v0.34.1
+	github.com/parquet-go/parquet-go v0.34.3
 	github.com/pierrec/lz4/v4 v4.2.1
 	github.com/posener/complete v1.2.3
 	github.com/reeflective/readline v1.3.0
@@ -38,16 +38,16 @@ require (
 )
 
 require (
-	github.com/aws/aws-sdk-go-v2/aws/protocol/eventstream v1.8.5 // indirect
+	github.com/aws/aws-sdk-go-v2/aws/protocol/eventstream v1.8.7 // indirect
 	github.com/aws/aws-sdk-go-v2/credentials v1.22.7 // indirect
 	github.com/aws/aws-sdk-go-v2/feature/ec2/imds v1.20.21 // indirect
-	github.com/aws/aws-sdk-go-v2/internal/configsources v1.5.24 // indirect
-	github.com/aws/aws-sdk-go-v2/internal/endpoints/v2 v2.8.24 // indirect
-	github.com/aws/aws-sdk-go-v2/internal/v4a v1.5.24 // indirect
-	github.com/aws/aws-sdk-go-v2/service/internal/accept-encoding v1.13.35 // indirect
-	github.com/aws/aws-sdk-go-v2/service/internal/checksum v1.11.25 // indirect
-	github.com/aws/aws-sdk-go-v2/service/internal/presigned-url v1.14.24 // indirect
-	github.com/aws/aws-sdk-go-v2/service/internal/s3shared v1.21.6 // indirect
+	github.com/aws/aws-sdk-go-v2/internal/configsources v1.5.27 // indirect
+	github.com/aws/aws-sdk-go-v2/internal/endpoints/v2 v2.8.27 // indirect
+	github.com/aws/aws-sdk-go-v2/internal/v4a v1.5.27 // indirect
+	github.com/aws/aws-sdk-go-v2/service/internal/accept-encoding v1.13.37 // indirect
+	github.com/aws/aws-sdk-go-v2/service/internal/checksum v1.11.28 // indirect
+	github.com/aws/aws-sdk-go-v2/service/internal/presigned-url v1.14.27 // indirect
+	github.com/aws/aws-sdk-go-v2/service/internal/s3shared v1.21.9 // indirect
 	github.com/aws/aws-sdk-go-v2/service/signin v1.16.7 // indirect
 	github.com/aws/aws-sdk-go-v2/service/sso v1.41.7 // indirect
 	github.com/aws/aws-sdk-go-v2/service/ssooidc v1.46.7 // indirect
