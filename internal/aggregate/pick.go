@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/pql/pql/internal/expr"
+	"github.com/pql/pql/internal/fastpath"
 	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/vector"
 )
@@ -47,6 +48,10 @@ func pick[T vector.Element](at place) update {
 	return func(s *columns, slots []int32, args []*vector.Vector, running *vector.Vector) error {
 		f, in, latest, seen := newTyped[T](s, running), args[0], &s.vectors[1], s.vectors[2].Ints
 		values, latestValues := vector.Values[T](in), vector.Values[T](latest)
+		if len(args) == 1 && !in.HasNulls() && (running == nil) != prev && pickPresent.On() {
+			pickAmongPresent(at, &f, slots, values, latest, seen)
+			return nil
+		}
 		for i, slot := range slots {
 			if (len(args) == 1 || !args[1].IsNull(i)) && (!onlyFirst || seen[slot] == 0) {
 				value, null := values[i], in.IsNull(i)
@@ -62,6 +67,36 @@ func pick[T vector.Element](at place) update {
 			f.record(i, slot)
 		}
 		return nil
+	}
+}
+
+var pickPresent = fastpath.New("pick among values that are all present")
+
+// pickAmongPresent is pick where no row is NULL or skipped. It looks at a slot's validity once for each run of its rows.
+func pickAmongPresent[T vector.Element](at place, f *typed[T], slots []int32, values []T, latest *vector.Vector, seen []int64) {
+	latestValues := vector.Values[T](latest)
+	for from, to := 0, 0; from < len(slots); from = to {
+		slot := slots[from]
+		for to++; to < len(slots) && slots[to] == slot; {
+			to++
+		}
+		switch {
+		case at == previous:
+			f.values[slot] = latestValues[slot]
+			f.result.SetNullIf(int(slot), latest.IsNull(int(slot)))
+			f.record(from, slot)
+			if to-from > 1 {
+				copy(f.trace[from+1:to], values[from:])
+				f.set(slot, values[to-2])
+			}
+			latestValues[slot] = values[to-1]
+			latest.SetValid(int(slot))
+		case at == last:
+			f.set(slot, values[to-1])
+		case seen[slot] == 0:
+			f.set(slot, values[from])
+		}
+		seen[slot] = 1
 	}
 }
 

@@ -42,7 +42,7 @@ type Ranked struct {
 
 // NewRanked returns the set of the one key of so many rows. It returns nil if they lie too far apart.
 func NewRanked(rows int, scan Scan) (*Ranked, error) {
-	const mostBitsEach, fewBits = 128, 1 << 23
+	const mostBitsEach, fewBits = 256, 1 << 23
 	r := &Ranked{extent: noKeys}
 	var mu sync.Mutex
 	err := scan(func(_ *Probe, keys []*vector.Vector, _ int) {

@@ -117,6 +117,12 @@ func putInt(dst *[9]byte, value int64) uint32 {
 
 func (f Field) writeInts(buf []byte, at []uint32, v *vector.Vector) {
 	inversion, values := f.inversion(), v.Ints[:len(at)]
+	if !v.HasNulls() {
+		for i, place := range at {
+			at[i] = place + putInt((*[9]byte)(buf[place:]), values[i]^inversion)
+		}
+		return
+	}
 	for i, place := range at {
 		dst := (*[9]byte)(buf[place:])
 		if v.IsNull(i) {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"slices"
 	"sync"
-	"sync/atomic"
 
 	"github.com/pql/pql/exec/internal/rowstore"
 	"github.com/pql/pql/internal/expr"
@@ -108,23 +107,20 @@ func (t *HashTable) findGroups(ctx context.Context, rows *rowstore.Store, unwant
 	if unwanted {
 		return nil, nil
 	}
-	var differs atomic.Bool
+	var groups []int32
 	// A table that is sorted by its key needs none, so they are made only once a row has another group.
-	groups := sync.OnceValue(func() []int32 { return countFrom(make([]int32, rows.Len()), 0) })
+	makeGroups := sync.OnceFunc(func() { groups = countFrom(make([]int32, rows.Len()), 0) })
 	err := scanOf(ctx, rows, t.plan.BuildKeys)(func(p *hashing.Probe, keys []*vector.Vector, first int) {
 		slots := t.keys.Find(p, keys, keys[0].Len())
 		for i, slot := range slots {
 			if int(slot) != first+i {
-				differs.Store(true)
-				copy(groups()[first:], slots)
+				makeGroups()
+				copy(groups[first:], slots)
 				return
 			}
 		}
 	})
-	if err != nil || !differs.Load() && t.build.unique {
-		return nil, err
-	}
-	return groups(), nil
+	return groups, err
 }
 
 func valuesOf(table *hashing.Table, classes []vector.Class, key int) hashing.Set {

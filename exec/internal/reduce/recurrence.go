@@ -9,6 +9,7 @@ import (
 
 	"github.com/pql/pql/internal/aggregate"
 	"github.com/pql/pql/internal/expr"
+	"github.com/pql/pql/internal/fastpath"
 	"github.com/pql/pql/internal/mem"
 	"github.com/pql/pql/planner/physical"
 	"github.com/pql/pql/tuple/diag"
@@ -34,6 +35,8 @@ type stepper struct {
 	inputOf  []uint16
 	// splits has the places of the rows that start a part, and not a key.
 	splits []int32
+	// splitOnColumns is the split's condition, if there is nothing else to step and it reads nothing that depends on it.
+	splitOnColumns *expr.Evaluator
 }
 
 // inputSteps is what happens at a row of one input.
@@ -83,6 +86,9 @@ func newStepper(p *Program) *stepper {
 	}
 	if s.at = plan.SplitInput; plan.SplitWhen != nil {
 		s.inputs[s.at].split = s.rows.Condition(plan.SplitWhen)
+		if plan.Variables == nil && !slices.Contains(p.stepped, true) && !plan.SplitWhen.IsVolatile() {
+			s.splitOnColumns = expr.NewEvaluator(plan.SplitWhen)
+		}
 	}
 	for _, update := range plan.Updates {
 		s.at = update.Input
@@ -173,6 +179,9 @@ func (s *stepper) restart(wholeKey bool) {
 
 // run steps through the rows of a batch.
 func (s *stepper) run(f *fold) error {
+	if s.splitOnColumns != nil && s.selectSplits(f) {
+		return nil
+	}
 	if err := s.load(f); err != nil {
 		return err
 	}
@@ -203,6 +212,27 @@ func (s *stepper) run(f *fold) error {
 		}
 	}
 	return nil
+}
+
+var splitsByColumn = fastpath.New("test a split on whole columns")
+
+// selectSplits finds the splits of a batch at once. It gives up on an error, which may be of a row that is never tested.
+func (s *stepper) selectSplits(f *fold) bool {
+	at := &f.rows[s.Plan.SplitInput]
+	rows, err := s.splitOnColumns.Select(at)
+	if err != nil || !splitsByColumn.On() {
+		return false
+	}
+	goesOn := func(group int32) bool { return int(group) == f.open && s.live.begun }
+	s.splits = s.splits[:0]
+	for _, row := range rows {
+		if group := at.groups[row]; row > 0 && at.groups[row-1] == group || goesOn(group) {
+			s.splits = append(s.splits, at.places[row])
+		}
+	}
+	last := int32(len(f.groups.Ends) - 1)
+	s.live.begun = goesOn(last) || at.Count() > 0 && at.groups[at.Count()-1] == last
+	return true
 }
 
 // load finds the columns that are read, and the input of each row.
