@@ -45,11 +45,14 @@ func TestEachFunctionGivesItsExample(t *testing.T) {
 
 // TestTheFunctionReferenceIsCurrent fails until it is run with -update.
 func TestTheFunctionReferenceIsCurrent(t *testing.T) {
-	topics := map[string]string{}
+	topics, differences := map[string]string{}, ""
 	for _, doc := range planner.Functions() {
 		require.NotEmpty(t, doc.Help, doc.Name)
 		code := func(texts ...string) string {
 			return strings.ReplaceAll(strings.ReplaceAll("`"+strings.Join(texts, "`<br>`")+"`", "|", `\|`), "``", "")
+		}
+		if doc.Differs != "" {
+			differences += fmt.Sprintf("| %s | %s |\n", code(doc.Name), strings.ReplaceAll(doc.Differs, "|", `\|`))
 		}
 		topics[doc.Topic] += fmt.Sprintf("| %s | %s | %s | %s |\n", code(doc.Names()...), code(strings.Split(doc.Signature, " | ")...), doc.Help, code(doc.Example))
 	}
@@ -57,6 +60,8 @@ func TestTheFunctionReferenceIsCurrent(t *testing.T) {
 	for _, topic := range slices.Sorted(maps.Keys(topics)) {
 		page += strings.ReplaceAll("\n## "+topic+"\n\n"+exampleRows[topic].told+"\n\n", "\n\n\n\n", "\n\n") + "| Name | Takes and gives | Meaning | Example |\n|---|---|---|---|\n" + topics[topic]
 	}
+	page += "\n## Where DuckDB differs\n\n`make test-peers` compares each function with DuckDB's on edge values. " +
+		"Beyond [what differs throughout](language.md#expressions), it finds these.\n\n| Function | In PQL |\n|---|---|\n" + differences
 	if *updateDocs {
 		require.NoError(t, os.WriteFile("docs/functions.md", []byte(page), 0o666))
 	}

@@ -8,7 +8,7 @@ import (
 
 // function converts a call by name. The standard's spellings with keywords become plain calls.
 func (c *converter) function(name Name, r *callRule, span diag.Span) *Expr {
-	called, args := strings.ToLower(name.Text), convertAll(r.Args, c.expr)
+	called, args := strings.ToLower(name.Text), convertAll(r.Args, c.argument)
 	if r.Star != nil {
 		args = append(args, c.star(r.Star))
 	}
@@ -44,6 +44,19 @@ func (c *converter) function(name Name, r *callRule, span diag.Span) *Expr {
 		e.height = max(e.height, part.height+1)
 	}
 	return e
+}
+
+func (c *converter) argument(r *argumentRule) *Expr {
+	value := c.expr(&r.Value)
+	if r.Parameters == nil {
+		return value
+	}
+	lambda := c.call("lambda", c.tokenSpan(r.Start).To(value.Span), value)
+	lambda.Kind = ExprLambda
+	for _, token := range r.Parameters {
+		lambda.Path = append(lambda.Path, Name{unquote(token.Value), c.tokenSpan(token)})
+	}
+	return lambda
 }
 
 // compared converts a comparison. One of rows, such as (a, b) < (1, 2), is spelt out.

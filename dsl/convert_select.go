@@ -12,10 +12,40 @@ func (c *converter) query(r *queryRule) Query {
 	if r.CoGroup != nil {
 		return c.coGroup(r.CoGroup)
 	}
+	if r.Summarize != nil {
+		return c.summarize(r.Summarize)
+	}
 	return c.selection(r.Select)
 }
 
-func (c *converter) selection(r *selectRule) Query {
+// summarize gives the summary the target that was written last, and so parsed as its query's.
+func (c *converter) summarize(r *summarizeRule) Query {
+	span, target := c.span(r.node), c.files(r.Target)
+	input := &Table{Span: span}
+	switch {
+	case r.Table != nil:
+		input = c.table(r.Table)
+	case r.Select != nil:
+		query := c.selection(r.Select)
+		input.Query = query
+		target, query.Target = query.Target, nil
+	default:
+		query := c.coGroup(r.CoGroup)
+		input.Query = query
+		last := &query.Target
+		if len(query.Emits) > 0 {
+			last = &query.Emits[len(query.Emits)-1].Target
+		}
+		target, *last = *last, nil
+	}
+	return &Select{Terms: []Term{{Block: allColumnsOf(&Table{Summarize: input, Span: span}), Span: span}}, Target: target}
+}
+
+func allColumnsOf(table *Table) *Block {
+	return &Block{Columns: []Column{{Expr: &Expr{Kind: ExprStar}}}, From: []Join{{Table: table}}, Span: table.Span}
+}
+
+func (c *converter) selection(r *selectRule) *Select {
 	if r.Recursive != nil {
 		c.fail(diag.Query(c.span(r.Recursive.node), "recursive queries are not supported"))
 	}
@@ -73,7 +103,7 @@ func (c *converter) term(r *termRule) Term {
 		table.Values = convertAll(r.Values.Items, func(row *rowRule) []*Expr { return convertAll(row.Values, c.expr) })
 	}
 	if term.Block == nil && term.Query == nil {
-		term.Block = &Block{Columns: []Column{{Expr: &Expr{Kind: ExprStar}}}, From: []Join{{Table: table}}, Span: term.Span}
+		term.Block = allColumnsOf(table)
 	}
 	return term
 }

@@ -41,10 +41,36 @@ func (r *exprRule) Parse(tokens *lexer.PeekingLexer) error {
 	return nil
 }
 
+// argumentRule is an expression, which with parameters is a lambda's body.
+type argumentRule struct {
+	Start      lexer.Token
+	Parameters []lexer.Token
+	Value      exprRule
+}
+
+func (r *argumentRule) Parse(tokens *lexer.PeekingLexer) error {
+	ahead := *tokens
+	r.Start = *ahead.Next()
+	for more := isOneOf(&r.Start, "LAMBDA"); more && isName(ahead.Peek()); {
+		r.Parameters = append(r.Parameters, *ahead.Next())
+		after := ahead.Next().Value
+		if after == ":" {
+			*tokens = ahead
+			if err := r.Value.Parse(tokens); !isNoMatch(err) {
+				return err
+			}
+			return unexpected(tokens)
+		}
+		more = after == ","
+	}
+	r.Parameters = nil
+	return r.Value.Parse(tokens)
+}
+
 func (r *tailRule) parse(tokens *lexer.PeekingLexer) error {
 	ahead := *tokens
 	r.Symbol = ahead.Next().Value
-	if symbolBinding[r.symbol()] == 0 || isOneOf(ahead.Peek(), "ANY", "SOME", "ALL") || !plainTokens.On() {
+	if symbolBinding[r.symbol()] == 0 || isOneOf(ahead.Peek(), "ANY", "SOME", "ALL", ">") || !plainTokens.On() {
 		return parseRule(tokens, r)
 	}
 	start := tokens.RawCursor()

@@ -30,7 +30,7 @@ type statementRule struct {
 	Create   *createRule  `parser:"| 'CREATE' @@"`
 	Drop     *dropRule    `parser:"| 'DROP' @@"`
 	Set      *optionRule  `parser:"| 'SET' @@"`
-	Table    *tableRule   `parser:"| 'DESCRIBE' ( (?! OpenQuery | ('VALUES' | 'PIVOT' | 'UNPIVOT') (?! EOF)) @@"`
+	Table    *tableRule   `parser:"| 'DESCRIBE' ( (?! OpenQuery | ('VALUES' | 'PIVOT' | 'UNPIVOT' | 'SUMMARIZE') (?! EOF)) @@"`
 	Describe *queryRule   `parser:"             | @@ )"`
 	Explain  *explainRule `parser:"| @@"`
 	Query    *queryRule   `parser:"| @@"`
@@ -131,8 +131,17 @@ type aliasRule struct {
 }
 
 type queryRule struct {
-	CoGroup *coGroupRule `parser:"  (?= 'FROM') @@"`
-	Select  *selectRule  `parser:"| @@"`
+	CoGroup   *coGroupRule   `parser:"  (?= 'FROM') @@"`
+	Summarize *summarizeRule `parser:"| (?= 'SUMMARIZE') @@"`
+	Select    *selectRule    `parser:"| @@"`
+}
+
+type summarizeRule struct {
+	node
+	CoGroup *coGroupRule `parser:"'SUMMARIZE' ( (?= 'FROM') @@"`
+	Select  *selectRule  `parser:"| (?= 'SELECT' | 'WITH' | 'VALUES' '(') @@"`
+	Table   *tableRule   `parser:"| @@"`
+	Target  *filesRule   `parser:"  ( 'INTO' @@ )? )"`
 }
 
 type coGroupRule struct {
@@ -216,7 +225,7 @@ type tailRule struct {
 	IsNot      bool         `parser:"    @'NOT'?"`
 	IsValue    string       `parser:"    ( @('NULL' | 'TRUE' | 'FALSE')"`
 	From       *operandRule `parser:"    | 'DISTINCT' 'FROM' @@ )"`
-	Symbol     string       `parser:"| ( @('+' | '-' | '*' | '/' | '//' | '%' | '||' | '=' | '==' | '<>' | '!=' | '<' | '<=' | '>' | '>=' | 'AND' | 'OR') | (?= 'ESCAPE' (String | Param)) @'ESCAPE' )"`
+	Symbol     string       `parser:"| ( (?= '>' '>') @('>' '>') | (?= 'AT' 'TIME' 'ZONE') @'AT' 'TIME' 'ZONE' | @('+' | '-' | '*' | '/' | '//' | '%' | '||' | '&' | '|' | '<<' | '->' | '->>' | '=' | '==' | '<>' | '!=' | '<' | '<=' | '>' | '>=' | 'AND' | 'OR') | (?= 'ESCAPE' (String | Param)) @'ESCAPE' )"`
 	Quantifier string       `parser:"    ( (?= ('ANY' | 'SOME' | 'ALL') OpenQuery) @Word"`
 	Query      *queryRule   `parser:"      '(' @@ ')'"`
 	Right      *operandRule `parser:"    | @@ )"`
@@ -303,15 +312,15 @@ type typedRule struct {
 }
 
 type callRule struct {
-	Distinct    bool        `parser:"'(' ( @'DISTINCT' | (?= 'ALL' (?! ',' | '.' | ')')) 'ALL' )?"`
-	Side        string      `parser:"( (?= ('BOTH' | 'LEADING' | 'TRAILING') (String | Param | Word | Quoted | 'FROM')) @Word )?"`
-	Star        *starRule   `parser:"( @@"`
-	Args        []exprRule  `parser:"| @@ ( ',' @@ )* )?"`
-	From        *exprRule   `parser:"( 'FROM' @@ )?"`
-	For         *exprRule   `parser:"( (?! 'FOR' 'EACH') 'FOR' @@ )?"`
-	In          *exprRule   `parser:"( 'IN' @@ )?"`
-	Order       []sortRule  `parser:"( 'ORDER' 'BY' @@ ( ',' @@ )* )?"`
-	IgnoreNulls bool        `parser:"( ( @'IGNORE' | 'RESPECT' ) 'NULLS' )? ')' ( (?= ('IGNORE' | 'RESPECT') 'NULLS') ( @'IGNORE' | 'RESPECT' ) 'NULLS' )?"`
-	Filter      *exprRule   `parser:"( 'FILTER' '(' 'WHERE'? @@ ')' )?"`
-	Over        *windowRule `parser:"( 'OVER' @@ )?"`
+	Distinct    bool           `parser:"'(' ( @'DISTINCT' | (?= 'ALL' (?! ',' | '.' | ')')) 'ALL' )?"`
+	Side        string         `parser:"( (?= ('BOTH' | 'LEADING' | 'TRAILING') (String | Param | Word | Quoted | 'FROM')) @Word )?"`
+	Star        *starRule      `parser:"( @@"`
+	Args        []argumentRule `parser:"| @@ ( ',' @@ )* )?"`
+	From        *exprRule      `parser:"( 'FROM' @@ )?"`
+	For         *exprRule      `parser:"( (?! 'FOR' 'EACH') 'FOR' @@ )?"`
+	In          *exprRule      `parser:"( 'IN' @@ )?"`
+	Order       []sortRule     `parser:"( 'ORDER' 'BY' @@ ( ',' @@ )* )?"`
+	IgnoreNulls bool           `parser:"( ( @'IGNORE' | 'RESPECT' ) 'NULLS' )? ')' ( (?= ('IGNORE' | 'RESPECT') 'NULLS') ( @'IGNORE' | 'RESPECT' ) 'NULLS' )?"`
+	Filter      *exprRule      `parser:"( 'FILTER' '(' 'WHERE'? @@ ')' )?"`
+	Over        *windowRule    `parser:"( 'OVER' @@ )?"`
 }

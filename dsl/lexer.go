@@ -101,9 +101,11 @@ func scanToken(text string) (TokenKind, int) {
 	case r == '_' || unicode.IsLetter(r):
 		size = wordSize(text)
 		return max(TokenWord, wordKinds[strings.ToUpper(text[:size])]), size
-	case len(text) > 1 && strings.Contains(" <= >= <> != == || // :: ", " "+text[:2]+" "):
+	case strings.HasPrefix(text, "->>"):
+		return TokenSymbol, 3
+	case len(text) > 1 && strings.Contains(" <= >= <> != == || // :: -> << ", " "+text[:2]+" "): // >> is two, as in list<list<int>>
 		return TokenSymbol, 2
-	case strings.ContainsRune("+-*/%<>=(),.;[]{}:", r):
+	case strings.ContainsRune("+-*/%<>=(),.;[]{}:&|", r):
 		return TokenSymbol, 1
 	default:
 		return TokenInvalid, size

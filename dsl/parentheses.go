@@ -31,8 +31,8 @@ func markQueries(tokens []lexer.Token) {
 			isQuery = true
 		case "VALUES":
 			isQuery = word(i+2) == "("
-		case "PIVOT", "UNPIVOT":
-			isQuery = word(i+2) == "(" || slices.Contains([]TokenKind{TokenWord, TokenQuoted, TokenString, TokenParam}, tokens[i+2].Type)
+		case "PIVOT", "UNPIVOT", "SUMMARIZE":
+			isQuery = isOneOf(&tokens[i+2], "(", "SELECT", "WITH", "FROM") || slices.Contains([]TokenKind{TokenWord, TokenQuoted, TokenString, TokenParam}, tokens[i+2].Type)
 		case "(":
 			after := word(closerOf[i+1] + 1)
 			isQuery = tokens[i+1].Type == tokenOpenQuery && slices.Contains([]string{"", ")", "UNION", "EXCEPT", "INTERSECT", "ORDER", "LIMIT", "OFFSET", "FETCH"}, after)

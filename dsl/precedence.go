@@ -1,6 +1,7 @@
 package dsl
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/pql/pql/tuple"
@@ -14,15 +15,17 @@ const (
 	bindsNot
 	bindsIs
 	bindsComparison
-	bindsTest // BETWEEN, IN, LIKE
-	bindsConcat
+	bindsTest  // BETWEEN, IN, LIKE
+	bindsOther // ||, the bit operators, and those of JSON
 	bindsSum
 	bindsProduct
+	bindsZone
 	bindsSign
 )
 
 var symbolBinding = map[string]int{
-	"or": bindsOr, "and": bindsAnd, "||": bindsConcat, "+": bindsSum, "-": bindsSum,
+	"or": bindsOr, "and": bindsAnd, "+": bindsSum, "-": bindsSum,
+	"||": bindsOther, "&": bindsOther, "|": bindsOther, "<<": bindsOther, ">>": bindsOther, "->": bindsOther, "->>": bindsOther,
 	"*": bindsProduct, "/": bindsProduct, "//": bindsProduct, "%": bindsProduct,
 	"=": bindsComparison, "<>": bindsComparison, "<": bindsComparison, "<=": bindsComparison, ">": bindsComparison, ">=": bindsComparison,
 }
@@ -64,6 +67,8 @@ func (t *tailRule) binding() int {
 	switch {
 	case t.Is:
 		return bindsIs
+	case t.symbol() == "at":
+		return bindsZone
 	case t.Symbol != "":
 		return symbolBinding[t.symbol()]
 	}
@@ -157,6 +162,10 @@ func (c *climber) apply(left *Expr, t *tailRule) *Expr {
 		right := c.climb(t.Right, 0, t.binding())
 		left.Args, left.Span, left.height = append(left.Args, right), span.To(right.Span), max(left.height, right.height+1)
 		return left
+	case symbol == "at":
+		e := infix("timezone", t.Right)
+		slices.Reverse(e.Args)
+		return e
 	case symbol != "":
 		return infix(symbol, t.Right)
 	}

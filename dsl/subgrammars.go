@@ -36,6 +36,11 @@ func (r *tableRule) Parse(tokens *lexer.PeekingLexer) error {
 	return parseRule(tokens, (*rule)(r))
 }
 
+func (r *summarizeRule) Parse(tokens *lexer.PeekingLexer) error {
+	type rule summarizeRule
+	return parseRule(tokens, (*rule)(r))
+}
+
 func (r *pivotRule) Parse(tokens *lexer.PeekingLexer) error {
 	type rule pivotRule
 	return parseRule(tokens, (*rule)(r))

@@ -86,16 +86,17 @@ type Files struct {
 
 // Table is one of the things before As.
 type Table struct {
-	Source   Name
-	Files    *Files
-	Query    Query
-	Joins    []Join // in parentheses
-	Values   [][]*Expr
-	Function *Expr // a call that gives rows
-	Pivot    *Pivot
-	Unpivot  *Unpivot
-	Map      *Map
-	Port     string // the output of Map, or "" for the main one
+	Source    Name
+	Files     *Files
+	Query     Query
+	Joins     []Join // in parentheses
+	Values    [][]*Expr
+	Function  *Expr // a call that gives rows
+	Pivot     *Pivot
+	Unpivot   *Unpivot
+	Summarize *Table // gives a row for each of its columns
+	Map       *Map
+	Port      string // the output of Map, or "" for the main one
 
 	As      Name
 	Columns []Name // new names for its first columns
@@ -218,6 +219,7 @@ const (
 	ExprValue                    // Value, of Type
 	ExprSubquery                 // Query and Use
 	ExprRow                      // Args
+	ExprLambda                   // Path has its parameters, and Args[0] is its body
 )
 
 // SubqueryUse is what an expression asks of a subquery.

@@ -70,7 +70,7 @@ type Call struct {
 // hold its result, and returns the call's value in terms of those.
 func (f *Function) Bind(call Call, read func(*Aggregate) *expr.Expr) (*expr.Expr, error) {
 	if err := expr.CheckCount(f.Name, len(call.Args), f.Least, f.Most); err != nil {
-		return nil, err
+		return nil, f.WithUsage(err)
 	}
 	b := &binder{call: call, name: f.Name, read: read}
 	for _, arg := range call.Args {
@@ -84,7 +84,7 @@ func (f *Function) Bind(call Call, read func(*Aggregate) *expr.Expr) (*expr.Expr
 	}
 	b.given = slices.Clone(b.args)
 	result := f.bind(b)
-	return result, cmp.Or(b.checkDistinct(), b.Err)
+	return result, cmp.Or(b.checkDistinct(), f.WithUsage(b.Err))
 }
 
 type binder struct {

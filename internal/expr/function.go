@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -35,13 +36,29 @@ type Doc struct {
 	Help      string
 	// Example is an expression, " → " and its value.
 	Example string
+	// Differs says where it does not mean what it does in DuckDB, and why.
+	Differs string
+}
+
+// WithUsage adds the signatures to an error about a call's arguments.
+func (d *Doc) WithUsage(err error) error {
+	known, ok := errors.AsType[*diag.Error](err)
+	if !ok || known.Cause != diag.ErrQuery || d.Signature == "" {
+		return err
+	}
+	usage := *known
+	if usage.Hint != "" {
+		usage.Hint += "; "
+	}
+	usage.Hint += "it is called as " + d.Name + strings.ReplaceAll(d.Signature, " | ", ", or "+d.Name)
+	return &usage
 }
 
 // Names returns the name and the aliases.
 func (d *Doc) Names() []string { return append([]string{d.Name}, d.Aliases...) }
 
 // Traits is a set of the following.
-type Traits uint8
+type Traits uint16
 
 // The traits.
 const (
@@ -57,6 +74,8 @@ const (
 	TakesText
 	// Grows may give a result that is far larger than its arguments.
 	Grows
+	// TakesLambda has a list and a lambda as its arguments.
+	TakesLambda
 )
 
 // Has reports whether f has a trait.

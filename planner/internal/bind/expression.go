@@ -157,6 +157,8 @@ func (s Scope) bindKind(names resolver, e *dsl.Expr) (value, error) {
 		return value{}, diag.Query(e.Span, "* stands only as a column, or in count")
 	case dsl.ExprRow:
 		return value{}, diag.Query(e.Span, "a row of values can only be compared with another, or stand before IN")
+	case dsl.ExprLambda:
+		return value{}, diag.Query(e.Span, "a lambda stands only after the list in a function that takes one, such as list_transform")
 	case dsl.ExprName:
 		bound, members, err := names.name(e.Path)
 		for i := 0; i < len(members) && err == nil; i++ {
@@ -198,9 +200,11 @@ func (s Scope) bindCall(names resolver, e *dsl.Expr) (value, error) {
 	case function == nil && windowFunctions[e.Text] != nil:
 		return value{}, diag.Query(e.Span, "%s is a window function, which needs OVER (…) and a SELECT", e.Text)
 	case function == nil:
-		return value{}, diag.Query(e.Span, "there is no function %s", e.Text).Suggest(e.Text, slices.AppendSeq(FunctionNames(), maps.Keys(s.Functions)))
+		return value{}, suggestFunction(diag.Query(e.Span, "there is no function %s", e.Text), e.Text, slices.AppendSeq(FunctionNames(), maps.Keys(s.Functions)))
 	case e.Distinct || e.Filter != nil || e.Order != nil || e.IgnoreNulls:
 		return value{}, diag.Query(e.Span, "%s is no aggregate, so it takes no DISTINCT or FILTER, and no order", e.Text)
+	case function.Has(expr.TakesLambda):
+		return s.bindWithLambda(names, function, e)
 	}
 	traits := function.Traits
 	if function.Has(expr.TakesText) {
@@ -226,7 +230,7 @@ func (s Scope) bindCall(names resolver, e *dsl.Expr) (value, error) {
 	if !function.Has(expr.PassesValues) {
 		placeholder = nil
 	}
-	return value{Expr: bound, placeholder: placeholder}, err
+	return value{Expr: bound, placeholder: placeholder}, function.WithUsage(err)
 }
 
 // arguments binds those of a function with some traits, and returns the placeholder that its result inherits.

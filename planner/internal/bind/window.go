@@ -63,14 +63,16 @@ func (w *windowBinder) bindParts() (err error) {
 	s, e, traits := w.block, w.syntax, expr.PassesValues
 	switch w.function, w.aggregate = windowFunctions[e.Text], aggregate.Lookup(e.Text); {
 	case w.function != nil && (w.aggregate == nil || !e.Distinct && e.Filter == nil && e.Order == nil):
-		if w.aggregate, err = nil, expr.CheckCount(e.Text, len(e.Args), w.function.Least, w.function.Most); e.Distinct || e.Filter != nil || e.Order != nil {
+		w.aggregate = nil
+		err = w.function.WithUsage(expr.CheckCount(e.Text, len(e.Args), w.function.Least, w.function.Most))
+		if e.Distinct || e.Filter != nil || e.Order != nil {
 			err = diag.Query(e.Span, "%s takes no DISTINCT or FILTER in a window, and no order of its own", e.Text)
 		}
 	case w.aggregate != nil:
 		w.function, traits, err = nil, w.aggregate.Traits, checkCall(e, w.aggregate)
 	default:
 		names := slices.Concat(slices.Sorted(maps.Keys(windowFunctions)), logical.Each(aggregate.Functions(), func(f *aggregate.Function) string { return f.Name }))
-		err = diag.Query(e.Span, "%s is no window function or aggregate", e.Text).Suggest(e.Text, names)
+		err = suggestFunction(diag.Query(e.Span, "%s is no window function or aggregate", e.Text), e.Text, names)
 	}
 	if err == nil {
 		w.call, w.placeholder, err = s.aggregateCall(s, e, traits)
