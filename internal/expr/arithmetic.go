@@ -61,7 +61,7 @@ func bindArithmetic(e *Expr) error {
 	case len(e.Args) == 1 && e.Func.Name == "+":
 		return e.become(e.Args[0], nil)
 	case len(e.Args) == 1:
-		e.returns(t, signKernel(e, t, func(bool) bool { return true }))
+		e.returns(t, signKernel(e, t, false))
 		e.safeIf(!t.IsInteger())
 		return nil
 	case e.Func.Name == "/" || e.Func.Name == "//" && !t.IsInteger():
@@ -201,7 +201,7 @@ func floatKernel(name string, t tuple.Type) Kernel {
 			}
 		case "%":
 			for i, a := range as {
-				results[i] = math.Mod(a, bs[i])
+				results[i] = remainder(a, bs[i])
 			}
 		default:
 			for i, a := range as {
@@ -219,30 +219,57 @@ func floatKernel(name string, t tuple.Type) Kernel {
 	return kernel
 }
 
-// signKernel negates the numbers for which flip, told whether one is negative, says so.
-func signKernel(e *Expr, t tuple.Type, flip func(negative bool) bool) Kernel {
-	switch {
-	case t.Class() == vector.Int:
-		return checked1(e, func(n int64) (int64, bool) {
-			if !flip(n < 0) {
-				return n, true
+// remainder is [math.Mod], which takes a step for each bit of the quotient.
+func remainder(a, b float64) float64 {
+	size, divisor := math.Abs(a), math.Abs(b)
+	quotient := math.Trunc(size / divisor)
+	if !(quotient < 1<<53) || divisor > math.MaxFloat64 {
+		return math.Mod(a, b)
+	}
+	rest := math.FMA(-quotient, divisor, size)
+	if rest < 0 { // the quotient was rounded up to a whole number
+		rest = math.FMA(1-quotient, divisor, size)
+	}
+	return math.Copysign(rest, a)
+}
+
+// signKernel negates all numbers, or only those that are negative.
+func signKernel(e *Expr, t tuple.Type, onlyNegative bool) Kernel {
+	always := bit(!onlyNegative)
+	switch t.Class() {
+	case vector.Int:
+		least := int64(math.MinInt64) // the one value whose opposite does not fit
+		if t.Kind == tuple.KindInt {
+			least = math.MinInt32
+		}
+		return func(out *vector.Vector, args []*vector.Vector) error {
+			results := out.Ints
+			for i, n := range args[0].Ints[:len(results)] {
+				if n == least && !out.IsNull(i) {
+					return e.overflow(out, args, i)
+				}
+				flip := n>>63 | -always
+				results[i] = (n ^ flip) - flip
 			}
-			return -n, n != math.MinInt64 && fitsInteger(-n, t)
-		})
-	case t.IsFloating():
-		return map1(func(x float64) float64 {
-			if flip(math.Signbit(x)) {
-				return -x
+			return nil
+		}
+	case vector.Float:
+		return func(out *vector.Vector, args []*vector.Vector) error {
+			results := out.Floats
+			for i, x := range args[0].Floats[:len(results)] {
+				word := math.Float64bits(x)
+				results[i] = math.Float64frombits(word ^ (word>>63|uint64(always))<<63)
 			}
-			return x
+			return nil
+		}
+	default:
+		return map1(func(n vector.Int128) vector.Int128 {
+			if !onlyNegative || n.Sign() < 0 {
+				return n.Negate()
+			}
+			return n
 		})
 	}
-	return map1(func(n vector.Int128) vector.Int128 {
-		if flip(n.Sign() < 0) {
-			return n.Negate()
-		}
-		return n
-	})
 }
 
 var checkOnce = fastpath.New("check overflow once for a batch")

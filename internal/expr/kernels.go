@@ -1,6 +1,9 @@
 package expr
 
-import "github.com/pql/pql/tuple/vector"
+import (
+	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/tuple/vector"
+)
 
 // Some makers of kernels are marked noinline, since Go does not inline the calls in a closure of an inlined function.
 
@@ -54,5 +57,28 @@ func Guarded[A, R vector.Element](f func(A) (R, bool), refused func(out *vector.
 			}
 		}
 		return nil
+	}
+}
+
+// eachString is [Each] for a function that makes one text of another, and may keep it in out.
+func eachString(f func(out *vector.Vector, text string) (string, error)) Kernel {
+	return func(out *vector.Vector, args []*vector.Vector) (err error) {
+		results := out.Strings
+		for i, text := range args[0].Strings[:len(results)] {
+			if out.IsNull(i) {
+				results[i] = ""
+			} else if results[i], err = f(out, text); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+}
+
+// stateful is [fixed] for a kernel that has working memory, and so is made for each worker.
+func stateful(result tuple.Type, newKernel func() Kernel, params ...tuple.Type) func(*Expr) error {
+	return func(e *Expr) error {
+		e.Type, e.newKernel = result, newKernel
+		return e.want(params...)
 	}
 }

@@ -12,6 +12,13 @@ import (
 	"github.com/pql/pql/tuple/vector"
 )
 
+func init() {
+	registerText("Patterns",
+		&Function{Name: "like", Least: 2, Most: 3, Traits: Operator, Bind: bindLike, Spell: spellLike},
+		&Function{Name: "ilike", Least: 2, Most: 3, Traits: Operator, Bind: bindILike},
+	)
+}
+
 func bindLike(e *Expr) (err error) {
 	if err := e.want(tuple.String); err != nil {
 		return err
@@ -27,10 +34,18 @@ func bindLike(e *Expr) (err error) {
 		return err
 	}
 	compile := func(pattern string) (*likePattern, error) { return compileLike(pattern, escape) }
-	return withPattern(e, tuple.Bool, compile, markLike)
+	return withPattern(e, 1, tuple.Bool, compile, markLike)
 }
 
 func bindContains(e *Expr) error {
+	if within := e.Args[0]; within.Type.IsNested() {
+		var b Builder
+		if within.Type.IsMap() {
+			within = b.Call("map_keys", within)
+		}
+		found := b.Call("list_contains", within, e.Args[1])
+		return e.become(found, b.Err)
+	}
 	if err := e.want(tuple.String); err != nil {
 		return err
 	}
@@ -38,7 +53,7 @@ func bindContains(e *Expr) error {
 		e.returns(tuple.Bool, map2(func(text, sought string) int64 { return bit(strings.Contains(text, sought)) }))
 		return nil
 	}
-	return withPattern(e, tuple.Bool, func(sought string) (*likePattern, error) { return &likePattern{needed: sought}, nil }, markLike)
+	return withPattern(e, 1, tuple.Bool, func(sought string) (*likePattern, error) { return &likePattern{needed: sought}, nil }, markLike)
 }
 
 func markLike(pattern *likePattern, out *vector.Vector, args []*vector.Vector, from, to int) error {
@@ -131,12 +146,28 @@ type likePattern struct {
 	needed string
 	// parts is nil if any text matches that contains needed.
 	parts []likePart
+	// automata has one in the place of each part that is too long to try at every character, and else nil.
+	automata []*shiftAnd
+}
+
+// shortPart is the most characters of a part with underscores that is tried at every character of a text.
+const shortPart = 32
+
+func (p likePart) length() int {
+	length := len(p) - 1
+	for _, text := range p {
+		length += utf8.RuneCountInString(text)
+	}
+	return length
 }
 
 func compileLike(pattern, escape string) (*likePattern, error) {
 	parts, err := cutLike(pattern, escape)
-	p := &likePattern{parts: parts}
+	p := &likePattern{parts: parts, automata: make([]*shiftAnd, len(parts))}
 	for i := 1; i < len(parts)-1; i++ {
+		if len(parts[i]) > 1 && parts[i].length() > shortPart {
+			p.automata[i] = newShiftAnd(parts[i])
+		}
 		for _, text := range parts[i] {
 			if len(text) > len(p.needed) {
 				p.needed = text
@@ -169,7 +200,11 @@ func (p *likePattern) matches(text string) bool {
 		return ok && text == ""
 	}
 	for i := 1; i < len(p.parts)-1 && ok; i++ {
-		text, ok = p.parts[i].cutFirst(text)
+		if automaton := p.automata[i]; automaton != nil {
+			text, ok = automaton.cutFirst(text)
+		} else {
+			text, ok = p.parts[i].cutFirst(text)
+		}
 	}
 	return ok && p.parts[len(p.parts)-1].ends(text)
 }

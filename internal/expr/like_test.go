@@ -24,3 +24,23 @@ func TestLikeAgreesWithARegularExpression(t *testing.T) {
 		}
 	})
 }
+
+func TestLongPartsOfLikeAgreeWithShortOnes(t *testing.T) {
+	require.NoError(t, flag.Set("rapid.seed", "1"))
+	rapid.Check(t, func(t *rapid.T) {
+		pattern := rapid.StringOfN(rapid.RuneFrom([]rune("aé____")), 1, 200, -1).Draw(t, "pattern")
+		pattern = strings.Repeat(pattern, rapid.IntRange(1, 12).Draw(t, "repeats"))
+		parts, err := cutLike(pattern, "")
+		require.NoError(t, err)
+		automaton := newShiftAnd(parts[0])
+		noise := rapid.StringOfN(rapid.RuneFrom([]rune("aéb")), 0, 90, -1)
+		match := strings.ReplaceAll(pattern, "_", "é")
+		for _, middle := range []string{match, strings.Replace(match, "a", "b", 1), match[:len(match)/2] + match} {
+			text := strings.ToValidUTF8(noise.Draw(t, "before")+middle+noise.Draw(t, "after"), "")
+			want, wanted := parts[0].cutFirst(text)
+			got, found := automaton.cutFirst(text)
+			require.Equal(t, wanted, found)
+			require.True(t, !found || want == got)
+		}
+	})
+}

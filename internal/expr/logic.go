@@ -34,6 +34,10 @@ func init() {
 		&Function{Name: "case of", Least: 4, Most: Many, Bind: bindCaseOf},
 		&Function{Name: "nullif", Least: 2, Most: 2, Traits: PassesValues, Bind: bindNullIf,
 			Signature: "(x, x) → x", Help: "NULL if the two are equal, and else the first", Example: "nullif('n/a', 'n/a') → NULL"},
+		&Function{Name: "if", Least: 3, Most: 3, Traits: SeesNulls | PassesValues, Bind: bindIf,
+			Signature: "(bool, x, x) → x", Help: "the second if the first is true, and else the third. Only that one is computed", Example: "if(1 < 2, 'yes', 'no') → yes"},
+		&Function{Name: "typeof", Least: 1, Most: 1, Traits: SeesNulls | TakesText, Bind: bindTypeOf,
+			Signature: "(x) → string", Help: "the name of its type, as DESCRIBE gives it", Example: "typeof(1.5) → decimal(2, 1)"},
 	)
 }
 
@@ -124,4 +128,10 @@ func bindNullIf(e *Expr) error {
 		return err
 	}
 	return e.become(caseFunc.Call(equal, Null(tuple.Null), e.Args[0]))
+}
+
+func bindIf(e *Expr) error { return e.become(caseFunc.Call(e.Args...)) }
+
+func bindTypeOf(e *Expr) error {
+	return e.become(Settled(Text(Settled(e.Args[0]).Type.String())), nil)
 }

@@ -13,46 +13,114 @@ func init() {
 	register("Numbers",
 		&Function{Name: "abs", Least: 1, Most: 1, Risk: Overflows, Bind: bindAbs,
 			Signature: "(number) → number", Help: "the number without its sign", Example: "abs(-2) → 2"},
-		&Function{Name: "round", Least: 1, Most: 2, Risk: Overflows, Bind: bindRound,
-			Signature: "(number [, digits]) → number", Help: "rounds to so many digits after the point, halves away from zero", Example: "round(1.25, 1) → 1.3"},
-		&Function{Name: "floor", Least: 1, Most: 1, Bind: bindWhole(-1, math.Floor),
-			Signature: "(number) → number", Help: "rounds down", Example: "floor(-1.5) → -2"},
-		&Function{Name: "ceil", Aliases: []string{"ceiling"}, Least: 1, Most: 1, Bind: bindWhole(1, math.Ceil),
-			Signature: "(number) → number", Help: "rounds up", Example: "ceil(1.2) → 2"},
-		&Function{Name: "pow", Aliases: []string{"power"}, Least: 2, Most: 2, Bind: fixed(double, powers, double),
+		&Function{Name: "sign", Least: 1, Most: 1, Bind: bindSign,
+			Signature: "(number) → int", Help: "-1, 0 or 1", Example: "sign(-2.5) → -1"},
+		&Function{Name: "mod", Least: 2, Most: 2, Bind: func(e *Expr) error { return e.become(Call("%", e.Args...)) },
+			Signature: "(number, number) → number", Help: "the remainder, with the sign of the first, also written a % b", Example: "mod(-7, 3) → -1"},
+		&Function{Name: "isnan", Least: 1, Most: 1, Bind: fixed(tuple.Bool, markSizes(infinityBits+1, math.MaxInt64), double),
+			Signature: "(double) → bool", Help: "whether it is NaN", Example: "isnan('nan'::double) → true"},
+		&Function{Name: "isinf", Least: 1, Most: 1, Bind: fixed(tuple.Bool, markSizes(infinityBits, infinityBits), double),
+			Signature: "(double) → bool", Help: "whether it is infinite", Example: "isinf(1e308 * 10) → true"},
+		&Function{Name: "isfinite", Least: 1, Most: 1, Bind: fixed(tuple.Bool, markSizes(0, infinityBits-1), double),
+			Signature: "(double) → bool", Help: "whether it is neither infinite nor NaN", Example: "isfinite(1.5) → true"},
+
+		&Function{Name: "pow", Aliases: []string{"power"}, Least: 2, Most: 2, Bind: fixed(double, onPairs(scalar.Pows), double),
 			Signature: "(double, double) → double", Help: "raises a number to a power", Example: "pow(2, 10) → 1024.0"},
-		&Function{Name: "exp", Least: 1, Most: 1, Bind: fixed(double, onDoubles(scalar.Exps), double),
+		&Function{Name: "exp", Least: 1, Most: 1, Bind: total(scalar.Exps),
 			Signature: "(double) → double", Help: "e to a power", Example: "exp(0) → 1.0"},
-		&Function{Name: "sqrt", Least: 1, Most: 1, Risk: Fails, Bind: partial("square root", 0, onDoubles(squareRoots)),
+		&Function{Name: "sqrt", Least: 1, Most: 1, Risk: Fails, Bind: partial("square root", 0, math.Inf(1), squareRoots),
 			Signature: "(double) → double", Help: "the square root", Example: "sqrt(2.25) → 1.5"},
-		&Function{Name: "ln", Least: 1, Most: 1, Risk: Fails, Bind: partial("logarithm", math.SmallestNonzeroFloat64, onDoubles(scalar.Logs)),
+		&Function{Name: "cbrt", Least: 1, Most: 1, Bind: total(scalar.Cbrts),
+			Signature: "(double) → double", Help: "the cube root", Example: "cbrt(-27) → -3.0"},
+		&Function{Name: "ln", Least: 1, Most: 1, Risk: Fails, Bind: logarithm(scalar.Logs),
 			Signature: "(double) → double", Help: "the natural logarithm", Example: "ln(1) → 0.0"},
+		&Function{Name: "log2", Least: 1, Most: 1, Risk: Fails, Bind: logarithm(scalar.Log2s),
+			Signature: "(double) → double", Help: "the logarithm to base 2", Example: "log2(8) → 3.0"},
+		&Function{Name: "log10", Least: 1, Most: 1, Risk: Fails, Bind: logarithm(scalar.Log10s),
+			Signature: "(double) → double", Help: "the logarithm to base 10", Example: "log10(1000) → 3.0"},
+		&Function{Name: "log", Least: 1, Most: 2, Risk: Fails, Bind: bindLog,
+			Signature: "(double) → double | (base, double) → double", Help: "the logarithm to a base, which is 10 if none is given", Example: "log(2, 8) → 3.0"},
+
+		&Function{Name: "pi", Bind: func(e *Expr) error { return e.become(Double(math.Pi), nil) },
+			Signature: "() → double", Help: "π", Example: "pi() → 3.141592653589793"},
+		&Function{Name: "radians", Least: 1, Most: 1, Bind: total(scaledBy(math.Pi / 180)),
+			Signature: "(double) → double", Help: "degrees as radians", Example: "radians(180) → 3.141592653589793"},
+		&Function{Name: "degrees", Least: 1, Most: 1, Bind: total(scaledBy(180 / math.Pi)),
+			Signature: "(double) → double", Help: "radians as degrees", Example: "degrees(pi()) → 180.0"},
+		&Function{Name: "sin", Least: 1, Most: 1, Risk: Fails, Bind: partial("sine", -math.MaxFloat64, math.MaxFloat64, scalar.Sins),
+			Signature: "(double) → double", Help: "the sine of an angle in radians", Example: "sin(pi() / 2) → 1.0"},
+		&Function{Name: "cos", Least: 1, Most: 1, Risk: Fails, Bind: partial("cosine", -math.MaxFloat64, math.MaxFloat64, scalar.Coses),
+			Signature: "(double) → double", Help: "the cosine", Example: "cos(pi()) → -1.0"},
+		&Function{Name: "tan", Least: 1, Most: 1, Risk: Fails, Bind: partial("tangent", -math.MaxFloat64, math.MaxFloat64, scalar.Tans),
+			Signature: "(double) → double", Help: "the tangent", Example: "tan(1) → 1.5574077246549023"},
+		&Function{Name: "asin", Least: 1, Most: 1, Risk: Fails, Bind: partial("arcsine", -1, 1, scalar.Asins),
+			Signature: "(double) → double", Help: "the angle that has a sine", Example: "asin(1) → 1.5707963267948966"},
+		&Function{Name: "acos", Least: 1, Most: 1, Risk: Fails, Bind: partial("arccosine", -1, 1, scalar.Acoses),
+			Signature: "(double) → double", Help: "the angle that has a cosine", Example: "acos(1) → 0.0"},
+		&Function{Name: "atan", Least: 1, Most: 1, Bind: total(scalar.Atans),
+			Signature: "(double) → double", Help: "the angle that has a tangent", Example: "atan(1) → 0.7853981633974483"},
+		&Function{Name: "atan2", Least: 2, Most: 2, Bind: fixed(double, onPairs(scalar.Atan2s), double),
+			Signature: "(double, double) → double", Help: "the angle of a point, from -π to π, given its y and then its x", Example: "atan2(0, -1) → 3.141592653589793"},
 	)
 }
 
-func powers(out *vector.Vector, args []*vector.Vector) error {
-	scalar.Pows(out.Floats[:out.Len()], args[0].Floats, args[1].Floats)
-	return nil
-}
-
-// onDoubles is the kernel of a function that takes them all at once.
-func onDoubles(f func(out, xs []float64)) Kernel {
+// onPairs is the kernel of a function that takes all the doubles of two arguments at once.
+func onPairs(f func(out, as, bs []float64)) Kernel {
 	return func(out *vector.Vector, args []*vector.Vector) error {
-		f(out.Floats[:out.Len()], args[0].Floats[:out.Len()])
+		f(out.Floats, args[0].Floats, args[1].Floats)
 		return nil
 	}
 }
 
-// partial is a function of a double that has no value below least.
-func partial(what string, least float64, kernel Kernel) func(*Expr) error {
+// total binds a function that has a value for every double.
+func total(f func(out, xs []float64)) func(*Expr) error {
 	return fixed(tuple.Double, func(out *vector.Vector, args []*vector.Vector) error {
-		for i, x := range args[0].Floats[:out.Len()] {
-			if x < least && !out.IsNull(i) {
+		f(out.Floats, args[0].Floats[:out.Len()])
+		return nil
+	}, tuple.Double)
+}
+
+// partial binds a function of a double that has no value below least or above most.
+func partial(what string, least, most float64, f func(out, xs []float64)) func(*Expr) error {
+	return fixed(tuple.Double, func(out *vector.Vector, args []*vector.Vector) error {
+		xs := args[0].Floats[:out.Len()]
+		for i, x := range xs {
+			if (x < least || x > most) && !out.IsNull(i) {
 				return dataError("%s has no %s", scalar.Show(tuple.Double, args[0], i), what)
 			}
 		}
-		return kernel(out, args)
+		f(out.Floats, xs)
+		return nil
 	}, tuple.Double)
+}
+
+func logarithm(f func(out, xs []float64)) func(*Expr) error {
+	return partial("logarithm", math.SmallestNonzeroFloat64, math.Inf(1), f)
+}
+
+// bindLog divides two logarithms, so that a constant base has its own taken once.
+func bindLog(e *Expr) error {
+	if err := e.want(tuple.Double); err != nil {
+		return err
+	}
+	var b Builder
+	log := b.Call("log10", e.Args[len(e.Args)-1])
+	if len(e.Args) == 2 {
+		log = b.Call("/", log, logOfBaseFunc.Apply(tuple.Double, refuseBaseOne, b.Call("log10", e.Args[0])))
+	}
+	return e.become(log, b.Err)
+}
+
+var logOfBaseFunc = Step("logarithm of a base", Fails)
+
+func refuseBaseOne(out *vector.Vector, args []*vector.Vector) error {
+	copy(out.Floats, args[0].Floats)
+	for i, log := range out.Floats {
+		if log == 0 && !out.IsNull(i) {
+			return dataError("there is no logarithm to the base 1")
+		}
+	}
+	return nil
 }
 
 // squareRoots is a loop of its own, since a call takes longer than the one instruction.
@@ -62,87 +130,52 @@ func squareRoots(out, xs []float64) {
 	}
 }
 
-func bindAbs(e *Expr) error {
-	t, err := e.numbers()
-	e.returns(t, signKernel(e, t, func(negative bool) bool { return negative }))
-	e.safeIf(!t.IsInteger())
-	return err
+func scaledBy(factor float64) func(out, xs []float64) {
+	return func(out, xs []float64) {
+		for i, x := range xs {
+			out[i] = x * factor
+		}
+	}
 }
 
-// bindWhole binds floor, whose direction is -1, or ceil.
-func bindWhole(direction int, whole func(float64) float64) func(*Expr) error {
-	return func(e *Expr) error {
-		t, err := e.numbers()
-		switch {
-		case err != nil:
-			return err
-		case t.IsInteger(): // a double would round a large one
-			return e.become(e.Args[0], nil)
-		case t.IsFloating():
-			e.returns(t, map1(whole))
-			return nil
+// infinityBits are above those of every finite size, and below those of NaN.
+const infinityBits = 0x7FF << 52
+
+// markSizes tests whether the bits of a double, without its sign, are in a range.
+func markSizes(least, most uint64) Kernel {
+	return func(out *vector.Vector, args []*vector.Vector) error {
+		marks := out.Ints
+		for i, x := range args[0].Floats[:len(marks)] {
+			marks[i] = bit(math.Float64bits(x)&math.MaxInt64-least <= most-least)
 		}
-		e.returnsDecimal(tuple.Decimal(t.Precision, 0), map1(func(n vector.Int128) vector.Int128 {
-			quotient, remainder := scalar.Divide(n, scalar.Pow10(t.Scale))
-			return quotient.Add(scalar.Widen(int64(direction) * bit(remainder.Sign() == direction)))
-		}))
 		return nil
 	}
 }
 
-func bindRound(e *Expr) error {
-	digits := Long(0)
-	if len(e.Args) == 2 {
-		digits = e.Args[1]
-	}
-	e.Args = e.Args[:1]
+func bindAbs(e *Expr) error {
 	t, err := e.numbers()
-	if err != nil {
-		return err
-	}
-	e.Args = append(e.Args, digits)
-	switch {
-	case t.IsFloating():
-		e.returns(t, map2(func(x float64, digits int64) float64 { return toFloating(roundDouble(x, digits), t) }))
-	case t.IsInteger():
-		e.returns(t, checked2(e, func(n, digits int64) (int64, bool) {
-			wide, ok := roundDecimal(scalar.Widen(n), 0, digits)
-			n, fits := scalar.Narrow(wide)
-			return n, ok && fits && fitsInteger(n, t)
-		}))
+	e.returns(t, signKernel(e, t, true))
+	e.safeIf(!t.IsInteger())
+	return err
+}
+
+func bindSign(e *Expr) error {
+	t, err := e.numbers()
+	switch t.Class() {
+	case vector.Int:
+		e.returns(tuple.Int, signs[int64])
+	case vector.Float:
+		e.returns(tuple.Int, signs[float64])
 	default:
-		if digits, err = e.constant(1, tuple.Long, "number of digits"); err != nil {
-			return err
-		}
-		scale := int(max(0, min(digits.Value.Ints[0], int64(t.Scale))))
-		e.returnsDecimal(decimalOf(t.Precision-t.Scale+1, scale), checked2(e, func(n vector.Int128, digits int64) (vector.Int128, bool) {
-			return roundDecimal(n, t.Scale, digits)
-		}))
+		e.returns(tuple.Int, map1(func(n vector.Int128) int64 { return int64(n.Sign()) }))
 	}
-	e.safeIf(t.IsFloating())
-	return e.want(t, tuple.Long)
+	return err
 }
 
-// roundDecimal keeps the given digits after the point, or rounds to tens, hundreds and so on if
-// that is negative. The result's scale is digits, held between 0 and the old scale.
-func roundDecimal(n vector.Int128, scale int, digits int64) (vector.Int128, bool) {
-	kept := int(max(-100, min(digits, int64(scale))))
-	n, _ = scalar.Rescale(n, kept-scale) // dropping digits cannot overflow
-	n, ok := scalar.Rescale(n, max(0, -kept))
-	return n, ok && scalar.Fits(n, tuple.MaxPrecision)
-}
-
-func roundDouble(x float64, digits int64) float64 {
-	const beyondRange = 400
-	unit := math.Pow10(int(min(max(digits, -digits), beyondRange)))
-	if digits < 0 {
-		if rounded := math.Round(x/unit) * unit; rounded-rounded == 0 || x-x != 0 {
-			return rounded
-		}
-		return 0
+func signs[T int64 | float64](out *vector.Vector, args []*vector.Vector) error {
+	results := out.Ints
+	for i, x := range vector.Values[T](args[0])[:len(results)] {
+		results[i] = bit(x > 0) - bit(x < 0)
 	}
-	if rounded := math.Round(x*unit) / unit; rounded-rounded == 0 {
-		return rounded
-	}
-	return x
+	return nil
 }

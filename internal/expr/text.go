@@ -2,43 +2,25 @@ package expr
 
 import (
 	"encoding/binary"
+	"math/bits"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/pql/pql/internal/mem"
 	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/vector"
 )
 
 func init() {
 	text, long := tuple.String, tuple.Long
-	test := func(f func(a, b string) bool) func(*Expr) error {
-		return fixed(tuple.Bool, map2(func(a, b string) int64 { return bit(f(a, b)) }), text)
-	}
-	registerText("Text", SplitFunc,
-		&Function{Name: "||", Least: 2, Most: Many, Traits: Operator, Risk: Overflows, Bind: bindConcat},
-		&Function{Name: "concat", Least: 1, Most: Many, Traits: SeesNulls, Risk: Overflows, Bind: bindConcat,
-			Signature: "(x, …) → string", Help: "joins values as text, skipping NULLs", Example: "concat('a', NULL, 1) → a1"},
-		&Function{Name: "length", Least: 1, Most: 1, Bind: bindLength,
+	registerText("Text",
+		&Function{Name: "length", Aliases: []string{"len", "char_length", "character_length"}, Least: 1, Most: 1, Bind: bindLength,
 			Signature: "(string) → long | (bytes) → long | (list) → long", Help: "the number of characters, bytes or elements", Example: "length('né') → 2"},
-		&Function{Name: "lower", Least: 1, Most: 1, Bind: fixed(text, caseKernel(unicode.ToLower, 'A'), text),
-			Signature: "(string) → string", Help: "in lower case", Example: "lower('ÉA') → éa"},
-		&Function{Name: "upper", Least: 1, Most: 1, Bind: fixed(text, caseKernel(unicode.ToUpper, 'a'), text),
-			Signature: "(string) → string", Help: "in upper case", Example: "upper('éa') → ÉA"},
-		&Function{Name: "trim", Least: 1, Most: 2, Bind: trimmer(strings.Trim, strings.TrimFunc),
-			Signature: "(string [, characters]) → string", Help: "without spaces, or the given characters, at both ends", Example: "trim('xax', 'x') → a"},
-		&Function{Name: "ltrim", Least: 1, Most: 2, Bind: trimmer(strings.TrimLeft, strings.TrimLeftFunc),
-			Signature: "(string [, characters]) → string", Help: "as trim, at the start", Example: "ltrim('xax', 'x') → ax"},
-		&Function{Name: "rtrim", Least: 1, Most: 2, Bind: trimmer(strings.TrimRight, strings.TrimRightFunc),
-			Signature: "(string [, characters]) → string", Help: "as trim, at the end", Example: "rtrim('xax', 'x') → xa"},
-		&Function{Name: "replace", Least: 3, Most: 3, Risk: Overflows, Bind: fixed(text, Each(replaceText), text),
-			Signature: "(string, old, new) → string", Help: "replaces each occurrence", Example: "replace('a-b-c', '-', '+') → a+b+c"},
-		&Function{Name: "split_part", Least: 3, Most: 3, Bind: fixed(text, Each(splitPart), text, text, long),
-			Signature: "(string, separator, n) → string", Help: "the nth part, from the end if n is negative", Example: "split_part('a-b-c', '-', 2) → b"},
-		&Function{Name: "starts_with", Least: 2, Most: 2, Bind: test(strings.HasPrefix),
+		&Function{Name: "strlen", Least: 1, Most: 1, Bind: fixed(long, countBytes, text),
+			Signature: "(string) → long", Help: "the number of bytes", Example: "strlen('né') → 3"},
+		&Function{Name: "starts_with", Aliases: []string{"prefix"}, Least: 2, Most: 2, Bind: fixed(tuple.Bool, markPrefixes, text),
 			Signature: "(string, string) → bool", Help: "whether it starts with the second", Example: "starts_with('tea', 'te') → true"},
-		&Function{Name: "ends_with", Least: 2, Most: 2, Bind: test(strings.HasSuffix),
+		&Function{Name: "ends_with", Aliases: []string{"suffix"}, Least: 2, Most: 2, Bind: fixed(tuple.Bool, markSuffixes, text),
 			Signature: "(string, string) → bool", Help: "whether it ends with the second", Example: "ends_with('tea', 'te') → false"},
 		&Function{Name: "contains", Least: 2, Most: 2, Bind: bindContains,
 			Signature: "(string, string) → bool", Help: "whether the second is in it", Example: "contains('tea', 'e') → true"},
@@ -46,129 +28,99 @@ func init() {
 			Signature: "(string, string) → long", Help: "where the second starts in it, from 1, or 0", Example: "strpos('étui', 'u') → 3"},
 		&Function{Name: "substr", Aliases: []string{"substring"}, Least: 2, Most: 3, Bind: fixed(text, Each(substring), text, long),
 			Signature: "(string, start [, length]) → string", Help: "some characters, counted from 1, or from the end if start is negative", Example: "substr('étui', 2, 2) → tu"},
+		&Function{Name: "left", Least: 2, Most: 2, Bind: fixed(text, map2(leftPart), text, long),
+			Signature: "(string, n) → string", Help: "the first n characters, or if n is negative, all but the last -n", Example: "left('étui', 2) → ét"},
+		&Function{Name: "right", Least: 2, Most: 2, Bind: fixed(text, map2(rightPart), text, long),
+			Signature: "(string, n) → string", Help: "the last n characters, or if n is negative, all but the first -n", Example: "right('étui', -1) → tui"},
+		&Function{Name: "trim", Least: 1, Most: 2, Bind: trimmer(strings.Trim, func(s string) string { return trimEnd(trimStart(s)) }),
+			Signature: "(string [, characters]) → string", Help: "without spaces, or the given characters, at both ends", Example: "trim('xax', 'x') → a"},
+		&Function{Name: "ltrim", Least: 1, Most: 2, Bind: trimmer(strings.TrimLeft, trimStart),
+			Signature: "(string [, characters]) → string", Help: "as trim, at the start", Example: "ltrim('xax', 'x') → ax"},
+		&Function{Name: "rtrim", Least: 1, Most: 2, Bind: trimmer(strings.TrimRight, trimEnd),
+			Signature: "(string [, characters]) → string", Help: "as trim, at the end", Example: "rtrim('xax', 'x') → xa"},
+		SplitFunc,
+		&Function{Name: "split_part", Least: 3, Most: 3, Bind: fixed(text, Each(splitPart), text, text, long),
+			Signature: "(string, separator, n) → string", Help: "the nth part, from the end if n is negative", Example: "split_part('a-b-c', '-', 2) → b"},
 	)
 }
 
 // SplitFunc makes a list of the parts of a text.
-var SplitFunc = &Function{Name: "split", Aliases: []string{"string_split"}, Least: 2, Most: 2, Bind: fixed(tuple.ListOf(tuple.String), Each(splitText), tuple.String),
+var SplitFunc = &Function{Name: "split", Aliases: []string{"string_split", "str_split", "string_to_array"}, Least: 2, Most: 2,
+	Bind:      fixed(tuple.ListOf(tuple.String), Each(splitText), tuple.String),
 	Signature: "(string, separator) → list<string>", Help: "the parts between separators", Example: `split('a b', ' ') → ["a","b"]`}
-
-func findText(text, sought string) int64 {
-	at := strings.Index(text, sought)
-	if at < 0 {
-		return 0
-	}
-	return int64(utf8.RuneCountInString(text[:at])) + 1
-}
-
-// CheckTextSize refuses a string that no row could hold.
-func CheckTextSize(size int) error {
-	if size > mem.MaxRowBytes {
-		return dataError("a string would be larger than the limit of %s", mem.FormatSize(mem.MaxRowBytes))
-	}
-	return nil
-}
-
-// bindConcat binds ||, which a NULL makes NULL, or concat, which skips NULLs.
-func bindConcat(e *Expr) (err error) {
-	for i, arg := range e.Args {
-		if e.Args[i], err = Cast(arg, tuple.String, false); err != nil {
-			return err
-		}
-	}
-
-	e.returns(tuple.String, Each(func(out *vector.Vector, args []*vector.Vector, i int) (string, error) {
-		size := 0
-		for _, arg := range args {
-			size += len(arg.Strings[i])
-		}
-		if err := CheckTextSize(size); err != nil {
-			return "", err
-		}
-		joined := out.Room(size)
-		for _, arg := range args {
-			if !arg.IsNull(i) {
-				joined = append(joined, arg.Strings[i]...)
-			}
-		}
-		return out.Keep(joined), nil
-	}))
-	return nil
-}
 
 func bindLength(e *Expr) error {
 	t := e.Args[0].Type
 	if _, isList := t.Element(); isList {
-		e.returns(tuple.Long, Each(func(_ *vector.Vector, args []*vector.Vector, i int) (count int64, _ error) {
-			for items := args[0].Strings[i]; items != ""; count++ {
-				_, _, items = vector.CutItem(items)
-			}
-			return count, nil
-		}))
+		e.readsParts(tuple.Long, newElementCounter(t))
 		return nil
 	}
 	if t.Kind == tuple.KindBytes {
-		e.returns(tuple.Long, map1(func(s string) int64 { return int64(len(s)) }))
+		e.returns(tuple.Long, countBytes)
 		return nil
 	}
 	e.returns(tuple.Long, func(out *vector.Vector, args []*vector.Vector) error {
 		for i, text := range args[0].Strings[:len(out.Ints)] {
-			if out.Ints[i] = int64(len(text)); !vector.IsASCII(text) {
-				out.Ints[i] = int64(utf8.RuneCountInString(text))
-			}
+			out.Ints[i] = countRunes(text)
 		}
 		return nil
 	})
 	return e.want(tuple.String)
 }
 
-// caseKernel changes the case of letters. Among ASCII, it changes the 26 that start at first.
-func caseKernel(change func(rune) rune, first byte) Kernel {
-	return Each(func(out *vector.Vector, args []*vector.Vector, i int) (string, error) {
-		text := args[0].Strings[i]
-		if !vector.IsASCII(text) {
-			return strings.Map(change, text), nil
+// newElementCounter reads only the offsets of a list that has a child column.
+func newElementCounter(list tuple.Type) func() partReader {
+	element, _ := list.Element()
+	count := func(parts *vector.Parts, out *vector.Vector, args []*vector.Vector) (*vector.Vector, error) {
+		nulls, err := parts.Nulls(args[0])
+		if err != nil {
+			return nil, err
 		}
-		const ones = 0x0101010101010101
-		// flips has the bit that tells the cases apart, in each byte that is to change.
-		flips := func(word uint64) uint64 {
-			word += ones * uint64(0x80-first) // the letters become 0x80 to 0x99
-			return word &^ (word&(ones*0x7F) + ones*(0x80-26)) & (ones * 0x80) >> 2
+		out.Reset(vector.Int, nulls.Len())
+		out.AddNulls(nulls)
+		if !args[0].HasChildren() {
+			for row, packed := range nulls.Strings[:out.Len()] {
+				if !out.IsNull(row) {
+					out.Ints[row] = countItems(packed)
+				}
+			}
+			return out, nil
 		}
-		changed := append(out.Room(len(text)+7), text...)
-		for rest := changed; len(rest) > 0; rest = rest[min(8, len(rest)):] {
-			word := binary.LittleEndian.Uint64(rest[:8])
-			binary.LittleEndian.PutUint64(rest[:8], word^flips(word))
+		_, offsets, err := parts.Elements(args[0], element.Class())
+		if err != nil {
+			return nil, err
 		}
-		return out.Keep(changed), nil
-	})
+		for row := range out.Ints {
+			out.Ints[row] = int64(offsets[row+1] - offsets[row])
+		}
+		return out, nil
+	}
+	return func() partReader { return count }
 }
 
-func trimmer(trim func(s, set string) string, trimFunc func(string, func(rune) bool) string) func(*Expr) error {
-	isSpace := func(r rune) bool { return r == ' ' || r >= utf8.RuneSelf && unicode.Is(unicode.Zs, r) }
-	return fixed(tuple.String, Each(func(_ *vector.Vector, args []*vector.Vector, i int) (string, error) {
-		if len(args) == 2 {
-			return trim(args[0].Strings[i], args[1].Strings[i]), nil
-		}
-		return trimFunc(args[0].Strings[i], isSpace), nil
-	}), tuple.String)
+func countBytes(out *vector.Vector, args []*vector.Vector) error {
+	counts := out.Ints
+	for i, text := range args[0].Strings[:len(counts)] {
+		counts[i] = int64(len(text))
+	}
+	return nil
 }
 
-// substring counts characters from 1, or from the end if start is negative. A negative length takes
-// the characters before start.
-func substring(_ *vector.Vector, args []*vector.Vector, i int) (string, error) {
-	const far = 1 << 40
-	text, start, length := args[0].Strings[i], min(max(args[1].Ints[i], -far), far), int64(4*far)
-	if len(args) == 3 {
-		length = min(max(args[2].Ints[i], -far), far)
+// countRunes counts the bytes that do not continue a character, eight at a time.
+func countRunes(text string) int64 {
+	count := len(text)
+	if vector.IsASCII(text) {
+		return int64(count)
 	}
-	from := start - 1
-	if start < 0 {
-		from = int64(utf8.RuneCountInString(text)) + start
+	data := vector.BorrowBytes(text)
+	for ; len(data) >= 8; data = data[8:] {
+		word := binary.LittleEndian.Uint64(data)
+		count -= bits.OnesCount64(word &^ (word << 1) & 0x8080808080808080)
 	}
-	from, to := max(0, min(from, from+length)), max(0, from, from+length)
-	text = text[runeOffset(text, from):]
-	return text[:runeOffset(text, to-from)], nil
+	for _, c := range data {
+		count -= int(bit(!utf8.RuneStart(c)))
+	}
+	return int64(count)
 }
 
 // runeOffset returns the size of the first n characters.
@@ -176,30 +128,129 @@ func runeOffset(text string, n int64) int {
 	if n >= int64(len(text)) {
 		return len(text)
 	}
-	for i := range text {
-		if n--; n < 0 {
+	if vector.IsASCII(text[:n]) {
+		return int(n)
+	}
+	for i := range len(text) {
+		n -= bit(utf8.RuneStart(text[i]))
+		if n < 0 {
 			return i
 		}
 	}
 	return len(text)
 }
 
-func replaceText(out *vector.Vector, args []*vector.Vector, i int) (string, error) {
-	text, old, with := args[0].Strings[i], args[1].Strings[i], args[2].Strings[i]
-	count := strings.Count(text, old)
-	if old == "" || count == 0 {
-		return text, nil
+// lastRunes returns where the last n characters start.
+func lastRunes(text string, n int64) int {
+	if n >= int64(len(text)) {
+		return 0
 	}
-	size := len(text) + count*(len(with)-len(old))
-	if err := CheckTextSize(size); err != nil {
-		return "", err
+	if at := len(text) - int(n); vector.IsASCII(text[at:]) {
+		return at
 	}
-	replaced := out.Room(size)
-	for range count {
-		before, after, _ := strings.Cut(text, old)
-		replaced, text = append(append(replaced, before...), with...), after
+	at := len(text)
+	for at > 0 && n > 0 {
+		at--
+		n -= bit(utf8.RuneStart(text[at]))
 	}
-	return out.Keep(append(replaced, text...)), nil
+	return at
+}
+
+func markPrefixes(out *vector.Vector, args []*vector.Vector) error {
+	marks, prefixes := out.Ints, args[1].Strings
+	for i, text := range args[0].Strings[:len(marks)] {
+		prefix := prefixes[i]
+		marks[i] = bit(prefix == "" || len(text) >= len(prefix) && text[0] == prefix[0] && text[:len(prefix)] == prefix)
+	}
+	return nil
+}
+
+func markSuffixes(out *vector.Vector, args []*vector.Vector) error {
+	marks, suffixes := out.Ints, args[1].Strings
+	for i, text := range args[0].Strings[:len(marks)] {
+		suffix := suffixes[i]
+		at := len(text) - len(suffix)
+		marks[i] = bit(suffix == "" || at >= 0 && text[at] == suffix[0] && text[at:] == suffix)
+	}
+	return nil
+}
+
+func findText(text, sought string) int64 {
+	at := strings.Index(text, sought)
+	if at < 0 {
+		return 0
+	}
+	return countRunes(text[:at]) + 1
+}
+
+// farPlace is beyond any text, and small enough to negate and add.
+const farPlace = 1 << 40
+
+func nearPlace(n int64) int64 { return min(max(n, -farPlace), farPlace) }
+
+// substring counts characters from 1, or from the end if start is negative. A negative length takes
+// the characters before start.
+func substring(_ *vector.Vector, args []*vector.Vector, i int) (string, error) {
+	text, start := args[0].Strings[i], nearPlace(args[1].Ints[i])
+	length := int64(4 * farPlace)
+	if len(args) == 3 {
+		length = nearPlace(args[2].Ints[i])
+	}
+	from := start - 1
+	if start < 0 {
+		from = countRunes(text) + start
+	}
+	from, to := max(0, min(from, from+length)), max(0, from, from+length)
+	text = text[runeOffset(text, from):]
+	return text[:runeOffset(text, to-from)], nil
+}
+
+func leftPart(text string, n int64) string {
+	if n < 0 {
+		return text[:lastRunes(text, -nearPlace(n))]
+	}
+	return text[:runeOffset(text, n)]
+}
+
+func rightPart(text string, n int64) string {
+	if n < 0 {
+		return text[runeOffset(text, -nearPlace(n)):]
+	}
+	return text[lastRunes(text, n):]
+}
+
+func trimmer(trim func(text, set string) string, trimSpaces func(string) string) func(*Expr) error {
+	return func(e *Expr) error {
+		if len(e.Args) == 2 {
+			e.returns(tuple.String, map2(trim))
+		} else {
+			e.returns(tuple.String, map1(trimSpaces))
+		}
+		return e.want(tuple.String)
+	}
+}
+
+// isSpace leaves out tabs and line breaks, as DuckDB does.
+func isSpace(r rune) bool { return r == ' ' || r >= utf8.RuneSelf && unicode.Is(unicode.Zs, r) }
+
+func trimStart(text string) string {
+	for text != "" && text[0] == ' ' {
+		text = text[1:]
+	}
+	if text == "" || text[0] < utf8.RuneSelf {
+		return text
+	}
+	return strings.TrimLeftFunc(text, isSpace)
+}
+
+func trimEnd(text string) string {
+	for text != "" && text[len(text)-1] == ' ' {
+		text = text[:len(text)-1]
+	}
+	if text == "" || text[len(text)-1] < utf8.RuneSelf {
+		return text
+	}
+	return strings.TrimRightFunc(text, isSpace)
 }
 
 // CutPart splits the first part off text. With no separator, each character is a part.

@@ -6,6 +6,7 @@
 package regex
 
 import (
+	"iter"
 	"regexp"
 	"regexp/syntax"
 	"slices"
@@ -18,6 +19,9 @@ import (
 // Regexp is a compiled pattern. It is for one goroutine.
 type Regexp struct {
 	library *regexp.Regexp
+	// resumed has the pattern as its first group, after a character that is only its context. It is nil until it is needed.
+	resumed *regexp.Regexp
+	match   []int
 	uses    int
 	// forward is nil before the pattern has proved to be used often, and after a DFA has grown too large.
 	forward, backward, tracing *dfa
@@ -28,6 +32,21 @@ type Regexp struct {
 func Compile(pattern string) (*Regexp, error) {
 	library, err := regexp.Compile(pattern)
 	return &Regexp{library: library}, err
+}
+
+// CompileWhole parses a pattern that is to match all of a text.
+func CompileWhole(pattern string) (*Regexp, error) {
+	library, err := compileBetween(`\A(?:`, pattern, `)\z`)
+	return &Regexp{library: library}, err
+}
+
+// compileBetween spells a pattern anew, since one that leaves a \Q open would swallow what follows it.
+func compileBetween(before, pattern, after string) (*regexp.Regexp, error) {
+	tree, err := syntax.Parse(pattern, syntax.Perl)
+	if err != nil {
+		return nil, err
+	}
+	return regexp.Compile(before + tree.String() + after)
 }
 
 func (r *Regexp) String() string { return r.library.String() }
@@ -64,6 +83,7 @@ func (r *Regexp) build() {
 			r.tracing.trace = new(trace)
 		}
 		r.prefix, _ = forward.Prefix()
+		r.match = make([]int, 2*r.Groups())
 	}
 }
 
@@ -119,51 +139,69 @@ func (r *Regexp) end(d *dfa, text string, from int, anyMatch bool) int {
 	return d.scan(text, from, anyMatch)
 }
 
-// Find appends the first match, or all of them. Each is the start and end of every group, or -1 for a group
-// that is not part of it. Those after group 0 are arbitrary unless they are asked for.
-func (r *Regexp) Find(dst []int, text string, all, groups bool) []int {
+// Find returns the first match from some place on, or nil: the start and end of every group, or -1 for a group that
+// is not part of it. Those after group 0 are arbitrary unless they are asked for. It is valid until the next call.
+func (r *Regexp) Find(text string, from int, groups bool) []int {
 	if r.hasDFA() && (!groups || r.Groups() <= mostGroups) {
-		if found, ok := r.find(dst, text, all, groups); ok {
-			return found
+		switch end := r.next(r.match, text, from, groups && r.tracing != nil); end {
+		case noMatch:
+			return nil
+		case tooLarge:
+			r.dropDFA()
+		case tooLong:
+		default:
+			return r.match
 		}
 	}
-	count := 1
-	if all {
-		count = -1
+	if from == 0 {
+		return r.library.FindStringSubmatchIndex(text)
 	}
-	for _, match := range r.library.FindAllStringSubmatchIndex(text, count) {
-		dst = append(dst, match...)
-	}
-	return dst
+	return r.resume(text, from)
 }
 
-func (r *Regexp) find(dst []int, text string, all, groups bool) (_ []int, ok bool) {
-	width := 2 * r.Groups()
-	for from, lastEnd := 0, -1; from <= len(text); {
-		dst = slices.Grow(dst, width)
-		end := r.next(dst[len(dst):][:width], text, from, groups && width > 2)
-		if end == noMatch {
-			break
-		} else if end < 0 {
-			if end == tooLarge {
-				r.dropDFA()
-			}
-			return nil, false
-		}
-		if end > lastEnd { // an empty match does not count right after another
-			if dst = dst[:len(dst)+width]; !all {
-				break
-			}
-		}
-		if end == from {
-			_, size := utf8.DecodeRuneInString(text[from:])
-			from += max(size, 1)
-		} else {
-			from = end
-		}
-		lastEnd = end
+// resume is Find by Go's package, which cannot start in the middle of a text.
+func (r *Regexp) resume(text string, from int) []int {
+	if r.resumed == nil {
+		r.resumed, _ = compileBetween(`(?s:.)(`, r.String(), `)`)
 	}
-	return dst, true
+	var match []int
+	if r.resumed != nil {
+		_, size := utf8.DecodeLastRuneInString(text[:from])
+		from -= size
+		match = r.resumed.FindStringSubmatchIndex(text[from:])
+		match = match[min(2, len(match)):]
+	} else { // the pattern is at the limit of size, and must do without its context
+		match = r.library.FindStringSubmatchIndex(text[from:])
+	}
+	for i, at := range match {
+		if at >= 0 {
+			match[i] = from + at
+		}
+	}
+	return match
+}
+
+// After returns where to search next, after a search from some place found a match with the given end.
+func After(text string, from, end int) int {
+	if end > from {
+		return end
+	}
+	_, size := utf8.DecodeRuneInString(text[from:])
+	return from + max(size, 1)
+}
+
+// All yields each match, as Find gives it. An empty one does not count right after another.
+func (r *Regexp) All(text string, groups bool) iter.Seq[[]int] {
+	return func(yield func([]int) bool) {
+		for from, lastEnd := 0, -1; from <= len(text); {
+			match := r.Find(text, from, groups)
+			if match == nil || match[1] > lastEnd && !yield(match) {
+				return
+			}
+			lastEnd = match[1]
+			from = After(text, from, lastEnd)
+		}
+	}
 }
 
 // next sets the edges of the first match from some place on, and returns what a scan does.

@@ -12,8 +12,12 @@ import (
 func requireAsLibrary(t *testing.T, r *Regexp, text string) {
 	t.Helper()
 	want := slices.Concat(r.library.FindAllStringSubmatchIndex(text, -1)...)
-	all, first := r.Find(nil, text, true, true), r.Find(nil, text, false, true)
-	if whole := r.Find(nil, text, false, false); len(whole) != len(first) || len(whole) > 0 && !slices.Equal(whole[:2], first[:2]) {
+	var all []int
+	for match := range r.All(text, true) {
+		all = append(all, match...)
+	}
+	first := slices.Clone(r.Find(text, 0, true))
+	if whole := r.Find(text, 0, false); len(whole) != len(first) || len(whole) > 0 && !slices.Equal(whole[:2], first[:2]) {
 		require.Failf(t, "not the same without groups", "%q in %q: %v, not %v", r, text, whole, first)
 	}
 	if r.Matches(text) != (want != nil) || !slices.Equal(all, want) || !slices.Equal(first, want[:min(len(want), 2*r.Groups())]) {
@@ -50,12 +54,15 @@ func TestFindsWhatGoFinds(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
 	for range 5000 {
 		r := built(t, randomPattern(random, 5))
+		withoutDFA := built(t, r.String())
+		withoutDFA.dropDFA()
 		for range 12 {
 			var text strings.Builder
 			for range random.IntN(1 + random.IntN(50)) {
 				text.WriteString(pick(random, "a", "a", "b", "A", "é", "É", "\u212a", " ", "\n", "😀", "\xff"))
 			}
 			requireAsLibrary(t, r, text.String())
+			requireAsLibrary(t, withoutDFA, text.String())
 		}
 	}
 }

@@ -22,6 +22,9 @@ const (
 
 	fractionBits = 52
 	bias         = 1023
+
+	// blockSize is how many values pass through all the loops of a function together.
+	blockSize = 256
 )
 
 type stepTables struct {
@@ -54,12 +57,61 @@ var tables = sync.OnceValue(func() *stepTables {
 // Logs sets out to [math.Log] of each x.
 func Logs(out, xs []float64) { logs(out, nil, xs) }
 
+// Log2s sets out to [math.Log2] of each x.
+func Log2s(out, xs []float64) {
+	const head = 0x1.71547652b82fep0
+	logsToBase(out, xs, doubleDouble{head, math.Log2E - head})
+}
+
+// Log10s sets out to [math.Log10] of each x.
+func Log10s(out, xs []float64) {
+	const head = 0x1.bcb7b1526e50ep-2
+	logsToBase(out, xs, doubleDouble{head, math.Log10E - head})
+}
+
+func logsToBase(out, xs []float64, logOfE doubleDouble) {
+	var tails [blockSize]float64
+	for from := 0; from < len(out); from += blockSize {
+		heads := out[from:min(from+blockSize, len(out))]
+		logs(heads, tails[:], xs[from:])
+		for i, head := range heads {
+			if head-head == 0 {
+				heads[i] = math.FMA(head, logOfE.head, times(head, logOfE.tail)+times(tails[i], logOfE.head))
+			}
+		}
+	}
+}
+
+// Cbrts sets out to [math.Cbrt] of each x.
+func Cbrts(out, xs []float64) {
+	var tails [blockSize]float64
+	for from := 0; from < len(out); from += blockSize {
+		heads := out[from:min(from+blockSize, len(out))]
+		for i := range heads {
+			heads[i] = math.Abs(xs[from+i])
+		}
+		logs(heads, tails[:], heads)
+		for i, head := range heads {
+			heads[i] = times(head, 1./3)
+			tails[i] = times(math.FMA(-3, heads[i], head)+tails[i], 1./3)
+		}
+		exps(heads, heads, tails[:])
+	}
+	copySigns(out, xs)
+}
+
+func copySigns(out, signs []float64) {
+	for i, sign := range signs[:len(out)] {
+		out[i] = math.Copysign(out[i], sign)
+	}
+}
+
 // Exps sets out to [math.Exp] of each x.
 func Exps(out, xs []float64) { exps(out, xs, nil) }
 
 // Pows sets out, which is neither of the others, to [math.Pow] of each x and y.
 func Pows(out, xs, ys []float64) {
-	var room [256]float64
+	var room [blockSize]float64
 	for from := 0; from < len(out); from += len(room) {
 		to := min(from+len(room), len(out))
 		heads, tails, xs, ys := out[from:to], room[:to-from], xs[from:to], ys[from:to]

@@ -78,6 +78,9 @@ func TestPowersAreAsCloseAsStated(t *testing.T) {
 		y := exponent / cmp.Or(ln(x), 1)
 		requireClose(t, preciseExp(precise(exponent)), exp(exponent), exponent)
 		requireClose(t, preciseExp(precise(0).Mul(log, precise(y))), pow(x, y), x, y)
+		requireClose(t, preciseExp(precise(0).Quo(log, precise(3))), one(Cbrts, x), x)
+		requireClose(t, precise(0).Quo(log, preciseLog(2)), one(Log2s, x), x)
+		requireClose(t, precise(0).Quo(log, preciseLog(10)), one(Log10s, x), x)
 		requireClose(t, log, ln(x), x)
 	}
 }
@@ -94,23 +97,41 @@ func TestPowersThatADoubleHoldsAreExact(t *testing.T) {
 	}
 }
 
-func TestPowersTreatEdgesAsPackageMathDoes(t *testing.T) {
-	same := func(want, got float64, args ...float64) {
-		if want == 0 || math.Abs(want) == 1 || want-want != 0 {
-			require.True(t, math.Float64bits(want) == math.Float64bits(got) || want != want && got != got, "%v gives %v, not %v", args, got, want)
-		} else {
-			require.InEpsilon(t, want, got, 1e-12, args)
-		}
+func TestLogarithmsAndRootsThatADoubleHoldsAreExact(t *testing.T) {
+	for n := -1074; n < 1024; n++ {
+		require.Equal(t, math.Float64bits(float64(n)), math.Float64bits(one(Log2s, math.Ldexp(1, n))), n)
 	}
+	for n := range 23 {
+		require.Equal(t, math.Float64bits(float64(n)), math.Float64bits(one(Log10s, math.Pow10(n))), n)
+	}
+	for root := -3000.0; root <= 3000; root++ {
+		require.Equal(t, math.Float64bits(root), math.Float64bits(one(Cbrts, root*root*root)), root)
+	}
+}
+
+func requireAlike(t *testing.T, want, got float64, args ...float64) {
+	t.Helper()
+	if want == 0 || math.Abs(want) == 1 || want-want != 0 {
+		require.True(t, math.Float64bits(want) == math.Float64bits(got) || want != want && got != got, "%v gives %v, not %v", args, got, want)
+	} else {
+		require.InEpsilon(t, want, got, 1e-12, args)
+	}
+}
+
+func edgeDoubles() []float64 {
 	edges := []float64{math.NaN()}
 	for _, x := range []float64{0, 1e-300, 0.5, 1, 2, 3, 1 << 53, 1<<53 - 1, 1e300, math.MaxFloat64, math.Inf(1)} {
 		edges = append(edges, x, -x)
 	}
-	for _, x := range edges {
-		same(math.Log(x), ln(x), x)
-		same(math.Exp(x), exp(x), x)
-		for _, y := range edges {
-			same(math.Pow(x, y), pow(x, y), x, y)
+	return edges
+}
+
+func TestPowersTreatEdgesAsPackageMathDoes(t *testing.T) {
+	for _, x := range edgeDoubles() {
+		requireAlike(t, math.Log(x), ln(x), x)
+		requireAlike(t, math.Exp(x), exp(x), x)
+		for _, y := range edgeDoubles() {
+			requireAlike(t, math.Pow(x, y), pow(x, y), x, y)
 		}
 	}
 }

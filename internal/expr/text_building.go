@@ -1,0 +1,258 @@
+package expr
+
+import (
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/pql/pql/internal/mem"
+	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/tuple/diag"
+	"github.com/pql/pql/tuple/vector"
+)
+
+func init() {
+	text, long := tuple.String, tuple.Long
+	registerText("Text",
+		&Function{Name: "||", Least: 2, Most: Many, Traits: Operator, Risk: Overflows, Bind: bindConcat},
+		&Function{Name: "concat", Least: 1, Most: Many, Traits: SeesNulls, Risk: Overflows, Bind: bindConcat,
+			Signature: "(x, …) → string", Help: "joins values as text, or lists as a list, skipping NULLs", Example: "concat('a', NULL, 1) → a1"},
+		&Function{Name: "concat_ws", Least: 2, Most: Many, Traits: SeesNulls, Risk: Overflows, Bind: bindConcatSeparated,
+			Signature: "(separator, x, …) → string", Help: "joins values as text with a separator, skipping NULLs", Example: "concat_ws('-', 'a', NULL, 1) → a-1"},
+		&Function{Name: "repeat", Least: 2, Most: 2, Traits: Grows, Risk: Overflows, Bind: bindRepeat,
+			Signature: "(string, times) → string | (bytes, times) → bytes | (list, times) → list", Help: "so many copies, joined", Example: "repeat('ab', 2) → abab"},
+		&Function{Name: "lpad", Least: 3, Most: 3, Traits: Grows, Risk: Fails, Bind: fixed(text, padKernel(true), text, long, text),
+			Signature: "(string, width, filler) → string", Help: "filled at the start to so many characters, or cut to them", Example: "lpad('7', 3, '0') → 007"},
+		&Function{Name: "rpad", Least: 3, Most: 3, Traits: Grows, Risk: Fails, Bind: fixed(text, padKernel(false), text, long, text),
+			Signature: "(string, width, filler) → string", Help: "as lpad, at the end", Example: "rpad('a', 4, '.-') → a.-."},
+		&Function{Name: "replace", Least: 3, Most: 3, Risk: Overflows, Bind: fixed(text, Each(replaceText), text),
+			Signature: "(string, old, new) → string", Help: "replaces each occurrence", Example: "replace('a-b-c', '-', '+') → a+b+c"},
+		&Function{Name: "translate", Least: 3, Most: 3, Risk: Overflows, Bind: stateful(text, func() Kernel { return Each(new(translation).apply) }, text),
+			Signature: "(string, characters, new) → string", Help: "replaces each of some characters by the new one at its place, or drops it if there is none", Example: "translate('1.234,5', ',.', '.') → 1234.5"},
+	)
+}
+
+// CheckTextSize refuses a string that no row could hold.
+func CheckTextSize(size int) error {
+	if size > mem.MaxRowBytes {
+		return textTooLarge()
+	}
+	return nil
+}
+
+func textTooLarge() error {
+	return dataError("a string would be larger than the limit of %s", mem.FormatSize(mem.MaxRowBytes))
+}
+
+func isList(e *Expr) bool {
+	_, hasElements := e.Type.Element()
+	return hasElements && !e.Type.IsMap()
+}
+
+// bindConcat binds ||, which a NULL makes NULL, or concat, which skips NULLs.
+func bindConcat(e *Expr) error {
+	allAre := func(is func(*Expr) bool) bool {
+		return slices.ContainsFunc(e.Args, is) &&
+			!slices.ContainsFunc(e.Args, func(arg *Expr) bool { return !is(arg) && arg.Type.Kind != tuple.KindNull })
+	}
+	switch {
+	case allAre(isList):
+		return bindListConcat(e)
+	case e.isOperator() && allAre(func(arg *Expr) bool { return arg.Type.Kind == tuple.KindBytes }):
+		e.returns(tuple.Bytes, Each(concatenate))
+		return e.want(tuple.Bytes)
+	}
+	e.returns(tuple.String, Each(concatenate))
+	return e.spellArguments()
+}
+
+func bindListConcat(e *Expr) error {
+	var b Builder
+	joined := b.Call("list_concat", e.Args...)
+	if e.isOperator() {
+		nulls := make([]*Expr, len(e.Args))
+		for i, arg := range e.Args {
+			nulls[i] = b.Call("is null", arg)
+		}
+		joined = b.Call("case", b.Call("or", nulls...), Null(tuple.Null), joined)
+	}
+	return e.become(joined, b.Err)
+}
+
+// spellArguments casts values of any type to text.
+func (e *Expr) spellArguments() (err error) {
+	for i := 0; i < len(e.Args) && err == nil; i++ {
+		e.Args[i], err = Cast(e.Args[i], tuple.String, false)
+	}
+	return err
+}
+
+func concatenate(out *vector.Vector, args []*vector.Vector, i int) (string, error) {
+	return joinRow(out, args, i, "")
+}
+
+func bindConcatSeparated(e *Expr) error {
+	join := Each(func(out *vector.Vector, args []*vector.Vector, i int) (string, error) {
+		return joinRow(out, args[1:], i, args[0].Strings[i])
+	})
+	e.returns(tuple.String, func(out *vector.Vector, args []*vector.Vector) error {
+		out.AddNulls(args[0])
+		return join(out, args)
+	})
+	return e.spellArguments()
+}
+
+// joinRow joins those of a row's texts that are not NULL.
+func joinRow(out *vector.Vector, texts []*vector.Vector, row int, separator string) (string, error) {
+	size := -len(separator)
+	for _, text := range texts {
+		if !text.IsNull(row) {
+			size += len(separator) + len(text.Strings[row])
+		}
+	}
+	if err := CheckTextSize(size); err != nil {
+		return "", err
+	}
+	joined := out.Room(size)
+	separate := false
+	for _, text := range texts {
+		if text.IsNull(row) {
+			continue
+		}
+		if separate {
+			joined = append(joined, separator...)
+		}
+		joined = append(joined, text.Strings[row]...)
+		separate = separator != ""
+	}
+	return out.Keep(joined), nil
+}
+
+// bindRepeat treats a list as text, since its items lie one after another.
+func bindRepeat(e *Expr) error {
+	t := e.Args[0].Type
+	if t.Kind != tuple.KindBytes && !isList(e.Args[0]) {
+		t = tuple.String
+	}
+	e.returns(t, Each(func(out *vector.Vector, args []*vector.Vector, i int) (string, error) {
+		text := args[0].Strings[i]
+		size := len(text) * int(min(max(args[1].Ints[i], 0), mem.MaxRowBytes+1))
+		if err := CheckTextSize(size); err != nil {
+			return "", err
+		}
+		return out.Keep(appendCycled(out.Room(size), text, size)), nil
+	}))
+	return e.want(t, tuple.Long)
+}
+
+// appendCycled appends so many bytes of text and copies of it, twice as many at each step.
+func appendCycled(dst []byte, text string, size int) []byte {
+	start := len(dst)
+	dst = append(dst, text[:min(size, len(text))]...)
+	for done := len(dst) - start; done < size; done = len(dst) - start {
+		dst = append(dst, dst[start:][:min(done, size-done)]...)
+	}
+	return dst
+}
+
+func padKernel(atStart bool) Kernel {
+	return Each(func(out *vector.Vector, args []*vector.Vector, i int) (string, error) {
+		text, filler := args[0].Strings[i], args[2].Strings[i]
+		width := max(0, nearPlace(args[1].Ints[i]))
+		missing := width - countRunes(text)
+		if missing <= 0 {
+			return text[:runeOffset(text, width)], nil
+		}
+		if filler == "" {
+			return "", dataError("cannot pad %s to %d characters with an empty filler", diag.Quote(text), args[1].Ints[i])
+		}
+		size := int(missing)
+		if length := max(1, countRunes(filler)); length < int64(len(filler)) {
+			size = int(missing/length)*len(filler) + runeOffset(filler, missing%length)
+		}
+		if err := CheckTextSize(len(text) + size); err != nil {
+			return "", err
+		}
+		padded := out.Room(len(text) + size)
+		if atStart {
+			return out.Keep(append(appendCycled(padded, filler, size), text...)), nil
+		}
+		return out.Keep(appendCycled(append(padded, text...), filler, size)), nil
+	})
+}
+
+func replaceText(out *vector.Vector, args []*vector.Vector, i int) (string, error) {
+	text, old, with := args[0].Strings[i], args[1].Strings[i], args[2].Strings[i]
+	at := strings.Index(text, old)
+	if old == "" || at < 0 {
+		return text, nil
+	}
+	size := len(text)
+	if len(with) > len(old) {
+		size += strings.Count(text[at:], old) * (len(with) - len(old))
+	}
+	if err := CheckTextSize(size); err != nil {
+		return "", err
+	}
+	replaced := out.Room(size)
+	for ; at >= 0; at = strings.Index(text, old) {
+		replaced = append(append(replaced, text[:at]...), with...)
+		text = text[at+len(old):]
+	}
+	return out.Keep(append(replaced, text...)), nil
+}
+
+// translation says what characters become. It is worked out again when its arguments differ from the row before.
+type translation struct {
+	from, to []byte
+	ascii    [utf8.RuneSelf]rune
+	others   map[rune]rune // nil before the first row
+}
+
+const droppedRune = -1
+
+func (t *translation) learn(from, to string) {
+	t.from, t.to = append(t.from[:0], from...), append(t.to[:0], to...)
+	if t.others == nil {
+		t.others = map[rune]rune{}
+	}
+	clear(t.others)
+	for r := range t.ascii {
+		t.ascii[r] = rune(r)
+	}
+	var seen [utf8.RuneSelf]bool // the first place of a character counts
+	for _, old := range from {
+		with, size := utf8.DecodeRuneInString(to)
+		to = to[size:]
+		if size == 0 {
+			with = droppedRune
+		}
+		if old < utf8.RuneSelf {
+			if !seen[old] {
+				t.ascii[old] = with
+			}
+			seen[old] = true
+		} else if _, known := t.others[old]; !known {
+			t.others[old] = with
+		}
+	}
+}
+
+func (t *translation) apply(out *vector.Vector, args []*vector.Vector, i int) (string, error) {
+	text, from, to := args[0].Strings[i], args[1].Strings[i], args[2].Strings[i]
+	if t.others == nil || from != string(t.from) || to != string(t.to) {
+		t.learn(from, to)
+	}
+	translated := out.Room(len(text) + 16)
+	for _, r := range text {
+		if r < utf8.RuneSelf {
+			r = t.ascii[r]
+		} else if with, ok := t.others[r]; ok {
+			r = with
+		}
+		if r != droppedRune {
+			translated = utf8.AppendRune(translated, r)
+		}
+	}
+	return out.Keep(translated), CheckTextSize(len(translated))
+}
