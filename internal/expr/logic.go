@@ -33,11 +33,13 @@ func init() {
 	register("Logic", andFunc, orFunc, notFunc, isNullFunc, caseFunc, coalesceFunc,
 		&Function{Name: "case of", Least: 4, Most: Many, Bind: bindCaseOf},
 		&Function{Name: "nullif", Least: 2, Most: 2, Traits: PassesValues, Bind: bindNullIf,
-			Signature: "(x, x) → x", Help: "NULL if the two are equal, and else the first", Example: "nullif('n/a', 'n/a') → NULL"},
+			Signature: "(x, x) → x", Help: "NULL if the two are equal, and else the first", Example: "nullif('n/a', 'n/a') → NULL",
+			Differs: "Types that cannot be compared are an error even beside NULL, since types are checked before any row is read"},
 		&Function{Name: "if", Least: 3, Most: 3, Traits: SeesNulls | PassesValues, Bind: bindIf,
 			Signature: "(bool, x, x) → x", Help: "the second if the first is true, and else the third. Only that one is computed", Example: "if(1 < 2, 'yes', 'no') → yes"},
 		&Function{Name: "typeof", Least: 1, Most: 1, Traits: SeesNulls | TakesText, Bind: bindTypeOf,
-			Signature: "(x) → string", Help: "the name of its type, as DESCRIBE gives it", Example: "typeof(1.5) → decimal(2, 1)"},
+			Signature: "(x) → string", Help: "the name of its type, as DESCRIBE gives it", Example: "typeof(1.5) → decimal(2, 1)",
+			Differs: "It gives PQL's names, such as long for BIGINT, so that they can be declared"},
 	)
 }
 

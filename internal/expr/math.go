@@ -2,6 +2,7 @@ package expr
 
 import (
 	"math"
+	"slices"
 
 	"github.com/pql/pql/internal/scalar"
 	"github.com/pql/pql/tuple"
@@ -16,7 +17,8 @@ func init() {
 		&Function{Name: "sign", Least: 1, Most: 1, Bind: bindSign,
 			Signature: "(number) → int", Help: "-1, 0 or 1", Example: "sign(-2.5) → -1"},
 		&Function{Name: "mod", Least: 2, Most: 2, Bind: func(e *Expr) error { return e.become(Call("%", e.Args...)) },
-			Signature: "(number, number) → number", Help: "the remainder, with the sign of the first, also written a % b", Example: "mod(-7, 3) → -1"},
+			Signature: "(number, number) → number", Help: "the remainder, with the sign of the first, also written a % b", Example: "mod(-7, 3) → -1",
+			Differs: "As with %, a divisor of zero gives NULL, and a float beside another type of number becomes a double"},
 		&Function{Name: "isnan", Least: 1, Most: 1, Bind: fixed(tuple.Bool, markSizes(infinityBits+1, math.MaxInt64), double),
 			Signature: "(double) → bool", Help: "whether it is NaN", Example: "isnan('nan'::double) → true"},
 		&Function{Name: "isinf", Least: 1, Most: 1, Bind: fixed(tuple.Bool, markSizes(infinityBits, infinityBits), double),
@@ -83,44 +85,59 @@ func total(f func(out, xs []float64)) func(*Expr) error {
 // partial binds a function of a double that has no value below least or above most.
 func partial(what string, least, most float64, f func(out, xs []float64)) func(*Expr) error {
 	return fixed(tuple.Double, func(out *vector.Vector, args []*vector.Vector) error {
-		xs := args[0].Floats[:out.Len()]
-		for i, x := range xs {
-			if (x < least || x > most) && !out.IsNull(i) {
-				return dataError("%s has no %s", scalar.Show(tuple.Double, args[0], i), what)
-			}
+		if err := checkDomain(what, least, most, out, args[0]); err != nil {
+			return err
 		}
-		f(out.Floats, xs)
+		f(out.Floats, args[0].Floats[:out.Len()])
 		return nil
 	}, tuple.Double)
+}
+
+func checkDomain(what string, least, most float64, out, arg *vector.Vector) error {
+	for i, x := range arg.Floats[:out.Len()] {
+		if (x < least || x > most) && !out.IsNull(i) {
+			return dataError("%s has no %s", scalar.Show(tuple.Double, arg, i), what)
+		}
+	}
+	return nil
 }
 
 func logarithm(f func(out, xs []float64)) func(*Expr) error {
 	return partial("logarithm", math.SmallestNonzeroFloat64, math.Inf(1), f)
 }
 
-// bindLog divides two logarithms, so that a constant base has its own taken once.
 func bindLog(e *Expr) error {
-	if err := e.want(tuple.Double); err != nil {
-		return err
+	if len(e.Args) == 1 {
+		return logarithm(scalar.Log10s)(e)
 	}
-	var b Builder
-	log := b.Call("log10", e.Args[len(e.Args)-1])
-	if len(e.Args) == 2 {
-		log = b.Call("/", log, logOfBaseFunc.Apply(tuple.Double, refuseBaseOne, b.Call("log10", e.Args[0])))
-	}
-	return e.become(log, b.Err)
+	return stateful(tuple.Double, newLogToBase, tuple.Double)(e)
 }
 
-var logOfBaseFunc = Step("logarithm of a base", Fails)
-
-func refuseBaseOne(out *vector.Vector, args []*vector.Vector) error {
-	copy(out.Floats, args[0].Floats)
-	for i, log := range out.Floats {
-		if log == 0 && !out.IsNull(i) {
-			return dataError("there is no logarithm to the base 1")
+func newLogToBase() Kernel {
+	var divisors []float64
+	return func(out *vector.Vector, args []*vector.Vector) error {
+		for _, arg := range args {
+			if err := checkDomain("logarithm", math.SmallestNonzeroFloat64, math.Inf(1), out, arg); err != nil {
+				return err
+			}
 		}
+		bases := args[0].Floats[:out.Len()]
+		divisors = vector.Resized(divisors, len(bases))
+		if len(bases) > 1 && slices.Equal(bases[1:], bases[:len(bases)-1]) {
+			scalar.Log10s(divisors[:1], bases)
+			vector.Fill(divisors, divisors[0])
+		} else {
+			scalar.Log10s(divisors, bases)
+		}
+		scalar.Log10s(out.Floats, args[1].Floats)
+		for i, divisor := range divisors {
+			if divisor == 0 && !out.IsNull(i) {
+				return dataError("there is no logarithm to the base 1")
+			}
+			out.Floats[i] /= divisor
+		}
+		return nil
 	}
-	return nil
 }
 
 // squareRoots is a loop of its own, since a call takes longer than the one instruction.

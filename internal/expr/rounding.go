@@ -11,9 +11,11 @@ import (
 func init() {
 	register("Numbers",
 		&Function{Name: "round", Least: 1, Most: 2, Risk: Overflows, Bind: toNearest.bindDigits,
-			Signature: "(number [, digits]) → number", Help: "rounds to so many digits after the point, halves away from zero", Example: "round(1.25, 1) → 1.3"},
+			Signature: "(number [, digits]) → number", Help: "rounds to so many digits after the point, halves away from zero", Example: "round(1.25, 1) → 1.3",
+			Differs: "A whole number never wraps around, and NaN and infinity stay as they are, where DuckDB may give 0"},
 		&Function{Name: "trunc", Least: 1, Most: 2, Bind: towardZero.bindDigits,
-			Signature: "(number [, digits]) → number", Help: "drops all but so many digits after the point", Example: "trunc(-1.57, 1) → -1.5"},
+			Signature: "(number [, digits]) → number", Help: "drops all but so many digits after the point", Example: "trunc(-1.57, 1) → -1.5",
+			Differs: "With digits below -308 a double becomes 0, as it does in round, where DuckDB leaves it"},
 		&Function{Name: "floor", Least: 1, Most: 1, Bind: downward.bindWhole,
 			Signature: "(number) → number", Help: "rounds down", Example: "floor(-1.5) → -2"},
 		&Function{Name: "ceil", Aliases: []string{"ceiling"}, Least: 1, Most: 1, Bind: upward.bindWhole,
@@ -73,6 +75,8 @@ func (r rounding) bindDigits(e *Expr) error {
 			n, fits := scalar.Narrow(wide)
 			return n, ok && fits && fitsInteger(n, t)
 		}))
+	case Fold(e.Args[1]).IsNull():
+		return e.become(Null(t), nil)
 	default:
 		constant, err := e.constant(1, tuple.Long, "number of digits")
 		if err != nil {

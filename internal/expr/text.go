@@ -15,7 +15,8 @@ func init() {
 	text, long := tuple.String, tuple.Long
 	registerText("Text",
 		&Function{Name: "length", Aliases: []string{"len", "char_length", "character_length"}, Least: 1, Most: 1, Bind: bindLength,
-			Signature: "(string) → long | (bytes) → long | (list) → long", Help: "the number of characters, bytes or elements", Example: "length('né') → 2"},
+			Signature: "(string) → long | (bytes) → long | (list) → long", Help: "the number of characters, bytes or elements", Example: "length('né') → 2",
+			Differs: "It takes bytes too, for which DuckDB has octet_length"},
 		&Function{Name: "strlen", Least: 1, Most: 1, Bind: fixed(long, countBytes, text),
 			Signature: "(string) → long", Help: "the number of bytes", Example: "strlen('né') → 3"},
 		&Function{Name: "starts_with", Aliases: []string{"prefix"}, Least: 2, Most: 2, Bind: fixed(tuple.Bool, markPrefixes, text),
@@ -47,7 +48,8 @@ func init() {
 // SplitFunc makes a list of the parts of a text.
 var SplitFunc = &Function{Name: "split", Aliases: []string{"string_split", "str_split", "string_to_array"}, Least: 2, Most: 2,
 	Bind:      fixed(tuple.ListOf(tuple.String), Each(splitText), tuple.String),
-	Signature: "(string, separator) → list<string>", Help: "the parts between separators", Example: `split('a b', ' ') → ["a","b"]`}
+	Signature: "(string, separator) → list<string>", Help: "the parts between separators", Example: `split('a b', ' ') → ["a","b"]`,
+	Differs: "A NULL separator gives NULL, as in split_part, and not the whole text"}
 
 func bindLength(e *Expr) error {
 	t := e.Args[0].Type

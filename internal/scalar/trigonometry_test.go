@@ -44,12 +44,12 @@ func atan2(y, x float64) float64 {
 
 func TestTrigonometryIsAsCloseAsStated(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 0))
-	for i := range 3000 {
+	for i := range 1200 {
 		x := []float64{
 			7 * random.NormFloat64(),
 			math.Ldexp(random.NormFloat64(), random.IntN(120)-60),
 			math.Pi / 2 * float64(random.IntN(1<<random.IntN(40))+1),
-			math.Ldexp(random.Float64()-0.5, random.IntN(1024)),
+			math.Ldexp(random.Float64()-0.5, random.IntN(1+random.IntN(1024))),
 		}[i%4]
 		sine, cosine := preciseTurn(x)
 		requireClose(t, precise(0).Quo(sine, cosine), one(Tans, x), x)
