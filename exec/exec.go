@@ -234,10 +234,10 @@ func Stages(plan *physical.Plan, outputs, sorted int) int64 {
 }
 
 // LeastWork returns the working memory in which one thread runs a plan. It has a share for each stage, unless the
-// plan has so many columns and expressions that their evaluators and vectors take more.
+// plan has so many columns and expressions that their evaluators and vectors take more. Sketches come on top.
 func LeastWork(plan *physical.Plan, outputs, sorted int) int64 {
 	const partBytes = 2500
-	var parts int
+	var parts, sketchBytes int
 	var exprs []*expr.Expr
 	plan.Walk(func(node physical.Node) {
 		parts += len(node.Head().Fields)
@@ -250,10 +250,11 @@ func LeastWork(plan *physical.Plan, outputs, sorted int) int64 {
 			exprs = append(exprs, node.Exprs...)
 		case *physical.PartialAggregate:
 			exprs = append(exprs, node.Exprs()...)
+			sketchBytes += node.SketchBytes()
 		case *physical.CoGroup:
 			parts += len(node.Reads)
 		}
 	})
 	parts += expr.CountParts(slices.DeleteFunc(exprs, func(e *expr.Expr) bool { return e == nil }))
-	return max(Stages(plan, outputs, sorted)*mem.LeastWork, int64(parts)*partBytes)
+	return max(Stages(plan, outputs, sorted)*mem.LeastWork, int64(parts)*partBytes) + int64(sketchBytes)
 }

@@ -26,15 +26,22 @@ type Aggregate struct {
 	own int // of Args
 	// single is set if all of Args are one 64-bit number, and NULLs are skipped.
 	single bool
+	// whole, if it is not nil, is what this computes from gathered values.
+	whole *Aggregate
 }
 
 // primitive is a way to fold rows.
 type primitive struct {
 	newState func(a *Aggregate) State
+	// newHolding stands in for newState where the state asks for its memory.
+	newHolding func(a *Aggregate, memory Memory) State
 	// merging returns the aggregate that merges results. It is nil if they cannot be merged.
 	merging func(a *Aggregate, partial *expr.Expr) *Aggregate
-	// ranks, if it is not nil, picks the only two of so many sorted rows that count, and a weight for the second.
-	ranks func(count int) (low, high int, weight float64)
+	// ranks, if it is not nil, picks the rows that count for each of shares.
+	ranks  ranker
+	shares []float64
+	// sketchBytes is about the most that a slot takes, if it holds a sketch.
+	sketchBytes int
 
 	ordered           bool // the order of its rows matters
 	ignoresDuplicates bool
@@ -45,6 +52,10 @@ type primitive struct {
 
 func newAggregate(name string, t tuple.Type, p *primitive, args ...*expr.Expr) *Aggregate {
 	return &Aggregate{Name: name, Args: args, Type: t, primitive: p, own: len(args)}
+}
+
+func mergedBy(name string, p *primitive) func(*Aggregate, *expr.Expr) *Aggregate {
+	return func(a *Aggregate, partial *expr.Expr) *Aggregate { return newAggregate(name, a.Type, p, partial) }
 }
 
 // Equal reports whether two aggregates are the same computation.
@@ -70,6 +81,9 @@ func (a *Aggregate) IsMergeable() bool { return a.merging != nil && !a.Collects(
 
 // IsFixedSize reports whether a's state stays small however many rows it takes.
 func (a *Aggregate) IsFixedSize() bool { return !a.growing && !a.Collects() }
+
+// SketchBytes returns about the most memory that one group takes, if a is a sketch, and else 0.
+func (a *Aggregate) SketchBytes() int { return a.sketchBytes }
 
 // Counts reports whether a is a count, which is 0 and not NULL over no rows.
 func (a *Aggregate) Counts() bool { return a.counts }

@@ -40,7 +40,7 @@ type block func(buffer []byte) ([]byte, error)
 const freeBytes, blockBytes = 256 * mem.KiB, 16 * mem.KiB
 
 func newBag[T item](ctx context.Context, a *Aggregate, memory Memory, c codec[T]) *bag[T] {
-	return &bag[T]{aggregate: a, ctx: ctx, memory: memory, feeder: newFeeder(a, c)}
+	return &bag[T]{aggregate: a, ctx: ctx, memory: memory, feeder: newFeeder(ctx, a, memory, c)}
 }
 
 func (b *bag[T]) Reset(n int) {
@@ -141,15 +141,10 @@ func (b *bag[T]) Read(slots []int32, out *vector.Vector) error {
 }
 
 func (b *bag[T]) finish(slot int, group *collected[T]) (err error) {
+	const fewShares = 8 // for more, one sort is quicker
 	a := b.aggregate
-	if a.ranks != nil && !a.Distinct && group.runs == nil {
-		low, high, weight := a.ranks(group.count)
-		at, next, err := quickselect(b.ctx, group.items, low)
-		if high == low {
-			next = at
-		}
-		b.addRanked(slot, at, next, weight)
-		return err
+	if a.ranks != nil && !a.Distinct && group.runs == nil && len(a.shares) <= fewShares {
+		return b.selectRanks(slot, group)
 	}
 	slices.Sort(group.items)
 	sorted := b.sorted(group, &err)
@@ -166,19 +161,53 @@ func (b *bag[T]) finish(slot int, group *collected[T]) (err error) {
 			count++
 		}
 	}
-	low, high, weight := a.ranks(count)
-	var at T
+	b.findRanks(slot, sorted, count)
+	return err
+}
+
+func (b *bag[T]) selectRanks(slot int, group *collected[T]) error {
+	for _, share := range b.aggregate.shares {
+		low, high, weight := b.aggregate.ranks(share, group.count)
+		at, next, err := quickselect(b.ctx, group.items, low)
+		if err != nil {
+			return err
+		}
+		if high == low {
+			next = at
+		}
+		b.addRanked(slot, at, next, weight)
+	}
+	return nil
+}
+
+// findRanks reads so many sorted items once, up to the last that a share needs.
+func (b *bag[T]) findRanks(slot int, sorted iter.Seq[T], count int) {
+	a := b.aggregate
+	var wanted []int
+	for _, share := range a.shares {
+		low, high, _ := a.ranks(share, count)
+		wanted = append(wanted, low, high)
+	}
+	slices.Sort(wanted)
+	wanted = slices.Compact(wanted)
+	found := make([]T, 0, len(wanted))
 	rank := 0
 	for item := range sorted {
-		if rank == low {
-			at = item
+		if rank == wanted[len(found)] {
+			found = append(found, item)
 		}
-		if rank++; rank > high {
-			b.addRanked(slot, at, item, weight)
+		if rank++; len(found) == len(wanted) {
 			break
 		}
 	}
-	return err
+	at := func(rank int) T {
+		i, _ := slices.BinarySearch(wanted, rank)
+		return found[i]
+	}
+	for i := 0; i < len(a.shares) && len(found) == len(wanted); i++ { // else a run could not be read
+		low, high, weight := a.ranks(a.shares[i], count)
+		b.addRanked(slot, at(low), at(high), weight)
+	}
 }
 
 // sorted merges a group's runs and its items, which are sorted, and drops duplicates if the aggregate does.

@@ -1,6 +1,7 @@
 package aggregate
 
 import (
+	"context"
 	"encoding/binary"
 
 	"github.com/pql/pql/internal/sortkey"
@@ -144,8 +145,8 @@ type feeder[T item] struct {
 	err     error
 }
 
-func newFeeder[T item](a *Aggregate, c codec[T]) feeder[T] {
-	return feeder[T]{codec: c, state: a.newState(a.plain())}
+func newFeeder[T item](ctx context.Context, a *Aggregate, memory Memory, c codec[T]) feeder[T] {
+	return feeder[T]{codec: c, state: a.plain().NewState(ctx, memory)}
 }
 
 func (f *feeder[T]) add(slot int, item T) {

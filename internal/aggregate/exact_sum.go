@@ -26,9 +26,7 @@ var (
 )
 
 func init() {
-	exactSum.merging = func(_ *Aggregate, partial *expr.Expr) *Aggregate {
-		return newAggregate("merge sum", tuple.Bytes, exactMerge, partial)
-	}
+	exactSum.merging = mergedBy("merge sum", exactMerge)
 	exactMerge.merging = exactSum.merging
 }
 
@@ -76,9 +74,7 @@ type exactSums struct {
 	tuned  bool // unit was chosen for the data
 	merges bool
 
-	// Working memory.
-	present []int32
-	values  []float64
+	present present[float64]
 }
 
 func (s *exactSums) Reset(n int) {
@@ -118,6 +114,8 @@ func (s *exactSums) tune(values *vector.Vector) {
 // exactMerger gives sums packed ones, whatever they take themselves.
 type exactMerger struct{ *exactSums }
 
+func (s *exactSums) merger() Updater { return exactMerger{s} }
+
 func (s exactMerger) Update(slots []int32, args []*vector.Vector, running *vector.Vector) error {
 	return s.update(slots, args[0], running, true)
 }
@@ -131,15 +129,8 @@ func (s *exactSums) update(slots []int32, in, running *vector.Vector, merges boo
 	if !s.tuned && !merges {
 		s.tune(in)
 	}
-	if running == nil && !merges && !in.HasNulls() {
-		s.tuned = s.addDoubles(slots, in.Floats[:len(slots)]) <= len(slots)/8 && s.tuned
-		return nil
-	}
 	if running == nil && !merges {
-		s.present, s.values = vector.Resized(s.present, len(slots)), vector.Resized(s.values, len(slots))
-		rows := s.present[:simd.Compress(s.present, vector.Ascending(len(slots)), in.Validity())]
-		s.values = vector.Picked(s.values, in.Floats, rows)
-		s.tuned = s.addDoubles(vector.Picked(rows, slots, rows), s.values) <= len(slots)/8 && s.tuned
+		s.tuned = s.addDoubles(s.present.of(slots, in.Floats, in)) <= len(slots)/8 && s.tuned
 		return nil
 	}
 	if running != nil {

@@ -64,6 +64,8 @@ type Call struct {
 	Position *expr.Expr
 	// Running is set if the result is read after each row, so that doubles are added as they come.
 	Running bool
+	// InWindow is set if it has OVER, and Sliding if the start of its frame moves.
+	InWindow, Sliding bool
 }
 
 // Bind checks a call. It passes each primitive that the call needs to read, which returns the column that will

@@ -15,7 +15,7 @@ func init() {
 		&Function{Name: "sum", Least: 1, Most: 1, bind: bindSum,
 			Signature: "(number) → number | (interval) → interval", Help: "the sum, which for doubles is exact before it is rounded", Example: "sum(x) → 9"},
 		&Function{Name: "avg", Aliases: []string{"mean"}, Least: 1, Most: 1, bind: bindAverage,
-			Signature: "(number) → double | (interval) → interval", Help: "the mean", Example: "avg(x) → 3.0"},
+			Signature: "(number) → double | (interval) → interval | (timestamp) → timestamp", Help: "the mean", Example: "avg(x) → 3.0"},
 		&Function{Name: "min", Least: 1, Most: 1, bind: func(b *binder) *expr.Expr { return b.extreme(-1, b.ordered(b.args[0])) },
 			Signature: "(x) → x", Help: "the smallest value", Example: "min(x) → 1"},
 		&Function{Name: "max", Least: 1, Most: 1, bind: func(b *binder) *expr.Expr { return b.extreme(1, b.ordered(b.args[0])) },
@@ -38,24 +38,27 @@ func init() {
 			Signature: "(x, key) → x", Help: "the value at the first row with the largest key", Example: "arg_max(s, x) → b"},
 		&Function{Name: "string_agg", Aliases: []string{"group_concat"}, Least: 1, Most: 2, Traits: expr.TakesText, bind: bindStringAgg,
 			Signature: "(x [, separator]) → string", Help: "joins the values as text, by default with commas", Example: "string_agg(s, '+' ORDER BY s DESC) → c+b+a"},
-		&Function{Name: "median", Least: 1, Most: 1, Holistic: true, bind: func(b *binder) *expr.Expr { return b.continuousQuantile(0.5) },
-			Signature: "(number) → double | (x) → x", Help: "the middle value, or for numbers, the mean of the two", Example: "median(x) → 4.0"},
-		&Function{Name: "quantile_cont", Least: 2, Most: 2, Holistic: true, bind: func(b *binder) *expr.Expr { return b.continuousQuantile(b.fraction()) },
-			Signature: "(number, share) → double", Help: "the value that this share lies below, interpolated", Example: "quantile_cont(x, 0.25) → 2.5"},
+		&Function{Name: "list", Aliases: []string{"array_agg"}, Least: 1, Most: 1, Traits: expr.PassesValues, bind: bindList,
+			Signature: "(x) → list<x>", Help: "all the values, NULL or not", Example: "list(x ORDER BY s DESC) → [null,4,1,4]"},
+		&Function{Name: "mode", Least: 1, Most: 1, Traits: expr.PassesValues, bind: bindMode,
+			Signature: "(x) → x", Help: "the commonest value, or of several, the one that came first", Example: "mode(x) → 4"},
+		&Function{Name: "product", Least: 1, Most: 1, bind: bindProduct,
+			Signature: "(number) → double", Help: "the product, which is the same in any order", Example: "product(x) → 16.0"},
+		&Function{Name: "approx_count_distinct", Least: 1, Most: 1, Traits: expr.TakesText, bind: bindApproxCountDistinct,
+			Signature: "(x) → long", Help: "the number of distinct values: exact up to 1,000, and then with a standard error of 1.2%", Example: "approx_count_distinct(x) → 2"},
+		&Function{Name: "approx_quantile", Least: 2, Most: 2, Holistic: true, bind: bindApproxQuantile,
+			Signature: "(number, share) → number | (timestamp, share) → timestamp | (number, list<share>) → list<number>",
+			Help:      "`quantile_cont` in fixed memory, rounded to the type of the values. It is [an estimate](summarize.md#how-close) beyond 1,000 distinct ones", Example: "approx_quantile(x, [0, 0.5]) → [1,4]"},
+		&Function{Name: "median", Least: 1, Most: 1, Holistic: true, bind: bindMedian,
+			Signature: "(number) → double | (date) → timestamp | (x) → x", Help: "the middle value, or for numbers and times, the mean of the two", Example: "median(x) → 4.0"},
+		&Function{Name: "quantile_cont", Least: 2, Most: 2, Holistic: true, bind: bindContinuousQuantile,
+			Signature: "(number, share) → double | (timestamp, share) → timestamp | (number, list<share>) → list<double>", Help: "the value that this share lies below, interpolated", Example: "quantile_cont(x, 0.25) → 2.5"},
 		&Function{Name: "quantile_disc", Aliases: []string{"quantile"}, Least: 2, Most: 2, Holistic: true, bind: bindDiscreteQuantile,
-			Signature: "(x, share) → x", Help: "the first value that this share is at or below", Example: "quantile_disc(x, 0.25) → 1"},
+			Signature: "(x, share) → x | (x, list<share>) → list<x>", Help: "the first value that this share is at or below", Example: "quantile_disc(x, 0.25) → 1"},
 	)
 }
 
 func bindCountIf(b *binder) *expr.Expr {
 	b.args[0] = b.want(0, tuple.Bool)
 	return bindSum(b)
-}
-
-func bindStringAgg(b *binder) *expr.Expr {
-	separator := expr.Text(",")
-	if len(b.args) == 2 {
-		separator = b.want(1, tuple.String)
-	}
-	return b.use("string_agg", tuple.String, joining, b.Keep(expr.Cast(b.args[0], tuple.String, false)), separator)
 }

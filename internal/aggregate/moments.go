@@ -24,7 +24,7 @@ func init() {
 			return variance
 		}
 	}
-	const one, two = "(number) → double", "(y, x) → double"
+	const one, two = "(number) → double", "(number, number) → double"
 	register(
 		&Function{Name: "stddev", Aliases: []string{"stddev_samp"}, Least: 1, Most: 1, bind: spread(1, true),
 			Signature: one, Help: "the standard deviation of a sample", Example: "stddev(x) → 1.7320508075688772"},
@@ -41,9 +41,9 @@ func init() {
 		&Function{Name: "corr", Least: 2, Most: 2, bind: bindCorrelation,
 			Signature: two, Help: "Pearson's correlation", Example: "corr(-x, x) → -1.0"},
 		&Function{Name: "regr_slope", Least: 2, Most: 2, bind: func(b *binder) *expr.Expr { return b.moments().slope() },
-			Signature: two, Help: "the slope of the line of least squares", Example: "regr_slope(2 * x + 1, x) → 2.0"},
+			Signature: two, Help: "the slope of the line of least squares, which predicts the first argument from the second", Example: "regr_slope(2 * x + 1, x) → 2.0"},
 		&Function{Name: "regr_intercept", Least: 2, Most: 2, bind: bindIntercept,
-			Signature: two, Help: "where that line meets x = 0", Example: "regr_intercept(2 * x + 1, x) → 1.0"},
+			Signature: two, Help: "what that line predicts for 0", Example: "regr_intercept(2 * x + 1, x) → 1.0"},
 	)
 }
 

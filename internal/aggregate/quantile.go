@@ -1,11 +1,10 @@
 package aggregate
 
 import (
-	"context"
 	"fmt"
 	"math"
-	"math/rand/v2"
 	"slices"
+	"strconv"
 
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/tuple"
@@ -13,125 +12,160 @@ import (
 	"github.com/pql/pql/tuple/vector"
 )
 
-// fraction returns the second argument, which must be a constant from 0 to 1.
-func (b *binder) fraction() float64 {
-	share := expr.Fold(b.Keep(expr.Want(b.name, b.call.Args[1], tuple.Double)))
+// shares returns the second argument, which must be a constant from 0 to 1, or a list of them.
+func (b *binder) shares() (shares []float64, isList bool) {
 	b.given = b.given[:1]
-	if !share.IsConstant() || share.IsNull() || !(share.Value.Floats[0] >= 0 && share.Value.Floats[0] <= 1) {
-		b.Keep(nil, diag.New(diag.ErrQuery, "the share of %s must be a constant from 0 to 1", b.name))
-		return 0
+	t := tuple.Double
+	if _, isList = b.call.Args[1].Type.Element(); isList {
+		t = tuple.ListOf(t)
 	}
-	return share.Value.Floats[0]
+	given := expr.Fold(b.Keep(expr.Want(b.name, b.call.Args[1], t)))
+	switch {
+	case !given.IsConstant() || given.IsNull():
+	case isList:
+		share := new(vector.Vector)
+		for rest := given.Value.Strings[0]; rest != ""; {
+			share.Reset(vector.Float, 1)
+			share.Floats[0] = math.NaN() // which a NULL leaves
+			rest = vector.Unpack(share, 0, rest)
+			shares = append(shares, share.Floats[0])
+		}
+	default:
+		shares = given.Value.Floats[:1]
+	}
+	if len(shares) == 0 || len(shares) > mostShares || slices.ContainsFunc(shares, func(share float64) bool { return !(share >= 0 && share <= 1) }) {
+		b.Keep(nil, diag.New(diag.ErrQuery, "the share of %s must be a constant from 0 to 1, or a list of 1 to %d of them", b.name, mostShares))
+		return []float64{0}, false
+	}
+	return shares, isList
 }
 
-// orderStatistics returns the two values that ranks picks, and the weight of the second.
-func (b *binder) orderStatistics(name string, ranks func(count int) (low, high int, weight float64)) (low, high, weight *expr.Expr) {
+const mostShares = 1001
+
+// ranker picks the only two of so many sorted rows that count for a share, and a weight for the second.
+type ranker func(share float64, count int) (low, high int, weight float64)
+
+func continuousRanks(share float64, count int) (low, high int, weight float64) {
+	at := float64(share * float64(count-1))
+	return int(at), int(math.Ceil(at)), at - math.Floor(at)
+}
+
+func discreteRanks(share float64, count int) (low, high int, weight float64) {
+	at := max(1, count-int(float64(count)-float64(float64(count)*share))) - 1
+	return at, at, 0
+}
+
+// quantiles returns what result makes of the two values that ranks picks for each share. All come from one bag.
+func (b *binder) quantiles(name string, shares []float64, isList bool, ranks ranker, result func(low, high, weight *expr.Expr) *expr.Expr) *expr.Expr {
 	value := expr.Sortable(expr.Normalized(expr.Settled(b.ordered(b.args[0]))))
 	if value.Type.IsFloating() {
 		value = b.args[0] // a sort has only one zero anyway
 	}
-	t := tuple.StructOf(tuple.Schema{{Name: "low", Type: value.Type}, {Name: "high", Type: value.Type}, {Name: "weight", Type: tuple.Double}})
-	both := b.use(name, t, &primitive{ranks: ranks, newState: func(*Aggregate) State {
-		s := newColumns(keepRanked, value.Type.Class(), value.Type.Class(), vector.Float)
+	var members tuple.Schema
+	var classes []vector.Class
+	for i, share := range shares {
+		name += fmt.Sprint(" ", share)
+		for _, member := range []tuple.Field{{Name: "low", Type: value.Type}, {Name: "high", Type: value.Type}, {Name: "weight", Type: tuple.Double}} {
+			if i > 0 {
+				member.Name += strconv.Itoa(i + 1)
+			}
+			members = append(members, member)
+			classes = append(classes, member.Type.Class())
+		}
+	}
+	all := b.use(name, tuple.StructOf(members), &primitive{ranks: ranks, shares: shares, newState: func(*Aggregate) State {
+		s := newColumns(keepRanked(), classes...)
 		s.packs = true
 		return s
 	}}, value)
-	end := func(name string) *expr.Expr { return expr.Unsorted(b.Keep(expr.Member(both, name)), b.args[0].Type) }
-	return end("low"), end("high"), b.Keep(expr.Member(both, "weight"))
+	var results []*expr.Expr
+	for three := range slices.Chunk(members, 3) {
+		member := func(i int) *expr.Expr { return b.Keep(expr.Member(all, three[i].Name)) }
+		results = append(results, result(expr.Unsorted(member(0), b.args[0].Type), expr.Unsorted(member(1), b.args[0].Type), member(2)))
+	}
+	if !isList {
+		return results[0]
+	}
+	return expr.When(expr.IsNotNull(all), expr.MakeList(results))
 }
 
-// keepRanked takes two rows for each slot: the low value and then the high, each with the weight.
-func keepRanked(s *columns, slots []int32, args []*vector.Vector, _ *vector.Vector) error {
-	for i, slot := range slots {
-		kept := &s.vectors[bit(!s.vectors[0].IsNull(int(slot)))]
-		if kept.Set(int(slot), args[0], i); kept.Class() == vector.String {
-			kept.Strings[slot] = kept.Copy(kept.Strings[slot])
+// keepRanked takes two rows for each share of a slot: the low value and then the high, each with the weight.
+func keepRanked() update {
+	turn := 0
+	return func(s *columns, slots []int32, args []*vector.Vector, _ *vector.Vector) error {
+		for i, slot := range slots {
+			three := s.vectors[turn/2*3:]
+			kept := &three[turn%2]
+			if kept.Set(int(slot), args[0], i); kept.Class() == vector.String {
+				kept.Strings[slot] = kept.Copy(kept.Strings[slot])
+			}
+			three[2].Set(int(slot), args[1], i)
+			if turn++; turn/2*3 == len(s.vectors) {
+				turn = 0
+			}
 		}
-		s.vectors[2].Set(int(slot), args[1], i)
+		return nil
 	}
-	return nil
 }
 
-func (b *binder) continuousQuantile(share float64) *expr.Expr {
-	low, high, weight := b.orderStatistics(fmt.Sprint("quantile ", share), func(count int) (int, int, float64) {
-		at := float64(share * float64(count-1))
-		return int(at), int(math.Ceil(at)), at - math.Floor(at)
+func bindMedian(b *binder) *expr.Expr { return b.continuousQuantiles([]float64{0.5}, false) }
+
+func bindContinuousQuantile(b *binder) *expr.Expr { return b.continuousQuantiles(b.shares()) }
+
+func (b *binder) continuousQuantiles(shares []float64, isList bool) *expr.Expr {
+	return b.quantiles("quantile", shares, isList, continuousRanks, func(low, high, weight *expr.Expr) *expr.Expr {
+		t := low.Type
+		switch {
+		case t.IsNumber():
+			t = tuple.Double
+		case t.Kind == tuple.KindDate:
+			t = tuple.Timestamp
+		case !t.IsTime() && t.Kind != tuple.KindTime:
+			return low
+		}
+		return interpolated(b.Keep(expr.Cast(low, t, false)), b.Keep(expr.Cast(high, t, false)), weight)
 	})
-	if !low.Type.IsNumber() {
-		return low
-	}
-	low = b.Keep(expr.Cast(low, tuple.Double, false))
-	between := b.Call("+", b.Call("*", low, b.Call("-", expr.Double(1), weight)), b.Call("*", high, weight))
-	return b.Call("+", b.Call("case", b.Call("=", low, high), low, between), expr.Double(0)) // so that it is never -0.0
 }
 
 func bindDiscreteQuantile(b *binder) *expr.Expr {
-	share := b.fraction()
-	value, _, _ := b.orderStatistics(fmt.Sprint("discrete quantile ", share), func(count int) (int, int, float64) {
-		at := max(1, count-int(float64(count)-float64(float64(count)*share))) - 1
-		return at, at, 0
-	})
-	return expr.Normalized(value)
+	shares, isList := b.shares()
+	return b.quantiles("discrete quantile", shares, isList, discreteRanks, func(low, _, _ *expr.Expr) *expr.Expr { return expr.Normalized(low) })
 }
 
-// quickselect returns the values at a rank and the one after it, or the first twice if it is the last. It reorders
-// the values, in linear time on average over its own random choices.
-func quickselect[T item](ctx context.Context, values []T, rank int) (at, next T, err error) {
-	const few = 12
-	var above []T // the least value that was dropped after those left, if any
-	for len(values) > few {
-		if err := ctx.Err(); err != nil {
-			return at, next, err
-		}
-		pivot := pivotFor(values, rank)
-		below := moveToFront(values, pivot, false)
-		if rank < below {
-			values, above = values[:below], append(above[:0], pivot)
-			continue
-		}
-		if below < len(values)/8+1 { // the pivot may be most of the values
-			equal := moveToFront(values[below:], pivot, true)
-			if rank+1 < below+equal {
-				return pivot, pivot, nil
+var interpolateFunc = &expr.Function{Name: "interpolate"}
+
+// interpolated returns the nearest value of their type to a point between two numbers or times of 64 bits.
+func interpolated(low, high, weight *expr.Expr) *expr.Expr {
+	t := low.Type
+	return interpolateFunc.Apply(t, func(out *vector.Vector, args []*vector.Vector) error {
+		for i, weight := range args[2].Floats[:out.Len()] {
+			if t.IsFloating() {
+				out.Floats[i] = betweenFloats(args[0].Floats[i], args[1].Floats[i], weight, t)
+			} else {
+				out.Ints[i] = betweenIntegers(args[0].Ints[i], args[1].Ints[i], weight)
 			}
-			if rank+1 == below+equal {
-				return pivot, leastOr(values[rank+1:], above, pivot), nil
-			}
-			below += equal
 		}
-		values, rank = values[below:], rank-below
-	}
-	slices.Sort(values)
-	return values[rank], leastOr(values[rank+1:], above, values[rank]), nil
+		return nil
+	}, low, high, weight)
 }
 
-func leastOr[T item](values, above []T, otherwise T) T {
-	if len(values) == 0 {
-		values = append(above, otherwise)[:1]
+// betweenFloats never gives -0.0.
+func betweenFloats(low, high, weight float64, t tuple.Type) float64 {
+	between := low
+	if low != high {
+		between = float64(low*(1-weight)) + float64(high*weight)
 	}
-	return slices.Min(values)
+	if t.Kind == tuple.KindFloat {
+		between = float64(float32(between))
+	}
+	return between + 0
 }
 
-// pivotFor returns a value near the given rank, but on the side of it that leaves fewer values.
-func pivotFor[T item](values []T, rank int) T {
-	var room [255]T
-	sample := room[:min(len(values)/64+1, len(room))]
-	for i := range sample {
-		sample[i] = values[rand.IntN(len(values))]
+func betweenIntegers(low, high int64, weight float64) int64 {
+	distance := uint64(high - low)
+	part := math.Round(float64(distance) * weight)
+	if part >= float64(distance) {
+		return high
 	}
-	slices.Sort(sample)
-	at, margin := rank*len(sample)/len(values), len(sample)/16
-	if rank < len(values)/2 {
-		return sample[at+margin]
-	}
-	return sample[at-margin]
-}
-
-// moveToFront moves the values below a pivot, or up to it, without a branch, and returns their number.
-func moveToFront[T item](values []T, pivot T, orEqual bool) (moved int) {
-	for i, value := range values {
-		values[i], values[moved] = values[moved], value
-		moved += int(bit(value < pivot) | bit(orEqual)&bit(value == pivot))
-	}
-	return moved
+	return low + int64(uint64(part))
 }

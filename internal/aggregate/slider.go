@@ -1,6 +1,7 @@
 package aggregate
 
 import (
+	"context"
 	"slices"
 	"sort"
 
@@ -9,7 +10,7 @@ import (
 )
 
 // Slider computes any aggregate over a frame that moves forwards, by holding the frame's rows in order.
-// For a frame of n rows, a quantile or a distinct count takes √n steps, and any other aggregate n.
+// For a frame of n rows, a quantile or a distinct count takes √n steps, a mode log n, and any other aggregate n.
 type Slider interface {
 	// Push adds rows after those before, which are numbered from 0.
 	Push(args []*vector.Vector) error
@@ -22,24 +23,26 @@ type Slider interface {
 }
 
 // NewSlider returns a slider with no rows.
-func (a *Aggregate) NewSlider(memory Memory) Slider {
-	if a.single {
-		return newSlider(a, memory, newNumberCodec(a))
+func (a *Aggregate) NewSlider(ctx context.Context, memory Memory) Slider {
+	switch {
+	case a.IsPlainMode() && slideModes.On():
+		return &modeSlider{memory: memory, aggregate: a, values: map[string]*occurrences{}}
+	case a.single:
+		return newSlider(ctx, a, memory, newNumberCodec(a))
 	}
-	return newSlider(a, memory, newRowCodec(a))
+	return newSlider(ctx, a, memory, newRowCodec(a))
 }
 
 type slider[T item] struct {
 	aggregate *Aggregate
-	memory    Memory
+	grant
 	feeder[T]
-	queue       []queued[T] // the rows from from on
-	from, to    int
-	frame       sortedList[T]
-	copies      map[T]*queued[T] // by key, for DISTINCT: the item that is in the frame, and for how many
-	noted       int
-	counts      []int64 // the results, if they are counts
-	bytes, held int64
+	queue    []queued[T] // the rows from from on
+	from, to int
+	frame    sortedList[T]
+	copies   map[T]*queued[T] // by key, for DISTINCT: the item that is in the frame, and for how many
+	noted    int
+	counts   []int64 // the results, if they are counts
 }
 
 type queued[T item] struct {
@@ -47,29 +50,33 @@ type queued[T item] struct {
 	count int // 0 for a row that is skipped
 }
 
-func newSlider[T item](a *Aggregate, memory Memory, c codec[T]) *slider[T] {
-	return &slider[T]{aggregate: a, memory: memory, feeder: newFeeder(a, c), copies: map[T]*queued[T]{}}
+func newSlider[T item](ctx context.Context, a *Aggregate, memory Memory, c codec[T]) *slider[T] {
+	return &slider[T]{aggregate: a, memory: memory, feeder: newFeeder(ctx, a, memory, c), copies: map[T]*queued[T]{}}
 }
 
 // bytesOf allows for the queue, the frame and the map.
-func (s *slider[T]) bytesOf(item T) int64 { return int64(s.size(item)) + 48 }
+func (s *slider[T]) bytesOf(item T) int { return s.size(item) + 48 }
 
 func (s *slider[T]) Push(args []*vector.Vector) error {
 	first := s.from + len(s.queue)
 	for row, item := range s.encode(args, func(row int) int { return first + row }) {
 		s.queue, s.bytes = append(s.queue, queued[T]{item, int(bit(s.aggregate.keepsNulls || !args[0].IsNull(row)))}), s.bytes+s.bytesOf(item)
 	}
-	if missing := s.bytes - s.held - int64(freeBytes); missing > 0 {
-		if !s.memory.TryHold(missing + s.held/4) {
-			return diag.New(diag.ErrBudget, "a frame of %s has more rows than the memory budget holds", s.aggregate).
-				WithHint("give the query more memory, or the window a shorter frame")
-		}
-		s.held += missing + s.held/4
-	}
-	return nil
+	return checkFrameFits(&s.grant, s.aggregate)
 }
 
-func (s *slider[T]) Close() { s.memory.Release(s.held) }
+func checkFrameFits(g *grant, a *Aggregate) error {
+	if g.fits(freeBytes) {
+		return nil
+	}
+	return diag.New(diag.ErrBudget, "a frame of %s has more rows than the memory budget holds", a).
+		WithHint("give the query more memory, or the window a shorter frame")
+}
+
+func (s *slider[T]) Close() {
+	s.state.Reset(0)
+	s.release()
+}
 
 func (s *slider[T]) Slide(from, to int) {
 	if s.noted++; s.noted == 1 {
@@ -86,8 +93,10 @@ func (s *slider[T]) Slide(from, to int) {
 		s.counts = append(s.counts, int64(size))
 	case size == 0:
 	case a.ranks != nil:
-		low, high, weight := a.ranks(size)
-		s.addRanked(s.noted-1, s.frame.at(low), s.frame.at(high), weight)
+		for _, share := range a.shares {
+			low, high, weight := a.ranks(share, size)
+			s.addRanked(s.noted-1, s.frame.at(low), s.frame.at(high), weight)
+		}
 	default:
 		for _, block := range s.frame.blocks {
 			for _, item := range block {

@@ -42,24 +42,29 @@ type Memory interface {
 	Spill(ctx context.Context, data []byte) (read func(buffer []byte) ([]byte, error), err error)
 }
 
-// NewState returns a state with no slots. Only one that [Aggregate.Collects] needs ctx and memory, and it gives no running results.
+// NewState returns a state with no slots. Only one that is not of fixed size needs ctx and memory. One that [Aggregate.Collects] gives no running results.
 func (a *Aggregate) NewState(ctx context.Context, memory Memory) State {
 	switch {
-	case a.primitive == runningDistinct:
-		return &distinctCounts{memory: memory}
+	case a.whole != nil:
+		return gatheredBag{newBag(ctx, a.whole, memory, newNumberCodec(a.whole))}
 	case a.single:
 		return newBag(ctx, a, memory, newNumberCodec(a))
 	case a.Collects():
 		return newBag(ctx, a, memory, newRowCodec(a))
+	case a.newHolding != nil:
+		return a.newHolding(a, memory)
 	}
 	return a.newState(a)
 }
 
-// NewMergingState returns a state of a mergeable aggregate, and a way into it for the arguments of [Aggregate.Merging].
+// NewMergingState returns a state for part of a group, and if a is mergeable, a way into it for the arguments of [Aggregate.Merging].
 func (a *Aggregate) NewMergingState() (state State, merger Updater) {
 	state = a.newState(a)
-	if sums, ok := state.(*exactSums); ok {
-		return state, exactMerger{sums}
+	if !a.IsMergeable() {
+		return state, nil
+	}
+	if own, ok := state.(interface{ merger() Updater }); ok {
+		return state, own.merger()
 	}
 	merging := a.Merging(expr.Column(0, "", a.Type))
 	same := merging.newState(merging).(*columns)
@@ -76,9 +81,7 @@ type columns struct {
 	// tookNothing is set by an update that knows that it kept no string of its rows.
 	tookNothing bool
 
-	// Working memory.
-	rows   []int32
-	values []int64
+	present present[int64]
 }
 
 // update is [State.Update]. running starts with its size, and no NULLs.

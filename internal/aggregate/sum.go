@@ -18,9 +18,6 @@ var (
 )
 
 func init() {
-	mergedBy := func(name string, p *primitive) func(*Aggregate, *expr.Expr) *Aggregate {
-		return func(a *Aggregate, partial *expr.Expr) *Aggregate { return newAggregate(name, a.Type, p, partial) }
-	}
 	counting.merging, countMerge.merging = mergedBy("merge count", countMerge), mergedBy("merge count", countMerge)
 	intSum.merging, wideSum.merging = mergedBy("sum", wideSum), mergedBy("sum", wideSum)
 }
@@ -64,8 +61,26 @@ func bindAverage(b *binder) *expr.Expr {
 	if b.args[0].Type.Kind == tuple.KindInterval {
 		return b.intervalTotal(b.count(b.args[0]))
 	}
+	if t := b.args[0].Type; t.IsTime() || t.Kind == tuple.KindTime {
+		return b.averageTime()
+	}
 	sum, _ := b.wideSum()
 	return b.Call("/", sum, b.count(b.args[0]))
+}
+
+var meanTimeFunc = &expr.Function{Name: "mean time"}
+
+// averageTime rounds half up.
+func (b *binder) averageTime() *expr.Expr {
+	value := b.args[0]
+	if value.Type.Kind == tuple.KindDate {
+		value = b.Keep(expr.Cast(value, tuple.Timestamp, false))
+	}
+	return meanTimeFunc.Apply(value.Type, expr.Each(func(_ *vector.Vector, args []*vector.Vector, i int) (int64, error) {
+		count := args[1].Ints[i]
+		mean, left := scalar.Divide(scalar.AddLong(args[0].Wides[i], count/2), scalar.Widen(count))
+		return int64(mean.LowBits()) + left.HighBits()>>63, nil
+	}), b.use("sum", tuple.Decimal(tuple.MaxPrecision, 0), intSum, value), b.count(b.args[0]))
 }
 
 var narrowFunc, joinFunc = expr.Step("narrow sum", expr.Overflows), expr.Step("join halves", expr.Overflows)
@@ -215,21 +230,27 @@ func total(values []int64) int64 {
 	return a + b + c + d
 }
 
-// present returns the slots and the values of the rows that are not NULL.
-func present(s *columns, slots []int32, in *vector.Vector) ([]int32, []int64) {
+// present is the working memory for dropping NULLs.
+type present[T int64 | float64] struct {
+	rows   []int32
+	values []T
+}
+
+// of returns the slots and the values of the rows where a vector is not NULL.
+func (p *present[T]) of(slots []int32, values []T, in *vector.Vector) ([]int32, []T) {
 	if !in.HasNulls() {
-		return slots, in.Ints[:len(slots)]
+		return slots, values[:len(slots)]
 	}
-	s.rows = vector.Resized(s.rows, len(slots))
-	rows := s.rows[:simd.Compress(s.rows, vector.Ascending(len(slots)), in.Validity())]
-	s.values = vector.Picked(s.values, in.Ints, rows)
-	return vector.Picked(rows, slots, rows), s.values
+	p.rows = vector.Resized(p.rows, len(slots))
+	rows := p.rows[:simd.Compress(p.rows, vector.Ascending(len(slots)), in.Validity())]
+	p.values = vector.Picked(p.values, values, rows)
+	return vector.Picked(rows, slots, rows), p.values
 }
 
 func sumInts(s *columns, slots []int32, args []*vector.Vector, running *vector.Vector) error {
 	f, in := newTyped[vector.Int128](s, running), args[0]
 	if running == nil {
-		slots, values := present(s, slots, in)
+		slots, values := s.present.of(slots, in.Ints, in)
 		switch sums := f.values; {
 		case len(slots) == 0:
 		case len(sums) == 1 && cannotOverflow(values):

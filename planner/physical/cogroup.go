@@ -16,6 +16,7 @@ import (
 var (
 	reuseOrder       = fastpath.New("reuse order")
 	partialAggregate = fastpath.New("partial aggregates")
+	gatherValues     = fastpath.New("gather a quantile's values before the sort")
 	lateArguments    = fastpath.New("compute arguments after the sort")
 )
 
@@ -103,6 +104,7 @@ func (l *lowerer) aggregate(node *logical.Aggregate) rows {
 		c.title.Details = []string{"aggregates: " + explain.List(node.Calls)}
 	}
 	input := l.lower(node.Input, logical.SetOf(logical.At(node.Exprs())...))
+	c.gathers = l.shouldGather(node)
 	r := l.finish(c, c, node.Columns(), input)
 	r.order = logical.Ascending(node.KeyColumns())
 	c.ignoresOrder = !slices.ContainsFunc(node.Calls, func(call logical.AggregateCall) bool { return call.IsOrdered() })
@@ -110,6 +112,18 @@ func (l *lowerer) aggregate(node *logical.Aggregate) rows {
 		c.Finals = finalsOf(node, partial, input)
 	}
 	return r
+}
+
+// shouldGather reports whether a grouping's holistic aggregates can have their values gathered before the sort, and
+// its groups are so few that a worker's table will have many values for each.
+func (l *lowerer) shouldGather(node *logical.Aggregate) bool {
+	resists := func(call logical.AggregateCall) bool { return !call.IsMergeable() && call.Gathering() == nil }
+	if len(node.Keys) == 0 || node.IsMergeable() || slices.ContainsFunc(node.Calls, resists) {
+		return false
+	}
+	const mostGroups = 20_000
+	groups, leastRowsEach := l.estimator.Of(node).Rows, float64(fastpath.Threshold(16, 0))
+	return groups <= mostGroups && groups*leastRowsEach <= l.estimator.Of(node.Input).Rows && gatherValues.On()
 }
 
 // sortsFewerColumns reports whether a grouping that sorts all its rows is better off computing its arguments after the sort, as x and x*x.
@@ -249,7 +263,7 @@ func (l *lowerer) aggregateEarly(c *CoGroup, input int, r rows) rows {
 		return r
 	}
 	merged, keys := c.Clone(), c.Sources[input].Keys
-	partial := &PartialAggregate{Keys: r.bind(keys)}
+	partial := &PartialAggregate{Keys: r.bind(keys), Gathers: c.gathers}
 	columns := logical.Each(keys, func(key *expr.Expr) logical.Column { return l.logical.Define(key).Column })
 	merged.Sources[input].Keys, merged.Sources[input].Order, merged.Reads = slices.Clone(columns), nil, nil
 	var values []logical.Column
@@ -261,12 +275,16 @@ func (l *lowerer) aggregateEarly(c *CoGroup, input int, r rows) rows {
 			values = append(values, read.Column)
 		default:
 			args := logical.Each(a.Args, overInput)
-			if !a.IsMergeable() || a.IsOrdered() || slices.Contains(args, nil) {
+			if !a.IsMergeable() && !c.gathers || a.IsOrdered() || slices.Contains(args, nil) {
 				return r
 			}
-			columns = append(columns, l.logical.NewColumn(read.Column.Name, a.Type))
-			partial.Aggregates = append(partial.Aggregates, a.With(logical.Each(args, positions.In)))
-			read.Aggregate = a.Merging(merged.ReadValue(input, columns[len(columns)-1]))
+			early, merging := a.With(logical.Each(args, positions.In)), a.Merging
+			if !a.IsMergeable() {
+				early, merging = early.Gathering(), a.OverGathered
+			}
+			columns = append(columns, l.logical.NewColumn(read.Column.Name, early.Type))
+			partial.Aggregates = append(partial.Aggregates, early)
+			read.Aggregate = merging(merged.ReadValue(input, columns[len(columns)-1]))
 		}
 		merged.Reads = append(merged.Reads, read)
 	}

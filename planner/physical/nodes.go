@@ -103,6 +103,8 @@ type PartialAggregate struct {
 	Aggregates []*aggregate.Aggregate
 	// IsFinal is set if its groups go past the co-group that follows, as long as they fit in memory. The two are then a hash aggregate.
 	IsFinal bool
+	// Gathers is set if some aggregates only gather values, which grow with the rows and cannot be merged.
+	Gathers bool
 }
 
 // CoGroup sorts its inputs into one stream, cuts that into groups, and emits rows.
@@ -123,6 +125,8 @@ type CoGroup struct {
 	isSort, ignoresOrder bool
 	// title, if it is not nil, names the operator that the co-group computes.
 	title *explain.Tree
+	// gathers is set if its holistic aggregates may have a partial one.
+	gathers bool
 }
 
 // Window computes calls over the sorted rows of each partition.
@@ -144,4 +148,13 @@ func (p *PartialAggregate) Exprs() []*expr.Expr {
 		exprs = append(exprs, a.Args...)
 	}
 	return exprs
+}
+
+// SketchBytes returns about the most memory that one worker's sketches take, if all rows are one group.
+// That is reserved before the query runs, since to pass them on early would save nothing.
+func (p *PartialAggregate) SketchBytes() (total int) {
+	for i := 0; i < len(p.Aggregates) && len(p.Keys) == 0; i++ {
+		total += p.Aggregates[i].SketchBytes()
+	}
+	return total
 }

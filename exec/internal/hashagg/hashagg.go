@@ -51,9 +51,12 @@ func New(plan *physical.PartialAggregate, space *rowstore.Space, workers int) *A
 	a := &Aggregation{plan: plan, space: space, workers: workers, partitioner: hashing.NewPartitioner(bits.Len(uint(count - 1))), partitions: make([]partition, count)}
 	var merging []*aggregate.Aggregate
 	for i, each := range plan.Aggregates {
-		field := plan.Fields[len(plan.Keys)+i]
-		merging = append(merging, each.Merging(expr.Column(len(plan.Keys)+i, field.Name, field.Type)))
+		if field := plan.Fields[len(plan.Keys)+i]; each.IsMergeable() {
+			each = each.Merging(expr.Column(len(plan.Keys)+i, field.Name, field.Type))
+		}
+		merging = append(merging, each)
 	}
+	a.gaveUp.Store(plan.Gathers)
 	a.args = [...]arguments{argumentsOf(plan.Aggregates), argumentsOf(merging)}
 	return a
 }

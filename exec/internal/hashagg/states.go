@@ -12,6 +12,8 @@ type states []state
 type state struct {
 	aggregate.State
 	entries [2]entry // by form
+	// isReserved is set for a sketch of the only group, whose memory is part of the query's.
+	isReserved bool
 }
 
 // form is what some rows are: those of the input, or partial results.
@@ -54,7 +56,7 @@ func argumentsOf(aggregates []*aggregate.Aggregate) (all arguments) {
 func (a *Aggregation) newStates() (all states) {
 	for i, each := range a.plan.Aggregates {
 		own, merger := each.NewMergingState()
-		all = append(all, state{own, [...]entry{{own, a.args[inputRows].places[i]}, {merger, a.args[partialResults].places[i]}}})
+		all = append(all, state{own, [...]entry{{own, a.args[inputRows].places[i]}, {merger, a.args[partialResults].places[i]}}, len(a.plan.Keys) == 0 && each.SketchBytes() > 0})
 	}
 	return all
 }
@@ -81,7 +83,9 @@ func (all states) update(f form, slots []int32, count int, args []*vector.Vector
 
 func (all states) bytes() (total int) {
 	for _, state := range all {
-		total += state.Bytes()
+		if !state.isReserved {
+			total += state.Bytes()
+		}
 	}
 	return total
 }

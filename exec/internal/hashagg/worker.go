@@ -103,6 +103,9 @@ func (w *worker) mayTake(bytes int) bool {
 	if bytes <= max(fastpath.Threshold(ownBytes, 2000), min(share/8, 4*ownBytes)) {
 		return true
 	}
+	if w.plan.Gathers {
+		return false
+	}
 	lately, ever := w.growth.keys/w.growth.rows, float64(w.keys.Len())/float64(w.rows)
 	return lately < 0.98*ever && float64(bytes) < (1-lately)*float64(share)
 }
@@ -145,7 +148,7 @@ func (w *worker) flush(ctx context.Context, isLast bool) error {
 		w.passing = 32 * w.rows
 	}
 	// The last of a few groups need no partitions if a sort follows.
-	deals := w.plan.IsFinal || len(w.plan.Keys) > 0 && (!isLast || w.dealers[inputRows] != nil || w.keys.Len()*w.workers > manyGroups)
+	deals := w.plan.IsFinal || !w.plan.Gathers && len(w.plan.Keys) > 0 && (!isLast || w.dealers[inputRows] != nil || w.keys.Len()*w.workers > manyGroups)
 	for slots := range slices.Chunk(vector.Ascending(w.keys.Len()), tuple.RowsPerBatch(len(w.out.Columns))) {
 		w.keys.keys(int(slots[0]), int(slots[0])+len(slots), w.out.Columns)
 		if err := w.pass(ctx, slots, deals); err != nil {
@@ -175,7 +178,31 @@ func (w *worker) pass(ctx context.Context, slots []int32, deals bool) error {
 		}
 		out = new(tuple.Batch).View(out, dealt, out.Len)
 	}
+	if w.plan.SketchBytes() > 0 {
+		return w.passInParts(ctx, out)
+	}
 	return w.Writer.Write(ctx, out)
+}
+
+// passInParts sends on the only group in several rows, since all its sketches may be more than one can hold.
+// Each has some of the results, and NULL for the others, which merges as nothing.
+func (w *worker) passInParts(ctx context.Context, whole *tuple.Batch) error {
+	nulls := tuple.NewBatch(w.plan.Fields)
+	for _, column := range nulls.Columns {
+		column.Reset(column.Class(), 1)
+		column.Clear(0)
+	}
+	for next := 0; next < len(whole.Columns); {
+		part := &tuple.Batch{Columns: slices.Clone(nulls.Columns), Len: 1, Position: whole.Position}
+		for bytes := 0; next < len(whole.Columns) && bytes < fastpath.Threshold(ownBytes, 100); next++ {
+			part.Columns[next] = whole.Columns[next]
+			bytes += whole.Columns[next].TextBound()
+		}
+		if err := w.Writer.Write(ctx, part); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (w *worker) Close(ctx context.Context) error {

@@ -105,7 +105,7 @@ func (c *computation) twoStacks(ctx context.Context, call *physical.WindowCall, 
 
 // slide holds each frame's rows, for an aggregate whose results cannot be merged.
 func (c *computation) slide(ctx context.Context, call *physical.WindowCall, f frames) result {
-	slider, edges, ahead := call.Aggregate.NewSlider(c.space), f.edges.NewCursor(&c.err), c.rows.NewCursor(&c.err)
+	slider, edges, ahead := call.Aggregate.NewSlider(ctx, c.space), f.edges.NewCursor(&c.err), c.rows.NewCursor(&c.err)
 	c.sliders = append(c.sliders, slider)
 	return func(out *vector.Vector, rows *tuple.Batch, start int) (err error) {
 		eachFrame(edges, start, rows.Len, func(starts, _, ends []int64) {
@@ -127,6 +127,10 @@ func (c *computation) slide(ctx context.Context, call *physical.WindowCall, f fr
 func (c *computation) scan(ctx context.Context, call *physical.WindowCall, blocks *rowstore.Store, backward bool) (*rowstore.Store, error) {
 	store, state, open := c.newStore(), call.Aggregate.NewState(ctx, c.space), call.Aggregate.NewState(ctx, c.space)
 	source, marks, total := c.rows.NewCursor(&c.err), blocks.NewCursor(&c.err), c.rows.Len()
+	defer func() {
+		state.Reset(0)
+		open.Reset(0)
+	}()
 	running, args := new(vector.Vector), make([]*vector.Vector, len(call.Args))
 	for i := range args {
 		args[i] = new(vector.Vector)

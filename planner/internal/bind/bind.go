@@ -35,6 +35,7 @@ type binder struct {
 	named   map[*source]*namedQuery
 	mappers []*mapper
 	shared  map[*dsl.Map]*mapper // among the inputs of the query being bound
+	drawn   *dsl.Table           // see drawnSummary
 }
 
 func newBinder(catalog Catalog) *binder {
@@ -64,6 +65,7 @@ type result struct {
 // Query returns the plan of a query.
 func Query(catalog Catalog, scope Scope, query dsl.Query) (*logical.Plan, error) {
 	b := newBinder(catalog)
+	b.drawn = drawnSummary(catalog, query)
 	bound, err := b.query(scope, query)
 	b.plan.Root, b.plan.Outputs, b.plan.GroupColumns = bound.node, bound.outputs, bound.groupColumns
 	return b.plan, cmp.Or(err, b.checkMappers())

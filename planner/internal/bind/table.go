@@ -59,6 +59,8 @@ func (b *binder) tableOfKind(scope Scope, t *dsl.Table) (rows, error) {
 		return b.pivot(scope, t.Pivot)
 	case t.Unpivot != nil:
 		return b.unpivot(scope, t.Unpivot)
+	case t.Summarize != nil:
+		return b.summarize(scope, t)
 	case t.Joins != nil:
 		return b.block(scope, &dsl.Block{Columns: star, From: t.Joins, Span: t.Span}, &dsl.Select{})
 	}

@@ -194,14 +194,22 @@ func (w *windowBinder) overFrame() *expr.Expr {
 		return w.function.bind(w)
 	}
 	call := w.call
-	if call.Running = w.frame.Start.Unbounded && !w.frame.End.Unbounded; !w.frame.Start.Unbounded {
+	call.InWindow = true
+	call.Running = w.frame.Start.Unbounded && !w.frame.End.Unbounded
+	if call.Sliding = !w.frame.Start.Unbounded; call.Sliding {
 		call.Position = expr.Position(w.block.binder.plan.Slice)
 	}
 	// The distinct values so far are those of the rows that are the first with theirs, which needs no memory.
 	if call.Running && call.Distinct && len(call.Args) == 1 && call.Order == nil {
 		values := expr.When(call.Filter, expr.Normalized(expr.Settled(call.Args[0])))
-		number := w.add(append(slices.Clip(w.partition), values), logical.WindowCall{Kind: logical.RowNumber}, "row_number()", tuple.Long)
-		call.Args, call.Filter, call.Distinct = []*expr.Expr{values}, expr.Equality.Of(number, expr.Long(1)), false
+		partition := append(slices.Clip(w.partition), values)
+		if call.Filter != nil { // a list tells a NULL from a row that is left out
+			partition = append(partition, expr.When(call.Filter, expr.Bool(true)))
+		}
+		number := w.add(partition, logical.WindowCall{Kind: logical.RowNumber}, "row_number()", tuple.Long)
+		call.Filter = expr.When(call.Filter, expr.Equality.Of(number, expr.Long(1)))
+		call.Args = []*expr.Expr{values}
+		call.Distinct = false
 	}
 	return w.Keep(w.aggregate.Bind(call, w.over(w.frame)))
 }

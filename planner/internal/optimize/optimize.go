@@ -28,7 +28,7 @@ func optional(name string) rule { return rule{name, fastpath.New(name)} }
 var passes = []func(*optimizer){
 	inlineShared, inlineAliases, simplify, expandGroupingSets, pushDownFilters, pruneColumns,
 	decorrelate, expandNullAwareJoins, inlineShared, inlineAliases, pushDownFilters, deriveFilters, inlineAliases, pruneColumns,
-	splitDistinctAggregates, joinPartitionTotals, inlineShared, inlineAliases, orderJoins, aggregateEagerly, splitOrJoins, inlineShared, inlineAliases, pruneColumns,
+	splitDistinctAggregates, splitModes, joinPartitionTotals, inlineShared, inlineAliases, orderJoins, aggregateEagerly, splitOrJoins, inlineShared, inlineAliases, pruneColumns,
 }
 
 type optimizer struct {

@@ -1,0 +1,182 @@
+package aggregate
+
+import (
+	"cmp"
+	"encoding/binary"
+	"math"
+	"math/bits"
+	"slices"
+
+	"github.com/pql/pql/internal/expr"
+	"github.com/pql/pql/internal/mem"
+	"github.com/pql/pql/internal/sortkey"
+	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/tuple/vector"
+)
+
+// digest is a sketch for quantiles. It counts the values in buckets that share their leading bits, and keeps as many
+// bits as leave at most [exactValues] buckets. So buckets widen with their distance from zero, as in HdrHistogram, an
+// outlier costs only one, and values that lie close together, as a year's timestamps do, get them all.
+// Unlike a t-digest, it is the same whatever order the values came in.
+type digest struct {
+	isFloat bool
+	dropped int // of 64 bits
+	starts  keySet
+	buckets []bucket // as starts
+}
+
+// bucket has integers in the order of the values.
+type bucket struct{ least, most, count int64 }
+
+func digestOf(t tuple.Type) sketchKind[*digest] {
+	return sketchKind[*digest]{name: "quantile sketch", make: func() *digest { return &digest{isFloat: t.IsFloating()} }, keys: sortkey.ToIntegers, mostBytes: 44 * mem.KiB}
+}
+
+var approxQuantileFunc = &expr.Function{Name: "approx_quantile"}
+
+// digestible returns the first argument as a type whose values are 64 bits.
+func (b *binder) digestible() *expr.Expr {
+	if t := b.args[0].Type; t.IsTime() || t.Kind == tuple.KindTime || t.IsNumber() && t.Class() != vector.Wide {
+		return expr.Settled(b.args[0])
+	}
+	return b.want(0, tuple.Double)
+}
+
+func bindApproxQuantile(b *binder) *expr.Expr {
+	value := b.digestible()
+	shares, isList := b.shares()
+	if b.Err != nil {
+		return value
+	}
+	t := value.Type
+	if b.call.InWindow { // which holds the rows anyway
+		b.args[0] = value
+		return b.quantiles("quantile", shares, isList, continuousRanks, interpolated)
+	}
+	if isList {
+		t = tuple.ListOf(t)
+	}
+	kind := digestOf(value.Type)
+	return approxQuantileFunc.Apply(t, kind.reading(func(d *digest, out *vector.Vector, row int) {
+		results := d.quantiles(shares, value.Type)
+		if !isList {
+			out.Set(row, results, 0)
+			return
+		}
+		packed := out.Room(9 * len(shares))
+		for i := range shares {
+			packed = vector.Pack(packed, results, i)
+		}
+		out.Strings[row] = out.Keep(packed)
+	}), kind.use(b, value), b.call.Args[1])
+}
+
+func (d *digest) add(keys []int64, _ *vector.Vector, _ int) {
+	for _, key := range keys {
+		d.addBucket(bucket{key, key, 1})
+	}
+}
+
+// start returns the least key of a bucket. A double has its leading bits first, and an integer after those of its sign.
+func (d *digest) start(key int64) int64 {
+	significant := uint64(math.MaxInt64)
+	if !d.isFloat {
+		significant = 1<<bits.Len64(uint64(key^key>>63)) - 1
+	}
+	return key &^ int64(significant>>(64-d.dropped))
+}
+
+func (d *digest) addBucket(added bucket) {
+	number, isNew := d.starts.number(d.start(added.least))
+	if !isNew {
+		known := &d.buckets[number]
+		*known = bucket{min(known.least, added.least), max(known.most, added.most), known.count + added.count}
+		return
+	}
+	if len(d.buckets) == cap(d.buckets) {
+		d.buckets = append(make([]bucket, 0, cap(d.starts.keys)), d.buckets...)
+	}
+	if d.buckets = append(d.buckets, added); len(d.buckets) > exactValues {
+		d.coarsen(d.leastDropped())
+	}
+}
+
+// leastDropped returns the fewest bits to drop that leave few enough buckets.
+func (d *digest) leastDropped() int {
+	trial := digest{isFloat: d.isFloat}
+	keys := slices.Sorted(slices.Values(d.starts.keys))
+	for trial.dropped = d.dropped + 1; ; trial.dropped++ {
+		for i := 1; i < len(keys); i++ {
+			if trial.start(keys[i-1]) == trial.start(keys[i]) { // there is only one too many
+				return trial.dropped
+			}
+		}
+	}
+}
+
+func (d *digest) coarsen(dropped int) {
+	old := d.buckets
+	d.dropped = dropped
+	d.buckets = old[:0] // no more are written than have been read
+	d.starts.clear()
+	for _, each := range old {
+		d.addBucket(each)
+	}
+}
+
+func (d *digest) pack(dst []byte) []byte {
+	dst = append(dst, byte(d.dropped))
+	for _, each := range d.buckets {
+		dst = binary.LittleEndian.AppendUint64(dst, uint64(each.least))
+		dst = binary.AppendUvarint(dst, uint64(each.most-each.least))
+		dst = binary.AppendUvarint(dst, uint64(each.count))
+	}
+	return dst
+}
+
+func (d *digest) merge(packed []byte) {
+	r := unpacker(packed)
+	if dropped := int(r.byte()); dropped > d.dropped {
+		d.coarsen(dropped)
+	}
+	for len(r) > 0 {
+		least := r.word()
+		most := least + r.number()
+		d.addBucket(bucket{least, most, r.number()})
+	}
+}
+
+func (d *digest) bytes() int { return d.starts.bytes() + 24*cap(d.buckets) }
+
+// sorted returns the buckets in order, each with the count of all values up to its end. It spoils the digest.
+func (d *digest) sorted() []bucket {
+	slices.SortFunc(d.buckets, func(a, b bucket) int { return cmp.Compare(a.least, b.least) })
+	for i := 1; i < len(d.buckets); i++ {
+		d.buckets[i].count += d.buckets[i-1].count
+	}
+	return d.buckets
+}
+
+// quantiles takes the values of a bucket to be evenly spread. It spoils the digest.
+func (d *digest) quantiles(shares []float64, t tuple.Type) *vector.Vector {
+	sorted := d.sorted()
+	at := func(rank int) int64 {
+		i, _ := slices.BinarySearchFunc(sorted, int64(rank), func(b bucket, rank int64) int { return cmp.Compare(b.count-1, rank) })
+		first := int64(0)
+		if i > 0 {
+			first = sorted[i-1].count
+		}
+		return betweenIntegers(sorted[i].least, sorted[i].most, float64(int64(rank)-first)/float64(max(1, sorted[i].count-first-1)))
+	}
+	results := vector.New(t.Class(), len(shares))
+	for i, share := range shares {
+		low, high, weight := continuousRanks(share, int(sorted[len(sorted)-1].count))
+		ends := sortkey.FromIntegers([]int64{at(low), at(high)}, t.Class())
+		if d.isFloat {
+			results.Floats[i] = betweenFloats(ends.Floats[0], ends.Floats[1], weight, t)
+		} else {
+			results.Ints[i] = betweenIntegers(ends.Ints[0], ends.Ints[1], weight)
+		}
+	}
+	return results
+}

@@ -1,0 +1,36 @@
+package aggregate
+
+// grant is the memory of something that grows and cannot spill.
+type grant struct {
+	memory      Memory
+	bytes, held int
+}
+
+// fits reports whether there is room for the bytes in use, of which some are free.
+func (g *grant) fits(free int) bool {
+	missing := g.bytes - g.held - free
+	if missing <= 0 {
+		return true
+	}
+	more := missing + g.bytes/8
+	if !g.memory.TryHold(int64(more)) {
+		return false
+	}
+	g.held += more
+	return true
+}
+
+// takeOver moves some bytes from another grant, with what it holds for them.
+func (g *grant) takeOver(from *grant, bytes int) {
+	held := min(from.held, bytes+bytes/8)
+	from.held -= held
+	g.held += held
+	g.bytes += bytes
+}
+
+func (g *grant) release() {
+	if g.held > 0 {
+		g.memory.Release(int64(g.held))
+	}
+	g.bytes, g.held = 0, 0
+}

@@ -1,0 +1,122 @@
+package aggregate
+
+import (
+	"github.com/pql/pql/internal/expr"
+	"github.com/pql/pql/internal/mem"
+	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/tuple/diag"
+	"github.com/pql/pql/tuple/vector"
+)
+
+var (
+	joining = &primitive{ordered: true, growing: true, newHolding: newJoined(appendText)}
+	listing = &primitive{ordered: true, growing: true, keepsNulls: true, newHolding: newJoined(appendElement)}
+)
+
+func bindStringAgg(b *binder) *expr.Expr {
+	separator := expr.Text(",")
+	if len(b.args) == 2 {
+		separator = b.want(1, tuple.String)
+	}
+	return b.use("string_agg", tuple.String, joining, b.Keep(expr.Cast(b.args[0], tuple.String, false)), separator)
+}
+
+// bindList keeps NULLs, so a second argument marks the rows that a filter takes.
+func bindList(b *binder) *expr.Expr {
+	args := []*expr.Expr{expr.Settled(b.args[0])}
+	if b.call.Filter != nil {
+		args = append(args, b.filtered(expr.Bool(true)))
+	}
+	return b.use("list", tuple.ListOf(args[0].Type), listing, args...)
+}
+
+// appender adds a row to a slot's buffer, which is nil before its first value.
+type appender func(buffer []byte, args []*vector.Vector, row int) []byte
+
+func appendText(text []byte, args []*vector.Vector, row int) []byte {
+	values, separators := args[0], args[1]
+	switch {
+	case values.IsNull(row):
+		return text
+	case text == nil:
+		text = []byte{}
+	case !separators.IsNull(row):
+		text = append(text, separators.Strings[row]...)
+	}
+	return append(text, values.Strings[row]...)
+}
+
+func appendElement(list []byte, args []*vector.Vector, row int) []byte {
+	if len(args) > 1 && args[1].IsNull(row) {
+		return list
+	}
+	return vector.Pack(list, args[0], row)
+}
+
+// joined appends to a buffer for each slot. Each running result is a prefix of that, and costs no copy.
+// It cannot spill, since a result is one value.
+type joined struct {
+	grant
+	name    string
+	append  appender
+	buffers [][]byte
+}
+
+func newJoined(add appender) func(*Aggregate, Memory) State {
+	return func(a *Aggregate, memory Memory) State { return &joined{memory: memory, name: a.Name, append: add} }
+}
+
+func (s *joined) Reset(n int) {
+	s.release()
+	clear(s.buffers)
+	s.buffers = s.buffers[:0]
+	s.Grow(n)
+}
+
+func (s *joined) Grow(n int) { s.buffers = append(s.buffers, make([][]byte, n-len(s.buffers))...) }
+
+func (s *joined) Update(slots []int32, args []*vector.Vector, running *vector.Vector) error {
+	const free, hint = 2 * mem.MiB, "group by more keys, or sort the rows with ORDER BY and leave them as rows"
+	if running != nil {
+		running.Reset(vector.String, len(slots))
+	}
+	for i, slot := range slots {
+		buffer := s.append(s.buffers[slot], args, i)
+		s.bytes += len(buffer) - len(s.buffers[slot])
+		s.buffers[slot] = buffer
+		if len(buffer) > mem.MaxRowBytes {
+			return diag.New(diag.ErrData, "a result of %s would be larger than the limit of %s", s.name, mem.FormatSize(mem.MaxRowBytes)).WithHint(hint)
+		}
+		if s.bytes > free && !s.fits(free) {
+			return diag.New(diag.ErrBudget, "a result of %s is one value, which cannot spill, and is too large for the memory budget", s.name).
+				WithHint("raise the budget, " + hint)
+		}
+		if running != nil {
+			s.read(running, i, slot)
+		}
+	}
+	return nil
+}
+
+func (s *joined) read(out *vector.Vector, row int, slot int32) {
+	out.Strings[row] = vector.Borrow(s.buffers[slot])
+	out.SetNullIf(row, s.buffers[slot] == nil)
+}
+
+func (*joined) Keep([]int32, []*vector.Vector) {}
+
+func (s *joined) Read(slots []int32, out *vector.Vector) error {
+	out.Reset(vector.String, len(slots))
+	for i, slot := range slots {
+		s.read(out, i, slot)
+	}
+	return nil
+}
+
+func (s *joined) Move(slot int, from State, fromSlot int) {
+	source := from.(*joined)
+	s.buffers[slot] = source.buffers[fromSlot]
+	s.takeOver(&source.grant, len(s.buffers[slot]))
+}
+
+func (s *joined) Bytes() int { return s.bytes + 24*len(s.buffers) }
