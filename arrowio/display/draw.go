@@ -44,7 +44,9 @@ const (
 	omitted = -1
 	// leastText is the width to which a column of text shrinks before columns are left out.
 	leastText = 14
-	ellipsis  = "…"
+	// timestampWidth is that to which it shrinks in bands, where no column need be left out.
+	timestampWidth = 19
+	ellipsis       = "…"
 )
 
 func (d *drawing) measure(rows []row) {
@@ -60,20 +62,22 @@ func (d *drawing) measure(rows []row) {
 		c.least = min(c.least, c.width)
 		d.columns = append(d.columns, c)
 	}
-	if d.width > 0 {
-		d.fit()
+}
+
+func totalWidth(columns []column, width func(column) int) int {
+	sum := 1
+	for _, c := range columns {
+		sum += width(c) + len("| ") + 1
 	}
+	return sum
 }
 
 // fit leaves out middle columns until the rest can fit, and then narrows the widest.
 func (d *drawing) fit() {
-	total := func(width func(column) int) int {
-		sum := 1
-		for _, c := range d.columns {
-			sum += width(c) + len("| ") + 1
-		}
-		return sum
+	if d.width == 0 {
+		return
 	}
+	total := func(width func(column) int) int { return totalWidth(d.columns, width) }
 	all := d.columns
 	for kept := min(len(all), d.width) - 1; kept > 0 && total(func(c column) int { return c.least }) > d.width; kept-- {
 		d.columns = slices.Concat(all[:kept-kept/2], []column{{field: omitted, width: 1, least: 1}}, all[len(all)-kept/2:])
@@ -127,13 +131,43 @@ func (d *drawing) drawLine(cellAt func(field int) (attribute, text string)) {
 	d.write(plain, "\n")
 }
 
+func (d *drawing) drawHeader() {
+	d.fit()
+	d.drawRule("┌", "─", "┬", "┐")
+	d.drawLine(func(i int) (string, string) { return bold, d.schema[i].Name })
+	d.drawLine(func(i int) (string, string) { return faint, d.schema[i].Type.String() })
+}
+
+// isSummary reports whether the rows are those of SUMMARIZE on a terminal, all of whose columns are worth showing.
+func (d *drawing) isSummary() bool {
+	return d.width > 0 && d.schema[0].Name == "column_name" && d.schema[len(d.schema)-1].Name == "histogram"
+}
+
+// drawBands draws rows as one table under another, each with the first column and as many of the others as fit.
+func (d *drawing) drawBands(rows []row, gap int) {
+	d.measure(rows)
+	first, rest := d.columns[0], d.columns[1:]
+	for len(rest) > 0 {
+		count := len(rest)
+		band := func() []column { return slices.Concat([]column{first}, rest[:count]) }
+		for count > 1 && totalWidth(band(), func(c column) int { return max(c.least, min(c.width, timestampWidth)) }) > d.width {
+			count--
+		}
+		d.columns = band()
+		d.drawn = false
+		d.drawHeader()
+		d.drawRows(rows, gap)
+		if rest = rest[count:]; len(rest) > 0 {
+			d.drawRule("└", "─", "┴", "┘")
+		}
+	}
+}
+
 // drawRows draws rows, and the header if they are the first. Rows are left out before the one at gap.
 func (d *drawing) drawRows(rows []row, gap int) {
 	if d.columns == nil {
 		d.measure(rows)
-		d.drawRule("┌", "─", "┬", "┐")
-		d.drawLine(func(i int) (string, string) { return bold, d.schema[i].Name })
-		d.drawLine(func(i int) (string, string) { return faint, d.schema[i].Type.String() })
+		d.drawHeader()
 	}
 	for i, r := range rows {
 		switch {

@@ -115,7 +115,11 @@ func (t *table) finish(ctx context.Context) error {
 	if t.maxRows > 0 && t.count > t.maxRows {
 		gap, shown = t.maxRows/2, t.maxRows
 	}
-	t.drawRows(t.rows, gap)
+	if t.isSummary() && t.columns == nil {
+		t.drawBands(t.rows, gap)
+	} else {
+		t.drawRows(t.rows, gap)
+	}
 	t.drawEnd(t.count, shown, t.env.Started)
 	return t.flush(ctx)
 }

@@ -17,6 +17,9 @@ func bindStringAgg(b *binder) *expr.Expr {
 	separator := expr.Text(",")
 	if len(b.args) == 2 {
 		separator = b.want(1, tuple.String)
+		if expr.Fold(b.call.Args[1]).IsNull() {
+			b.args[0] = expr.Null(tuple.String)
+		}
 	}
 	return b.use("string_agg", tuple.String, joining, b.Keep(expr.Cast(b.args[0], tuple.String, false)), separator)
 }

@@ -24,26 +24,36 @@ func init() {
 			return variance
 		}
 	}
+	const exactMoments = "its sums are exact, so it loses no digits. With NaN or an infinity it is NaN, as `avg` is, and no error"
 	const one, two = "(number) → double", "(number, number) → double"
 	register(
 		&Function{Name: "stddev", Aliases: []string{"stddev_samp"}, Least: 1, Most: 1, bind: spread(1, true),
-			Signature: one, Help: "the standard deviation of a sample", Example: "stddev(x) → 1.7320508075688772"},
+			Signature: one, Help: "the standard deviation of a sample", Example: "stddev(x) → 1.7320508075688772",
+			Differs: exactMoments},
 		&Function{Name: "stddev_pop", Least: 1, Most: 1, bind: spread(0, true),
-			Signature: one, Help: "the standard deviation of a population", Example: "stddev_pop(x) → 1.4142135623730951"},
+			Signature: one, Help: "the standard deviation of a population", Example: "stddev_pop(x) → 1.4142135623730951",
+			Differs: exactMoments},
 		&Function{Name: "variance", Aliases: []string{"var_samp"}, Least: 1, Most: 1, bind: spread(1, false),
-			Signature: one, Help: "the variance of a sample", Example: "variance(x) → 3.0"},
+			Signature: one, Help: "the variance of a sample", Example: "variance(x) → 3.0",
+			Differs: exactMoments},
 		&Function{Name: "var_pop", Least: 1, Most: 1, bind: spread(0, false),
-			Signature: one, Help: "the variance of a population", Example: "var_pop(x) → 2.0"},
+			Signature: one, Help: "the variance of a population", Example: "var_pop(x) → 2.0",
+			Differs: exactMoments},
 		&Function{Name: "covar_samp", Least: 2, Most: 2, bind: spread(1, false),
-			Signature: two, Help: "the covariance of a sample", Example: "covar_samp(-x, x) → -3.0"},
+			Signature: two, Help: "the covariance of a sample", Example: "covar_samp(-x, x) → -3.0",
+			Differs: exactMoments},
 		&Function{Name: "covar_pop", Least: 2, Most: 2, bind: spread(0, false),
-			Signature: two, Help: "the covariance of a population", Example: "covar_pop(-x, x) → -2.0"},
+			Signature: two, Help: "the covariance of a population", Example: "covar_pop(-x, x) → -2.0",
+			Differs: exactMoments},
 		&Function{Name: "corr", Least: 2, Most: 2, bind: bindCorrelation,
-			Signature: two, Help: "Pearson's correlation", Example: "corr(-x, x) → -1.0"},
+			Signature: two, Help: "Pearson's correlation", Example: "corr(-x, x) → -1.0",
+			Differs: exactMoments},
 		&Function{Name: "regr_slope", Least: 2, Most: 2, bind: func(b *binder) *expr.Expr { return b.moments().slope() },
-			Signature: two, Help: "the slope of the line of least squares, which predicts the first argument from the second", Example: "regr_slope(2 * x + 1, x) → 2.0"},
+			Signature: two, Help: "the slope of the line of least squares, which predicts the first argument from the second", Example: "regr_slope(2 * x + 1, x) → 2.0",
+			Differs: exactMoments},
 		&Function{Name: "regr_intercept", Least: 2, Most: 2, bind: bindIntercept,
-			Signature: two, Help: "what that line predicts for 0", Example: "regr_intercept(2 * x + 1, x) → 1.0"},
+			Signature: two, Help: "what that line predicts for 0", Example: "regr_intercept(2 * x + 1, x) → 1.0",
+			Differs: exactMoments},
 	)
 }
 

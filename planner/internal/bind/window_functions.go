@@ -31,17 +31,21 @@ func init() {
 		{Name: "cume_dist", bind: bindCumulativeShare,
 			Signature: "() → double", Help: "the share of rows up to the last of the row's peers", Example: "cume_dist() → 0.25 0.75 0.75 1.0"},
 		{Name: "ntile", Least: 1, Most: 1, bind: bindTile,
-			Signature: "(n) → long", Help: "which of n nearly equal parts the row is in", Example: "ntile(3) → 1 1 2 3"},
+			Signature: "(n) → long", Help: "which of n nearly equal parts the row is in", Example: "ntile(3) → 1 1 2 3",
+			Differs: "an n of NULL is refused, since every result would be NULL"},
 		{Name: "lag", Least: 1, Most: 3, bind: shift(-1),
-			Signature: "(x [, n [, default]]) → x", Help: "the value n rows before, by default one", Example: "lag(x) → NULL 1 4 4"},
+			Signature: "(x [, n [, default]]) → x", Help: "the value n rows before, by default one", Example: "lag(x) → NULL 1 4 4",
+			Differs: "an n of NULL is refused, since every result would be NULL"},
 		{Name: "lead", Least: 1, Most: 3, bind: shift(1),
-			Signature: "(x [, n [, default]]) → x", Help: "the value n rows after", Example: "lead(x, 2, 0) → 4 7 0 0"},
+			Signature: "(x [, n [, default]]) → x", Help: "the value n rows after", Example: "lead(x, 2, 0) → 4 7 0 0",
+			Differs: "an n of NULL is refused, since every result would be NULL"},
 		{Name: "first_value", Aliases: []string{"first"}, Least: 1, Most: 1, bind: nth(logical.NthFromStart),
 			Signature: "(x) → x", Help: "the value at the frame's first row", Example: "first_value(x) → 1 1 1 1"},
 		{Name: "last_value", Aliases: []string{"last"}, Least: 1, Most: 1, bind: nth(logical.NthFromEnd),
 			Signature: "(x) → x", Help: "the value at the frame's last row", Example: "last_value(x) → 1 4 4 7"},
 		{Name: "nth_value", Least: 2, Most: 2, bind: nth(logical.NthFromStart),
-			Signature: "(x, n) → x", Help: "the value at the frame's nth row", Example: "nth_value(x, 2) → NULL 4 4 4"},
+			Signature: "(x, n) → x", Help: "the value at the frame's nth row", Example: "nth_value(x, 2) → NULL 4 4 4",
+			Differs: "an n of NULL or below 1 is refused, since every result would be NULL"},
 	} {
 		f.Topic = "Windows"
 		for _, name := range f.Names() {
@@ -106,10 +110,16 @@ func nth(kind logical.WindowKind) func(*windowBinder) *expr.Expr {
 	return func(w *windowBinder) *expr.Expr { return w.pick(kind, w.frame, w.counted(1), w.call.Args[0]) }
 }
 
-// shift binds lag, with -1, or lead.
+// shift binds lag, with -1, or lead. A negative offset makes one the other.
 func shift(direction int64) func(*windowBinder) *expr.Expr {
 	return func(w *windowBinder) *expr.Expr {
-		n, args := w.offset(w.argument(1), "the offset of "+w.syntax.Text), w.call.Args
+		direction, offset := direction, w.argument(1)
+		if offset != nil && expr.Fold(w.Call("<", w.call.Args[1], expr.Long(0))).IsTrue() {
+			negated := callOf("-", &dsl.Expr{Kind: dsl.ExprNumber, Text: "0"}, offset)
+			negated.Span = offset.Span
+			direction, offset = -direction, negated
+		}
+		n, args := w.offset(offset, "the offset of "+w.syntax.Text), w.call.Args
 		edge := logical.Edge{Offset: direction * n}
 		kind, frame := logical.NthFromStart, logical.Frame{Unit: dsl.Rows, Start: edge, End: edge}
 		if !w.syntax.IgnoreNulls || n == 0 {
