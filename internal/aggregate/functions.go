@@ -61,7 +61,7 @@ func init() {
 			Signature: "(number) → double | (date) → timestamp | (x) → x", Help: "the middle value, or for numbers and times, the mean of the two", Example: "median(x) → 4.0"},
 		&Function{Name: "quantile_cont", Least: 2, Most: 2, Holistic: true, bind: bindContinuousQuantile,
 			Signature: "(number, share) → double | (timestamp, share) → timestamp | (number, list<share>) → list<double>", Help: "the value that this share lies below, interpolated", Example: "quantile_cont(x, 0.25) → 2.5",
-			Differs: onlyPlainShares},
+			Differs: onlyPlainShares + ". Of decimals and floats it is a double, so that no digit is cut off, and half a microsecond is rounded up"},
 		&Function{Name: "quantile_disc", Aliases: []string{"quantile"}, Least: 2, Most: 2, Holistic: true, bind: bindDiscreteQuantile,
 			Signature: "(x, share) → x | (x, list<share>) → list<x>", Help: "the first value that this share is at or below", Example: "quantile_disc(x, 0.25) → 1",
 			Differs: onlyPlainShares},

@@ -38,7 +38,7 @@ func init() {
 			Differs: "an n of NULL is refused, since every result would be NULL"},
 		{Name: "lead", Least: 1, Most: 3, bind: shift(1),
 			Signature: "(x [, n [, default]]) → x", Help: "the value n rows after", Example: "lead(x, 2, 0) → 4 7 0 0",
-			Differs: "an n of NULL is refused, since every result would be NULL"},
+			Differs: "an n of NULL is refused, since every result would be NULL. No n is too large"},
 		{Name: "first_value", Aliases: []string{"first"}, Least: 1, Most: 1, bind: nth(logical.NthFromStart),
 			Signature: "(x) → x", Help: "the value at the frame's first row", Example: "first_value(x) → 1 1 1 1"},
 		{Name: "last_value", Aliases: []string{"last"}, Least: 1, Most: 1, bind: nth(logical.NthFromEnd),
