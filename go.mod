@@ -12,6 +12,7 @@ require (
 	github.com/aws/aws-sdk-go-v2/config v1.34.7
 	github.com/aws/aws-sdk-go-v2/service/s3 v1.119.10
 	github.com/aws/smithy-go v1.35.1
+	github.com/clipperhouse/uax29/v2 v2.7.1
 	github.com/creack/pty v1.1.25
 	github.com/google/flatbuffers v26.12.11+incompatible
 	github.com/klauspost/compress v1.21.1
@@ -24,6 +25,7 @@ require (
 	github.com/reeflective/readline v1.3.0
 	github.com/schollz/progressbar/v3 v3.19.1
 	github.com/stretchr/testify v1.12.1
+	github.com/tidwall/gjson v1.22.4
 	github.com/twmb/avro v1.12.1
 	github.com/ulikunitz/xz v0.5.18
 	github.com/willabides/kongplete v0.4.0
@@ -53,7 +55,6 @@ require (
 	github.com/aws/aws-sdk-go-v2/service/sso v1.41.7 // indirect
 	github.com/aws/aws-sdk-go-v2/service/ssooidc v1.46.7 // indirect
 	github.com/aws/aws-sdk-go-v2/service/sts v1.57.7 // indirect
-	github.com/clipperhouse/uax29/v2 v2.7.1 // indirect
 	github.com/goccy/go-json v0.12.0 // indirect
 	github.com/google/uuid v1.6.0 // indirect
 	github.com/hashicorp/errwrap v1.1.0 // indirect
@@ -65,6 +66,8 @@ require (
 	github.com/richardlehane/msoleps v1.0.6 // indirect
 	github.com/rivo/uniseg v0.4.7 // indirect
 	github.com/riywo/loginshell v0.0.0-20200815045211-7d26008be1ab // indirect
+	github.com/tidwall/match v1.2.3 // indirect
+	github.com/tidwall/pretty v1.3.2 // indirect
 	github.com/tiendc/go-deepcopy v1.7.2 // indirect
 	github.com/twpayne/go-geom v1.7.0 // indirect
 	github.com/xuri/efp v0.0.3-0.20260924042702-217b81952dec // indirect

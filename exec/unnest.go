@@ -101,22 +101,11 @@ func (u *unnester) unnestChild(ctx context.Context) error {
 	for from := 0; from < elements.Len() && err == nil; from += tuple.BatchRows {
 		rows := u.rows[:min(tuple.BatchRows, elements.Len()-from)]
 		if len(u.keep) > 0 {
-			row = rowsOfElements(rows, offsets, row, from)
+			row = vector.RowsOfElements(rows, offsets, row, from)
 		}
 		err = u.emit(ctx, rows, elements, from)
 	}
 	return err
-}
-
-// rowsOfElements finds the list of each element from the given one on. It starts at a list, and returns the last.
-func rowsOfElements(rows, offsets []int32, row, from int) int {
-	for i := range rows {
-		for int(offsets[row+1]) <= from+i {
-			row++
-		}
-		rows[i] = int32(row)
-	}
-	return row
 }
 
 // cutParts adds the parts at the start of a text, which one search finds, and returns the rest of it.

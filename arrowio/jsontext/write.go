@@ -71,9 +71,7 @@ func (e *encoder) spell(index int, batch *tuple.Batch) (cells []string, quote st
 		return scalar.Spelling{}.Format(t, column, scratch).Strings, `"`
 	}
 	scratch.Reset(vector.String, column.Len())
-	for i := range scratch.Strings {
-		scratch.Strings[i] = scratch.Keep(scalar.AppendJSON(scratch.Room(64), t, column, i))
-	}
+	scalar.NewJSONFormatter(t).Format(scratch, column)
 	return scratch.Strings, ""
 }
 

@@ -5,6 +5,7 @@ import (
 
 	"github.com/pql/pql/internal/scalar"
 	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/tuple/diag"
 	"github.com/pql/pql/tuple/vector"
 )
 
@@ -94,9 +95,7 @@ func (c caster) structs() (Kernel, bool) {
 }
 
 func (c caster) toJSON(out *vector.Vector, args []*vector.Vector) error {
-	for i := range out.Strings {
-		out.Strings[i] = out.Keep(scalar.AppendJSON(out.Room(64), c.from, args[0], i))
-	}
+	scalar.NewJSONFormatter(c.from).Format(out, args[0])
 	return nil
 }
 
@@ -104,11 +103,41 @@ func (c caster) toJSON(out *vector.Vector, args []*vector.Vector) error {
 func (c caster) fromJSON(out *vector.Vector, args []*vector.Vector) error {
 	texts := vector.New(vector.String, out.Len())
 	for i, text := range args[0].Strings {
-		if texts.Strings[i] = scalar.Unquoted(text); scalar.Trim(text) == "null" {
-			out.SetNull(i)
+		if out.IsNull(i) {
+			continue
 		}
+		value := scalar.TrimJSON(text)
+		out.SetNullIf(i, value == "null")
+		texts.Strings[i] = scalar.Unquoted(value, out)
 	}
 	texts.AddNulls(out)
 	c.from = tuple.String
+	if c.to.IsNested() {
+		return c.parseNested(out, []*vector.Vector{texts})
+	}
 	return c.parse(out, []*vector.Vector{texts})
+}
+
+// parseNested reads a list, a struct or a map from text that spells it as JSON.
+func (c caster) parseNested(out *vector.Vector, args []*vector.Vector) error {
+	parser := c.spelling.NestedParser(c.to, c.try)
+	for i, text := range args[0].Strings {
+		var ok bool
+		if out.Strings[i] = ""; !out.IsNull(i) {
+			out.Strings[i], ok = parser.Parse(text, out)
+		}
+		if !ok && !c.try && !out.IsNull(i) {
+			return notNested(text, c.to)
+		}
+		out.SetNullIf(i, !ok)
+	}
+	return nil
+}
+
+func notNested(text string, t tuple.Type) error {
+	err := dataError("%s is not %s", diag.Quote(diag.Clip(text, 200)), Article(t))
+	if !scalar.IsJSON(text) {
+		return err.WithHint("it must be spelt as JSON, but %s", scalar.JSONFault(text))
+	}
+	return err.WithHint("TRY_CAST of json gives NULL for the parts that do not fit, and leaves out keys that a struct lacks")
 }

@@ -74,6 +74,9 @@ func (p *program) newEvaluator(e *Expr) *Evaluator {
 		v.reader, v.parts = e.newReader(), new(vector.Parts)
 	}
 	v.out.Reset(e.Type.Class(), 0)
+	if v.kernel != nil && e.Type.Class() == vector.String {
+		p.results = append(p.results, &v.out)
+	}
 	v.cheap = v.isCheap() && evalEagerly.On()
 	v.planByCode()
 	return v

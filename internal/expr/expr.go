@@ -23,6 +23,7 @@ const (
 	OpConstant
 	OpCell
 	OpPosition
+	OpLambda // is only ever passed to a function's Bind: see [Lambda]
 	OpCall
 	OpCase // condition, value, condition, value, …, else
 	OpCoalesce
@@ -51,6 +52,10 @@ type Expr struct {
 	choices   *vector.Vector // of an IN with constants, but for NULL
 	newKernel func() Kernel
 	newReader func() partReader // or nil
+	isPick    bool              // newReader only picks a part of the first argument
+	// body, if it is not nil, is computed on the elements of the first argument. It has columns of its own: see [Lambda].
+	body       *Expr
+	parameters []string // of a lambda
 	// onWords, if it is not nil, is the kernel for one row of two 64-bit values. Where it is not ok, the kernel decides.
 	onWords func(a, b int64) (_ int64, ok bool)
 	own     Risk // of this call, without its arguments
@@ -90,7 +95,8 @@ func (e *Expr) IsVolatile() bool { return e.risk == Volatile }
 // CallsGoCode reports whether any part of e is a user's function.
 func (e *Expr) CallsGoCode() (calls bool) {
 	e.Rewrite(func(part *Expr) *Expr {
-		if calls = calls || part.Op == OpCall && part.own == Volatile; calls || !part.IsVolatile() {
+		calls = calls || part.Op == OpCall && part.own == Volatile || part.body != nil && part.body.CallsGoCode()
+		if calls || !part.IsVolatile() {
 			return part
 		}
 		return nil
@@ -199,6 +205,11 @@ func (e *Expr) sealed() *Expr {
 	for _, arg := range e.Args {
 		e.size, e.risk = min(e.size+arg.size+1, huge), max(e.risk, arg.risk)
 		e.hash = maphash.Comparable(seed, [2]uint64{e.hash, arg.hash})
+	}
+	if e.body != nil {
+		e.size = min(e.size+e.body.size, huge)
+		e.risk = max(e.risk, e.body.risk)
+		e.hash = maphash.Comparable(seed, [2]uint64{e.hash, e.body.hash})
 	}
 	if e.Op == OpTry && e.risk < Volatile {
 		e.risk = Safe

@@ -134,6 +134,8 @@ func (e *Expr) equal(other *Expr, known map[[2]*Expr]bool) bool {
 		return true
 	case e.hash != other.hash || e.Op != other.Op || e.size != other.size || e.Func != other.Func || e.Cell != other.Cell || !e.Type.Equal(other.Type):
 		return false
+	case (e.body == nil) != (other.body == nil), e.body != nil && !e.body.Equal(other.body):
+		return false
 	case e.Op == OpColumn:
 		return e.Index == other.Index
 	case e.Op == OpConstant:

@@ -19,14 +19,20 @@ func Member(of *Expr, name string) (*Expr, error) {
 	if index < 0 {
 		return nil, typeError("%s has no field %s", brief(of), name).SuggestName(name, members.Names())
 	}
+	return MemberAt(of, index), nil
+}
+
+// MemberAt returns a struct's field by its place, from 0.
+func MemberAt(of *Expr, index int) *Expr {
+	members, _ := of.Type.Members()
 	t := members[index].Type
 	e := &Expr{Op: OpCall, Func: memberFunc, Args: []*Expr{of, Constant(tuple.String, vector.Of(members[index].Name))}}
-	e.readsParts(t, func() partReader {
+	e.picksPart(t, func() partReader {
 		return func(parts *vector.Parts, _ *vector.Vector, args []*vector.Vector) (*vector.Vector, error) {
 			return parts.Member(args[0], index, t.Class())
 		}
 	})
-	return e.sealed(), nil
+	return e.sealed()
 }
 
 var memberFunc = &Function{Name: "field"}
@@ -34,8 +40,8 @@ var memberFunc = &Function{Name: "field"}
 // jsonMember is NULL where a value is no object, or lacks the key.
 func jsonMember(of *Expr, key string) *Expr {
 	return memberFunc.Apply(tuple.JSON, Each(func(out *vector.Vector, args []*vector.Vector, i int) (string, error) {
-		value, found := scalar.JSONMember(args[0].Strings[i], key)
-		out.SetNullIf(i, !found || value == "null")
+		value := scalar.JSONMember(scalar.TrimJSON(args[0].Strings[i]), key)
+		out.SetNullIf(i, value == "" || value == "null")
 		return value, nil
 	}), of, Constant(tuple.String, vector.Of(key)))
 }

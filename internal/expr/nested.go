@@ -1,19 +1,16 @@
 package expr
 
 import (
-	"bytes"
-	"cmp"
 	"iter"
 	"slices"
 	"strings"
 
-	"github.com/pql/pql/internal/scalar"
 	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/vector"
 )
 
 var (
-	listFunc = &Function{Name: "list_value", Most: Many, Traits: SeesNulls, Bind: bindList, Spell: func(_ *Expr, args []string) string { return "[" + strings.Join(args, ", ") + "]" },
+	listFunc = &Function{Name: "list_value", Aliases: []string{"list_pack"}, Most: Many, Traits: SeesNulls, Bind: bindList, Spell: func(_ *Expr, args []string) string { return "[" + strings.Join(args, ", ") + "]" },
 		Signature: "(x, …) → list<x>", Help: "a list of its arguments, also written [x, …]", Example: "[1, NULL] → [1,null]"}
 	structFunc = &Function{Name: "struct", Traits: SeesNulls}
 )
@@ -22,17 +19,12 @@ func init() {
 	register("Lists", listFunc,
 		&Function{Name: "{}", Least: 2, Most: Many, Traits: Operator, Bind: bindStruct},
 		&Function{Name: ".", Least: 2, Most: 2, Traits: Operator, Bind: bindMember},
-		&Function{Name: "list_extract", Aliases: []string{"array_extract"}, Least: 2, Most: 2, Bind: bindSubscript,
+		&Function{Name: "list_extract", Aliases: []string{"array_extract", "list_element"}, Least: 2, Most: 2, Bind: bindSubscript,
 			Signature: "(list<x>, place) → x | (map<k, x>, k) → x | (struct, name) → x",
-			Help:      "also written x[i]. Places count from 1, or if negative, from the end", Example: "[7, 8][-1] → 8"},
+			Help:      "also written x[i]. Places count from 1, or if negative, from the end. Of JSON it is json_extract", Example: "[7, 8][-1] → 8",
+			Differs: "It takes all that x[i] does. DuckDB has maps, structs and JSON only in that spelling."},
 		&Function{Name: "list_slice", Aliases: []string{"array_slice"}, Least: 3, Most: 3, Bind: bindSlice,
 			Signature: "(list, from, to) → list", Help: "the elements from one place up to and with another, also written x[i:j]", Example: "[7, 8, 9][2:] → [8,9]"},
-		&Function{Name: "map", Least: 2, Most: 2, Risk: Fails, Bind: bindMap,
-			Signature: "(list<k>, list<x>) → map<k, x>", Help: "a map, also written MAP {k: x, …}", Example: `map(['a'], [1]) → {"a":1}`},
-		&Function{Name: "map_keys", Least: 1, Most: 1, Bind: bindMapPart(0),
-			Signature: "(map<k, x>) → list<k>", Help: "its keys", Example: "map_keys(MAP {1: 'a', 2: 'b'}) → [1,2]"},
-		&Function{Name: "map_values", Least: 1, Most: 1, Bind: bindMapPart(1),
-			Signature: "(map<k, x>) → list<x>", Help: "its values", Example: "map_values(MAP {'a': 1}) → [1]"},
 	)
 }
 
@@ -130,33 +122,18 @@ func skipItems(packed string, count int64) string {
 	return packed
 }
 
-// pickingItems makes a kernel that gives the first item of what find returns for a row, or NULL for "".
-func pickingItems(find func(args []*vector.Vector, row int) string) Kernel {
-	return func(out *vector.Vector, args []*vector.Vector) error {
-		out.Zero(0)
-		for row := range out.Len() {
-			var found string
-			if !out.IsNull(row) {
-				found = find(args, row)
-			}
-			if found == "" {
-				out.SetNull(row)
-			} else {
-				vector.Unpack(out, row, found)
-			}
-		}
-		return nil
-	}
-}
-
-// element returns the type of the elements of an argument that must be a list.
+// element returns the type of the elements of an argument that must be a list. NULL becomes one.
 func (e *Expr) element(i int) (tuple.Type, error) {
 	if e.Args[i].Type.Kind == tuple.KindNull {
 		e.Args[i] = Null(tuple.ListOf(tuple.Null))
 	}
-	element, ok := e.Args[i].Type.Element()
-	if !ok || e.Args[i].Type.IsMap() {
-		return element, typeError("%s needs a list, but %s is %s", e.title(), brief(e.Args[i]), Article(e.Args[i].Type))
+	return elementType(e.title(), e.Args[i])
+}
+
+func elementType(function string, list *Expr) (tuple.Type, error) {
+	element, ok := list.Type.Element()
+	if !ok && list.Type.Kind != tuple.KindNull || list.Type.IsMap() {
+		return element, typeError("%s needs a list, but %s is %s", function, brief(list), Article(list.Type))
 	}
 	return element, nil
 }
@@ -169,11 +146,14 @@ func bindSubscript(e *Expr) error {
 	if of.IsMap() {
 		return bindMapLookup(e)
 	}
+	if of.Kind == tuple.KindJSON {
+		return e.become(Call("json_extract", e.Args...))
+	}
 	element, err := e.element(0)
 	if err != nil {
 		return err
 	}
-	e.readsParts(element, func() partReader {
+	e.picksPart(element, func() partReader {
 		var picks []int32
 		return func(parts *vector.Parts, out *vector.Vector, args []*vector.Vector) (*vector.Vector, error) {
 			elements, offsets, err := parts.Elements(args[0], element.Class())
@@ -213,75 +193,4 @@ func bindSlice(e *Expr) error {
 		return list[:len(list)-len(skipItems(list, max(to, from-1)-from+1))], nil
 	}))
 	return e.want(e.Args[0].Type, tuple.Long)
-}
-
-func entryOf(t tuple.Type) tuple.Schema {
-	element, _ := t.Element()
-	entry, _ := element.Members()
-	return entry
-}
-
-// bindMapLookup gives the keys the type in which they meet the one that is sought.
-func bindMapLookup(e *Expr) (err error) {
-	entry := entryOf(e.Args[0].Type)
-	sought := []*Expr{Column(0, "a key", entry[0].Type), e.Args[1]}
-	key, err := unify(sought)
-	if err != nil {
-		return err
-	}
-	if e.Args[0], err = Coerce(e.Args[0], tuple.MapOf(key, entry[1].Type)); err != nil {
-		return err
-	}
-	e.Args[1] = Settled(sought[1])
-	e.returns(entry[1].Type, pickingItems(func(args []*vector.Vector, row int) string {
-		wanted := appendSortForm(nil, key, vector.Borrow(vector.Pack(nil, args[1], row)))
-		var form []byte
-		for item := range items(args[0].Strings[row]) {
-			pair, _, _ := vector.CutItem(item)
-			if form = appendSortForm(form[:0], key, pair); bytes.Equal(form, wanted) {
-				return skipItems(pair, 1)
-			}
-		}
-		return ""
-	}))
-	return nil
-}
-
-func bindMap(e *Expr) error {
-	key, keyErr := e.element(0)
-	value, err := e.element(1)
-	e.returns(tuple.MapOf(key, value), Each(func(out *vector.Vector, args []*vector.Vector, row int) (string, error) {
-		keys, values := args[0].Strings[row], args[1].Strings[row]
-		if countItems(keys) != countItems(values) {
-			return "", dataError("a map needs as many keys as values, not %d and %d", countItems(keys), countItems(values))
-		}
-		packed, seen := out.Room(len(keys)+len(values)+16), map[string]bool{}
-		for item := range items(keys) {
-			form, rest := string(appendSortForm(nil, key, item)), skipItems(values, 1)
-			if _, null, _ := vector.CutItem(item); null || seen[form] {
-				return "", dataError("the keys of a map must differ and not be NULL, but are %s", scalar.Show(e.Args[0].Type, args[0], row))
-			}
-			packed, seen[form], values = vector.PackString(packed, item+values[:len(values)-len(rest)]), true, rest
-		}
-		return out.Keep(packed), nil
-	}))
-	return cmp.Or(keyErr, err)
-}
-
-func bindMapPart(part int64) func(*Expr) error {
-	return func(e *Expr) error {
-		if !e.Args[0].Type.IsMap() {
-			return typeError("%s needs a map, but %s is %s", e.title(), brief(e.Args[0]), Article(e.Args[0].Type))
-		}
-		e.returns(tuple.ListOf(entryOf(e.Args[0].Type)[part].Type), Each(func(out *vector.Vector, args []*vector.Vector, row int) (string, error) {
-			packed := out.Room(len(args[0].Strings[row]))
-			for item := range items(args[0].Strings[row]) {
-				pair, _, _ := vector.CutItem(item)
-				from := skipItems(pair, part)
-				packed = append(packed, from[:len(from)-len(skipItems(from, 1))]...)
-			}
-			return out.Keep(packed), nil
-		}))
-		return nil
-	}
 }

@@ -28,6 +28,77 @@ func (e *Expr) readsParts(t tuple.Type, newReader func() partReader) {
 	}
 }
 
+// picksPart is readsParts for a function that gives a part as it is.
+func (e *Expr) picksPart(t tuple.Type, newReader func() partReader) {
+	e.readsParts(t, newReader)
+	e.isPick = true
+}
+
+// lists is a column of lists, taken apart.
+type lists struct {
+	elements *vector.Vector // perhaps deferred
+	// offsets has where each list starts among the elements, and where the last ends. A list that is NULL has none.
+	offsets []int32
+}
+
+// listKernel is a [Kernel] whose first argument is taken apart. out is NULL where that is.
+type listKernel func(out *vector.Vector, in lists, args []*vector.Vector) error
+
+// readsElements sets the type and kernel of a function of a list or a map. One that has a child column is never packed.
+func (e *Expr) readsElements(t tuple.Type, newKernel func() listKernel) {
+	element, _ := e.Args[0].Type.Element()
+	e.readsParts(t, func() partReader {
+		kernel := newKernel()
+		return func(parts *vector.Parts, out *vector.Vector, args []*vector.Vector) (*vector.Vector, error) {
+			nulls, err := parts.Nulls(args[0])
+			if err != nil {
+				return nil, err
+			}
+			out.Reset(t.Class(), args[0].Len())
+			out.AddNulls(nulls)
+			elements, offsets, err := parts.Elements(args[0], element.Class())
+			if err != nil {
+				return nil, err
+			}
+			return out, kernel(out, lists{elements, offsets}, args)
+		}
+	})
+}
+
+// elementReader computes an expression of [elementOf] on all the elements of some lists.
+type elementReader struct {
+	evaluator *Evaluator
+	batch     Batch
+}
+
+// elementOf returns what stands for each element of a list.
+func elementOf(list *Expr) *Expr {
+	element, _ := list.Type.Element()
+	return Column(elementColumn, "an element", element)
+}
+
+// castsWholeList moves a conversion of elements out of the body, if it is one that the binder has yet to finish, as those
+// that depend on the time zone are.
+func (e *Expr) castsWholeList() (err error) {
+	if !e.body.IsVolatile() {
+		return nil
+	}
+	if e.Args[0], err = Cast(e.Args[0], tuple.ListOf(e.body.Type), false); err == nil {
+		e.body = Canonical(elementOf(e.Args[0]))
+	}
+	return err
+}
+
+func newElementReader(e *Expr) *elementReader {
+	return &elementReader{evaluator: NewEvaluator(e), batch: Batch{Columns: make([]*vector.Vector, 1)}}
+}
+
+func (r *elementReader) read(in lists) (*vector.Vector, error) {
+	r.batch.Columns[elementColumn] = in.elements
+	r.batch.Len = in.elements.Len()
+	return r.evaluator.Eval(&r.batch, nil)
+}
+
 // ProjectDeferred is [List.Project], but columns that are only passed on or taken apart stay deferred.
 func (l List) ProjectDeferred(out, batch *tuple.Batch) (err error) {
 	l.program.run++
@@ -66,7 +137,7 @@ func (v *Evaluator) readPart(rows Rows, picks []int32) (_ *vector.Vector, err er
 
 // isPath reports whether e only names a nested part of a column. That is quicker done twice than packed once.
 func (e *Expr) isPath() bool {
-	return e.newReader != nil && e.Type.IsNested() && (e.Args[0].IsColumn() || e.Args[0].isPath()) &&
+	return e.isPick && e.Type.IsNested() && (e.Args[0].IsColumn() || e.Args[0].isPath()) &&
 		!slices.ContainsFunc(e.Args[1:], func(arg *Expr) bool { return len(arg.Args) > 0 })
 }
 

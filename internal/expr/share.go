@@ -11,6 +11,16 @@ type program struct {
 	byAddress map[*Expr]*sharedPart
 	// run counts the evaluations. A shared part's results are good for one.
 	run uint64
+	// results has the vector of each call that makes text.
+	results []*vector.Vector
+}
+
+// kept returns the bytes of text that the latest evaluation made.
+func (p *program) kept() (size int) {
+	for _, result := range p.results {
+		size += result.Kept()
+	}
+	return size
 }
 
 // sharedPart is a subexpression, with the results that it has had in this run. A branch may need it on other rows
@@ -121,6 +131,9 @@ func (v *Evaluator) findAmong(known, wanted []int32) bool {
 func CountParts(exprs []*Expr) (count int) {
 	for e := range newProgram(exprs).byAddress {
 		count += len(e.Args)
+		if e.body != nil {
+			count += CountParts([]*Expr{e.body})
+		}
 	}
 	return count
 }

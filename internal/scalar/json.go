@@ -1,9 +1,6 @@
 package scalar
 
 import (
-	"encoding/json/jsontext"
-	"strings"
-
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
 	"github.com/apache/arrow/go/v17/arrow/memory"
@@ -12,57 +9,110 @@ import (
 	"github.com/pql/pql/tuple/vector"
 )
 
+// JSONFormatter spells values of one type as JSON. A map is an object, whose names are the texts of its keys.
+type JSONFormatter struct {
+	t     tuple.Type
+	parts []*JSONFormatter // of the elements, of each member, or of a map's keys and values
+	// names has each member's in quotes, and its colon. It is nil but for a struct.
+	names []string
+	item  vector.Vector
+	text  []byte
+}
+
+// NewJSONFormatter returns that of a type.
+func NewJSONFormatter(t tuple.Type) *JSONFormatter {
+	f := &JSONFormatter{t: t}
+	f.item.Reset(t.Class(), 1)
+	for _, part := range partTypes(t) {
+		f.parts = append(f.parts, NewJSONFormatter(part))
+	}
+	if members, isStruct := t.Members(); isStruct {
+		f.names = make([]string, len(members))
+		for i, member := range members {
+			f.names[i] = string(append(AppendJSONString(nil, member.Name), ':'))
+		}
+	}
+	return f
+}
+
+// Format makes out, which is sized, the JSON of each row of v.
+func (f *JSONFormatter) Format(out, v *vector.Vector) {
+	for i := range out.Strings {
+		out.Strings[i] = out.Keep(f.Append(out.Room(256), v, i))
+	}
+}
+
+// Append spells row i of v. JSON has no NaN or infinity, so they are strings.
+func (f *JSONFormatter) Append(dst []byte, v *vector.Vector, i int) []byte {
+	var plain Spelling
+	switch t := &f.t; {
+	case v.IsNull(i):
+		return append(dst, "null"...)
+	case t.Kind == tuple.KindString:
+		return AppendJSONString(dst, v.Strings[i])
+	case t.IsInteger():
+		return AppendLong(dst, v.Ints[i])
+	case t.IsNested():
+		return f.appendPacked(dst, v.Strings[i])
+	case t.IsFloating() && v.Floats[i]-v.Floats[i] != 0:
+	case t.IsNumber(), t.Kind == tuple.KindBool, t.Kind == tuple.KindJSON:
+		return plain.Append(dst, f.t, v, i)
+	}
+	return f.appendQuoted(dst, v, i)
+}
+
+func (f *JSONFormatter) appendQuoted(dst []byte, v *vector.Vector, i int) []byte {
+	var plain Spelling
+	f.text = plain.Append(f.text[:0], f.t, v, i)
+	return AppendJSONString(dst, vector.Borrow(f.text))
+}
+
+// unpack moves the first of some items to f.item, and returns the rest.
+func (f *JSONFormatter) unpack(packed string) (rest string) {
+	f.item.DropNulls()
+	return vector.Unpack(&f.item, 0, packed)
+}
+
+func (f *JSONFormatter) appendPacked(dst []byte, packed string) []byte {
+	isMap, brackets := f.t.IsMap(), "[]"
+	if isMap || f.names != nil {
+		brackets = "{}"
+	}
+	dst = append(dst, brackets[0])
+	for i := 0; packed != ""; i++ {
+		if i > 0 {
+			dst = append(dst, ',')
+		}
+		part := f.parts[0]
+		switch {
+		case isMap:
+			var entry string
+			entry, _, packed = vector.CutItem(packed)
+			f.parts[1].unpack(part.unpack(entry))
+			dst = append(part.appendQuoted(dst, &part.item, 0), ':')
+			part = f.parts[1]
+		case f.names != nil:
+			dst = append(dst, f.names[i]...)
+			part = f.parts[i]
+			packed = part.unpack(packed)
+		default:
+			packed = part.unpack(packed)
+		}
+		dst = part.Append(dst, &part.item, 0)
+	}
+	return append(dst, brackets[1])
+}
+
 // appendOther spells lists and structs as JSON, and other types as Arrow does.
 func appendOther(dst []byte, t tuple.Type, packed string) []byte {
-	var item vector.Vector
-	next := func(t tuple.Type) {
-		item.Reset(t.Class(), 1)
-		packed = vector.Unpack(&item, 0, packed)
-		dst = AppendJSON(dst, t, &item, 0)
-	}
-	if t.IsMap() {
-		return appendMap(dst, t, packed)
-	}
-	if element, ok := t.Element(); ok {
-		dst = append(dst, '[')
-		for packed != "" {
-			if next(element); packed != "" {
-				dst = append(dst, ',')
-			}
-		}
-		return append(dst, ']')
-	}
-	if members, ok := t.Members(); ok {
-		dst = append(dst, '{')
-		for _, member := range members {
-			dst = append(AppendJSONString(dst, member.Name), ':')
-			if next(member.Type); packed != "" {
-				dst = append(dst, ',')
-			}
-		}
-		return append(dst, '}')
+	if t.IsNested() {
+		return NewJSONFormatter(t).appendPacked(dst, packed)
 	}
 	if t.Other.ID() == arrow.FIXED_SIZE_BINARY {
 		return appendEscaped(dst, packed)
 	}
 	data := array.NewData(t.Other, 1, []*memory.Buffer{nil, memory.NewBufferBytes([]byte(packed))}, nil, 0, 0)
 	return append(dst, array.MakeFromData(data).ValueStr(0)...)
-}
-
-// AppendJSON spells row i of v as a JSON value. JSON has no NaN or infinity, so they are strings.
-func AppendJSON(dst []byte, t tuple.Type, v *vector.Vector, i int) []byte {
-	var plain Spelling
-	switch {
-	case v.IsNull(i):
-		return append(dst, "null"...)
-	case t.Kind == tuple.KindString:
-		return AppendJSONString(dst, v.Strings[i])
-	case t.IsFloating() && v.Floats[i]-v.Floats[i] != 0:
-	case t.IsNumber(), t.Kind == tuple.KindBool, t.Kind == tuple.KindJSON, t.IsNested():
-		return plain.Append(dst, t, v, i)
-	}
-	var room [64]byte
-	return AppendJSONString(dst, vector.Borrow(plain.Append(room[:0], t, v, i)))
 }
 
 // AppendJSONString quotes text, which is valid UTF-8, for JSON.
@@ -90,48 +140,4 @@ func AppendJSONString(dst []byte, text string) []byte {
 		}
 	}
 	return append(append(dst, text[start:]...), '"')
-}
-
-// appendMap spells a map as an object, whose names are the texts of its keys.
-func appendMap(dst []byte, t tuple.Type, packed string) []byte {
-	element, _ := t.Element()
-	entry, _ := element.Members()
-	var key, value vector.Vector
-	dst = append(dst, '{')
-	for packed != "" {
-		var pair string
-		pair, _, packed = vector.CutItem(packed)
-		key.Reset(entry[0].Type.Class(), 1)
-		value.Reset(entry[1].Type.Class(), 1)
-		vector.Unpack(&value, 0, vector.Unpack(&key, 0, pair))
-		dst = append(AppendJSONString(dst, Text(entry[0].Type, &key, 0)), ':')
-		if dst = AppendJSON(dst, entry[1].Type, &value, 0); packed != "" {
-			dst = append(dst, ',')
-		}
-	}
-	return append(dst, '}')
-}
-
-// Unquoted returns the value of valid JSON that is a string, and any other as it is.
-func Unquoted(text string) string {
-	if plain, err := jsontext.AppendUnquote(nil, Trim(text)); err == nil {
-		return vector.Borrow(plain)
-	}
-	return text
-}
-
-// JSONMember returns the value of a key in a valid JSON object.
-func JSONMember(object, key string) (value string, found bool) {
-	decoder := jsontext.NewDecoder(strings.NewReader(object), jsontext.AllowDuplicateNames(true))
-	if start, err := decoder.ReadToken(); err != nil || start.Kind() != '{' {
-		return "", false
-	}
-	for decoder.PeekKind() == '"' {
-		name, _ := decoder.ReadToken() // a failure comes again
-		found = name.String() == key
-		if raw, err := decoder.ReadValue(); found || err != nil {
-			return string(raw), err == nil
-		}
-	}
-	return "", false
 }

@@ -1,118 +1,164 @@
 package scalar
 
 import (
-	"encoding/json/jsontext"
-	"errors"
-	"io"
-	"strings"
+	"slices"
+	"unicode/utf8"
+
+	"github.com/apache/arrow/go/v17/arrow"
 
 	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/vector"
 )
 
-// parseNested reads a list, a struct or a map from JSON. A member that the text lacks is NULL, and one that the type lacks does not fit.
-func (s Spelling) parseNested(t tuple.Type, text string) (packed string, ok bool) {
-	decoder := jsontext.NewDecoder(strings.NewReader(text))
-	item, ok := Spelling{Round: s.Round}.packJSON(nil, t, decoder)
-	if _, err := decoder.ReadToken(); !ok || !errors.Is(err, io.EOF) {
-		return "", false
-	}
-	packed, null, _ := vector.CutItem(vector.Borrow(item))
-	return packed, !null
+// NestedParser reads values of one type from JSON, and packs them. A member that the text lacks is NULL, and one that the type
+// lacks does not fit.
+type NestedParser struct {
+	t        tuple.Type
+	spelling Spelling
+	lenient  bool
+	members  tuple.Schema
+	parts    []*NestedParser // of the elements, of each member, or of a map's keys and values
+
+	// Working memory.
+	text, value   vector.Vector
+	packed, entry []byte
+	given         []string // by member
+	keys          map[string]bool
 }
 
-// packJSON appends the decoder's next value as an item.
-func (s Spelling) packJSON(dst []byte, t tuple.Type, decoder *jsontext.Decoder) (_ []byte, ok bool) {
-	kind := decoder.PeekKind()
-	if !t.IsNested() || kind == 'n' {
-		value, err := decoder.ReadValue()
-		if kind == 'n' || err != nil {
-			return vector.PackNull(dst), err == nil
-		}
-		if kind == '"' && t.Kind != tuple.KindJSON {
-			value, _ = jsontext.AppendUnquote(nil, value) // it has been checked
-		}
-		return s.packText(dst, t, string(value))
+// NestedParser returns the parser of a type. If it is lenient, a part that does not fit is NULL or left out, as in TRY_CAST.
+func (s Spelling) NestedParser(t tuple.Type, lenient bool) *NestedParser {
+	p := &NestedParser{t: t, spelling: Spelling{Round: s.Round}, lenient: lenient}
+	p.members, _ = t.Members()
+	for _, part := range partTypes(t) {
+		p.parts = append(p.parts, s.NestedParser(part, lenient))
 	}
-	var inner []byte
-	_, err := decoder.ReadToken()
+	if t.IsMap() {
+		p.keys = map[string]bool{}
+	}
+	p.text.Reset(vector.String, 1)
+	return p
+}
+
+// partTypes returns that of a list's elements, those of a struct's members, or those of a map's keys and values.
+func partTypes(t tuple.Type) (types []tuple.Type) {
 	element, isList := t.Element()
-	switch ok = err == nil; {
-	case kind == '[' && isList && !t.IsMap():
-		for ok && decoder.PeekKind() != ']' {
-			inner, ok = s.packJSON(inner, element, decoder)
-		}
-	case kind == '{' && t.IsMap():
-		entry, _ := element.Members()
-		inner, ok = s.packEntries(entry[0].Type, entry[1].Type, decoder)
-	case kind == '{' && !isList:
-		members, _ := t.Members()
-		inner, ok = s.packMembers(members, decoder)
-	default:
-		return dst, false
+	switch {
+	case t.IsMap():
+		return partTypes(element)
+	case isList:
+		return []tuple.Type{element}
 	}
-	_, err = decoder.ReadToken()
-	return vector.PackString(dst, vector.Borrow(inner)), ok && err == nil
+	members, _ := t.Members()
+	for _, member := range members {
+		types = append(types, member.Type)
+	}
+	return types
 }
 
-func (s Spelling) packText(dst []byte, t tuple.Type, text string) (_ []byte, ok bool) {
-	value, ok := s.ParseOne(t, text)
-	return vector.Pack(dst, value, 0), ok
+// parseNested reads one list, struct or map.
+func (s Spelling) parseNested(t tuple.Type, text string) (packed string, ok bool) {
+	return s.NestedParser(t, false).Parse(text, new(vector.Vector))
 }
 
-func (s Spelling) packEntries(key, value tuple.Type, decoder *jsontext.Decoder) (packed []byte, ok bool) {
-	for decoder.PeekKind() != '}' {
-		name, err := decoder.ReadToken()
-		if err != nil {
-			return nil, false
-		}
-		entry, ok := s.packText(nil, key, name.String())
-		if ok {
-			entry, ok = s.packJSON(entry, value, decoder)
-		}
-		if !ok {
-			return nil, false
-		}
-		packed = vector.PackString(packed, vector.Borrow(entry))
-	}
-	return packed, true
-}
-
-func (s Spelling) packMembers(members tuple.Schema, decoder *jsontext.Decoder) (packed []byte, ok bool) {
-	items := make([][]byte, len(members))
-	for decoder.PeekKind() != '}' {
-		name, err := decoder.ReadToken()
-		if err != nil {
-			return nil, false
-		}
-		i := members.Index(name.String())
-		if i < 0 || items[i] != nil {
-			return nil, false
-		}
-		if items[i], ok = s.packJSON(nil, members[i].Type, decoder); !ok {
-			return nil, false
-		}
-	}
-	for _, item := range items {
-		if packed = append(packed, item...); item == nil {
-			packed = vector.PackNull(packed)
-		}
-	}
-	return packed, true
-}
-
-// parseJSON returns valid JSON on one line, so that it can be written among JSON lines as it is.
-func parseJSON(text string) (string, bool) {
-	if !jsontext.Value(vector.BorrowBytes(text)).IsValid(jsontext.AllowDuplicateNames(true)) {
+// Parse reads a list, a struct or a map from any text. The result lives in room.
+func (p *NestedParser) Parse(text string, room *vector.Vector) (packed string, ok bool) {
+	if !IsJSON(text) || !utf8.ValidString(text) || !p.packParts(TrimJSON(text)) {
 		return "", false
 	}
-	return OnOneLine(text), true
+	return room.Copy(vector.Borrow(p.packed)), true
 }
 
-// OnOneLine returns valid JSON with spaces for its line breaks, of which none is within a string.
-func OnOneLine(text string) string {
-	if !strings.ContainsAny(text, "\r\n") {
-		return text
+// packParts leaves a nested value in p.packed.
+func (p *NestedParser) packParts(value string) (ok bool) {
+	p.packed = p.packed[:0]
+	_, isList := p.t.Other.(arrow.ListLikeType)
+	switch {
+	case p.keys != nil:
+		return value[0] == '{' && p.packEntries(value)
+	case !isList:
+		return value[0] == '{' && p.packMembers(value)
 	}
-	return strings.NewReplacer("\r", " ", "\n", " ").Replace(text)
+	return value[0] == '[' && p.packElements(value)
+}
+
+func (p *NestedParser) packElements(array string) (ok bool) {
+	for _, element := range JSONEntries(array) {
+		if p.packed, ok = p.parts[0].appendItem(p.packed, element); !ok {
+			return false
+		}
+	}
+	return true
+}
+
+// appendItem appends a value as an item, or NULL if it does not fit.
+func (p *NestedParser) appendItem(dst []byte, value string) (_ []byte, ok bool) {
+	p.value.Reset(p.t.Class(), 1)
+	switch {
+	case value == "null":
+		return vector.PackNull(dst), true
+	case p.t.IsNested():
+		if p.packParts(value) {
+			return vector.PackString(dst, vector.Borrow(p.packed)), true
+		}
+	case p.t.Kind == tuple.KindJSON:
+		return vector.PackString(dst, OnOneLine(value)), true
+	case p.parseScalar(Unquoted(value, &p.value)):
+		return vector.Pack(dst, &p.value, 0), true
+	}
+	return vector.PackNull(dst), p.lenient
+}
+
+// parseScalar leaves its result in p.value.
+func (p *NestedParser) parseScalar(text string) (ok bool) {
+	p.text.Strings[0] = text
+	return p.spelling.Parse(p.t, &p.value, &p.text, 0) == 1
+}
+
+func (p *NestedParser) packEntries(object string) (ok bool) {
+	key, value := p.parts[0], p.parts[1]
+	clear(p.keys)
+	for name, text := range JSONEntries(object) {
+		key.value.Reset(key.t.Class(), 1)
+		if !key.parseScalar(name) {
+			return false
+		}
+		p.entry = vector.Pack(p.entry[:0], &key.value, 0)
+		keySize := len(p.entry)
+		if p.entry, ok = value.appendItem(p.entry, text); !ok {
+			return false
+		}
+		p.packed = vector.PackString(p.packed, vector.Borrow(p.entry))
+		packedKey := vector.Borrow(p.packed[len(p.packed)-len(p.entry):][:keySize])
+		if p.keys[packedKey] {
+			return false
+		}
+		p.keys[packedKey] = true
+	}
+	return true
+}
+
+func (p *NestedParser) packMembers(object string) (ok bool) {
+	p.given = vector.Resized(p.given, len(p.members))
+	clear(p.given)
+	for name, value := range JSONEntries(object) {
+		i := slices.IndexFunc(p.members, func(member tuple.Field) bool { return member.Name == name })
+		if i < 0 {
+			i = p.members.Index(name)
+		}
+		if i >= 0 && p.given[i] == "" {
+			p.given[i] = value
+		} else if !p.lenient {
+			return false
+		}
+	}
+	for i, value := range p.given {
+		if value == "" {
+			value = "null"
+		}
+		if p.packed, ok = p.parts[i].appendItem(p.packed, value); !ok {
+			return false
+		}
+	}
+	return true
 }

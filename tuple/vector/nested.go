@@ -45,21 +45,21 @@ func (n *Nested) Select(picks []int32, out *Vector) (*Vector, error) {
 	if err != nil {
 		return nil, err
 	}
-	whole := Vector{class: String, deferred: n, length: shape.Rows, rows: picks}
+	length := shape.Rows
 	if picks != nil {
-		whole.length = len(picks)
+		length = len(picks)
 	}
 	var offsets []int32
 	for i := range n.Children {
 		p := &n.parts[i]
-		if n.values[i], offsets, err = whole.child(i, p); err == nil {
+		if n.values[i], offsets, err = n.child(i, picks, length, p); err == nil {
 			n.values[i], err = n.values[i].Select(nil, &p.values)
 		}
 		if err != nil {
 			return nil, err
 		}
 	}
-	out.Reset(String, whole.length)
+	out.Reset(String, length)
 	if len(shape.Valid) > 0 {
 		out.SetValidity(shape.Valid, picks)
 	}
@@ -81,21 +81,25 @@ type part struct {
 
 // child returns a member of v's structs, or the elements of its lists and their offsets. v must be deferred.
 func (v *Vector) child(index int, p *part) (_ *Vector, offsets []int32, err error) {
-	nested, shape := v.deferred.(*Nested), &noShape
-	if nested.IsList || nested.NeedsShape {
-		if shape, err = nested.Shape(); err != nil {
+	return v.deferred.(*Nested).child(index, v.rows, v.length, p)
+}
+
+// child is [Vector.child] for the listed rows, or if that is nil, the first length.
+func (n *Nested) child(index int, rows []int32, length int, p *part) (_ *Vector, offsets []int32, err error) {
+	shape := &noShape
+	if n.IsList || n.NeedsShape {
+		if shape, err = n.Shape(); err != nil {
 			return nil, nil, err
 		}
 	}
-	rows, length := v.rows, v.length
-	if nested.IsList {
+	if n.IsList {
 		if offsets = shape.Offsets; rows != nil {
 			offsets, rows = p.elementsOf(offsets, rows)
 		}
-		offsets = offsets[:v.length+1]
-		length = int(offsets[v.length])
+		offsets = offsets[:length+1]
+		length = int(offsets[length])
 	}
-	p.child.Defer(nested.Children[index], length)
+	p.child.Defer(n.Children[index], length)
 	p.child.rows = shape.ChildRows
 	p.child.rows = p.child.rowsAt(rows, &p.mapped)
 	return &p.child, offsets, nil
@@ -114,6 +118,17 @@ func (p *part) elementsOf(all, lists []int32) (offsets, rows []int32) {
 	}
 	p.offsets, p.rows = offsets, rows
 	return offsets, rows
+}
+
+// RowsOfElements finds the list of each element from the given one on. It starts at a list, and returns the last.
+func RowsOfElements(rows, offsets []int32, row, from int) int {
+	for i := range rows {
+		for int(offsets[row+1]) <= from+i {
+			row++
+		}
+		rows[i] = int32(row)
+	}
+	return row
 }
 
 // HasChildren reports whether v is a [Nested] column.

@@ -37,14 +37,42 @@ func Pack(dst []byte, v *Vector, i int) []byte {
 	}
 }
 
+// wordItem is the size of an item of 64 bits.
+const wordItem = 1 + 8
+
+// PackRange appends the rows of v from from to to as items.
+func PackRange(dst []byte, v *Vector, from, to int) []byte {
+	if v.class != Int || v.HasNulls() {
+		for i := from; i < to; i++ {
+			dst = Pack(dst, v, i)
+		}
+		return dst
+	}
+	start := len(dst)
+	dst = Resized(dst, start+wordItem*(to-from))
+	room := dst[start:]
+	for _, value := range v.Ints[from:to] {
+		item := room[:wordItem]
+		item[0] = wordItem
+		binary.LittleEndian.PutUint64(item[1:], uint64(value))
+		room = room[wordItem:]
+	}
+	return dst
+}
+
 // PackLists sets each row of v to the list of its elements, which start at its offset and end at the next.
 func (v *Vector) PackLists(elements *Vector, offsets []int32) {
-	for i := range v.Strings {
-		packed := v.Room(16 * int(offsets[i+1]-offsets[i]))
-		for element := offsets[i]; element < offsets[i+1]; element++ {
-			packed = Pack(packed, elements, int(element))
+	if elements.class == Int && !elements.HasNulls() {
+		count := int(offsets[len(v.Strings)])
+		all := v.Keep(PackRange(v.Room(wordItem*count), elements, 0, count))
+		for i := range v.Strings {
+			v.Strings[i] = all[wordItem*int(offsets[i]) : wordItem*int(offsets[i+1])]
 		}
-		v.Strings[i] = v.Keep(packed)
+		return
+	}
+	for i := range v.Strings {
+		from, to := int(offsets[i]), int(offsets[i+1])
+		v.Strings[i] = v.Keep(PackRange(v.Room(16*(to-from)), elements, from, to))
 	}
 }
 

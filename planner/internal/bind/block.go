@@ -176,36 +176,6 @@ func (s *block) filter(clause string, e *dsl.Expr) error {
 	return nil
 }
 
-func (s *block) bindUnnest(late []*dsl.Expr) error {
-	s.clause = "unnest"
-	calls := find(late, isUnnest)
-	if len(calls) == 0 {
-		return nil
-	}
-	if len(calls) > 1 || len(calls[0].Args) != 1 {
-		return diag.Query(calls[len(calls)-1].Span, "a SELECT can unnest one list").WithHint("unnest another in a query around it")
-	}
-	_, err := s.once(calls[0], func() (value, error) {
-		list, err := s.lifted(calls[0].Args[0])
-		if err != nil {
-			return list, err
-		}
-		return plain(s.unnest(list.Expr))
-	})
-	return diag.At(calls[0].Span, err)
-}
-
-// unnest makes a row of each element of a list, and returns their column.
-func (s *block) unnest(list *expr.Expr) (logical.Column, error) {
-	t, ok := list.Type.Element()
-	if !ok {
-		return nil, diag.New(diag.ErrQuery, "unnest needs a list, not a %s", list.Type).WithHint("split makes one from a string")
-	}
-	element := s.binder.plan.NewColumn("element", t)
-	s.node = &logical.Unnest{Input: s.node, List: list, Element: element}
-	return element, nil
-}
-
 func (s *block) bindItems() (values []value, err error) {
 	values = make([]value, len(s.items))
 	for i, item := range s.items {

@@ -55,7 +55,7 @@ func (s *block) star(e *dsl.Expr) (values []value, err error) {
 	if len(e.Path) > 0 {
 		i := findRelation(s.relations, e.Path[0])
 		if i < 0 {
-			return s.membersOf(e.Path[0])
+			return membersOf(s, e.Path[0], s.relations)
 		}
 		return s.relations[i].star(), nil
 	}
@@ -164,18 +164,17 @@ func ambiguous(name dsl.Name, matches []visible) error {
 }
 
 // membersOf returns those of the struct that a name stands for.
-func (s *block) membersOf(name dsl.Name) (values []value, err error) {
-	whole, _, err := s.name([]dsl.Name{name})
+func membersOf(names resolver, name dsl.Name, inputs []*relation) (values []value, err error) {
+	whole, _, err := names.name([]dsl.Name{name})
 	if err != nil {
-		return nil, noSuchInput(name, s.relations)
+		return nil, noSuchInput(name, inputs)
 	}
 	members, isStruct := whole.Type.Members()
 	if !isStruct {
-		return nil, noSuchInput(name, s.relations)
+		return nil, noSuchInput(name, inputs)
 	}
-	for i := 0; i < len(members) && err == nil; i++ {
-		values = append(values, value{name: members[i].Name})
-		values[i].Expr, err = expr.Member(whole.Expr, members[i].Name)
+	for i, member := range members {
+		values = append(values, value{Expr: expr.MemberAt(whole.Expr, i), name: member.Name})
 	}
-	return values, err
+	return values, nil
 }

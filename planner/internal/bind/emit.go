@@ -73,14 +73,18 @@ func (c *coGroupBinder) withColumnNames(e *dsl.Expr, columns []dsl.Column, inAgg
 	}
 	if e.Kind == dsl.ExprName && len(e.Path) == 1 && (!inAggregate || !c.isTaken(e.Path[0])) {
 		for i, column := range columns {
-			isField := column.As.Text == "" && column.Expr.Kind == dsl.ExprName && e.Path[0].Is(column.Expr.Path[len(column.Expr.Path)-1].Text)
 			if e.Path[0].Is(column.As.Text) && inAggregate {
 				return c.withColumnNames(column.Expr, columns[:i], true)
 			}
-			if e.Path[0].Is(column.As.Text) || isField {
+			if e.Path[0].Is(givenName(column)) {
 				return column.Expr
 			}
 		}
+	}
+	if e.Kind == dsl.ExprLambda {
+		columns = slices.DeleteFunc(slices.Clone(columns), func(column dsl.Column) bool {
+			return slices.ContainsFunc(e.Path, func(parameter dsl.Name) bool { return parameter.Is(givenName(column)) })
+		})
 	}
 	changed := *e
 	changed.Args = slices.Clone(e.Args)
@@ -88,6 +92,14 @@ func (c *coGroupBinder) withColumnNames(e *dsl.Expr, columns []dsl.Column, inAgg
 		changed.Args[i] = c.withColumnNames(arg, columns, inAggregate || c.aggregateOf(e) != nil || isNext(e))
 	}
 	return &changed
+}
+
+// givenName returns a column's alias, or else its field's name, or "".
+func givenName(column dsl.Column) string {
+	if column.As.Text == "" && isName(column.Expr) {
+		return column.Expr.Path[len(column.Expr.Path)-1].Text
+	}
+	return column.As.Text
 }
 
 // isTaken reports whether a name is that of a field or a variable.
@@ -158,7 +170,10 @@ func (s site) star(column dsl.Column) (values []value, err error) {
 	star, rank := column.Expr, s.input
 	if len(star.Path) > 0 {
 		if rank = findRelation(s.inputs, star.Path[0]); rank < 0 {
-			return nil, noSuchInput(star.Path[0], s.written)
+			if values, err = membersOf(s, star.Path[0], s.written); err != nil {
+				return nil, err
+			}
+			return excluding(values, column.Exclude)
 		}
 	}
 	if rank == logical.AtEnd {

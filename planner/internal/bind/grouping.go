@@ -62,7 +62,7 @@ func (s *block) lift(e *expr.Expr, span diag.Span) (_ *expr.Expr, err error) {
 
 // ownerOf returns the block whose rows an aggregate folds: the nearest one that it names a field of.
 func (s *block) ownerOf(call *dsl.Expr) *block {
-	names := find(call.Parts(), isName)
+	names := freeNames(call.Parts())
 	for each := s; each != nil; each = each.around() {
 		if slices.ContainsFunc(names, each.knows) {
 			return each

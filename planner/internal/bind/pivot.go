@@ -78,7 +78,7 @@ func syntaxOf(columns []dsl.Column) []*dsl.Expr {
 
 // fieldsBesides returns those of a relation that some expressions do not name.
 func fieldsBesides(r *relation, used []*dsl.Expr) []value {
-	names := find(used, isName)
+	names := freeNames(used)
 	return slices.DeleteFunc(r.star(), func(v value) bool {
 		return slices.ContainsFunc(names, func(name *dsl.Expr) bool { return name.Path[len(name.Path)-1].Is(v.name) })
 	})
@@ -156,7 +156,7 @@ func (b *binder) unpivot(scope Scope, u *dsl.Unpivot) (rows, error) {
 		elements[i], placeholder = expr.MakeStruct(members, expr.Settled(expr.Text(v.name)), elements[i]), cmp.Or(placeholder, v.placeholder)
 	}
 	var build expr.Builder
-	element := build.Keep(s.unnest(expr.MakeList(elements)))
+	element := s.unnest(expr.MakeList(elements))
 	name, number := build.Keep(expr.Member(element, members[0])), build.Keep(expr.Member(element, members[1]))
 	if !u.WithNulls {
 		s.node = logical.Filtered(s.node, expr.IsNotNull(number))

@@ -171,7 +171,7 @@ func (s site) otherSchemaOrder() string {
 // feeder returns the last input in SCHEMA order whose fields the expressions name, or AtEnd.
 func (s site) feeder(exprs ...*dsl.Expr) (int, error) {
 	last := logical.AtEnd
-	for _, e := range exprs {
+	for _, e := range findFree(exprs, func(e *dsl.Expr) bool { return isName(e) || e.Kind == dsl.ExprStar && len(e.Path) > 0 }) {
 		var ref reference
 		var err error
 		switch {
@@ -179,12 +179,10 @@ func (s site) feeder(exprs ...*dsl.Expr) (int, error) {
 			ref.rank = s.setters[s.variableIndex(e.Path)]
 		case e.Kind == dsl.ExprName:
 			ref, err = s.resolve(e.Path)
-		case e.Kind == dsl.ExprStar && len(e.Path) > 0:
+		default:
 			if ref.rank = findRelation(s.inputs, e.Path[0]); ref.rank < 0 {
 				err = noSuchInput(e.Path[0], s.written)
 			}
-		default:
-			ref.rank, err = s.feeder(e.Parts()...)
 		}
 		if err != nil {
 			return 0, err

@@ -180,6 +180,9 @@ func (b *binder) tableFunction(scope Scope, call *dsl.Expr) (rows, error) {
 		series.values[0].name = call.Text
 		return series, nil
 	}
-	element, err := s.unnest(list.Expr)
-	return rows{s.node, []value{{Expr: element, name: call.Text}}}, err
+	if list.Expr, err = asList(list.Expr); err != nil {
+		return rows{}, err
+	}
+	element := s.unnest(list.Expr)
+	return rows{s.node, []value{{Expr: element, name: call.Text}}}, nil
 }
