@@ -8,6 +8,8 @@ import (
 // Some makers of kernels are marked noinline, since Go does not inline the calls in a closure of an inlined function.
 
 // Each makes a kernel of a function that is called on every row that is not NULL.
+//
+//go:noinline
 func Each[R vector.Element](f func(out *vector.Vector, args []*vector.Vector, i int) (R, error)) Kernel {
 	return func(out *vector.Vector, args []*vector.Vector) (err error) {
 		results := vector.Values[R](out)
@@ -61,6 +63,8 @@ func Guarded[A, R vector.Element](f func(A) (R, bool), refused func(out *vector.
 }
 
 // eachString is [Each] for a function that makes one text of another, and may keep it in out.
+//
+//go:noinline
 func eachString(f func(out *vector.Vector, text string) (string, error)) Kernel {
 	return func(out *vector.Vector, args []*vector.Vector) (err error) {
 		results := out.Strings

@@ -159,6 +159,8 @@ func scaledBy(factor float64) func(out, xs []float64) {
 const infinityBits = 0x7FF << 52
 
 // markSizes tests whether the bits of a double, without its sign, are in a range.
+//
+//go:noinline
 func markSizes(least, most uint64) Kernel {
 	return func(out *vector.Vector, args []*vector.Vector) error {
 		marks := out.Ints

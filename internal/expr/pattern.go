@@ -78,6 +78,8 @@ func (c *patternCache[P]) get(source string) (_ P, err error) {
 }
 
 // eachText makes a kernel of a function that is called on every row that is not NULL.
+//
+//go:noinline
 func eachText[P any](f func(pattern P, out *vector.Vector, args []*vector.Vector, i int) (string, error)) patternKernel[P] {
 	return func(pattern P, out *vector.Vector, args []*vector.Vector, from, to int) (err error) {
 		for i := from; i < to && err == nil; i++ {

@@ -19,16 +19,16 @@ func init() {
 			Signature: "(string, pattern [, options]) → bool", Help: "whether all of it matches", Example: "regexp_full_match('tea', 'te') → false"},
 		&Function{Name: "regexp_extract", Least: 2, Most: 4, Risk: Fails, Bind: bindExtraction(tuple.String, extractFirst),
 			Signature: "(string, pattern [, group [, options]]) → string", Help: "the first match, or a group of it", Example: `regexp_extract('a12', '(\d)\d', 1) → 1`,
-			Differs: "A group that the pattern lacks is an error and a NULL group gives NULL, since DuckDB's empty string hides the mistake"},
+			Differs: "A group that the pattern lacks is an error, as is a bad pattern in a column, and a NULL group gives NULL, since DuckDB's empty string hides the mistake"},
 		&Function{Name: "regexp_extract_all", Least: 2, Most: 4, Risk: Fails, Bind: bindExtraction(tuple.ListOf(tuple.String), extractAll),
 			Signature: "(string, pattern [, group [, options]]) → list<string>", Help: "each match, or a group of each", Example: `regexp_extract_all('a1b22', '\d+') → ["1","22"]`,
-			Differs: "A group that the pattern lacks is always an error, since DuckDB's empty list hides the mistake"},
+			Differs: "A group that the pattern lacks is always an error, since DuckDB's empty list hides the mistake. A pattern in a column is not checked on a row with a NULL"},
 		&Function{Name: "regexp_replace", Least: 3, Most: 4, Risk: Fails, Bind: bindRegexpReplace,
 			Signature: "(string, pattern, new [, options]) → string", Help: `replaces the first match, or with the option g, all. \1 to \9 stand for its groups`, Example: `regexp_replace('a1b2', '\d', '#', 'g') → a#b#`,
-			Differs: "A group that the pattern lacks is an error, and any other lone backslash is itself, where DuckDB silently replaces nothing. A constant pattern is checked even beside NULL"},
+			Differs: "A group that the pattern lacks is an error, and any other lone backslash is itself, where DuckDB silently replaces nothing. Constant patterns and options are checked even beside NULL"},
 		&Function{Name: "regexp_split_to_array", Aliases: []string{"string_split_regex", "str_split_regex"}, Least: 2, Most: 3, Risk: Fails, Bind: bindRegexpSplit,
 			Signature: "(string, pattern [, options]) → list<string>", Help: "the parts between matches", Example: `regexp_split_to_array('a, b;c', '[,;] *') → ["a","b","c"]`,
-			Differs: "A NULL pattern gives NULL, as in the other functions, and not the whole text"},
+			Differs: "A NULL pattern gives NULL, as in the other functions, and not the whole text. A bad pattern is an error even for an empty text"},
 	)
 }
 
@@ -104,6 +104,7 @@ func markMatches(re *regex.Regexp, out *vector.Vector, args []*vector.Vector, fr
 	return nil
 }
 
+//go:noinline
 func bindExtraction(result tuple.Type, extract func(re *regex.Regexp, out *vector.Vector, text string, group int) (string, error)) func(*Expr) error {
 	return func(e *Expr) error {
 		options, err := e.regexpArguments(tuple.String, tuple.String, tuple.Long)

@@ -1,7 +1,6 @@
 package expr
 
 import (
-	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -14,11 +13,6 @@ import (
 func init() {
 	text, long := tuple.String, tuple.Long
 	registerText("Text",
-		&Function{Name: "||", Least: 2, Most: Many, Traits: Operator, Risk: Overflows, Bind: bindConcat},
-		&Function{Name: "concat", Least: 1, Most: Many, Traits: SeesNulls, Risk: Overflows, Bind: bindConcat,
-			Signature: "(x, …) → string", Help: "joins values as text, or lists as a list, skipping NULLs", Example: "concat('a', NULL, 1) → a1"},
-		&Function{Name: "concat_ws", Least: 2, Most: Many, Traits: SeesNulls, Risk: Overflows, Bind: bindConcatSeparated,
-			Signature: "(separator, x, …) → string", Help: "joins values as text with a separator, skipping NULLs", Example: "concat_ws('-', 'a', NULL, 1) → a-1"},
 		&Function{Name: "repeat", Least: 2, Most: 2, Traits: Grows, Risk: Overflows, Bind: bindRepeat,
 			Signature: "(string, times) → string | (bytes, times) → bytes | (list, times) → list", Help: "so many copies, joined", Example: "repeat('ab', 2) → abab"},
 		&Function{Name: "lpad", Least: 3, Most: 3, Traits: Grows, Risk: Fails, Bind: fixed(text, padKernel(true), text, long, text),
@@ -42,90 +36,6 @@ func CheckTextSize(size int) error {
 
 func textTooLarge() error {
 	return dataError("a string would be larger than the limit of %s", mem.FormatSize(mem.MaxRowBytes))
-}
-
-func isList(e *Expr) bool {
-	_, hasElements := e.Type.Element()
-	return hasElements && !e.Type.IsMap()
-}
-
-// bindConcat binds ||, which a NULL makes NULL, or concat, which skips NULLs.
-func bindConcat(e *Expr) error {
-	allAre := func(is func(*Expr) bool) bool {
-		return slices.ContainsFunc(e.Args, is) &&
-			!slices.ContainsFunc(e.Args, func(arg *Expr) bool { return !is(arg) && arg.Type.Kind != tuple.KindNull })
-	}
-	switch {
-	case allAre(isList):
-		return bindListConcat(e)
-	case e.isOperator() && allAre(func(arg *Expr) bool { return arg.Type.Kind == tuple.KindBytes }):
-		e.returns(tuple.Bytes, Each(concatenate))
-		return e.want(tuple.Bytes)
-	}
-	e.returns(tuple.String, Each(concatenate))
-	return e.spellArguments()
-}
-
-func bindListConcat(e *Expr) error {
-	var b Builder
-	joined := b.Call("list_concat", e.Args...)
-	if e.isOperator() {
-		nulls := make([]*Expr, len(e.Args))
-		for i, arg := range e.Args {
-			nulls[i] = b.Call("is null", arg)
-		}
-		joined = b.Call("case", b.Call("or", nulls...), Null(tuple.Null), joined)
-	}
-	return e.become(joined, b.Err)
-}
-
-// spellArguments casts values of any type to text.
-func (e *Expr) spellArguments() (err error) {
-	for i := 0; i < len(e.Args) && err == nil; i++ {
-		e.Args[i], err = Cast(e.Args[i], tuple.String, false)
-	}
-	return err
-}
-
-func concatenate(out *vector.Vector, args []*vector.Vector, i int) (string, error) {
-	return joinRow(out, args, i, "")
-}
-
-func bindConcatSeparated(e *Expr) error {
-	join := Each(func(out *vector.Vector, args []*vector.Vector, i int) (string, error) {
-		return joinRow(out, args[1:], i, args[0].Strings[i])
-	})
-	e.returns(tuple.String, func(out *vector.Vector, args []*vector.Vector) error {
-		out.AddNulls(args[0])
-		return join(out, args)
-	})
-	return e.spellArguments()
-}
-
-// joinRow joins those of a row's texts that are not NULL.
-func joinRow(out *vector.Vector, texts []*vector.Vector, row int, separator string) (string, error) {
-	size := -len(separator)
-	for _, text := range texts {
-		if !text.IsNull(row) {
-			size += len(separator) + len(text.Strings[row])
-		}
-	}
-	if err := CheckTextSize(size); err != nil {
-		return "", err
-	}
-	joined := out.Room(size)
-	separate := false
-	for _, text := range texts {
-		if text.IsNull(row) {
-			continue
-		}
-		if separate {
-			joined = append(joined, separator...)
-		}
-		joined = append(joined, text.Strings[row]...)
-		separate = separator != ""
-	}
-	return out.Keep(joined), nil
 }
 
 // bindRepeat treats a list as text, since its items lie one after another.
@@ -155,6 +65,7 @@ func appendCycled(dst []byte, text string, size int) []byte {
 	return dst
 }
 
+//go:noinline
 func padKernel(atStart bool) Kernel {
 	return Each(func(out *vector.Vector, args []*vector.Vector, i int) (string, error) {
 		text, filler := args[0].Strings[i], args[2].Strings[i]

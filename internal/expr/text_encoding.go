@@ -30,7 +30,7 @@ func init() {
 			Differs: "A string stands for its UTF-8 bytes, where DuckDB takes only a literal in ASCII, and reads its escapes"},
 		&Function{Name: "from_base64", Least: 1, Most: 1, Risk: Fails, Bind: fixed(tuple.Bytes, eachString(decodeBase64), text),
 			Signature: "(base64) → bytes", Help: "the bytes that a text in base 64 stands for", Example: "from_base64('SGk=') → Hi",
-			Differs: "Line breaks are skipped, since e-mail and PEM files have them, and nothing may follow the padding"},
+			Differs: "A digit after the padding is an error, where DuckDB drops it"},
 		&Function{Name: "url_encode", Least: 1, Most: 1, Risk: Overflows, Bind: fixed(text, eachString(encodeURL), text),
 			Signature: "(string) → string", Help: "with all but ASCII letters, digits and `-._~` as percent escapes", Example: "url_encode('a b/é') → a%20b%2F%C3%A9"},
 		&Function{Name: "url_decode", Least: 1, Most: 1, Risk: Fails, Bind: fixed(text, eachString(decodeURL), text),
@@ -79,13 +79,21 @@ func bindHex(e *Expr) error {
 	return nil
 }
 
+var hexPairs = func() (pairs [256][2]byte) {
+	for c := range pairs {
+		pairs[c] = [2]byte{upperHex[c>>4], upperHex[c&15]}
+	}
+	return pairs
+}()
+
 func encodeHex(out *vector.Vector, data string) (string, error) {
 	if err := CheckTextSize(2 * len(data)); err != nil {
 		return "", err
 	}
 	digits := out.Room(2 * len(data))[:2*len(data)]
+	pairs := &hexPairs
 	for i := range len(data) {
-		digits[2*i], digits[2*i+1] = upperHex[data[i]>>4], upperHex[data[i]&15]
+		*(*[2]byte)(digits[2*i:]) = pairs[data[i]]
 	}
 	return out.Keep(digits), nil
 }
@@ -115,14 +123,23 @@ func encodeBase64(out *vector.Vector, data string) (string, error) {
 	return out.Keep(base64.StdEncoding.AppendEncode(out.Room(size), vector.BorrowBytes(data))), nil
 }
 
+// decodeBase64 decodes the padding as zeros and drops those, since the library takes far longer over a padded end.
 func decodeBase64(out *vector.Vector, text string) (string, error) {
-	data := out.Room(len(text) + 8)[:len(text)+8] // with room to spare, the decoder takes eight bytes at a time
-	size, err := base64.StdEncoding.Decode(data, vector.BorrowBytes(text))
-	if err != nil {
-		return "", dataError("%s is not base 64", diag.Quote(text)).
-			WithHint("base 64 has letters, digits, + and /, and is padded with = to a multiple of four characters")
+	size := len(text) / 4 * 3
+	room := size + 8 // so that the decoder can write whole words
+	buffer := append(out.Room(room + len(text))[:room], text...)
+	digits := buffer[room:]
+	padding := 0
+	for padding < min(2, len(digits)) && digits[len(digits)-1-padding] == '=' {
+		padding++
+		digits[len(digits)-padding] = 'A'
 	}
-	return out.Keep(data[:size]), nil
+	decoded, err := base64.RawStdEncoding.Decode(buffer[:room], digits)
+	if err != nil || len(text)%4 != 0 || decoded != size {
+		return "", dataError("%s is not base 64", diag.Quote(text)).
+			WithHint("base 64 has only letters, digits, + and /, and is padded with = to a multiple of four characters")
+	}
+	return out.Keep(buffer[:size-padding]), nil
 }
 
 // unreserved has the bytes that RFC 3986 never escapes. Package url escapes other sets, and allocates.

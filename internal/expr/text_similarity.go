@@ -38,20 +38,23 @@ func newJaroWinkler() Kernel {
 
 // comparer is the working memory for comparing two texts.
 type comparer struct {
-	// places has, for each byte, a bit for each place at which it is in up to 64 bytes of a text. It is zero between uses.
+	learnt []byte // up to 64 bytes of a text
+	// places has, for each byte, a bit for each place at which it is in learnt.
 	places [256]uint64
 	marks  []uint8 // one for each byte of a text
 }
 
+// learn costs little if the text is the same as before, as a constant is.
 func (c *comparer) learn(text string) {
+	if text == string(c.learnt) {
+		return
+	}
+	for _, old := range c.learnt {
+		c.places[old] = 0
+	}
+	c.learnt = append(c.learnt[:0], text...)
 	for i := range len(text) {
 		c.places[text[i]] |= 1 << (i & 63)
-	}
-}
-
-func (c *comparer) forget(text string) {
-	for i := range len(text) {
-		c.places[text[i]] = 0
 	}
 }
 
@@ -96,7 +99,6 @@ func (c *comparer) editDistance(a, b string) int {
 			rising, falling = rising<<1|uint64(above&rises), falling<<1|uint64(above/falls)
 			up, down = falling|^(vertical|rising), rising&vertical
 		}
-		c.forget(strip)
 		unused := 64 - len(strip)
 		distance += bits.OnesCount64(up<<unused) - bits.OnesCount64(down<<unused)
 	}
@@ -108,11 +110,13 @@ func (c *comparer) jaroWinkler(a, b string) float64 {
 		return 0
 	}
 	longer := max(len(a), len(b))
-	match := c.matchShort
+	reach := max(longer/2-1, 0)
+	var matches, misplaced int
 	if longer > 64 {
-		match = c.matchLong
+		matches, misplaced = c.matchLong(a, b, reach)
+	} else { // the order makes no difference, and the second text is more often a constant
+		matches, misplaced = c.matchShort(b, a, reach)
 	}
-	matches, misplaced := match(a, b, max(longer/2-1, 0))
 	if matches == 0 {
 		return 0
 	}
@@ -137,7 +141,6 @@ func (c *comparer) matchShort(a, b string, reach int) (matches, misplaced int) {
 		inB |= uint64(bit(free != 0)) << (j & 63)
 		window = window<<1 | uint64(bit(j < reach))
 	}
-	c.forget(a)
 	matches = bits.OnesCount64(inA)
 	for ; inA != 0; inA, inB = inA&(inA-1), inB&(inB-1) {
 		misplaced += int(bit(a[bits.TrailingZeros64(inA)] != b[bits.TrailingZeros64(inB)]))

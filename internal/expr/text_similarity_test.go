@@ -38,7 +38,7 @@ func TestLongTextsArePairedAsShortOnesAre(t *testing.T) {
 	var c comparer
 	rapid.Check(t, func(t *rapid.T) {
 		a, b, reach := drawText(t, 64), drawText(t, 64), rapid.IntRange(0, 31).Draw(t, "reach")
-		wantMatches, wantMisplaced := c.matchShort(a, b, reach)
+		wantMatches, wantMisplaced := c.matchShort(b, a, reach)
 		matches, misplaced := c.matchLong(a, b, reach)
 		require.Equal(t, [2]int{wantMatches, wantMisplaced}, [2]int{matches, misplaced})
 	})

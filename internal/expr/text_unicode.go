@@ -16,9 +16,9 @@ import (
 func init() {
 	text := tuple.String
 	registerText("Text",
-		&Function{Name: "lower", Aliases: []string{"lcase"}, Least: 1, Most: 1, Bind: fixed(text, caseKernel(unicode.ToLower, 'A'), text),
+		&Function{Name: "lower", Aliases: []string{"lcase"}, Least: 1, Most: 1, Bind: fixed(text, eachString(letterCase{unicode.ToLower, 'A'}.apply), text),
 			Signature: "(string) → string", Help: "in lower case", Example: "lower('ÉA') → éa"},
-		&Function{Name: "upper", Aliases: []string{"ucase"}, Least: 1, Most: 1, Bind: fixed(text, caseKernel(toUpper, 'a'), text),
+		&Function{Name: "upper", Aliases: []string{"ucase"}, Least: 1, Most: 1, Bind: fixed(text, eachString(letterCase{toUpper, 'a'}.apply), text),
 			Signature: "(string) → string", Help: "in upper case", Example: "upper('éa') → ÉA"},
 		&Function{Name: "reverse", Least: 1, Most: 1, Bind: fixed(text, eachString(reverseText), text),
 			Signature: "(string) → string", Help: "from its end to its start. A letter keeps its accents, and an emoji its parts", Example: "reverse('étui') → iuté"},
@@ -44,36 +44,43 @@ func toUpper(r rune) rune {
 	return unicode.ToUpper(r)
 }
 
-// caseKernel changes the case of letters. Among ASCII, it changes the 26 that start at first.
-func caseKernel(change func(rune) rune, first byte) Kernel {
-	return eachString(func(out *vector.Vector, text string) (string, error) {
-		if !vector.IsASCII(text) {
-			changed := out.Room(len(text) + len(text)/2)
-			for _, r := range text {
-				if r >= utf8.RuneSelf {
-					changed = utf8.AppendRune(changed, change(r))
-				} else {
-					changed = append(changed, byte(r)^byte(bit(byte(r)-first < 26))<<5)
-				}
-			}
-			return out.Keep(changed), nil
-		}
-		const ones = 0x0101010101010101
-		// flips has the bit that tells the cases apart, in each byte that is to change.
-		flips := func(word uint64) uint64 {
-			word += ones * uint64(0x80-first) // the letters become 0x80 to 0x99
-			return word &^ (word&(ones*0x7F) + ones*(0x80-26)) & (ones * 0x80) >> 2
-		}
-		changed := append(out.Room(len(text)+7), text...)
-		for rest := changed; len(rest) > 0; rest = rest[min(8, len(rest)):] {
-			word := binary.LittleEndian.Uint64(rest[:8])
-			binary.LittleEndian.PutUint64(rest[:8], word^flips(word))
-		}
-		return out.Keep(changed), nil
-	})
+// letterCase changes the case of letters. Among ASCII, it changes the 26 that start at first.
+type letterCase struct {
+	change func(rune) rune
+	first  byte
 }
 
-// firstMark is the least character that joins the one before it, or that a normal form could change.
+func (c letterCase) apply(out *vector.Vector, text string) (string, error) {
+	changed := out.Room(len(text) + len(text)/2)
+	if data := vector.BorrowBytes(text); len(data) >= 8 && c.changeWords(changed[:len(data)], data) {
+		return out.Keep(changed[:len(data)]), nil
+	}
+	for _, r := range text {
+		if r >= utf8.RuneSelf {
+			changed = utf8.AppendRune(changed, c.change(r))
+		} else {
+			changed = append(changed, byte(r)^byte(bit(byte(r)-c.first < 26))<<5)
+		}
+	}
+	return out.Keep(changed), nil
+}
+
+// changeWords takes eight bytes at a time, of which the last eight may overlap. It reports whether all were ASCII.
+func (c letterCase) changeWords(dst, text []byte) bool {
+	const ones = 0x0101010101010101
+	var all uint64
+	for from := 0; from < len(text); from += 8 {
+		at := min(from, len(text)-8)
+		word := binary.LittleEndian.Uint64(text[at:])
+		all |= word
+		moved := word + ones*uint64(0x80-c.first) // the letters become 0x80 to 0x99
+		isLetter := moved &^ (moved&(ones*0x7F) + ones*(0x80-26)) & (ones * 0x80)
+		binary.LittleEndian.PutUint64(dst[at:], word^isLetter>>2)
+	}
+	return all&(ones*0x80) == 0
+}
+
+// firstMark is the least character that can be composed with the one before it.
 const firstMark = 0x300
 
 func reverseText(out *vector.Vector, text string) (string, error) {
@@ -109,6 +116,7 @@ func characterOf(out *vector.Vector, args []*vector.Vector, i int) (string, erro
 	return out.Keep(utf8.AppendRune(out.Room(utf8.UTFMax), r)), err
 }
 
+//go:noinline
 func firstCodePoints(ofEmpty int64) Kernel {
 	return func(out *vector.Vector, args []*vector.Vector) error {
 		codes := out.Ints
