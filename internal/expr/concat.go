@@ -13,7 +13,7 @@ func init() {
 	registerText("Text",
 		&Function{Name: "||", Least: 2, Most: Many, Traits: Operator, Risk: Overflows, Bind: bindConcat},
 		&Function{Name: "concat", Least: 1, Most: Many, Traits: SeesNulls, Risk: Overflows, Bind: bindConcat,
-			Signature: "(x, …) → string", Help: "joins values as text, or lists as a list, skipping NULLs", Example: "concat('a', NULL, 1) → a1"},
+			Signature: "(x, …) → string | (list, …) → list", Help: "joins values as text, or lists as a list, skipping NULLs", Example: "concat('a', NULL, 1) → a1"},
 		&Function{Name: "concat_ws", Least: 2, Most: Many, Traits: SeesNulls, Risk: Overflows, Bind: bindConcatSeparated,
 			Signature: "(separator, x, …) → string", Help: "joins values as text with a separator, skipping NULLs", Example: "concat_ws('-', 'a', NULL, 1) → a-1"},
 	)

@@ -24,7 +24,8 @@ func init() {
 		&Function{Name: "ends_with", Aliases: []string{"suffix"}, Least: 2, Most: 2, Bind: fixed(tuple.Bool, markSuffixes, text),
 			Signature: "(string, string) → bool", Help: "whether it ends with the second", Example: "ends_with('tea', 'te') → false"},
 		&Function{Name: "contains", Least: 2, Most: 2, Bind: bindContains,
-			Signature: "(string, string) → bool", Help: "whether the second is in it", Example: "contains('tea', 'e') → true"},
+			Signature: "(string, string) → bool | (list<x>, x) → bool | (map<k, x>, k) → bool", Help: "whether the second is in it, or among its keys", Example: "contains('tea', 'e') → true",
+			Differs: "Types that cannot be compared are an error even beside NULL, since types are checked before any row is read"},
 		&Function{Name: "strpos", Aliases: []string{"instr", "position"}, Least: 2, Most: 2, Bind: fixed(long, map2(findText), text),
 			Signature: "(string, string) → long", Help: "where the second starts in it, from 1, or 0", Example: "strpos('étui', 'u') → 3"},
 		&Function{Name: "substr", Aliases: []string{"substring"}, Least: 2, Most: 3, Bind: fixed(text, Each(substring), text, long),
@@ -33,11 +34,11 @@ func init() {
 			Signature: "(string, n) → string", Help: "the first n characters, or if n is negative, all but the last -n", Example: "left('étui', 2) → ét"},
 		&Function{Name: "right", Least: 2, Most: 2, Bind: fixed(text, map2(rightPart), text, long),
 			Signature: "(string, n) → string", Help: "the last n characters, or if n is negative, all but the first -n", Example: "right('étui', -1) → tui"},
-		&Function{Name: "trim", Least: 1, Most: 2, Bind: trimmer(strings.Trim, func(s string) string { return trimEnd(trimStart(s)) }),
+		&Function{Name: "trim", Least: 1, Most: 2, Bind: trimmer(strings.TrimFunc, func(s string) string { return trimEnd(trimStart(s)) }),
 			Signature: "(string [, characters]) → string", Help: "without spaces, or the given characters, at both ends", Example: "trim('xax', 'x') → a"},
-		&Function{Name: "ltrim", Least: 1, Most: 2, Bind: trimmer(strings.TrimLeft, trimStart),
+		&Function{Name: "ltrim", Least: 1, Most: 2, Bind: trimmer(strings.TrimLeftFunc, trimStart),
 			Signature: "(string [, characters]) → string", Help: "as trim, at the start", Example: "ltrim('xax', 'x') → ax"},
-		&Function{Name: "rtrim", Least: 1, Most: 2, Bind: trimmer(strings.TrimRight, trimEnd),
+		&Function{Name: "rtrim", Least: 1, Most: 2, Bind: trimmer(strings.TrimRightFunc, trimEnd),
 			Signature: "(string [, characters]) → string", Help: "as trim, at the end", Example: "rtrim('xax', 'x') → xa"},
 		SplitFunc,
 		&Function{Name: "split_part", Least: 3, Most: 3, Bind: fixed(text, Each(splitPart), text, text, long),
@@ -203,6 +204,9 @@ func substring(_ *vector.Vector, args []*vector.Vector, i int) (string, error) {
 		from = countRunes(text) + start
 	}
 	from, to := max(0, min(from, from+length)), max(0, from, from+length)
+	if end := min(to, int64(len(text))); vector.IsASCII(text[:end]) {
+		return text[min(from, end):end], nil
+	}
 	text = text[runeOffset(text, from):]
 	return text[:runeOffset(text, to-from)], nil
 }
@@ -221,14 +225,19 @@ func rightPart(text string, n int64) string {
 	return text[lastRunes(text, n):]
 }
 
-func trimmer(trim func(text, set string) string, trimSpaces func(string) string) func(*Expr) error {
+func trimmer(trim func(text string, drops func(rune) bool) string, trimSpaces func(string) string) func(*Expr) error {
 	return func(e *Expr) error {
-		if len(e.Args) == 2 {
-			e.returns(tuple.String, map2(trim))
-		} else {
-			e.returns(tuple.String, map1(trimSpaces))
+		if len(e.Args) == 1 {
+			return fixed(tuple.String, map1(trimSpaces), tuple.String)(e)
 		}
-		return e.want(tuple.String)
+		return stateful(tuple.String, func() Kernel {
+			set := new(translation) // in which a character is found at once, however many there are
+			drops := func(r rune) bool { return set.of(r) == droppedRune }
+			return Each(func(_ *vector.Vector, args []*vector.Vector, i int) (string, error) {
+				set.learn(args[1].Strings[i], "")
+				return trim(args[0].Strings[i], drops), nil
+			})
+		}, tuple.String)(e)
 	}
 }
 
@@ -261,17 +270,41 @@ func CutPart(text, separator string) (part, rest string, more bool) {
 		_, size := utf8.DecodeRuneInString(text)
 		return text[:size], text[size:], size < len(text)
 	}
-	return strings.Cut(text, separator)
+	if len(separator) > 1 {
+		return strings.Cut(text, separator)
+	}
+	if at := strings.IndexByte(text, separator[0]); at >= 0 { // two calls fewer than Cut makes
+		return text[:at], text[at+1:], true
+	}
+	return text, "", false
 }
 
 func splitText(out *vector.Vector, args []*vector.Vector, i int) (string, error) {
 	text, separator := args[0].Strings[i], args[1].Strings[i]
+	if len(separator) == 1 && len(text) <= longestShortItem {
+		return out.Keep(packShortParts(out.Room(len(text)+1), text, separator[0])), nil
+	}
 	list := out.Room(2*len(text) + 16)
 	for part, more := "", true; more; {
 		part, text, more = CutPart(text, separator)
 		list = vector.PackString(list, part)
 	}
 	return out.Keep(list), nil
+}
+
+// longestShortItem is the longest whose size plus one, which comes before it in a list, takes one byte.
+const longestShortItem = 126
+
+// packShortParts makes a list without a branch: the size of each part takes the place of the separator before it.
+func packShortParts(room []byte, text string, separator byte) []byte {
+	list := append(room[:1], text...)
+	head := 0
+	for i := range len(text) {
+		list[head] = byte(i - head + 1)
+		head += (i + 1 - head) & -int(bit(text[i] == separator))
+	}
+	list[head] = byte(len(text) - head + 1)
+	return list
 }
 
 func splitPart(_ *vector.Vector, args []*vector.Vector, i int) (string, error) {

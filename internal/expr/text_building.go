@@ -123,6 +123,9 @@ type translation struct {
 const droppedRune = -1
 
 func (t *translation) learn(from, to string) {
+	if t.others != nil && from == string(t.from) && to == string(t.to) {
+		return
+	}
 	t.from, t.to = append(t.from[:0], from...), append(t.to[:0], to...)
 	if t.others == nil {
 		t.others = map[rune]rune{}
@@ -149,20 +152,23 @@ func (t *translation) learn(from, to string) {
 	}
 }
 
-func (t *translation) apply(out *vector.Vector, args []*vector.Vector, i int) (string, error) {
-	text, from, to := args[0].Strings[i], args[1].Strings[i], args[2].Strings[i]
-	if t.others == nil || from != string(t.from) || to != string(t.to) {
-		t.learn(from, to)
+func (t *translation) of(r rune) rune {
+	if r < utf8.RuneSelf {
+		return t.ascii[r]
 	}
+	if with, ok := t.others[r]; ok {
+		return with
+	}
+	return r
+}
+
+func (t *translation) apply(out *vector.Vector, args []*vector.Vector, i int) (string, error) {
+	t.learn(args[1].Strings[i], args[2].Strings[i])
+	text := args[0].Strings[i]
 	translated := out.Room(len(text) + 16)
 	for _, r := range text {
-		if r < utf8.RuneSelf {
-			r = t.ascii[r]
-		} else if with, ok := t.others[r]; ok {
-			r = with
-		}
-		if r != droppedRune {
-			translated = utf8.AppendRune(translated, r)
+		if with := t.of(r); with != droppedRune {
+			translated = utf8.AppendRune(translated, with)
 		}
 	}
 	return out.Keep(translated), CheckTextSize(len(translated))

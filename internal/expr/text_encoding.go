@@ -142,31 +142,33 @@ func decodeBase64(out *vector.Vector, text string) (string, error) {
 	return out.Keep(buffer[:size-padding]), nil
 }
 
-// unreserved has the bytes that RFC 3986 never escapes. Package url escapes other sets, and allocates.
-var unreserved = func() (set [256]bool) {
-	for _, c := range "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-._~" {
-		set[c] = true
+// urlEscapes has what RFC 3986 makes of each byte, and last the size of that. Package url escapes other sets, and allocates.
+var urlEscapes = func() (escapes [256][4]byte) {
+	for c := range escapes {
+		escapes[c] = [4]byte{'%', upperHex[c>>4], upperHex[c&15], 3}
 	}
-	return set
+	for _, c := range []byte("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-._~") {
+		escapes[c] = [4]byte{c, 0, 0, 1}
+	}
+	return escapes
 }()
 
 func encodeURL(out *vector.Vector, text string) (string, error) {
-	size := len(text)
+	size := 0
 	for i := range len(text) {
-		size += 2 * int(bit(!unreserved[text[i]]))
+		size += int(urlEscapes[text[i]][3])
 	}
 	if err := CheckTextSize(size); err != nil || size == len(text) {
 		return text, err
 	}
-	escaped := out.Room(size)
-	for _, c := range vector.BorrowBytes(text) {
-		if unreserved[c] {
-			escaped = append(escaped, c)
-		} else {
-			escaped = append(escaped, '%', upperHex[c>>4], upperHex[c&15])
-		}
+	escaped := out.Room(size + 3)[:size+3]
+	at := 0
+	for i := range len(text) {
+		escape := &urlEscapes[text[i]]
+		*(*[4]byte)(escaped[at:]) = *escape
+		at += int(escape[3])
 	}
-	return out.Keep(escaped), nil
+	return out.Keep(escaped[:size]), nil
 }
 
 // decodeURL leaves a percent sign that starts no escape as it is.
