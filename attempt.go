@@ -77,7 +77,7 @@ func (c *call) newAttempt(ctx context.Context, inferWhole bool) *attempt {
 	a := &attempt{call: c, ctx: ctx, tables: map[*dsl.Files]*arrowio.Table{}, pipeUses: map[string]int{}}
 	a.buffers = files.BuffersFor(e.budget.Limit())
 	a.env = format.Env{
-		System: files.WithContext(files.WithBuffers(ctx, a.buffers), e.options.FS), Shared: c.onCluster || c.task != nil, Stdin: e.stdin, Pipes: &c.pipes, Notice: e.options.Notice, Custom: e.options.Formats, InferWhole: inferWhole, Started: c.started,
+		System: files.WithContext(files.WithBuffers(ctx, a.buffers), e.options.FS), Shared: c.onCluster || c.task != nil, Stdin: e.stdin, Pipes: &c.pipes, Notice: e.options.Notice, Custom: e.options.Formats, InferWhole: inferWhole, Started: c.started, Zone: c.zone,
 		Workers: int(min(int64(c.threads), e.budget.Limit()/budgetPerWorker)), PieceBytes: e.pieceBytes, MaxRow: e.budget.MaxRow(),
 		BytesRead: new(atomic.Int64), Memory: e.budget.Limit(), Scratch: func() (files.Scratch, error) { return e.options.FS.Scratch(c.tempDir) },
 	}

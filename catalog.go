@@ -8,6 +8,7 @@ import (
 	"github.com/pql/pql/arrowio/records"
 	"github.com/pql/pql/dsl"
 	"github.com/pql/pql/exec"
+	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/table"
 	"github.com/pql/pql/planner"
 	"github.com/pql/pql/planner/physical"
@@ -72,6 +73,9 @@ func (a *attempt) Statistics(t table.Table, fields tuple.Schema) (answer table.S
 	a.statistics = append(a.statistics, answer)
 	return answer
 }
+
+// Clock is the same for every attempt at a statement, and for every task.
+func (a *attempt) Clock() expr.Clock { return expr.Clock{Now: a.started.UnixMicro(), Zone: a.zone} }
 
 // Texts runs the query for a pivot's values.
 func (a *attempt) Texts(scope planner.Scope, query dsl.Query) ([]string, error) {

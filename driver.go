@@ -18,7 +18,7 @@ import (
 
 func init() { sql.Register("pql", sqlDriver{}) }
 
-// Connector returns the engine for sql.OpenDB. sql.Open("pql", "memory=256MiB&threads=4&temp_dir=/tmp")
+// Connector returns the engine for sql.OpenDB. sql.Open("pql", "memory=256MiB&threads=4&temp_dir=/tmp&timezone=Europe/Oslo")
 // makes an engine of its own.
 //
 // A query is a script with at most one result. Its arguments are $1, $2 and so on, or $name with
@@ -48,6 +48,8 @@ func (sqlDriver) OpenConnector(name string) (driver.Connector, error) {
 			options.Threads, keyErr = strconv.Atoi(value)
 		case "temp_dir":
 			options.TempDir = value
+		case "timezone":
+			options.TimeZone = value
 		default:
 			keyErr = diag.New(diag.ErrQuery, "there is no setting %s", key).Suggest(key, settingNames)
 		}

@@ -15,6 +15,7 @@ import (
 	"github.com/pql/pql/exec/spark"
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/mem"
+	"github.com/pql/pql/internal/zone"
 	"github.com/pql/pql/planner"
 	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/diag"
@@ -32,6 +33,8 @@ type Options struct {
 	Threads int
 	// TempDir is where rows spill to. The default is the system's temporary folder.
 	TempDir string
+	// TimeZone, such as "Europe/Oslo", is that of each session until SET timezone. The default is UTC, not the machine's.
+	TimeZone string
 	// FS is where paths lead. The default is the machine's own files.
 	FS files.System
 	// Stdin and Stdout are what the path '-' stands for. The defaults are the process's own.
@@ -88,6 +91,7 @@ type Engine struct {
 	options    Options
 	budget     *mem.Budget
 	scope      planner.Scope
+	zone       *zone.Zone
 	stdin      *files.Once
 	pieceBytes int
 	// Tests change these.
@@ -116,6 +120,9 @@ func Open(options Options) (*Engine, error) {
 		return nil, err
 	}
 	e := &Engine{options: options, budget: budget, stdin: &files.Once{Reader: options.Stdin}, pieceBytes: 256 * mem.KiB, submit: spark.Submit}
+	if e.zone, err = zone.Load(cmp.Or(options.TimeZone, "UTC")); err != nil {
+		return nil, err
+	}
 	if err := e.register(); err != nil {
 		return nil, err
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/pql/pql/exec/spark"
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/mem"
+	"github.com/pql/pql/internal/zone"
 	"github.com/pql/pql/planner"
 	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/diag"
@@ -32,7 +33,7 @@ type RunOption interface {
 type call struct {
 	*Session
 	stdout  io.Writer
-	started time.Time // the latest statement
+	started time.Time // the latest statement, which is its now()
 	// resultOptions are those of the result's format, unless deliver takes the result.
 	resultOptions []dsl.Option
 	deliver       func(*attempt, tuple.Schema) (format.Target, error)
@@ -109,13 +110,14 @@ type Session struct {
 	scope   planner.Scope
 	threads int
 	tempDir string
+	zone    *zone.Zone
 	sources []step                     // kept only for Spark
 	tables  map[string]*exec.KeptTable // by name in lower case
 }
 
 // NewSession returns a session with no sources. One that creates tables is to be closed.
 func (e *Engine) NewSession() *Session {
-	return &Session{engine: e, scope: e.scope, threads: e.options.Threads, tempDir: e.options.TempDir, tables: map[string]*exec.KeptTable{}}
+	return &Session{engine: e, scope: e.scope, threads: e.options.Threads, tempDir: e.options.TempDir, zone: e.zone, tables: map[string]*exec.KeptTable{}}
 }
 
 // Sources returns the names of the session's sources, oldest first.
@@ -171,7 +173,7 @@ func (s *Session) Run(ctx context.Context, job Job, options ...RunOption) (err e
 	return err
 }
 
-var settingNames = []string{"memory", "threads", "temp_dir"}
+var settingNames = []string{"memory", "threads", "temp_dir", "timezone"}
 
 func (s *Session) set(setting *dsl.Set) error {
 	value, err := s.scope.Text(setting.Values[0])
@@ -196,6 +198,12 @@ func (s *Session) set(setting *dsl.Set) error {
 		if err = checkTempDir(s.engine.options.FS, value); err == nil {
 			s.tempDir = value
 		}
+	case name == "timezone":
+		z, err := zone.Load(value)
+		if err != nil {
+			return err
+		}
+		s.zone = z
 	default:
 		return diag.Query(setting.Name.Span, "there is no setting %s", setting.Name.Text).Suggest(name, settingNames)
 	}

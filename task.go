@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/pql/pql/arrowio"
 	"github.com/pql/pql/dsl"
@@ -16,6 +17,7 @@ import (
 	"github.com/pql/pql/exec/spark"
 	"github.com/pql/pql/internal/table"
 	"github.com/pql/pql/internal/wire"
+	"github.com/pql/pql/internal/zone"
 	"github.com/pql/pql/planner"
 	"github.com/pql/pql/tuple/diag"
 )
@@ -47,6 +49,8 @@ type recipe struct {
 
 	Folder, TempDir string
 	Memory          int64
+	Started         time.Time
+	Zone            *zone.Zone
 }
 
 // step is a statement of a job, by a name that another process knows too.
@@ -66,7 +70,7 @@ func (e *Engine) serveTask(ctx context.Context, in io.Reader, out io.Writer, own
 			_ = os.Chdir(r.Folder) // only relative paths need it, and each file is checked to be the same
 		}
 		sparkFolder, _, _ := strings.Cut(os.Getenv("SPARK_LOCAL_DIRS"), ",")
-		c := &call{Session: &Session{engine: e, scope: e.scope, threads: 1, tempDir: cmp.Or(r.TempDir, sparkFolder)}, task: task, told: r}
+		c := &call{Session: &Session{engine: e, scope: e.scope, threads: 1, tempDir: cmp.Or(r.TempDir, sparkFolder), zone: r.Zone}, started: r.Started, task: task, told: r}
 		query, err := c.replay(r.Steps)
 		if err := cmp.Or(err, e.budget.SetLimit(r.Memory)); err != nil {
 			return err

@@ -13,6 +13,7 @@ import (
 	"github.com/pql/pql/arrowio/parquet"
 	"github.com/pql/pql/arrowio/records"
 	"github.com/pql/pql/internal/option"
+	"github.com/pql/pql/internal/zone"
 	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/diag"
 )
@@ -48,9 +49,9 @@ func notReadable(r *option.Reader) format.Opener {
 	return nil
 }
 
-func orderedWriter(layOut func(tuple.Schema) (ordered.Format, error)) format.Creator {
+func orderedWriter(layOut func(tuple.Schema, *zone.Zone) (ordered.Format, error)) format.Creator {
 	return func(_ context.Context, env *format.Env, out *files.Output, schema tuple.Schema) (format.Target, error) {
-		layout, err := layOut(schema)
+		layout, err := layOut(schema, env.Zone)
 		return ordered.NewTarget(env, out, layout), err
 	}
 }
@@ -65,7 +66,9 @@ func textFormat(name string, style delimited.Style, extensions ...string) fileFo
 
 func jsonFormat(name string, inArray bool, extensions ...string) fileFormat {
 	return fileFormat{name, extensions, true, jsontext.Reader, func(*option.Reader) format.Creator {
-		return orderedWriter(func(schema tuple.Schema) (ordered.Format, error) { return jsontext.Format(schema, inArray), nil })
+		return orderedWriter(func(schema tuple.Schema, _ *zone.Zone) (ordered.Format, error) {
+			return jsontext.Format(schema, inArray), nil
+		})
 	}}
 }
 

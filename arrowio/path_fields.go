@@ -17,6 +17,7 @@ import (
 	"github.com/pql/pql/internal/option"
 	"github.com/pql/pql/internal/scalar"
 	"github.com/pql/pql/internal/table"
+	"github.com/pql/pql/internal/zone"
 	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/diag"
 	"github.com/pql/pql/tuple/vector"
@@ -58,7 +59,7 @@ func findPathFields(ctx context.Context, in *format.Inputs, options *option.Read
 		if written.Index(name) >= 0 && (manifest == nil || !manifest.IsPartitionedBy(name)) { // the files have it too
 			continue
 		}
-		if err := p.addPartition(name, texts[i], options.Strings("null")); err != nil {
+		if err := p.addPartition(name, texts[i], options.Strings("null"), in.Zone); err != nil {
 			return nil, err
 		}
 	}
@@ -108,7 +109,7 @@ func partitionTexts(entries []files.Entry) (names []string, texts []*vector.Vect
 	return names, texts, nil
 }
 
-func (p *pathFields) addPartition(name string, texts *vector.Vector, nulls []string) error {
+func (p *pathFields) addPartition(name string, texts *vector.Vector, nulls []string, z *zone.Zone) error {
 	var column table.Column
 	if i := p.order.Index(name); i >= 0 {
 		column.Field = p.order[i]
@@ -126,7 +127,7 @@ func (p *pathFields) addPartition(name string, texts *vector.Vector, nulls []str
 	for i, entry := range p.files {
 		value, ok := tuple.NullOf(column.Type), !column.NotNull
 		if !texts.IsNull(i) {
-			value, ok = scalar.Spelling{}.ParseOne(column.Type, texts.Strings[i])
+			value, ok = scalar.Spelling{Zone: z}.ParseOne(column.Type, texts.Strings[i])
 		}
 		if !ok {
 			return diag.Data(diag.Place{File: entry.Name}, "its folder gives the field %s the value %s, which does not fit it", tuple.Schema{column.Field}, diag.Quote(texts.Strings[i]))

@@ -15,8 +15,10 @@ import (
 
 	"github.com/pql/pql/dsl"
 	"github.com/pql/pql/internal/casefile"
+	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/mem"
 	"github.com/pql/pql/internal/table"
+	"github.com/pql/pql/internal/zone"
 	"github.com/pql/pql/planner"
 	"github.com/pql/pql/planner/physical"
 	"github.com/pql/pql/tuple"
@@ -62,6 +64,8 @@ func (catalog) Open(_ *dsl.Files, spec table.Spec) (table.Table, error) {
 }
 
 func (catalog) Texts(planner.Scope, dsl.Query) ([]string, error) { return []string{"1", "2"}, nil }
+
+func (catalog) Clock() expr.Clock { return expr.Clock{Zone: zone.UTC} }
 
 func (catalog) Statistics(t table.Table, _ tuple.Schema) table.Statistics {
 	d := t.(*described)

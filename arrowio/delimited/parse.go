@@ -183,7 +183,9 @@ func (p *parser) convert(w *wanted, out *vector.Vector) {
 	if texts != out {
 		out.Reset(w.Type.Class(), len(p.picked))
 		out.AddNulls(texts)
-		for i := w.Spelling.Parse(w.Type, out, texts, 0); i < len(p.picked); i = w.Spelling.Parse(w.Type, out, texts, i+1) {
+		spelling := w.Spelling
+		spelling.Zone = p.Zone
+		for i := spelling.Parse(w.Type, out, texts, 0); i < len(p.picked); i = spelling.Parse(w.Type, out, texts, i+1) {
 			if out.SetNull(i); !p.given.IsNull(texts.Strings[i]) || w.Type.Kind == tuple.KindNull {
 				p.Add(int(p.picked[i]), w.Misfit(p.place(p.picked[i]), texts.Strings[i], p.sampled))
 			}

@@ -9,29 +9,30 @@ import (
 	"github.com/pql/pql/internal/option"
 	"github.com/pql/pql/internal/scalar"
 	"github.com/pql/pql/internal/simd"
+	"github.com/pql/pql/internal/zone"
 	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/diag"
 	"github.com/pql/pql/tuple/vector"
 )
 
 // Writer reads the options of a style, and returns the function that lays out rows with them.
-func Writer(style Style, r *option.Reader) func(tuple.Schema) (ordered.Format, error) {
+func Writer(style Style, r *option.Reader) func(tuple.Schema, *zone.Zone) (ordered.Format, error) {
 	o := readShared(style, r)
 	if style < Fixed {
 		o.delimiter = cmp.Or(o.delimiter, style.usualDelimiter())
 	}
-	return func(schema tuple.Schema) (f ordered.Format, err error) {
+	return func(schema tuple.Schema, z *zone.Zone) (f ordered.Format, err error) {
 		if style == Lines && len(schema) != 1 || style == Fixed && len(schema) != len(o.positions)/2 {
 			return f, diag.New(diag.ErrQuery, "the format has room for %s, but the query has %d", diag.Count(max(1, len(o.positions)/2), "field"), len(schema))
 		}
-		f.NewEncoder = func() ordered.Encoder { return newEncoder(&o, schema).encode }
+		f.NewEncoder = func() ordered.Encoder { return newEncoder(&o, schema, z).encode }
 		if o.header {
 			names := slices.Clone(schema)
 			batch := &tuple.Batch{Len: 1}
 			for i := range names {
 				names[i].Type, batch.Columns = tuple.String, append(batch.Columns, vector.Of(names[i].Name))
 			}
-			f.Header, _, err = newEncoder(&o, names).encode(nil, batch, 0, 1)
+			f.Header, _, err = newEncoder(&o, names, z).encode(nil, batch, 0, 1)
 		}
 		return f, err
 	}
@@ -41,6 +42,7 @@ func Writer(style Style, r *option.Reader) func(tuple.Schema) (ordered.Format, e
 type encoder struct {
 	*options
 	schema  tuple.Schema
+	zone    *zone.Zone
 	null    string
 	special simd.Set
 
@@ -50,9 +52,9 @@ type encoder struct {
 	lines   ordered.Lines
 }
 
-func newEncoder(o *options, schema tuple.Schema) *encoder {
+func newEncoder(o *options, schema tuple.Schema, z *zone.Zone) *encoder {
 	e := &encoder{
-		options: o, schema: schema, special: simd.Set{'\n', '\r', o.quote, '\n', '\n'},
+		options: o, schema: schema, zone: z, special: simd.Set{'\n', '\r', o.quote, '\n', '\n'},
 		cells: make([][]string, len(schema)), spelt: make([]vector.Vector, len(schema)), changed: make([]vector.Vector, len(schema)),
 	}
 	if len(o.nulls) > 0 && !o.strictQuotes {
@@ -81,7 +83,7 @@ func (e *encoder) encode(dst []byte, batch *tuple.Batch, from, limit int) (_ []b
 func (e *encoder) prepare(batch *tuple.Batch) error {
 	e.lines.Reset(batch.Len, "")
 	for i, field := range e.schema {
-		spelling := scalar.Spelling{DecimalComma: e.given.Decimal == ",", Layout: e.given.Timestamp}
+		spelling := scalar.Spelling{DecimalComma: e.given.Decimal == ",", Layout: e.given.Timestamp, Zone: e.zone}
 		if field.Type.Kind == tuple.KindDate {
 			spelling.Layout = e.given.Date
 		}

@@ -4,12 +4,13 @@ import (
 	"strings"
 
 	"github.com/pql/pql/arrowio/ordered"
+	"github.com/pql/pql/internal/zone"
 	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/diag"
 )
 
 // Markdown lays rows out as a table of GitHub's Markdown.
-func Markdown(schema tuple.Schema) (ordered.Format, error) {
+func Markdown(schema tuple.Schema, z *zone.Zone) (ordered.Format, error) {
 	var names, rule []byte
 	for _, field := range schema {
 		if names, rule = appendMarkdown(names, field.Name), append(rule, "| ---"...); field.Type.IsNumber() {
@@ -20,7 +21,7 @@ func Markdown(schema tuple.Schema) (ordered.Format, error) {
 	var encode ordered.Encoder = func(dst []byte, batch *tuple.Batch, row, limit int) ([]byte, int, error) {
 		for more := true; more; more = row < batch.Len && len(dst) < limit {
 			for i, column := range batch.Columns {
-				dst = appendMarkdown(dst, cellOf(schema[i].Type, column, row).text)
+				dst = appendMarkdown(dst, cellOf(schema[i].Type, column, row, z).text)
 			}
 			dst, row = append(dst, "|\n"...), row+1
 		}

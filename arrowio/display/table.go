@@ -12,6 +12,7 @@ import (
 	"github.com/pql/pql/arrowio/records"
 	"github.com/pql/pql/internal/option"
 	"github.com/pql/pql/internal/scalar"
+	"github.com/pql/pql/internal/zone"
 	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/diag"
 	"github.com/pql/pql/tuple/vector"
@@ -74,7 +75,7 @@ func (t *table) excerptOf(batch *tuple.Batch) (excerpt, error) {
 func (t *table) rowOf(batch *tuple.Batch, i int) row {
 	r := row{cells: make([]cell, len(t.schema))}
 	for c, column := range batch.Columns {
-		if r.cells[c] = cellOf(t.schema[c].Type, column, i); t.width > 0 {
+		if r.cells[c] = cellOf(t.schema[c].Type, column, i, t.env.Zone); t.width > 0 {
 			r.cells[c].text = strings.Clone(diag.Clip(r.cells[c].text, 2*t.width))
 		}
 	}
@@ -84,11 +85,11 @@ func (t *table) rowOf(batch *tuple.Batch, i int) row {
 	return r
 }
 
-func cellOf(t tuple.Type, column *vector.Vector, i int) cell {
+func cellOf(t tuple.Type, column *vector.Vector, i int, z *zone.Zone) cell {
 	if column.IsNull(i) {
 		return cell{"NULL", true}
 	}
-	text := scalar.Text(t, column, i)
+	text := string((&scalar.Spelling{Zone: z}).Append(nil, t, column, i))
 	if text == "NULL" {
 		text = "'NULL'"
 	}

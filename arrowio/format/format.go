@@ -12,6 +12,7 @@ import (
 
 	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/internal/table"
+	"github.com/pql/pql/internal/zone"
 	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/diag"
 )
@@ -39,6 +40,8 @@ type Env struct {
 	Shared bool
 	// Started is when the statement began.
 	Started time.Time
+	// Zone is the session's.
+	Zone *zone.Zone
 	// Metadata goes into the footer of a file, if its format has one.
 	Metadata map[string]string
 	// GroupColumns are the result's keys, if it is the stream of a co-group.

@@ -127,8 +127,10 @@ func (p *parser) convert(r *reading, values []string, out *vector.Vector) {
 			misfit(i)
 		}
 	}
+	spelling := r.Spelling
+	spelling.Zone = p.Zone
 	for i := 0; texts != out; i++ {
-		if i = r.Spelling.Parse(r.Type, out, texts, i); i >= len(values) {
+		if i = spelling.Parse(r.Type, out, texts, i); i >= len(values) {
 			break
 		}
 		misfit(i)

@@ -70,6 +70,8 @@ func (m *Matcher) Match(file string, columns tuple.Schema) (*Match, error) {
 			return nil, diag.Data(place, "the field %s is of type %s here, which cannot be read as %s", field.Name, source.Type, field.Type).
 				WithHint("declare it as it is, and CAST it")
 		}
+		clock := expr.Clock{Zone: m.Inputs.Zone}
+		converted, changed = clock.Resolve(converted), clock.Resolve(changed)
 		match.sources, match.exprs, match.changed = append(match.sources, source), append(match.exprs, converted), append(match.changed, changed)
 	}
 	return match, nil

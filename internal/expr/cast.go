@@ -25,6 +25,8 @@ func convert(e *Expr, to tuple.Type, spelling scalar.Spelling, try bool) (*Expr,
 		return e, nil
 	case e.IsNull() && e.Type.Kind == tuple.KindNull:
 		return Null(to), nil
+	case spelling.Zone == nil && dependsOnZone(e, to):
+		return convertInZone(e, to, spelling, try)
 	case e.loose:
 		value, ok := spelling.ParseOne(to, e.Value.Strings[0])
 		if !ok {
@@ -111,6 +113,8 @@ func (c caster) kernel() (Kernel, bool) {
 		return c.toJSON, true
 	case from.IsNested() && to.IsNested():
 		return c.nested()
+	case from.IsTime() && (to.IsTime() || to.Kind == tuple.KindTime) && from.IsZoned() != to.IsZoned() && !c.spelling.Zone.IsUTC():
+		return c.acrossZone(), true
 	case to.Kind == tuple.KindTime && from.IsTime():
 		return map1(func(value int64) int64 {
 			_, clock := scalar.FloorDiv(microsOf(value, from), scalar.Day)

@@ -99,7 +99,7 @@ func Comparable(args []*Expr) (tuple.Type, error) {
 		case common.Kind == tuple.KindDecimal && arg.Type.IsNumber():
 			args[i], err = saturated(arg, common)
 		case common.HasNanos() && arg.Type.IsTime() && !arg.Type.HasNanos():
-			args[i] = saturatedNanos(arg, common)
+			args[i], err = saturatedNanos(arg, common)
 		default:
 			args[i], err = Coerce(arg, common)
 		}
@@ -204,7 +204,12 @@ func saturated(arg *Expr, to tuple.Type) (*Expr, error) {
 }
 
 // saturatedNanos converts a time for comparison. One beyond the range of nanoseconds becomes its very end.
-func saturatedNanos(arg *Expr, to tuple.Type) *Expr {
+func saturatedNanos(arg *Expr, to tuple.Type) (_ *Expr, err error) {
+	if to.IsZoned() {
+		if arg, err = Coerce(arg, tuple.TimestampTZ); err != nil {
+			return nil, err
+		}
+	}
 	from := arg.Type
 	return saturateFunc.Apply(to, map1(func(value int64) int64 {
 		micros := microsOf(value, from)
@@ -212,7 +217,7 @@ func saturatedNanos(arg *Expr, to tuple.Type) *Expr {
 			return math.MaxInt64 ^ micros>>63
 		}
 		return micros * 1000
-	}), arg)
+	}), arg), nil
 }
 
 func compareKernel(class vector.Class, c Comparison) Kernel {

@@ -35,8 +35,12 @@ func Fitted(e *Expr, variable tuple.Field) (*Expr, error) {
 		converted, _ = Cast(value, to, false) // as above
 	}
 	fitted := fitFunc.Apply(to, nil, e)
-	fitted.newKernel = func() Kernel { return fitKernel(variable, value, converted, changed) }
-	return fitted, nil
+	return awaitClock(fitted, func(clock Clock, args []*Expr) *Expr {
+		fitted := fitFunc.Apply(to, nil, args...)
+		converted, changed := clock.Resolve(converted), clock.Resolve(changed)
+		fitted.newKernel = func() Kernel { return fitKernel(variable, value, converted, changed) }
+		return fitted
+	}), nil
 }
 
 func fitKernel(variable tuple.Field, value, converted, changed *Expr) Kernel {

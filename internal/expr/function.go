@@ -24,6 +24,9 @@ type Function struct {
 	Bind func(e *Expr) error
 	// Spell, if it is not nil, writes a call whose arguments are written already.
 	Spell func(e *Expr, args []string) string
+
+	// withClock, if it is not nil, makes the call that this one stands in for: see [Clock].
+	withClock func(clock Clock, args []*Expr) *Expr
 }
 
 // Doc is what users are told of a function or an aggregate.
@@ -76,6 +79,8 @@ const (
 	Grows
 	// TakesLambda has a list and a lambda as its arguments.
 	TakesLambda
+	// Bare is also called by its name alone, where no field has that name.
+	Bare
 )
 
 // Has reports whether f has a trait.

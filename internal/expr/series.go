@@ -1,9 +1,11 @@
 package expr
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
+	"github.com/pql/pql/internal/zone"
 	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/vector"
 )
@@ -19,29 +21,34 @@ var (
 
 func init() { register("Lists", SeriesFunc, RangeFunc) }
 
-func bindSeries(e *Expr, includesStop bool) (err error) {
-	t := tuple.Long
-	advance := func(value int64, steps *vector.Vector, row int) (int64, bool) {
-		return addLongs(value, steps.Ints[row])
-	}
+func bindSeries(e *Expr, includesStop bool) error {
 	switch isTime := func(arg *Expr) bool { return arg.Type.IsTime() || arg.Type.Kind == tuple.KindInterval }; {
 	case !slices.ContainsFunc(e.Args, isTime):
 		if len(e.Args) == 1 {
 			e.Args = []*Expr{Long(0), e.Args[0]}
 		}
 		e.Args = append(slices.Clip(e.Args), Long(1))[:3]
-		err = e.want(tuple.Long)
+		e.returns(tuple.ListOf(tuple.Long), seriesKernel(e, includesStop, func(value int64, steps *vector.Vector, row int) (int64, bool) {
+			return addLongs(value, steps.Ints[row])
+		}))
+		return e.want(tuple.Long)
 	case len(e.Args) < 3:
 		return typeError("%s of times needs a start, a stop and a step, such as INTERVAL 1 DAY", e.title())
-	default:
-		advance = func(value int64, steps *vector.Vector, row int) (int64, bool) {
-			return shiftTime(value, vector.IntervalOf(steps.Wides[row]))
-		}
-		if t, err = e.timestamps(0, 1); err == nil {
-			err = e.want(t, t, tuple.Interval)
-		}
 	}
-	e.returns(tuple.ListOf(t), Each(func(out *vector.Vector, args []*vector.Vector, row int) (string, error) {
+	t, err := e.timestamps(0, 1)
+	if err := cmp.Or(err, e.want(t, t, tuple.Interval)); err != nil {
+		return err
+	}
+	e.returnsInZone(tuple.ListOf(t), t, func(e *Expr, z *zone.Zone) Kernel {
+		return seriesKernel(e, includesStop, func(value int64, steps *vector.Vector, row int) (int64, bool) {
+			return shiftIn(z, value, vector.IntervalOf(steps.Wides[row]))
+		})
+	})
+	return nil
+}
+
+func seriesKernel(e *Expr, includesStop bool, advance func(value int64, steps *vector.Vector, row int) (int64, bool)) Kernel {
+	return Each(func(out *vector.Vector, args []*vector.Vector, row int) (string, error) {
 		list, value, stop := out.Room(64), vector.Of(args[0].Ints[row]), args[1].Ints[row]
 		direction := directionOf(args[2], row)
 		if direction == 0 {
@@ -54,8 +61,7 @@ func bindSeries(e *Expr, includesStop bool) (err error) {
 			value.Ints[0], more = advance(value.Ints[0], args[2], row)
 		}
 		return out.Keep(list), nil
-	}))
-	return err
+	})
 }
 
 const mostListBytes = 16 << 20

@@ -1,7 +1,10 @@
 package expr
 
 import (
+	"cmp"
+
 	"github.com/pql/pql/internal/scalar"
+	"github.com/pql/pql/internal/zone"
 	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/vector"
 )
@@ -12,11 +15,19 @@ func Interval(count *Expr, unit string) (*Expr, error) {
 	if !ok {
 		return nil, typeError("%s is not a unit of time", unit).Suggest(unit, timeUnits)
 	}
+	one, _ := length.Pack() // a single unit fits
+	if count.Type.IsNumber() && !count.Type.IsInteger() && (length.Micros == scalar.Second || length.Micros == scalar.Millisecond) {
+		var b Builder
+		micros := b.Call("*", b.Keep(Coerce(count, tuple.Double)), Long(length.Micros))
+		if count = b.Keep(Cast(micros, tuple.Long, false)); b.Err != nil {
+			return nil, b.Err
+		}
+		return Interval(count, "microsecond")
+	}
 	count, err := Coerce(count, tuple.Long)
 	if err != nil {
 		return nil, err
 	}
-	one, _ := length.Pack() // a single unit fits
 	return Call("*", Constant(tuple.Interval, vector.Of(one)), count)
 }
 
@@ -34,6 +45,56 @@ func shiftTime(micros int64, by vector.Interval) (int64, bool) {
 	}
 	micros, ok := addLongs((days+by.Days)*scalar.Day+clock, by.Micros)
 	return micros, ok && isDate(days+by.Days) && isDate(dayOf(micros))
+}
+
+// shiftIn adds an interval to an instant in a zone, or if that is nil, to a timestamp. Months and days keep the time on
+// the zone's clocks. The rest is time that passes, and is added last, or if any part is negative, first.
+func shiftIn(z *zone.Zone, micros int64, by vector.Interval) (_ int64, ok bool) {
+	if z == nil {
+		return shiftTime(micros, by)
+	}
+	if by.Months|by.Days|by.Micros < 0 {
+		if micros, ok = addTime(micros, by.Micros); !ok {
+			return 0, false
+		}
+		by.Micros = 0
+	}
+	if by.Months != 0 {
+		if micros, ok = shiftTime(z.WallClock(micros), vector.Interval{Months: by.Months}); !ok {
+			return 0, false
+		}
+		micros = z.Instant(micros)
+	}
+	if by.Days != 0 {
+		if !isDate(dayOf(micros) + by.Days) {
+			return 0, false
+		}
+		offset := z.Offset(micros)
+		micros += by.Days * scalar.Day
+		if z.Offset(micros) != offset { // else it keeps its side of an hour that is repeated
+			micros = z.Instant(micros + offset)
+		}
+	}
+	return addTime(micros, by.Micros)
+}
+
+func addTime(micros, elapsed int64) (int64, bool) {
+	micros, ok := addLongs(micros, elapsed)
+	return micros, ok && isDate(dayOf(micros))
+}
+
+// intervalBetween returns the whole days of a zone's calendar from one instant to another, and the time that is left.
+func intervalBetween(z *zone.Zone, from, to int64) (vector.Int128, bool) {
+	sign := int64(1)
+	if to < from {
+		from, to, sign = to, from, -1
+	}
+	for days := dayOf(z.WallClock(to)) - dayOf(z.WallClock(from)); ; days-- {
+		if reached, ok := shiftIn(z, from, vector.Interval{Days: max(days, 0)}); !ok || reached <= to {
+			between, fits := vector.Interval{Days: sign * max(days, 0), Micros: sign * (to - reached)}.Pack()
+			return between, ok && fits
+		}
+	}
 }
 
 // signed unpacks an interval, and with a sign of -1 negates it.
@@ -103,30 +164,51 @@ func bindTimeSum(e *Expr, sign int64) error {
 	case sign > 0 || right.IsNumber():
 		return e.mismatch().WithHint("add or subtract an interval, such as INTERVAL 1 DAY")
 	}
-	t, err := unify(e.Args)
-	if e.returns(tuple.Long, checked2(e, subLongs)); t.Kind != tuple.KindDate {
-		perMicro := 1 + 999*bit(t.HasNanos())
-		e.returns(tuple.Interval, checked2(e, func(a, b int64) (vector.Int128, bool) {
-			elapsed, ok := subLongs(a, b)
-			return vector.Elapsed(elapsed / perMicro), ok
-		}))
-	}
-	return err
+	return bindTimeDifference(e)
 }
 
-func bindShift(e *Expr, sign int64) error {
-	if t := e.Args[0].Type; t.HasNanos() {
-		e.returns(t, checked2(e, func(nanos int64, by vector.Int128) (int64, bool) {
-			micros, rest := scalar.FloorDiv(nanos, 1000)
-			micros, ok := shiftTime(micros, signed(by, sign))
-			return micros*1000 + rest, ok && scalar.FitsNanos(micros)
-		}))
-		return e.want(t, tuple.Interval)
-	}
-	t, err := e.timestamps(0)
+func bindTimeDifference(e *Expr) error {
+	t, err := unify(e.Args)
 	if err != nil {
 		return err
 	}
-	e.returns(t, checked2(e, func(micros int64, by vector.Int128) (int64, bool) { return shiftTime(micros, signed(by, sign)) }))
-	return e.want(t, tuple.Interval)
+	if t.Kind == tuple.KindDate {
+		e.returns(tuple.Long, checked2(e, subLongs))
+		return nil
+	}
+	e.returnsInZone(tuple.Interval, t, func(e *Expr, z *zone.Zone) Kernel {
+		return checked2(e, func(to, from int64) (vector.Int128, bool) {
+			elapsed, ok := subLongs(to, from)
+			if t.HasNanos() {
+				elapsed /= 1000
+			}
+			if z == nil || z.IsFixed() || !ok {
+				return vector.Elapsed(elapsed), ok
+			}
+			from = microsOf(from, t)
+			return intervalBetween(z, from, from+elapsed)
+		})
+	})
+	return nil
+}
+
+func bindShift(e *Expr, sign int64) (err error) {
+	t := e.Args[0].Type
+	if !t.HasNanos() {
+		t, err = e.timestamps(0)
+	}
+	if err := cmp.Or(err, e.want(t, tuple.Interval)); err != nil {
+		return err
+	}
+	e.returnsInZone(t, t, func(e *Expr, z *zone.Zone) Kernel {
+		if !t.HasNanos() {
+			return checked2(e, func(micros int64, by vector.Int128) (int64, bool) { return shiftIn(z, micros, signed(by, sign)) })
+		}
+		return checked2(e, func(nanos int64, by vector.Int128) (int64, bool) {
+			micros, rest := scalar.FloorDiv(nanos, 1000)
+			micros, ok := shiftIn(z, micros, signed(by, sign))
+			return micros*1000 + rest, ok && scalar.FitsNanos(micros)
+		})
+	})
+	return nil
 }

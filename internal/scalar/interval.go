@@ -1,19 +1,33 @@
 package scalar
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/pql/pql/tuple/vector"
 )
 
 var intervalUnits = map[string]vector.Interval{
+	"millennium": {Months: 12000}, "century": {Months: 1200}, "decade": {Months: 120},
 	"year": {Months: 12}, "quarter": {Months: 3}, "month": {Months: 1}, "week": {Days: 7}, "day": {Days: 1},
 	"hour": {Micros: Hour}, "minute": {Micros: Minute}, "second": {Micros: Second}, "millisecond": {Micros: Millisecond}, "microsecond": {Micros: 1},
 }
 
+var unitAliases = map[string]string{
+	"millennia": "millennium", "centuries": "century", "y": "year", "yr": "year", "mon": "month", "w": "week", "d": "day", "h": "hour", "hr": "hour",
+	"m": "minute", "min": "minute", "s": "second", "sec": "second", "ms": "millisecond", "msec": "millisecond", "us": "microsecond", "usec": "microsecond",
+}
+
+// UnitName returns the name of a unit of time in full, in the singular and in lower case.
+func UnitName(name string) string {
+	name = strings.ToLower(name)
+	singular := strings.TrimSuffix(name, "s")
+	return cmp.Or(unitAliases[name], unitAliases[singular], singular)
+}
+
 // TimeUnit returns the length of a unit such as "day" or "months". Only one of its parts is not zero.
 func TimeUnit(name string) (unit vector.Interval, ok bool) {
-	unit, ok = intervalUnits[strings.TrimSuffix(strings.ToLower(name), "s")]
+	unit, ok = intervalUnits[UnitName(name)]
 	return unit, ok
 }
 
@@ -29,19 +43,55 @@ func AddIntervals(a, b vector.Interval, factor int64) (_ vector.Int128, ok bool)
 	return packed, ok && fits
 }
 
-// parseInterval reads counts of units, such as "1 year 2 days", perhaps followed by h:mm:ss.
+// parseInterval reads counts of units, such as "1 year 2.5 days" or "90s", perhaps followed by h:mm:ss or by "ago".
 func parseInterval(text string) (sum vector.Int128, ok bool) {
-	words := strings.Fields(text)
-	if ok = len(words) > 0; len(words)%2 == 1 {
-		sum, ok = parseElapsed(words[len(words)-1])
+	text, ago := strings.CutSuffix(text, " ago")
+	for more := true; more; more = text != "" {
+		var term vector.Int128
+		if strings.Contains(text, ":") && !strings.Contains(text, " ") {
+			term, ok = parseElapsed(text)
+			text = ""
+		} else {
+			term, text, ok = cutTerm(text)
+		}
+		if ok {
+			sum, ok = AddIntervals(vector.IntervalOf(sum), vector.IntervalOf(term), 1)
+		}
+		if !ok {
+			return sum, false
+		}
 	}
-	for i := 0; i+1 < len(words) && ok; i += 2 {
-		count, isCount := Spelling{}.ParseLong(words[i])
-		unit, isUnit := TimeUnit(words[i+1])
-		sum, ok = AddIntervals(vector.IntervalOf(sum), unit, count)
-		ok = ok && isCount && isUnit
+	if ago {
+		return AddIntervals(vector.Interval{}, vector.IntervalOf(sum), -1)
 	}
-	return sum, ok
+	return sum, true
+}
+
+// cutTerm reads a count and its unit. A fraction goes to the next smaller part of the interval.
+func cutTerm(text string) (term vector.Int128, rest string, ok bool) {
+	unsigned, negative := strings.CutPrefix(text, "-")
+	whole, rest := cutDigits(strings.TrimPrefix(unsigned, "+"))
+	var fraction moment
+	count, ok := Spelling{}.ParseLong(whole)
+	if after, hasPoint := strings.CutPrefix(rest, "."); hasPoint && ok {
+		rest, ok = fraction.readFraction(after)
+	}
+	name, rest := cutLetters(strings.TrimLeft(rest, " \t"))
+	unit, isUnit := TimeUnit(name)
+	if !ok || !isUnit {
+		return term, rest, false
+	}
+	const million = 1_000_000
+	months := unit.Months * fraction.clock // in millionths, as are the days
+	days := unit.Days * fraction.clock
+	if unit.Months < 12 {
+		days += months % million * 30
+	}
+	spilled := vector.Interval{Months: months / million, Days: days / million, Micros: (days%million*Day + unit.Micros*fraction.clock) / million}
+	if term, ok = AddIntervals(spilled, unit, count); ok && negative {
+		term, ok = AddIntervals(vector.Interval{}, vector.IntervalOf(term), -1)
+	}
+	return term, strings.TrimLeft(rest, " \t"), ok
 }
 
 // parseElapsed reads h:mm:ss with any number of hours.

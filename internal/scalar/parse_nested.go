@@ -28,7 +28,7 @@ type NestedParser struct {
 
 // NestedParser returns the parser of a type. If it is lenient, a part that does not fit is NULL or left out, as in TRY_CAST.
 func (s Spelling) NestedParser(t tuple.Type, lenient bool) *NestedParser {
-	p := &NestedParser{t: t, spelling: Spelling{Round: s.Round}, lenient: lenient}
+	p := &NestedParser{t: t, spelling: Spelling{Round: s.Round, Zone: s.Zone}, lenient: lenient}
 	p.members, _ = t.Members()
 	for _, part := range partTypes(t) {
 		p.parts = append(p.parts, s.NestedParser(part, lenient))

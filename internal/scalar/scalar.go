@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/pql/pql/internal/simd"
+	"github.com/pql/pql/internal/zone"
 	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/diag"
 	"github.com/pql/pql/tuple/vector"
@@ -27,6 +28,8 @@ type Spelling struct {
 	Currency       string
 	Brackets, Plus bool
 	Layout         *Layout // of dates and timestamps; nil for ISO 8601
+	// Zone is that in which an instant is written, and read if it has no offset. nil is UTC.
+	Zone *zone.Zone
 }
 
 // Parse reads texts as values of type t, from the given row on, into out. The caller has sized out and
@@ -190,23 +193,8 @@ func (s *Spelling) Append(dst []byte, t tuple.Type, v *vector.Vector, i int) []b
 		return appendClock(dst, v.Ints[i])
 	case tuple.KindBytes:
 		return appendEscaped(dst, v.Strings[i])
-	case tuple.KindDate:
-		if s.Layout != nil {
-			return s.Layout.Append(dst, v.Ints[i]*Day)
-		}
-		return appendDate(dst, v.Ints[i])
-	case tuple.KindTimestamp, tuple.KindTimestampTZ, tuple.KindTimestampNS, tuple.KindTimestampTZNS:
-		micros, nanos := v.Ints[i], int64(0)
-		if t.HasNanos() {
-			micros, nanos = FloorDiv(micros, 1000)
-		}
-		if s.Layout != nil {
-			return s.Layout.Append(dst, micros)
-		}
-		if dst = appendNanos(AppendTimestamp(dst, micros), micros, nanos); t.IsZoned() {
-			dst = append(dst, 'Z')
-		}
-		return dst
+	case tuple.KindDate, tuple.KindTimestamp, tuple.KindTimestampTZ, tuple.KindTimestampNS, tuple.KindTimestampTZNS:
+		return s.AppendTime(dst, t.Kind, v.Ints[i])
 	case tuple.KindInterval:
 		return appendInterval(dst, v.Wides[i])
 	case tuple.KindOther:

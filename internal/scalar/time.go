@@ -2,68 +2,22 @@ package scalar
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"math"
 	"strings"
 
+	"github.com/pql/pql/internal/zone"
 	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/vector"
 )
 
-// Lengths of time, in microseconds.
-const (
-	Millisecond = 1000
-	Second      = 1000 * Millisecond
-	Minute      = 60 * Second
-	Hour        = 60 * Minute
-	Day         = 24 * Hour
-)
-
-// FloorDiv returns a/b rounded down, and the remainder. b is positive.
-func FloorDiv(a, b int64) (quotient, remainder int64) {
-	quotient, remainder = a/b, a%b
-	if remainder < 0 {
-		return quotient - 1, remainder + b
-	}
-	return quotient, remainder
-}
-
-// Years start in March, so that the leap day comes last, and are shifted by so many times 400 to be positive.
-const shift, daysIn400Years, daysTo1970 = 1000, 146097, 719468
-
-// Civil returns the calendar date of a day number.
-func Civil(days int64) (year, month, day int) {
-	quarters := 4*uint64(days+daysTo1970+shift*daysIn400Years) + 3 // of a day
-	century, inCentury := quarters/daysIn400Years, quarters%daysIn400Years|3
-	y, inYear := inCentury/1461, inCentury%1461/4
-	m := (5*inYear + 2) / 153
-	late := (m + 6) >> 4 // January or February
-	return int(100*century+y+late) - 400*shift, int(m + 3 - 12*late), int(inYear - (153*m+2)/5 + 1)
-}
-
-// DayNumber returns the days from 1970 to a date. Its month is from 1 to 12.
-func DayNumber(year, month, day int) int64 {
-	early := uint64(month-3) >> 63 // a branch would often be mispredicted
-	y, m := uint64(year+400*shift)-early, uint64(month-3)+12*early
-	return int64(y*365+y/4-y/100+y/400+(153*m+2)/5) + int64(day) - 1 - daysTo1970 - shift*daysIn400Years
-}
-
-// DaysIn returns the length of a month.
-func DaysIn(year, month int) int {
-	if month == 2 && year%4 == 0 && (year%100 != 0 || year%400 == 0) {
-		return 29
-	}
-	return int(commonDays[month])
-}
-
-// commonDays is the length of each month in a year that is no leap year.
-var commonDays = [...]uint8{1: 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31}
-
 // moment is a date and time as text gave it.
 type moment struct {
 	year, month, day int
-	clock            int64 // microseconds into the day
-	offset           int64 // microseconds ahead of UTC
+	clock            int64  // microseconds into the day
+	offset           int64  // microseconds ahead of UTC
+	zoneName         string // which stands for the offset, if it is not empty
 	hasClock, zoned  bool
 	nanos            int64 // beyond the clock
 	tooFine          bool  // it had digits that nanoseconds cannot hold
@@ -135,7 +89,8 @@ func (m *moment) readClock(text string) bool {
 		}
 	}
 	if text = strings.TrimLeft(text, " "); text != "" {
-		if rest, afternoon, found := cutMeridiem(text); found {
+		word, _ := cutLetters(text) // which may be America
+		if rest, afternoon, found := cutMeridiem(text); found && len(word) <= len("AMZ") {
 			ok, hour, text = ok && hour >= 1 && hour <= 12, hour%12+afternoon, strings.TrimLeft(rest, " ")
 		}
 	}
@@ -172,25 +127,49 @@ func (m *moment) readFraction(text string) (rest string, ok bool) {
 	return rest, digits != ""
 }
 
+// readZone reads an offset, or what may be the name of a zone.
 func (m *moment) readZone(text string) (rest string, ok bool) {
 	m.zoned = true
-	for _, utc := range [...]string{"Z", "z", "UTC", "GMT"} {
-		if rest, ok = strings.CutPrefix(text, utc); ok {
-			return rest, true
-		}
+	word, rest := cutLetters(text)
+	switch word {
+	case "Z", "z", "UTC", "GMT":
+		return rest, true
+	case "":
+		return m.readOffset(text)
 	}
+	m.zoneName = text
+	if end := strings.IndexAny(text, " ,;)]"); end >= 0 {
+		m.zoneName = text[:end]
+	}
+	return text[len(m.zoneName):], true
+}
+
+func cutLetters(text string) (letters, rest string) {
+	i := 0
+	for i < len(text) && text[i]|0x20-'a' <= 'z'-'a' {
+		i++
+	}
+	return text[:i], text[i:]
+}
+
+func (m *moment) readOffset(text string) (rest string, ok bool) {
 	if text == "" || text[0] != '+' && text[0] != '-' {
 		return text, false
 	}
 	hours, rest, ok := cutNumber(text[1:], 2, 2)
-	minutes, after, hasMinutes := cutNumber(strings.TrimPrefix(rest, ":"), 2, 2)
-	if m.offset = int64(hours) * Hour; hasMinutes {
-		m.offset, rest = m.offset+int64(minutes)*Minute, after
+	m.offset = int64(hours) * Hour
+	for _, unit := range [...]int64{Minute, Second} {
+		count, after, found := cutNumber(strings.TrimPrefix(rest, ":"), 2, 2)
+		if !found || unit == Second && rest[0] != ':' {
+			break
+		}
+		m.offset += int64(count) * unit
+		rest, ok = after, ok && count < 60
 	}
 	if text[0] == '-' {
 		m.offset = -m.offset
 	}
-	return rest, ok && hours < 24 && minutes < 60
+	return rest, ok && hours < 24
 }
 
 // parseUsualDates converts the dates at the start of texts that need no closer look, and returns their number.
@@ -214,6 +193,11 @@ func (s *Spelling) ParseTime(text string, kind tuple.Kind) (int64, bool) {
 	if s.Layout == nil && !m.readISO(text) || s.Layout != nil && !s.Layout.readAll(&m, text) {
 		return 0, false
 	}
+	return m.value(kind, s)
+}
+
+// value checks what was read, and returns it as a date or either timestamp.
+func (m *moment) value(kind tuple.Kind, s *Spelling) (int64, bool) {
 	if m.month < 1 || m.month > 12 || m.day < 1 || m.day > int(commonDays[m.month]) && m.day > DaysIn(m.year, m.month) || m.tooFine && !s.Round {
 		return 0, false
 	}
@@ -223,6 +207,14 @@ func (s *Spelling) ParseTime(text string, kind tuple.Kind) (int64, bool) {
 	}
 	t, micros, ok := tuple.Type{Kind: kind}, days*Day+m.clock, s.Round || !m.zoned // with no zone, the wall clock counts
 	switch {
+	case m.zoneName != "": // inference takes no name, since one such as EST is often meant loosely
+		named := zone.Find(m.zoneName)
+		if named == nil || s.Exact || !t.IsZoned() {
+			return 0, false
+		}
+		micros, ok = named.Instant(micros), true
+	case t.IsZoned() && !m.zoned && s.Zone != nil:
+		micros, ok = s.Zone.Instant(micros), !s.Exact
 	case kind == tuple.KindDate:
 		return days, s.Round || !m.hasClock || !s.Exact && m.clock+m.nanos == 0 && !m.zoned
 	case t.IsZoned():
@@ -232,6 +224,35 @@ func (s *Spelling) ParseTime(text string, kind tuple.Kind) (int64, bool) {
 		return micros*1000 + m.nanos, ok && FitsNanos(micros)
 	}
 	return micros, ok && (m.nanos == 0 || s.Round)
+}
+
+// AppendTime spells a date or any timestamp.
+func (s *Spelling) AppendTime(dst []byte, kind tuple.Kind, value int64) []byte {
+	t, local := tuple.Type{Kind: kind}, localTime{micros: value}
+	switch {
+	case kind == tuple.KindDate && s.Layout == nil:
+		return appendDate(dst, value)
+	case kind == tuple.KindDate:
+		local.micros *= Day
+	case t.HasNanos():
+		local.micros, local.nanos = FloorDiv(value, 1000)
+	}
+	if t.IsZoned() {
+		z := cmp.Or(s.Zone, zone.UTC)
+		local.offset, local.zoneName = z.Offset(local.micros), z.String()
+		local.micros += local.offset
+	}
+	if s.Layout != nil {
+		return s.Layout.append(dst, &local)
+	}
+	dst = appendNanos(AppendTimestamp(dst, local.micros), local.micros, local.nanos)
+	switch {
+	case !t.IsZoned():
+		return dst
+	case s.Zone.IsUTC():
+		return append(dst, 'Z')
+	}
+	return appendOffset(dst, local.offset)
 }
 
 // appendDate spells a date as year-month-day.

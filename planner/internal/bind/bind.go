@@ -24,6 +24,8 @@ type Catalog interface {
 	Texts(scope Scope, query dsl.Query) ([]string, error)
 	// CheckKeys fails if two tables spell a value of a key differently, which is to be compared as text.
 	CheckKeys(a table.Table, aField string, b table.Table, bField string) error
+	// Clock returns the statement's time and zone.
+	Clock() expr.Clock
 }
 
 // binder holds what is shared by all the parts of one query.
@@ -68,6 +70,9 @@ func Query(catalog Catalog, scope Scope, query dsl.Query) (*logical.Plan, error)
 	b.drawn = drawnSummary(catalog, query)
 	bound, err := b.query(scope, query)
 	b.plan.Root, b.plan.Outputs, b.plan.GroupColumns = bound.node, bound.outputs, bound.groupColumns
+	if err == nil {
+		b.resolveClock()
+	}
 	return b.plan, cmp.Or(err, b.checkMappers())
 }
 

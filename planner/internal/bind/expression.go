@@ -70,8 +70,9 @@ type resolver interface {
 type noNames struct{}
 
 func (noNames) name(path []dsl.Name) (value, []dsl.Name, error) {
-	return value{}, nil, diag.Query(path[0].Span, "expected a constant, not the name %s", path[0].Text).
-		WithHint("write a string in 'single quotes'")
+	err := diag.Query(path[0].Span, "expected a constant, not the name %s", path[0].Text)
+	err.Err = table.ErrNoField
+	return value{}, nil, err.WithHint("write a string in 'single quotes'")
 }
 
 func (noNames) overRows(e *dsl.Expr) (value, error) {
@@ -133,7 +134,7 @@ func (s Scope) bind(names resolver, e *dsl.Expr) (value, error) {
 	if err != nil {
 		return bound, diag.At(e.Span, err)
 	}
-	bound.Expr = bound.At(e.Span)
+	bound.Expr = s.clock().Resolve(bound.Expr).At(e.Span)
 	return bound, nil
 }
 
@@ -161,6 +162,9 @@ func (s Scope) bindKind(names resolver, e *dsl.Expr) (value, error) {
 		return value{}, diag.Query(e.Span, "a lambda stands only after the list in a function that takes one, such as list_transform")
 	case dsl.ExprName:
 		bound, members, err := names.name(e.Path)
+		if function := bareFunction(e.Path); function != nil && errors.Is(err, table.ErrNoField) {
+			return plain(function.Call())
+		}
 		for i := 0; i < len(members) && err == nil; i++ {
 			if bound, err = plain(expr.Member(bound.Expr, members[i].Text)); err == nil {
 				bound.name = bound.Args[1].Value.Strings[0]
@@ -215,7 +219,7 @@ func (s Scope) bindCall(names resolver, e *dsl.Expr) (value, error) {
 		syntax, call = syntax[:1], func(sought ...*expr.Expr) (*expr.Expr, error) {
 			return expr.InByParts(sought[0], len(e.Args)-1, func(from, to int) ([]*expr.Expr, error) {
 				choices, _, err := s.arguments(names, e.Args[1:][from:to], traits)
-				return choices, err
+				return s.clock().ReadBeside(sought[0], choices), err
 			})
 		}
 	}

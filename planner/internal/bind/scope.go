@@ -172,6 +172,7 @@ func (s Scope) fields(declared []dsl.Field) (schema tuple.Schema, err error) {
 			if field.Default.Text, err = s.Text(literal); err != nil {
 				return nil, err
 			}
+			field.Default.Text = s.clock().WithOffset(field.Default.Text, field.Type)
 			if _, fits := scalar.Default(field); !fits || len(literal.Args)+len(literal.Path) > 0 {
 				return nil, diag.Query(each.Default.Span, "the DEFAULT of %s is not a constant that fits it", tuple.Schema{field})
 			}

@@ -11,7 +11,6 @@ import (
 	"github.com/pql/pql/planner/internal/logical"
 	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/diag"
-	"github.com/pql/pql/tuple/vector"
 )
 
 // windowBinder builds one call with OVER. Its expressions are over the columns of the block's node.
@@ -26,8 +25,10 @@ type windowBinder struct {
 	partition   []*expr.Expr
 	order       []logical.SortKey
 	frame       logical.Frame
-	hasMonths   bool         // in an offset of the frame
-	base        logical.Node // under all the block's windows
+	// Each of these sorts the rows into classes, within which the frame's edges never move back.
+	byMonthEnd    []*expr.Expr
+	byClockChange *expr.Expr   // or nil
+	base          logical.Node // under all the block's windows
 }
 
 func (s *block) bindWindows(late []*dsl.Expr) error {
@@ -149,12 +150,9 @@ func (w *windowBinder) bindEdge(edge dsl.Edge, unit dsl.FrameUnit) logical.Edge 
 	if offset.Type.Kind != tuple.KindString && !expr.Fold(w.Call(">=", offset, w.Call("-", offset, offset))).IsTrue() {
 		w.fail("the offset of a RANGE cannot be NULL or negative")
 	}
-	if interval, err := expr.Coerce(offset, tuple.Interval); err == nil && order.Type.IsTime() && order.Type.Kind != tuple.KindDate {
-		if interval = expr.Fold(interval); interval.IsConstant() {
-			w.hasMonths = w.hasMonths || vector.IntervalOf(interval.Value.Wides[0]).Months != 0
-		}
-	}
-	return logical.Edge{Order: compared[0], Bound: compared[1]}
+	w.classify(operator, offset)
+	clock := w.block.clock()
+	return logical.Edge{Order: clock.Resolve(compared[0]), Bound: clock.Resolve(compared[1])}
 }
 
 // add computes one more column, in the topmost window if that has the same sort.
@@ -171,22 +169,6 @@ func (w *windowBinder) add(partition []*expr.Expr, call logical.WindowCall, name
 	call.Column = s.binder.plan.NewColumn(diag.Clip(name, 100), t)
 	top.Calls = append(top.Calls, call)
 	return call.Column
-}
-
-// result splits a frame of months. From the 29th, 30th and 31st, a step of months may land on one day, so that the
-// edge moves back at midnight. Among the rows of just one of those days, or of all the others, it never does.
-func (w *windowBinder) result() *expr.Expr {
-	if !w.hasMonths {
-		return w.overFrame()
-	}
-	const everyMonthHas = 28
-	day := w.Call("greatest", w.Call("day", w.order[0].Expr), expr.Long(everyMonthHas))
-	var choices []*expr.Expr
-	for last := int64(everyMonthHas); last <= 31; last++ {
-		w.frame.Only = w.Call("=", day, expr.Long(last))
-		choices = append(choices, w.frame.Only, w.overFrame())
-	}
-	return w.Call("case", append(choices, expr.Null(tuple.Null))...)
 }
 
 func (w *windowBinder) overFrame() *expr.Expr {

@@ -1,0 +1,37 @@
+package bind
+
+import (
+	"strings"
+
+	"github.com/pql/pql/dsl"
+	"github.com/pql/pql/internal/expr"
+	"github.com/pql/pql/internal/zone"
+	"github.com/pql/pql/planner/internal/logical"
+)
+
+// clock returns that of the statement being bound, whenever the scope was made. Outside a query only parameters are bound.
+func (s Scope) clock() expr.Clock {
+	if s.binder == nil {
+		return expr.Clock{Zone: zone.UTC}
+	}
+	return s.binder.catalog.Clock()
+}
+
+// resolveClock reaches the conversions that a clause adds to its expressions, such as those of a UNION's columns.
+func (b *binder) resolveClock() {
+	clock := b.catalog.Clock()
+	b.plan.Walk(func(node *logical.Node) {
+		for _, place := range (*node).Exprs() {
+			*place = clock.Resolve(*place)
+		}
+	})
+}
+
+// bareFunction returns the function that a name such as current_date calls, or nil.
+func bareFunction(path []dsl.Name) *expr.Function {
+	name := strings.ToLower(path[0].Text)
+	if f := expr.Lookup(name); len(path) == 1 && f != nil && f.Has(expr.Bare) && f.Name == name {
+		return f
+	}
+	return nil
+}
