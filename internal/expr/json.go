@@ -19,7 +19,7 @@ func init() {
 		&Function{Name: "->>", Least: 2, Most: 2, Traits: Operator | Grows, Risk: Fails, Bind: extractText},
 		&Function{Name: "json_extract", Aliases: []string{"json_extract_path"}, Least: 2, Most: 2, Traits: Grows, Risk: Fails, Bind: extract,
 			Signature: "(json, path) → json | (json, list<path>) → list<json>", Example: `json_extract('{"a": [1, 2]}', '$.a[#-1]') → 2`,
-			Help: "the part at a path, or NULL; also written j -> path. A path with a wildcard gives a list",
+			Help:    "the part at a path, or NULL; also written j -> path. A path with a wildcard gives a list",
 			Differs: checked + ` In a path, ."*" is the key *, which DuckDB cannot spell. A path may have only one .., since each multiplies the matches.`},
 		&Function{Name: "json_extract_string", Aliases: []string{"json_extract_path_text"}, Least: 2, Most: 2, Traits: Grows, Risk: Fails, Bind: extractText,
 			Signature: "(json, path) → string | (json, list<path>) → list<string>", Example: `json_extract_string('{"a": "tea"}', 'a') → tea`,
@@ -121,7 +121,7 @@ func jsonKeys(out *vector.Vector, row int, value string) {
 
 func jsonArrayLength(out *vector.Vector, row int, value string) {
 	if value[0] == '[' {
-		out.Ints[row] = scalar.CountEntries(value)
+		out.Ints[row] = scalar.CountElements(value)
 	}
 }
 

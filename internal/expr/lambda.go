@@ -3,6 +3,7 @@ package expr
 import (
 	"strings"
 
+	"github.com/pql/pql/internal/mem"
 	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/vector"
 )
@@ -141,13 +142,15 @@ type lambdaKernel struct {
 	// step is the most elements in a chunk. It grows only while the body makes little text.
 	step int
 
-	chunk          Batch
-	columns        []vector.Vector // of chunk
-	rows           []int32         // by element of chunk
-	all, elements  vector.Vector
-	packed         []byte // all the results, one after another
-	sizes          []int  // of each
-	expectedPacked int
+	chunk   Batch
+	columns []vector.Vector // of chunk
+	rows    []int32         // by element of chunk
+	// picks has the elements of chunk that pass a filter, and pickedRows their rows.
+	picks, pickedRows []int32
+	all, elements     vector.Vector
+	packed            []byte // all the results, one after another
+	sizes             []int  // of each
+	expectedPacked    int
 }
 
 func newLambdaKernel(call *Expr, filters bool) listKernel {
@@ -170,7 +173,7 @@ func (k *lambdaKernel) apply(out *vector.Vector, in lists, args []*vector.Vector
 	clear(k.sizes)
 	for from, row := 0, 0; from < in.elements.Len(); from += k.chunk.Len {
 		k.loadChunk(in, args[1:], row, from)
-		if err := k.packChunk(in.offsets, from); err != nil {
+		if err := k.packChunk(); err != nil {
 			return err
 		}
 		row = int(k.rows[len(k.rows)-1])
@@ -216,7 +219,7 @@ func withinChunkText(rows []int32, capture *vector.Vector) []int32 {
 }
 
 // packChunk computes the body, and adds to the result of each row.
-func (k *lambdaKernel) packChunk(offsets []int32, from int) error {
+func (k *lambdaKernel) packChunk() error {
 	results, err := k.body.Eval(&k.chunk, nil)
 	if err != nil {
 		return err
@@ -226,33 +229,34 @@ func (k *lambdaKernel) packChunk(offsets []int32, from int) error {
 	} else {
 		k.step = max(k.step/2, 1)
 	}
-	var elements *vector.Vector
+	rows := k.rows
 	if k.filters {
-		if elements, err = k.columns[elementColumn].Select(nil, &k.elements); err != nil {
+		k.picks = trueRows(k.picks, results)
+		k.pickedRows = vector.Picked(k.pickedRows, rows, k.picks)
+		rows = k.pickedRows
+		if results, err = k.columns[elementColumn].Select(k.picks, &k.elements); err != nil {
 			return err
 		}
 	}
-	for start, end := 0, 0; start < len(k.rows); start = end {
-		row, before := k.rows[start], len(k.packed)
-		end = min(int(offsets[row+1])-from, len(k.rows))
-		if k.filters {
-			k.packed = packChosen(k.packed, elements, results, start, end)
-		} else {
-			k.packed = vector.PackRange(k.packed, results, start, end)
-		}
-		k.sizes[row] += len(k.packed) - before
-		if err := CheckTextSize(k.sizes[row]); err != nil {
-			return err
+	packed := k.packed
+	for i, row := range rows {
+		before := len(packed)
+		packed = vector.Pack(packed, results, i)
+		if k.sizes[row] += len(packed) - before; k.sizes[row] > mem.MaxRowBytes {
+			return CheckTextSize(k.sizes[row])
 		}
 	}
+	k.packed = packed
 	return nil
 }
 
-func packChosen(dst []byte, elements, conditions *vector.Vector, from, to int) []byte {
-	for i := from; i < to; i++ {
-		if conditions.Ints[i] != 0 && !conditions.IsNull(i) {
-			dst = vector.Pack(dst, elements, i)
-		}
+// trueRows lists them with no branch on a value, reusing dst.
+func trueRows(dst []int32, conditions *vector.Vector) []int32 {
+	dst = vector.Resized(dst, conditions.Len())
+	count := 0
+	for i, value := range conditions.Ints {
+		dst[count] = int32(i)
+		count += int(value & bit(!conditions.IsNull(i)))
 	}
-	return dst
+	return dst[:count]
 }

@@ -2,6 +2,7 @@ package expr
 
 import (
 	"iter"
+	"math"
 	"slices"
 	"strings"
 
@@ -43,15 +44,32 @@ func MakeStruct(names []string, values ...*Expr) *Expr {
 }
 
 func packArguments(out *vector.Vector, args []*vector.Vector) error {
-	for i := range out.Strings {
-		packed := out.Room(16 * len(args))
-		for _, arg := range args {
-			packed = vector.Pack(packed, arg, i)
+	if err := checkRowSizes(args, out.Len()); err != nil {
+		return err
+	}
+	out.PackStructs(args)
+	return nil
+}
+
+// checkRowSizes refuses a row whose texts add up to more than a value can hold.
+func checkRowSizes(columns []*vector.Vector, rows int) error {
+	total := 0
+	for _, column := range columns {
+		total += column.TextBound()
+	}
+	if CheckTextSize(total) == nil {
+		return nil
+	}
+	for row := range rows {
+		size := 0
+		for _, column := range columns {
+			if column.Class() == vector.String && !column.IsNull(row) {
+				size += len(column.Strings[row])
+			}
 		}
-		if err := CheckTextSize(len(packed)); err != nil {
+		if err := CheckTextSize(size); err != nil {
 			return err
 		}
-		out.Strings[i] = out.Keep(packed)
 	}
 	return nil
 }
@@ -107,19 +125,9 @@ func items(packed string) iter.Seq[string] {
 	}
 }
 
-func countItems(packed string) (count int64) {
-	for range items(packed) {
-		count++
-	}
+func countItems(packed string) int64 {
+	_, count := vector.SkipItems(packed, math.MaxInt64)
 	return count
-}
-
-// skipItems returns what follows so many items, or "" if there are no more.
-func skipItems(packed string, count int64) string {
-	for ; count > 0 && packed != ""; count-- {
-		_, _, packed = vector.CutItem(packed)
-	}
-	return packed
 }
 
 // element returns the type of the elements of an argument that must be a list. NULL becomes one.
@@ -181,16 +189,16 @@ func bindSlice(e *Expr) error {
 	}
 	e.returns(e.Args[0].Type, Each(func(_ *vector.Vector, args []*vector.Vector, row int) (string, error) {
 		list, from, to := args[0].Strings[row], args[1].Ints[row], args[2].Ints[row]
-		count := countItems(list)
 		if from < 0 {
-			from += count + 1
+			from += countItems(list) + 1
 		}
 		if to < 0 {
-			to += count + 1
+			to += countItems(list) + 1
 		}
 		from = max(from, 1)
-		list = skipItems(list, from-1)
-		return list[:len(list)-len(skipItems(list, max(to, from-1)-from+1))], nil
+		list, _ = vector.SkipItems(list, from-1)
+		after, _ := vector.SkipItems(list, max(to, from-1)-from+1)
+		return list[:len(list)-len(after)], nil
 	}))
 	return e.want(e.Args[0].Type, tuple.Long)
 }

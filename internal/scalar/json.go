@@ -15,13 +15,17 @@ type JSONFormatter struct {
 	parts []*JSONFormatter // of the elements, of each member, or of a map's keys and values
 	// names has each member's in quotes, and its colon. It is nil but for a struct.
 	names []string
+	// isNested and isMap spare each value a look at the Arrow type.
+	isNested, isMap bool
+
+	plain Spelling
 	item  vector.Vector
 	text  []byte
 }
 
 // NewJSONFormatter returns that of a type.
 func NewJSONFormatter(t tuple.Type) *JSONFormatter {
-	f := &JSONFormatter{t: t}
+	f := &JSONFormatter{t: t, isNested: t.IsNested(), isMap: t.IsMap()}
 	f.item.Reset(t.Class(), 1)
 	for _, part := range partTypes(t) {
 		f.parts = append(f.parts, NewJSONFormatter(part))
@@ -44,26 +48,24 @@ func (f *JSONFormatter) Format(out, v *vector.Vector) {
 
 // Append spells row i of v. JSON has no NaN or infinity, so they are strings.
 func (f *JSONFormatter) Append(dst []byte, v *vector.Vector, i int) []byte {
-	var plain Spelling
 	switch t := &f.t; {
 	case v.IsNull(i):
 		return append(dst, "null"...)
 	case t.Kind == tuple.KindString:
 		return AppendJSONString(dst, v.Strings[i])
-	case t.IsInteger():
+	case t.Kind == tuple.KindLong, t.Kind == tuple.KindInt:
 		return AppendLong(dst, v.Ints[i])
-	case t.IsNested():
+	case f.isNested:
 		return f.appendPacked(dst, v.Strings[i])
 	case t.IsFloating() && v.Floats[i]-v.Floats[i] != 0:
 	case t.IsNumber(), t.Kind == tuple.KindBool, t.Kind == tuple.KindJSON:
-		return plain.Append(dst, f.t, v, i)
+		return f.plain.Append(dst, f.t, v, i)
 	}
 	return f.appendQuoted(dst, v, i)
 }
 
 func (f *JSONFormatter) appendQuoted(dst []byte, v *vector.Vector, i int) []byte {
-	var plain Spelling
-	f.text = plain.Append(f.text[:0], f.t, v, i)
+	f.text = f.plain.Append(f.text[:0], f.t, v, i)
 	return AppendJSONString(dst, vector.Borrow(f.text))
 }
 
@@ -74,8 +76,8 @@ func (f *JSONFormatter) unpack(packed string) (rest string) {
 }
 
 func (f *JSONFormatter) appendPacked(dst []byte, packed string) []byte {
-	isMap, brackets := f.t.IsMap(), "[]"
-	if isMap || f.names != nil {
+	brackets := "[]"
+	if f.isMap || f.names != nil {
 		brackets = "{}"
 	}
 	dst = append(dst, brackets[0])
@@ -85,7 +87,7 @@ func (f *JSONFormatter) appendPacked(dst []byte, packed string) []byte {
 		}
 		part := f.parts[0]
 		switch {
-		case isMap:
+		case f.isMap:
 			var entry string
 			entry, _, packed = vector.CutItem(packed)
 			f.parts[1].unpack(part.unpack(entry))

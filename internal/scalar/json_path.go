@@ -164,28 +164,23 @@ func (p *JSONPath) HasWildcard() bool {
 
 // Find returns the part of a value that a path with no wildcard leads to, or "".
 func (p *JSONPath) Find(value string) string {
-	for i := 0; i < len(p.steps) && value != ""; i++ {
-		value = p.steps[i].find(value)
+	if len(p.steps) == 0 {
+		return value
 	}
-	return value
+	tail := value
+	for i := 0; i < len(p.steps) && tail != ""; i++ {
+		tail = p.steps[i].seek(tail)
+	}
+	return valueAt(tail)
 }
 
-func (s *pathStep) find(value string) string {
+// seek goes from the tail of a value to that of its part, or "".
+func (s *pathStep) seek(tail string) string {
 	switch {
-	case value[0] == '{' && (s.kind == byKey || s.kind == byKeyOrIndex):
-		return JSONMember(value, s.key)
-	case value[0] != '[' || s.kind != byIndex && s.kind != byKeyOrIndex:
-		return ""
-	}
-	index := s.index
-	if index < 0 {
-		index += CountEntries(value)
-	}
-	for _, element := range JSONEntries(value) {
-		if index == 0 {
-			return element
-		}
-		index--
+	case tail[0] == '{' && (s.kind == byKey || s.kind == byKeyOrIndex):
+		return seekMember(tail, s.key)
+	case tail[0] == '[' && (s.kind == byIndex || s.kind == byKeyOrIndex):
+		return seekElement(tail, s.index)
 	}
 	return ""
 }
@@ -217,7 +212,7 @@ func (s *pathStep) appendMatches(matches []string, value string, isLast bool) []
 	case s.kind == everyMember && value[0] == '{', s.kind == everyElement && value[0] == '[':
 		return appendEntries(matches, value)
 	default:
-		if part := s.find(value); part != "" {
+		if part := valueAt(s.seek(value)); part != "" {
 			return append(matches, part)
 		}
 	}

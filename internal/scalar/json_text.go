@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"iter"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -64,7 +63,7 @@ func OnOneLine(text string) string {
 	return lineBreaks.Replace(text)
 }
 
-// TrimJSON returns valid JSON without the white space around it, as the functions below take it. It is never empty.
+// TrimJSON returns valid JSON without the white space around it, as the functions that walk it take it. It is never empty.
 func TrimJSON(text string) string {
 	if text != "" && min(text[0], text[len(text)-1]) > ' ' {
 		return text
@@ -73,69 +72,6 @@ func TrimJSON(text string) string {
 		return "null"
 	}
 	return text
-}
-
-// JSONEntries yields the keys and values of an object, or the elements of an array with no keys. Any other value has none.
-func JSONEntries(value string) iter.Seq2[string, string] {
-	return func(yield func(key, value string) bool) {
-		if value[0] == '{' || value[0] == '[' {
-			gjson.Result{Type: gjson.JSON, Raw: value}.ForEachRaw(yield)
-		}
-	}
-}
-
-// CountEntries returns the number of a value's members or elements.
-func CountEntries(value string) (count int64) {
-	for range JSONEntries(value) {
-		count++
-	}
-	return count
-}
-
-// JSONMember returns the first value of a key in an object, or "".
-func JSONMember(object, key string) string {
-	if object[0] != '{' {
-		return ""
-	}
-	for name, value := range JSONEntries(object) {
-		if name == key {
-			return value
-		}
-	}
-	return ""
-}
-
-// endOfString returns the place after the string that starts at the given one.
-func endOfString(text string, at int) int {
-	for at++; at < len(text); at++ {
-		switch text[at] {
-		case '"':
-			return at + 1
-		case '\\':
-			at++
-		}
-	}
-	return len(text)
-}
-
-// endOfNumber returns the place after the number that starts at the given one.
-func endOfNumber(text string, at int) int {
-	for at < len(text) && (text[at]-'0' <= 9 || strings.IndexByte("+-.eE", text[at]) >= 0) {
-		at++
-	}
-	return at
-}
-
-// Unquoted returns the value of a JSON string, and any other JSON as it is. If it has escapes, it lives in room.
-func Unquoted(value string, room *vector.Vector) string {
-	if len(value) < 2 || value[0] != '"' {
-		return value
-	}
-	if strings.IndexByte(value, '\\') < 0 {
-		return value[1 : len(value)-1]
-	}
-	plain, _ := jsontext.AppendUnquote(room.Room(len(value)), value) // it has been checked
-	return room.Keep(plain)
 }
 
 // CompactJSON returns a value with no white space, no needless escapes, and each number in its shortest form, so that equal
@@ -151,7 +87,7 @@ func CompactJSON(value string, room *vector.Vector) string {
 				continue
 			}
 		case c == '-' || c-'0' <= 9:
-			if end = endOfNumber(value, at); isShortest(value[at:end]) {
+			if end = endOfWord(value, at); isShortest(value[at:end]) {
 				continue
 			}
 		case c > ' ':

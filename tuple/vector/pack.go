@@ -3,6 +3,7 @@ package vector
 import (
 	"encoding/binary"
 	"math"
+	"slices"
 
 	"github.com/apache/arrow/go/v17/arrow/decimal128"
 )
@@ -40,9 +41,18 @@ func Pack(dst []byte, v *Vector, i int) []byte {
 // wordItem is the size of an item of 64 bits.
 const wordItem = 1 + 8
 
-// PackRange appends the rows of v from from to to as items.
-func PackRange(dst []byte, v *Vector, from, to int) []byte {
-	if v.class != Int || v.HasNulls() {
+// isAllWords reports whether each row is an item of 64 bits that [putWord] writes.
+func (v *Vector) isAllWords() bool { return v.class == Int && !v.HasNulls() }
+
+func putWord(dst []byte, value int64) {
+	item := dst[:wordItem]
+	item[0] = wordItem
+	binary.LittleEndian.PutUint64(item[1:], uint64(value))
+}
+
+// packRange appends the rows of v from from to to as items.
+func packRange(dst []byte, v *Vector, from, to int) []byte {
+	if !v.isAllWords() {
 		for i := from; i < to; i++ {
 			dst = Pack(dst, v, i)
 		}
@@ -52,9 +62,7 @@ func PackRange(dst []byte, v *Vector, from, to int) []byte {
 	dst = Resized(dst, start+wordItem*(to-from))
 	room := dst[start:]
 	for _, value := range v.Ints[from:to] {
-		item := room[:wordItem]
-		item[0] = wordItem
-		binary.LittleEndian.PutUint64(item[1:], uint64(value))
+		putWord(room, value)
 		room = room[wordItem:]
 	}
 	return dst
@@ -62,9 +70,9 @@ func PackRange(dst []byte, v *Vector, from, to int) []byte {
 
 // PackLists sets each row of v to the list of its elements, which start at its offset and end at the next.
 func (v *Vector) PackLists(elements *Vector, offsets []int32) {
-	if elements.class == Int && !elements.HasNulls() {
+	if elements.isAllWords() {
 		count := int(offsets[len(v.Strings)])
-		all := v.Keep(PackRange(v.Room(wordItem*count), elements, 0, count))
+		all := v.Keep(packRange(v.Room(wordItem*count), elements, 0, count))
 		for i := range v.Strings {
 			v.Strings[i] = all[wordItem*int(offsets[i]) : wordItem*int(offsets[i+1])]
 		}
@@ -72,12 +80,16 @@ func (v *Vector) PackLists(elements *Vector, offsets []int32) {
 	}
 	for i := range v.Strings {
 		from, to := int(offsets[i]), int(offsets[i+1])
-		v.Strings[i] = v.Keep(PackRange(v.Room(16*(to-from)), elements, from, to))
+		v.Strings[i] = v.Keep(packRange(v.Room(16*(to-from)), elements, from, to))
 	}
 }
 
 // PackStructs sets each row of v that is not NULL to that row of the members.
 func (v *Vector) PackStructs(members []*Vector) {
+	if !slices.ContainsFunc(members, func(member *Vector) bool { return !member.isAllWords() }) {
+		v.packWords(members)
+		return
+	}
 	for i := range v.Strings {
 		packed := v.Room(32 * len(members))
 		for j := 0; j < len(members) && !v.IsNull(i); j++ {
@@ -85,6 +97,35 @@ func (v *Vector) PackStructs(members []*Vector) {
 		}
 		v.Strings[i] = v.Keep(packed)
 	}
+}
+
+// packWords is PackStructs a column at a time, since every row has one size.
+func (v *Vector) packWords(members []*Vector) {
+	size := wordItem * len(members)
+	all := v.Room(size * len(v.Strings))[:size*len(v.Strings)]
+	for j, member := range members {
+		for i, value := range member.Ints[:len(v.Strings)] {
+			putWord(all[i*size+j*wordItem:], value)
+		}
+	}
+	packed := v.Keep(all)
+	for i := range v.Strings {
+		v.Strings[i] = packed[i*size:][:size]
+	}
+}
+
+// SkipItems returns what follows so many items, or "" if there are no more, and how many it passed.
+func SkipItems(packed string, most int64) (rest string, count int64) {
+	at := 0
+	for ; at < len(packed) && count < most; count++ {
+		if size := int(packed[at]); size < 0x80 {
+			at += max(size, 1)
+		} else {
+			_, _, rest = CutItem(packed[at:])
+			at = len(packed) - len(rest)
+		}
+	}
+	return packed[at:], count
 }
 
 // CutItem splits the first item off a packed value.
