@@ -134,6 +134,9 @@ func bindBucketInZone(e *Expr, b buckets) error {
 	if b.ofDays && vector.IntervalOf(e.Args[0].Value.Wides[0]).Micros != 0 {
 		return typeError("in a time zone, the width of a bucket cannot have both days and a time")
 	}
+	if Fold(e.Args[2]).IsNull() {
+		return e.become(Null(tuple.TimestampTZ), nil)
+	}
 	name, err := e.constantText(2, "zone")
 	if err != nil {
 		return err

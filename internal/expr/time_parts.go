@@ -119,6 +119,8 @@ func (p timePart) bind(e *Expr) error {
 		err := e.calendarDay(0)
 		e.byDay(tuple.Long, p.ofDay)
 		return err
+	case kind == tuple.KindDate:
+		return typeError("a date has no %s", p.name).WithHint("cast it to timestamptz")
 	}
 	t, err := e.timestamps(0)
 	e.returnsInZone(tuple.Long, t, func(_ *Expr, z *zone.Zone) Kernel {

@@ -117,9 +117,7 @@ func bindDateDiff(e *Expr) (err error) {
 		return err
 	}
 	if unit.isCalendar() {
-		e.returns(tuple.Long, unit.countInCalendar)
-		e.safeIf(true)
-		return e.wallClocks(1, 2)
+		return bindCalendarDiff(e, unit)
 	}
 	t := tuple.Time
 	if e.Args[1].Type.Kind != tuple.KindTime || e.Args[2].Type.Kind != tuple.KindTime {
@@ -141,20 +139,31 @@ func bindDateDiff(e *Expr) (err error) {
 	return err
 }
 
-func (u timeUnit) countInCalendar(out *vector.Vector, args []*vector.Vector) error {
-	results := out.Ints
-	starts, ends := args[1].Ints[:len(results)], args[2].Ints[:len(results)]
-	for i := range results {
-		switch from, to := dayOf(starts[i]), dayOf(ends[i]); {
-		case u.months == 1:
-			results[i] = monthOf(to) - monthOf(from)
-		case u.months > 1:
-			results[i] = floorOf(monthOf(to), u.months) - floorOf(monthOf(from), u.months)
-		case u.micros == week:
-			results[i] = (to - from) / 7
-		default:
-			results[i] = to - from
-		}
+// ordinalFunc numbers the months, or the days, of the unit that is its first argument.
+var ordinalFunc = &Function{Name: "ordinal", Spell: func(_ *Expr, args []string) string { return args[1] }}
+
+func bindCalendarDiff(e *Expr, unit timeUnit) error {
+	if err := e.wallClocks(1, 2); err != nil {
+		return err
 	}
+	for i := 1; i <= 2; i++ {
+		e.Args[i] = ordinalFunc.Apply(tuple.Long, nil, e.Args[0], e.Args[i])
+		e.Args[i].byDay(tuple.Long, func(days int64) int64 {
+			if unit.months > 0 {
+				return floorOf(monthOf(days), unit.months)
+			}
+			return days
+		})
+	}
+	e.returns(tuple.Long, func(out *vector.Vector, args []*vector.Vector) error {
+		for i, to := range args[2].Ints[:len(out.Ints)] {
+			out.Ints[i] = to - args[1].Ints[i]
+			if unit.micros == week {
+				out.Ints[i] /= 7
+			}
+		}
+		return nil
+	})
+	e.safeIf(true)
 	return nil
 }
