@@ -24,7 +24,7 @@ func (q *Query) newPartialAggregate(plan *physical.PartialAggregate, input opera
 }
 
 func (p *partialAggregate) run(ctx context.Context, fraction float64, sinks ...table.Sink) error {
-	p.groups = hashagg.New(p.plan, p.open(true), p.query.shuffle.Workers)
+	p.groups = hashagg.New(p.plan, p.open(true), p.query.shuffle.Workers, p.query.shuffle.MaxRow)
 	fold := func(next table.Sink) table.Sink { return computing(p.plan.Exprs(), p.groups.Sink(next, fraction > 0)) }
 	if fraction > 0 {
 		return cmp.Or(p.input.run(ctx, fraction, fold(sinks[0])), p.free())

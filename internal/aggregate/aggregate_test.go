@@ -70,7 +70,7 @@ func TestMergedResultsAreThoseOfTheWholeInAnyOrder(t *testing.T) {
 	for seed := range uint64(40) {
 		random := rand.New(rand.NewPCG(seed, 1))
 		values := randomDoubles(random, 20)
-		for _, name := range []string{"count", "sum", "avg", "min", "max", "stddev", "var_pop"} {
+		for _, name := range []string{"count", "sum", "avg", "min", "max", "stddev", "var_pop", "product", "approx_count_distinct"} {
 			want := computed(t, name, tuple.Double, vector.Of(values...), 1)
 			random.Shuffle(len(values), func(i, j int) { values[i], values[j] = values[j], values[i] })
 			require.Equal(t, want, computed(t, name, tuple.Double, vector.Of(values...), 2+random.IntN(400)), "%s, seed %d", name, seed)

@@ -21,6 +21,8 @@ type bag[T item] struct {
 	feeder[T]
 	groups []*collected[T] // by slot, or nil
 	bytes  int
+	// spare has groups that have ended, for their memory.
+	spare []*collected[T]
 }
 
 // collected is one group's rows.
@@ -44,9 +46,16 @@ func newBag[T item](ctx context.Context, a *Aggregate, memory Memory, c codec[T]
 }
 
 func (b *bag[T]) Reset(n int) {
+	const mostSpares = 8
 	for _, group := range b.groups {
-		if group != nil && group.held > 0 {
+		switch {
+		case group == nil:
+		case group.held > 0:
 			b.memory.Release(group.held)
+		case len(b.spare) < mostSpares:
+			clear(group.items)
+			*group = collected[T]{items: group.items[:0]}
+			b.spare = append(b.spare, group)
 		}
 	}
 	clear(b.groups)
@@ -57,7 +66,12 @@ func (b *bag[T]) Reset(n int) {
 func (b *bag[T]) Grow(n int) { b.groups = append(b.groups, make([]*collected[T], n-len(b.groups))...) }
 
 func (b *bag[T]) group(slot int32) *collected[T] {
-	if b.groups[slot] == nil {
+	switch last := len(b.spare) - 1; {
+	case b.groups[slot] != nil:
+	case last >= 0:
+		b.groups[slot] = b.spare[last]
+		b.spare = b.spare[:last]
+	default:
 		b.groups[slot] = new(collected[T])
 	}
 	return b.groups[slot]

@@ -3,6 +3,7 @@ package aggregate
 import (
 	"context"
 	"encoding/binary"
+	"slices"
 
 	"github.com/pql/pql/internal/sortkey"
 	"github.com/pql/pql/tuple"
@@ -56,6 +57,7 @@ func (*numberCodec) pack(dst []byte, item int64) []byte {
 }
 
 func (*numberCodec) unpack(dst []int64, data []byte) []int64 {
+	dst = slices.Grow(dst, len(data)/8)
 	for ; len(data) > 0; data = data[8:] {
 		dst = append(dst, int64(binary.LittleEndian.Uint64(data)))
 	}

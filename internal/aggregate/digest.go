@@ -6,6 +6,7 @@ import (
 	"math"
 	"math/bits"
 	"slices"
+	"sort"
 
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/mem"
@@ -29,7 +30,7 @@ type digest struct {
 type bucket struct{ least, most, count int64 }
 
 func digestOf(t tuple.Type) sketchKind[*digest] {
-	return sketchKind[*digest]{name: "quantile sketch", make: func() *digest { return &digest{isFloat: t.IsFloating()} }, keys: sortkey.ToIntegers, mostBytes: 44 * mem.KiB}
+	return sketchKind[*digest]{name: "quantile sketch", make: func() *digest { return &digest{isFloat: t.IsFloating()} }, keys: sortkey.ToIntegers, mostBytes: 52 * mem.KiB}
 }
 
 var approxQuantileFunc = &expr.Function{Name: "approx_quantile"}
@@ -73,7 +74,12 @@ func bindApproxQuantile(b *binder) *expr.Expr {
 
 func (d *digest) add(keys []int64, _ *vector.Vector, _ int) {
 	for _, key := range keys {
-		d.addBucket(bucket{key, key, 1})
+		if number := d.starts.lookUp(d.start(key)); number >= 0 {
+			known := &d.buckets[number]
+			*known = bucket{min(known.least, key), max(known.most, key), known.count + 1}
+		} else {
+			d.addBucket(bucket{key, key, 1})
+		}
 	}
 }
 
@@ -87,6 +93,12 @@ func (d *digest) start(key int64) int64 {
 }
 
 func (d *digest) addBucket(added bucket) {
+	if d.put(added); len(d.buckets) == mostKeys {
+		d.settle()
+	}
+}
+
+func (d *digest) put(added bucket) {
 	number, isNew := d.starts.number(d.start(added.least))
 	if !isNew {
 		known := &d.buckets[number]
@@ -96,21 +108,23 @@ func (d *digest) addBucket(added bucket) {
 	if len(d.buckets) == cap(d.buckets) {
 		d.buckets = append(make([]bucket, 0, cap(d.starts.keys)), d.buckets...)
 	}
-	if d.buckets = append(d.buckets, added); len(d.buckets) > exactValues {
-		d.coarsen(d.leastDropped())
-	}
+	d.buckets = append(d.buckets, added)
 }
 
-// leastDropped returns the fewest bits to drop that leave few enough buckets.
-func (d *digest) leastDropped() int {
-	trial := digest{isFloat: d.isFloat}
-	keys := slices.Sorted(slices.Values(d.starts.keys))
-	for trial.dropped = d.dropped + 1; ; trial.dropped++ {
-		for i := 1; i < len(keys); i++ {
-			if trial.start(keys[i-1]) == trial.start(keys[i]) { // there is only one too many
-				return trial.dropped
+// settle drops the fewest bits that leave few enough buckets. It is put off while there is room, since it takes time.
+func (d *digest) settle() {
+	if d.dropped == 0 && len(d.buckets) > exactValues { // there may be dozens to drop
+		keys := slices.Sorted(slices.Values(d.starts.keys))
+		d.coarsen(sort.Search(64, func(dropped int) bool {
+			trial, count := digest{isFloat: d.isFloat, dropped: dropped}, 1
+			for i := 1; i < len(keys); i++ {
+				count += int(bit(trial.start(keys[i-1]) != trial.start(keys[i])))
 			}
-		}
+			return count <= exactValues
+		}))
+	}
+	for len(d.buckets) > exactValues {
+		d.coarsen(d.dropped + 1)
 	}
 }
 
@@ -120,11 +134,12 @@ func (d *digest) coarsen(dropped int) {
 	d.buckets = old[:0] // no more are written than have been read
 	d.starts.clear()
 	for _, each := range old {
-		d.addBucket(each)
+		d.put(each)
 	}
 }
 
 func (d *digest) pack(dst []byte) []byte {
+	d.settle()
 	dst = append(dst, byte(d.dropped))
 	for _, each := range d.buckets {
 		dst = binary.LittleEndian.AppendUint64(dst, uint64(each.least))

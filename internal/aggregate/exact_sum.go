@@ -3,7 +3,6 @@ package aggregate
 import (
 	"encoding/binary"
 	"math"
-	"math/big"
 	"math/bits"
 
 	"github.com/pql/pql/internal/expr"
@@ -37,28 +36,6 @@ func rounded(sum *expr.Expr) *expr.Expr {
 		return unpackExact(args[0].Strings[i]).nearest(), nil
 	}), sum)
 }
-
-// fixed is a number of units of 2^unit.
-type fixed struct {
-	low  uint64
-	high int64
-	unit int32
-}
-
-// remainder is the part of a sum that no fixed holds.
-type remainder struct {
-	finite big.Float
-	other  float64 // the sum of NaNs and infinities
-}
-
-// exact is a sum.
-type exact struct {
-	fixed
-	rest *remainder // or nil
-}
-
-// allBits is enough for any sum of doubles, and for a product of two such.
-const allBits = 1 << 13
 
 type exactSlot struct {
 	low  uint64
@@ -182,20 +159,46 @@ func (s *exactSums) addDoublesWith(highs, lows []int64, slots []int32, values []
 //go:noinline
 func addLimbs(all []exactSlot, slots []int32, highs, lows []int64, unit int32) int {
 	highs, lows = highs[:len(slots)], lows[:len(slots)]
-	for i, index := range slots {
-		slot, high, low := &all[index], highs[i], lows[i]
-		if slot.unit != unit || uint64(slot.high+1<<61) >= 1<<62 {
-			return i
+	done := 0
+	for ; done+4 <= len(slots); done += 4 { // see countEach
+		a, b, c, d := &all[slots[done]], &all[slots[done+1]], &all[slots[done+2]], &all[slots[done+3]]
+		if a.misfit(unit)|b.misfit(unit)|c.misfit(unit)|d.misfit(unit) != 0 {
+			break
 		}
-		part, carry := bits.Add64(uint64(high)<<simd.LimbBits, uint64(low), 0)
-		top, _ := bits.Add64(uint64(high>>(64-simd.LimbBits)), uint64(low>>63), carry)
-		slot.low, carry = bits.Add64(slot.low, part, 0)
-		top, _ = bits.Add64(uint64(slot.high), top, carry)
-		if slot.high = int64(top); slot.rest == 0 {
-			slot.rest = 1
-		}
+		a.touch()
+		b.touch()
+		c.touch()
+		d.touch()
+		high, low := (*[4]int64)(highs[done:]), (*[4]int64)(lows[done:])
+		a.addLimbs(high[0], low[0])
+		b.addLimbs(high[1], low[1])
+		c.addLimbs(high[2], low[2])
+		d.addLimbs(high[3], low[3])
 	}
-	return len(slots)
+	for ; done < len(slots) && all[slots[done]].misfit(unit) == 0; done++ {
+		all[slots[done]].touch()
+		all[slots[done]].addLimbs(highs[done], lows[done])
+	}
+	return done
+}
+
+// misfit is 0 if the slot has a unit, and room for more.
+func (s *exactSlot) misfit(unit int32) uint64 {
+	return uint64(uint32(s.unit^unit)) | uint64(s.high+1<<61)>>62
+}
+
+// touch notes that the slot has had a row.
+func (s *exactSlot) touch() {
+	if s.rest == 0 {
+		s.rest = 1
+	}
+}
+
+func (s *exactSlot) addLimbs(high, low int64) {
+	var carry uint64
+	high += low >> simd.LimbBits
+	s.low, carry = bits.Add64(s.low, uint64(high)<<simd.LimbBits|uint64(low)&(1<<simd.LimbBits-1), 0)
+	s.high += high>>(64-simd.LimbBits) + int64(carry)
 }
 
 func (s *exactSums) addDouble(slot *exactSlot, x float64) {
@@ -250,83 +253,6 @@ func (s *exactSums) remainderOf(slot *exactSlot) *remainder {
 		s.rests[slot.rest-2].finite.SetPrec(allBits)
 	}
 	return s.rests[slot.rest-2]
-}
-
-func (n fixed) plus(other fixed) fixed {
-	low, carry := bits.Add64(n.low, other.low, 0)
-	return fixed{low, n.high + other.high + int64(carry), other.unit}
-}
-
-func (n fixed) negated() fixed {
-	low, borrow := bits.Sub64(0, n.low, 0)
-	return fixed{low, -n.high - int64(borrow), n.unit}
-}
-
-// length returns the bits of n's magnitude, or for a negative power of two, one less.
-func (n fixed) length() int {
-	sign := uint64(n.high >> 63)
-	if high := uint64(n.high) ^ sign; high != 0 {
-		return 64 + bits.Len64(high)
-	}
-	return bits.Len64(n.low ^ sign)
-}
-
-// inUnit returns n in another unit, unless that loses a bit or leaves no room for an addition.
-func (n fixed) inUnit(unit int32) (_ fixed, ok bool) {
-	shift, high := int(n.unit-unit), uint64(n.high)
-	switch {
-	case n.low|high == 0:
-		return fixed{unit: unit}, true
-	case n.length()+shift > 125:
-		return n, false
-	case shift >= 64:
-		return fixed{0, int64(n.low << (shift - 64)), unit}, true
-	case shift >= 0:
-		return fixed{n.low << shift, int64(high<<shift | n.low>>(64-shift)), unit}, true
-	case shift > -64:
-		return fixed{n.low>>-shift | high<<(64+shift), n.high >> -shift, unit}, bits.TrailingZeros64(n.low) >= -shift
-	}
-	return fixed{uint64(n.high >> (-shift - 64)), n.high >> 63, unit}, n.low == 0 && bits.TrailingZeros64(high) >= -shift-64
-}
-
-func (n fixed) big() *big.Float {
-	whole := big.NewInt(n.high)
-	whole.Add(whole.Lsh(whole, 64), new(big.Int).SetUint64(n.low))
-	exact := new(big.Float).SetPrec(allBits).SetInt(whole)
-	return exact.SetMantExp(exact, int(n.unit))
-}
-
-// nearest rounds to even. The bits that are cut off leave a sticky one, far below those that a double keeps.
-func (n fixed) nearest() float64 {
-	if n.high < 0 {
-		return -n.negated().nearest()
-	}
-	cut := max(n.length()-63, 0)
-	top := n.low>>cut | uint64(n.high)<<(64-cut) | uint64(bit(n.low<<(64-cut) != 0))
-	return math.Ldexp(float64(int64(top)), int(n.unit)+cut)
-}
-
-func (e exact) big() *big.Float {
-	sum := e.fixed.big()
-	if e.rest != nil {
-		sum.Add(sum, &e.rest.finite)
-	}
-	return sum
-}
-
-func (e exact) isFinite() bool { return e.rest == nil || e.rest.other == 0 }
-
-func (e exact) nearest() float64 {
-	switch {
-	case e.rest == nil:
-		return e.fixed.nearest()
-	case math.IsNaN(e.rest.other):
-		return math.NaN()
-	case !e.isFinite():
-		return e.rest.other
-	}
-	x, _ := e.big().Float64()
-	return x + 0
 }
 
 // A packed sum is its low and high words and its unit, and then any remainder.

@@ -38,7 +38,7 @@ type cell struct {
 const longestValue = 256
 
 func frequenciesOf(t tuple.Type) sketchKind[*frequencies] {
-	kind := sketchKind[*frequencies]{name: "frequency sketch", make: func() *frequencies { return new(frequencies) }, keys: hashes, mostBytes: 40 * mem.KiB}
+	kind := sketchKind[*frequencies]{name: "frequency sketch", make: func() *frequencies { return new(frequencies) }, keys: hashes, needsValues: true, mostBytes: 40 * mem.KiB}
 	if t.Class() == vector.String {
 		kind.mostBytes *= 2
 	}

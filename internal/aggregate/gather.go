@@ -2,6 +2,7 @@ package aggregate
 
 import (
 	"encoding/binary"
+	"slices"
 
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/sortkey"
@@ -9,8 +10,8 @@ import (
 	"github.com/pql/pql/tuple/vector"
 )
 
-// A holistic aggregate of one number needs all its values, but in no order. So they can be gathered by group
-// before a sort, which then moves one long row in place of many.
+// Some aggregates need all their values, which can still be gathered by group before a sort. That then moves one long row
+// in place of many. A holistic aggregate of one number takes them in any order. Lists and texts are joined, in order.
 
 var (
 	gathering = &primitive{growing: true, newState: func(*Aggregate) State { return new(gathered) }}
@@ -18,84 +19,125 @@ var (
 )
 
 // Gathering returns the aggregate that packs the values of part of a group for [Aggregate.OverGathered], or nil.
+// If it [Aggregate.IsOrdered], each part must be of rows that follow each other.
 func (a *Aggregate) Gathering() *Aggregate {
-	if !a.single {
-		return nil
+	switch {
+	case a.single:
+		return newAggregate("gather", tuple.Bytes, gathering, a.Args[0])
+	case a.Collects():
+	case a.primitive == listing, a.primitive == joining && a.Args[1].IsConstant():
+		return a
 	}
-	return newAggregate("gather", tuple.Bytes, gathering, a.Args[0])
+	return nil
 }
 
 // OverGathered returns the aggregate that gives a's result from those of [Aggregate.Gathering].
 func (a *Aggregate) OverGathered(parts *expr.Expr) *Aggregate {
+	switch a.primitive {
+	case listing:
+		return newAggregate(a.Name, a.Type, joining, parts, expr.Null(tuple.String))
+	case joining:
+		return newAggregate(a.Name, a.Type, joining, parts, a.Args[1])
+	}
 	over := newAggregate(a.String()+" of ", a.Type, unpacking, parts)
 	over.whole = a
 	return over
 }
 
-// gathered logs its rows, and sorts them by slot when it is first read. That touches less memory than a list for each slot.
-type gathered struct {
-	slots  []int32
-	values []int64
-	ends   []int // by slot: of its values in sorted
-	sorted []byte
-
-	present present[int64]
-	scratch vector.Vector
+// slotLog takes numbers for any slots, and then sorts them by slot. That touches less memory than a list for each slot.
+type slotLog struct {
+	slots          []int32
+	values, sorted []int64
+	ends           []int // by slot: of its values in sorted
+	present        present[int64]
 }
 
-func (s *gathered) Reset(n int) {
-	s.slots, s.values, s.ends, s.sorted = s.slots[:0], s.values[:0], s.ends[:0], s.sorted[:0]
-	s.Grow(n)
+func (l *slotLog) clear() { l.slots, l.values, l.sorted = l.slots[:0], l.values[:0], l.sorted[:0] }
+
+// add skips the rows where in is NULL.
+func (l *slotLog) add(slots []int32, values []int64, in *vector.Vector) {
+	slots, values = l.present.of(slots, values, in)
+	if room := len(l.slots) + len(slots); room > cap(l.slots) { // append would grow them by a quarter at a time
+		l.slots = slices.Grow(l.slots, room)
+		l.values = slices.Grow(l.values, room)
+	}
+	l.slots = append(l.slots, slots...)
+	l.values = append(l.values, values...)
 }
 
-func (s *gathered) Grow(n int) { s.ends = vector.Resized(s.ends, n) }
-
-func (s *gathered) Update(slots []int32, args []*vector.Vector, _ *vector.Vector) error {
-	slots, values := s.present.of(slots, sortkey.ToIntegers(args[0], &s.scratch), args[0])
-	s.slots = append(s.slots, slots...)
-	s.values = append(s.values, values...)
-	return nil
-}
-
-func (*gathered) Keep([]int32, []*vector.Vector) {}
-
-// sort is a counting sort.
-func (s *gathered) sort() {
-	next := s.ends
+// sort is a counting sort among so many slots.
+func (l *slotLog) sort(count int) {
+	l.ends = vector.Resized(l.ends, count)
+	l.sorted = vector.Resized(l.sorted, len(l.values))
+	next, sorted, values := l.ends, l.sorted, l.values[:len(l.slots)]
 	clear(next)
-	for _, slot := range s.slots {
-		next[slot] += 8
+	for _, slot := range l.slots {
+		next[slot]++
 	}
 	start := 0
 	for slot, size := range next {
 		next[slot] = start
 		start += size
 	}
-	s.sorted = vector.Resized(s.sorted, start)
-	for i, slot := range s.slots {
-		binary.LittleEndian.PutUint64(s.sorted[next[slot]:], uint64(s.values[i]))
-		next[slot] += 8
+	for i, slot := range l.slots {
+		sorted[next[slot]] = values[i]
+		next[slot]++
 	}
 }
 
+// of returns a slot's values, once they are sorted.
+func (l *slotLog) of(slot int) []int64 {
+	if slot == 0 {
+		return l.sorted[:l.ends[0]]
+	}
+	return l.sorted[l.ends[slot-1]:l.ends[slot]]
+}
+
+func (l *slotLog) bytes() int { return 20 * len(l.values) }
+
+// gathered is the state of [gathering].
+type gathered struct {
+	log      slotLog
+	count    int
+	isSorted bool
+	scratch  vector.Vector
+}
+
+func (s *gathered) Reset(n int) {
+	s.log.clear()
+	s.count = n
+	s.isSorted = false
+}
+
+func (s *gathered) Grow(n int) { s.count = n }
+
+func (s *gathered) Update(slots []int32, args []*vector.Vector, _ *vector.Vector) error {
+	s.log.add(slots, sortkey.ToIntegers(args[0], &s.scratch), args[0])
+	return nil
+}
+
+func (*gathered) Keep([]int32, []*vector.Vector) {}
+
 func (s *gathered) Read(slots []int32, out *vector.Vector) error {
-	if len(s.sorted) == 0 {
-		s.sort()
+	if !s.isSorted {
+		s.log.sort(s.count)
+		s.isSorted = true
 	}
 	out.Reset(vector.String, len(slots))
 	for i, slot := range slots {
-		start := 0
-		if slot > 0 {
-			start = s.ends[slot-1]
+		values := s.log.of(int(slot))
+		packed := out.Room(8 * len(values))
+		for _, value := range values {
+			packed = binary.LittleEndian.AppendUint64(packed, uint64(value))
 		}
-		out.Strings[i] = vector.Borrow(s.sorted[start:s.ends[slot]])
+		out.Strings[i] = out.Keep(packed)
 	}
 	return nil
 }
 
 func (*gathered) Move(int, State, int) { panic("aggregate: only a hash table gathers values") }
 
-func (s *gathered) Bytes() int { return 20*len(s.values) + 8*len(s.ends) }
+func (s *gathered) Bytes() int { return s.log.bytes() + 8*s.count }
 
 // gatheredBag is a bag whose rows are gathered values.
 type gatheredBag struct{ *bag[int64] }

@@ -55,30 +55,28 @@ func (h *hyperLogLog) add(hashes []int64, _ *vector.Vector, _ int) {
 			h.useRegisters()
 		}
 	}
-	for _, hash := range hashes {
-		h.registers.note(hash)
+	if len(hashes) > 0 {
+		h.registers.add(hashes)
 	}
 }
 
 func (h *hyperLogLog) useRegisters() {
 	h.registers = new(registers)
-	for _, hash := range h.few.keys {
-		h.registers.note(hash)
-	}
+	h.registers.add(h.few.keys)
 	h.few = keySet{}
 }
 
-func (r *registers) note(hash int64) {
-	r.raise(uint64(hash)>>(64-registerBits), uint8(bits.TrailingZeros64(uint64(hash)|1<<(64-registerBits))+1))
-}
-
-func (r *registers) raise(register uint64, run uint8) {
-	if old := r.runs[register]; r.having != nil && run > old {
-		r.having[old]--
-		r.having[run]++
-		r.estimate = 0
+func (r *registers) add(hashes []int64) {
+	for _, hash := range hashes {
+		register, run := uint64(hash)>>(64-registerBits), uint8(bits.TrailingZeros64(uint64(hash)|1<<(64-registerBits))+1)
+		old := r.runs[register]
+		if r.having != nil && run > old {
+			r.having[old]--
+			r.having[run]++
+			r.estimate = 0
+		}
+		r.runs[register] = uint8(max(uint64(old), uint64(run))) // which compiles to no branch
 	}
-	r.runs[register] = max(r.runs[register], run)
 }
 
 // pack gives the hashes or the registers, which are longer than those can be.
@@ -102,9 +100,12 @@ func (h *hyperLogLog) merge(packed []byte) {
 	if h.registers == nil {
 		h.useRegisters()
 	}
-	for register, run := range packed {
-		h.registers.raise(uint64(register), run)
+	r := h.registers
+	for register, run := range packed[:len(r.runs)] {
+		r.runs[register] = uint8(max(uint64(r.runs[register]), uint64(run)))
 	}
+	r.having = nil
+	r.estimate = 0
 }
 
 func (h *hyperLogLog) bytes() int {

@@ -111,9 +111,10 @@ func copyFirst(out *vector.Vector, args []*vector.Vector) error {
 }
 
 func productErrors(out *vector.Vector, args []*vector.Vector) error {
-	for i, x := range args[0].Floats[:len(out.Floats)] {
-		y := args[1].Floats[i]
-		out.Floats[i] = math.FMA(x, y, -float64(x*y))
+	errors := out.Floats
+	ys := args[1].Floats[:len(errors)]
+	for i, x := range args[0].Floats[:len(errors)] {
+		errors[i] = math.FMA(x, ys[i], -float64(x*ys[i]))
 	}
 	return nil
 }

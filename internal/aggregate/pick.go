@@ -142,8 +142,17 @@ func keepBest(c choice) update {
 	return func(s *columns, slots []int32, args []*vector.Vector, running *vector.Vector) error {
 		best, keys := &s.vectors[1], args[1]
 		flip, onInts := int64(c.sign)>>1, best.Class() == vector.Int
-		for i, slot := range slots {
-			at, order := int(slot), 1
+		var replace replacer
+		if running == nil && replaceNumbers.On() {
+			replace = replacerFor(args[0].Class(), best.Class())
+		}
+		for i := 0; i < len(slots); i++ {
+			if replace != nil {
+				if i = replace(c, s, slots, args, i); i == len(slots) {
+					break
+				}
+			}
+			at, order := int(slots[i]), 1
 			switch {
 			case keys.IsNull(i) || !c.keepsNulls && args[0].IsNull(i):
 				order = -1
@@ -168,6 +177,47 @@ func keepBest(c choice) update {
 		}
 		return nil
 	}
+}
+
+var replaceNumbers = fastpath.New("keep the best of numbers")
+
+// replacer is [keepBest] from a row on, up to one that involves a NULL or a NaN, whose number it returns.
+type replacer func(c choice, s *columns, slots []int32, args []*vector.Vector, from int) int
+
+func replacerFor(value, key vector.Class) replacer {
+	if value > vector.Float || key > vector.Float {
+		return nil
+	}
+	return [2][2]replacer{{replaceBest[int64, int64], replaceBest[int64, float64]}, {replaceBest[float64, int64], replaceBest[float64, float64]}}[value][key]
+}
+
+func replaceBest[V, K int64 | float64](c choice, s *columns, slots []int32, args []*vector.Vector, from int) int {
+	result, values, keys := s.result(), vector.Values[V](args[0]), vector.Values[K](args[1])
+	bestValues, bestKeys := vector.Values[V](result), vector.Values[K](&s.vectors[1])
+	var positions, bestPositions []vector.Int128
+	if s.packs {
+		positions, bestPositions = args[2].Wides, s.vectors[2].Wides
+	}
+	hasNulls := args[0].HasNulls() || args[1].HasNulls()
+	for i := from; i < len(slots); i++ {
+		slot := slots[i]
+		key, held := keys[i], bestKeys[slot]
+		if result.IsNull(int(slot)) || hasNulls && (args[0].IsNull(i) || args[1].IsNull(i)) || key != key || held != held {
+			return i
+		}
+		wins := (key > held) == (c.sign > 0)
+		if key == held {
+			wins = s.packs && positions[i].Greater(bestPositions[slot]) == c.latest
+		}
+		if !wins {
+			continue
+		}
+		bestValues[slot], bestKeys[slot] = values[i], key
+		if s.packs {
+			bestPositions[slot] = positions[i]
+		}
+	}
+	return len(slots)
 }
 
 func disagreeing(class vector.Class) *primitive {

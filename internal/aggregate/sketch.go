@@ -8,6 +8,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/pql/pql/internal/expr"
+	"github.com/pql/pql/internal/fastpath"
 	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/vector"
 )
@@ -28,10 +29,11 @@ const exactValues = 1000
 
 // sketchKind is a sketch, and the way to the keys that it takes.
 type sketchKind[S sketch] struct {
-	name      string
-	make      func() S
-	keys      func(values, scratch *vector.Vector) []int64
-	mostBytes int
+	name        string
+	make        func() S
+	keys        func(values, scratch *vector.Vector) []int64
+	mostBytes   int
+	needsValues bool // and not only keys
 }
 
 // use reads the sketch of a value, packed.
@@ -76,12 +78,15 @@ type sketches[S sketch] struct {
 	slots   []sketch // nil before the first value
 	size    int
 	scratch vector.Vector
+	// waiting has the rows of many slots, until each has enough to be worth bringing its sketch into the cache.
+	waiting slotLog
 }
 
 func (s *sketches[S]) Reset(n int) {
 	clear(s.slots)
 	s.slots = vector.Resized(s.slots, n)
 	s.size = 0
+	s.waiting.clear()
 }
 
 func (s *sketches[S]) Grow(n int) { s.slots = vector.Resized(s.slots, n) }
@@ -105,6 +110,13 @@ func (s *sketches[S]) Update(slots []int32, args []*vector.Vector, running *vect
 		running.Reset(s.class, len(slots))
 	}
 	keys := s.keys(in, &s.scratch)
+	if running == nil && len(s.slots) > fastpath.Threshold(16, 1) && !s.needsValues && batchSketches.On() {
+		const rowsEach, mostRows = 256, 1 << 17
+		if s.waiting.add(slots, keys, in); len(s.waiting.values) >= min(rowsEach*len(s.slots), mostRows) {
+			s.settle()
+		}
+		return nil
+	}
 	for from, to := 0, 0; from < len(slots); from = to {
 		slot := slots[from]
 		to = from + 1
@@ -121,6 +133,24 @@ func (s *sketches[S]) Update(slots []int32, args []*vector.Vector, running *vect
 		}
 	}
 	return nil
+}
+
+var batchSketches = fastpath.New("feed sketches in batches")
+
+// settle adds the rows that wait.
+func (s *sketches[S]) settle() {
+	if len(s.waiting.values) == 0 {
+		return
+	}
+	s.waiting.sort(len(s.slots))
+	for slot := range s.slots {
+		if keys := s.waiting.of(slot); len(keys) > 0 {
+			each := s.open(int32(slot))
+			each.add(keys, nil, 0)
+			s.size += each.bytes()
+		}
+	}
+	s.waiting.clear()
 }
 
 func (s *sketches[S]) merger() Updater { return sketchMerger[S]{s} }
@@ -150,6 +180,7 @@ func (s *sketches[S]) read(out *vector.Vector, row int, slot int32) {
 }
 
 func (s *sketches[S]) Read(slots []int32, out *vector.Vector) error {
+	s.settle()
 	out.Reset(s.class, len(slots))
 	for i, slot := range slots {
 		s.read(out, i, slot)
@@ -158,10 +189,14 @@ func (s *sketches[S]) Read(slots []int32, out *vector.Vector) error {
 }
 
 func (s *sketches[S]) Move(slot int, from State, fromSlot int) {
-	s.slots[slot] = from.(*sketches[S]).slots[fromSlot]
+	source := from.(*sketches[S])
+	source.settle()
+	s.slots[slot] = source.slots[fromSlot]
 }
 
-func (s *sketches[S]) Bytes() int { return s.size + (16+sketchOverhead)*len(s.slots) }
+func (s *sketches[S]) Bytes() int {
+	return s.size + s.waiting.bytes() + (16+sketchOverhead)*len(s.slots)
+}
 
 // sketchOverhead is about the size of an empty sketch.
 const sketchOverhead = 160
@@ -204,7 +239,10 @@ func mix(n uint64) int64 {
 	return int64(n ^ n>>31)
 }
 
-// keySet numbers a few thousand keys at most, as they first come.
+// mostKeys fills a third of an index of 4,096 places.
+const mostKeys = 1365
+
+// keySet numbers up to [mostKeys] keys, as they first come.
 type keySet struct {
 	keys  []int64
 	index []uint16 // by hash: a key's number plus one, or 0
@@ -223,6 +261,14 @@ func (s *keySet) number(key int64) (number int, isNew bool) {
 	return int(s.index[at]) - 1, isNew
 }
 
+// lookUp returns a key's number, or -1.
+func (s *keySet) lookUp(key int64) int {
+	if s.index == nil {
+		return -1
+	}
+	return int(s.index[s.find(key)]) - 1
+}
+
 // find returns the place in the index that has a key, or is free for it.
 func (s *keySet) find(key int64) int {
 	high, low := bits.Mul64(uint64(key), goldenRatio)
@@ -236,7 +282,7 @@ func (s *keySet) find(key int64) int {
 
 func (s *keySet) grow() {
 	s.index = make([]uint16, max(16, 4*len(s.index)))
-	s.keys = append(make([]int64, 0, len(s.index)/4), s.keys...)
+	s.keys = append(make([]int64, 0, len(s.index)/3+1), s.keys...)
 	for number, key := range s.keys {
 		s.index[s.find(key)] = uint16(number + 1)
 	}

@@ -59,10 +59,10 @@ func (a *Aggregate) NewState(ctx context.Context, memory Memory) State {
 
 // NewMergingState returns a state for part of a group, and if a is mergeable, a way into it for the arguments of [Aggregate.Merging].
 func (a *Aggregate) NewMergingState() (state State, merger Updater) {
-	state = a.newState(a)
 	if !a.IsMergeable() {
-		return state, nil
+		return a.NewState(context.Background(), callersMemory{}), nil
 	}
+	state = a.newState(a)
 	if own, ok := state.(interface{ merger() Updater }); ok {
 		return state, own.merger()
 	}
@@ -71,6 +71,12 @@ func (a *Aggregate) NewMergingState() (state State, merger Updater) {
 	same.vectors = state.(*columns).vectors
 	return state, same
 }
+
+// callersMemory refuses nothing, since the caller watches [State.Bytes]. No such state spills.
+type callersMemory struct{ Memory }
+
+func (callersMemory) TryHold(int64) bool { return true }
+func (callersMemory) Release(int64)      {}
 
 // columns is a state of a few values for each slot. The first is the result, unless it packs all as a struct.
 type columns struct {

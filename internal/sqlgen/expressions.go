@@ -152,6 +152,10 @@ func (g *generator) aggregate(s scope, use frameUse, exact bool) column {
 		call(kindBool, "%s(%s)", pick(g, "bool_and", "bool_or"), g.value(s, "b", 1).sql),
 		call(anything.kind, "%s(%s, %[2]s)", pick(g, "arg_min", "arg_max"), anything.sql),
 	}
+	if g.chance(0.5) { // of so few values that neither the order of the rows nor another engine's sketch can show
+		flag := g.column(s, "il").sql + " > 2"
+		calls = append(calls, call(kindBool, "mode(nullif(%s, false))", flag), call(kindLong, "approx_count_distinct(%s)", flag))
+	}
 	if use != slidingFrame || g.chance(0.3) {
 		calls = append(calls, call(kindLong, "count(DISTINCT %s)", anything.sql), call(total, "sum(DISTINCT %s)", number.sql))
 	}

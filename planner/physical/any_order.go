@@ -48,7 +48,7 @@ func (f orderFinder) visit(node Node, anyOrder bool) {
 			free[i] = anyOrder
 		}
 	case *PartialAggregate:
-		free[0] = isPure(node.Exprs()...)
+		free[0] = !node.KeepsOrder() && isPure(node.Exprs()...)
 	case *CoGroup:
 		if anyOrder && node.Finals != nil && hashAggregates.On() {
 			inputs[0].(*PartialAggregate).IsFinal = true

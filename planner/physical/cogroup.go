@@ -16,7 +16,7 @@ import (
 var (
 	reuseOrder       = fastpath.New("reuse order")
 	partialAggregate = fastpath.New("partial aggregates")
-	gatherValues     = fastpath.New("gather a quantile's values before the sort")
+	gatherValues     = fastpath.New("gather a group's values before the sort")
 	lateArguments    = fastpath.New("compute arguments after the sort")
 )
 
@@ -114,7 +114,7 @@ func (l *lowerer) aggregate(node *logical.Aggregate) rows {
 	return r
 }
 
-// shouldGather reports whether a grouping's holistic aggregates can have their values gathered before the sort, and
+// shouldGather reports whether the aggregates of a grouping that need all their rows can have their values gathered before the sort, and
 // its groups are so few that a worker's table will have many values for each.
 func (l *lowerer) shouldGather(node *logical.Aggregate) bool {
 	resists := func(call logical.AggregateCall) bool { return !call.IsMergeable() && call.Gathering() == nil }
@@ -275,7 +275,7 @@ func (l *lowerer) aggregateEarly(c *CoGroup, input int, r rows) rows {
 			values = append(values, read.Column)
 		default:
 			args := logical.Each(a.Args, overInput)
-			if !a.IsMergeable() && !c.gathers || a.IsOrdered() || slices.Contains(args, nil) {
+			if (!a.IsMergeable() || a.IsOrdered()) && !c.gathers || slices.Contains(args, nil) {
 				return r
 			}
 			early, merging := a.With(logical.Each(args, positions.In)), a.Merging

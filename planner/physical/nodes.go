@@ -125,7 +125,7 @@ type CoGroup struct {
 	isSort, ignoresOrder bool
 	// title, if it is not nil, names the operator that the co-group computes.
 	title *explain.Tree
-	// gathers is set if its holistic aggregates may have a partial one.
+	// gathers is set if its aggregates that need all their rows may have a partial one.
 	gathers bool
 }
 
@@ -148,6 +148,11 @@ func (p *PartialAggregate) Exprs() []*expr.Expr {
 		exprs = append(exprs, a.Args...)
 	}
 	return exprs
+}
+
+// KeepsOrder reports whether its results must be of rows that follow each other, and have their positions.
+func (p *PartialAggregate) KeepsOrder() bool {
+	return slices.ContainsFunc(p.Aggregates, (*aggregate.Aggregate).IsOrdered)
 }
 
 // SketchBytes returns about the most memory that one worker's sketches take, if all rows are one group.

@@ -7,6 +7,8 @@
 // One partition is merged as its rows come, and so tells how often keys repeat. If they do often, all are, which keeps
 // memory to the number of groups. If not, rows wait until the input ends, so that no table grows and one serves for all.
 //
+// Values that are only gathered by group never merge here. Each worker passes its own on, a few megabytes at a time.
+//
 // If memory runs out, or a sort must follow and keys seldom repeat, partial results go to the co-group, which spills as it must.
 package hashagg
 
@@ -32,6 +34,7 @@ type Aggregation struct {
 	plan     *physical.PartialAggregate
 	space    *rowstore.Space
 	workers  int
+	maxRow   int          // bytes
 	args     [2]arguments // by form
 	position atomic.Int64
 
@@ -46,9 +49,9 @@ type Aggregation struct {
 }
 
 // New returns one that has seen no rows.
-func New(plan *physical.PartialAggregate, space *rowstore.Space, workers int) *Aggregation {
+func New(plan *physical.PartialAggregate, space *rowstore.Space, workers, maxRow int) *Aggregation {
 	count := fastpath.Threshold(partitionCount, 4)
-	a := &Aggregation{plan: plan, space: space, workers: workers, partitioner: hashing.NewPartitioner(bits.Len(uint(count - 1))), partitions: make([]partition, count)}
+	a := &Aggregation{plan: plan, space: space, workers: workers, maxRow: maxRow, partitioner: hashing.NewPartitioner(bits.Len(uint(count - 1))), partitions: make([]partition, count)}
 	var merging []*aggregate.Aggregate
 	for i, each := range plan.Aggregates {
 		if field := plan.Fields[len(plan.Keys)+i]; each.IsMergeable() {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/pql/pql/exec/internal/rowstore"
+	"github.com/pql/pql/internal/aggregate"
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/fastpath"
 	"github.com/pql/pql/internal/mem"
@@ -34,9 +35,12 @@ type worker struct {
 	dealers     [2]*dealer // by form, or nil
 	mergingArgs expr.List
 
+	keepsOrder, hasSketches bool
+
 	growth  growth
-	rows    int // in the table
-	passing int // rows still to be passed on one by one, after a table that saved little
+	rows    int    // in the table
+	first   uint64 // the position of the first of those
+	passing int    // rows still to be passed on one by one, after a table that saved little
 }
 
 func (a *Aggregation) newWorker(output table.Writer, isSample bool) *worker {
@@ -44,6 +48,8 @@ func (a *Aggregation) newWorker(output table.Writer, isSample bool) *worker {
 		Writer: output, Aggregation: a, room: a.space.NewRoom(), inputs: expr.NewList(slices.Concat(a.plan.Keys, a.args[inputRows].exprs)),
 		keys: newKeyTable(expr.Classes(a.plan.Keys), true), states: a.newStates(), out: tuple.NewBatch(a.plan.Fields),
 	}
+	w.keepsOrder = a.plan.KeepsOrder()
+	w.hasSketches = slices.ContainsFunc(a.plan.Aggregates, func(each *aggregate.Aggregate) bool { return each.SketchBytes() > 0 })
 	if isSample {
 		w.passing = math.MaxInt
 		a.gaveUp.Store(true)
@@ -59,7 +65,10 @@ func (w *worker) Write(ctx context.Context, batch *tuple.Batch) error {
 	}
 	if w.passing > 0 {
 		w.passing -= batch.Len
-		return w.passEach(ctx)
+		return w.passEach(ctx, batch.Position)
+	}
+	if w.rows == 0 {
+		w.first = batch.Position
 	}
 	before := w.keys.Len()
 	slots := w.keys.add(&w.in)
@@ -100,11 +109,14 @@ func (g *growth) note(rows, keys int) {
 // yet in the table, which tells how many there are. Keys that come in runs are new at an even rate, and do as well in a small one.
 func (w *worker) mayTake(bytes int) bool {
 	share := fastpath.Threshold(sharedBytes, 8000) / w.workers
+	if w.plan.Gathers { // one group may have it all
+		return bytes <= min(fastpath.Threshold(4*ownBytes, 2000), w.maxRow/2)
+	}
+	if w.hasSketches { // which take their rows in batches, and so need not stay in cache
+		share *= 8
+	}
 	if bytes <= max(fastpath.Threshold(ownBytes, 2000), min(share/8, 4*ownBytes)) {
 		return true
-	}
-	if w.plan.Gathers {
-		return false
 	}
 	lately, ever := w.growth.keys/w.growth.rows, float64(w.keys.Len())/float64(w.rows)
 	return lately < 0.98*ever && float64(bytes) < (1-lately)*float64(share)
@@ -120,7 +132,7 @@ func (w *worker) dealer(f form) *dealer {
 }
 
 // passEach deals the latest rows, or else passes on each as a group of its own.
-func (w *worker) passEach(ctx context.Context) error {
+func (w *worker) passEach(ctx context.Context, position uint64) error {
 	rows, width := &w.in, len(w.plan.Keys)
 	dealt, err := w.dealer(inputRows).deal(rows, w.latestArgs())
 	if err != nil || dealt == rows.Len {
@@ -137,6 +149,9 @@ func (w *worker) passEach(ctx context.Context) error {
 	out := &tuple.Batch{Columns: slices.Concat(rows.Columns[:width], w.out.Columns[width:])}
 	if err := w.read(w.states, slots, out); err != nil {
 		return err
+	}
+	if w.keepsOrder {
+		out.Position = position
 	}
 	return w.Writer.Write(ctx, out)
 }
@@ -166,6 +181,9 @@ func (w *worker) pass(ctx context.Context, slots []int32, deals bool) error {
 	out := w.out
 	if err := w.read(w.states, slots, out); err != nil {
 		return err
+	}
+	if w.keepsOrder {
+		out.Position = w.first + uint64(slots[0])
 	}
 	if deals {
 		dealer := w.dealer(partialResults)
@@ -203,6 +221,16 @@ func (w *worker) passInParts(ctx context.Context, whole *tuple.Batch) error {
 		}
 	}
 	return nil
+}
+
+// End passes on results that depend on the order, since another worker may have the rows that follow.
+func (w *worker) End(ctx context.Context) error {
+	if w.keepsOrder && w.rows > 0 {
+		if err := w.flush(ctx, false); err != nil {
+			return err
+		}
+	}
+	return w.Writer.End(ctx)
 }
 
 func (w *worker) Close(ctx context.Context) error {
