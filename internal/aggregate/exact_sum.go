@@ -51,10 +51,12 @@ type exactSums struct {
 	tuned  bool // unit was chosen for the data
 	merges bool
 
+	pending pendingLimbs
 	present present[float64]
 }
 
 func (s *exactSums) Reset(n int) {
+	s.pending.reset()
 	clear(s.rests)
 	s.slots, s.rests = s.slots[:0], s.rests[:0]
 	s.Grow(n)
@@ -103,6 +105,9 @@ func (s *exactSums) Update(slots []int32, args []*vector.Vector, running *vector
 
 func (s *exactSums) update(slots []int32, in, running *vector.Vector, merges bool) error {
 	vector.Touch(s.slots, slots)
+	if running != nil || !s.tuned {
+		s.settle()
+	}
 	if !s.tuned && !merges {
 		s.tune(in)
 	}
@@ -140,6 +145,9 @@ func (s *exactSums) addDoubles(slots []int32, values []float64) (misfits int) {
 func (s *exactSums) addDoublesWith(highs, lows []int64, slots []int32, values []float64) (misfits int) {
 	switch {
 	case len(values) <= len(highs) && simd.SplitDoubles(highs, lows, values, math.Float64frombits(uint64(1023-simd.LimbBits-s.unit)<<52)):
+		if len(values) > 1 && s.postpone(slots, highs, lows) {
+			return 0
+		}
 		for done := 0; done < len(values); done++ {
 			if done += addLimbs(s.slots, slots[done:], highs[done:], lows[done:], s.unit); done < len(values) {
 				s.addDouble(&s.slots[slots[done]], values[done])
@@ -159,27 +167,15 @@ func (s *exactSums) addDoublesWith(highs, lows []int64, slots []int32, values []
 //go:noinline
 func addLimbs(all []exactSlot, slots []int32, highs, lows []int64, unit int32) int {
 	highs, lows = highs[:len(slots)], lows[:len(slots)]
-	done := 0
-	for ; done+4 <= len(slots); done += 4 { // see countEach
-		a, b, c, d := &all[slots[done]], &all[slots[done+1]], &all[slots[done+2]], &all[slots[done+3]]
-		if a.misfit(unit)|b.misfit(unit)|c.misfit(unit)|d.misfit(unit) != 0 {
-			break
+	for i, index := range slots {
+		slot := &all[index]
+		if slot.misfit(unit) != 0 {
+			return i
 		}
-		a.touch()
-		b.touch()
-		c.touch()
-		d.touch()
-		high, low := (*[4]int64)(highs[done:]), (*[4]int64)(lows[done:])
-		a.addLimbs(high[0], low[0])
-		b.addLimbs(high[1], low[1])
-		c.addLimbs(high[2], low[2])
-		d.addLimbs(high[3], low[3])
+		slot.touch()
+		slot.addLimbs(highs[i], lows[i])
 	}
-	for ; done < len(slots) && all[slots[done]].misfit(unit) == 0; done++ {
-		all[slots[done]].touch()
-		all[slots[done]].addLimbs(highs[done], lows[done])
-	}
-	return done
+	return len(slots)
 }
 
 // misfit is 0 if the slot has a unit, and room for more.
@@ -289,6 +285,7 @@ func unpackExact(packed string) (e exact) {
 func (*exactSums) Keep([]int32, []*vector.Vector) {}
 
 func (s *exactSums) Read(slots []int32, out *vector.Vector) error {
+	s.settle()
 	out.Reset(vector.String, len(slots))
 	out.Room(packedFixed * len(slots))
 	for i, slot := range slots {
@@ -299,6 +296,8 @@ func (s *exactSums) Read(slots []int32, out *vector.Vector) error {
 
 func (s *exactSums) Move(slot int, from State, fromSlot int) {
 	source := from.(*exactSums)
+	source.settle()
+	s.settle()
 	moved := source.slots[fromSlot]
 	if !s.tuned {
 		s.unit, s.tuned = source.unit, source.tuned
@@ -311,4 +310,4 @@ func (s *exactSums) Move(slot int, from State, fromSlot int) {
 	}
 }
 
-func (s *exactSums) Bytes() int { return 24*cap(s.slots) + 400*len(s.rests) }
+func (s *exactSums) Bytes() int { return 24*(cap(s.slots)+cap(s.pending.slots)) + 400*len(s.rests) }

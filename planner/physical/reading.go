@@ -47,6 +47,10 @@ func canSample(node Node) bool {
 		return false
 	case *Scan:
 		return node.Table.Info().CanSample
+	case *PartialAggregate:
+		if node.SketchBytes() > 0 { // it yields only a few rows
+			return false
+		}
 	}
 	return canSample(streamedInput(node))
 }

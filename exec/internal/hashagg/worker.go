@@ -51,8 +51,10 @@ func (a *Aggregation) newWorker(output table.Writer, isSample bool) *worker {
 	w.keepsOrder = a.plan.KeepsOrder()
 	w.hasSketches = slices.ContainsFunc(a.plan.Aggregates, func(each *aggregate.Aggregate) bool { return each.SketchBytes() > 0 })
 	if isSample {
-		w.passing = math.MaxInt
 		a.gaveUp.Store(true)
+	}
+	if isSample && a.plan.SketchBytes() == 0 {
+		w.passing = math.MaxInt
 	}
 	return w
 }
