@@ -3,11 +3,14 @@ package exec
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/pql/pql/exec/internal/hashagg"
+	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/flow"
 	"github.com/pql/pql/internal/table"
 	"github.com/pql/pql/planner/physical"
+	"github.com/pql/pql/tuple"
 )
 
 // partialAggregate yields partial results. If its plan is final, it keeps the whole groups for a [hashAggregate].
@@ -25,7 +28,13 @@ func (q *Query) newPartialAggregate(plan *physical.PartialAggregate, input opera
 
 func (p *partialAggregate) run(ctx context.Context, fraction float64, sinks ...table.Sink) error {
 	p.groups = hashagg.New(p.plan, p.open(true), p.query.shuffle.Workers, p.query.shuffle.MaxRow)
-	fold := func(next table.Sink) table.Sink { return computing(p.plan.Exprs(), p.groups.Sink(next, fraction > 0)) }
+	fold := func(next table.Sink) table.Sink {
+		exprs, groups := p.plan.Exprs(), p.groups.Sink(next, fraction > 0)
+		if p.plan.SketchBytes() > 0 && wantsLongerBatches(exprs) {
+			return flow.SinkFunc[*tuple.Batch](func() table.Writer { return &lengthener{Writer: groups.NewWriter()} })
+		}
+		return computing(exprs, groups)
+	}
 	if fraction > 0 {
 		return cmp.Or(p.input.run(ctx, fraction, fold(sinks[0])), p.free())
 	}
@@ -45,6 +54,58 @@ func (p *partialAggregate) yield(ctx context.Context, sink table.Sink) error {
 func (p *partialAggregate) free() error {
 	p.groups = nil
 	return p.space.Close()
+}
+
+// sketchRows is how many rows are worth bringing a sketch into the cache for. The working memory of an expression holds as many.
+const sketchRows = 256
+
+// wantsLongerBatches reports whether some expressions are so many that their batches would be short, and care neither
+// where a row came from nor how many they are given.
+func wantsLongerBatches(exprs []*expr.Expr) bool {
+	minds := func(e *expr.Expr) bool { return e.CanFail() || e.IsVolatile() || grows(e) }
+	return tuple.RowsPerBatch(expr.CountParts(exprs)/2) < sketchRows && !slices.ContainsFunc(exprs, minds)
+}
+
+// lengthener joins short batches, across pieces too, and cuts long ones.
+type lengthener struct {
+	table.Writer
+	rows, part tuple.Batch
+	bytes      int
+}
+
+func (l *lengthener) Write(ctx context.Context, batch *tuple.Batch) error {
+	for from := 0; from < batch.Len; from += l.part.Len {
+		l.part.View(batch, from, min(batch.Len, from+sketchRows-l.rows.Len))
+		if l.rows.Len == 0 {
+			l.rows.Copy(&l.part)
+		} else {
+			for i, column := range l.part.Columns {
+				l.rows.Columns[i].Append(column)
+			}
+			l.rows.Len += l.part.Len
+		}
+		if l.bytes += l.part.Bytes(); l.rows.Len == sketchRows || l.bytes > 4*tuple.BatchBytes {
+			if err := l.flush(ctx); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (l *lengthener) flush(ctx context.Context) error {
+	if l.rows.Len == 0 {
+		return nil
+	}
+	defer func() { l.rows.Len, l.bytes = 0, 0 }()
+	return l.Writer.Write(ctx, &l.rows)
+}
+
+func (l *lengthener) Close(ctx context.Context) error {
+	if err := l.flush(ctx); err != nil {
+		return err
+	}
+	return l.Writer.Close(ctx)
 }
 
 // hashAggregate yields the groups of its partial aggregate. If those turn out not to fit, its co-group sorts and merges them.

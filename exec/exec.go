@@ -234,7 +234,7 @@ func Stages(plan *physical.Plan, outputs, sorted int) int64 {
 }
 
 // LeastWork returns the working memory in which one thread runs a plan. It has a share for each stage, unless the
-// plan has so many columns and expressions that their evaluators and vectors take more. Sketches come on top.
+// plan has so many columns and expressions that their evaluators and vectors take more. Sketches come on top, and twice, since they are packed too.
 func LeastWork(plan *physical.Plan, outputs, sorted int) int64 {
 	const partBytes = 2500
 	var parts, sketchBytes int
@@ -256,5 +256,5 @@ func LeastWork(plan *physical.Plan, outputs, sorted int) int64 {
 		}
 	})
 	parts += expr.CountParts(slices.DeleteFunc(exprs, func(e *expr.Expr) bool { return e == nil }))
-	return max(Stages(plan, outputs, sorted)*mem.LeastWork, int64(parts)*partBytes) + int64(sketchBytes)
+	return max(Stages(plan, outputs, sorted)*mem.LeastWork, int64(parts)*partBytes) + 2*int64(sketchBytes)
 }

@@ -50,7 +50,7 @@ func (k sketchKind[S]) use(b *binder, value *expr.Expr) *expr.Expr {
 }
 
 func packSketch[S sketch](s S, out *vector.Vector, row int) {
-	out.Strings[row] = out.Keep(s.pack(out.Room(s.bytes())))
+	out.Strings[row] = out.Copy(vector.Borrow(s.pack(nil)))
 }
 
 // reading returns a kernel whose first argument is a packed sketch.
