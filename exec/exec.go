@@ -213,6 +213,7 @@ func (q *Query) run(ctx context.Context, outputs []Output, produce func(context.
 		err = cmp.Or(err, account.Close())
 	}()
 	q.life = ctx
+	q.status.account.Store(account)
 	workers := min(int64(q.config.Threads), account.Work()/least)
 	// A share holds one range with its entries and columns, a morsel of input, output that waits its
 	// turn, and a quota of blocks. All but the blocks is on Go's heap, which may grow to twice its use.

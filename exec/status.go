@@ -6,6 +6,7 @@ import (
 
 	"github.com/pql/pql/exec/shuffle"
 	"github.com/pql/pql/internal/flow"
+	"github.com/pql/pql/internal/mem"
 	"github.com/pql/pql/internal/table"
 	"github.com/pql/pql/tuple"
 )
@@ -15,14 +16,23 @@ type Status struct {
 	Rows, Spilled int64
 	// Sorted and ToSort are bytes of the shuffle whose rows are being sorted. ToSort is 0 if there is none.
 	Sorted, ToSort int64
+	// Peak is the most bytes of the budget that the query has held.
+	Peak int64
 }
 
-type status struct{ rows, spilled, sorted, toSort atomic.Int64 }
+type status struct {
+	rows, spilled, sorted, toSort atomic.Int64
+	account                       atomic.Pointer[mem.Account] // nil until the query is admitted
+}
 
-// Status may be called by any goroutine while the query runs.
+// Status may be called by any goroutine while the query runs, and after.
 func (q *Query) Status() Status {
 	s := &q.status
-	return Status{s.rows.Load(), s.spilled.Load(), s.sorted.Load(), s.toSort.Load()}
+	now := Status{Rows: s.rows.Load(), Spilled: s.spilled.Load(), Sorted: s.sorted.Load(), ToSort: s.toSort.Load()}
+	if account := s.account.Load(); account != nil {
+		now.Peak = account.Peak()
+	}
+	return now
 }
 
 func (s *status) countRows(next table.Sink) table.Sink {

@@ -30,6 +30,7 @@ type Account struct {
 
 	mu         sync.Mutex
 	reserved   int64 // from the budget, in all
+	peak       int64 // of that
 	leasable   int   // blocks that are reserved and not leased
 	free       []*Block
 	fresh      []byte // the unused end of the last slab
@@ -40,6 +41,13 @@ type Account struct {
 
 // Work returns the bytes of working memory.
 func (a *Account) Work() int64 { return a.work }
+
+// Peak returns the most bytes that were reserved at once, with the working memory. It may be called after Close.
+func (a *Account) Peak() int64 {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.peak
+}
 
 // Spare returns how many more bytes might be granted now.
 func (a *Account) Spare() int64 {
@@ -89,6 +97,7 @@ func (a *Account) tryReserve(bytes int64) bool {
 	ok := a.budget.tryReserve(bytes)
 	if ok {
 		a.reserved += bytes
+		a.peak = max(a.peak, a.reserved)
 	}
 	return ok
 }

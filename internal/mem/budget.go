@@ -98,7 +98,7 @@ func (b *Budget) Open(ctx context.Context, least, want int64) (*Account, error) 
 			work := max(least, min(want, free/2))
 			b.used += work
 			b.mu.Unlock()
-			return &Account{budget: b, work: work, reserved: work}, nil
+			return &Account{budget: b, work: work, reserved: work, peak: work}, nil
 		}
 		b.mu.Unlock()
 		if least > limit-runtimeBytes {
