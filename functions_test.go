@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/pql/pql"
 	"github.com/pql/pql/planner"
 )
 
@@ -68,4 +69,18 @@ func TestTheFunctionReferenceIsCurrent(t *testing.T) {
 	written, err := os.ReadFile("docs/functions.md")
 	require.NoError(t, err)
 	require.Equal(t, page, string(written))
+}
+
+func TestTheBuilderCallsFunctions(t *testing.T) {
+	type order struct {
+		Item, Raw string
+		Qty       int
+	}
+	orders := pql.FromSlice([]order{{"tea", `{"p":"a"}`, 1}, {"tea", `{"p":"b"}`, 5}, {"jam", `{}`, 2}})
+	large := pql.Call("list_filter", pql.Call("list", pql.Col("qty")), pql.Lambda(pql.Col("n").Gt(1), "n"))
+	job := pql.From(orders).GroupBy("item").OrderBy(pql.Asc("code")).Select(
+		pql.Call("lpad", pql.Col("item"), 4, "*").As("code"), large.As("large"), pql.Call("max", pql.Call("->>", pql.Col("raw"), "p")).As("p"))
+	var out strings.Builder
+	require.NoError(t, pql.Run(t.Context(), job, pql.To(&out)))
+	assert.Equal(t, "code,large,p\n*jam,[2],\n*tea,[5],b\n", out.String())
 }

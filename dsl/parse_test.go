@@ -28,6 +28,10 @@ func TestPrecedence(t *testing.T) {
 	for text, want := range map[string]string{
 		"a + b * c - d":                             "[- [+ a [* b c]] d]",
 		"-a * b":                                    "[* [- a] b]",
+		"a & b + 1 >> c | d > e":                    "[> [| [>> [& a [+ b 1]] c] d] e]",
+		"j->'a'->>b = c AND d":                      "[and [= [->> [-> j 'a'] b] c] d]",
+		"a + b AT TIME ZONE z || c":                 "[|| [+ a [timezone z b]] c]",
+		"f(lambda, lambda x, i: x + i, b)":          "[f lambda [lambda [+ x i]] b]",
 		"- -1::long":                                "[- [- [cast 1]]]",
 		"NOT a = b AND c OR d":                      "[or [and [not [= a b]] c] d]",
 		"a AND b AND c":                             "[and a b c]",

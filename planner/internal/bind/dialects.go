@@ -7,8 +7,8 @@ import (
 	"github.com/pql/pql/tuple/diag"
 )
 
-// OtherDialects has lines of names that other engines give a function, a colon, and an example of the same in PQL.
-const OtherDialects = `nvl isnull: coalesce(x, 0)
+// otherDialects has lines of names that other engines give a function, a colon, and an example of the same in PQL.
+const otherDialects = `nvl isnull: coalesce(x, 0)
 nvl2: if(x IS NOT NULL, 'some', 'none')
 iif iff: if(x > 1, 'many', 'few')
 decode switch: CASE x WHEN 1 THEN 'one' ELSE 'other' END
@@ -73,7 +73,7 @@ logical_or: bool_or(x > 1)`
 
 // suggestFunction hints at PQL's way to say what another dialect calls name, or else at the nearest of some names.
 func suggestFunction(err *diag.Error, name string, known []string) *diag.Error {
-	for line := range strings.SplitSeq(OtherDialects, "\n") {
+	for line := range strings.SplitSeq(otherDialects, "\n") {
 		if names, example, _ := strings.Cut(line, ": "); slices.Contains(strings.Fields(names), name) {
 			return err.WithHint("write it as in %s", example)
 		}

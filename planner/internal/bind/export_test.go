@@ -1,0 +1,3 @@
+package bind
+
+const OtherDialects = otherDialects
