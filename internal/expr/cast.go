@@ -125,7 +125,9 @@ func (c caster) kernel() (Kernel, bool) {
 			c.spelling.Format(from, args[0], out)
 			return nil
 		}, true
-	case from.Kind == tuple.KindString && (to.Kind != tuple.KindOther || to.IsNested()):
+	case from.Kind == tuple.KindString && to.IsNested():
+		return c.parseNested, true
+	case from.Kind == tuple.KindString && to.Kind != tuple.KindOther:
 		return c.parse, true
 	case from.IsTime() && to.IsTime():
 		return c.betweenTimes(), true

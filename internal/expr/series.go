@@ -14,9 +14,10 @@ import (
 var (
 	SeriesFunc = &Function{Name: "generate_series", Least: 1, Most: 3, Traits: Grows, Risk: Fails, Bind: func(e *Expr) error { return bindSeries(e, true) },
 		Signature: "([start,] stop [, step]) → list<long> | (timestamp, timestamp, interval) → list<timestamp>",
-		Help:      "the values from start up to and with stop; in FROM, a row for each", Example: "generate_series(1, 7, 3) → [1,4,7]"}
+		Help:      "the values from start up to and with stop; in FROM, a row for each", Example: "generate_series(1, 7, 3) → [1,4,7]",
+		Differs: "A step of zero is an error, since it never gets there. DuckDB gives an empty list."}
 	RangeFunc = &Function{Name: "range", Least: 1, Most: 3, Traits: Grows, Risk: Fails, Bind: func(e *Expr) error { return bindSeries(e, false) },
-		Signature: SeriesFunc.Signature, Help: "generate_series without stop", Example: "range(3) → [0,1,2]"}
+		Signature: SeriesFunc.Signature, Differs: SeriesFunc.Differs, Help: "generate_series without stop", Example: "range(3) → [0,1,2]"}
 )
 
 func init() { register("Lists", SeriesFunc, RangeFunc) }

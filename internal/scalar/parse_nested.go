@@ -56,11 +56,6 @@ func partTypes(t tuple.Type) (types []tuple.Type) {
 	return types
 }
 
-// parseNested reads one list, struct or map.
-func (s Spelling) parseNested(t tuple.Type, text string) (packed string, ok bool) {
-	return s.NestedParser(t, false).Parse(text, new(vector.Vector))
-}
-
 // Parse reads a list, a struct or a map from any text. The result lives in room.
 func (p *NestedParser) Parse(text string, room *vector.Vector) (packed string, ok bool) {
 	if !IsJSON(text) || !utf8.ValidString(text) || !p.packParts(TrimJSON(text)) {

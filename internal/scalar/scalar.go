@@ -58,11 +58,12 @@ func (s Spelling) Parse(t tuple.Type, out, texts *vector.Vector, from int) int {
 	case tuple.KindJSON:
 		return parseEach(out, values, from, parseJSON)
 	case tuple.KindOther:
+		parser := s.NestedParser(t, false)
 		return parseEach(out, values, from, func(text string) (string, bool) {
 			if !t.IsNested() {
 				return "", false
 			}
-			return s.parseNested(t, text)
+			return parser.Parse(text, out)
 		})
 	case tuple.KindFloat, tuple.KindDouble:
 		size := floatSize(t)
@@ -164,6 +165,8 @@ func (s Spelling) Format(t tuple.Type, v, scratch *vector.Vector) *vector.Vector
 		formatLongs(scratch, v.Ints)
 	case t.Kind == tuple.KindDouble && !s.DecimalComma:
 		formatDoubles(scratch, v.Floats)
+	case t.IsNested():
+		NewJSONFormatter(t).Format(scratch, v)
 	default:
 		for i := range n {
 			if !v.IsNull(i) {
