@@ -57,6 +57,7 @@ type attempt struct {
 	tables  map[*dsl.Files]*arrowio.Table
 	opened  []*arrowio.Table // the same, in order
 	targets arrowio.Targets
+	outputs []*countedOutput
 	query   atomic.Pointer[exec.Query]
 	phase   atomic.Pointer[Progress] // on a cluster
 	// inputBytes is the size of all files, or negative if one has none.
@@ -85,6 +86,7 @@ func (c *call) newAttempt(ctx context.Context, inferWhole bool) *attempt {
 		a.env.Notice = c.task.Notice
 	}
 	a.targets = arrowio.Targets{Env: &a.env, Stdout: c.stdout, Snapshot: &a.snapshot, Log: &c.rejectsLog}
+	c.latest = a
 	return a
 }
 
@@ -228,7 +230,15 @@ func (a *attempt) openOutputs(plan *planner.Plan, dry bool) (outputs []exec.Outp
 }
 
 // output starts a target, or the result if spec is nil.
-func (a *attempt) output(spec *table.Spec, schema tuple.Schema) (out arrowio.Added, err error) {
+func (a *attempt) output(spec *table.Spec, schema tuple.Schema) (arrowio.Added, error) {
+	added, err := a.startTarget(spec, schema)
+	if err != nil {
+		return added, err
+	}
+	return a.countOutput(spec, added), nil
+}
+
+func (a *attempt) startTarget(spec *table.Spec, schema tuple.Schema) (out arrowio.Added, err error) {
 	switch {
 	case spec != nil && spec.Paths[0] == files.Standard:
 		if spec, err = a.withResultFormat(*spec); err != nil {

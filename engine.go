@@ -44,6 +44,8 @@ type Options struct {
 	Notice func(text string)
 	// Progress is called ten times a second while a statement runs, from a goroutine of its own.
 	Progress func(Progress)
+	// OnReport is given the report of every statement, with the context of its run. Runs call it side by side.
+	OnReport func(context.Context, Report)
 
 	// Spark, if it is not nil, runs the queries. Memory is then the budget of each task, and 2 GiB by default.
 	Spark *Spark

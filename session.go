@@ -24,7 +24,7 @@ import (
 	"github.com/pql/pql/tuple/vector"
 )
 
-// RunOption is a [Params], or is made by [Source] or [To].
+// RunOption is a [Params], or is made by [Source], [To] or [OnReport].
 type RunOption interface {
 	apply(*call) error
 }
@@ -37,6 +37,9 @@ type call struct {
 	// resultOptions are those of the result's format, unless deliver takes the result.
 	resultOptions []dsl.Option
 	deliver       func(*attempt, tuple.Schema) (format.Target, error)
+
+	onReport []func(Report)
+	latest   *attempt // at the statement that is running
 
 	pipes      files.Pipes
 	rejectsLog arrowio.RejectsLog
@@ -151,26 +154,38 @@ func (s *Session) Run(ctx context.Context, job Job, options ...RunOption) (err e
 	c := &call{Session: s, stdout: s.engine.options.Stdout, step: step{Job: nameOf(job), Params: map[string]constant{}}}
 	defer func() { err = cmp.Or(err, c.stopCluster(), c.rejectsLog.Close()) }()
 	s.scope.Params = map[string]*expr.Expr{}
+	start := time.Now()
 	statements, err := job.statements(s.engine)
-	for i := 0; i < len(options) && err == nil; i++ {
-		err = options[i].apply(c)
+	for _, option := range options { // all of them, so that a failure is reported
+		err = cmp.Or(err, option.apply(c))
+	}
+	if err != nil {
+		return cmp.Or(err, c.report(ctx, nil, start, err))
 	}
 	for i := 0; i < len(statements) && err == nil; i++ {
-		c.step.Statement, c.rejectsLog.Closing = i, i == len(statements)-1
-		switch statement := statements[i].(type) {
-		case *dsl.Source:
-			c.declare(statement)
-		case *dsl.Create:
-			err = c.create(ctx, statement)
-		case *dsl.Drop:
-			err = s.drop(statement)
-		case *dsl.Set:
-			err = diag.At(statement.Span, s.set(statement))
-		default:
-			err = c.execute(ctx, statement)
-		}
+		c.step.Statement = i
+		c.rejectsLog.Closing = i == len(statements)-1
+		start = time.Now()
+		err = c.run(ctx, statements[i])
+		err = cmp.Or(err, c.report(ctx, statements[i], start, err))
 	}
 	return err
+}
+
+func (c *call) run(ctx context.Context, statement dsl.Statement) (err error) {
+	defer diag.Recover(diag.ErrInternal, &err)
+	switch statement := statement.(type) {
+	case *dsl.Source:
+		c.declare(statement)
+		return nil
+	case *dsl.Create:
+		return c.create(ctx, statement)
+	case *dsl.Drop:
+		return c.drop(statement)
+	case *dsl.Set:
+		return diag.At(statement.Span, c.set(statement))
+	}
+	return c.execute(ctx, statement)
 }
 
 var settingNames = []string{"memory", "threads", "temp_dir", "timezone"}

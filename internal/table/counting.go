@@ -1,0 +1,19 @@
+package table
+
+import (
+	"context"
+	"sync/atomic"
+
+	"github.com/pql/pql/internal/flow"
+	"github.com/pql/pql/tuple"
+)
+
+// Counting returns a sink that adds to rows all that it passes on.
+func Counting(rows *atomic.Int64, next Sink) Sink {
+	return TakingDeferred(flow.Step(next, func(next Writer) flow.Each[*tuple.Batch] {
+		return func(ctx context.Context, batch *tuple.Batch) error {
+			rows.Add(int64(batch.Len))
+			return next.Write(ctx, batch)
+		}
+	}), TakesDeferred(next))
+}

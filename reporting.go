@@ -1,0 +1,102 @@
+package pql
+
+import (
+	"context"
+	"sync/atomic"
+	"time"
+
+	"github.com/pql/pql/arrowio"
+	"github.com/pql/pql/arrowio/files"
+	"github.com/pql/pql/dsl"
+	"github.com/pql/pql/internal/table"
+	"github.com/pql/pql/tuple/diag"
+)
+
+// isReported reports whether anyone takes the call's reports. A task cannot tell, so it always counts.
+func (c *call) isReported() bool {
+	return c.onReport != nil || c.engine.options.OnReport != nil || c.task != nil
+}
+
+// report delivers that of a statement which has ended with err. The statement is nil if the job could not start.
+func (c *call) report(ctx context.Context, statement dsl.Statement, start time.Time, err error) (hookErr error) {
+	latest := c.latest
+	c.latest = nil
+	if !c.isReported() {
+		return nil
+	}
+	hideSecrets(err)
+	r := Report{Job: c.step.Job.label(), Elapsed: time.Since(start), Err: err}
+	if statement != nil {
+		r.Statement = c.step.Statement + 1
+		r.Kind = kindOf(statement)
+	}
+	if latest != nil {
+		latest.fill(&r)
+	}
+	if create, ok := statement.(*dsl.Create); ok && len(r.Outputs) > 0 {
+		r.Outputs[0].Name = create.Name.Text
+	}
+	defer diag.Recover(diag.ErrUser, &hookErr)
+	for _, take := range c.onReport {
+		take(r)
+	}
+	if hook := c.engine.options.OnReport; hook != nil {
+		hook(ctx, r)
+	}
+	return nil
+}
+
+func (n jobName) label() string {
+	if len(n.Texts) > 0 {
+		return files.Shown(n.Texts[0].Name)
+	}
+	return n.Registered
+}
+
+func kindOf(statement dsl.Statement) string {
+	switch statement := statement.(type) {
+	case *dsl.Source:
+		return "source"
+	case *dsl.Create:
+		return "create"
+	case *dsl.Drop:
+		return "drop"
+	case *dsl.Set:
+		return "set"
+	case *dsl.Describe:
+		return "describe"
+	case *dsl.Run:
+		if statement.Explain {
+			return "explain"
+		}
+	}
+	return "query"
+}
+
+// countedOutput is a target of an attempt, and what has gone to it.
+type countedOutput struct {
+	name string
+	rows atomic.Int64
+}
+
+// countOutput returns a target whose rows are counted. Its spec is nil if it is the result.
+func (a *attempt) countOutput(spec *table.Spec, added arrowio.Added) arrowio.Added {
+	if !a.isReported() {
+		return added
+	}
+	out := &countedOutput{name: files.Standard}
+	if spec != nil {
+		out.name = files.Shown(spec.Paths[0])
+	}
+	a.outputs = append(a.outputs, out)
+	if added.Sink != nil {
+		added.Sink = table.Counting(&out.rows, added.Sink)
+	}
+	return added
+}
+
+func (a *attempt) fill(r *Report) {
+	for _, out := range a.outputs {
+		r.Outputs = append(r.Outputs, OutputReport{Name: out.name, Rows: out.rows.Load()})
+	}
+}
