@@ -75,7 +75,9 @@ func (a *attempt) Statistics(t table.Table, fields tuple.Schema) (answer table.S
 }
 
 // Clock is the same for every attempt at a statement, and for every task.
-func (a *attempt) Clock() expr.Clock { return expr.Clock{Now: a.started.UnixMicro(), Zone: a.zone} }
+func (a *attempt) Clock() expr.Clock {
+	return expr.Clock{Now: a.started.UnixMicro(), Zone: a.zone, Context: a.ctx}
+}
 
 // Texts runs the query for a pivot's values.
 func (a *attempt) Texts(scope planner.Scope, query dsl.Query) ([]string, error) {

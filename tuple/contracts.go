@@ -1,6 +1,11 @@
 package tuple
 
-import "github.com/pql/pql/tuple/vector"
+import (
+	"cmp"
+	"context"
+
+	"github.com/pql/pql/tuple/vector"
+)
 
 // Mapper turns each row of a table into any number of rows. Only Map is required.
 type Mapper struct {
@@ -65,14 +70,15 @@ func newFunction[R Scalar](call func(*view) (R, error), params ...Type) Function
 func (f Function) Signature() (params []Type, result Type) { return f.params, f.result }
 
 // Apply is for the engine. It sets each row of out that is not NULL from args, which have the given types.
-func (f Function) Apply(name string, out *vector.Vector, args []*vector.Vector, types Schema) error {
+// It stops between rows when ctx ends.
+func (f Function) Apply(ctx context.Context, name string, out *vector.Vector, args []*vector.Vector, types Schema) error {
 	v, result := &view{shape: &shape{name: name, schema: types}, columns: args}, Field{Name: name, Type: f.result}
 	return new(Writers).Call("the function "+name, func() (err error) {
 		for ; v.row < out.Len() && err == nil; v.row++ {
 			if out.IsNull(v.row) {
 				err = setValue(&result, out, v.row, nil)
 			} else {
-				err = f.call(v, out, &result)
+				err = cmp.Or(f.call(v, out, &result), ctx.Err())
 			}
 		}
 		return err

@@ -39,6 +39,7 @@ func (g *Group) All() iter.Seq[Row] {
 			s.place = end
 			views, rows := s.views, s.chunk.Rows[start:end]
 			for i, input := range s.chunk.Inputs[start:end] {
+				s.checkStopped()
 				v := views[input]
 				s.clock++
 				v.row, v.stamp = int(rows[i]), s.clock
@@ -56,6 +57,7 @@ func (g *Group) All() iter.Seq[Row] {
 func (g *Group) Slices() iter.Seq[Slice] {
 	return func(yield func(Slice) bool) {
 		for s := g.beginPass(); s.hasRow(); {
+			s.checkStopped()
 			input, start := s.chunk.Inputs[s.place], s.place
 			for end := int(s.chunk.Ends[s.group]); s.place < end && s.chunk.Inputs[s.place] == input; {
 				s.place++

@@ -1,5 +1,11 @@
 package tuple
 
+import (
+	"errors"
+
+	"github.com/pql/pql/tuple/diag"
+)
+
 // Rows is for the engine. It hands the rows of batches to a mapper.
 type Rows struct {
 	view  view
@@ -11,16 +17,29 @@ func NewRows(input Output) *Rows {
 	return &Rows{view: view{shape: &shape{input.Name, input.Schema, []string{input.Name}}}}
 }
 
-// Map calls a mapper with each row of a batch.
+// Map calls a mapper with each row of a batch. The mapper's failure is given the place of its row.
 func (r *Rows) Map(batch *Batch, mapper *Mapper, out *Writers) error {
 	v := &r.view
 	defer func() { v.stamp = 0 }()
-	return out.Call("the mapper", func() (err error) {
-		for v.columns, v.row = batch.Columns, 0; v.row < batch.Len && err == nil; v.row++ {
+	err := out.Call("the mapper", func() error {
+		v.columns = batch.Columns
+		for v.row = 0; v.row < batch.Len; v.row++ {
+			if err := out.Context.Err(); err != nil {
+				return out.fail(err)
+			}
 			r.clock++
 			v.stamp = r.clock
-			err = mapper.Map(Row{v, v.stamp}, out.Main())
+			if err := mapper.Map(Row{v, v.stamp}, out.Main()); err != nil {
+				return err
+			}
 		}
-		return err
+		return nil
 	})
+	// A failed write may be the fault of any row that was written before.
+	if failure, ok := errors.AsType[*diag.Error](err); ok && out.Err == nil {
+		placed := *failure
+		placed.Place = batch.Place(v.row)
+		return &placed
+	}
+	return err
 }

@@ -25,6 +25,7 @@ type Stream struct {
 	keys  view
 	next  func() (*Chunk, bool)
 	clock uint64
+	out   *Writers
 
 	chunk        *Chunk
 	group, place int
@@ -98,10 +99,18 @@ func (s *Stream) continues() bool {
 // errStopped unwinds a reducer whose query has failed elsewhere, so that it never sees a group cut short.
 var errStopped = misuse("the query was stopped")
 
+// checkStopped unwinds the reducer if its query has ended.
+func (s *Stream) checkStopped() {
+	if s.out.Context.Err() != nil {
+		panic(errStopped)
+	}
+}
+
 // Reduce calls a reducer with each group of the chunks that next returns. The last chunk is not open.
 // It leaves the wider groups open.
 func (s *Stream) Reduce(reducer *Reducer, out *Writers, next func() (*Chunk, bool)) error {
 	s.next = next
+	s.out = out
 	defer func() { s.keys.stamp = 0 }()
 	return out.Call("the reducer", func() error {
 		groups := make([]Group, 0, 32)
@@ -111,6 +120,7 @@ func (s *Stream) Reduce(reducer *Reducer, out *Writers, next func() (*Chunk, boo
 					return nil
 				}
 			}
+			s.checkStopped()
 			s.place, s.group, s.ended, s.passed, s.clock = int(s.chunk.Ends[s.group]), s.group+1, false, false, s.clock+1
 			s.keys.columns, s.keys.row, s.keys.stamp = s.chunk.Keys, s.group, s.clock
 			if err := s.moveWiderGroups(reducer, out); err != nil {

@@ -124,6 +124,9 @@ func (w *Writer) makeRoom() {
 
 func (w *Writer) end(batch *Batch) error {
 	const checkEvery = 16
+	if err := w.all.Context.Err(); err != nil {
+		return w.all.fail(err)
+	}
 	if batch.Len++; batch.Len%checkEvery != 0 && batch.Len > checkEvery {
 		return w.all.Err
 	}

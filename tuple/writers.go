@@ -1,6 +1,8 @@
 package tuple
 
 import (
+	"context"
+
 	"github.com/pql/pql/tuple/diag"
 )
 
@@ -17,6 +19,8 @@ type Writers struct {
 	FlushBytes int
 	// Err is the first write that failed.
 	Err error
+	// Context is that of the worker which runs the code. Its end stops the code between rows.
+	Context context.Context
 
 	outputs []Output
 	writers []Writer
@@ -24,7 +28,7 @@ type Writers struct {
 
 // NewWriters returns writers of the outputs, of which the first is the main one.
 func NewWriters(outputs []Output) *Writers {
-	all := &Writers{outputs: outputs}
+	all := &Writers{outputs: outputs, Context: context.Background()}
 	for _, output := range outputs {
 		all.writers = append(all.writers, Writer{all: all, schema: output.Schema})
 	}

@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"context"
 	"slices"
 
 	"github.com/pql/pql/internal/scalar"
@@ -16,6 +17,8 @@ import (
 type Clock struct {
 	Now  int64 // microseconds since 1970
 	Zone *zone.Zone
+	// Context, if it is not nil, is the statement's, whose end stops the user's functions.
+	Context context.Context
 }
 
 // Resolve replaces the stand-ins in e, which may be nil.
@@ -24,6 +27,12 @@ func (c Clock) Resolve(e *Expr) *Expr {
 		return e
 	}
 	replace := func(part *Expr) *Expr {
+		if part.kernelUntil != nil && c.Context != nil {
+			stoppable := *part
+			stoppable.returns(part.Type, part.kernelUntil(c.Context))
+			stoppable.kernelUntil = nil
+			return &stoppable
+		}
 		if part.Func == nil || part.Func.withClock == nil {
 			return part
 		}

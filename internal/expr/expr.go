@@ -5,6 +5,7 @@
 package expr
 
 import (
+	"context"
 	"hash/maphash"
 	"slices"
 
@@ -53,6 +54,8 @@ type Expr struct {
 	newKernel func() Kernel
 	newReader func() partReader // or nil
 	isPick    bool              // newReader only picks a part of the first argument
+	// kernelUntil, if it is not nil, makes a kernel that stops between rows when a context ends. [Clock.Resolve] calls it.
+	kernelUntil func(context.Context) Kernel
 	// body, if it is not nil, is computed on the elements of the first argument. It has columns of its own: see [Lambda].
 	body       *Expr
 	parameters []string // of a lambda

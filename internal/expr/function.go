@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"context"
 	"errors"
 	"maps"
 	"slices"
@@ -175,7 +176,10 @@ func Custom(name string, f tuple.Function) *Function {
 			}
 			fields[i] = tuple.Field{Name: name, Type: wanted[i]}
 		}
-		e.returns(result, func(out *vector.Vector, args []*vector.Vector) error { return f.Apply(name, out, args, fields) })
+		e.kernelUntil = func(ctx context.Context) Kernel {
+			return func(out *vector.Vector, args []*vector.Vector) error { return f.Apply(ctx, name, out, args, fields) }
+		}
+		e.returns(result, e.kernelUntil(context.Background()))
 		return e.want(wanted...)
 	}}
 }

@@ -104,6 +104,7 @@ func (o *outlet) Begin(piece int) {
 // with lets an instance write here while code runs.
 func (o *outlet) with(ctx context.Context, in *instance, code func() error) error {
 	in.out.Flush = func() error { return o.flush(ctx) }
+	in.out.Context = ctx
 	in.out.Use(o.batches)
 	defer in.out.Use(nil)
 	return code()
