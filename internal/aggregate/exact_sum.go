@@ -310,4 +310,4 @@ func (s *exactSums) Move(slot int, from State, fromSlot int) {
 	}
 }
 
-func (s *exactSums) Bytes() int { return 24*(cap(s.slots)+cap(s.pending.slots)) + 400*len(s.rests) }
+func (s *exactSums) Bytes() int { return 24*cap(s.slots) + 16*cap(s.pending.slots) + 400*len(s.rests) }

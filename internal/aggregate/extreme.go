@@ -53,11 +53,12 @@ func extreme[T vector.Element](sign int) update {
 	}
 }
 
-// skipWorseFloats returns how many of the first rows plainly lose to what their slots have, as nearly all do.
+// skipWorseFloats returns how many of the first rows plainly do not beat what their slots have, as nearly all do.
 func skipWorseFloats(result *vector.Vector, slots []int32, values []float64, sign float64) int {
 	best, values := result.Floats, values[:len(slots)]
 	for i, slot := range slots {
-		if !(values[i]*sign < best[slot]*sign) || result.IsNull(int(slot)) {
+		isWorse := values[i]*sign < best[slot]*sign
+		if !isWorse && math.Float64bits(values[i]) != math.Float64bits(best[slot]) || result.IsNull(int(slot)) {
 			return i
 		}
 	}
@@ -106,7 +107,7 @@ func extremeTexts(sign int) update {
 	}
 }
 
-// skipWorseTexts is skipWorseFloats by the first 16 bytes. A slot that is NULL has an empty string.
+// skipWorseTexts is skipWorseFloats by the first 16 bytes, or of short texts, by the first. A slot that is NULL has an empty string.
 func skipWorseTexts(best []string, slots []int32, values []string, sign int) int {
 	flip, values := uint64(sign>>1), values[:len(slots)]
 	word := func(text string, at int) uint64 {
@@ -116,7 +117,10 @@ func skipWorseTexts(best []string, slots []int32, values []string, sign int) int
 		text, held := values[i], best[slot]
 		second := min(len(text), len(held), 16) - 8
 		if second < 0 {
-			return i
+			if second == -8 || uint64(text[0])^flip >= uint64(held[0])^flip && text != held {
+				return i
+			}
+			continue
 		}
 		a, b := word(text, 0), word(held, 0)
 		_, borrow := bits.Sub64(word(text, second), word(held, second), 0)

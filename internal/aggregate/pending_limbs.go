@@ -14,10 +14,8 @@ type pendingLimbs struct {
 	seen  int // rows, since the state was reset
 }
 
-type limbTotals struct {
-	high, low int64
-	hasRows   bool
-}
+// limbTotals has rows if low is not 0, since each row moves one unit of its high limb to its low one, which makes that positive.
+type limbTotals struct{ high, low int64 }
 
 const mostPending = 1 << (62 - simd.LimbBits)
 
@@ -57,9 +55,8 @@ func (s *exactSums) postpone(slots []int32, highs, lows []int64) bool {
 }
 
 func (t *limbTotals) add(high, low int64) {
-	t.high += high
-	t.low += low
-	t.hasRows = true
+	t.high += high - 1
+	t.low += low + 1<<simd.LimbBits
 }
 
 // settle adds what is pending. It must come before the sums are read, or their unit changes.
@@ -70,7 +67,7 @@ func (s *exactSums) settle() {
 	}
 	for i, totals := range p.slots {
 		switch slot := &s.slots[i]; {
-		case !totals.hasRows:
+		case totals.low == 0:
 		case slot.misfit(s.unit) == 0:
 			slot.touch()
 			slot.addLimbs(totals.high, totals.low)
