@@ -7,6 +7,7 @@ require (
 	github.com/alecthomas/kong v1.17.0
 	github.com/alecthomas/participle/v2 v2.1.4
 	github.com/andybalholm/brotli v1.4.0
+	github.com/apache/arrow-go/v18 v18.9.0
 	github.com/apache/arrow/go/v17 v17.0.0
 	github.com/aws/aws-sdk-go-v2 v1.52.2
 	github.com/aws/aws-sdk-go-v2/config v1.34.7

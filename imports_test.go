@@ -60,4 +60,5 @@ func TestEmbeddersLinkWorkbooksAndAvroOnlyByImportingThem(t *testing.T) {
 		require.Contains(t, string(ofCommand), optional)
 	}
 	require.NotContains(t, string(ofCommand), "excelize", "it is slow to start, and only for tests")
+	require.NotContains(t, string(ofCommand), "arrow-go/v18")
 }
