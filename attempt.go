@@ -57,11 +57,12 @@ type attempt struct {
 	tables  map[*dsl.Files]*arrowio.Table
 	opened  []*arrowio.Table // the same, in order
 	targets arrowio.Targets
-	outputs []*countedOutput
+	counts  counts
 	query   atomic.Pointer[exec.Query]
 	phase   atomic.Pointer[Progress] // on a cluster
 	// inputBytes is the size of all files, or negative if one has none.
 	inputBytes atomic.Int64
+	readBefore int64 // the query started
 	// spent is set once a stream has been opened or rows have been delivered.
 	spent    atomic.Bool
 	snapshot dataset.Snapshot
@@ -80,7 +81,7 @@ func (c *call) newAttempt(ctx context.Context, inferWhole bool) *attempt {
 	a.env = format.Env{
 		System: files.WithContext(files.WithBuffers(ctx, a.buffers), e.options.FS), Shared: c.onCluster || c.task != nil, Stdin: e.stdin, Pipes: &c.pipes, Notice: e.options.Notice, Custom: e.options.Formats, InferWhole: inferWhole, Started: c.started, Zone: c.zone,
 		Workers: int(min(int64(c.threads), e.budget.Limit()/budgetPerWorker)), PieceBytes: e.pieceBytes, MaxRow: e.budget.MaxRow(),
-		BytesRead: new(atomic.Int64), Memory: e.budget.Limit(), Scratch: func() (files.Scratch, error) { return e.options.FS.Scratch(c.tempDir) },
+		Memory: e.budget.Limit(), Scratch: func() (files.Scratch, error) { return e.options.FS.Scratch(c.tempDir) },
 	}
 	if c.task != nil {
 		a.env.Notice = c.task.Notice
@@ -146,9 +147,11 @@ func (a *attempt) settings(analyze bool) physical.Settings {
 }
 
 func (a *attempt) newQuery(plan *planner.Plan, analyze bool) *exec.Query {
-	return exec.New(plan.Plan, exec.Config{
+	query := exec.New(plan.Plan, exec.Config{
 		Budget: a.engine.budget, Threads: a.threads, Analyze: analyze, Tune: a.engine.tune, Cluster: a.env.Shared, Scratch: a.env.Scratch,
 	})
+	a.counts.queries = append(a.counts.queries, query)
+	return query
 }
 
 func (a *attempt) runQuery(statement *dsl.Run) error {
@@ -179,7 +182,7 @@ func (a *attempt) runQuery(statement *dsl.Run) error {
 		if err != nil {
 			return err
 		}
-		a.env.BytesRead.Store(0)
+		a.readBefore = a.bytesRead()
 		a.query.Store(query)
 		if err := query.Run(a.ctx, outputs); err != nil || !statement.Explain {
 			return err

@@ -23,6 +23,7 @@ func (a *attempt) Open(syntax *dsl.Files, spec table.Spec) (_ table.Table, err e
 	}
 	if name, isKept := syntax.Origin.(keptRows); isKept {
 		if kept := a.Session.tables[name.key()]; kept != nil {
+			a.countInput(string(name), kept)
 			return kept, nil
 		}
 		return nil, diag.Query(syntax.Span, "%s has been dropped", name)
@@ -34,6 +35,7 @@ func (a *attempt) Open(syntax *dsl.Files, spec table.Spec) (_ table.Table, err e
 	if err != nil {
 		return nil, err
 	}
+	a.countInput(a.nameOfInput(syntax, spec), opened)
 	const unknown = -1 << 50
 	a.opened, a.tables[syntax] = append(a.opened, opened), opened
 	if opened.Info().Bytes < 0 {

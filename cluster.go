@@ -120,7 +120,8 @@ func (a *attempt) runOnCluster(plan *planner.Plan, query *exec.Query) error {
 	if err := a.startCluster(a.ctx); err != nil {
 		return err
 	}
-	return a.cluster.Run(a.ctx, shared)
+	tallies, err := a.cluster.Run(a.ctx, shared)
+	return cmp.Or(err, a.addTasks(tallies))
 }
 
 // recipe returns all that a task needs to make the same plan.

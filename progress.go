@@ -57,7 +57,7 @@ func (a *attempt) progress(start time.Time, finished bool) Progress {
 		return p
 	}
 	status := query.Status()
-	done, total := a.env.BytesRead.Load(), a.inputBytes.Load()
+	done, total := a.bytesRead()-a.readBefore, a.inputBytes.Load()
 	if p.Phase, p.Rows, p.Spilled = "reading", status.Rows, status.Spilled; status.ToSort > 0 {
 		p.Phase, done, total = "sorting", status.Sorted, status.ToSort
 	}
@@ -65,4 +65,13 @@ func (a *attempt) progress(start time.Time, finished bool) Progress {
 		p.Done = min(1, float64(done)/float64(total))
 	}
 	return p
+}
+
+// bytesRead returns those from regular files. No table is opened once the query runs.
+func (a *attempt) bytesRead() (total int64) {
+	for _, opened := range a.opened {
+		fromFiles, _ := opened.BytesRead()
+		total += fromFiles
+	}
+	return total
 }

@@ -41,7 +41,7 @@ type InputReport struct {
 	Name string `json:"name"`
 	// Rows leaves out those that were rejected, or skipped unread. A table that is scanned twice counts once.
 	Rows int64 `json:"rows"`
-	// Bytes is how much of its files or stream was read, before decompression.
+	// Bytes is how much of its files or stream was read, before decompression. It is never more than their size.
 	Bytes    int64 `json:"bytes"`
 	Rejected int64 `json:"rejected"`
 }

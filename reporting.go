@@ -2,13 +2,10 @@ package pql
 
 import (
 	"context"
-	"sync/atomic"
 	"time"
 
-	"github.com/pql/pql/arrowio"
 	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/dsl"
-	"github.com/pql/pql/internal/table"
 	"github.com/pql/pql/tuple/diag"
 )
 
@@ -31,7 +28,7 @@ func (c *call) report(ctx context.Context, statement dsl.Statement, start time.T
 		r.Kind = kindOf(statement)
 	}
 	if latest != nil {
-		latest.fill(&r)
+		latest.counts.fill(&r)
 	}
 	if create, ok := statement.(*dsl.Create); ok && len(r.Outputs) > 0 {
 		r.Outputs[0].Name = create.Name.Text
@@ -71,32 +68,4 @@ func kindOf(statement dsl.Statement) string {
 		}
 	}
 	return "query"
-}
-
-// countedOutput is a target of an attempt, and what has gone to it.
-type countedOutput struct {
-	name string
-	rows atomic.Int64
-}
-
-// countOutput returns a target whose rows are counted. Its spec is nil if it is the result.
-func (a *attempt) countOutput(spec *table.Spec, added arrowio.Added) arrowio.Added {
-	if !a.isReported() {
-		return added
-	}
-	out := &countedOutput{name: files.Standard}
-	if spec != nil {
-		out.name = files.Shown(spec.Paths[0])
-	}
-	a.outputs = append(a.outputs, out)
-	if added.Sink != nil {
-		added.Sink = table.Counting(&out.rows, added.Sink)
-	}
-	return added
-}
-
-func (a *attempt) fill(r *Report) {
-	for _, out := range a.outputs {
-		r.Outputs = append(r.Outputs, OutputReport{Name: out.name, Rows: out.rows.Load()})
-	}
 }

@@ -75,7 +75,11 @@ func (e *Engine) serveTask(ctx context.Context, in io.Reader, out io.Writer, own
 		if err := cmp.Or(err, e.budget.SetLimit(r.Memory)); err != nil {
 			return err
 		}
-		return c.newAttempt(ctx, false).run(query)
+		a := c.newAttempt(ctx, false)
+		if err := a.run(query); err != nil {
+			return err
+		}
+		return a.sendTally()
 	})
 }
 
@@ -116,6 +120,7 @@ func (a *attempt) runTask(plan *planner.Plan, query *exec.Query) error {
 			if added, err = a.targets.AddParts(a.ctx, *each.Target, each.Fields, folder, number, count); err != nil {
 				return err
 			}
+			added = a.countOutput(each.Target, added)
 		}
 		outputs = append(outputs, exec.Output{Sink: added.Sink, SortBy: added.SortBy})
 	}

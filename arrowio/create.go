@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/pql/pql/arrowio/dataset"
 	"github.com/pql/pql/arrowio/files"
@@ -68,7 +69,7 @@ func (t *Targets) destination(path string, given []option.Option, schema tuple.S
 	if d.chosen, err = formatToWrite(t.Env, options, strings.TrimSuffix(path, "/")); err != nil {
 		return d, err
 	}
-	d.schema, d.fileMaker = schema, fileMaker{env: t.Env, create: d.chosen.writer(options)}
+	d.schema, d.fileMaker = schema, fileMaker{env: t.Env, create: d.chosen.writer(options), written: new(atomic.Int64)}
 	extension, named := files.SplitName(path)
 	if d.compression = named; d.chosen.isText {
 		d.compression = files.Compression(options.Choice("compression", string(named), files.Compressions...))
@@ -92,6 +93,8 @@ type Added struct {
 	SortBy []int
 	// Shared takes the place of Sink if other processes write the files. See [Targets.AddParts].
 	Shared *SharedFolder
+	// Written counts the bytes that this process writes to its files. It is nil if there are none.
+	Written *atomic.Int64
 }
 
 // Add starts a target. If shared is set and it is a folder, other processes write its files.
@@ -118,7 +121,9 @@ func (t *Targets) Add(ctx context.Context, spec table.Spec, schema tuple.Schema,
 		}
 	}
 	s.output = out
-	return s.take(d.start(ctx, out, schema))
+	added, err := s.take(d.start(ctx, out, schema))
+	added.Written = d.written
+	return added, err
 }
 
 func (s *started) take(target format.Target, err error) (Added, error) {

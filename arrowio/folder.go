@@ -89,11 +89,15 @@ func (t *Targets) addFolder(ctx context.Context, s *started, spec table.Spec, mo
 		return Added{}, err
 	}
 	plan.Manifest = write.Manifest
+	var added Added
+	open := d.folderOpener(ctx, plan, 0, 1, write.Adopt)
 	if shared {
-		return s.share(d.folderOpener(ctx, plan, 0, 1, write.Adopt), plan, write)
+		added, err = s.share(open, plan, write)
+	} else {
+		added, err = s.take(open())
+		added.SortBy = d.by
 	}
-	added, err := s.take(d.folderOpener(ctx, plan, 0, 1, write.Adopt)())
-	added.SortBy = d.by
+	added.Written = d.written
 	return added, err
 }
 

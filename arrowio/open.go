@@ -25,6 +25,7 @@ type Table struct {
 	// Rejects is nil unless bad rows are to be set aside. It is to be started before a scan.
 	Rejects *Rejects
 
+	inputs *format.Inputs
 	stored format.Table
 	info   table.Info
 	paths  *pathFields // or nil
@@ -32,6 +33,9 @@ type Table struct {
 
 // Info describes the table.
 func (t *Table) Info() table.Info { return t.info }
+
+// BytesRead is that of [format.Inputs].
+func (t *Table) BytesRead() (fromFiles, fromStreams int64) { return t.inputs.BytesRead() }
 
 // Close closes any files that are open.
 func (t *Table) Close() error { return t.stored.Close() }
@@ -107,6 +111,7 @@ func OpenRows(ctx context.Context, env *format.Env, spec table.Spec, label strin
 }
 
 func (t *Table) describe(ctx context.Context, in *format.Inputs, options *option.Reader, what string, open format.Opener) (_ *Table, err error) {
+	t.inputs = in
 	sortedBy := options.Strings("sorted_by")
 	if err := options.Err("reading " + what); err != nil {
 		return nil, err

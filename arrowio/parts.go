@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/pql/pql/arrowio/dataset"
 	"github.com/pql/pql/arrowio/files"
@@ -20,9 +21,11 @@ type fileMaker struct {
 	env         *format.Env
 	create      format.Creator
 	compression files.Compression
+	written     *atomic.Int64 // to all its files
 }
 
 func (m fileMaker) start(ctx context.Context, out *files.Output, schema tuple.Schema) (format.Target, error) {
+	out.Counter = m.written
 	if err := out.Compress(ctx, m.compression, m.env.Workers); err != nil {
 		return nil, err
 	}

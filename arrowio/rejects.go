@@ -121,6 +121,13 @@ func (r *Rejects) Write(ctx context.Context, report *tuple.Batch) error {
 	return r.file.write(ctx, report, fresh)
 }
 
+// Count returns the number of bad rows so far.
+func (r *Rejects) Count() int64 {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.bad
+}
+
 // SendTo makes the report the first piece of a sink.
 func (r *Rejects) SendTo(sink table.Sink) {
 	r.remote = sink.NewWriter()

@@ -64,7 +64,7 @@ func (t *Targets) AddParts(ctx context.Context, spec table.Spec, schema tuple.Sc
 	}
 	share := &lazyTarget{open: d.folderOpener(ctx, plan, number, count, folder.Adopt)}
 	t.AddResult(share)
-	return Added{Sink: share, SortBy: d.by}, nil
+	return Added{Sink: share, SortBy: d.by, Written: d.written}, nil
 }
 
 // lazyTarget opens a target at its first row, and writes all rows as one piece.

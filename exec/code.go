@@ -13,6 +13,7 @@ import (
 func (q *Query) job(code *physical.Code, sinks []table.Sink) *usercode.Job {
 	job := &usercode.Job{Code: code, Sinks: make([]table.Sink, len(code.Outputs)), HeldBytes: q.shuffle.MaxRangeBytes / 2, Started: &q.ranUserCode}
 	copy(job.Sinks, sinks)
+	q.counted.addJob(job)
 	for i, target := range code.Targets {
 		if target != nil {
 			job.Sinks[i] = q.named[target]

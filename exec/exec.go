@@ -23,9 +23,11 @@ import (
 
 // Config is what a query may use.
 type Config struct {
-	Budget  *mem.Budget
-	Threads int
-	Scratch func() (files.Scratch, error)
+	Budget *mem.Budget
+	// MostMemory, unless it is 0, is all that the query may hold of the budget.
+	MostMemory int64
+	Threads    int
+	Scratch    func() (files.Scratch, error)
 	// Analyze measures each operator.
 	Analyze bool
 	// Cluster cuts the query into stages, whose tasks other processes run.
@@ -62,6 +64,7 @@ type Query struct {
 	ranUserCode atomic.Bool
 	life        context.Context // of the whole run
 	status      status
+	counted     counted
 	shuffle     shuffle.Config
 
 	// divided is set while the operators that are made are divided among the tasks of a cluster.
@@ -134,7 +137,7 @@ func (q *Query) operatorOf(node physical.Node) operator {
 func (q *Query) newOperator(node physical.Node, inputs []operator) operator {
 	switch node := node.(type) {
 	case *physical.Scan:
-		return &scan{query: q, plan: node, filters: q.filtersOf(&node.Selection)}
+		return q.counted.addScan(&scan{query: q, plan: node, filters: q.filtersOf(&node.Selection)})
 	case *physical.SharedScan:
 		if q.divided {
 			return q.newSharedShuffle(node)
@@ -202,7 +205,7 @@ func (q *Query) run(ctx context.Context, outputs []Output, produce func(context.
 	stages := Stages(q.plan, len(outputs), sorted)
 	least := LeastWork(q.plan, len(outputs), sorted)
 	forPlan := least - stages*mem.LeastWork
-	account, err := q.config.Budget.Open(ctx, least, int64(q.config.Threads)*(stages*mostWork+forPlan))
+	account, err := q.config.Budget.OpenCapped(ctx, least, int64(q.config.Threads)*(stages*mostWork+forPlan), q.config.MostMemory)
 	if err != nil {
 		return err
 	}
@@ -219,7 +222,7 @@ func (q *Query) run(ctx context.Context, outputs []Output, produce func(context.
 	// turn, and a quota of blocks. All but the blocks is on Go's heap, which may grow to twice its use.
 	share := int((account.Work()/workers - forPlan) / stages)
 	q.shuffle = shuffle.Config{
-		Spilled: &q.status.spilled, Account: account, Scratch: q.config.Scratch, Workers: int(workers), MaxRow: q.config.Budget.MaxRow(),
+		Spilled: &q.status.spilled, Account: account, Scratch: q.config.Scratch, Workers: int(workers), MaxRow: mem.MaxRowOf(cmp.Or(q.config.MostMemory, q.config.Budget.Limit())),
 		RangeBytes: rangeBytes, MaxRangeBytes: share / 8, QuotaBlocks: share / 6 / mem.BlockBytes,
 	}
 	if q.config.Tune != nil {

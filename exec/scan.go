@@ -2,6 +2,7 @@ package exec
 
 import (
 	"context"
+	"sync/atomic"
 
 	"github.com/pql/pql/internal/explain"
 	"github.com/pql/pql/internal/fastpath"
@@ -17,6 +18,7 @@ type scan struct {
 	filters []*keyFilter
 	divided bool // a task reads only its own parts
 	groups  table.RowGroupCounts
+	rows    atomic.Int64
 }
 
 func (s *scan) run(ctx context.Context, fraction float64, sinks ...table.Sink) error {
@@ -34,7 +36,7 @@ func (s *scan) run(ctx context.Context, fraction float64, sinks ...table.Sink) e
 	}
 	sink := selecting(&s.plan.Selection, s.filters, s.plan.Cutoff, sinks[0])
 	if fraction == 0 {
-		sink = s.query.status.countRows(sink)
+		sink = table.Counting(&s.rows, sink)
 	}
 	if len(s.plan.SortedBy) > 0 && fraction == 0 {
 		sink = checkOrder(s.plan, sink)

@@ -7,8 +7,6 @@ import (
 	"github.com/pql/pql/exec/shuffle"
 	"github.com/pql/pql/internal/flow"
 	"github.com/pql/pql/internal/mem"
-	"github.com/pql/pql/internal/table"
-	"github.com/pql/pql/tuple"
 )
 
 // Status is how far a query has come.
@@ -21,27 +19,21 @@ type Status struct {
 }
 
 type status struct {
-	rows, spilled, sorted, toSort atomic.Int64
-	account                       atomic.Pointer[mem.Account] // nil until the query is admitted
+	spilled, sorted, toSort atomic.Int64
+	account                 atomic.Pointer[mem.Account] // nil until the query is admitted
 }
 
 // Status may be called by any goroutine while the query runs, and after.
 func (q *Query) Status() Status {
 	s := &q.status
-	now := Status{Rows: s.rows.Load(), Spilled: s.spilled.Load(), Sorted: s.sorted.Load(), ToSort: s.toSort.Load()}
+	now := Status{Spilled: s.spilled.Load(), Sorted: s.sorted.Load(), ToSort: s.toSort.Load()}
+	for _, each := range q.counted.scans {
+		now.Rows += each.rows.Load()
+	}
 	if account := s.account.Load(); account != nil {
 		now.Peak = account.Peak()
 	}
 	return now
-}
-
-func (s *status) countRows(next table.Sink) table.Sink {
-	return flow.Step(next, func(next table.Writer) flow.Each[*tuple.Batch] {
-		return func(ctx context.Context, batch *tuple.Batch) error {
-			s.rows.Add(int64(batch.Len))
-			return next.Write(ctx, batch)
-		}
-	})
 }
 
 // countSorted follows a sorted stream of the given size.

@@ -22,6 +22,9 @@ type Writers struct {
 	// Context is that of the worker which runs the code. Its end stops the code between rows.
 	Context context.Context
 
+	// Counters are those of [Writer.Count].
+	Counters Counters
+
 	outputs []Output
 	writers []Writer
 }

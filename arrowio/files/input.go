@@ -47,6 +47,8 @@ func Open(system System, entry Entry) (*Input, error) {
 	if at, ok := file.(io.ReaderAt); ok && entry.Info.Size() > 0 {
 		in.At, in.Size, in.stream = counted{at, in}, entry.Info.Size(), nil
 		in.ahead.file, _ = file.(*os.File)
+	} else {
+		in.stream = in.counting(file)
 	}
 	return in, nil
 }
@@ -72,10 +74,22 @@ type counted struct {
 }
 
 func (c counted) ReadAt(buffer []byte, offset int64) (int, error) {
-	if c.in.Counter != nil {
-		c.in.Counter.Add(int64(len(buffer)))
-	}
+	c.in.count(len(buffer))
 	return c.ReaderAt.ReadAt(buffer, offset)
+}
+
+func (in *Input) counting(stream io.Reader) io.Reader {
+	return readerFunc(func(buffer []byte) (int, error) {
+		n, err := stream.Read(buffer)
+		in.count(n)
+		return n, err
+	})
+}
+
+func (in *Input) count(bytes int) {
+	if in.Counter != nil {
+		in.Counter.Add(int64(bytes))
+	}
 }
 
 // Peek extends Head to the given size, or to the end of the file.

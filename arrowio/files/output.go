@@ -16,6 +16,8 @@ type Output struct {
 	mayBlock bool
 	// Started is set once anything has gone where it cannot be taken back from.
 	Started bool
+	// Counter, if it is not nil, is told of the bytes that are written, after compression.
+	Counter *atomic.Int64
 
 	compressor io.WriteCloser // or nil
 	// failure is the compressor's first failed write, after which its bytes are dropped.
@@ -103,6 +105,9 @@ func (o *Output) writeRaw(ctx context.Context, data []byte) (err error) {
 		_, err = interruptibly(ctx, write)
 	} else {
 		_, err = write()
+	}
+	if o.Counter != nil && err == nil {
+		o.Counter.Add(int64(len(data)))
 	}
 	if _, standard := o.draft.(stream); standard && isClosedPipe(err) {
 		err = ErrReaderGone

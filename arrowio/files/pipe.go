@@ -238,6 +238,16 @@ func (p *Pipe) close() error {
 	return Error(err, "close", p.entry.Label())
 }
 
+// Taken returns how many bytes have come from the stream. One that is a file on a disk counts whole.
+func (p *Pipe) Taken() int64 {
+	if p.whole != nil {
+		return p.whole.Size()
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.taken
+}
+
 // Open returns the pipe's bytes from the start.
 func (p *Pipe) Open() *Input {
 	return &Input{Name: p.entry.Label(), stream: p.newReader(), mayBlock: true}

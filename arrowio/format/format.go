@@ -4,7 +4,6 @@ package format
 import (
 	"context"
 	"io"
-	"sync/atomic"
 	"time"
 
 	"github.com/apache/arrow/go/v17/arrow"
@@ -30,8 +29,6 @@ type Env struct {
 	MaxRow     int
 	// Notice tells the user of something that is no error. It may be called by any goroutine.
 	Notice func(text string)
-	// BytesRead counts what is read from regular files.
-	BytesRead *atomic.Int64
 	// Custom holds the formats that a Go program registered, by name in lower case.
 	Custom map[string]Custom
 	// InferWhole asks for types to be inferred from whole files, not their first rows.

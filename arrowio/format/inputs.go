@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math"
 	"sync"
+	"sync/atomic"
 
 	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/internal/table"
@@ -31,6 +32,16 @@ type Inputs struct {
 	FrozenTypes []byte
 
 	noticed sync.Map
+	pipes   sync.Map     // those that were opened, as keys
+	read    atomic.Int64 // from regular files
+}
+
+// BytesRead returns the bytes that have come from regular files, as often as they were read, and those from streams.
+func (in *Inputs) BytesRead() (fromFiles, fromStreams int64) {
+	for pipe := range in.pipes.Range {
+		fromStreams += pipe.(*files.Pipe).Taken()
+	}
+	return in.read.Load(), fromStreams
 }
 
 // NoticeOnce gives a notice, unless this or an earlier scan has given one on the same subject.
@@ -71,11 +82,12 @@ func (in *Inputs) openRaw(ctx context.Context, index int) (*files.Input, error) 
 		if err != nil {
 			return nil, err
 		}
+		in.pipes.Store(pipe, true)
 		return pipe.Open(), nil
 	}
 	file, err := files.Open(in.System, entry)
 	if err == nil {
-		file.Counter = in.BytesRead
+		file.Counter = &in.read
 	}
 	return file, err
 }

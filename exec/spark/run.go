@@ -64,6 +64,7 @@ type run struct {
 	shuffles map[*exec.Stage]shuffled
 	noticed  map[string]bool
 	files    []writtenFile
+	tallies  [][]byte
 }
 
 // shuffled is a stage that has run, and ends at a shuffle.
@@ -72,8 +73,9 @@ type shuffled struct {
 	digest            uint32
 }
 
-// Run runs a query. The files that its tasks wrote have then been adopted by their folders.
-func (c *Cluster) Run(ctx context.Context, query Query) (err error) {
+// Run runs a query. The files that its tasks wrote have then been adopted by their folders. It returns
+// the tally of one attempt at each task, for the stages that ended.
+func (c *Cluster) Run(ctx context.Context, query Query) (tallies [][]byte, err error) {
 	r := &run{Cluster: c, Query: query, cuts: map[table.Divisible][][]table.Part{}, shuffles: map[*exec.Stage]shuffled{}, noticed: map[string]bool{}}
 	r.inbox = newInbox(query.Outputs, query.Scratch)
 	defer func() { err = cmp.Or(err, r.inbox.spool.close()) }()
@@ -83,18 +85,19 @@ func (c *Cluster) Run(ctx context.Context, query Query) (err error) {
 		err = r.runStages(ctx)
 	}
 	if err != nil {
-		return err
+		return r.tallies, err
 	}
 	for _, file := range r.files {
 		r.Outputs[file.Output].Folder.Adopt(file.Within, file.Ticket)
 	}
-	return r.inbox.close(ctx)
+	return r.tallies, r.inbox.close(ctx)
 }
 
 // runStages runs the query from its start. The files of its shuffles stay until it ends, since Spark
 // needs them to make up for a lost executor.
 func (r *run) runStages(ctx context.Context) (err error) {
 	r.files, r.inbox.spool.size = nil, 0
+	r.tallies = nil
 	for index := 0; index < len(r.Stages()) && err == nil; index++ {
 		err = r.run(ctx, index)
 	}
@@ -222,7 +225,7 @@ func (r *run) maySendRows(stage *exec.Stage) bool {
 	return stage.Scalar != nil || slices.ContainsFunc(outputs, func(output Output) bool { return output.Folder == nil })
 }
 
-// accept takes in a task's notices and files.
+// accept takes in a task's notices, files and tally.
 func (r *run) accept(task report) {
 	const mostNotices = 20
 	for _, text := range task.Notices {
@@ -232,4 +235,5 @@ func (r *run) accept(task report) {
 		}
 	}
 	r.files = append(r.files, task.Files...)
+	r.tallies = append(r.tallies, task.Tally)
 }

@@ -124,6 +124,7 @@ type report struct {
 	RowBytes int64 // of the blocks for the submitting process
 	Digest   uint32
 	Notices  []string
+	Tally    []byte
 
 	Sample []string
 	Part   table.Part

@@ -141,6 +141,13 @@ func (t *Task) Recipe() []byte { return t.spec.Recipe }
 // Notice passes a notice on to the submitting process.
 func (t *Task) Notice(text string) { t.report.Notices = append(t.report.Notices, text) }
 
+// SetTally passes on what the task has done, unless it only sampled or surveyed.
+func (t *Task) SetTally(tally []byte) {
+	if t.spec.Work == running {
+		t.report.Tally = tally
+	}
+}
+
 // Share returns the task's place among so many of its stage.
 func (t *Task) Share() (number, count int) { return t.number, len(t.spec.Slices) }
 

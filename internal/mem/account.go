@@ -27,6 +27,7 @@ const (
 type Account struct {
 	budget *Budget
 	work   int64
+	most   int64 // that it may reserve, or 0
 
 	mu         sync.Mutex
 	reserved   int64 // from the budget, in all
@@ -55,7 +56,7 @@ func (a *Account) Spare() int64 {
 	defer a.mu.Unlock()
 	a.budget.mu.Lock()
 	defer a.budget.mu.Unlock()
-	return max(0, a.budget.spare()) + int64(a.leasable)*BlockBytes
+	return max(0, a.belowCap(a.budget.spare())) + int64(a.leasable)*BlockBytes
 }
 
 // TryReserve asks for bytes of Go's heap, until they are released or the account is closed.
@@ -94,7 +95,7 @@ func (a *Account) Release(bytes int64) {
 }
 
 func (a *Account) tryReserve(bytes int64) bool {
-	ok := a.budget.tryReserve(bytes)
+	ok := a.belowCap(bytes) == bytes && a.budget.tryReserve(bytes)
 	if ok {
 		a.reserved += bytes
 		a.peak = max(a.peak, a.reserved)

@@ -85,8 +85,8 @@ func (b *Budget) Used() int64 {
 	return b.used
 }
 
-// MaxRow returns the size of the largest row. A row on its way through a query is held a few times over.
-func (b *Budget) MaxRow() int { return int(min(b.Limit()/16, MaxRowBytes)) }
+// MaxRow returns the size of the largest row.
+func (b *Budget) MaxRow() int { return MaxRowOf(b.Limit()) }
 
 // Open reserves a query's working memory: at least least bytes, and up to want if that leaves as much
 // again. It waits while other queries hold too much.
