@@ -46,8 +46,8 @@ func Star(input string, exclude ...string) Expr {
 	return star
 }
 
-// Lit is a constant: nil, a bool, number, string, []byte, time.Time, time.Duration or tuple.Exact, or
-// a pointer to one. A string or a time takes the type that its place needs; a time is then read in UTC.
+// Lit is a constant: nil, or any Go value that docs/go-values.md lists. A slice is a list.
+// A string or a time takes the type that its place needs; a time is then read in UTC.
 func Lit(value any) Expr {
 	if e, ok := value.(Expr); ok {
 		return e

@@ -25,9 +25,9 @@ type view struct {
 	*shape
 	columns []*vector.Vector
 	row     int
-	stamp   uint64        // of the Row that is valid, or 0
-	text    []byte        // what is left of a chunk that holds the strings handed out
-	structs *structReader // the last that was used
+	stamp   uint64   // of the Row that is valid, or 0
+	texts   textSlab // holds the strings handed out
+	reader  any      // the *rowReader that was last used
 }
 
 // shape is an input's name and fields. Handles tell inputs apart by its address.
@@ -64,7 +64,7 @@ func (s *shape) index(name string) int {
 			return i
 		}
 	}
-	i := s.schema.Index(name)
+	i := s.schema.Find(name, nil)
 	if i < 0 {
 		panic(misuse("%s has no field %s", s.name, name).Suggest(name, s.schema.Names()))
 	}
@@ -72,15 +72,7 @@ func (s *shape) index(name string) int {
 }
 
 // keep returns a copy of text that stays valid. Short ones share a small chunk of memory.
-func (v *view) keep(text string) string {
-	const chunk = 4096
-	if len(text) > cap(v.text) {
-		v.text = make([]byte, 0, max(chunk, len(text)))
-	}
-	kept := append(v.text, text...)
-	v.text = kept[len(kept):]
-	return vector.Borrow(kept)
-}
+func (v *view) keep(text string) string { return vector.Borrow(v.texts.copy(text)) }
 
 // Input returns the name of the input that the row is from.
 func (r Row) Input() string { return r.current().name }
@@ -247,7 +239,7 @@ func get[T Scalar](v *view, i int) (value T) {
 	case *[]byte:
 		*out = []byte(column.Strings[v.row])
 	case *time.Time:
-		*out = timeAt(*t, column, v.row)
+		*out = timeAt(t, column, v.row)
 	case *Exact:
 		*out = exactAt(t, column, v.row)
 	case *float64:

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/pql/pql/tuple/diag"
 	"github.com/pql/pql/tuple/vector"
@@ -44,6 +45,31 @@ func (s Schema) Index(name string) int {
 		return exact
 	}
 	return slices.IndexFunc(s, func(f Field) bool { return strings.EqualFold(f.Name, name) })
+}
+
+// Find is [Schema.Index], but failing that it matches a name in Go's style with one in SQL's: UserID with user_id, and the
+// other way round. Such a match must be the only one, and not be with a field that one of rivals names outright.
+func (s Schema) Find(name string, rivals Schema) int {
+	found := s.Index(name)
+	if found >= 0 {
+		return found
+	}
+	for i, field := range s {
+		if !spells(name, field.Name) && !spells(field.Name, name) || rivals.Index(field.Name) >= 0 {
+			continue
+		}
+		if found >= 0 {
+			return -1
+		}
+		found = i
+	}
+	return found
+}
+
+// spells reports whether goName has capitals where sqlName has underscores.
+func spells(goName, sqlName string) bool {
+	return strings.Contains(sqlName, "_") && strings.ContainsFunc(goName, unicode.IsUpper) &&
+		strings.EqualFold(goName, strings.ReplaceAll(sqlName, "_", ""))
 }
 
 // Names returns the fields' names.

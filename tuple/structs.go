@@ -1,261 +1,173 @@
 package tuple
 
 import (
-	"math"
 	"reflect"
-	"strings"
-	"sync"
-	"time"
+	"slices"
 
 	"github.com/pql/pql/tuple/diag"
 	"github.com/pql/pql/tuple/vector"
 )
 
-// SchemaOf returns a field for each exported field of the struct T, with those of embedded structs.
+// SchemaOf returns a field for each exported field of the struct T, with those of embedded structs. T may also be a
+// pointer to a struct. Any other type is one field, named value. docs/go-values.md has the type of each Go type.
 //
 // A tag such as `pql:"paid decimal(9, 2) NOT NULL"` is a field as for [ParseSchema], `pql:"paid"` only
-// renames it, and `pql:"-"` leaves it out. NULL is read into a pointer, or into an interface.
-// SchemaOf panics if T is no struct, or has a field that no type holds.
-func SchemaOf[T any]() Schema { return append(Schema(nil), structOf(reflect.TypeFor[T]()).schema...) }
-
-// structInfo is a Go struct as a row.
-type structInfo struct {
-	schema Schema
-	paths  [][]int
+// renames it, and `pql:"-"` leaves it out. SchemaOf panics if T has a field that no type holds.
+func SchemaOf[T any]() Schema {
+	row, err := rowFormOf(reflect.TypeFor[T]())
+	if err != nil {
+		panic(err)
+	}
+	return slices.Clone(row.schema)
 }
 
-// structs remembers what reflection found. It holds nothing that a query could change.
-var structs sync.Map
-
-func structOf(t reflect.Type) *structInfo {
-	if known, ok := structs.Load(t); ok {
-		return known.(*structInfo)
+// structOf returns the fields of t if it is a plain struct or a pointer to one, whatever its methods. Otherwise it returns nil.
+func structOf(t reflect.Type) (*structForm, *diag.Error) {
+	if !isPlainStruct(t) {
+		return nil, nil
 	}
-	if t.Kind() != reflect.Struct {
-		panic(misuse("%s is not a struct", t))
-	}
-	info := new(structInfo)
-	info.addFields(t, nil)
-	if err := info.schema.Check(); err != nil {
-		panic(misuse("the struct %s: %v", t, err))
-	}
-	structs.Store(t, info)
-	return info
-}
-
-func (s *structInfo) addFields(t reflect.Type, path []int) {
-	for i := range t.NumField() {
-		goField, inner := t.Field(i), append(path[:len(path):len(path)], i)
-		tag := goField.Tag.Get("pql")
-		typ, known := typeOfGo(goField.Type)
-		field := Field{Name: goField.Name, Type: typ}
-		switch {
-		case goField.Anonymous && !known && goField.Type.Kind() == reflect.Struct && tag == "":
-			s.addFields(goField.Type, inner)
-			continue
-		case !goField.IsExported() || tag == "-":
-			continue
-		case strings.Contains(tag, " "):
-			field = MustParseSchema(tag)[0]
-		case tag != "":
-			field.Name = tag
-		}
-		if !known && goField.Type.Kind() != reflect.Interface {
-			panic(misuse("no type holds %s.%s, a %s", t, goField.Name, goField.Type).WithHint("leave it out with the tag `pql:\"-\"`"))
-		}
-		s.schema, s.paths = append(s.schema, field), append(s.paths, inner)
-	}
-}
-
-func typeOfGo(t reflect.Type) (Type, bool) {
 	if t.Kind() == reflect.Pointer {
 		t = t.Elem()
 	}
-	switch kind := t.Kind(); {
-	case t == reflect.TypeFor[time.Time]():
-		return TimestampTZ, true
-	case t == reflect.TypeFor[Exact]():
-		return TypeFor[Exact](), true
-	case kind == reflect.Bool:
-		return Bool, true
-	case kind >= reflect.Int8 && kind <= reflect.Int32, kind == reflect.Uint8, kind == reflect.Uint16:
-		return Int, true
-	case kind >= reflect.Int && kind <= reflect.Uint64:
-		return Long, true
-	case kind == reflect.Float32:
-		return Float, true
-	case kind == reflect.Float64:
-		return Double, true
-	case kind == reflect.String:
-		return String, true
-	case kind == reflect.Slice && t.Elem().Kind() == reflect.Uint8:
-		return Bytes, true
+	m := mappingOf(t)
+	if methods, ok := m.form.(methodForm); ok {
+		m = methods.plain
 	}
-	return Null, false
-}
-
-// structReader reads rows of one shape into structs of one type.
-type structReader struct {
-	typ    reflect.Type
-	info   *structInfo
-	places []int
-}
-
-func newStructReader(s *shape, t reflect.Type) *structReader {
-	r := &structReader{typ: t, info: structOf(t)}
-	for _, field := range r.info.schema {
-		r.places = append(r.places, s.index(field.Name))
+	if m.refusal != nil {
+		return nil, misuse("%s", m.refusal.Message).WithHint("%s", m.refusal.Hint)
 	}
-	return r
+	return m.form.(*structForm), nil
 }
 
-func (r *structReader) read(v *view, into reflect.Value) {
-	for i := range r.places {
-		r.readField(v, i, into)
-	}
-}
-
-func (r *structReader) readField(v *view, i int, into reflect.Value) {
-	field, place := into.FieldByIndex(r.info.paths[i]), r.places[i]
-	switch null := v.columns[place].IsNull(v.row); {
-	case null && (field.Kind() == reflect.Pointer || field.Kind() == reflect.Interface || field.Kind() == reflect.Slice):
-		field.SetZero()
-	case field.Kind() == reflect.Pointer:
-		field.Set(reflect.New(field.Type().Elem()))
-		v.readInto(place, field.Elem())
-	default:
-		v.readInto(place, field)
-	}
-}
-
-func (v *view) readInto(i int, field reflect.Value) {
-	column, t, ok := v.present(i), &v.schema[i].Type, true
-	switch kind := field.Kind(); {
-	case kind == reflect.String && t.readsAs(KindString):
-		field.SetString(v.keep(column.Strings[v.row]))
-	case field.CanInt() && t.IsInteger():
-		field.SetInt(column.Ints[v.row])
-		ok = field.Int() == column.Ints[v.row]
-	case field.CanUint() && t.IsInteger():
-		field.SetUint(uint64(column.Ints[v.row]))
-		ok = column.Ints[v.row] >= 0 && field.Uint() == uint64(column.Ints[v.row])
-	case field.CanFloat() && t.IsNumber():
-		field.SetFloat(doubleAt(t, column, v.row))
-	case kind == reflect.Bool && t.Kind == KindBool:
-		field.SetBool(column.Ints[v.row] != 0)
-	case kind == reflect.Slice && t.readsAs(KindBytes):
-		field.SetBytes([]byte(column.Strings[v.row]))
-	case field.Type() == reflect.TypeFor[Exact]() && t.readsAs(KindDecimal):
-		field.Set(reflect.ValueOf(exactAt(t, column, v.row)))
-	default:
-		value := reflect.ValueOf(ValueAt(*t, column, v.row))
-		if ok = value.Type().AssignableTo(field.Type()); ok {
-			field.Set(value)
+// rowFormOf returns the fields that a value of type t has as a row.
+func rowFormOf(t reflect.Type) (*structForm, *diag.Error) {
+	fields, err := structOf(t)
+	switch {
+	case err != nil:
+		return nil, err
+	case fields == nil:
+		m := mappingOf(t)
+		if m.refusal != nil {
+			return nil, misuse("%v", m.refusal)
 		}
+		return &structForm{t, Schema{{Name: "value", Type: m.natural}}, []member{{mapping: m}}}, nil
+	case t.Kind() == reflect.Pointer:
+		behind := &structForm{t, fields.schema, slices.Clone(fields.members)}
+		for i, m := range behind.members {
+			behind.members[i].via = slices.Concat([]embeddedPointer{{to: t.Elem()}}, m.via)
+		}
+		return behind, nil
 	}
+	return fields, nil
+}
+
+// rowDecoder returns the decoder of owner's rows as values of type t.
+func rowDecoder(t reflect.Type, owner string, fields Schema) (columnsDecoder, *diag.Error) {
+	m := mappingOf(t)
+	if row, ok := m.form.(mapForm); ok && t.Key().Kind() == reflect.String && t.Elem().Kind() == reflect.Interface {
+		return row.columnsDecoder(owner, fields.Distinct()), nil
+	}
+	decode, err := structDecoder(t, owner, fields)
+	if decode != nil {
+		return decode, nil
+	}
+	// A struct that the row does not suit may be the value of its one column.
+	if err != nil && (len(fields) != 1 || !m.takesWhole(fields[0].Type)) {
+		return nil, err
+	}
+	if len(fields) != 1 {
+		return nil, misuse("%s has %s, but a Go %s takes one", owner, diag.Count(len(fields), "field"), t).
+			WithHint("read it into a struct or a map[string]any")
+	}
+	decodeValues := m.decoder(source{name: owner + "." + fields[0].Name, Type: fields[0].Type})
+	return func(dst cells, columns []*vector.Vector, first int) error {
+		return decodeValues(dst, columns[0], first)
+	}, nil
+}
+
+// structDecoder is rowDecoder for a plain struct or a pointer to one. For any other type it returns nil.
+func structDecoder(t reflect.Type, owner string, fields Schema) (columnsDecoder, *diag.Error) {
+	row, err := structOf(t)
+	if row == nil {
+		return nil, err
+	}
+	decode, err := row.columnsDecoder(owner, fields)
+	if err == nil && t.Kind() == reflect.Pointer {
+		decode = decodePointees(t.Elem(), decode)
+	}
+	return decode, err
+}
+
+// takesWhole reports whether a struct, or a pointer to one, may be one value of a column.
+func (m *mapping) takesWhole(t Type) bool {
+	switch form := m.form.(type) {
+	case pointerForm:
+		return form.to.takesWhole(t)
+	case methodForm:
+		return true
+	}
+	_, isStruct := t.Members()
+	return isStruct || t.Kind == KindJSON
+}
+
+// rowReader reads single rows of one shape as a Go type.
+type rowReader[T any] struct {
+	decode   columnsDecoder
+	variable [1]T
+}
+
+// As returns a row as a struct, each of whose fields must be among the row's: see [SchemaOf] and [Schema.Find].
+// T may also be map[string]any, or for a row of one field, the type of that. It fails as a getter does.
+func As[T any](r Row) T {
+	v := r.current()
+	reader, ok := v.reader.(*rowReader[T])
 	if !ok {
-		panic(misuse("%s.%s, of type %s, has %v, which does not fit a Go %s", v.name, v.schema[i].Name, t, ValueAt(*t, column, v.row), field.Type()))
+		decode, err := rowDecoder(reflect.TypeFor[T](), v.name, v.schema)
+		if err != nil {
+			panic(err)
+		}
+		reader = &rowReader[T]{decode: decode}
+		v.reader = reader
 	}
+	clear(reader.variable[:])
+	if err := reader.decode(cellsOf(reader.variable[:]), v.columns, v.row); err != nil {
+		panic(err)
+	}
+	return reader.variable[0]
 }
 
-// As returns a row as a struct. Each of the struct's fields must be among the row's, by name.
-// It fails as a getter does.
-func As[T any](r Row) (value T) {
-	v, t := r.current(), reflect.TypeFor[T]()
-	if v.structs == nil || v.structs.typ != t {
-		v.structs = newStructReader(v.shape, t)
-	}
-	v.structs.read(v, reflect.ValueOf(&value).Elem())
-	return value
-}
-
-// Structs returns the rows of a batch as structs, as [As] would.
+// Structs is for the engine. It returns the rows of a batch, as [As] would.
 func Structs[T any](schema Schema, batch *Batch) (values []T, err error) {
 	defer diag.Recover(diag.ErrUser, &err)
-	v := &view{shape: &shape{name: "result", schema: schema}, columns: batch.Columns}
-	reader := newStructReader(v.shape, reflect.TypeFor[T]())
+	decode, refusal := rowDecoder(reflect.TypeFor[T](), "result", schema)
+	if refusal != nil {
+		return nil, refusal
+	}
 	values = make([]T, batch.Len)
-	all := reflect.ValueOf(values)
-	var others []int
-	for i, place := range reader.places {
-		if !(&structColumn{all, reader.info.paths[i]}).read(v, place) {
-			others = append(others, i)
-		}
-	}
-	for ; v.row < batch.Len; v.row++ {
-		for _, i := range others {
-			reader.readField(v, i, all.Index(v.row))
-		}
-	}
-	return values, nil
+	return values, decode(cellsOf(values), batch.Columns, 0)
 }
 
-// FillFromStructs makes batch the given fields of values. Each is named as in [SchemaOf].
-func FillFromStructs[T any](batch *Batch, fields Schema, values []T) error {
-	info, all := structOf(reflect.TypeFor[T]()), reflect.ValueOf(values)
+// rowEncoders returns an encoder for each field, which takes whole values of type t.
+func rowEncoders(t reflect.Type, fields Schema, lasting bool) ([]encoder, *diag.Error) {
+	row, err := rowFormOf(t)
+	if err != nil {
+		return nil, err
+	}
+	return row.encoders(fields, func(field Field) target { return target{Field: field, lasting: lasting} })
+}
+
+// FillFromStructs is for the engine. It makes batch the given fields of values, each named as in [SchemaOf].
+// The batch shares their strings.
+func FillFromStructs[T any](batch *Batch, fields Schema, values []T) (err error) {
+	defer diag.Recover(diag.ErrUser, &err)
+	encoders, refusal := rowEncoders(reflect.TypeFor[T](), fields, true)
+	if refusal != nil {
+		return refusal
+	}
 	batch.Len = len(values)
-	for i := range fields {
-		column, source := batch.Columns[i], structColumn{all, info.paths[info.schema.Index(fields[i].Name)]}
-		column.Reset(fields[i].Type.Class(), len(values))
-		if source.fill(&fields[i].Type, column) {
-			continue
-		}
-		for row := range values {
-			if err := setReflected(&fields[i], column, row, source.at(row)); err != nil {
-				return err
-			}
-		}
+	for i := 0; i < len(fields) && err == nil; i++ {
+		batch.Columns[i].Reset(fields[i].Type.Class(), len(values))
+		err = encoders[i](cellsOf(values), batch.Columns[i], 0)
 	}
-	return nil
-}
-
-// setAny is setValue that also takes pointers, and types that are defined from the basic ones.
-func setAny(field *Field, v *vector.Vector, i int, value any) error {
-	return setReflected(field, v, i, reflect.ValueOf(value))
-}
-
-func setReflected(field *Field, v *vector.Vector, i int, value reflect.Value) error {
-	if value.Kind() == reflect.Pointer || value.Kind() == reflect.Interface {
-		value = value.Elem()
-	}
-	switch kind := value.Kind(); {
-	case kind == reflect.Invalid, kind == reflect.Slice && value.IsNil():
-		return setValue(field, v, i, nil)
-	case kind == reflect.String:
-		return setValue(field, v, i, value.String())
-	case value.CanInt() && field.Type.Kind != KindInterval && field.Type.Kind != KindTime:
-		return setValue(field, v, i, value.Int())
-	case value.CanUint() && value.Uint() <= math.MaxInt64:
-		return setValue(field, v, i, int64(value.Uint()))
-	case value.CanFloat():
-		return setValue(field, v, i, value.Float())
-	case kind == reflect.Bool:
-		return setValue(field, v, i, value.Bool())
-	case kind == reflect.Slice && value.Type().Elem().Kind() == reflect.Uint8:
-		return setValue(field, v, i, value.Bytes())
-	}
-	return setValue(field, v, i, value.Interface())
-}
-
-// Constant returns a Go value as a type and a vector of one row.
-func Constant(value any) (Type, *vector.Vector, error) {
-	field := Field{Name: "value"}
-	switch value := value.(type) {
-	case nil:
-	case Exact:
-		field.Type = Decimal(MaxPrecision, min(max(value.Scale, 0), MaxPrecision))
-	case time.Duration:
-		field.Type = Interval
-	case int: // as a numeral in a script
-		if field.Type = Long; value == int(int32(value)) {
-			field.Type = Int
-		}
-	default:
-		var known bool
-		if field.Type, known = typeOfGo(reflect.TypeOf(value)); !known {
-			return Null, nil, diag.New(diag.ErrQuery, "no type holds a Go %T", value)
-		}
-	}
-	v := vector.New(field.Type.Class(), 1)
-	return field.Type, v, setAny(&field, v, 0, value)
+	return err
 }

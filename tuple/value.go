@@ -4,7 +4,6 @@ import (
 	"encoding/json/jsontext"
 	"math"
 	"math/big"
-	"reflect"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -43,6 +42,27 @@ func (e Exact) Float64() float64 {
 	return nearest
 }
 
+// rescaled returns e times 10^scale, if that is a whole number of 128 bits.
+func (e Exact) rescaled(scale int) (vector.Int128, bool) {
+	shift := scale - e.Scale
+	n := int64(e.Unscaled.LowBits())
+	isShort := e.Unscaled == decimal128.FromI64(n) && max(shift, -shift) <= ShortPrecision
+	switch {
+	case shift == 0:
+		return e.Unscaled, true
+	case isShort && shift > 0:
+		return e.Unscaled.IncreaseScaleBy(int32(shift)), true
+	case isShort:
+		unit := int64(math.Pow10(-shift))
+		return decimal128.FromI64(n / unit), n%unit == 0
+	}
+	scaled := Exact{e.Unscaled, -shift}.Rat()
+	if !scaled.IsInt() || scaled.Num().BitLen() > 127 {
+		return vector.Int128{}, false
+	}
+	return decimal128.FromBigInt(scaled.Num()), true
+}
+
 // ParseExact reads a number such as -12.30.
 func ParseExact(text string) (Exact, error) {
 	whole, fraction, _ := strings.Cut(text, ".")
@@ -55,7 +75,7 @@ func ParseExact(text string) (Exact, error) {
 
 const secondsInDay = 24 * 60 * 60
 
-func timeAt(t Type, v *vector.Vector, i int) time.Time {
+func timeAt(t *Type, v *vector.Vector, i int) time.Time {
 	if t.Kind == KindDate {
 		return time.Unix(v.Ints[i]*secondsInDay, 0).UTC()
 	}
@@ -63,6 +83,16 @@ func timeAt(t Type, v *vector.Vector, i int) time.Time {
 		return time.Unix(0, v.Ints[i]).UTC()
 	}
 	return time.UnixMicro(v.Ints[i]).UTC()
+}
+
+// durationAt returns a time of day or an interval, if that has no months, which differ in length.
+func durationAt(t *Type, v *vector.Vector, i int) (time.Duration, bool) {
+	if t.Kind == KindTime {
+		return time.Duration(v.Ints[i]) * time.Microsecond, true
+	}
+	micros := v.Wides[i].HighBits()
+	length := time.Duration(micros) * time.Microsecond
+	return length, length.Microseconds() == micros && vector.IntervalOf(v.Wides[i]).Months == 0
 }
 
 func exactAt(t *Type, v *vector.Vector, i int) Exact { return Exact{v.Decimal(i), t.Scale} }
@@ -96,7 +126,7 @@ func ValueAt(t Type, v *vector.Vector, i int) any {
 	case KindTime:
 		return time.Duration(v.Ints[i]) * time.Microsecond
 	case KindDate, KindTimestamp, KindTimestampTZ, KindTimestampNS, KindTimestampTZNS:
-		return timeAt(t, v, i)
+		return timeAt(&t, v, i)
 	case KindInterval:
 		return vector.ArrowInterval(v.Wides[i])
 	default:
@@ -127,110 +157,72 @@ func unpackedValue(t Type, packed string) any {
 	return []byte(packed)
 }
 
-// setValue makes row i of a vector, which is not NULL, a copy of a Go value. It fails unless the
-// field holds the value unchanged, but for digits below a microsecond and those of a float.
-func setValue(field *Field, v *vector.Vector, i int, value any) error {
-	t, ok := &field.Type, false
-	switch value := value.(type) {
-	case nil:
-		if v.SetNull(i); field.NotNull {
-			return diag.New(diag.ErrUser, "the field %s is NOT NULL, but was given nil", field.Name)
-		}
-		if v.Class() == vector.String {
-			v.Strings[i] = ""
-		}
-		return nil
-	case string:
-		if ok = t.Kind == KindString && (vector.IsASCII(value) || utf8.ValidString(value)) || t.Kind == KindBytes; ok {
-			v.Strings[i] = v.Copy(value)
-		} else if t.Kind == KindJSON {
-			compact := jsontext.Value(value)
-			ok = compact.Compact() == nil && utf8.Valid(compact)
-			v.Strings[i] = vector.Borrow(compact)
-		}
-	case int64:
-		ok = setInteger(t, v, i, value)
-	case int:
-		ok = setInteger(t, v, i, int64(value))
-	case int32:
-		ok = setInteger(t, v, i, int64(value))
-	case float64:
-		ok = setFloat(t, v, i, value)
-	case float32:
-		ok = setFloat(t, v, i, float64(value))
-	case bool:
-		if ok = t.Kind == KindBool; ok {
-			if v.Ints[i] = 0; value {
-				v.Ints[i] = 1
-			}
-		}
-	case []byte:
-		if ok = t.Kind == KindBytes || t.Kind == KindString && utf8.Valid(value); ok {
-			v.Strings[i] = v.Keep(append(v.Room(len(value)), value...))
-		}
-	case time.Time:
-		ok = setTime(t, v, i, value)
-	case Exact:
-		ok = setExact(t, v, i, value)
-	case time.Duration:
-		ok = setDuration(t, v, i, value)
-	case arrow.MonthDayNanoInterval:
-		ok = setInterval(t, v, i, value)
-	case []any:
-		return setList(field, v, i, value)
-	case map[string]any:
-		return setStruct(field, v, i, value)
-	}
-	if !ok {
-		return cannotHold(field, reflect.TypeOf(value).String())
-	}
-	return nil
-}
+// The functions below set row i of a vector of type t, and report whether that holds the value unchanged, but for digits
+// below a microsecond and those that a float lacks.
 
-func cannotHold(field *Field, goType string) error {
-	return diag.New(diag.ErrUser, "the field %s is of type %s, which cannot hold the %s that it was given", field.Name, field.Type, goType)
-}
-
-func setInteger(t *Type, v *vector.Vector, i int, value int64) bool {
-	switch {
-	case t.IsInteger():
-		v.Ints[i] = value
-		return t.Kind == KindLong || value == int64(int32(value))
-	case t.IsFloating():
-		return setFloat(t, v, i, float64(value)) && v.Floats[i] < math.MaxInt64 && int64(v.Floats[i]) == value
+// setText copies text or bytes.
+func setText(t *Type, v *vector.Vector, i int, value string) bool {
+	switch t.Kind {
+	case KindString:
+		return v.SetASCII(i, value) || utf8.ValidString(value)
+	case KindJSON:
+		compact := jsontext.Value(append(v.Room(len(value)), value...))
+		ok := compact.Compact() == nil && utf8.Valid(compact)
+		v.Strings[i] = v.Keep(compact)
+		return ok
+	case KindOther:
+		if fixed, ok := t.Other.(*arrow.FixedSizeBinaryType); !ok || fixed.ByteWidth != len(value) {
+			return false
+		}
+	case KindBytes:
+	default:
+		return false
 	}
-	return setExact(t, v, i, Exact{Unscaled: decimal128.FromI64(value)})
+	v.Strings[i] = v.Copy(value)
+	return true
 }
 
 func setFloat(t *Type, v *vector.Vector, i int, value float64) bool {
-	if !t.IsFloating() {
-		return false
-	}
-	if v.Floats[i] = value; t.Kind == KindFloat {
+	if t.Kind == KindFloat {
 		v.Floats[i] = float64(float32(value))
+		return inFloatRange(value)
 	}
-	return !math.IsInf(v.Floats[i], 0) || math.IsInf(value, 0)
+	v.Floats[i] = value
+	return true
+}
+
+// inFloatRange reports whether a value is neither too large for a float32, nor so small that it would be zero.
+func inFloatRange(value float64) bool {
+	rounded := float64(float32(value))
+	return rounded == value || rounded != 0 && !math.IsInf(rounded, 0)
+}
+
+func setNumeral(t *Type, v *vector.Vector, i int, text string) bool {
+	value, err := ParseExact(text)
+	return err == nil && setExact(t, v, i, value)
 }
 
 func setExact(t *Type, v *vector.Vector, i int, value Exact) bool {
-	if t.Kind != KindDecimal {
+	if !t.readsAs(KindDecimal) {
 		return false
 	}
-	if value.Scale != t.Scale {
-		scaled := Exact{value.Unscaled, value.Scale - t.Scale}.Rat()
-		if !scaled.IsInt() || scaled.Num().BitLen() > 127 {
-			return false
-		}
-		value.Unscaled = decimal128.FromBigInt(scaled.Num())
+	n, ok := value.rescaled(t.Scale)
+	v.SetDecimal(i, n)
+	switch t.Kind {
+	case KindInt:
+		return ok && n == widen(int32(n.LowBits()))
+	case KindLong:
+		return ok && n == widen(int64(n.LowBits()))
+	default:
+		return ok && n.FitsInPrecision(int32(t.Precision))
 	}
-	v.SetDecimal(i, value.Unscaled)
-	return value.Unscaled.FitsInPrecision(int32(t.Precision))
 }
 
 // setTime takes the instant for a timestamptz, and else what the value's own clock shows.
 func setTime(t *Type, v *vector.Vector, i int, value time.Time) bool {
 	seconds := value.Unix()
-	if _, offset := value.Zone(); !t.IsZoned() {
+	if !t.IsZoned() {
+		_, offset := value.Zone()
 		seconds += int64(offset)
 	}
 	if !t.IsTime() || max(seconds, -seconds) > vector.MaxDays*secondsInDay {
@@ -252,42 +244,6 @@ func setInterval(t *Type, v *vector.Vector, i int, value arrow.MonthDayNanoInter
 		v.Wides[i], ok = vector.IntervalOfArrow(value)
 	}
 	return ok
-}
-
-func packValue(dst []byte, field Field, value any) ([]byte, error) {
-	item := vector.New(field.Type.Class(), 1)
-	err := setValue(&field, item, 0, value)
-	return vector.Pack(dst, item, 0), err
-}
-
-func setList(field *Field, v *vector.Vector, i int, values []any) (err error) {
-	element, ok := field.Type.Element()
-	if !ok {
-		return cannotHold(field, "[]any")
-	}
-	var packed []byte
-	for j := 0; j < len(values) && err == nil; j++ {
-		packed, err = packValue(packed, Field{Name: field.Name, Type: element}, values[j])
-	}
-	v.Strings[i] = vector.Borrow(packed)
-	return err
-}
-
-func setStruct(field *Field, v *vector.Vector, i int, values map[string]any) (err error) {
-	members, ok := field.Type.Members()
-	var packed []byte
-	used := 0
-	for j := 0; j < len(members) && err == nil; j++ {
-		value, given := values[members[j].Name]
-		if packed, err = packValue(packed, members[j], value); given {
-			used++
-		}
-	}
-	if err == nil && (!ok || used < len(values)) {
-		return cannotHold(field, "map")
-	}
-	v.Strings[i] = vector.Borrow(packed)
-	return err
 }
 
 // setDuration takes the time since midnight for a time of day.

@@ -13,33 +13,42 @@ import (
 type Writer struct {
 	all     *Writers
 	schema  Schema
-	structs *structReader
-	batch   *Batch // while user code runs
-	room    int    // rows that its vectors are known to have
+	values  []dynamicEncoder // by field
+	structs *structWriter    // the last that was used
+	batch   *Batch           // while user code runs
+	room    int              // rows that its vectors are known to have
 }
 
-// Write adds a row with one value for each field. A value is nil, an int, int32, int64, float32,
-// float64, time.Duration, or any that [Row.Value] returns. It must fit its field unchanged, but for
-// digits below a microsecond and those that a float lacks.
+// Write adds a row with one value for each field, of any Go type that a struct's field may have, or nil. It must fit
+// its field unchanged, but for digits below a microsecond and those that a float lacks.
 func (w *Writer) Write(values ...any) error {
 	batch := w.begin()
 	if len(values) != len(w.schema) {
 		return w.all.fail(misuse("Write was given %d values for the fields %s", len(values), w.schema))
 	}
 	for i := w.setCommon(values, 0); i < len(values); i = w.setCommon(values, i+1) {
-		if err := setValue(&w.schema[i], batch.Columns[i], batch.Len, values[i]); err != nil {
+		if err := w.encoder(i).encodeArgument(values[i], batch.Columns[i], batch.Len); err != nil {
 			return w.all.fail(err)
 		}
 	}
 	return w.end(batch)
 }
 
-// setCommon sets values from the given one on while they are longs or strings, and returns where it stopped.
+func (w *Writer) encoder(field int) *dynamicEncoder {
+	for len(w.values) <= field {
+		w.values = append(w.values, dynamicEncoder{to: target{Field: w.schema[len(w.values)]}})
+	}
+	return &w.values[field]
+}
+
+// setCommon sets values from the given one on while they are longs, doubles or strings, and returns where it stopped.
 func (w *Writer) setCommon(values []any, i int) int {
 	row, fields, columns := w.batch.Len, w.schema[:len(values)], w.batch.Columns[:len(values)]
 	for ; uint(i) < uint(len(values)); i++ {
 		if n, ok := values[i].(int64); ok && fields[i].Type.Kind == KindLong {
 			columns[i].Ints[row] = n
+		} else if x, ok := values[i].(float64); ok && fields[i].Type.Kind == KindDouble {
+			columns[i].Floats[row] = x
 		} else if text, ok := values[i].(string); !ok || fields[i].Type.Kind != KindString || !columns[i].SetASCII(row, text) && !utf8.ValidString(text) {
 			break
 		}
@@ -53,7 +62,7 @@ func (w *Writer) WriteRow(r Row) error {
 	for i := range w.schema {
 		field, from, to := &w.schema[i], v.index(w.schema[i].Name), batch.Columns[i]
 		if t := v.schema[from].Type; !t.Equal(field.Type) || field.NotNull {
-			if err := setValue(field, to, batch.Len, ValueAt(t, v.columns[from], v.row)); err != nil {
+			if err := w.encoder(i).encode(ValueAt(t, v.columns[from], v.row), to, batch.Len); err != nil {
 				return w.all.fail(err)
 			}
 			continue
@@ -65,22 +74,29 @@ func (w *Writer) WriteRow(r Row) error {
 	return w.end(batch)
 }
 
+// structWriter writes the structs of one Go type.
+type structWriter struct {
+	goType   reflect.Type
+	variable cells     // gives a struct an address
+	encoders []encoder // by field
+}
+
 // WriteStruct adds a struct, or a pointer to one, that has all the writer's fields. See [SchemaOf].
 func (w *Writer) WriteStruct(value any) error {
 	batch, from := w.begin(), reflect.Indirect(reflect.ValueOf(value))
 	if !from.IsValid() {
 		return w.all.fail(misuse("WriteStruct was given nil"))
 	}
-	if w.structs == nil || w.structs.typ != from.Type() {
-		info := structOf(from.Type())
-		named := &shape{name: from.Type().String(), schema: info.schema}
-		w.structs = &structReader{typ: from.Type(), info: info}
-		for _, field := range w.schema {
-			w.structs.places = append(w.structs.places, named.index(field.Name))
+	if t := from.Type(); w.structs == nil || w.structs.goType != t {
+		encoders, err := rowEncoders(t, w.schema, false)
+		if err != nil {
+			return w.all.fail(err)
 		}
+		w.structs = &structWriter{t, newCells(t, 1), encoders}
 	}
-	for i, place := range w.structs.places {
-		if err := setReflected(&w.schema[i], batch.Columns[i], batch.Len, from.FieldByIndex(w.structs.info.paths[place])); err != nil {
+	w.structs.variable.pointer(w.structs.goType, 0).Elem().Set(from)
+	for i, encode := range w.structs.encoders {
+		if err := encode(w.structs.variable, batch.Columns[i], batch.Len); err != nil {
 			return w.all.fail(err)
 		}
 	}

@@ -167,21 +167,27 @@ func CheckCount(name string, count, least, most int) error {
 // Custom describes a function that a user wrote.
 func Custom(name string, f tuple.Function) *Function {
 	params, result := f.Signature()
-	return &Function{Name: name, Least: len(params), Most: len(params), Risk: Volatile, Bind: func(e *Expr) error {
-		wanted, fields := slices.Clone(params), make(tuple.Schema, len(params))
+	custom := &Function{Name: name, Least: len(params), Most: len(params), Risk: Volatile, Bind: func(e *Expr) error {
+		wanted := slices.Clone(params)
 		for i, arg := range e.Args {
-			// These are read as the same Go type as the parameter's, with no cast.
-			if t := arg.Type; t.IsTime() && params[i].IsTime() || t.Kind == tuple.KindDecimal && params[i].Kind == t.Kind {
-				wanted[i] = t
+			if f.Reads(i, arg.Type) {
+				wanted[i] = arg.Type
 			}
-			fields[i] = tuple.Field{Name: name, Type: wanted[i]}
+		}
+		kernel, err := f.Kernel(name, wanted)
+		if err != nil {
+			return err
 		}
 		e.kernelUntil = func(ctx context.Context) Kernel {
-			return func(out *vector.Vector, args []*vector.Vector) error { return f.Apply(ctx, name, out, args, fields) }
+			return func(out *vector.Vector, args []*vector.Vector) error { return kernel(ctx, out, args) }
 		}
 		e.returns(result, e.kernelUntil(context.Background()))
 		return e.want(wanted...)
 	}}
+	if f.SeesNulls() {
+		custom.Traits = SeesNulls
+	}
+	return custom
 }
 
 // become makes e another expression, which a function is defined in terms of.

@@ -1,0 +1,288 @@
+package tuple
+
+import (
+	"math"
+	"math/big"
+	"strconv"
+	"time"
+	"unicode/utf8"
+
+	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/apache/arrow/go/v17/arrow/decimal128"
+
+	"github.com/pql/pql/tuple/vector"
+)
+
+type boolForm struct{}
+
+func (boolForm) decoder(from source) decoder {
+	if from.Kind != KindBool {
+		return nil
+	}
+	return decodeEach(from, func(_ *Type, v *vector.Vector, row int) (bool, bool) { return v.Ints[row] != 0, true })
+}
+
+func (boolForm) encoder(to target) encoder {
+	if to.Type.Kind != KindBool {
+		return nil
+	}
+	return encodeEach(to, func(_ *Type, v *vector.Vector, row int, value bool) bool {
+		v.Ints[row] = 0
+		if value {
+			v.Ints[row] = 1
+		}
+		return true
+	})
+}
+
+type integer interface {
+	int8 | int16 | int32 | int64 | int | uint8 | uint16 | uint32 | uint64 | uint
+}
+
+type integerForm[N integer] struct{}
+
+func (integerForm[N]) decoder(from source) decoder {
+	switch {
+	case from.IsInteger():
+		return func(dst cells, v *vector.Vector, first int) error {
+			for i, value := range v.Ints[first : first+dst.len] {
+				n := N(value)
+				if int64(n) != value || n < 0 != (value < 0) {
+					return from.misfit(v, first+i)
+				}
+				*cell[N](dst, i) = n
+			}
+			return nil
+		}
+	case from.IsNumber():
+		return decodeEach(from, func(t *Type, v *vector.Vector, row int) (N, bool) {
+			whole, ok := wholeAt(t, v, row)
+			n := N(whole.LowBits())
+			return n, ok && widen(n) == whole
+		})
+	}
+	return nil
+}
+
+func widen[N integer](n N) vector.Int128 {
+	if n < 0 {
+		return decimal128.FromI64(int64(n))
+	}
+	return decimal128.FromU64(uint64(n))
+}
+
+// wholeAt returns a decimal or a double, if it is a whole number that might fit 64 bits.
+func wholeAt(t *Type, v *vector.Vector, row int) (vector.Int128, bool) {
+	if !t.IsFloating() {
+		return exactAt(t, v, row).rescaled(0)
+	}
+	value := v.Floats[row]
+	size := math.Abs(value)
+	whole := decimal128.FromU64(uint64(size))
+	if value < 0 {
+		whole = whole.Negate()
+	}
+	return whole, size < 1<<64 && size == math.Trunc(size)
+}
+
+func (integerForm[N]) encoder(to target) encoder {
+	switch {
+	case to.Type.IsInteger():
+		isLong := to.Type.Kind == KindLong
+		return func(src cells, v *vector.Vector, first int) error {
+			column := v.Ints[first : first+src.len]
+			for i := range column {
+				n := *cell[N](src, i)
+				value := int64(n)
+				if n < 0 != (value < 0) || !isLong && value != int64(int32(value)) {
+					return to.misfit()
+				}
+				column[i] = value
+			}
+			return nil
+		}
+	case to.Type.IsFloating():
+		return encodeEach(to, func(t *Type, v *vector.Vector, row int, n N) bool {
+			setFloat(t, v, row, float64(n))
+			whole, ok := wholeAt(t, v, row)
+			return ok && whole == widen(n)
+		})
+	case to.Type.IsNumber():
+		return encodeEach(to, func(t *Type, v *vector.Vector, row int, n N) bool {
+			return setExact(t, v, row, Exact{Unscaled: widen(n)})
+		})
+	}
+	return nil
+}
+
+type floatForm[F float32 | float64] struct{}
+
+func (floatForm[F]) decoder(from source) decoder {
+	switch {
+	case from.IsFloating():
+		return func(dst cells, v *vector.Vector, first int) error {
+			for i, value := range v.Floats[first : first+dst.len] {
+				if float64(F(value)) != value && !inFloatRange(value) {
+					return from.misfit(v, first+i)
+				}
+				*cell[F](dst, i) = F(value)
+			}
+			return nil
+		}
+	case from.IsNumber():
+		// A fraction takes the nearest value, but no digit before the point may be lost.
+		return decodeEach(from, func(t *Type, v *vector.Vector, row int) (F, bool) {
+			nearest := F(doubleAt(t, v, row))
+			if size := max(nearest, -nearest); size+1-size == 1 && size-(size-1) == 1 {
+				return nearest, true
+			}
+			return nearest, new(big.Rat).SetFloat64(float64(nearest)).Cmp(exactAt(t, v, row).Rat()) == 0
+		})
+	}
+	return nil
+}
+
+func (floatForm[F]) encoder(to target) encoder {
+	switch {
+	case to.Type.Kind == KindDouble:
+		return func(src cells, v *vector.Vector, first int) error {
+			column := v.Floats[first : first+src.len]
+			for i := range column {
+				column[i] = float64(*cell[F](src, i))
+			}
+			return nil
+		}
+	case to.Type.Kind == KindFloat:
+		return encodeEach(to, func(t *Type, v *vector.Vector, row int, value F) bool { return setFloat(t, v, row, float64(value)) })
+	case to.Type.Kind == KindDecimal:
+		return encodeEach(to, func(t *Type, v *vector.Vector, row int, value F) bool {
+			shortest := strconv.AppendFloat(make([]byte, 0, 32), float64(value), 'f', -1, to.goType.Bits())
+			return setNumeral(t, v, row, vector.Borrow(shortest))
+		})
+	}
+	return nil
+}
+
+type exactForm struct{}
+
+func (exactForm) decoder(from source) decoder {
+	if !from.readsAs(KindDecimal) {
+		return nil
+	}
+	return decodeEach(from, func(t *Type, v *vector.Vector, row int) (Exact, bool) { return exactAt(t, v, row), true })
+}
+
+func (exactForm) encoder(to target) encoder {
+	if to.Type.Kind == KindJSON {
+		return encodeEach(to, func(t *Type, v *vector.Vector, row int, value Exact) bool { return setText(t, v, row, value.String()) })
+	}
+	return encodeEach(to, setExact)
+}
+
+type stringForm struct{}
+
+func (stringForm) decoder(from source) decoder {
+	if from.Kind == KindDecimal {
+		return decodeEach(from, func(t *Type, v *vector.Vector, row int) (string, bool) { return exactAt(t, v, row).String(), true })
+	}
+	if !from.readsAs(KindString) {
+		return nil
+	}
+	var texts textSlab
+	return func(dst cells, v *vector.Vector, first int) error {
+		for i, text := range v.Strings[first : first+dst.len] {
+			*cell[string](dst, i) = vector.Borrow(texts.copy(text))
+		}
+		return nil
+	}
+}
+
+func (stringForm) encoder(to target) encoder {
+	switch {
+	case to.Type.Kind == KindDecimal:
+		return encodeEach(to, setNumeral)
+	case to.Type.Kind != KindString || !to.lasting:
+		return encodeEach(to, setText)
+	}
+	return func(src cells, v *vector.Vector, first int) error {
+		column := v.Strings[first : first+src.len]
+		for i := range column {
+			text := *cell[string](src, i)
+			if !vector.IsASCII(text) && !utf8.ValidString(text) {
+				return to.misfit()
+			}
+			column[i] = text
+		}
+		return nil
+	}
+}
+
+// hasBytes reports whether t's values are plain bytes, as are those of an Arrow type that passes through.
+func (t Type) hasBytes() bool { return t.Class() == vector.String && !t.IsNested() }
+
+type bytesForm struct{}
+
+func (bytesForm) decoder(from source) decoder {
+	if !from.hasBytes() {
+		return nil
+	}
+	var texts textSlab
+	return decodeEach(from, func(_ *Type, v *vector.Vector, row int) ([]byte, bool) { return texts.copy(v.Strings[row]), true })
+}
+
+func (bytesForm) encoder(to target) encoder {
+	return encodeEach(to, func(t *Type, v *vector.Vector, row int, value []byte) bool {
+		return setText(t, v, row, vector.Borrow(value))
+	})
+}
+
+type timeForm struct{}
+
+func (timeForm) decoder(from source) decoder {
+	if !from.IsTime() {
+		return nil
+	}
+	return func(dst cells, v *vector.Vector, first int) error {
+		for i := range dst.len {
+			*cell[time.Time](dst, i) = timeAt(&from.Type, v, first+i)
+		}
+		return nil
+	}
+}
+
+func (timeForm) encoder(to target) encoder {
+	if !to.Type.IsTime() {
+		return nil
+	}
+	return encodeEach(to, setTime)
+}
+
+// durationForm counts nanoseconds in a column of numbers.
+type durationForm struct{}
+
+func (durationForm) decoder(from source) decoder {
+	if from.Kind != KindInterval && from.Kind != KindTime {
+		return integerForm[int64]{}.decoder(from)
+	}
+	return decodeEach(from, durationAt)
+}
+
+func (durationForm) encoder(to target) encoder {
+	if to.Type.IsNumber() {
+		return integerForm[int64]{}.encoder(to)
+	}
+	return encodeEach(to, setDuration)
+}
+
+type intervalForm struct{}
+
+func (intervalForm) decoder(from source) decoder {
+	if from.Kind != KindInterval {
+		return nil
+	}
+	return decodeEach(from, func(_ *Type, v *vector.Vector, row int) (arrow.MonthDayNanoInterval, bool) {
+		return vector.ArrowInterval(v.Wides[row]), true
+	})
+}
+
+func (intervalForm) encoder(to target) encoder { return encodeEach(to, setInterval) }

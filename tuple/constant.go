@@ -1,0 +1,133 @@
+package tuple
+
+import (
+	"database/sql/driver"
+	"math"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/pql/pql/tuple/diag"
+	"github.com/pql/pql/tuple/vector"
+)
+
+// Constant is for the engine. It returns a Go value as a type and a vector of one row. A slice is a list, which is empty if it is nil.
+func Constant(value any) (t Type, v *vector.Vector, err error) {
+	defer diag.Recover(diag.ErrUser, &err)
+	switch given := value.(type) {
+	case int: // as a numeral in a script
+		if given == int(int32(given)) {
+			value = int32(given)
+		}
+	case []byte:
+		if given == nil {
+			return Bytes, NullOf(Bytes), nil
+		}
+	}
+	if t, err = typeOfValue(reflect.ValueOf(value), 0); err != nil {
+		return Null, nil, err
+	}
+	v = vector.New(t.Class(), 1)
+	values := dynamicEncoder{to: target{Field: Field{Name: "value", Type: t}}}
+	return t, v, values.encode(value, v, 0)
+}
+
+// typeOfValue is the natural type of a Go type, but where a value can tell more than its type, it does.
+func typeOfValue(value reflect.Value, depth int) (Type, error) {
+	if !value.IsValid() {
+		return Null, nil
+	}
+	if depth > maxDepth {
+		return Null, diag.New(diag.ErrQuery, "a Go %s holds itself, or is nested more than %d deep", value.Type(), maxDepth)
+	}
+	m := mappingOf(value.Type())
+	if m.refusal != nil {
+		return Null, diag.New(diag.ErrQuery, "%v", m.refusal)
+	}
+	switch form := m.form.(type) {
+	case interfaceForm, pointerForm:
+		return typeOfValue(value.Elem(), depth+1)
+	case exactForm:
+		return Decimal(MaxPrecision, min(max(int(value.FieldByName("Scale").Int()), 0), MaxPrecision)), nil
+	case integerForm[uint64], integerForm[uint]:
+		if value.Uint() <= math.MaxInt64 {
+			return Long, nil
+		}
+	case listForm:
+		return form.typeOfValue(value, depth)
+	case mapForm:
+		if form.key.goType.Kind() == reflect.String && form.value.natural.Kind == KindNull && value.Len() > 0 {
+			return typeOfMembers(value, depth)
+		}
+	case methodForm:
+		if form.value {
+			return typeOfValuer(value, depth)
+		}
+	}
+	return m.natural, nil
+}
+
+func typeOfValuer(value reflect.Value, depth int) (Type, error) {
+	variable := reflect.New(value.Type())
+	variable.Elem().Set(value)
+	given, err := variable.Interface().(driver.Valuer).Value()
+	if err != nil {
+		return Null, diag.FromUser(err, "the method Value of "+value.Type().String())
+	}
+	return typeOfValue(reflect.ValueOf(given), depth+1)
+}
+
+// typeOfValue returns a list of the type that holds all the elements.
+func (f listForm) typeOfValue(list reflect.Value, depth int) (Type, error) {
+	common := Null
+	for i := range list.Len() {
+		t, err := typeOfValue(list.Index(i), depth+1)
+		if err != nil {
+			return Null, err
+		}
+		wider, ok := widerOf(common, t)
+		if !ok {
+			return Null, diag.New(diag.ErrQuery, "a list has one type of element, but this Go %s has both %s and %s", list.Type(), common, t)
+		}
+		common = wider
+	}
+	if common.Kind == KindNull {
+		common = f.element.natural
+	}
+	return ListOf(common), nil
+}
+
+// widerOf returns the type for the values of both a and b. A value that it cannot hold is refused as it is encoded.
+func widerOf(a, b Type) (Type, bool) {
+	if a.Kind > b.Kind {
+		a, b = b, a
+	}
+	elementA, isListA := a.Element()
+	elementB, isListB := b.Element()
+	switch {
+	case a.Kind == KindNull, a.Equal(b):
+		return b, true
+	case a.IsNumber() && b.Kind == KindDecimal:
+		return Decimal(MaxPrecision, max(a.Scale, b.Scale)), true
+	case a.IsNumber() && b.IsFloating():
+		return Double, true
+	case isListA && isListB && !a.IsMap() && !b.IsMap():
+		element, ok := widerOf(elementA, elementB)
+		return ListOf(element), ok
+	}
+	return b, a.IsInteger() && b.IsInteger()
+}
+
+// typeOfMembers returns a struct with a member for each key of a map, in their order.
+func typeOfMembers(members reflect.Value, depth int) (Type, error) {
+	var fields Schema
+	for key, value := range members.Seq2() {
+		t, err := typeOfValue(value, depth+1)
+		if err != nil {
+			return Null, err
+		}
+		fields = append(fields, Field{Name: key.String(), Type: t})
+	}
+	slices.SortFunc(fields, func(a, b Field) int { return strings.Compare(a.Name, b.Name) })
+	return StructOf(fields), fields.Check()
+}
