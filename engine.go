@@ -13,6 +13,7 @@ import (
 	"github.com/pql/pql/dsl"
 	"github.com/pql/pql/exec/shuffle"
 	"github.com/pql/pql/exec/spark"
+	"github.com/pql/pql/internal/aggregate"
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/mem"
 	"github.com/pql/pql/internal/zone"
@@ -54,6 +55,8 @@ type Options struct {
 
 	// Functions can be called by name in any expression. One hides a scalar function of PQL's own that has its name.
 	Functions map[string]tuple.Function
+	// Aggregates can be called in groups, windows and EMIT. One hides a function of PQL's own that has its name.
+	Aggregates map[string]tuple.Aggregate
 	// Reducers can be named in REDUCE USING.
 	Reducers map[string]NamedReducer
 	// Formats can be named in the format option, and are picked by their extensions.
@@ -143,6 +146,17 @@ func (e *Engine) register() error {
 			return diag.New(diag.ErrQuery, "the function %s is empty", name)
 		}
 		e.scope.Functions[name] = expr.Custom(name, function)
+	}
+	e.scope.Aggregates = map[string]*aggregate.Function{}
+	for name, code := range e.options.Aggregates {
+		name = strings.ToLower(name)
+		if e.scope.Functions[name] != nil {
+			return diag.New(diag.ErrQuery, "%s is both a function and an aggregate", name)
+		}
+		var err error
+		if e.scope.Aggregates[name], err = aggregate.Custom(name, code); err != nil {
+			return err
+		}
 	}
 	for name, reducer := range e.options.Reducers {
 		e.scope.Reducers[strings.ToLower(name)] = reducerCode(reducer.Schema, reducer.New, reducer.Parallel, nil)

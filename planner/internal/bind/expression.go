@@ -198,13 +198,16 @@ func isNoLiteral(e *dsl.Expr) bool {
 
 func (s Scope) bindCall(names resolver, e *dsl.Expr) (value, error) {
 	function := cmp.Or(s.Functions[e.Text], expr.Lookup(e.Text))
+	if s.Aggregates[e.Text] != nil {
+		function = nil
+	}
 	switch {
 	case e.Over != nil, function == nil && (s.aggregateOf(e) != nil || blockFunctions[e.Text] != nil):
 		return names.overRows(e)
 	case function == nil && windowFunctions[e.Text] != nil:
 		return value{}, diag.Query(e.Span, "%s is a window function, which needs OVER (…) and a SELECT", e.Text)
 	case function == nil:
-		return value{}, suggestFunction(diag.Query(e.Span, "there is no function %s", e.Text), e.Text, slices.AppendSeq(FunctionNames(), maps.Keys(s.Functions)))
+		return value{}, suggestFunction(diag.Query(e.Span, "there is no function %s", e.Text), e.Text, slices.Concat(FunctionNames(), slices.Sorted(maps.Keys(s.Functions)), slices.Sorted(maps.Keys(s.Aggregates))))
 	case e.Distinct || e.Filter != nil || e.Order != nil || e.IgnoreNulls:
 		return value{}, diag.Query(e.Span, "%s is no aggregate, so it takes no DISTINCT or FILTER, and no order", e.Text)
 	case function.Has(expr.TakesLambda):
@@ -261,7 +264,11 @@ func (s Scope) aggregateOf(e *dsl.Expr) *aggregate.Function {
 	if e.Kind != dsl.ExprCall || e.Over != nil || s.Functions[e.Text] != nil {
 		return nil
 	}
-	return aggregate.Lookup(e.Text)
+	return s.aggregateNamed(e.Text)
+}
+
+func (s Scope) aggregateNamed(name string) *aggregate.Function {
+	return cmp.Or(s.Aggregates[name], aggregate.Lookup(name))
 }
 
 // aggregateCall binds the parts of a call of an aggregate or a window function. Its traits are of the first argument.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/dsl"
+	"github.com/pql/pql/internal/aggregate"
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/option"
 	"github.com/pql/pql/internal/scalar"
@@ -19,12 +20,13 @@ import (
 type Scope struct {
 	// Params holds constants, by name in lower case.
 	Params map[string]*expr.Expr
-	// Functions and Reducers are those that a Go program registered, by name in lower case.
-	Functions map[string]*expr.Function
-	Reducers  map[string]*dsl.Code
-	binder    *binder // nil outside a query
-	outer     *block  // that a subquery stands in
-	sources   *source
+	// Functions, Aggregates and Reducers are those that a Go program registered, by name in lower case.
+	Functions  map[string]*expr.Function
+	Aggregates map[string]*aggregate.Function
+	Reducers   map[string]*dsl.Code
+	binder     *binder // nil outside a query
+	outer      *block  // that a subquery stands in
+	sources    *source
 }
 
 // source is a named table, with the scope that it was named in. It cannot see itself or later ones.

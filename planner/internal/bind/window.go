@@ -62,7 +62,11 @@ func (s *block) bindWindows(late []*dsl.Expr) error {
 
 func (w *windowBinder) bindParts() (err error) {
 	s, e, traits := w.block, w.syntax, expr.PassesValues
-	switch w.function, w.aggregate = windowFunctions[e.Text], aggregate.Lookup(e.Text); {
+	w.aggregate = s.aggregateNamed(e.Text)
+	if s.Aggregates[e.Text] == nil {
+		w.function = windowFunctions[e.Text]
+	}
+	switch {
 	case w.function != nil && (w.aggregate == nil || !e.Distinct && e.Filter == nil && e.Order == nil):
 		w.aggregate = nil
 		err = w.function.WithUsage(expr.CheckCount(e.Text, len(e.Args), w.function.Least, w.function.Most))
