@@ -110,6 +110,12 @@ func difference(want, got [][]cell) string {
 	return ""
 }
 
+// rareQueries have shapes that a few hundred draws may miss.
+var rareQueries = []string{
+	"SELECT b.s, sum(a.x), count(a.i), max(a.s) FROM many AS a JOIN several AS b ON a.k = b.k GROUP BY b.s",
+	"SELECT b.s, a.b, avg(a.m), min(a.t) FROM many AS a JOIN more AS b ON a.k = b.id GROUP BY b.s, a.b",
+}
+
 func TestNoRuleOrFastPathChangesAResult(t *testing.T) {
 	t.Chdir(t.TempDir())
 	fastpath.Shrink(true)
@@ -118,9 +124,12 @@ func TestNoRuleOrFastPathChangesAResult(t *testing.T) {
 	tables := []sqlgen.Table{{Name: "none"}, {Name: "few", Rows: 7}, {Name: "several", Rows: 40}, {Name: "more", Rows: 150}, {Name: "many", Rows: 1500}}
 	sources, count, withRows := storedTables(t, tables), cmp.Or(*queryCount, 400), 0
 	tables = append(tables, tables[1:]...) // so that the empty one is rare
-	for seed := *firstSeed; seed < *firstSeed+count+count/10; seed++ {
+	end := *firstSeed + count + count/10
+	for seed := *firstSeed; seed < end+uint64(len(rareQueries)); seed++ {
 		random, query, script := rand.New(rand.NewPCG(seed, 1)), sqlgen.Draw(seed, tables, 6000), ""
-		if seed >= *firstSeed+count {
+		if seed >= end {
+			query = sqlgen.Query{PQL: rareQueries[seed-end]}
+		} else if seed >= *firstSeed+count {
 			query = sqlgen.DrawRecurrence(seed, tables)
 		}
 
