@@ -38,6 +38,9 @@ var suggestive = map[string]string{
 }
 
 func allFormats(env *format.Env) (formats []fileFormat) {
+	if len(env.Custom) == 0 {
+		return slices.Clip(builtIn)
+	}
 	for _, name := range slices.Sorted(maps.Keys(env.Custom)) {
 		formats = append(formats, customFormat(name, env.Custom[name]))
 	}

@@ -113,9 +113,7 @@ func (b *Batch) Unpack(packed string, rows int) (rest string) {
 	b.Len = rows
 	for _, column := range b.Columns {
 		column.Reset(column.Class(), rows)
-		for row := range rows {
-			packed = vector.Unpack(column, row, packed)
-		}
+		packed = vector.UnpackAll(column, packed)
 	}
 	return packed
 }

@@ -143,10 +143,3 @@ func (r *pageReader) checkSizes(page *storedPage, plainBytes int64) error {
 	return nil
 }
 
-// padded returns a buffer of a size, with [padding] after it. Pages vary a little, so a new one has some room to spare.
-func padded(old []byte, size int64) []byte {
-	if int64(cap(old)) < size+padding {
-		return make([]byte, size, size+size/8+padding)
-	}
-	return old[:size]
-}

@@ -84,7 +84,10 @@ type source struct {
 
 func (s *source) NewReader() flow.Reader[*tuple.Batch] { return &reader{source: s} }
 
-func (s *source) Close() error { return s.users.Close() }
+func (s *source) Close() error {
+	s.room.recycleBuffers()
+	return s.users.Close()
+}
 
 func (s *source) nextFile(ctx context.Context) (err error) {
 	if s.current, s.opened = s.opened, nil; s.current == nil {

@@ -47,3 +47,13 @@ func (p *pageRoom) note(cursors []cursor) {
 	}
 	p.seen.Store(bytes)
 }
+
+// recycleBuffers follows the last read.
+func (p *pageRoom) recycleBuffers() {
+	for cursors, ok := p.cursors.Get(); ok; cursors, ok = p.cursors.Get() {
+		for i := range cursors {
+			recycle(cursors[i].pages.window)
+			recycle(cursors[i].pages.unpacked)
+		}
+	}
+}

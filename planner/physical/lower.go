@@ -118,7 +118,11 @@ func (r rows) bind(exprs []*expr.Expr) []*expr.Expr {
 }
 
 func (r rows) positions(columns []logical.Column) []int {
-	return logical.Each(r.bind(columns), func(column *expr.Expr) int { return column.Index })
+	at := make(map[int]int, len(r.columns))
+	for i, column := range r.columns {
+		at[column.Index] = i
+	}
+	return logical.Each(columns, func(column logical.Column) int { return at[column.Index] })
 }
 
 // project returns rows with just some expressions, under the given columns.

@@ -161,3 +161,18 @@ func Unpack(v *Vector, i int, packed string) (rest string) {
 	}
 	return rest
 }
+
+// UnpackAll is [Unpack] for each row of v in turn.
+func UnpackAll(v *Vector, packed string) (rest string) {
+	row := 0
+	if v.class == Int {
+		for ; row < len(v.Ints) && packed[0] == wordItem; row++ {
+			v.Ints[row] = int64(binary.LittleEndian.Uint64(BorrowBytes(packed[1:wordItem])))
+			packed = packed[wordItem:]
+		}
+	}
+	for rows := v.Len(); row < rows; row++ {
+		packed = Unpack(v, row, packed)
+	}
+	return packed
+}

@@ -34,6 +34,8 @@ type Plan struct {
 	Rules []string
 
 	columns int
+	// mayShare is set once a subplan has been shared. Until then, no walk need look for one.
+	mayShare bool
 }
 
 // NewPlan returns a plan with no nodes.
@@ -180,6 +182,9 @@ func (p *Plan) Roots() []*Node {
 	for _, scalar := range slices.Backward(p.Scalars) {
 		roots = append(roots, &scalar.Root)
 	}
+	if !p.mayShare {
+		return roots
+	}
 	for _, shared := range sharedUnder(roots) {
 		roots = append(roots, &shared.Root)
 	}
@@ -187,7 +192,12 @@ func (p *Plan) Roots() []*Node {
 }
 
 // Shared returns the shared subplans. Each comes before those that it reads.
-func (p *Plan) Shared() []*Shared { return sharedUnder(p.Roots()[:1+len(p.Scalars)]) }
+func (p *Plan) Shared() []*Shared {
+	if !p.mayShare {
+		return nil
+	}
+	return sharedUnder(p.Roots()[:1+len(p.Scalars)])
+}
 
 func sharedUnder(roots []*Node) (all []*Shared) {
 	seen := map[*Shared]bool{}

@@ -56,6 +56,7 @@ func (p *Plan) Share(name string, root Node, columns []Column) Use {
 		return seen.Has(column)
 	})
 	shared := &Shared{name, root}
+	p.mayShare = true
 	return func() (Node, Substitution) {
 		scan := &SharedScan{Shared: shared, Sources: slices.Clone(columns)}
 		scan.Own = p.NewColumns(columns)

@@ -7,7 +7,6 @@ package optimize
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"testing"
 
@@ -42,19 +41,19 @@ type optimizer struct {
 // Optimize rewrites a plan, and leaves only nodes that can be run.
 func Optimize(ctx context.Context, plan *logical.Plan, estimator *logical.Estimator, onCluster bool) error {
 	o := &optimizer{plan: plan, estimator: estimator, onCluster: onCluster}
-	o.validate("binding")
+	o.validate(0)
 	for i := 0; i < len(passes) && o.err == nil; i++ {
 		passes[i](o)
 		o.err = cmp.Or(o.err, context.Cause(ctx))
 		estimator.Forget()
-		o.validate(fmt.Sprint("pass ", i+1))
+		o.validate(i + 1)
 	}
 	return o.err
 }
 
-func (o *optimizer) validate(after string) {
+func (o *optimizer) validate(passes int) {
 	if testing.Testing() && o.err == nil {
-		o.err = diag.Wrap(diag.ErrInternal, o.plan.Validate(), "after %s, the plan is broken", after)
+		o.err = diag.Wrap(diag.ErrInternal, o.plan.Validate(), "after binding and %d passes, the plan is broken", passes)
 	}
 }
 
