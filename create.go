@@ -24,7 +24,8 @@ func (name keptRows) key() string { return strings.ToLower(string(name)) }
 func (s *Session) hasSource(name dsl.Name) bool { return slices.ContainsFunc(s.Sources(), name.Is) }
 
 func (c *call) declare(source *dsl.Source) {
-	if c.scope = c.scope.With(source); c.engine.options.Spark != nil {
+	c.scope = c.scope.Declare(source)
+	if c.engine.options.Spark != nil {
 		c.sources = appended(c.sources, c.step)
 	}
 }

@@ -40,15 +40,20 @@ func (s *Script) Then(next *Script) *Script {
 
 // Params returns the names of the parameters that the script uses, in lower case and in order of first use.
 func (s *Script) Params() (names []string) {
+	seen := map[string]bool{}
 	for _, part := range s.texts {
 		marks := 0
 		for token := range dsl.TokensSeq(part.Text) {
+			if token.Kind != dsl.TokenParam {
+				continue
+			}
 			name := strings.ToLower(token.Text[1:])
 			if token.Text == "?" {
 				marks++
 				name = strconv.Itoa(marks)
 			}
-			if token.Kind == dsl.TokenParam && !slices.Contains(names, name) {
+			if !seen[name] {
+				seen[name] = true
 				names = append(names, name)
 			}
 		}

@@ -32,11 +32,13 @@ type pull[T any] struct {
 
 var errAbandoned = errors.New("the result is no longer read")
 
-// partForm says how batches become parts. Its last two fields are those of a [records.Target], and may be nil.
+// partForm says how batches become parts. Its drop and size are those of a [records.Target], and may be nil.
 type partForm[T any] struct {
 	converter func(tuple.Schema) func(*tuple.Batch) (T, error)
 	drop      func(T)
 	size      func(T) int
+
+	takesSeveral bool // results, one after another
 }
 
 func startPull[T any](ctx context.Context, runner Runner, job Job, options []RunOption, form partForm[T]) *pull[T] {
@@ -45,7 +47,7 @@ func startPull[T any](ctx context.Context, runner Runner, job Job, options []Run
 	finished := false
 	deliver := runOption(func(c *call) error {
 		c.deliver = func(a *attempt, schema tuple.Schema) (format.Target, error) {
-			if finished {
+			if finished && !form.takesSeveral {
 				return nil, diag.New(diag.ErrQuery, "the script has more than one result").WithHint("give the others an INTO")
 			}
 			p.schema = schema
@@ -134,7 +136,7 @@ func query(ctx context.Context, runner Runner, job Job, options []RunOption) (*R
 			return r, err
 		}
 	}
-	r := &Result{pull: startPull(ctx, runner, job, options, partForm[resultRecord]{converter, resultRecord.release, resultRecord.size})}
+	r := &Result{pull: startPull(ctx, runner, job, options, partForm[resultRecord]{converter: converter, drop: resultRecord.release, size: resultRecord.size})}
 	r.references.Store(1)
 	if r.ahead = r.Next(); r.err != nil {
 		return nil, r.err

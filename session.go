@@ -93,7 +93,7 @@ func Source(name string, t Table) RunOption {
 		if c.engine.options.Spark != nil {
 			return notOnCluster("a job with a Source option").WithHint("declare the source in the script, or build the job from the table")
 		}
-		c.scope = c.scope.With(&dsl.Source{Name: dsl.Name{Text: name}, Table: t.whole()})
+		c.scope = c.scope.Declare(&dsl.Source{Name: dsl.Name{Text: name}, Table: t.whole()})
 		return t.err
 	})
 }

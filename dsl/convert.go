@@ -13,9 +13,10 @@ import (
 
 // converter turns the grammar's rules into the syntax tree. It keeps the first error, and goes on.
 type converter struct {
-	script  *diag.Script
-	err     error
-	windows map[string]*Window // that the block names
+	script   *diag.Script
+	err      error
+	windows  map[string]*Window // that the block names
+	mentions Mentions
 }
 
 func (c *converter) fail(err error) {
@@ -76,7 +77,7 @@ func (c *converter) statement(r *statementRule) Statement {
 		return &Describe{c.table(r.Table)}
 	case r.Create != nil:
 		table := &Table{Query: c.query(&r.Create.Query), Columns: convertAll(r.Create.Columns, c.label), Span: c.span(r.Create.node)}
-		return &Create{&Source{c.name(&r.Create.Name), table}, r.Create.Table, r.Create.Replace, r.Create.IfNotExists}
+		return &Create{c.declared(&r.Create.Name, table), r.Create.Table, r.Create.Replace, r.Create.IfNotExists}
 	case r.Drop != nil:
 		return &Drop{c.name(&r.Drop.Name), r.Drop.IfExists}
 	case r.Explain != nil:
@@ -96,7 +97,11 @@ func (c *converter) source(r *sourceRule) *Source {
 			Span: c.span(r.Paths[0].node),
 		}
 	}
-	return &Source{Name: c.name(&r.Name), Table: table}
+	return c.declared(&r.Name, table)
+}
+
+func (c *converter) declared(name *nameRule, table *Table) *Source {
+	return &Source{Name: c.name(name), Table: table, Mentions: new(c.mentions)}
 }
 
 func (c *converter) field(r *fieldRule) Field {
@@ -145,6 +150,9 @@ func (c *converter) files(r *filesRule) *Files {
 
 func (c *converter) table(r *tableRule) *Table {
 	table := &Table{Source: c.name(r.Source), Files: c.files(r.Files), Joins: c.joined(r.Joined), Span: c.span(r.node)}
+	if r.Source != nil {
+		c.mentions.Tables = append(c.mentions.Tables, table.Source)
+	}
 	switch {
 	case r.Query != nil:
 		table.Query = c.query(r.Query)

@@ -65,6 +65,7 @@ func (c *converter) selection(r *selectRule) *Select {
 func isAll(e *Expr) bool { return strings.EqualFold(e.Span.Text(), "all") }
 
 func (c *converter) with(r *withRule) *Source {
+	c.mentions.With = append(c.mentions.With, c.name(&r.Name))
 	return &Source{Name: c.name(&r.Name), Table: &Table{Query: c.query(&r.Query), Columns: convertAll(r.Columns, c.label), Span: c.span(r.node)}}
 }
 

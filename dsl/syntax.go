@@ -27,7 +27,12 @@ type Statement interface{ statement() }
 type Source struct {
 	Name  Name
 	Table *Table
+	// Mentions is nil unless the source is a statement of a script.
+	Mentions *Mentions
 }
+
+// Mentions are the names of tables anywhere in a statement: those that it reads, and those that its WITH clauses give.
+type Mentions struct{ Tables, With []Name }
 
 // Create names a query as a view, or computes it now as a table.
 type Create struct {

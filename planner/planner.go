@@ -20,6 +20,9 @@ import (
 // Scope is the names that a query can use.
 type Scope = bind.Scope
 
+// ErrNoSource is under the error for a name that no table has.
+var ErrNoSource = bind.ErrNoSource
+
 // Catalog is the planner's way to the data.
 type Catalog interface {
 	bind.Catalog

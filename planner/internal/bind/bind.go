@@ -35,13 +35,18 @@ type binder struct {
 	tables  int
 	depth   int
 	named   map[*source]*namedQuery
+	filled  map[*dsl.Files][]filledFiles
 	mappers []*mapper
 	shared  map[*dsl.Map]*mapper // among the inputs of the query being bound
 	drawn   *dsl.Table           // see drawnSummary
 }
 
-func newBinder(catalog Catalog) *binder {
-	return &binder{catalog: catalog, plan: logical.NewPlan(), named: map[*source]*namedQuery{}}
+func newBinder(catalog Catalog, scope Scope) *binder {
+	b := &binder{catalog: catalog, plan: logical.NewPlan(), named: map[*source]*namedQuery{}, filled: map[*dsl.Files][]filledFiles{}}
+	if scope.binder != nil { // the query for a pivot's values has the same catalog
+		b.filled = scope.binder.filled
+	}
+	return b
 }
 
 // rows is a bound table: a node, and the names that its columns go by.
@@ -66,7 +71,7 @@ type result struct {
 
 // Query returns the plan of a query.
 func Query(catalog Catalog, scope Scope, query dsl.Query) (*logical.Plan, error) {
-	b := newBinder(catalog)
+	b := newBinder(catalog, scope)
 	b.drawn = drawnSummary(catalog, query)
 	bound, err := b.query(scope, query)
 	b.plan.Root, b.plan.Outputs, b.plan.GroupColumns = bound.node, bound.outputs, bound.groupColumns
@@ -78,7 +83,7 @@ func Query(catalog Catalog, scope Scope, query dsl.Query) (*logical.Plan, error)
 
 // Table returns the plan that reads all the fields of a table.
 func Table(catalog Catalog, scope Scope, t *dsl.Table) (*logical.Plan, error) {
-	b := newBinder(catalog)
+	b := newBinder(catalog, scope)
 	bound, err := b.table(scope, t)
 	b.plan.Root, b.plan.Outputs = bound.node, []logical.Output{bound.output(nil)}
 	return b.plan, err

@@ -192,10 +192,6 @@ func (s Scope) bindKind(names resolver, e *dsl.Expr) (value, error) {
 	return plain(expr.Interval(args[0], e.Text))
 }
 
-func isNoLiteral(e *dsl.Expr) bool {
-	return e.Kind != dsl.ExprNumber && e.Kind != dsl.ExprString && e.Kind != dsl.ExprNull
-}
-
 func (s Scope) bindCall(names resolver, e *dsl.Expr) (value, error) {
 	function := cmp.Or(s.Functions[e.Text], expr.Lookup(e.Text))
 	if s.Aggregates[e.Text] != nil {
@@ -218,13 +214,9 @@ func (s Scope) bindCall(names resolver, e *dsl.Expr) (value, error) {
 		traits |= expr.PassesValues
 	}
 	syntax, call := e.Args, function.Call
-	if function == expr.Lookup("in") && len(syntax) > 1 && !slices.ContainsFunc(syntax[1:], isNoLiteral) {
-		syntax, call = syntax[:1], func(sought ...*expr.Expr) (*expr.Expr, error) {
-			return expr.InByParts(sought[0], len(e.Args)-1, func(from, to int) ([]*expr.Expr, error) {
-				choices, _, err := s.arguments(names, e.Args[1:][from:to], traits)
-				return s.clock().ReadBeside(sought[0], choices), err
-			})
-		}
+	if function == expr.Lookup("in") && len(syntax) > 1 {
+		syntax = syntax[:1]
+		call = func(sought ...*expr.Expr) (*expr.Expr, error) { return s.among(names, sought[0], e.Args[1:], traits) }
 	}
 	args, placeholder, err := s.arguments(names, syntax, traits)
 	if err != nil {

@@ -2,7 +2,6 @@ package bind
 
 import (
 	"path"
-	"slices"
 	"strings"
 
 	"github.com/pql/pql/arrowio/files"
@@ -26,53 +25,7 @@ type Scope struct {
 	Reducers   map[string]*dsl.Code
 	binder     *binder // nil outside a query
 	outer      *block  // that a subquery stands in
-	sources    *source
-}
-
-// source is a named table, with the scope that it was named in. It cannot see itself or later ones.
-type source struct {
-	*dsl.Source
-	scope Scope
-}
-
-// With returns the scope with a source added, which hides any other of its name.
-func (s Scope) With(added *dsl.Source) Scope {
-	s.sources = &source{added, s}
-	return s
-}
-
-// Without returns the scope with a name hidden. The sources that use it keep it.
-func (s Scope) Without(name dsl.Name) Scope { return s.With(&dsl.Source{Name: name}) }
-
-// Sources returns the sources that can be used, oldest first.
-func (s Scope) Sources() []*dsl.Source {
-	var all []*dsl.Source
-	seen := map[string]bool{}
-	for each := s.sources; each != nil; each = each.scope.sources {
-		name := strings.ToLower(each.Name.Text)
-		if !seen[name] && each.Table != nil {
-			all = append(all, each.Source)
-		}
-		seen[name] = true
-	}
-	slices.Reverse(all)
-	return all
-}
-
-func (s Scope) find(name dsl.Name) (*source, error) {
-	each := s.sources
-	for each != nil && !name.Is(each.Name.Text) {
-		each = each.scope.sources
-	}
-	if each != nil && each.Table != nil {
-		return each, nil
-	}
-	var names []string
-	for _, each := range s.Sources() {
-		names = append(names, each.Name.Text)
-	}
-	err := diag.Query(name.Span, "there is no source %s", name.Text)
-	return nil, err.WithHint("declare it with SOURCE, or write a path in 'single quotes'").SuggestName(name.Text, names)
+	sources    *sourceList
 }
 
 // tableName returns the name by which a query knows a table, or "".

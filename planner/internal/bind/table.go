@@ -2,6 +2,7 @@ package bind
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
 
 	"github.com/pql/pql/dsl"
@@ -78,11 +79,34 @@ func (b *binder) scan(scope Scope, files *dsl.Files) (rows, error) {
 	if err != nil {
 		return rows{}, err
 	}
-	opened, err := b.catalog.Open(files, *spec)
+	opened, err := b.catalog.Open(b.distinctFiles(files, spec), *spec)
 	if err != nil {
 		return rows{}, err
 	}
 	return b.scanOf(opened), nil
+}
+
+// filledFiles is files with the values of their parameters.
+type filledFiles struct {
+	files *dsl.Files
+	spec  *table.Spec
+}
+
+// distinctFiles returns what the catalog is to know some files by. A statement that has been run twice, with other
+// parameters, may have left two views of the same syntax.
+func (b *binder) distinctFiles(files *dsl.Files, spec *table.Spec) *dsl.Files {
+	earlier := b.filled[files]
+	for _, each := range earlier {
+		if reflect.DeepEqual(each.spec, spec) {
+			return each.files
+		}
+	}
+	distinct := files
+	if earlier != nil {
+		distinct = new(*files)
+	}
+	b.filled[files] = append(earlier, filledFiles{distinct, spec})
+	return distinct
 }
 
 func (b *binder) scanOf(opened table.Table) rows {

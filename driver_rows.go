@@ -1,0 +1,188 @@
+package pql
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"maps"
+	"slices"
+	"sync/atomic"
+
+	"github.com/pql/pql/dsl"
+	"github.com/pql/pql/tuple"
+)
+
+// rows is the results of a script, which runs beside its reader.
+//
+// The reader may use the connection again meanwhile, so the script runs in a copy of its session. After a statement with a
+// result it pauses until the reader asks for more, and the reader then waits for the next result or the end. So only one of
+// the two is ever at the connection's session.
+type rows struct {
+	conn    *conn
+	script  *Script
+	session *Session
+	pull    *pull[*tuple.Batch]
+
+	// The script sends on pauses, and then receives from resumes, which is closed when it is to stop.
+	pauses, resumes chan struct{}
+	// fields are those of the running statement's result, or nil. The reader may look after a receive.
+	fields  tuple.Schema
+	running atomic.Int64 // the place of that statement, from 0
+
+	state     scriptState
+	err       error // that ended the script
+	current   resultSet
+	following *resultSet // once the current one has been read, if there is one
+	row       int        // in the current batch
+}
+
+type scriptState uint8
+
+const (
+	scriptRuns scriptState = iota
+	scriptPaused
+	scriptEnded
+)
+
+// resultSet is one statement's result.
+type resultSet struct {
+	fields   tuple.Schema
+	batch    *tuple.Batch // the latest, or nil after the last
+	scanners []columnScanner
+}
+
+func startRows(ctx context.Context, c *conn, script *Script, params Params) *rows {
+	r := &rows{conn: c, script: script, session: c.session.fork(), pauses: make(chan struct{}), resumes: make(chan struct{})}
+	c.open[r] = true
+	options := []RunOption{params}
+	if len(script.parsed) > 1 || slices.ContainsFunc(script.parsed, dsl.ChangesSession) {
+		options = append(options, OnReport(r.endStatement))
+	}
+	converter := func(fields tuple.Schema) func(*tuple.Batch) (*tuple.Batch, error) {
+		r.fields = fields
+		return copyBatch
+	}
+	r.pull = startPull(ctx, r.session, script, options, partForm[*tuple.Batch]{converter: converter, takesSeveral: true})
+	return r
+}
+
+func copyBatch(batch *tuple.Batch) (*tuple.Batch, error) {
+	own := new(tuple.Batch)
+	own.Copy(batch)
+	return own, nil
+}
+
+// fork returns a session with the same names and settings. Only one of the two is to be closed.
+func (s *Session) fork() *Session {
+	forked := *s
+	forked.tables = maps.Clone(s.tables)
+	return &forked
+}
+
+// endStatement is called by the script's goroutine.
+func (r *rows) endStatement(report Report) {
+	if report.Statement > 0 && dsl.ChangesSession(r.script.parsed[report.Statement-1]) {
+		*r.conn.session = *r.session.fork()
+	}
+	if report.Err != nil || report.Statement == len(r.script.parsed) {
+		return
+	}
+	r.running.Store(int64(report.Statement))
+	if r.fields == nil {
+		return
+	}
+	select {
+	case r.pauses <- struct{}{}:
+		<-r.resumes
+	case <-r.resumes:
+	}
+	r.fields = nil
+	params := r.session.scope.Params
+	*r.session = *r.conn.session.fork()
+	r.session.scope.Params = params
+}
+
+// receive lets the script run up to its next batch, and returns nil if it pauses or ends first.
+func (r *rows) receive() *tuple.Batch {
+	if r.state == scriptPaused {
+		r.state = scriptRuns
+		r.resumes <- struct{}{}
+	}
+	select {
+	case <-r.pauses:
+		r.state = scriptPaused
+		return nil
+	case batch, more := <-r.pull.parts:
+		if !more {
+			r.stop()
+		}
+		return batch
+	}
+}
+
+// stop ends the script, and waits until it has freed everything.
+func (r *rows) stop() {
+	r.state = scriptEnded
+	close(r.resumes)
+	r.pull.stop()
+	r.err = r.conn.pool.explain(r.pull.err)
+	delete(r.conn.open, r)
+}
+
+// seekResult runs the script up to the start of its next result, if it has one.
+func (r *rows) seekResult() {
+	if r.state == scriptEnded {
+		return
+	}
+	batch := r.receive()
+	if r.fields != nil && r.err == nil {
+		r.following = &resultSet{r.fields, batch, make([]columnScanner, len(r.fields))}
+	}
+}
+
+// NextRow runs the statements that follow a result as soon as that has been read, so that their errors reach Rows.Err.
+func (r *rows) NextRow() error {
+	r.row++
+	for r.current.batch != nil && r.row >= r.current.batch.Len {
+		r.row = 0
+		r.current.batch = r.receive()
+	}
+	if r.current.batch != nil {
+		return nil
+	}
+	if r.following == nil {
+		r.seekResult()
+	}
+	return cmp.Or(r.err, io.EOF)
+}
+
+func (r *rows) HasNextResultSet() bool { return r.following != nil }
+
+func (r *rows) NextResultSet() error {
+	for r.current.batch != nil {
+		r.current.batch = r.receive()
+	}
+	if r.following == nil {
+		r.seekResult()
+	}
+	if r.following == nil {
+		return cmp.Or(r.err, io.EOF)
+	}
+	r.current = *r.following
+	r.following = nil
+	r.row = -1
+	return nil
+}
+
+// Close cuts short only what has no effect. QueryRow closes after one row, and must not lose a file or a table by that.
+func (r *rows) Close() error {
+	for r.state != scriptEnded && slices.ContainsFunc(r.script.parsed[r.running.Load():], dsl.HasEffects) {
+		r.receive()
+	}
+	if r.state != scriptEnded {
+		r.stop()
+	}
+	r.current.batch = nil
+	r.following = nil
+	return r.err
+}

@@ -1,0 +1,172 @@
+package pql
+
+import (
+	"cmp"
+	"context"
+	"database/sql/driver"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/pql/pql/arrowio/files"
+	"github.com/pql/pql/dsl"
+	"github.com/pql/pql/tuple/diag"
+)
+
+// sqlQuery is the text of a database/sql query, parsed.
+type sqlQuery struct {
+	script *Script
+	params []string
+	// declares is set if it makes a view or a table.
+	declares bool
+}
+
+func parseQuery(text string) (*sqlQuery, error) {
+	script, err := Parse("query", text)
+	if err != nil {
+		return nil, err
+	}
+	return &sqlQuery{script, script.Params(), slices.ContainsFunc(script.parsed, dsl.Declares)}, nil
+}
+
+// bind returns the arguments by name, if they are just those that the query uses.
+func (q *sqlQuery) bind(args []driver.NamedValue) (Params, error) {
+	params := make(Params, len(args))
+	for _, arg := range args {
+		name := nameOfArgument(arg)
+		if _, twice := params[name]; twice {
+			return nil, diag.New(diag.ErrQuery, "the argument $%s is given twice", name)
+		}
+		params[name] = arg.Value
+	}
+	for _, name := range q.params {
+		if _, given := params[name]; !given {
+			return nil, q.mismatch(args, "there is no argument for the parameter $"+name)
+		}
+	}
+	if len(params) == len(q.params) {
+		return params, nil
+	}
+	for _, name := range q.params {
+		delete(params, name)
+	}
+	surplus := slices.IndexFunc(args, func(arg driver.NamedValue) bool {
+		_, isLeft := params[nameOfArgument(arg)]
+		return isLeft
+	})
+	return nil, q.mismatch(args, "there is no parameter for the argument $"+nameOfArgument(args[surplus]))
+}
+
+func nameOfArgument(arg driver.NamedValue) string {
+	return cmp.Or(strings.ToLower(arg.Name), strconv.Itoa(arg.Ordinal))
+}
+
+func (q *sqlQuery) mismatch(args []driver.NamedValue, fault string) error {
+	return diag.New(diag.ErrQuery, "%s: the query has %s, and is given %s", fault, diag.Count(len(q.params), "parameter"), diag.Count(len(args), "argument")).
+		WithHint("? and $1 take arguments by their places, and $name takes a sql.Named")
+}
+
+// queryCache spares parsing. database/sql prepares a statement anew on each connection, and for each call of DB.Query.
+type queryCache struct {
+	mu      sync.Mutex
+	queries map[string]*sqlQuery
+	bytes   int // of the texts
+}
+
+// A syntax tree takes about a hundred times the size of its text.
+const mostCachedBytes, mostCachedQueryBytes = 32 << 10, 4 << 10
+
+func (c *queryCache) parse(text string) (*sqlQuery, error) {
+	c.mu.Lock()
+	query := c.queries[text]
+	c.mu.Unlock()
+	if query != nil {
+		return query, nil
+	}
+	query, err := parseQuery(text)
+	if err == nil && len(text) <= mostCachedQueryBytes {
+		c.add(text, query)
+	}
+	return query, err
+}
+
+// add makes room by forgetting queries at random.
+func (c *queryCache) add(text string, query *sqlQuery) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.queries == nil {
+		c.queries = map[string]*sqlQuery{}
+	}
+	if c.queries[text] != nil {
+		return
+	}
+	c.bytes += len(text)
+	for old := range c.queries {
+		if c.bytes <= mostCachedBytes {
+			break
+		}
+		delete(c.queries, old)
+		c.bytes -= len(old)
+	}
+	c.queries[text] = query
+}
+
+type stmt struct {
+	conn  *conn
+	query *sqlQuery
+}
+
+func (*stmt) Close() error { return nil }
+
+// NumInput leaves the count to [sqlQuery.bind], whose error names the parameter and is an [ErrQuery].
+func (*stmt) NumInput() int { return -1 }
+
+// database/sql calls the forms with a context instead of these two.
+func (*stmt) Exec([]driver.Value) (driver.Result, error) { return nil, driver.ErrSkip }
+func (*stmt) Query([]driver.Value) (driver.Rows, error)  { return nil, driver.ErrSkip }
+
+// begin checks that the statement can run with some arguments.
+func (s *stmt) begin(args []driver.NamedValue) (Params, error) {
+	params, err := s.query.bind(args)
+	if err != nil {
+		return nil, err
+	}
+	if s.query.declares {
+		s.conn.pool.hasLocalNames.Store(true)
+	}
+	return params, s.conn.checkNotInUse(s.query.script)
+}
+
+// ExecContext counts the rows that all statements write to files and tables as affected.
+func (s *stmt) ExecContext(ctx context.Context, args []driver.NamedValue) (driver.Result, error) {
+	params, err := s.begin(args)
+	if err != nil {
+		return nil, err
+	}
+	var affected int64
+	count := OnReport(func(report Report) {
+		for _, output := range report.Outputs {
+			if output.Name != files.Standard || report.Kind == "create" {
+				affected += output.Rows
+			}
+		}
+	})
+	if err := s.conn.session.Run(ctx, s.query.script, params, count, To(io.Discard)); err != nil {
+		return nil, s.conn.pool.explain(err)
+	}
+	return driver.RowsAffected(affected), nil
+}
+
+func (s *stmt) QueryContext(ctx context.Context, args []driver.NamedValue) (driver.Rows, error) {
+	params, err := s.begin(args)
+	if err != nil {
+		return nil, err
+	}
+	r := startRows(ctx, s.conn, s.query.script, params)
+	if err := r.NextResultSet(); r.err != nil {
+		return nil, err
+	}
+	return r, nil
+}
