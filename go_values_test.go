@@ -112,6 +112,7 @@ func TestOneColumnCollectsIntoPlainValues(t *testing.T) {
 	selects(t, uint64(math.MaxUint64), "18446744073709551615")
 	selects(t, float32(0.1), "0.1::double")
 	selects(t, float64(1<<60), "1152921504606846976")
+	selects(t, []float64{0.1, 0.13, -3.9, 1023.9}, "[0.1, 0.13, -3.9, 1023.9]")
 	selects(t, "1.50", "1.50")
 	selects(t, time.Date(2031, 5, 4, 0, 0, 0, 0, time.UTC), "DATE '2031-05-04'")
 	selects(t, 25*time.Hour, "INTERVAL 1 DAY + INTERVAL 1 HOUR")

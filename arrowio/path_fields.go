@@ -59,6 +59,9 @@ func findPathFields(ctx context.Context, in *format.Inputs, options *option.Read
 		if written.Index(name) >= 0 && (manifest == nil || !manifest.IsPartitionedBy(name)) { // the files have it too
 			continue
 		}
+		if j := in.Declared.Find(name, written); j >= 0 && !strings.EqualFold(name, in.Declared[j].Name) {
+			name = in.Declared[j].Name
+		}
 		if err := p.addPartition(name, texts[i], options.Strings("null"), in.Zone); err != nil {
 			return nil, err
 		}

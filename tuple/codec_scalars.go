@@ -3,6 +3,7 @@ package tuple
 import (
 	"math"
 	"math/big"
+	"reflect"
 	"strconv"
 	"time"
 	"unicode/utf8"
@@ -131,9 +132,13 @@ func (floatForm[F]) decoder(from source) decoder {
 		}
 	case from.IsNumber():
 		// A fraction takes the nearest value, but no digit before the point may be lost.
+		limit := F(1 << 53)
+		if reflect.TypeFor[F]().Bits() == 32 {
+			limit = 1 << 24
+		}
 		return decodeEach(from, func(t *Type, v *vector.Vector, row int) (F, bool) {
 			nearest := F(doubleAt(t, v, row))
-			if size := max(nearest, -nearest); size+1-size == 1 && size-(size-1) == 1 {
+			if max(nearest, -nearest) < limit {
 				return nearest, true
 			}
 			return nearest, new(big.Rat).SetFloat64(float64(nearest)).Cmp(exactAt(t, v, row).Rat()) == 0

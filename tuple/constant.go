@@ -12,20 +12,18 @@ import (
 )
 
 // Constant is for the engine. It returns a Go value as a type and a vector of one row. A slice is a list, which is empty if it is nil.
+// Nil bytes are NULL.
 func Constant(value any) (t Type, v *vector.Vector, err error) {
 	defer diag.Recover(diag.ErrUser, &err)
-	switch given := value.(type) {
-	case int: // as a numeral in a script
-		if given == int(int32(given)) {
-			value = int32(given)
-		}
-	case []byte:
-		if given == nil {
-			return Bytes, NullOf(Bytes), nil
-		}
+	if n, ok := value.(int); ok && n == int(int32(n)) { // as a numeral in a script
+		value = int32(n)
 	}
-	if t, err = typeOfValue(reflect.ValueOf(value), 0); err != nil {
+	given := reflect.ValueOf(value)
+	if t, err = typeOfValue(given, 0); err != nil {
 		return Null, nil, err
+	}
+	if given.Kind() == reflect.Slice && given.IsNil() && !t.IsNested() && mappingOf(given.Type()).null == nullIsNil {
+		return t, NullOf(t), nil
 	}
 	v = vector.New(t.Class(), 1)
 	values := dynamicEncoder{to: target{Field: Field{Name: "value", Type: t}}}

@@ -69,10 +69,11 @@ func (t *avroTable) describe(ctx context.Context) (err error) {
 				WithHint("read the files apart and CAST it, or declare only the other fields")
 		}
 	}
+	stored := fields.Names()
 	fields, err = records.Fields(t.Inputs, fields)
 	t.columns = table.Columns(fields)
 	for i, field := range fields {
-		if refusal := refusals[strings.ToLower(field.Name)]; refusal != nil {
+		if refusal := refusals[strings.ToLower(format.NameAmong(stored, field.Name, t.Declared))]; refusal != nil {
 			t.columns[i].Type, t.columns[i].Unreadable = tuple.Bytes, refusal
 		}
 	}

@@ -233,14 +233,18 @@ func (t *textTable) match(f *file, fields tuple.Schema) error {
 	}
 	var missing []string
 	for i, field := range fields {
+		name := strings.ToLower(field.Name)
+		if _, isNamed := index[name]; !isNamed {
+			name = strings.ToLower(format.NameAmong(l.names, field.Name, t.Declared))
+		}
 		var found bool
-		if l.places[i], found = index[strings.ToLower(field.Name)]; !found {
+		if l.places[i], found = index[name]; !found {
 			l.places[i] = -1
 			if field.Default == nil {
 				missing = append(missing, field.Name)
 			}
 		}
-		delete(index, strings.ToLower(field.Name))
+		delete(index, name)
 	}
 	if missing != nil && (t.Declared != nil || len(missing) == len(fields)) {
 		return format.NotInHeader(place, missing[0], l.names)

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pql/pql/arrowio/format"
 	"github.com/pql/pql/arrowio/infer"
 	"github.com/pql/pql/internal/scalar"
 	"github.com/pql/pql/tuple"
@@ -146,7 +147,8 @@ func (p *preview) hasTitle(o *readOptions) bool {
 // namesDeclared reports whether cells hold the name of every declared field that needs one.
 func (o *readOptions) namesDeclared(cells []string) bool {
 	named := func(field tuple.Field) bool {
-		return slices.ContainsFunc(cells, func(cell string) bool { return strings.EqualFold(cell, field.Name) })
+		name := format.NameAmong(cells, field.Name, o.declared)
+		return slices.ContainsFunc(cells, func(cell string) bool { return strings.EqualFold(cell, name) })
 	}
 	checked := o.declared[:min(len(o.declared), 32)]
 	return slices.ContainsFunc(checked, named) && !slices.ContainsFunc(checked, func(f tuple.Field) bool { return !named(f) && f.Default == nil })

@@ -14,6 +14,7 @@ type frozenTypes struct {
 type frozenReading struct {
 	Reading infer.Reading
 	Key     string
+	Respelt bool
 	Element *frozenReading
 	Members []frozenReading
 }
@@ -29,7 +30,7 @@ func (t *jsonTable) thaw() error {
 }
 
 func (r *reading) frozen() frozenReading {
-	f := frozenReading{Reading: r.Reading, Key: r.key}
+	f := frozenReading{Reading: r.Reading, Key: r.key, Respelt: r.respelt}
 
 	if r.element != nil {
 		f.Element = new(r.element.frozen())
@@ -41,7 +42,7 @@ func (r *reading) frozen() frozenReading {
 }
 
 func (f frozenReading) thawed() *reading {
-	r := &reading{Reading: f.Reading, key: f.Key, index: map[string]int{}}
+	r := &reading{Reading: f.Reading, key: f.Key, respelt: f.Respelt, index: map[string]int{}}
 	for i, member := range f.Members {
 		r.members, r.index[member.Key] = append(r.members, member.thawed()), i
 	}

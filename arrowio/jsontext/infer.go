@@ -113,6 +113,8 @@ type reading struct {
 	element *reading
 	members []*reading
 	index   map[string]int
+	// respelt is set for a declared field whose name was no key in the first rows. Its key may then be user_id for UserID.
+	respelt bool
 }
 
 func (s *seen) decide(name string, evidence *infer.Evidence) *reading {

@@ -135,11 +135,13 @@ func (t *jsonTable) infer(ctx context.Context, root *seen, evidence *infer.Evide
 
 func (t *jsonTable) declare(root *seen, evidence *infer.Evidence) error {
 	byName := map[string]*seen{}
+	var keys []string
 	for _, member := range root.ordered() {
 		byName[strings.ToLower(member.name)] = member
+		keys = append(keys, member.name)
 	}
 	for _, field := range t.Declared {
-		member := byName[strings.ToLower(field.Name)]
+		member := byName[strings.ToLower(format.NameAmong(keys, field.Name, t.Declared))]
 		if member == nil && field.Default == nil && len(root.members) > 0 {
 			t.NoticeOnce(field.Name, fmt.Sprintf("%s has no key %s in its first rows; where it is missing it is read as NULL", t.Label, field.Name))
 		}
@@ -147,6 +149,7 @@ func (t *jsonTable) declare(root *seen, evidence *infer.Evidence) error {
 		if err != nil {
 			return err
 		}
+		r.respelt = byName[strings.ToLower(field.Name)] == nil
 		t.readings = append(t.readings, r)
 	}
 	return nil
@@ -161,12 +164,16 @@ type scan struct {
 	*jsonTable
 	columns []*reading
 	keys    map[string]int
-	allKeys bool // a key that inference did not see is an error
-	whole   bool // the one column is each row's text
+	respelt tuple.Schema // see reading
+	allKeys bool         // a key that inference did not see is an error
+	whole   bool         // the one column is each row's text
 	lenient bool
 }
 
 func (s *scan) columnOf(key string) int {
+	if i := s.respelt.Find(key, nil); i >= 0 && s.Declared.Index(key) < 0 {
+		key = s.respelt[i].Name
+	}
 	if s.Declared != nil {
 		key = strings.ToLower(key)
 	}
@@ -191,6 +198,9 @@ func (t *jsonTable) Scan(_ context.Context, request table.Request) (table.Source
 			key = strings.ToLower(key)
 		}
 		s.keys[key] = unwanted
+		if r.respelt {
+			s.respelt = append(s.respelt, r.Field)
+		}
 		if i, ok := wanted[r.Name]; ok {
 			column := *r
 			column.Type, column.nulls = request.Fields[i].Type, t.nulls

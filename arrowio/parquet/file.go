@@ -17,6 +17,7 @@ type file struct {
 	input           *files.Input
 	columns, leaves []*node
 	fields          tuple.Schema // of the columns
+	declared        tuple.Schema
 	match           *records.Match
 }
 
@@ -25,7 +26,7 @@ func openFile(ctx context.Context, in *format.Inputs, index int) (*file, error) 
 	if err != nil {
 		return nil, err
 	}
-	f := &file{input: input}
+	f := &file{input: input, declared: in.Declared}
 	if err = input.Spool(ctx, in.Scratch); err == nil {
 		err = records.Guard(input.Name, f.readFooter)
 	}

@@ -6,6 +6,7 @@ import (
 	"github.com/parquet-go/parquet-go/encoding"
 	meta "github.com/parquet-go/parquet-go/format"
 
+	"github.com/pql/pql/arrowio/format"
 	"github.com/pql/pql/internal/fastpath"
 	"github.com/pql/pql/internal/table"
 	"github.com/pql/pql/tuple"
@@ -15,6 +16,9 @@ import (
 // columnOf returns a field's column, or nil if its values cannot be compared as they are stored.
 func (f *file) columnOf(field tuple.Field) *node {
 	i := f.fields.Index(field.Name)
+	if i < 0 {
+		i = f.fields.Index(format.NameAmong(f.fields.Names(), field.Name, f.declared))
+	}
 	if i < 0 || f.columns[i].children != nil || !f.columns[i].typ.Equal(field.Type) {
 		return nil
 	}

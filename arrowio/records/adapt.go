@@ -40,7 +40,8 @@ type Match struct {
 func (m *Matcher) Match(file string, columns tuple.Schema) (*Match, error) {
 	match, place := &Match{fields: m.Wanted, mayDefer: m.MayDefer}, diag.Place{File: file}
 	index := make(map[string]int, len(columns))
-	for i, name := range tuple.DistinctNames(columns.Names()) {
+	names := tuple.DistinctNames(columns.Names())
+	for i, name := range names {
 		index[strings.ToLower(name)] = i
 	}
 	for i := 0; i < len(columns) && m.Guessed && m.Star; i++ {
@@ -51,7 +52,11 @@ func (m *Matcher) Match(file string, columns tuple.Schema) (*Match, error) {
 	for _, field := range m.Wanted {
 		value, _ := scalar.Default(field) // the planner has checked it
 		source := expr.Constant(field.Type, value)
-		if i, found := index[strings.ToLower(field.Name)]; found {
+		i, found := index[strings.ToLower(field.Name)]
+		if !found {
+			i, found = index[strings.ToLower(format.NameAmong(names, field.Name, m.Inputs.Declared))]
+		}
+		if found {
 			source, match.Columns = expr.Column(len(match.Columns), field.Name, columns[i].Type), append(match.Columns, i)
 		} else if field.Default == nil && !field.NotNull {
 			m.Inputs.NoteMissing(file, field.Name)

@@ -31,7 +31,7 @@ func (*structTable[T]) Close() error { return nil }
 
 func (t *structTable[T]) Info() table.Info {
 	const fieldBytes = 12
-	return table.Info{Label: t.Label, Columns: table.Columns(t.fields), Bytes: max(-1, int64(t.count*len(t.own)*fieldBytes))}
+	return table.Info{Label: t.Label, Columns: table.Columns(t.fields), Bytes: max(-1, int64(t.count*len(t.own)*fieldBytes)), GoNames: t.Declared == nil}
 }
 
 func (t *structTable[T]) Scan(_ context.Context, request table.Request) (table.Source, error) {

@@ -97,11 +97,25 @@ func (t *sheetTable) checkDeclared(file string, l *layout) error {
 	for i, field := range t.Declared {
 		if !t.header {
 			l.Fields[i].Name = field.Name
-		} else if l.columnOf(field.Name) < 0 && field.Default == nil {
+			continue
+		}
+		l.respell(field.Name, t.Declared)
+		if l.columnOf(field.Name) < 0 && field.Default == nil {
 			return format.NotInHeader(place, field.Name, l.names())
 		}
 	}
 	return nil
+}
+
+// respell gives a declared field's name to the heading that it stands for.
+func (l *layout) respell(field string, declared tuple.Schema) {
+	if l.columnOf(field) >= 0 {
+		return
+	}
+	names := l.names()
+	if i := slices.Index(names, format.NameAmong(names, field, declared)); i >= 0 {
+		l.Fields[i].Name = field
+	}
 }
 
 // columnOf returns the place of a field in the sheet, or -1.

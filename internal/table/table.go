@@ -85,6 +85,8 @@ type Info struct {
 	CanSkip bool
 	// Guessed is set if the types are from only some of the rows, and MayGainFields if the others may have more fields.
 	Guessed, MayGainFields bool
+	// GoNames is set if the names are those of a Go struct, so that a query may spell UserID as user_id.
+	GoNames bool
 	// HasRejects is set if a scan writes bad rows somewhere.
 	HasRejects bool
 }

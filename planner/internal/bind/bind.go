@@ -32,6 +32,7 @@ type Catalog interface {
 type binder struct {
 	catalog Catalog
 	plan    *logical.Plan
+	goNames goNames
 	tables  int
 	depth   int
 	named   map[*source]*namedQuery
@@ -73,7 +74,11 @@ type result struct {
 func Query(catalog Catalog, scope Scope, query dsl.Query) (*logical.Plan, error) {
 	b := newBinder(catalog, scope)
 	b.drawn = drawnSummary(catalog, query)
+	b.goNames.respelt = scope.respelt
 	bound, err := b.query(scope, query)
+	if scope.respelt = b.goNames.respell(err); scope.respelt != nil {
+		return Query(catalog, scope, query)
+	}
 	b.plan.Root, b.plan.Outputs, b.plan.GroupColumns = bound.node, bound.outputs, bound.groupColumns
 	if err == nil {
 		b.resolveClock()

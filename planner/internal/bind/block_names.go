@@ -102,6 +102,9 @@ func (s *block) name(path []dsl.Name) (value, []dsl.Name, error) {
 		if each.knows(&dsl.Expr{Path: path}) {
 			return each.ownName(path)
 		}
+		if each.selectsGoField(&path[0]) {
+			return value{}, nil, noSuchField(path[0], each.relations...)
+		}
 		relations = append(relations, each.relations...)
 	}
 	if i := findRelation(relations, path[0]); i >= 0 && len(path) > 1 {

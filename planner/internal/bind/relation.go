@@ -121,7 +121,7 @@ func noSuchField(name dsl.Name, relations ...*relation) *diag.Error {
 			}
 		}
 	}
-	err.Err, err.Provisional = table.ErrNoField, true // JSON keys are sampled
+	err.Err, err.Provisional = missingField(name.Text), true // JSON keys are sampled
 	return err.SuggestName(name.Text, names)
 }
 

@@ -19,6 +19,8 @@ import (
 type Scope struct {
 	// Params holds constants, by name in lower case.
 	Params map[string]*expr.Expr
+	// respelt holds the names that the query has for fields of Go structs: see goNames.
+	respelt map[string]string
 	// Functions, Aggregates and Reducers are those that a Go program registered, by name in lower case.
 	Functions  map[string]*expr.Function
 	Aggregates map[string]*aggregate.Function

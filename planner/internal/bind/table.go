@@ -112,7 +112,7 @@ func (b *binder) distinctFiles(files *dsl.Files, spec *table.Spec) *dsl.Files {
 func (b *binder) scanOf(opened table.Table) rows {
 	info := opened.Info()
 	values := logical.Each(info.Columns, func(field table.Column) value {
-		return value{b.plan.NewColumn(diag.Name(field.Name), field.Type), field.Name, field.Placeholder}
+		return value{b.plan.NewColumn(diag.Name(field.Name), field.Type), b.goNames.of(&info, field.Name), field.Placeholder}
 	})
 	node := &logical.Scan{Table: opened, Own: exprsOf(values), Fields: slices.Clone(info.Columns)}
 	node.SortedBy = logical.Each(info.SortedBy, func(i int) logical.Column { return node.Own[i] })

@@ -1,0 +1,62 @@
+package tuple
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+)
+
+type benchmarkRow struct {
+	ID     int64
+	Shop   string
+	Weight float64
+	Sold   time.Time
+	Note   *string
+	Tags   []string
+}
+
+func benchmarkRows() []benchmarkRow {
+	rows := make([]benchmarkRow, BatchRows)
+	for i := range rows {
+		rows[i] = benchmarkRow{int64(i), "a shop's name", 0.5, time.Unix(int64(i), 0), nil, []string{"a", "b"}}
+		if i%3 == 0 {
+			rows[i].Note = &rows[i].Shop
+		}
+	}
+	return rows
+}
+
+func BenchmarkStructsIn(b *testing.B) {
+	rows, schema := benchmarkRows(), SchemaOf[benchmarkRow]()
+	batch := NewBatch(schema)
+	for b.Loop() {
+		require.NoError(b, FillFromStructs(batch, schema, rows))
+	}
+}
+
+func BenchmarkStructsOut(b *testing.B) {
+	schema := SchemaOf[benchmarkRow]()
+	batch := NewBatch(schema)
+	require.NoError(b, FillFromStructs(batch, schema, benchmarkRows()))
+	for b.Loop() {
+		_, err := Structs[benchmarkRow](schema, batch)
+		require.NoError(b, err)
+	}
+}
+
+func BenchmarkWrite(b *testing.B) {
+	rows, schema := benchmarkRows(), SchemaOf[benchmarkRow]()[:4]
+	writers := NewWriters([]Output{{Schema: schema}})
+	writers.FlushBytes = 1 << 30
+	batch := NewBatch(schema)
+	for b.Loop() {
+		batch.Len = 0
+		batch.Columns[1].Reset(schema[1].Type.Class(), batch.Columns[0].Len())
+		writers.Use([]*Batch{batch})
+		for _, row := range rows {
+			_ = writers.Main().Write(row.ID, row.Shop, row.Weight, row.Sold) // the error is kept
+		}
+	}
+	require.NoError(b, writers.Err)
+}
