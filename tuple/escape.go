@@ -2,6 +2,7 @@ package tuple
 
 import (
 	"reflect"
+	"time"
 	"unsafe"
 )
 
@@ -21,6 +22,22 @@ var (
 // The compiler is shown that all that data's target refers to escapes. So only that target can be on a stack, and it is copied.
 // It reports false for a value that is just a channel, a function or an unsafe pointer, whose target cannot be copied.
 func copyToHeap(variable cells, value any) bool {
+	switch value := value.(type) { // the commonest need no reflection
+	case int:
+		*cell[int](variable, 0) = value
+	case bool:
+		*cell[bool](variable, 0) = value
+	case time.Time:
+		*cell[time.Time](variable, 0) = value
+	case Exact:
+		*cell[Exact](variable, 0) = value
+	default:
+		return copyByReflection(variable, value)
+	}
+	return true
+}
+
+func copyByReflection(variable cells, value any) bool {
 	words := (*interfaceWords)(unsafe.Pointer(&value))
 	if never {
 		sink = *(*unsafe.Pointer)(words.data)
