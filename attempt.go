@@ -54,6 +54,7 @@ type attempt struct {
 	*call
 	ctx     context.Context
 	env     format.Env
+	system  files.System // the engine's
 	tables  map[*dsl.Files]*arrowio.Table
 	opened  []*arrowio.Table // the same, in order
 	targets arrowio.Targets
@@ -66,6 +67,8 @@ type attempt struct {
 	// spent is set once a stream has been opened or rows have been delivered.
 	spent    atomic.Bool
 	snapshot dataset.Snapshot
+	// sandboxSnapshot is of other files, which may have the same names.
+	sandboxSnapshot dataset.Snapshot
 	// pipeUses counts how often each pipe is scanned.
 	pipeUses   map[string]int
 	statistics []table.Statistics // as the planner asked for them
@@ -77,11 +80,16 @@ func (c *call) newAttempt(ctx context.Context, inferWhole bool) *attempt {
 	const budgetPerWorker = 32 * mem.MiB
 	e := c.engine
 	a := &attempt{call: c, ctx: ctx, tables: map[*dsl.Files]*arrowio.Table{}, pipeUses: map[string]int{}}
-	a.buffers = files.BuffersFor(e.budget.Limit())
+	memory := c.memory()
+	a.buffers = files.BuffersFor(memory)
+	a.system = files.WithContext(files.WithBuffers(ctx, a.buffers), e.options.FS)
 	a.env = format.Env{
-		System: files.WithContext(files.WithBuffers(ctx, a.buffers), e.options.FS), Shared: c.onCluster || c.task != nil, Stdin: e.stdin, Pipes: &c.pipes, Notice: e.options.Notice, Custom: e.options.Formats, InferWhole: inferWhole, Started: c.started, Zone: c.zone,
-		Workers: int(min(int64(c.threads), e.budget.Limit()/budgetPerWorker)), PieceBytes: e.pieceBytes, MaxRow: e.budget.MaxRow(),
-		Memory: e.budget.Limit(), Scratch: func() (files.Scratch, error) { return e.options.FS.Scratch(c.tempDir) },
+		System: a.system, Shared: c.onCluster || c.task != nil, Stdin: e.stdin, Pipes: &c.pipes, Notice: e.options.Notice, Custom: e.options.Formats, InferWhole: inferWhole, Started: c.started, Zone: c.zone,
+		Workers: int(min(int64(c.threads), memory/budgetPerWorker)), PieceBytes: e.pieceBytes, MaxRow: mem.MaxRowOf(memory),
+		Memory: memory, Scratch: c.scratch,
+	}
+	if c.sandbox != nil { // only the host's sources are given more
+		a.env.System = files.Confined(noFiles{})
 	}
 	if c.task != nil {
 		a.env.Notice = c.task.Notice
@@ -89,6 +97,22 @@ func (c *call) newAttempt(ctx context.Context, inferWhole bool) *attempt {
 	a.targets = arrowio.Targets{Env: &a.env, Stdout: c.stdout, Snapshot: &a.snapshot, Log: &c.rejectsLog}
 	c.latest = a
 	return a
+}
+
+// memory returns the most that a statement can have.
+func (c *call) memory() int64 {
+	if c.sandbox != nil {
+		return c.sandbox.Memory
+	}
+	return c.engine.Memory()
+}
+
+func (c *call) scratch() (files.Scratch, error) {
+	create := func() (files.Scratch, error) { return c.engine.options.FS.Scratch(c.tempDir) }
+	if c.sandbox != nil {
+		return c.tempQuota.Scratch(c.sandbox.TempBytes, create)
+	}
+	return create()
 }
 
 // rejects returns where the bad rows of tables go.
@@ -143,13 +167,15 @@ func (a *attempt) produce(statement dsl.Statement) (err error) {
 }
 
 func (a *attempt) settings(analyze bool) physical.Settings {
-	return physical.Settings{Memory: a.engine.Memory(), OnCluster: a.env.Shared, Analyze: analyze}
+	return physical.Settings{Memory: a.env.Memory, OnCluster: a.env.Shared, Analyze: analyze}
 }
 
 func (a *attempt) newQuery(plan *planner.Plan, analyze bool) *exec.Query {
-	query := exec.New(plan.Plan, exec.Config{
-		Budget: a.engine.budget, Threads: a.threads, Analyze: analyze, Tune: a.engine.tune, Cluster: a.env.Shared, Scratch: a.env.Scratch,
-	})
+	config := exec.Config{Budget: a.engine.budget, Threads: a.threads, Analyze: analyze, Tune: a.engine.tune, Cluster: a.env.Shared, Scratch: a.env.Scratch}
+	if a.sandbox != nil {
+		config.MostMemory = a.sandbox.Memory
+	}
+	query := exec.New(plan.Plan, config)
 	a.counts.queries = append(a.counts.queries, query)
 	return query
 }
@@ -157,6 +183,9 @@ func (a *attempt) newQuery(plan *planner.Plan, analyze bool) *exec.Query {
 func (a *attempt) runQuery(statement *dsl.Run) error {
 	plan, err := planner.Make(a.ctx, a, a.scope, statement.Query, a.settings(statement.Analyze))
 	if err != nil {
+		return err
+	}
+	if err := a.checkWrites(plan); err != nil {
 		return err
 	}
 	if plan.HasMapper() && !a.env.Shared && a.hasGuessedTypes() && a.canRepeat() { // on a cluster, code may run again anyway
@@ -238,7 +267,11 @@ func (a *attempt) output(spec *table.Spec, schema tuple.Schema) (arrowio.Added, 
 	if err != nil {
 		return added, err
 	}
-	return a.countOutput(spec, added), nil
+	added = a.countOutput(spec, added)
+	if a.sandbox != nil && !a.keepsRows {
+		added.Sink = a.sandbox.limitResult(added.Sink)
+	}
+	return added, nil
 }
 
 func (a *attempt) startTarget(spec *table.Spec, schema tuple.Schema) (out arrowio.Added, err error) {

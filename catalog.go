@@ -5,6 +5,8 @@ import (
 	"context"
 
 	"github.com/pql/pql/arrowio"
+	"github.com/pql/pql/arrowio/files"
+	"github.com/pql/pql/arrowio/format"
 	"github.com/pql/pql/arrowio/records"
 	"github.com/pql/pql/dsl"
 	"github.com/pql/pql/exec"
@@ -52,8 +54,10 @@ func (a *attempt) openTable(syntax *dsl.Files, spec table.Spec) (opened *arrowio
 	case isOwn:
 		a.spent.Store(a.spent.Load() || from.oneShot)
 		return from.open(a.ctx, a.env, spec)
+	case spec.Sandbox != nil:
+		return a.openConfined(spec)
 	case a.task == nil:
-		opened, err = arrowio.Open(a.ctx, &a.env, &a.snapshot, spec, nil)
+		opened, err = arrowio.Open(a.ctx, a.envOn(a.system), &a.snapshot, spec, nil)
 	case len(a.opened) == len(a.told.Tables):
 		return nil, errOtherPlan
 	default:
@@ -63,6 +67,12 @@ func (a *attempt) openTable(syntax *dsl.Files, spec table.Spec) (opened *arrowio
 		a.targets.Inputs = append(a.targets.Inputs, opened)
 	}
 	return opened, err
+}
+
+func (a *attempt) envOn(system files.System) *format.Env {
+	env := a.env
+	env.System = system
+	return &env
 }
 
 // Statistics gives a task the answers that the process which submitted the query had.
@@ -78,7 +88,11 @@ func (a *attempt) Statistics(t table.Table, fields tuple.Schema) (answer table.S
 
 // Clock is the same for every attempt at a statement, and for every task.
 func (a *attempt) Clock() expr.Clock {
-	return expr.Clock{Now: a.started.UnixMicro(), Zone: a.zone, Context: a.ctx}
+	clock := expr.Clock{Now: a.started.UnixMicro(), Zone: a.zone, Context: a.ctx}
+	if a.sandbox != nil {
+		clock.Limits = a.sandbox.limits
+	}
+	return clock
 }
 
 // Texts runs the query for a pivot's values.

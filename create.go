@@ -62,6 +62,8 @@ func (c *call) keep(ctx context.Context, statement *dsl.Create) (kept *exec.Kept
 		return kept.Close()
 	}
 	defer func(deliver func(*attempt, tuple.Schema) (format.Target, error)) { c.deliver = deliver }(c.deliver)
+	c.keepsRows = true
+	defer func() { c.keepsRows = false }()
 	c.deliver = func(a *attempt, fields tuple.Schema) (format.Target, error) {
 		if err := cmp.Or(discard(), fields.Check()); err != nil { // an earlier attempt guessed a type wrongly
 			return nil, diag.At(statement.Name.Span, err)

@@ -24,7 +24,7 @@ import (
 	"github.com/pql/pql/tuple/vector"
 )
 
-// RunOption is a [Params], or is made by [Source], [To] or [OnReport].
+// RunOption is a [Params] or a [Sandbox], or is made by [Source], [To] or [OnReport].
 type RunOption interface {
 	apply(*call) error
 }
@@ -37,7 +37,9 @@ type call struct {
 	// resultOptions are those of the result's format, unless deliver takes the result.
 	resultOptions []dsl.Option
 	deliver       func(*attempt, tuple.Schema) (format.Target, error)
+	keepsRows     bool // deliver fills a table
 
+	sandbox  *sandbox // or nil
 	onReport []func(Report)
 	latest   *attempt // at the statement that is running
 
@@ -116,6 +118,8 @@ type Session struct {
 	zone    *zone.Zone
 	sources []step                     // kept only for Spark
 	tables  map[string]*exec.KeptTable // by name in lower case
+	// tempQuota counts the temporary files of runs in a sandbox, since a table outlives its run.
+	tempQuota files.Quota
 }
 
 // NewSession returns a session with no sources. One that creates tables is to be closed.
@@ -155,24 +159,37 @@ func (s *Session) Run(ctx context.Context, job Job, options ...RunOption) (err e
 	defer func() { err = cmp.Or(err, c.stopCluster(), c.rejectsLog.Close()) }()
 	s.scope.Params = map[string]*expr.Expr{}
 	start := time.Now()
-	statements, err := job.statements(s.engine)
-	for _, option := range options { // all of them, so that a failure is reported
-		err = cmp.Or(err, option.apply(c))
-	}
+	statements, err := c.prepare(job, options)
 	if err != nil {
 		return cmp.Or(err, c.report(ctx, nil, start, err))
 	}
+	limited, leave := c.enterSandbox(ctx)
+	defer leave()
 	for i := 0; i < len(statements) && err == nil; i++ {
 		c.step.Statement = i
 		c.rejectsLog.Closing = i == len(statements)-1
 		start = time.Now()
-		err = c.run(ctx, statements[i])
+		if c.sandbox != nil {
+			err = c.runInSandbox(limited, statements[i])
+		} else {
+			err = c.runStatement(ctx, statements[i])
+		}
 		err = cmp.Or(err, c.report(ctx, statements[i], start, err))
 	}
 	return err
 }
 
-func (c *call) run(ctx context.Context, statement dsl.Statement) (err error) {
+func (c *call) prepare(job Job, options []RunOption) (_ []dsl.Statement, err error) {
+	for _, option := range options { // all of them, so that a failure is reported
+		err = cmp.Or(err, option.apply(c))
+	}
+	if err := cmp.Or(err, c.sandbox.checkSize(c.step.Job)); err != nil {
+		return nil, err
+	}
+	return job.statements(c.engine)
+}
+
+func (c *call) runStatement(ctx context.Context, statement dsl.Statement) (err error) {
 	defer diag.Recover(diag.ErrInternal, &err)
 	switch statement := statement.(type) {
 	case *dsl.Source:

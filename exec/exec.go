@@ -24,7 +24,7 @@ import (
 // Config is what a query may use.
 type Config struct {
 	Budget *mem.Budget
-	// MostMemory, unless it is 0, is all that the query may hold of the budget.
+	// MostMemory, unless it is 0, is all that the query may hold of the budget. Every operator's rows are then checked for size.
 	MostMemory int64
 	Threads    int
 	Scratch    func() (files.Scratch, error)
@@ -124,6 +124,9 @@ func (q *Query) operatorOf(node physical.Node) operator {
 		inputs[0] = q.gatherFor(node, inputs[0])
 	}
 	made := q.newOperator(node, inputs)
+	if q.config.MostMemory > 0 {
+		made = rowLimit{made, mem.MaxRowOf(q.config.MostMemory)}
+	}
 	switch {
 	case divided:
 		return q.gated(made, inputs)
@@ -187,6 +190,9 @@ func (q *Query) Run(ctx context.Context, outputs []Output) error {
 	return q.run(ctx, outputs, func(ctx context.Context, sinks []table.Sink) error {
 		for i, scalar := range q.plan.Scalars {
 			if err := q.scalars[i].run(ctx, 0, ValueOf(scalar)); err != nil {
+				return err
+			}
+			if err := q.reserveValue(scalar); err != nil {
 				return err
 			}
 		}

@@ -19,6 +19,8 @@ type Clock struct {
 	Zone *zone.Zone
 	// Context, if it is not nil, is the statement's, whose end stops the user's functions.
 	Context context.Context
+	// Limits is nil unless the statement is in a sandbox.
+	Limits *Limits
 }
 
 // Resolve replaces the stand-ins in e, which may be nil.

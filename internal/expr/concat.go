@@ -143,7 +143,7 @@ func joinRow(out *vector.Vector, texts []*vector.Vector, row int, separator stri
 			size += len(separator) + len(text.Strings[row])
 		}
 	}
-	if err := CheckTextSize(size); err != nil {
+	if err := checkTextSize(out, size); err != nil {
 		return "", err
 	}
 	joined := out.Room(size)

@@ -37,6 +37,7 @@ type Evaluator struct {
 	expr    *Expr
 	args    List
 	kernel  Kernel
+	guard   *guard     // or nil
 	reader  partReader // which stands for kernel, or nil
 	parts   *vector.Parts
 	out     vector.Vector
@@ -67,11 +68,10 @@ func NewEvaluator(e *Expr) *Evaluator { return newProgram([]*Expr{e}).newEvaluat
 
 func (p *program) newEvaluator(e *Expr) *Evaluator {
 	v := &Evaluator{program: p, expr: e, args: p.newList(e.Args)}
-	if e.newKernel != nil {
-		v.kernel = e.newKernel()
-	}
+	v.guard = p.newGuard(e)
+	v.kernel = v.guard.kernelOf(e)
 	if e.newReader != nil && readChildren.On() {
-		v.reader, v.parts = e.newReader(), new(vector.Parts)
+		v.reader, v.parts = v.guard.readerOf(e), new(vector.Parts)
 	}
 	v.out.Reset(e.Type.Class(), 0)
 	if v.kernel != nil && e.Type.Class() == vector.String {
@@ -160,9 +160,9 @@ func (v *Evaluator) compute(rows Rows, picks []int32) (*vector.Vector, error) {
 	case OpPosition:
 		return v.positions(rows.(*Batch), picks, n), nil
 	case OpCase:
-		return v.evalCase(rows, picks, n)
+		return v.guard.noted(v.evalCase(rows, picks, n))
 	case OpCoalesce:
-		return v.evalCoalesce(rows, picks, n)
+		return v.guard.noted(v.evalCoalesce(rows, picks, n))
 	case OpAnd, OpOr:
 		return v.evalLogic(rows, picks, n)
 	case OpTry:

@@ -209,6 +209,9 @@ func (v *Evaluator) evalTry(rows Rows, picks []int32, n int) (*vector.Vector, er
 		if v.out.Set(i, value, 0); value.Class() == vector.String {
 			v.out.Strings[i] = v.out.Copy(value.Strings[0])
 		}
+		if err := v.guard.note(v.out.Kept()); err != nil {
+			return nil, err
+		}
 	}
 	return &v.out, nil
 }

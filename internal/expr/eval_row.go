@@ -219,10 +219,7 @@ func (p *RowProgram) try(e *Expr, arg *RowValue) *RowValue {
 }
 
 func (p *RowProgram) call(e *Expr, args []*RowValue) *RowValue {
-	var kernel Kernel
-	if e.newKernel != nil {
-		kernel = e.newKernel()
-	}
+	kernel := p.uses.newGuard(e).kernelOf(e)
 	if kernel == nil { // a cast that changes no bits
 		return args[0]
 	}

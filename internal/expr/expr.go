@@ -61,7 +61,8 @@ type Expr struct {
 	parameters []string // of a lambda
 	// onWords, if it is not nil, is the kernel for one row of two 64-bit values. Where it is not ok, the kernel decides.
 	onWords func(a, b int64) (_ int64, ok bool)
-	own     Risk // of this call, without its arguments
+	limits  *Limits // or nil
+	own     Risk    // of this call, without its arguments
 
 	// These sum up the whole graph.
 	risk Risk

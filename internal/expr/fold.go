@@ -11,8 +11,9 @@ func FoldCall(e *Expr) *Expr {
 	if e.IsVolatile() || slices.ContainsFunc(e.Args, func(arg *Expr) bool { return !arg.IsConstant() }) {
 		return decided(e)
 	}
-	value, err := NewEvaluator(e).Eval(&Batch{Len: 1}, nil)
-	if err != nil {
+	evaluator := NewEvaluator(e)
+	value, err := evaluator.Eval(&Batch{Len: 1}, nil)
+	if err != nil || e.limits.holdFolded(value, evaluator.program) != nil {
 		return e
 	}
 	return ConstantAt(e.Type, value, 0)

@@ -78,6 +78,10 @@ const (
 	TakesText
 	// Grows may give a result that is far larger than its arguments.
 	Grows
+	// Quadratic may take time in proportion to the product of the lengths of its first two arguments.
+	Quadratic
+	// TakesRegexp has a regular expression as its second argument.
+	TakesRegexp
 	// TakesLambda has a list and a lambda as its arguments.
 	TakesLambda
 	// Bare is also called by its name alone, where no field has that name.

@@ -146,7 +146,7 @@ func (e *Expr) readsMatches(element tuple.Type, read jsonReader, newFinder func(
 				item.Zero(0)
 				read.readFound(item, 0, value)
 				packed = vector.Pack(packed, item, 0)
-				if err := CheckTextSize(len(packed)); err != nil {
+				if err := checkTextSize(out, len(packed)); err != nil {
 					return "", err
 				}
 			}

@@ -173,7 +173,7 @@ func (k *lambdaKernel) apply(out *vector.Vector, in lists, args []*vector.Vector
 	clear(k.sizes)
 	for from, row := 0, 0; from < in.elements.Len(); from += k.chunk.Len {
 		k.loadChunk(in, args[1:], row, from)
-		if err := k.packChunk(); err != nil {
+		if err := k.packChunk(out); err != nil {
 			return err
 		}
 		row = int(k.rows[len(k.rows)-1])
@@ -219,7 +219,7 @@ func withinChunkText(rows []int32, capture *vector.Vector) []int32 {
 }
 
 // packChunk computes the body, and adds to the result of each row.
-func (k *lambdaKernel) packChunk() error {
+func (k *lambdaKernel) packChunk(out *vector.Vector) error {
 	results, err := k.body.Eval(&k.chunk, nil)
 	if err != nil {
 		return err
@@ -238,12 +238,15 @@ func (k *lambdaKernel) packChunk() error {
 			return err
 		}
 	}
+	if out.Quota > 0 && isOverQuota(out, len(k.packed)+results.TextBound()) {
+		return errOverQuota
+	}
 	packed := k.packed
 	for i, row := range rows {
 		before := len(packed)
 		packed = vector.Pack(packed, results, i)
 		if k.sizes[row] += len(packed) - before; k.sizes[row] > mem.MaxRowBytes {
-			return CheckTextSize(k.sizes[row])
+			return textTooLarge()
 		}
 	}
 	k.packed = packed

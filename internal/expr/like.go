@@ -14,8 +14,8 @@ import (
 
 func init() {
 	registerText("Patterns",
-		&Function{Name: "like", Least: 2, Most: 3, Traits: Operator, Bind: bindLike, Spell: spellLike},
-		&Function{Name: "ilike", Least: 2, Most: 3, Traits: Operator, Bind: bindILike},
+		&Function{Name: "like", Least: 2, Most: 3, Traits: Operator | Quadratic, Bind: bindLike, Spell: spellLike},
+		&Function{Name: "ilike", Least: 2, Most: 3, Traits: Operator | Quadratic, Bind: bindILike},
 	)
 }
 

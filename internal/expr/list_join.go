@@ -34,7 +34,7 @@ func bindJoinedLists(e *Expr) error {
 			for _, arg := range args {
 				size += len(listAt(arg, row))
 			}
-			if err := CheckTextSize(size); err != nil {
+			if err := checkTextSize(out, size); err != nil {
 				return err
 			}
 			joined := out.Room(size)
@@ -128,7 +128,7 @@ func joinTexts(out *vector.Vector, row int, texts *vector.Vector, from, to int, 
 		out.SetNull(row)
 		return nil
 	}
-	if err := CheckTextSize(size - len(separator)); err != nil {
+	if err := checkTextSize(out, size-len(separator)); err != nil {
 		return err
 	}
 	joined := out.Room(size)

@@ -44,7 +44,7 @@ func MakeStruct(names []string, values ...*Expr) *Expr {
 }
 
 func packArguments(out *vector.Vector, args []*vector.Vector) error {
-	if err := checkRowSizes(args, out.Len()); err != nil {
+	if err := checkRowSizes(out, args); err != nil {
 		return err
 	}
 	out.PackStructs(args)
@@ -52,22 +52,25 @@ func packArguments(out *vector.Vector, args []*vector.Vector) error {
 }
 
 // checkRowSizes refuses a row whose texts add up to more than a value can hold.
-func checkRowSizes(columns []*vector.Vector, rows int) error {
+func checkRowSizes(out *vector.Vector, columns []*vector.Vector) error {
 	total := 0
 	for _, column := range columns {
 		total += column.TextBound()
 	}
-	if CheckTextSize(total) == nil {
+	if isOverQuota(out, total) {
+		return errOverQuota
+	}
+	if checkTextSize(out, total) == nil {
 		return nil
 	}
-	for row := range rows {
+	for row := range out.Len() {
 		size := 0
 		for _, column := range columns {
 			if column.Class() == vector.String && !column.IsNull(row) {
 				size += len(column.Strings[row])
 			}
 		}
-		if err := CheckTextSize(size); err != nil {
+		if err := checkTextSize(out, size); err != nil {
 			return err
 		}
 	}

@@ -19,6 +19,7 @@ func (e *Expr) readsParts(t tuple.Type, newReader func() partReader) {
 	e.newKernel = func() Kernel {
 		read, parts, scratch := newReader(), new(vector.Parts), new(vector.Vector)
 		return func(out *vector.Vector, args []*vector.Vector) error {
+			scratch.Quota = out.Quota
 			values, err := read(parts, scratch, args)
 			if err == nil {
 				out.Take(values, vector.Ascending(values.Len()))

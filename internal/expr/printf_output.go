@@ -23,7 +23,7 @@ func (t *template) print(out *vector.Vector, args []*vector.Vector, row int) (_ 
 			size += max(0, c.precision-c.width)
 		}
 	}
-	if err := CheckTextSize(size); err != nil {
+	if err := checkTextSize(out, size); err != nil {
 		return "", err
 	}
 	const usualNumber = 24

@@ -13,20 +13,20 @@ import (
 
 func init() {
 	registerText("Patterns",
-		&Function{Name: "regexp_matches", Least: 2, Most: 3, Risk: Fails, Bind: bindRegexpTest(regex.Compile),
+		&Function{Name: "regexp_matches", Least: 2, Most: 3, Traits: Quadratic | TakesRegexp, Risk: Fails, Bind: bindRegexpTest(regex.Compile),
 			Signature: "(string, pattern [, options]) → bool", Help: "whether a part of it matches", Example: "regexp_matches('tea', '^T', 'i') → true"},
-		&Function{Name: "regexp_full_match", Least: 2, Most: 3, Risk: Fails, Bind: bindRegexpTest(regex.CompileWhole),
+		&Function{Name: "regexp_full_match", Least: 2, Most: 3, Traits: Quadratic | TakesRegexp, Risk: Fails, Bind: bindRegexpTest(regex.CompileWhole),
 			Signature: "(string, pattern [, options]) → bool", Help: "whether all of it matches", Example: "regexp_full_match('tea', 'te') → false"},
-		&Function{Name: "regexp_extract", Least: 2, Most: 4, Risk: Fails, Bind: bindExtraction(tuple.String, extractFirst),
+		&Function{Name: "regexp_extract", Least: 2, Most: 4, Traits: Quadratic | TakesRegexp, Risk: Fails, Bind: bindExtraction(tuple.String, extractFirst),
 			Signature: "(string, pattern [, group [, options]]) → string", Help: "the first match, or a group of it", Example: `regexp_extract('a12', '(\d)\d', 1) → 1`,
 			Differs: "A group that the pattern lacks is an error, as is a bad pattern in a column, and a NULL group gives NULL, since DuckDB's empty string hides the mistake"},
-		&Function{Name: "regexp_extract_all", Least: 2, Most: 4, Risk: Fails, Bind: bindExtraction(tuple.ListOf(tuple.String), extractAll),
+		&Function{Name: "regexp_extract_all", Least: 2, Most: 4, Traits: Quadratic | TakesRegexp, Risk: Fails, Bind: bindExtraction(tuple.ListOf(tuple.String), extractAll),
 			Signature: "(string, pattern [, group [, options]]) → list<string>", Help: "each match, or a group of each", Example: `regexp_extract_all('a1b22', '\d+') → ["1","22"]`,
 			Differs: "A group that the pattern lacks is always an error, since DuckDB's empty list hides the mistake. A pattern in a column is not checked on a row with a NULL"},
-		&Function{Name: "regexp_replace", Least: 3, Most: 4, Risk: Fails, Bind: bindRegexpReplace,
+		&Function{Name: "regexp_replace", Least: 3, Most: 4, Traits: Quadratic | TakesRegexp, Risk: Fails, Bind: bindRegexpReplace,
 			Signature: "(string, pattern, new [, options]) → string", Help: `replaces the first match, or with the option g, all. \1 to \9 stand for its groups`, Example: `regexp_replace('a1b2', '\d', '#', 'g') → a#b#`,
 			Differs: "A group that the pattern lacks is an error, and any other lone backslash is itself, where DuckDB silently replaces nothing. Constant patterns and options are checked even beside NULL"},
-		&Function{Name: "regexp_split_to_array", Aliases: []string{"string_split_regex", "str_split_regex"}, Least: 2, Most: 3, Risk: Fails, Bind: bindRegexpSplit,
+		&Function{Name: "regexp_split_to_array", Aliases: []string{"string_split_regex", "str_split_regex"}, Least: 2, Most: 3, Traits: Quadratic | TakesRegexp, Risk: Fails, Bind: bindRegexpSplit,
 			Signature: "(string, pattern [, options]) → list<string>", Help: "the parts between matches", Example: `regexp_split_to_array('a, b;c', '[,;] *') → ["a","b","c"]`,
 			Differs: "A NULL pattern gives NULL, as in the other functions, and not the whole text. A bad pattern is an error even for an empty text"},
 	)
@@ -154,7 +154,7 @@ func extractAll(re *regex.Regexp, out *vector.Vector, text string, group int) (s
 		}
 		from = regex.After(text, from, match[1])
 	}
-	return out.Keep(list), CheckTextSize(len(list))
+	return out.Keep(list), checkTextSize(out, len(list))
 }
 
 func bindRegexpReplace(e *Expr) error {
@@ -171,10 +171,10 @@ func bindRegexpReplace(e *Expr) error {
 			replaced = append(replaced, text[done:match[0]]...)
 			done = match[1]
 			if hasEscapes {
-				replaced, err = appendReplacement(replaced, re, with, text, match)
+				replaced, err = appendReplacement(out, replaced, re, with, text, match)
 			} else {
 				replaced = append(replaced, with...)
-				err = CheckTextSize(len(replaced))
+				err = checkTextSize(out, len(replaced))
 			}
 			if err != nil || !options.global {
 				break
@@ -187,7 +187,7 @@ func bindRegexpReplace(e *Expr) error {
 	}))
 }
 
-func appendReplacement(dst []byte, re *regex.Regexp, with, text string, match []int) ([]byte, error) {
+func appendReplacement(out *vector.Vector, dst []byte, re *regex.Regexp, with, text string, match []int) ([]byte, error) {
 	for i := 0; i < len(with); i++ {
 		switch escaped := with[i] == '\\' && i+1 < len(with); {
 		case escaped && with[i+1]-'0' <= 9:
@@ -203,7 +203,7 @@ func appendReplacement(dst []byte, re *regex.Regexp, with, text string, match []
 		default:
 			dst = append(dst, with[i])
 		}
-		if err := CheckTextSize(len(dst)); err != nil {
+		if err := checkTextSize(out, len(dst)); err != nil {
 			return dst, err
 		}
 	}
@@ -239,5 +239,5 @@ func splitAtMatches(re *regex.Regexp, out *vector.Vector, args []*vector.Vector,
 		rest = rest[end:]
 	}
 	list = vector.PackString(list, rest)
-	return out.Keep(list), CheckTextSize(len(list))
+	return out.Keep(list), checkTextSize(out, len(list))
 }

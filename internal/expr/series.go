@@ -61,7 +61,7 @@ func seriesKernel(e *Expr, includesStop bool, advance func(value int64, steps *v
 			}
 			value.Ints[0], more = advance(value.Ints[0], args[2], row)
 		}
-		return out.Keep(list), nil
+		return out.Keep(list), checkTextSize(out, 0)
 	})
 }
 

@@ -13,6 +13,8 @@ type program struct {
 	run uint64
 	// results has the vector of each call that makes text.
 	results []*vector.Vector
+	// held is the text that calls with [Limits] have made room for.
+	held int
 }
 
 // kept returns the bytes of text that the latest evaluation made.

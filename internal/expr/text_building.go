@@ -26,8 +26,11 @@ func init() {
 	)
 }
 
-// CheckTextSize refuses a string that no row could hold.
-func CheckTextSize(size int) error {
+// checkTextSize refuses one more string for out, if no row could hold it or it is over out's quota.
+func checkTextSize(out *vector.Vector, size int) error {
+	if isOverQuota(out, size) {
+		return errOverQuota
+	}
 	if size > mem.MaxRowBytes {
 		return textTooLarge()
 	}
@@ -47,7 +50,7 @@ func bindRepeat(e *Expr) error {
 	e.returns(t, Each(func(out *vector.Vector, args []*vector.Vector, i int) (string, error) {
 		text := args[0].Strings[i]
 		size := len(text) * int(min(max(args[1].Ints[i], 0), mem.MaxRowBytes+1))
-		if err := CheckTextSize(size); err != nil {
+		if err := checkTextSize(out, size); err != nil {
 			return "", err
 		}
 		return out.Keep(appendCycled(out.Room(size), text, size)), nil
@@ -81,7 +84,7 @@ func padKernel(atStart bool) Kernel {
 		if length := max(1, countRunes(filler)); length < int64(len(filler)) {
 			size = int(missing/length)*len(filler) + runeOffset(filler, missing%length)
 		}
-		if err := CheckTextSize(len(text) + size); err != nil {
+		if err := checkTextSize(out, len(text)+size); err != nil {
 			return "", err
 		}
 		padded := out.Room(len(text) + size)
@@ -102,7 +105,7 @@ func replaceText(out *vector.Vector, args []*vector.Vector, i int) (string, erro
 	if len(with) > len(old) {
 		size += strings.Count(text[at:], old) * (len(with) - len(old))
 	}
-	if err := CheckTextSize(size); err != nil {
+	if err := checkTextSize(out, size); err != nil {
 		return "", err
 	}
 	replaced := out.Room(size)
@@ -171,5 +174,5 @@ func (t *translation) apply(out *vector.Vector, args []*vector.Vector, i int) (s
 			translated = utf8.AppendRune(translated, with)
 		}
 	}
-	return out.Keep(translated), CheckTextSize(len(translated))
+	return out.Keep(translated), checkTextSize(out, len(translated))
 }

@@ -87,7 +87,7 @@ var hexPairs = func() (pairs [256][2]byte) {
 }()
 
 func encodeHex(out *vector.Vector, data string) (string, error) {
-	if err := CheckTextSize(2 * len(data)); err != nil {
+	if err := checkTextSize(out, 2*len(data)); err != nil {
 		return "", err
 	}
 	digits := out.Room(2 * len(data))[:2*len(data)]
@@ -117,7 +117,7 @@ func decodeHex(out *vector.Vector, text string) (_ string, err error) {
 
 func encodeBase64(out *vector.Vector, data string) (string, error) {
 	size := base64.StdEncoding.EncodedLen(len(data))
-	if err := CheckTextSize(size); err != nil {
+	if err := checkTextSize(out, size); err != nil {
 		return "", err
 	}
 	return out.Keep(base64.StdEncoding.AppendEncode(out.Room(size), vector.BorrowBytes(data))), nil
@@ -158,7 +158,7 @@ func encodeURL(out *vector.Vector, text string) (string, error) {
 	for i := range len(text) {
 		size += int(urlEscapes[text[i]][3])
 	}
-	if err := CheckTextSize(size); err != nil || size == len(text) {
+	if err := checkTextSize(out, size); err != nil || size == len(text) {
 		return text, err
 	}
 	escaped := out.Room(size + 3)[:size+3]

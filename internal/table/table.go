@@ -4,6 +4,7 @@ package table
 import (
 	"context"
 	"errors"
+	"io/fs"
 
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/flow"
@@ -27,6 +28,8 @@ type Spec struct {
 	Fields  tuple.Schema // declared, or nil to take them from the files
 	Options []option.Option
 	Span    diag.Span
+	// Sandbox, if it is not nil, is the only place where the paths may lead.
+	Sandbox fs.FS
 }
 
 // Column is a field, with what inference found out about it.

@@ -45,6 +45,8 @@ type Vector struct {
 	Floats  []float64
 	Wides   []Int128
 	Strings []string
+	// Quota, unless it is 0, is the most text that a kernel may keep in it.
+	Quota int
 
 	class Class
 	valid []byte // empty if no row is NULL; bits past the last row are set

@@ -22,7 +22,7 @@ func (b *binder) resolveClock() {
 	clock := b.catalog.Clock()
 	b.plan.Walk(func(node *logical.Node) {
 		for _, place := range (*node).Exprs() {
-			*place = clock.Resolve(*place)
+			*place = clock.Limits.Apply(clock.Resolve(*place))
 		}
 	})
 }

@@ -134,8 +134,9 @@ func (s Scope) bind(names resolver, e *dsl.Expr) (value, error) {
 	if err != nil {
 		return bound, diag.At(e.Span, err)
 	}
-	bound.Expr = s.clock().Resolve(bound.Expr).At(e.Span)
-	return bound, nil
+	clock := s.clock()
+	bound.Expr = clock.Limits.Apply(clock.Resolve(bound.Expr).At(e.Span))
+	return bound, clock.Limits.Err()
 }
 
 func plain(e *expr.Expr, err error) (value, error) { return value{Expr: e}, err }
@@ -220,6 +221,9 @@ func (s Scope) bindCall(names resolver, e *dsl.Expr) (value, error) {
 	}
 	args, placeholder, err := s.arguments(names, syntax, traits)
 	if err != nil {
+		return value{}, err
+	}
+	if err := s.clock().Limits.CheckCall(function, args); err != nil {
 		return value{}, err
 	}
 	bound, err := call(args...)

@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"io/fs"
 	"path"
 	"strings"
 
@@ -25,9 +26,11 @@ type Scope struct {
 	Functions  map[string]*expr.Function
 	Aggregates map[string]*aggregate.Function
 	Reducers   map[string]*dsl.Code
-	binder     *binder // nil outside a query
-	outer      *block  // that a subquery stands in
-	sources    *sourceList
+	// Sandbox, if it is not nil, is where paths lead. A source keeps that of the scope that it was named in.
+	Sandbox fs.FS
+	binder  *binder // nil outside a query
+	outer   *block  // that a subquery stands in
+	sources *sourceList
 }
 
 // tableName returns the name by which a query knows a table, or "".
@@ -102,7 +105,7 @@ func (s Scope) Spec(files *dsl.Files) (spec *table.Spec, err error) {
 	if files == nil {
 		return nil, nil
 	}
-	spec = &table.Spec{Span: files.Span}
+	spec = &table.Spec{Span: files.Span, Sandbox: s.Sandbox}
 	if spec.Paths, err = s.texts(files.Paths); err != nil {
 		return nil, err
 	}

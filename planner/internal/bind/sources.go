@@ -103,6 +103,12 @@ func (s Scope) Sources() []*dsl.Source {
 	return all
 }
 
+// IsTrusted reports whether a name is that of a source which was named outside any sandbox.
+func (s Scope) IsTrusted(name dsl.Name) bool {
+	found := s.sources.find(name)
+	return found != nil && found.scope.Sandbox == nil
+}
+
 func (s Scope) find(name dsl.Name) (*source, error) {
 	if found := s.sources.find(name); found != nil {
 		return found, nil

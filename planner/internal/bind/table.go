@@ -16,6 +16,9 @@ import (
 // maxTables bounds the tables of a query. A named query counts once.
 const maxTables = 10_000
 
+// maxSandboxTables is lower, since the passes that order joins cannot be stopped.
+const maxSandboxTables = 256
+
 // table binds one, under names that differ.
 func (b *binder) table(scope Scope, t *dsl.Table) (bound rows, err error) {
 	b.tables, b.depth, scope.binder = b.tables+1, b.depth+1, b
@@ -29,6 +32,8 @@ func (b *binder) table(scope Scope, t *dsl.Table) (bound rows, err error) {
 	switch {
 	case b.tables > maxTables:
 		return bound, diag.Query(t.Span, "the query is too large: it has over %d tables", maxTables)
+	case b.tables > maxSandboxTables && scope.Sandbox != nil:
+		return bound, diag.Query(t.Span, "the query is too large for a sandbox: it has over %d tables", maxSandboxTables)
 	case len(bound.values) > tuple.MaxFields:
 		return bound, tooManyColumns(t.Span)
 	case len(t.Columns) > len(bound.values):

@@ -1,0 +1,199 @@
+package pql
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/pql/pql/arrowio"
+	"github.com/pql/pql/arrowio/files"
+	"github.com/pql/pql/dsl"
+	"github.com/pql/pql/internal/expr"
+	"github.com/pql/pql/internal/flow"
+	"github.com/pql/pql/internal/mem"
+	"github.com/pql/pql/internal/table"
+	"github.com/pql/pql/planner"
+	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/tuple/diag"
+)
+
+// Sandbox is the [RunOption] for SQL from a caller who is not trusted. The job can read FS, the run's [Source] options
+// and the sources that the session was given outside a sandbox. It can read nothing else, and write only its result.
+//
+// A refusal is an [ErrQuery], a limit on size an [ErrBudget], and the one on time a context.DeadlineExceeded.
+type Sandbox struct {
+	// FS is where the job's paths lead. Symbolic links in it are refused. If it is nil, so is every path.
+	FS fs.FS
+	// Timeout is for the whole run, with the reading of its result. The default is 30 seconds.
+	Timeout time.Duration
+	// Memory is the most bytes that a statement holds of the engine's budget. The default is 128 MiB.
+	Memory int64
+	// TempBytes is the most that spills and created tables take on disk, with those of earlier sandboxes in the session.
+	// The default is 1 GiB.
+	TempBytes int64
+	// ResultBytes is about the most that the run's results would take in memory. The default is 64 MiB.
+	ResultBytes int64
+}
+
+// sandbox is one run's.
+type sandbox struct {
+	Sandbox
+	limits  *expr.Limits
+	results atomic.Int64 // bytes
+}
+
+func (s Sandbox) apply(c *call) error {
+	switch {
+	case c.sandbox != nil:
+		return diag.New(diag.ErrQuery, "a run can have only one sandbox")
+	case c.engine.options.Spark != nil:
+		return notOnCluster("a job in a sandbox")
+	case s.Timeout < 0 || s.TempBytes < 0 || s.ResultBytes < 0:
+		return diag.New(diag.ErrQuery, "the limits of a sandbox cannot be negative")
+	case s.Memory != 0 && s.Memory < mem.LeastLimit:
+		return diag.New(diag.ErrQuery, "the memory of a sandbox must be at least %s", mem.FormatSize(mem.LeastLimit))
+	}
+	s.Timeout = cmp.Or(s.Timeout, 30*time.Second)
+	s.Memory = min(cmp.Or(s.Memory, 128*mem.MiB), c.engine.Memory())
+	s.TempBytes = cmp.Or(s.TempBytes, mem.GiB)
+	s.ResultBytes = cmp.Or(s.ResultBytes, 64*mem.MiB)
+	s.FS = cmp.Or[fs.FS](s.FS, noFiles{})
+	c.sandbox = &sandbox{Sandbox: s}
+	return nil
+}
+
+type noFiles struct{}
+
+func (noFiles) Open(string) (fs.File, error) { return nil, fs.ErrNotExist }
+
+func notInSandbox(span diag.Span, format string, args ...any) *diag.Error {
+	return diag.Query(span, format+" is not allowed in a sandbox", args...)
+}
+
+// enterSandbox follows the options, so that the sources among them stay the host's. It returns the run's context.
+func (c *call) enterSandbox(ctx context.Context) (_ context.Context, leave func()) {
+	s := c.sandbox
+	if s == nil {
+		return ctx, func() {}
+	}
+	ctx, stopTimer := context.WithTimeoutCause(ctx, s.Timeout, fmt.Errorf("the sandbox's time limit of %s has passed: %w", s.Timeout, context.DeadlineExceeded))
+	ctx, stop := context.WithCancelCause(ctx)
+	s.limits = expr.NewLimits(ctx, stop, s.Memory/2)
+	c.scope.Sandbox = s.FS
+	return ctx, func() {
+		c.scope.Sandbox = nil
+		stop(nil)
+		stopTimer()
+	}
+}
+
+// checkSize comes before parsing, whose trees and the plans made of them are many times the size of the text.
+func (s *sandbox) checkSize(job jobName) error {
+	if s == nil {
+		return nil
+	}
+	var size int64
+	for _, part := range job.Texts {
+		size += int64(len(part.Text))
+	}
+	if most := s.Memory / 1024; size > most {
+		return diag.New(diag.ErrBudget, "the script is longer than the sandbox's limit of %s", mem.FormatSize(most))
+	}
+	return nil
+}
+
+// runInSandbox runs only the kinds of statement that are known to be harmless.
+func (c *call) runInSandbox(ctx context.Context, statement dsl.Statement) error {
+	if err := cmp.Or(context.Cause(ctx), c.checkAllowed(statement)); err != nil {
+		return err
+	}
+	err := c.runStatement(ctx, statement)
+	return cmp.Or(context.Cause(ctx), err) // a limit may have caused any other error
+}
+
+func (c *call) checkAllowed(statement dsl.Statement) error {
+	switch statement := statement.(type) {
+	case *dsl.Describe:
+		return nil
+	case *dsl.Run:
+		if statement.Explain { // which shows the paths, conditions and row counts behind the host's sources
+			return notInSandbox(diag.Span{}, "EXPLAIN")
+		}
+		return nil
+	case *dsl.Set:
+		if !statement.Name.Is("timezone") {
+			return notInSandbox(statement.Name.Span, "SET %s", statement.Name.Text)
+		}
+		return nil
+	case *dsl.Source:
+		return c.checkNotHosts(statement.Name)
+	case *dsl.Create:
+		return c.checkNotHosts(statement.Name)
+	case *dsl.Drop:
+		return c.checkNotHosts(statement.Name)
+	}
+	return notInSandbox(diag.Span{}, "this statement")
+}
+
+// checkNotHosts keeps a job from changing a table that the host's views or later runs rely on.
+func (c *call) checkNotHosts(name dsl.Name) error {
+	if c.scope.IsTrusted(name) {
+		return notInSandbox(name.Span, "replacing or dropping %s", name.Text)
+	}
+	return nil
+}
+
+// openConfined opens files that were named in a sandbox.
+func (a *attempt) openConfined(spec table.Spec) (*arrowio.Table, error) {
+	if _, hasNone := spec.Sandbox.(noFiles); hasNone {
+		return nil, notInSandbox(spec.Span, "reading a path").WithHint("use the names of the tables that it was given")
+	}
+	spec.Paths = slices.Clone(spec.Paths)
+	for i, given := range spec.Paths {
+		path := files.FolderName(strings.TrimPrefix(given, "./"))
+		if given == "" || path == files.Standard || !files.IsPlainPath(path) {
+			return nil, notInSandbox(spec.Span, "reading %s", diag.Quote(files.Shown(given))).WithHint("write a path within its files, with no .. and no / at its start")
+		}
+		spec.Paths[i] = path
+		if path == "." { // under which each name would start with ./
+			spec.Paths[i] = "*"
+		}
+	}
+	return arrowio.Open(a.ctx, a.envOn(files.Confined(spec.Sandbox)), &a.sandboxSnapshot, spec, nil)
+}
+
+// checkWrites refuses a query in a sandbox that would write anything but its result.
+func (a *attempt) checkWrites(plan *planner.Plan) error {
+	if a.sandbox == nil {
+		return nil
+	}
+	for _, output := range plan.Outputs {
+		if output.Target != nil {
+			return notInSandbox(output.Target.Span, "INTO")
+		}
+	}
+	if a.rejects() != nil {
+		return notInSandbox(diag.Span{}, "writing rejects")
+	}
+	return nil
+}
+
+// limitResult returns a sink that refuses more than the results of the run may have.
+func (s *sandbox) limitResult(next table.Sink) table.Sink {
+	return flow.Step(next, func(next table.Writer) flow.Each[*tuple.Batch] {
+		return func(ctx context.Context, batch *tuple.Batch) error {
+			if err := s.limits.Err(); err != nil { // which an expression may have taken for a NULL
+				return err
+			}
+			if s.results.Add(int64(batch.Bytes())) > s.ResultBytes {
+				return diag.New(diag.ErrBudget, "the result is larger than the sandbox's limit of %s", mem.FormatSize(s.ResultBytes)).WithHint("add a LIMIT")
+			}
+			return next.Write(ctx, batch)
+		}
+	})
+}
