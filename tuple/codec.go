@@ -24,7 +24,7 @@ type Codec[T any] struct {
 	encode encoder
 }
 
-// NewCodec returns a codec for the columns of a field, whose name is for errors. See [ColumnType].
+// NewCodec returns a codec for the columns of a field, whose name is for errors.
 func NewCodec[T any](field Field) *Codec[T] { return &Codec[T]{field: field} }
 
 // Decode sets values to as many rows of a column from the given one on. They stay valid for good.
@@ -42,15 +42,6 @@ func (c *Codec[T]) Encode(column *vector.Vector, from int, values []T) error {
 		c.encode = mappingOf(reflect.TypeFor[T]()).encoder(target{Field: c.field})
 	}
 	return c.encode(cellsOf(values), column, from)
-}
-
-// ColumnType is for the engine. It returns the type that holds a Go type, which is [Null] for an interface.
-func ColumnType[T any]() (Type, error) {
-	m := mappingOf(reflect.TypeFor[T]())
-	if m.refusal != nil {
-		return Null, misuse("%v", m.refusal)
-	}
-	return m.natural, nil
 }
 
 // source is a column that is decoded.
