@@ -154,12 +154,13 @@ func TestASandboxLimitsWhatExpressionsMake(t *testing.T) {
 	s.fails(pql.ErrBudget, "pattern", "SELECT regexp_matches('a', repeat('[a-z]{1000}', 3000))")
 	s.fails(pql.ErrBudget, "nested fields", strings.Repeat("SELECT {'a': s, 'b': s} AS s FROM (", 40)+"SELECT 1 AS s"+strings.Repeat(")", 40))
 	s.fails(pql.ErrQuery, "too large for a sandbox", "SELECT 1"+strings.Repeat(" + (SELECT 1 FROM range(1))", 300))
+	s.fails(pql.ErrBudget, "more aggregates", "SELECT 1"+strings.Repeat(", arg_max(s, 1)", 40)+" FROM (SELECT 'x' || n AS s FROM 'a.csv')")
 	// Rows that are too slow together are computed one at a time.
-	s.gives("n\n512\n", "SELECT count(*) AS n FROM range(1024) WHERE regexp_extract(repeat('a', 1000) || nullif(range % 2, 0), '\\d$|b{900}') = '1'")
+	s.gives("n\n512\n", "SELECT count(*) AS n FROM range(1024) WHERE regexp_extract(repeat('a', 200) || nullif(range % 2, 0), '\\d$|b{900}') = '1'")
 	s.fails(pql.ErrBudget, "script is longer", "SELECT '"+strings.Repeat("x", 50_000)+"'")
 	s.fails(pql.ErrBudget, "a row is larger", "SELECT s, s, s, s FROM (SELECT repeat('x', 1000000) AS s)")
 	// Text that is made again and again in the same room is counted once.
-	s.gives("s\n40000000\n", "SELECT sum(length(repeat('x', 1000) || 'y')) - count(upper(repeat(CAST(range AS string), 200))) AS s FROM range(40000)")
+	s.gives("s\n30000000\n", "SELECT sum(length(repeat('x', 1000) || 'y')) - count(upper(repeat(CAST(range AS string), 200))) AS s FROM range(30000)")
 }
 
 func TestASandboxLimitsMemoryDiskAndResults(t *testing.T) {

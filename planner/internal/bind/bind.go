@@ -40,6 +40,7 @@ type binder struct {
 	mappers []*mapper
 	shared  map[*dsl.Map]*mapper // among the inputs of the query being bound
 	drawn   *dsl.Table           // see drawnSummary
+	copies  expr.Map[*int]       // see countCopies
 }
 
 func newBinder(catalog Catalog, scope Scope) *binder {

@@ -284,6 +284,9 @@ func (s Scope) aggregateCall(names resolver, e *dsl.Expr, traits expr.Traits) (c
 	if call.Distinct = e.Distinct; err == nil {
 		call.Filter, err = s.condition(names, e.Filter)
 	}
+	if err == nil {
+		err = s.countCopies(call)
+	}
 	return call, placeholder, err
 }
 
