@@ -6,13 +6,14 @@ import (
 	"github.com/pql/pql/arrowio"
 	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/exec"
+	"github.com/pql/pql/internal/mem"
 	"github.com/pql/pql/internal/option"
 	"github.com/pql/pql/planner"
 )
 
 // reserveBuffers takes the buffers of remote files from the budget, until the attempt ends. It comes
 // before the query runs, since the operators take all that they find.
-func (a *attempt) reserveBuffers(plan *planner.Plan) (err error) {
+func (a *attempt) reserveBuffers(plan *planner.Plan) error {
 	bytes := a.remoteTargets(plan) * a.buffers.Parts * a.buffers.PartBytes
 	if slices.ContainsFunc(a.opened, isRemote) {
 		bytes += a.buffers.Read
@@ -21,11 +22,12 @@ func (a *attempt) reserveBuffers(plan *planner.Plan) (err error) {
 		return nil
 	}
 	// It waits until the query would fit too. Else statements could hold buffers and wait for each other.
-	work := leastWorkBound(plan)
-	if a.reserved, err = a.engine.budget.Open(a.ctx, bytes+work, 0); err == nil {
-		a.reserved.Release(work)
+	both, err := a.engine.budget.Open(a.ctx, mem.Request{Least: bytes + leastWorkBound(plan)})
+	if err != nil {
+		return err
 	}
-	return err
+	a.reserved = both.Split(bytes)
+	return both.Close()
 }
 
 func (a *attempt) releaseBuffers() error {

@@ -6,7 +6,6 @@ import (
 	"io"
 	"io/fs"
 	"iter"
-	"slices"
 	"sync/atomic"
 
 	"github.com/apache/arrow/go/v17/arrow/array"
@@ -161,32 +160,20 @@ func FromRecords(reader array.RecordReader, options ...FileOption) Table {
 	})
 }
 
-// chunkRows is how many structs a thread takes at a time.
-const chunkRows = 4 * tuple.BatchRows
-
 // FromSlice is the table of some structs, which must not change while a job reads them. See tuple.SchemaOf.
 // The options are as for [FromRecords].
 func FromSlice[T any](rows []T, options ...FileOption) Table {
 	return rowsFrom("a slice", false, options, func(_ context.Context, in *format.Inputs) (format.Table, error) {
-		return records.FromStructs(in, len(rows), slices.Chunk(rows, chunkRows))
+		return records.FromStructs(in, len(rows), records.ChunksOf(rows))
 	})
 }
 
 // FromSeq is [FromSlice] for an iterator, which is run once for each use of the table. What a struct
-// points to must not change after it is yielded.
+// points to must not change after it is yielded. If the iterator cannot start again, as one over a channel or a cursor
+// cannot, a second use that would miss rows is an error.
 func FromSeq[T any](rows iter.Seq[T], options ...FileOption) Table {
+	sequence := records.NewSequence(rows)
 	return rowsFrom("an iterator", true, options, func(_ context.Context, in *format.Inputs) (format.Table, error) {
-		return records.FromStructs(in, -1, func(yield func([]T) bool) {
-			var chunk []T
-			for row := range rows {
-				if chunk = append(chunk, row); len(chunk) == chunkRows {
-					if !yield(chunk) {
-						return
-					}
-					chunk = make([]T, 0, chunkRows)
-				}
-			}
-			yield(chunk)
-		})
+		return records.FromStructs(in, -1, sequence.Chunks)
 	})
 }

@@ -10,7 +10,6 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 
 	"github.com/pql/pql/arrowio/format"
-	"github.com/pql/pql/arrowio/records"
 	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/diag"
 )
@@ -51,17 +50,7 @@ func startPull[T any](ctx context.Context, runner Runner, job Job, options []Run
 				return nil, diag.New(diag.ErrQuery, "the script has more than one result").WithHint("give the others an INTO")
 			}
 			p.schema = schema
-			target := records.NewTarget(&a.env, form.converter(schema), func(ctx context.Context, part T) error {
-				a.spent.Store(true)
-				select {
-				case p.parts <- part:
-					return nil
-				case <-ctx.Done():
-					return ctx.Err()
-				}
-			}, func() error { finished = true; return nil })
-			target.Drop, target.Size = form.drop, form.size
-			return target, nil
+			return newDelivery(a, schema, form, p.parts, func() { finished = true }), nil
 		}
 		return nil
 	})

@@ -154,6 +154,7 @@ func (e *Engine) Run(ctx context.Context, job Job, options ...RunOption) error {
 // unless [To] says otherwise.
 func (s *Session) Run(ctx context.Context, job Job, options ...RunOption) (err error) {
 	defer func() { hideSecrets(err) }()
+	defer func() { err = diag.Cancelled(ctx, err) }()
 	defer diag.Recover(diag.ErrInternal, &err)
 	c := &call{Session: s, stdout: s.engine.options.Stdout, step: step{Job: nameOf(job), Params: map[string]constant{}}}
 	defer func() { err = cmp.Or(err, c.stopCluster(), c.rejectsLog.Close()) }()

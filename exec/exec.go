@@ -211,7 +211,9 @@ func (q *Query) run(ctx context.Context, outputs []Output, produce func(context.
 	stages := Stages(q.plan, len(outputs), sorted)
 	least := LeastWork(q.plan, len(outputs), sorted)
 	forPlan := least - stages*mem.LeastWork
-	account, err := q.config.Budget.OpenCapped(ctx, least, int64(q.config.Threads)*(stages*mostWork+forPlan), q.config.MostMemory)
+	account, err := q.config.Budget.Open(ctx, mem.Request{
+		Least: least, Want: int64(q.config.Threads) * (stages*mostWork + forPlan), Most: q.config.MostMemory, IsSmall: readsLittle(q.plan),
+	})
 	if err != nil {
 		return err
 	}
@@ -221,6 +223,7 @@ func (q *Query) run(ctx context.Context, outputs []Output, produce func(context.
 		}
 		err = cmp.Or(err, account.Close())
 	}()
+	ctx = mem.WithAccount(ctx, account)
 	q.life = ctx
 	q.status.account.Store(account)
 	workers := min(int64(q.config.Threads), account.Work()/least)
@@ -235,6 +238,24 @@ func (q *Query) run(ctx context.Context, outputs []Output, produce func(context.
 		q.config.Tune(&q.shuffle)
 	}
 	return q.runInto(ctx, outputs, nil, produce)
+}
+
+// readsLittle reports whether a plan's tables are known to be so small that it should take milliseconds.
+func readsLittle(plan *physical.Plan) bool {
+	const little = 4 * mem.MiB
+	var total int64
+	plan.Walk(func(node physical.Node) {
+		scan, isScan := node.(*physical.Scan)
+		if !isScan {
+			return
+		}
+		bytes := scan.Table.Info().Bytes
+		if bytes < 0 {
+			bytes = little
+		}
+		total += min(bytes, little)
+	})
+	return total < little
 }
 
 // Stages returns how many shares of working memory a plan needs for so many outputs, of which some are sorted once more.

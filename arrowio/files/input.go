@@ -131,6 +131,9 @@ func (in *Input) ReadNext(ctx context.Context, buffer []byte) (n int, err error)
 			var more int
 			more, err = in.stream.Read(buffer[n:])
 			n += more
+			if in.mayBlock && err == nil {
+				err = ctx.Err()
+			}
 		}
 		if err == io.EOF {
 			return n, nil

@@ -102,7 +102,7 @@ func (o *Output) writeRaw(ctx context.Context, data []byte) (err error) {
 		return nil
 	}
 	if write := func() (int, error) { return o.draft.Write(data) }; o.mayBlock {
-		_, err = interruptibly(ctx, write)
+		err = writeStream(ctx, o.sink(), write)
 	} else {
 		_, err = write()
 	}
@@ -113,6 +113,14 @@ func (o *Output) writeRaw(ctx context.Context, data []byte) (err error) {
 		err = ErrReaderGone
 	}
 	return Error(err, "write", o.Name)
+}
+
+// sink returns what a write goes to.
+func (o *Output) sink() io.Writer {
+	if own, ok := o.draft.(stream); ok {
+		return own.Writer
+	}
+	return o.draft
 }
 
 // IsStream reports whether the output is a pipe or the like, not a file.

@@ -139,8 +139,10 @@ type Pipe struct {
 	scratch     Scratch
 	kept, taken int64
 	keeps       bool
-	lost        error // why keeping failed
-	end         error // what ended source
+	closed      bool
+	readDone    chan struct{} // closed when the latest read of source has ended
+	lost        error         // why keeping failed
+	end         error         // what ended source
 }
 
 func (p *Pipe) newReader() io.Reader {
@@ -162,6 +164,11 @@ func (p *Pipe) read(buffer []byte, offset int64) (int, error) {
 	}
 	p.reading.Lock()
 	defer p.reading.Unlock()
+	done := make(chan struct{})
+	defer close(done)
+	p.mu.Lock()
+	p.readDone = done
+	p.mu.Unlock()
 	if n, known, err := p.readKept(buffer, offset); known { // another reader came first
 		return n, err
 	}
@@ -178,6 +185,8 @@ func (p *Pipe) readKept(buffer []byte, offset int64) (n int, known bool, err err
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	switch head := int64(len(p.head)); {
+	case p.closed:
+		return 0, true, errEnded
 	case offset < head:
 		return copy(buffer, p.head[offset:]), true, nil
 	case offset < p.kept:
@@ -228,12 +237,18 @@ func (p *Pipe) dropScratch() (err error) {
 	return err
 }
 
+// close also waits for a read that was given up on, since the stream is its owner's again afterwards.
 func (p *Pipe) close() error {
 	p.mu.Lock()
-	defer p.mu.Unlock()
+	p.closed = true
+	readDone := p.readDone
 	err := p.dropScratch()
+	p.mu.Unlock()
 	if p.closer != nil {
 		err = errors.Join(err, p.closer.Close())
+	}
+	if readDone != nil {
+		awaitRead(p.source, readDone)
 	}
 	return Error(err, "close", p.entry.Label())
 }

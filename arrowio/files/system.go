@@ -109,29 +109,6 @@ type hinted struct {
 
 func (h hinted) Unwrap() error { return h.error }
 
-// interruptibly runs a call that may block for good, such as a read from a pipe, and gives up on it
-// when ctx ends. The call may then go on until its peer acts or its file is closed.
-func interruptibly[T any](ctx context.Context, call func() (T, error)) (T, error) {
-	type result struct {
-		value T
-		err   error
-	}
-	done := make(chan result, 1)
-	go func() {
-		var r result
-		defer func() { done <- r }()
-		defer diag.Recover(diag.ErrUser, &r.err)
-		r.value, r.err = call()
-	}()
-	select {
-	case r := <-done:
-		return r.value, r.err
-	case <-ctx.Done():
-		var none T
-		return none, ctx.Err()
-	}
-}
-
 // ReadOnly returns a system that reads from fsys.
 func ReadOnly(fsys fs.FS) System { return readOnly{fsys} }
 

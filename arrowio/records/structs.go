@@ -3,6 +3,7 @@ package records
 import (
 	"context"
 	"iter"
+	"slices"
 
 	"github.com/pql/pql/arrowio/format"
 	"github.com/pql/pql/internal/flow"
@@ -11,9 +12,22 @@ import (
 	"github.com/pql/pql/tuple/diag"
 )
 
-// FromStructs returns a table of structs, which chunks gives afresh for each scan. A chunk is not changed
-// once it is given. count is the number of structs, or -1.
-func FromStructs[T any](in *format.Inputs, count int, chunks iter.Seq[[]T]) (_ format.Table, err error) {
+// ChunkRows is how many structs a thread takes at a time.
+const ChunkRows = 4 * tuple.BatchRows
+
+// Chunks yields the structs of one scan. A chunk is not changed once it is given. stopped returns an error once they are not wanted.
+type Chunks[T any] func(stopped func() error, yield func([]T) bool) error
+
+// ChunksOf returns those of a slice.
+func ChunksOf[T any](rows []T) Chunks[T] {
+	return func(_ func() error, yield func([]T) bool) error {
+		slices.Chunk(rows, ChunkRows)(yield)
+		return nil
+	}
+}
+
+// FromStructs returns a table of structs. count is their number, or -1.
+func FromStructs[T any](in *format.Inputs, count int, chunks Chunks[T]) (_ format.Table, err error) {
 	defer diag.Recover(diag.ErrUser, &err)
 	t := &structTable[T]{Inputs: in, own: tuple.SchemaOf[T](), count: count, chunks: chunks}
 	t.fields, err = Fields(in, t.own)
@@ -24,7 +38,7 @@ type structTable[T any] struct {
 	*format.Inputs
 	own, fields tuple.Schema
 	count       int
-	chunks      iter.Seq[[]T]
+	chunks      Chunks[T]
 }
 
 func (*structTable[T]) Close() error { return nil }
@@ -43,7 +57,7 @@ func (t *structTable[T]) Scan(_ context.Context, request table.Request) (table.S
 	for _, column := range match.Columns {
 		s.fields = append(s.fields, t.own[column])
 	}
-	s.next, s.stop = iter.Pull(t.chunks)
+	s.next, s.stop = iter.Pull(func(yield func([]T) bool) { s.err = t.chunks(func() error { return s.claim.Err() }, yield) })
 	return s, nil
 }
 
@@ -53,6 +67,8 @@ type structSource[T any] struct {
 	fields tuple.Schema
 	next   func() ([]T, bool)
 	stop   func()
+	claim  context.Context // of the worker that calls next
+	err    error           // that ended the chunks
 	row    int64
 }
 
@@ -71,11 +87,12 @@ type structReader[T any] struct {
 	row     int64
 }
 
-func (r *structReader[T]) Claim(context.Context, int) (claimed bool, err error) {
+func (r *structReader[T]) Claim(ctx context.Context, _ int) (claimed bool, err error) {
 	defer diag.Recover(diag.ErrUser, &err)
+	r.source.claim = ctx
 	r.values, claimed = r.source.next()
 	r.row, r.source.row = r.source.row, r.source.row+int64(len(r.values))
-	return claimed, nil
+	return claimed, r.source.err
 }
 
 func (r *structReader[T]) Read(_ context.Context, emit func(*tuple.Batch) error) error {

@@ -47,6 +47,9 @@ func NewTarget[T any](env *format.Env, convert func(*tuple.Batch) (T, error), de
 	return t
 }
 
+// WaitingBytes returns the size of the results that are not yet delivered.
+func (t *Target[T]) WaitingBytes() int { return t.queue.Bytes() }
+
 // Finish follows the last batch.
 func (t *Target[T]) Finish(context.Context) error { return t.finish() }
 

@@ -61,6 +61,13 @@ func (q *Queue[T]) Put(ctx context.Context, piece int, item T, bytes int, last b
 	return err
 }
 
+// Bytes returns the size of the items that are not yet committed.
+func (q *Queue[T]) Bytes() int {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return q.bytes
+}
+
 func (q *Queue[T]) commitReady(ctx context.Context) {
 	q.committing = true
 	for q.err == nil && len(q.waiting[q.next]) > 0 {

@@ -25,14 +25,20 @@ const (
 // Working memory is reserved before the query runs, and its operators size their buffers from it.
 // All else is optional: an operator asks first, and spills or flushes if it is refused.
 type Account struct {
-	budget *Budget
-	work   int64
-	most   int64 // that it may reserve, or 0
+	budget  *Budget
+	work    int64
+	request Request
+
+	// The budget's mutex guards these.
+	reserved, peak int64
+	phase          phase
+	needs          int64         // to start or to resume; 0 while it runs
+	turn           chan error    // is sent nil when it has that
+	recall         chan struct{} // nil unless it is parked and may be recalled
+	isRecalled     bool
 
 	mu         sync.Mutex
-	reserved   int64 // from the budget, in all
-	peak       int64 // of that
-	leasable   int   // blocks that are reserved and not leased
+	leasable   int // blocks that are reserved and not leased
 	free       []*Block
 	fresh      []byte // the unused end of the last slab
 	slabs      [][]byte
@@ -45,8 +51,8 @@ func (a *Account) Work() int64 { return a.work }
 
 // Peak returns the most bytes that were reserved at once, with the working memory. It may be called after Close.
 func (a *Account) Peak() int64 {
-	a.mu.Lock()
-	defer a.mu.Unlock()
+	a.budget.mu.Lock()
+	defer a.budget.mu.Unlock()
 	return a.peak
 }
 
@@ -56,7 +62,7 @@ func (a *Account) Spare() int64 {
 	defer a.mu.Unlock()
 	a.budget.mu.Lock()
 	defer a.budget.mu.Unlock()
-	return max(0, a.belowCap(a.budget.spare())) + int64(a.leasable)*BlockBytes
+	return max(0, a.spare()) + int64(a.leasable)*BlockBytes
 }
 
 // TryReserve asks for bytes of Go's heap, until they are released or the account is closed.
@@ -71,9 +77,8 @@ func (a *Account) dropIdleBlocks() bool {
 	if a.leasable == 0 || len(a.free) < a.heapBlocks+int(a.slabBytes/BlockBytes) || a.unmap() != nil {
 		return false
 	}
-	bytes := int64(a.leasable) * BlockBytes
-	a.leasable, a.reserved = 0, a.reserved-bytes
-	a.budget.release(bytes)
+	a.Release(int64(a.leasable) * BlockBytes)
+	a.leasable = 0
 	return true
 }
 
@@ -88,19 +93,35 @@ func (a *Account) unmap() (err error) {
 
 // Release gives back bytes that were reserved.
 func (a *Account) Release(bytes int64) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	a.reserved -= bytes
-	a.budget.release(bytes)
+	a.budget.mu.Lock()
+	defer a.budget.mu.Unlock()
+	a.add(-bytes)
+	a.budget.admit()
 }
 
 func (a *Account) tryReserve(bytes int64) bool {
-	ok := a.belowCap(bytes) == bytes && a.budget.tryReserve(bytes)
-	if ok {
-		a.reserved += bytes
-		a.peak = max(a.peak, a.reserved)
+	a.budget.mu.Lock()
+	defer a.budget.mu.Unlock()
+	if bytes > a.spare() {
+		return false
 	}
-	return ok
+	a.add(bytes)
+	return true
+}
+
+// spare is the budget's, or what the account's own limit leaves. The caller holds the budget's mutex.
+func (a *Account) spare() int64 {
+	if a.request.Most == 0 {
+		return a.budget.spare()
+	}
+	return min(a.budget.spare(), a.request.Most-a.reserved-a.needs)
+}
+
+// add changes what is reserved. The caller holds the budget's mutex.
+func (a *Account) add(bytes int64) {
+	a.reserved += bytes
+	a.peak = max(a.peak, a.reserved)
+	a.budget.used += bytes
 }
 
 // TryLease asks for the right to hold n more blocks.
@@ -162,7 +183,14 @@ func (a *Account) Give(blocks []*Block) {
 // Close frees every block and returns all memory to the budget.
 func (a *Account) Close() error {
 	err := a.unmap()
-	a.budget.release(a.reserved)
-	a.reserved = 0
+	b := a.budget
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	a.phase = passive
+	a.add(-a.reserved)
+	b.open = without(b.open, a)
+	b.dequeue(a)
+	b.noteLoans()
+	b.admit()
 	return diag.Wrap(diag.ErrInternal, err, "cannot free memory")
 }

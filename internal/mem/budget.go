@@ -2,7 +2,6 @@
 package mem
 
 import (
-	"context"
 	"os"
 	"sync"
 
@@ -24,10 +23,13 @@ const (
 
 // Budget is the memory that an engine's queries may use together. It is safe for concurrent use.
 type Budget struct {
-	mu      sync.Mutex
-	limit   int64
-	used    int64
-	changed chan struct{} // closed and replaced when memory comes back
+	mu    sync.Mutex
+	limit int64
+	used  int64
+
+	open        []*Account
+	waiting     []*Account // in order of arrival
+	largestLoan int64      // of a parked query
 
 	tunes             bool // Go's collector
 	blocks, heapLimit int64
@@ -49,7 +51,7 @@ func DefaultLimit() int64 {
 
 // NewBudget returns a budget of limit bytes.
 func NewBudget(limit int64) (*Budget, error) {
-	b := &Budget{changed: make(chan struct{})}
+	b := new(Budget)
 	return b, b.SetLimit(limit)
 }
 
@@ -62,7 +64,7 @@ func (b *Budget) SetLimit(limit int64) error {
 	defer b.mu.Unlock()
 	b.limit = limit
 	b.fitCollector()
-	b.wake()
+	b.admit()
 	return nil
 }
 
@@ -88,58 +90,21 @@ func (b *Budget) Used() int64 {
 // MaxRow returns the size of the largest row.
 func (b *Budget) MaxRow() int { return MaxRowOf(b.Limit()) }
 
-// Open reserves a query's working memory: at least least bytes, and up to want if that leaves as much
-// again. It waits while other queries hold too much.
-func (b *Budget) Open(ctx context.Context, least, want int64) (*Account, error) {
-	for {
-		b.mu.Lock()
-		limit, free, changed := b.limit, b.limit-runtimeBytes-b.used, b.changed
-		if free >= least {
-			work := max(least, min(want, free/2))
-			b.used += work
-			b.mu.Unlock()
-			return &Account{budget: b, work: work, reserved: work, peak: work}, nil
-		}
-		b.mu.Unlock()
-		if least > limit-runtimeBytes {
-			return nil, tooSmall(limit, least+runtimeBytes, "this query")
-		}
-		select {
-		case <-changed:
-		case <-ctx.Done():
-			return nil, context.Cause(ctx)
-		}
-	}
+// MaxRowOf returns the size of the largest row under a budget. A row on its way through a query is held a few times over.
+func MaxRowOf(limit int64) int { return int(min(limit/16, MaxRowBytes)) }
+
+// capacity is what queries share.
+func (b *Budget) capacity() int64 { return b.limit - runtimeBytes }
+
+func (b *Budget) free() int64 { return b.capacity() - b.used }
+
+// headroom is left free by running queries, for others to start in, and for the pages of code that running one brings in.
+func (b *Budget) headroom() int64 {
+	return max(LeastWork+4*MiB, min(b.limit/8, 4*LeastWork), min(b.limit/16, 256*MiB))
 }
 
-// spare is what a running query may still take. It leaves enough for another query to start, and for
-// the pages of code that running one brings in.
-func (b *Budget) spare() int64 {
-	const leastFree = LeastWork + 4*MiB
-	return b.limit - runtimeBytes - b.used - max(leastFree, min(b.limit/16, 256*MiB))
-}
-
-func (b *Budget) tryReserve(bytes int64) bool {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if bytes > b.spare() {
-		return false
-	}
-	b.used += bytes
-	return true
-}
-
-func (b *Budget) release(bytes int64) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.used -= bytes
-	b.wake()
-}
-
-func (b *Budget) wake() {
-	close(b.changed)
-	b.changed = make(chan struct{})
-}
+// spare is what a running query may still take. It leaves enough for a parked one to resume.
+func (b *Budget) spare() int64 { return b.free() - b.headroom() - b.largestLoan }
 
 // RowTooLarge returns the error for a row above the limit that [Budget.MaxRow] gave.
 func RowTooLarge(place diag.Place, limit int) *diag.Error {

@@ -22,7 +22,7 @@ func TestTheCollectorFollowsTheBudgetAndItsBlocks(t *testing.T) {
 	require.NoError(t, budget.SetLimit(128*MiB))
 	require.EqualValues(t, 104*MiB, limit())
 
-	account, err := budget.Open(t.Context(), LeastWork, LeastWork)
+	account, err := budget.Open(t.Context(), Request{Least: LeastWork})
 	require.NoError(t, err)
 	_, err = account.Take(nil, heapBlocks+40*MiB/BlockBytes)
 	require.NoError(t, err)

@@ -87,6 +87,18 @@ func Wrap(cause Cause, err error, format string, args ...any) error {
 	return &Error{Cause: cause, Message: fmt.Sprintf(format, args...) + ": " + err.Error(), Err: err}
 }
 
+// Cancelled returns err, unless the end of ctx brought it about. Then it returns an error that is both the context's and its cause.
+func Cancelled(ctx context.Context, err error) error {
+	ended, cause := ctx.Err(), context.Cause(ctx)
+	switch {
+	case ended == nil || !errors.Is(err, ended) && !errors.Is(err, cause):
+		return err
+	case errors.Is(cause, ended):
+		return cause
+	}
+	return fmt.Errorf("%w: %w", ended, cause)
+}
+
 // FromUser describes an error that user code returned, which stays findable under it.
 func FromUser(err error, what string) error {
 	if err == nil {
