@@ -37,7 +37,7 @@ func TestASequenceThatRunsOnceNeverLosesRowsSilently(t *testing.T) {
 		"SELECT count(*) AS n FROM t a JOIN t b USING (n)":                                           false,
 		"FROM t a JOIN t b GROUP BY n EMIT count(b.*) AS n FOR EACH GROUP ()":                        false,
 		"SELECT count(*) AS n FROM t WHERE n >= (SELECT min(n) FROM t)":                              false,
-		"SELECT count(*) - 1 AS n FROM ((FROM t SELECT n LIMIT 1) UNION ALL SELECT n FROM t)":        false,
+		"SELECT count(*) - 1 AS n FROM ((SELECT n FROM t LIMIT 1) UNION ALL SELECT n FROM t)":        false,
 		"CREATE VIEW v AS SELECT n FROM t; SELECT count(*) AS n FROM v JOIN t USING (n)":             false,
 		"CREATE TABLE a AS SELECT n FROM t; SELECT count(*) AS n FROM t":                             false,
 		"CREATE TABLE a AS SELECT n FROM t LIMIT 1; SELECT count(*) AS n FROM t":                     false,

@@ -63,7 +63,7 @@ func serviceEngine(t *testing.T, memory int64, threads int) (*pql.Engine, *scrat
 	return engine, system
 }
 
-// requireAnswers checks that the engine has room for a query of two stages.
+// requireAnswers checks that the engine has room for a query.
 func requireAnswers(t *testing.T, engine *pql.Engine) {
 	got, err := pql.Collect[numbered](t.Context(), engine, pql.Join(pql.FromSlice(numberedRows(3))).GroupBy("n"))
 	require.NoError(t, err)
@@ -93,7 +93,7 @@ func TestFortyUnreadResultsLeaveRoom(t *testing.T) {
 		spools bool
 	}{
 		"endless": {"SELECT n FROM range(1000000000000) t(n)", false},
-		"sorted":  {"SELECT 4999 - n AS k, [n::text, NULL] AS texts FROM range(5000) t(n) ORDER BY k", true},
+		"sorted":  {"SELECT 4999 - n AS k, [n::text, NULL] AS texts, row_number() OVER (ORDER BY n) FROM range(5000) t(n) ORDER BY k", true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
@@ -124,8 +124,7 @@ func TestASpooledResultEndsOnlyWhenItIsRead(t *testing.T) {
 				return out.WriteRow(g.Key())
 			}, pql.Named("copy", schema).Into(copied)))
 			require.NoError(t, err)
-			time.Sleep(time.Second) // of the bubble's clock
-			requireAnswers(t, engine)
+			require.NoError(t, engine.AwaitWholeBudget(t.Context()))
 			synctest.Wait()
 			require.EqualValues(t, 1, system.open.Load())
 			require.NoFileExists(t, copied)
@@ -144,15 +143,29 @@ func TestAResultThatCannotBeSpooledIsStillWhole(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		engine, system := serviceEngine(t, mem.LeastLimit, 2)
 		system.isFull = true
-		job := pql.Text("SELECT n FROM range(5000) t(n) ORDER BY -n DESC")
-		result, err := engine.Query(t.Context(), job)
+		result, err := engine.Query(t.Context(), pql.Text("SELECT n FROM range(5000) t(n)"))
 		require.NoError(t, err)
 		defer result.Release()
 		var waiting sync.WaitGroup
-		waiting.Go(func() { assert.NoError(t, engine.Run(t.Context(), job)) })
-		time.Sleep(time.Second)
+		waiting.Go(func() { assert.NoError(t, engine.AwaitWholeBudget(t.Context())) })
+		time.Sleep(time.Second) // of the bubble's clock
 		requireCounts(t, result, 5000)
 		waiting.Wait()
+	})
+}
+
+func TestAnEndlessResultSpoolsNoMoreThanFourBudgets(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		engine, system := serviceEngine(t, mem.LeastLimit, 2)
+		result, err := engine.Query(t.Context(), pql.Text("SELECT n, repeat('x', 1000) FROM range(1000000000000) t(n)"))
+		require.NoError(t, err)
+		defer result.Release()
+		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+		defer cancel()
+		require.ErrorIs(t, engine.AwaitWholeBudget(ctx), context.DeadlineExceeded)
+		require.EqualValues(t, 1, system.open.Load())
+		requireCounts(t, result, 5*engine.Memory()/1000)
+		require.Zero(t, system.open.Load())
 	})
 }
 
@@ -179,7 +192,9 @@ func TestADeadlineStopsAQueryThatWaitsForMemory(t *testing.T) {
 		engine, _ := serviceEngine(t, mem.LeastLimit, 1)
 		job := pql.Join(pql.FromSeq(func(func(numbered) bool) { time.Sleep(time.Hour) })).GroupBy("n")
 		var holder sync.WaitGroup
-		holder.Go(func() { assert.NoError(t, engine.Run(t.Context(), job)) })
+		for range 3 {
+			holder.Go(func() { assert.NoError(t, engine.Run(t.Context(), job)) })
+		}
 		synctest.Wait()
 		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 		defer cancel()

@@ -44,14 +44,7 @@ func (s *Shuffle) gather(ctx context.Context, split *splitters, writers []*write
 	s.peakBytes.Store(max(s.peakBytes.Load(), held))
 	// Ranges this large will be split again, which makes better use of the memory than these rows do.
 	spillAll := s.Spilled() > 0 && spilled > int64(split.ranges())*int64(s.config.MaxRangeBytes)
-	group, ctx := errgroup.WithContext(ctx)
-	for _, w := range writers {
-		group.Go(func() (err error) {
-			defer diag.Recover(diag.ErrInternal, &err)
-			return w.finish(ctx, spillAll)
-		})
-	}
-	if err := group.Wait(); err != nil {
+	if err := s.finishWriters(ctx, writers, spillAll); err != nil {
 		return nil, err
 	}
 	ranges := make([]keyRange, split.ranges())
@@ -68,6 +61,37 @@ func (s *Shuffle) gather(ctx context.Context, split *splitters, writers []*write
 	return ranges, nil
 }
 
+func (s *Shuffle) finishWriters(ctx context.Context, writers []*writer, spillAll bool) error {
+	if s.staysInQuota {
+		for _, w := range writers {
+			w.sealAll()
+			s.config.Account.Give(w.free)
+		}
+		return nil
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	for _, w := range writers {
+		group.Go(func() (err error) {
+			defer diag.Recover(diag.ErrInternal, &err)
+			return w.finish(ctx, spillAll)
+		})
+	}
+	return group.Wait()
+}
+
+// fitsQuota reports whether the rows are so few that no range will be split again. Nothing else then needs the
+// quota, so they can stay in it with no lease, and a small query does not spill however full the budget is.
+func (s *Shuffle) fitsQuota(writers []*writer) bool {
+	blocks := 0
+	for _, w := range writers {
+		if w.leased > 0 || len(w.spiller.stage) > 0 {
+			return false
+		}
+		blocks += w.held - len(w.free)
+	}
+	return s.Spilled() == 0 && blocks <= s.config.QuotaBlocks && blocks*mem.BlockBytes <= s.config.MaxRangeBytes
+}
+
 func (r *keyRange) join(next keyRange) {
 	r.segments, r.chains, r.bytes = append(r.segments, next.segments...), append(r.chains, next.chains...), r.bytes+next.bytes
 }
@@ -75,13 +99,15 @@ func (r *keyRange) join(next keyRange) {
 func (r *keyRange) empty() bool { return len(r.segments)+len(r.chains) == 0 }
 
 // loadNext moves one segment or extent of the range to rows.
-func (r *keyRange) loadNext(account *mem.Account, rows *Rows) (err error) {
+func (r *keyRange) loadNext(s *Shuffle, rows *Rows) (err error) {
 	if len(r.segments) > 0 {
 		next := r.segments[0]
 		r.segments = r.segments[1:]
 		next.load(rows)
-		account.Give(next.blocks)
-		account.EndLease(len(next.blocks))
+		s.config.Account.Give(next.blocks)
+		if !s.staysInQuota {
+			s.config.Account.EndLease(len(next.blocks))
+		}
 		return nil
 	}
 	next := r.chains[0]
@@ -145,7 +171,7 @@ func (r *rangeReader) Read(_ context.Context, emit func(*Sorted) error) error {
 		rows.reserve(max(size, min(2*size, r.source.shuffle.config.MaxRangeBytes)) + trailerBytes)
 	}
 	for !r.claimed.empty() {
-		if err := r.claimed.loadNext(r.source.shuffle.config.Account, rows); err != nil {
+		if err := r.claimed.loadNext(r.source.shuffle, rows); err != nil {
 			return err
 		}
 	}

@@ -49,11 +49,12 @@ type Shuffle struct {
 	sample  Rows
 	sampled int64 // bytes, with the rows that the sample had no room for
 
-	leased    atomic.Int64 // blocks, by the intakes
-	peakBytes atomic.Int64
-	reserved  int64 // for early rows, while it was parked
-	widest    int   // row
-	bytes     int64
+	leased       atomic.Int64 // blocks, by the intakes
+	peakBytes    atomic.Int64
+	reserved     int64 // for early rows, while it was parked
+	widest       int   // row
+	bytes        int64
+	staysInQuota bool // its blocks have no lease
 }
 
 // New returns an empty shuffle, which must be closed.
@@ -138,6 +139,7 @@ func (s *Shuffle) Sorted(ctx context.Context) (flow.Source[*Sorted], error) {
 		writers = append(writers, in.writer)
 	}
 	s.intakes, s.idle = nil, flow.Pool[*intake]{}
+	s.staysInQuota = s.fitsQuota(writers)
 	ranges, err := s.gather(ctx, s.split.Load(), writers)
 	for _, each := range ranges {
 		s.bytes += each.bytes

@@ -114,12 +114,12 @@ func (r *unsortedReader) Claim(context.Context, int) (claimed bool, err error) {
 		return true, nil
 	}
 	// Only an extent tells where the next is, so it is read as it is claimed.
-	return true, rest.loadNext(r.source.shuffle.config.Account, &r.rows)
+	return true, rest.loadNext(r.source.shuffle, &r.rows)
 }
 
 func (r *unsortedReader) Read(_ context.Context, emit func(*Rows) error) error {
 	if !r.claimed.empty() {
-		if err := r.claimed.loadNext(r.source.shuffle.config.Account, &r.rows); err != nil {
+		if err := r.claimed.loadNext(r.source.shuffle, &r.rows); err != nil {
 			return err
 		}
 	}

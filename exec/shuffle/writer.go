@@ -101,6 +101,12 @@ func (w *writer) seal(id int) {
 	}
 }
 
+func (w *writer) sealAll() {
+	for id := range w.parts {
+		w.seal(id)
+	}
+}
+
 // refill leaves at least the needed number of blocks free.
 func (w *writer) refill(ctx context.Context, needed int) (err error) {
 	config := &w.shuffle.config
@@ -170,9 +176,7 @@ func (w *writer) spill(ctx context.Context, wanted int) error {
 // free for the next writer, and spills everything if it is told to or can have no such lease.
 func (w *writer) finish(ctx context.Context, spillAll bool) error {
 	account := w.shuffle.config.Account
-	for id := range w.parts {
-		w.seal(id)
-	}
+	w.sealAll()
 	if unleased := w.held - len(w.free) - w.leased; !spillAll && unleased > 0 && account.TryLease(unleased) {
 		w.leased += unleased
 	}
