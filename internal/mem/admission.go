@@ -201,8 +201,9 @@ func (b *Budget) start(a *Account, l load) {
 			return
 		}
 		if len(b.waiting) == 0 {
-			fairShare := b.capacity() / 2 / int64(l.queries+1)
-			bytes = max(bytes, min(a.request.Want, fairShare, (b.free()-b.largestLoan)/2))
+			// A query alone may have half. The more there are, the more are likely to follow.
+			share := (b.free() - b.largestLoan) / int64(l.queries+2)
+			bytes = max(bytes, min(a.request.Want, share))
 		}
 		a.work = bytes
 		b.open = append(b.open, a)
