@@ -89,7 +89,7 @@ func TestAShrunkenBudgetRefusesThoseWhoWaitAndLetsParkedOnesFinish(t *testing.T)
 	inBudget(t, func(t *testing.T, b *Budget) {
 		first := apply(t, b, Request{Least: 210 * MiB})
 		parking := first.account.Park(false)
-		require.EqualValues(t, 70*MiB, b.Used())
+		require.EqualValues(t, 210*MiB/parkedShare, b.Used())
 		second := apply(t, b, Request{Least: 200 * MiB})
 		require.NoError(t, b.SetLimit(128*MiB))
 		synctest.Wait()

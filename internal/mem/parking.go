@@ -11,7 +11,7 @@ const Patience = 20 * time.Millisecond
 
 // parkedShare is the part of its working memory that a parked query keeps. The rest is room for garbage and for buffers
 // to grow, and it needs neither while it stands still.
-const parkedShare = 3
+const parkedShare = 4
 
 type accountKey struct{}
 
@@ -104,7 +104,7 @@ func (b *Budget) recall(l load) bool {
 	if l.running > 0 {
 		var needs int64
 		large, small, _ := b.firstInLine()
-		if large != nil {
+		if large != nil && large.phase == queued { // else the one that runs is most likely its reader's last, and about to park
 			needs = large.needs + b.smallRoom()
 		}
 		if small != nil {
