@@ -90,16 +90,17 @@ func TestFortyUnreadResultsLeaveRoom(t *testing.T) {
 	const rows = 5000
 	for name, c := range map[string]struct {
 		script pql.Text
+		open   int
 		spools bool
 	}{
-		"endless": {"SELECT n FROM range(1000000000000) t(n)", false},
-		"sorted":  {"SELECT 4999 - n AS k, [n::text, NULL] AS texts, row_number() OVER (ORDER BY n) FROM range(5000) t(n) ORDER BY k", true},
+		"endless": {"SELECT n FROM range(1000000000000) t(n)", 40, false},
+		"sorted":  {"SELECT 4999 - n AS k, [n::text, NULL] AS texts, row_number() OVER (ORDER BY n) FROM range(5000) t(n) ORDER BY k", 70, true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				engine, system := serviceEngine(t, 256*mem.MiB, 4)
 				var results []*pql.Result
-				for range 40 {
+				for range c.open {
 					result, err := engine.Query(t.Context(), c.script)
 					require.NoError(t, err)
 					defer result.Release() //nolint:gocritic // all stay open
