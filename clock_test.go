@@ -17,13 +17,13 @@ import (
 func TestNowIsAnewAtEachUseOfAViewOrAPreparedStatement(t *testing.T) {
 	db, err := sql.Open("pql", "timezone=Asia/Tokyo")
 	require.NoError(t, err)
-	defer db.Close()
+	defer func() { require.NoError(t, db.Close()) }()
 	db.SetMaxOpenConns(1)
 	_, err = db.Exec("CREATE VIEW v AS SELECT now() AS at")
 	require.NoError(t, err)
 	statement, err := db.Prepare("SELECT at, at = now(), timezone(at) FROM v")
 	require.NoError(t, err)
-	defer statement.Close()
+	defer func() { require.NoError(t, statement.Close()) }()
 	for range 2 {
 		time.Sleep(time.Millisecond)
 		before := time.Now().Truncate(time.Microsecond)

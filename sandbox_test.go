@@ -55,15 +55,15 @@ func (s *sandboxed) gives(want, script string, options ...pql.RunOption) {
 	require.Equal(s.t, want, got, script)
 }
 
-func (s *sandboxed) fails(cause error, message, script string, options ...pql.RunOption) error {
+func (s *sandboxed) fails(cause error, message, script string, options ...pql.RunOption) (text string) {
 	s.t.Helper()
 	_, err := s.run(script, options...)
 	require.ErrorIs(s.t, err, cause, script)
 	require.ErrorContains(s.t, err, message, script)
-	return err
+	return err.Error()
 }
 
-func (s *sandboxed) refuses(script string, options ...pql.RunOption) error {
+func (s *sandboxed) refuses(script string, options ...pql.RunOption) (text string) {
 	s.t.Helper()
 	return s.fails(pql.ErrQuery, "not allowed in a sandbox", script, options...)
 }
@@ -104,7 +104,7 @@ func TestASandboxReadsNothingElse(t *testing.T) {
 	}
 	require.Zero(t, requests.Load())
 	there, missing := s.refuses("FROM '../private.csv'"), s.refuses("FROM '../missing.csv'")
-	require.Equal(t, there.Error(), strings.ReplaceAll(missing.Error(), "missing", "private"))
+	require.Equal(t, there, strings.ReplaceAll(missing, "missing", "private"))
 
 	if os.Symlink("..", "open/up") != nil || os.Symlink("../missing.csv", "open/d/dangling.csv") != nil {
 		t.Skip("the system makes no links")

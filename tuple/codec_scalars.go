@@ -148,8 +148,8 @@ func (floatForm[F]) decoder(from source) decoder {
 }
 
 func (floatForm[F]) encoder(to target) encoder {
-	switch {
-	case to.Type.Kind == KindDouble:
+	switch to.Type.Kind {
+	case KindDouble:
 		return func(src cells, v *vector.Vector, first int) error {
 			column := v.Floats[first : first+src.len]
 			for i := range column {
@@ -157,9 +157,9 @@ func (floatForm[F]) encoder(to target) encoder {
 			}
 			return nil
 		}
-	case to.Type.Kind == KindFloat:
+	case KindFloat:
 		return encodeEach(to, func(t *Type, v *vector.Vector, row int, value F) bool { return setFloat(t, v, row, float64(value)) })
-	case to.Type.Kind == KindDecimal:
+	case KindDecimal:
 		return encodeEach(to, func(t *Type, v *vector.Vector, row int, value F) bool {
 			shortest := strconv.AppendFloat(make([]byte, 0, 32), float64(value), 'f', -1, to.goType.Bits())
 			return setNumeral(t, v, row, vector.Borrow(shortest))

@@ -142,4 +142,3 @@ func (r *pageReader) checkSizes(page *storedPage, plainBytes int64) error {
 	}
 	return nil
 }
-

@@ -43,7 +43,7 @@ curdate: current_date
 to_char date_format format_date format_timestamp: strftime(t, '%Y-%m-%d')
 to_date str_to_date parse_date parse_timestamp date_parse: strptime(s, '%Y-%m-%d')
 date_add dateadd timestampadd timestamp_add add_months adddate: t + INTERVAL 1 MONTH
-age date_sub timestampdiff timestamp_diff months_between: date_diff('month', t, now())
+age date_sub timestampdiff timestamp_diff months_between: date_diff('month', t, t + INTERVAL 45 DAY)
 unix_timestamp unix_seconds to_unixtime: epoch(t)
 from_unixtime timestamp_seconds: to_timestamp(x)
 date_bin: time_bucket(INTERVAL 15 MINUTE, t)
