@@ -37,7 +37,7 @@ func smallQueries(ctx context.Context, e *engines) (float64, error) {
 		for _, pair := range [][2]way[total]{
 			{prepared(ctx, "PQL, table", ours, on("kept")), prepared(ctx, "DuckDB, table", theirs, on("kept"))},
 			{prepared(ctx, "PQL, Parquet", ours, on(e.fewFile)), prepared(ctx, "DuckDB, Parquet", theirs, on(e.fewFile))},
-			// DuckDB's table function takes four times as long as its table, so a program would load the slice once.
+			// DuckDB's table function takes several times as long as its table, so a program would load the slice once.
 			{parsed(ctx, "PQL, slice", e, on("sales")), prepared(ctx, "DuckDB, table", theirs, on("kept"))},
 		} {
 			ratio, err := compare(pair[0], pair[1])
