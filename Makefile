@@ -21,7 +21,7 @@ test:
 
 # The race detector needs cgo, and is slow, so it gets fewer cases and none that only try one input after another.
 test-race:
-	CGO_ENABLED=1 go test -race -timeout=30m . -rapid.checks=15 -queries=50 -skip 'CasesGiveTheSame|CutWhereRowsEnd|CutOrDamaged|EachTypeIs|ChildColumns'
+	CGO_ENABLED=1 go test -race -timeout=30m . -rapid.checks=15 -queries=50 -skip 'CasesGiveTheSame|CutWhereRowsEnd|CutOrDamaged|EachTypeIs|ChildColumns|NoEdgeValue|GoBlocks'
 	CGO_ENABLED=1 go test -race ./internal/...
 
 # The purego tag puts the portable twins in place of the assembly.

@@ -119,12 +119,15 @@ type Session struct {
 	sources []step                     // kept only for Spark
 	tables  map[string]*exec.KeptTable // by name in lower case
 	// tempQuota counts the temporary files of runs in a sandbox, since a table outlives its run.
-	tempQuota files.Quota
+	tempQuota *files.Quota
 }
 
 // NewSession returns a session with no sources. One that creates tables is to be closed.
 func (e *Engine) NewSession() *Session {
-	return &Session{engine: e, scope: e.scope, threads: e.options.Threads, tempDir: e.options.TempDir, zone: e.zone, tables: map[string]*exec.KeptTable{}}
+	return &Session{
+		engine: e, scope: e.scope, threads: e.options.Threads, tempDir: e.options.TempDir, zone: e.zone,
+		tables: map[string]*exec.KeptTable{}, tempQuota: new(files.Quota),
+	}
 }
 
 // Sources returns the names of the session's sources, oldest first.

@@ -87,9 +87,6 @@ func (b *Budget) Used() int64 {
 	return b.used
 }
 
-// MaxRow returns the size of the largest row.
-func (b *Budget) MaxRow() int { return MaxRowOf(b.Limit()) }
-
 // MaxRowOf returns the size of the largest row under a budget. A row on its way through a query is held a few times over.
 func MaxRowOf(limit int64) int { return int(min(limit/16, MaxRowBytes)) }
 
@@ -106,7 +103,7 @@ func (b *Budget) headroom() int64 {
 // spare is what a running query may still take. It leaves enough for a parked one to resume.
 func (b *Budget) spare() int64 { return b.free() - b.headroom() - b.largestLoan }
 
-// RowTooLarge returns the error for a row above the limit that [Budget.MaxRow] gave.
+// RowTooLarge returns the error for a row above the limit that [MaxRowOf] gave.
 func RowTooLarge(place diag.Place, limit int) *diag.Error {
 	err := diag.Data(place, "a row is larger than the limit of %s", FormatSize(int64(limit)))
 	if limit < MaxRowBytes {
