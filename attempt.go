@@ -63,7 +63,8 @@ type attempt struct {
 	phase   atomic.Pointer[Progress] // on a cluster
 	// inputBytes is the size of all files, or negative if one has none.
 	inputBytes atomic.Int64
-	readBefore int64 // the query started
+	readBefore int64         // the query started
+	plan       *planner.Plan // once it is made
 	// spent is set once a stream has been opened or rows have been delivered.
 	spent    atomic.Bool
 	snapshot dataset.Snapshot
@@ -195,6 +196,7 @@ func (a *attempt) runQuery(statement *dsl.Run) error {
 		a.pipes.StopKeeping()
 	}
 	a.env.GroupColumns = plan.GroupColumns
+	a.plan = plan
 	query := a.newQuery(plan, statement.Analyze)
 	if !statement.Explain || statement.Analyze {
 		if err := a.reserveBuffers(plan); err != nil {

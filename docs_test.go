@@ -21,7 +21,8 @@ import (
 // packagesInDocs may be used by any block without an import.
 var packagesInDocs = strings.Fields(`bytes context database/sql encoding/json errors fmt io iter log/slog net/netip os slices strings time
 	github.com/pql/pql github.com/pql/pql/tuple github.com/pql/pql/arrowio/files
-	github.com/pql/pql/arrowio/https github.com/pql/pql/arrowio/s3`)
+	github.com/pql/pql/arrowio/https github.com/pql/pql/arrowio/s3 github.com/pql/pql/arrowio/arrowv18
+	github.com/apache/arrow-go/v18/arrow github.com/apache/arrow-go/v18/arrow/array`)
 
 var (
 	goBlock     = regexp.MustCompile("(?ms)^```go\n(.*?)^```$")

@@ -135,7 +135,7 @@ func TestColumnTypesDescribeTheValues(t *testing.T) {
 	rows, err := openPool(t).QueryContext(t.Context(), `SELECT true, 1, 1::long, 1.5::double, 1.25::decimal(7, 2), 'a', 'a'::bytes, DATE '2031-05-04', now(),
 		TIME '01:02:03', INTERVAL 1 HOUR, '{}'::json, [1.5], {a: 1}`)
 	require.NoError(t, err)
-	defer rows.Close()
+	defer closeRows(rows)
 	columns, err := rows.ColumnTypes()
 	require.NoError(t, err)
 	values := make([]any, len(columns))
@@ -182,7 +182,7 @@ func TestNamesAndSettingsStayWithTheirConnection(t *testing.T) {
 	sqlExec(t, first, "CREATE TABLE kept AS SELECT * FROM range(100000)")
 	open, err := first.QueryContext(t.Context(), "CREATE VIEW early AS SELECT 1 AS n; SELECT * FROM kept; CREATE VIEW late AS SELECT n + 1 AS n FROM meanwhile")
 	require.NoError(t, err)
-	defer open.Close()
+	defer closeRows(open)
 	require.True(t, open.Next())
 	sqlExec(t, first, "SET timezone = 'Asia/Tokyo'; CREATE TABLE meanwhile AS SELECT n FROM early")
 	_, err = first.ExecContext(t.Context(), "DROP TABLE kept")
@@ -198,7 +198,7 @@ func TestNamesAndSettingsStayWithTheirConnection(t *testing.T) {
 	cancelled, cancel := context.WithCancel(t.Context())
 	open, err = first.QueryContext(cancelled, "SELECT * FROM kept")
 	require.NoError(t, err)
-	defer open.Close()
+	defer closeRows(open)
 	cancel()
 	for open.Next() {
 	}
@@ -225,7 +225,7 @@ func TestAScriptHasAResultSetForEachQuery(t *testing.T) {
 	rows, err := openPool(t).QueryContext(t.Context(), `SELECT 1 AS a WHERE false; CREATE VIEW v AS SELECT range AS b FROM range(5000);
 		SELECT * FROM v; SELECT 2 AS c; SELECT 3 AS d WHERE false`)
 	require.NoError(t, err)
-	defer rows.Close()
+	defer closeRows(rows)
 	var got []string
 	for more := true; more; more = rows.NextResultSet() {
 		names, err := rows.Columns()
@@ -255,3 +255,6 @@ func TestALateErrorReachesRowsErr(t *testing.T) {
 		require.NoError(t, rows.Close())
 	}
 }
+
+// closeRows is for rows whose errors the test has checked already.
+func closeRows(rows *sql.Rows) { _ = rows.Close() }

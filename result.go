@@ -3,8 +3,6 @@ package pql
 import (
 	"context"
 	"errors"
-	"iter"
-	"slices"
 	"sync/atomic"
 
 	"github.com/apache/arrow/go/v17/arrow"
@@ -25,8 +23,9 @@ type pull[T any] struct {
 	cancel context.CancelCauseFunc
 	drop   func(T) // frees a part that no one takes, or is nil
 	// These may be read after a receive from parts: err once that is closed.
-	schema tuple.Schema
-	err    error
+	schema   tuple.Schema
+	expected int // rows, by the planner's estimate
+	err      error
 }
 
 var errAbandoned = errors.New("the result is no longer read")
@@ -37,7 +36,8 @@ type partForm[T any] struct {
 	drop      func(T)
 	size      func(T) int
 
-	takesSeveral bool // results, one after another
+	takesSeveral  bool // results, one after another
+	wantsEstimate bool
 }
 
 func startPull[T any](ctx context.Context, runner Runner, job Job, options []RunOption, form partForm[T]) *pull[T] {
@@ -50,6 +50,9 @@ func startPull[T any](ctx context.Context, runner Runner, job Job, options []Run
 				return nil, diag.New(diag.ErrQuery, "the script has more than one result").WithHint("give the others an INTO")
 			}
 			p.schema = schema
+			if form.wantsEstimate {
+				p.expected = a.expectedRows()
+			}
 			return newDelivery(a, schema, form, p.parts, func() { finished = true }), nil
 		}
 		return nil
@@ -167,44 +170,4 @@ func (r *Result) Release() {
 		r.record.shared = false
 		r.pull.stop()
 	}
-}
-
-// Structs runs a job each time it is ranged over, and yields the rows of its result as structs, as
-// tuple.As would. An error comes last. Leaving the loop stops the job; its targets then do not appear.
-func Structs[T any](ctx context.Context, runner Runner, job Job, options ...RunOption) iter.Seq2[T, error] {
-	return func(yield func(T, error) bool) {
-		p := pullStructs[T](ctx, runner, job, options)
-		defer p.stop()
-		for part := range p.parts {
-			for _, value := range part {
-				if !yield(value, nil) {
-					return
-				}
-			}
-		}
-		if p.err != nil {
-			yield(*new(T), p.err)
-		}
-	}
-}
-
-// Collect returns all that [Structs] yields.
-func Collect[T any](ctx context.Context, runner Runner, job Job, options ...RunOption) (all []T, err error) {
-	p := pullStructs[T](ctx, runner, job, options)
-	defer p.stop()
-	var parts [][]T // joined once, since a slice that grew would be copied many times
-	for part := range p.parts {
-		parts = append(parts, part)
-	}
-	if p.err != nil {
-		return nil, p.err
-	}
-	return slices.Concat(parts...), nil
-}
-
-func pullStructs[T any](ctx context.Context, runner Runner, job Job, options []RunOption) *pull[[]T] {
-	converter := func(schema tuple.Schema) func(*tuple.Batch) ([]T, error) {
-		return func(batch *tuple.Batch) ([]T, error) { return tuple.Structs[T](schema, batch) }
-	}
-	return startPull(ctx, runner, job, options, partForm[[]T]{converter: converter})
 }

@@ -40,7 +40,7 @@ func BenchmarkStructsOut(b *testing.B) {
 	batch := NewBatch(schema)
 	require.NoError(b, FillFromStructs(batch, schema, benchmarkRows()))
 	for b.Loop() {
-		_, err := Structs[benchmarkRow](schema, batch)
+		_, err := Structs[benchmarkRow](nil, schema, batch)
 		require.NoError(b, err)
 	}
 }

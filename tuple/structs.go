@@ -136,14 +136,14 @@ func As[T any](r Row) T {
 	return reader.variable[0]
 }
 
-// Structs is for the engine. It returns the rows of a batch, as [As] would.
-func Structs[T any](schema Schema, batch *Batch) (values []T, err error) {
+// Structs is for the engine. It returns the rows of a batch, as [As] would, in room if that is large enough.
+func Structs[T any](room []T, schema Schema, batch *Batch) (values []T, err error) {
 	defer diag.Recover(diag.ErrUser, &err)
 	decode, refusal := rowDecoder(reflect.TypeFor[T](), "result", schema)
 	if refusal != nil {
 		return nil, refusal
 	}
-	values = make([]T, batch.Len)
+	values = append(room[:0], make([]T, batch.Len)...)
 	return values, decode(cellsOf(values), batch.Columns, 0)
 }
 

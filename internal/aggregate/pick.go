@@ -23,6 +23,9 @@ func bindPick(at place) func(*binder) *expr.Expr {
 }
 
 func bindAnyValue(b *binder) *expr.Expr {
+	if b.call.Position != nil { // all rows tie, and those with NULL are skipped
+		return b.best(b.name, choice{sign: 1}, expr.Settled(b.args[0]), expr.Bool(true))
+	}
 	return b.pick(first, expr.When(expr.IsNotNull(b.args[0]), expr.Bool(true)))
 }
 

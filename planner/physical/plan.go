@@ -106,6 +106,14 @@ type Header struct {
 // Head returns h.
 func (h *Header) Head() *Header { return h }
 
+// EstimatedRows returns 0 if there is no estimate. It may read statistics.
+func (h *Header) EstimatedRows() float64 {
+	if h.estimate == nil {
+		return 0
+	}
+	return h.estimate()
+}
+
 // Walk calls visit with each node of a tree, parents first.
 func Walk(node Node, visit func(Node)) {
 	visit(node)
