@@ -18,11 +18,12 @@ demo: build
 # The command's tests build the binary themselves, so Go's test cache cannot see that the engine has changed.
 test:
 	go test -count=1 -timeout=30m ./...
+	go -C benchmarks test ./sqlx
 
 # The race detector needs cgo, and is slow, so it gets fewer cases and none that only try one input after another.
 test-race:
 	CGO_ENABLED=1 go test -race -timeout=30m . -rapid.checks=15 -queries=50 -skip 'CasesGiveTheSame|CutWhereRowsEnd|CutOrDamaged|EachTypeIs|ChildColumns|NoEdgeValue|GoBlocks'
-	CGO_ENABLED=1 go test -race ./internal/...
+	CGO_ENABLED=1 go test -race ./internal/... ./arrowio/arrowv18 ./examples/service
 
 # The purego tag puts the portable twins in place of the assembly.
 test-portable:
@@ -83,3 +84,4 @@ test-spark: $(SPARK_TOOLS)/bin/weed
 bench: build
 	go run ./cmd/pql/bench -peers $(PEERS)/bin $(BENCH)
 	PEERS=$(PEERS)/bin go test -timeout=1h -run '^$$' -bench . . ./arrowio/records ./cmd/pql
+	CGO_ENABLED=1 go -C benchmarks run -tags duckdb_arrow ./duckdb
