@@ -101,7 +101,7 @@ func askers(engine *pql.Engine, db *sql.DB) []asker {
 			if err != nil {
 				return err
 			}
-			defer rows.Close()
+			defer closeRows(rows)
 			for rows.Next() {
 				var row numbered
 				if err := rows.Scan(&row.K, &row.N); err != nil {

@@ -135,7 +135,7 @@ func (in *Input) ReadNext(ctx context.Context, buffer []byte) (n int, err error)
 				err = ctx.Err()
 			}
 		}
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			return n, nil
 		}
 		return n, err
