@@ -14,7 +14,7 @@ import (
 // or if there is one column, as plain values. An error comes last. Leaving the loop stops the job; its targets then do not appear.
 func Structs[T any](ctx context.Context, runner Runner, job Job, options ...RunOption) iter.Seq2[T, error] {
 	return func(yield func(T, error) bool) {
-		p := pullStructs[T](ctx, runner, job, options)
+		p := pullStructs(ctx, runner, job, options, partForm[[]T]{})
 		defer p.stop()
 		for part := range p.parts {
 			for _, value := range part {
@@ -34,7 +34,7 @@ func Structs[T any](ctx context.Context, runner Runner, job Job, options ...RunO
 func Collect[T any](ctx context.Context, runner Runner, job Job, options ...RunOption) (all []T, err error) {
 	// A slice that grew would be copied many times. So it is made for the planner's estimate, once enough rows bear that out.
 	const mostAhead = 16
-	p := pullStructs[T](ctx, runner, job, options)
+	p := pullStructs(ctx, runner, job, options, partForm[[]T]{wantsEstimate: true})
 	defer p.stop()
 	var rest [][]T // which follow all
 	count := 0
@@ -77,10 +77,11 @@ type structPull[T any] struct {
 	spare chan []T
 }
 
-func pullStructs[T any](ctx context.Context, runner Runner, job Job, options []RunOption) structPull[T] {
+// pullStructs gives form its converter.
+func pullStructs[T any](ctx context.Context, runner Runner, job Job, options []RunOption, form partForm[[]T]) structPull[T] {
 	const mostSpare = 32
 	spare := make(chan []T, mostSpare)
-	converter := func(schema tuple.Schema) func(*tuple.Batch) ([]T, error) {
+	form.converter = func(schema tuple.Schema) func(*tuple.Batch) ([]T, error) {
 		return func(batch *tuple.Batch) ([]T, error) {
 			var room []T
 			select {
@@ -90,7 +91,7 @@ func pullStructs[T any](ctx context.Context, runner Runner, job Job, options []R
 			return tuple.Structs(room, schema, batch)
 		}
 	}
-	return structPull[T]{startPull(ctx, runner, job, options, partForm[[]T]{converter: converter, wantsEstimate: true}), spare}
+	return structPull[T]{startPull(ctx, runner, job, options, form), spare}
 }
 
 func (p structPull[T]) reuse(part []T) {
