@@ -9,8 +9,6 @@ import (
 	"github.com/pql/pql/tuple/diag"
 )
 
-var commandNames = []string{".help", ".sources", ".schema", ".format", ".timer", ".read", ".quit"}
-
 // synonyms are what people type who have not read the help.
 var synonyms = map[string]string{"help": ".help", "?": ".help", "quit": ".quit", "exit": ".quit", ".exit": ".quit", `\q`: ".quit", ".tables": ".sources"}
 
@@ -79,7 +77,7 @@ func (r *repl) command(text string) error {
 		}
 		return r.runTimed(script)
 	default:
-		return diag.New(diag.ErrQuery, "there is no command %s", diag.Quote(name)).Suggest(name, commandNames)
+		return diag.New(diag.ErrQuery, "there is no command %s", diag.Quote(name)).Suggest(name, commandNames())
 	}
 	return nil
 }

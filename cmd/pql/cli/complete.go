@@ -21,9 +21,6 @@ import (
 // keywords are those that syntax errors list, and the rest.
 var keywords = slices.Concat(dsl.Keywords, strings.Fields(`ALL CAST CURRENT EXISTS INTERVAL ROLLUP ROW SCHEMA TRY_CAST UNBOUNDED`))
 
-var optionNames = strings.Fields(`columns comment compression date_format decimal delimiter empty_rows encoding escape filename footer format header max_rejects mode null
-	overwrite partition_by positions quote range rejects sheet skip sorted_by strict_quotes timestamp_format`)
-
 func (r *repl) complete(line []rune, cursor int) readline.Completions {
 	prefix, candidates := r.candidates(string(line), string(line[:cursor]))
 	slices.Sort(candidates)
@@ -37,7 +34,7 @@ func (r *repl) complete(line []rune, cursor int) readline.Completions {
 func (r *repl) candidates(text, before string) (prefix string, candidates []string) {
 	if name, argument, hasArgument := strings.Cut(strings.TrimLeft(before, " "), " "); strings.HasPrefix(name, ".") {
 		if !hasArgument {
-			return name, slices.Clone(commandNames)
+			return name, commandNames()
 		}
 		choices := map[string][]string{".format": formatNames, ".timer": {"on", "off"}, ".read": paths(argument, false), ".schema": append(paths(argument, false), r.session.Sources()...)}
 		return argument, slices.Clone(choices[name])
@@ -67,7 +64,7 @@ func (r *repl) words(text string, tokens []dsl.Token, word string) []string {
 	}
 	switch {
 	case (previous == "(" || previous == ",") && inOptions(tokens):
-		return optionNames
+		return namesOf(fileOptions)
 	case previous == "FROM" || previous == "JOIN" || previous == "DESCRIBE":
 		return spelt(r.session.Sources())
 	case previous == "." && len(tokens) > 1:
