@@ -132,6 +132,9 @@ func (*conn) CheckNamedValue(*driver.NamedValue) error { return nil }
 // checkNotInUse refuses a script that would remove the rows of a table from under an open result.
 func (c *conn) checkNotInUse(script *Script) error {
 	for r := range c.open {
+		if r.closeIfCancelled() {
+			continue
+		}
 		for _, statement := range script.parsed {
 			name, removes := dsl.Removes(statement)
 			key := keptRows(name.Text).key()

@@ -18,6 +18,7 @@ import (
 // result it pauses until the reader asks for more, and the reader then waits for the next result or the end. So only one of
 // the two is ever at the connection's session.
 type rows struct {
+	ctx     context.Context
 	conn    *conn
 	script  *Script
 	session *Session
@@ -52,7 +53,7 @@ type resultSet struct {
 }
 
 func startRows(ctx context.Context, c *conn, script *Script, params Params) *rows {
-	r := &rows{conn: c, script: script, session: c.session.fork(), pauses: make(chan struct{}), resumes: make(chan struct{})}
+	r := &rows{ctx: ctx, conn: c, script: script, session: c.session.fork(), pauses: make(chan struct{}), resumes: make(chan struct{})}
 	c.open[r] = true
 	options := []RunOption{params}
 	if len(script.parsed) > 1 || slices.ContainsFunc(script.parsed, dsl.ChangesSession) {
@@ -172,6 +173,16 @@ func (r *rows) NextResultSet() error {
 	r.following = nil
 	r.row = -1
 	return nil
+}
+
+// closeIfCancelled does not wait for database/sql, which tells the reader of a cancellation first, and closes the rows
+// a moment later in a goroutine of its own.
+func (r *rows) closeIfCancelled() bool {
+	if r.ctx.Err() == nil {
+		return false
+	}
+	r.err = cmp.Or(r.Close(), r.ctx.Err())
+	return true
 }
 
 // Close cuts short only what has no effect. QueryRow closes after one row, and must not lose a file or a table by that.
