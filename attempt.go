@@ -31,9 +31,17 @@ import (
 // errInferFirst ends an attempt whose mapper could not be run a second time after a late misfit.
 var errInferFirst = &diag.Error{Cause: diag.ErrInternal, Message: "types must be inferred first", Provisional: true}
 
-// execute runs a statement that reads files. Types are first inferred from the start of each file. If
-// that leads to an error that all the rows might not, it starts again with types from all of them.
-func (c *call) execute(ctx context.Context, statement dsl.Statement) (err error) {
+// execute runs a statement that reads files.
+func (c *call) execute(ctx context.Context, statement dsl.Statement) error {
+	if c.dry != nil {
+		return c.executeDry(ctx, statement)
+	}
+	return c.executeAttempts(ctx, statement)
+}
+
+// executeAttempts first infers types from the start of each file. If that leads to an error that all
+// the rows might not, it starts again with types from all of them.
+func (c *call) executeAttempts(ctx context.Context, statement dsl.Statement) (err error) {
 	defer func() { err = cmp.Or(err, c.pipes.EndStatement()) }()
 	// DESCRIBE shows the types that a query over all the rows would end up with.
 	_, describes := statement.(*dsl.Describe)
@@ -41,7 +49,7 @@ func (c *call) execute(ctx context.Context, statement dsl.Statement) (err error)
 	if err := c.chooseCluster(statement); err != nil {
 		return err
 	}
-	first := c.newAttempt(ctx, describes)
+	first := c.newAttempt(ctx, describes && c.dry == nil)
 	err = first.run(statement)
 	if failure, ok := errors.AsType[*diag.Error](err); ok && failure.Provisional && first.canRepeat() && first.mayLearn(failure) {
 		return c.newAttempt(ctx, true).run(statement)
@@ -94,6 +102,9 @@ func (c *call) newAttempt(ctx context.Context, inferWhole bool) *attempt {
 	}
 	if c.task != nil {
 		a.env.Notice = c.task.Notice
+	}
+	if c.dry != nil && c.dry.isQuiet {
+		a.env.Notice = func(string) {}
 	}
 	a.targets = arrowio.Targets{Env: &a.env, Stdout: c.stdout, Snapshot: &a.snapshot, Log: &c.rejectsLog}
 	c.latest = a
@@ -189,6 +200,12 @@ func (a *attempt) runQuery(statement *dsl.Run) error {
 	if err := a.checkWrites(plan); err != nil {
 		return err
 	}
+	if a.dry != nil {
+		if statement.Explain {
+			return nil
+		}
+		return a.foreseeOutputs(plan)
+	}
 	if plan.HasMapper() && !a.env.Shared && a.hasGuessedTypes() && a.canRepeat() { // on a cluster, code may run again anyway
 		return errInferFirst
 	}
@@ -278,11 +295,10 @@ func (a *attempt) output(spec *table.Spec, schema tuple.Schema) (arrowio.Added, 
 
 func (a *attempt) startTarget(spec *table.Spec, schema tuple.Schema) (out arrowio.Added, err error) {
 	switch {
-	case spec != nil && spec.Paths[0] == files.Standard:
+	case spec != nil:
 		if spec, err = a.withResultFormat(*spec); err != nil {
 			return out, err
 		}
-	case spec != nil:
 	case a.deliver != nil:
 		target, err := a.deliver(a, schema)
 		if err == nil {
@@ -299,6 +315,9 @@ func (a *attempt) startTarget(spec *table.Spec, schema tuple.Schema) (out arrowi
 
 // withResultFormat gives a target on standard output the format of the results there, unless it has its own.
 func (a *attempt) withResultFormat(spec table.Spec) (*table.Spec, error) {
+	if spec.Paths[0] != files.Standard {
+		return &spec, nil
+	}
 	name, err := a.resultFormat()
 	if err != nil {
 		return nil, err
@@ -312,7 +331,7 @@ func (a *attempt) withResultFormat(spec table.Spec) (*table.Spec, error) {
 
 func (a *attempt) describe(t *dsl.Table) error {
 	schema, err := planner.Describe(a, a.scope, t)
-	if err != nil {
+	if err != nil || a.dry != nil {
 		return err
 	}
 	types := make([]string, len(schema))

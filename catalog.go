@@ -23,9 +23,14 @@ func (a *attempt) Open(syntax *dsl.Files, spec table.Spec) (_ table.Table, err e
 	if a.ctx.Err() != nil {
 		return nil, context.Cause(a.ctx)
 	}
+	if a.dry != nil {
+		if future, err := a.foresee(syntax, spec); future != nil || err != nil {
+			return future, err
+		}
+	}
 	if name, isKept := syntax.Origin.(keptRows); isKept {
 		if kept := a.Session.tables[name.key()]; kept != nil {
-			a.countInput(string(name), kept)
+			a.countInput(syntax, spec, kept)
 			return kept, nil
 		}
 		return nil, diag.Query(syntax.Span, "%s has been dropped", name)
@@ -37,7 +42,7 @@ func (a *attempt) Open(syntax *dsl.Files, spec table.Spec) (_ table.Table, err e
 	if err != nil {
 		return nil, err
 	}
-	a.countInput(a.nameOfInput(syntax, spec), opened)
+	a.countInput(syntax, spec, opened)
 	const unknown = -1 << 50
 	a.opened, a.tables[syntax] = append(a.opened, opened), opened
 	if opened.Info().Bytes < 0 {
@@ -77,6 +82,9 @@ func (a *attempt) envOn(system files.System) *format.Env {
 
 // Statistics gives a task the answers that the process which submitted the query had.
 func (a *attempt) Statistics(t table.Table, fields tuple.Schema) (answer table.Statistics) {
+	if a.dry != nil {
+		return table.Statistics{}
+	}
 	if a.task == nil {
 		answer = table.StatisticsOf(a.ctx, t, fields)
 	} else if len(a.statistics) < len(a.told.Statistics) { // else the plans differ, which is reported
@@ -100,6 +108,9 @@ func (a *attempt) Texts(scope planner.Scope, query dsl.Query) ([]string, error) 
 	const hint = "list the values, as in ON field IN ('a', 'b')"
 	if a.env.Shared {
 		return nil, notOnCluster("a PIVOT that finds its own values").WithHint(hint)
+	}
+	if a.dry != nil {
+		return nil, arrowio.ErrUnforeseeable
 	}
 	plan, err := planner.Make(a.ctx, a, scope, query, a.settings(false))
 	if err != nil {
@@ -144,7 +155,7 @@ func (a *attempt) countPipeUses(plan *planner.Plan) {
 func (a *attempt) CheckKeys(first table.Table, firstField string, second table.Table, secondField string) error {
 	x, isFirst := first.(*arrowio.Table)
 	y, isSecond := second.(*arrowio.Table)
-	if a.task != nil || !isFirst || !isSecond {
+	if a.task != nil || a.dry != nil || !isFirst || !isSecond {
 		return nil
 	}
 	return arrowio.CheckKeys(a.ctx, a.env.Workers, arrowio.Key{Table: x, Field: firstField}, arrowio.Key{Table: y, Field: secondField})

@@ -24,6 +24,7 @@ type counts struct {
 
 type countedInput struct {
 	name        string
+	paths       []string
 	table       table.Table
 	readByTasks int64
 }
@@ -34,29 +35,30 @@ type countedOutput struct {
 	bytes *atomic.Int64
 }
 
-func (a *attempt) countInput(name string, t table.Table) {
-	if a.isReported() && !slices.ContainsFunc(a.counts.inputs, func(in countedInput) bool { return in.table == t }) {
-		a.counts.inputs = append(a.counts.inputs, countedInput{name: name, table: t})
+func (a *attempt) countInput(syntax *dsl.Files, spec table.Spec, t table.Table) {
+	if !a.isReported() || slices.ContainsFunc(a.counts.inputs, func(in countedInput) bool { return in.table == t }) {
+		return
 	}
+	var paths []string
+	for _, path := range spec.Paths {
+		paths = append(paths, files.Shown(path))
+	}
+	a.counts.inputs = append(a.counts.inputs, countedInput{name: a.nameOfInput(syntax, paths), paths: paths, table: t})
 }
 
-func (a *attempt) nameOfInput(syntax *dsl.Files, spec table.Spec) string {
-	if !a.isReported() {
-		return ""
-	}
-	if len(spec.Paths) > 0 {
-		names := make([]string, len(spec.Paths))
-		for i, path := range spec.Paths {
-			names[i] = files.Shown(path)
-		}
-		return strings.Join(names, ", ")
+func (a *attempt) nameOfInput(syntax *dsl.Files, paths []string) string {
+	if name, isKept := syntax.Origin.(keptRows); isKept {
+		return string(name)
 	}
 	for _, source := range a.scope.Sources() {
 		if source.Table.Files == syntax {
 			return source.Name.Text
 		}
 	}
-	return syntax.Origin.String()
+	if paths == nil {
+		return syntax.Origin.String()
+	}
+	return strings.Join(paths, ", ")
 }
 
 // countOutput returns a target whose rows are counted. Its spec is nil if it is the result.
@@ -81,7 +83,7 @@ func (o *countedOutput) report() OutputReport {
 
 // report has all but the rows. Inference, samples and second scans read some bytes again, so the size is the most.
 func (in countedInput) report() InputReport {
-	r := InputReport{Name: in.name}
+	r := InputReport{Name: in.name, Paths: in.paths}
 	opened, ok := in.table.(*arrowio.Table)
 	if !ok {
 		return r

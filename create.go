@@ -48,7 +48,11 @@ func (c *call) create(ctx context.Context, statement *dsl.Create) error {
 		return err
 	}
 	err = c.dropRows(name)
-	c.tables[keptRows(name.Text).key()] = kept
+	if c.dry != nil {
+		c.dry.tables[keptRows(name.Text).key()] = c.dry.result
+	} else {
+		c.tables[keptRows(name.Text).key()] = kept
+	}
 	c.declare(&dsl.Source{Name: name, Table: &dsl.Table{Files: &dsl.Files{Origin: keptRows(name.Text), Span: name.Span}}})
 	return err
 }
@@ -94,8 +98,11 @@ func (s *Session) drop(statement *dsl.Drop) error {
 
 func (s *Session) dropRows(name dsl.Name) error {
 	key := keptRows(name.Text).key()
-	if kept := s.tables[key]; kept != nil {
-		delete(s.tables, key)
+	kept := s.tables[key]
+	delete(s.tables, key)
+	if s.dry != nil {
+		delete(s.dry.tables, key)
+	} else if kept != nil {
 		return kept.Close()
 	}
 	return nil

@@ -112,7 +112,9 @@ func Read(path any, options ...FileOption) Table {
 type origin struct {
 	label   string
 	oneShot bool
-	open    func(context.Context, format.Env, table.Spec) (*arrowio.Table, error)
+	// isStream is set if finding its fields uses up its start.
+	isStream bool
+	open     func(context.Context, format.Env, table.Spec) (*arrowio.Table, error)
 }
 
 func (o *origin) String() string { return o.label }
@@ -124,7 +126,7 @@ func tableFrom(o *origin, paths []*dsl.Expr, options []FileOption) Table {
 }
 
 func rowsFrom(label string, oneShot bool, options []FileOption, open format.Opener) Table {
-	return tableFrom(&origin{label, oneShot, func(ctx context.Context, env format.Env, spec table.Spec) (*arrowio.Table, error) {
+	return tableFrom(&origin{label: label, oneShot: oneShot, open: func(ctx context.Context, env format.Env, spec table.Spec) (*arrowio.Table, error) {
 		return arrowio.OpenRows(ctx, &env, spec, label, open)
 	}}, nil, options)
 }
@@ -140,7 +142,7 @@ func ReadFS(fsys fs.FS, path string, options ...FileOption) Table {
 // FromReader is the table in a stream, whose format is found as that of standard input is. One statement can read it.
 func FromReader(r io.Reader, options ...FileOption) Table {
 	stream := &files.Once{Reader: r}
-	return tableFrom(&origin{"the reader", false, func(ctx context.Context, env format.Env, spec table.Spec) (*arrowio.Table, error) {
+	return tableFrom(&origin{label: "the reader", isStream: true, open: func(ctx context.Context, env format.Env, spec table.Spec) (*arrowio.Table, error) {
 		env.Stdin, spec.Paths = stream, []string{files.Standard}
 		return arrowio.Open(ctx, &env, new(dataset.Snapshot), spec, nil)
 	}}, nil, options)

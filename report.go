@@ -37,8 +37,10 @@ type Report struct {
 
 // InputReport is what a statement read of one table.
 type InputReport struct {
-	// Name is its paths, less any password or query. A table that has none goes by the name of its source.
+	// Name is that of its source or table, or else its paths.
 	Name string `json:"name"`
+	// Paths are as the job gives them, less any password or query.
+	Paths []string `json:"paths,omitempty"`
 	// Rows leaves out those that were rejected, or skipped unread. A table that is scanned twice counts once.
 	Rows int64 `json:"rows"`
 	// Bytes is how much of its files or stream was read, before decompression. It is never more than their size.

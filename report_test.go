@@ -65,8 +65,8 @@ func TestAReportCountsInputsAndOutputs(t *testing.T) {
 		require.Equal(t, "source", reports[0].Kind)
 		require.Empty(t, reports[0].Inputs)
 
-		in := pql.InputReport{Name: "in.csv", Rows: 500, Bytes: int64(len(text)), Rejected: 2}
-		require.Equal(t, []pql.InputReport{in, {Name: "names.csv", Rows: 2, Bytes: int64(len(names))}}, reports[1].Inputs)
+		in := pql.InputReport{Name: "s", Paths: []string{"in.csv"}, Rows: 500, Bytes: int64(len(text)), Rejected: 2}
+		require.Equal(t, []pql.InputReport{in, {Name: "names.csv", Paths: []string{"names.csv"}, Rows: 2, Bytes: int64(len(names))}}, reports[1].Inputs)
 		require.Equal(t, []pql.OutputReport{{Name: "out.csv.gz", Rows: 100, Bytes: sizeOfCSVs(t, "out.csv.gz")}}, reports[1].Outputs)
 		require.Equal(t, []pql.OutputReport{{Name: "parts/", Rows: 300, Bytes: sizeOfCSVs(t, "parts")}}, reports[2].Outputs)
 		last := reports[3]
@@ -125,7 +125,7 @@ func TestARestartIsReportedOnce(t *testing.T) {
 	engine := setup{threads: 2, spills: true, pieceBytes: 4096, rangeBytes: 4096}.open(t, pql.Options{Stdin: strings.NewReader(text)})
 	reports, err := reportsOf(t, engine, pql.Text("CREATE TABLE t AS SELECT * FROM '-' ORDER BY n; SELECT count(*) FROM t, t AS u WHERE t.n = u.n"), pql.To(io.Discard))
 	require.NoError(t, err)
-	require.Equal(t, []pql.InputReport{{Name: "-", Rows: 40_001, Bytes: int64(len(text))}}, reports[0].Inputs)
+	require.Equal(t, []pql.InputReport{{Name: "-", Paths: []string{"-"}, Rows: 40_001, Bytes: int64(len(text))}}, reports[0].Inputs)
 	require.Equal(t, []pql.OutputReport{{Name: "t", Rows: 40_001}}, reports[0].Outputs)
 	require.Positive(t, reports[0].Spilled)
 	require.Equal(t, []pql.InputReport{{Name: "t", Rows: 40_001}}, reports[1].Inputs)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"io"
 	"maps"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -120,6 +121,7 @@ type Session struct {
 	tables  map[string]*exec.KeptTable // by name in lower case
 	// tempQuota counts the temporary files of runs in a sandbox, since a table outlives its run.
 	tempQuota *files.Quota
+	dry       *dryRun // nil unless statements are only checked
 }
 
 // NewSession returns a session with no sources. One that creates tables is to be closed.
@@ -154,7 +156,7 @@ func (e *Engine) Run(ctx context.Context, job Job, options ...RunOption) error {
 }
 
 // Run runs a job's statements in order, up to the first that fails. Results go to the engine's Stdout,
-// unless [To] says otherwise.
+// unless [To] says otherwise. Before the first INTO, it checks the rest as [Session.Check] does.
 func (s *Session) Run(ctx context.Context, job Job, options ...RunOption) (err error) {
 	defer func() { hideSecrets(err) }()
 	defer func() { err = diag.Cancelled(ctx, err) }()
@@ -169,8 +171,14 @@ func (s *Session) Run(ctx context.Context, job Job, options ...RunOption) (err e
 	}
 	limited, leave := c.enterSandbox(ctx)
 	defer leave()
+	firstWrite := slices.IndexFunc(statements, func(s dsl.Statement) bool { return dsl.Targets(s) != nil })
 	for i := 0; i < len(statements) && err == nil; i++ {
 		c.step.Statement = i
+		if i == firstWrite && i < len(statements)-1 && c.dry == nil && c.sandbox == nil {
+			if err := c.checkAhead(ctx, statements); err != nil {
+				return err
+			}
+		}
 		c.rejectsLog.Closing = i == len(statements)-1
 		start = time.Now()
 		if c.sandbox != nil {
@@ -221,7 +229,7 @@ func (s *Session) set(setting *dsl.Set) error {
 		return diag.New(diag.ErrQuery, "SET takes one value, not a list")
 	case name == "memory":
 		limit, err := mem.ParseSize(value)
-		if err != nil {
+		if err != nil || s.dry != nil {
 			return err
 		}
 		return s.engine.budget.SetLimit(limit)

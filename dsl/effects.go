@@ -1,7 +1,5 @@
 package dsl
 
-import "slices"
-
 // Declares reports whether a statement makes a source, a view or a table.
 func Declares(statement Statement) bool {
 	switch statement.(type) {
@@ -33,8 +31,17 @@ func ChangesSession(statement Statement) bool {
 
 // HasEffects reports whether a statement changes the session or has an INTO.
 func HasEffects(statement Statement) bool {
-	if run, ok := statement.(*Run); ok {
-		return !run.Explain && slices.ContainsFunc(targetsOf(run.Query), func(target *Files) bool { return target != nil })
+	return ChangesSession(statement) || Targets(statement) != nil
+}
+
+// Targets returns the files of each INTO that a statement writes.
+func Targets(statement Statement) (targets []*Files) {
+	if run, ok := statement.(*Run); ok && !run.Explain {
+		for _, target := range targetsOf(run.Query) {
+			if target != nil {
+				targets = append(targets, target)
+			}
+		}
 	}
-	return ChangesSession(statement)
+	return targets
 }

@@ -9,7 +9,6 @@ import (
 	"maps"
 	"os"
 	"slices"
-	"syscall"
 
 	"github.com/alecthomas/kong"
 	"github.com/posener/complete"
@@ -33,11 +32,11 @@ const (
 	statusUsage       = 2
 	statusInterrupted = 130
 	statusClosedPipe  = 141
-	statusTerminated  = 143
 )
 
 // Main runs the command on the process's arguments, and returns its exit status. A program makes a pql
 // of its own by giving it functions, reducers and formats. Flags override the other options.
+// After a signal it does not return: it cleans up, and the process dies of that signal.
 func Main(options pql.Options) int {
 	if options.FS == nil {
 		options.FS = https.Over(s3.Over(files.Local{}))
@@ -67,7 +66,15 @@ func Main(options pql.Options) int {
 	if err := f.note(parsed); err != nil {
 		return report(err)
 	}
-	return report(run(&f, options))
+	if f.Report == "" {
+		err = run(&f, options)
+	} else {
+		err = withReport(f.Report, options, func(options pql.Options) error { return run(&f, options) })
+	}
+	if stopped, ok := errors.AsType[signalled](err); ok {
+		stopped.die()
+	}
+	return report(err)
 }
 
 func run(f *flags, options pql.Options) error {
@@ -84,6 +91,9 @@ func run(f *flags, options pql.Options) error {
 	interactive := f.Command == nil && f.File == nil && isTerminal(os.Stdin) && isTerminal(os.Stdout)
 	if options.Notice = screen.note; isTerminal(os.Stderr) && !isDumb() {
 		options.Progress = screen.showProgress
+	}
+	if interactive && (f.Check || f.Report != "") {
+		return diag.New(diag.ErrQuery, "--check and --report are for a script, and none is given")
 	}
 	if interactive {
 		options.Stdin = taken("the REPL reads it")
@@ -109,6 +119,11 @@ func run(f *flags, options pql.Options) error {
 	}
 	if f.Format != "" && !script.Prints() {
 		screen.note("--format is for standard output, and the script prints nothing; a file's format is its extension's, or WITH (format = …)")
+	}
+	if f.Check {
+		return untilSignal(func(ctx context.Context) error {
+			return r.session.Check(ctx, script, params, r.results(options.Stdout))
+		})
 	}
 	return r.runJob(script)
 }
@@ -137,19 +152,25 @@ func open(f *flags, options pql.Options) (*pql.Engine, error) {
 
 // report shows an error, and returns the exit status for it.
 func report(err error) int {
-	var stopped signalled
+	status := statusOf(err)
+	if status == statusFailed || status == statusUsage {
+		fmt.Fprint(os.Stderr, "error: ", diag.Render(err))
+	}
+	return status
+}
+
+func statusOf(err error) int {
+	if stopped, ok := errors.AsType[signalled](err); ok {
+		return stopped.status()
+	}
 	switch {
 	case err == nil:
 		return statusOK
-	case errors.As(err, &stopped) && stopped.Signal == syscall.SIGTERM:
-		return statusTerminated
 	case errors.Is(err, context.Canceled):
 		return statusInterrupted
 	case errors.Is(err, files.ErrReaderGone):
 		return statusClosedPipe
-	}
-	fmt.Fprint(os.Stderr, "error: ", diag.Render(err))
-	if errors.Is(err, diag.ErrQuery) {
+	case errors.Is(err, diag.ErrQuery):
 		return statusUsage
 	}
 	return statusFailed

@@ -15,9 +15,12 @@ import (
 )
 
 type flags struct {
+	Script      string           `arg:"" optional:"" predictor:"file" help:"A script to run, as with -f."`
 	File        []string         `short:"f" placeholder:"SCRIPT" predictor:"file" sep:"none" help:"Run the script in a file."`
 	Command     []string         `short:"c" placeholder:"STATEMENTS" sep:"none" help:"Run these statements. Several of -c and -f run in turn."`
 	Param       []string         `short:"p" placeholder:"NAME=VALUE" sep:"none" help:"Give $$NAME a value. Repeatable."`
+	Check       bool             `help:"Look for the script's mistakes, and run nothing."`
+	Report      string           `placeholder:"FILE" predictor:"file" help:"Write what each statement read and wrote, as JSON, on failure too."`
 	Format      string           `placeholder:"NAME" predictor:"format" help:"table, csv, tsv, jsonl, json, markdown or arrow. Default: table on a terminal, else csv."`
 	Memory      string           `placeholder:"SIZE" help:"The memory budget, such as 256MiB. Default: half of the machine's."`
 	Threads     *int             `placeholder:"N" help:"The most threads to use. Default: one for each core."`
@@ -36,7 +39,7 @@ const description = `Join, sort and reduce files of any size. With no script, pq
 
 Examples:
 
-	pql -f resolve.pql -p out=resolved.tsv
+	pql resolve.pql -p out=resolved.tsv
 	pql -c "FROM 'hits.csv' GROUP BY url ORDER BY time"
 	pql -c "SELECT url, count(*) AS n FROM 'hits.csv' GROUP BY url" --format json
 	pql < script.pql`
@@ -50,9 +53,17 @@ var completionScripts = map[string]string{
 
 // note lists the flags that were given, and refuses any that would have no effect.
 func (f *flags) note(parsed *kong.Context) error {
+	scripts := 0
 	for _, step := range parsed.Path {
+		if step.Positional != nil { // it takes its turn among -f and -c
+			f.File = slices.Insert(f.File, scripts, f.Script)
+			f.given = append(f.given, "file")
+		}
 		if step.Flag == nil {
 			continue
+		}
+		if step.Flag.Name == "file" {
+			scripts++
 		}
 		if !step.Flag.IsCumulative() && slices.Contains(f.given, step.Flag.Name) {
 			return diag.New(diag.ErrQuery, "--%s is given twice", step.Flag.Name)

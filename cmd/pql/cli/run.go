@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"strings"
@@ -21,9 +22,9 @@ func (r *repl) enter(text string) error {
 }
 
 func (r *repl) runJob(job pql.Job) error {
-	ctx, stop := untilSignal()
-	defer stop()
-	return r.session.Run(ctx, job, r.params, r.results(r.options.Stdout))
+	return untilSignal(func(ctx context.Context) error {
+		return r.session.Run(ctx, job, r.params, r.results(r.options.Stdout))
+	})
 }
 
 // runTimed also tells the time, unless a table has, or the job is too quick to have read anything.

@@ -1,34 +1,64 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"os/signal"
+	"slices"
 	"syscall"
+	"time"
 )
 
 // signalled is the cause of a context that a signal ended.
 type signalled struct{ os.Signal }
 
-func (s signalled) Error() string { return s.String() }
+func (s signalled) Error() string { return "stopped by a signal: " + s.String() }
 func (signalled) Unwrap() error   { return context.Canceled }
 
-// untilSignal returns a context that Ctrl-C ends. A second one ends the process.
-func untilSignal() (context.Context, func()) {
+// endingSignals leaves out any that the process was started to ignore, as by nohup.
+var endingSignals = slices.DeleteFunc([]os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP}, signal.Ignored)
+
+// untilSignal calls work with a context that a signal ends. A signal that came too late to stop the work is still its error.
+//
+// A second Ctrl-C ends the process at once. Other signals do not, since a closing terminal or timeout(1) sends two.
+func untilSignal(work func(context.Context) error) error {
 	signal.Ignore(syscall.SIGPIPE) // so that a write fails, and targets are cleaned up
 	ctx, cancel := context.WithCancelCause(context.Background())
+	defer cancel(nil)
 	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	for _, each := range endingSignals {
+		signal.Notify(signals, each)
+	}
+	first := make(chan error, 1)
 	go func() {
-		select {
-		case received := <-signals:
-			signal.Stop(signals)
-			cancel(signalled{received})
-		case <-ctx.Done():
+		defer close(first)
+		for received := range signals {
+			if ctx.Err() == nil {
+				cancel(signalled{received})
+				first <- signalled{received}
+			} else if received == os.Interrupt {
+				signalled{received}.die()
+			}
 		}
 	}()
-	return ctx, func() {
-		signal.Stop(signals)
-		cancel(nil)
+	err := work(ctx)
+	signal.Stop(signals)
+	close(signals)
+	return cmp.Or(<-first, err)
+}
+
+// die ends the process by the signal, since only that stops the loop of a shell that is running it.
+// Where that cannot be done, it exits with the status that a shell would show.
+func (s signalled) die() {
+	signal.Reset(s.Signal)
+	if self, err := os.FindProcess(os.Getpid()); err == nil && self.Signal(s.Signal) == nil {
+		time.Sleep(time.Second) // another thread may get it
 	}
+	os.Exit(s.status())
+}
+
+func (s signalled) status() int {
+	number, _ := s.Signal.(syscall.Signal)
+	return 128 + int(number)
 }
