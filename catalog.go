@@ -3,6 +3,7 @@ package pql
 import (
 	"cmp"
 	"context"
+	"time"
 
 	"github.com/pql/pql/arrowio"
 	"github.com/pql/pql/arrowio/files"
@@ -95,10 +96,12 @@ func (a *attempt) Statistics(t table.Table, fields tuple.Schema) (answer table.S
 }
 
 // Clock is the same for every attempt at a statement, and for every task.
-func (a *attempt) Clock() expr.Clock {
-	clock := expr.Clock{Now: a.started.UnixMicro(), Zone: a.zone, Context: a.ctx}
-	if a.sandbox != nil {
-		clock.Limits = a.sandbox.limits
+func (a *attempt) Clock() expr.Clock { return a.clock(a.ctx, a.started) }
+
+func (c *call) clock(ctx context.Context, now time.Time) expr.Clock {
+	clock := expr.Clock{Now: now.UnixMicro(), Zone: c.zone, Context: ctx}
+	if c.sandbox != nil {
+		clock.Limits = c.sandbox.limits
 	}
 	return clock
 }

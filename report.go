@@ -19,7 +19,7 @@ type Report struct {
 	Job string `json:"job,omitempty"`
 	// Statement is its place in the job, from 1. It is 0 if the job failed before its first, as by a syntax error.
 	Statement int `json:"statement"`
-	// Kind is "query", "explain", "describe", "create", "drop", "source" or "set".
+	// Kind is "query", "explain", "describe", "create", "drop", "source", "set", "assert" or "default".
 	Kind    string         `json:"kind,omitempty"`
 	Inputs  []InputReport  `json:"inputs"`
 	Outputs []OutputReport `json:"outputs"`

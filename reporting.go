@@ -33,6 +33,9 @@ func (c *call) report(ctx context.Context, statement dsl.Statement, start time.T
 	if create, ok := statement.(*dsl.Create); ok && len(r.Outputs) > 0 {
 		r.Outputs[0].Name = create.Name.Text
 	}
+	if _, ok := statement.(*dsl.Assert); ok { // its rows go only to its error
+		r.Outputs = r.Outputs[:0]
+	}
 	defer diag.Recover(diag.ErrUser, &hookErr)
 	for _, take := range c.onReport {
 		take(r)
@@ -60,6 +63,10 @@ func kindOf(statement dsl.Statement) string {
 		return "drop"
 	case *dsl.Set:
 		return "set"
+	case *dsl.Assert:
+		return "assert"
+	case *dsl.Default:
+		return "default"
 	case *dsl.Describe:
 		return "describe"
 	case *dsl.Run:

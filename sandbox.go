@@ -118,7 +118,7 @@ func (c *call) runInSandbox(ctx context.Context, statement dsl.Statement) error 
 
 func (c *call) checkAllowed(statement dsl.Statement) error {
 	switch statement := statement.(type) {
-	case *dsl.Describe:
+	case *dsl.Describe, *dsl.Assert, *dsl.Default:
 		return nil
 	case *dsl.Run:
 		if statement.Explain { // which shows the paths, conditions and row counts behind the host's sources

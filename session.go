@@ -68,7 +68,7 @@ func (p Params) apply(c *call) error {
 		if err != nil {
 			return diag.New(diag.ErrQuery, "the parameter $%s: %v", name, err)
 		}
-		c.step.Params[strings.ToLower(name)] = constant{t, string(vector.Pack(nil, v, 0))}
+		c.step.Params[strings.ToLower(name)] = constantOf(t, v)
 	}
 	maps.Copy(c.scope.Params, paramsOfConstants(c.step.Params))
 	return nil
@@ -78,6 +78,8 @@ func (p Params) apply(c *call) error {
 type constant struct {
 	Type   tuple.Type
 	Packed string
+	// IsDefault is set if it was not given, so that another DEFAULT may replace it.
+	IsDefault bool
 }
 
 func paramsOfConstants(constants map[string]constant) map[string]*expr.Expr {
@@ -119,6 +121,8 @@ type Session struct {
 	zone    *zone.Zone
 	sources []step                     // kept only for Spark
 	tables  map[string]*exec.KeptTable // by name in lower case
+	// defaults are the values that DEFAULT has given to parameters. The map is replaced, never changed.
+	defaults map[string]constant
 	// tempQuota counts the temporary files of runs in a sandbox, since a table outlives its run.
 	tempQuota *files.Quota
 	dry       *dryRun // nil unless statements are only checked
@@ -198,6 +202,7 @@ func (c *call) prepare(job Job, options []RunOption) (_ []dsl.Statement, err err
 	if err := cmp.Or(err, c.sandbox.checkSize(c.step.Job)); err != nil {
 		return nil, err
 	}
+	c.inheritDefaults()
 	return job.statements(c.engine)
 }
 
@@ -211,6 +216,10 @@ func (c *call) runStatement(ctx context.Context, statement dsl.Statement) (err e
 		return c.create(ctx, statement)
 	case *dsl.Drop:
 		return c.drop(statement)
+	case *dsl.Assert:
+		return c.assert(ctx, statement)
+	case *dsl.Default:
+		return c.setDefault(ctx, statement)
 	case *dsl.Set:
 		return diag.At(statement.Span, c.set(statement))
 	}

@@ -93,11 +93,13 @@ func (c *call) replay(steps []step) (last dsl.Statement, err error) {
 			}
 		}
 		c.scope.Params, last = paramsOfConstants(s.Params), parsed[s.Statement]
-		switch last := last.(type) {
+		switch statement := last.(type) {
 		case *dsl.Source:
-			c.scope = c.scope.With(last)
+			c.scope = c.scope.With(statement)
 		case *dsl.Create:
-			c.scope = c.scope.With(last.Source)
+			c.scope = c.scope.With(statement.Source)
+		case *dsl.Assert:
+			last = statement.Run
 		}
 	}
 	return last, nil

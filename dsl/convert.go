@@ -71,6 +71,10 @@ func (c *converter) statement(r *statementRule) Statement {
 		return c.source(r.Source)
 	case r.Set != nil:
 		return &Set{c.option(r.Set)}
+	case r.Assert != nil:
+		return c.assert(r.Assert)
+	case r.Default != nil:
+		return c.parameterDefault(r.Default)
 	case r.Describe != nil:
 		return &Describe{&Table{Query: c.query(r.Describe)}}
 	case r.Table != nil:
@@ -85,6 +89,14 @@ func (c *converter) statement(r *statementRule) Statement {
 		return &Run{Query: c.query(&r.Explain.Query), Explain: true, Analyze: strings.Contains(words, "analyze"), JSON: strings.Contains(words, "json")}
 	}
 	return &Run{Query: c.query(r.Query)}
+}
+
+func (c *converter) parameterDefault(r *defaultRule) *Default {
+	name := Name{r.Name[1:], c.tokenSpan(r.Tokens[0])}
+	if r.Name == "?" {
+		c.fail(diag.Query(name.Span, "DEFAULT needs the name of a parameter").WithHint("write it as in DEFAULT $region = 'north'"))
+	}
+	return &Default{Name: name, Value: c.expr(&r.Value)}
 }
 
 func (c *converter) source(r *sourceRule) *Source {

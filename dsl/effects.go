@@ -23,7 +23,7 @@ func Removes(statement Statement) (name Name, removes bool) {
 // ChangesSession reports whether a statement is about names or settings.
 func ChangesSession(statement Statement) bool {
 	switch statement.(type) {
-	case *Run, *Describe:
+	case *Run, *Describe, *Assert:
 		return false
 	}
 	return true

@@ -30,10 +30,29 @@ type statementRule struct {
 	Create   *createRule  `parser:"| 'CREATE' @@"`
 	Drop     *dropRule    `parser:"| 'DROP' @@"`
 	Set      *optionRule  `parser:"| 'SET' @@"`
+	Assert   *assertRule  `parser:"| 'ASSERT' @@"`
+	Default  *defaultRule `parser:"| 'DEFAULT' @@"`
 	Table    *tableRule   `parser:"| 'DESCRIBE' ( (?! OpenQuery | ('VALUES' | 'PIVOT' | 'UNPIVOT' | 'SUMMARIZE') (?! EOF)) @@"`
 	Describe *queryRule   `parser:"             | @@ )"`
 	Explain  *explainRule `parser:"| @@"`
 	Query    *queryRule   `parser:"| @@"`
+}
+
+type assertRule struct {
+	Claim   claimRule `parser:"@@"`
+	Message *exprRule `parser:"( 'AS' @@ )?"`
+}
+
+type claimRule struct {
+	node
+	Empty     *queryRule `parser:"  (?= 'EMPTY' '(') 'EMPTY' '(' @@ ')'"`
+	Condition *exprRule  `parser:"| @@"`
+}
+
+type defaultRule struct {
+	node
+	Name  string   `parser:"@Param '='"`
+	Value exprRule `parser:"@@"`
 }
 
 type explainRule struct {

@@ -75,6 +75,9 @@ func nextToken(text string, at int) (Token, bool) {
 	if at == len(text) {
 		return Token{}, false
 	}
+	if strings.HasPrefix(text[at:], "#!") && strings.TrimPrefix(text[:at], "\uFEFF") == "" {
+		return Token{TokenComment, text[at : at+lineSize(text[at:])], at}, true
+	}
 	kind, size := scanToken(text[at:])
 	return Token{kind, text[at : at+size], at}, true
 }
@@ -86,7 +89,7 @@ func scanToken(text string) (TokenKind, int) {
 	case r == '"':
 		return scanQuoted(text, TokenQuoted)
 	case strings.HasPrefix(text, "--"):
-		return TokenComment, runSize(text, func(r rune) bool { return r != '\n' && r != '\r' })
+		return TokenComment, lineSize(text)
 	case strings.HasPrefix(text, "/*"):
 		if end := strings.Index(text[2:], "*/"); end >= 0 {
 			return TokenComment, end + 4
@@ -117,6 +120,10 @@ func isDigit(text string, at int) bool { return at < len(text) && text[at]-'0' <
 // runSize returns the size of the start of text that has only runes that belong.
 func runSize(text string, belongs func(rune) bool) int {
 	return len(text) - len(strings.TrimLeftFunc(text, belongs))
+}
+
+func lineSize(text string) int {
+	return runSize(text, func(r rune) bool { return r != '\n' && r != '\r' })
 }
 
 func wordSize(text string) int {

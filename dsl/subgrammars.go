@@ -26,6 +26,11 @@ func (r *createRule) Parse(tokens *lexer.PeekingLexer) error {
 	return parseRule(tokens, (*rule)(r))
 }
 
+func (r *assertRule) Parse(tokens *lexer.PeekingLexer) error {
+	type rule assertRule
+	return parseRule(tokens, (*rule)(r))
+}
+
 func (r *coGroupRule) Parse(tokens *lexer.PeekingLexer) error {
 	type rule coGroupRule
 	return parseRule(tokens, (*rule)(r))

@@ -20,7 +20,7 @@ type Name struct {
 // Is reports whether n is text, in any letter case.
 func (n Name) Is(text string) bool { return strings.EqualFold(n.Text, text) }
 
-// Statement is a *Source, *Create, *Drop, *Run, *Describe or *Set.
+// Statement is a *Source, *Create, *Drop, *Run, *Describe, *Set, *Assert or *Default.
 type Statement interface{ statement() }
 
 // Source names files or a query.
@@ -58,6 +58,24 @@ type Describe struct{ Table *Table }
 // Set changes a setting.
 type Set struct{ Option }
 
+// Assert stops a script unless its claim holds.
+type Assert struct {
+	// Run has the query to plan. If Empty is set, it gives the first offending rows. Otherwise it gives one row:
+	// the negation of the condition, and then the subqueries that the condition compares.
+	Run     *Run
+	Empty   bool
+	Message *Expr     // or nil
+	Span    diag.Span // of the claim
+}
+
+// Default gives a parameter the value that it has unless it is given one.
+type Default struct {
+	Name  Name // without the $
+	Value *Expr
+}
+
+func (*Assert) statement()   {}
+func (*Default) statement()  {}
 func (*Source) statement()   {}
 func (*Drop) statement()     {}
 func (*Run) statement()      {}

@@ -28,6 +28,7 @@ const (
 type Error struct {
 	Cause   Cause
 	Message string
+	Detail  string // lines that show the fault, such as the rows that fail an assertion
 	Hint    string // the fix, if one is known
 	Span    Span   // the part of the script at fault, if any
 	Place   Place  // the part of the data at fault, if any
@@ -142,10 +143,14 @@ func (e *Error) WithHint(format string, args ...any) *Error {
 }
 
 func (e *Error) Error() string {
-	if e.Hint == "" {
-		return e.headline()
+	text := e.headline()
+	if e.Detail != "" {
+		text += ": " + strings.ReplaceAll(e.Detail, "\n", "; ")
 	}
-	return e.headline() + "; " + e.Hint
+	if e.Hint != "" {
+		text += "; " + e.Hint
+	}
+	return text
 }
 
 // Is reports whether target is e's cause.
@@ -172,6 +177,9 @@ func Render(err error) string {
 	}
 	var text strings.Builder
 	text.WriteString(Printable(e.headline()) + "\n" + e.Span.underline())
+	for line := range strings.Lines(e.Detail) {
+		text.WriteString("  " + Printable(strings.TrimSuffix(line, "\n")) + "\n")
+	}
 	label := "  hint: "
 	for line := range strings.Lines(e.Hint) {
 		text.WriteString(label + Printable(strings.ReplaceAll(strings.TrimSuffix(line, "\n"), "\t", "  ")) + "\n")

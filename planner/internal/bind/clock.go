@@ -9,12 +9,21 @@ import (
 	"github.com/pql/pql/planner/internal/logical"
 )
 
-// clock returns that of the statement being bound, whenever the scope was made. Outside a query only parameters are bound.
+// At returns the scope for the constants of a statement that is no query.
+func (s Scope) At(clock expr.Clock) Scope {
+	s.now = &clock
+	return s
+}
+
+// clock returns that of the statement being bound, whenever the scope was made.
 func (s Scope) clock() expr.Clock {
-	if s.binder == nil {
-		return expr.Clock{Zone: zone.UTC}
+	switch {
+	case s.binder != nil:
+		return s.binder.catalog.Clock()
+	case s.now != nil:
+		return *s.now
 	}
-	return s.binder.catalog.Clock()
+	return expr.Clock{Zone: zone.UTC}
 }
 
 // resolveClock reaches the conversions that a clause adds to its expressions, such as those of a UNION's columns.

@@ -28,8 +28,9 @@ type Scope struct {
 	Reducers   map[string]*dsl.Code
 	// Sandbox, if it is not nil, is where paths lead. A source keeps that of the scope that it was named in.
 	Sandbox fs.FS
-	binder  *binder // nil outside a query
-	outer   *block  // that a subquery stands in
+	binder  *binder     // nil outside a query
+	now     *expr.Clock // outside a query, or nil
+	outer   *block      // that a subquery stands in
 	sources *sourceList
 }
 
@@ -72,7 +73,7 @@ func (s Scope) Text(value *dsl.Expr) (string, error) {
 	if value.Kind != dsl.ExprParam && value.Kind != dsl.ExprValue {
 		return value.Text, nil
 	}
-	param, err := s.constant(value)
+	param, err := s.Constant(value)
 	if err != nil {
 		return "", err
 	}
