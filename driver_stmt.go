@@ -19,6 +19,8 @@ import (
 type sqlQuery struct {
 	script *Script
 	params []string
+	// optional are those of the params that have a DEFAULT.
+	optional []string
 	// declares is set if it makes a view or a table.
 	declares bool
 }
@@ -28,7 +30,13 @@ func parseQuery(text string) (*sqlQuery, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &sqlQuery{script, script.Params(), slices.ContainsFunc(script.parsed, dsl.Declares)}, nil
+	query := &sqlQuery{script: script, params: script.Params(), declares: slices.ContainsFunc(script.parsed, dsl.Declares)}
+	for _, statement := range script.parsed {
+		if given, ok := statement.(*dsl.Default); ok {
+			query.optional = append(query.optional, strings.ToLower(given.Name.Text))
+		}
+	}
+	return query, nil
 }
 
 // bind returns the arguments by name, if they are just those that the query uses.
@@ -41,12 +49,15 @@ func (q *sqlQuery) bind(args []driver.NamedValue) (Params, error) {
 		}
 		params[name] = arg.Value
 	}
+	used := 0
 	for _, name := range q.params {
-		if _, given := params[name]; !given {
+		if _, given := params[name]; given {
+			used++
+		} else if !slices.Contains(q.optional, name) {
 			return nil, q.mismatch(args, "there is no argument for the parameter $"+name)
 		}
 	}
-	if len(params) == len(q.params) {
+	if len(params) == used {
 		return params, nil
 	}
 	for _, name := range q.params {
@@ -133,6 +144,7 @@ func (s *stmt) begin(args []driver.NamedValue) (Params, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.conn.session.defaults = nil // a query has only its own, whichever connection it gets
 	if s.query.declares {
 		s.conn.pool.hasLocalNames.Store(true)
 	}

@@ -51,7 +51,7 @@ func Also(paths ...string) FileOption {
 	}
 }
 
-// Fields declares fields as a script does: "url string, ts long NOT NULL".
+// Fields declares fields as a script does: "url string, ts long NOT NULL", or "price double, *" to infer the others.
 func Fields(text string) FileOption {
 	return func(f *dsl.Files) (err error) {
 		f.Fields, err = dsl.ParseFields(text)
@@ -70,7 +70,7 @@ func FieldsOf[T any]() FileOption {
 // Schema declares the given fields.
 func Schema(schema tuple.Schema) FileOption {
 	return func(f *dsl.Files) error {
-		f.Fields = nil
+		f.Fields = dsl.Fields{}
 		for _, field := range schema {
 			declared := dsl.Field{Name: dsl.Name{Text: field.Name}, Type: field.Type, NotNull: field.NotNull}
 			if field.Default != nil {
@@ -78,7 +78,7 @@ func Schema(schema tuple.Schema) FileOption {
 					declared.Default.Kind = dsl.ExprNull
 				}
 			}
-			f.Fields = append(f.Fields, declared)
+			f.Fields.Declared = append(f.Fields.Declared, declared)
 		}
 		return schema.Check()
 	}

@@ -39,6 +39,7 @@ func (s *Script) Then(next *Script) *Script {
 }
 
 // Params returns the names of the parameters that the script uses, in lower case and in order of first use.
+// It includes those that have a DEFAULT.
 func (s *Script) Params() (names []string) {
 	seen := map[string]bool{}
 	for _, part := range s.texts {

@@ -23,12 +23,16 @@ func (c *call) setDefault(ctx context.Context, statement *dsl.Default) error {
 	if known, has := c.step.Params[name]; has && !known.IsDefault {
 		return nil
 	}
-	computed, err := c.constants(ctx).Constant(statement.Value)
+	scope := c.constants(ctx)
+	computed, err := scope.Constant(statement.Value)
 	if err != nil {
 		return err
 	}
 	value := constantOf(computed.Type, computed.Value)
 	value.IsDefault = true
+	if computed.Type.Kind == tuple.KindString && !computed.IsNull() {
+		value.Marked = scope.Marked(statement.Value, computed.Value.Strings[0])
+	}
 	c.setParams(with(c.step.Params, map[string]constant{name: value}))
 	if c.sandbox == nil { // whose job must not choose what the host's later ones read
 		c.defaults = with(c.defaults, map[string]constant{name: value})
@@ -41,13 +45,20 @@ func (c *call) inheritDefaults() {
 	if c.sandbox != nil || c.defaults == nil {
 		return
 	}
-	c.step.Params = with(c.defaults, c.step.Params)
-	maps.Copy(c.scope.Params, paramsOfConstants(c.step.Params)) // which the run's Source options share
+	shared := c.scope.Params // with the run's Source options
+	c.setParams(with(c.defaults, c.step.Params))
+	maps.Copy(shared, c.scope.Params)
 }
 
 func (c *call) setParams(constants map[string]constant) {
 	c.step.Params = constants
 	c.scope.Params = paramsOfConstants(constants)
+	c.scope.MarkedDefaults = map[string]string{}
+	for name, value := range constants {
+		if value.IsDefault {
+			c.scope.MarkedDefaults[name] = value.Marked
+		}
+	}
 }
 
 // with returns a copy of some parameters, in which others are added or replaced.

@@ -80,6 +80,8 @@ type constant struct {
 	Packed string
 	// IsDefault is set if it was not given, so that another DEFAULT may replace it.
 	IsDefault bool
+	// Marked is a default's text, as [planner.Scope.Marked] gives it.
+	Marked string
 }
 
 func paramsOfConstants(constants map[string]constant) map[string]*expr.Expr {
@@ -168,6 +170,7 @@ func (s *Session) Run(ctx context.Context, job Job, options ...RunOption) (err e
 	c := &call{Session: s, stdout: s.engine.options.Stdout, step: step{Job: nameOf(job), Params: map[string]constant{}}}
 	defer func() { err = cmp.Or(err, c.stopCluster(), c.rejectsLog.Close()) }()
 	s.scope.Params = map[string]*expr.Expr{}
+	s.scope.MarkedDefaults = nil
 	start := time.Now()
 	statements, err := c.prepare(job, options)
 	if err != nil {
@@ -221,15 +224,16 @@ func (c *call) runStatement(ctx context.Context, statement dsl.Statement) (err e
 	case *dsl.Default:
 		return c.setDefault(ctx, statement)
 	case *dsl.Set:
-		return diag.At(statement.Span, c.set(statement))
+		return diag.At(statement.Span, c.set(ctx, statement))
 	}
 	return c.execute(ctx, statement)
 }
 
 var settingNames = []string{"memory", "threads", "temp_dir", "timezone"}
 
-func (s *Session) set(setting *dsl.Set) error {
-	value, err := s.scope.Text(setting.Values[0])
+func (c *call) set(ctx context.Context, setting *dsl.Set) error {
+	s := c.Session
+	value, err := c.constants(ctx).Text(setting.Values[0])
 	if err != nil {
 		return err
 	}

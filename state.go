@@ -15,7 +15,7 @@ func (c CoGroup) SplitWhen(condition any) CoGroup {
 
 // State declares variables, as in "stock long DEFAULT 0, shipped long", and the updates that set them.
 func (c CoGroup) State(variables string, updates ...Update) CoGroup {
-	fields, err := dsl.ParseFields(variables)
+	fields, err := dsl.ParseVariables(variables)
 	c.syntax.State, c.err = appended(c.syntax.State, fields...), cmp.Or(c.err, err)
 	for _, u := range updates {
 		c.syntax.Updates, c.err = appended(c.syntax.Updates, u.syntax), cmp.Or(c.err, u.err)

@@ -92,7 +92,8 @@ func (c *call) replay(steps []step) (last dsl.Statement, err error) {
 				return nil, err
 			}
 		}
-		c.scope.Params, last = paramsOfConstants(s.Params), parsed[s.Statement]
+		c.setParams(s.Params)
+		last = parsed[s.Statement]
 		switch statement := last.(type) {
 		case *dsl.Source:
 			c.scope = c.scope.With(statement)

@@ -98,7 +98,7 @@ func (f *Forecast) Find(env *format.Env, spec table.Spec) (_ Foreseen, found boo
 			switch {
 			case !files.IsWithin(write.name, name) && !files.IsWithin(name, write.name):
 				continue
-			case write.name != name || pattern != "" || len(spec.Paths) > 1 || spec.Options != nil || spec.Fields != nil:
+			case write.name != name || pattern != "" || len(spec.Paths) > 1 || spec.Options != nil || spec.Fields != nil || spec.Overrides != nil:
 				return Foreseen{}, true
 			}
 			return write.Foreseen, true

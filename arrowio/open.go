@@ -44,7 +44,7 @@ func (t *Table) Close() error { return t.stored.Close() }
 func Open(ctx context.Context, env *format.Env, snapshot *dataset.Snapshot, spec table.Spec, frozen *Frozen) (_ *Table, err error) {
 	defer func() { err = diag.At(spec.Span, err) }()
 	t := new(Table)
-	in := &format.Inputs{Env: env, Label: files.Entry{Name: strings.Join(spec.Paths, ", ")}.Label(), Declared: spec.Fields}
+	in := &format.Inputs{Env: env, Label: files.Entry{Name: strings.Join(spec.Paths, ", ")}.Label(), Declared: spec.Fields, Overrides: spec.Overrides}
 	if frozen != nil {
 		t.Listing, in.FrozenTypes = frozen.listing(), frozen.Types
 	} else if t.Listing, err = snapshot.List(ctx, env.System, spec.Paths); err != nil {
@@ -75,6 +75,14 @@ func Open(ctx context.Context, env *format.Env, snapshot *dataset.Snapshot, spec
 		in.Declared = declaredBy(t.Manifest, in.Declared, chosen)
 	}
 	in.Declared = t.paths.withoutOwn(in.Declared)
+	in.Overrides = t.paths.withoutOwn(in.Overrides)
+	if in.Declared != nil && in.Overrides != nil { // the manifest has given the other fields
+		if in.Declared, err = in.Override(in.Declared, false); err != nil {
+			return nil, err
+		}
+		in.Declared = declaredBy(t.Manifest, in.Declared, chosen)
+		in.Overrides = nil
+	}
 	return t.describe(ctx, in, options, chosen.name, open)
 }
 
@@ -107,7 +115,7 @@ func declaredBy(manifest *dataset.Manifest, declared tuple.Schema, chosen fileFo
 
 // OpenRows makes a table of rows that a Go program holds.
 func OpenRows(ctx context.Context, env *format.Env, spec table.Spec, label string, rows format.Opener) (*Table, error) {
-	return new(Table).describe(ctx, &format.Inputs{Env: env, Label: label, Declared: spec.Fields}, option.NewReader(spec.Options), label, rows)
+	return new(Table).describe(ctx, &format.Inputs{Env: env, Label: label, Declared: spec.Fields, Overrides: spec.Overrides}, option.NewReader(spec.Options), label, rows)
 }
 
 func (t *Table) describe(ctx context.Context, in *format.Inputs, options *option.Reader, what string, open format.Opener) (_ *Table, err error) {

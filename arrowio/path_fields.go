@@ -36,11 +36,13 @@ type pathFields struct {
 	// order is that of all the table's fields, as far as it is known. If it is declared, it has no others.
 	order    tuple.Schema
 	declared bool
+	// overrides are the declared fields of a table that infers the others.
+	overrides tuple.Schema
 }
 
 // findPathFields returns nil if there are none. open describes the files.
 func findPathFields(ctx context.Context, in *format.Inputs, options *option.Reader, manifest *dataset.Manifest, open format.Opener) (*pathFields, error) {
-	p := &pathFields{files: in.Entries, rowOf: map[string]int{}, order: in.Declared, declared: in.Declared != nil}
+	p := &pathFields{files: in.Entries, rowOf: map[string]int{}, order: in.Declared, declared: in.Declared != nil, overrides: in.Overrides}
 	names, texts, err := partitionTexts(in.Entries)
 	if err != nil {
 		return nil, err
@@ -52,7 +54,7 @@ func findPathFields(ctx context.Context, in *format.Inputs, options *option.Read
 	if !p.declared {
 		p.order = written
 	}
-	if names != nil && p.declared && manifest == nil {
+	if names != nil && (p.declared || p.overrides != nil) && manifest == nil {
 		written = storedFields(ctx, in, open)
 	}
 	for i, name := range names {
@@ -117,9 +119,14 @@ func (p *pathFields) addPartition(name string, texts *vector.Vector, nulls []str
 	if i := p.order.Index(name); i >= 0 {
 		column.Field = p.order[i]
 	}
+	isDeclared := p.declared
+	if i := p.overrides.Index(name); i >= 0 {
+		column.Field = p.overrides[i]
+		isDeclared = true
+	}
 	for i, text := range texts.Strings {
 		// The empty text is a value of its own in a string that PQL wrote.
-		if slices.Contains(nulls, text) && (column.Name == "" || p.declared) {
+		if slices.Contains(nulls, text) && (column.Name == "" || isDeclared) {
 			texts.SetNull(i)
 		}
 	}

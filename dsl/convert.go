@@ -1,6 +1,7 @@
 package dsl
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -104,16 +105,25 @@ func (c *converter) source(r *sourceRule) *Source {
 	if r.Query != nil {
 		table.Query = c.query(r.Query)
 	} else {
-		table.Files = &Files{
-			Paths: convertAll(r.Paths, c.path), Fields: convertAll(r.Fields, c.field), Options: convertAll(r.Options, c.option),
-			Span: c.span(r.Paths[0].node),
-		}
+		paths := convertAll(r.Paths, c.path)
+		table.Files = &Files{Paths: paths, Fields: c.fields(&r.Fields), Options: convertAll(r.Options, c.option), Span: paths[0].Span}
 	}
 	return c.declared(&r.Name, table)
 }
 
 func (c *converter) declared(name *nameRule, table *Table) *Source {
 	return &Source{Name: c.name(name), Table: table, Mentions: new(c.mentions)}
+}
+
+func (c *converter) fields(r *fieldsRule) (fields Fields) {
+	for _, item := range r.Items {
+		if item.Field == nil {
+			fields.HasStar = true
+		} else {
+			fields.Declared = append(fields.Declared, c.field(item.Field))
+		}
+	}
+	return fields
 }
 
 func (c *converter) field(r *fieldRule) Field {
@@ -126,7 +136,7 @@ func (c *converter) field(r *fieldRule) Field {
 	return field
 }
 
-func (c *converter) path(r *pathRule) *Expr { return c.literal(r.node, r.Text) }
+func (c *converter) path(r *locationRule) *Expr { return c.expr(&r.exprRule) }
 
 func (c *converter) value(r *valueRule) *Expr { return c.literal(r.node, r.Text) }
 
@@ -150,18 +160,30 @@ func (c *converter) literal(n node, text string) *Expr {
 }
 
 func (c *converter) option(r *optionRule) Option {
-	return Option{Name: c.label(&r.Name), Values: convertAll(r.Values, c.value), Span: c.span(r.node)}
+	values := convertAll(r.Values, c.optionValue)
+	if r.Continued != nil {
+		values = []*Expr{c.expr(&r.Continued.exprRule)}
+	}
+	return Option{Name: c.label(&r.Name), Values: values, Span: c.span(r.node)}
+}
+
+func (c *converter) optionValue(r *optionValueRule) *Expr {
+	if r.Computed != nil {
+		return c.expr(&r.Computed.exprRule)
+	}
+	return c.value(r.Plain)
 }
 
 func (c *converter) files(r *filesRule) *Files {
 	if r == nil {
 		return nil
 	}
-	return &Files{Paths: []*Expr{c.path(&r.Path)}, Options: convertAll(r.Options, c.option), Span: c.span(r.Path.node)}
+	path := c.path(&r.Path)
+	return &Files{Paths: []*Expr{path}, Options: convertAll(r.Options, c.option), Span: path.Span}
 }
 
 func (c *converter) table(r *tableRule) *Table {
-	table := &Table{Source: c.name(r.Source), Files: c.files(r.Files), Joins: c.joined(r.Joined), Span: c.span(r.node)}
+	table := &Table{Source: c.name(r.Source), Files: c.files(cmp.Or(r.Files, (*filesRule)(r.Computed))), Joins: c.joined(r.Joined), Span: c.span(r.node)}
 	if r.Source != nil {
 		c.mentions.Tables = append(c.mentions.Tables, table.Source)
 	}

@@ -29,9 +29,10 @@ func ChangesSession(statement Statement) bool {
 	return true
 }
 
-// HasEffects reports whether a statement changes the session or has an INTO.
+// HasEffects reports whether a statement changes the session, has an INTO or is an assertion.
 func HasEffects(statement Statement) bool {
-	return ChangesSession(statement) || Targets(statement) != nil
+	_, asserts := statement.(*Assert)
+	return asserts || ChangesSession(statement) || Targets(statement) != nil
 }
 
 // Targets returns the files of each INTO that a statement writes.

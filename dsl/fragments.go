@@ -10,7 +10,7 @@ type (
 	columnsRule struct {
 		Columns []columnRule `parser:"@@ ( ',' @@ )*"`
 	}
-	fieldsRule struct {
+	variablesRule struct {
 		Fields []fieldRule `parser:"@@ ( ',' @@ )*"`
 	}
 )
@@ -38,6 +38,11 @@ func ParseColumns(text string) ([]Column, error) {
 }
 
 // ParseFields reads fields, as they stand in SOURCE.
-func ParseFields(text string) ([]Field, error) {
-	return parseFragment("list of fields", text, func(c *converter, r *fieldsRule) []Field { return convertAll(r.Fields, c.field) })
+func ParseFields(text string) (Fields, error) {
+	return parseFragment("list of fields", text, (*converter).fields)
+}
+
+// ParseVariables reads fields, as they stand in STATE.
+func ParseVariables(text string) ([]Field, error) {
+	return parseFragment("list of fields", text, func(c *converter, r *variablesRule) []Field { return convertAll(r.Fields, c.field) })
 }

@@ -77,11 +77,19 @@ type dropRule struct {
 
 type sourceRule struct {
 	node
-	Name    nameRule     `parser:"@@"`
-	Query   *queryRule   `parser:"( 'AS' @@"`
-	Fields  []fieldRule  `parser:"| ( '(' @@ ( ',' @@ )* ')' )?"`
-	Paths   []pathRule   `parser:"  'FROM' @@ ( ',' @@ )*"`
-	Options []optionRule `parser:"  ( 'WITH' '(' @@ ( ',' @@ )* ')' )? )"`
+	Name    nameRule       `parser:"@@"`
+	Query   *queryRule     `parser:"( 'AS' @@"`
+	Fields  fieldsRule     `parser:"| ( '(' @@ ')' )?"`
+	Paths   []locationRule `parser:"  'FROM' @@ ( ',' @@ )*"`
+	Options []optionRule   `parser:"  ( 'WITH' '(' @@ ( ',' @@ )* ')' )? )"`
+}
+
+type fieldsRule struct {
+	Items []fieldOrStarRule `parser:"@@ ( ',' @@ )*"`
+}
+
+type fieldOrStarRule struct {
+	Field *fieldRule `parser:"'*' | @@"`
 }
 
 type fieldRule struct {
@@ -110,15 +118,21 @@ type memberRule struct {
 	Type typeRule  `parser:"@@"`
 }
 
-type pathRule struct {
+type textRule struct {
 	node
 	Text string `parser:"@(String | Param)"`
 }
 
 type optionRule struct {
 	node
-	Name   labelRule   `parser:"@@ '='"`
-	Values []valueRule `parser:"( '(' @@ ( ',' @@ )* ')' | @@ )"`
+	Name      labelRule         `parser:"@@ '='"`
+	Continued *continuedRule    `parser:"( @@"`
+	Values    []optionValueRule `parser:"| '(' @@ ( ',' @@ )* ')' | @@ )"`
+}
+
+type optionValueRule struct {
+	Computed *computedRule `parser:"  @@"`
+	Plain    *valueRule    `parser:"| @@"`
 }
 
 type valueRule struct {
@@ -128,19 +142,20 @@ type valueRule struct {
 
 type filesRule struct {
 	node
-	Path    pathRule     `parser:"@@"`
+	Path    locationRule `parser:"@@"`
 	Options []optionRule `parser:"( 'WITH' '(' @@ ( ',' @@ )* ')' )?"`
 }
 
 type tableRule struct {
 	node
-	Query    *queryRule    `parser:"( ( (?= 'LATERAL' (OpenQuery | Word '(')) 'LATERAL' )? ( OpenQuery @@ ')'"`
-	Joined   *joinedRule   `parser:"| '(' @@ ')'"`
-	Function *primaryRule  `parser:"| (?= Word '(') @@"`
-	Source   *nameRule     `parser:"| @@"`
-	Files    *filesRule    `parser:"| @@ ) )"`
-	Alias    aliasRule     `parser:"@@?"`
-	Reshapes []reshapeRule `parser:"( (?= 'PIVOT' | 'UNPIVOT') @@ )*"`
+	Query    *queryRule         `parser:"( ( (?= 'LATERAL' (OpenQuery | Word '(')) 'LATERAL' )? ( OpenQuery @@ ')'"`
+	Computed *computedFilesRule `parser:"| @@"`
+	Joined   *joinedRule        `parser:"| '(' @@ ')'"`
+	Function *primaryRule       `parser:"| (?= Word '(') @@"`
+	Source   *nameRule          `parser:"| @@"`
+	Files    *filesRule         `parser:"| @@ ) )"`
+	Alias    aliasRule          `parser:"@@?"`
+	Reshapes []reshapeRule      `parser:"( (?= 'PIVOT' | 'UNPIVOT') @@ )*"`
 }
 
 type aliasRule struct {
@@ -229,7 +244,7 @@ type columnRule struct {
 	Replace []namedExprRule `parser:"    ( 'REPLACE' ( '(' @@ ( ',' @@ )* ')' | @@ ) )?"`
 	Expr    *exprRule       `parser:"| @@"`
 	As      *labelRule      `parser:"    ( 'AS' ( @@"`
-	AsText  *pathRule       `parser:"           | (?= String) @@ )"`
+	AsText  *textRule       `parser:"           | (?= String) @@ )"`
 	Bare    *bareNameRule   `parser:"    | @@ )?"`
 }
 
@@ -327,7 +342,7 @@ type castRule struct {
 
 type typedRule struct {
 	Type typeRule `parser:"@@"`
-	Text pathRule `parser:"@@"`
+	Text textRule `parser:"@@"`
 }
 
 type callRule struct {

@@ -242,7 +242,7 @@ func (c *converter) primary(r *primaryRule) *Expr {
 	case r.Cast != nil:
 		return c.cast(strings.ToLower(r.Cast.Word), c.expr(&r.Cast.Expr), c.typ(&r.Cast.Type), span)
 	case r.Typed != nil:
-		return c.cast("cast", c.path(&r.Typed.Text), c.typ(&r.Typed.Type), span)
+		return c.cast("cast", c.literal(r.Typed.Text.node, r.Typed.Text.Text), c.typ(&r.Typed.Type), span)
 	case r.Call == nil:
 		return &Expr{Kind: ExprName, Path: append([]Name{c.name(r.Name)}, convertAll(r.Members, c.label)...), Span: span}
 	}

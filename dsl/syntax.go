@@ -90,17 +90,24 @@ type Field struct {
 	Default *Expr // a literal or parameter, or nil
 }
 
-// Option is one entry of a WITH clause. Each value is a literal, a parameter or a name.
+// Fields are those that a source declares.
+type Fields struct {
+	Declared []Field
+	// HasStar is set if the files' other fields are inferred.
+	HasStar bool
+}
+
+// Option is one entry of a WITH clause. Each value is a constant expression, or a name that stands for its text.
 type Option struct {
 	Name   Name
 	Values []*Expr
 	Span   diag.Span
 }
 
-// Files is paths to read or write. Each is a string or a parameter.
+// Files is paths to read or write. Each is a constant expression.
 type Files struct {
 	Paths   []*Expr
-	Fields  []Field
+	Fields  Fields
 	Options []Option
 	// Origin, if it is not nil, is where a Go program has the rows or files instead.
 	Origin fmt.Stringer

@@ -61,6 +61,8 @@ func (t *avroTable) describe(ctx context.Context) (err error) {
 		for i, field := range own {
 			if refusal := file.refusal(i); refusal != nil {
 				refusals[strings.ToLower(field.Name)], own[i].Type = refusal, tuple.Null
+			} else if t.Declares(field.Name) { // so the files need not agree on it
+				own[i].Type = tuple.Null
 			}
 		}
 		var clash string
@@ -70,7 +72,10 @@ func (t *avroTable) describe(ctx context.Context) (err error) {
 		}
 	}
 	stored := fields.Names()
-	fields, err = records.Fields(t.Inputs, fields)
+	if fields, err = records.Fields(t.Inputs, fields); err != nil {
+		return err
+	}
+	fields, err = t.Override(fields, false)
 	t.columns = table.Columns(fields)
 	for i, field := range fields {
 		if refusal := refusals[strings.ToLower(format.NameAmong(stored, field.Name, t.Declared))]; refusal != nil {

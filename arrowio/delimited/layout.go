@@ -246,8 +246,8 @@ func (t *textTable) match(f *file, fields tuple.Schema) error {
 		}
 		delete(index, name)
 	}
-	if missing != nil && (t.Declared != nil || len(missing) == len(fields)) {
-		return format.NotInHeader(place, missing[0], l.names)
+	if i := slices.IndexFunc(missing, t.Declares); i >= 0 || len(missing) == len(fields) && missing != nil {
+		return format.NotInHeader(place, missing[max(i, 0)], l.names)
 	}
 	l.extra = ""
 	for _, name := range l.names {

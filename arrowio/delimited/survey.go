@@ -30,14 +30,14 @@ func (s *survey) parsers(f *file) (func() pieces.Parser[*layout], error) {
 	}
 	for i := 0; i < len(f.Layout.names) && t.Declared == nil && (!s.begun || f.Layout.extra != ""); i++ {
 		if name := f.Layout.names[i]; !s.begun || t.fields.Index(name) < 0 {
-			t.fields = append(t.fields, tuple.Field{Name: name})
+			t.fields = append(t.fields, t.FieldNamed(name))
 		}
 	}
 	if len(t.fields) > tuple.MaxFields {
 		return nil, diag.Data(diag.Place{File: f.Name}, "with the files before it, it has more fields than the limit of %d", tuple.MaxFields)
 	}
 	for i := known; i < len(t.fields); i++ {
-		if typ := t.fields[i].Type; t.Declared == nil && t.style != Lines || typ.IsNumber() || typ.IsTime() {
+		if typ := t.fields[i].Type; !t.Declares(t.fields[i].Name) && t.style != Lines || typ.IsNumber() || typ.IsTime() {
 			s.scan.columns, s.columns = append(s.scan.columns, wanted{infer.Text(), i}), append(s.columns, infer.NewColumn(t.given))
 		}
 	}
@@ -59,13 +59,14 @@ func (s *survey) decide() []infer.Reading {
 	evidence.Gather(s.columns)
 	readings := make([]infer.Reading, len(t.fields))
 	for i, field := range t.fields {
-		if readings[i].Field = field; t.Declared == nil {
+		readings[i].Field = field
+		if !t.Declares(field.Name) {
 			readings[i].Type = tuple.String
 		}
 	}
 	for i, column := range s.columns {
 		at := s.scan.columns[i].column
-		if t.Declared == nil {
+		if !t.Declares(t.fields[at].Name) {
 			readings[at] = column.Decide(t.fields[at].Name, evidence)
 		} else {
 			readings[at] = column.Declared(t.fields[at], evidence)

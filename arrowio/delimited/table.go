@@ -77,6 +77,9 @@ func (t *textTable) infer(ctx context.Context) (err error) {
 	if t.fields == nil {
 		return diag.Data(diag.Place{File: t.Label}, "the file is empty, so it names no fields").WithHint("declare them: SOURCE name (field type, …) FROM …")
 	}
+	if t.fields, err = t.Override(t.fields, false); err != nil {
+		return err
+	}
 	t.readings = s.decide()
 	return nil
 }

@@ -22,6 +22,8 @@ type Inputs struct {
 	Entries []files.Entry
 	// Declared is the fields that the script gave, or nil.
 	Declared tuple.Schema
+	// Overrides is those that it gave beside a *, which leaves the others to be inferred. Declared is then nil.
+	Overrides tuple.Schema
 	// Rejects, if it is not nil, takes the bad rows of a scan, which then goes on without them.
 	Rejects func(ctx context.Context, rows []Reject) error
 	// Compression is that of all the files, or "" for the one in each file's name.

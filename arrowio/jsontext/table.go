@@ -128,8 +128,24 @@ func (t *jsonTable) infer(ctx context.Context, root *seen, evidence *infer.Evide
 		return diag.Data(place, "there are no rows, and so no fields").WithHint("declare them: SOURCE name (field type, …) FROM …")
 	}
 	var row reading
-	row.decideMembers(root, evidence, true)
+	fields, err := t.Override(row.decideMembers(root, evidence, true), t.sampled)
+	if err != nil {
+		return err
+	}
 	t.readings = row.members
+	for i, field := range fields {
+		if i == len(t.readings) { // the rows so far have no such key
+			t.readings = append(t.readings, &reading{key: field.Name})
+		}
+		if !t.Declares(field.Name) {
+			continue
+		}
+		key := t.readings[i].key
+		if t.readings[i], err = root.members[key].declare(field, t.given, evidence); err != nil {
+			return err
+		}
+		t.readings[i].key = key
+	}
 	return nil
 }
 

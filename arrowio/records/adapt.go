@@ -61,7 +61,7 @@ func (m *Matcher) Match(file string, columns tuple.Schema) (*Match, error) {
 		} else if field.Default == nil && !field.NotNull {
 			m.Inputs.NoteMissing(file, field.Name)
 		}
-		if common, ok := expr.Common(source.Type, field.Type); m.Guessed && ok && !common.Equal(field.Type) {
+		if common, ok := expr.Common(source.Type, field.Type); m.Guessed && ok && !common.Equal(field.Type) && !m.Inputs.Declares(field.Name) {
 			err := diag.Data(place, "the field %s is of type %s here, but of type %s in the files that were looked at first", field.Name, source.Type, field.Type)
 			err.Provisional = true
 			return nil, err.WithHint("declare it as %s", common)

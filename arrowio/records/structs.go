@@ -30,7 +30,10 @@ func ChunksOf[T any](rows []T) Chunks[T] {
 func FromStructs[T any](in *format.Inputs, count int, chunks Chunks[T]) (_ format.Table, err error) {
 	defer diag.Recover(diag.ErrUser, &err)
 	t := &structTable[T]{Inputs: in, own: tuple.SchemaOf[T](), count: count, chunks: chunks}
-	t.fields, err = Fields(in, t.own)
+	if t.fields, err = Fields(in, t.own); err != nil {
+		return t, err
+	}
+	t.fields, err = in.Override(t.fields, false)
 	return t, err
 }
 

@@ -24,9 +24,20 @@ func NewUnion(ctx context.Context, in *format.Inputs, first tuple.Schema, column
 	if in.FrozenTypes != nil {
 		return wire.Decode[Union](in.FrozenTypes)
 	}
-	if u.Fields, err = Fields(in, first); err != nil || in.Declared != nil || len(in.Entries) < 2 {
+	if u.Fields, err = Fields(in, first); err != nil || in.Declared != nil {
 		return u, err
 	}
+	if len(in.Entries) > 1 {
+		if err := u.addOthers(ctx, in, columnsOf); err != nil {
+			return u, err
+		}
+	}
+	u.Fields, err = in.Override(u.Fields, u.Guessed)
+	return u, err
+}
+
+// addOthers adds the fields of the files after the first, as far as they are surveyed.
+func (u *Union) addOthers(ctx context.Context, in *format.Inputs, columnsOf func(ctx context.Context, index int) (tuple.Schema, error)) error {
 	others := in.Surveyed()[1:]
 	u.Guessed = len(others)+1 < len(in.Entries)
 	schemas := make([]tuple.Schema, len(others))
@@ -38,14 +49,14 @@ func NewUnion(ctx context.Context, in *format.Inputs, first tuple.Schema, column
 			return ctx.Err()
 		})
 	}
-	err = group.Wait()
+	err := group.Wait()
 	for _, schema := range schemas {
 		u.add(schema.Distinct())
 	}
 	if err == nil {
 		u.Fields, err = Fields(in, u.Fields)
 	}
-	return u, err
+	return err
 }
 
 // add leaves a field as it is if another file's does not meet it. That fails only a query that reads both.

@@ -80,9 +80,15 @@ func (t *sheetTable) describe(ctx context.Context) error {
 		}
 	}
 	fields, err := records.Fields(t.Inputs, fields)
+	if err != nil {
+		return err
+	}
+	fields, err = t.Override(fields, false)
 	t.Columns = table.Columns(fields)
-	for i := 0; i < len(fields) && t.Declared == nil; i++ {
-		t.Columns[i] = byName[strings.ToLower(fields[i].Name)].decide(fields[i].Name)
+	for i, field := range fields {
+		if !t.Declares(field.Name) {
+			t.Columns[i] = byName[strings.ToLower(field.Name)].decide(field.Name)
+		}
 	}
 	return err
 }

@@ -24,10 +24,12 @@ type (
 
 // Spec is what a script says about files to read or write.
 type Spec struct {
-	Paths   []string
-	Fields  tuple.Schema // declared, or nil to take them from the files
-	Options []option.Option
-	Span    diag.Span
+	Paths  []string
+	Fields tuple.Schema // declared, or nil to take them from the files
+	// Overrides are declared beside a *, which takes the other fields from the files. Fields is then nil.
+	Overrides tuple.Schema
+	Options   []option.Option
+	Span      diag.Span
 	// Sandbox, if it is not nil, is the only place where the paths may lead.
 	Sandbox fs.FS
 }

@@ -20,6 +20,8 @@ import (
 type Scope struct {
 	// Params holds constants, by name in lower case.
 	Params map[string]*expr.Expr
+	// MarkedDefaults holds what [Scope.Marked] gave for each string that is a parameter's DEFAULT.
+	MarkedDefaults map[string]string
 	// respelt holds the names that the query has for fields of Go structs: see goNames.
 	respelt map[string]string
 	// Functions, Aggregates and Reducers are those that a Go program registered, by name in lower case.
@@ -70,8 +72,10 @@ func (s Scope) tableName(t *dsl.Table) string {
 
 // Text returns a path or an option's value.
 func (s Scope) Text(value *dsl.Expr) (string, error) {
-	if value.Kind != dsl.ExprParam && value.Kind != dsl.ExprValue {
+	switch value.Kind {
+	case dsl.ExprName, dsl.ExprNumber, dsl.ExprString, dsl.ExprBool, dsl.ExprNull:
 		return value.Text, nil
+	default:
 	}
 	param, err := s.Constant(value)
 	if err != nil {
@@ -93,31 +97,44 @@ func (s Scope) param(e *dsl.Expr) (*expr.Expr, error) {
 	return nil, diag.Query(e.Span, "the parameter $%s has no value", e.Text).WithHint("give it one, as in -p %s=value", e.Text)
 }
 
-func (s Scope) texts(values []*dsl.Expr) (texts []string, err error) {
+func texts(values []*dsl.Expr, textOf func(*dsl.Expr) (string, error)) (texts []string, err error) {
 	texts = make([]string, len(values))
 	for i := 0; i < len(values) && err == nil; i++ {
-		texts[i], err = s.Text(values[i])
+		texts[i], err = textOf(values[i])
 	}
 	return texts, err
 }
 
-// Spec fills in the parameters of files. It returns nil for nil.
-func (s Scope) Spec(files *dsl.Files) (spec *table.Spec, err error) {
+// Spec computes the paths and options of files to write. It returns nil for nil.
+func (s Scope) Spec(files *dsl.Files) (*table.Spec, error) {
 	if files == nil {
 		return nil, nil
 	}
+	return s.spec(files, s.path)
+}
+
+// spec computes each path with pathOf.
+func (s Scope) spec(files *dsl.Files, pathOf func(*dsl.Expr) (string, error)) (spec *table.Spec, err error) {
 	spec = &table.Spec{Span: files.Span, Sandbox: s.Sandbox}
-	if spec.Paths, err = s.texts(files.Paths); err != nil {
+	if spec.Paths, err = texts(files.Paths, pathOf); err != nil {
 		return nil, err
 	}
 	for _, given := range files.Options {
-		values, err := s.texts(given.Values)
+		textOf := s.Text
+		if given.Name.Is("rejects") && len(given.Values) == 1 && given.Values[0].Kind != dsl.ExprName {
+			textOf = s.path
+		}
+		values, err := texts(given.Values, textOf)
 		if err != nil {
 			return nil, err
 		}
 		spec.Options = append(spec.Options, option.Option{Name: given.Name.Text, Values: values, Span: given.Span})
 	}
-	spec.Fields, err = s.fields(files.Fields)
+	if files.Fields.HasStar {
+		spec.Overrides, err = s.fields(files.Fields.Declared)
+	} else {
+		spec.Fields, err = s.fields(files.Fields.Declared)
+	}
 	return spec, err
 }
 

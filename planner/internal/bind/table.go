@@ -80,7 +80,7 @@ func (b *binder) tableOfKind(scope Scope, t *dsl.Table) (rows, error) {
 var star = []dsl.Column{{Expr: &dsl.Expr{Kind: dsl.ExprStar}}}
 
 func (b *binder) scan(scope Scope, files *dsl.Files) (rows, error) {
-	spec, err := scope.Spec(files)
+	spec, err := scope.spec(files, scope.pattern)
 	if err != nil {
 		return rows{}, err
 	}
@@ -190,7 +190,7 @@ func (b *binder) values(scope Scope, syntax [][]*dsl.Expr) (rows, error) {
 	return rows{&logical.Values{Own: exprsOf(values), Rows: listed}, values}, nil
 }
 
-// tableFunction binds unnest or a series in FROM.
+// tableFunction binds a call in FROM: unnest, a series, or one that gives a path.
 func (b *binder) tableFunction(scope Scope, call *dsl.Expr) (rows, error) {
 	s, syntax := newBlock(scope, nil), call
 	if s.clause = "FROM"; isUnnest(call) && len(call.Args) == 1 {
@@ -201,8 +201,11 @@ func (b *binder) tableFunction(scope Scope, call *dsl.Expr) (rows, error) {
 		return rows{}, err
 	}
 	isSeries := list.Func == expr.SeriesFunc || list.Func == expr.RangeFunc
+	if syntax == call && list.Type.Kind == tuple.KindString {
+		return b.scan(scope, &dsl.Files{Paths: []*dsl.Expr{call}, Span: call.Span})
+	}
 	if syntax == call && !isSeries {
-		return rows{}, diag.Query(call.Span, "%s gives no table", call.Text).WithHint("FROM takes generate_series, range and unnest")
+		return rows{}, diag.Query(call.Span, "%s gives no table", call.Text).WithHint("FROM takes generate_series, range and unnest, and a call that gives a path")
 	}
 	if start, step, count, ok := list.Progression(); ok {
 		series := b.scanOf(&table.Series{Start: start, Step: step, Count: count})
