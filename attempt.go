@@ -106,7 +106,7 @@ func (c *call) newAttempt(ctx context.Context, inferWhole bool) *attempt {
 	if c.dry != nil && c.dry.isQuiet {
 		a.env.Notice = func(string) {}
 	}
-	a.targets = arrowio.Targets{Env: &a.env, Stdout: c.stdout, Snapshot: &a.snapshot, Log: &c.rejectsLog}
+	a.targets = arrowio.Targets{Env: &a.env, Stdout: c.stdout, Snapshot: &a.snapshot, Log: cmp.Or(arrowio.SharedRejectsLog(ctx), &c.rejectsLog)}
 	c.latest = a
 	return a
 }
@@ -310,7 +310,11 @@ func (a *attempt) startTarget(spec *table.Spec, schema tuple.Schema) (out arrowi
 			return out, err
 		}
 	}
-	return a.targets.Add(a.ctx, *spec, schema, a.onCluster)
+	out, err = a.targets.Add(a.ctx, *spec, schema, a.onCluster)
+	if err == nil && spec.Paths[0] == files.Standard {
+		out.Sink = a.showToViewer(*spec, schema, out.Sink)
+	}
+	return out, err
 }
 
 // withResultFormat gives a target on standard output the format of the results there, unless it has its own.
@@ -338,6 +342,7 @@ func (a *attempt) describe(t *dsl.Table) error {
 	for i, field := range schema {
 		types[i] = field.Type.String()
 	}
+	a.env.Describes = true
 	return a.showTexts([]string{"name", "type"}, schema.Names(), types)
 }
 

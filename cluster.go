@@ -129,6 +129,7 @@ func (a *attempt) recipe(plan *planner.Plan) (r recipe, err error) {
 	r = recipe{Steps: append(slices.Clone(a.sources), a.step), Memory: a.engine.Memory(), TempDir: a.tempDir, Plan: plan.Digest(), Statistics: a.statistics}
 	r.Started, r.Zone = a.started.UTC(), a.zone
 	r.Folder, _ = os.Getwd() // without it, a task finds no relative path, and says so
+	r.Home = a.scope.Home()
 	for _, opened := range a.opened {
 		frozen, err := opened.Freeze()
 		if err != nil {

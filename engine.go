@@ -7,6 +7,7 @@ import (
 	"os"
 	"runtime"
 	"strings"
+	"sync"
 
 	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/arrowio/format"
@@ -125,6 +126,7 @@ func Open(options Options) (*Engine, error) {
 		return nil, err
 	}
 	e := &Engine{options: options, budget: budget, stdin: &files.Once{Reader: options.Stdin}, pieceBytes: 256 * mem.KiB, submit: spark.Submit}
+	e.scope.Home = sync.OnceValue(func() string { return files.Home(options.FS) })
 	if e.zone, err = zone.Load(cmp.Or(options.TimeZone, "UTC")); err != nil {
 		return nil, err
 	}

@@ -16,6 +16,7 @@ require (
 	github.com/clipperhouse/uax29/v2 v2.7.1
 	github.com/creack/pty v1.1.25
 	github.com/google/flatbuffers v26.12.11+incompatible
+	github.com/guptarohit/asciigraph v0.10.0
 	github.com/klauspost/compress v1.21.1
 	github.com/klauspost/pgzip v1.3.1
 	github.com/mattn/go-runewidth v0.0.35

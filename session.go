@@ -252,6 +252,7 @@ func (c *call) set(ctx context.Context, setting *dsl.Set) error {
 			s.threads = threads
 		}
 	case name == "temp_dir":
+		value = s.scope.ExpandHome(value)
 		if err = checkTempDir(s.engine.options.FS, value); err == nil {
 			s.tempDir = value
 		}

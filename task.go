@@ -48,6 +48,7 @@ type recipe struct {
 	Plan       [sha256.Size]byte
 
 	Folder, TempDir string
+	Home            string
 	Memory          int64
 	Started         time.Time
 	Zone            *zone.Zone
@@ -71,6 +72,7 @@ func (e *Engine) serveTask(ctx context.Context, in io.Reader, out io.Writer, own
 		}
 		sparkFolder, _, _ := strings.Cut(os.Getenv("SPARK_LOCAL_DIRS"), ",")
 		c := &call{Session: &Session{engine: e, scope: e.scope, threads: 1, tempDir: cmp.Or(r.TempDir, sparkFolder), zone: r.Zone}, started: r.Started, task: task, told: r}
+		c.scope.Home = func() string { return r.Home }
 		query, err := c.replay(r.Steps)
 		if err := cmp.Or(err, e.budget.SetLimit(r.Memory)); err != nil {
 			return err

@@ -15,6 +15,7 @@ import (
 type style struct {
 	width        int // or 0 for any
 	color, timer bool
+	vertical     bool // a line for each field
 }
 
 // Terminal attributes.
@@ -29,6 +30,7 @@ type drawing struct {
 	style
 	schema  tuple.Schema
 	columns []column
+	needed  []int // the width of each field's widest value so far
 	text    strings.Builder
 	drawn   bool   // any row
 	group   string // of the last row
@@ -49,12 +51,23 @@ const (
 	ellipsis       = "…"
 )
 
-func (d *drawing) measure(rows []row) {
-	for i, field := range d.schema {
-		c := column{field: i, right: field.Type.IsNumber(), width: len(field.Type.String())}
-		for _, r := range rows {
-			c.width = max(c.width, runewidth.StringWidth(diag.Printable(r.cells[i].text)))
+// widen notes how wide some rows are.
+func (d *drawing) widen(rows []row) {
+	if d.needed == nil {
+		d.needed = make([]int, len(d.schema))
+	}
+	for _, r := range rows {
+		for i, c := range r.cells {
+			d.needed[i] = max(d.needed[i], runewidth.StringWidth(diag.Printable(c.text)))
 		}
+	}
+}
+
+// measure makes columns for the rows so far.
+func (d *drawing) measure() {
+	d.columns = nil
+	for i, field := range d.schema {
+		c := column{field: i, right: field.Type.IsNumber(), width: max(len(field.Type.String()), d.needed[i])}
 		if c.least = max(c.width, leastText); field.Type.Kind == tuple.KindString || field.Type.Kind == tuple.KindBytes || field.Type.Kind == tuple.KindOther {
 			c.least = leastText
 		}
@@ -132,7 +145,7 @@ func (d *drawing) drawLine(cellAt func(field int) (attribute, text string)) {
 }
 
 func (d *drawing) drawHeader() {
-	d.fit()
+	d.drawn = false
 	d.drawRule("┌", "─", "┬", "┐")
 	d.drawLine(func(i int) (string, string) { return bold, d.schema[i].Name })
 	d.drawLine(func(i int) (string, string) { return faint, d.schema[i].Type.String() })
@@ -145,7 +158,8 @@ func (d *drawing) isSummary() bool {
 
 // drawBands draws rows as one table under another, each with the first column and as many of the others as fit.
 func (d *drawing) drawBands(rows []row, gap int) {
-	d.measure(rows)
+	d.widen(rows)
+	d.measure()
 	first, rest := d.columns[0], d.columns[1:]
 	for len(rest) > 0 {
 		count := len(rest)
@@ -154,7 +168,7 @@ func (d *drawing) drawBands(rows []row, gap int) {
 			count--
 		}
 		d.columns = band()
-		d.drawn = false
+		d.fit()
 		d.drawHeader()
 		d.drawRows(rows, gap)
 		if rest = rest[count:]; len(rest) > 0 {
@@ -163,33 +177,49 @@ func (d *drawing) drawBands(rows []row, gap int) {
 	}
 }
 
-// drawRows draws rows, and the header if they are the first. Rows are left out before the one at gap.
-func (d *drawing) drawRows(rows []row, gap int) {
-	if d.columns == nil {
-		d.measure(rows)
-		d.drawHeader()
+// makeRoom draws the header, if the rows are the first. A table that has a width starts again for rows that need wider
+// columns, where they would otherwise be cut.
+func (d *drawing) makeRoom(rows []row) {
+	before := d.columns
+	if before != nil && d.width == 0 {
+		return
 	}
+	d.widen(rows)
+	d.measure()
+	d.fit()
+	after := d.columns
+	if slices.EqualFunc(before, after, func(a, b column) bool { return a.field == b.field && a.width == b.width }) {
+		return
+	}
+	if before != nil {
+		d.columns = before
+		d.drawRule("└", "─", "┴", "┘")
+	}
+	d.columns = after
+	d.drawHeader()
+}
+
+// drawRows draws rows under the header. Rows are left out before the one at gap.
+func (d *drawing) drawRows(rows []row, gap int) {
 	for i, r := range rows {
-		switch {
-		case !d.drawn:
+		if !d.drawn {
 			d.drawRule("├", "─", "┼", "┤")
+		}
+		switch {
 		case i == gap:
 			d.drawLine(func(int) (string, string) { return faint, "⋮" })
-		case r.group != d.group:
+		case d.drawn && r.group != d.group:
 			d.drawRule("├", "╌", "┼", "┤")
 		}
 		d.drawn, d.group = true, r.group
-		d.drawLine(func(i int) (string, string) {
-			if r.cells[i].null {
-				return faint, r.cells[i].text
-			}
-			return plain, r.cells[i].text
-		})
+		d.drawLine(func(i int) (string, string) { return r.cells[i].attribute(), r.cells[i].text })
 	}
 }
 
 func (d *drawing) drawEnd(count, shown int, started time.Time) {
-	d.drawRule("└", "─", "┴", "┘")
+	if !d.vertical {
+		d.drawRule("└", "─", "┴", "┘")
+	}
 	footer := diag.Count(count, "row")
 	if shown < count {
 		footer += fmt.Sprintf(" (%d shown)", shown)

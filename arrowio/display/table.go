@@ -23,10 +23,14 @@ const measuredRows = 1000
 
 // Table reads the options of a table.
 func Table(r *option.Reader) format.Creator {
-	style := style{width: r.Count("width", 0), color: r.Bool("color", false), timer: r.Bool("timer", false)}
+	style := style{width: r.Count("width", 0), color: r.Bool("color", false), timer: r.Bool("timer", false), vertical: r.Bool("vertical", false)}
 	maxRows := r.Count("rows", 0)
 	return func(ctx context.Context, env *format.Env, out *files.Output, schema tuple.Schema) (format.Target, error) {
 		t := &table{style: style, schema: schema, env: env, out: out, maxRows: maxRows}
+		if env.Describes {
+			t.maxRows = 0
+			t.width = 0
+		}
 		return records.NewTarget(env, t.excerptOf, t.add, func() error { return t.finish(ctx) }), nil
 	}
 }
@@ -39,6 +43,13 @@ type row struct {
 type cell struct {
 	text string
 	null bool
+}
+
+func (c cell) attribute() string {
+	if c.null {
+		return faint
+	}
+	return plain
 }
 
 // excerpt is the rows of a batch that may be shown, and the number of all.
@@ -75,7 +86,7 @@ func (t *table) excerptOf(batch *tuple.Batch) (excerpt, error) {
 func (t *table) rowOf(batch *tuple.Batch, i int) row {
 	r := row{cells: make([]cell, len(t.schema))}
 	for c, column := range batch.Columns {
-		if r.cells[c] = cellOf(t.schema[c].Type, column, i, t.env.Zone); t.width > 0 {
+		if r.cells[c] = cellOf(t.schema[c].Type, column, i, t.env.Zone); t.width > 0 && !t.vertical {
 			r.cells[c].text = strings.Clone(diag.Clip(r.cells[c].text, 2*t.width))
 		}
 	}
@@ -106,9 +117,19 @@ func (t *table) add(ctx context.Context, e excerpt) error {
 	if t.maxRows > 0 || t.count < measuredRows {
 		return nil
 	}
-	t.drawRows(t.rows, -1)
+	t.draw(-1)
 	t.rows = t.rows[:0]
 	return t.flush(ctx)
+}
+
+// draw draws the rows that are held.
+func (t *table) draw(gap int) {
+	if t.vertical {
+		t.drawRecords(t.rows, gap, t.count)
+		return
+	}
+	t.makeRoom(t.rows)
+	t.drawRows(t.rows, gap)
 }
 
 func (t *table) finish(ctx context.Context) error {
@@ -116,10 +137,10 @@ func (t *table) finish(ctx context.Context) error {
 	if t.maxRows > 0 && t.count > t.maxRows {
 		gap, shown = t.maxRows/2, t.maxRows
 	}
-	if t.isSummary() && t.columns == nil {
+	if t.isSummary() && t.columns == nil && !t.vertical {
 		t.drawBands(t.rows, gap)
 	} else {
-		t.drawRows(t.rows, gap)
+		t.draw(gap)
 	}
 	t.drawEnd(t.count, shown, t.env.Started)
 	return t.flush(ctx)

@@ -41,6 +41,8 @@ type Env struct {
 	Zone *zone.Zone
 	// Metadata goes into the footer of a file, if its format has one.
 	Metadata map[string]string
+	// Describes is set if the result is that of DESCRIBE, which no table cuts short.
+	Describes bool
 	// GroupColumns are the result's keys, if it is the stream of a co-group.
 	GroupColumns []int
 }

@@ -83,12 +83,14 @@ func run(f *flags, options pql.Options) error {
 	}
 	params, err := f.params()
 	spark, sparkErr := f.spark()
-	screen := &console{timer: true}
+	interactive := f.Command == nil && f.File == nil && isTerminal(os.Stdin) && isTerminal(os.Stdout)
+	screen := newConsole(interactive)
+	defer screen.setOutput(nil) //nolint:errcheck // only a draft that no result went to is left
+	options.OnReport = screen.unlessChecking(options.OnReport)
 	options.Spark = cmp.Or(spark, options.Spark)
 	if err := cmp.Or(err, sparkErr, screen.setFormat(f.Format)); err != nil {
 		return err
 	}
-	interactive := f.Command == nil && f.File == nil && isTerminal(os.Stdin) && isTerminal(os.Stdout)
 	if options.Notice = screen.note; isTerminal(os.Stderr) && !isDumb() {
 		options.Progress = screen.showProgress
 	}
@@ -108,24 +110,7 @@ func run(f *flags, options pql.Options) error {
 	if interactive {
 		return r.run()
 	}
-	script, err := f.script()
-	if err != nil {
-		return err
-	}
-	for _, name := range slices.Sorted(maps.Keys(params)) {
-		if !slices.Contains(script.Params(), name) {
-			screen.note("the script does not use the parameter $" + name)
-		}
-	}
-	if f.Format != "" && !script.Prints() {
-		screen.note("--format is for standard output, and the script prints nothing; a file's format is its extension's, or WITH (format = …)")
-	}
-	if f.Check {
-		return untilSignal(func(ctx context.Context) error {
-			return r.session.Check(ctx, script, params, r.results(options.Stdout))
-		})
-	}
-	return r.runJob(script)
+	return r.runScripts(f)
 }
 
 // taken stands for standard input while something else has it, and says what.

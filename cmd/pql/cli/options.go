@@ -50,6 +50,7 @@ var fileOptions = []optionHelp{
 	{"strict_quotes", "true", forBoth, "Whether all values but NULL are in quotes."},
 	{"timer", "true", forWriting, "Whether a table's footer tells the time taken."},
 	{"timestamp_format", "'%d/%m/%Y %H:%M'", forBoth, "How timestamps are spelt, as for strftime."},
+	{"vertical", "true", forWriting, "Whether a table has a line for each field."},
 	{"width", "80", forWriting, "The width that a table must fit."},
 }
 

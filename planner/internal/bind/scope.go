@@ -28,6 +28,8 @@ type Scope struct {
 	Functions  map[string]*expr.Function
 	Aggregates map[string]*aggregate.Function
 	Reducers   map[string]*dsl.Code
+	// Home, if it is not nil, returns the folder that ~ stands for in a path, or "".
+	Home func() string
 	// Sandbox, if it is not nil, is where paths lead. A source keeps that of the scope that it was named in.
 	Sandbox fs.FS
 	binder  *binder     // nil outside a query
@@ -130,6 +132,7 @@ func (s Scope) spec(files *dsl.Files, pathOf func(*dsl.Expr) (string, error)) (s
 		}
 		spec.Options = append(spec.Options, option.Option{Name: given.Name.Text, Values: values, Span: given.Span})
 	}
+	s.expandPaths(spec)
 	if files.Fields.HasStar {
 		spec.Overrides, err = s.fields(files.Fields.Declared)
 	} else {

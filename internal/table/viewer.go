@@ -1,0 +1,49 @@
+package table
+
+import (
+	"context"
+
+	"github.com/pql/pql/internal/flow"
+	"github.com/pql/pql/internal/zone"
+	"github.com/pql/pql/tuple"
+)
+
+// Viewer is a standard output that wants a result's rows as well as its text.
+type Viewer interface {
+	// View is called before any text of a result is written. It returns nil if it has no use for the rows.
+	View(Result) Observer
+}
+
+// Result describes rows that are about to be printed.
+type Result struct {
+	Schema tuple.Schema
+	Zone   *zone.Zone
+	// Format is the name of that of its text, or "" for the default.
+	Format string
+	// IsDescription is set if the rows are those of DESCRIBE.
+	IsDescription bool
+}
+
+// Observer is shown a batch of some piece. Workers call it side by side, and the batches of a piece come in order.
+type Observer func(piece int, batch *tuple.Batch)
+
+// Observing returns a sink that shows each batch to observe on its way to next.
+func Observing(observe Observer, next Sink) Sink {
+	return flow.SinkFunc[*tuple.Batch](func() Writer { return &observingWriter{Writer: next.NewWriter(), observe: observe} })
+}
+
+type observingWriter struct {
+	Writer
+	observe Observer
+	piece   int
+}
+
+func (w *observingWriter) Begin(piece int) {
+	w.piece = piece
+	w.Writer.Begin(piece)
+}
+
+func (w *observingWriter) Write(ctx context.Context, batch *tuple.Batch) error {
+	w.observe(w.piece, batch)
+	return w.Writer.Write(ctx, batch)
+}
