@@ -50,11 +50,7 @@ func (c *call) executeAttempts(ctx context.Context, statement dsl.Statement) (er
 		return err
 	}
 	first := c.newAttempt(ctx, describes && c.dry == nil)
-	err = first.run(statement)
-	if failure, ok := errors.AsType[*diag.Error](err); ok && failure.Provisional && first.canRepeat() && first.mayLearn(failure) {
-		return c.newAttempt(ctx, true).run(statement)
-	}
-	return err
+	return first.conclude(statement, first.run(statement))
 }
 
 // attempt is one try at a statement. It is the planner's catalog.
@@ -82,7 +78,8 @@ type attempt struct {
 	pipeUses   map[string]int
 	statistics []table.Statistics // as the planner asked for them
 	buffers    files.Buffers
-	reserved   *mem.Account // for those, or nil
+	reserved   *mem.Account    // for those, or nil
+	holdback   *files.Holdback // or nil
 }
 
 func (c *call) newAttempt(ctx context.Context, inferWhole bool) *attempt {
@@ -212,6 +209,7 @@ func (a *attempt) runQuery(statement *dsl.Run) error {
 	if a.countPipeUses(plan); !a.mayGoBack() {
 		a.pipes.StopKeeping()
 	}
+	a.holdBack()
 	a.env.GroupColumns = plan.GroupColumns
 	a.plan = plan
 	query := a.newQuery(plan, statement.Analyze)
@@ -251,7 +249,7 @@ func (a *attempt) explain(logical, physical *explain.Tree, asJSON bool) error {
 	case a.deliver != nil:
 		return a.showTexts([]string{"plan"}, strings.Split(strings.TrimSuffix(text, "\n"), "\n"))
 	}
-	return files.Stream("standard output", a.stdout).Write(a.ctx, []byte(text))
+	return files.Printing(a.stdout, nil).Write(a.ctx, []byte(text))
 }
 
 // resultFormat returns that of standard output, or "".

@@ -191,7 +191,7 @@ func TestErrorsHavePositions(t *testing.T) {
 	}{
 		{pql.Text("SELECT n\nFROM 'a.csv' WHERE >"), []error{pql.ErrQuery}, 2, 20, 0},
 		{pql.Text("SELECT n,\n  m FROM 'a.csv'"), []error{pql.ErrQuery}, 2, 3, 0},
-		{pql.Text("SELECT n,\n s::int AS k FROM 'a.csv'"), []error{pql.ErrData}, 2, 2, 0},
+		{pql.Text("SELECT n,\n s::int AS k FROM 'a.csv'"), []error{pql.ErrData}, 2, 2, 3},
 		{pql.Text("SELECT n,\n refuse(n) AS k FROM 'a.csv'"), []error{pql.ErrUser, own}, 2, 2, 0},
 		{pql.Read("a.csv", pql.Fields("n long, s long")), []error{pql.ErrData}, 0, 0, 3},
 		{mapped, []error{pql.ErrUser, own}, 0, 0, 4},

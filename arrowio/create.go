@@ -24,6 +24,7 @@ import (
 type Targets struct {
 	Env      *format.Env
 	Stdout   io.Writer
+	Printer  files.Printer // which stands before Stdout, or nil
 	Snapshot *dataset.Snapshot
 	Log      *RejectsLog
 	// Inputs are the tables that the statement reads, which it may not replace by accident.
@@ -114,7 +115,7 @@ func (t *Targets) Add(ctx context.Context, spec table.Spec, schema tuple.Schema,
 	if err != nil {
 		return Added{}, err
 	}
-	out := files.Stream("standard output", t.Stdout)
+	out := files.Printing(t.Stdout, t.Printer)
 	if path != files.Standard {
 		if out, err = files.Create(ctx, t.Env.System, path); err != nil {
 			return Added{}, err
@@ -192,6 +193,11 @@ func (t *Targets) Started() bool {
 
 // Commit ends every target and makes them all appear. If there are too many bad rows, only those appear.
 func (t *Targets) Commit(ctx context.Context) error {
+	if t.Printer != nil {
+		if err := t.Printer.EndRows(ctx); err != nil {
+			return err
+		}
+	}
 	var tooMany error
 	var onlyRejects []*started
 	for _, file := range t.rejects {

@@ -29,6 +29,8 @@ type Table struct {
 	stored format.Table
 	info   table.Info
 	paths  *pathFields // or nil
+	// checked are the fields that a scan reads even if the query does not, since a value in them may make a row bad.
+	checked tuple.Schema
 }
 
 // Info describes the table.
@@ -134,6 +136,11 @@ func (t *Table) describe(ctx context.Context, in *format.Inputs, options *option
 		}
 	}
 	t.info.HasRejects = t.Rejects != nil
+	for _, column := range t.stored.Info().Columns {
+		if (column.NotNull || t.Rejects != nil) && column.Unreadable == nil {
+			t.checked = append(t.checked, column.Field)
+		}
+	}
 	schema := table.Schema(t.info.Columns)
 	for _, name := range sortedBy {
 		if t.info.SortedBy = append(t.info.SortedBy, schema.Index(name)); schema.Index(name) < 0 {
@@ -148,15 +155,14 @@ func (t *Table) describe(ctx context.Context, in *format.Inputs, options *option
 
 // Scan reads some fields.
 func (t *Table) Scan(ctx context.Context, request table.Request) (table.Source, error) {
-	if t.paths == nil && t.Rejects == nil {
+	if t.paths == nil && t.Rejects == nil && t.checked == nil {
 		return t.stored.Scan(ctx, request)
 	}
 	wanted := request.Fields
-	request = t.paths.forFiles(request, t.Rejects == nil && t.info.SortedBy == nil)
-	// Which rows are rejected must not depend on which fields a query uses.
-	for _, column := range t.stored.Info().Columns {
-		if t.Rejects != nil && request.Fields.Index(column.Name) < 0 && column.Unreadable == nil {
-			request.Fields = append(request.Fields, column.Field)
+	request = t.paths.forFiles(request, t.Rejects == nil && t.checked == nil && t.info.SortedBy == nil)
+	for _, field := range t.checked {
+		if request.Fields.Index(field.Name) < 0 {
+			request.Fields = append(slices.Clip(request.Fields), field)
 		}
 	}
 	source, err := t.stored.Scan(ctx, request)

@@ -19,6 +19,7 @@ type Output struct {
 	// Counter, if it is not nil, is told of the bytes that are written, after compression.
 	Counter *atomic.Int64
 
+	printer    Printer        // which takes the bytes in the draft's place, or nil
 	compressor io.WriteCloser // or nil
 	// failure is the compressor's first failed write, after which its bytes are dropped.
 	failure atomic.Pointer[error]
@@ -72,7 +73,7 @@ func (o *Output) Compress(ctx context.Context, c Compression, workers int) (err 
 
 // Write appends data.
 func (o *Output) Write(ctx context.Context, data []byte) error {
-	o.Started = o.Started || o.mayBlock && len(data) > 0
+	o.Started = o.Started || o.mayBlock && o.printer == nil && len(data) > 0
 	if o.compressor == nil {
 		return o.writeRaw(ctx, data)
 	}
@@ -101,15 +102,19 @@ func (o *Output) writeRaw(ctx context.Context, data []byte) (err error) {
 	if len(data) == 0 {
 		return nil
 	}
-	if write := func() (int, error) { return o.draft.Write(data) }; o.mayBlock {
+	write := func() (int, error) { return o.draft.Write(data) }
+	switch {
+	case o.printer != nil:
+		err = o.printer.Print(ctx, data)
+	case o.mayBlock:
 		err = writeStream(ctx, o.sink(), write)
-	} else {
+	default:
 		_, err = write()
 	}
 	if o.Counter != nil && err == nil {
 		o.Counter.Add(int64(len(data)))
 	}
-	if _, standard := o.draft.(stream); standard && isClosedPipe(err) {
+	if _, standard := o.draft.(stream); standard && o.printer == nil && isClosedPipe(err) {
 		err = ErrReaderGone
 	}
 	return Error(err, "write", o.Name)

@@ -120,6 +120,11 @@ func (t *jsonTable) infer(ctx context.Context, root *seen, evidence *infer.Evide
 	if root.mixed {
 		return diag.Data(place, "the rows have more keys than the limit of %d", tuple.MaxFields)
 	}
+	if len(root.members) == 0 && t.sampled {
+		err := diag.Data(place, "the first rows have no fields")
+		err.Provisional = true
+		return err
+	}
 	if len(root.members) == 0 {
 		// Inference passes over bad rows, which may be why there are none.
 		if err := t.Check(ctx, (&scan{jsonTable: t, whole: true, columns: []*reading{{Reading: infer.Text()}}}).newParser); err != nil {

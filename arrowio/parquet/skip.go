@@ -61,6 +61,16 @@ func (f *file) endsOf(group int, column *node) (ends *[2]vector.Vector, ok bool)
 	return ends, true
 }
 
+// mayBreakNotNull reports whether a field is NOT NULL, and its column is not. The count of NULLs in the
+// statistics is no proof, since one that is missing reads as 0.
+func (f *file) mayBreakNotNull(field tuple.Field) bool {
+	if !field.NotNull {
+		return false
+	}
+	column := f.columnOf(field)
+	return column == nil || column.defined > 0
+}
+
 // skips reports whether the query wants no row of the next row group.
 func (s *source) skips() (skips bool) {
 	if counts := s.request.RowGroups; counts != nil {
@@ -69,6 +79,9 @@ func (s *source) skips() (skips bool) {
 				counts.Skipped++
 			}
 		}()
+	}
+	if slices.ContainsFunc(s.request.Fields, s.current.mayBreakNotNull) {
+		return false
 	}
 	allows := func(bound table.Bound) bool { return !s.current.excludes(s.group, bound) }
 	if bound := s.request.Cutoff.Bound(); bound != nil && !s.current.match.HasChecks() && !allows(*bound) {

@@ -98,6 +98,8 @@ func (f *Files[L]) checkSize(place diag.Place, start []byte) error {
 
 func skipBadRow(*diag.Error, string) error { return nil }
 
+func failOnBadRow(cause *diag.Error, _ string) error { return cause }
+
 // Survey gives observe the good rows at the start of the first files, or all rows if inference is to
 // be whole, and reports whether there may be others. observe may be called by several workers at once.
 // parsers is told of each of those first files, and returns what makes its parsers, or nil to pass over it.
@@ -171,9 +173,10 @@ func (f *Files[L]) parseHead(ctx context.Context, file *File[L], parser Parser[L
 	}
 }
 
-// Check returns the first fault in the rows.
+// Check returns the first fault in the rows, even one that a scan would set aside.
 func (f *Files[L]) Check(ctx context.Context, newParser func() Parser[L]) error {
-	return flow.Run(ctx, f.Workers, f.Source(newParser, table.Request{}), flow.Discard[*tuple.Batch]())
+	all := &source[L]{Files: f, parts: f.Parts(table.Request{}), newParser: newParser, reject: failOnBadRow}
+	return flow.Run(ctx, f.Workers, all, flow.Discard[*tuple.Batch]())
 }
 
 // Source returns the rows that a request asks for.
@@ -181,7 +184,7 @@ func (f *Files[L]) Source(newParser func() Parser[L], request table.Request) tab
 	if request.Fraction > 0 {
 		return f.sample(newParser, request.Fraction)
 	}
-	s := &source[L]{Files: f, parts: f.Parts(request), newParser: newParser, reject: func(cause *diag.Error, _ string) error { return cause }}
+	s := &source[L]{Files: f, parts: f.Parts(request), newParser: newParser, reject: failOnBadRow}
 	s.anyOrder, s.totalBytes = request.AnyOrder, f.Bytes()
 	if f.Rejects != nil {
 		var last format.Reject

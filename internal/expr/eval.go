@@ -104,7 +104,10 @@ func (p *program) newList(exprs []*Expr) List {
 // Eval sets the values to those at the picked rows, or at all if picks is nil.
 func (l List) Eval(rows Rows, picks []int32) error {
 	l.program.run++
-	return l.eval(rows, picks)
+	if err := l.eval(rows, picks); err != nil {
+		return blame(err, rows, picks, l.evaluators...)
+	}
+	return nil
 }
 
 func (l List) eval(rows Rows, picks []int32) (err error) {
@@ -129,7 +132,11 @@ func (l List) Project(out, batch *tuple.Batch) error {
 // Eval returns the expression's value at the picked rows, or at all if picks is nil.
 func (v *Evaluator) Eval(rows Rows, picks []int32) (*vector.Vector, error) {
 	v.program.run++
-	return v.eval(rows, picks)
+	values, err := v.eval(rows, picks)
+	if err != nil {
+		return nil, blame(err, rows, picks, v)
+	}
+	return values, nil
 }
 
 func (v *Evaluator) eval(rows Rows, picks []int32) (*vector.Vector, error) {
@@ -189,7 +196,7 @@ func (v *Evaluator) compute(rows Rows, picks []int32) (*vector.Vector, error) {
 		}
 	}
 	if err := v.kernel(&v.out, v.args.Values); err != nil {
-		return nil, diag.At(e.Span, err)
+		return nil, diag.At(e.Span, blameScript(err, e))
 	}
 	return &v.out, nil
 }

@@ -202,7 +202,8 @@ func (v *Evaluator) evalTry(rows Rows, picks []int32, n int) (*vector.Vector, er
 	v.openAll(picks, n)
 	alone := NewEvaluator(v.expr.Args[0])
 	for i := range n {
-		value, err := alone.Eval(rows, v.open.picks[i:i+1])
+		alone.program.run++
+		value, err := alone.eval(rows, v.open.picks[i:i+1])
 		if err != nil {
 			value = tuple.NullOf(v.expr.Type)
 		}

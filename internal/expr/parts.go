@@ -107,7 +107,10 @@ func (l List) ProjectDeferred(out, batch *tuple.Batch) (err error) {
 		l.Values[i], err = l.evaluators[i].evalDeferred((*Batch)(batch), nil)
 	}
 	out.Columns, out.Len, out.Position, out.Origin = l.Values, batch.Len, batch.Position, batch.Origin
-	return err
+	if err != nil {
+		return blame(err, (*Batch)(batch), nil, l.evaluators...)
+	}
+	return nil
 }
 
 // evalDeferred is eval, but its result may be deferred.

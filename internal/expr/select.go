@@ -27,7 +27,7 @@ func (v *Evaluator) SelectAmong(rows Rows, picks []int32) (_ []int32, err error)
 		}
 		v.bitmap = vector.Resized(v.bitmap, (len(picks)+7)/8)
 		if err := v.tests[i].mark(v.bitmap, rows, some); err != nil {
-			return nil, err
+			return nil, blame(err, rows, some, v)
 		}
 		v.selected = vector.Resized(v.selected, len(picks))
 		picks = v.selected[:simd.Compress(v.selected, picks, v.bitmap)]

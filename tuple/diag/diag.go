@@ -118,8 +118,10 @@ func At(span Span, err error) error {
 	return err
 }
 
-// IsAboutRows reports whether err blames the contents of some row.
-func IsAboutRows(err error) bool { return errors.Is(err, ErrData) || errors.Is(err, ErrBudget) }
+// IsAboutRows reports whether the contents of some row may have brought err about, if only by reaching a constant that fails.
+func IsAboutRows(err error) bool {
+	return errors.Is(err, ErrData) || errors.Is(err, ErrBudget) || errors.Is(err, ErrQuery)
+}
 
 // Recover turns a panic into an error that carries its stack. It must be deferred.
 // A panic with an [Error] is delivered as that error.

@@ -1,0 +1,71 @@
+package expr
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/pql/pql/tuple/diag"
+	"github.com/pql/pql/tuple/vector"
+)
+
+// blame gives a fault in the data the place of its row. Kernels do not tell which row failed, so
+// the expressions are computed again a row at a time, among the picked rows or all if picks is nil.
+func blame(err error, rows Rows, picks []int32, evaluators ...*Evaluator) error {
+	batch, isBatch := rows.(*Batch)
+	if !isBatch || batch.Origin == nil || unplaced(err) == nil {
+		return err
+	}
+	exprs := make([]*Expr, len(evaluators))
+	for i, evaluator := range evaluators {
+		exprs[i] = evaluator.expr
+	}
+	if slices.ContainsFunc(exprs, (*Expr).CallsGoCode) { // which must see each row once
+		return err
+	}
+	if picks == nil {
+		picks = vector.Ascending(batch.Len)
+	}
+	alone := NewList(exprs)
+	for i, row := range picks {
+		alone.program.run++
+		rowErr := alone.eval(rows, picks[i:i+1])
+		if rowErr == nil {
+			continue
+		}
+		failure := unplaced(rowErr)
+		if failure == nil {
+			break
+		}
+		placed := *failure
+		placed.Place = batch.Origin(int(row))
+		return &placed
+	}
+	return err
+}
+
+// blameScript makes the failure of a call on constants, such as 'x'::int, a fault of the query.
+func blameScript(err error, call *Expr) error {
+	failure := unplaced(err)
+	if failure == nil || call.IsVolatile() {
+		return err
+	}
+	readsData := false
+	call.Walk(func(part *Expr) {
+		readsData = readsData || part.Op == OpColumn || part.Op == OpCell
+	})
+	if readsData {
+		return err
+	}
+	ofScript := *failure
+	ofScript.Cause = diag.ErrQuery
+	return &ofScript
+}
+
+// unplaced returns err if it is a fault in the data that names no file, and else nil.
+func unplaced(err error) *diag.Error {
+	failure, ok := errors.AsType[*diag.Error](err)
+	if !ok || failure.Cause != diag.ErrData || failure.Place.File != "" {
+		return nil
+	}
+	return failure
+}
