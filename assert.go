@@ -53,10 +53,16 @@ func (c *call) assert(ctx context.Context, statement *dsl.Assert) error {
 // claimOf returns an assertion's message, or else its text.
 func (c *call) claimOf(ctx context.Context, statement *dsl.Assert) (string, error) {
 	if statement.Message != nil {
-		return c.constants(ctx).Text(statement.Message)
+		message, err := c.constants(ctx).Constant(statement.Message)
+		if err != nil {
+			return "", err
+		}
+		if !message.IsNull() {
+			return diag.Printable(scalar.Text(message.Type, message.Value, 0)), nil
+		}
 	}
 	text := strings.Join(strings.Fields(files.Masked(statement.Span.Text())), " ")
-	return diag.Clip(text, mostClaimRunes), nil
+	return diag.Printable(diag.Clip(text, mostClaimRunes)), nil
 }
 
 // collect starts the target of an attempt, and forgets what an earlier one found.
@@ -98,14 +104,15 @@ func (e *evidence) verdict(statement *dsl.Assert) (detail string, fails bool) {
 	if statement.Empty {
 		return e.offendingRows(), true
 	}
-	switch negation, compared := e.rows[0][0], e.rows[0][1:]; {
-	case negation == "false":
+	holds := e.rows[0][0]
+	switch compared := e.rows[0][1:]; {
+	case holds == "true":
 		return "", false
 	case len(compared) == 1:
 		return "the subquery gives " + compared[0], true
 	case len(compared) > 1:
 		return "the subqueries give " + strings.Join(compared, " and "), true
-	case negation == "NULL":
+	case holds == "NULL":
 		return "the condition is NULL", true
 	}
 	return "", true

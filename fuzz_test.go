@@ -33,6 +33,14 @@ func FuzzScript(f *testing.F) {
 	for _, c := range expressionCases(f) {
 		f.Add("FROM 'orders.csv' GROUP BY item EMIT " + c.text + " FOR EACH orders")
 	}
+	for _, script := range []string{
+		"#!/usr/bin/env pql\nDEFAULT $name = 'one'; ASSERT (SELECT max(k) FROM $name || '.csv') BETWEEN 0 AND 1 AS 'k of ' || $name",
+		"ASSERT EMPTY (FROM 'hits.csv' GROUP BY url EMIT url, count(*) FOR EACH GROUP HAVING count(*) > 1)",
+		"SOURCE p (price double NOT NULL, *, tax int DEFAULT 0) FROM ('pri' || lower('CES')) || '.csv' WITH (skip = 1 - 1); FROM p",
+		"DEFAULT $p = '*'; SELECT * FROM concat('o', $p, '.csv') AS o JOIN CASE WHEN current_date IS NULL THEN 'x' ELSE 'map.csv' END ON true",
+	} {
+		f.Add(script)
+	}
 	f.Fuzz(func(t *testing.T, script string) {
 		_, err := setup{threads: 1}.run(t, fuzzedFiles, script)
 		if require.NotErrorIs(t, err, diag.ErrInternal); err != nil {

@@ -7,10 +7,55 @@ import (
 	"time"
 
 	"github.com/pql/pql/dsl"
+	"github.com/pql/pql/internal/expr"
+	"github.com/pql/pql/internal/scalar"
+	"github.com/pql/pql/internal/zone"
+	"github.com/pql/pql/tuple/diag"
 	"github.com/pql/pql/planner"
 	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/vector"
 )
+
+// Params gives parameters their values, which are as for [Lit].
+type Params map[string]any
+
+func (p Params) apply(c *call) error {
+	for name, value := range p {
+		t, v, err := tuple.Constant(value)
+		if err != nil {
+			return diag.New(diag.ErrQuery, "the parameter $%s: %v", name, err)
+		}
+		c.step.Params[strings.ToLower(name)] = constantOf(t, v)
+	}
+	maps.Copy(c.scope.Params, paramsOfConstants(c.step.Params))
+	return nil
+}
+
+// constant is a parameter's value, in a form that can go to another process.
+type constant struct {
+	Type   tuple.Type
+	Packed string
+	// IsDefault is set if it was not given, so that another DEFAULT may replace it.
+	IsDefault bool
+	// HasFixedType is set if a DEFAULT gave it a type, which it then keeps in any place.
+	HasFixedType bool
+	// Marked is a default's text, as [planner.Scope.Marked] gives it.
+	Marked string
+}
+
+func paramsOfConstants(constants map[string]constant) map[string]*expr.Expr {
+	params := make(map[string]*expr.Expr, len(constants))
+	for name, c := range constants {
+		value := vector.New(c.Type.Class(), 1)
+		vector.Unpack(value, 0, c.Packed)
+		if c.HasFixedType {
+			params[name] = expr.Constant(c.Type, value)
+		} else {
+			params[name] = expr.Value(c.Type, value)
+		}
+	}
+	return params
+}
 
 // constants returns the scope in which a statement that is no query computes its values.
 func (c *call) constants(ctx context.Context) planner.Scope {
@@ -20,15 +65,18 @@ func (c *call) constants(ctx context.Context) planner.Scope {
 // setDefault gives a parameter a value, unless the run was given one. Sources keep the values that they were declared with.
 func (c *call) setDefault(ctx context.Context, statement *dsl.Default) error {
 	name := strings.ToLower(statement.Name.Text)
-	if known, has := c.step.Params[name]; has && !known.IsDefault {
-		return nil
-	}
 	scope := c.constants(ctx)
 	computed, err := scope.Constant(statement.Value)
+	if known, has := c.step.Params[name]; has && !known.IsDefault {
+		if err == nil { // else it may need other parameters, which nobody had a reason to give
+			c.typeLike(name, computed.Type)
+		}
+		return nil
+	}
 	if err != nil {
 		return err
 	}
-	value := constantOf(computed.Type, computed.Value)
+	value := constantOfExpr(computed)
 	value.IsDefault = true
 	if computed.Type.Kind == tuple.KindString && !computed.IsNull() {
 		value.Marked = scope.Marked(statement.Value, computed.Value.Strings[0])
@@ -36,6 +84,32 @@ func (c *call) setDefault(ctx context.Context, statement *dsl.Default) error {
 	c.setParams(with(c.step.Params, map[string]constant{name: value}))
 	if c.sandbox == nil { // whose job must not choose what the host's later ones read
 		c.defaults = with(c.defaults, map[string]constant{name: value})
+	}
+	return nil
+}
+
+// typeLike reads a parameter that was given as text like its default, so that a script can use either in the same way.
+func (c *call) typeLike(name string, t tuple.Type) {
+	given := c.scope.Params[name]
+	if given.Type.Kind != tuple.KindString {
+		return
+	}
+	if typed := readAs(given.Value.Strings[0], t, c.zone); typed != nil {
+		c.setParams(with(c.step.Params, map[string]constant{name: constantOfExpr(typed)}))
+	}
+}
+
+// readAs returns nil if a text is to stay text. A number gets the type that it would have in a script, so it loses no digit.
+func readAs(text string, t tuple.Type, z *zone.Zone) *expr.Expr {
+	switch {
+	case t.IsNumber():
+		if number, err := expr.Number(text); err == nil && scalar.Text(number.Type, number.Value, 0) == text { // which 007 is not
+			return number
+		}
+	case t.Kind != tuple.KindString && t.Kind != tuple.KindNull:
+		if value, ok := (scalar.Spelling{Zone: z}).ParseOne(t, text); ok {
+			return expr.Constant(t, value)
+		}
 	}
 	return nil
 }
@@ -67,6 +141,12 @@ func with(params, others map[string]constant) map[string]constant {
 	maps.Copy(all, params)
 	maps.Copy(all, others)
 	return all
+}
+
+func constantOfExpr(e *expr.Expr) constant {
+	value := constantOf(e.Type, e.Value)
+	value.HasFixedType = e.Type.Kind != tuple.KindString
+	return value
 }
 
 func constantOf(t tuple.Type, value *vector.Vector) constant {

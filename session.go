@@ -59,41 +59,6 @@ type runOption func(*call) error
 
 func (o runOption) apply(c *call) error { return o(c) }
 
-// Params gives parameters their values, which are as for [Lit].
-type Params map[string]any
-
-func (p Params) apply(c *call) error {
-	for name, value := range p {
-		t, v, err := tuple.Constant(value)
-		if err != nil {
-			return diag.New(diag.ErrQuery, "the parameter $%s: %v", name, err)
-		}
-		c.step.Params[strings.ToLower(name)] = constantOf(t, v)
-	}
-	maps.Copy(c.scope.Params, paramsOfConstants(c.step.Params))
-	return nil
-}
-
-// constant is a parameter's value, in a form that can go to another process.
-type constant struct {
-	Type   tuple.Type
-	Packed string
-	// IsDefault is set if it was not given, so that another DEFAULT may replace it.
-	IsDefault bool
-	// Marked is a default's text, as [planner.Scope.Marked] gives it.
-	Marked string
-}
-
-func paramsOfConstants(constants map[string]constant) map[string]*expr.Expr {
-	params := make(map[string]*expr.Expr, len(constants))
-	for name, c := range constants {
-		value := vector.New(c.Type.Class(), 1)
-		vector.Unpack(value, 0, c.Packed)
-		params[name] = expr.Value(c.Type, value)
-	}
-	return params
-}
-
 // Source gives a table a name, as SOURCE does.
 func Source(name string, t Table) RunOption {
 	return runOption(func(c *call) error {

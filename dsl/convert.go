@@ -92,10 +92,23 @@ func (c *converter) statement(r *statementRule) Statement {
 	return &Run{Query: c.query(r.Query)}
 }
 
+func (c *converter) assert(r *assertRule) *Assert {
+	span := c.span(r.Claim.node)
+	if r.Claim.Empty == nil {
+		return &Assert{Run: &Run{Query: &Verdict{c.expr(r.Claim.Condition)}}, Message: c.expr(r.Message), Span: span}
+	}
+	offending := &Table{Query: c.query(r.Claim.Empty), Span: span}
+	all := &Block{Columns: []Column{{Expr: &Expr{Kind: ExprStar, Span: span}}}, From: []Join{{Table: offending}}, Span: span}
+	limit := &Expr{Kind: ExprNumber, Text: strconv.Itoa(OffendingRowsShown + 1), Span: span}
+	first := &Select{Terms: []Term{{Block: all, Span: span}}, Limit: limit}
+	return &Assert{Run: &Run{Query: first}, Empty: true, Message: c.expr(r.Message), Span: span}
+}
+
 func (c *converter) parameterDefault(r *defaultRule) *Default {
-	name := Name{r.Name[1:], c.tokenSpan(r.Tokens[0])}
-	if r.Name == "?" {
-		c.fail(diag.Query(name.Span, "DEFAULT needs the name of a parameter").WithHint("write it as in DEFAULT $region = 'north'"))
+	text, isNamed := strings.CutPrefix(r.Name, "$")
+	name := Name{text, c.tokenSpan(r.Tokens[0])}
+	if !isNamed {
+		c.fail(diag.Query(name.Span, "DEFAULT needs the name of a parameter, with its $").WithHint("write it as in DEFAULT $region = 'north'"))
 	}
 	return &Default{Name: name, Value: c.expr(&r.Value)}
 }

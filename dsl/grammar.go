@@ -45,13 +45,13 @@ type assertRule struct {
 
 type claimRule struct {
 	node
-	Empty     *queryRule `parser:"  (?= 'EMPTY' '(') 'EMPTY' '(' @@ ')'"`
+	Empty     *queryRule `parser:"  (?= 'EMPTY' ('(' | 'SELECT' | 'FROM' | 'WITH')) 'EMPTY' '(' @@ ')'"`
 	Condition *exprRule  `parser:"| @@"`
 }
 
 type defaultRule struct {
 	node
-	Name  string   `parser:"@Param '='"`
+	Name  string   `parser:"@(Param | Word) '='"`
 	Value exprRule `parser:"@@"`
 }
 

@@ -60,13 +60,18 @@ type Set struct{ Option }
 
 // Assert stops a script unless its claim holds.
 type Assert struct {
-	// Run has the query to plan. If Empty is set, it gives the first offending rows. Otherwise it gives one row:
-	// the negation of the condition, and then the subqueries that the condition compares.
+	// Run has the query to plan. It is a [Verdict], unless Empty is set, and then gives the first offending rows.
 	Run     *Run
 	Empty   bool
 	Message *Expr     // or nil
 	Span    diag.Span // of the claim
 }
+
+// OffendingRowsShown is how many rows a failed ASSERT EMPTY shows. Its query stops at one more.
+const OffendingRowsShown = 5
+
+// Verdict is a query of one row: whether a condition holds, and then the subqueries that it compares.
+type Verdict struct{ Condition *Expr }
 
 // Default gives a parameter the value that it has unless it is given one.
 type Default struct {
@@ -155,7 +160,7 @@ type Copy struct {
 	Target *Files
 }
 
-// Query is a *CoGroup, *Select or *Copy.
+// Query is a *CoGroup, *Select, *Copy or *Verdict.
 type Query interface{ query() }
 
 // CoGroup merges its inputs into one sorted stream, and cuts it into groups.
@@ -180,6 +185,7 @@ type CoGroup struct {
 }
 
 func (*CoGroup) query() {}
+func (*Verdict) query() {}
 func (*Copy) query()    {}
 
 // Input is one input of a co-group.

@@ -105,6 +105,8 @@ func (b *binder) query(scope Scope, query dsl.Query) (result, error) {
 		return b.selection(scope, query)
 	case *dsl.CoGroup:
 		return b.coGroup(scope, query)
+	case *dsl.Verdict:
+		return b.verdict(scope, query.Condition)
 	case *dsl.Copy:
 		r, err := b.input(scope, query.Input)
 		if err != nil {

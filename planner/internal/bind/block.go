@@ -140,6 +140,9 @@ func (s *block) overRows(e *dsl.Expr) (value, error) {
 			return s.bindGroupingBits(e)
 		}
 		err := diag.Query(e.Span, "%s cannot be used in %s", describe(e), s.clause)
+		if s.clause == assertClause {
+			err.Hint = "put it in a subquery, as in ASSERT (SELECT count(*) FROM t) > 0"
+		}
 		if s.clause == "WHERE" {
 			err.Hint = "filter on an aggregate with HAVING, and on a window with QUALIFY"
 		}
