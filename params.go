@@ -10,9 +10,9 @@ import (
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/scalar"
 	"github.com/pql/pql/internal/zone"
-	"github.com/pql/pql/tuple/diag"
 	"github.com/pql/pql/planner"
 	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/tuple/diag"
 	"github.com/pql/pql/tuple/vector"
 )
 

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"io"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,7 +21,6 @@ import (
 	"github.com/pql/pql/planner"
 	"github.com/pql/pql/tuple"
 	"github.com/pql/pql/tuple/diag"
-	"github.com/pql/pql/tuple/vector"
 )
 
 // RunOption is a [Params] or a [Sandbox], or is made by [Source], [To] or [OnReport].
