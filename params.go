@@ -77,6 +77,9 @@ func (c *call) setDefault(ctx context.Context, statement *dsl.Default) error {
 		return err
 	}
 	value := constantOfExpr(computed)
+	if err := c.sandbox.countDefault(value); err != nil {
+		return diag.At(statement.Name.Span, err)
+	}
 	value.IsDefault = true
 	if computed.Type.Kind == tuple.KindString && !computed.IsNull() {
 		value.Marked = scope.Marked(statement.Value, computed.Value.Strings[0])

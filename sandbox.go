@@ -43,8 +43,9 @@ type Sandbox struct {
 // sandbox is one run's.
 type sandbox struct {
 	Sandbox
-	limits  *expr.Limits
-	results atomic.Int64 // bytes
+	limits   *expr.Limits
+	results  atomic.Int64 // bytes
+	defaults int64        // bytes
 }
 
 func (s Sandbox) apply(c *call) error {
@@ -101,8 +102,23 @@ func (s *sandbox) checkSize(job jobName) error {
 	for _, part := range job.Texts {
 		size += int64(len(part.Text))
 	}
-	if most := s.Memory / 1024; size > most {
+	if most := s.mostScriptBytes(); size > most {
 		return diag.New(diag.ErrBudget, "the script is longer than the sandbox's limit of %s", mem.FormatSize(most))
+	}
+	return nil
+}
+
+func (s *sandbox) mostScriptBytes() int64 { return s.Memory / 1024 }
+
+// countDefault holds the values of DEFAULT to the size of a script. Each copies all parameters, and a source keeps its copy.
+func (s *sandbox) countDefault(value constant) error {
+	if s == nil {
+		return nil
+	}
+	const overhead = 512
+	s.defaults += int64(len(value.Packed)) + overhead
+	if most := s.mostScriptBytes(); s.defaults > most {
+		return diag.New(diag.ErrBudget, "the script's defaults take more than the sandbox's limit of %s", mem.FormatSize(most))
 	}
 	return nil
 }

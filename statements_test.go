@@ -56,7 +56,9 @@ func TestASandboxHasItsOwnDefaultsAndAssertions(t *testing.T) {
 	require.ErrorContains(t, s.Run(t.Context(), pql.Text("SELECT $name"), pql.To(io.Discard)), "has no value")
 	s.fails(pql.ErrAssertion, "n = 1", "ASSERT EMPTY (FROM 'a.csv')")
 	s.refuses("ASSERT EMPTY (FROM '.' || './private.csv')")
-	s.fails(pql.ErrBudget, "sandbox", "DEFAULT $big = repeat('x', 1000000000)")
+	s.fails(pql.ErrBudget, "its limit", "DEFAULT $big = repeat('x', 1000000000)")
+	s.fails(pql.ErrBudget, "defaults", "DEFAULT $big = repeat('x', 100000)")
+	s.fails(pql.ErrBudget, "defaults", strings.Repeat("DEFAULT $n = 1;", 200))
 }
 
 func TestSQLTakesDefaultsAndAssertions(t *testing.T) {
