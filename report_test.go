@@ -171,7 +171,7 @@ func TestAReportIsWrittenWithoutSecrets(t *testing.T) {
 	require.NotContains(t, string(encoded)+logged.String(), "secret")
 	require.Contains(t, logged.String(), "first.inputs.0.name=https://host.invalid/in.csv first.inputs.0.rows=1")
 	require.Contains(t, logged.String(), "second.error=")
-	require.Contains(t, string(encoded), `"inputs":[{"name":"https://host.invalid/in.csv","rows":1,"bytes":4,"rejected":0}],"outputs":[{"name":"-","rows":1,"bytes":4}]`)
+	require.Contains(t, string(encoded), `"inputs":[{"name":"https://host.invalid/in.csv","paths":["https://host.invalid/in.csv"],"rows":1,"bytes":4,"rejected":0}],"outputs":[{"name":"-","rows":1,"bytes":4}]`)
 	require.Contains(t, string(encoded), `"seconds":`)
 	require.Contains(t, string(encoded), `"error":`)
 }
