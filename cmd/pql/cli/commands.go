@@ -2,10 +2,8 @@ package cli
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -232,12 +230,4 @@ func (r *repl) showSchema(name string) error {
 
 func (r *repl) isSource(name string) bool {
 	return slices.ContainsFunc(r.session.Sources(), func(source string) bool { return strings.EqualFold(source, name) })
-}
-
-func runShell(line string) error {
-	return untilSignal(func(ctx context.Context) error {
-		command := shellCommand(ctx, line)
-		command.Stdin = os.Stdin
-		return diag.IO(command.Run(), "the command failed")
-	})
 }

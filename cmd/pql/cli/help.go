@@ -111,8 +111,7 @@ func (r *repl) explain(name string) (entries []string) {
 			entries = append(entries, fmt.Sprintf("SET %s = %s;\n", name, setting.example)+paragraph(setting.help))
 		}
 	}
-	dotted := "." + strings.TrimPrefix(name, ".")
-	if command, ok := findCommand(cmp.Or(synonyms[dotted], dotted)); ok {
+	if command, ok := findCommand(cmp.Or(synonyms[name], "."+strings.TrimPrefix(name, "."))); ok {
 		entries = append(entries, strings.TrimSpace(command.name+" "+command.arguments)+"\n"+paragraph(command.help))
 	}
 	return entries

@@ -7,9 +7,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"runtime"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/mattn/go-runewidth"
@@ -19,19 +17,6 @@ import (
 
 // errPagerClosed ends a query whose rows nobody will see.
 var errPagerClosed = errors.New("the pager was closed")
-
-// shellCommand returns a line for the system's shell, which writes where this process does.
-func shellCommand(ctx context.Context, line string) *exec.Cmd {
-	command := exec.CommandContext(ctx, "/bin/sh", "-c", line)
-	if runtime.GOOS == "windows" {
-		command = exec.CommandContext(ctx, "cmd", "/c", line)
-	}
-	command.Stdout = os.Stdout
-	command.Stderr = os.Stderr
-	command.Cancel = func() error { return command.Process.Signal(syscall.SIGTERM) } // so that it can restore the terminal
-	command.WaitDelay = time.Second
-	return command
-}
 
 // pager holds a statement's text until that ends or outgrows the screen. Only then is a program started for it.
 type pager struct {
@@ -86,7 +71,7 @@ func (p *pager) take(text []byte, fitsWidth bool) ([]byte, error) {
 
 func (p *pager) start() (held []byte, err error) {
 	program := shellCommand(p.ctx, p.line)
-	program.Env = append(os.Environ(), "LESS=-R "+cmp.Or(os.Getenv("LESS"), "-FSX")) // R shows colours
+	program.Env = append(os.Environ(), "LESS=-RK "+cmp.Or(os.Getenv("LESS"), "-FSX")) // R shows colours, and K lets Ctrl-C end it
 	if p.input, err = program.StdinPipe(); err == nil {
 		err = program.Start()
 	}

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/pql/pql"
@@ -22,7 +23,19 @@ func (r *repl) enter(text string) error {
 	if err := p.parse("input", spellOut(text)); err != nil {
 		return err
 	}
-	return r.runProgram(p)
+	return forPrompt(r.runProgram(p))
+}
+
+// forPrompt turns a hint to use -p, which comes too late at the prompt, into one to use .param.
+func forPrompt(err error) error {
+	failure, ok := errors.AsType[*diag.Error](err)
+	if !ok {
+		return err
+	}
+	if advice, example, found := strings.Cut(failure.Hint, "as in -p "); found {
+		failure.Hint = advice + "as in .param " + strings.Replace(example, "=", " ", 1)
+	}
+	return err
 }
 
 // runScripts runs, or checks, those that the flags give.
@@ -86,7 +99,7 @@ func (r *repl) runSteps(steps []step) (err error) {
 		if s.statements == nil {
 			err = diag.At(s.span, s.run(r))
 		} else {
-			err = r.runJob(s.statements, s.count == 1 && !s.hasInto && len(steps) == 1)
+			err = r.runJob(s.statements, s.count == 1 && !s.hasInto)
 		}
 		if err != nil {
 			return err

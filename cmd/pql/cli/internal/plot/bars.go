@@ -76,10 +76,7 @@ func binWidth(e extent, bins int, t tuple.Type) float64 {
 	}
 	unit := 1.0
 	if !t.IsNumber() && t.Kind != tuple.KindDate {
-		second := 1e6
-		if t.HasNanos() {
-			second = 1e9
-		}
+		second := unitsPerSecond(t)
 		for _, seconds := range []float64{60, 3600, 86400} {
 			if least >= seconds*second/2 {
 				unit = seconds * second

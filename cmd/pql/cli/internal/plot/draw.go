@@ -69,7 +69,7 @@ func (r *Result) Draw(request Request) (string, error) {
 		case Bars:
 			plots = append(plots, r.drawBars(x, y, request.Width))
 		case Line:
-			plots = append(plots, r.drawLine(x[0], y, request))
+			plots = append(plots, r.drawLine(r.axisAmong(x), y, request))
 		case Histogram:
 			plots = append(plots, r.drawHistogram(y, request))
 		}
@@ -138,6 +138,11 @@ func (r *Result) axes(request Request, columns []int) (x, ys []int, err error) {
 	return x, ys, nil
 }
 
+// axisAmong returns the first of some columns that has numbers or times, or else the first.
+func (r *Result) axisAmong(columns []int) int {
+	return columns[max(0, slices.IndexFunc(columns, func(c int) bool { return c != none && isMeasured(r.schema[c].Type) }))]
+}
+
 func (r *Result) nameOf(column int) string {
 	if column == none {
 		return "row"
@@ -189,14 +194,17 @@ func (r *Result) spell(column int, value, step float64) string {
 		return spellNumber(value, step)
 	}
 	t := r.schema[column].Type
-	second := 1e6
-	if t.HasNanos() {
-		second = 1e9
-	}
-	if t.Kind != tuple.KindDate && step >= second {
+	if second := unitsPerSecond(t); t.Kind != tuple.KindDate && step >= second {
 		value = math.Round(value/second) * second
 	}
 	return r.textOf(t, vector.Of(int64(math.Round(value))), 0)
+}
+
+func unitsPerSecond(t tuple.Type) float64 {
+	if t.HasNanos() {
+		return 1e9
+	}
+	return 1e6
 }
 
 // spellNumber has as many digits as tell marks apart.
