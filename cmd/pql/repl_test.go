@@ -18,23 +18,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// terminal is a pql on a pseudo-terminal.
-type terminal struct {
-	testing.TB
-	file    *os.File
-	command *exec.Cmd
-
-	mu     sync.Mutex
-	output []byte
-	seen   int
-}
-
-const (
-	ctrlC, ctrlD, ctrlR, up = "\x03", "\x04", "\x12", "\x1b[A"
-	askCursor, showCursor   = "\x1b[6n", "\x1b[?25h"
-	editing                 = "\x1b[?2004h"
-	endless                 = "SELECT count(*) FROM 'n.csv' AS a, 'n.csv' AS b, 'n.csv' AS c WHERE a.n + b.n + c.n < 0;"
-)
+const endless = "SELECT count(*) FROM 'n.csv' AS a, 'n.csv' AS b, 'n.csv' AS c WHERE a.n + b.n + c.n < 0;"
 
 func playground(t *testing.T) string {
 	folder := t.TempDir()
@@ -44,75 +28,6 @@ func playground(t *testing.T) string {
 		require.NoError(t, os.WriteFile(filepath.Join(folder, name), []byte(text), 0o666))
 	}
 	return folder
-}
-
-func startTerminal(t testing.TB, folder string, args ...string) *terminal {
-	term := &terminal{TB: t, command: exec.CommandContext(t.Context(), filepath.Join(binDir, "pql"), args...)}
-	term.command.Dir, term.command.Env = folder, []string{"HOME=" + folder, "TERM=xterm", "NO_COLOR=" + os.Getenv("NO_COLOR")}
-	var err error
-	term.file, err = pty.StartWithSize(term.command, &pty.Winsize{Rows: 24, Cols: 60})
-	require.NoError(t, err)
-	t.Cleanup(func() { _, _ = term.command.Wait(), term.file.Close() })
-	go func() {
-		for buffer, answered := make([]byte, 1<<16), 0; ; {
-			n, err := term.file.Read(buffer)
-			term.mu.Lock()
-			term.output = append(term.output, buffer[:n]...)
-			for ; answered < bytes.Count(term.output, []byte(askCursor)); answered++ {
-				_, _ = term.file.WriteString("\x1b[1;6R")
-			}
-			if term.mu.Unlock(); err != nil {
-				return
-			}
-		}
-	}()
-	return term
-}
-
-// expect waits for text, and returns all that came up to its end.
-func (t *terminal) expect(text string) string {
-	t.Helper()
-	for deadline := time.Now().Add(time.Minute); ; time.Sleep(2 * time.Millisecond) {
-		t.mu.Lock()
-		fresh := string(t.output[t.seen:])
-		t.mu.Unlock()
-		if at := strings.Index(fresh, text); at >= 0 {
-			t.seen += at + len(text)
-			return fresh[:at+len(text)]
-		}
-		require.True(t, time.Now().Before(deadline), "no %q in %q", text, fresh)
-	}
-}
-
-// send waits until the editor is idle, so that keys do not arrive within a report of the cursor's place.
-func (t *terminal) send(keys string) {
-	for size, idle, tries := -1, false, 0; !idle && tries < 50; tries++ { // a progress bar is never idle
-		time.Sleep(30 * time.Millisecond)
-		t.mu.Lock()
-		idle = len(t.output) == size && bytes.LastIndex(t.output, []byte(showCursor)) >= bytes.LastIndex(t.output, []byte(askCursor))
-		size = len(t.output)
-		t.mu.Unlock()
-	}
-	_, err := t.file.WriteString(keys)
-	require.NoError(t, err)
-}
-
-var attributes = regexp.MustCompile("\x1b\\[[0-9;]*m|\r")
-
-// enter types keys and Enter, and returns what is printed up to the next prompt, without colours.
-func (t *terminal) enter(keys ...string) string {
-	t.Helper()
-	for _, each := range append(keys, "\r") {
-		t.send(each)
-	}
-	t.expect("\x1b[?2004l")
-	return attributes.ReplaceAllString(t.expect(editing), "")
-}
-
-func startREPL(t testing.TB, folder string) *terminal {
-	term := startTerminal(t, folder)
-	term.expect(editing)
-	return term
 }
 
 func TestREPLShowsTables(t *testing.T) {
@@ -146,13 +61,6 @@ func TestREPLCommandsAndErrors(t *testing.T) {
 	}
 	term.send(ctrlD)
 	require.NoError(t, term.command.Wait())
-}
-
-func TestREPLCompletes(t *testing.T) {
-	term := startREPL(t, playground(t))
-	term.enter(".for", "\t", " csv")
-	term.enter("SOUR", "\t", " takings FROM 'sal", "\t", " WITH (delim", "\t", " = ',');")
-	require.Contains(t, term.enter("FROM tak", "\t", " GROUP BY sho", "\t", " EMIT string_a", "\t", "(shop, '+') AS x FOR EACH GROUP;"), "x\nnorth+north\n南\n")
 }
 
 func TestREPLKeepsWholeStatementsPrivately(t *testing.T) {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"os"
@@ -10,78 +11,211 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/reeflective/readline"
-
 	"github.com/pql/pql"
+	"github.com/pql/pql/arrowio/files"
+	"github.com/pql/pql/cmd/pql/cli/internal/editor"
 	"github.com/pql/pql/dsl"
 	"github.com/pql/pql/planner"
 	"github.com/pql/pql/tuple/diag"
 )
 
 // keywords are those that syntax errors list, and the rest.
-var keywords = slices.Concat(dsl.Keywords, strings.Fields(`ALL CAST CURRENT EXISTS INTERVAL ROLLUP ROW SCHEMA TRY_CAST UNBOUNDED`))
+var keywords = slices.Concat(dsl.Keywords, strings.Fields(`ALL CAST CURRENT EXISTS INTERVAL ROLLUP ROW SCHEMA SUMMARIZE TRY_CAST UNBOUNDED`))
 
-func (r *repl) complete(line []rune, cursor int) readline.Completions {
-	prefix, candidates := r.candidates(string(line), string(line[:cursor]))
-	slices.Sort(candidates)
-	candidates = slices.DeleteFunc(slices.Compact(candidates), func(text string) bool { return diag.Printable(text) != text })
-	completions := readline.CompleteValues(candidates...)
-	completions.PREFIX = prefix
-	return completions
-}
-
-// candidates returns the end of before that is being completed, and what may take its place.
-func (r *repl) candidates(text, before string) (prefix string, candidates []string) {
-	if name, argument, hasArgument := strings.Cut(strings.TrimLeft(before, " "), " "); strings.HasPrefix(name, ".") {
-		if !hasArgument {
-			return name, commandNames()
-		}
-		choices := map[string][]string{".format": formatNames, ".timer": {"on", "off"}, ".read": paths(argument, false), ".schema": append(paths(argument, false), r.session.Sources()...)}
-		return argument, slices.Clone(choices[name])
+// complete returns what Tab may do between two texts. With no matches, it is white space.
+func (r *repl) complete(before, after string) editor.Completion {
+	before = lastEntry(before)
+	tokens := dsl.Tokens(before)
+	code := codeTokens(before)
+	if len(code) == 0 || strings.TrimSpace(before[strings.LastIndexByte(before, '\n')+1:]) == "" {
+		return editor.Completion{}
 	}
-	tokens := codeTokens(before)
-	if last := len(tokens) - 1; last >= 0 && tokens[last].Kind == dsl.TokenUnclosed {
-		return tokens[last].Text, paths(strings.ReplaceAll(tokens[last].Text[1:], "''", "'"), true)
+	if code[0].Text == "." {
+		return r.completeCommand(before[code[0].Offset:])
 	}
-	start := len(strings.TrimRightFunc(before, isWordRune))
-	word := before[start:]
-	if tokens = codeTokens(before[:start]); word == "" { // the editor then takes all since the last space
-		prefix = before[strings.LastIndexAny(before, " \t\n")+1:]
-	}
-	for _, candidate := range r.words(text, tokens, word) {
-		candidates = append(candidates, prefix+candidate)
-	}
-	return prefix + word, candidates
-}
-
-func isWordRune(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) || r == '_' }
-
-// words returns what may follow some tokens.
-func (r *repl) words(text string, tokens []dsl.Token, word string) []string {
-	var previous string
-	if len(tokens) > 0 {
-		previous = strings.ToUpper(tokens[len(tokens)-1].Text)
-	}
+	statement := codeTokens(before + after[:cmp.Or(entrySize(after), len(after))])
+	last := tokens[len(tokens)-1]
+	earlier := code[:len(code)-1]
+	touches := last.Offset+len(last.Text) == len(before)
 	switch {
-	case (previous == "(" || previous == ",") && inOptions(tokens):
-		return namesOf(fileOptions)
-	case previous == "FROM" || previous == "JOIN" || previous == "DESCRIBE":
-		return spelt(r.session.Sources())
-	case previous == "." && len(tokens) > 1:
-		if fields := r.fields(tokens[len(tokens)-2:]); fields != nil {
-			return fields
-		}
-		return r.fields(codeTokens(text))
+	case last.Kind == dsl.TokenComment:
+		return editor.Completion{}
+	case last.Kind == dsl.TokenUnclosed:
+		return r.completeQuoted(last.Text, earlier, after)
+	case !touches || last.Text == "(" || last.Text == ".":
+		return matching("", r.words(statement, code, ""))
+	case last.Text[0] == '$':
+		return matching(last.Text, plain(r.paramNames("$")))
+	case last.Text[0] == '_' || unicode.IsLetter([]rune(last.Text)[0]):
+		return matching(last.Text, r.words(statement, earlier, last.Text))
 	}
-	fields := r.fields(codeTokens(text))
-	if word == "" && fields != nil {
+	return editor.Completion{}
+}
+
+// matching keeps the candidates that start with what is typed, or would without their quote.
+func matching(typed string, candidates []editor.Match) editor.Completion {
+	matches := slices.DeleteFunc(candidates, func(m editor.Match) bool {
+		fits := editor.HasPrefix(m.Text, typed) || editor.HasPrefix(m.Text, `"`+typed)
+		return !fits || diag.Printable(m.Text) != m.Text
+	})
+	slices.SortStableFunc(matches, func(a, b editor.Match) int { return strings.Compare(strings.ToLower(a.Label), strings.ToLower(b.Label)) })
+	return editor.Completion{Typed: typed, Matches: slices.Compact(matches)}
+}
+
+func plain(texts []string) (matches []editor.Match) {
+	for _, text := range texts {
+		matches = append(matches, editor.Match{Text: text, Label: text})
+	}
+	return matches
+}
+
+// spelt quotes the names that a script could not hold as they are.
+func spelt(names []string) (matches []editor.Match) {
+	for _, name := range names {
+		matches = append(matches, editor.Match{Text: diag.Name(name), Label: diag.Name(name)})
+	}
+	return matches
+}
+
+func (r *repl) paramNames(sigil string) (names []string) {
+	for name := range r.params {
+		names = append(names, sigil+name)
+	}
+	return names
+}
+
+func (r *repl) completeCommand(line string) editor.Completion {
+	var candidates []editor.Match
+	name, argument, hasArgument := strings.Cut(line, " ")
+	if !hasArgument {
+		for _, command := range dotCommands {
+			candidates = append(candidates, editor.Match{Text: command.name, Label: command.name, Help: command.help})
+		}
+		return matching(name, candidates)
+	}
+	command, _ := findCommand(name) // one that is unknown offers nothing
+	argument = strings.TrimLeft(argument, " ")
+	if command.name == ".shell" {
+		argument = argument[strings.LastIndexByte(argument, ' ')+1:]
+	}
+	candidates = plain(command.choices)
+	switch command.takes {
+	case takesTable:
+		candidates = slices.Concat(candidates, plain(r.session.Sources()), paths(argument))
+	case takesPath:
+		candidates = append(candidates, paths(argument)...)
+	case takesTopic:
+		candidates = append(candidates, plain(r.helpTopics())...)
+	case takesParameter:
+		candidates = append(candidates, plain(r.paramNames(""))...)
+	}
+	return matching(argument, candidates)
+}
+
+// completeQuoted completes a name or a path whose quote is open. Other strings, and comments, have no matches.
+func (r *repl) completeQuoted(typed string, earlier []dsl.Token, after string) editor.Completion {
+	quote := typed[:1]
+	isClosed := strings.HasPrefix(after, quote)
+	var candidates []editor.Match
+	switch {
+	case quote == `"`:
+		statement := slices.Concat(earlier, codeTokens(strings.TrimPrefix(after, quote)))
+		for _, name := range r.names(statement, earlier) {
+			candidates = append(candidates, editor.Match{Text: `"` + strings.ReplaceAll(name, `"`, `""`) + `"`, Label: diag.Name(name)})
+		}
+	case quote == "'" && (expectsTable(earlier) || endsWith(earlier, "INTO") || endsWith(earlier, "rejects", "=") || endsWith(earlier, "temp_dir", "=")):
+		candidates = paths(typed)
+	}
+	for i := range candidates {
+		if isClosed {
+			candidates[i].Text = strings.TrimSuffix(candidates[i].Text, quote)
+		}
+	}
+	completion := matching(typed, candidates)
+	if typed == quote {
+		completion.Typed = "" // nothing was chosen yet
+	}
+	return completion
+}
+
+// endsWith reports whether the last tokens are some words.
+func endsWith(tokens []dsl.Token, words ...string) bool {
+	last := tokens[max(len(tokens)-len(words), 0):]
+	return slices.EqualFunc(last, words, func(t dsl.Token, word string) bool { return strings.EqualFold(t.Text, word) })
+}
+
+// expectsTable reports whether a source or a path follows the tokens.
+func expectsTable(tokens []dsl.Token) bool {
+	if endsWith(tokens, ",") { // in a list of tables, each perhaps with an alias
+		tokens = tokens[:len(tokens)-1]
+		for len(tokens) > 0 && isInTableList(tokens[len(tokens)-1]) {
+			tokens = tokens[:len(tokens)-1]
+		}
+	}
+	return endsWith(tokens, "FROM") && !endsWith(tokens, "DISTINCT", "FROM") ||
+		endsWith(tokens, "JOIN") || endsWith(tokens, "DESCRIBE") || endsWith(tokens, "SUMMARIZE")
+}
+
+func isInTableList(token dsl.Token) bool {
+	isName := token.Kind == dsl.TokenWord && !slices.Contains(keywords, strings.ToUpper(token.Text))
+	return isName || token.Kind == dsl.TokenString || token.Kind == dsl.TokenQuoted || token.Text == "," || strings.EqualFold(token.Text, "AS")
+}
+
+// words returns what may follow the earlier tokens of a statement.
+func (r *repl) words(statement, earlier []dsl.Token, typed string) []editor.Match {
+	switch {
+	case endsWith(earlier, "AS"): // a new name
+		return nil
+	case (endsWith(earlier, "(") || endsWith(earlier, ",")) && inOptions(earlier):
+		return described(fileOptions)
+	case len(earlier) == 1 && endsWith(earlier, "SET"):
+		return described(settings)
+	case expectsTable(earlier) || endsWith(earlier, "."):
+		return spelt(r.names(statement, earlier))
+	}
+	words := plain(keywords)
+	if typed == "" {
+		if fields := r.fields(statement); fields != nil {
+			return spelt(fields)
+		}
+	} else if typed == strings.ToLower(typed) {
+		words = plain(strings.Fields(strings.ToLower(strings.Join(keywords, " "))))
+	}
+	if len(earlier) == 0 {
+		return words
+	}
+	return slices.Concat(spelt(r.names(statement, earlier)), words, r.functions())
+}
+
+// names returns the sources and fields that may follow the earlier tokens of a statement.
+func (r *repl) names(statement, earlier []dsl.Token) []string {
+	if expectsTable(earlier) {
+		return r.session.Sources()
+	}
+	if !endsWith(earlier, ".") {
+		return slices.Concat(r.fields(statement), r.session.Sources())
+	}
+	if fields := r.fields(earlier[max(len(earlier)-2, 0):]); fields != nil {
 		return fields
 	}
-	words := slices.Clone(keywords)
-	for i := 0; i < len(words) && word != "" && word == strings.ToLower(word); i++ {
-		words[i] = strings.ToLower(words[i])
+	return r.fields(statement)
+}
+
+func described(options []optionHelp) (matches []editor.Match) {
+	for _, option := range options {
+		matches = append(matches, editor.Match{Text: option.name, Label: option.name, Help: option.help})
 	}
-	return slices.Concat(words, fields, spelt(r.session.Sources()), planner.FunctionNames(), slices.Collect(maps.Keys(r.options.Functions)))
+	return matches
+}
+
+func (r *repl) functions() []editor.Match {
+	matches := plain(slices.Collect(maps.Keys(r.options.Functions)))
+	for _, function := range planner.Functions() {
+		for _, name := range function.Names() {
+			matches = append(matches, editor.Match{Text: name, Label: name, Help: function.Signature, Explain: true})
+		}
+	}
+	return matches
 }
 
 // inOptions reports whether the tokens end within WITH (…).
@@ -104,7 +238,7 @@ func (r *repl) fields(tokens []dsl.Token) (names []string) {
 		}
 		name := strings.Trim(token.Text, `'"`)
 		table := pql.Ref(name)
-		if info, err := os.Stat(name); token.Kind == dsl.TokenString && err == nil && info.Mode().IsRegular() {
+		if info, err := os.Stat(localPath(name)); token.Kind == dsl.TokenString && err == nil && info.Mode().IsRegular() {
 			table = pql.Read(name)
 		} else if !r.isSource(name) {
 			continue
@@ -116,32 +250,36 @@ func (r *repl) fields(tokens []dsl.Token) (names []string) {
 			result.Release()
 		}
 	}
-	return spelt(names)
-}
-
-// spelt quotes the names that a script could not hold as they are.
-func spelt(names []string) []string {
-	for i, name := range names {
-		names[i] = diag.Name(name)
-	}
 	return names
 }
 
-// paths returns those in the folder of a typed path.
-func paths(typed string, quoted bool) (found []string) {
-	folder, start := filepath.Split(typed)
-	entries, _ := os.ReadDir(folder + ".") // a folder that cannot be read offers nothing
+func localPath(path string) string {
+	return files.ExpandHome(path, func() string { return files.Home(files.Local{}) })
+}
+
+// paths returns those in the folder of a typed path, in quotes if that starts with one.
+func paths(typed string) (found []editor.Match) {
+	path, isQuoted := strings.CutPrefix(typed, "'")
+	if isQuoted {
+		path = strings.ReplaceAll(path, "''", "'")
+	}
+	folder, start := filepath.Split(path)
+	entries, _ := os.ReadDir(localPath(folder) + ".") // a folder that cannot be read offers nothing
 	for _, entry := range entries {
-		path, end := folder+entry.Name(), "'"
-		if entry.IsDir() {
-			path, end = path+"/", ""
+		name := entry.Name()
+		if !editor.HasPrefix(name, start) || name[0] == '.' && start == "" {
+			continue
 		}
-		if quoted {
-			path = "'" + strings.ReplaceAll(path, "'", "''") + end
+		closing := "'"
+		if info, err := os.Stat(localPath(folder) + name); err == nil && info.IsDir() {
+			name += "/"
+			closing = ""
 		}
-		if !strings.HasPrefix(entry.Name(), ".") || strings.HasPrefix(start, ".") {
-			found = append(found, path)
+		text := folder + name
+		if isQuoted {
+			text = "'" + strings.ReplaceAll(text, "'", "''") + closing
 		}
+		found = append(found, editor.Match{Text: text, Label: name})
 	}
 	return found
 }

@@ -11,9 +11,8 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/reeflective/readline"
-
 	"github.com/pql/pql"
+	"github.com/pql/pql/cmd/pql/cli/internal/editor"
 	"github.com/pql/pql/dsl"
 	"github.com/pql/pql/tuple/diag"
 )
@@ -29,19 +28,25 @@ type repl struct {
 var errQuit = errors.New("quit")
 
 func (r *repl) run() error {
-	shell := r.newShell()
+	lines := r.newEditor()
 	fmt.Printf("PQL %s. End a statement with ; or type .help\n", versionText())
 	for {
-		text, err := shell.Readline()
+		var text string
+		err := untilSignal(func(ctx context.Context) (err error) {
+			text, err = lines.Read(ctx)
+			return err
+		})
+		var stopped signalled
 		switch {
-		case errors.Is(err, readline.ErrInterrupt):
+		case errors.As(err, &stopped):
+			return err
+		case errors.Is(err, editor.ErrInterrupt):
 			continue
 		case errors.Is(err, io.EOF):
 			return nil
 		case err != nil:
 			return diag.IO(err, "cannot read the terminal")
 		}
-		var stopped signalled
 		switch err := r.enter(text); {
 		case errors.Is(err, errQuit):
 			return nil
@@ -55,46 +60,66 @@ func (r *repl) run() error {
 	}
 }
 
-func (r *repl) newShell() *readline.Shell {
-	shell := readline.NewShell()
-	for name, value := range map[string]bool{
-		"enable-bracketed-paste": true, "completion-ignore-case": true, "multiline-column": false,
-		"convert-meta": false, "input-meta": true, "output-meta": true, // so that any letter can be typed
-	} {
-		_ = shell.Config.Set(name, value) // it cannot fail
+func (r *repl) newEditor() *editor.Editor {
+	config := editor.Config{
+		Prompt:     "pql> ",
+		History:    os.Getenv("PQL_HISTORY"),
+		IsComplete: isComplete,
+		Highlight:  func(text string) string { return text },
+		Complete:   r.complete,
+		Size:       func() (int, int) { return sizeOf(os.Stdout) },
 	}
-	shell.Prompt.Primary(func() string { return "pql> " })
-	shell.AcceptMultiline, shell.PasteTransformer, shell.Completer = isComplete, withoutControls, r.complete
+	if home, err := os.UserHomeDir(); config.History == "" && err == nil {
+		config.History = filepath.Join(home, ".pql_history")
+	}
 	if hasColor() {
-		shell.SyntaxHighlighter = highlight
+		config.Highlight = highlight
 	}
-	path := os.Getenv("PQL_HISTORY")
-	if home, err := os.UserHomeDir(); path == "" && err == nil {
-		path = filepath.Join(home, ".pql_history")
-	}
-	// The library makes the file readable by its owner alone. That there is none yet is no fault.
-	history, _ := readline.NewHistoryFromFile(path)
-	shell.History.Add("history", history)
-	return shell
-}
-
-func withoutControls(pasted string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) && r != '\n' && r != '\t' {
-			return -1
-		}
-		return r
-	}, pasted)
+	return editor.New(config)
 }
 
 func codeTokens(text string) []dsl.Token {
 	return slices.DeleteFunc(dsl.Tokens(text), func(t dsl.Token) bool { return t.Kind == dsl.TokenComment })
 }
 
+// lastEntry returns the end of a text from where its last dot command or unfinished statement starts.
+// If it has neither, that is the white space and comments at its end.
+func lastEntry(text string) string {
+	for {
+		size := entrySize(text)
+		if size == 0 {
+			return text
+		}
+		text = text[size:]
+	}
+}
+
+// entrySize returns where a text's first statement or line of a dot command ends, or 0 if it does not.
+func entrySize(text string) int {
+	isFirst := true
+	for token := range dsl.TokensSeq(text) {
+		if token.Kind == dsl.TokenComment {
+			continue
+		}
+		if isFirst && token.Text == "." {
+			if end := strings.IndexByte(text[token.Offset:], '\n'); end >= 0 {
+				return token.Offset + end + 1
+			}
+			return 0
+		}
+		if token.Text == ";" {
+			return token.Offset + 1
+		}
+		isFirst = false
+	}
+	return 0
+}
+
 // isComplete reports whether Enter runs the text, or else starts another line.
-func isComplete(line []rune) bool {
-	tokens := codeTokens(string(line))
-	return len(tokens) == 0 || tokens[len(tokens)-1].Text == ";" || isCommand(string(line))
+func isComplete(text string) bool {
+	last := lastEntry(text)
+	tokens := codeTokens(last)
+	return len(tokens) == 0 || isCommand(last[tokens[0].Offset:])
 }
 
 var tokenColors = map[dsl.TokenKind]string{
@@ -102,14 +127,27 @@ var tokenColors = map[dsl.TokenKind]string{
 	dsl.TokenNumber: "35", dsl.TokenParam: "36", dsl.TokenComment: "2", dsl.TokenInvalid: "31",
 }
 
-func highlight(line []rune) string {
+func highlight(text string) string {
 	var out strings.Builder
-	text, end := string(line), 0
+	for text != "" {
+		size := cmp.Or(entrySize(text), len(text))
+		out.WriteString(highlightEntry(text[:size]))
+		text = text[size:]
+	}
+	return out.String()
+}
+
+func highlightEntry(text string) string {
+	if isCommand(text) {
+		return text
+	}
+	var out strings.Builder
+	end := 0
 	for _, token := range dsl.Tokens(text) {
 		if token.Kind == dsl.TokenWord && slices.Contains(keywords, strings.ToUpper(token.Text)) {
 			token.Kind = dsl.TokenSoft
 		}
-		if color := tokenColors[token.Kind]; color != "" && !isCommand(text) {
+		if color := tokenColors[token.Kind]; color != "" {
 			out.WriteString(text[end:token.Offset] + "\x1b[" + color + "m" + token.Text + "\x1b[0m")
 			end = token.Offset + len(token.Text)
 		}
