@@ -3,6 +3,7 @@ module github.com/pql/pql
 go 1.27
 
 require (
+	charm.land/cvt v1.0.0
 	github.com/KimMachineGun/automemlimit v1.0.2
 	github.com/alecthomas/kong v1.17.0
 	github.com/alecthomas/participle/v2 v2.1.4
@@ -43,7 +44,6 @@ require (
 )
 
 require (
-	charm.land/cvt v1.0.0 // indirect
 	github.com/aws/aws-sdk-go-v2/aws/protocol/eventstream v1.8.7 // indirect
 	github.com/aws/aws-sdk-go-v2/credentials v1.22.7 // indirect
 	github.com/aws/aws-sdk-go-v2/feature/ec2/imds v1.20.21 // indirect

@@ -5,6 +5,7 @@ package main
 import (
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -52,7 +53,7 @@ func TestATypedTabPutsNoWordIn(t *testing.T) {
 	shell.await("a tab in a string", func() bool { return shell.screen.CursorPosition().X == len("pql>      's     ") })
 	shell.send("' AS a, n\t")
 	shell.expect("nullif")
-	require.Contains(t, shell.enter("FROM 'n.csv' LIMIT 1;"), "a,n\ns\t,1\n")
+	require.Contains(t, shell.enter("m FROM 'n.csv' LIMIT 1;"), "a,m\ns\t,1\n")
 }
 
 func TestTabCompletesAndLists(t *testing.T) {
@@ -70,7 +71,7 @@ func TestTabCompletesAndLists(t *testing.T) {
 		"FROM takings, '~/sa":       {"pql> FROM takings, '~/sales.csv'"},
 		"FROM 'it":                  {"pql> FROM 'it''s.csv'"},
 		"FROM 'n.csv' WITH (deli":   {"pql> FROM 'n.csv' WITH (delimiter"},
-		"FROM 'it''s.csv' EMIT uni": {"pql> FROM 'it''s.csv' EMIT uni"},
+		"FROM 'it''s.csv' EMIT uni": {`pql> FROM 'it''s.csv' EMIT "unit`, `"unit cost"   "unit price"`},
 		`FROM 'it''s.csv' EMIT "u`:  {`pql> FROM 'it''s.csv' EMIT "unit`, `"unit cost"   "unit price"`},
 		"SELECT uppe":               {"pql> SELECT upper", "upper  (string) → string"},
 		"SET thr":                   {"pql> SET threads"},

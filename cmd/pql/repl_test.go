@@ -3,18 +3,12 @@
 package main
 
 import (
-	"bytes"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strings"
-	"sync"
 	"testing"
-	"time"
 
-	"github.com/creack/pty"
 	"github.com/stretchr/testify/require"
 )
 
@@ -67,6 +61,7 @@ func TestREPLKeepsWholeStatementsPrivately(t *testing.T) {
 	folder := playground(t)
 	first := startREPL(t, folder)
 	first.enter("SELECT 6 *", "\r", "7 AS answer;")
+	first.enter(pasted("SELECT 2; --" + strings.Repeat("<", 12_000))) // too long for the file
 	first.enter("SELECT 1;")
 	info, err := os.Stat(filepath.Join(folder, ".pql_history"))
 	require.NoError(t, err)

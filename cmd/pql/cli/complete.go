@@ -58,7 +58,9 @@ func matching(typed string, candidates []editor.Match) editor.Completion {
 		fits := editor.HasPrefix(m.Text, typed) || editor.HasPrefix(m.Text, `"`+typed)
 		return !fits || diag.Printable(m.Text) != m.Text
 	})
-	slices.SortStableFunc(matches, func(a, b editor.Match) int { return strings.Compare(strings.ToLower(a.Label), strings.ToLower(b.Label)) })
+	slices.SortStableFunc(matches, func(a, b editor.Match) int {
+		return strings.Compare(strings.ToLower(a.Label), strings.ToLower(b.Label))
+	})
 	return editor.Completion{Typed: typed, Matches: slices.Compact(matches)}
 }
 
@@ -236,7 +238,7 @@ func (r *repl) fields(tokens []dsl.Token) (names []string) {
 		if r.options.Spark != nil { // it takes seconds to start
 			break
 		}
-		name := strings.Trim(token.Text, `'"`)
+		name := unquoted(token)
 		table := pql.Ref(name)
 		if info, err := os.Stat(localPath(name)); token.Kind == dsl.TokenString && err == nil && info.Mode().IsRegular() {
 			table = pql.Read(name)
@@ -251,6 +253,14 @@ func (r *repl) fields(tokens []dsl.Token) (names []string) {
 		}
 	}
 	return names
+}
+
+func unquoted(token dsl.Token) string {
+	if token.Kind != dsl.TokenString && token.Kind != dsl.TokenQuoted {
+		return token.Text
+	}
+	quote := token.Text[:1]
+	return strings.ReplaceAll(token.Text[1:len(token.Text)-1], quote+quote, quote)
 }
 
 func localPath(path string) string {

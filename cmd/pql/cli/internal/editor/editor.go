@@ -66,9 +66,7 @@ func New(config Config) *Editor {
 	shell.AcceptMultiline = func(line []rune) bool { return config.IsComplete(string(line)) }
 	shell.PasteTransformer = withoutControls
 	shell.SyntaxHighlighter = e.draw
-	// The library makes the file readable by its owner alone. That there is none yet is no fault.
-	history, _ := readline.NewHistoryFromFile(config.History)
-	shell.History.Add("history", history)
+	shell.History.Add("history", openHistory(config.History))
 	e.bindKeys()
 	return e
 }

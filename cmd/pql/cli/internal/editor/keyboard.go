@@ -37,7 +37,7 @@ func takeKeyboard() *keyboard {
 	k := &keyboard{
 		ReadCloser: libraryInput,
 		ready:      os.Stdin,
-		key:        regexp.MustCompile(`(?s)^(\x1b\[[0-?]{0,64}[ -/]?[@-~]|\x1bO[A-Z]|\x1b[^\x1b]|\r\n|.)`),
+		key:        regexp.MustCompile(`(?s)^(\x1b\[[0-?]{0,64}[ -/]?[@-~]|\x1bO[A-Z]|\r\n|.)`),
 		cutShort:   regexp.MustCompile(`^\x1b\[[0-?]{0,64}[ -/]?$`),
 		reply:      regexp.MustCompile(`^\x1b\[[0-?]+\$?[Rcnty]$`),
 	}
