@@ -75,6 +75,7 @@ func TestTabCompletesAndLists(t *testing.T) {
 		`FROM 'it''s.csv' EMIT "u`:  {`pql> FROM 'it''s.csv' EMIT "unit`, `"unit cost"   "unit price"`},
 		"SELECT uppe":               {"pql> SELECT upper", "upper  (string) → string"},
 		"SET thr":                   {"pql> SET threads"},
+		"SELECT 1; .qu":             {"pql> SELECT 1; .quit"},
 		".tim":                      {"pql> .timer"},
 		".timer o":                  {"pql> .timer o", "off  on"},
 		".read tw":                  {"pql> .read two.pql"},

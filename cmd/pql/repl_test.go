@@ -89,7 +89,7 @@ func TestScriptsOnATerminal(t *testing.T) {
 	slow := startTerminal(t, folder, "-c", endless)
 	slow.expect("rows/s")
 	slow.send(ctrlC)
-	require.EqualError(t, slow.command.Wait(), "exit status 130")
+	require.EqualError(t, slow.command.Wait(), "signal: interrupt")
 	for _, noColor := range []string{"", "1"} {
 		t.Setenv("NO_COLOR", noColor)
 		require.Equal(t, noColor == "", strings.Contains(startTerminal(t, folder, "-f", "two.pql").expect("1 row"), "\x1b["))

@@ -47,7 +47,7 @@ func parseCommand(span diag.Span) (s step, err error) {
 		}
 	}
 	if s.command != ".shell" && (command.takes == takesPath || command.takes == takesTable) {
-		s.argument = files.ExpandHome(s.argument, func() string { return files.Home(files.Local{}) })
+		s.argument = localPath(s.argument)
 	}
 	s.run, err = command.prepare(s.argument)
 	return s, err

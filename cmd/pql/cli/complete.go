@@ -1,9 +1,7 @@
 package cli
 
 import (
-	"cmp"
 	"context"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -15,7 +13,6 @@ import (
 	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/cmd/pql/cli/internal/editor"
 	"github.com/pql/pql/dsl"
-	"github.com/pql/pql/planner"
 	"github.com/pql/pql/tuple/diag"
 )
 
@@ -33,7 +30,7 @@ func (r *repl) complete(before, after string) editor.Completion {
 	if code[0].Text == "." {
 		return r.completeCommand(before[code[0].Offset:])
 	}
-	statement := codeTokens(before + after[:cmp.Or(entrySize(after), len(after))])
+	statement := untilSemicolon(codeTokens(before + after))
 	last := tokens[len(tokens)-1]
 	earlier := code[:len(code)-1]
 	touches := last.Offset+len(last.Text) == len(before)
@@ -50,6 +47,36 @@ func (r *repl) complete(before, after string) editor.Completion {
 		return matching(last.Text, r.words(statement, earlier, last.Text))
 	}
 	return editor.Completion{}
+}
+
+// lastEntry returns the dot command or the statement in which a text ends, if it does.
+func lastEntry(text string) string {
+	var last piece
+	for part := range pieces(text) {
+		last = part
+	}
+	if last.end < len(text) {
+		return ""
+	}
+	text = text[last.start:]
+	start := 0
+	for token := range dsl.TokensSeq(text) {
+		if token.Text == ";" && !last.isCommand {
+			start = token.Offset + 1
+		}
+	}
+	return text[start:]
+}
+
+func codeTokens(text string) []dsl.Token {
+	return slices.DeleteFunc(dsl.Tokens(text), func(t dsl.Token) bool { return t.Kind == dsl.TokenComment })
+}
+
+func untilSemicolon(tokens []dsl.Token) []dsl.Token {
+	if end := slices.IndexFunc(tokens, func(t dsl.Token) bool { return t.Text == ";" }); end >= 0 {
+		return tokens[:end]
+	}
+	return tokens
 }
 
 // matching keeps the candidates that start with what is typed, or would without their quote.
@@ -121,7 +148,7 @@ func (r *repl) completeQuoted(typed string, earlier []dsl.Token, after string) e
 	var candidates []editor.Match
 	switch {
 	case quote == `"`:
-		statement := slices.Concat(earlier, codeTokens(strings.TrimPrefix(after, quote)))
+		statement := slices.Concat(earlier, untilSemicolon(codeTokens(strings.TrimPrefix(after, quote))))
 		for _, name := range r.names(statement, earlier) {
 			candidates = append(candidates, editor.Match{Text: `"` + strings.ReplaceAll(name, `"`, `""`) + `"`, Label: diag.Name(name)})
 		}
@@ -186,7 +213,7 @@ func (r *repl) words(statement, earlier []dsl.Token, typed string) []editor.Matc
 	if len(earlier) == 0 {
 		return words
 	}
-	return slices.Concat(spelt(r.names(statement, earlier)), words, r.functions())
+	return slices.Concat(spelt(r.names(statement, earlier)), words, r.functionMatches())
 }
 
 // names returns the sources and fields that may follow the earlier tokens of a statement.
@@ -210,9 +237,8 @@ func described(options []optionHelp) (matches []editor.Match) {
 	return matches
 }
 
-func (r *repl) functions() []editor.Match {
-	matches := plain(slices.Collect(maps.Keys(r.options.Functions)))
-	for _, function := range planner.Functions() {
+func (r *repl) functionMatches() (matches []editor.Match) {
+	for _, function := range r.functions() {
 		for _, name := range function.Names() {
 			matches = append(matches, editor.Match{Text: name, Label: name, Help: function.Signature, Explain: true})
 		}

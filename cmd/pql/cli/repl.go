@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -64,7 +63,7 @@ func (r *repl) newEditor() *editor.Editor {
 	config := editor.Config{
 		Prompt:     "pql> ",
 		History:    os.Getenv("PQL_HISTORY"),
-		IsComplete: isComplete,
+		IsComplete: isFinished,
 		Highlight:  func(text string) string { return text },
 		Complete:   r.complete,
 		Size:       func() (int, int) { return sizeOf(os.Stdout) },
@@ -78,78 +77,28 @@ func (r *repl) newEditor() *editor.Editor {
 	return editor.New(config)
 }
 
-func codeTokens(text string) []dsl.Token {
-	return slices.DeleteFunc(dsl.Tokens(text), func(t dsl.Token) bool { return t.Kind == dsl.TokenComment })
-}
-
-// lastEntry returns the end of a text from where its last dot command or unfinished statement starts.
-// If it has neither, that is the white space and comments at its end.
-func lastEntry(text string) string {
-	for {
-		size := entrySize(text)
-		if size == 0 {
-			return text
-		}
-		text = text[size:]
-	}
-}
-
-// entrySize returns where a text's first statement or line of a dot command ends, or 0 if it does not.
-func entrySize(text string) int {
-	isFirst := true
-	for token := range dsl.TokensSeq(text) {
-		if token.Kind == dsl.TokenComment {
-			continue
-		}
-		if isFirst && token.Text == "." {
-			if end := strings.IndexByte(text[token.Offset:], '\n'); end >= 0 {
-				return token.Offset + end + 1
-			}
-			return 0
-		}
-		if token.Text == ";" {
-			return token.Offset + 1
-		}
-		isFirst = false
-	}
-	return 0
-}
-
-// isComplete reports whether Enter runs the text, or else starts another line.
-func isComplete(text string) bool {
-	last := lastEntry(text)
-	tokens := codeTokens(last)
-	return len(tokens) == 0 || isCommand(last[tokens[0].Offset:])
-}
-
 var tokenColors = map[dsl.TokenKind]string{
 	dsl.TokenReserved: "1;34", dsl.TokenSoft: "1;34", dsl.TokenString: "32", dsl.TokenUnclosed: "32",
 	dsl.TokenNumber: "35", dsl.TokenParam: "36", dsl.TokenComment: "2", dsl.TokenInvalid: "31",
 }
 
+// highlight colours the statements of a text, and not its dot commands.
 func highlight(text string) string {
 	var out strings.Builder
-	for text != "" {
-		size := cmp.Or(entrySize(text), len(text))
-		out.WriteString(highlightEntry(text[:size]))
-		text = text[size:]
-	}
-	return out.String()
-}
-
-func highlightEntry(text string) string {
-	if isCommand(text) {
-		return text
-	}
-	var out strings.Builder
 	end := 0
-	for _, token := range dsl.Tokens(text) {
-		if token.Kind == dsl.TokenWord && slices.Contains(keywords, strings.ToUpper(token.Text)) {
-			token.Kind = dsl.TokenSoft
+	for part := range pieces(text) {
+		if part.isCommand {
+			continue
 		}
-		if color := tokenColors[token.Kind]; color != "" {
-			out.WriteString(text[end:token.Offset] + "\x1b[" + color + "m" + token.Text + "\x1b[0m")
-			end = token.Offset + len(token.Text)
+		for token := range dsl.TokensSeq(text[part.start:part.end]) {
+			if token.Kind == dsl.TokenWord && slices.Contains(keywords, strings.ToUpper(token.Text)) {
+				token.Kind = dsl.TokenSoft
+			}
+			if color := tokenColors[token.Kind]; color != "" {
+				start := part.start + token.Offset
+				out.WriteString(text[end:start] + "\x1b[" + color + "m" + token.Text + "\x1b[0m")
+				end = start + len(token.Text)
+			}
 		}
 	}
 	return out.String() + text[end:]

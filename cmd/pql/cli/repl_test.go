@@ -21,6 +21,6 @@ func TestEnterRunsATextWhoseLastEntryIsWhole(t *testing.T) {
 		".timer off\nSELECT 1":          false,
 		"SELECT 1; /* not yet;\n.quit ": false,
 	} {
-		require.Equal(t, want, isComplete(text), text)
+		require.Equal(t, want, isFinished(text), text)
 	}
 }
