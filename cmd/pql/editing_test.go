@@ -62,23 +62,23 @@ func TestTabCompletesAndLists(t *testing.T) {
 	shell := startPlain(t, folder)
 	shell.enter("SOURCE takings FROM 'sales.csv';")
 	for typed, rows := range map[string][]string{
-		"summ":                      {"pql> summarize"},
-		"ASSE":                      {"pql> ASSERT"},
-		"DEFA":                      {"pql> DEFAULT"},
-		"FROM tak":                  {"pql> FROM takings"},
-		"FROM ":                     {"pql> FROM", "takings"},
-		"FROM takings SELECT ":      {"pql> FROM takings SELECT", "cents  note   shop"},
-		"FROM takings, '~/sa":       {"pql> FROM takings, '~/sales.csv'"},
-		"FROM 'it":                  {"pql> FROM 'it''s.csv'"},
-		"FROM 'n.csv' WITH (deli":   {"pql> FROM 'n.csv' WITH (delimiter"},
-		"FROM 'it''s.csv' EMIT uni": {`pql> FROM 'it''s.csv' EMIT "unit`, `"unit cost"   "unit price"`},
-		`FROM 'it''s.csv' EMIT "u`:  {`pql> FROM 'it''s.csv' EMIT "unit`, `"unit cost"   "unit price"`},
-		"SELECT uppe":               {"pql> SELECT upper", "upper  (string) → string"},
-		"SET thr":                   {"pql> SET threads"},
-		"SELECT 1; .qu":             {"pql> SELECT 1; .quit"},
-		".tim":                      {"pql> .timer"},
-		".timer o":                  {"pql> .timer o", "off  on"},
-		".read tw":                  {"pql> .read two.pql"},
+		"summ":                       {"pql> summarize"},
+		"ASSE":                       {"pql> ASSERT"},
+		"DEFA":                       {"pql> DEFAULT"},
+		"FROM tak":                   {"pql> FROM takings"},
+		"FROM ":                      {"pql> FROM", "takings"},
+		"FROM takings SELECT ":       {"pql> FROM takings SELECT", "cents  note   shop"},
+		"FROM takings, '~/sa":        {"pql> FROM takings, '~/sales.csv'"},
+		"FROM 'it":                   {"pql> FROM 'it''s.csv'"},
+		"FROM 'n.csv' WITH (deli":    {"pql> FROM 'n.csv' WITH (delimiter"},
+		"FROM 'it''s.csv' EMIT unit": {`pql> FROM 'it''s.csv' EMIT "unit`, `"unit cost"   "unit price"`},
+		`FROM 'it''s.csv' EMIT "u`:   {`pql> FROM 'it''s.csv' EMIT "unit`, `"unit cost"   "unit price"`},
+		"SELECT uppe":                {"pql> SELECT upper", "upper  (string) → string"},
+		"SET thr":                    {"pql> SET threads"},
+		"SELECT 1; .qu":              {"pql> SELECT 1; .quit"},
+		".tim":                       {"pql> .timer"},
+		".timer o":                   {"pql> .timer o", "off  on"},
+		".read tw":                   {"pql> .read two.pql"},
 	} {
 		shell.send(typed + "\t")
 		shell.shows(rows...)
@@ -92,10 +92,13 @@ func TestKeysTypedDuringAQueryAreKept(t *testing.T) {
 	pipe := filepath.Join(shell.command.Dir, "pipe.csv")
 	require.NoError(t, syscall.Mkfifo(pipe, 0o600))
 	shell.send("FROM 'pipe.csv';\rSELECT 1 AS one;\r")
-	shell.expect(notEditing)
+	writer, err := os.OpenFile(pipe, os.O_WRONLY, 0) // it waits for the query
+	require.NoError(t, err)
 	shell.send("SELECT\t2\rAS two;\rSELECT 3")
 	shell.expect("SELECT 3")
-	require.NoError(t, os.WriteFile(pipe, []byte("zero\n0\n"), 0o600))
+	_, err = writer.WriteString("zero\n0\n")
+	require.NoError(t, err)
+	require.NoError(t, writer.Close())
 	shell.expect("zero\r\n0\r\n")
 	shell.expect("one\r\n1\r\n")
 	shell.shows("two", "2", "pql> SELECT 3")

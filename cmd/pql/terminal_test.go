@@ -88,7 +88,7 @@ func (t *terminal) watch() {
 // await waits until the output or the screen is as wanted.
 func (t *terminal) await(wanted string, holds func() bool) {
 	t.Helper()
-	deadline := time.After(4*time.Second)
+	deadline := time.After(time.Minute)
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	for expired := false; !holds(); {

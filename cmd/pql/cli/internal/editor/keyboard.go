@@ -16,12 +16,8 @@ import (
 //go:linkname libraryInput github.com/reeflective/readline/internal/core.Stdin
 var libraryInput io.ReadCloser
 
-const (
-	// burstGap is longer than the gaps within a paste or a key's sequence, and shorter than a typist's.
-	burstGap = 30 * time.Millisecond
-	// packetGap is how long the rest of a key that is surely cut short is waited for.
-	packetGap = time.Second
-)
+// burstGap is longer than the gaps within a paste or a key's sequence, and shorter than a typist's.
+const burstGap = 30 * time.Millisecond
 
 // keyboard hands the library one whole key at a time, and keeps the rest where the editor can see it.
 // It drops the terminal's replies to queries, on one of which the library would block for ever.
@@ -95,7 +91,7 @@ func (k *keyboard) takeKey() []byte {
 		k.await(burstGap)
 	}
 	for k.hasMore() && (!utf8.FullRune(k.waiting) || k.cutShort.Match(k.waiting)) {
-		if !k.await(packetGap) {
+		if k.fill() != nil {
 			break
 		}
 	}
