@@ -75,14 +75,6 @@ func isFinished(text string) bool {
 	return finished
 }
 
-// isCommand reports whether entered text starts with a dot command.
-func isCommand(text string) bool {
-	for p := range pieces(spellOut(text)) {
-		return p.isCommand
-	}
-	return false
-}
-
 // bareWords are what people type at the prompt who have not read the help.
 var bareWords = map[string]string{"help": ".help", "?": ".help", `\?`: ".help", "quit": ".quit", "exit": ".quit", `\q`: ".quit"}
 
