@@ -168,3 +168,8 @@ func TestInputrcApplies(t *testing.T) {
 	shell := startPlain(t, folder)
 	require.Contains(t, shell.enter("no SELECT 5 AS n;\x1b0dw"), "n\n5\n")
 }
+
+func TestAltBackspaceDeletesAWord(t *testing.T) {
+	shell := startPlain(t, playground(t))
+	require.Contains(t, shell.enter("SELECT 5 AS wrong\x1b\x7fn;"), "n\n5\n")
+}

@@ -13,6 +13,7 @@ import (
 func TestOnlyASummaryOnATerminalHasHistograms(t *testing.T) {
 	folder := playground(t)
 	term := startTerminal(t, folder, "-c", "SUMMARIZE 'sales.csv' INTO 'summary.csv'; SUMMARIZE 'sales.csv'")
+	term.expect("Wrote 3 rows")
 	drawn := attributes.ReplaceAllString(term.expect("3 rows"), "")
 	for _, part := range []string{"│ █▄ ", "│ █          ▄ │", "│ 65.83 ", "│ q50 ", "│ null_count "} {
 		require.Contains(t, drawn, part)

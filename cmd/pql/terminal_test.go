@@ -32,9 +32,9 @@ type terminal struct {
 }
 
 const (
-	ctrlA, ctrlC, ctrlD, ctrlR, ctrlU, ctrlZ = "\x01", "\x03", "\x04", "\x12", "\x15", "\x1a"
-	up, left                                 = "\x1b[A", "\x1b[D"
-	editing, notEditing                      = "\x1b[?2004h", "\x1b[?2004l"
+	ctrlC, ctrlD, ctrlR, ctrlU, ctrlZ = "\x03", "\x04", "\x12", "\x15", "\x1a"
+	up, left                          = "\x1b[A", "\x1b[D"
+	editing, notEditing               = "\x1b[?2004h", "\x1b[?2004l"
 )
 
 func pasted(text string) string { return "\x1b[200~" + text + "\x1b[201~" }

@@ -91,6 +91,10 @@ func (e *Editor) bindKeys() {
 	for _, keymap := range []string{"emacs", "emacs-standard", "vi-insert", "vi-command", "isearch"} {
 		_ = e.shell.Config.Bind(keymap, string(inputrc.Encontrol('z')), "suspend", false) // it cannot fail
 	}
+	const altBackspace = "\x1b\x7f" // the library's own binding for it does not take
+	if emacs := e.shell.Config.Binds["emacs"]; emacs[altBackspace].Action == "" {
+		emacs[altBackspace] = inputrc.Bind{Action: "backward-kill-word"}
+	}
 }
 
 // Read returns the next text, or io.EOF after Ctrl-D. If ctx ends first, it restores the terminal,
