@@ -116,7 +116,7 @@ func (t *Targets) Add(ctx context.Context, spec table.Spec, schema tuple.Schema,
 		return Added{}, err
 	}
 	out := files.Printing(t.Stdout, t.Printer)
-	if path != files.Standard {
+	if path != files.Standard && !files.IsNameOf(t.Env.System, path, t.Stdout) {
 		if out, err = files.Create(ctx, t.Env.System, path); err != nil {
 			return Added{}, err
 		}

@@ -27,6 +27,20 @@ func Printing(stdout io.Writer, printer Printer) *Output {
 	return out
 }
 
+// IsNameOf reports whether a path, such as /dev/stdout, leads to the pipe that w is.
+func IsNameOf(system System, path string, w io.Writer) bool {
+	file, ok := w.(*os.File)
+	if !ok {
+		return false
+	}
+	own, err := file.Stat()
+	if err != nil || own.Mode()&os.ModeNamedPipe == 0 {
+		return false
+	}
+	info, err := system.Stat(path)
+	return err == nil && os.SameFile(own, info)
+}
+
 // Holdback is the printer of a statement whose types were guessed. It holds the first rows back, so that
 // a late misfit can mostly start the statement again unseen. Holding all would keep `| head` waiting.
 type Holdback struct {
