@@ -21,7 +21,7 @@ type flags struct {
 	Param       []string         `short:"p" placeholder:"NAME=VALUE" sep:"none" help:"Give $$NAME a value. Repeatable."`
 	Check       bool             `help:"Look for the script's mistakes, and run nothing."`
 	Report      string           `placeholder:"FILE" predictor:"file" help:"Write what each statement read and wrote, as JSON, on failure too."`
-	Format      string           `placeholder:"NAME" predictor:"format" help:"table, csv, tsv, jsonl, json, markdown or arrow. Default: table on a terminal, else csv."`
+	Format      string           `placeholder:"NAME" predictor:"format" help:"table, vertical, csv, tsv, jsonl, json, markdown or arrow. Default: table on a terminal, else csv."`
 	Memory      string           `placeholder:"SIZE" help:"The memory budget, such as 256MiB. Default: half of the machine's."`
 	Threads     *int             `placeholder:"N" help:"The most threads to use. Default: one for each core."`
 	TempDir     string           `placeholder:"DIR" predictor:"folder" help:"Where rows spill to. Default: the system's temporary folder."`
