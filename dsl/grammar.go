@@ -45,7 +45,7 @@ type assertRule struct {
 
 type claimRule struct {
 	node
-	Empty     *queryRule `parser:"  (?= 'EMPTY' ('(' | 'SELECT' | 'FROM' | 'WITH')) 'EMPTY' '(' @@ ')'"`
+	Empty     *queryRule `parser:"  (?= 'EMPTY' '(') 'EMPTY' '(' @@ ')'"`
 	Condition *exprRule  `parser:"| @@"`
 }
 
