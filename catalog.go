@@ -56,7 +56,7 @@ func (a *attempt) Open(syntax *dsl.Files, spec table.Spec) (_ table.Table, err e
 func (a *attempt) openTable(syntax *dsl.Files, spec table.Spec) (opened *arrowio.Table, err error) {
 	switch from, isOwn := syntax.Origin.(*origin); {
 	case isOwn && a.env.Shared:
-		return nil, notOnCluster("a query that reads %s, which only this process has,", from).WithHint("write the rows to a file first")
+		return nil, notOnCluster("a query that reads %s, which only this process has,", from).WithHint("first write the rows to a file, without Spark")
 	case isOwn:
 		a.spent.Store(a.spent.Load() || from.oneShot)
 		return from.open(a.ctx, a.env, spec)

@@ -54,7 +54,7 @@ func (c *call) chooseCluster(statement dsl.Statement) error {
 		return diag.New(diag.ErrUser, "Spark started this process for a task, but it tried to submit a query").
 			WithHint("start the program with: if pql.IsTask() { engine.RunTask(ctx); return }")
 	case run.Analyze:
-		return notOnCluster("EXPLAIN ANALYZE").WithHint("Spark's own pages show what each stage took")
+		return notOnCluster("EXPLAIN ANALYZE").WithHint("EXPLAIN alone shows the plan, and Spark's own pages what each stage took")
 	case c.step.Job.isZero():
 		return notOnCluster("a job that only this process has").WithHint("put it in the engine's Jobs, and run it as pql.Registered(name)")
 	}

@@ -25,6 +25,17 @@ var foreign = map[string]string{
 	".npy": "a NumPy array", ".dta": "a Stata file", ".sav": "an SPSS file", ".rds": "an R file",
 }
 
+// foreignHint returns the way to the rows in a file that has a foreign extension, if such a file has rows.
+func foreignHint(extension string) string {
+	switch extension {
+	case ".zip", ".tar", ".tgz", ".7z", ".rar", ".bz2", ".xz", ".lz4", ".br", ".snappy":
+		return "unpack it"
+	case ".pdf", ".docx", ".png", ".jpg", ".svg":
+		return ""
+	}
+	return "save it as CSV, JSON, Parquet or Arrow"
+}
+
 // foreignSheets is the same for spreadsheets, which can be saved again as .xlsx.
 var foreignSheets = map[string]string{
 	".xls": "an old Excel workbook (.xls)", ".xlsm": "an Excel workbook with macros (.xlsm)", ".xlsb": "a binary Excel workbook (.xlsb)",
@@ -137,12 +148,12 @@ func formatToRead(ctx context.Context, in *format.Inputs, options *option.Reader
 		}
 		switch other, found := formatNamedBy(in.Env, extension); {
 		case !found && foreign[extension] != "":
-			return named, diag.Data(diag.Place{File: entry.Name}, "PQL does not read or write %s", foreign[extension]).WithHint("unpack it, or save it as CSV, JSON, Parquet or Arrow")
+			return named, diag.Data(diag.Place{File: entry.Name}, "PQL does not read or write %s", foreign[extension]).WithHint("%s", foreignHint(extension))
 		case !found && foreignSheets[extension] != "":
 			return named, diag.Data(diag.Place{File: entry.Name}, "PQL does not read or write %s", foreignSheets[extension]).WithHint("save it as .xlsx or CSV")
 		case other.name != named.name:
 			return named, diag.Data(diag.Place{File: entry.Name}, "it is %s, but %s is %s", other.name, first, named.name).
-				WithHint("pick the files of one format with a glob, such as *%s", firstExtension)
+				WithHint("pick the files of one format with a glob, such as **/*%s* for those in any subfolder, compressed or not", firstExtension)
 		}
 	}
 	if known {

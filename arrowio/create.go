@@ -60,7 +60,7 @@ func readPlacement(path string, options *option.Reader) placement {
 	p.isFolder = strings.HasSuffix(path, "/") || strings.HasSuffix(path, string(filepath.Separator)) || options.Has("partition_by")
 	p.mode = dataset.Mode(options.Choice("mode", "", string(dataset.Replace), string(dataset.ReplacePartitions), string(dataset.Append)))
 	if p.mode.Keeps() && !p.isFolder {
-		options.Fail("mode", "mode = '%s' is for a folder", p.mode).Hint = "name one, with a / at its end"
+		options.Fail("mode", "mode = '%s' is for a folder", p.mode).Hint = "name one, as in INTO 'rows/'; rows cannot be added to a single file"
 	}
 	return p
 }
@@ -157,7 +157,7 @@ func (t *Targets) checkPath(path string, where placement) error {
 	name := files.Canonical(t.Env.System, path)
 	if slices.ContainsFunc(t.names, func(other string) bool { return files.IsWithin(name, other) || files.IsWithin(other, name) }) {
 		return diag.New(diag.ErrQuery, "two outputs of this query go to %s", path).
-			WithHint("EMITs share a target if they have the same columns and spell its path the same")
+			WithHint("give each a path of its own; EMITs share a target if they have the same columns and spell its path the same")
 	}
 	t.names = append(t.names, name)
 	info, err := t.Env.System.Stat(path)
@@ -176,7 +176,7 @@ func (t *Targets) checkPath(path string, where placement) error {
 		if slices.ContainsFunc(input.Entries, func(other files.Entry) bool { return !isTarget(other) }) {
 			return err.WithHint("it is one of the files of %s, so each run would take in the last one's result; write it somewhere else", input.info.Label)
 		}
-		return err.WithHint("to replace it, use WITH (overwrite = true)")
+		return err.WithHint("write the result somewhere else; WITH (overwrite = true) replaces the input, so a second run would add to or change the rows again")
 	}
 	return nil
 }

@@ -61,7 +61,7 @@ func CheckKeys(ctx context.Context, workers int, a, b Key) error {
 				}
 			}
 			err.Err = errSpeltApart
-			return err.WithHint("to join them by value, cast both keys with try_cast; to keep them apart, declare both as string")
+			return err.WithHint("to join them by value, try_cast both keys to a type that does not round them, which leaves other text unmatched; to keep them apart, declare both as string")
 		})
 		if errors.Is(err, errSpeltApart) {
 			return err

@@ -55,7 +55,7 @@ func Open(ctx context.Context, env *format.Env, snapshot *dataset.Snapshot, spec
 	in.Entries = t.Entries
 	for _, entry := range in.Entries {
 		if env.Shared && !entry.IsRegular() {
-			return nil, diag.New(diag.ErrQuery, "a query that reads %s, which is no regular file, cannot run on Spark", entry.Label()).WithHint("write the rows to a file first")
+			return nil, diag.New(diag.ErrQuery, "a query that reads %s, which is no regular file, cannot run on Spark", entry.Label()).WithHint("first write the rows to a file, without Spark")
 		}
 	}
 	options := option.NewReader(t.Manifest.WithOptions(spec.Options))

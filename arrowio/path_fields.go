@@ -108,7 +108,7 @@ func partitionTexts(entries []files.Entry) (names []string, texts []*vector.Vect
 		}
 		if !slices.EqualFunc(own, names, strings.EqualFold) {
 			return nil, nil, diag.Data(diag.Place{File: entry.Name}, "its folders name the fields (%s), but those of %s name (%s)",
-				diag.List(own), entries[0].Name, diag.List(names)).WithHint("read them apart, and join them with UNION ALL")
+				diag.List(own), entries[0].Name, diag.List(names)).WithHint("read them apart, and join them with UNION ALL BY NAME")
 		}
 	}
 	return names, texts, nil

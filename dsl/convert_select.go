@@ -226,7 +226,7 @@ func (c *converter) window(r *windowRule) *Window {
 		w.Frame = &Frame{Unit: FrameUnit(strings.ToUpper(r.Unit)), Start: c.edge(r.Start), End: c.edge(r.End)}
 	}
 	if r.Exclude != "" {
-		c.fail(diag.Query(c.span(r.node), "EXCLUDE in a frame is not supported").WithHint("aggregate the rows before and those after in two frames"))
+		c.fail(diag.Query(c.span(r.node), "EXCLUDE in a frame is not supported").WithHint("aggregate the rows before and those after in two frames, and coalesce each, since it may be empty"))
 	}
 	name := c.name(cmp.Or(r.Named, r.Base))
 	switch base := c.windows[strings.ToLower(name.Text)]; {

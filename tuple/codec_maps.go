@@ -140,7 +140,7 @@ func (f mapForm) encoder(to target) encoder {
 			}
 		}
 		if !entries.pack(v, row) {
-			return to.misfit().WithHint("two of its keys are the same as %s", parts[0].Type)
+			return to.misfit().WithHint("two of its keys are the same as %s, so give the keys a type that keeps them apart", parts[0].Type)
 		}
 		return nil
 	})

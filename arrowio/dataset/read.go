@@ -97,7 +97,7 @@ func (m *Manifest) checkMixable(paths []string) error {
 	for _, name := range slices.Sorted(maps.Keys(m.Options)) {
 		if !slices.Contains([]string{"format", "delimiter", "skip", "decimal", "empty_rows"}, name) && (name != "header" || !strings.EqualFold(m.Options[name][0], "true")) {
 			return diag.New(diag.ErrData, "some files of %s were written with the option %s, and others not by PQL", files.Entry{Name: diag.List(paths)}.Label(), name).
-				WithHint("read them apart, and join them with UNION ALL")
+				WithHint("read them apart, and join them with UNION ALL BY NAME")
 		}
 	}
 	return nil
@@ -113,7 +113,7 @@ func (l *Listing) describe(ctx context.Context, system files.System, owner *stat
 	merged, clash := l.Manifest.merged(m)
 	if clash != nil {
 		clash.Place.File, clash.Message = owner.folder, clash.Message+" before it"
-		return clash.WithHint("read them apart, and join them with UNION ALL")
+		return clash.WithHint("read them apart, and join them with UNION ALL BY NAME")
 	}
 	merged.Version, l.Manifest = min(m.Version, l.Manifest.Version), merged
 	return nil

@@ -180,8 +180,7 @@ func (o *readOptions) checkFirstRow(p *preview, text string, place diag.Place) e
 	case !o.header:
 		return nil
 	case !utf8.ValidString(text) || strings.Contains(text, "\x00"):
-		return diag.Data(place, "%s is not UTF-8 text", diag.Quote(text)).
-			WithHint("name the file's encoding, as in WITH (encoding = 'windows-1252') or 'utf-16le'")
+		return diag.Data(place, "%s is not UTF-8 text", diag.Quote(text)).WithHint("%s", pieces.EncodingHint(text, 0))
 	case p.rows[p.table].faulty:
 		return diag.Data(place, "the header has a stray quote: %s", diag.Quote(text)).
 			WithHint("if quotes are plain characters in this file, use WITH (quote = '')")

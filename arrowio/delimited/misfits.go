@@ -65,15 +65,28 @@ func spacedOptions(lines []string) string {
 	}
 	positions := []string{"0"}
 	for i := 1; i < len(filled); i++ {
-		if filled[i-1] && !filled[i] {
-			positions = append(positions, strconv.Itoa(i-1), strconv.Itoa(i))
+		if !filled[i-1] || filled[i] {
+			continue
 		}
+		// Later rows may have longer values, so the gap goes to the field that would grow into it.
+		start := i
+		if next := i + slices.Index(filled[i:], true); next > i && allHaveTextAt(lines, next) {
+			start = next
+		}
+		positions = append(positions, strconv.Itoa(start-1), strconv.Itoa(start))
 	}
 	if len(positions)+1 != 2*len(strings.Fields(lines[0])) {
 		return "delimiter = ' '"
 	}
 	const room = 100 // for longer values in the last field
 	return fmt.Sprintf("format = 'fixed', positions = (%s, %d)", strings.Join(positions, ", "), len(filled)+room)
+}
+
+func allHaveTextAt(lines []string, place int) bool {
+	return !slices.ContainsFunc(lines, func(line string) bool {
+		characters := []rune(line)
+		return place >= len(characters) || characters[place] == ' '
+	})
 }
 
 // swallowsRows reports whether a row of tab-separated text is several lines that would each be a row, were its quotes plain characters.

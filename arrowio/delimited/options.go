@@ -62,7 +62,10 @@ func readShared(style Style, r *option.Reader) options {
 	}
 	if o.delimiter = strings.ReplaceAll(r.String("delimiter", ""), `\t`, "\t"); r.Has("delimiter") {
 		if utf8.RuneCountInString(o.delimiter) != 1 || strings.ContainsAny(o.delimiter, "\r\n") {
-			r.Fail("delimiter", "the delimiter is one character, and no line break").Hint = `a tab is '\t'`
+			err := r.Fail("delimiter", "the delimiter is one character, and no line break")
+			if strings.ContainsAny(o.delimiter, "tT") {
+				err.Hint = `a tab is '\t'`
+			}
 		} else if o.delimiter[0] == o.quote || o.delimiter[0] == o.escape {
 			r.Fail("delimiter", "the delimiter must differ from the quote and the escape")
 		}

@@ -89,7 +89,7 @@ func (p *parser) Parse(start pieces.Rows, emit func(*tuple.Batch) error) (err er
 	}
 	if err == nil && p.unclear >= 0 && !p.lenient {
 		return diag.Data(p.place(int32(p.unclear)), "the last row may have the totals of the others: %s", diag.Quote(p.splitter.line(p.unclear))).
-			WithHint("to skip it, use WITH (footer = 1); to read it, WITH (footer = 0)")
+			WithHint("to skip the last row of each file, use WITH (footer = 1); to read it, WITH (footer = 0)")
 	}
 	if err == nil && unclosed && !p.lenient {
 		return diag.Data(p.place(int32(count)), "a quote is never closed").WithHint("if quotes are plain characters in this file, use WITH (quote = '')")
@@ -133,7 +133,7 @@ func (p *parser) keeps(i int) bool {
 	case isHeaderAgain(line, s.header) && l.repeats == isSkipped:
 		p.NoticeOnce("header", fmt.Sprintf("%s: skipped its header where it comes again", p.file.Name))
 	case isHeaderAgain(line, s.header):
-		fail("the row is the same as the header").WithHint("to skip such rows, use WITH (comment = %s); to read them, WITH (header = true)", diag.Literal(l.header))
+		fail("the row is the same as the header").WithHint("WITH (header = true) reads such rows, and WHERE can then drop them")
 	case r.spansLines && l.delimiter == "\t" && !p.quoteStated && p.declared == nil && l.swallowsRows(line):
 		fail("a quote joins lines that would each be a row: %s", diag.Quote(line)).
 			WithHint(`if quotes are plain characters in this file, use WITH (quote = ''); if it is one row, WITH (quote = '"')`)
@@ -153,10 +153,10 @@ func (p *parser) keeps(i int) bool {
 	case int(r.width) == l.width || int(r.width) == l.width+1 && l.trailing && s.isBlank(line[s.cells[r.first+r.width-1].start&^isQuoted-r.start:]):
 		return true
 	case strings.HasPrefix(line, usualComment):
-		fail("the row has %s, not %d: %s", diag.Count(int(r.width), "field"), l.width, diag.Quote(line)).WithHint("if it is a comment, use WITH (comment = '#')")
+		fail("the row has %s, not %d: %s", diag.Count(int(r.width), "field"), l.width, diag.Quote(line)).WithHint("if every line that starts with # is a comment, use WITH (comment = '#')")
 	default:
 		fail("the row has %s, not %d: %s", diag.Count(int(r.width), "field"), l.width, diag.Quote(line)).
-			WithHint("check the delimiter, which is %s, and the quotes; footer = 1 drops a last row, and rejects = 'file' sets such rows aside", diag.Quote(l.delimiter))
+			WithHint("check the delimiter, which is %s, and the quotes; rejects = 'file' sets such rows aside, and footer = 1 drops the last row of each file", diag.Quote(l.delimiter))
 	}
 	return false
 }

@@ -10,16 +10,20 @@ import (
 type signature struct{ start, what, format, hint string }
 
 var signatures = []signature{
-	{"PK\x03\x04", "a zip archive or an Excel workbook", "", "use WITH (format = 'xlsx'), or unpack it"},
-	{"\xd0\xcf\x11\xe0", "an old Excel workbook, which PQL does not read", "", "save it as .xlsx or CSV"},
-	{"Obj\x01", "Avro", "avro", "use WITH (format = 'avro')"},
-	{"\x89PNG\r\n", "a picture", "", ""}, {"\xff\xd8\xff", "a picture", "", ""}, {"GIF87a", "a picture", "", ""}, {"GIF89a", "a picture", "", ""},
-	{"%PDF-", "a PDF document", "", ""}, {"SQLite format 3\x00", "an SQLite database", "", "export its tables as CSV"},
-	{gzipMagic, "compressed with gzip", "", "use WITH (compression = 'gzip'), or end its name in .gz"},
-	{zstdMagic, "compressed with zstd", "", "use WITH (compression = 'zstd'), or end its name in .zst"},
-	{"PAR1\x15", "Parquet", "parquet", "use WITH (format = 'parquet')"},
-	{"ARROW1\x00", "Arrow", "arrow", "use WITH (format = 'arrow')"},
-	{"\xff\xff\xff\xff", "an Arrow stream", "arrow", "use WITH (format = 'arrow')"},
+	{start: "PK\x03\x04", what: "a zip archive or an Excel workbook", hint: "use WITH (format = 'xlsx'), or unpack it"},
+	{start: "\xd0\xcf\x11\xe0", what: "an old Excel workbook, which PQL does not read", hint: "save it as .xlsx or CSV"},
+	{start: "Obj\x01", what: "Avro", format: "avro", hint: "use WITH (format = 'avro')"},
+	{start: "\x89PNG\r\n", what: "a picture"},
+	{start: "\xff\xd8\xff", what: "a picture"},
+	{start: "GIF87a", what: "a picture"},
+	{start: "GIF89a", what: "a picture"},
+	{start: "%PDF-", what: "a PDF document"},
+	{start: "SQLite format 3\x00", what: "an SQLite database", hint: "export its tables as CSV"},
+	{start: gzipMagic, what: "compressed with gzip", hint: "use WITH (compression = 'gzip'), or end its name in .gz"},
+	{start: zstdMagic, what: "compressed with zstd", hint: "use WITH (compression = 'zstd'), or end its name in .zst"},
+	{start: "PAR1\x15", what: "Parquet", format: "parquet", hint: "use WITH (format = 'parquet')"},
+	{start: "ARROW1\x00", what: "Arrow", format: "arrow", hint: "use WITH (format = 'arrow')"},
+	{start: "\xff\xff\xff\xff", what: "an Arrow stream", format: "arrow", hint: "use WITH (format = 'arrow')"},
 }
 
 func signatureOf(head []byte) signature {

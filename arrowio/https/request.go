@@ -2,7 +2,7 @@ package https
 
 import (
 	"context"
-	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"io"
@@ -107,7 +107,7 @@ func withoutAddress(err error) error {
 	if failure, ok := errors.AsType[*url.Error](err); ok {
 		err = failure.Err
 	}
-	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
+	if _, untrusted := errors.AsType[x509.UnknownAuthorityError](err); untrusted {
 		return files.Hinted(err, "if you trust its issuer, add that to the system's certificates")
 	}
 	if errors.Is(err, io.EOF) {

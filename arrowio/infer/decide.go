@@ -198,7 +198,7 @@ func (r *Reading) Misfit(place diag.Place, text string, sampled bool) *diag.Erro
 		err.Hint = fmt.Sprintf("declare its type, as in SOURCE name (%s string, …) FROM …", diag.Name(r.Name))
 		err.Provisional = sampled
 	case kind == tuple.KindNull || shapeOfCell(text) == word && r.Type.IsNumber():
-		err.Hint = fmt.Sprintf("to read that as NULL, use WITH (null = ('', %s))", diag.Literal(text))
+		err.Hint = fmt.Sprintf("to read that as NULL, add it to the null option, as in WITH (null = ('', %s))", diag.Literal(text))
 	case r.Type.IsTime():
 		err.Hint = "check its type (date, timestamp, or timestamptz with a zone), and spell its format in date_format or timestamp_format"
 	case r.Type.IsNumber() && kind == tuple.KindDouble:

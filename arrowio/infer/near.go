@@ -182,18 +182,26 @@ func (c *Column) guard(name string, evidence *Evidence) *diag.Error {
 		return nil
 	case counts[decorated] > 0:
 		odd = first[decorated]
-		hint = fmt.Sprintf("take the number out, as in regexp_extract(%s, '-?[0-9.]+')::double; %s", diag.Name(name), keep)
+		hint = fmt.Sprintf("take off what is no part of the number, as in replace(%s, %s, '')::double; %s", diag.Name(name), diag.Literal(decorationOf(odd.text)), keep)
 	case counts[code] > 0:
 		odd, hint = first[code], fmt.Sprintf("to use the numbers, write CAST(%s AS double); %s", diag.Name(name), keep)
 	case counts[moment] > 0:
 		odd = cmp.Or(c.conflict, first[moment])
-		hint = "name its spelling with date_format or timestamp_format, or if it has several, use try_strptime for each; " + keep
+		hint = "name its spelling with date_format or timestamp_format, or if it has several, read each, as in coalesce(try_strptime(x, '%d.%m.%Y'), strptime(x, '%Y-%m-%d')); " + keep
 	default:
 		odd, hint = cmp.Or(c.inexact, c.conflict, first[number]), fmt.Sprintf("to use the nearest numbers, write CAST(%s AS double); %s", diag.Name(name), keep)
 	}
 	err := diag.New(diag.ErrQuery, "%s is text, and would not sort, compare or compute as its values should, because %s has %s in it", name, odd.place, diag.Quote(odd.text))
 	err.Hint, err.Provisional = hint, evidence.Sampled
 	return err
+}
+
+// decorationOf returns what follows a number, or else what precedes it and its sign. With only that taken off, a cell
+// that has another unit or a thousands separator still fails its cast, and is not misread.
+func decorationOf(text string) string {
+	after := text[strings.LastIndexAny(text, digits)+1:]
+	before := text[:max(0, strings.IndexAny(text, digits))]
+	return cmp.Or(after, strings.TrimRight(before, "+-"))
 }
 
 // nullsWith spells the list of the null option with one more text.

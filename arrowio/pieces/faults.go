@@ -70,7 +70,7 @@ func (f *Faults) NotUTF8(offset int, row string) *diag.Error {
 		valid += size
 	}
 	return diag.Data(f.PlaceAt(offset+valid), "%s has bytes that are not UTF-8, or do not fit the encoding that was named", diag.Quote(row[max(0, valid-20):])).
-		WithHint("name the file's encoding, as in WITH (encoding = 'windows-1252')")
+		WithHint("%s", EncodingHint(f.text, offset+valid))
 }
 
 // Emit hands on the batch less its bad rows, which it rejects. If one of those fails the scan, it hands

@@ -42,7 +42,7 @@ func (a *archive) fault(format string, args ...any) *diag.Error {
 // damage describes a failure to read a part.
 func (a *archive) damage(part string, err error) error {
 	if errors.Is(err, errTooLarge) {
-		return diag.New(diag.ErrBudget, "%s: its part %s has a row or a text that is too large for the memory budget", a.Name, part).WithHint("raise the budget")
+		return diag.New(diag.ErrBudget, "%s: its part %s has a row or a text that is too large for the memory budget", a.Name, part).WithHint("raise the memory budget")
 	}
 	return diag.Wrap(diag.ErrData, err, "%s is damaged, in its part %s", a.Name, part)
 }

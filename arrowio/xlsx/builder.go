@@ -128,7 +128,7 @@ func (b *builder) misfit(field tuple.Field, c *cell, number int) error {
 		return uncomputed(at)
 	}
 	return diag.Data(b.place(number), "the field %s has %s in the cell %s, which is not of type %s", field.Name, diag.Quote(at.text), cellName(at.column, number), field.Type).
-		WithHint("to read that as NULL, use WITH (null = ('', %s)); or declare the field as %s", diag.Literal(at.text), c.kind.typ())
+		WithHint("to read that as NULL, add it to the null option, as in WITH (null = ('', %s)); or declare the field as %s", diag.Literal(at.text), c.kind.typ())
 }
 
 func (b *builder) flush() error {

@@ -143,7 +143,7 @@ func (s *survey) endsInTotals(file string) (bool, error) {
 		return false, nil
 	}
 	return false, diag.Data(diag.Place{File: file, Row: int64(s.totals.number)}, "the last row is labelled %s, but has no sum of the rows above it", diag.Quote(s.totals.cells[0].text)).
-		WithHint("say whether it is data: WITH (footer = 1) leaves it out, and WITH (footer = 0) reads it")
+		WithHint("say whether it is data: WITH (footer = 1) leaves out the last row of each file, and WITH (footer = 0) reads it")
 }
 
 // addTexts gives each column those of some first rows.

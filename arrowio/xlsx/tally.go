@@ -155,7 +155,7 @@ func textError(name string, cause example, how string) *diag.Error {
 
 func mixedError(name string, cause example) *diag.Error {
 	return textError(name, cause, "in it").
-		WithHint("to read that as NULL, use WITH (null = ('', %s)); to use the text, cast it to string", diag.Literal(cause.text))
+		WithHint("to read that as NULL, add it to the null option, as in WITH (null = ('', %s)); to use the text, cast it to string", diag.Literal(cause.text))
 }
 
 func uncomputed(cell example) *diag.Error {

@@ -94,10 +94,10 @@ func (w *sheetWriter) writeRow(batch *tuple.Batch, row int, isHeader bool) (err 
 	const flushBytes = 64 << 10
 	if w.rows.number == sheetRows {
 		return diag.Data(diag.Place{File: w.file}, "the result has more than the %s that a sheet holds, with any header", diag.Count(sheetRows, "row")).
-			WithHint("write CSV or Parquet, add a LIMIT, or write a folder of workbooks with partition_by")
+			WithHint("write CSV or Parquet, or a folder of workbooks with partition_by")
 	}
 	if w.text, err = w.rows.appendRow(w.text, batch, row, isHeader); err != nil {
-		return diag.Data(diag.Place{File: w.file, Row: int64(w.rows.number)}, "%v", err).WithHint("shorten it with substr(), or write CSV or Parquet")
+		return diag.Data(diag.Place{File: w.file, Row: int64(w.rows.number)}, "%v", err).WithHint("write CSV or Parquet, or cut it short with substr()")
 	}
 	if len(w.text) >= flushBytes {
 		_, err = w.sheet.Write(w.text)

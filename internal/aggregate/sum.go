@@ -96,8 +96,11 @@ func bindSum(b *binder) *expr.Expr {
 		if out.IsNull(i) {
 			return nil
 		}
-		return diag.New(diag.ErrData, "overflow: the sum %s does not fit %s", scalar.Show(sum.Type, args[0], i), expr.Article(shown)).
-			WithHint("sum a wider type: cast to decimal(38, 0) or double")
+		err := diag.New(diag.ErrData, "overflow: the sum %s does not fit %s", scalar.Show(sum.Type, args[0], i), expr.Article(shown))
+		if of.IsInteger() {
+			return err.WithHint("sum a wider type: cast the values to decimal(38, 0)")
+		}
+		return err.WithHint("for the nearest sum, cast the values to double")
 	}
 	switch {
 	case of.IsInteger():

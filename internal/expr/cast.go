@@ -85,9 +85,13 @@ func (c caster) misfit(out *vector.Vector, args []*vector.Vector, i int) error {
 
 // hint does not offer TRY_CAST, which would make a NULL of every value that is only spelt in another way.
 func (c caster) hint(text string) string {
+	const longestPlaceholder = 40
 	switch {
+	case len(text) > longestPlaceholder && !c.to.IsTime():
 	case !strings.ContainsAny(text, "0123456789"):
-		return "if it stands for a missing value, cast nullif(x, " + diag.Literal(diag.Clip(text, 40)) + ")"
+		return "if it stands for a missing value, cast nullif(x, " + diag.Literal(text) + ")"
+	case c.to.IsNumber() && strings.Contains(text, ","):
+		return "if the comma is its decimal mark, cast replace(replace(x, '.', ''), ',', '.'); if it sets thousands apart, cast replace(x, ',', '')"
 	case c.to.IsTime():
 		return "read it with strptime, which takes its format"
 	case c.to.IsNumber():

@@ -139,5 +139,5 @@ func notNested(text string, t tuple.Type) error {
 	if !scalar.IsJSON(text) {
 		return err.WithHint("it must be spelt as JSON, but %s", scalar.JSONFault(text))
 	}
-	return err.WithHint("TRY_CAST gives NULL for the parts that do not fit, and leaves out keys that a struct lacks")
+	return err.WithHint("name every key in the type, and make a string of each part that does not fit")
 }

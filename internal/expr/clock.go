@@ -53,7 +53,7 @@ func awaitClock(call *Expr, build func(clock Clock, args []*Expr) *Expr) *Expr {
 	standIn := *call.Func
 	standIn.Risk, standIn.withClock = Volatile, build
 	return standIn.Apply(call.Type, func(*vector.Vector, []*vector.Vector) error {
-		return typeError("%s cannot follow the session's time zone here", standIn.Name).WithHint("cast the arguments to one type first")
+		return typeError("%s cannot follow the session's time zone here", standIn.Name)
 	}, call.Args...)
 }
 

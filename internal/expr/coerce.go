@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/pql/pql/internal/scalar"
@@ -116,7 +117,7 @@ func meet(verb string, args []*Expr) (common tuple.Type, err error) {
 			next, ok := Common(common, args[i].Type)
 			if !ok {
 				return common, typeError("cannot %s %s, %s, with %s, %s", verb, brief(witness), Article(witness.Type), brief(arg), Article(arg.Type)).
-					WithHint("cast one of them, as in CAST(%s AS %s)", brief(witness), arg.Type)
+					WithHint("%s", CastHint(brief(witness), witness.Type, brief(arg), arg.Type))
 			}
 			if common = next; witness == nil || witness.Type.Kind == tuple.KindNull {
 				witness = args[i]
@@ -170,4 +171,21 @@ func readAsNumbers(args []*Expr) {
 // StoredAlike reports whether a value of one type is stored as it would be after a cast that widens it to another.
 func StoredAlike(narrow, wide tuple.Type) bool {
 	return narrow.Class() == wide.Class() && narrow.Scale == wide.Scale && (narrow.Kind == tuple.KindDate) == (wide.Kind == tuple.KindDate)
+}
+
+// CastHint returns the fix for two values whose types do not compare, or "" if no cast would keep their meaning.
+// It is text that is cast, since as text 10 is less than 9.
+func CastHint(a string, aType tuple.Type, b string, bType tuple.Type) string {
+	if bType.Kind == tuple.KindString {
+		a, aType, b, bType = b, bType, a, aType
+	}
+	switch {
+	case aType.Kind == tuple.KindString && bType.IsNumber() && !bType.IsFloating(): // a cast to its type would round
+		return fmt.Sprintf("cast the text, as in CAST(%s AS double), or to long if it has only whole numbers", a)
+	case aType.Kind == tuple.KindString, aType.Kind == tuple.KindJSON, aType.IsTime() && bType.IsZoned():
+		return fmt.Sprintf("cast one of them, as in CAST(%s AS %s)", a, bType)
+	case bType.Kind == tuple.KindJSON, bType.IsTime() && aType.IsZoned():
+		return fmt.Sprintf("cast one of them, as in CAST(%s AS %s)", b, aType)
+	}
+	return ""
 }

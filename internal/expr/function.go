@@ -211,8 +211,11 @@ func (e *Expr) returns(t tuple.Type, kernel Kernel) {
 func Want(function string, arg *Expr, t tuple.Type) (*Expr, error) {
 	converted, err := Coerce(arg, t)
 	if err != nil && !arg.loose {
-		return nil, typeError("%s needs %s, but %s is %s", function, Article(t), brief(arg), Article(arg.Type)).
-			WithHint("cast it: CAST(%s AS %s)", brief(arg), t)
+		mismatch := typeError("%s needs %s, but %s is %s", function, Article(t), brief(arg), Article(arg.Type))
+		if _, err := Cast(arg, t, false); err != nil {
+			return nil, mismatch
+		}
+		return nil, mismatch.WithHint("cast it: CAST(%s AS %s)", brief(arg), t)
 	}
 	return converted, err
 }

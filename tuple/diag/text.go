@@ -80,12 +80,14 @@ func Nearest(name string, choices []string) string {
 	return best
 }
 
-// Suggest hints at the choice nearest to a misspelt name, or lists the choices. It returns e.
+// Suggest hints at the choice nearest to a misspelt name, or lists the choices after any hint that e has. It returns e.
 func (e *Error) Suggest(name string, choices []string) *Error {
 	if nearest := Nearest(name, choices); nearest != "" {
 		return e.WithHint("did you mean %s?", nearest)
 	}
-	if len(choices) > 0 {
+	if len(choices) > 0 && e.Hint != "" {
+		e.Hint += "; or choose from " + List(choices)
+	} else if len(choices) > 0 {
 		e.Hint = "choose from " + List(choices)
 	}
 	return e

@@ -132,7 +132,7 @@ func (c *coGroupBinder) bindReducer() (err error) {
 	}
 	for _, k := range c.keys {
 		if !k.widest.Equal(c.node.Keys[k.index].Type) {
-			return diag.New(diag.ErrQuery, "the key %s is a long in one input and a double in another, and a reducer needs one type", k.name).WithHint("cast one in an ALIAS")
+			return diag.New(diag.ErrQuery, "the key %s is a long in one input and a double in another, and a reducer needs one type", k.name).WithHint("give each input an ALIAS that casts it to one type, and group by that")
 		}
 	}
 	for rank, r := range c.inputs {

@@ -164,7 +164,7 @@ func (c *coGroupBinder) checkKeys() error {
 			err := noSuchField(name, r)
 			if slices.ContainsFunc(c.written, func(other *relation) bool { return other.has(name) }) {
 				err.Message = "every input needs the key " + name.Text + ", but " + err.Message
-				err.Hint = "give it the name with ALIAS (field AS " + diag.Name(name.Text) + "); " + err.Hint
+				err.Hint = "give it the name with ALIAS (field AS " + diag.Name(name.Text) + ")"
 			}
 			return err
 		}
@@ -188,7 +188,7 @@ func (c *coGroupBinder) sharedField(name dsl.Name, order tuple.Order) (logical.S
 		common, ok := expr.Common(shown.widest, v.Type)
 		if !ok {
 			return logical.SortField{}, nil, shown, diag.Query(name.Span, "%s is %s in %s but %s in %s, and they do not compare", name.Text, shown.widest, witness, v.Type, r).
-				WithHint("cast one in an ALIAS, as in ALIAS (CAST(field AS %s) AS name)", v.Type)
+				WithHint("give each input an ALIAS of one type, as in ALIAS (CAST(%s AS type) AS new_name), and use that name", diag.Name(name.Text))
 		}
 		if v.Type.Kind != tuple.KindNull {
 			witness = r

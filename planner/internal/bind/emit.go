@@ -237,7 +237,7 @@ func (c *coGroupBinder) share(index int, added []value, target *table.Spec) (err
 		common, ok := expr.Common(column.Type, added[i].Type)
 		if !ok {
 			return diag.New(diag.ErrQuery, "the column %s is %s here, but %s in an EMIT with the same output", column.name, added[i].Type, column.Type).
-				WithHint("cast one of them")
+				WithHint("cast them to one type")
 		}
 		emits := c.node.Emits[len(c.node.Emits)-1:]
 		if !common.Equal(column.Type) {

@@ -132,7 +132,7 @@ func (s *block) bindJoin(syntax dsl.Join, right *block) (err error) {
 	case err != nil:
 		return err
 	case isLateral && syntax.Kind == dsl.Right, join.Dependent && (syntax.Kind == dsl.Full || syntax.AsOf):
-		return diag.New(diag.ErrQuery, "a subquery cannot read both sides of a RIGHT, FULL or ASOF JOIN").WithHint("use a LEFT JOIN, or move the subquery to WHERE")
+		return diag.New(diag.ErrQuery, "a subquery cannot read both sides of a RIGHT, FULL or ASOF JOIN")
 	case syntax.Kind == dsl.Semi || syntax.Kind == dsl.Anti:
 		s.relations, s.visible = relations, lefts
 	}

@@ -73,7 +73,7 @@ func (o *operands) add(term dsl.Term, added rows) error {
 		common, ok := expr.Common(v.Type, values[i].Type)
 		if !ok {
 			return diag.Query(term.Span, "the column %s is %s on this side of the %s, but %s on the other", v.name, values[i].Type, term.Operation, v.Type).
-				WithHint("cast one of them")
+				WithHint("cast them to one type")
 		}
 		o.shown[i] = value{expr.Null(common), v.name, cmp.Or(v.placeholder, values[i].placeholder)}
 	}

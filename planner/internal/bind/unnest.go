@@ -59,7 +59,10 @@ func asList(list *expr.Expr) (*expr.Expr, error) {
 	if list.Type.Kind == tuple.KindJSON {
 		return nil, err.WithHint("j -> '$[*]' makes one from a JSON array")
 	}
-	return nil, err.WithHint("split makes one from a string")
+	if list.Type.Kind == tuple.KindString {
+		return nil, err.WithHint("split makes one from a string")
+	}
+	return nil, err
 }
 
 // unnest makes a row of each element of a list, and returns their column.

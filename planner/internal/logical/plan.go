@@ -79,7 +79,7 @@ type Scalar struct {
 // ManyRows returns the error for a subquery that stands for one value, and has more.
 func ManyRows(subquery string) error {
 	return diag.New(diag.ErrData, "the subquery %s gives more than one row, where one value is needed", diag.Clip(subquery, 80)).
-		WithHint("aggregate them, add LIMIT 1, or compare with IN")
+		WithHint("aggregate them, pick one with ORDER BY and LIMIT 1, or compare with IN")
 }
 
 // Node yields rows. Its expressions read the columns of its inputs.

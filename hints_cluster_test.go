@@ -1,0 +1,110 @@
+package pql_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/pql/pql"
+	"github.com/pql/pql/internal/casefile"
+	"github.com/pql/pql/internal/mem"
+	"github.com/pql/pql/tuple"
+)
+
+func TestHintsAboutWhatAClusterCannotRun(t *testing.T) {
+	h := newHinted(t)
+	h.gives("", keyedNumbers.Into("x.csv"))
+	job := pql.From(pql.Read("x.csv")).Select("n")
+	h.options.Spark = &pql.Spark{Master: "a stand-in"}
+	h.options.Jobs = map[string]pql.Job{"file": job, "slice": keyedNumbers}
+
+	casefile.RequireHint(t, h.failure(job), "put it in the engine's Jobs, and run it as pql.Registered(name)")
+	casefile.RequireHint(t, h.failure(pql.Registered("slice")), "first write the rows to a file, without Spark")
+	h.gives("n\n20\n10\n", pql.Registered("file"))
+
+	err := h.failure(pql.Text("SELECT n FROM s"), pql.Source("s", pql.Read("x.csv")))
+	casefile.RequireHint(t, err, "declare the source in the script, or build the job from the table")
+	h.gives("n\n20\n10\n", pql.Text("SOURCE s FROM 'x.csv'; SELECT n FROM s"))
+
+	doubling := func(from, to int) (script pql.Text) {
+		for i := from; i < to; i++ {
+			script += pql.Text(fmt.Sprintf("SOURCE s%d AS SELECT max(n) AS n FROM (SELECT n FROM s%d UNION ALL SELECT n FROM s%[2]d);", i+1, i))
+		}
+		return script
+	}
+	const start = "SOURCE s0 FROM 'x.csv';"
+	casefile.RequireHint(t, h.failure(start+doubling(0, 12)+"FROM s12"), "write some of them to files first")
+	script := start + doubling(0, 4) + "FROM s4 INTO 'a.csv'; SOURCE s4 FROM 'a.csv';" + doubling(4, 8) + "FROM s8 INTO 'b.csv'; SOURCE s8 FROM 'b.csv';"
+	h.gives("n\n20\n", script+doubling(8, 12)+"FROM s12")
+}
+
+func TestHintsToRunAQueryAgain(t *testing.T) {
+	t.Chdir(t.TempDir())
+	const script = "SELECT count(DISTINCT k) > 0 AS found FROM 'in.csv'"
+	writeNumbers(t, "in.csv", "")
+	var out strings.Builder
+	engine := onCluster.open(t, pql.Options{Stdout: &out})
+
+	engine.StandInForSpark(func(blocks [][]byte) [][]byte { return blocks[:len(blocks)/2] })
+	casefile.RequireHint(t, runText(t.Context(), engine, script), "run the query again")
+
+	engine.StandInForSpark(func(blocks [][]byte) [][]byte {
+		writeNumbers(t, "in.csv", "1,1\n")
+		return blocks
+	})
+	casefile.RequireHint(t, runText(t.Context(), engine, script), "run it again; if the file is still being written, read a copy")
+
+	out.Reset()
+	engine.StandInForSpark(asSent)
+	require.NoError(t, runText(t.Context(), engine, script))
+	require.Equal(t, "found\ntrue\n", out.String())
+}
+
+func TestTheHintAboutGoCodeThatVaries(t *testing.T) {
+	t.Chdir(t.TempDir())
+	writeNumbers(t, "in.csv", "")
+	run := func(key func(int64) (int64, error)) error {
+		engine := onCluster.open(t, pql.Options{Functions: map[string]tuple.Function{"key_of": tuple.Func1(key)}})
+		engine.StandInForSpark(asSent).Loses = func() bool { return true }
+		return runText(t.Context(), engine, "SELECT key_of(n) AS id FROM 'in.csv' ORDER BY id INTO 'out.csv'")
+	}
+	var calls atomic.Int64
+	err := run(func(int64) (int64, error) { return calls.Add(1), nil })
+	casefile.RequireHint(t, err, "make mappers, reducers and functions give the same rows for the same input, or use executors that are not taken away")
+	require.NoError(t, run(func(n int64) (int64, error) { return n, nil }))
+}
+
+func TestTheHintAboutAnotherWriter(t *testing.T) {
+	h := newHinted(t)
+	h.gives("", pql.Text("SELECT 1 AS n INTO 'out/'"))
+	var intruded atomic.Bool
+	job := keyedNumbers.Map(justN, func(row tuple.Row, out *tuple.Writer) error {
+		if !intruded.Swap(true) {
+			if err := h.failure(pql.Text("SELECT 2 AS n INTO 'out/' WITH (mode = 'append')")); err != nil {
+				return err
+			}
+		}
+		return out.Write(row.Long("n"))
+	}).Into("out/")
+	casefile.RequireHint(t, h.failure(job), "run this one again to replace that too")
+	h.gives("", job)
+	h.gives("n\n20\n10\n", pql.Read("out"))
+}
+
+func TestTheHintAboutSpillFiles(t *testing.T) {
+	h := newHinted(t)
+	h.options.Memory = mem.LeastLimit
+	h.options.TempDir = t.TempDir()
+	const script = pql.Text("SELECT max(length(s)) AS n FROM (SELECT lag(repeat('x', 2000 + i % 2)) OVER (ORDER BY -i) AS s FROM range(15000) AS r(i))")
+	engine, err := pql.Open(h.options)
+	require.NoError(t, err)
+	require.NoError(t, os.Remove(h.options.TempDir))
+	casefile.RequireHint(t, engine.Run(t.Context(), script, pql.To(new(strings.Builder))), "spill files go to the temp folder, which --temp-dir sets")
+	h.options.TempDir = filepath.Dir(h.options.TempDir)
+	h.gives("n\n2001\n", script)
+}
