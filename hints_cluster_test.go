@@ -2,6 +2,7 @@ package pql_test
 
 import (
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -31,16 +32,24 @@ func TestHintsAboutWhatAClusterCannotRun(t *testing.T) {
 	casefile.RequireHint(t, err, "declare the source in the script, or build the job from the table")
 	h.gives("n\n20\n10\n", pql.Text("SOURCE s FROM 'x.csv'; SELECT n FROM s"))
 
+	casefile.RequireHint(t, h.failure(pql.Text("EXPLAIN ANALYZE FROM 'x.csv'")), "EXPLAIN alone shows the plan, and Spark's own pages what each stage took")
+	plan, err := h.run(pql.Text("EXPLAIN FROM 'x.csv'"))
+	require.NoError(t, err)
+	require.Contains(t, plan, "x.csv")
+
 	doubling := func(from, to int) (script pql.Text) {
 		for i := from; i < to; i++ {
-			script += pql.Text(fmt.Sprintf("SOURCE s%d AS SELECT max(n) AS n FROM (SELECT n FROM s%d UNION ALL SELECT n FROM s%[2]d);", i+1, i))
+			script += pql.Text(fmt.Sprintf("SOURCE s%d AS SELECT n FROM s%d UNION ALL SELECT n FROM s%[2]d;", i+1, i))
 		}
 		return script
 	}
 	const start = "SOURCE s0 FROM 'x.csv';"
-	casefile.RequireHint(t, h.failure(start+doubling(0, 12)+"FROM s12"), "write some of them to files first")
-	script := start + doubling(0, 4) + "FROM s4 INTO 'a.csv'; SOURCE s4 FROM 'a.csv';" + doubling(4, 8) + "FROM s8 INTO 'b.csv'; SOURCE s8 FROM 'b.csv';"
-	h.gives("n\n20\n", script+doubling(8, 12)+"FROM s12")
+	casefile.RequireHint(t, h.failure(start+doubling(0, 15)+"FROM s15"), "write some of them to files first")
+	script := pql.Text(start)
+	for i := 0; i < 15; i += 3 {
+		script += doubling(i, i+3) + pql.Text(fmt.Sprintf("FROM s%d INTO '%[1]d.parquet'; SOURCE s%[1]d FROM '%[1]d.parquet';", i+3))
+	}
+	h.gives("n\n65536\n", script+"SELECT count(*) AS n FROM s15")
 }
 
 func TestHintsToRunAQueryAgain(t *testing.T) {
@@ -65,18 +74,22 @@ func TestHintsToRunAQueryAgain(t *testing.T) {
 	require.Equal(t, "found\ntrue\n", out.String())
 }
 
-func TestTheHintAboutGoCodeThatVaries(t *testing.T) {
-	t.Chdir(t.TempDir())
-	writeNumbers(t, "in.csv", "")
-	run := func(key func(int64) (int64, error)) error {
-		engine := onCluster.open(t, pql.Options{Functions: map[string]tuple.Function{"key_of": tuple.Func1(key)}})
-		engine.StandInForSpark(asSent).Loses = func() bool { return true }
-		return runText(t.Context(), engine, "SELECT key_of(n) AS id FROM 'in.csv' ORDER BY id INTO 'out.csv'")
-	}
-	var calls atomic.Int64
-	err := run(func(int64) (int64, error) { return calls.Add(1), nil })
-	casefile.RequireHint(t, err, "make mappers, reducers and functions give the same rows for the same input, or use executors that are not taken away")
-	require.NoError(t, run(func(n int64) (int64, error) { return n, nil }))
+func TestTheHintAboutAJobThatDiffersInATask(t *testing.T) {
+	h := newHinted(t)
+	h.gives("", keyedNumbers.Into("x.csv"))
+	above := func(least any) pql.Job { return pql.From(pql.Read("x.csv")).Where(pql.Col("n").Gt(least)).Select("n") }
+	h.options.Spark = &pql.Spark{Master: "a stand-in"}
+	// The stand-in's tasks share the engine's jobs, so a job that changes in the first stage stands for one that read an argument.
+	h.options.Jobs = map[string]pql.Job{"job": pql.From(pql.Read("x.csv")).Select("n").OrderBy(pql.Asc("n"))}
+	engine := h.open(io.Discard)
+	engine.StandInForSpark(func(blocks [][]byte) [][]byte {
+		h.options.Jobs["job"] = above(0)
+		return blocks
+	})
+	err := engine.Run(t.Context(), pql.Registered("job"))
+	casefile.RequireHint(t, err, "a registered job must be the same in every process, which has no arguments there: use parameters")
+	h.options.Jobs["job"] = above(pql.Param("least"))
+	h.gives("n\n20\n", pql.Registered("job"), pql.Params{"least": 15})
 }
 
 func TestTheHintAboutAnotherWriter(t *testing.T) {

@@ -1,14 +1,17 @@
 package pql_test
 
 import (
+	"bytes"
 	"database/sql"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
+	"github.com/apache/arrow/go/v17/arrow/ipc"
 	"github.com/apache/arrow/go/v17/arrow/memory"
 	"github.com/stretchr/testify/require"
 
@@ -29,16 +32,18 @@ func newHinted(t *testing.T) *hinted {
 	return &hinted{t, pql.Options{Memory: 256 * mem.MiB, Threads: 2}}
 }
 
+func (h *hinted) open(stdout io.Writer) *pql.Engine {
+	options := h.options
+	options.Stdout = stdout
+	engine, err := pql.Open(options)
+	require.NoError(h.t, err)
+	engine.StandInForSpark(asSent)
+	return engine
+}
+
 func (h *hinted) run(job pql.Job, with ...pql.RunOption) (string, error) {
 	var out strings.Builder
-	options := h.options
-	options.Stdout = &out
-	engine, err := pql.Open(options)
-	if err != nil {
-		return "", err
-	}
-	engine.StandInForSpark(asSent)
-	err = engine.Run(h.t.Context(), job, with...)
+	err := h.open(&out).Run(h.t.Context(), job, with...)
 	return out.String(), err
 }
 
@@ -82,9 +87,9 @@ func TestHintsAboutBuildingAJob(t *testing.T) {
 	casefile.RequireHint(t, h.failure(pql.Join(keyedNumbers).Emit(each).Limit(1)), "give it to an Emit")
 	h.gives("n\n20\n", pql.Join(keyedNumbers).Emit(each.Limit(1)))
 
-	_, err := pql.Collect[int64](t.Context(), nil, pql.Text("SELECT 1; SELECT 2"))
+	_, err := pql.Collect[int64](t.Context(), h.open(nil), pql.Text("SELECT 1; SELECT 2"))
 	casefile.RequireHint(t, err, "give the others an INTO")
-	numbers, err := pql.Collect[int64](t.Context(), nil, pql.Text("SELECT 1 AS n INTO 'x.csv'; SELECT 2"))
+	numbers, err := pql.Collect[int64](t.Context(), h.open(nil), pql.Text("SELECT 1 AS n INTO 'x.csv'; SELECT 2"))
 	require.NoError(t, err)
 	require.Equal(t, []int64{2}, numbers)
 
@@ -167,15 +172,15 @@ func TestHintsAboutMappersAndReducers(t *testing.T) {
 
 func TestHintsAboutGoValues(t *testing.T) {
 	h := newHinted(t)
-	_, err := pql.Collect[int64](t.Context(), nil, pql.Text("SELECT NULL::long"))
+	_, err := pql.Collect[int64](t.Context(), h.open(nil), pql.Text("SELECT NULL::long"))
 	casefile.RequireHint(t, err, "read it into a pointer or a sql.Null")
-	nulls, err := pql.Collect[sql.Null[int64]](t.Context(), nil, pql.Text("SELECT NULL::long"))
+	nulls, err := pql.Collect[sql.Null[int64]](t.Context(), h.open(nil), pql.Text("SELECT NULL::long"))
 	require.NoError(t, err)
 	require.Equal(t, []sql.Null[int64]{{}}, nulls)
 
-	_, err = pql.Collect[int64](t.Context(), nil, keyedNumbers)
+	_, err = pql.Collect[int64](t.Context(), h.open(nil), keyedNumbers)
 	casefile.RequireHint(t, err, "read it into a struct or a map[string]any")
-	rows, err := pql.Collect[map[string]any](t.Context(), nil, keyedNumbers)
+	rows, err := pql.Collect[map[string]any](t.Context(), h.open(nil), keyedNumbers)
 	require.NoError(t, err)
 	require.Equal(t, map[string]any{"k": int64(1), "n": int64(20)}, rows[0])
 
@@ -212,7 +217,8 @@ func TestHintsAboutAggregatesInGo(t *testing.T) {
 		func(a, b private) (private, error) { return private{a.text + b.text}, nil },
 		func(s private) (int, error) { return len(s.text), nil })}
 	const script = pql.Text("SELECT size(repeat('a', 100000 + i % 1)) AS n FROM range(300) AS r(i)")
-	casefile.RequireHint(t, h.failure(script), "export it")
+	_, err := pql.Open(h.options)
+	require.ErrorContains(t, err, "the field text of its state would be lost when that is stored, as it is not exported")
 
 	type exported struct{ Texts []string }
 	h.options.Aggregates["size"] = tuple.Aggregate1(
@@ -237,9 +243,10 @@ func TestHintsAboutOtherArrowTypes(t *testing.T) {
 	casefile.RequireHint(t, h.failure(pql.Text("SELECT n FROM 'x.arrow' ORDER BY wide")), "use a part of it, or cast it to string")
 	h.gives("n\n1\n", pql.Text("SELECT n FROM 'x.arrow' ORDER BY wide::string"))
 
-	casefile.RequireHint(t, h.failure(pql.Text("FROM 'x.arrow' INTO 'x.avro'")), "leave that column out, or write Parquet or Arrow")
-	h.gives("n\n1\n", pql.Text("SELECT n FROM 'x.arrow' INTO 'x.avro'; FROM 'x.avro'"))
-	h.gives("n,wide\n1,7\n", pql.Text("FROM 'x.arrow' INTO 'x.parquet'; FROM 'x.parquet'"))
+	for _, path := range []pql.Text{"'y.avro'", "'y.parquet'"} {
+		casefile.RequireHint(t, h.failure("FROM 'x.arrow' INTO "+path), "cast it to string, or write an Arrow file")
+		h.gives("n,wide\n1,7\n", "SELECT n, wide::string AS wide FROM 'x.arrow' INTO "+path+"; FROM "+path)
+	}
 
 	h.gives("", pql.Text("SELECT 1 AS n, 7 AS wide INTO 'x.jsonl'"))
 	casefile.RequireHint(t, h.failure(pql.Read("x.jsonl", pql.Schema(tuple.SchemaOfArrow(schema.Fields())))), "leave the fields to be inferred")
@@ -283,4 +290,24 @@ func TestTheHintAboutTooManyTables(t *testing.T) {
 	const oneMore = "CREATE TABLE last AS FROM t127; FROM last"
 	casefile.RequireHint(t, h.failure(script+oneMore, pql.Sandbox{}), "drop some tables")
 	h.gives("n\n127\n", script+"DROP TABLE t0;"+oneMore, pql.Sandbox{})
+}
+
+func TestTheHintAboutALargeArrowRecord(t *testing.T) {
+	h := newHinted(t)
+	schema := arrow.NewSchema([]arrow.Field{{Name: "s", Type: arrow.BinaryTypes.String}}, nil)
+	texts := array.NewStringBuilder(memory.DefaultAllocator)
+	texts.AppendValues(slices.Repeat([]string{strings.Repeat("a", 1000)}, 24_000), nil)
+	record := array.NewRecord(schema, []arrow.Array{texts.NewArray()}, 24_000)
+	inBatchesOf := func(rows int64) pql.Job {
+		var stream bytes.Buffer
+		writer := ipc.NewWriter(&stream, ipc.WithSchema(schema))
+		for from := int64(0); from < record.NumRows(); from += rows {
+			require.NoError(t, writer.Write(record.NewSlice(from, from+rows)))
+		}
+		require.NoError(t, writer.Close())
+		return pql.From(pql.FromReader(&stream, pql.With("format", "arrow"))).Select(pql.Parsed("sum(length(s))").As("n"))
+	}
+	h.options.Memory = mem.LeastLimit
+	casefile.RequireHint(t, h.failure(inBatchesOf(24_000)), "such a record is read whole, in half of the memory budget; write the file in smaller batches")
+	h.gives("n\n24000000\n", inBatchesOf(1000))
 }

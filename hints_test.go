@@ -138,7 +138,7 @@ func (u *hintUser) outcome() string {
 	if u.err != nil {
 		return "error: " + u.err.Error()
 	}
-	return strings.ReplaceAll(strings.TrimSuffix(u.out.String(), "\n"), "\n", " | ")
+	return strings.TrimSpace(strings.ReplaceAll(strings.TrimSuffix(u.out.String(), "\n"), "\n", " | "))
 }
 
 func (u *hintUser) take(step hintStep) {

@@ -86,7 +86,7 @@ func lostField(t reflect.Type, seen map[reflect.Type]bool) error {
 				continue
 			}
 			if !field.IsExported() {
-				return diag.New(diag.ErrQuery, "the field %s of its state would be lost when that is stored", field.Name).WithHint("export it")
+				return diag.New(diag.ErrQuery, "the field %s of its state would be lost when that is stored, as it is not exported", field.Name)
 			}
 			if err := lostField(field.Type, seen); err != nil {
 				return err

@@ -14,6 +14,7 @@ import (
 
 	"github.com/pql/pql"
 	"github.com/pql/pql/arrowio/arrowv18"
+	"github.com/pql/pql/internal/casefile"
 )
 
 func Example() {
@@ -118,4 +119,12 @@ func TestNarrowDecimalsAreRefused(t *testing.T) {
 	require.NoError(t, err)
 	_, err = arrowv18.ToV17(reader)
 	require.ErrorContains(t, err, "prices")
+	casefile.RequireHint(t, err, "make them decimal128")
+
+	wide := arrow.NewSchema([]arrow.Field{{Name: "prices", Type: arrow.ListOf(&arrow.Decimal128Type{Precision: 9, Scale: 2})}}, nil)
+	reader, err = array.NewRecordReader(wide, nil)
+	require.NoError(t, err)
+	converted, err := arrowv18.ToV17(reader)
+	require.NoError(t, err)
+	converted.Release()
 }

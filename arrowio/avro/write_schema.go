@@ -107,7 +107,7 @@ func (w *schemaWriter) other(t tuple.Type) (avro.SchemaNode, error) {
 	if t.Other.ID() == arrow.FIXED_SIZE_BINARY {
 		return avro.SchemaNode{Type: "bytes"}, nil
 	}
-	return avro.SchemaNode{}, diag.New(diag.ErrQuery, "Avro has no type for %s", t).WithHint("leave that column out, or write Parquet or Arrow")
+	return avro.SchemaNode{}, diag.New(diag.ErrQuery, "Avro has no type for %s", t).WithHint("cast it to string, or write an Arrow file")
 }
 
 // mapValue returns the type of a map's values if its keys are strings, as Avro's are. Any other is written as an array.

@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/pql/pql/internal/casefile"
 )
 
 func TestARoleNeedNotListUploads(t *testing.T) {
@@ -26,7 +28,7 @@ func TestARoleNeedNotDelete(t *testing.T) {
 			require.Empty(t, b.must("FROM (SELECT 1 AS n) AS s GROUP BY n EMIT n FOR EACH s INTO 's3://b/x.csv' EMIT n AS m FOR EACH s INTO 's3://b/y.csv'"))
 		}
 		require.Empty(t, b.must("SELECT 'c' AS k, 1000 AS n INTO 's3://b/t/' WITH (mode = 'partitions')"))
-		b.fails(write("s3://b/t/", 5, format+", mode = 'replace'"), "allow s3:DeleteObject")
+		casefile.RequireHint(t, b.failure(write("s3://b/t/", 5, format+", mode = 'replace'")), "allow s3:DeleteObject, or write to a new folder")
 		b.sums("s3://b/t", 1222)
 
 		b.setFront(nil)
@@ -64,6 +66,9 @@ func TestARoleWithOnePartitionSeesOneWriteOrFails(t *testing.T) {
 	b.sums("s3://b/t/k=a", 10)
 	b.deny(b.outside("t/k=a/"))
 	b.fails(total("s3://b/t/k=a"), "files of several writes")
+	casefile.RequireHint(t, b.failure(total("s3://b/t/k=a")), "ask for permission to list that folder and to read its _pql.* files")
+	b.deny(func(r request) bool { return r.action == "Get" && strings.Contains(r.key, "k=b/") })
+	b.sums("s3://b/t/k=a", 10)
 }
 
 func TestBucketsAreInTwoRegions(t *testing.T) {
@@ -102,6 +107,11 @@ func TestAPublicBucketIsRead(t *testing.T) {
 	b.fails(total("s3://public/none.csv"), "does not exist")
 	b.fails(total("s3://private/t"), "there are no AWS credentials")
 	b.fails("SELECT 1 AS n INTO 's3://public/y.csv'", "there are no AWS credentials")
+
+	casefile.RequireHint(t, b.failure(total("s3://private/t")), "set AWS_PROFILE, or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY")
+	b.set("AWS_ACCESS_KEY_ID", "test-key")
+	b.set("AWS_SECRET_ACCESS_KEY", "test-secret")
+	b.sums("s3://private/t", 8)
 }
 
 func TestARequesterPaysOnlyByChoice(t *testing.T) {
@@ -110,7 +120,7 @@ func TestARequesterPaysOnlyByChoice(t *testing.T) {
 	b.deny(func(r request) bool {
 		return r.Header.Get("X-Amz-Request-Payer") != "requester" || !strings.Contains(r.Header.Get("Authorization"), "x-amz-request-payer")
 	})
-	b.fails(total("s3://b/x.csv"), "AWS_REQUEST_PAYER=requester")
+	casefile.RequireHint(t, b.failure(total("s3://b/x.csv")), "if this bucket charges whoever reads it, AWS_REQUEST_PAYER=requester agrees to pay")
 	b.set("AWS_REQUEST_PAYER", "requester")
 	require.Empty(t, b.must("SELECT * FROM 's3://b/x.csv' INTO 's3://b/t/'"))
 	b.sums("s3://b/t", 7)

@@ -90,6 +90,11 @@ func (b *bench) fails(script, message string) {
 	require.ErrorContains(b.t, err, message)
 }
 
+func (b *bench) failure(script string) error {
+	_, err := b.run(script)
+	return err
+}
+
 func total(path string) string { return "SELECT sum(n) AS n FROM '" + path + "'" }
 
 // sums requires the sum of the field n under a path.

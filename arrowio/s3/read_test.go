@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/pql/pql/internal/casefile"
 )
 
 func TestAListingGoesOnAfterEmptyPages(t *testing.T) {
@@ -83,6 +85,10 @@ func TestAnObjectWithNoLengthIsRead(t *testing.T) {
 		b.withoutLength(w, r)
 	})
 	b.fails(total("s3://b/t/x.csv"), "neither its size nor its ranges")
+	casefile.RequireHint(t, b.failure(total("s3://b/t/x.csv")), "store it with no Content-Encoding, and if it is compressed, under a name that ends in .gz")
+	b.setFront(nil)
+	b.must("SELECT 3 AS n INTO 's3://b/x.csv.gz'")
+	b.sums("s3://b/x.csv.gz", 3)
 }
 
 func TestAnObjectThatChangesFailsTheRead(t *testing.T) {

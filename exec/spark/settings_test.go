@@ -1,11 +1,11 @@
 package spark
 
 import (
-	"regexp"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/pql/pql/internal/casefile"
 	"github.com/pql/pql/internal/mem"
 	"github.com/pql/pql/tuple/diag"
 )
@@ -49,7 +49,8 @@ func TestTooSmallAnOverheadIsRefusedWithOneThatWorks(t *testing.T) {
 	_, err := s.roomForTasks(2*mem.GiB, nil)
 	require.ErrorIs(t, err, diag.ErrBudget)
 	require.ErrorContains(t, err, "2 × 2GiB")
-	s.given[memoryOverhead] = regexp.MustCompile(`make it (\w+)`).FindStringSubmatch(err.Error())[1]
+	casefile.RequireHint(t, err, "make it 5504m, or leave it out, or give tasks a smaller memory budget")
+	s.given[memoryOverhead] = "5504m"
 	_, err = s.roomForTasks(2*mem.GiB, nil)
 	require.NoError(t, err)
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/pql/pql/internal/casefile"
 	"github.com/pql/pql/internal/mem"
 	"github.com/pql/pql/tuple/diag"
 )
@@ -83,6 +84,8 @@ func TestOnlyClientModeCanBeAskedFor(t *testing.T) {
 	_, err := Submit(t.Context(), "yarn", map[string]string{deployMode: "cluster"})
 	require.ErrorIs(t, err, diag.ErrQuery)
 	require.ErrorContains(t, err, "driver must run on the machine")
+	casefile.RequireHint(t, err, "leave the setting out, and submit from a machine that the executors can reach")
+	f.start("yarn", nil)
 	_, notices := f.start("yarn", map[string]string{deployMode: "client"})
 	require.Empty(t, notices)
 }
