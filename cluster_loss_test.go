@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pql/pql"
+	"github.com/pql/pql/internal/casefile"
 	"github.com/pql/pql/internal/mem"
 	"github.com/pql/pql/tuple"
 )
@@ -201,6 +202,13 @@ func TestAQueryThatNeverSettlesFailsWithNoRows(t *testing.T) {
 	require.ErrorContains(t, err, "in each of 4 runs")
 	require.Equal(t, 3, startsOver)
 	require.Empty(t, out.String())
+
+	casefile.RequireHint(t, err, "make mappers, reducers and functions give the same rows for the same input, or use executors that are not taken away")
+	engine = setup{threads: 1, sliceBytes: 1000}.open(t, dealtAtRandom("mapper", 0, &out, &startsOver))
+	spark = engine.StandInForSpark(asSent)
+	spark.PageBytes, spark.Loses = mem.MiB, func() bool { return true }
+	require.NoError(t, engine.Run(t.Context(), pql.Registered("mapper")))
+	require.NotEmpty(t, out.String())
 }
 
 func TestEachStatementReleasesItsStagesAndALargerBudgetGetsNewExecutors(t *testing.T) {

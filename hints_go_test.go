@@ -5,9 +5,11 @@ import (
 	"database/sql"
 	"fmt"
 	"io"
+	"os"
 	"slices"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
@@ -93,7 +95,7 @@ func TestHintsAboutBuildingAJob(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, []int64{2}, numbers)
 
-	_, err = tuple.ParseSchema("n: long")
+	_, err = tuple.ParseSchema("n long NOT")
 	casefile.RequireHint(t, err, "a field is: name type [NOT NULL] [DEFAULT value]")
 	_, err = tuple.ParseSchema("n long NOT NULL DEFAULT 1")
 	require.NoError(t, err)
@@ -216,7 +218,7 @@ func TestHintsAboutAggregatesInGo(t *testing.T) {
 		func(s private, text string) (private, error) { return private{s.text + text}, nil },
 		func(a, b private) (private, error) { return private{a.text + b.text}, nil },
 		func(s private) (int, error) { return len(s.text), nil })}
-	const script = pql.Text("SELECT size(repeat('a', 100000 + i % 1)) AS n FROM range(300) AS r(i)")
+	const script = pql.Text("SELECT size(repeat('a', 100000 + i % 1)) AS n FROM range(120) AS r(i)")
 	_, err := pql.Open(h.options)
 	require.ErrorContains(t, err, "the field text of its state would be lost when that is stored, as it is not exported")
 
@@ -228,7 +230,7 @@ func TestHintsAboutAggregatesInGo(t *testing.T) {
 	h.options.Memory = mem.LeastLimit
 	casefile.RequireHint(t, h.failure(script), "give the query more memory")
 	h.options.Memory = mem.GiB
-	h.gives("n\n300\n", script)
+	h.gives("n\n120\n", script)
 }
 
 func TestHintsAboutOtherArrowTypes(t *testing.T) {
@@ -310,4 +312,28 @@ func TestTheHintAboutALargeArrowRecord(t *testing.T) {
 	h.options.Memory = mem.LeastLimit
 	casefile.RequireHint(t, h.failure(inBatchesOf(24_000)), "such a record is read whole, in half of the memory budget; write the file in smaller batches")
 	h.gives("n\n24000000\n", inBatchesOf(1000))
+}
+
+func TestTheHintAboutAFieldOfALateFile(t *testing.T) {
+	h := newHinted(t)
+	system := fstest.MapFS{}
+	for i := range 100 {
+		system[fmt.Sprintf("in/%03d.csv", i)] = &fstest.MapFile{Data: []byte("n\n" + strings.Repeat("1000000\n", 3000))}
+	}
+	system["in/098.csv"].Data = []byte("n,late\n1,2\n")
+	source := pql.Source("s", pql.ReadFS(system, "in"))
+	err := h.failure(pql.Text("SELECT * FROM s"), source)
+	casefile.RequireHint(t, err, "write the result to a file, so that the query can start again, or declare the fields to read")
+	h.gives("n,late\n297001,2\n", pql.Text("SELECT * FROM s INTO 'x.parquet'; SELECT count(*) AS n, sum(late) AS late FROM 'x.parquet'"), source)
+}
+
+func TestTheHintAboutAFolderWhoseNameIsNotUTF8(t *testing.T) {
+	h := newHinted(t)
+	if err := os.MkdirAll("in/s=caf\xe9", 0o700); err != nil {
+		t.Skip("this file system has no such names")
+	}
+	require.NoError(t, os.WriteFile("in/s=caf\xe9/x.csv", []byte("n\n5\n"), 0o600))
+	casefile.RequireHint(t, h.failure(pql.Read("in")), "rename that folder")
+	require.NoError(t, os.Rename("in/s=caf\xe9", "in/s=café"))
+	h.gives("n,s\n5,café\n", pql.Read("in"))
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/pql/pql"
 	"github.com/pql/pql/arrowio/files"
+	"github.com/pql/pql/internal/casefile"
 	"github.com/pql/pql/tuple/diag"
 )
 
@@ -22,4 +23,6 @@ func TestAFormatThatIsNotLinkedNamesItsImport(t *testing.T) {
 			require.Contains(t, diag.Render(err), `import _ "github.com/pql/pql/arrowio/`+name+`"`)
 		}
 	}
+	// The tests of that package follow this.
+	casefile.RequireHint(t, engine.Run(t.Context(), pql.Text("FROM 'a.avro'")), `add it with import _ "github.com/pql/pql/arrowio/avro"`)
 }

@@ -92,7 +92,7 @@ func (s *joined) Update(slots []int32, args []*vector.Vector, running *vector.Ve
 		}
 		if s.bytes > free && !s.fits(free) {
 			return diag.New(diag.ErrBudget, "a result of %s is one value, which cannot spill, and is too large for the memory budget", s.name).
-				WithHint("raise the budget, " + hint)
+				WithHint(hint + "; or raise the budget")
 		}
 		if running != nil {
 			s.read(running, i, slot)
