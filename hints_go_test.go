@@ -218,7 +218,7 @@ func TestHintsAboutAggregatesInGo(t *testing.T) {
 		func(s private, text string) (private, error) { return private{s.text + text}, nil },
 		func(a, b private) (private, error) { return private{a.text + b.text}, nil },
 		func(s private) (int, error) { return len(s.text), nil })}
-	const script = pql.Text("SELECT size(repeat('a', 100000 + i % 1)) AS n FROM range(120) AS r(i)")
+	const script = pql.Text("SELECT size(repeat('a', 100000 + i % 1) ORDER BY i) AS n FROM range(300) AS r(i)")
 	_, err := pql.Open(h.options)
 	require.ErrorContains(t, err, "the field text of its state would be lost when that is stored, as it is not exported")
 
@@ -230,7 +230,7 @@ func TestHintsAboutAggregatesInGo(t *testing.T) {
 	h.options.Memory = mem.LeastLimit
 	casefile.RequireHint(t, h.failure(script), "give the query more memory")
 	h.options.Memory = mem.GiB
-	h.gives("n\n120\n", script)
+	h.gives("n\n300\n", script)
 }
 
 func TestHintsAboutOtherArrowTypes(t *testing.T) {
@@ -314,17 +314,38 @@ func TestTheHintAboutALargeArrowRecord(t *testing.T) {
 	h.gives("n\n24000000\n", inBatchesOf(1000))
 }
 
-func TestTheHintAboutAFieldOfALateFile(t *testing.T) {
+// Rows that a Go program has been handed cannot be taken back, so a query that has given it some does not start again.
+func TestHintsAboutALateMisfit(t *testing.T) {
 	h := newHinted(t)
-	system := fstest.MapFS{}
+	system := fstest.MapFS{
+		"x.csv":   {Data: []byte("n\n" + strings.Repeat("1000000\n", 200_000) + "last\n")},
+		"x.jsonl": {Data: []byte(strings.Repeat(`{"n": 1000000}`+"\n", 100_000) + `{"n": 1, "late": 2}`)},
+	}
 	for i := range 100 {
-		system[fmt.Sprintf("in/%03d.csv", i)] = &fstest.MapFile{Data: []byte("n\n" + strings.Repeat("1000000\n", 3000))}
+		system[fmt.Sprintf("in/%03d.csv", i)] = &fstest.MapFile{Data: []byte("n\n" + strings.Repeat("1000000\n", 2000))}
 	}
 	system["in/098.csv"].Data = []byte("n,late\n1,2\n")
-	source := pql.Source("s", pql.ReadFS(system, "in"))
-	err := h.failure(pql.Text("SELECT * FROM s"), source)
-	casefile.RequireHint(t, err, "write the result to a file, so that the query can start again, or declare the fields to read")
-	h.gives("n,late\n297001,2\n", pql.Text("SELECT * FROM s INTO 'x.parquet'; SELECT count(*) AS n, sum(late) AS late FROM 'x.parquet'"), source)
+	failure := func(path string) error {
+		result, err := h.open(nil).Query(t.Context(), pql.ReadFS(system, path))
+		require.NoError(t, err)
+		defer result.Release()
+		for result.Next() {
+		}
+		return result.Err()
+	}
+	declared := func(path, fields string) pql.RunOption {
+		return pql.Source("s", pql.ReadFS(system, path, pql.Fields(fields)))
+	}
+
+	casefile.RequireHint(t, failure("x.csv"), "declare its type, as in SOURCE name (n string, …) FROM …")
+	h.gives("n\n1000000\nlast\n", pql.Text("SELECT * FROM s OFFSET 199999"), declared("x.csv", "n string"))
+
+	casefile.RequireHint(t, failure("x.jsonl"), "declare the fields to read, as in SOURCE name (field type, …) FROM …")
+	h.gives("n,late\n1000000,\n1,2\n", pql.Text("SELECT * FROM s OFFSET 99999"), declared("x.jsonl", "n long, late long"))
+
+	casefile.RequireHint(t, failure("in"), "write the result to a file, so that the query can start again, or declare the fields to read")
+	h.gives("", pql.ReadFS(system, "in").Into("x.parquet"))
+	h.gives("n,late\n198001,2\n", pql.Text("SELECT count(*) AS n, sum(late) AS late FROM 'x.parquet'"))
 }
 
 func TestTheHintAboutAFolderWhoseNameIsNotUTF8(t *testing.T) {

@@ -107,6 +107,18 @@ func (f goFile) hintsAt(node ast.Node) (hints []string) {
 	return hints
 }
 
+// hintFollowedAt returns the hint that a node of a test asks for, of an error or on a terminal, or "".
+func (f goFile) hintFollowedAt(node ast.Node) string {
+	if call, ok := node.(*ast.CallExpr); ok && lastName(call.Fun) == "RequireHint" {
+		return f.spell(call.Args[len(call.Args)-1])
+	}
+	if literal, ok := node.(*ast.BasicLit); ok && f.Name.Name == "main" {
+		_, hint, _ := strings.Cut(f.spell(literal), "hint: ")
+		return hint
+	}
+	return ""
+}
+
 func parseGoFile(t *testing.T, path string) goFile {
 	syntax, err := parser.ParseFile(token.NewFileSet(), path, nil, parser.SkipObjectResolution)
 	require.NoError(t, err)
@@ -155,8 +167,8 @@ func TestEveryHintIsFollowedByATest(t *testing.T) {
 				for _, hint := range file.hintsAt(node) {
 					paths[hint] = path
 				}
-			} else if call, ok := node.(*ast.CallExpr); ok && lastName(call.Fun) == "RequireHint" {
-				followed = append(followed, file.spell(call.Args[len(call.Args)-1]))
+			} else if hint := file.hintFollowedAt(node); hint != "" {
+				followed = append(followed, hint)
 			}
 		}
 		return nil

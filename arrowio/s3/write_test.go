@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pql/pql"
+	"github.com/pql/pql/internal/casefile"
 )
 
 func TestAFolderIsWholeWhereverItsWriterDies(t *testing.T) {
@@ -126,6 +127,21 @@ func (b *bench) runUpTo(g *gate, script string) <-chan error {
 		b.t.Fatal("the script ended before its gate:", err)
 	}
 	return done
+}
+
+func TestAWriterThatWasTakenForDeadCanRunAgain(t *testing.T) {
+	b := start(t, quirks{ignoresCondition: true})
+	b.impatient()
+	b.must(write("s3://b/t/", 1, ""))
+	journal := newGate("Complete", "_pql.w0000002")
+	b.behind(journal)
+	script := write("s3://b/t/", 10, ", mode = 'append'")
+	slow := b.runUpTo(journal, script)
+	b.must(write("s3://b/t/", 100, ", mode = 'append'"))
+	close(journal.opened)
+	casefile.RequireHint(t, <-slow, "run this one again")
+	b.must(script)
+	b.sums("s3://b/t", 222)
 }
 
 func TestALateRemovalOfAClaimSparesItsJournal(t *testing.T) {
