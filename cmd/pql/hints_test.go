@@ -14,7 +14,7 @@ func TestHintsOnATerminalWorkWhenFollowed(t *testing.T) {
 	piped, _, _ := shell(t, folder, `pql --format arrow -c 'SELECT 7 AS n' | pql -c "FROM '-'"`)
 	require.Equal(t, "n\n7\n", piped)
 
-	term := startWithPager(t, folder, "exit 3")
+	term := startWithPager(t, folder, "cat >/dev/null; exit 3")
 	require.Contains(t, term.enter("SELECT $n * 6 AS n;"), "hint: give it one, as in .param n value")
 	term.enter(".param n 7")
 	require.Contains(t, term.enter("SELECT $n * 6 AS n;"), " 42 │")
