@@ -149,7 +149,7 @@ func TestTheEnginesHookGetsTheContextAndEveryFailure(t *testing.T) {
 	for _, r := range reports {
 		got = append(got, fmt.Sprint(r.Statement, " ", r.Kind, " ", r.Err != nil, r.Inputs, r.Outputs))
 	}
-	require.Equal(t, []string{"0  true [] []", "1 set false [] []", "2 query true [] []", "1 query false [{mine 2 0 0}] [{- 2 0}]"}, got)
+	require.Equal(t, []string{"0  true [] []", "1 set false [] []", "2 query true [] []", "1 query false [{mine [] 2 0 0}] [{- 2 0}]"}, got)
 	require.ErrorIs(t, engine.Run(ctx, pql.Text("SET threads = 1"), pql.OnReport(func(pql.Report) { panic("oh") })), pql.ErrUser)
 }
 
