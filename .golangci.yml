@@ -8,8 +8,8 @@ linters:
     errcheck:
       exclude-functions: # these record an error, and return it only so that a hint can be added
         - (*github.com/pql/pql/internal/option.Reader).Fail
-        - (*github.com/pql/pql/tuple/diag.Error).WithHint
-        - (*github.com/pql/pql/tuple/diag.Error).Suggest
+        - (*github.com/pql/pql/internal/diag.Error).WithHint
+        - (*github.com/pql/pql/internal/diag.Error).Suggest
     misspell:
       ignore-rules: [spelt]
     revive:

@@ -83,5 +83,5 @@ test-spark: $(SPARK_TOOLS)/bin/weed
 # BENCH takes flags, such as BENCH='-rows 1000000 -only sort'.
 bench: build
 	go run ./cmd/pql/bench -peers $(PEERS)/bin $(BENCH)
-	PEERS=$(PEERS)/bin go test -timeout=1h -run '^$$' -bench . . ./arrowio/records ./cmd/pql
+	PEERS=$(PEERS)/bin go test -timeout=1h -run '^$$' -bench . . ./arrowio/internal/records ./cmd/pql
 	CGO_ENABLED=1 go -C benchmarks run -tags duckdb_arrow ./duckdb

@@ -6,14 +6,13 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/pql/pql/arrowio"
 	"github.com/pql/pql/arrowio/files"
-	"github.com/pql/pql/arrowio/format"
-	"github.com/pql/pql/arrowio/records"
 	"github.com/pql/pql/dsl"
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/scalar"
+	"github.com/pql/pql/internal/vector"
 	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/diag"
-	"github.com/pql/pql/tuple/vector"
 )
 
 // ErrAssertion is under the error of an ASSERT that does not hold, which is an [ErrData] too.
@@ -38,7 +37,7 @@ func (c *call) assert(ctx context.Context, statement *dsl.Assert) error {
 		return err
 	}
 	var found evidence
-	defer func(deliver func(*attempt, tuple.Schema) (format.Target, error)) { c.deliver = deliver }(c.deliver)
+	defer func(deliver func(*attempt, tuple.Schema) (arrowio.Target, error)) { c.deliver = deliver }(c.deliver)
 	c.deliver = found.collect
 	if err := c.execute(ctx, statement.Run); err != nil {
 		return err
@@ -66,10 +65,10 @@ func (c *call) claimOf(ctx context.Context, statement *dsl.Assert) (string, erro
 }
 
 // collect starts the target of an attempt, and forgets what an earlier one found.
-func (e *evidence) collect(a *attempt, fields tuple.Schema) (format.Target, error) {
+func (e *evidence) collect(a *attempt, fields tuple.Schema) (arrowio.Target, error) {
 	*e = evidence{fields: fields}
 	spelling := scalar.Spelling{Zone: a.zone}
-	spell := func(batch *tuple.Batch) ([][]string, error) {
+	spell := func(batch *vector.Batch) ([][]string, error) {
 		rows := make([][]string, batch.Len)
 		for row := range rows {
 			for i, field := range fields[:min(len(fields), mostFieldsShown)] {
@@ -82,7 +81,7 @@ func (e *evidence) collect(a *attempt, fields tuple.Schema) (format.Target, erro
 		e.rows = append(e.rows, rows...)
 		return nil
 	}
-	return records.NewTarget(&a.env, spell, keep, func() error { return nil }), nil
+	return arrowio.NewPartTarget(&a.env, spell, keep, func() error { return nil }), nil
 }
 
 func shownValue(spelling scalar.Spelling, t tuple.Type, values *vector.Vector, row int) string {

@@ -11,21 +11,19 @@ import (
 	"time"
 
 	"github.com/pql/pql/arrowio"
-	"github.com/pql/pql/arrowio/dataset"
 	"github.com/pql/pql/arrowio/files"
-	"github.com/pql/pql/arrowio/format"
 	"github.com/pql/pql/dsl"
 	"github.com/pql/pql/exec"
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/explain"
 	"github.com/pql/pql/internal/flow"
 	"github.com/pql/pql/internal/mem"
 	"github.com/pql/pql/internal/option"
 	"github.com/pql/pql/internal/table"
+	"github.com/pql/pql/internal/vector"
 	"github.com/pql/pql/planner"
 	"github.com/pql/pql/planner/physical"
 	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/diag"
-	"github.com/pql/pql/tuple/vector"
 )
 
 // errInferFirst ends an attempt whose mapper could not be run a second time after a late misfit.
@@ -57,7 +55,7 @@ func (c *call) executeAttempts(ctx context.Context, statement dsl.Statement) (er
 type attempt struct {
 	*call
 	ctx     context.Context
-	env     format.Env
+	env     arrowio.Env
 	system  files.System // the engine's
 	tables  map[*dsl.Files]*arrowio.Table
 	opened  []*arrowio.Table // the same, in order
@@ -71,9 +69,9 @@ type attempt struct {
 	plan       *planner.Plan // once it is made
 	// spent is set once a stream has been opened or rows have been delivered.
 	spent    atomic.Bool
-	snapshot dataset.Snapshot
+	snapshot arrowio.Snapshot
 	// sandboxSnapshot is of other files, which may have the same names.
-	sandboxSnapshot dataset.Snapshot
+	sandboxSnapshot arrowio.Snapshot
 	// pipeUses counts how often each pipe is scanned.
 	pipeUses   map[string]int
 	statistics []table.Statistics // as the planner asked for them
@@ -89,7 +87,7 @@ func (c *call) newAttempt(ctx context.Context, inferWhole bool) *attempt {
 	memory := c.memory()
 	a.buffers = files.BuffersFor(memory)
 	a.system = files.WithContext(files.WithBuffers(ctx, a.buffers), e.options.FS)
-	a.env = format.Env{
+	a.env = arrowio.Env{
 		System: a.system, Shared: c.onCluster || c.task != nil, Stdin: e.stdin, Pipes: &c.pipes, Notice: e.options.Notice, Custom: e.options.Formats, InferWhole: inferWhole, Started: c.started, Zone: c.zone,
 		Workers: int(min(int64(c.threads), memory/budgetPerWorker)), PieceBytes: e.pieceBytes, MaxRow: mem.MaxRowOf(memory),
 		Memory: memory, Scratch: c.scratch,
@@ -264,7 +262,7 @@ func (a *attempt) resultFormat() (string, error) {
 // openOutputs starts all targets, or for a run that is only measured, none.
 func (a *attempt) openOutputs(plan *planner.Plan, dry bool) (outputs []exec.Output, err error) {
 	for _, each := range plan.Outputs {
-		added := arrowio.Added{Sink: flow.Discard[*tuple.Batch]()}
+		added := arrowio.Added{Sink: flow.Discard[*vector.Batch]()}
 		if !dry && len(each.Fields) > 0 && err == nil {
 			added, err = a.output(each.Target, each.Fields)
 		}
@@ -347,7 +345,7 @@ func (a *attempt) describe(t *dsl.Table) error {
 // showTexts makes the result some columns of strings.
 func (a *attempt) showTexts(names []string, columns ...[]string) error {
 	var schema tuple.Schema
-	batch := &tuple.Batch{Len: len(columns[0])}
+	batch := &vector.Batch{Len: len(columns[0])}
 	for i, name := range names {
 		schema, batch.Columns = append(schema, tuple.Field{Name: name, Type: tuple.String}), append(batch.Columns, vector.Of(columns[i]...))
 	}

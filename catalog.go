@@ -7,16 +7,15 @@ import (
 
 	"github.com/pql/pql/arrowio"
 	"github.com/pql/pql/arrowio/files"
-	"github.com/pql/pql/arrowio/format"
-	"github.com/pql/pql/arrowio/records"
 	"github.com/pql/pql/dsl"
 	"github.com/pql/pql/exec"
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/table"
+	"github.com/pql/pql/internal/vector"
 	"github.com/pql/pql/planner"
 	"github.com/pql/pql/planner/physical"
 	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/diag"
 )
 
 // Open opens each source once.
@@ -75,7 +74,7 @@ func (a *attempt) openTable(syntax *dsl.Files, spec table.Spec) (opened *arrowio
 	return opened, err
 }
 
-func (a *attempt) envOn(system files.System) *format.Env {
+func (a *attempt) envOn(system files.System) *arrowio.Env {
 	env := a.env
 	env.System = system
 	return &env
@@ -123,8 +122,8 @@ func (a *attempt) Texts(scope planner.Scope, query dsl.Query) ([]string, error) 
 		return nil, diag.New(diag.ErrQuery, "a PIVOT that finds its own values reads its input twice, which this one cannot be").WithHint(hint)
 	}
 	var texts []string
-	target := records.NewTarget(&a.env, func(batch *tuple.Batch) ([]string, error) {
-		var own tuple.Batch
+	target := arrowio.NewPartTarget(&a.env, func(batch *vector.Batch) ([]string, error) {
+		var own vector.Batch
 		own.Copy(batch)
 		return own.Columns[0].Strings, nil
 	}, func(_ context.Context, part []string) error {

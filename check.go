@@ -10,10 +10,10 @@ import (
 
 	"github.com/pql/pql/arrowio"
 	"github.com/pql/pql/dsl"
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/table"
 	"github.com/pql/pql/planner"
 	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/diag"
 )
 
 // Check finds a job's mistakes without running it. It reads the fields of the inputs, writes nothing, and leaves the

@@ -10,12 +10,12 @@ import (
 	"github.com/pql/pql/dsl"
 	"github.com/pql/pql/exec"
 	"github.com/pql/pql/exec/spark"
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/flow"
 	"github.com/pql/pql/internal/mem"
+	"github.com/pql/pql/internal/vector"
 	"github.com/pql/pql/internal/wire"
 	"github.com/pql/pql/planner"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/diag"
 )
 
 // Spark says where queries run, if not in this process. Each task is then a process of this same
@@ -114,7 +114,7 @@ func (a *attempt) runOnCluster(plan *planner.Plan, query *exec.Query) error {
 		if err := a.targets.AddRejects(a.ctx, rejects); err != nil {
 			return err
 		}
-		shared.Outputs = append(shared.Outputs, spark.Output{Schema: arrowio.RejectsReport, Sink: flow.Each[*tuple.Batch](rejects.Write)})
+		shared.Outputs = append(shared.Outputs, spark.Output{Schema: arrowio.RejectsReport, Sink: flow.Each[*vector.Batch](rejects.Write)})
 	}
 	shared.Progress("starting Spark", -1)
 	if err := a.startCluster(a.ctx); err != nil {

@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"github.com/pql/pql/dsl"
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/diag"
 )
 
 // CoGroup merges its inputs into one sorted stream, and cuts that into groups. With no emit or reducer,

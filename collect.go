@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/pql/pql/internal/mem"
+	"github.com/pql/pql/internal/vector"
 	"github.com/pql/pql/tuple"
 )
 
@@ -81,8 +82,8 @@ type structPull[T any] struct {
 func pullStructs[T any](ctx context.Context, runner Runner, job Job, options []RunOption, form partForm[[]T]) structPull[T] {
 	const mostSpare = 32
 	spare := make(chan []T, mostSpare)
-	form.converter = func(schema tuple.Schema) func(*tuple.Batch) ([]T, error) {
-		return func(batch *tuple.Batch) ([]T, error) {
+	form.converter = func(schema tuple.Schema) func(*vector.Batch) ([]T, error) {
+		return func(batch *vector.Batch) ([]T, error) {
 			var room []T
 			select {
 			case room = <-spare:

@@ -6,12 +6,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pql/pql/arrowio/format"
+	"github.com/pql/pql/arrowio"
 	"github.com/pql/pql/dsl"
 	"github.com/pql/pql/exec"
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/table"
 	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/diag"
 )
 
 // keptRows is the origin of a table that CREATE TABLE made. A view of it reads whichever table has that name now.
@@ -65,10 +65,10 @@ func (c *call) keep(ctx context.Context, statement *dsl.Create) (kept *exec.Kept
 		}
 		return kept.Close()
 	}
-	defer func(deliver func(*attempt, tuple.Schema) (format.Target, error)) { c.deliver = deliver }(c.deliver)
+	defer func(deliver func(*attempt, tuple.Schema) (arrowio.Target, error)) { c.deliver = deliver }(c.deliver)
 	c.keepsRows = true
 	defer func() { c.keepsRows = false }()
-	c.deliver = func(a *attempt, fields tuple.Schema) (format.Target, error) {
+	c.deliver = func(a *attempt, fields tuple.Schema) (arrowio.Target, error) {
 		if err := cmp.Or(discard(), fields.Check()); err != nil { // an earlier attempt guessed a type wrongly
 			return nil, diag.At(statement.Name.Span, err)
 		}

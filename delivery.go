@@ -6,12 +6,11 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/pql/pql/arrowio/format"
-	"github.com/pql/pql/arrowio/records"
+	"github.com/pql/pql/arrowio"
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/mem"
+	"github.com/pql/pql/internal/vector"
 	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/diag"
-	"github.com/pql/pql/tuple/vector"
 )
 
 // delivery hands the parts of a result to a reader who may be slow, or never come back.
@@ -23,9 +22,9 @@ type delivery[T any] struct {
 	attempt *attempt
 	form    partForm[T]
 	schema  tuple.Schema
-	convert func(*tuple.Batch) (T, error)
+	convert func(*vector.Batch) (T, error)
 	parts   chan<- T
-	target  *records.Target[parcel[T]]
+	target  *arrowio.PartTarget[parcel[T]]
 
 	packs    atomic.Bool  // there is a spool
 	spool    *spool[T]    // or nil
@@ -42,9 +41,9 @@ type parcel[T any] struct {
 func (p parcel[T]) isPacked() bool { return p.rows > 0 }
 
 // newDelivery returns the target that sends a result to parts, and then calls finish.
-func newDelivery[T any](a *attempt, schema tuple.Schema, form partForm[T], parts chan<- T, finish func()) format.Target {
+func newDelivery[T any](a *attempt, schema tuple.Schema, form partForm[T], parts chan<- T, finish func()) arrowio.Target {
 	d := &delivery[T]{attempt: a, form: form, schema: schema, convert: form.converter(schema), parts: parts}
-	d.target = records.NewTarget(&a.env, d.wrap, d.deliver, func() error {
+	d.target = arrowio.NewPartTarget(&a.env, d.wrap, d.deliver, func() error {
 		finish()
 		return d.drain(a.ctx)
 	})
@@ -71,12 +70,12 @@ func (d *delivery[T]) size(p parcel[T]) int {
 	return d.form.size(p.part)
 }
 
-func (d *delivery[T]) wrap(batch *tuple.Batch) (p parcel[T], err error) {
+func (d *delivery[T]) wrap(batch *vector.Batch) (p parcel[T], err error) {
 	if !d.packs.Load() {
 		p.part, err = d.convert(batch)
 		return p, err
 	}
-	plain := tuple.Batch{Len: batch.Len}
+	plain := vector.Batch{Len: batch.Len}
 	for _, column := range batch.Columns {
 		values, err := column.Select(nil, new(vector.Vector))
 		if err != nil {
@@ -91,7 +90,7 @@ func (d *delivery[T]) unwrap(p parcel[T]) (T, error) {
 	if !p.isPacked() {
 		return p.part, nil
 	}
-	batch := tuple.NewBatch(d.schema)
+	batch := vector.NewBatch(d.schema)
 	batch.Unpack(vector.Borrow(p.packed), p.rows)
 	return d.convert(batch)
 }

@@ -13,9 +13,9 @@ import (
 	"sync/atomic"
 
 	"github.com/pql/pql/dsl"
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/mem"
 	"github.com/pql/pql/planner"
-	"github.com/pql/pql/tuple/diag"
 )
 
 func init() { sql.Register("pql", sqlDriver{}) }

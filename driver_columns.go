@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/pql/pql/internal/scalar"
+	"github.com/pql/pql/internal/vector"
 	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/vector"
 )
 
 func (r *rows) Columns() []string { return r.current.fields.Names() }

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 
 	"github.com/pql/pql/dsl"
+	"github.com/pql/pql/internal/vector"
 	"github.com/pql/pql/tuple"
 )
 
@@ -22,7 +23,7 @@ type rows struct {
 	conn    *conn
 	script  *Script
 	session *Session
-	pull    *pull[*tuple.Batch]
+	pull    *pull[*vector.Batch]
 
 	// The script sends on pauses, and then receives from resumes, which is closed when it is to stop.
 	pauses, resumes chan struct{}
@@ -48,7 +49,7 @@ const (
 // resultSet is one statement's result.
 type resultSet struct {
 	fields   tuple.Schema
-	batch    *tuple.Batch // the latest, or nil after the last
+	batch    *vector.Batch // the latest, or nil after the last
 	scanners []columnScanner
 }
 
@@ -59,16 +60,16 @@ func startRows(ctx context.Context, c *conn, script *Script, params Params) *row
 	if len(script.parsed) > 1 || slices.ContainsFunc(script.parsed, dsl.ChangesSession) {
 		options = append(options, OnReport(r.endStatement))
 	}
-	converter := func(fields tuple.Schema) func(*tuple.Batch) (*tuple.Batch, error) {
+	converter := func(fields tuple.Schema) func(*vector.Batch) (*vector.Batch, error) {
 		r.fields = fields
 		return copyBatch
 	}
-	r.pull = startPull(ctx, r.session, script, options, partForm[*tuple.Batch]{converter: converter, takesSeveral: true})
+	r.pull = startPull(ctx, r.session, script, options, partForm[*vector.Batch]{converter: converter, takesSeveral: true})
 	return r
 }
 
-func copyBatch(batch *tuple.Batch) (*tuple.Batch, error) {
-	own := new(tuple.Batch)
+func copyBatch(batch *vector.Batch) (*vector.Batch, error) {
+	own := new(vector.Batch)
 	own.Copy(batch)
 	return own, nil
 }
@@ -104,7 +105,7 @@ func (r *rows) endStatement(report Report) {
 }
 
 // receive lets the script run up to its next batch, and returns nil if it pauses or ends first.
-func (r *rows) receive() *tuple.Batch {
+func (r *rows) receive() *vector.Batch {
 	if r.state == scriptPaused {
 		r.state = scriptRuns
 		r.resumes <- struct{}{}

@@ -12,7 +12,7 @@ import (
 
 	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/dsl"
-	"github.com/pql/pql/tuple/diag"
+	"github.com/pql/pql/internal/diag"
 )
 
 // sqlQuery is the text of a database/sql query, parsed.

@@ -21,9 +21,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pql/pql"
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/planner"
-	"github.com/pql/pql/tuple/diag"
 )
 
 // outcome is a call's value at each row as JSON, or its error.

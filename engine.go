@@ -9,18 +9,18 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/pql/pql/arrowio"
 	"github.com/pql/pql/arrowio/files"
-	"github.com/pql/pql/arrowio/format"
 	"github.com/pql/pql/dsl"
-	"github.com/pql/pql/exec/shuffle"
+	"github.com/pql/pql/exec"
 	"github.com/pql/pql/exec/spark"
 	"github.com/pql/pql/internal/aggregate"
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/mem"
 	"github.com/pql/pql/internal/zone"
 	"github.com/pql/pql/planner"
 	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/diag"
 )
 
 // Options configure an [Engine]. The zero value of each is a good default.
@@ -74,10 +74,10 @@ type NamedReducer struct {
 }
 
 // Format is a file format that a program defines, as Arrow records in and out.
-type Format = format.Custom
+type Format = arrowio.CustomFormat
 
 // RecordWriter takes the records of one file of a [Format].
-type RecordWriter = format.RecordWriter
+type RecordWriter = arrowio.RecordWriter
 
 // Error is the type of every error from this package, but a context's own.
 type Error = diag.Error
@@ -101,7 +101,7 @@ type Engine struct {
 	stdin      *files.Once
 	pieceBytes int
 	// Tests change these.
-	tune   func(*shuffle.Config)
+	tune   func(*exec.ShuffleConfig)
 	submit func(ctx context.Context, master string, settings map[string]string) (spark.Scheduler, error)
 }
 

@@ -3,14 +3,14 @@ package pql
 import (
 	"context"
 
-	"github.com/pql/pql/exec/shuffle"
+	"github.com/pql/pql/exec"
 	"github.com/pql/pql/internal/mem"
 )
 
 // Shrink makes pieces and ranges tiny, so that a few rows cross every border. Under the least budget,
 // a quota of a few blocks forces spills.
 func (e *Engine) Shrink(pieceBytes, rangeBytes, quotaBlocks int) {
-	e.pieceBytes, e.tune = pieceBytes, func(config *shuffle.Config) {
+	e.pieceBytes, e.tune = pieceBytes, func(config *exec.ShuffleConfig) {
 		config.Workers, config.RangeBytes, config.MaxRangeBytes, config.QuotaBlocks = e.options.Threads, rangeBytes, 4*rangeBytes, quotaBlocks
 	}
 }

@@ -19,8 +19,8 @@ import (
 
 	"github.com/pql/pql"
 	"github.com/pql/pql/arrowio/files"
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/mem"
-	"github.com/pql/pql/tuple/diag"
 )
 
 // hookedFiles is the machine's files, with a hook that can fail each call.

@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pql/pql"
-	"github.com/pql/pql/arrowio/dataset"
+	"github.com/pql/pql/arrowio"
 	"github.com/pql/pql/arrowio/files"
 )
 
@@ -101,9 +101,9 @@ func readDays(t *testing.T, path string) string {
 
 // TestAFolderIsWholeAtEveryStepOfAWrite reads it before each step, and at each in turn fails one call or, as a kill does, all that follow.
 func TestAFolderIsWholeAtEveryStepOfAWrite(t *testing.T) {
-	patience := dataset.Patience
-	dataset.Patience = 0
-	defer func() { dataset.Patience = patience }()
+	patience := *arrowio.Patience
+	*arrowio.Patience = 0
+	defer func() { *arrowio.Patience = patience }()
 	const before = "1:0 2:0"
 	afterMode := map[string]string{"replace": "2:5 3:5", "partitions": "1:0 2:5 3:5", "append": "1:0 2:0 2:5 3:5"}
 	for mode, after := range afterMode {

@@ -20,6 +20,7 @@ import (
 	"github.com/pql/pql"
 	"github.com/pql/pql/internal/casefile"
 	"github.com/pql/pql/internal/mem"
+	"github.com/pql/pql/internal/types"
 	"github.com/pql/pql/tuple"
 )
 
@@ -251,7 +252,7 @@ func TestHintsAboutOtherArrowTypes(t *testing.T) {
 	}
 
 	h.gives("", pql.Text("SELECT 1 AS n, 7 AS wide INTO 'x.jsonl'"))
-	casefile.RequireHint(t, h.failure(pql.Read("x.jsonl", pql.Schema(tuple.SchemaOfArrow(schema.Fields())))), "leave the fields to be inferred")
+	casefile.RequireHint(t, h.failure(pql.Read("x.jsonl", pql.Schema(types.SchemaOfArrow(schema.Fields())))), "leave the fields to be inferred")
 	h.gives("n,wide\n1,7\n", pql.Read("x.jsonl"))
 }
 

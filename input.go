@@ -11,14 +11,11 @@ import (
 	"github.com/apache/arrow/go/v17/arrow/array"
 
 	"github.com/pql/pql/arrowio"
-	"github.com/pql/pql/arrowio/dataset"
 	"github.com/pql/pql/arrowio/files"
-	"github.com/pql/pql/arrowio/format"
-	"github.com/pql/pql/arrowio/records"
 	"github.com/pql/pql/dsl"
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/table"
 	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/diag"
 )
 
 // FileOption says how files are read or written.
@@ -114,7 +111,7 @@ type origin struct {
 	oneShot bool
 	// isStream is set if finding its fields uses up its start.
 	isStream bool
-	open     func(context.Context, format.Env, table.Spec) (*arrowio.Table, error)
+	open     func(context.Context, arrowio.Env, table.Spec) (*arrowio.Table, error)
 }
 
 func (o *origin) String() string { return o.label }
@@ -125,26 +122,26 @@ func tableFrom(o *origin, paths []*dsl.Expr, options []FileOption) Table {
 	return Table{table: dsl.Table{Files: f}, err: err}
 }
 
-func rowsFrom(label string, oneShot bool, options []FileOption, open format.Opener) Table {
-	return tableFrom(&origin{label: label, oneShot: oneShot, open: func(ctx context.Context, env format.Env, spec table.Spec) (*arrowio.Table, error) {
+func rowsFrom(label string, oneShot bool, options []FileOption, open arrowio.Opener) Table {
+	return tableFrom(&origin{label: label, oneShot: oneShot, open: func(ctx context.Context, env arrowio.Env, spec table.Spec) (*arrowio.Table, error) {
 		return arrowio.OpenRows(ctx, &env, spec, label, open)
 	}}, nil, options)
 }
 
 // ReadFS is [Read] in a file system of its own.
 func ReadFS(fsys fs.FS, path string, options ...FileOption) Table {
-	return tableFrom(&origin{label: path, open: func(ctx context.Context, env format.Env, spec table.Spec) (*arrowio.Table, error) {
+	return tableFrom(&origin{label: path, open: func(ctx context.Context, env arrowio.Env, spec table.Spec) (*arrowio.Table, error) {
 		env.System = files.ReadOnly(fsys)
-		return arrowio.Open(ctx, &env, new(dataset.Snapshot), spec, nil)
+		return arrowio.Open(ctx, &env, new(arrowio.Snapshot), spec, nil)
 	}}, []*dsl.Expr{textValue(path)}, options)
 }
 
 // FromReader is the table in a stream, whose format is found as that of standard input is. One statement can read it.
 func FromReader(r io.Reader, options ...FileOption) Table {
 	stream := &files.Once{Reader: r}
-	return tableFrom(&origin{label: "the reader", isStream: true, open: func(ctx context.Context, env format.Env, spec table.Spec) (*arrowio.Table, error) {
+	return tableFrom(&origin{label: "the reader", isStream: true, open: func(ctx context.Context, env arrowio.Env, spec table.Spec) (*arrowio.Table, error) {
 		env.Stdin, spec.Paths = stream, []string{files.Standard}
-		return arrowio.Open(ctx, &env, new(dataset.Snapshot), spec, nil)
+		return arrowio.Open(ctx, &env, new(arrowio.Snapshot), spec, nil)
 	}}, nil, options)
 }
 
@@ -152,30 +149,23 @@ func FromReader(r io.Reader, options ...FileOption) Table {
 // The options may declare fields, and sorted_by.
 func FromRecords(reader array.RecordReader, options ...FileOption) Table {
 	var taken atomic.Bool
-	return rowsFrom("Arrow records", true, options, func(ctx context.Context, in *format.Inputs) (format.Table, error) {
-		return records.FromReader(ctx, in, func() (array.RecordReader, error) {
-			if taken.Swap(true) {
-				return nil, files.ReadOnce("a record reader")
-			}
-			return reader, nil
-		})
-	})
+	return rowsFrom("Arrow records", true, options, arrowio.RecordRows(func() (array.RecordReader, error) {
+		if taken.Swap(true) {
+			return nil, files.ReadOnce("a record reader")
+		}
+		return reader, nil
+	}))
 }
 
 // FromSlice is the table of some structs, which must not change while a job reads them. See tuple.SchemaOf.
 // The options are as for [FromRecords].
 func FromSlice[T any](rows []T, options ...FileOption) Table {
-	return rowsFrom("a slice", false, options, func(_ context.Context, in *format.Inputs) (format.Table, error) {
-		return records.FromStructs(in, len(rows), records.ChunksOf(rows))
-	})
+	return rowsFrom("a slice", false, options, arrowio.SliceRows(rows))
 }
 
 // FromSeq is [FromSlice] for an iterator, which is run once for each use of the table. What a struct
 // points to must not change after it is yielded. If the iterator cannot start again, as one over a channel or a cursor
 // cannot, a second use that would miss rows is an error.
 func FromSeq[T any](rows iter.Seq[T], options ...FileOption) Table {
-	sequence := records.NewSequence(rows)
-	return rowsFrom("an iterator", true, options, func(_ context.Context, in *format.Inputs) (format.Table, error) {
-		return records.FromStructs(in, -1, sequence.Chunks)
-	})
+	return rowsFrom("an iterator", true, options, arrowio.SequenceRows(rows))
 }

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/pql/pql/dsl"
-	"github.com/pql/pql/tuple/diag"
+	"github.com/pql/pql/internal/diag"
 )
 
 // Job is something to run: a [Script], a query built from [Join], [From] or a [Table], or one that is [Registered].

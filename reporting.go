@@ -6,7 +6,7 @@ import (
 
 	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/dsl"
-	"github.com/pql/pql/tuple/diag"
+	"github.com/pql/pql/internal/diag"
 )
 
 // isReported reports whether anyone takes the call's reports. A task cannot tell, so it always counts.

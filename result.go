@@ -7,9 +7,10 @@ import (
 
 	"github.com/apache/arrow/go/v17/arrow"
 
-	"github.com/pql/pql/arrowio/format"
+	"github.com/pql/pql/arrowio"
+	"github.com/pql/pql/internal/diag"
+	"github.com/pql/pql/internal/vector"
 	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/diag"
 )
 
 // Runner is an [Engine] or a [Session].
@@ -30,9 +31,9 @@ type pull[T any] struct {
 
 var errAbandoned = errors.New("the result is no longer read")
 
-// partForm says how batches become parts. Its drop and size are those of a [records.Target], and may be nil.
+// partForm says how batches become parts. Its drop and size are those of a [arrowio.PartTarget], and may be nil.
 type partForm[T any] struct {
-	converter func(tuple.Schema) func(*tuple.Batch) (T, error)
+	converter func(tuple.Schema) func(*vector.Batch) (T, error)
 	drop      func(T)
 	size      func(T) int
 
@@ -45,7 +46,7 @@ func startPull[T any](ctx context.Context, runner Runner, job Job, options []Run
 	ctx, p.cancel = context.WithCancelCause(ctx)
 	finished := false
 	deliver := runOption(func(c *call) error {
-		c.deliver = func(a *attempt, schema tuple.Schema) (format.Target, error) {
+		c.deliver = func(a *attempt, schema tuple.Schema) (arrowio.Target, error) {
 			if finished && !form.takesSeveral {
 				return nil, diag.New(diag.ErrQuery, "the script has more than one result").WithHint("give the others an INTO")
 			}
@@ -121,9 +122,9 @@ func (s *Session) Query(ctx context.Context, job Job, options ...RunOption) (*Re
 }
 
 func query(ctx context.Context, runner Runner, job Job, options []RunOption) (*Result, error) {
-	converter := func(schema tuple.Schema) func(*tuple.Batch) (resultRecord, error) {
+	converter := func(schema tuple.Schema) func(*vector.Batch) (resultRecord, error) {
 		fields := schema.Arrow()
-		return func(batch *tuple.Batch) (r resultRecord, err error) {
+		return func(batch *vector.Batch) (r resultRecord, err error) {
 			r.Record, r.shared, err = batch.SharedRecord(fields)
 			return r, err
 		}

@@ -13,13 +13,13 @@ import (
 	"github.com/pql/pql/arrowio"
 	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/dsl"
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/flow"
 	"github.com/pql/pql/internal/mem"
 	"github.com/pql/pql/internal/table"
+	"github.com/pql/pql/internal/vector"
 	"github.com/pql/pql/planner"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/diag"
 )
 
 // Sandbox is the [RunOption] for SQL from a caller who is not trusted. The job can read FS, the run's [Source] options
@@ -201,8 +201,8 @@ func (a *attempt) checkWrites(plan *planner.Plan) error {
 
 // limitResult returns a sink that refuses more than the results of the run may have.
 func (s *sandbox) limitResult(next table.Sink) table.Sink {
-	return flow.Step(next, func(next table.Writer) flow.Each[*tuple.Batch] {
-		return func(ctx context.Context, batch *tuple.Batch) error {
+	return flow.Step(next, func(next table.Writer) flow.Each[*vector.Batch] {
+		return func(ctx context.Context, batch *vector.Batch) error {
 			if err := s.limits.Err(); err != nil { // which an expression may have taken for a NULL
 				return err
 			}

@@ -4,7 +4,7 @@ import (
 	"errors"
 
 	"github.com/pql/pql/arrowio/files"
-	"github.com/pql/pql/tuple/diag"
+	"github.com/pql/pql/internal/diag"
 )
 
 // hideSecrets masks the passwords and queries of web addresses in an error, and in the script that it quotes.

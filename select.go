@@ -4,7 +4,7 @@ import (
 	"cmp"
 
 	"github.com/pql/pql/dsl"
-	"github.com/pql/pql/tuple/diag"
+	"github.com/pql/pql/internal/diag"
 )
 
 // Select is a SELECT. Its clauses may be given in any order, and mean what they do in a script.

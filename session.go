@@ -11,16 +11,15 @@ import (
 
 	"github.com/pql/pql/arrowio"
 	"github.com/pql/pql/arrowio/files"
-	"github.com/pql/pql/arrowio/format"
 	"github.com/pql/pql/dsl"
 	"github.com/pql/pql/exec"
 	"github.com/pql/pql/exec/spark"
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/mem"
 	"github.com/pql/pql/internal/zone"
 	"github.com/pql/pql/planner"
 	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/diag"
 )
 
 // RunOption is a [Params] or a [Sandbox], or is made by [Source], [To] or [OnReport].
@@ -35,7 +34,7 @@ type call struct {
 	started time.Time // the latest statement, which is its now()
 	// resultOptions are those of the result's format, unless deliver takes the result.
 	resultOptions []dsl.Option
-	deliver       func(*attempt, tuple.Schema) (format.Target, error)
+	deliver       func(*attempt, tuple.Schema) (arrowio.Target, error)
 	keepsRows     bool // deliver fills a table
 
 	sandbox  *sandbox // or nil

@@ -10,8 +10,8 @@ import (
 	"sync"
 
 	"github.com/pql/pql/arrowio/files"
-	"github.com/pql/pql/tuple/diag"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/diag"
+	"github.com/pql/pql/internal/vector"
 )
 
 // spool is a queue of parcels in a temporary file. A goroutine of its own passes them on.

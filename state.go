@@ -4,7 +4,7 @@ import (
 	"cmp"
 
 	"github.com/pql/pql/dsl"
-	"github.com/pql/pql/tuple/diag"
+	"github.com/pql/pql/internal/diag"
 )
 
 // SplitWhen ends a group before each row at which a condition holds, as SPLIT WHEN does.

@@ -4,8 +4,8 @@ import (
 	"cmp"
 
 	"github.com/pql/pql/dsl"
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/diag"
 )
 
 // Table is rows that a query can use. As a [Job], it is those rows as they are.

@@ -15,11 +15,11 @@ import (
 	"github.com/pql/pql/dsl"
 	"github.com/pql/pql/exec"
 	"github.com/pql/pql/exec/spark"
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/table"
 	"github.com/pql/pql/internal/wire"
 	"github.com/pql/pql/internal/zone"
 	"github.com/pql/pql/planner"
-	"github.com/pql/pql/tuple/diag"
 )
 
 // taskVariable is set in a task's environment, to the descriptor that takes its results.

@@ -11,9 +11,9 @@ import (
 	"strings"
 
 	"github.com/pql/pql/arrowio/files"
-	"github.com/pql/pql/arrowio/format"
+	"github.com/pql/pql/arrowio/internal/format"
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/option"
-	"github.com/pql/pql/tuple/diag"
 )
 
 // foreign is what some extensions stand for that PQL has no format for.

@@ -11,13 +11,13 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"github.com/pql/pql/arrowio/dataset"
 	"github.com/pql/pql/arrowio/files"
-	"github.com/pql/pql/arrowio/format"
+	"github.com/pql/pql/arrowio/internal/dataset"
+	"github.com/pql/pql/arrowio/internal/format"
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/option"
 	"github.com/pql/pql/internal/table"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/diag"
+	"github.com/pql/pql/internal/types"
 )
 
 // Targets is the files that one statement writes. They appear together, or not at all.
@@ -45,7 +45,7 @@ type started struct {
 type destination struct {
 	fileMaker
 	chosen fileFormat
-	schema tuple.Schema
+	schema types.Schema
 	by     []int // the columns that name its folders
 }
 
@@ -65,7 +65,7 @@ func readPlacement(path string, options *option.Reader) placement {
 	return p
 }
 
-func (t *Targets) destination(path string, given []option.Option, schema tuple.Schema) (d destination, err error) {
+func (t *Targets) destination(path string, given []option.Option, schema types.Schema) (d destination, err error) {
 	options := option.NewReader(given)
 	if d.chosen, err = formatToWrite(t.Env, options, strings.TrimSuffix(path, "/")); err != nil {
 		return d, err
@@ -99,7 +99,7 @@ type Added struct {
 }
 
 // Add starts a target. If shared is set and it is a folder, other processes write its files.
-func (t *Targets) Add(ctx context.Context, spec table.Spec, schema tuple.Schema, shared bool) (_ Added, err error) {
+func (t *Targets) Add(ctx context.Context, spec table.Spec, schema types.Schema, shared bool) (_ Added, err error) {
 	defer func() { err = diag.At(spec.Span, err) }()
 	path := spec.Paths[0]
 	where := readPlacement(path, option.NewReader(spec.Options)) // a fault in those is reported with the others
@@ -134,12 +134,12 @@ func (s *started) take(target format.Target, err error) (Added, error) {
 	return Added{Sink: target}, err
 }
 
-func partitionColumns(options *option.Reader, schema tuple.Schema) (by []int) {
+func partitionColumns(options *option.Reader, schema types.Schema) (by []int) {
 	for _, name := range options.Strings("partition_by") {
 		switch i := schema.Index(name); {
 		case i < 0:
 			options.Fail("partition_by", "there is no column %s", name).Suggest(name, schema.Names())
-		case slices.Contains(by, i), schema[i].Type.Kind == tuple.KindOther, schema[i].Type.IsFloating():
+		case slices.Contains(by, i), schema[i].Type.Kind == types.KindOther, schema[i].Type.IsFloating():
 			options.Fail("partition_by", "%s cannot name a folder: it is listed twice, or is a %s", name, schema[i].Type)
 		case len(by)+1 == len(schema):
 			options.Fail("partition_by", "partition_by leaves no column for the files")

@@ -6,14 +6,15 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pql/pql/arrowio/dataset"
 	"github.com/pql/pql/arrowio/files"
-	"github.com/pql/pql/arrowio/format"
-	"github.com/pql/pql/arrowio/records"
+	"github.com/pql/pql/arrowio/internal/dataset"
+	"github.com/pql/pql/arrowio/internal/format"
+	"github.com/pql/pql/arrowio/internal/records"
 	"github.com/pql/pql/internal/flow"
 	"github.com/pql/pql/internal/option"
 	"github.com/pql/pql/internal/table"
-	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 )
 
 // folderPlan is all that it takes to write some of a folder's files, in any process.
@@ -68,7 +69,7 @@ func optionsToRead(chosen fileFormat, given []option.Option) map[string][]string
 	return options
 }
 
-func (t *Targets) addFolder(ctx context.Context, s *started, spec table.Spec, mode dataset.Mode, schema tuple.Schema, shared bool) (Added, error) {
+func (t *Targets) addFolder(ctx context.Context, s *started, spec table.Spec, mode dataset.Mode, schema types.Schema, shared bool) (Added, error) {
 	path := spec.Paths[0]
 	write, err := t.Snapshot.BeginWrite(ctx, t.Env.System, path, mode, t.Env.Notice)
 	if err != nil {
@@ -137,7 +138,7 @@ type adapted struct {
 func (a adapted) NewWriter() table.Writer {
 	next, adapter := a.Target.NewWriter(), new(records.Adapter)
 	adapter.Use(a.match)
-	return flow.Writing(next, func(ctx context.Context, batch *tuple.Batch) error {
+	return flow.Writing(next, func(ctx context.Context, batch *vector.Batch) error {
 		for i, column := range a.match.Columns {
 			adapter.In.Columns[i] = batch.Columns[column]
 		}

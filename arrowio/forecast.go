@@ -8,11 +8,11 @@ import (
 	"strings"
 
 	"github.com/pql/pql/arrowio/files"
-	"github.com/pql/pql/arrowio/format"
+	"github.com/pql/pql/arrowio/internal/format"
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/option"
 	"github.com/pql/pql/internal/table"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/diag"
+	"github.com/pql/pql/internal/types"
 )
 
 // ErrUnforeseeable is for a table whose fields cannot be known without running something.
@@ -21,7 +21,7 @@ var ErrUnforeseeable = errors.New("the fields of an input are known only once th
 // Foreseen is a table that is not there yet. It can be planned for, and not scanned.
 type Foreseen struct {
 	// Fields is nil if even their names are unknown.
-	Fields tuple.Schema
+	Fields types.Schema
 	// TypesMayDiffer is set if only the names are certain.
 	TypesMayDiffer bool
 }
@@ -74,7 +74,7 @@ func readBack(env *format.Env, spec table.Spec, rows Foreseen) Foreseen {
 		name := strings.ToLower(o.Name)
 		return !slices.Contains([]string{"overwrite", "compression", "mode", "partition_by"}, name) && (name != "format" || !where.isFolder)
 	}
-	mayBeRenamed := func(field tuple.Field) bool { return !plainName.MatchString(field.Name) }
+	mayBeRenamed := func(field types.Field) bool { return !plainName.MatchString(field.Name) }
 	if err != nil || isCustom || where.mode.Keeps() || slices.ContainsFunc(spec.Options, mayChangeFields) ||
 		!slices.Contains([]string{"csv", "tsv", "json", "jsonl", "parquet", "arrow", "arrows", "avro", "xlsx"}, chosen.name) ||
 		rows.Fields.Check() != nil || slices.ContainsFunc(rows.Fields, mayBeRenamed) {
@@ -120,7 +120,7 @@ func isStream(env *format.Env, path string) bool {
 }
 
 // Check finds the faults in a target that [Targets.Add] would find before it touches a file.
-func (t *Targets) Check(spec table.Spec, schema tuple.Schema) error {
+func (t *Targets) Check(spec table.Spec, schema types.Schema) error {
 	path := spec.Paths[0]
 	where := readPlacement(path, option.NewReader(spec.Options))
 	err := t.checkPath(path, where)

@@ -3,19 +3,19 @@ package arrowio
 import (
 	"context"
 
-	"github.com/pql/pql/arrowio/delimited"
-	"github.com/pql/pql/arrowio/display"
 	"github.com/pql/pql/arrowio/files"
-	"github.com/pql/pql/arrowio/format"
-	"github.com/pql/pql/arrowio/ipc"
-	"github.com/pql/pql/arrowio/jsontext"
-	"github.com/pql/pql/arrowio/ordered"
-	"github.com/pql/pql/arrowio/parquet"
-	"github.com/pql/pql/arrowio/records"
+	"github.com/pql/pql/arrowio/internal/delimited"
+	"github.com/pql/pql/arrowio/internal/display"
+	"github.com/pql/pql/arrowio/internal/format"
+	"github.com/pql/pql/arrowio/internal/ipc"
+	"github.com/pql/pql/arrowio/internal/jsontext"
+	"github.com/pql/pql/arrowio/internal/ordered"
+	"github.com/pql/pql/arrowio/internal/parquet"
+	"github.com/pql/pql/arrowio/internal/records"
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/option"
+	"github.com/pql/pql/internal/types"
 	"github.com/pql/pql/internal/zone"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/diag"
 )
 
 type fileFormat struct {
@@ -49,8 +49,8 @@ func notReadable(r *option.Reader) format.Opener {
 	return nil
 }
 
-func orderedWriter(layOut func(tuple.Schema, *zone.Zone) (ordered.Format, error)) format.Creator {
-	return func(_ context.Context, env *format.Env, out *files.Output, schema tuple.Schema) (format.Target, error) {
+func orderedWriter(layOut func(types.Schema, *zone.Zone) (ordered.Format, error)) format.Creator {
+	return func(_ context.Context, env *format.Env, out *files.Output, schema types.Schema) (format.Target, error) {
 		layout, err := layOut(schema, env.Zone)
 		return ordered.NewTarget(env, out, layout), err
 	}
@@ -66,7 +66,7 @@ func textFormat(name string, style delimited.Style, extensions ...string) fileFo
 
 func jsonFormat(name string, inArray bool, extensions ...string) fileFormat {
 	return fileFormat{name, extensions, true, jsontext.Reader, func(*option.Reader) format.Creator {
-		return orderedWriter(func(schema tuple.Schema, _ *zone.Zone) (ordered.Format, error) {
+		return orderedWriter(func(schema types.Schema, _ *zone.Zone) (ordered.Format, error) {
 			return jsontext.Format(schema, inArray), nil
 		})
 	}}

@@ -6,12 +6,13 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/pql/pql/arrowio/infer"
+	"github.com/pql/pql/arrowio/internal/infer"
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/flow"
 	"github.com/pql/pql/internal/mem"
 	"github.com/pql/pql/internal/table"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/diag"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 )
 
 // Key is a field of a table that is joined on as text.
@@ -76,7 +77,7 @@ var errSpeltApart = errors.New("keys are spelt in two ways")
 func (k Key) each(ctx context.Context, workers int, visit func(text, canonical string, place func() diag.Place) error) error {
 	const mostBytes = 256 * mem.MiB
 	info := k.Table.Info()
-	request := table.Request{Fields: tuple.Schema{{Name: k.Field, Type: tuple.String}}, AnyOrder: true}
+	request := table.Request{Fields: types.Schema{{Name: k.Field, Type: types.String}}, AnyOrder: true}
 	if info.CanSample && (info.Bytes > mostBytes || info.HasRejects) {
 		request.Fraction = min(1, float64(mostBytes)/float64(info.Bytes))
 	} else if info.HasRejects { // which only the query's own scan may write
@@ -86,7 +87,7 @@ func (k Key) each(ctx context.Context, workers int, visit func(text, canonical s
 	if err != nil {
 		return err
 	}
-	return flow.Run(ctx, workers, source, flow.Each[*tuple.Batch](func(_ context.Context, batch *tuple.Batch) error {
+	return flow.Run(ctx, workers, source, flow.Each[*vector.Batch](func(_ context.Context, batch *vector.Batch) error {
 		keys := batch.Columns[0]
 		for row, text := range keys.Strings {
 			if canonical, ok := infer.Canonical(text); ok && !keys.IsNull(row) {

@@ -9,14 +9,15 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"github.com/pql/pql/arrowio/dataset"
 	"github.com/pql/pql/arrowio/files"
-	"github.com/pql/pql/arrowio/format"
+	"github.com/pql/pql/arrowio/internal/dataset"
+	"github.com/pql/pql/arrowio/internal/format"
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/flow"
 	"github.com/pql/pql/internal/option"
 	"github.com/pql/pql/internal/table"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/diag"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 )
 
 // Table is files that have been described, and can be scanned. It must be closed.
@@ -30,7 +31,7 @@ type Table struct {
 	info   table.Info
 	paths  *pathFields // or nil
 	// checked are the fields that a scan reads even if the query does not, since a value in them may make a row bad.
-	checked tuple.Schema
+	checked types.Schema
 }
 
 // Info describes the table.
@@ -89,7 +90,7 @@ func Open(ctx context.Context, env *format.Env, snapshot *dataset.Snapshot, spec
 }
 
 // declaredBy returns the fields to read from files that PQL wrote, given those that the script declares.
-func declaredBy(manifest *dataset.Manifest, declared tuple.Schema, chosen fileFormat) tuple.Schema {
+func declaredBy(manifest *dataset.Manifest, declared types.Schema, chosen fileFormat) types.Schema {
 	fields, known := manifest.Schema()
 	if declared != nil {
 		declared = slices.Clone(declared)
@@ -106,10 +107,10 @@ func declaredBy(manifest *dataset.Manifest, declared tuple.Schema, chosen fileFo
 	for i, field := range fields {
 		switch {
 		case field.Type.IsNested() && manifest.Version > 1:
-		case field.Type.Kind == tuple.KindOther && strings.HasPrefix(chosen.name, "json"): // which finds it by itself
+		case field.Type.Kind == types.KindOther && strings.HasPrefix(chosen.name, "json"): // which finds it by itself
 			return nil
-		case chosen.isText && (field.Type.Kind == tuple.KindOther || field.Type.Kind == tuple.KindNull):
-			fields[i].Type = tuple.String
+		case chosen.isText && (field.Type.Kind == types.KindOther || field.Type.Kind == types.KindNull):
+			fields[i].Type = types.String
 		}
 	}
 	return fields
@@ -177,9 +178,9 @@ func (t *Table) Scan(ctx context.Context, request table.Request) (table.Source, 
 	for i, field := range wanted {
 		places[i] = request.Fields.Index(field.Name)
 	}
-	return flow.Mapped(source, func() func(*tuple.Batch) *tuple.Batch {
-		out, repeated := tuple.NewBatch(wanted), tuple.NewBatch(wanted)
-		return func(batch *tuple.Batch) *tuple.Batch {
+	return flow.Mapped(source, func() func(*vector.Batch) *vector.Batch {
+		out, repeated := vector.NewBatch(wanted), vector.NewBatch(wanted)
+		return func(batch *vector.Batch) *vector.Batch {
 			rows.Add(int64(batch.Len))
 			out.Len, out.Position, out.Origin = batch.Len, batch.Position, batch.Origin
 			for i, place := range places {
@@ -196,7 +197,7 @@ func (t *Table) Scan(ctx context.Context, request table.Request) (table.Source, 
 }
 
 // Statistics are those that the files have at hand, if any.
-func (t *Table) Statistics(ctx context.Context, fields tuple.Schema) (table.Statistics, bool) {
+func (t *Table) Statistics(ctx context.Context, fields types.Schema) (table.Statistics, bool) {
 	if described, ok := t.stored.(table.Described); ok {
 		return described.Statistics(ctx, fields)
 	}

@@ -9,7 +9,7 @@ import (
 	"github.com/pql/pql"
 	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/internal/casefile"
-	"github.com/pql/pql/tuple/diag"
+	"github.com/pql/pql/internal/diag"
 )
 
 // No test of this package imports those of the optional formats.

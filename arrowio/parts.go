@@ -7,13 +7,13 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"github.com/pql/pql/arrowio/dataset"
 	"github.com/pql/pql/arrowio/files"
-	"github.com/pql/pql/arrowio/format"
-	"github.com/pql/pql/arrowio/records"
+	"github.com/pql/pql/arrowio/internal/dataset"
+	"github.com/pql/pql/arrowio/internal/format"
+	"github.com/pql/pql/arrowio/internal/records"
 	"github.com/pql/pql/internal/table"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 )
 
 // fileMaker starts files of one format.
@@ -24,7 +24,7 @@ type fileMaker struct {
 	written     *atomic.Int64 // to all its files
 }
 
-func (m fileMaker) start(ctx context.Context, out *files.Output, schema tuple.Schema) (format.Target, error) {
+func (m fileMaker) start(ctx context.Context, out *files.Output, schema types.Schema) (format.Target, error) {
 	out.Counter = m.written
 	if err := out.Compress(ctx, m.compression, m.env.Workers); err != nil {
 		return nil, err
@@ -59,16 +59,16 @@ type folderTarget struct {
 	folder   folderPlan
 	adopt    func(within, partTicket string)
 	fileName string
-	schema   tuple.Schema
+	schema   types.Schema
 	by       []int // the columns that name the folders
 
 	current *part
 	writer  table.Writer
 	key     []vector.Vector
-	run     tuple.Batch
+	run     vector.Batch
 }
 
-func (f *folderTarget) newPart(within string, schema tuple.Schema) (*part, error) {
+func (f *folderTarget) newPart(within string, schema types.Schema) (*part, error) {
 	within += f.fileName
 	name := files.Join(f.folder.Path, within)
 	draft, err := f.env.System.(files.FolderSystem).DraftPart(f.folder.Stage, within)
@@ -92,8 +92,8 @@ func (f *folderTarget) open() (format.Target, error) {
 
 // partitioned returns a target for rows that come sorted by partition, so that one file is open at a time.
 func (f *folderTarget) partitioned() format.Target {
-	copyOf := func(batch *tuple.Batch) (*tuple.Batch, error) {
-		copied := new(tuple.Batch)
+	copyOf := func(batch *vector.Batch) (*vector.Batch, error) {
+		copied := new(vector.Batch)
 		copied.Copy(batch)
 		return copied, nil
 	}
@@ -112,7 +112,7 @@ func (f *folderTarget) partitioned() format.Target {
 	return target
 }
 
-func (f *folderTarget) begin(within string, schema tuple.Schema) (err error) {
+func (f *folderTarget) begin(within string, schema types.Schema) (err error) {
 	if f.current, err = f.newPart(within, schema); err == nil {
 		f.writer = f.current.NewWriter()
 		f.writer.Begin(0)
@@ -141,7 +141,7 @@ func stored[T any](all []T, by []int) (kept []T) {
 	return kept
 }
 
-func (f *folderTarget) inCurrent(batch *tuple.Batch, row int) bool {
+func (f *folderTarget) inCurrent(batch *vector.Batch, row int) bool {
 	for i, column := range f.by {
 		if f.current == nil || batch.Columns[column].Compare(row, &f.key[i], 0) != 0 {
 			return false
@@ -150,7 +150,7 @@ func (f *folderTarget) inCurrent(batch *tuple.Batch, row int) bool {
 	return true
 }
 
-func (f *folderTarget) write(ctx context.Context, batch *tuple.Batch) error {
+func (f *folderTarget) write(ctx context.Context, batch *vector.Batch) error {
 	for row := 0; row < batch.Len; {
 		if !f.inCurrent(batch, row) {
 			var within strings.Builder
@@ -169,7 +169,7 @@ func (f *folderTarget) write(ctx context.Context, batch *tuple.Batch) error {
 		for row < batch.Len && f.inCurrent(batch, row) {
 			row++
 		}
-		if err := f.writer.Write(ctx, f.run.View(&tuple.Batch{Columns: stored(batch.Columns, f.by)}, start, row)); err != nil {
+		if err := f.writer.Write(ctx, f.run.View(&vector.Batch{Columns: stored(batch.Columns, f.by)}, start, row)); err != nil {
 			return err
 		}
 	}

@@ -8,19 +8,19 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/pql/pql/arrowio/dataset"
 	"github.com/pql/pql/arrowio/files"
-	"github.com/pql/pql/arrowio/format"
-	"github.com/pql/pql/arrowio/infer"
+	"github.com/pql/pql/arrowio/internal/dataset"
+	"github.com/pql/pql/arrowio/internal/format"
+	"github.com/pql/pql/arrowio/internal/infer"
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/fastpath"
 	"github.com/pql/pql/internal/option"
 	"github.com/pql/pql/internal/scalar"
 	"github.com/pql/pql/internal/table"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 	"github.com/pql/pql/internal/zone"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/diag"
-	"github.com/pql/pql/tuple/vector"
 )
 
 var prunePartitions = fastpath.New("prune partitions")
@@ -34,10 +34,10 @@ type pathFields struct {
 	filename string         // the field that has the path, or ""
 
 	// order is that of all the table's fields, as far as it is known. If it is declared, it has no others.
-	order    tuple.Schema
+	order    types.Schema
 	declared bool
 	// overrides are the declared fields of a table that infers the others.
-	overrides tuple.Schema
+	overrides types.Schema
 }
 
 // findPathFields returns nil if there are none. open describes the files.
@@ -47,7 +47,7 @@ func findPathFields(ctx context.Context, in *format.Inputs, options *option.Read
 	if err != nil {
 		return nil, err
 	}
-	var written tuple.Schema
+	var written types.Schema
 	if manifest != nil {
 		written, _ = manifest.Schema()
 	}
@@ -78,7 +78,7 @@ func findPathFields(ctx context.Context, in *format.Inputs, options *option.Read
 }
 
 // storedFields returns the fields that the first file has, as far as it shows them without a declaration.
-func storedFields(ctx context.Context, in *format.Inputs, open format.Opener) tuple.Schema {
+func storedFields(ctx context.Context, in *format.Inputs, open format.Opener) types.Schema {
 	env := *in.Env
 	env.InferWhole = false
 	first, err := open(ctx, &format.Inputs{Env: &env, Entries: in.Entries[:1], Compression: in.Compression, SniffsCompression: in.SniffsCompression})
@@ -135,12 +135,12 @@ func (p *pathFields) addPartition(name string, texts *vector.Vector, nulls []str
 	}
 	values := vector.New(column.Type.Class(), len(p.files))
 	for i, entry := range p.files {
-		value, ok := tuple.NullOf(column.Type), !column.NotNull
+		value, ok := vector.NullOf(column.Type), !column.NotNull
 		if !texts.IsNull(i) {
 			value, ok = scalar.Spelling{Zone: z}.ParseOne(column.Type, texts.Strings[i])
 		}
 		if !ok {
-			return diag.Data(diag.Place{File: entry.Name}, "its folder gives the field %s the value %s, which does not fit it", tuple.Schema{column.Field}, diag.Quote(texts.Strings[i]))
+			return diag.Data(diag.Place{File: entry.Name}, "its folder gives the field %s the value %s, which does not fit it", types.Schema{column.Field}, diag.Quote(texts.Strings[i]))
 		}
 		values.Set(i, value, 0)
 	}
@@ -160,7 +160,7 @@ func (p *pathFields) addFilename(options *option.Reader) {
 	for i, entry := range p.files {
 		paths.Strings[i] = strings.ToValidUTF8(entry.Name, "\uFFFD")
 	}
-	p.columns, p.values = append(p.columns, table.Column{Name: p.filename, Type: tuple.String}), append(p.values, paths)
+	p.columns, p.values = append(p.columns, table.Column{Name: p.filename, Type: types.String}), append(p.values, paths)
 }
 
 func (p *pathFields) index(name string) int {
@@ -171,8 +171,8 @@ func (p *pathFields) index(name string) int {
 }
 
 // withoutOwn returns the fields that the files must have.
-func (p *pathFields) withoutOwn(fields tuple.Schema) tuple.Schema {
-	return slices.DeleteFunc(slices.Clone(fields), func(field tuple.Field) bool { return p.index(field.Name) >= 0 })
+func (p *pathFields) withoutOwn(fields types.Schema) types.Schema {
+	return slices.DeleteFunc(slices.Clone(fields), func(field types.Field) bool { return p.index(field.Name) >= 0 })
 }
 
 func (p *pathFields) value(file, field string) *vector.Vector {

@@ -10,12 +10,12 @@ import (
 	"unique"
 
 	"github.com/pql/pql/arrowio/files"
-	"github.com/pql/pql/arrowio/format"
+	"github.com/pql/pql/arrowio/internal/format"
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/option"
 	"github.com/pql/pql/internal/table"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/diag"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 )
 
 // Rejects takes a table's bad rows, and counts them against its limit.
@@ -35,13 +35,13 @@ type Rejects struct {
 }
 
 // rejectsSchema is that of a file of bad rows.
-var rejectsSchema = tuple.Schema{
-	{Name: "file", Type: tuple.String}, {Name: "line", Type: tuple.Long}, {Name: "reason", Type: tuple.String}, {Name: "row", Type: tuple.String},
+var rejectsSchema = types.Schema{
+	{Name: "file", Type: types.String}, {Name: "line", Type: types.Long}, {Name: "reason", Type: types.String}, {Name: "row", Type: types.String},
 }
 
 // RejectsReport is the schema in which a scan reports. It has the ordinal of each bad row on its line. A row
 // whose ordinal is NULL is instead the count of good rows, in its line, for the parts that its file names.
-var RejectsReport = append(rejectsSchema[:len(rejectsSchema):len(rejectsSchema)], tuple.Field{Name: "ordinal", Type: tuple.Long})
+var RejectsReport = append(rejectsSchema[:len(rejectsSchema):len(rejectsSchema)], types.Field{Name: "ordinal", Type: types.Long})
 
 // rejectsLimit allows so many rows, or such a share of all, whichever is more.
 type rejectsLimit struct {
@@ -90,17 +90,17 @@ func (r *Rejects) add(ctx context.Context, rows []format.Reject) error {
 		reasons, texts, ordinals = append(reasons, row.Cause.Message), append(texts, text), append(ordinals, row.Ordinal)
 	}
 	columns := []*vector.Vector{vector.Of(names...), vector.Of(lines...), vector.Of(reasons...), vector.Of(texts...), vector.Of(ordinals...)}
-	return r.Write(ctx, &tuple.Batch{Len: len(rows), Columns: columns})
+	return r.Write(ctx, &vector.Batch{Len: len(rows), Columns: columns})
 }
 
 // tally notes the good rows of one scan.
 func (r *Rejects) tally(ctx context.Context, parts []table.Part, good int64) error {
-	columns := []*vector.Vector{vector.Of(fmt.Sprint(parts)), vector.Of(good), vector.Of(""), vector.Of(""), tuple.NullOf(tuple.Long)}
-	return r.Write(context.WithoutCancel(ctx), &tuple.Batch{Len: 1, Columns: columns})
+	columns := []*vector.Vector{vector.Of(fmt.Sprint(parts)), vector.Of(good), vector.Of(""), vector.Of(""), vector.NullOf(types.Long)}
+	return r.Write(context.WithoutCancel(ctx), &vector.Batch{Len: 1, Columns: columns})
 }
 
 // Write takes rows of [RejectsReport].
-func (r *Rejects) Write(ctx context.Context, report *tuple.Batch) error {
+func (r *Rejects) Write(ctx context.Context, report *vector.Batch) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.remote != nil {

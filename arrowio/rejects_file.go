@@ -8,10 +8,9 @@ import (
 	"sync"
 
 	"github.com/pql/pql/arrowio/files"
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/table"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/diag"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/vector"
 )
 
 // RejectsLog remembers the bad rows of a script's statements. Each statement writes a file of rejects anew, with
@@ -110,7 +109,7 @@ func (t *Targets) startRejects(ctx context.Context, spec table.Spec, name string
 }
 
 func (f *rejectsFile) replay(ctx context.Context) error {
-	batch := tuple.NewBatch(rejectsSchema)
+	batch := vector.NewBatch(rejectsSchema)
 	for _, logged := range f.earlier.batches {
 		packed := make([]byte, logged.end-logged.start)
 		if _, err := f.earlier.rows.ReadAt(packed, logged.start); err != nil {
@@ -125,7 +124,7 @@ func (f *rejectsFile) replay(ctx context.Context) error {
 }
 
 // write takes the listed rows of a report, but for those that the file has.
-func (f *rejectsFile) write(ctx context.Context, report *tuple.Batch, rows []int32) error {
+func (f *rejectsFile) write(ctx context.Context, report *vector.Batch, rows []int32) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	var fresh []int32
@@ -141,8 +140,8 @@ func (f *rejectsFile) write(ctx context.Context, report *tuple.Batch, rows []int
 	if fresh == nil {
 		return nil
 	}
-	batch := new(tuple.Batch)
-	batch.Take(&tuple.Batch{Columns: report.Columns[:len(rejectsSchema)]}, fresh)
+	batch := new(vector.Batch)
+	batch.Take(&vector.Batch{Columns: report.Columns[:len(rejectsSchema)]}, fresh)
 	f.count += batch.Len
 	if err := f.remember(batch); err != nil {
 		return files.Error(err, "keep a temporary copy of", f.output.Name)
@@ -150,7 +149,7 @@ func (f *rejectsFile) write(ctx context.Context, report *tuple.Batch, rows []int
 	return f.writer.Write(ctx, batch)
 }
 
-func (f *rejectsFile) remember(batch *tuple.Batch) error {
+func (f *rejectsFile) remember(batch *vector.Batch) error {
 	if f.newScratch == nil {
 		return nil
 	}

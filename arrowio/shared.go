@@ -4,12 +4,13 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/pql/pql/arrowio/dataset"
-	"github.com/pql/pql/arrowio/format"
+	"github.com/pql/pql/arrowio/internal/dataset"
+	"github.com/pql/pql/arrowio/internal/format"
 	"github.com/pql/pql/internal/flow"
 	"github.com/pql/pql/internal/table"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 	"github.com/pql/pql/internal/wire"
-	"github.com/pql/pql/tuple"
 )
 
 // SharedFolder is a folder whose files other processes write.
@@ -53,7 +54,7 @@ func (*sharedTarget) Close() error { return nil }
 
 // AddParts starts one of count shares of a folder that another process has started. It has no file until
 // it has a row, and its sink is for one goroutine.
-func (t *Targets) AddParts(ctx context.Context, spec table.Spec, schema tuple.Schema, folder *SharedFolder, number, count int) (Added, error) {
+func (t *Targets) AddParts(ctx context.Context, spec table.Spec, schema types.Schema, folder *SharedFolder, number, count int) (Added, error) {
 	plan, err := wire.Decode[folderPlan]([]byte(folder.Ticket))
 	if err != nil {
 		return Added{}, err
@@ -75,7 +76,7 @@ type lazyTarget struct {
 }
 
 func (l *lazyTarget) NewWriter() table.Writer {
-	return flow.Each[*tuple.Batch](func(ctx context.Context, batch *tuple.Batch) error {
+	return flow.Each[*vector.Batch](func(ctx context.Context, batch *vector.Batch) error {
 		if l.target == nil {
 			target, err := l.open()
 			if err != nil {

@@ -8,8 +8,8 @@ import (
 
 	"github.com/alecthomas/participle/v2/lexer"
 
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/diag"
+	"github.com/pql/pql/internal/diag"
+	"github.com/pql/pql/internal/types"
 )
 
 // converter turns the grammar's rules into the syntax tree. It keeps the first error, and goes on.
@@ -244,7 +244,7 @@ func (c *converter) input(r *inputRule) Input {
 
 func direction(word, nulls string) Direction {
 	descending := strings.EqualFold(word, "desc")
-	order := tuple.Order{Descending: descending, NullsLast: strings.EqualFold(nulls, "last") || nulls == "" && descending}
+	order := types.Order{Descending: descending, NullsLast: strings.EqualFold(nulls, "last") || nulls == "" && descending}
 	return Direction{order, nulls != ""}
 }
 

@@ -3,7 +3,7 @@ package dsl
 import (
 	"strings"
 
-	"github.com/pql/pql/tuple/diag"
+	"github.com/pql/pql/internal/diag"
 )
 
 // function converts a call by name. The standard's spellings with keywords become plain calls.

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pql/pql/tuple/diag"
+	"github.com/pql/pql/internal/diag"
 )
 
 // MaxGroupingSets bounds those of one GROUP BY.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pql/pql/tuple/diag"
+	"github.com/pql/pql/internal/diag"
 )
 
 func (c *converter) query(r *queryRule) Query {

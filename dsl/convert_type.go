@@ -5,26 +5,26 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/diag"
+	"github.com/pql/pql/internal/diag"
+	"github.com/pql/pql/internal/types"
 )
 
-func (c *converter) typ(r *typeRule) (t tuple.Type) {
+func (c *converter) typ(r *typeRule) (t types.Type) {
 	var err error
 	switch parts := convertAll(r.Parts, c.typ); {
 	case r.Members != nil:
-		members := tuple.Schema(convertAll(r.Members, func(member *memberRule) tuple.Field {
-			return tuple.Field{Name: c.label(&member.Name).Text, Type: c.typ(&member.Type)}
+		members := types.Schema(convertAll(r.Members, func(member *memberRule) types.Field {
+			return types.Field{Name: c.label(&member.Name).Text, Type: c.typ(&member.Type)}
 		}))
-		t, err = tuple.StructOf(members), members.Check()
+		t, err = types.StructOf(members), members.Check()
 	case strings.EqualFold(r.Nesting, "list") && len(parts) == 1:
-		t = tuple.ListOf(parts[0])
+		t = types.ListOf(parts[0])
 	case strings.EqualFold(r.Nesting, "map") && len(parts) == 2:
-		t = tuple.MapOf(parts[0], parts[1])
+		t = types.MapOf(parts[0], parts[1])
 	case r.Nesting != "":
 		err = diag.New(diag.ErrQuery, "write list<element> or map<key, value>")
 	default:
-		t, err = tuple.TypeNamed(strings.Join(r.Words, " "), convertAll(r.Sizes, func(text *string) int {
+		t, err = types.TypeNamed(strings.Join(r.Words, " "), convertAll(r.Sizes, func(text *string) int {
 			if size, err := strconv.Atoi(*text); err == nil {
 				return size
 			}
@@ -37,10 +37,10 @@ func (c *converter) typ(r *typeRule) (t tuple.Type) {
 	}
 	if err != nil {
 		c.fail(diag.At(c.span(r.node), err))
-		return tuple.Null
+		return types.Null
 	}
 	for range r.Lists {
-		t = tuple.ListOf(t)
+		t = types.ListOf(t)
 	}
 	return t
 }

@@ -1,7 +1,7 @@
 package dsl
 
 import (
-	"github.com/pql/pql/tuple/diag"
+	"github.com/pql/pql/internal/diag"
 )
 
 // The parts of a statement that a Go program may give as text.

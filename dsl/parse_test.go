@@ -8,8 +8,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/fastpath"
-	"github.com/pql/pql/tuple/diag"
 )
 
 // lisp shows an expression's shape.

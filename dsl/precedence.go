@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/diag"
+	"github.com/pql/pql/internal/diag"
+	"github.com/pql/pql/internal/types"
 )
 
 // How tightly operators bind, as in PostgreSQL.
@@ -208,7 +208,7 @@ func (c *converter) call(name string, span diag.Span, args ...*Expr) *Expr {
 	return e
 }
 
-func (c *converter) cast(name string, arg *Expr, t tuple.Type, span diag.Span) *Expr {
+func (c *converter) cast(name string, arg *Expr, t types.Type, span diag.Span) *Expr {
 	e := c.call(name, span, arg)
 	e.Kind, e.Type = ExprCast, t
 	return e
@@ -273,7 +273,7 @@ func (c *converter) interval(r *intervalRule, span diag.Span) *Expr {
 		if count.Kind == ExprNumber {
 			c.fail(diag.Query(span, "an interval needs a unit").WithHint("write it as in INTERVAL 30 MINUTE"))
 		}
-		return c.cast("cast", count, tuple.Interval, span)
+		return c.cast("cast", count, types.Interval, span)
 	}
 	e := c.call(r.Unit, span, count)
 	e.Kind = ExprInterval

@@ -1,6 +1,6 @@
 package dsl
 
-import "github.com/pql/pql/tuple/diag"
+import "github.com/pql/pql/internal/diag"
 
 // Select is one or more terms joined by set operations, with an order and a limit.
 type Select struct {

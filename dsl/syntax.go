@@ -6,9 +6,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pql/pql/internal/diag"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/diag"
-	"github.com/pql/pql/tuple/vector"
 )
 
 // Name is a word of the script, without any quotes. The zero Name is an absent one.
@@ -90,7 +91,7 @@ func (*Set) statement()      {}
 // Field is a declared field.
 type Field struct {
 	Name    Name
-	Type    tuple.Type
+	Type    types.Type
 	NotNull bool
 	Default *Expr // a literal or parameter, or nil
 }
@@ -197,7 +198,7 @@ type Input struct {
 
 // Direction is ASC or DESC, and where NULL goes.
 type Direction struct {
-	tuple.Order
+	types.Order
 	NullsStated bool
 }
 
@@ -275,7 +276,7 @@ type Expr struct {
 	Text        string
 	Path        []Name
 	Args        []*Expr
-	Type        tuple.Type
+	Type        types.Type
 	Value       *vector.Vector
 	Distinct    bool
 	IgnoreNulls bool

@@ -9,8 +9,8 @@ import (
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/flow"
 	"github.com/pql/pql/internal/table"
+	"github.com/pql/pql/internal/vector"
 	"github.com/pql/pql/planner/physical"
-	"github.com/pql/pql/tuple"
 )
 
 // partialAggregate yields partial results. If its plan is final, it keeps the whole groups for a [hashAggregate].
@@ -31,7 +31,7 @@ func (p *partialAggregate) run(ctx context.Context, fraction float64, sinks ...t
 	fold := func(next table.Sink) table.Sink {
 		exprs, groups := p.plan.Exprs(), p.groups.Sink(next, fraction > 0)
 		if p.plan.SketchBytes() > 0 && wantsLongerBatches(exprs) {
-			return flow.SinkFunc[*tuple.Batch](func() table.Writer { return &lengthener{Writer: groups.NewWriter()} })
+			return flow.SinkFunc[*vector.Batch](func() table.Writer { return &lengthener{Writer: groups.NewWriter()} })
 		}
 		return computing(exprs, groups)
 	}
@@ -63,17 +63,17 @@ const sketchRows = 256
 // where a row came from nor how many they are given.
 func wantsLongerBatches(exprs []*expr.Expr) bool {
 	minds := func(e *expr.Expr) bool { return e.CanFail() || e.IsVolatile() || grows(e) }
-	return tuple.RowsPerBatch(expr.CountParts(exprs)/2) < sketchRows && !slices.ContainsFunc(exprs, minds)
+	return vector.RowsPerBatch(expr.CountParts(exprs)/2) < sketchRows && !slices.ContainsFunc(exprs, minds)
 }
 
 // lengthener joins short batches, across pieces too, and cuts long ones.
 type lengthener struct {
 	table.Writer
-	rows, part tuple.Batch
+	rows, part vector.Batch
 	bytes      int
 }
 
-func (l *lengthener) Write(ctx context.Context, batch *tuple.Batch) error {
+func (l *lengthener) Write(ctx context.Context, batch *vector.Batch) error {
 	for from := 0; from < batch.Len; from += l.part.Len {
 		l.part.View(batch, from, min(batch.Len, from+sketchRows-l.rows.Len))
 		if l.rows.Len == 0 {
@@ -84,7 +84,7 @@ func (l *lengthener) Write(ctx context.Context, batch *tuple.Batch) error {
 			}
 			l.rows.Len += l.part.Len
 		}
-		if l.bytes += l.part.Bytes(); l.rows.Len == sketchRows || l.bytes > 4*tuple.BatchBytes {
+		if l.bytes += l.part.Bytes(); l.rows.Len == sketchRows || l.bytes > 4*vector.BatchBytes {
 			if err := l.flush(ctx); err != nil {
 				return err
 			}

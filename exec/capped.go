@@ -3,13 +3,12 @@ package exec
 import (
 	"context"
 
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/flow"
 	"github.com/pql/pql/internal/mem"
 	"github.com/pql/pql/internal/table"
+	"github.com/pql/pql/internal/vector"
 	"github.com/pql/pql/planner/physical"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/diag"
-	"github.com/pql/pql/tuple/vector"
 )
 
 // rowLimit refuses a row of an operator that is too large. Many columns may share one long string at no cost,
@@ -27,8 +26,8 @@ func (l rowLimit) run(ctx context.Context, fraction float64, sinks ...table.Sink
 	return l.operator.run(ctx, fraction, checked...)
 }
 
-func (l rowLimit) newWrite(next table.Writer) flow.Each[*tuple.Batch] {
-	return func(ctx context.Context, batch *tuple.Batch) error {
+func (l rowLimit) newWrite(next table.Writer) flow.Each[*vector.Batch] {
+	return func(ctx context.Context, batch *vector.Batch) error {
 		total := 0
 		for _, column := range batch.Columns {
 			total += column.TextBound()
@@ -42,7 +41,7 @@ func (l rowLimit) newWrite(next table.Writer) flow.Each[*tuple.Batch] {
 	}
 }
 
-func textOf(batch *tuple.Batch, row int) (size int) {
+func textOf(batch *vector.Batch, row int) (size int) {
 	for _, column := range batch.Columns {
 		if column.Class() == vector.String && !column.IsDeferred() && !column.IsNull(row) {
 			size += len(column.Strings[row])

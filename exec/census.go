@@ -6,8 +6,8 @@ import (
 	"sync"
 
 	"github.com/pql/pql/exec/internal/reduce"
+	"github.com/pql/pql/internal/vector"
 	"github.com/pql/pql/planner/physical"
-	"github.com/pql/pql/tuple"
 )
 
 // census describes a co-group's groups, for EXPLAIN ANALYZE.
@@ -21,7 +21,7 @@ type census struct {
 	lacking         []int64 // by input: the groups with none of its rows
 }
 
-func (c *census) add(_ context.Context, batch *tuple.Batch) error {
+func (c *census) add(_ context.Context, batch *vector.Batch) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for group := range batch.Len {

@@ -4,14 +4,13 @@ import (
 	"context"
 	"strings"
 
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/flow"
 	"github.com/pql/pql/internal/mem"
 	"github.com/pql/pql/internal/scalar"
 	"github.com/pql/pql/internal/table"
+	"github.com/pql/pql/internal/vector"
 	"github.com/pql/pql/planner/physical"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/diag"
-	"github.com/pql/pql/tuple/vector"
 )
 
 // orderCheck fails a scan whose rows are not sorted as declared. Each worker checks its own pieces, and
@@ -19,11 +18,11 @@ import (
 type orderCheck struct {
 	plan  *physical.Scan
 	edges *flow.Queue[edges]
-	last  *tuple.Batch // of the pieces whose edges were compared
+	last  *vector.Batch // of the pieces whose edges were compared
 }
 
 // edges is copies of the first and last row of a piece, or nils.
-type edges struct{ first, last *tuple.Batch }
+type edges struct{ first, last *vector.Batch }
 
 func checkOrder(plan *physical.Scan, next table.Sink) table.Sink {
 	c := &orderCheck{plan: plan}
@@ -33,10 +32,10 @@ func checkOrder(plan *physical.Scan, next table.Sink) table.Sink {
 		}
 		return err
 	})
-	return flow.SinkFunc[*tuple.Batch](func() table.Writer { return &orderChecker{Writer: next.NewWriter(), check: c} })
+	return flow.SinkFunc[*vector.Batch](func() table.Writer { return &orderChecker{Writer: next.NewWriter(), check: c} })
 }
 
-func (c *orderCheck) compare(before *tuple.Batch, i int, after *tuple.Batch, j int) error {
+func (c *orderCheck) compare(before *vector.Batch, i int, after *vector.Batch, j int) error {
 	order := 0
 	for k := 0; before != nil && order == 0 && k < len(c.plan.SortedBy); k++ {
 		order = before.Columns[c.plan.SortedBy[k]].Compare(i, after.Columns[c.plan.SortedBy[k]], j)
@@ -48,7 +47,7 @@ func (c *orderCheck) compare(before *tuple.Batch, i int, after *tuple.Batch, j i
 		WithHint("leave sorted_by out, and PQL sorts them; it expects ascending order, NULL first, and strings by their bytes")
 }
 
-func (c *orderCheck) show(batch *tuple.Batch, row int) string {
+func (c *orderCheck) show(batch *vector.Batch, row int) string {
 	var parts []string
 	for _, column := range c.plan.SortedBy {
 		field := c.plan.Read[column]
@@ -58,8 +57,8 @@ func (c *orderCheck) show(batch *tuple.Batch, row int) string {
 }
 
 // save copies the sorted columns of one row.
-func (c *orderCheck) save(batch *tuple.Batch, row int) *tuple.Batch {
-	saved := &tuple.Batch{Len: 1, Columns: make([]*vector.Vector, len(batch.Columns))}
+func (c *orderCheck) save(batch *vector.Batch, row int) *vector.Batch {
+	saved := &vector.Batch{Len: 1, Columns: make([]*vector.Vector, len(batch.Columns))}
 	for _, column := range c.plan.SortedBy {
 		saved.Columns[column] = new(vector.Vector)
 		saved.Columns[column].Save(batch.Columns[column], row)
@@ -79,7 +78,7 @@ func (w *orderChecker) Begin(piece int) {
 	w.Writer.Begin(piece)
 }
 
-func (w *orderChecker) Write(ctx context.Context, batch *tuple.Batch) error {
+func (w *orderChecker) Write(ctx context.Context, batch *vector.Batch) error {
 	if w.edges.first == nil {
 		place := batch.Place(0)
 		w.edges.first = w.check.save(batch, 0)

@@ -6,16 +6,16 @@ import (
 	"slices"
 
 	"github.com/pql/pql/exec/internal/reduce"
+	"github.com/pql/pql/exec/internal/shuffle"
 	"github.com/pql/pql/exec/internal/usercode"
 	"github.com/pql/pql/exec/internal/window"
-	"github.com/pql/pql/exec/shuffle"
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/explain"
 	"github.com/pql/pql/internal/fastpath"
 	"github.com/pql/pql/internal/flow"
 	"github.com/pql/pql/internal/table"
+	"github.com/pql/pql/internal/vector"
 	"github.com/pql/pql/planner/physical"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/diag"
 )
 
 // coGroup sorts its inputs into one stream, and reduces that.
@@ -95,7 +95,7 @@ func (c *coGroup) reduce(ctx context.Context, sorted flow.Source[*shuffle.Sorted
 		return usercode.Reduce(ctx, q.job(c.plan.Reducer, sinks), c.program, c.space, drive)
 	case c.plan.HasCensus:
 		c.census = &census{plan: c.plan, lacking: make([]int64, len(c.inputs))}
-		sinks = append(slices.Clip(sinks), flow.Each[*tuple.Batch](c.census.add))
+		sinks = append(slices.Clip(sinks), flow.Each[*vector.Batch](c.census.add))
 	}
 	return drive(&reduce.Sink{Program: c.program, Outputs: sinks, BatchBytes: q.shuffle.MaxRangeBytes, Memory: c.space})
 }
@@ -160,8 +160,8 @@ func (c *coGroup) feed(ctx context.Context, rank int, fraction float64, sink tab
 
 // refuseNulls fails on a NULL in a common field, unless the query says where it belongs.
 func (c *coGroup) refuseNulls(rank int, next table.Sink) table.Sink {
-	return flow.Step(next, func(next table.Writer) flow.Each[*tuple.Batch] {
-		return func(ctx context.Context, batch *tuple.Batch) error {
+	return flow.Step(next, func(next table.Writer) flow.Each[*vector.Batch] {
+		return func(ctx context.Context, batch *vector.Batch) error {
 			for i, field := range c.plan.Common {
 				column := batch.Columns[len(c.plan.Keys)+i]
 				for row := 0; field.RefusesNull && column.HasNulls() && row < batch.Len; row++ {

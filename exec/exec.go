@@ -14,12 +14,15 @@ import (
 
 	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/exec/internal/rowstore"
-	"github.com/pql/pql/exec/shuffle"
+	"github.com/pql/pql/exec/internal/shuffle"
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/mem"
 	"github.com/pql/pql/internal/table"
 	"github.com/pql/pql/planner/physical"
 )
+
+// ShuffleConfig is the sizes that [Config.Tune] may change.
+type ShuffleConfig = shuffle.Config
 
 // Config is what a query may use.
 type Config struct {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/pql/pql/exec/internal/join"
 	"github.com/pql/pql/exec/internal/rowstore"
-	"github.com/pql/pql/exec/shuffle"
+	"github.com/pql/pql/exec/internal/shuffle"
 	"github.com/pql/pql/internal/explain"
 	"github.com/pql/pql/internal/flow"
 	"github.com/pql/pql/internal/table"

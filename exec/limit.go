@@ -6,7 +6,7 @@ import (
 
 	"github.com/pql/pql/internal/flow"
 	"github.com/pql/pql/internal/table"
-	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/internal/vector"
 )
 
 // limit passes rows in order, as one piece, and stops its input once it has enough.
@@ -21,7 +21,7 @@ func (l limit) run(ctx context.Context, _ float64, sinks ...table.Sink) error {
 		if l.count == 0 {
 			return nil
 		}
-		err := l.input.run(ctx, 0, flow.SinkFunc[*tuple.Batch](func() table.Writer { return &limitWriter{limiter: shared} }))
+		err := l.input.run(ctx, 0, flow.SinkFunc[*vector.Batch](func() table.Writer { return &limitWriter{limiter: shared} }))
 		if errors.Is(err, shared.enough) {
 			return nil
 		}
@@ -35,7 +35,7 @@ type limiter struct {
 	skip, left int64
 	enough     error
 	turns      flow.Relay[struct{}]
-	part       tuple.Batch
+	part       vector.Batch
 }
 
 type limitWriter struct {
@@ -63,7 +63,7 @@ func (w *limitWriter) End(ctx context.Context) error {
 	return nil
 }
 
-func (w *limitWriter) Write(ctx context.Context, batch *tuple.Batch) error {
+func (w *limitWriter) Write(ctx context.Context, batch *vector.Batch) error {
 	if err := w.awaitTurn(ctx); err != nil {
 		return err
 	}

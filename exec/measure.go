@@ -11,8 +11,8 @@ import (
 	"github.com/pql/pql/internal/flow"
 	"github.com/pql/pql/internal/mem"
 	"github.com/pql/pql/internal/table"
+	"github.com/pql/pql/internal/vector"
 	"github.com/pql/pql/planner/physical"
-	"github.com/pql/pql/tuple"
 )
 
 // measured counts the rows that leave an operator, and times it, for EXPLAIN ANALYZE.
@@ -78,7 +78,7 @@ func (m *measured) run(ctx context.Context, fraction float64, sinks ...table.Sin
 	}
 	meters := make([]table.Sink, len(sinks))
 	for i, sink := range sinks {
-		meters[i] = table.TakingDeferred(flow.SinkFunc[*tuple.Batch](func() table.Writer {
+		meters[i] = table.TakingDeferred(flow.SinkFunc[*vector.Batch](func() table.Writer {
 			return &meter{measured: m, next: sink.NewWriter(), timesMorsels: i == len(sinks)-1}
 		}), table.TakesDeferred(sink))
 	}
@@ -104,7 +104,7 @@ func (m *meter) Begin(piece int) {
 	m.next.Begin(piece)
 }
 
-func (m *meter) Write(ctx context.Context, batch *tuple.Batch) error {
+func (m *meter) Write(ctx context.Context, batch *vector.Batch) error {
 	m.rows.Add(int64(batch.Len))
 	if bytes := int64(batch.Bytes()); bytes > m.largestBatch.Load() {
 		m.largestBatch.Store(bytes)

@@ -8,8 +8,8 @@ import (
 	"github.com/pql/pql/internal/fastpath"
 	"github.com/pql/pql/internal/flow"
 	"github.com/pql/pql/internal/table"
+	"github.com/pql/pql/internal/vector"
 	"github.com/pql/pql/planner/physical"
-	"github.com/pql/pql/tuple/vector"
 )
 
 type scan struct {

@@ -8,20 +8,19 @@ import (
 	"time"
 
 	"github.com/pql/pql/exec/internal/scanfilter"
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/flow"
 	"github.com/pql/pql/internal/hashing"
 	"github.com/pql/pql/internal/table"
+	"github.com/pql/pql/internal/vector"
 	"github.com/pql/pql/planner/physical"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/diag"
-	"github.com/pql/pql/tuple/vector"
 )
 
 func project(exprs []*expr.Expr, next table.Sink) table.Sink {
-	return computing(exprs, flow.Step(table.Materializing(next), func(next table.Writer) flow.Each[*tuple.Batch] {
-		list, out := expr.NewList(exprs), new(tuple.Batch)
-		return func(ctx context.Context, batch *tuple.Batch) error {
+	return computing(exprs, flow.Step(table.Materializing(next), func(next table.Writer) flow.Each[*vector.Batch] {
+		list, out := expr.NewList(exprs), new(vector.Batch)
+		return func(ctx context.Context, batch *vector.Batch) error {
 			if err := list.ProjectDeferred(out, batch); err != nil {
 				return err
 			}
@@ -35,7 +34,7 @@ func computing(exprs []*expr.Expr, next table.Sink) table.Sink {
 	if slices.ContainsFunc(exprs, grows) {
 		next = paced(next)
 	}
-	return table.TakingDeferred(fewerRows(tuple.RowsPerBatch(expr.CountParts(exprs)/2), next), true)
+	return table.TakingDeferred(fewerRows(vector.RowsPerBatch(expr.CountParts(exprs)/2), next), true)
 }
 
 // grows reports whether e may make far more text than its columns have. A long text that is no column is repeated on every row.
@@ -56,15 +55,15 @@ func grows(e *expr.Expr) (found bool) {
 // holds all that it makes, so it is given more rows at a time only while it is quick.
 func paced(next table.Sink) table.Sink {
 	const quick = 5 * time.Millisecond
-	return flow.Step(next, func(next table.Writer) flow.Each[*tuple.Batch] {
-		var part tuple.Batch
+	return flow.Step(next, func(next table.Writer) flow.Each[*vector.Batch] {
+		var part vector.Batch
 		rows := 1
-		return func(ctx context.Context, batch *tuple.Batch) (err error) {
+		return func(ctx context.Context, batch *vector.Batch) (err error) {
 			for from := 0; from < batch.Len && err == nil; from += part.Len {
 				start := time.Now()
 				err = cmp.Or(next.Write(ctx, part.View(batch, from, min(from+rows, batch.Len))), ctx.Err())
 				if time.Since(start) < quick {
-					rows = min(2*rows, tuple.BatchRows)
+					rows = min(2*rows, vector.BatchRows)
 				} else {
 					rows = max(rows/2, 1)
 				}
@@ -76,12 +75,12 @@ func paced(next table.Sink) table.Sink {
 
 // fewerRows cuts batches, for a sink that computes so many expressions that their vectors would be too large.
 func fewerRows(rows int, next table.Sink) table.Sink {
-	if rows == tuple.BatchRows {
+	if rows == vector.BatchRows {
 		return next
 	}
-	return flow.Step(next, func(next table.Writer) flow.Each[*tuple.Batch] {
-		var part tuple.Batch
-		return func(ctx context.Context, batch *tuple.Batch) (err error) {
+	return flow.Step(next, func(next table.Writer) flow.Each[*vector.Batch] {
+		var part vector.Batch
+		return func(ctx context.Context, batch *vector.Batch) (err error) {
 			for from := 0; from < batch.Len && err == nil; from += rows {
 				err = cmp.Or(next.Write(ctx, part.View(batch, from, min(from+rows, batch.Len))), ctx.Err())
 			}
@@ -113,19 +112,19 @@ func selecting(plan *physical.Selection, filters []*keyFilter, cutoff *table.Cut
 	if plan.Condition != nil {
 		conditions = append(conditions, plan.Condition)
 	}
-	return computing(conditions, flow.Step(table.Materializing(next), func(next table.Writer) flow.Each[*tuple.Batch] {
+	return computing(conditions, flow.Step(table.Materializing(next), func(next table.Writer) flow.Each[*vector.Batch] {
 		filter := scanfilter.New(plan.Condition, cutoff)
 		for i, dynamic := range filters {
 			if keys := dynamic.keys.Load(); keys != nil {
 				filter.AddKeys(plan.Dynamic[i].Column, *keys)
 			}
 		}
-		out, gathered := &tuple.Batch{Columns: make([]*vector.Vector, len(plan.Keep))}, make([]vector.Vector, len(plan.Keep))
-		var in *tuple.Batch
-		var part tuple.Batch
+		out, gathered := &vector.Batch{Columns: make([]*vector.Vector, len(plan.Keep))}, make([]vector.Vector, len(plan.Keep))
+		var in *vector.Batch
+		var part vector.Batch
 		var picks []int32
 		origin := func(row int) diag.Place { return in.Origin(int(picks[row])) }
-		return func(ctx context.Context, batch *tuple.Batch) (err error) {
+		return func(ctx context.Context, batch *vector.Batch) (err error) {
 			if picks, err = filter.Select(batch); err != nil || len(picks) == 0 {
 				return err
 			}

@@ -4,9 +4,9 @@ import (
 	"context"
 	"errors"
 
-	"github.com/pql/pql/exec/shuffle"
+	"github.com/pql/pql/exec/internal/shuffle"
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/table"
-	"github.com/pql/pql/tuple/diag"
 )
 
 // Task is one slice of a [Stage].

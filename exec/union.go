@@ -6,7 +6,7 @@ import (
 
 	"github.com/pql/pql/internal/flow"
 	"github.com/pql/pql/internal/table"
-	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/internal/vector"
 )
 
 type unionMark struct {
@@ -23,7 +23,7 @@ func runInTurn(ctx context.Context, sink table.Sink, inputs ...operator) error {
 	var end unionMark
 	for _, input := range inputs {
 		start := end
-		err := input.run(ctx, 0, table.TakingDeferred(flow.SinkFunc[*tuple.Batch](func() table.Writer {
+		err := input.run(ctx, 0, table.TakingDeferred(flow.SinkFunc[*vector.Batch](func() table.Writer {
 			return &shifter{Writer: sink.NewWriter(), start: start, closed: func(own unionMark) {
 				mu.Lock()
 				defer mu.Unlock()
@@ -48,7 +48,7 @@ func (s *shifter) Begin(piece int) {
 	s.Writer.Begin(s.start.piece + piece)
 }
 
-func (s *shifter) Write(ctx context.Context, batch *tuple.Batch) error {
+func (s *shifter) Write(ctx context.Context, batch *vector.Batch) error {
 	shifted := *batch
 	shifted.Position += s.start.position
 	s.end.position = shifted.Position + uint64(batch.Len)

@@ -8,14 +8,13 @@ import (
 	"github.com/pql/pql/internal/flow"
 	"github.com/pql/pql/internal/simd"
 	"github.com/pql/pql/internal/table"
+	"github.com/pql/pql/internal/vector"
 	"github.com/pql/pql/planner/physical"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/vector"
 )
 
 func unnest(plan *physical.Unnest, next table.Sink) table.Sink {
 	next = table.Materializing(next)
-	return table.TakingDeferred(flow.SinkFunc[*tuple.Batch](func() table.Writer {
+	return table.TakingDeferred(flow.SinkFunc[*vector.Batch](func() table.Writer {
 		sources := []*expr.Expr{plan.List}
 		if plan.Splits {
 			sources = plan.List.Args
@@ -23,7 +22,7 @@ func unnest(plan *physical.Unnest, next table.Sink) table.Sink {
 		element := plan.Fields[len(plan.Keep)].Type
 		return &unnester{
 			Numbering: table.NewNumbering(next), splits: plan.Splits, keep: plan.Keep, sources: expr.NewList(sources),
-			elements: vector.New(element.Class(), tuple.BatchRows), out: tuple.NewBatch(plan.Fields),
+			elements: vector.New(element.Class(), vector.BatchRows), out: vector.NewBatch(plan.Fields),
 			kept: make([]vector.Vector, len(plan.Keep)),
 		}
 	}), true)
@@ -36,20 +35,20 @@ type unnester struct {
 	keep    []int
 	sources expr.List
 
-	batch    *tuple.Batch
-	lists    tuple.Batch
+	batch    *vector.Batch
+	lists    vector.Batch
 	parts    vector.Parts
 	kept     []vector.Vector // by column of out
 	values   vector.Vector
-	rows     [tuple.BatchRows]int32 // of the batch, by element
+	rows     [vector.BatchRows]int32 // of the batch, by element
 	elements *vector.Vector
 	count    int
-	out      *tuple.Batch
+	out      *vector.Batch
 	sought   simd.Set
-	marks    [tuple.BatchRows / 2]uint32
+	marks    [vector.BatchRows / 2]uint32
 }
 
-func (u *unnester) Write(ctx context.Context, batch *tuple.Batch) error {
+func (u *unnester) Write(ctx context.Context, batch *vector.Batch) error {
 	u.batch = batch
 	evaluate := u.sources.ProjectDeferred
 	if u.splits {
@@ -78,7 +77,7 @@ func (u *unnester) Write(ctx context.Context, batch *tuple.Batch) error {
 				rest = vector.Unpack(elements, at, rest)
 				more = rest != ""
 			}
-			if u.rows[at], u.count = int32(row), at+1; u.count == tuple.BatchRows {
+			if u.rows[at], u.count = int32(row), at+1; u.count == vector.BatchRows {
 				if err := u.flush(ctx); err != nil {
 					return err
 				}
@@ -98,8 +97,8 @@ func (u *unnester) unnestChild(ctx context.Context) error {
 		return err
 	}
 	row := 0
-	for from := 0; from < elements.Len() && err == nil; from += tuple.BatchRows {
-		rows := u.rows[:min(tuple.BatchRows, elements.Len()-from)]
+	for from := 0; from < elements.Len() && err == nil; from += vector.BatchRows {
+		rows := u.rows[:min(vector.BatchRows, elements.Len()-from)]
 		if len(u.keep) > 0 {
 			row = vector.RowsOfElements(rows, offsets, row, from)
 		}
@@ -115,7 +114,7 @@ func (u *unnester) cutParts(ctx context.Context, row int32, text string, separat
 	}
 	var census simd.Census
 	simd.Find(vector.BorrowBytes(text), u.sought, 0, u.marks[:], &census)
-	if u.count+census.Found >= tuple.BatchRows {
+	if u.count+census.Found >= vector.BatchRows {
 		if err := u.flush(ctx); err != nil {
 			return "", err
 		}
@@ -138,7 +137,7 @@ func (u *unnester) flush(ctx context.Context) error {
 
 // emit writes elements from the given one on, each with a row of the batch.
 func (u *unnester) emit(ctx context.Context, rows []int32, elements *vector.Vector, from int) (err error) {
-	for rows := range slices.Chunk(rows, tuple.RowsPerBatch(len(u.keep))) {
+	for rows := range slices.Chunk(rows, vector.RowsPerBatch(len(u.keep))) {
 		for i, column := range u.keep {
 			if u.out.Columns[i], err = keep(u.batch.Columns[column], rows, &u.kept[i]); err != nil {
 				return err

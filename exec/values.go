@@ -8,16 +8,15 @@ import (
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/flow"
 	"github.com/pql/pql/internal/table"
+	"github.com/pql/pql/internal/vector"
 	"github.com/pql/pql/planner/physical"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/vector"
 )
 
 func values(plan *physical.Values) producer {
 	return func(ctx context.Context, _ float64, sink table.Sink) error {
-		out, batch := table.NewNumbering(sink), tuple.NewBatch(plan.Fields)
+		out, batch := table.NewNumbering(sink), vector.NewBatch(plan.Fields)
 		return flow.OnePiece(ctx, out, 0, func() error {
-			for rows := range slices.Chunk(plan.Rows, tuple.BatchRows) {
+			for rows := range slices.Chunk(plan.Rows, vector.BatchRows) {
 				if err := computeRows(rows, batch); err != nil {
 					return err
 				}
@@ -30,7 +29,7 @@ func values(plan *physical.Values) producer {
 	}
 }
 
-func computeRows(rows [][]*expr.Expr, batch *tuple.Batch) (err error) {
+func computeRows(rows [][]*expr.Expr, batch *vector.Batch) (err error) {
 	batch.Len = len(rows)
 	for i, column := range batch.Columns {
 		column.Reset(column.Class(), len(rows))
@@ -51,7 +50,7 @@ func computeRows(rows [][]*expr.Expr, batch *tuple.Batch) (err error) {
 func ValueOf(scalar *physical.Scalar) table.Sink {
 	var mu sync.Mutex
 	rows := 0
-	return flow.Each[*tuple.Batch](func(_ context.Context, batch *tuple.Batch) error {
+	return flow.Each[*vector.Batch](func(_ context.Context, batch *vector.Batch) error {
 		mu.Lock()
 		defer mu.Unlock()
 		if rows += batch.Len; rows > 1 {

@@ -10,11 +10,11 @@ import (
 	"github.com/pql/pql/internal/explain"
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/table"
+	"github.com/pql/pql/internal/types"
 	"github.com/pql/pql/planner/internal/bind"
 	"github.com/pql/pql/planner/internal/logical"
 	"github.com/pql/pql/planner/internal/optimize"
 	"github.com/pql/pql/planner/physical"
-	"github.com/pql/pql/tuple"
 )
 
 // Scope is the names that a query can use.
@@ -27,7 +27,7 @@ var ErrNoSource = bind.ErrNoSource
 type Catalog interface {
 	bind.Catalog
 	// Statistics describes some fields of a table. Planning asks the same questions in the same order every time.
-	Statistics(t table.Table, fields tuple.Schema) table.Statistics
+	Statistics(t table.Table, fields types.Schema) table.Statistics
 }
 
 // Plan is a query that is ready to run.
@@ -67,7 +67,7 @@ func checkReadable(plan *logical.Plan) (err error) {
 func (p *Plan) ExplainLogical() *explain.Tree { return p.logical.Explain() }
 
 // Describe returns the fields of a table.
-func Describe(catalog Catalog, scope Scope, t *dsl.Table) (tuple.Schema, error) {
+func Describe(catalog Catalog, scope Scope, t *dsl.Table) (types.Schema, error) {
 	plan, err := bind.Table(catalog, scope, t)
 	if err != nil {
 		return nil, err

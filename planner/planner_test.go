@@ -18,10 +18,10 @@ import (
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/mem"
 	"github.com/pql/pql/internal/table"
+	"github.com/pql/pql/internal/types"
 	"github.com/pql/pql/internal/zone"
 	"github.com/pql/pql/planner"
 	"github.com/pql/pql/planner/physical"
-	"github.com/pql/pql/tuple"
 )
 
 var update = flag.Bool("update", false, "write the plans that are made into testdata")
@@ -44,9 +44,9 @@ var tables = []*described{
 func (d *described) Info() table.Info {
 	info := table.Info{Label: d.name, Bytes: int64(d.rows) * 20, CanRepeat: true, CanSkip: true}
 	for field := range strings.FieldsSeq(d.fields) {
-		column := table.Column{Type: tuple.Long}
+		column := table.Column{Type: types.Long}
 		if column.Name, _, _ = strings.Cut(field, ":"); column.Name[0] == 's' && column.Name != "shop" {
-			column.Type = tuple.String
+			column.Type = types.String
 		}
 		info.Columns = append(info.Columns, column)
 	}
@@ -67,7 +67,7 @@ func (catalog) Texts(planner.Scope, dsl.Query) ([]string, error) { return []stri
 
 func (catalog) Clock() expr.Clock { return expr.Clock{Zone: zone.UTC} }
 
-func (catalog) Statistics(t table.Table, _ tuple.Schema) table.Statistics {
+func (catalog) Statistics(t table.Table, _ types.Schema) table.Statistics {
 	d := t.(*described)
 	all := table.Statistics{Rows: d.rows, Columns: map[string]table.ColumnStatistics{}}
 	for field := range strings.FieldsSeq(d.fields) {

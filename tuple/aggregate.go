@@ -5,8 +5,8 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/pql/pql/tuple/diag"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/diag"
+	"github.com/pql/pql/internal/vector"
 )
 
 // Aggregate is an aggregate function that is written in Go. It is made of three functions around a state:

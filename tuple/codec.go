@@ -4,8 +4,8 @@ import (
 	"database/sql"
 	"reflect"
 
-	"github.com/pql/pql/tuple/diag"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/diag"
+	"github.com/pql/pql/internal/vector"
 )
 
 // A Go type's mapping is bound to a type of column to make a decoder or an encoder. Types are switched on then, and

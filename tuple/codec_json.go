@@ -8,7 +8,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/vector"
 )
 
 // A JSON column holds any Go value that has no other way in, by the rules of encoding/json/v2.

@@ -3,7 +3,7 @@ package tuple
 import (
 	"reflect"
 
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/vector"
 )
 
 // unpacker takes lists or structs apart. What it returns is valid until its next call.
@@ -93,7 +93,7 @@ func (f listForm) elements(lists cells, i int) cells {
 type byteArrayForm struct{ goType reflect.Type }
 
 func (f byteArrayForm) decoder(from source) decoder {
-	if !from.hasBytes() || from.Kind == KindJSON {
+	if !hasBytes(from.Type) || from.Kind == KindJSON {
 		return nil
 	}
 	return func(dst cells, v *vector.Vector, first int) error {
@@ -108,7 +108,7 @@ func (f byteArrayForm) decoder(from source) decoder {
 }
 
 func (f byteArrayForm) encoder(to target) encoder {
-	if !to.Type.hasBytes() || to.Type.Kind == KindJSON {
+	if !hasBytes(to.Type) || to.Type.Kind == KindJSON {
 		return nil
 	}
 	return encodeRows(func(src cells, i int, v *vector.Vector, row int) error {

@@ -4,7 +4,7 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/vector"
 )
 
 // mapForm is that of a Go map. One with strings for keys also suits a struct.

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/vector"
 )
 
 // methods tells which ways a Go type has to convert itself.

@@ -3,7 +3,7 @@ package tuple
 import (
 	"reflect"
 
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/vector"
 )
 
 type pointerForm struct{ to *mapping }

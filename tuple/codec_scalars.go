@@ -11,7 +11,7 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/decimal128"
 
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/vector"
 )
 
 type boolForm struct{}
@@ -171,7 +171,7 @@ func (floatForm[F]) encoder(to target) encoder {
 type exactForm struct{}
 
 func (exactForm) decoder(from source) decoder {
-	if !from.readsAs(KindDecimal) {
+	if !readsAs(from.Type, KindDecimal) {
 		return nil
 	}
 	return decodeEach(from, func(t *Type, v *vector.Vector, row int) (Exact, bool) { return exactAt(t, v, row), true })
@@ -190,7 +190,7 @@ func (stringForm) decoder(from source) decoder {
 	if from.Kind == KindDecimal {
 		return decodeEach(from, func(t *Type, v *vector.Vector, row int) (string, bool) { return exactAt(t, v, row).String(), true })
 	}
-	if !from.readsAs(KindString) {
+	if !readsAs(from.Type, KindString) {
 		return nil
 	}
 	var texts textSlab
@@ -223,12 +223,12 @@ func (stringForm) encoder(to target) encoder {
 }
 
 // hasBytes reports whether t's values are plain bytes, as are those of an Arrow type that passes through.
-func (t Type) hasBytes() bool { return t.Class() == vector.String && !t.IsNested() }
+func hasBytes(t Type) bool { return t.Class() == vector.String && !t.IsNested() }
 
 type bytesForm struct{}
 
 func (bytesForm) decoder(from source) decoder {
-	if !from.hasBytes() {
+	if !hasBytes(from.Type) {
 		return nil
 	}
 	var texts textSlab

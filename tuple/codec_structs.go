@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pql/pql/tuple/diag"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/diag"
+	"github.com/pql/pql/internal/vector"
 )
 
 // structForm is a Go struct as the fields of a row, or as the members of a struct column.
@@ -118,7 +118,7 @@ func (f *structForm) add(owner reflect.Type, name, tag string, m member) *diag.E
 type columnsDecoder func(dst cells, columns []*vector.Vector, from int) error
 
 // placesIn returns the place of each of s among the fields of owner.
-func (s Schema) placesIn(owner string, fields Schema) ([]int, *diag.Error) {
+func placesIn(s Schema, owner string, fields Schema) ([]int, *diag.Error) {
 	places := make([]int, len(s))
 	for i, field := range s {
 		if places[i] = fields.Find(field.Name, s); places[i] < 0 {
@@ -130,7 +130,7 @@ func (s Schema) placesIn(owner string, fields Schema) ([]int, *diag.Error) {
 
 // columnsDecoder finds each of the struct's fields among those of owner.
 func (f *structForm) columnsDecoder(owner string, fields Schema) (columnsDecoder, *diag.Error) {
-	places, err := f.schema.placesIn(owner, fields)
+	places, err := placesIn(f.schema, owner, fields)
 	if err != nil {
 		return nil, err
 	}
@@ -226,7 +226,7 @@ func decodeStructs(members Schema, decode columnsDecoder) decoder {
 
 // encoders returns one for each target, which takes whole structs and finds its field among theirs.
 func (f *structForm) encoders(fields Schema, targetOf func(Field) target) ([]encoder, *diag.Error) {
-	places, err := fields.placesIn(f.goType.String(), f.schema)
+	places, err := placesIn(fields, f.goType.String(), f.schema)
 	if err != nil {
 		return nil, err
 	}

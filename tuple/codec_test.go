@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/pql/pql/internal/vector"
 )
 
 type benchmarkRow struct {
@@ -17,7 +19,7 @@ type benchmarkRow struct {
 }
 
 func benchmarkRows() []benchmarkRow {
-	rows := make([]benchmarkRow, BatchRows)
+	rows := make([]benchmarkRow, vector.BatchRows)
 	for i := range rows {
 		rows[i] = benchmarkRow{int64(i), "a shop's name", 0.5, time.Unix(int64(i), 0), nil, []string{"a", "b"}}
 		if i%3 == 0 {
@@ -29,7 +31,7 @@ func benchmarkRows() []benchmarkRow {
 
 func BenchmarkStructsIn(b *testing.B) {
 	rows, schema := benchmarkRows(), SchemaOf[benchmarkRow]()
-	batch := NewBatch(schema)
+	batch := vector.NewBatch(schema)
 	for b.Loop() {
 		require.NoError(b, FillFromStructs(batch, schema, rows))
 	}
@@ -37,7 +39,7 @@ func BenchmarkStructsIn(b *testing.B) {
 
 func BenchmarkStructsOut(b *testing.B) {
 	schema := SchemaOf[benchmarkRow]()
-	batch := NewBatch(schema)
+	batch := vector.NewBatch(schema)
 	require.NoError(b, FillFromStructs(batch, schema, benchmarkRows()))
 	for b.Loop() {
 		_, err := Structs[benchmarkRow](nil, schema, batch)
@@ -49,11 +51,11 @@ func BenchmarkWrite(b *testing.B) {
 	rows, schema := benchmarkRows(), SchemaOf[benchmarkRow]()[:4]
 	writers := NewWriters([]Output{{Schema: schema}})
 	writers.FlushBytes = 1 << 30
-	batch := NewBatch(schema)
+	batch := vector.NewBatch(schema)
 	for b.Loop() {
 		batch.Len = 0
 		batch.Columns[1].Reset(schema[1].Type.Class(), batch.Columns[0].Len())
-		writers.Use([]*Batch{batch})
+		writers.Use([]*vector.Batch{batch})
 		for _, row := range rows {
 			_ = writers.Main().Write(row.ID, row.Shop, row.Weight, row.Sold) // the error is kept
 		}

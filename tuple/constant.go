@@ -7,8 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pql/pql/tuple/diag"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/diag"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 )
 
 // Constant is for the engine. It returns a Go value as a type and a vector of one row. A slice is a list, which is empty if it is nil.
@@ -23,7 +24,7 @@ func Constant(value any) (t Type, v *vector.Vector, err error) {
 		return Null, nil, err
 	}
 	if given.Kind() == reflect.Slice && given.IsNil() && !t.IsNested() && mappingOf(given.Type()).null == nullIsNil {
-		return t, NullOf(t), nil
+		return t, vector.NullOf(t), nil
 	}
 	v = vector.New(t.Class(), 1)
 	values := dynamicEncoder{to: target{Field: Field{Name: "value", Type: t}}}
@@ -46,7 +47,7 @@ func typeOfValue(value reflect.Value, depth int) (Type, error) {
 	case interfaceForm, pointerForm:
 		return typeOfValue(value.Elem(), depth+1)
 	case exactForm:
-		return Decimal(MaxPrecision, min(max(int(value.FieldByName("Scale").Int()), 0), MaxPrecision)), nil
+		return Decimal(types.MaxPrecision, min(max(int(value.FieldByName("Scale").Int()), 0), types.MaxPrecision)), nil
 	case integerForm[uint64], integerForm[uint]:
 		if value.Uint() <= math.MaxInt64 {
 			return Long, nil
@@ -106,7 +107,7 @@ func widerOf(a, b Type) (Type, bool) {
 	case a.Kind == KindNull, a.Equal(b):
 		return b, true
 	case a.IsNumber() && b.Kind == KindDecimal:
-		return Decimal(MaxPrecision, max(a.Scale, b.Scale)), true
+		return Decimal(types.MaxPrecision, max(a.Scale, b.Scale)), true
 	case a.IsNumber() && b.IsFloating():
 		return Double, true
 	case isListA && isListB && !a.IsMap() && !b.IsMap():

@@ -3,8 +3,8 @@ package tuple
 import (
 	"reflect"
 
-	"github.com/pql/pql/tuple/diag"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/diag"
+	"github.com/pql/pql/internal/vector"
 )
 
 // Decoder is for the engine. It returns the function that stores one value of a field, as [As] would, through a pointer of the given type.

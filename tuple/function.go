@@ -7,8 +7,8 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/pql/pql/tuple/diag"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/diag"
+	"github.com/pql/pql/internal/vector"
 )
 
 // Function is a scalar function that is written in Go. Its arguments and result may be of any Go types that fields may be.

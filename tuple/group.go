@@ -5,7 +5,7 @@ import (
 
 	"github.com/apache/arrow/go/v17/arrow"
 
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/vector"
 )
 
 // Group is the rows of all inputs that share a key, in sort order. They stream past once, and are
@@ -88,7 +88,7 @@ func (s Slice) From(input string) bool { return s.first.From(input) }
 // Record returns the rows as an Arrow record, which stays valid and need not be released. Its 64-bit columns are not copied.
 func (s Slice) Record() arrow.Record {
 	v := s.first.current()
-	record, err := lentRecord(v.schema.Arrow(), v.columns, v.row, v.row+s.len)
+	record, err := vector.LentRecord(v.schema.Arrow(), v.columns, v.row, v.row+s.len)
 	if err != nil {
 		panic(err)
 	}

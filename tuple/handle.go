@@ -3,7 +3,7 @@ package tuple
 import (
 	"sync/atomic"
 
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/vector"
 )
 
 // Handle reads one field faster than its name does: it looks the name up once for each input.

@@ -10,7 +10,8 @@ import (
 
 	"github.com/apache/arrow/go/v17/arrow"
 
-	"github.com/pql/pql/tuple/diag"
+	"github.com/pql/pql/internal/diag"
+	"github.com/pql/pql/internal/types"
 )
 
 // mapping is what reflection finds out about a Go type: the type of column that holds it, and how its values move.
@@ -147,7 +148,7 @@ func (e enclosing) byKind(m *mapping) {
 	case t.ConvertibleTo(timeType):
 		m.natural, m.form = TimestampTZ, timeForm{}
 	case t.ConvertibleTo(exactType):
-		m.natural, m.form = Decimal(MaxPrecision, 9), exactForm{}
+		m.natural, m.form = Decimal(types.MaxPrecision, 9), exactForm{}
 	case t == intervalType:
 		m.natural, m.form = Interval, intervalForm{}
 	case kind == reflect.Slice && t.Elem().Kind() == reflect.Uint8:

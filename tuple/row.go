@@ -6,8 +6,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/pql/pql/tuple/diag"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/diag"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 )
 
 // Row is a view of the row that a mapper or reducer has just been given. Strings and all else that it
@@ -173,7 +174,7 @@ func TypeFor[T Scalar]() Type {
 	case *float64:
 		return Double
 	case *Exact:
-		return Decimal(MaxPrecision, 9)
+		return Decimal(types.MaxPrecision, 9)
 	case *string:
 		return String
 	case *[]byte:
@@ -183,7 +184,7 @@ func TypeFor[T Scalar]() Type {
 }
 
 // readsAs reports whether a field of type t can be read as the Go type for wanted.
-func (t Type) readsAs(wanted Kind) bool {
+func readsAs(t Type, wanted Kind) bool {
 	switch wanted {
 	case KindLong:
 		return t.IsInteger()
@@ -203,7 +204,7 @@ func (t Type) readsAs(wanted Kind) bool {
 // checked returns the place of a field that can be read as the named Go type, which stands for wanted.
 func (s *shape) checked(name string, wanted Kind, goType string) int {
 	i := s.index(name)
-	if t := &s.schema[i].Type; t.Kind != wanted && t.Kind != KindNull && !t.readsAs(wanted) {
+	if t := &s.schema[i].Type; t.Kind != wanted && t.Kind != KindNull && !readsAs(*t, wanted) {
 		panic(misuse("%s.%s is of type %s, and cannot be read as %s", s.name, s.schema[i].Name, t, goType))
 	}
 	return i

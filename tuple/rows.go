@@ -3,7 +3,8 @@ package tuple
 import (
 	"errors"
 
-	"github.com/pql/pql/tuple/diag"
+	"github.com/pql/pql/internal/diag"
+	"github.com/pql/pql/internal/vector"
 )
 
 // Rows is for the engine. It hands the rows of batches to a mapper.
@@ -18,7 +19,7 @@ func NewRows(input Output) *Rows {
 }
 
 // Map calls a mapper with each row of a batch. The mapper's failure is given the place of its row.
-func (r *Rows) Map(batch *Batch, mapper *Mapper, out *Writers) error {
+func (r *Rows) Map(batch *vector.Batch, mapper *Mapper, out *Writers) error {
 	v := &r.view
 	defer func() { v.stamp = 0 }()
 	err := out.Call("the mapper", func() error {

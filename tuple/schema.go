@@ -1,177 +1,86 @@
+// Package tuple describes rows: their types, fields and schemas, and the batches they travel in.
+//
+// A program that embeds PQL needs these:
+//
+//	Schemas   [Schema], [Field], [Type], from [ParseSchema] or [SchemaOf]
+//	Code      [Mapper], [Reducer], and [Func1] to [Func3]
+//	Reading   [Group], [Row], [As], [Exact], and for speed [Handle] and [Slice]
+//	Writing   [Writer]
+//
+// All that takes or gives a [Batch] or a vector is for the engine's own packages.
 package tuple
 
-import (
-	"slices"
-	"strconv"
-	"strings"
-	"unicode"
+import "github.com/pql/pql/internal/types"
 
-	"github.com/pql/pql/tuple/diag"
-	"github.com/pql/pql/tuple/vector"
+type (
+	// Schema is [types.Schema].
+	Schema = types.Schema
+	// Field is [types.Field].
+	Field = types.Field
+	// Default is [types.Default].
+	Default = types.Default
+	// Type is [types.Type].
+	Type = types.Type
+	// Kind is [types.Kind].
+	Kind = types.Kind
 )
 
-// MaxFields is the most fields that a schema may have.
-const MaxFields = 1 << 14
+// The kinds.
+const (
+	KindNull          = types.KindNull
+	KindBool          = types.KindBool
+	KindInt           = types.KindInt
+	KindLong          = types.KindLong
+	KindDecimal       = types.KindDecimal
+	KindFloat         = types.KindFloat
+	KindDouble        = types.KindDouble
+	KindString        = types.KindString
+	KindBytes         = types.KindBytes
+	KindDate          = types.KindDate
+	KindTimestamp     = types.KindTimestamp
+	KindTimestampTZ   = types.KindTimestampTZ
+	KindTimestampNS   = types.KindTimestampNS
+	KindTimestampTZNS = types.KindTimestampTZNS
+	KindTime          = types.KindTime
+	KindInterval      = types.KindInterval
+	KindJSON          = types.KindJSON
+	KindOther         = types.KindOther
+)
 
-// Field is a named, typed column.
-type Field struct {
-	Name    string
-	Type    Type
-	NotNull bool
-	// Default is the value for a file that lacks the field, or nil if there is none.
-	Default *Default
-}
+// The types that have no parameters.
+var (
+	Null          = types.Null
+	Bool          = types.Bool
+	Int           = types.Int
+	Long          = types.Long
+	Float         = types.Float
+	Double        = types.Double
+	String        = types.String
+	Bytes         = types.Bytes
+	Date          = types.Date
+	Timestamp     = types.Timestamp
+	TimestampTZ   = types.TimestampTZ
+	TimestampNS   = types.TimestampNS
+	TimestampTZNS = types.TimestampTZNS
+	Time          = types.Time
+	Interval      = types.Interval
+	JSON          = types.JSON
+)
 
-// Default is a field's default value.
-type Default struct {
-	Text string // as it would stand in a CSV file
-	Null bool
-}
+// Decimal returns the type of exact numbers with precision digits, scale of them after the point.
+func Decimal(precision, scale int) Type { return types.Decimal(precision, scale) }
 
-// NullOf returns the NULL of a type, in one row.
-func NullOf(t Type) *vector.Vector {
-	value := vector.New(t.Class(), 1)
-	value.SetNull(0)
-	return value
-}
+// ListOf returns the type of lists of element.
+func ListOf(element Type) Type { return types.ListOf(element) }
 
-// Schema is the fields of a row, in order.
-type Schema []Field
+// MapOf returns the type of maps from key to value.
+func MapOf(key, value Type) Type { return types.MapOf(key, value) }
 
-// Index returns the position of the named field, in any letter case, or -1.
-func (s Schema) Index(name string) int {
-	// Members of a struct may differ only in case.
-	if exact := slices.IndexFunc(s, func(f Field) bool { return f.Name == name }); exact >= 0 {
-		return exact
-	}
-	return slices.IndexFunc(s, func(f Field) bool { return strings.EqualFold(f.Name, name) })
-}
+// StructOf returns the type of structs with the given fields.
+func StructOf(fields Schema) Type { return types.StructOf(fields) }
 
-// Find is [Schema.Index], but failing that it matches a name in Go's style with one in SQL's: UserID with user_id, and the
-// other way round. Such a match must be the only one, and not be with a field that one of rivals names outright.
-func (s Schema) Find(name string, rivals Schema) int {
-	found := s.Index(name)
-	if found >= 0 {
-		return found
-	}
-	for i, field := range s {
-		if !spells(name, field.Name) && !spells(field.Name, name) || rivals.Index(field.Name) >= 0 {
-			continue
-		}
-		if found >= 0 {
-			return -1
-		}
-		found = i
-	}
-	return found
-}
-
-// spells reports whether goName has capitals where sqlName has underscores.
-func spells(goName, sqlName string) bool {
-	return strings.Contains(sqlName, "_") && strings.ContainsFunc(goName, unicode.IsUpper) &&
-		strings.EqualFold(goName, strings.ReplaceAll(sqlName, "_", ""))
-}
-
-// Names returns the fields' names.
-func (s Schema) Names() []string {
-	names := make([]string, len(s))
-	for i, field := range s {
-		names[i] = field.Name
-	}
-	return names
-}
-
-// Classes returns the way that each field is stored.
-func (s Schema) Classes() []vector.Class {
-	classes := make([]vector.Class, len(s))
-	for i, field := range s {
-		classes[i] = field.Type.Class()
-	}
-	return classes
-}
-
-func (s Schema) String() string {
-	fields := make([]string, len(s))
-	for i, field := range s {
-		fields[i] = field.Name + " " + field.Type.String()
-		if field.NotNull {
-			fields[i] += " NOT NULL"
-		}
-	}
-	return strings.Join(fields, ", ")
-}
-
-// DistinctNames gives each name that repeats, in any letter case, the first free suffix of _2, _3 and so on.
-func DistinctNames(names []string) []string {
-	taken, tried := map[string]bool{}, map[string]int{}
-	for _, name := range names {
-		taken[strings.ToLower(name)] = true
-	}
-	distinct := slices.Clone(names)
-	for i, name := range names {
-		lower := strings.ToLower(name)
-		if tried[lower]++; tried[lower] == 1 {
-			continue
-		}
-		for taken[lower+"_"+strconv.Itoa(tried[lower])] {
-			tried[lower]++
-		}
-		suffix := "_" + strconv.Itoa(tried[lower])
-		distinct[i], taken[lower+suffix] = name+suffix, true
-	}
-	return distinct
-}
-
-// Distinct returns the schema with [DistinctNames].
-func (s Schema) Distinct() Schema {
-	distinct := slices.Clone(s)
-	for i, name := range DistinctNames(s.Names()) {
-		distinct[i].Name = name
-	}
-	return distinct
-}
-
-// Order is the way one field sorts. The zero Order is ascending, with NULL first.
-type Order struct {
-	Descending bool
-	NullsLast  bool
-}
-
-func (o Order) String() string {
-	text := "ASC"
-	if o.Descending {
-		text = "DESC"
-	}
-	switch {
-	case o.NullsLast == o.Descending: // NULL is smallest
-		return text
-	case o.NullsLast:
-		return text + " NULLS LAST"
-	}
-	return text + " NULLS FIRST"
-}
+// ParseSchema reads fields such as "url string, ts long NOT NULL, paid decimal(9, 2) DEFAULT 0, tags list<string>".
+func ParseSchema(text string) (Schema, error) { return types.ParseSchema(text) }
 
 // MustParseSchema is [ParseSchema] for text that is part of the program. It panics on an error.
-func MustParseSchema(text string) Schema {
-	schema, err := ParseSchema(text)
-	if err != nil {
-		panic(err)
-	}
-	return schema
-}
-
-// Check refuses a schema with no fields or too many, or with a name that is empty or repeats.
-func (s Schema) Check() error {
-	if len(s) == 0 || len(s) > MaxFields {
-		return diag.New(diag.ErrQuery, "a schema needs from 1 to %d fields, not %d", MaxFields, len(s))
-	}
-	for i, name := range DistinctNames(s.Names()) {
-		switch {
-		case s[i].Name == "":
-			return diag.New(diag.ErrQuery, "a field has no name")
-		case name != s[i].Name:
-			return diag.New(diag.ErrQuery, "the field %s is declared twice", s[i].Name)
-		}
-	}
-	return nil
-}
+func MustParseSchema(text string) Schema { return types.MustParseSchema(text) }

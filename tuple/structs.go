@@ -4,8 +4,8 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/pql/pql/tuple/diag"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/diag"
+	"github.com/pql/pql/internal/vector"
 )
 
 // SchemaOf returns a field for each exported field of the struct T, with those of embedded structs. T may also be a
@@ -137,7 +137,7 @@ func As[T any](r Row) T {
 }
 
 // Structs is for the engine. It returns the rows of a batch, as [As] would, in room if that is large enough.
-func Structs[T any](room []T, schema Schema, batch *Batch) (values []T, err error) {
+func Structs[T any](room []T, schema Schema, batch *vector.Batch) (values []T, err error) {
 	defer diag.Recover(diag.ErrUser, &err)
 	decode, refusal := rowDecoder(reflect.TypeFor[T](), "result", schema)
 	if refusal != nil {
@@ -158,7 +158,7 @@ func rowEncoders(t reflect.Type, fields Schema, lasting bool) ([]encoder, *diag.
 
 // FillFromStructs is for the engine. It makes batch the given fields of values, each named as in [SchemaOf].
 // The batch shares their strings.
-func FillFromStructs[T any](batch *Batch, fields Schema, values []T) (err error) {
+func FillFromStructs[T any](batch *vector.Batch, fields Schema, values []T) (err error) {
 	defer diag.Recover(diag.ErrUser, &err)
 	encoders, refusal := rowEncoders(reflect.TypeFor[T](), fields, true)
 	if refusal != nil {

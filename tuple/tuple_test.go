@@ -4,6 +4,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/pql/pql/internal/types"
 )
 
 func TestParseSchema(t *testing.T) {
@@ -22,5 +24,5 @@ func TestParseSchema(t *testing.T) {
 }
 
 func TestDistinctNames(t *testing.T) {
-	require.Equal(t, []string{"a", "A_3", "a_2", "a_4"}, DistinctNames([]string{"a", "A", "a_2", "a"}))
+	require.Equal(t, []string{"a", "A_3", "a_2", "a_4"}, types.DistinctNames([]string{"a", "A", "a_2", "a"}))
 }

@@ -11,8 +11,9 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/decimal128"
 
-	"github.com/pql/pql/tuple/diag"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/diag"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 )
 
 // Exact is the value of a decimal: Unscaled / 10^Scale.
@@ -46,7 +47,7 @@ func (e Exact) Float64() float64 {
 func (e Exact) rescaled(scale int) (vector.Int128, bool) {
 	shift := scale - e.Scale
 	n := int64(e.Unscaled.LowBits())
-	isShort := e.Unscaled == decimal128.FromI64(n) && max(shift, -shift) <= ShortPrecision
+	isShort := e.Unscaled == decimal128.FromI64(n) && max(shift, -shift) <= types.ShortPrecision
 	switch {
 	case shift == 0:
 		return e.Unscaled, true
@@ -67,7 +68,7 @@ func (e Exact) rescaled(scale int) (vector.Int128, bool) {
 func ParseExact(text string) (Exact, error) {
 	whole, fraction, _ := strings.Cut(text, ".")
 	digits, ok := new(big.Int).SetString(whole+fraction, 10)
-	if !ok || digits.BitLen() > 127 || len(fraction) > MaxPrecision || strings.ContainsAny(fraction, "+-") {
+	if !ok || digits.BitLen() > 127 || len(fraction) > types.MaxPrecision || strings.ContainsAny(fraction, "+-") {
 		return Exact{}, diag.New(diag.ErrData, "%s is not a decimal", diag.Quote(text))
 	}
 	return Exact{decimal128.FromBigInt(digits), len(fraction)}, nil
@@ -203,7 +204,7 @@ func setNumeral(t *Type, v *vector.Vector, i int, text string) bool {
 }
 
 func setExact(t *Type, v *vector.Vector, i int, value Exact) bool {
-	if !t.readsAs(KindDecimal) {
+	if !readsAs(*t, KindDecimal) {
 		return false
 	}
 	n, ok := value.rescaled(t.Scale)

@@ -4,6 +4,8 @@ import (
 	"reflect"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/pql/pql/internal/vector"
 )
 
 // Writer takes the rows of a mapper or reducer. It copies what it is given.
@@ -15,7 +17,7 @@ type Writer struct {
 	schema  Schema
 	values  []dynamicEncoder // by field
 	structs *structWriter    // the last that was used
-	batch   *Batch           // while user code runs
+	batch   *vector.Batch    // while user code runs
 	room    int              // rows that its vectors are known to have
 }
 
@@ -117,7 +119,7 @@ func (w *Writer) To(output string) *Writer {
 	panic(misuse("there is no output %s", output).Suggest(output, names))
 }
 
-func (w *Writer) begin() *Batch {
+func (w *Writer) begin() *vector.Batch {
 	if w.batch == nil || w.batch.Len >= w.room {
 		w.makeRoom()
 	}
@@ -138,7 +140,7 @@ func (w *Writer) makeRoom() {
 	}
 }
 
-func (w *Writer) end(batch *Batch) error {
+func (w *Writer) end(batch *vector.Batch) error {
 	const checkEvery = 16
 	if err := w.all.Context.Err(); err != nil {
 		return w.all.fail(err)

@@ -3,7 +3,8 @@ package tuple
 import (
 	"context"
 
-	"github.com/pql/pql/tuple/diag"
+	"github.com/pql/pql/internal/diag"
+	"github.com/pql/pql/internal/vector"
 )
 
 // Output is the name and fields of one output of a mapper or reducer. The main one has no name.
@@ -40,7 +41,7 @@ func NewWriters(outputs []Output) *Writers {
 
 // Use says which batch takes the rows of each output while user code runs, or with nil, that it has
 // stopped. Their vectors are longer than their rows.
-func (w *Writers) Use(batches []*Batch) {
+func (w *Writers) Use(batches []*vector.Batch) {
 	for i := range w.writers {
 		if w.writers[i].batch, w.writers[i].room = nil, 0; batches != nil {
 			w.writers[i].batch = batches[i]

@@ -8,7 +8,7 @@ import (
 	arrow17 "github.com/apache/arrow/go/v17/arrow"
 	ipc17 "github.com/apache/arrow/go/v17/arrow/ipc"
 
-	"github.com/pql/pql/tuple/diag"
+	"github.com/pql/pql/internal/diag"
 )
 
 // A schema goes over as an IPC stream with no records, which both versions agree on.

@@ -15,7 +15,7 @@ import (
 	"github.com/ulikunitz/xz/lzma"
 
 	"github.com/pql/pql/internal/mem"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/vector"
 )
 
 var readCodecs = []string{"null", "deflate", "snappy", "zstandard", "bzip2", "xz"}

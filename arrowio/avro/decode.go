@@ -9,9 +9,9 @@ import (
 	"unicode/utf8"
 	"uuid"
 
-	"github.com/pql/pql/arrowio/records"
+	"github.com/pql/pql/arrowio/internal/records"
 	"github.com/pql/pql/internal/scalar"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/vector"
 )
 
 var errTooLarge = errors.New("a value is too large")

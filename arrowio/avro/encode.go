@@ -6,8 +6,8 @@ import (
 	"math"
 
 	"github.com/pql/pql/internal/scalar"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 )
 
 // The branches of a written union, as varints.
@@ -15,7 +15,7 @@ const nullBranch, valueBranch = 0, 2
 
 // encoder spells the values of one type, as [schemaOf] describes them. It is one worker's.
 type encoder struct {
-	typ tuple.Type
+	typ types.Type
 	// members are those of a struct. items is of a list's elements, or of a map's values.
 	members []*encoder
 	items   *encoder
@@ -24,7 +24,7 @@ type encoder struct {
 	unpacked vector.Vector
 }
 
-func newEncoder(t tuple.Type) *encoder {
+func newEncoder(t types.Type) *encoder {
 	e := &encoder{typ: t}
 	members, _ := t.Members()
 	for _, member := range members {
@@ -43,7 +43,7 @@ func appendString(dst []byte, text string) []byte {
 }
 
 func (e *encoder) appendNullable(dst []byte, v *vector.Vector, row int) ([]byte, error) {
-	if e.typ.Kind == tuple.KindNull {
+	if e.typ.Kind == types.KindNull {
 		return dst, nil
 	}
 	if v.IsNull(row) {
@@ -51,19 +51,19 @@ func (e *encoder) appendNullable(dst []byte, v *vector.Vector, row int) ([]byte,
 	}
 	dst = append(dst, valueBranch)
 	switch e.typ.Kind {
-	case tuple.KindBool:
+	case types.KindBool:
 		return append(dst, byte(v.Ints[row])), nil
-	case tuple.KindFloat:
+	case types.KindFloat:
 		return binary.LittleEndian.AppendUint32(dst, math.Float32bits(float32(v.Floats[row]))), nil
-	case tuple.KindDouble:
+	case types.KindDouble:
 		return binary.LittleEndian.AppendUint64(dst, math.Float64bits(v.Floats[row])), nil
-	case tuple.KindString, tuple.KindBytes, tuple.KindJSON:
+	case types.KindString, types.KindBytes, types.KindJSON:
 		return appendString(dst, v.Strings[row]), nil
-	case tuple.KindDecimal:
+	case types.KindDecimal:
 		return appendDecimal(dst, v.Decimal(row)), nil
-	case tuple.KindInterval:
+	case types.KindInterval:
 		return appendDuration(dst, v, row)
-	case tuple.KindOther:
+	case types.KindOther:
 		return e.appendOther(dst, v.Strings[row])
 	}
 	return binary.AppendVarint(dst, v.Ints[row]), nil
@@ -84,7 +84,7 @@ func appendDuration(dst []byte, v *vector.Vector, row int) ([]byte, error) {
 	interval := vector.IntervalOf(v.Wides[row])
 	for _, part := range []int64{interval.Months, interval.Days, interval.Micros / scalar.Millisecond} {
 		if part < 0 || part > math.MaxUint32 || interval.Micros%scalar.Millisecond != 0 {
-			return dst, fmt.Errorf("the interval %s is no Avro duration, which counts months, days and milliseconds from 0 to 2^32", scalar.Text(tuple.Interval, v, row))
+			return dst, fmt.Errorf("the interval %s is no Avro duration, which counts months, days and milliseconds from 0 to 2^32", scalar.Text(types.Interval, v, row))
 		}
 		dst = binary.LittleEndian.AppendUint32(dst, uint32(part))
 	}

@@ -4,11 +4,11 @@ import (
 	"slices"
 
 	"github.com/pql/pql/internal/expr"
-	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/internal/types"
 )
 
 // merged returns the type that holds the values of two files. Structs have the members of both.
-func merged(a, b tuple.Type) (_ tuple.Type, ok bool) {
+func merged(a, b types.Type) (_ types.Type, ok bool) {
 	aMembers, aIsStruct := a.Members()
 	bMembers, bIsStruct := b.Members()
 	aElement, aIsList := a.Element()
@@ -18,7 +18,7 @@ func merged(a, b tuple.Type) (_ tuple.Type, ok bool) {
 		return a, true
 	case aIsStruct && bIsStruct:
 		members, clash := mergedFields(aMembers, bMembers)
-		return tuple.StructOf(members), clash == ""
+		return types.StructOf(members), clash == ""
 	case aIsList && bIsList && a.IsMap() == b.IsMap():
 		element, ok := merged(aElement, bElement)
 		return listLike(a, element), ok
@@ -27,7 +27,7 @@ func merged(a, b tuple.Type) (_ tuple.Type, ok bool) {
 }
 
 // mergedFields adds more to fields, and names any field that has no type for both.
-func mergedFields(fields, more tuple.Schema) (_ tuple.Schema, clash string) {
+func mergedFields(fields, more types.Schema) (_ types.Schema, clash string) {
 	for i, field := range more {
 		if i >= len(fields) || fields[i].Name != field.Name { // most files have the same order
 			i = fields.Index(field.Name)
@@ -44,15 +44,15 @@ func mergedFields(fields, more tuple.Schema) (_ tuple.Schema, clash string) {
 }
 
 // listLike returns a list or a map, as model is, of another element.
-func listLike(model, element tuple.Type) tuple.Type {
+func listLike(model, element types.Type) types.Type {
 	if pair, _ := element.Members(); model.IsMap() {
-		return tuple.MapOf(pair[0].Type, pair[1].Type)
+		return types.MapOf(pair[0].Type, pair[1].Type)
 	}
-	return tuple.ListOf(element)
+	return types.ListOf(element)
 }
 
 // shapedAs returns n with its structs read by name as those of the wanted type. Any other conversion is left to a cast.
-func (n *node) shapedAs(wanted tuple.Type) *node {
+func (n *node) shapedAs(wanted types.Type) *node {
 	if n.typ.Equal(wanted) || !wanted.IsNested() || n.refusal != "" {
 		return n
 	}
@@ -75,7 +75,7 @@ func (n *node) shapedAs(wanted tuple.Type) *node {
 }
 
 // pickMembers makes a record give the named members, and NULL for those that it lacks.
-func (n *node) pickMembers(members tuple.Schema) {
+func (n *node) pickMembers(members types.Schema) {
 	own := n.fields()
 	n.members = make([]int, len(members))
 	for i, member := range members {
@@ -85,5 +85,5 @@ func (n *node) pickMembers(members tuple.Schema) {
 			members[i].Type = n.children[j].typ
 		}
 	}
-	n.typ = tuple.StructOf(members)
+	n.typ = types.StructOf(members)
 }

@@ -7,8 +7,8 @@ import (
 	"github.com/twmb/avro"
 
 	"github.com/pql/pql/internal/scalar"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 )
 
 const (
@@ -19,21 +19,21 @@ const (
 // timeType is a logical type that counts days or parts of a second.
 type timeType struct {
 	name, base        string
-	kind              tuple.Kind
+	kind              types.Kind
 	least, most, unit int64 // all as PQL stores them
 }
 
 // timeTypes has the one that a kind is written as before any other of that kind.
 var timeTypes = []timeType{
-	{"date", "int", tuple.KindDate, -vector.MaxDays, vector.MaxDays, 1},
-	{"time-micros", "long", tuple.KindTime, 0, scalar.Day, 1},
-	{"time-millis", "int", tuple.KindTime, 0, scalar.Day, scalar.Millisecond},
-	{"timestamp-micros", "long", tuple.KindTimestampTZ, -mostMicros, mostMicros, 1},
-	{"timestamp-millis", "long", tuple.KindTimestampTZ, -mostMicros, mostMicros, scalar.Millisecond},
-	{"timestamp-nanos", "long", tuple.KindTimestampTZNS, math.MinInt64, math.MaxInt64, 1},
-	{"local-timestamp-micros", "long", tuple.KindTimestamp, -mostMicros, mostMicros, 1},
-	{"local-timestamp-millis", "long", tuple.KindTimestamp, -mostMicros, mostMicros, scalar.Millisecond},
-	{"local-timestamp-nanos", "long", tuple.KindTimestampNS, math.MinInt64, math.MaxInt64, 1},
+	{"date", "int", types.KindDate, -vector.MaxDays, vector.MaxDays, 1},
+	{"time-micros", "long", types.KindTime, 0, scalar.Day, 1},
+	{"time-millis", "int", types.KindTime, 0, scalar.Day, scalar.Millisecond},
+	{"timestamp-micros", "long", types.KindTimestampTZ, -mostMicros, mostMicros, 1},
+	{"timestamp-millis", "long", types.KindTimestampTZ, -mostMicros, mostMicros, scalar.Millisecond},
+	{"timestamp-nanos", "long", types.KindTimestampTZNS, math.MinInt64, math.MaxInt64, 1},
+	{"local-timestamp-micros", "long", types.KindTimestamp, -mostMicros, mostMicros, 1},
+	{"local-timestamp-millis", "long", types.KindTimestamp, -mostMicros, mostMicros, scalar.Millisecond},
+	{"local-timestamp-nanos", "long", types.KindTimestampNS, math.MinInt64, math.MaxInt64, 1},
 }
 
 // logicalType returns "" for one that is unknown or misplaced, which Avro tells readers to ignore.
@@ -47,33 +47,33 @@ func logicalType(s *avro.SchemaNode) string {
 // varint makes n an int or a long.
 func (n *node) varint(s *avro.SchemaNode) {
 	n.encoding, n.unit = asVarint, 1
-	n.typ, n.least, n.most = tuple.Long, math.MinInt64, math.MaxInt64
+	n.typ, n.least, n.most = types.Long, math.MinInt64, math.MaxInt64
 	if s.Type == "int" {
-		n.typ, n.least, n.most = tuple.Int, math.MinInt32, math.MaxInt32
+		n.typ, n.least, n.most = types.Int, math.MinInt32, math.MaxInt32
 	}
 	for _, t := range timeTypes {
 		if t.name == logicalType(s) {
-			n.typ, n.least, n.most, n.unit = tuple.Type{Kind: t.kind}, t.least/t.unit, t.most/t.unit, t.unit
+			n.typ, n.least, n.most, n.unit = types.Type{Kind: t.kind}, t.least/t.unit, t.most/t.unit, t.unit
 		}
 	}
 }
 
 // binary makes n bytes or a fixed.
 func (n *node) binary(s *avro.SchemaNode) {
-	n.encoding, n.typ = asBytes, tuple.Bytes
+	n.encoding, n.typ = asBytes, types.Bytes
 	if s.Type == "fixed" {
 		n.size, n.isEmpty = s.Size, s.Size == 0
 	}
 	switch logicalType(s) {
 	case "decimal":
-		if s.Precision > tuple.MaxPrecision {
-			n.refusal = fmt.Sprintf("it has decimals of %d digits, and PQL's have up to %d", s.Precision, tuple.MaxPrecision)
+		if s.Precision > types.MaxPrecision {
+			n.refusal = fmt.Sprintf("it has decimals of %d digits, and PQL's have up to %d", s.Precision, types.MaxPrecision)
 			return
 		}
-		n.encoding, n.typ = asDecimal, tuple.Decimal(s.Precision, s.Scale)
+		n.encoding, n.typ = asDecimal, types.Decimal(s.Precision, s.Scale)
 	case "uuid":
-		n.encoding, n.typ = asUUID, tuple.String
+		n.encoding, n.typ = asUUID, types.String
 	case "duration":
-		n.encoding, n.typ = asDuration, tuple.Interval
+		n.encoding, n.typ = asDuration, types.Interval
 	}
 }

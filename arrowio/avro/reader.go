@@ -7,11 +7,10 @@ import (
 	"io"
 	"slices"
 
-	"github.com/pql/pql/arrowio/records"
+	"github.com/pql/pql/arrowio/internal/records"
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/mem"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/diag"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/vector"
 )
 
 const windowBytes = 256 << 10
@@ -29,7 +28,7 @@ type reader struct {
 	blocks []block
 	// outputs has the vector of each of the file's fields, or nil to skip it.
 	outputs []*vector.Vector
-	emit    func(*tuple.Batch) error
+	emit    func(*vector.Batch) error
 
 	// plain gives the rest of the current block. It is nil once all of that is in the window.
 	plain io.Reader
@@ -39,10 +38,10 @@ type reader struct {
 	position       uint64
 }
 
-func (r *reader) Read(ctx context.Context, emit func(*tuple.Batch) error) (err error) {
+func (r *reader) Read(ctx context.Context, emit func(*vector.Batch) error) (err error) {
 	defer func() { err, r.file = cmp.Or(err, r.file.release()), nil }()
 	r.adapter.Use(r.file.match)
-	r.emit, r.capacity = emit, tuple.RowsPerBatch(len(r.file.match.Columns))
+	r.emit, r.capacity = emit, vector.RowsPerBatch(len(r.file.match.Columns))
 	r.outputs = make([]*vector.Vector, len(r.file.fields))
 	for i, field := range r.file.match.Columns {
 		r.outputs[field] = r.adapter.In.Columns[i]
@@ -72,7 +71,7 @@ func (r *reader) readBlock(ctx context.Context, b block) (err error) {
 		} else {
 			return r.valueError(field)
 		}
-		if err == nil && (r.rows == r.capacity || r.made > tuple.BatchBytes) {
+		if err == nil && (r.rows == r.capacity || r.made > vector.BatchBytes) {
 			err = cmp.Or(r.flush(), ctx.Err())
 		}
 	}

@@ -9,7 +9,7 @@ import (
 
 	"github.com/twmb/avro"
 
-	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/internal/types"
 )
 
 // encoding is the way a value lies in a block.
@@ -41,7 +41,7 @@ const mostNodes = 1 << 18
 // node is a part of a file's schema, with the type that it is read as.
 type node struct {
 	encoding encoding
-	typ      tuple.Type
+	typ      types.Type
 	// name is that of a union's member, if the node is a branch of one that is read as a struct.
 	name string
 	// A varint lies from least to most, and is multiplied by unit.
@@ -67,7 +67,7 @@ func compile(text string) (*node, error) {
 		return nil, fmt.Errorf("its schema is not valid: %w", err)
 	}
 	root := compiler{named: map[string]*node{}}.node(schema.Root())
-	if root.nodes > mostNodes || len(root.names) > tuple.MaxFields {
+	if root.nodes > mostNodes || len(root.names) > types.MaxFields {
 		return nil, errors.New("its schema is too large, with each named type written out")
 	}
 	if root.encoding != asRecord {
@@ -91,30 +91,30 @@ func (c compiler) node(s *avro.SchemaNode) *node {
 	}
 	switch s.Type {
 	case "null":
-		n.encoding, n.typ, n.isEmpty = asNull, tuple.Null, true
+		n.encoding, n.typ, n.isEmpty = asNull, types.Null, true
 	case "boolean":
-		n.encoding, n.typ = asBool, tuple.Bool
+		n.encoding, n.typ = asBool, types.Bool
 	case "int", "long":
 		n.varint(s)
 	case "float":
-		n.encoding, n.typ = asFloat, tuple.Float
+		n.encoding, n.typ = asFloat, types.Float
 	case "double":
-		n.encoding, n.typ = asDouble, tuple.Double
+		n.encoding, n.typ = asDouble, types.Double
 	case "string":
-		n.encoding, n.typ = asString, tuple.String
+		n.encoding, n.typ = asString, types.String
 	case "bytes", "fixed":
 		n.binary(s)
 	case "enum":
-		n.encoding, n.typ, n.symbols = asEnum, tuple.String, s.Symbols
+		n.encoding, n.typ, n.symbols = asEnum, types.String, s.Symbols
 	case "record", "error":
 		c.record(s, n)
 	case "array":
 		n.adopt(asArray, c.node(s.Items))
-		n.typ = tuple.ListOf(n.children[0].typ)
+		n.typ = types.ListOf(n.children[0].typ)
 	case "map":
 		key, value := c.node(&avro.SchemaNode{Type: "string"}), c.node(s.Values)
 		n.adopt(asArray, new(node).record([]string{"key", "value"}, []*node{key, value}))
-		n.typ = tuple.MapOf(tuple.String, value.typ)
+		n.typ = types.MapOf(types.String, value.typ)
 	default:
 		if s.Branches == nil {
 			return c.reference(s.Type)
@@ -168,20 +168,20 @@ func (n *node) adopt(as encoding, children ...*node) {
 
 func (n *node) record(names []string, fields []*node) *node {
 	n.adopt(asRecord, fields...)
-	n.names = tuple.DistinctNames(names)
+	n.names = types.DistinctNames(names)
 	n.isEmpty = !slices.ContainsFunc(fields, func(field *node) bool { return !field.isEmpty })
 	for i := range fields {
 		n.members = append(n.members, i)
 	}
-	n.typ = tuple.StructOf(n.fields())
+	n.typ = types.StructOf(n.fields())
 	return n
 }
 
 // fields returns those of a record.
-func (n *node) fields() tuple.Schema {
-	fields := make(tuple.Schema, len(n.children))
+func (n *node) fields() types.Schema {
+	fields := make(types.Schema, len(n.children))
 	for i, child := range n.children {
-		fields[i] = tuple.Field{Name: n.names[i], Type: child.typ}
+		fields[i] = types.Field{Name: n.names[i], Type: child.typ}
 	}
 	return fields
 }
@@ -193,27 +193,27 @@ func (c compiler) union(s *avro.SchemaNode, n *node) {
 		branches = append(branches, c.node(&s.Branches[i]))
 	}
 	n.adopt(asUnion, branches...)
-	var members tuple.Schema
+	var members types.Schema
 	var places []int
 	shared := true
 	for i, branch := range branches {
 		if branch.encoding == asNull {
 			continue
 		}
-		members = append(members, tuple.Field{Name: branch.name, Type: branch.typ})
+		members = append(members, types.Field{Name: branch.name, Type: branch.typ})
 		places = append(places, i)
 		switch {
 		case len(places) == 1:
 			n.typ = branch.typ
 		case n.typ.IsInteger() && branch.typ.IsInteger():
-			n.typ = tuple.Long
+			n.typ = types.Long
 		case n.typ.IsFloating() && branch.typ.IsFloating():
-			n.typ = tuple.Double
+			n.typ = types.Double
 		case n.typ.IsNested() || !n.typ.Equal(branch.typ):
 			shared = false
 		}
 	}
 	if !shared {
-		n.typ, n.members = tuple.StructOf(members.Distinct()), places
+		n.typ, n.members = types.StructOf(members.Distinct()), places
 	}
 }

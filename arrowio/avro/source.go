@@ -5,10 +5,10 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/pql/pql/arrowio/format"
-	"github.com/pql/pql/arrowio/records"
+	"github.com/pql/pql/arrowio/internal/format"
+	"github.com/pql/pql/arrowio/internal/records"
 	"github.com/pql/pql/internal/flow"
-	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/internal/vector"
 )
 
 // source deals the blocks of one file after another to the workers, which decompress and decode them.
@@ -40,7 +40,7 @@ func (f *scanned) release() error {
 	return f.lease.Release()
 }
 
-func (s *source) NewReader() flow.Reader[*tuple.Batch] {
+func (s *source) NewReader() flow.Reader[*vector.Batch] {
 	r := &reader{source: s}
 	r.maxRow, r.unpacker.limit = s.table.MaxRow, s.table.Memory/int64(2*max(s.table.Workers, 2))
 	s.readers.Put(r)

@@ -10,13 +10,13 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/pql/pql/arrowio/format"
-	"github.com/pql/pql/arrowio/records"
+	"github.com/pql/pql/arrowio/internal/format"
+	"github.com/pql/pql/arrowio/internal/records"
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/option"
 	"github.com/pql/pql/internal/table"
+	"github.com/pql/pql/internal/types"
 	"github.com/pql/pql/internal/wire"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/diag"
 )
 
 func init() {
@@ -46,7 +46,7 @@ func open(ctx context.Context, in *format.Inputs) (_ format.Table, err error) {
 
 // describe finds the union of all the files' fields.
 func (t *avroTable) describe(ctx context.Context) (err error) {
-	var fields tuple.Schema
+	var fields types.Schema
 	refusals := map[string]*diag.Error{}
 	for index := range t.Entries {
 		lease, err := t.Take(ctx, index)
@@ -60,9 +60,9 @@ func (t *avroTable) describe(ctx context.Context) (err error) {
 		own := file.root.fields()
 		for i, field := range own {
 			if refusal := file.refusal(i); refusal != nil {
-				refusals[strings.ToLower(field.Name)], own[i].Type = refusal, tuple.Null
+				refusals[strings.ToLower(field.Name)], own[i].Type = refusal, types.Null
 			} else if t.Declares(field.Name) { // so the files need not agree on it
-				own[i].Type = tuple.Null
+				own[i].Type = types.Null
 			}
 		}
 		var clash string
@@ -79,7 +79,7 @@ func (t *avroTable) describe(ctx context.Context) (err error) {
 	t.columns = table.Columns(fields)
 	for i, field := range fields {
 		if refusal := refusals[strings.ToLower(format.NameAmong(stored, field.Name, t.Declared))]; refusal != nil {
-			t.columns[i].Type, t.columns[i].Unreadable = tuple.Bytes, refusal
+			t.columns[i].Type, t.columns[i].Unreadable = types.Bytes, refusal
 		}
 	}
 	return err

@@ -11,11 +11,12 @@ import (
 	"github.com/twmb/avro/ocf"
 
 	"github.com/pql/pql/arrowio/files"
-	"github.com/pql/pql/arrowio/format"
-	"github.com/pql/pql/arrowio/ordered"
+	"github.com/pql/pql/arrowio/internal/format"
+	"github.com/pql/pql/arrowio/internal/ordered"
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/option"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/diag"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 )
 
 // blockBytes is the size at which a block ends, before compression.
@@ -29,7 +30,7 @@ func writtenCodecs() map[string]string {
 func writer(r *option.Reader) format.Creator {
 	codecs := writtenCodecs()
 	codec := codecs[r.Choice("compression", "deflate", slices.Sorted(maps.Keys(codecs))...)] // which every reader has
-	return func(_ context.Context, env *format.Env, out *files.Output, fields tuple.Schema) (format.Target, error) {
+	return func(_ context.Context, env *format.Env, out *files.Output, fields types.Schema) (format.Target, error) {
 		fields = fields.Distinct()
 		schema, err := schemaOf(fields)
 		if err != nil {
@@ -71,14 +72,14 @@ func compressor(codec string) func([]byte) ([]byte, error) {
 // blockWriter is one worker's.
 type blockWriter struct {
 	name     string
-	fields   tuple.Schema
+	fields   types.Schema
 	encoders []*encoder
 	compress func([]byte) ([]byte, error)
 	sync     []byte
 	plain    []byte
 }
 
-func (w *blockWriter) appendBlock(dst []byte, batch *tuple.Batch, from, _ int) (_ []byte, row int, err error) {
+func (w *blockWriter) appendBlock(dst []byte, batch *vector.Batch, from, _ int) (_ []byte, row int, err error) {
 	w.plain = w.plain[:0]
 	for row = from; row < batch.Len && len(w.plain) < blockBytes; row++ {
 		for i, column := range batch.Columns {

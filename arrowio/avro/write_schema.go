@@ -9,12 +9,12 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/twmb/avro"
 
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/diag"
+	"github.com/pql/pql/internal/diag"
+	"github.com/pql/pql/internal/types"
 )
 
 // schemaOf returns the schema of rows, in which any value may be NULL.
-func schemaOf(fields tuple.Schema) (string, error) {
+func schemaOf(fields types.Schema) (string, error) {
 	root, err := new(schemaWriter).record("Row", fields)
 	if err != nil {
 		return "", err
@@ -34,7 +34,7 @@ func (w *schemaWriter) newName(stem string) string {
 	return stem + strconv.Itoa(w.named)
 }
 
-func (w *schemaWriter) record(name string, fields tuple.Schema) (avro.SchemaNode, error) {
+func (w *schemaWriter) record(name string, fields types.Schema) (avro.SchemaNode, error) {
 	record := avro.SchemaNode{Type: "record", Name: name}
 	for _, field := range fields {
 		if spelt := spellable(field.Name); spelt != field.Name {
@@ -64,35 +64,35 @@ func spellable(name string) string {
 	return name
 }
 
-func (w *schemaWriter) nullable(t tuple.Type) (avro.SchemaNode, error) {
+func (w *schemaWriter) nullable(t types.Type) (avro.SchemaNode, error) {
 	null := avro.SchemaNode{Type: "null"}
-	if t.Kind == tuple.KindNull {
+	if t.Kind == types.KindNull {
 		return null, nil
 	}
 	value, err := w.node(t)
 	return avro.SchemaNode{Type: "union", Branches: []avro.SchemaNode{null, value}}, err
 }
 
-func (w *schemaWriter) node(t tuple.Type) (avro.SchemaNode, error) {
+func (w *schemaWriter) node(t types.Type) (avro.SchemaNode, error) {
 	switch t.Kind {
-	case tuple.KindBool:
+	case types.KindBool:
 		return avro.SchemaNode{Type: "boolean"}, nil
-	case tuple.KindInt, tuple.KindLong, tuple.KindFloat, tuple.KindDouble, tuple.KindString, tuple.KindBytes:
+	case types.KindInt, types.KindLong, types.KindFloat, types.KindDouble, types.KindString, types.KindBytes:
 		return avro.SchemaNode{Type: t.String()}, nil
-	case tuple.KindJSON:
+	case types.KindJSON:
 		return avro.SchemaNode{Type: "string"}, nil
-	case tuple.KindDecimal:
+	case types.KindDecimal:
 		return avro.SchemaNode{Type: "bytes", LogicalType: "decimal", Precision: t.Precision, Scale: t.Scale}, nil
-	case tuple.KindInterval:
+	case types.KindInterval:
 		return avro.SchemaNode{Type: "fixed", Name: w.newName("Duration"), LogicalType: "duration", Size: durationBytes}, nil
-	case tuple.KindOther:
+	case types.KindOther:
 		return w.other(t)
 	}
 	time := timeTypes[slices.IndexFunc(timeTypes, func(time timeType) bool { return time.kind == t.Kind })]
 	return avro.SchemaNode{Type: time.base, LogicalType: time.name}, nil
 }
 
-func (w *schemaWriter) other(t tuple.Type) (avro.SchemaNode, error) {
+func (w *schemaWriter) other(t types.Type) (avro.SchemaNode, error) {
 	if members, isStruct := t.Members(); isStruct {
 		return w.record(w.newName("Record"), members)
 	}
@@ -111,11 +111,11 @@ func (w *schemaWriter) other(t tuple.Type) (avro.SchemaNode, error) {
 }
 
 // mapValue returns the type of a map's values if its keys are strings, as Avro's are. Any other is written as an array.
-func mapValue(t tuple.Type) (_ tuple.Type, ok bool) {
+func mapValue(t types.Type) (_ types.Type, ok bool) {
 	if !t.IsMap() {
 		return t, false
 	}
 	entry, _ := t.Element()
 	pair, _ := entry.Members()
-	return pair[1].Type, pair[0].Type.Kind == tuple.KindString
+	return pair[1].Type, pair[0].Type.Kind == types.KindString
 }

@@ -8,8 +8,8 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/mem"
-	"github.com/pql/pql/tuple/diag"
 )
 
 // pending is a call that runs beside its caller, since it may block for good.

@@ -4,8 +4,8 @@ import (
 	"context"
 	"sync"
 
-	"github.com/pql/pql/tuple/diag"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/diag"
+	"github.com/pql/pql/internal/vector"
 )
 
 // decodeAhead keeps a decoder busy on a goroutine of its own. If workers took turns at it, it would stand

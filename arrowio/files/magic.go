@@ -3,7 +3,7 @@ package files
 import (
 	"bytes"
 
-	"github.com/pql/pql/tuple/diag"
+	"github.com/pql/pql/internal/diag"
 )
 
 // signature is how the files of a format start that is no text.

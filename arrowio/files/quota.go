@@ -3,8 +3,8 @@ package files
 import (
 	"sync"
 
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/mem"
-	"github.com/pql/pql/tuple/diag"
 )
 
 // Quota counts scratch files and their sizes until they are closed. The zero Quota is ready for concurrent use.

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/pql/pql/tuple/diag"
+	"github.com/pql/pql/internal/diag"
 )
 
 // System is where files are. Names are paths as the user wrote them.

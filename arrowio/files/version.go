@@ -7,7 +7,7 @@ import (
 	"path"
 	"time"
 
-	"github.com/pql/pql/tuple/diag"
+	"github.com/pql/pql/internal/diag"
 )
 
 // SameVersion reports whether two looks at one path saw the same file with the same contents.

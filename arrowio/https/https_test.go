@@ -23,7 +23,7 @@ import (
 	"github.com/pql/pql"
 	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/arrowio/https"
-	"github.com/pql/pql/tuple/diag"
+	"github.com/pql/pql/internal/diag"
 )
 
 // site is a server on loopback. In a script, HOST stands for its address.

@@ -18,8 +18,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pql/pql"
-	"github.com/pql/pql/arrowio/dataset"
 	"github.com/pql/pql/arrowio/files"
+	"github.com/pql/pql/arrowio/internal/dataset"
 	"github.com/pql/pql/arrowio/s3"
 )
 

@@ -13,8 +13,8 @@ import (
 	"github.com/klauspost/compress/flate"
 
 	"github.com/pql/pql/arrowio/files"
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/mem"
-	"github.com/pql/pql/tuple/diag"
 )
 
 // A large workbook may unpack to mostRatio times its size. The cells of a real sheet differ, if only in their names.

@@ -3,12 +3,12 @@ package xlsx
 import (
 	"strconv"
 
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/mem"
 	"github.com/pql/pql/internal/scalar"
 	"github.com/pql/pql/internal/table"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/diag"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 )
 
 // shownDigits is how many a spreadsheet keeps of a number.
@@ -18,15 +18,15 @@ const shownDigits = 15
 type builder struct {
 	scan  *scan
 	file  *scanned
-	emit  func(*tuple.Batch) error
-	batch *tuple.Batch
+	emit  func(*vector.Batch) error
+	batch *vector.Batch
 	// numbers are those of the batch's rows in the sheet.
 	numbers []int
 	bytes   int
 }
 
 func newBuilder(s *scan) *builder {
-	b := &builder{scan: s, batch: tuple.NewBatch(s.fields), numbers: make([]int, 0, tuple.RowsPerBatch(len(s.fields)))}
+	b := &builder{scan: s, batch: vector.NewBatch(s.fields), numbers: make([]int, 0, vector.RowsPerBatch(len(s.fields)))}
 	b.batch.Origin = func(row int) diag.Place { return b.place(b.numbers[row]) }
 	b.reset()
 	return b
@@ -73,31 +73,31 @@ func (b *builder) add(r *row) error {
 	if b.bytes-before > b.scan.MaxRow {
 		return mem.RowTooLarge(b.place(r.number), b.scan.MaxRow)
 	}
-	if len(b.numbers) == cap(b.numbers) || b.bytes > tuple.BatchBytes {
+	if len(b.numbers) == cap(b.numbers) || b.bytes > vector.BatchBytes {
 		return b.flush()
 	}
 	return nil
 }
 
 // store sets a row that is NULL, and reports whether the type holds the cell.
-func (c *cell) store(t *tuple.Type, out *vector.Vector, row int) bool {
+func (c *cell) store(t *types.Type, out *vector.Vector, row int) bool {
 	switch to := t.Kind; {
 	case c.kind == uncomputedCell:
 		return false
-	case to == tuple.KindString && !c.kind.isTyped():
+	case to == types.KindString && !c.kind.isTyped():
 		out.Strings[row] = c.text
 	case c.kind == blankCell:
 		return true
-	case to == tuple.KindLong && c.kind == wholeCell, to == tuple.KindBool && c.kind == boolCell, to == tuple.KindTime && c.kind == clockCell,
-		to == tuple.KindTimestamp && (c.kind == timestampCell || c.kind == dateCell):
+	case to == types.KindLong && c.kind == wholeCell, to == types.KindBool && c.kind == boolCell, to == types.KindTime && c.kind == clockCell,
+		to == types.KindTimestamp && (c.kind == timestampCell || c.kind == dateCell):
 		out.Ints[row] = c.bits
-	case to == tuple.KindDouble && c.isNumber():
+	case to == types.KindDouble && c.isNumber():
 		out.Floats[row] = c.float()
-	case to == tuple.KindDate && (c.kind == dateCell || c.kind == timestampCell && c.bits%scalar.Day == 0):
+	case to == types.KindDate && (c.kind == dateCell || c.kind == timestampCell && c.bits%scalar.Day == 0):
 		out.Ints[row] = c.bits / scalar.Day
-	case to == tuple.KindInterval && c.kind >= clockCell:
+	case to == types.KindInterval && c.kind >= clockCell:
 		out.Wides[row] = vector.Elapsed(c.bits)
-	case to == tuple.KindString:
+	case to == types.KindString:
 		out.Strings[row] = c.spelt()
 	default:
 		return c.storeAsText(*t, out, row)
@@ -107,9 +107,9 @@ func (c *cell) store(t *tuple.Type, out *vector.Vector, row int) bool {
 }
 
 // storeAsText gives a declared type the value that the cell's text has in it.
-func (c *cell) storeAsText(t tuple.Type, out *vector.Vector, row int) bool {
+func (c *cell) storeAsText(t types.Type, out *vector.Vector, row int) bool {
 	text := c.spelt()
-	if c.kind == fractionCell && t.Kind == tuple.KindDecimal { // 0.1 + 0.2 is 0.3 to a spreadsheet
+	if c.kind == fractionCell && t.Kind == types.KindDecimal { // 0.1 + 0.2 is 0.3 to a spreadsheet
 		text = strconv.FormatFloat(c.float(), 'g', shownDigits, 64)
 	}
 	if t.IsZoned() && (c.kind == timestampCell || c.kind == dateCell) { // a cell has no zone, and is written in UTC
@@ -122,7 +122,7 @@ func (c *cell) storeAsText(t tuple.Type, out *vector.Vector, row int) bool {
 	return ok
 }
 
-func (b *builder) misfit(field tuple.Field, c *cell, number int) error {
+func (b *builder) misfit(field types.Field, c *cell, number int) error {
 	at := example{b.file.book.Name, number, int(c.column), c.spelt()}
 	if c.kind == uncomputedCell {
 		return uncomputed(at)

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/pql/pql/internal/scalar"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 )
 
 // The size of a sheet.
@@ -35,10 +35,10 @@ const (
 // isTyped reports whether the kind is a value other than text.
 func (k kind) isTyped() bool { return k >= wholeCell }
 
-func (k kind) typ() tuple.Type {
-	return tuple.Type{Kind: [kinds]tuple.Kind{
-		tuple.KindString, tuple.KindString, tuple.KindString, tuple.KindString,
-		tuple.KindLong, tuple.KindDouble, tuple.KindBool, tuple.KindDate, tuple.KindTimestamp, tuple.KindTime, tuple.KindInterval,
+func (k kind) typ() types.Type {
+	return types.Type{Kind: [kinds]types.Kind{
+		types.KindString, types.KindString, types.KindString, types.KindString,
+		types.KindLong, types.KindDouble, types.KindBool, types.KindDate, types.KindTimestamp, types.KindTime, types.KindInterval,
 	}[k]}
 }
 
@@ -73,11 +73,11 @@ func (c *cell) float() float64 {
 func (c *cell) spelt() string {
 	switch c.kind {
 	case fractionCell:
-		return scalar.Text(tuple.Double, vector.Of(c.float()), 0)
+		return scalar.Text(types.Double, vector.Of(c.float()), 0)
 	case dateCell:
-		return scalar.Text(tuple.Date, vector.Of(c.bits/scalar.Day), 0)
+		return scalar.Text(types.Date, vector.Of(c.bits/scalar.Day), 0)
 	case intervalCell:
-		return scalar.Text(tuple.Interval, vector.Of(vector.Elapsed(c.bits)), 0)
+		return scalar.Text(types.Interval, vector.Of(vector.Elapsed(c.bits)), 0)
 	case wholeCell, boolCell, timestampCell, clockCell:
 		return scalar.Text(c.kind.typ(), vector.Of(c.bits), 0)
 	}

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/vector"
 )
 
 var errTooLarge = errors.New("an element is too large")

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pql/pql/arrowio/infer"
-	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/arrowio/internal/infer"
+	"github.com/pql/pql/internal/types"
 )
 
 const (
@@ -15,7 +15,7 @@ const (
 
 // findHeader returns the row that has the names, below any that can only be a title. If there is doubt
 // about the title, it is to be told to the user.
-func findHeader(rows []row, declared tuple.Schema) (header int, doubtful bool) {
+func findHeader(rows []row, declared types.Schema) (header int, doubtful bool) {
 	candidates := rows[:min(len(rows), longestTitle)]
 	if i := slices.IndexFunc(candidates, func(r row) bool { return r.names(declared) }); i >= 0 {
 		return i, false
@@ -40,12 +40,12 @@ func findHeader(rows []row, declared tuple.Schema) (header int, doubtful bool) {
 }
 
 // names reports whether the row has the name of every declared field that needs one.
-func (r row) names(declared tuple.Schema) bool {
-	named := func(field tuple.Field) bool {
+func (r row) names(declared types.Schema) bool {
+	named := func(field types.Field) bool {
 		return slices.ContainsFunc(r.cells, func(c cell) bool { return strings.EqualFold(strings.TrimSpace(c.text), field.Name) })
 	}
 	checked := declared[:min(len(declared), 32)]
-	return slices.ContainsFunc(checked, named) && !slices.ContainsFunc(checked, func(f tuple.Field) bool { return !named(f) && f.Default == nil })
+	return slices.ContainsFunc(checked, named) && !slices.ContainsFunc(checked, func(f types.Field) bool { return !named(f) && f.Default == nil })
 }
 
 func (r row) left() int32  { return r.cells[0].column }
@@ -65,18 +65,18 @@ func hasWider(rows []row, width int) bool {
 }
 
 func allWords(rows []row) bool {
-	return !slices.ContainsFunc(rows, func(r row) bool { return r.cells[0].look() != tuple.KindString })
+	return !slices.ContainsFunc(rows, func(r row) bool { return r.cells[0].look() != types.KindString })
 }
 
 // look returns what a cell seems to be: a string, NULL, or any other kind for a value.
-func (c *cell) look() tuple.Kind {
+func (c *cell) look() types.Kind {
 	switch {
 	case c.kind == textCell:
 		return infer.Kind(strings.TrimSpace(c.text))
 	case c.kind.isTyped():
 		return c.kind.typ().Kind
 	}
-	return tuple.KindNull
+	return types.KindNull
 }
 
 // compareHeader reports whether the first row has text above a column of numbers or dates, and whether
@@ -84,7 +84,7 @@ func (c *cell) look() tuple.Kind {
 func compareHeader(rows []row) (contrasts, resembles bool) {
 	const comparedColumns = 64
 	for _, name := range rows[0].cells[:min(len(rows[0].cells), comparedColumns)] {
-		if name.look() == tuple.KindString && onlyValues(rows[1:min(len(rows), comparedRows)], name.column) {
+		if name.look() == types.KindString && onlyValues(rows[1:min(len(rows), comparedRows)], name.column) {
 			return true, false
 		}
 		resembles = resembles || name.kind.isTyped()
@@ -100,10 +100,10 @@ func onlyValues(rows []row, column int32) (found bool) {
 			continue
 		}
 		look := r.cells[i].look()
-		if look == tuple.KindString {
+		if look == types.KindString {
 			return false
 		}
-		found = found || look != tuple.KindNull || r.cells[i].kind == uncomputedCell
+		found = found || look != types.KindNull || r.cells[i].kind == uncomputedCell
 	}
 	return found
 }

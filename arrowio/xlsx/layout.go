@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/diag"
+	"github.com/pql/pql/internal/diag"
+	"github.com/pql/pql/internal/types"
 )
 
 // previewRows is how many are looked at for a title, and for numbers that are stored as text.
@@ -165,7 +165,7 @@ func (l *layout) findFields(found *survey, within area, hasHeader bool) (tallies
 		l.Fields = append(l.Fields, heading{Column: at})
 		tallies = append(tallies, found.column(at))
 	}
-	for i, name := range tuple.DistinctNames(spelt) {
+	for i, name := range types.DistinctNames(spelt) {
 		l.Fields[i].Name = name
 	}
 	return tallies

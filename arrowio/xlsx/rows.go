@@ -6,7 +6,7 @@ import (
 	"errors"
 
 	"github.com/pql/pql/internal/flow"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/vector"
 )
 
 // sheetStream unpacks a sheet, which only one worker at a time can do.

@@ -5,16 +5,17 @@ import (
 	"context"
 	"errors"
 
-	"github.com/pql/pql/arrowio/format"
+	"github.com/pql/pql/arrowio/internal/format"
 	"github.com/pql/pql/internal/flow"
 	"github.com/pql/pql/internal/table"
-	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 )
 
 // scan deals the pieces of one file after another to the workers.
 type scan struct {
 	*sheetTable
-	fields  tuple.Schema
+	fields  types.Schema
 	pending []int // files
 	current *scanned
 	readers flow.Pool[*scanReader]
@@ -41,7 +42,7 @@ func (t *sheetTable) Scan(_ context.Context, request table.Request) (table.Sourc
 	return &scan{sheetTable: t, fields: request.Fields, pending: t.Files(request)}, nil
 }
 
-func (s *scan) NewReader() flow.Reader[*tuple.Batch] {
+func (s *scan) NewReader() flow.Reader[*vector.Batch] {
 	r := &scanReader{scan: s}
 	s.readers.Put(r)
 	return r
@@ -119,7 +120,7 @@ func (r *scanReader) Claim(ctx context.Context, _ int) (more bool, err error) {
 	}
 }
 
-func (r *scanReader) Read(_ context.Context, emit func(*tuple.Batch) error) (err error) {
+func (r *scanReader) Read(_ context.Context, emit func(*vector.Batch) error) (err error) {
 	defer func() { err, r.file = cmp.Or(err, r.file.release()), nil }()
 	if r.builder == nil {
 		r.builder = newBuilder(r.scan)

@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"github.com/pql/pql/arrowio/files"
-	"github.com/pql/pql/tuple/diag"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/diag"
+	"github.com/pql/pql/internal/vector"
 )
 
 const (

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/flow"
-	"github.com/pql/pql/tuple/diag"
 )
 
 // survey is what all the rows of a table show. Each worker makes one of its own rows.

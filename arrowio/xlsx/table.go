@@ -12,13 +12,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pql/pql/arrowio/format"
-	"github.com/pql/pql/arrowio/records"
+	"github.com/pql/pql/arrowio/internal/format"
+	"github.com/pql/pql/arrowio/internal/records"
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/option"
 	"github.com/pql/pql/internal/table"
+	"github.com/pql/pql/internal/types"
 	"github.com/pql/pql/internal/wire"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/diag"
 )
 
 func init() { format.Link("xlsx", format.Optional{Reader: reader, Writer: writer}) }
@@ -54,7 +54,7 @@ func reader(r *option.Reader) format.Opener {
 
 // describe finds the union of all the files' fields.
 func (t *sheetTable) describe(ctx context.Context) error {
-	var fields tuple.Schema
+	var fields types.Schema
 	byName := map[string]*tally{}
 	for index := range t.Entries {
 		lease, err := t.Take(ctx, index)
@@ -76,7 +76,7 @@ func (t *sheetTable) describe(ctx context.Context) error {
 				continue
 			}
 			byName[strings.ToLower(field.Name)] = tallies[i]
-			fields = append(fields, tuple.Field{Name: field.Name})
+			fields = append(fields, types.Field{Name: field.Name})
 		}
 	}
 	fields, err := records.Fields(t.Inputs, fields)
@@ -114,7 +114,7 @@ func (t *sheetTable) checkDeclared(file string, l *layout) error {
 }
 
 // respell gives a declared field's name to the heading that it stands for.
-func (l *layout) respell(field string, declared tuple.Schema) {
+func (l *layout) respell(field string, declared types.Schema) {
 	if l.columnOf(field) >= 0 {
 		return
 	}
@@ -139,7 +139,7 @@ func (t *sheetTable) Info() table.Info {
 }
 
 // Statistics have only the number of rows.
-func (t *sheetTable) Statistics(context.Context, tuple.Schema) (known table.Statistics, _ bool) {
+func (t *sheetTable) Statistics(context.Context, types.Schema) (known table.Statistics, _ bool) {
 	for _, l := range t.Layouts {
 		known.Rows += float64(max(l.Bottom+1-l.Top, 0))
 	}

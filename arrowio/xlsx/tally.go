@@ -4,12 +4,12 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/pql/pql/arrowio/infer"
+	"github.com/pql/pql/arrowio/internal/infer"
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/table"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/diag"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 )
 
 // example is a cell to name in a message.
@@ -69,7 +69,7 @@ func (t *tally) isEmpty() bool { return t.counts == [kinds]int64{blankCell: t.co
 
 // values returns the type of the cells that are not text, and their number. If they have no type
 // in common, odd is a kind that does not go with the most frequent.
-func (t *tally) values() (typ tuple.Type, count int64, odd kind) {
+func (t *tally) values() (typ types.Type, count int64, odd kind) {
 	usual := wholeCell
 	for k := wholeCell; k < kinds; k++ {
 		if count += t.counts[k]; t.counts[k] > t.counts[usual] {
@@ -83,7 +83,7 @@ func (t *tally) values() (typ tuple.Type, count int64, odd kind) {
 		}
 		both, meet := expr.Common(typ, k.typ())
 		if k >= clockCell && usual >= clockCell && k != usual { // hours, of which some reach a day
-			both, meet = tuple.Interval, true
+			both, meet = types.Interval, true
 		}
 		if !meet {
 			return typ, count, k
@@ -95,7 +95,7 @@ func (t *tally) values() (typ tuple.Type, count int64, odd kind) {
 
 // decide returns the column that the cells make.
 func (t *tally) decide(name string) table.Column {
-	column := table.Column{Name: name, Type: tuple.String}
+	column := table.Column{Name: name, Type: types.String}
 	typ, values, odd := t.values()
 	words := t.counts[textCell] + t.counts[errorCell]
 	switch {
@@ -103,7 +103,7 @@ func (t *tally) decide(name string) table.Column {
 		column.Unreadable = uncomputed(t.first[uncomputedCell])
 		column.Placeholder = column.Unreadable
 	case values+words+t.counts[blankCell] == 0:
-		column.Type = tuple.Null
+		column.Type = types.Null
 	case values > 0 && words == 0 && odd == blankCell:
 		column.Type = typ
 	case values > 0 && words == 0:
@@ -135,14 +135,14 @@ func (t *tally) textsAreValues(name string, amongValues bool) bool {
 	}
 	column := infer.NewColumn(infer.Given{Nulls: []string{""}})
 	origin := func(i int) diag.Place { return diag.Place{File: t.texts[i].file, Row: int64(t.texts[i].row)} }
-	column.Observe(&tuple.Batch{Len: len(texts), Origin: origin}, vector.Of(texts...))
+	column.Observe(&vector.Batch{Len: len(texts), Origin: origin}, vector.Of(texts...))
 	reading := column.Decide(name, new(infer.Evidence))
 	switch {
 	case reading.Placeholder != nil:
 		return !amongValues || reading.Unreadable != nil
 	case reading.Type.IsNumber(): // codes of one width are just text
 		return amongValues || t.unevenTexts || !onlyDigits
-	case reading.Type.IsTime(), reading.Type.Kind == tuple.KindTime: // ISO 8601 sorts as text
+	case reading.Type.IsTime(), reading.Type.Kind == types.KindTime: // ISO 8601 sorts as text
 		return amongValues || t.unevenTexts || reading.Spelling.Layout != nil
 	}
 	return false

@@ -6,9 +6,9 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/scalar"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/diag"
+	"github.com/pql/pql/internal/types"
 )
 
 // interpret gives a cell its value, and reports whether it has one.
@@ -107,7 +107,7 @@ func (c *cell) setNumber(text string) bool {
 func (c *cell) setISOTime(text string, shown shownAs) {
 	var plain scalar.Spelling
 	local := strings.TrimSuffix(text, "Z")
-	if micros, ok := plain.ParseTime(local, tuple.KindTimestamp); ok {
+	if micros, ok := plain.ParseTime(local, types.KindTimestamp); ok {
 		c.kind, c.bits = timestampCell, micros
 		if micros%scalar.Day == 0 && shown&asClock == 0 {
 			c.kind = dateCell

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pql/pql/arrowio/format"
-	"github.com/pql/pql/tuple/diag"
+	"github.com/pql/pql/arrowio/internal/format"
+	"github.com/pql/pql/internal/diag"
 )
 
 // workbook is an open file, with all that it takes to read its cells.

@@ -11,12 +11,12 @@ import (
 	"github.com/klauspost/compress/flate"
 
 	"github.com/pql/pql/arrowio/files"
-	"github.com/pql/pql/arrowio/format"
-	"github.com/pql/pql/arrowio/records"
+	"github.com/pql/pql/arrowio/internal/format"
+	"github.com/pql/pql/arrowio/internal/records"
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/option"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/diag"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 )
 
 const longestSheetName = 31
@@ -27,10 +27,10 @@ func writer(r *option.Reader) format.Creator {
 		strings.ContainsFunc(name, func(r rune) bool { return r < ' ' }) {
 		r.Fail("sheet", `a sheet's name has 1 to %d characters, none of : \ / ? * [ ], and no ' at either end`, longestSheetName)
 	}
-	return func(ctx context.Context, env *format.Env, out *files.Output, fields tuple.Schema) (format.Target, error) {
+	return func(ctx context.Context, env *format.Env, out *files.Output, fields types.Schema) (format.Target, error) {
 		w := &sheetWriter{file: out.Name, name: name, hasHeader: header, fields: fields.Distinct(), out: bufio.NewWriterSize(out.Writer(ctx), env.PieceBytes)}
-		copyOf := func(batch *tuple.Batch) (*tuple.Batch, error) {
-			copied := new(tuple.Batch)
+		copyOf := func(batch *vector.Batch) (*vector.Batch, error) {
+			copied := new(vector.Batch)
 			copied.Copy(batch)
 			return copied, nil
 		}
@@ -42,7 +42,7 @@ func writer(r *option.Reader) format.Creator {
 type sheetWriter struct {
 	file, name string
 	hasHeader  bool
-	fields     tuple.Schema
+	fields     types.Schema
 	out        *bufio.Writer
 
 	archive *zip.Writer
@@ -75,14 +75,14 @@ func (w *sheetWriter) start() error {
 	if !w.hasHeader {
 		return nil
 	}
-	names := new(tuple.Batch)
+	names := new(vector.Batch)
 	for _, field := range w.fields {
 		names.Columns = append(names.Columns, vector.Of(field.Name))
 	}
 	return w.writeRow(names, 0, true)
 }
 
-func (w *sheetWriter) write(_ context.Context, batch *tuple.Batch) error {
+func (w *sheetWriter) write(_ context.Context, batch *vector.Batch) error {
 	err := w.start()
 	for row := 0; row < batch.Len && err == nil; row++ {
 		err = w.writeRow(batch, row, false)
@@ -90,7 +90,7 @@ func (w *sheetWriter) write(_ context.Context, batch *tuple.Batch) error {
 	return err
 }
 
-func (w *sheetWriter) writeRow(batch *tuple.Batch, row int, isHeader bool) (err error) {
+func (w *sheetWriter) writeRow(batch *vector.Batch, row int, isHeader bool) (err error) {
 	const flushBytes = 64 << 10
 	if w.rows.number == sheetRows {
 		return diag.Data(diag.Place{File: w.file}, "the result has more than the %s that a sheet holds, with any header", diag.Count(sheetRows, "row")).

@@ -9,8 +9,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/pql/pql/internal/scalar"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 )
 
 // longestText is what a cell holds, in units of UTF-16.
@@ -18,14 +18,14 @@ const longestText = 32767
 
 // rowEncoder spells one row after another.
 type rowEncoder struct {
-	fields tuple.Schema
+	fields types.Schema
 	// starts and styles have the attributes that each column's cells share.
 	starts, styles []string
 	number         int // of the last row
 	value          []byte
 }
 
-func newRowEncoder(fields tuple.Schema) rowEncoder {
+func newRowEncoder(fields types.Schema) rowEncoder {
 	e := rowEncoder{fields: fields}
 	_, styles := numberFormats(fields)
 	for i, style := range styles {
@@ -37,7 +37,7 @@ func newRowEncoder(fields tuple.Schema) rowEncoder {
 	return e
 }
 
-func (e *rowEncoder) appendRow(dst []byte, batch *tuple.Batch, row int, isHeader bool) ([]byte, error) {
+func (e *rowEncoder) appendRow(dst []byte, batch *vector.Batch, row int, isHeader bool) ([]byte, error) {
 	e.number++
 	var room [8]byte
 	number := strconv.AppendInt(room[:0], int64(e.number), 10)
@@ -48,7 +48,7 @@ func (e *rowEncoder) appendRow(dst []byte, batch *tuple.Batch, row int, isHeader
 		}
 		t := e.fields[i].Type
 		if isHeader {
-			t = tuple.String
+			t = types.String
 		}
 		dst = append(append(dst, e.starts[i]...), number...)
 		var isValue bool
@@ -68,7 +68,7 @@ func (e *rowEncoder) appendRow(dst []byte, batch *tuple.Batch, row int, isHeader
 
 func (e *rowEncoder) appendValueCell(dst []byte, column int) []byte {
 	dst = append(dst, e.styles[column]...)
-	if e.fields[column].Type.Kind == tuple.KindBool {
+	if e.fields[column].Type.Kind == types.KindBool {
 		dst = append(dst, `" t="b`...)
 	}
 	dst = append(dst, `"><v>`...)
@@ -77,26 +77,26 @@ func (e *rowEncoder) appendValueCell(dst []byte, column int) []byte {
 }
 
 // appendValue spells a value as a number, and reports whether a spreadsheet keeps all of it so.
-func appendValue(dst []byte, t tuple.Type, v *vector.Vector, row int) (_ []byte, ok bool) {
+func appendValue(dst []byte, t types.Type, v *vector.Vector, row int) (_ []byte, ok bool) {
 	var days float64
 	switch {
-	case t.Kind == tuple.KindBool:
+	case t.Kind == types.KindBool:
 		return strconv.AppendInt(dst, v.Ints[row], 10), true
 	case t.IsFloating():
 		return new(scalar.Spelling).Append(dst, t, v, row), !math.IsNaN(v.Floats[row]) && !math.IsInf(v.Floats[row], 0)
 	case t.IsNumber():
 		dst = new(scalar.Spelling).Append(dst, t, v, row)
 		return dst, len(dst) <= shownDigits || countDigits(dst) <= shownDigits
-	case t.Kind == tuple.KindDate:
+	case t.Kind == types.KindDate:
 		days, ok = serialOf(v.Ints[row] * scalar.Day)
 	case t.HasNanos():
 		days, ok = serialOf(v.Ints[row] / 1000)
 		ok = ok && v.Ints[row]%1000 == 0
 	case t.IsTime():
 		days, ok = serialOf(v.Ints[row])
-	case t.Kind == tuple.KindTime:
+	case t.Kind == types.KindTime:
 		days, ok = daysOf(v.Ints[row])
-	case t.Kind == tuple.KindInterval:
+	case t.Kind == types.KindInterval:
 		days, ok = daysOf(v.Wides[row].HighBits())
 		ok = ok && vector.IntervalOf(v.Wides[row]).Months == 0
 	default:

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/internal/types"
 )
 
 const (
@@ -22,7 +22,7 @@ const (
 type part struct{ name, text string }
 
 // parts returns those of a workbook. The last is the sheet, up to its first row.
-func parts(sheetName string, fields tuple.Schema) []part {
+func parts(sheetName string, fields types.Schema) []part {
 	all := []part{
 		{"[Content_Types].xml", `<Types xmlns="` + schemas + `package/2006/content-types">` +
 			`<Default Extension="rels" ContentType="application/vnd.openxmlformats-package.relationships+xml"/>` +
@@ -52,27 +52,27 @@ func relationsPart(relations ...relation) string {
 }
 
 // numberFormat returns "" for the general one.
-func numberFormat(t tuple.Type) string {
+func numberFormat(t types.Type) string {
 	const mostPlaces = 30
 	switch {
-	case t.Kind == tuple.KindLong, t.Kind == tuple.KindDecimal && t.Scale == 0: // the general one shows 12 digits as 1.2E+11
+	case t.Kind == types.KindLong, t.Kind == types.KindDecimal && t.Scale == 0: // the general one shows 12 digits as 1.2E+11
 		return "0"
-	case t.Kind == tuple.KindDecimal:
+	case t.Kind == types.KindDecimal:
 		return "0." + strings.Repeat("0", min(t.Scale, mostPlaces))
-	case t.Kind == tuple.KindDate:
+	case t.Kind == types.KindDate:
 		return "yyyy-mm-dd"
 	case t.IsTime():
 		return "yyyy-mm-dd hh:mm:ss"
-	case t.Kind == tuple.KindTime:
+	case t.Kind == types.KindTime:
 		return "hh:mm:ss"
-	case t.Kind == tuple.KindInterval:
+	case t.Kind == types.KindInterval:
 		return "[h]:mm:ss"
 	}
 	return ""
 }
 
 // numberFormats returns that of each style, and the style of each field. Style 0 is the general one.
-func numberFormats(fields tuple.Schema) (codes []string, styles []int) {
+func numberFormats(fields types.Schema) (codes []string, styles []int) {
 	codes = []string{""}
 	for _, field := range fields {
 		code := numberFormat(field.Type)
@@ -84,7 +84,7 @@ func numberFormats(fields tuple.Schema) (codes []string, styles []int) {
 	return codes, styles
 }
 
-func stylesPart(fields tuple.Schema) string {
+func stylesPart(fields types.Schema) string {
 	const plain = `fontId="0" fillId="0" borderId="0"`
 	codes, _ := numberFormats(fields)
 	formats, styles := "", `<xf numFmtId="0" `+plain+` xfId="0"/>`
@@ -104,7 +104,7 @@ func stylesPart(fields tuple.Schema) string {
 }
 
 // columnWidths makes room for names, numbers and dates. One that does not fit is shown as ####.
-func columnWidths(fields tuple.Schema) string {
+func columnWidths(fields types.Schema) string {
 	const most, margin = 60, 2
 	var text strings.Builder
 	for i, field := range fields {

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pql/pql"
+	"github.com/pql/pql/internal/types"
 )
 
 type order struct {

@@ -6,11 +6,10 @@ import (
 	"errors"
 	"hash/crc32"
 
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/flow"
 	"github.com/pql/pql/internal/table"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/diag"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/vector"
 )
 
 // Go code may give other rows when its task runs again. If one reader took a range from the first run,
@@ -50,15 +49,15 @@ type rowSums struct {
 func (d *digest) watch(next table.Sink) table.Sink {
 	sums := new(rowSums)
 	d.sinks = append(d.sinks, sums)
-	return flow.Step(next, func(next table.Writer) flow.Each[*tuple.Batch] {
-		return func(ctx context.Context, batch *tuple.Batch) error {
+	return flow.Step(next, func(next table.Writer) flow.Each[*vector.Batch] {
+		return func(ctx context.Context, batch *vector.Batch) error {
 			sums.add(batch)
 			return next.Write(ctx, batch)
 		}
 	})
 }
 
-func (s *rowSums) add(batch *tuple.Batch) {
+func (s *rowSums) add(batch *vector.Batch) {
 	if batch.Len == 0 {
 		return
 	}

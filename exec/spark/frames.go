@@ -9,9 +9,9 @@ import (
 	"runtime"
 	"strings"
 
+	"github.com/pql/pql/internal/diag"
+	"github.com/pql/pql/internal/vector"
 	"github.com/pql/pql/internal/wire"
-	"github.com/pql/pql/tuple/diag"
-	"github.com/pql/pql/tuple/vector"
 )
 
 // All that passes between PQL and driver.py is frames: a tag (4 bytes), a size (4) and data. The tag is

@@ -6,7 +6,7 @@ import (
 	"encoding/binary"
 	"encoding/json/v2"
 
-	"github.com/pql/pql/tuple/diag"
+	"github.com/pql/pql/internal/diag"
 )
 
 // request is a frame of JSON for driver.py, which answers with frames up to an end or a failure.

@@ -10,12 +10,11 @@ import (
 
 	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/exec"
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/flow"
 	"github.com/pql/pql/internal/table"
+	"github.com/pql/pql/internal/vector"
 	"github.com/pql/pql/planner/physical"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/diag"
-	"github.com/pql/pql/tuple/vector"
 )
 
 // Rows for the submitting process travel as a frame for each batch. Its tag is the output, and its data
@@ -23,7 +22,7 @@ import (
 
 func rowSink(w io.Writer, output int) table.Sink {
 	var data []byte
-	return flow.Each[*tuple.Batch](func(_ context.Context, batch *tuple.Batch) error {
+	return flow.Each[*vector.Batch](func(_ context.Context, batch *vector.Batch) error {
 		data = batch.Pack(binary.LittleEndian.AppendUint32(data[:0], uint32(batch.Len)))
 		return WriteFrame(w, output, data)
 	})
@@ -78,7 +77,7 @@ func (s *spool) close() error {
 // inbox writes the batches of all tasks, in turn, as the one piece of each output.
 type inbox struct {
 	flow.Fan[*table.Numbering] // by output
-	batches                    []*tuple.Batch
+	batches                    []*vector.Batch
 	spool                      spool
 	expectsValue               bool
 }
@@ -87,9 +86,9 @@ func newInbox(outputs []Output, scratch func() (files.Scratch, error)) *inbox {
 	in := &inbox{spool: spool{open: scratch}}
 	for _, output := range append(outputs[:len(outputs):len(outputs)], Output{}) {
 		if output.Sink == nil {
-			output.Sink = flow.Discard[*tuple.Batch]()
+			output.Sink = flow.Discard[*vector.Batch]()
 		}
-		in.Writers, in.batches = append(in.Writers, table.NewNumbering(output.Sink)), append(in.batches, tuple.NewBatch(output.Schema))
+		in.Writers, in.batches = append(in.Writers, table.NewNumbering(output.Sink)), append(in.batches, vector.NewBatch(output.Schema))
 	}
 	in.Begin(0)
 	return in
@@ -102,8 +101,8 @@ func (in *inbox) expectValue(scalar *physical.Scalar) {
 		return
 	}
 	last := len(in.batches) - 1
-	in.Writers[last], in.batches[last] = table.NewNumbering(exec.ValueOf(scalar)), tuple.NewBatch(scalar.Root.Head().Fields)
-	scalar.Cell.Value = tuple.NullOf(scalar.Cell.Expr().Type) // the query may be starting over
+	in.Writers[last], in.batches[last] = table.NewNumbering(exec.ValueOf(scalar)), vector.NewBatch(scalar.Root.Head().Fields)
+	scalar.Cell.Value = vector.NullOf(scalar.Cell.Expr().Type) // the query may be starting over
 }
 
 // takeValue passes on a subquery's rows, from an offset in the spool. The next stage needs them.

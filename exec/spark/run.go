@@ -9,11 +9,11 @@ import (
 	"github.com/pql/pql/arrowio"
 	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/exec"
-	"github.com/pql/pql/exec/shuffle"
+	"github.com/pql/pql/exec/internal/shuffle"
 	"github.com/pql/pql/internal/table"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 	"github.com/pql/pql/internal/wire"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/vector"
 )
 
 // Cluster runs queries, one at a time.
@@ -51,7 +51,7 @@ type Query struct {
 
 // Output is where some rows go: to a folder that the tasks write, or else to a sink in this process.
 type Output struct {
-	Schema tuple.Schema
+	Schema types.Schema
 	Folder *arrowio.SharedFolder
 	Sink   table.Sink
 }

@@ -13,7 +13,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/pql/pql/tuple/diag"
+	"github.com/pql/pql/internal/diag"
 )
 
 //go:embed driver.py

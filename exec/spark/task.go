@@ -9,12 +9,11 @@ import (
 
 	"github.com/pql/pql/arrowio"
 	"github.com/pql/pql/exec"
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/flow"
 	"github.com/pql/pql/internal/table"
+	"github.com/pql/pql/internal/vector"
 	"github.com/pql/pql/internal/wire"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/diag"
-	"github.com/pql/pql/tuple/vector"
 )
 
 // Task is this process's part in a query. It is for one goroutine.
@@ -155,7 +154,7 @@ func (t *Task) Share() (number, count int) { return t.number, len(t.spec.Slices)
 func (t *Task) Output(index int) (*arrowio.SharedFolder, table.Sink) {
 	switch {
 	case t.spec.Work != running:
-		return nil, flow.Discard[*tuple.Batch]()
+		return nil, flow.Discard[*vector.Batch]()
 	case t.spec.Tickets[index] == "":
 		return nil, rowSink(&t.rows, index)
 	}

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/pql/pql/internal/expr"
-	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/internal/types"
 )
 
 // Aggregate is a primitive with its arguments. It is never changed once built. Over no rows, it is NULL or a count of 0.
@@ -18,9 +18,9 @@ type Aggregate struct {
 	Name string
 	// Args are the primitive's own, then any others that DISTINCT tells rows apart by, and last one for each of Order.
 	Args     []*expr.Expr
-	Type     tuple.Type
+	Type     types.Type
 	Distinct bool
-	Order    []tuple.Order
+	Order    []types.Order
 
 	*primitive
 	own int // of Args
@@ -50,7 +50,7 @@ type primitive struct {
 	growing           bool // its state grows with its rows
 }
 
-func newAggregate(name string, t tuple.Type, p *primitive, args ...*expr.Expr) *Aggregate {
+func newAggregate(name string, t types.Type, p *primitive, args ...*expr.Expr) *Aggregate {
 	return &Aggregate{Name: name, Args: args, Type: t, primitive: p, own: len(args)}
 }
 

@@ -11,24 +11,24 @@ import (
 
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/scalar"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 )
 
 // computed returns a function's value over some rows, which are first aggregated in so many parts and then merged.
-func computed(t *testing.T, name string, typ tuple.Type, values *vector.Vector, parts int) string {
+func computed(t *testing.T, name string, typ types.Type, values *vector.Vector, parts int) string {
 	fold := func(a *Aggregate, rows *vector.Vector, groups int) *vector.Vector {
 		args, slots, state, out := expr.NewList(a.Args), make([]int32, rows.Len()), a.NewState(t.Context(), nil), new(vector.Vector)
 		for i := range slots {
 			slots[i] = int32(i % groups)
 		}
 		state.Reset(groups)
-		require.NoError(t, args.EvalBatch(&tuple.Batch{Columns: []*vector.Vector{rows}, Len: rows.Len()}))
+		require.NoError(t, args.EvalBatch(&vector.Batch{Columns: []*vector.Vector{rows}, Len: rows.Len()}))
 		require.NoError(t, state.Update(slots, args.Values, nil))
 		require.NoError(t, state.Read(vector.Ascending(groups), out))
 		return out
 	}
-	results := &tuple.Batch{Len: 1}
+	results := &vector.Batch{Len: 1}
 	value, err := Lookup(name).Bind(Call{Args: []*expr.Expr{expr.Column(0, "x", typ)}}, func(a *Aggregate) *expr.Expr {
 		result := fold(a, values, parts)
 		if parts > 1 {
@@ -62,7 +62,7 @@ func TestSumsOfDoublesAreExactUntilTheyAreRounded(t *testing.T) {
 			exact.Add(exact, big.NewFloat(value))
 		}
 		want, _ := exact.Float64()
-		require.Equal(t, scalar.Show(tuple.Double, vector.Of(want), 0), computed(t, "sum", tuple.Double, vector.Of(values...), 1+random.IntN(9)), "seed %d", seed)
+		require.Equal(t, scalar.Show(types.Double, vector.Of(want), 0), computed(t, "sum", types.Double, vector.Of(values...), 1+random.IntN(9)), "seed %d", seed)
 	}
 }
 
@@ -71,9 +71,9 @@ func TestMergedResultsAreThoseOfTheWholeInAnyOrder(t *testing.T) {
 		random := rand.New(rand.NewPCG(seed, 1))
 		values := randomDoubles(random, 20)
 		for _, name := range []string{"count", "sum", "avg", "min", "max", "stddev", "var_pop", "product", "approx_count_distinct"} {
-			want := computed(t, name, tuple.Double, vector.Of(values...), 1)
+			want := computed(t, name, types.Double, vector.Of(values...), 1)
 			random.Shuffle(len(values), func(i, j int) { values[i], values[j] = values[j], values[i] })
-			require.Equal(t, want, computed(t, name, tuple.Double, vector.Of(values...), 2+random.IntN(400)), "%s, seed %d", name, seed)
+			require.Equal(t, want, computed(t, name, types.Double, vector.Of(values...), 2+random.IntN(400)), "%s, seed %d", name, seed)
 		}
 	}
 }

@@ -9,7 +9,7 @@ import (
 
 	"github.com/pql/pql/internal/fastpath"
 	"github.com/pql/pql/internal/mem"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/vector"
 )
 
 // bag is the state of a holistic aggregate. It collects each group's rows, and sorts them when the result is read.

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/pql/pql/internal/sortkey"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 )
 
 // item is a row of a holistic aggregate, in a form that sorts as the row should.
@@ -69,21 +69,21 @@ type rowCodec struct {
 	keys    *sortkey.Packer
 	places  []int // of its fields among the arguments
 	columns []*vector.Vector
-	own     tuple.Batch
+	own     vector.Batch
 	items   []string
 }
 
 func newRowCodec(a *Aggregate) codec[string] {
 	c, unordered := new(rowCodec), len(a.Args)-len(a.Order)
 	var fields []sortkey.Field
-	add := func(place int, order tuple.Order) {
+	add := func(place int, order types.Order) {
 		fields, c.places = append(fields, sortkey.Field{Class: a.Args[place].Type.Class(), Order: order}), append(c.places, place)
 	}
 	for i, order := range a.Order {
 		add(unordered+i, order)
 	}
 	for i := 0; i < unordered && a.Distinct; i++ {
-		add(i, tuple.Order{})
+		add(i, types.Order{})
 	}
 	for _, arg := range a.Args[:a.own] {
 		c.own.Columns = append(c.own.Columns, vector.New(arg.Type.Class(), 0))
@@ -152,7 +152,7 @@ func newFeeder[T item](ctx context.Context, a *Aggregate, memory Memory, c codec
 }
 
 func (f *feeder[T]) add(slot int, item T) {
-	if f.items, f.slots = append(f.items, item), append(f.slots, int32(slot)); len(f.items) >= tuple.BatchRows {
+	if f.items, f.slots = append(f.items, item), append(f.slots, int32(slot)); len(f.items) >= vector.BatchRows {
 		f.flush()
 	}
 }

@@ -1,11 +1,12 @@
 package aggregate
 
 import (
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/mem"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/diag"
-	"github.com/pql/pql/tuple/vector"
 )
 
 // Custom describes an aggregate that a user wrote. Like avg, it is a function of a primitive whose result is its partial state.
@@ -21,11 +22,11 @@ func Custom(name string, code tuple.Aggregate) (*Function, error) {
 		if b.Err != nil {
 			return result
 		}
-		c := &custom{Aggregate: code, name: name, state: tuple.Field{Name: "the state of " + name, Type: typed.Type}, result: tuple.Field{Name: name, Type: result.Type}}
+		c := &custom{Aggregate: code, name: name, state: types.Field{Name: "the state of " + name, Type: typed.Type}, result: types.Field{Name: name, Type: result.Type}}
 		var args []*expr.Expr
 		for _, arg := range typed.Args {
 			args = append(args, b.filtered(arg))
-			c.args = append(c.args, tuple.Field{Name: "an argument of " + name, Type: arg.Type})
+			c.args = append(c.args, types.Field{Name: "an argument of " + name, Type: arg.Type})
 		}
 		// One more tells a NULL, which the code may want, from a row that is left out.
 		args = append(args, b.filtered(expr.Bool(true)))
@@ -43,8 +44,8 @@ func Custom(name string, code tuple.Aggregate) (*Function, error) {
 type custom struct {
 	tuple.Aggregate
 	name          string
-	args          tuple.Schema
-	state, result tuple.Field
+	args          types.Schema
+	state, result types.Field
 }
 
 // customRole is what a state takes and gives.
@@ -113,7 +114,7 @@ func (s *customState) update(slots []int32, args []*vector.Vector, running *vect
 	if err != nil || len(slots) == 0 {
 		return err
 	}
-	s.sinceMeasure += (&tuple.Batch{Columns: args, Len: len(slots)}).Bytes()
+	s.sinceMeasure += (&vector.Batch{Columns: args, Len: len(slots)}).Bytes()
 	return s.measure(slots[len(slots)-1])
 }
 

@@ -11,8 +11,8 @@ import (
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/mem"
 	"github.com/pql/pql/internal/sortkey"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 )
 
 // digest is a sketch for quantiles. It counts the values in buckets that share their leading bits, and keeps as many
@@ -29,7 +29,7 @@ type digest struct {
 // bucket has integers in the order of the values.
 type bucket struct{ least, most, count int64 }
 
-func digestOf(t tuple.Type) sketchKind[*digest] {
+func digestOf(t types.Type) sketchKind[*digest] {
 	return sketchKind[*digest]{name: "quantile sketch", make: func() *digest { return &digest{isFloat: t.IsFloating()} }, keys: sortkey.ToIntegers, mostBytes: 52 * mem.KiB}
 }
 
@@ -37,10 +37,10 @@ var approxQuantileFunc = &expr.Function{Name: "approx_quantile"}
 
 // digestible returns the first argument as a type whose values are 64 bits.
 func (b *binder) digestible() *expr.Expr {
-	if t := b.args[0].Type; t.IsTime() || t.Kind == tuple.KindTime || t.IsNumber() && t.Class() != vector.Wide {
+	if t := b.args[0].Type; t.IsTime() || t.Kind == types.KindTime || t.IsNumber() && t.Class() != vector.Wide {
 		return expr.Settled(b.args[0])
 	}
-	return b.want(0, tuple.Double)
+	return b.want(0, types.Double)
 }
 
 func bindApproxQuantile(b *binder) *expr.Expr {
@@ -55,7 +55,7 @@ func bindApproxQuantile(b *binder) *expr.Expr {
 		return b.quantiles("quantile", shares, isList, continuousRanks, interpolated)
 	}
 	if isList {
-		t = tuple.ListOf(t)
+		t = types.ListOf(t)
 	}
 	kind := digestOf(value.Type)
 	return approxQuantileFunc.Apply(t, kind.reading(func(d *digest, out *vector.Vector, row int) {
@@ -173,7 +173,7 @@ func (d *digest) sorted() []bucket {
 }
 
 // quantiles takes the values of a bucket to be evenly spread. It spoils the digest.
-func (d *digest) quantiles(shares []float64, t tuple.Type) *vector.Vector {
+func (d *digest) quantiles(shares []float64, t types.Type) *vector.Vector {
 	sorted := d.sorted()
 	at := func(rank int) int64 {
 		i, _ := slices.BinarySearchFunc(sorted, int64(rank), func(b bucket, rank int64) int { return cmp.Compare(b.count-1, rank) })

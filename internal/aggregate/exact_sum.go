@@ -7,8 +7,8 @@ import (
 
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/simd"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 )
 
 // A sum of doubles is kept exactly, and rounded once at the end, so it has the same bits in any order.
@@ -29,10 +29,10 @@ func init() {
 	exactMerge.merging = exactSum.merging
 }
 
-func (b *binder) exactSum(arg *expr.Expr) *expr.Expr { return b.use("sum", tuple.Bytes, exactSum, arg) }
+func (b *binder) exactSum(arg *expr.Expr) *expr.Expr { return b.use("sum", types.Bytes, exactSum, arg) }
 
 func rounded(sum *expr.Expr) *expr.Expr {
-	return roundFunc.Apply(tuple.Double, expr.Each(func(_ *vector.Vector, args []*vector.Vector, i int) (float64, error) {
+	return roundFunc.Apply(types.Double, expr.Each(func(_ *vector.Vector, args []*vector.Vector, i int) (float64, error) {
 		return unpackExact(args[0].Strings[i]).nearest(), nil
 	}), sum)
 }

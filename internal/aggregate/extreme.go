@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/pql/pql/internal/expr"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/vector"
 )
 
 // extreme returns the least value if sign is -1, and the greatest if it is 1.

@@ -5,8 +5,8 @@ import (
 
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/mem"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 )
 
 // frequencies is a sketch for the commonest value. It counts each value while they are few. Then it hashes each to one
@@ -37,7 +37,7 @@ type cell struct {
 // longestValue bounds the memory. Longer values are counted, but kept as NULL.
 const longestValue = 256
 
-func frequenciesOf(t tuple.Type) sketchKind[*frequencies] {
+func frequenciesOf(t types.Type) sketchKind[*frequencies] {
 	kind := sketchKind[*frequencies]{name: "frequency sketch", make: func() *frequencies { return new(frequencies) }, keys: hashes, needsValues: true, mostBytes: 40 * mem.KiB}
 	if t.Class() == vector.String {
 		kind.mostBytes *= 2

@@ -5,10 +5,10 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/sortkey"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/diag"
+	"github.com/pql/pql/internal/types"
 )
 
 // Function describes an aggregate function. It is all that the binder and the docs know of one.
@@ -59,7 +59,7 @@ type Call struct {
 	Distinct bool
 	// SortKeys and Order are its ORDER BY.
 	SortKeys []*expr.Expr
-	Order    []tuple.Order
+	Order    []types.Order
 	// Position numbers the rows. It is nil if they are sure to come in order.
 	Position *expr.Expr
 	// Running is set if the result is read after each row, so that doubles are added as they come.
@@ -119,12 +119,12 @@ func (b *binder) checkDistinct() (err error) {
 }
 
 // want casts an argument to the type that it must have.
-func (b *binder) want(i int, t tuple.Type) *expr.Expr { return b.Keep(expr.Want(b.name, b.args[i], t)) }
+func (b *binder) want(i int, t types.Type) *expr.Expr { return b.Keep(expr.Want(b.name, b.args[i], t)) }
 
 func (b *binder) ordered(arg *expr.Expr) *expr.Expr { return b.Keep(arg, expr.CheckOrdered(arg.Type)) }
 
 // use reads a primitive over the rows that the call takes, in the call's order.
-func (b *binder) use(name string, t tuple.Type, p *primitive, args ...*expr.Expr) *expr.Expr {
+func (b *binder) use(name string, t types.Type, p *primitive, args ...*expr.Expr) *expr.Expr {
 	a := newAggregate(name, t, p)
 	for _, arg := range args {
 		a.Args, a.own = append(a.Args, expr.Settled(arg)), a.own+1
@@ -138,7 +138,7 @@ func (b *binder) use(name string, t tuple.Type, p *primitive, args ...*expr.Expr
 	}
 	switch {
 	case p.ranks != nil:
-		a.Args, a.Order = append(a.Args, expr.Canonical(a.Args[0])), []tuple.Order{{}}
+		a.Args, a.Order = append(a.Args, expr.Canonical(a.Args[0])), []types.Order{{}}
 	case p.ordered:
 		for i, key := range b.call.SortKeys {
 			a.Args, a.Order = append(a.Args, b.filtered(key)), append(a.Order, b.call.Order[i])
@@ -154,10 +154,10 @@ func Count(read func(*Aggregate) *expr.Expr) *expr.Expr { return (&binder{read: 
 
 // Disagreement returns the aggregate that is true once value has differed between rows.
 func Disagreement(value *expr.Expr) *Aggregate {
-	if value.Type.Kind == tuple.KindOther {
+	if value.Type.Kind == types.KindOther {
 		value = expr.Canonical(value)
 	}
-	return newAggregate("disagree", tuple.Bool, disagreeing(value.Type.Class()), value)
+	return newAggregate("disagree", types.Bool, disagreeing(value.Type.Class()), value)
 }
 
 // Max returns the greatest value, by the order in which values of any type are stored.

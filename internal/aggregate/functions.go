@@ -2,7 +2,7 @@ package aggregate
 
 import (
 	"github.com/pql/pql/internal/expr"
-	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/internal/types"
 )
 
 const onlyPlainShares = "a negative share is refused, since it may be a slip; write 1 less the share. So is an empty list"
@@ -23,9 +23,9 @@ func init() {
 			Signature: "(x) → x", Help: "the smallest value", Example: "min(x) → 1"},
 		&Function{Name: "max", Least: 1, Most: 1, bind: func(b *binder) *expr.Expr { return b.extreme(1, b.ordered(b.args[0])) },
 			Signature: "(x) → x", Help: "the largest value", Example: "max(s) → c"},
-		&Function{Name: "bool_and", Least: 1, Most: 1, bind: func(b *binder) *expr.Expr { return b.extreme(-1, b.want(0, tuple.Bool)) },
+		&Function{Name: "bool_and", Least: 1, Most: 1, bind: func(b *binder) *expr.Expr { return b.extreme(-1, b.want(0, types.Bool)) },
 			Signature: "(bool) → bool", Help: "whether all are true", Example: "bool_and(x > 1) → false"},
-		&Function{Name: "bool_or", Least: 1, Most: 1, bind: func(b *binder) *expr.Expr { return b.extreme(1, b.want(0, tuple.Bool)) },
+		&Function{Name: "bool_or", Least: 1, Most: 1, bind: func(b *binder) *expr.Expr { return b.extreme(1, b.want(0, types.Bool)) },
 			Signature: "(bool) → bool", Help: "whether any is true", Example: "bool_or(x > 1) → true"},
 		&Function{Name: "first", Least: 1, Most: 1, Traits: expr.PassesValues, bind: bindPick(first),
 			Signature: "(x) → x", Help: "the value at the first row, NULL or not", Example: "first(s ORDER BY x) → c"},
@@ -69,6 +69,6 @@ func init() {
 }
 
 func bindCountIf(b *binder) *expr.Expr {
-	b.args[0] = b.want(0, tuple.Bool)
+	b.args[0] = b.want(0, types.Bool)
 	return bindSum(b)
 }

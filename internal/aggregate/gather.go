@@ -6,8 +6,8 @@ import (
 
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/sortkey"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 )
 
 // Some aggregates need all their values, which can still be gathered by group before a sort. That then moves one long row
@@ -23,7 +23,7 @@ var (
 func (a *Aggregate) Gathering() *Aggregate {
 	switch {
 	case a.single:
-		return newAggregate("gather", tuple.Bytes, gathering, a.Args[0])
+		return newAggregate("gather", types.Bytes, gathering, a.Args[0])
 	case a.Collects():
 	case a.primitive == listing, a.primitive == joining && a.Args[1].IsConstant():
 		return a
@@ -35,7 +35,7 @@ func (a *Aggregate) Gathering() *Aggregate {
 func (a *Aggregate) OverGathered(parts *expr.Expr) *Aggregate {
 	switch a.primitive {
 	case listing:
-		return newAggregate(a.Name, a.Type, joining, parts, expr.Null(tuple.String))
+		return newAggregate(a.Name, a.Type, joining, parts, expr.Null(types.String))
 	case joining:
 		return newAggregate(a.Name, a.Type, joining, parts, a.Args[1])
 	}

@@ -6,8 +6,8 @@ import (
 
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/sortkey"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 )
 
 // histogramBins is the most that a histogram has.
@@ -19,7 +19,7 @@ var histogramFunc = &expr.Function{Name: "histogram"}
 // It uses the sketch of approx_quantile, in the column that read gives it.
 func RangeHistogram(value *expr.Expr, read func(*Aggregate) *expr.Expr) *expr.Expr {
 	kind := digestOf(value.Type)
-	return histogramFunc.Apply(tuple.String, kind.reading(func(d *digest, out *vector.Vector, row int) {
+	return histogramFunc.Apply(types.String, kind.reading(func(d *digest, out *vector.Vector, row int) {
 		out.Strings[row] = bars(binned(d.spans()))
 	}), kind.use(&binder{read: read}, value))
 }
@@ -27,7 +27,7 @@ func RangeHistogram(value *expr.Expr, read func(*Aggregate) *expr.Expr) *expr.Ex
 // FrequencyHistogram draws how often the commonest values occur, from the sketch of [Commonest].
 func FrequencyHistogram(value *expr.Expr, read func(*Aggregate) *expr.Expr) *expr.Expr {
 	kind := frequenciesOf(value.Type)
-	return histogramFunc.Apply(tuple.String, kind.reading(func(f *frequencies, out *vector.Vector, row int) {
+	return histogramFunc.Apply(types.String, kind.reading(func(f *frequencies, out *vector.Vector, row int) {
 		counts := f.counts
 		if f.tables != nil {
 			counts, _ = f.tables[0].counts()

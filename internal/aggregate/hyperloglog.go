@@ -7,8 +7,8 @@ import (
 
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/mem"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 )
 
 // hyperLogLog counts distinct hashes: one by one while they are few, and then by the longest run of zeros among those
@@ -44,9 +44,9 @@ func bindApproxCountDistinct(b *binder) *expr.Expr {
 		b.given = nil
 		return b.count(value)
 	case b.call.Running || b.call.InWindow:
-		return expr.Coalesce(b.use("approx_count_distinct", tuple.Long, estimating, value), expr.Long(0))
+		return expr.Coalesce(b.use("approx_count_distinct", types.Long, estimating, value), expr.Long(0))
 	}
-	return expr.Coalesce(estimateFunc.Apply(tuple.Long, distinctSketch.reading((*hyperLogLog).read), distinctSketch.use(b, value)), expr.Long(0))
+	return expr.Coalesce(estimateFunc.Apply(types.Long, distinctSketch.reading((*hyperLogLog).read), distinctSketch.use(b, value)), expr.Long(0))
 }
 
 func (h *hyperLogLog) add(hashes []int64, _ *vector.Vector, _ int) {

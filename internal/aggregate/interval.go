@@ -1,11 +1,11 @@
 package aggregate
 
 import (
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/scalar"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/diag"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 )
 
 var partFunc, intervalFunc = &expr.Function{Name: "part of interval"}, expr.Step("interval of sums", expr.Overflows)
@@ -15,16 +15,16 @@ var partFunc, intervalFunc = &expr.Function{Name: "part of interval"}, expr.Step
 func (b *binder) intervalTotal(count *expr.Expr) *expr.Expr {
 	var sums []*expr.Expr
 	for part := range int64(3) {
-		number := partFunc.Apply(tuple.Long, func(out *vector.Vector, args []*vector.Vector) error {
+		number := partFunc.Apply(types.Long, func(out *vector.Vector, args []*vector.Vector) error {
 			for i, packed := range args[0].Wides[:len(out.Ints)] {
 				interval := vector.IntervalOf(packed)
 				out.Ints[i] = [...]int64{interval.Months, interval.Days, interval.Micros}[part]
 			}
 			return nil
 		}, b.args[0], expr.Long(part))
-		sums = append(sums, b.use("sum", tuple.Decimal(tuple.MaxPrecision, 0), intSum, number))
+		sums = append(sums, b.use("sum", types.Decimal(types.MaxPrecision, 0), intSum, number))
 	}
-	return intervalFunc.Apply(tuple.Interval, expr.Each(func(_ *vector.Vector, args []*vector.Vector, row int) (vector.Int128, error) {
+	return intervalFunc.Apply(types.Interval, expr.Each(func(_ *vector.Vector, args []*vector.Vector, row int) (vector.Int128, error) {
 		var parts [3]int64
 		var left vector.Int128
 		fits := true

@@ -1,11 +1,11 @@
 package aggregate
 
 import (
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/mem"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/diag"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 )
 
 var (
@@ -16,12 +16,12 @@ var (
 func bindStringAgg(b *binder) *expr.Expr {
 	separator := expr.Text(",")
 	if len(b.args) == 2 {
-		separator = b.want(1, tuple.String)
+		separator = b.want(1, types.String)
 		if expr.Fold(b.call.Args[1]).IsNull() {
-			b.args[0] = expr.Null(tuple.String)
+			b.args[0] = expr.Null(types.String)
 		}
 	}
-	return b.use("string_agg", tuple.String, joining, b.Keep(expr.Cast(b.args[0], tuple.String, false)), separator)
+	return b.use("string_agg", types.String, joining, b.Keep(expr.Cast(b.args[0], types.String, false)), separator)
 }
 
 // bindList keeps NULLs, so a second argument marks the rows that a filter takes.
@@ -30,7 +30,7 @@ func bindList(b *binder) *expr.Expr {
 	if b.call.Filter != nil {
 		args = append(args, b.filtered(expr.Bool(true)))
 	}
-	return b.use("list", tuple.ListOf(args[0].Type), listing, args...)
+	return b.use("list", types.ListOf(args[0].Type), listing, args...)
 }
 
 // appender adds a row to a slot's buffer, which is nil before its first value.

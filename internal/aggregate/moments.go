@@ -6,8 +6,8 @@ import (
 
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/fastpath"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 )
 
 // Variances and their kin come from the textbook formula, n Σxy − Σx Σy. It is notorious for cancellation, but
@@ -67,10 +67,10 @@ type moments struct {
 }
 
 func (b *binder) moments() moments {
-	isInt := func(arg *expr.Expr) bool { return arg.Type.Kind == tuple.KindInt }
-	m, t := moments{binder: b}, tuple.Double
+	isInt := func(arg *expr.Expr) bool { return arg.Type.Kind == types.KindInt }
+	m, t := moments{binder: b}, types.Double
 	if isInt(b.args[0]) && isInt(b.args[len(b.args)-1]) && sumIntMoments.On() {
-		m.areInts, t = true, tuple.Long
+		m.areInts, t = true, types.Long
 	}
 	for i := range b.args {
 		m.values = append(m.values, b.want(i, t))
@@ -95,10 +95,10 @@ func (m moments) sum(value *expr.Expr) *expr.Expr {
 	if !m.areInts {
 		return m.exactSum(value)
 	}
-	return asExactFunc.Apply(tuple.Bytes, expr.Each(func(out *vector.Vector, args []*vector.Vector, i int) (string, error) {
+	return asExactFunc.Apply(types.Bytes, expr.Each(func(out *vector.Vector, args []*vector.Vector, i int) (string, error) {
 		sum := args[0].Wides[i]
 		return out.Keep(fixed{low: sum.LowBits(), high: sum.HighBits()}.pack(out.Room(packedFixed))), nil
-	}), m.use("sum", tuple.Decimal(tuple.MaxPrecision, 0), intSum, value))
+	}), m.use("sum", types.Decimal(types.MaxPrecision, 0), intSum, value))
 }
 
 func copyFirst(out *vector.Vector, args []*vector.Vector) error {
@@ -122,12 +122,12 @@ func productErrors(out *vector.Vector, args []*vector.Vector) error {
 // covariance returns that of two of the values, with so many degrees of freedom lost. It is NULL if none is left.
 func (m moments) covariance(i, j int, lost int64) *expr.Expr {
 	x, y := m.values[i], m.values[j]
-	products, errors := m.sum(m.Call("*", x, y)), expr.Constant(tuple.Bytes, vector.Of(string(fixed{}.pack(nil))))
+	products, errors := m.sum(m.Call("*", x, y)), expr.Constant(types.Bytes, vector.Of(string(fixed{}.pack(nil))))
 	if !m.areInts {
-		errors = m.exactSum(productErrorFunc.Apply(tuple.Double, productErrors, x, y))
+		errors = m.exactSum(productErrorFunc.Apply(types.Double, productErrors, x, y))
 	}
 	freedom := m.Call("nullif", m.Call("-", m.count, expr.Long(lost)), expr.Long(0))
-	return covarianceFunc.Apply(tuple.Double, expr.Each(func(_ *vector.Vector, args []*vector.Vector, row int) (float64, error) {
+	return covarianceFunc.Apply(types.Double, expr.Each(func(_ *vector.Vector, args []*vector.Vector, row int) (float64, error) {
 		var sums [4]exact
 		for k := range sums {
 			sums[k] = unpackExact(args[k].Strings[row])
@@ -139,7 +139,7 @@ func (m moments) covariance(i, j int, lost int64) *expr.Expr {
 
 // root is a square root that takes what underflow has made negative for zero.
 func (b *binder) root(e *expr.Expr) *expr.Expr {
-	return rootFunc.Apply(tuple.Double, expr.Each(func(_ *vector.Vector, args []*vector.Vector, i int) (float64, error) {
+	return rootFunc.Apply(types.Double, expr.Each(func(_ *vector.Vector, args []*vector.Vector, i int) (float64, error) {
 		return math.Sqrt(max(args[0].Floats[i], 0)), nil
 	}), e)
 }
@@ -148,7 +148,7 @@ var ratioFunc = &expr.Function{Name: "ratio"}
 
 // ratio divides as IEEE 754 does, so that 0 over 0 is NaN.
 func ratio(a, b *expr.Expr) *expr.Expr {
-	return ratioFunc.Apply(tuple.Double, expr.Each(func(_ *vector.Vector, args []*vector.Vector, i int) (float64, error) {
+	return ratioFunc.Apply(types.Double, expr.Each(func(_ *vector.Vector, args []*vector.Vector, i int) (float64, error) {
 		return args[0].Floats[i] / args[1].Floats[i], nil
 	}), a, b)
 }

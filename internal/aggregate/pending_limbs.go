@@ -3,7 +3,7 @@ package aggregate
 import (
 	"github.com/pql/pql/internal/fastpath"
 	"github.com/pql/pql/internal/simd"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/vector"
 )
 
 // pendingLimbs has recent rows of exact sums, as plain totals of their limbs. Those need no carry and no check,

@@ -5,8 +5,8 @@ import (
 
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/fastpath"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 )
 
 // place is the row that an aggregate picks.
@@ -122,8 +122,8 @@ func (b *binder) best(name string, c choice, value, key *expr.Expr) *expr.Expr {
 	if b.call.Position == nil {
 		return b.use(name, value.Type, &primitive{newState: inColumns(u, key.Type.Class()), ordered: true}, value, key)
 	}
-	members := tuple.Schema{{Name: "value", Type: value.Type}, {Name: "key", Type: key.Type}, {Name: "position", Type: expr.PositionType}}
-	row := b.use(name, tuple.StructOf(members), &primitive{
+	members := types.Schema{{Name: "value", Type: value.Type}, {Name: "key", Type: key.Type}, {Name: "position", Type: expr.PositionType}}
+	row := b.use(name, types.StructOf(members), &primitive{
 		newState: func(*Aggregate) State {
 			s := newColumns(u, value.Type.Class(), key.Type.Class(), vector.Wide)
 			s.packs = true

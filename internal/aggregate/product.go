@@ -8,8 +8,8 @@ import (
 	"github.com/apache/arrow/go/v17/arrow/decimal128"
 
 	"github.com/pql/pql/internal/expr"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 )
 
 // A product is a sum of logarithms. Those are integers, with 64 bits after the point, so the sum is the same in any
@@ -36,11 +36,11 @@ func init() {
 }
 
 func bindProduct(b *binder) *expr.Expr {
-	factor, wide := b.want(0, tuple.Double), tuple.Decimal(tuple.MaxPrecision, 0)
+	factor, wide := b.want(0, types.Double), types.Decimal(types.MaxPrecision, 0)
 	sum := b.use("sum", wide, wideSum, logarithmFunc.Apply(wide, logarithms, factor))
-	return productFunc.Apply(tuple.Double, expr.Each(func(_ *vector.Vector, args []*vector.Vector, i int) (float64, error) {
+	return productFunc.Apply(types.Double, expr.Each(func(_ *vector.Vector, args []*vector.Vector, i int) (float64, error) {
 		return productOf(args[0].Wides[i], args[1].Ints[i]), nil
-	}), sum, b.use("signs", tuple.Long, factorFlags, factor))
+	}), sum, b.use("signs", types.Long, factorFlags, factor))
 }
 
 func flagsOf(x float64) int64 {

@@ -6,18 +6,18 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/expr"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/diag"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 )
 
 // shares returns the second argument, which must be a constant from 0 to 1, or a list of them.
 func (b *binder) shares() (shares []float64, isList bool) {
 	b.given = b.given[:1]
-	t := tuple.Double
+	t := types.Double
 	if _, isList = b.call.Args[1].Type.Element(); isList {
-		t = tuple.ListOf(t)
+		t = types.ListOf(t)
 	}
 	given := expr.Fold(b.Keep(expr.Want(b.name, b.call.Args[1], t)))
 	switch {
@@ -61,11 +61,11 @@ func (b *binder) quantiles(name string, shares []float64, isList bool, ranks ran
 	if value.Type.IsFloating() {
 		value = b.args[0] // a sort has only one zero anyway
 	}
-	var members tuple.Schema
+	var members types.Schema
 	var classes []vector.Class
 	for i, share := range shares {
 		name += fmt.Sprint(" ", share)
-		for _, member := range []tuple.Field{{Name: "low", Type: value.Type}, {Name: "high", Type: value.Type}, {Name: "weight", Type: tuple.Double}} {
+		for _, member := range []types.Field{{Name: "low", Type: value.Type}, {Name: "high", Type: value.Type}, {Name: "weight", Type: types.Double}} {
 			if i > 0 {
 				member.Name += strconv.Itoa(i + 1)
 			}
@@ -73,7 +73,7 @@ func (b *binder) quantiles(name string, shares []float64, isList bool, ranks ran
 			classes = append(classes, member.Type.Class())
 		}
 	}
-	all := b.use(name, tuple.StructOf(members), &primitive{ranks: ranks, shares: shares, newState: func(*Aggregate) State {
+	all := b.use(name, types.StructOf(members), &primitive{ranks: ranks, shares: shares, newState: func(*Aggregate) State {
 		s := newColumns(keepRanked(), classes...)
 		s.packs = true
 		return s
@@ -117,10 +117,10 @@ func (b *binder) continuousQuantiles(shares []float64, isList bool) *expr.Expr {
 		t := low.Type
 		switch {
 		case t.IsNumber():
-			t = tuple.Double
-		case t.Kind == tuple.KindDate:
-			t = tuple.Timestamp
-		case !t.IsTime() && t.Kind != tuple.KindTime:
+			t = types.Double
+		case t.Kind == types.KindDate:
+			t = types.Timestamp
+		case !t.IsTime() && t.Kind != types.KindTime:
 			return low
 		}
 		return interpolated(b.Keep(expr.Cast(low, t, false)), b.Keep(expr.Cast(high, t, false)), weight)
@@ -150,12 +150,12 @@ func interpolated(low, high, weight *expr.Expr) *expr.Expr {
 }
 
 // betweenFloats never gives -0.0.
-func betweenFloats(low, high, weight float64, t tuple.Type) float64 {
+func betweenFloats(low, high, weight float64, t types.Type) float64 {
 	between := low
 	if low != high {
 		between = float64(low*(1-weight)) + float64(high*weight)
 	}
-	if t.Kind == tuple.KindFloat {
+	if t.Kind == types.KindFloat {
 		between = float64(float32(between))
 	}
 	return between + 0

@@ -9,8 +9,8 @@ import (
 
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/fastpath"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 )
 
 // sketch sums up any number of values in bounded memory. It is exact up to [exactValues] distinct ones. What it tells
@@ -46,7 +46,7 @@ func (k sketchKind[S]) use(b *binder, value *expr.Expr) *expr.Expr {
 	adding, merging := packing(false), packing(true)
 	adding.merging = mergedBy("merge "+k.name, merging)
 	merging.merging = adding.merging
-	return b.use(k.name, tuple.Bytes, adding, value)
+	return b.use(k.name, types.Bytes, adding, value)
 }
 
 func packSketch[S sketch](s S, out *vector.Vector, row int) {

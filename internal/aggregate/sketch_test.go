@@ -11,8 +11,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pql/pql/internal/sortkey"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 )
 
 // sketched deals values to some sketches in runs, and merges those.
@@ -67,12 +67,12 @@ func TestQuantilesAreCloseAndTheSameInAnyOrder(t *testing.T) {
 			for i := range values {
 				values[i] = draw()
 			}
-			got := sketched(digestOf(tuple.Double), values, 1).quantiles(shares, tuple.Double).Floats
-			require.Equal(t, got, sketched(digestOf(tuple.Double), shuffled(random, values), 1+random.IntN(300)).quantiles(shares, tuple.Double).Floats, name)
+			got := sketched(digestOf(types.Double), values, 1).quantiles(shares, types.Double).Floats
+			require.Equal(t, got, sketched(digestOf(types.Double), shuffled(random, values), 1+random.IntN(300)).quantiles(shares, types.Double).Floats, name)
 			slices.Sort(values)
 			for i, share := range shares {
 				low, high, weight := continuousRanks(share, count)
-				want := betweenFloats(values[low], values[high], weight, tuple.Double)
+				want := betweenFloats(values[low], values[high], weight, types.Double)
 				require.InEpsilon(t, want, got[i], 0.032, name)
 				require.InDelta(t, want, got[i], (values[count-1]-values[0])/100, name)
 				require.True(t, want == got[i] || count > exactValues, name)
@@ -86,14 +86,14 @@ func TestQuantilesOfIntegersSurviveOutliers(t *testing.T) {
 	for i := range int64(100_001) {
 		values = append(values, i-10_000)
 	}
-	got := sketched(digestOf(tuple.Long), values, 7).quantiles([]float64{0, 0.5, 1}, tuple.Long)
+	got := sketched(digestOf(types.Long), values, 7).quantiles([]float64{0, 0.5, 1}, types.Long)
 	require.Equal(t, []int64{math.MinInt64, 40_000, math.MaxInt64}, sortkey.ToIntegers(got, nil))
 }
 
 func TestCommonestIsTrueOrNull(t *testing.T) {
 	random := rand.New(rand.NewPCG(5, 6))
 	commonest := func(values []string, parts int) string {
-		item, _, _ := vector.CutItem(sketched(frequenciesOf(tuple.String), values, parts).commonest())
+		item, _, _ := vector.CutItem(sketched(frequenciesOf(types.String), values, parts).commonest())
 		return item
 	}
 	for _, c := range []struct {
@@ -124,7 +124,7 @@ func TestProductsAreExactWhereADoubleHoldsThem(t *testing.T) {
 			factors = append(factors, factor)
 			want *= factor
 		}
-		require.Equal(t, strconv.FormatFloat(want, 'f', 1, 64), computed(t, "product", tuple.Double, vector.Of(factors...), 1+random.IntN(3)), factors)
+		require.Equal(t, strconv.FormatFloat(want, 'f', 1, 64), computed(t, "product", types.Double, vector.Of(factors...), 1+random.IntN(3)), factors)
 	}
 }
 
@@ -136,7 +136,7 @@ func TestProductsAreWithinAUnitOfTheLastPlace(t *testing.T) {
 			exact.Mul(exact, big.NewFloat(factor))
 		}
 		want, _ := exact.Float64()
-		got, err := strconv.ParseFloat(computed(t, "product", tuple.Double, vector.Of(factors...), 1+random.IntN(9)), 64)
+		got, err := strconv.ParseFloat(computed(t, "product", types.Double, vector.Of(factors...), 1+random.IntN(9)), 64)
 		require.NoError(t, err)
 		require.InEpsilon(t, want, got, 0x1p-52)
 	}

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"sort"
 
-	"github.com/pql/pql/tuple/diag"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/diag"
+	"github.com/pql/pql/internal/vector"
 )
 
 // Slider computes any aggregate over a frame that moves forwards, by holding the frame's rows in order.

@@ -6,8 +6,7 @@ import (
 	"strings"
 
 	"github.com/pql/pql/internal/expr"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/vector"
 )
 
 // Updater is the part of a [State] that takes rows.
@@ -125,7 +124,7 @@ func (s *columns) Grow(n int) {
 		return
 	}
 	for i := range s.vectors {
-		if n > 2*tuple.BatchRows && bits.Len(uint(n)) > bits.Len(uint(old)) {
+		if n > 2*vector.BatchRows && bits.Len(uint(n)) > bits.Len(uint(old)) {
 			s.vectors[i].Resize(1 << bits.Len(uint(n))) // Go would grow it by a quarter at a time
 		}
 		if s.vectors[i].Resize(n); s.startsAtZero {

@@ -3,12 +3,12 @@ package aggregate
 import (
 	"github.com/apache/arrow/go/v17/arrow/decimal128"
 
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/scalar"
 	"github.com/pql/pql/internal/simd"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/diag"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 )
 
 var (
@@ -28,26 +28,26 @@ func (b *binder) count(args ...*expr.Expr) *expr.Expr {
 		args = append(args, b.filtered(expr.Bool(true)))
 	}
 	if b.call.Running && b.call.Distinct && len(args) == 1 {
-		distinct := newAggregate("count distinct", tuple.Long, runningDistinct, expr.Canonical(expr.Settled(args[0])))
+		distinct := newAggregate("count distinct", types.Long, runningDistinct, expr.Canonical(expr.Settled(args[0])))
 		return expr.Coalesce(b.read(distinct), expr.Long(0))
 	}
-	return expr.Coalesce(b.use("count", tuple.Long, counting, args...), expr.Long(0))
+	return expr.Coalesce(b.use("count", types.Long, counting, args...), expr.Long(0))
 }
 
 // wideSum returns the sum of the argument in a type that it cannot overflow, or only if no type holds it.
-func (b *binder) wideSum() (sum *expr.Expr, of tuple.Type) {
-	if b.args[0].Type.Kind == tuple.KindBool {
-		b.args[0] = b.Keep(expr.Cast(b.args[0], tuple.Long, false))
+func (b *binder) wideSum() (sum *expr.Expr, of types.Type) {
+	if b.args[0].Type.Kind == types.KindBool {
+		b.args[0] = b.Keep(expr.Cast(b.args[0], types.Long, false))
 	}
 	t, err := expr.Numbers(b.name, b.args)
-	arg, wide := b.Keep(b.args[0], err), tuple.Decimal(tuple.MaxPrecision, t.Scale)
+	arg, wide := b.Keep(b.args[0], err), types.Decimal(types.MaxPrecision, t.Scale)
 	switch {
 	case err != nil:
-		return arg, tuple.Double
+		return arg, types.Double
 	case t.IsFloating() && b.call.Running && !b.call.Distinct:
-		return b.use("running sum", tuple.Double, runningSum, arg), t
+		return b.use("running sum", types.Double, runningSum, arg), t
 	case t.IsFloating():
-		return rounded(b.exactSum(b.want(0, tuple.Double))), t
+		return rounded(b.exactSum(b.want(0, types.Double))), t
 	case t.Class() == vector.Int:
 		return b.use("sum", wide, intSum, arg), t
 	case t.Precision <= 19: // so 2^63 rows cannot overflow
@@ -58,10 +58,10 @@ func (b *binder) wideSum() (sum *expr.Expr, of tuple.Type) {
 }
 
 func bindAverage(b *binder) *expr.Expr {
-	if b.args[0].Type.Kind == tuple.KindInterval {
+	if b.args[0].Type.Kind == types.KindInterval {
 		return b.intervalTotal(b.count(b.args[0]))
 	}
-	if t := b.args[0].Type; t.IsTime() || t.Kind == tuple.KindTime {
+	if t := b.args[0].Type; t.IsTime() || t.Kind == types.KindTime {
 		return b.averageTime()
 	}
 	sum, _ := b.wideSum()
@@ -73,21 +73,21 @@ var meanTimeFunc = &expr.Function{Name: "mean time"}
 // averageTime rounds half up.
 func (b *binder) averageTime() *expr.Expr {
 	value := b.args[0]
-	if value.Type.Kind == tuple.KindDate {
-		value = b.Keep(expr.Cast(value, tuple.Timestamp, false))
+	if value.Type.Kind == types.KindDate {
+		value = b.Keep(expr.Cast(value, types.Timestamp, false))
 	}
 	return meanTimeFunc.Apply(value.Type, expr.Each(func(_ *vector.Vector, args []*vector.Vector, i int) (int64, error) {
 		count := args[1].Ints[i]
 		mean, left := scalar.Divide(scalar.AddLong(args[0].Wides[i], count/2), scalar.Widen(count))
 		return int64(mean.LowBits()) + left.HighBits()>>63, nil
-	}), b.use("sum", tuple.Decimal(tuple.MaxPrecision, 0), intSum, value), b.count(b.args[0]))
+	}), b.use("sum", types.Decimal(types.MaxPrecision, 0), intSum, value), b.count(b.args[0]))
 }
 
 var narrowFunc, joinFunc = expr.Step("narrow sum", expr.Overflows), expr.Step("join halves", expr.Overflows)
 
 // bindSum checks that a wide sum fits the type that it is shown in.
 func bindSum(b *binder) *expr.Expr {
-	if b.args[0].Type.Kind == tuple.KindInterval {
+	if b.args[0].Type.Kind == types.KindInterval {
 		return b.intervalTotal(expr.Long(1))
 	}
 	sum, of := b.wideSum()
@@ -104,12 +104,12 @@ func bindSum(b *binder) *expr.Expr {
 	}
 	switch {
 	case of.IsInteger():
-		shown = tuple.Long
+		shown = types.Long
 		return narrowFunc.Apply(shown, expr.Guarded(scalar.Narrow, refuse), sum)
 	case of.IsFloating(), of.Precision <= 19:
 		return sum
 	}
-	return narrowFunc.Apply(shown, expr.Guarded(func(n vector.Int128) (vector.Int128, bool) { return n, scalar.Fits(n, tuple.MaxPrecision) }, refuse), sum)
+	return narrowFunc.Apply(shown, expr.Guarded(func(n vector.Int128) (vector.Int128, bool) { return n, scalar.Fits(n, types.MaxPrecision) }, refuse), sum)
 }
 
 var lowFunc, highFunc = expr.Step("low half", expr.Safe), &expr.Function{Name: "high half"}
@@ -117,13 +117,13 @@ var lowFunc, highFunc = expr.Step("low half", expr.Safe), &expr.Function{Name: "
 // halves returns the two longs of which a decimal is high×2^64+low. Their sums cannot overflow, so
 // whether the decimals' sum does is found at the end, and does not depend on the order of the rows.
 func halves(decimal *expr.Expr) (low, high *expr.Expr) {
-	low = lowFunc.Apply(tuple.Long, func(out *vector.Vector, args []*vector.Vector) error {
+	low = lowFunc.Apply(types.Long, func(out *vector.Vector, args []*vector.Vector) error {
 		for i, n := range args[0].Wides[:len(out.Ints)] {
 			out.Ints[i] = int64(n.LowBits())
 		}
 		return nil
 	}, decimal)
-	return low, highFunc.Apply(tuple.Long, func(out *vector.Vector, args []*vector.Vector) error {
+	return low, highFunc.Apply(types.Long, func(out *vector.Vector, args []*vector.Vector) error {
 		for i, n := range args[0].Wides[:len(out.Ints)] {
 			out.Ints[i] = n.HighBits() + int64(n.LowBits()>>63)
 		}

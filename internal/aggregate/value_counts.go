@@ -1,9 +1,9 @@
 package aggregate
 
 import (
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/mem"
-	"github.com/pql/pql/tuple/diag"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/vector"
 )
 
 var runningDistinct = &primitive{counts: true, growing: true, newHolding: newValueCounts}

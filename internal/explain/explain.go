@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/mem"
-	"github.com/pql/pql/tuple/diag"
 )
 
 // Tree is an operator and its inputs.

@@ -7,8 +7,8 @@ import (
 	"github.com/pql/pql/internal/fastpath"
 	"github.com/pql/pql/internal/scalar"
 	"github.com/pql/pql/internal/simd"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 )
 
 func init() {
@@ -18,28 +18,28 @@ func init() {
 }
 
 // Numbers gives each argument of the named function a numeric type, and returns the one in which they meet.
-func Numbers(function string, args []*Expr) (common tuple.Type, err error) {
+func Numbers(function string, args []*Expr) (common types.Type, err error) {
 	for i, arg := range args {
-		if args[i], err = readLike(arg, tuple.Double); err != nil {
+		if args[i], err = readLike(arg, types.Double); err != nil {
 			return common, err
 		}
-		if t := args[i].Type; !t.IsNumber() && t.Kind != tuple.KindNull {
+		if t := args[i].Type; !t.IsNumber() && t.Kind != types.KindNull {
 			return common, Mismatch(function, args)
 		}
 		common, _ = Common(common, args[i].Type)
 	}
-	if common.Kind == tuple.KindNull {
-		common = tuple.Long
+	if common.Kind == types.KindNull {
+		common = types.Long
 	}
 	for i := 0; i < len(args) && err == nil; i++ {
-		if args[i].Type.Kind == tuple.KindNull {
+		if args[i].Type.Kind == types.KindNull {
 			args[i], err = Coerce(args[i], common)
 		}
 	}
 	return common, err
 }
 
-func (e *Expr) numbers() (tuple.Type, error) { return Numbers(e.title(), e.Args) }
+func (e *Expr) numbers() (types.Type, error) { return Numbers(e.title(), e.Args) }
 
 // safeIf notes that a call cannot fail on the arguments that it has.
 func (e *Expr) safeIf(safe bool) {
@@ -50,7 +50,7 @@ func (e *Expr) safeIf(safe bool) {
 
 func bindArithmetic(e *Expr) error {
 	for _, arg := range e.Args {
-		if arg.Type.IsTime() || arg.Type.Kind == tuple.KindInterval || arg.Type.Kind == tuple.KindTime {
+		if arg.Type.IsTime() || arg.Type.Kind == types.KindInterval || arg.Type.Kind == types.KindTime {
 			return bindTimeArithmetic(e)
 		}
 	}
@@ -65,7 +65,7 @@ func bindArithmetic(e *Expr) error {
 		e.safeIf(!t.IsInteger())
 		return nil
 	case e.Func.Name == "/" || e.Func.Name == "//" && !t.IsInteger():
-		t = tuple.Double
+		t = types.Double
 	}
 	switch {
 	case t.IsInteger():
@@ -75,7 +75,7 @@ func bindArithmetic(e *Expr) error {
 	case t.IsFloating():
 		e.safeIf(true)
 		e.returns(t, floatKernel(e.Func.Name, t))
-		if t.Kind == tuple.KindDouble {
+		if t.Kind == types.KindDouble {
 			e.onWords = doubleOperators[e.Func.Name]
 		}
 	default:
@@ -91,7 +91,7 @@ func (e *Expr) overflow(out *vector.Vector, args []*vector.Vector, i int) error 
 	}
 	shown := make([]*Expr, len(args))
 	for j, arg := range args {
-		shown[j] = Column(0, scalar.Show(e.Args[j].Type, arg, i), tuple.Null)
+		shown[j] = Column(0, scalar.Show(e.Args[j].Type, arg, i), types.Null)
 	}
 	err := dataError("overflow: %s does not fit %s", e.WithArgs(shown), Article(e.Type))
 	if e.Type.IsInteger() {
@@ -138,16 +138,16 @@ func subLongs(a, b int64) (int64, bool) { return a - b, (a^b)&(a^(a-b)) >= 0 }
 
 func mulLongs(a, b int64) (int64, bool) { return scalar.Narrow(scalar.MulWide(a, b)) }
 
-func integerKernel(e *Expr, t tuple.Type) Kernel {
+func integerKernel(e *Expr, t types.Type) Kernel {
 	operate := map[string]func(a, b int64) (int64, bool){
 		"+": addLongs, "-": subLongs, "*": mulLongs,
 		"//": func(a, b int64) (int64, bool) { return a / (b + bit(b == 0)), a != math.MinInt64 || b != -1 },
 		"%":  func(a, b int64) (int64, bool) { return a % (b + bit(b == 0)), true },
 	}[e.Func.Name]
-	if inLongs := operate; t.Kind == tuple.KindInt {
+	if inLongs := operate; t.Kind == types.KindInt {
 		operate = func(a, b int64) (int64, bool) {
 			result, ok := inLongs(a, b)
-			return result, ok && fitsInteger(result, tuple.Int)
+			return result, ok && fitsInteger(result, types.Int)
 		}
 	}
 	kernel := checked2(e, operate)
@@ -167,13 +167,13 @@ func integerKernel(e *Expr, t tuple.Type) Kernel {
 }
 
 // operateOnSmall adds, subtracts or multiplies with one check for all rows. It reports whether they were too small to overflow.
-func operateOnSmall(name string, out, as, bs []int64, t tuple.Type) bool {
+func operateOnSmall(name string, out, as, bs []int64, t types.Type) bool {
 	inA, inB := simd.Operate(name[0], out, as, bs)
 	needed := bits.Len64(inA|inB) + 1
 	if name == "*" {
 		needed = bits.Len64(inA) + bits.Len64(inB)
 	}
-	return needed < 31 || needed < 63 && t.Kind == tuple.KindLong
+	return needed < 31 || needed < 63 && t.Kind == types.KindLong
 }
 
 var doubleOperators = map[string]func(a, b int64) (int64, bool){
@@ -183,7 +183,7 @@ var doubleOperators = map[string]func(a, b int64) (int64, bool){
 	"/": onBits(func(a, b float64) (float64, bool) { return a / b, b != 0 }),
 }
 
-func floatKernel(name string, t tuple.Type) Kernel {
+func floatKernel(name string, t types.Type) Kernel {
 	kernel := func(out *vector.Vector, args []*vector.Vector) error {
 		results := out.Floats
 		switch as, bs := args[0].Floats[:len(results)], args[1].Floats[:len(results)]; name {
@@ -208,7 +208,7 @@ func floatKernel(name string, t tuple.Type) Kernel {
 				results[i] = a / bs[i]
 			}
 		}
-		for i := 0; i < len(results) && t.Kind == tuple.KindFloat; i++ {
+		for i := 0; i < len(results) && t.Kind == types.KindFloat; i++ {
 			results[i] = toFloating(results[i], t)
 		}
 		return nil
@@ -234,12 +234,12 @@ func remainder(a, b float64) float64 {
 }
 
 // signKernel negates all numbers, or only those that are negative.
-func signKernel(e *Expr, t tuple.Type, onlyNegative bool) Kernel {
+func signKernel(e *Expr, t types.Type, onlyNegative bool) Kernel {
 	always := bit(!onlyNegative)
 	switch t.Class() {
 	case vector.Int:
 		least := int64(math.MinInt64) // the one value whose opposite does not fit
-		if t.Kind == tuple.KindInt {
+		if t.Kind == types.KindInt {
 			least = math.MinInt32
 		}
 		return func(out *vector.Vector, args []*vector.Vector) error {

@@ -1,8 +1,8 @@
 package expr
 
 import (
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 )
 
 func init() {
@@ -17,7 +17,7 @@ func init() {
 }
 
 // integers casts the arguments to the type of whole number in which they meet, and returns it with its bits.
-func (e *Expr) integers() (_ tuple.Type, width uint64, _ error) {
+func (e *Expr) integers() (_ types.Type, width uint64, _ error) {
 	t, err := e.numbers()
 	if err != nil {
 		return t, 0, err
@@ -25,7 +25,7 @@ func (e *Expr) integers() (_ tuple.Type, width uint64, _ error) {
 	if !t.IsInteger() {
 		return t, 0, e.mismatch().WithHint("it takes whole numbers, such as CAST(x AS long)")
 	}
-	if t.Kind == tuple.KindInt {
+	if t.Kind == types.KindInt {
 		return t, 32, e.want(t)
 	}
 	return t, 64, e.want(t)

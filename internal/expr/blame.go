@@ -4,8 +4,8 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/pql/pql/tuple/diag"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/diag"
+	"github.com/pql/pql/internal/vector"
 )
 
 // blame gives a fault in the data the place of its row. Kernels do not tell which row failed, so

@@ -1,6 +1,8 @@
 package expr
 
-import "github.com/pql/pql/tuple"
+import (
+	"github.com/pql/pql/internal/types"
+)
 
 // Builder puts expressions together, and keeps the first error for the end. A part that fails is NULL.
 type Builder struct{ Err error }
@@ -13,7 +15,7 @@ func (b *Builder) Keep(e *Expr, err error) *Expr {
 	if b.Err == nil {
 		b.Err = err
 	}
-	return Null(tuple.Null)
+	return Null(types.Null)
 }
 
 // Call is [Call].

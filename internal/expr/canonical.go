@@ -5,8 +5,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 )
 
 var canonicalFunc = Step("canonical", Safe)
@@ -40,19 +40,19 @@ func Normalized(e *Expr) *Expr {
 func (e *Expr) AsGiven() *Expr { return cmp.Or(e.argumentOf(canonicalFunc), e) }
 
 // HasVariants reports whether equal values of a type can differ.
-func HasVariants(t tuple.Type) bool {
+func HasVariants(t types.Type) bool {
 	if element, ok := t.Element(); ok {
 		return HasVariants(element)
 	}
 	members, _ := t.Members()
-	return t.IsFloating() || t.Kind == tuple.KindInterval || slices.ContainsFunc(members, func(f tuple.Field) bool { return HasVariants(f.Type) })
+	return t.IsFloating() || t.Kind == types.KindInterval || slices.ContainsFunc(members, func(f types.Field) bool { return HasVariants(f.Type) })
 }
 
-func makeCanonical(t tuple.Type, v *vector.Vector, row int) {
+func makeCanonical(t types.Type, v *vector.Vector, row int) {
 	element, isList := t.Element()
 	members, isStruct := t.Members()
 	switch {
-	case t.Kind == tuple.KindInterval:
+	case t.Kind == types.KindInterval:
 		v.Wides[row] = vector.Elapsed(v.Wides[row].HighBits())
 	case t.IsFloating():
 		if v.Floats[row] += 0; v.Floats[row] != v.Floats[row] {
@@ -85,15 +85,15 @@ func Stored(e *Expr) *Expr {
 	case e.Func == restoredFunc:
 		return e.Args[0]
 	case e.Type.IsFloating():
-		return storedFunc.Apply(tuple.Long, map1(func(x float64) int64 { return int64(math.Float64bits(x)) }), e)
+		return storedFunc.Apply(types.Long, map1(func(x float64) int64 { return int64(math.Float64bits(x)) }), e)
 	case e.Type.Class() == vector.Wide:
-		return storedFunc.Apply(tuple.Decimal(tuple.MaxPrecision, 0), unchanged, e)
+		return storedFunc.Apply(types.Decimal(types.MaxPrecision, 0), unchanged, e)
 	}
-	return storedFunc.Apply(tuple.String, unchanged, e)
+	return storedFunc.Apply(types.String, unchanged, e)
 }
 
 // Restored undoes [Stored] for a value of the type t.
-func Restored(stored *Expr, t tuple.Type) *Expr {
+func Restored(stored *Expr, t types.Type) *Expr {
 	switch {
 	case !HasVariants(t):
 		return stored

@@ -6,24 +6,24 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/scalar"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/diag"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 )
 
 // Cast converts e as CAST does, or as TRY_CAST does, which gives NULL for a value that does not fit.
-func Cast(e *Expr, to tuple.Type, try bool) (*Expr, error) {
+func Cast(e *Expr, to types.Type, try bool) (*Expr, error) {
 	return convert(Settled(e), to, scalar.Spelling{Round: true}, try)
 }
 
-func convert(e *Expr, to tuple.Type, spelling scalar.Spelling, try bool) (*Expr, error) {
+func convert(e *Expr, to types.Type, spelling scalar.Spelling, try bool) (*Expr, error) {
 	switch {
 	case e.Type.Equal(to) && e.loose:
 		return Constant(to, e.Value), nil
 	case e.Type.Equal(to):
 		return e, nil
-	case e.IsNull() && e.Type.Kind == tuple.KindNull:
+	case e.IsNull() && e.Type.Kind == types.KindNull:
 		return Null(to), nil
 	case spelling.Zone == nil && dependsOnZone(e, to):
 		return convertInZone(e, to, spelling, try)
@@ -44,8 +44,8 @@ func convert(e *Expr, to tuple.Type, spelling scalar.Spelling, try bool) (*Expr,
 	}
 	cast := castFunc.Apply(to, kernel, e)
 	switch from := e.Type; {
-	case kernel == nil, cast.Widens(), from.Kind == tuple.KindNull, from.IsTime() && !to.HasNanos(), to.Kind == tuple.KindString,
-		from.Class() != vector.String && (to.Kind == tuple.KindBool || to.IsFloating() && !from.IsFloating()):
+	case kernel == nil, cast.Widens(), from.Kind == types.KindNull, from.IsTime() && !to.HasNanos(), to.Kind == types.KindString,
+		from.Class() != vector.String && (to.Kind == types.KindBool || to.IsFloating() && !from.IsFloating()):
 		cast.own = Safe
 	case from.Class() != vector.String && !from.IsFloating() && asDecimal(from).Scale <= asDecimal(to).Scale:
 		cast.own = Overflows
@@ -65,7 +65,7 @@ func spellCast(e *Expr, args []string) string {
 }
 
 type caster struct {
-	from, to tuple.Type
+	from, to types.Type
 	spelling scalar.Spelling
 	try      bool
 }
@@ -76,7 +76,7 @@ func (c caster) misfit(out *vector.Vector, args []*vector.Vector, i int) error {
 	case c.try || out.IsNull(i):
 		out.SetNull(i)
 		return nil
-	case c.from.Kind == tuple.KindString:
+	case c.from.Kind == types.KindString:
 		return dataError("%s is not %s", scalar.Show(c.from, in, i), Article(c.to)).WithHint("%s", c.hint(in.Strings[i]))
 	default:
 		return dataError("overflow: %s does not fit %s", scalar.Show(c.from, in, i), Article(c.to))
@@ -105,33 +105,33 @@ func checked[A, R vector.Element](c caster, f func(A) (R, bool)) Kernel { return
 // kernel returns nil and true if the cast changes no bits.
 func (c caster) kernel() (Kernel, bool) {
 	from, to := c.from, c.to
-	numeric := func(t tuple.Type) bool { return t.IsNumber() || t.Kind == tuple.KindBool }
+	numeric := func(t types.Type) bool { return t.IsNumber() || t.Kind == types.KindBool }
 	switch {
-	case from.Kind == tuple.KindNull:
+	case from.Kind == types.KindNull:
 		return func(out *vector.Vector, _ []*vector.Vector) error { out.Clear(0); return nil }, true
-	case from.Kind == tuple.KindJSON && to.Kind == tuple.KindString:
+	case from.Kind == types.KindJSON && to.Kind == types.KindString:
 		return nil, true
-	case from.Kind == tuple.KindJSON:
-		return c.fromJSON, to.Kind != tuple.KindOther || to.IsNested()
-	case to.Kind == tuple.KindJSON && from.Kind != tuple.KindString:
+	case from.Kind == types.KindJSON:
+		return c.fromJSON, to.Kind != types.KindOther || to.IsNested()
+	case to.Kind == types.KindJSON && from.Kind != types.KindString:
 		return c.toJSON, true
 	case from.IsNested() && to.IsNested():
 		return c.nested()
-	case from.IsTime() && (to.IsTime() || to.Kind == tuple.KindTime) && from.IsZoned() != to.IsZoned() && !c.spelling.Zone.IsUTC():
+	case from.IsTime() && (to.IsTime() || to.Kind == types.KindTime) && from.IsZoned() != to.IsZoned() && !c.spelling.Zone.IsUTC():
 		return c.acrossZone(), true
-	case to.Kind == tuple.KindTime && from.IsTime():
+	case to.Kind == types.KindTime && from.IsTime():
 		return map1(func(value int64) int64 {
 			_, clock := scalar.FloorDiv(microsOf(value, from), scalar.Day)
 			return clock
-		}), from.Kind != tuple.KindDate
-	case to.Kind == tuple.KindString:
+		}), from.Kind != types.KindDate
+	case to.Kind == types.KindString:
 		return func(out *vector.Vector, args []*vector.Vector) error {
 			c.spelling.Format(from, args[0], out)
 			return nil
 		}, true
-	case from.Kind == tuple.KindString && to.IsNested():
+	case from.Kind == types.KindString && to.IsNested():
 		return c.parseNested, true
-	case from.Kind == tuple.KindString && to.Kind != tuple.KindOther:
+	case from.Kind == types.KindString && to.Kind != types.KindOther:
 		return c.parse, true
 	case from.IsTime() && to.IsTime():
 		return c.betweenTimes(), true
@@ -139,7 +139,7 @@ func (c caster) kernel() (Kernel, bool) {
 		return nil, false
 	case from.IsFloating():
 		return c.fromDouble(), true
-	case from.Kind == tuple.KindDecimal:
+	case from.Kind == types.KindDecimal:
 		return c.fromDecimal(), true
 	}
 	return c.fromInteger(), true
@@ -157,9 +157,9 @@ func (c caster) parse(out *vector.Vector, args []*vector.Vector) error {
 }
 
 // microsOf returns a date or any timestamp in microseconds.
-func microsOf(value int64, t tuple.Type) int64 {
+func microsOf(value int64, t types.Type) int64 {
 	switch {
-	case t.Kind == tuple.KindDate:
+	case t.Kind == types.KindDate:
 		value *= scalar.Day
 	case t.HasNanos():
 		value, _ = scalar.FloorDiv(value, 1000)
@@ -169,11 +169,11 @@ func microsOf(value int64, t tuple.Type) int64 {
 
 func (c caster) betweenTimes() Kernel {
 	switch {
-	case c.to.Kind == tuple.KindDate && !c.from.HasNanos():
+	case c.to.Kind == types.KindDate && !c.from.HasNanos():
 		return map1(dayOf)
-	case c.to.Kind == tuple.KindDate:
+	case c.to.Kind == types.KindDate:
 		return map1(func(nanos int64) int64 { return dayOf(microsOf(nanos, c.from)) })
-	case c.from.Kind != tuple.KindDate && c.from.HasNanos() == c.to.HasNanos():
+	case c.from.Kind != types.KindDate && c.from.HasNanos() == c.to.HasNanos():
 		return nil
 	case c.to.HasNanos():
 		return checked(c, func(value int64) (int64, bool) {
@@ -183,13 +183,13 @@ func (c caster) betweenTimes() Kernel {
 	return map1(func(value int64) int64 { return microsOf(value, c.from) })
 }
 
-func fitsInteger(value int64, t tuple.Type) bool {
-	return t.Kind != tuple.KindInt || value == int64(int32(value))
+func fitsInteger(value int64, t types.Type) bool {
+	return t.Kind != types.KindInt || value == int64(int32(value))
 }
 
 // toFloating rounds a double to the floating type t.
-func toFloating(value float64, t tuple.Type) float64 {
-	if t.Kind == tuple.KindFloat {
+func toFloating(value float64, t types.Type) float64 {
+	if t.Kind == types.KindFloat {
 		return float64(float32(value))
 	}
 	return value
@@ -202,16 +202,16 @@ func (c caster) rescale(n vector.Int128, from int) (vector.Int128, bool) {
 
 func (c caster) fromInteger() Kernel {
 	switch c.to.Kind {
-	case tuple.KindBool:
+	case types.KindBool:
 		return map1(func(n int64) int64 { return bit(n != 0) })
-	case tuple.KindLong:
+	case types.KindLong:
 		return nil
-	case tuple.KindInt:
-		return checked(c, func(n int64) (int64, bool) { return n, fitsInteger(n, tuple.Int) })
-	case tuple.KindDecimal:
+	case types.KindInt:
+		return checked(c, func(n int64) (int64, bool) { return n, fitsInteger(n, types.Int) })
+	case types.KindDecimal:
 		return c.toDecimal()
-	case tuple.KindFloat:
-		return map1(func(n int64) float64 { return toFloating(float64(n), tuple.Float) })
+	case types.KindFloat:
+		return map1(func(n int64) float64 { return toFloating(float64(n), types.Float) })
 	default:
 		return func(out *vector.Vector, args []*vector.Vector) error {
 			for i, n := range args[0].Ints[:len(out.Floats)] {
@@ -224,14 +224,14 @@ func (c caster) fromInteger() Kernel {
 
 func (c caster) fromDouble() Kernel {
 	switch c.to.Kind {
-	case tuple.KindBool:
+	case types.KindBool:
 		return map1(func(x float64) int64 { return bit(x != 0) })
-	case tuple.KindInt, tuple.KindLong:
+	case types.KindInt, types.KindLong:
 		return checked(c, func(x float64) (int64, bool) {
 			x = math.RoundToEven(x)
 			return int64(x), x >= math.MinInt64 && x < math.MaxInt64 && fitsInteger(int64(x), c.to)
 		})
-	case tuple.KindDecimal:
+	case types.KindDecimal:
 		unit := math.Pow10(c.to.Scale)
 		convert := func(x float64) (vector.Int128, bool) {
 			if scaled := float64(x * unit); math.Abs(scaled) < 1<<53 {
@@ -248,9 +248,9 @@ func (c caster) fromDouble() Kernel {
 			n, ok := convert(x)
 			return int64(n.LowBits()), ok
 		})
-	case tuple.KindFloat:
+	case types.KindFloat:
 		return checked(c, func(x float64) (float64, bool) {
-			narrow := toFloating(x, tuple.Float)
+			narrow := toFloating(x, types.Float)
 			return narrow, !math.IsInf(narrow, 0) || math.IsInf(x, 0)
 		})
 	default:
@@ -260,20 +260,20 @@ func (c caster) fromDouble() Kernel {
 
 // Exactly converts e to a type of the same family, such as any number to another. changed is true on
 // the rows whose value that does not keep. It is nil if there can be none.
-func Exactly(e *Expr, to tuple.Type) (converted, changed *Expr, err error) {
+func Exactly(e *Expr, to types.Type) (converted, changed *Expr, err error) {
 	from := e.Type
 	switch {
-	case from.Equal(to), from.Kind == tuple.KindNull:
+	case from.Equal(to), from.Kind == types.KindNull:
 		converted, err = Cast(e, to, false)
 		return converted, nil, err
-	case from.Kind == tuple.KindJSON && to.Kind == tuple.KindString, from.Kind == tuple.KindString && to.Kind == tuple.KindJSON:
+	case from.Kind == types.KindJSON && to.Kind == types.KindString, from.Kind == types.KindString && to.Kind == types.KindJSON:
 		converted, err = Cast(e, to, false)
 		return converted, nil, err
-	case from.Kind == tuple.KindString && to.Kind == tuple.KindBytes:
+	case from.Kind == types.KindString && to.Kind == types.KindBytes:
 		return retypeFunc.Apply(to, nil, e), nil, nil
-	case from.Kind == tuple.KindBytes && to.Kind == tuple.KindString: // as some writers of Parquet have text
+	case from.Kind == types.KindBytes && to.Kind == types.KindString: // as some writers of Parquet have text
 		invalid := map1(func(text string) int64 { return bit(!utf8.ValidString(text)) })
-		return retypeFunc.Apply(to, nil, e), notUTF8Func.Apply(tuple.Bool, invalid, e), nil
+		return retypeFunc.Apply(to, nil, e), notUTF8Func.Apply(types.Bool, invalid, e), nil
 	case !from.IsNumber() && !from.IsTime() && !from.IsNested(), from.IsNumber() != to.IsNumber():
 		return nil, nil, typeError("%s is not %s", Article(from), Article(to))
 	}

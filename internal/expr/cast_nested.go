@@ -3,14 +3,14 @@ package expr
 import (
 	"slices"
 
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/scalar"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/diag"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 )
 
 // commonNested returns the type in which two lists, structs or maps meet. Structs meet in the members of both.
-func commonNested(a, b tuple.Type) (tuple.Type, bool) {
+func commonNested(a, b types.Type) (types.Type, bool) {
 	aElement, aIsList := a.Element()
 	bElement, bIsList := b.Element()
 	if aIsList != bIsList || a.IsMap() != b.IsMap() {
@@ -19,9 +19,9 @@ func commonNested(a, b tuple.Type) (tuple.Type, bool) {
 	if aIsList {
 		element, ok := Common(aElement, bElement)
 		if entry, _ := element.Members(); ok && a.IsMap() {
-			return tuple.MapOf(entry[0].Type, entry[1].Type), true
+			return types.MapOf(entry[0].Type, entry[1].Type), true
 		}
-		return tuple.ListOf(element), ok
+		return types.ListOf(element), ok
 	}
 	members, _ := a.Members()
 	others, _ := b.Members()
@@ -34,7 +34,7 @@ func commonNested(a, b tuple.Type) (tuple.Type, bool) {
 			return b, false
 		}
 	}
-	return tuple.StructOf(members), true
+	return types.StructOf(members), true
 }
 
 // nested converts each element or member. It takes the rows apart into vectors, so that each part's cast is the usual one.
@@ -64,7 +64,7 @@ func (c caster) nested() (Kernel, bool) {
 func (c caster) structs() (Kernel, bool) {
 	from, _ := c.from.Members()
 	to, _ := c.to.Members()
-	byName := len(from) == 0 || slices.ContainsFunc(to, func(f tuple.Field) bool { return from.Index(f.Name) >= 0 })
+	byName := len(from) == 0 || slices.ContainsFunc(to, func(f types.Field) bool { return from.Index(f.Name) >= 0 })
 	if !byName && len(from) != len(to) {
 		return nil, false
 	}
@@ -87,7 +87,7 @@ func (c caster) structs() (Kernel, bool) {
 			return err
 		}
 		members := NewList(casts)
-		if err := members.EvalBatch(&tuple.Batch{Columns: columns, Len: out.Len()}); err != nil {
+		if err := members.EvalBatch(&vector.Batch{Columns: columns, Len: out.Len()}); err != nil {
 			return err
 		}
 		return packArguments(out, members.Values)
@@ -111,7 +111,7 @@ func (c caster) fromJSON(out *vector.Vector, args []*vector.Vector) error {
 		texts.Strings[i] = scalar.Unquoted(value, out)
 	}
 	texts.AddNulls(out)
-	c.from = tuple.String
+	c.from = types.String
 	if c.to.IsNested() {
 		return c.parseNested(out, []*vector.Vector{texts})
 	}
@@ -134,7 +134,7 @@ func (c caster) parseNested(out *vector.Vector, args []*vector.Vector) error {
 	return nil
 }
 
-func notNested(text string, t tuple.Type) error {
+func notNested(text string, t types.Type) error {
 	err := dataError("%s is not %s", diag.Quote(diag.Clip(text, 200)), Article(t))
 	if !scalar.IsJSON(text) {
 		return err.WithHint("it must be spelt as JSON, but %s", scalar.JSONFault(text))

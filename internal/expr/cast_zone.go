@@ -4,28 +4,28 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/scalar"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 	"github.com/pql/pql/internal/zone"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/diag"
-	"github.com/pql/pql/tuple/vector"
 )
 
 // holdsInstants reports whether a type is a timestamptz, or has one inside.
-func holdsInstants(t tuple.Type) bool {
+func holdsInstants(t types.Type) bool {
 	if element, isList := t.Element(); isList {
 		return holdsInstants(element)
 	}
 	members, _ := t.Members()
-	return t.IsZoned() || slices.ContainsFunc(members, func(member tuple.Field) bool { return holdsInstants(member.Type) })
+	return t.IsZoned() || slices.ContainsFunc(members, func(member types.Field) bool { return holdsInstants(member.Type) })
 }
 
 // dependsOnZone reports whether a conversion may give another value in another zone.
-func dependsOnZone(e *Expr, to tuple.Type) bool {
+func dependsOnZone(e *Expr, to types.Type) bool {
 	switch from := e.Type; {
 	case e.loose && e.settled.Type.IsZoned(): // a Go program's instant, which is spelt in UTC
 		return false
-	case from.Kind == tuple.KindNull, to.Kind == tuple.KindJSON, from.IsNested() && !to.IsNested():
+	case from.Kind == types.KindNull, to.Kind == types.KindJSON, from.IsNested() && !to.IsNested():
 		return false
 	case from.IsZoned():
 		return !to.IsZoned()
@@ -35,7 +35,7 @@ func dependsOnZone(e *Expr, to tuple.Type) bool {
 }
 
 // convertInZone returns a stand-in for a conversion. Whether that is possible does not depend on the zone.
-func convertInZone(e *Expr, to tuple.Type, spelling scalar.Spelling, try bool) (*Expr, error) {
+func convertInZone(e *Expr, to types.Type, spelling scalar.Spelling, try bool) (*Expr, error) {
 	in := func(z *zone.Zone, e *Expr) (*Expr, error) {
 		spelling := spelling
 		spelling.Zone = z
@@ -52,7 +52,7 @@ func convertInZone(e *Expr, to tuple.Type, spelling scalar.Spelling, try bool) (
 		}
 		return converted
 	})
-	if to.Kind == tuple.KindString { // it names the right instant in any zone
+	if to.Kind == types.KindString { // it names the right instant in any zone
 		standIn.newKernel = inUTC.newKernel
 	}
 	return standIn, nil
@@ -62,11 +62,11 @@ func convertInZone(e *Expr, to tuple.Type, spelling scalar.Spelling, try bool) (
 func (c caster) acrossZone() Kernel {
 	z, from, to := c.spelling.Zone, c.from, c.to
 	switch {
-	case from.Kind == tuple.KindTimestampTZ && to.Kind == tuple.KindTimestamp:
+	case from.Kind == types.KindTimestampTZ && to.Kind == types.KindTimestamp:
 		return wallClocksIn(z)
-	case from.Kind == tuple.KindTimestampTZ && to.Kind == tuple.KindDate:
+	case from.Kind == types.KindTimestampTZ && to.Kind == types.KindDate:
 		return map1(func(instant int64) int64 { return dayOf(z.WallClock(instant)) })
-	case from.Kind == tuple.KindTimestamp && to.Kind == tuple.KindTimestampTZ:
+	case from.Kind == types.KindTimestamp && to.Kind == types.KindTimestampTZ:
 		return map1(z.Instant)
 	}
 	return checked(c, func(value int64) (int64, bool) { return convertAcross(z, value, from, to) })
@@ -80,7 +80,7 @@ func wallClocksIn(z *zone.Zone) Kernel {
 }
 
 // convertAcross converts one value. Just one of the two types is an instant.
-func convertAcross(z *zone.Zone, value int64, from, to tuple.Type) (_ int64, fits bool) {
+func convertAcross(z *zone.Zone, value int64, from, to types.Type) (_ int64, fits bool) {
 	micros, nanos := microsOf(value, from), int64(0)
 	if from.HasNanos() {
 		nanos = value - micros*1000
@@ -91,9 +91,9 @@ func convertAcross(z *zone.Zone, value int64, from, to tuple.Type) (_ int64, fit
 		micros = z.Instant(micros)
 	}
 	switch {
-	case to.Kind == tuple.KindDate:
+	case to.Kind == types.KindDate:
 		return dayOf(micros), true
-	case to.Kind == tuple.KindTime:
+	case to.Kind == types.KindTime:
 		return micros - dayOf(micros)*scalar.Day, true
 	case to.HasNanos():
 		return micros*1000 + nanos, scalar.FitsNanos(micros)
@@ -108,16 +108,16 @@ func bindTimezone(e *Expr) error {
 	}
 	from := Settled(e.Args[1]).Type
 	switch {
-	case from.Kind == tuple.KindDate, from.Kind == tuple.KindNull:
-		from = tuple.Timestamp
+	case from.Kind == types.KindDate, from.Kind == types.KindNull:
+		from = types.Timestamp
 	case !from.IsTime():
 		return typeError("AT TIME ZONE needs a timestamp or a timestamptz, but %s is %s", brief(e.Args[1]), Article(from)).
 			WithHint("cast it to timestamptz if it is an instant, or to timestamp if it is a time in that zone")
 	}
-	if err := e.want(tuple.String, from); err != nil {
+	if err := e.want(types.String, from); err != nil {
 		return err
 	}
-	to := tuple.TimestampOf(!from.IsZoned(), from.HasNanos())
+	to := types.TimestampOf(!from.IsZoned(), from.HasNanos())
 	if name := Fold(e.Args[0]); name.IsConstant() && !name.IsNull() {
 		z, err := zone.Load(name.Value.Strings[0])
 		if err != nil {

@@ -1,8 +1,8 @@
 package expr
 
 import (
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 )
 
 // Cell is a value that is computed after planning, but before any expression reads it.
@@ -12,8 +12,8 @@ type Cell struct {
 }
 
 // NewCell returns a cell that holds NULL.
-func NewCell(t tuple.Type, label string) *Cell {
-	c := &Cell{Value: tuple.NullOf(t)}
+func NewCell(t types.Type, label string) *Cell {
+	c := &Cell{Value: vector.NullOf(t)}
 	c.expr = &Expr{Op: OpCell, Name: label, Type: t, Cell: c}
 	return c
 }
@@ -34,7 +34,7 @@ func (e *Expr) Resolved() *Expr {
 var positionFunc = &Function{Name: "position", Risk: Volatile, Spell: func(*Expr, []string) string { return "input order" }}
 
 // PositionType is that of [Position].
-var PositionType = tuple.Decimal(tuple.MaxPrecision, 0)
+var PositionType = types.Decimal(types.MaxPrecision, 0)
 
 // Position returns a number that grows from each row of an input to the next. On a cluster, slice holds the task's number.
 func Position(slice *Cell) *Expr {

@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"github.com/pql/pql/internal/scalar"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 	"github.com/pql/pql/internal/zone"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/vector"
 )
 
 // Clock is the time at which a statement began, and its session's zone.
@@ -59,7 +59,7 @@ func awaitClock(call *Expr, build func(clock Clock, args []*Expr) *Expr) *Expr {
 
 // returnsInZone ends a Bind whose kernel works on times of some type. If they are instants, the kernel is made
 // once the session's zone is known, and else at once, with no zone.
-func (e *Expr) returnsInZone(result, times tuple.Type, makeKernel func(e *Expr, z *zone.Zone) Kernel) {
+func (e *Expr) returnsInZone(result, times types.Type, makeKernel func(e *Expr, z *zone.Zone) Kernel) {
 	e.Type = result
 	if times.IsZoned() {
 		e.finishInZone(func(e *Expr, z *zone.Zone) { e.returns(result, makeKernel(e, z)) })
@@ -80,7 +80,7 @@ func (e *Expr) finishInZone(finish func(e *Expr, z *zone.Zone)) {
 }
 
 // fromClock is the Bind of a function that is a constant of the statement.
-func fromClock(t tuple.Type, value func(Clock) int64) func(*Expr) error {
+func fromClock(t types.Type, value func(Clock) int64) func(*Expr) error {
 	return func(e *Expr) error {
 		e.Type = t
 		return e.become(awaitClock(e, func(clock Clock, _ []*Expr) *Expr { return Constant(t, vector.Of(value(clock))) }), nil)
@@ -103,7 +103,7 @@ func (c Clock) ReadBeside(e *Expr, constants []*Expr) []*Expr {
 }
 
 // WithOffset spells a value so that it means in any zone what it means in the clock's. Text that is no value is kept.
-func (c Clock) WithOffset(text string, t tuple.Type) string {
+func (c Clock) WithOffset(text string, t types.Type) string {
 	if c.Zone.IsUTC() || !holdsInstants(t) {
 		return text
 	}

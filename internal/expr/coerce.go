@@ -4,53 +4,53 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/scalar"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/diag"
+	"github.com/pql/pql/internal/types"
 )
 
 // asDecimal returns the decimal type that holds every value of an integer or decimal type.
-func asDecimal(t tuple.Type) tuple.Type {
+func asDecimal(t types.Type) types.Type {
 	switch t.Kind {
-	case tuple.KindInt:
-		return tuple.Decimal(10, 0)
-	case tuple.KindLong:
-		return tuple.Decimal(19, 0)
+	case types.KindInt:
+		return types.Decimal(10, 0)
+	case types.KindLong:
+		return types.Decimal(19, 0)
 	default:
 		return t
 	}
 }
 
 // decimalOf returns the type with the given digits before and after the point, as far as there is room.
-func decimalOf(whole, scale int) tuple.Type {
-	return tuple.Decimal(min(max(whole+scale, 1), tuple.MaxPrecision), scale)
+func decimalOf(whole, scale int) types.Type {
+	return types.Decimal(min(max(whole+scale, 1), types.MaxPrecision), scale)
 }
 
 // Common returns the type in which values of a and b meet.
-func Common(a, b tuple.Type) (tuple.Type, bool) {
+func Common(a, b types.Type) (types.Type, bool) {
 	if a.Kind > b.Kind {
 		a, b = b, a
 	}
 	switch {
 	case a.IsNested() && b.IsNested() && !a.Equal(b):
 		return commonNested(a, b)
-	case a.Kind == tuple.KindString && b.Kind == tuple.KindJSON:
+	case a.Kind == types.KindString && b.Kind == types.KindJSON:
 		return a, true
-	case a.Kind == tuple.KindNull, a.Equal(b), a.IsInteger() && b.IsInteger():
+	case a.Kind == types.KindNull, a.Equal(b), a.IsInteger() && b.IsInteger():
 		return b, true
 	case a.IsNumber() && b.IsFloating():
-		return tuple.Double, true
+		return types.Double, true
 	case a.IsNumber() && b.IsNumber():
 		a = asDecimal(a)
 		return decimalOf(max(a.Precision-a.Scale, b.Precision-b.Scale), max(a.Scale, b.Scale)), true
-	case a.IsTime() && b.IsTime() && (a.Kind == tuple.KindDate || a.IsZoned() == b.IsZoned()):
+	case a.IsTime() && b.IsTime() && (a.Kind == types.KindDate || a.IsZoned() == b.IsZoned()):
 		return b, true
 	}
 	return b, false
 }
 
 // Coerce converts e to a type that is as wide as its own, or wider.
-func Coerce(e *Expr, t tuple.Type) (*Expr, error) {
+func Coerce(e *Expr, t types.Type) (*Expr, error) {
 	if common, ok := Common(e.Type, t); !e.loose && (!ok || common.Kind != t.Kind) {
 		return nil, typeError("%s is %s, not %s", brief(e), Article(e.Type), Article(t))
 	}
@@ -60,9 +60,9 @@ func Coerce(e *Expr, t tuple.Type) (*Expr, error) {
 // Condition checks that e is true, false or NULL. A number is true unless it is zero.
 func Condition(e *Expr) (*Expr, error) {
 	if e.Type.IsNumber() {
-		return Cast(e, tuple.Bool, false)
+		return Cast(e, types.Bool, false)
 	}
-	return Coerce(e, tuple.Bool)
+	return Coerce(e, types.Bool)
 }
 
 // Settled returns e with its type fixed: a text constant stays a string.
@@ -74,24 +74,24 @@ func Settled(e *Expr) *Expr {
 }
 
 // readLike gives a text constant the type that it needs beside a value of type other.
-func readLike(e *Expr, other tuple.Type) (*Expr, error) {
+func readLike(e *Expr, other types.Type) (*Expr, error) {
 	switch {
-	case !e.loose || other.Kind == tuple.KindNull:
+	case !e.loose || other.Kind == types.KindNull:
 		return e, nil
-	case other.Kind == tuple.KindJSON:
+	case other.Kind == types.KindJSON:
 		return Settled(e), nil
 	case other.IsNumber():
 		return Number(scalar.Trim(e.Value.Strings[0]))
-	case other.Kind == tuple.KindDate:
+	case other.Kind == types.KindDate:
 		if date, err := Coerce(e, other); err == nil {
 			return date, nil
 		}
-		if stamp, err := Coerce(e, tuple.Timestamp); err == nil {
+		if stamp, err := Coerce(e, types.Timestamp); err == nil {
 			return stamp, nil
 		}
 	case other.IsTime(): // the text may have finer digits than the other, or lie beyond its range
 		for _, nanos := range []bool{false, true} {
-			if stamp, err := Coerce(e, tuple.TimestampOf(other.IsZoned(), nanos)); err == nil {
+			if stamp, err := Coerce(e, types.TimestampOf(other.IsZoned(), nanos)); err == nil {
 				return stamp, nil
 			}
 		}
@@ -100,7 +100,7 @@ func readLike(e *Expr, other tuple.Type) (*Expr, error) {
 }
 
 // meet gives the text constants among args their types, and returns the type in which all meet.
-func meet(verb string, args []*Expr) (common tuple.Type, err error) {
+func meet(verb string, args []*Expr) (common types.Type, err error) {
 	var witness *Expr
 	// Parameters come as text, and among themselves nothing else tells that they are numbers.
 	if !slices.ContainsFunc(args, func(arg *Expr) bool { return !arg.numeral && !arg.IsNull() }) {
@@ -119,7 +119,7 @@ func meet(verb string, args []*Expr) (common tuple.Type, err error) {
 				return common, typeError("cannot %s %s, %s, with %s, %s", verb, brief(witness), Article(witness.Type), brief(arg), Article(arg.Type)).
 					WithHint("%s", CastHint(brief(witness), witness.Type, brief(arg), arg.Type))
 			}
-			if common = next; witness == nil || witness.Type.Kind == tuple.KindNull {
+			if common = next; witness == nil || witness.Type.Kind == types.KindNull {
 				witness = args[i]
 			}
 		}
@@ -128,7 +128,7 @@ func meet(verb string, args []*Expr) (common tuple.Type, err error) {
 }
 
 // unify converts all of args to the type in which they meet, and returns it.
-func unify(args []*Expr) (tuple.Type, error) {
+func unify(args []*Expr) (types.Type, error) {
 	common, err := meet("mix", args)
 	for i := 0; i < len(args) && err == nil; i++ {
 		args[i], err = Coerce(args[i], common)
@@ -138,14 +138,14 @@ func unify(args []*Expr) (tuple.Type, error) {
 
 // constantText returns an argument that must be the same string on every row.
 func (e *Expr) constantText(i int, what string) (string, error) {
-	value, err := e.constant(i, tuple.String, what)
+	value, err := e.constant(i, types.String, what)
 	if err != nil {
 		return "", err
 	}
 	return value.Value.Strings[0], nil
 }
 
-func (e *Expr) constant(i int, t tuple.Type, what string) (*Expr, error) {
+func (e *Expr) constant(i int, t types.Type, what string) (*Expr, error) {
 	value, err := Coerce(e.Args[i], t)
 	if err != nil {
 		return nil, err
@@ -169,22 +169,22 @@ func readAsNumbers(args []*Expr) {
 }
 
 // StoredAlike reports whether a value of one type is stored as it would be after a cast that widens it to another.
-func StoredAlike(narrow, wide tuple.Type) bool {
-	return narrow.Class() == wide.Class() && narrow.Scale == wide.Scale && (narrow.Kind == tuple.KindDate) == (wide.Kind == tuple.KindDate)
+func StoredAlike(narrow, wide types.Type) bool {
+	return narrow.Class() == wide.Class() && narrow.Scale == wide.Scale && (narrow.Kind == types.KindDate) == (wide.Kind == types.KindDate)
 }
 
 // CastHint returns the fix for two values whose types do not compare, or "" if no cast would keep their meaning.
 // It is text that is cast, since as text 10 is less than 9.
-func CastHint(a string, aType tuple.Type, b string, bType tuple.Type) string {
-	if bType.Kind == tuple.KindString {
+func CastHint(a string, aType types.Type, b string, bType types.Type) string {
+	if bType.Kind == types.KindString {
 		a, aType, b, bType = b, bType, a, aType
 	}
 	switch {
-	case aType.Kind == tuple.KindString && bType.IsNumber() && !bType.IsFloating(): // a cast to its type would round
+	case aType.Kind == types.KindString && bType.IsNumber() && !bType.IsFloating(): // a cast to its type would round
 		return fmt.Sprintf("cast the text, as in CAST(%s AS double), or to long if it has only whole numbers", a)
-	case aType.Kind == tuple.KindString, aType.Kind == tuple.KindJSON, aType.IsTime() && bType.IsZoned():
+	case aType.Kind == types.KindString, aType.Kind == types.KindJSON, aType.IsTime() && bType.IsZoned():
 		return fmt.Sprintf("cast one of them, as in CAST(%s AS %s)", a, bType)
-	case bType.Kind == tuple.KindJSON, bType.IsTime() && aType.IsZoned():
+	case bType.Kind == types.KindJSON, bType.IsTime() && aType.IsZoned():
 		return fmt.Sprintf("cast one of them, as in CAST(%s AS %s)", b, aType)
 	}
 	return ""

@@ -11,8 +11,8 @@ import (
 
 	"github.com/pql/pql/internal/scalar"
 	"github.com/pql/pql/internal/simd"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 )
 
 var (
@@ -44,7 +44,7 @@ func bindComparison(e *Expr) error {
 	if err == nil && e.Func.Comparison.IsInequality() {
 		e.Args[0], e.Args[1], err = Sortable(e.Args[0]), Sortable(e.Args[1]), CheckOrdered(t)
 	}
-	e.returns(tuple.Bool, compareKernel(t.Class(), *e.Func.Comparison))
+	e.returns(types.Bool, compareKernel(t.Class(), *e.Func.Comparison))
 	if order := wordOrder(t.Class()); order != nil {
 		c := e.Func.Comparison
 		outcome := [3]int64{bit(c.Below), bit(c.Equal), bit(c.Above)}
@@ -77,8 +77,8 @@ func bindBetween(e *Expr) error {
 var widestFunc, exactFunc, saturateFunc = Step("widest", Fails), Step("exact number", Safe), Step("saturate", Safe)
 
 // CheckOrdered refuses a type whose values have no order.
-func CheckOrdered(t tuple.Type) error {
-	if t.Kind == tuple.KindOther && !t.IsNested() && t.Other.ID() != arrow.FIXED_SIZE_BINARY {
+func CheckOrdered(t types.Type) error {
+	if t.Kind == types.KindOther && !t.IsNested() && t.Other.ID() != arrow.FIXED_SIZE_BINARY {
 		return typeError("%s has no order", Article(t)).WithHint("use a part of it, or cast it to string")
 	}
 	return nil
@@ -86,17 +86,17 @@ func CheckOrdered(t tuple.Type) error {
 
 // Comparable converts args to one type in which they compare exactly, and returns it. That is the
 // type in which they meet, unless it would round some of them: see [Widest].
-func Comparable(args []*Expr) (tuple.Type, error) {
+func Comparable(args []*Expr) (types.Type, error) {
 	common, err := meet("compare", args)
 	if err != nil {
 		return common, err
 	}
-	longs := slices.ContainsFunc(args, func(arg *Expr) bool { return arg.Type.Kind == tuple.KindLong })
+	longs := slices.ContainsFunc(args, func(arg *Expr) bool { return arg.Type.Kind == types.KindLong })
 	for i, arg := range args {
 		switch {
 		case common.IsFloating() && longs:
 			args[i], err = exactNumber(arg)
-		case common.Kind == tuple.KindDecimal && arg.Type.IsNumber():
+		case common.Kind == types.KindDecimal && arg.Type.IsNumber():
 			args[i], err = saturated(arg, common)
 		case common.HasNanos() && arg.Type.IsTime() && !arg.Type.HasNanos():
 			args[i], err = saturatedNanos(arg, common)
@@ -113,7 +113,7 @@ func Comparable(args []*Expr) (tuple.Type, error) {
 
 // Widest undoes [Comparable] for a key whose inputs meet in the type t. It fails on a value that t
 // cannot show.
-func Widest(key *Expr, t tuple.Type) *Expr {
+func Widest(key *Expr, t types.Type) *Expr {
 	refuse := func(out *vector.Vector, args []*vector.Vector, i int) error {
 		if out.IsNull(i) {
 			return nil
@@ -130,7 +130,7 @@ func Widest(key *Expr, t tuple.Type) *Expr {
 		return widestFunc.Apply(t, Guarded(func(n int64) (int64, bool) { return n, n != math.MinInt64 && n != math.MaxInt64 }, refuse), key)
 	case !key.Type.Equal(t):
 		return widestFunc.Apply(t, Guarded(func(n vector.Int128) (float64, bool) { return nearestDouble(n), n.LowBits() == noResidue }, refuse), key)
-	case t.Kind == tuple.KindDecimal && t.Precision == tuple.MaxPrecision:
+	case t.Kind == types.KindDecimal && t.Precision == types.MaxPrecision:
 		return widestFunc.Apply(t, Guarded(func(n vector.Int128) (vector.Int128, bool) { return n, scalar.Fits(n, t.Precision) }, refuse), key)
 	}
 	return key
@@ -160,9 +160,9 @@ func exactLong(pair vector.Int128) int64 {
 }
 
 func exactNumber(arg *Expr) (*Expr, error) {
-	pair := tuple.Decimal(tuple.MaxPrecision, 0)
+	pair := types.Decimal(types.MaxPrecision, 0)
 	if !arg.Type.IsInteger() {
-		double, err := Coerce(arg, tuple.Double)
+		double, err := Coerce(arg, types.Double)
 		if err != nil {
 			return nil, err
 		}
@@ -178,21 +178,21 @@ func exactNumber(arg *Expr) (*Expr, error) {
 
 // saturated converts a number to a decimal type for comparison. One that is too large for the type
 // becomes a value beyond all that fit, rather than an error.
-func saturated(arg *Expr, to tuple.Type) (*Expr, error) {
+func saturated(arg *Expr, to types.Type) (*Expr, error) {
 	from := asDecimal(arg.Type)
-	if from.Precision-from.Scale+to.Scale <= tuple.MaxPrecision {
+	if from.Precision-from.Scale+to.Scale <= types.MaxPrecision {
 		return Coerce(arg, to)
 	}
-	arg, err := Coerce(arg, tuple.Decimal(tuple.MaxPrecision, from.Scale))
+	arg, err := Coerce(arg, types.Decimal(types.MaxPrecision, from.Scale))
 	if err != nil {
 		return nil, err
 	}
 	return saturateFunc.Apply(to, map1(func(n vector.Int128) vector.Int128 {
-		if scaled, ok := scalar.Rescale(n, to.Scale-from.Scale); ok && scalar.Fits(scaled, tuple.MaxPrecision) {
+		if scaled, ok := scalar.Rescale(n, to.Scale-from.Scale); ok && scalar.Fits(scaled, types.MaxPrecision) {
 			return scaled
 		}
 		// Those that are too large stay distinct and in order, as far as 128 bits allow.
-		beyond, ok := scalar.Add(scalar.Pow10(tuple.MaxPrecision), scalar.Abs(n))
+		beyond, ok := scalar.Add(scalar.Pow10(types.MaxPrecision), scalar.Abs(n))
 		if !ok {
 			beyond = decimal128.New(math.MaxInt64, math.MaxUint64)
 		}
@@ -204,9 +204,9 @@ func saturated(arg *Expr, to tuple.Type) (*Expr, error) {
 }
 
 // saturatedNanos converts a time for comparison. One beyond the range of nanoseconds becomes its very end.
-func saturatedNanos(arg *Expr, to tuple.Type) (_ *Expr, err error) {
+func saturatedNanos(arg *Expr, to types.Type) (_ *Expr, err error) {
 	if to.IsZoned() {
-		if arg, err = Coerce(arg, tuple.TimestampTZ); err != nil {
+		if arg, err = Coerce(arg, types.TimestampTZ); err != nil {
 			return nil, err
 		}
 	}
@@ -272,7 +272,7 @@ func compareKernel(class vector.Class, c Comparison) Kernel {
 
 func bindDistinct(e *Expr) error {
 	t, err := Comparable(e.Args)
-	e.returns(tuple.Bool, distinctKernel(t.Class()))
+	e.returns(types.Bool, distinctKernel(t.Class()))
 	return err
 }
 

@@ -5,8 +5,8 @@ import (
 
 	"github.com/pql/pql/internal/simd"
 
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 )
 
 func init() {
@@ -28,15 +28,15 @@ func isList(e *Expr) bool {
 func bindConcat(e *Expr) error {
 	allAre := func(is func(*Expr) bool) bool {
 		return slices.ContainsFunc(e.Args, is) &&
-			!slices.ContainsFunc(e.Args, func(arg *Expr) bool { return !is(arg) && arg.Type.Kind != tuple.KindNull })
+			!slices.ContainsFunc(e.Args, func(arg *Expr) bool { return !is(arg) && arg.Type.Kind != types.KindNull })
 	}
 	switch {
 	case allAre(isList):
 		return becomeListConcat(e)
-	case e.isOperator() && allAre(func(arg *Expr) bool { return arg.Type.Kind == tuple.KindBytes }):
-		return stateful(tuple.Bytes, newConcatenation, tuple.Bytes)(e)
+	case e.isOperator() && allAre(func(arg *Expr) bool { return arg.Type.Kind == types.KindBytes }):
+		return stateful(types.Bytes, newConcatenation, types.Bytes)(e)
 	}
-	e.Type, e.newKernel = tuple.String, newConcatenation
+	e.Type, e.newKernel = types.String, newConcatenation
 	return e.spellArguments()
 }
 
@@ -48,7 +48,7 @@ func becomeListConcat(e *Expr) error {
 		for i, arg := range e.Args {
 			nulls[i] = b.Call("is null", arg)
 		}
-		joined = b.Call("case", b.Call("or", nulls...), Null(tuple.Null), joined)
+		joined = b.Call("case", b.Call("or", nulls...), Null(types.Null), joined)
 	}
 	return e.become(joined, b.Err)
 }
@@ -56,13 +56,13 @@ func becomeListConcat(e *Expr) error {
 // spellArguments casts values of any type to text.
 func (e *Expr) spellArguments() (err error) {
 	for i := 0; i < len(e.Args) && err == nil; i++ {
-		e.Args[i], err = Cast(e.Args[i], tuple.String, false)
+		e.Args[i], err = Cast(e.Args[i], types.String, false)
 	}
 	return err
 }
 
 func bindConcatSeparated(e *Expr) error {
-	e.Type, e.newKernel = tuple.String, func() Kernel {
+	e.Type, e.newKernel = types.String, func() Kernel {
 		var j joiner
 		return func(out *vector.Vector, args []*vector.Vector) error {
 			out.AddNulls(args[0])

@@ -3,7 +3,7 @@ package expr
 import (
 	"slices"
 
-	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/internal/types"
 )
 
 // Comparison says for which outcomes one holds: the left value is below, equal to or above the right.
@@ -26,7 +26,7 @@ func (c Comparison) Function() *Function { return comparers[c] }
 
 // Of compares two values that have one type.
 func (c Comparison) Of(a, b *Expr) *Expr {
-	return c.Function().Apply(tuple.Bool, compareKernel(a.Type.Class(), c), a, b)
+	return c.Function().Apply(types.Bool, compareKernel(a.Type.Class(), c), a, b)
 }
 
 // Comparison returns the one that e is, if it is one.
@@ -62,17 +62,17 @@ func (e *Expr) argumentOf(f *Function) *Expr {
 }
 
 // Not negates a condition.
-func Not(condition *Expr) *Expr { return notFunc.Apply(tuple.Bool, negate, condition) }
+func Not(condition *Expr) *Expr { return notFunc.Apply(types.Bool, negate, condition) }
 
 // IsNull returns e IS NULL.
-func IsNull(e *Expr) *Expr { return isNullFunc.Apply(tuple.Bool, markNulls, e) }
+func IsNull(e *Expr) *Expr { return isNullFunc.Apply(types.Bool, markNulls, e) }
 
 // IsNotNull returns e IS NOT NULL.
 func IsNotNull(e *Expr) *Expr { return Not(IsNull(e)) }
 
 // NotDistinct returns a IS NOT DISTINCT FROM b, for two values of one type.
 func NotDistinct(a, b *Expr) *Expr {
-	return Not(distinctFunc.Apply(tuple.Bool, distinctKernel(a.Type.Class()), Canonical(a), Canonical(b)))
+	return Not(distinctFunc.Apply(types.Bool, distinctKernel(a.Type.Class()), Canonical(a), Canonical(b)))
 }
 
 // Coalesce returns the first of some values of one type that is not NULL.
@@ -101,7 +101,7 @@ func Try(e *Expr) *Expr {
 	return lazy(OpTry, tryFunc, e.Type, []*Expr{e})
 }
 
-func lazy(op Op, f *Function, t tuple.Type, args []*Expr) *Expr {
+func lazy(op Op, f *Function, t types.Type, args []*Expr) *Expr {
 	return (&Expr{Op: op, Func: f, Type: t, Args: args}).sealed()
 }
 
@@ -148,7 +148,7 @@ func connected(op Op, f *Function, conditions []*Expr) *Expr {
 	case 1:
 		return conditions[0]
 	}
-	return lazy(op, f, tuple.Bool, slices.Clone(conditions))
+	return lazy(op, f, types.Bool, slices.Clone(conditions))
 }
 
 // IsNotTrue returns whether a condition is false or NULL.

@@ -9,8 +9,9 @@ import (
 	"github.com/pql/pql/internal/fastpath"
 	"github.com/pql/pql/internal/scalar"
 	"github.com/pql/pql/internal/simd"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/vector"
 )
 
 // inWide makes a kernel on 128-bit decimals take and give those of 64 bits too.
@@ -49,18 +50,18 @@ func widened(out, short *vector.Vector) *vector.Vector {
 }
 
 // returnsDecimal is [Expr.returns] for a kernel on 128-bit decimals.
-func (e *Expr) returnsDecimal(t tuple.Type, kernel Kernel) {
+func (e *Expr) returnsDecimal(t types.Type, kernel Kernel) {
 	e.Type, e.newKernel = t, inWide(e, kernel)
 }
 
 var shortDecimals = fastpath.New("compute short decimals in 64 bits")
 
-func bindDecimalArithmetic(e *Expr, common tuple.Type) error {
+func bindDecimalArithmetic(e *Expr, common types.Type) error {
 	a, b, result := common, common, decimalOf(common.Precision-common.Scale+1, common.Scale)
 	exact := func(operate func(a, b vector.Int128) (vector.Int128, bool)) Kernel {
 		kernel := checked2(e, func(a, b vector.Int128) (vector.Int128, bool) {
 			result, ok := operate(a, b)
-			return result, ok && scalar.Fits(result, tuple.MaxPrecision)
+			return result, ok && scalar.Fits(result, types.MaxPrecision)
 		})
 		return func(out *vector.Vector, args []*vector.Vector) error {
 			if checkOnce.On() && operateOnNarrow(e.Func.Name, out.Wides, args[0].Wides, args[1].Wides) {
@@ -83,13 +84,13 @@ func bindDecimalArithmetic(e *Expr, common tuple.Type) error {
 		})))
 	default:
 		a, b = asDecimal(e.Args[0].Type), asDecimal(e.Args[1].Type)
-		if a.Scale+b.Scale > tuple.MaxPrecision {
-			return typeError("the product of %s and %s has over %d digits after the point", a, b, tuple.MaxPrecision).
+		if a.Scale+b.Scale > types.MaxPrecision {
+			return typeError("the product of %s and %s has over %d digits after the point", a, b, types.MaxPrecision).
 				WithHint("round an operand, or cast it to double")
 		}
 		e.returnsDecimal(decimalOf(a.Precision-a.Scale+b.Precision-b.Scale, a.Scale+b.Scale), exact(scalar.Mul))
 	}
-	e.safeIf(e.Type.Precision < tuple.MaxPrecision || e.Func.Name == "%")
+	e.safeIf(e.Type.Precision < types.MaxPrecision || e.Func.Name == "%")
 	if general := e.newKernel; e.Func.Name != "%" && (a.IsShortDecimal() || b.IsShortDecimal()) {
 		e.newKernel = func() Kernel {
 			otherwise := general()
@@ -161,7 +162,7 @@ func (c caster) toDecimal() Kernel {
 	switch {
 	case keepsAll && c.to.Scale == from.Scale && c.to.Class() == c.from.Class():
 		return nil
-	case !keepsAll || !isShort || c.to.Scale-from.Scale > tuple.ShortPrecision:
+	case !keepsAll || !isShort || c.to.Scale-from.Scale > types.ShortPrecision:
 		return c.eachDecimal(func(out *vector.Vector, i int, n vector.Int128) bool {
 			n, ok := c.rescale(n, from.Scale)
 			out.SetDecimal(i, n)
@@ -199,9 +200,9 @@ func (c caster) eachDecimal(set func(out *vector.Vector, i int, n vector.Int128)
 
 func (c caster) fromDecimal() Kernel {
 	switch {
-	case c.to.Kind == tuple.KindDecimal:
+	case c.to.Kind == types.KindDecimal:
 		return c.toDecimal()
-	case c.to.Kind == tuple.KindBool:
+	case c.to.Kind == types.KindBool:
 		return c.eachDecimal(func(out *vector.Vector, i int, n vector.Int128) bool {
 			out.Ints[i] = bit(n.Sign() != 0)
 			return true
@@ -212,7 +213,7 @@ func (c caster) fromDecimal() Kernel {
 			out.Ints[i], ok = scalar.Narrow(n)
 			return ok && fitsInteger(out.Ints[i], c.to)
 		})
-	case c.to.Kind == tuple.KindDouble && c.from.Precision <= 15: // a double holds both numbers, so their quotient is rounded once
+	case c.to.Kind == types.KindDouble && c.from.Precision <= 15: // a double holds both numbers, so their quotient is rounded once
 		unit := math.Pow10(c.from.Scale)
 		return func(out *vector.Vector, args []*vector.Vector) error {
 			for i, n := range args[0].Ints[:len(out.Floats)] {

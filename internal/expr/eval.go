@@ -3,9 +3,8 @@ package expr
 import (
 	"github.com/apache/arrow/go/v17/arrow/decimal128"
 
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/diag"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/diag"
+	"github.com/pql/pql/internal/vector"
 )
 
 // Rows is what an expression is evaluated on.
@@ -18,7 +17,7 @@ type Rows interface {
 }
 
 // Batch is a batch as [Rows].
-type Batch tuple.Batch
+type Batch vector.Batch
 
 // Count returns the number of rows.
 func (b *Batch) Count() int { return b.Len }
@@ -120,10 +119,10 @@ func (l List) eval(rows Rows, picks []int32) (err error) {
 }
 
 // EvalBatch sets the values to those at every row of a batch.
-func (l List) EvalBatch(batch *tuple.Batch) error { return l.Eval((*Batch)(batch), nil) }
+func (l List) EvalBatch(batch *vector.Batch) error { return l.Eval((*Batch)(batch), nil) }
 
 // Project makes out the values at every row of a batch, with all that is known of those rows.
-func (l List) Project(out, batch *tuple.Batch) error {
+func (l List) Project(out, batch *vector.Batch) error {
 	err := l.EvalBatch(batch)
 	out.Columns, out.Len, out.Position, out.Origin = l.Values, batch.Len, batch.Position, batch.Origin
 	return err

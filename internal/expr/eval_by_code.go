@@ -2,8 +2,8 @@ package expr
 
 import (
 	"github.com/pql/pql/internal/fastpath"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 )
 
 const noColumn, manyColumns = -1, -2
@@ -44,7 +44,7 @@ func (v *Evaluator) planByCode() {
 		} else if arg.column != noColumn && arg.column != v.column {
 			v.column = manyColumns
 		}
-		costly = costly || arg.byCode != nil || arg.expr.Type.Class() == vector.String || arg.expr.Type.Kind == tuple.KindDate && !e.isOperator()
+		costly = costly || arg.byCode != nil || arg.expr.Type.Class() == vector.String || arg.expr.Type.Kind == types.KindDate && !e.isOperator()
 	}
 	if e.IsVolatile() { // a Go function sees every row
 		v.column = manyColumns
@@ -90,8 +90,8 @@ func (m *dictionaryMap) mapEntries(e *Expr) *vector.Dictionary {
 	}
 	m.values.Reset(e.Type.Class(), 0)
 	var entries soleColumn
-	for from := 0; from < m.from.Len(); from += tuple.BatchRows {
-		entries.View(&m.from.Entries, from, min(from+tuple.BatchRows, m.from.Len()))
+	for from := 0; from < m.from.Len(); from += vector.BatchRows {
+		entries.View(&m.from.Entries, from, min(from+vector.BatchRows, m.from.Len()))
 		values, err := m.plain.Eval(&entries, nil)
 		if err != nil || m.values.Kept() > mostEntryText {
 			return nil

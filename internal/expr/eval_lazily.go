@@ -4,8 +4,7 @@ import (
 	"slices"
 
 	"github.com/pql/pql/internal/fastpath"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/vector"
 )
 
 // mark returns 1 for each row of a condition that has the wanted value, and else 0.
@@ -205,7 +204,7 @@ func (v *Evaluator) evalTry(rows Rows, picks []int32, n int) (*vector.Vector, er
 		alone.program.run++
 		value, err := alone.eval(rows, v.open.picks[i:i+1])
 		if err != nil {
-			value = tuple.NullOf(v.expr.Type)
+			value = vector.NullOf(v.expr.Type)
 		}
 		if v.out.Set(i, value, 0); value.Class() == vector.String {
 			v.out.Strings[i] = v.out.Copy(value.Strings[0])

@@ -3,10 +3,9 @@ package expr
 import (
 	"math"
 
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/fastpath"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/diag"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/vector"
 )
 
 // Operand is where a column's value is while rows are computed one at a time.
@@ -205,7 +204,7 @@ func logicOnRow(args []*RowValue, decisive int64) func() (int64, bool) {
 }
 
 func (p *RowProgram) try(e *Expr, arg *RowValue) *RowValue {
-	null := tuple.NullOf(e.Type)
+	null := vector.NullOf(e.Type)
 	return fromBoxed(e, func() (*vector.Vector, int) {
 		before := p.Err
 		values, row := arg.boxed()

@@ -9,10 +9,10 @@ import (
 	"hash/maphash"
 	"slices"
 
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/scalar"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/diag"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 )
 
 // Op is the way an expression is evaluated.
@@ -36,7 +36,7 @@ const (
 // Expr is a typed expression. It is never changed once built, so it may be shared.
 type Expr struct {
 	Op   Op
-	Type tuple.Type
+	Type types.Type
 	// Name is a column's, or if it is not empty, how a constant is shown.
 	Name string
 	// Index is a column's identity in a logical plan, and its position in a physical one.
@@ -109,17 +109,17 @@ func (e *Expr) CallsGoCode() (calls bool) {
 }
 
 // Column returns a reference to a column of the rows that are evaluated.
-func Column(index int, name string, t tuple.Type) *Expr {
+func Column(index int, name string, t types.Type) *Expr {
 	return &Expr{Op: OpColumn, Index: index, Name: name, Type: t, hash: uint64(index) + 1}
 }
 
 // Constant returns the first row of value as an expression.
-func Constant(t tuple.Type, value *vector.Vector) *Expr {
+func Constant(t types.Type, value *vector.Vector) *Expr {
 	return &Expr{Op: OpConstant, Type: t, Value: value, hash: maphash.Bytes(seed, vector.Pack(nil, value, 0))}
 }
 
 // ConstantAt returns a copy of one row of some values.
-func ConstantAt(t tuple.Type, values *vector.Vector, row int) *Expr {
+func ConstantAt(t types.Type, values *vector.Vector, row int) *Expr {
 	value := new(vector.Vector)
 	value.Save(values, row)
 	return Constant(t, value)
@@ -128,36 +128,36 @@ func ConstantAt(t tuple.Type, values *vector.Vector, row int) *Expr {
 var seed = maphash.MakeSeed()
 
 // Null returns the NULL of a type.
-func Null(t tuple.Type) *Expr { return Constant(t, tuple.NullOf(t)) }
+func Null(t types.Type) *Expr { return Constant(t, vector.NullOf(t)) }
 
 // Bool returns true or false.
-func Bool(value bool) *Expr { return Constant(tuple.Bool, vector.Of(bit(value))) }
+func Bool(value bool) *Expr { return Constant(types.Bool, vector.Of(bit(value))) }
 
 // Long returns a whole number.
-func Long(value int64) *Expr { return Constant(tuple.Long, vector.Of(value)) }
+func Long(value int64) *Expr { return Constant(types.Long, vector.Of(value)) }
 
 // Double returns a double.
-func Double(value float64) *Expr { return Constant(tuple.Double, vector.Of(value)) }
+func Double(value float64) *Expr { return Constant(types.Double, vector.Of(value)) }
 
 // Text returns a string that is read as a number, a date or the like where one is needed.
 func Text(text string) *Expr {
-	e := Constant(tuple.String, vector.Of(text))
+	e := Constant(types.String, vector.Of(text))
 	e.loose, e.settled = true, Constant(e.Type, e.Value)
 	return e
 }
 
 // Value returns a Go program's value. Like a script's text, a string or an instant takes the type that
 // its place needs. An instant is then read in UTC.
-func Value(t tuple.Type, value *vector.Vector) *Expr {
+func Value(t types.Type, value *vector.Vector) *Expr {
 	switch {
 	case value.IsNull(0):
-		return Null(tuple.Null)
-	case t.Kind == tuple.KindString:
+		return Null(types.Null)
+	case t.Kind == types.KindString:
 		e := Text(value.Strings[0])
 		n, isNumber := scalar.ParseNumeral(value.Strings[0])
 		e.numeral = isNumber && !n.IsCode()
 		return e
-	case t.Kind == tuple.KindTimestampTZ:
+	case t.Kind == types.KindTimestampTZ:
 		e := Text(string(scalar.AppendTimestamp(nil, value.Ints[0])))
 		e.settled = Constant(t, value)
 		return e
@@ -167,16 +167,16 @@ func Value(t tuple.Type, value *vector.Vector) *Expr {
 
 // Number returns a numeral as the narrowest exact type that holds it, or else as a double.
 func Number(text string) (*Expr, error) {
-	var types []tuple.Type
+	var candidates []types.Type
 	if n, ok := scalar.ParseNumeral(text); ok && !n.Scientific {
 		if n.IsWhole() {
-			types = append(types, tuple.Int, tuple.Long)
+			candidates = append(candidates, types.Int, types.Long)
 		}
-		if digits := len(n.Whole) + len(n.Fraction); digits <= tuple.MaxPrecision {
-			types = append(types, tuple.Decimal(digits, len(n.Fraction)))
+		if digits := len(n.Whole) + len(n.Fraction); digits <= types.MaxPrecision {
+			candidates = append(candidates, types.Decimal(digits, len(n.Fraction)))
 		}
 	}
-	for _, t := range append(types, tuple.Double) {
+	for _, t := range append(candidates, types.Double) {
 		if value, ok := (scalar.Spelling{}).ParseOne(t, text); ok {
 			return Constant(t, value), nil
 		}
@@ -227,7 +227,7 @@ func (e *Expr) Widens() bool {
 		return false
 	}
 	from, to := asDecimal(e.Args[0].Type), asDecimal(e.Type)
-	return from.Kind == tuple.KindDecimal && e.Type.Kind >= e.Args[0].Type.Kind && to.Kind == tuple.KindDecimal &&
+	return from.Kind == types.KindDecimal && e.Type.Kind >= e.Args[0].Type.Kind && to.Kind == types.KindDecimal &&
 		to.Scale >= from.Scale && to.Precision-to.Scale >= from.Precision-from.Scale
 }
 
@@ -253,7 +253,7 @@ func (e *Expr) IsNull() bool { return e.Op == OpConstant && e.Value.IsNull(0) }
 
 // IsTrue reports whether e is the constant true.
 func (e *Expr) IsTrue() bool {
-	return e.Op == OpConstant && e.Type.Kind == tuple.KindBool && !e.IsNull() && e.Value.Ints[0] == 1
+	return e.Op == OpConstant && e.Type.Kind == types.KindBool && !e.IsNull() && e.Value.Ints[0] == 1
 }
 
 // Classes returns the way that the values of each expression are stored.

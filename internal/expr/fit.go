@@ -4,14 +4,14 @@ import (
 	"cmp"
 
 	"github.com/pql/pql/internal/scalar"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 )
 
 var fitFunc = Step("fit", Fails)
 
 // Fitted converts a value for a variable, which it must fit unchanged. Any number fits a double.
-func Fitted(e *Expr, variable tuple.Field) (*Expr, error) {
+func Fitted(e *Expr, variable types.Field) (*Expr, error) {
 	to := variable.Type
 	if e.loose && !to.IsNumber() {
 		return Coerce(e, to)
@@ -21,7 +21,7 @@ func Fitted(e *Expr, variable tuple.Field) (*Expr, error) {
 		return nil, err
 	}
 	converted, err := Cast(e, to, false)
-	isSafe := e.Type.Equal(to) || e.Type.Kind == tuple.KindNull || e.Type.IsNumber() && to.Kind == tuple.KindDouble || err == nil && converted.Widens()
+	isSafe := e.Type.Equal(to) || e.Type.Kind == types.KindNull || e.Type.IsNumber() && to.Kind == types.KindDouble || err == nil && converted.Widens()
 	if isSafe && !variable.NotNull {
 		return converted, err
 	}
@@ -43,7 +43,7 @@ func Fitted(e *Expr, variable tuple.Field) (*Expr, error) {
 	}), nil
 }
 
-func fitKernel(variable tuple.Field, value, converted, changed *Expr) Kernel {
+func fitKernel(variable types.Field, value, converted, changed *Expr) Kernel {
 	convert, misfits := NewEvaluator(converted), NewEvaluator(cmp.Or(changed, Bool(false)))
 	in := &Batch{}
 	return func(out *vector.Vector, args []*vector.Vector) error {

@@ -7,9 +7,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pql/pql/internal/diag"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/diag"
-	"github.com/pql/pql/tuple/vector"
 )
 
 // Function describes a scalar function or an operator. It is all that the binder, the optimizer and the docs know of one.
@@ -142,7 +143,7 @@ func (f *Function) Call(args ...*Expr) (*Expr, error) {
 }
 
 // Apply makes a call of a function that has no Bind, since only PQL's own code calls it.
-func (f *Function) Apply(result tuple.Type, kernel Kernel, args ...*Expr) *Expr {
+func (f *Function) Apply(result types.Type, kernel Kernel, args ...*Expr) *Expr {
 	e := &Expr{Op: OpCall, Func: f, Args: args, own: f.Risk}
 	e.returns(result, kernel)
 	return e.sealed()
@@ -203,12 +204,12 @@ func (e *Expr) become(other *Expr, err error) error {
 }
 
 // returns sets e's type, and a kernel that has no state.
-func (e *Expr) returns(t tuple.Type, kernel Kernel) {
+func (e *Expr) returns(t types.Type, kernel Kernel) {
 	e.Type, e.newKernel = t, func() Kernel { return kernel }
 }
 
 // Want casts an argument of the named function to the type that it needs.
-func Want(function string, arg *Expr, t tuple.Type) (*Expr, error) {
+func Want(function string, arg *Expr, t types.Type) (*Expr, error) {
 	converted, err := Coerce(arg, t)
 	if err != nil && !arg.loose {
 		mismatch := typeError("%s needs %s, but %s is %s", function, Article(t), brief(arg), Article(arg.Type))
@@ -221,9 +222,9 @@ func Want(function string, arg *Expr, t tuple.Type) (*Expr, error) {
 }
 
 // want casts each argument to the type at its place. The last type serves for any further ones.
-func (e *Expr) want(types ...tuple.Type) error {
+func (e *Expr) want(argTypes ...types.Type) error {
 	for i, arg := range e.Args {
-		converted, err := Want(e.title(), arg, types[min(i, len(types)-1)])
+		converted, err := Want(e.title(), arg, argTypes[min(i, len(argTypes)-1)])
 		if err != nil {
 			return err
 		}
@@ -234,22 +235,22 @@ func (e *Expr) want(types ...tuple.Type) error {
 
 // Mismatch returns the error for arguments whose types the named function does not take.
 func Mismatch(function string, args []*Expr) *diag.Error {
-	types := make([]string, len(args))
+	argTypes := make([]string, len(args))
 	for i, arg := range args {
-		types[i] = arg.Type.String()
+		argTypes[i] = arg.Type.String()
 	}
-	return typeError("%s does not take %s", function, strings.Join(types, " and ")).
+	return typeError("%s does not take %s", function, strings.Join(argTypes, " and ")).
 		WithHint("cast a value to the type that you mean, as in CAST(x AS double)")
 }
 
 func (e *Expr) mismatch() *diag.Error { return Mismatch(e.title(), e.Args) }
 
 // Article returns a type's name after a or an.
-func Article(t tuple.Type) string {
+func Article(t types.Type) string {
 	switch t.Kind {
-	case tuple.KindInt, tuple.KindInterval:
+	case types.KindInt, types.KindInterval:
 		return "an " + t.String()
-	case tuple.KindBytes, tuple.KindJSON:
+	case types.KindBytes, types.KindJSON:
 		return t.String()
 	default:
 		return "a " + t.String()
@@ -257,7 +258,7 @@ func Article(t tuple.Type) string {
 }
 
 // fixed is the Bind of a function with one list of parameters.
-func fixed(result tuple.Type, kernel Kernel, params ...tuple.Type) func(*Expr) error {
+func fixed(result types.Type, kernel Kernel, params ...types.Type) func(*Expr) error {
 	return func(e *Expr) error {
 		e.returns(result, kernel)
 		return e.want(params...)

@@ -3,8 +3,8 @@ package expr
 import (
 	"slices"
 
-	"github.com/pql/pql/tuple/diag"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/diag"
+	"github.com/pql/pql/internal/vector"
 )
 
 // smallTree is the size up to which walking a part again is cheaper than remembering that it was walked.

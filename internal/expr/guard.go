@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/pql/pql/internal/mem"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/vector"
 )
 
 const (

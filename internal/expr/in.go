@@ -3,11 +3,11 @@ package expr
 import (
 	"slices"
 
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/fastpath"
 	"github.com/pql/pql/internal/hashing"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/diag"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 )
 
 var inFunc = &Function{Name: "in", Least: 1, Most: Many, Traits: Operator | Cheap | TakesText,
@@ -91,8 +91,8 @@ func (l *choiceList) add(written []*Expr) (ok bool, err error) {
 
 // become makes e the search. The choices stay as one constant, so that they tell it from others and cost nothing per row.
 func (l *choiceList) become(e *Expr) {
-	e.Type, e.choices, e.newKernel = tuple.Bool, l.values, searchKernel(l.values, l.hasNull)
-	list := Constant(tuple.Bytes, vector.Of(string(vector.PackString(packAll(l.values), string(l.shown)))))
+	e.Type, e.choices, e.newKernel = types.Bool, l.values, searchKernel(l.values, l.hasNull)
+	list := Constant(types.Bytes, vector.Of(string(vector.PackString(packAll(l.values), string(l.shown)))))
 	list.Name, e.Args = string(l.shown), []*Expr{l.sought, list}
 }
 

@@ -4,16 +4,16 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/scalar"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/diag"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 )
 
 func init() {
 	const strict = "Text with NaN, Infinity or a trailing comma is not JSON, as RFC 8259 has it. DuckDB takes it."
 	const checked = strict + " Bad text or a bad path is an error even where the other argument is NULL, since each is checked by itself."
-	extract, extractText := atPath(tuple.JSON, compactJSON), atPath(tuple.String, jsonAsText)
+	extract, extractText := atPath(types.JSON, compactJSON), atPath(types.String, jsonAsText)
 	registerText("JSON",
 		&Function{Name: "->", Least: 2, Most: 2, Traits: Operator | Grows, Risk: Fails, Bind: extract},
 		&Function{Name: "->>", Least: 2, Most: 2, Traits: Operator | Grows, Risk: Fails, Bind: extractText},
@@ -24,11 +24,11 @@ func init() {
 		&Function{Name: "json_extract_string", Aliases: []string{"json_extract_path_text"}, Least: 2, Most: 2, Traits: Grows, Risk: Fails, Bind: extractText,
 			Signature: "(json, path) → string | (json, list<path>) → list<string>", Example: `json_extract_string('{"a": "tea"}', 'a') → tea`,
 			Help: "json_extract as text: a string has no quotes, and null is NULL; also written j ->> path", Differs: checked},
-		&Function{Name: "json_keys", Least: 1, Most: 2, Risk: Fails, Bind: atPath(tuple.ListOf(tuple.String), jsonKeys),
+		&Function{Name: "json_keys", Least: 1, Most: 2, Risk: Fails, Bind: atPath(types.ListOf(types.String), jsonKeys),
 			Signature: "(json [, path]) → list<string>", Help: "an object's keys, or none for any other value", Example: `json_keys('{"a": 1, "b": 2}') → ["a","b"]`, Differs: checked},
-		&Function{Name: "json_array_length", Least: 1, Most: 2, Risk: Fails, Bind: atPath(tuple.Long, jsonArrayLength),
+		&Function{Name: "json_array_length", Least: 1, Most: 2, Risk: Fails, Bind: atPath(types.Long, jsonArrayLength),
 			Signature: "(json [, path]) → long", Help: "the number of an array's elements, or 0 for any other value", Example: "json_array_length('[7, [8, 9]]') → 2", Differs: checked},
-		&Function{Name: "json_type", Least: 1, Most: 2, Risk: Fails, Bind: atPath(tuple.String, jsonType),
+		&Function{Name: "json_type", Least: 1, Most: 2, Risk: Fails, Bind: atPath(types.String, jsonType),
 			Signature: "(json [, path]) → string", Example: "json_type('[-1]', '$[0]') → BIGINT", Differs: checked,
 			Help: "OBJECT, ARRAY, VARCHAR, BOOLEAN, NULL, DOUBLE, or for a whole number UBIGINT, and BIGINT if it is negative"},
 		&Function{Name: "json_valid", Least: 1, Most: 1, Bind: bindJSONValid,
@@ -45,10 +45,10 @@ var checkedJSONFunc = Step("checked JSON", Fails)
 // document makes the first argument JSON.
 func (e *Expr) document() (err error) {
 	switch arg := Settled(e.Args[0]); {
-	case arg.Type.Kind == tuple.KindString:
-		e.Args[0] = checkedJSONFunc.Apply(tuple.JSON, checkJSON, arg)
-	case arg.Type.Kind == tuple.KindJSON, arg.Type.Kind == tuple.KindNull, arg.Type.IsNested():
-		e.Args[0], err = Cast(arg, tuple.JSON, false)
+	case arg.Type.Kind == types.KindString:
+		e.Args[0] = checkedJSONFunc.Apply(types.JSON, checkJSON, arg)
+	case arg.Type.Kind == types.KindJSON, arg.Type.Kind == types.KindNull, arg.Type.IsNested():
+		e.Args[0], err = Cast(arg, types.JSON, false)
 	default:
 		return typeError("%s needs JSON or text, but %s is %s", e.title(), brief(arg), Article(arg.Type))
 	}
@@ -75,7 +75,7 @@ func bindJSONValid(e *Expr) error {
 		return e.become(When(IsNotNull(e.Args[0]), Bool(true)), nil)
 	}
 	e.Args[0] = text
-	e.returns(tuple.Bool, Each(func(_ *vector.Vector, args []*vector.Vector, row int) (int64, error) {
+	e.returns(types.Bool, Each(func(_ *vector.Vector, args []*vector.Vector, row int) (int64, error) {
 		return bit(scalar.IsJSON(args[0].Strings[row])), nil
 	}))
 	return nil
@@ -83,10 +83,10 @@ func bindJSONValid(e *Expr) error {
 
 func bindToJSON(e *Expr) error {
 	e.Args[0] = Settled(e.Args[0])
-	if e.Args[0].Type.Kind == tuple.KindJSON {
-		return atPath(tuple.JSON, compactJSON)(e)
+	if e.Args[0].Type.Kind == types.KindJSON {
+		return atPath(types.JSON, compactJSON)(e)
 	}
-	e.returns(tuple.JSON, caster{from: e.Args[0].Type}.toJSON)
+	e.returns(types.JSON, caster{from: e.Args[0].Type}.toJSON)
 	return nil
 }
 

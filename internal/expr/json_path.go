@@ -1,15 +1,15 @@
 package expr
 
 import (
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/scalar"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/diag"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 )
 
 // atPath returns the Bind of a function that reads a JSON value, or its part at the path that is the second argument. If that is a
 // constant with a wildcard, or a list of paths, the result is a list.
-func atPath(result tuple.Type, read jsonReader) func(*Expr) error {
+func atPath(result types.Type, read jsonReader) func(*Expr) error {
 	return func(e *Expr) error {
 		if err := e.document(); err != nil {
 			return err
@@ -26,7 +26,7 @@ func atPath(result tuple.Type, read jsonReader) func(*Expr) error {
 			e.readsAtEachRowsPath(result, read)
 			return nil
 		}
-		if err := e.want(tuple.JSON, tuple.String); err != nil {
+		if err := e.want(types.JSON, types.String); err != nil {
 			return err
 		}
 		text := Fold(e.Args[1])
@@ -73,7 +73,7 @@ func (read jsonReader) readFound(out *vector.Vector, row int, value string) {
 	}
 }
 
-func (e *Expr) readsAtPath(result tuple.Type, read jsonReader, path scalar.JSONPath) {
+func (e *Expr) readsAtPath(result types.Type, read jsonReader, path scalar.JSONPath) {
 	e.returns(result, func(out *vector.Vector, args []*vector.Vector) error {
 		out.Zero(0)
 		for row, text := range args[0].Strings {
@@ -86,7 +86,7 @@ func (e *Expr) readsAtPath(result tuple.Type, read jsonReader, path scalar.JSONP
 }
 
 // readsAtEachRowsPath takes the path from a column of text, or of places in an array.
-func (e *Expr) readsAtEachRowsPath(result tuple.Type, read jsonReader) {
+func (e *Expr) readsAtEachRowsPath(result types.Type, read jsonReader) {
 	e.returns(result, func(out *vector.Vector, args []*vector.Vector) error {
 		var path scalar.JSONPath
 		out.Zero(0)
@@ -105,8 +105,8 @@ func (e *Expr) readsAtEachRowsPath(result tuple.Type, read jsonReader) {
 	})
 }
 
-func (e *Expr) readsAtPaths(result tuple.Type, read jsonReader) error {
-	list, err := e.constant(1, tuple.ListOf(tuple.String), "list of paths")
+func (e *Expr) readsAtPaths(result types.Type, read jsonReader) error {
+	list, err := e.constant(1, types.ListOf(types.String), "list of paths")
 	if err != nil {
 		return err
 	}
@@ -134,8 +134,8 @@ func (e *Expr) readsAtPaths(result tuple.Type, read jsonReader) error {
 }
 
 // readsMatches gives a list, with an element for each part that a finder returns.
-func (e *Expr) readsMatches(element tuple.Type, read jsonReader, newFinder func() func(value string) []string) {
-	e.Type, e.own = tuple.ListOf(element), Overflows
+func (e *Expr) readsMatches(element types.Type, read jsonReader, newFinder func() func(value string) []string) {
+	e.Type, e.own = types.ListOf(element), Overflows
 	e.newKernel = func() Kernel {
 		find, item := newFinder(), new(vector.Vector)
 		return Each(func(out *vector.Vector, args []*vector.Vector, row int) (string, error) {

@@ -1,8 +1,8 @@
 package expr
 
 import (
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 )
 
 // Some makers of kernels are marked noinline, since Go does not inline the calls in a closure of an inlined function.
@@ -80,7 +80,7 @@ func eachString(f func(out *vector.Vector, text string) (string, error)) Kernel 
 }
 
 // stateful is [fixed] for a kernel that has working memory, and so is made for each worker.
-func stateful(result tuple.Type, newKernel func() Kernel, params ...tuple.Type) func(*Expr) error {
+func stateful(result types.Type, newKernel func() Kernel, params ...types.Type) func(*Expr) error {
 	return func(e *Expr) error {
 		e.Type, e.newKernel = result, newKernel
 		return e.want(params...)

@@ -4,8 +4,8 @@ import (
 	"strings"
 
 	"github.com/pql/pql/internal/mem"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 )
 
 // A lambda is closure-converted. What its body reads from outside becomes further arguments of the call, and the body
@@ -45,9 +45,9 @@ func Parameters(function string, list *Expr, names []string, depth int) ([]*Expr
 	if len(names) > firstCapture {
 		return nil, typeError("the lambda of %s takes an element and perhaps its place, not %d parameters", function, len(names))
 	}
-	types, parameters := [...]tuple.Type{element, tuple.Long}, make([]*Expr, len(names))
+	argTypes, parameters := [...]types.Type{element, types.Long}, make([]*Expr, len(names))
 	for i, name := range names {
-		parameters[i] = Column(-1-depth*firstCapture-i, name, types[i])
+		parameters[i] = Column(-1-depth*firstCapture-i, name, argTypes[i])
 	}
 	return parameters, nil
 }
@@ -116,7 +116,7 @@ func bindTransform(e *Expr) error {
 	if err := e.absorbLambda(); err != nil {
 		return err
 	}
-	e.readsElements(tuple.ListOf(e.body.Type), func() listKernel { return newLambdaKernel(e, false) })
+	e.readsElements(types.ListOf(e.body.Type), func() listKernel { return newLambdaKernel(e, false) })
 	return nil
 }
 
@@ -225,7 +225,7 @@ func (k *lambdaKernel) packChunk(out *vector.Vector) error {
 		return err
 	}
 	if k.body.program.kept()+results.TextBound() < chunkText {
-		k.step = min(2*k.step, tuple.BatchRows)
+		k.step = min(2*k.step, vector.BatchRows)
 	} else {
 		k.step = max(k.step/2, 1)
 	}

@@ -6,10 +6,10 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/simd"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/diag"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 )
 
 func init() {
@@ -20,7 +20,7 @@ func init() {
 }
 
 func bindLike(e *Expr) (err error) {
-	if err := e.want(tuple.String); err != nil {
+	if err := e.want(types.String); err != nil {
 		return err
 	}
 	escape := ""
@@ -34,7 +34,7 @@ func bindLike(e *Expr) (err error) {
 		return err
 	}
 	compile := func(pattern string) (*likePattern, error) { return compileLike(pattern, escape) }
-	return withPattern(e, 1, tuple.Bool, compile, markLike)
+	return withPattern(e, 1, types.Bool, compile, markLike)
 }
 
 func bindContains(e *Expr) error {
@@ -46,14 +46,14 @@ func bindContains(e *Expr) error {
 		found := b.Call("list_contains", within, e.Args[1])
 		return e.become(found, b.Err)
 	}
-	if err := e.want(tuple.String); err != nil {
+	if err := e.want(types.String); err != nil {
 		return err
 	}
 	if Fold(e.Args[1]).Op != OpConstant {
-		e.returns(tuple.Bool, map2(func(text, sought string) int64 { return bit(strings.Contains(text, sought)) }))
+		e.returns(types.Bool, map2(func(text, sought string) int64 { return bit(strings.Contains(text, sought)) }))
 		return nil
 	}
-	return withPattern(e, 1, tuple.Bool, func(sought string) (*likePattern, error) { return &likePattern{needed: sought}, nil }, markLike)
+	return withPattern(e, 1, types.Bool, func(sought string) (*likePattern, error) { return &likePattern{needed: sought}, nil }, markLike)
 }
 
 func markLike(pattern *likePattern, out *vector.Vector, args []*vector.Vector, from, to int) error {
@@ -93,7 +93,7 @@ func cutLike(pattern, escape string) ([]likePart, error) {
 }
 
 func bindILike(e *Expr) error {
-	err := e.want(tuple.String)
+	err := e.want(types.String)
 	for i := 0; i < len(e.Args) && err == nil; i++ {
 		e.Args[i], err = Call("lower", e.Args[i])
 	}

@@ -5,10 +5,10 @@ import (
 	"errors"
 	"sync/atomic"
 
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/mem"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/diag"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 )
 
 // Limits bound the time and memory that the expressions of an untrusted statement take, when they are folded and when
@@ -55,10 +55,10 @@ func (l *Limits) Apply(e *Expr) *Expr {
 }
 
 // mostTypeParts keeps a struct of two copies of a struct, and so on, from doubling a type with each few words.
-const mostTypeParts = tuple.MaxFields
+const mostTypeParts = types.MaxFields
 
 // partsOf counts the members and elements in a type, but not far beyond most.
-func partsOf(t tuple.Type, most int) int {
+func partsOf(t types.Type, most int) int {
 	if !t.IsNested() {
 		return 1
 	}

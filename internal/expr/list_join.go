@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 )
 
 func init() {
@@ -25,7 +25,7 @@ func bindJoinedLists(e *Expr) error {
 	if err != nil {
 		return err
 	}
-	if t.Kind == tuple.KindNull {
+	if t.Kind == types.KindNull {
 		return e.become(Null(t), nil)
 	}
 	e.returns(t, func(out *vector.Vector, args []*vector.Vector) error {
@@ -62,7 +62,7 @@ func bindFlatten(e *Expr) error {
 	if err != nil {
 		return err
 	}
-	if inner.Kind == tuple.KindNull { // nothing is left of a list of NULLs
+	if inner.Kind == types.KindNull { // nothing is left of a list of NULLs
 		return e.become(Call("list_slice", e.Args[0], Long(1), Long(0)))
 	}
 	element, isList := inner.Element()
@@ -92,13 +92,13 @@ func bindArrayToString(e *Expr) (err error) {
 	if _, err := e.element(0); err != nil {
 		return err
 	}
-	if e.body, err = Cast(elementOf(e.Args[0]), tuple.String, false); err != nil {
+	if e.body, err = Cast(elementOf(e.Args[0]), types.String, false); err != nil {
 		return err
 	}
 	if err := e.castsWholeList(); err != nil {
 		return err
 	}
-	e.readsElements(tuple.String, func() listKernel {
+	e.readsElements(types.String, func() listKernel {
 		reader := newElementReader(e.body)
 		return func(out *vector.Vector, in lists, args []*vector.Vector) error {
 			texts, err := reader.read(in)
@@ -112,7 +112,7 @@ func bindArrayToString(e *Expr) (err error) {
 			return err
 		}
 	})
-	return e.want(e.Args[0].Type, tuple.String)
+	return e.want(e.Args[0].Type, types.String)
 }
 
 // joinTexts sets a row of out to some texts with a separator between, or to NULL if they all are.
@@ -146,12 +146,12 @@ var zipFunc = &Function{Name: "zip", Traits: SeesNulls}
 // Zip returns the list whose structs have the elements of some lists side by side. It is as long as the longest,
 // and the others are padded with NULL.
 func Zip(lists []*Expr) *Expr {
-	members := make(tuple.Schema, len(lists))
+	members := make(types.Schema, len(lists))
 	for i, list := range lists {
 		members[i].Name = strconv.Itoa(i + 1)
 		members[i].Type, _ = list.Type.Element()
 	}
-	e := &Expr{Op: OpCall, Func: zipFunc, Args: lists, Type: tuple.ListOf(tuple.StructOf(members))}
+	e := &Expr{Op: OpCall, Func: zipFunc, Args: lists, Type: types.ListOf(types.StructOf(members))}
 	e.newKernel = func() Kernel {
 		rests := make([]string, len(lists))
 		var entry []byte

@@ -1,8 +1,8 @@
 package expr
 
 import (
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 )
 
 func init() {
@@ -75,7 +75,7 @@ func findEach[T vector.Element](found []int32, keys *vector.Vector, offsets []in
 }
 
 // bindSearch binds a function of where a value is in a list.
-func bindSearch(e *Expr, result tuple.Type, report func(out *vector.Vector, found, offsets []int32, sought *vector.Vector)) error {
+func bindSearch(e *Expr, result types.Type, report func(out *vector.Vector, found, offsets []int32, sought *vector.Vector)) error {
 	if _, err := e.element(0); err != nil {
 		return err
 	}
@@ -99,7 +99,7 @@ func bindSearch(e *Expr, result tuple.Type, report func(out *vector.Vector, foun
 }
 
 func bindListContains(e *Expr) error {
-	return bindSearch(e, tuple.Bool, func(out *vector.Vector, found, _ []int32, sought *vector.Vector) {
+	return bindSearch(e, types.Bool, func(out *vector.Vector, found, _ []int32, sought *vector.Vector) {
 		out.AddNulls(sought)
 		for row, element := range found {
 			out.Ints[row] = bit(element >= 0)
@@ -108,7 +108,7 @@ func bindListContains(e *Expr) error {
 }
 
 func bindListPosition(e *Expr) error {
-	return bindSearch(e, tuple.Long, func(out *vector.Vector, found, offsets []int32, _ *vector.Vector) {
+	return bindSearch(e, types.Long, func(out *vector.Vector, found, offsets []int32, _ *vector.Vector) {
 		for row, element := range found {
 			out.Ints[row] = int64(element-offsets[row]) + 1
 			if element < 0 {

@@ -3,8 +3,8 @@ package expr
 import (
 	"strings"
 
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 )
 
 var (
@@ -20,7 +20,7 @@ var (
 
 func connective(name string, op Op) *Function {
 	return &Function{Name: name, Least: 1, Most: Many, Traits: Operator | SeesNulls | Cheap, Bind: func(e *Expr) (err error) {
-		e.Op, e.Type = op, tuple.Bool
+		e.Op, e.Type = op, types.Bool
 		for i := 0; i < len(e.Args) && err == nil; i++ {
 			e.Args[i], err = Condition(e.Args[i])
 		}
@@ -46,7 +46,7 @@ func init() {
 var negate = map1(func(b int64) int64 { return b ^ 1 })
 
 func bindNot(e *Expr) (err error) {
-	e.returns(tuple.Bool, negate)
+	e.returns(types.Bool, negate)
 	e.Args[0], err = Condition(e.Args[0])
 	return err
 }
@@ -60,10 +60,10 @@ func markNulls(out *vector.Vector, args []*vector.Vector) error {
 
 func bindIsNull(e *Expr) error {
 	if !e.Args[0].Type.IsNested() {
-		e.returns(tuple.Bool, markNulls)
+		e.returns(types.Bool, markNulls)
 		return nil
 	}
-	e.readsParts(tuple.Bool, func() partReader {
+	e.readsParts(types.Bool, func() partReader {
 		return func(parts *vector.Parts, out *vector.Vector, args []*vector.Vector) (*vector.Vector, error) {
 			nulls, err := parts.Nulls(args[0])
 			if err != nil {
@@ -129,7 +129,7 @@ func bindNullIf(e *Expr) error {
 	if err != nil {
 		return err
 	}
-	return e.become(caseFunc.Call(equal, Null(tuple.Null), e.Args[0]))
+	return e.become(caseFunc.Call(equal, Null(types.Null), e.Args[0]))
 }
 
 func bindIf(e *Expr) error { return e.become(caseFunc.Call(e.Args...)) }

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/pql/pql/internal/scalar"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 )
 
 // A map is a list of entries, which are structs of these members.
@@ -60,7 +60,7 @@ func bindMap(e *Expr) error {
 	if err := cmp.Or(keyErr, valueErr); err != nil {
 		return err
 	}
-	e.Type = tuple.MapOf(key, value)
+	e.Type = types.MapOf(key, value)
 	list, sortKey := e.Args[0].Type, sortKeyOf(e.Args[0])
 	e.newKernel = func() Kernel {
 		return (&mapBuilder{list: list, class: key.Class(), keys: newElementReader(sortKey)}).build
@@ -70,7 +70,7 @@ func bindMap(e *Expr) error {
 
 // mapBuilder pairs a list of keys with one of values.
 type mapBuilder struct {
-	list  tuple.Type   // of the keys
+	list  types.Type   // of the keys
 	class vector.Class // of a key
 	keys  *elementReader
 
@@ -119,14 +119,14 @@ func (b *mapBuilder) allDiffer(keys *vector.Vector, from, to int32, order elemen
 
 func bindMapPart(member int) func(*Expr) error {
 	return func(e *Expr) error {
-		if e.Args[0].Type.Kind == tuple.KindNull {
-			return e.become(Null(tuple.ListOf(tuple.Null)), nil)
+		if e.Args[0].Type.Kind == types.KindNull {
+			return e.become(Null(types.ListOf(types.Null)), nil)
 		}
 		if !e.Args[0].Type.IsMap() {
 			return typeError("%s needs a map, but %s is %s", e.title(), brief(e.Args[0]), Article(e.Args[0].Type))
 		}
 		part := partOfEntries(e.Args[0], member)
-		e.readsElements(tuple.ListOf(part.Type), func() listKernel {
+		e.readsElements(types.ListOf(part.Type), func() listKernel {
 			reader := newElementReader(part)
 			return func(out *vector.Vector, in lists, _ []*vector.Vector) error {
 				elements, err := reader.read(in)

@@ -5,12 +5,12 @@ import (
 	"slices"
 
 	"github.com/pql/pql/internal/scalar"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 )
 
 func init() {
-	double := tuple.Double
+	double := types.Double
 	register("Numbers",
 		&Function{Name: "abs", Least: 1, Most: 1, Risk: Overflows, Bind: bindAbs,
 			Signature: "(number) → number", Help: "the number without its sign", Example: "abs(-2) → 2"},
@@ -19,11 +19,11 @@ func init() {
 		&Function{Name: "mod", Least: 2, Most: 2, Bind: func(e *Expr) error { return e.become(Call("%", e.Args...)) },
 			Signature: "(number, number) → number", Help: "the remainder, with the sign of the first, also written a % b", Example: "mod(-7, 3) → -1",
 			Differs: "As with %, a divisor of zero gives NULL, and a float beside another type of number becomes a double"},
-		&Function{Name: "isnan", Least: 1, Most: 1, Bind: fixed(tuple.Bool, markSizes(infinityBits+1, math.MaxInt64), double),
+		&Function{Name: "isnan", Least: 1, Most: 1, Bind: fixed(types.Bool, markSizes(infinityBits+1, math.MaxInt64), double),
 			Signature: "(double) → bool", Help: "whether it is NaN", Example: "isnan('nan'::double) → true"},
-		&Function{Name: "isinf", Least: 1, Most: 1, Bind: fixed(tuple.Bool, markSizes(infinityBits, infinityBits), double),
+		&Function{Name: "isinf", Least: 1, Most: 1, Bind: fixed(types.Bool, markSizes(infinityBits, infinityBits), double),
 			Signature: "(double) → bool", Help: "whether it is infinite", Example: "isinf(1e308 * 10) → true"},
-		&Function{Name: "isfinite", Least: 1, Most: 1, Bind: fixed(tuple.Bool, markSizes(0, infinityBits-1), double),
+		&Function{Name: "isfinite", Least: 1, Most: 1, Bind: fixed(types.Bool, markSizes(0, infinityBits-1), double),
 			Signature: "(double) → bool", Help: "whether it is neither infinite nor NaN", Example: "isfinite(1.5) → true"},
 
 		&Function{Name: "pow", Aliases: []string{"power"}, Least: 2, Most: 2, Bind: fixed(double, onPairs(scalar.Pows), double),
@@ -76,27 +76,27 @@ func onPairs(f func(out, as, bs []float64)) Kernel {
 
 // total binds a function that has a value for every double.
 func total(f func(out, xs []float64)) func(*Expr) error {
-	return fixed(tuple.Double, func(out *vector.Vector, args []*vector.Vector) error {
+	return fixed(types.Double, func(out *vector.Vector, args []*vector.Vector) error {
 		f(out.Floats, args[0].Floats[:out.Len()])
 		return nil
-	}, tuple.Double)
+	}, types.Double)
 }
 
 // partial binds a function of a double that has no value below least or above most.
 func partial(what string, least, most float64, f func(out, xs []float64)) func(*Expr) error {
-	return fixed(tuple.Double, func(out *vector.Vector, args []*vector.Vector) error {
+	return fixed(types.Double, func(out *vector.Vector, args []*vector.Vector) error {
 		if err := checkDomain(what, least, most, out, args[0]); err != nil {
 			return err
 		}
 		f(out.Floats, args[0].Floats[:out.Len()])
 		return nil
-	}, tuple.Double)
+	}, types.Double)
 }
 
 func checkDomain(what string, least, most float64, out, arg *vector.Vector) error {
 	for i, x := range arg.Floats[:out.Len()] {
 		if (x < least || x > most) && !out.IsNull(i) {
-			return dataError("%s has no %s", scalar.Show(tuple.Double, arg, i), what)
+			return dataError("%s has no %s", scalar.Show(types.Double, arg, i), what)
 		}
 	}
 	return nil
@@ -110,7 +110,7 @@ func bindLog(e *Expr) error {
 	if len(e.Args) == 1 {
 		return logarithm(scalar.Log10s)(e)
 	}
-	return stateful(tuple.Double, newLogToBase, tuple.Double)(e)
+	return stateful(types.Double, newLogToBase, types.Double)(e)
 }
 
 func newLogToBase() Kernel {
@@ -182,11 +182,11 @@ func bindSign(e *Expr) error {
 	t, err := e.numbers()
 	switch t.Class() {
 	case vector.Int:
-		e.returns(tuple.Int, signs[int64])
+		e.returns(types.Int, signs[int64])
 	case vector.Float:
-		e.returns(tuple.Int, signs[float64])
+		e.returns(types.Int, signs[float64])
 	default:
-		e.returns(tuple.Int, map1(func(n vector.Int128) int64 { return int64(n.Sign()) }))
+		e.returns(types.Int, map1(func(n vector.Int128) int64 { return int64(n.Sign()) }))
 	}
 	return err
 }

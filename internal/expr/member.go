@@ -2,13 +2,13 @@ package expr
 
 import (
 	"github.com/pql/pql/internal/scalar"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 )
 
 // Member returns a struct's field.
 func Member(of *Expr, name string) (*Expr, error) {
-	if of.Type.Kind == tuple.KindJSON {
+	if of.Type.Kind == types.KindJSON {
 		return jsonMember(of, name), nil
 	}
 	members, ok := of.Type.Members()
@@ -26,7 +26,7 @@ func Member(of *Expr, name string) (*Expr, error) {
 func MemberAt(of *Expr, index int) *Expr {
 	members, _ := of.Type.Members()
 	t := members[index].Type
-	e := &Expr{Op: OpCall, Func: memberFunc, Args: []*Expr{of, Constant(tuple.String, vector.Of(members[index].Name))}}
+	e := &Expr{Op: OpCall, Func: memberFunc, Args: []*Expr{of, Constant(types.String, vector.Of(members[index].Name))}}
 	e.picksPart(t, func() partReader {
 		return func(parts *vector.Parts, _ *vector.Vector, args []*vector.Vector) (*vector.Vector, error) {
 			return parts.Member(args[0], index, t.Class())
@@ -39,9 +39,9 @@ var memberFunc = &Function{Name: "field"}
 
 // jsonMember is NULL where a value is no object, or lacks the key.
 func jsonMember(of *Expr, key string) *Expr {
-	return memberFunc.Apply(tuple.JSON, Each(func(out *vector.Vector, args []*vector.Vector, i int) (string, error) {
+	return memberFunc.Apply(types.JSON, Each(func(out *vector.Vector, args []*vector.Vector, i int) (string, error) {
 		value := scalar.JSONMember(scalar.TrimJSON(args[0].Strings[i]), key)
 		out.SetNullIf(i, value == "" || value == "null")
 		return value, nil
-	}), of, Constant(tuple.String, vector.Of(key)))
+	}), of, Constant(types.String, vector.Of(key)))
 }

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 )
 
 var (
@@ -31,16 +31,16 @@ func init() {
 
 // MakeList returns the list of some values of one type.
 func MakeList(elements []*Expr) *Expr {
-	return listFunc.Apply(tuple.ListOf(elements[0].Type), packArguments, elements...)
+	return listFunc.Apply(types.ListOf(elements[0].Type), packArguments, elements...)
 }
 
 // MakeStruct returns a struct with one of some values under each name.
 func MakeStruct(names []string, values ...*Expr) *Expr {
-	members := make(tuple.Schema, len(names))
+	members := make(types.Schema, len(names))
 	for i, name := range names {
-		members[i] = tuple.Field{Name: name, Type: values[i].Type}
+		members[i] = types.Field{Name: name, Type: values[i].Type}
 	}
-	return structFunc.Apply(tuple.StructOf(members), packArguments, values...)
+	return structFunc.Apply(types.StructOf(members), packArguments, values...)
 }
 
 func packArguments(out *vector.Vector, args []*vector.Vector) error {
@@ -88,10 +88,10 @@ func Unify(values []*Expr) error {
 
 func bindList(e *Expr) error {
 	if len(e.Args) == 0 {
-		return e.become(Constant(tuple.ListOf(tuple.Null), vector.Of("")), nil)
+		return e.become(Constant(types.ListOf(types.Null), vector.Of("")), nil)
 	}
 	err := Unify(e.Args)
-	e.returns(tuple.ListOf(e.Args[0].Type), packArguments)
+	e.returns(types.ListOf(e.Args[0].Type), packArguments)
 	return err
 }
 
@@ -134,16 +134,16 @@ func countItems(packed string) int64 {
 }
 
 // element returns the type of the elements of an argument that must be a list. NULL becomes one.
-func (e *Expr) element(i int) (tuple.Type, error) {
-	if e.Args[i].Type.Kind == tuple.KindNull {
-		e.Args[i] = Null(tuple.ListOf(tuple.Null))
+func (e *Expr) element(i int) (types.Type, error) {
+	if e.Args[i].Type.Kind == types.KindNull {
+		e.Args[i] = Null(types.ListOf(types.Null))
 	}
 	return elementType(e.title(), e.Args[i])
 }
 
-func elementType(function string, list *Expr) (tuple.Type, error) {
+func elementType(function string, list *Expr) (types.Type, error) {
 	element, ok := list.Type.Element()
-	if !ok && list.Type.Kind != tuple.KindNull || list.Type.IsMap() {
+	if !ok && list.Type.Kind != types.KindNull || list.Type.IsMap() {
 		return element, typeError("%s needs a list, but %s is %s", function, brief(list), Article(list.Type))
 	}
 	return element, nil
@@ -157,7 +157,7 @@ func bindSubscript(e *Expr) error {
 	if of.IsMap() {
 		return bindMapLookup(e)
 	}
-	if of.Kind == tuple.KindJSON {
+	if of.Kind == types.KindJSON {
 		return e.become(Call("json_extract", e.Args...))
 	}
 	element, err := e.element(0)
@@ -183,7 +183,7 @@ func bindSubscript(e *Expr) error {
 			return elements.Pick(picks, out), nil
 		}
 	})
-	return e.want(e.Args[0].Type, tuple.Long)
+	return e.want(e.Args[0].Type, types.Long)
 }
 
 func bindSlice(e *Expr) error {
@@ -203,5 +203,5 @@ func bindSlice(e *Expr) error {
 		after, _ := vector.SkipItems(list, max(to, from-1)-from+1)
 		return list[:len(list)-len(after)], nil
 	}))
-	return e.want(e.Args[0].Type, tuple.Long)
+	return e.want(e.Args[0].Type, types.Long)
 }

@@ -1,6 +1,6 @@
 package expr
 
-import "github.com/pql/pql/tuple/vector"
+import "github.com/pql/pql/internal/vector"
 
 // Pairs is rows that are each made of a row of Left and one of Right. A negative row is all NULL.
 // A column is gathered only if an expression reads it.

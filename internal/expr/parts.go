@@ -3,10 +3,10 @@ package expr
 import (
 	"slices"
 
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/fastpath"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/diag"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 )
 
 // partReader is the kernel of a function that reads a part of a nested value. Its first argument and its result may be
@@ -14,7 +14,7 @@ import (
 type partReader func(parts *vector.Parts, out *vector.Vector, args []*vector.Vector) (*vector.Vector, error)
 
 // readsParts sets e's type and kernel.
-func (e *Expr) readsParts(t tuple.Type, newReader func() partReader) {
+func (e *Expr) readsParts(t types.Type, newReader func() partReader) {
 	e.Type, e.newReader = t, newReader
 	e.newKernel = func() Kernel {
 		read, parts, scratch := newReader(), new(vector.Parts), new(vector.Vector)
@@ -30,7 +30,7 @@ func (e *Expr) readsParts(t tuple.Type, newReader func() partReader) {
 }
 
 // picksPart is readsParts for a function that gives a part as it is.
-func (e *Expr) picksPart(t tuple.Type, newReader func() partReader) {
+func (e *Expr) picksPart(t types.Type, newReader func() partReader) {
 	e.readsParts(t, newReader)
 	e.isPick = true
 }
@@ -46,7 +46,7 @@ type lists struct {
 type listKernel func(out *vector.Vector, in lists, args []*vector.Vector) error
 
 // readsElements sets the type and kernel of a function of a list or a map. One that has a child column is never packed.
-func (e *Expr) readsElements(t tuple.Type, newKernel func() listKernel) {
+func (e *Expr) readsElements(t types.Type, newKernel func() listKernel) {
 	element, _ := e.Args[0].Type.Element()
 	e.readsParts(t, func() partReader {
 		kernel := newKernel()
@@ -84,7 +84,7 @@ func (e *Expr) castsWholeList() (err error) {
 	if !e.body.IsVolatile() {
 		return nil
 	}
-	if e.Args[0], err = Cast(e.Args[0], tuple.ListOf(e.body.Type), false); err == nil {
+	if e.Args[0], err = Cast(e.Args[0], types.ListOf(e.body.Type), false); err == nil {
 		e.body = Canonical(elementOf(e.Args[0]))
 	}
 	return err
@@ -101,7 +101,7 @@ func (r *elementReader) read(in lists) (*vector.Vector, error) {
 }
 
 // ProjectDeferred is [List.Project], but columns that are only passed on or taken apart stay deferred.
-func (l List) ProjectDeferred(out, batch *tuple.Batch) (err error) {
+func (l List) ProjectDeferred(out, batch *vector.Batch) (err error) {
 	l.program.run++
 	for i := 0; i < len(l.evaluators) && err == nil; i++ {
 		l.Values[i], err = l.evaluators[i].evalDeferred((*Batch)(batch), nil)

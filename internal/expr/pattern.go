@@ -3,8 +3,8 @@ package expr
 import (
 	"strings"
 
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 )
 
 // mostPatterns is how many compiled patterns a worker keeps, for a join that meets each again and again.
@@ -15,14 +15,14 @@ type patternKernel[P any] func(pattern P, out *vector.Vector, args []*vector.Vec
 
 // withPattern gives e a kernel that has the argument at some place compiled: once if it is a constant, and else
 // whenever it differs from the row before.
-func withPattern[P any](e *Expr, place int, result tuple.Type, compile func(string) (P, error), apply patternKernel[P]) error {
+func withPattern[P any](e *Expr, place int, result types.Type, compile func(string) (P, error), apply patternKernel[P]) error {
 	constant := Fold(e.Args[place])
 	isConstant := constant.Op == OpConstant && !constant.IsNull()
 	if isConstant {
 		if _, err := compile(constant.Value.Strings[0]); err != nil {
 			return typeError("%v", err)
 		}
-		e.safeIf(result.Kind == tuple.KindBool)
+		e.safeIf(result.Kind == types.KindBool)
 	}
 	e.Type, e.newKernel = result, func() Kernel {
 		patterns := patternCache[P]{compile: compile, known: map[string]P{}}

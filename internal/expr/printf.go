@@ -6,8 +6,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/diag"
+	"github.com/pql/pql/internal/diag"
+	"github.com/pql/pql/internal/types"
 )
 
 func init() {
@@ -35,24 +35,24 @@ var printVerbs = [...]string{
 }
 
 func bindPrintf(e *Expr) (err error) {
-	if e.Args[0], err = Want(e.title(), e.Args[0], tuple.String); err != nil {
+	if e.Args[0], err = Want(e.title(), e.Args[0], types.String); err != nil {
 		return err
 	}
 	values := make([]printable, len(e.Args)-1)
 	for i := range values {
 		arg := Settled(e.Args[1+i])
 		switch t := arg.Type; {
-		case t.Kind == tuple.KindNull:
+		case t.Kind == types.KindNull:
 			values[i] = printsNull
-		case t.Kind == tuple.KindBool:
+		case t.Kind == types.KindBool:
 			values[i] = printsBool
 		case t.IsInteger():
 			values[i] = printsInteger
 		case t.IsNumber():
 			values[i] = printsDouble
-			arg, err = Cast(arg, tuple.Double, false)
+			arg, err = Cast(arg, types.Double, false)
 		default:
-			arg, err = Cast(arg, tuple.String, false)
+			arg, err = Cast(arg, types.String, false)
 		}
 		if err != nil {
 			return err
@@ -60,7 +60,7 @@ func bindPrintf(e *Expr) (err error) {
 		e.Args[1+i] = arg
 	}
 	compile := func(source string) (*template, error) { return parseTemplate(source, values) }
-	return withPattern(e, 0, tuple.String, compile, eachText((*template).print))
+	return withPattern(e, 0, types.String, compile, eachText((*template).print))
 }
 
 // template is a parsed format of printf. It is for one goroutine.

@@ -8,7 +8,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/vector"
 )
 
 func (t *template) print(out *vector.Vector, args []*vector.Vector, row int) (_ string, err error) {

@@ -5,10 +5,10 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/regex"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/diag"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 )
 
 func init() {
@@ -17,10 +17,10 @@ func init() {
 			Signature: "(string, pattern [, options]) → bool", Help: "whether a part of it matches", Example: "regexp_matches('tea', '^T', 'i') → true"},
 		&Function{Name: "regexp_full_match", Least: 2, Most: 3, Traits: Quadratic | TakesRegexp, Risk: Fails, Bind: bindRegexpTest(regex.CompileWhole),
 			Signature: "(string, pattern [, options]) → bool", Help: "whether all of it matches", Example: "regexp_full_match('tea', 'te') → false"},
-		&Function{Name: "regexp_extract", Least: 2, Most: 4, Traits: Quadratic | TakesRegexp, Risk: Fails, Bind: bindExtraction(tuple.String, extractFirst),
+		&Function{Name: "regexp_extract", Least: 2, Most: 4, Traits: Quadratic | TakesRegexp, Risk: Fails, Bind: bindExtraction(types.String, extractFirst),
 			Signature: "(string, pattern [, group [, options]]) → string", Help: "the first match, or a group of it", Example: `regexp_extract('a12', '(\d)\d', 1) → 1`,
 			Differs: "A group that the pattern lacks is an error, as is a bad pattern in a column, and a NULL group gives NULL, since DuckDB's empty string hides the mistake"},
-		&Function{Name: "regexp_extract_all", Least: 2, Most: 4, Traits: Quadratic | TakesRegexp, Risk: Fails, Bind: bindExtraction(tuple.ListOf(tuple.String), extractAll),
+		&Function{Name: "regexp_extract_all", Least: 2, Most: 4, Traits: Quadratic | TakesRegexp, Risk: Fails, Bind: bindExtraction(types.ListOf(types.String), extractAll),
 			Signature: "(string, pattern [, group [, options]]) → list<string>", Help: "each match, or a group of each", Example: `regexp_extract_all('a1b22', '\d+') → ["1","22"]`,
 			Differs: "A group that the pattern lacks is always an error, since DuckDB's empty list hides the mistake. A pattern in a column is not checked on a row with a NULL"},
 		&Function{Name: "regexp_replace", Least: 3, Most: 4, Traits: Quadratic | TakesRegexp, Risk: Fails, Bind: bindRegexpReplace,
@@ -78,21 +78,21 @@ func (o regexpOptions) obeyedBy(compile regexpCompiler) regexpCompiler {
 }
 
 // regexpArguments casts the arguments to the parameters, and reads the options that follow them.
-func (e *Expr) regexpArguments(params ...tuple.Type) (regexpOptions, error) {
+func (e *Expr) regexpArguments(params ...types.Type) (regexpOptions, error) {
 	options, err := e.regexpOptions(len(params))
 	if err != nil {
 		return options, err
 	}
-	return options, e.want(append(params, tuple.String)...)
+	return options, e.want(append(params, types.String)...)
 }
 
 func bindRegexpTest(compile regexpCompiler) func(*Expr) error {
 	return func(e *Expr) error {
-		options, err := e.regexpArguments(tuple.String, tuple.String)
+		options, err := e.regexpArguments(types.String, types.String)
 		if err != nil {
 			return err
 		}
-		return withPattern(e, 1, tuple.Bool, options.obeyedBy(compile), markMatches)
+		return withPattern(e, 1, types.Bool, options.obeyedBy(compile), markMatches)
 	}
 }
 
@@ -105,9 +105,9 @@ func markMatches(re *regex.Regexp, out *vector.Vector, args []*vector.Vector, fr
 }
 
 //go:noinline
-func bindExtraction(result tuple.Type, extract func(re *regex.Regexp, out *vector.Vector, text string, group int) (string, error)) func(*Expr) error {
+func bindExtraction(result types.Type, extract func(re *regex.Regexp, out *vector.Vector, text string, group int) (string, error)) func(*Expr) error {
 	return func(e *Expr) error {
-		options, err := e.regexpArguments(tuple.String, tuple.String, tuple.Long)
+		options, err := e.regexpArguments(types.String, types.String, types.Long)
 		if err != nil {
 			return err
 		}
@@ -158,11 +158,11 @@ func extractAll(re *regex.Regexp, out *vector.Vector, text string, group int) (s
 }
 
 func bindRegexpReplace(e *Expr) error {
-	options, err := e.regexpArguments(tuple.String, tuple.String, tuple.String)
+	options, err := e.regexpArguments(types.String, types.String, types.String)
 	if err != nil {
 		return err
 	}
-	return withPattern(e, 1, tuple.String, options.obeyedBy(regex.Compile), eachText(func(re *regex.Regexp, out *vector.Vector, args []*vector.Vector, i int) (_ string, err error) {
+	return withPattern(e, 1, types.String, options.obeyedBy(regex.Compile), eachText(func(re *regex.Regexp, out *vector.Vector, args []*vector.Vector, i int) (_ string, err error) {
 		text, with := args[0].Strings[i], args[2].Strings[i]
 		hasEscapes := strings.Contains(with, `\`)
 		replaced := out.Room(len(text) + len(with))
@@ -211,11 +211,11 @@ func appendReplacement(out *vector.Vector, dst []byte, re *regex.Regexp, with, t
 }
 
 func bindRegexpSplit(e *Expr) error {
-	options, err := e.regexpArguments(tuple.String, tuple.String)
+	options, err := e.regexpArguments(types.String, types.String)
 	if err != nil {
 		return err
 	}
-	return withPattern(e, 1, tuple.ListOf(tuple.String), options.obeyedBy(regex.Compile), eachText(splitAtMatches))
+	return withPattern(e, 1, types.ListOf(types.String), options.obeyedBy(regex.Compile), eachText(splitAtMatches))
 }
 
 // splitAtMatches searches each rest as a text of its own, as DuckDB does. An empty match at its start cuts off a character.

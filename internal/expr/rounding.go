@@ -4,8 +4,8 @@ import (
 	"math"
 
 	"github.com/pql/pql/internal/scalar"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 )
 
 func init() {
@@ -46,7 +46,7 @@ func (r rounding) bindWhole(e *Expr) error {
 			return nil
 		})
 	default:
-		r.returnDecimal(e, tuple.Decimal(t.Precision, 0), 0)
+		r.returnDecimal(e, types.Decimal(t.Precision, 0), 0)
 	}
 	e.safeIf(true)
 	return nil
@@ -58,7 +58,7 @@ func (r rounding) bindDigits(e *Expr) error {
 		return err
 	}
 	if len(e.Args) == 1 {
-		if t.Kind != tuple.KindDecimal || r == towardZero {
+		if t.Kind != types.KindDecimal || r == towardZero {
 			return r.bindWhole(e)
 		}
 		e.Args = append(e.Args, Long(0))
@@ -78,7 +78,7 @@ func (r rounding) bindDigits(e *Expr) error {
 	case Fold(e.Args[1]).IsNull():
 		return e.become(Null(t), nil)
 	default:
-		constant, err := e.constant(1, tuple.Long, "number of digits")
+		constant, err := e.constant(1, types.Long, "number of digits")
 		if err != nil {
 			return err
 		}
@@ -87,10 +87,10 @@ func (r rounding) bindDigits(e *Expr) error {
 		r.returnDecimal(e, decimalOf(t.Precision-t.Scale+int(bit(r == toNearest)), scale), digits)
 	}
 	e.safeIf(t.IsFloating())
-	return e.want(t, tuple.Long)
+	return e.want(t, types.Long)
 }
 
-func (r rounding) returnDecimal(e *Expr, result tuple.Type, digits int64) {
+func (r rounding) returnDecimal(e *Expr, result types.Type, digits int64) {
 	from := e.Args[0].Type
 	if digits < 0 || !from.IsShortDecimal() || !result.IsShortDecimal() {
 		e.returnsDecimal(result, checked1(e, func(n vector.Int128) (vector.Int128, bool) { return r.decimal(n, from.Scale, digits) }))
@@ -124,7 +124,7 @@ func (r rounding) carry(sign int64, isHalfOrMore bool) int64 {
 // decimal keeps the given digits after the point, or rounds to tens, hundreds and so on if
 // that is negative. The result's scale is digits, held between 0 and the old scale.
 func (r rounding) decimal(n vector.Int128, scale int, digits int64) (vector.Int128, bool) {
-	if digits < int64(scale-tuple.MaxPrecision) {
+	if digits < int64(scale-types.MaxPrecision) {
 		return vector.Int128{}, true
 	}
 	kept := int(min(digits, int64(scale)))
@@ -136,7 +136,7 @@ func (r rounding) decimal(n vector.Int128, scale int, digits int64) (vector.Int1
 		return n, true
 	}
 	n, ok := scalar.Rescale(n, -kept)
-	return n, ok && scalar.Fits(n, tuple.MaxPrecision)
+	return n, ok && scalar.Fits(n, types.MaxPrecision)
 }
 
 // wholeDoubles has a loop for each way, since a call takes longer than the one instruction.
@@ -164,7 +164,7 @@ func (r rounding) wholeDoubles(out, xs []float64) {
 }
 
 // doubleKernel takes each run of rows that keep as many digits.
-func (r rounding) doubleKernel(t tuple.Type) Kernel {
+func (r rounding) doubleKernel(t types.Type) Kernel {
 	return func(out *vector.Vector, args []*vector.Vector) error {
 		results, digits := out.Floats, args[1].Ints[:out.Len()]
 		for from, to := 0, 0; from < len(digits); from = to {
@@ -173,7 +173,7 @@ func (r rounding) doubleKernel(t tuple.Type) Kernel {
 			}
 			r.doubles(results[from:to], args[0].Floats[from:to], digits[from])
 		}
-		for i := 0; i < len(results) && t.Kind == tuple.KindFloat; i++ {
+		for i := 0; i < len(results) && t.Kind == types.KindFloat; i++ {
 			results[i] = toFloating(results[i], t)
 		}
 		return nil

@@ -5,9 +5,9 @@ import (
 	"math"
 	"slices"
 
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 	"github.com/pql/pql/internal/zone"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/vector"
 )
 
 // These make lists, and in FROM, tables. Only the first includes its end.
@@ -23,24 +23,24 @@ var (
 func init() { register("Lists", SeriesFunc, RangeFunc) }
 
 func bindSeries(e *Expr, includesStop bool) error {
-	switch isTime := func(arg *Expr) bool { return arg.Type.IsTime() || arg.Type.Kind == tuple.KindInterval }; {
+	switch isTime := func(arg *Expr) bool { return arg.Type.IsTime() || arg.Type.Kind == types.KindInterval }; {
 	case !slices.ContainsFunc(e.Args, isTime):
 		if len(e.Args) == 1 {
 			e.Args = []*Expr{Long(0), e.Args[0]}
 		}
 		e.Args = append(slices.Clip(e.Args), Long(1))[:3]
-		e.returns(tuple.ListOf(tuple.Long), seriesKernel(e, includesStop, func(value int64, steps *vector.Vector, row int) (int64, bool) {
+		e.returns(types.ListOf(types.Long), seriesKernel(e, includesStop, func(value int64, steps *vector.Vector, row int) (int64, bool) {
 			return addLongs(value, steps.Ints[row])
 		}))
-		return e.want(tuple.Long)
+		return e.want(types.Long)
 	case len(e.Args) < 3:
 		return typeError("%s of times needs a start, a stop and a step, such as INTERVAL 1 DAY", e.title())
 	}
 	t, err := e.timestamps(0, 1)
-	if err := cmp.Or(err, e.want(t, t, tuple.Interval)); err != nil {
+	if err := cmp.Or(err, e.want(t, t, types.Interval)); err != nil {
 		return err
 	}
-	e.returnsInZone(tuple.ListOf(t), t, func(e *Expr, z *zone.Zone) Kernel {
+	e.returnsInZone(types.ListOf(t), t, func(e *Expr, z *zone.Zone) Kernel {
 		return seriesKernel(e, includesStop, func(value int64, steps *vector.Vector, row int) (int64, bool) {
 			return shiftIn(z, value, vector.IntervalOf(steps.Wides[row]))
 		})

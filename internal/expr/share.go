@@ -2,7 +2,7 @@ package expr
 
 import (
 	"github.com/pql/pql/internal/fastpath"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/vector"
 )
 
 // program is what the evaluators of some expressions have in common: their common subexpressions.

@@ -5,8 +5,8 @@ import (
 	"math"
 	"strings"
 
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 )
 
 // A nested value sorts by its sort form, which is that of each of its items in turn:
@@ -27,7 +27,7 @@ func Sortable(e *Expr) *Expr {
 	if !t.IsNested() {
 		return e
 	}
-	return sortableFunc.Apply(tuple.Bytes, Each(func(out *vector.Vector, args []*vector.Vector, row int) (string, error) {
+	return sortableFunc.Apply(types.Bytes, Each(func(out *vector.Vector, args []*vector.Vector, row int) (string, error) {
 		packed := args[0].Strings[row]
 		form := appendPartsInSortForm(out.Room(3*len(packed)+8), t, packed)
 		return out.Keep(binary.BigEndian.AppendUint32(append(form, packed...), uint32(len(packed)))), nil
@@ -35,7 +35,7 @@ func Sortable(e *Expr) *Expr {
 }
 
 // Unsorted undoes [Sortable] for a value of the type t.
-func Unsorted(sortable *Expr, t tuple.Type) *Expr {
+func Unsorted(sortable *Expr, t types.Type) *Expr {
 	if !t.IsNested() {
 		return sortable
 	}
@@ -46,7 +46,7 @@ func Unsorted(sortable *Expr, t tuple.Type) *Expr {
 	}), sortable)
 }
 
-func appendPartsInSortForm(dst []byte, t tuple.Type, packed string) []byte {
+func appendPartsInSortForm(dst []byte, t types.Type, packed string) []byte {
 	part, _ := t.Element()
 	members, isStruct := t.Members()
 	for item := range items(packed) {
@@ -59,7 +59,7 @@ func appendPartsInSortForm(dst []byte, t tuple.Type, packed string) []byte {
 }
 
 // appendSortForm appends that of the first of some items. Equal values have equal forms.
-func appendSortForm(dst []byte, t tuple.Type, packed string) []byte {
+func appendSortForm(dst []byte, t types.Type, packed string) []byte {
 	const sign = 1 << 63
 	item, null, _ := vector.CutItem(packed)
 	if null {
@@ -76,7 +76,7 @@ func appendSortForm(dst []byte, t tuple.Type, packed string) []byte {
 		return binary.BigEndian.AppendUint64(dst, word(0)^sign)
 	case class == vector.Float:
 		return binary.BigEndian.AppendUint64(dst, uint64(exactPair(math.Float64frombits(word(0)), 0).HighBits())^sign)
-	case t.Kind == tuple.KindInterval:
+	case t.Kind == types.KindInterval:
 		return binary.BigEndian.AppendUint64(dst, word(8)^sign)
 	}
 	return binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(dst, word(8)^sign), word(0))

@@ -3,8 +3,8 @@ package expr
 import (
 	"strings"
 
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/scalar"
-	"github.com/pql/pql/tuple/diag"
 )
 
 // longestShown is the size of the largest argument that is written out.

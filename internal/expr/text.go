@@ -7,21 +7,21 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 )
 
 func init() {
-	text, long := tuple.String, tuple.Long
+	text, long := types.String, types.Long
 	registerText("Text",
 		&Function{Name: "length", Aliases: []string{"len", "char_length", "character_length"}, Least: 1, Most: 1, Bind: bindLength,
 			Signature: "(string) → long | (bytes) → long | (list) → long", Help: "the number of characters, bytes or elements", Example: "length('né') → 2",
 			Differs: "It takes bytes too, for which DuckDB has octet_length"},
 		&Function{Name: "strlen", Least: 1, Most: 1, Bind: fixed(long, countBytes, text),
 			Signature: "(string) → long", Help: "the number of bytes", Example: "strlen('né') → 3"},
-		&Function{Name: "starts_with", Aliases: []string{"prefix"}, Least: 2, Most: 2, Bind: fixed(tuple.Bool, markPrefixes, text),
+		&Function{Name: "starts_with", Aliases: []string{"prefix"}, Least: 2, Most: 2, Bind: fixed(types.Bool, markPrefixes, text),
 			Signature: "(string, string) → bool", Help: "whether it starts with the second", Example: "starts_with('tea', 'te') → true"},
-		&Function{Name: "ends_with", Aliases: []string{"suffix"}, Least: 2, Most: 2, Bind: fixed(tuple.Bool, markSuffixes, text),
+		&Function{Name: "ends_with", Aliases: []string{"suffix"}, Least: 2, Most: 2, Bind: fixed(types.Bool, markSuffixes, text),
 			Signature: "(string, string) → bool", Help: "whether it ends with the second", Example: "ends_with('tea', 'te') → false"},
 		&Function{Name: "contains", Least: 2, Most: 2, Bind: bindContains,
 			Signature: "(string, string) → bool | (list<x>, x) → bool | (map<k, x>, k) → bool", Help: "whether the second is in it, or among its keys", Example: "contains('tea', 'e') → true",
@@ -48,31 +48,31 @@ func init() {
 
 // SplitFunc makes a list of the parts of a text.
 var SplitFunc = &Function{Name: "split", Aliases: []string{"string_split", "str_split", "string_to_array"}, Least: 2, Most: 2,
-	Bind:      fixed(tuple.ListOf(tuple.String), Each(splitText), tuple.String),
+	Bind:      fixed(types.ListOf(types.String), Each(splitText), types.String),
 	Signature: "(string, separator) → list<string>", Help: "the parts between separators", Example: `split('a b', ' ') → ["a","b"]`,
 	Differs: "A NULL separator gives NULL, as in split_part, and not the whole text"}
 
 func bindLength(e *Expr) error {
 	t := e.Args[0].Type
 	if _, isList := t.Element(); isList {
-		e.readsParts(tuple.Long, newElementCounter(t))
+		e.readsParts(types.Long, newElementCounter(t))
 		return nil
 	}
-	if t.Kind == tuple.KindBytes {
-		e.returns(tuple.Long, countBytes)
+	if t.Kind == types.KindBytes {
+		e.returns(types.Long, countBytes)
 		return nil
 	}
-	e.returns(tuple.Long, func(out *vector.Vector, args []*vector.Vector) error {
+	e.returns(types.Long, func(out *vector.Vector, args []*vector.Vector) error {
 		for i, text := range args[0].Strings[:len(out.Ints)] {
 			out.Ints[i] = countRunes(text)
 		}
 		return nil
 	})
-	return e.want(tuple.String)
+	return e.want(types.String)
 }
 
 // newElementCounter reads only the offsets of a list that has a child column.
-func newElementCounter(list tuple.Type) func() partReader {
+func newElementCounter(list types.Type) func() partReader {
 	element, _ := list.Element()
 	count := func(parts *vector.Parts, out *vector.Vector, args []*vector.Vector) (*vector.Vector, error) {
 		nulls, err := parts.Nulls(args[0])
@@ -228,16 +228,16 @@ func rightPart(text string, n int64) string {
 func trimmer(trim func(text string, drops func(rune) bool) string, trimSpaces func(string) string) func(*Expr) error {
 	return func(e *Expr) error {
 		if len(e.Args) == 1 {
-			return fixed(tuple.String, map1(trimSpaces), tuple.String)(e)
+			return fixed(types.String, map1(trimSpaces), types.String)(e)
 		}
-		return stateful(tuple.String, func() Kernel {
+		return stateful(types.String, func() Kernel {
 			set := new(translation) // in which a character is found at once, however many there are
 			drops := func(r rune) bool { return set.of(r) == droppedRune }
 			return Each(func(_ *vector.Vector, args []*vector.Vector, i int) (string, error) {
 				set.learn(args[1].Strings[i], "")
 				return trim(args[0].Strings[i], drops), nil
 			})
-		}, tuple.String)(e)
+		}, types.String)(e)
 	}
 }
 

@@ -4,14 +4,14 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/mem"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/diag"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 )
 
 func init() {
-	text, long := tuple.String, tuple.Long
+	text, long := types.String, types.Long
 	registerText("Text",
 		&Function{Name: "repeat", Least: 2, Most: 2, Traits: Grows, Risk: Overflows, Bind: bindRepeat,
 			Signature: "(string, times) → string | (bytes, times) → bytes | (list, times) → list", Help: "so many copies, joined", Example: "repeat('ab', 2) → abab"},
@@ -44,8 +44,8 @@ func textTooLarge() error {
 // bindRepeat treats a list as text, since its items lie one after another.
 func bindRepeat(e *Expr) error {
 	t := e.Args[0].Type
-	if t.Kind != tuple.KindBytes && !isList(e.Args[0]) {
-		t = tuple.String
+	if t.Kind != types.KindBytes && !isList(e.Args[0]) {
+		t = types.String
 	}
 	e.returns(t, Each(func(out *vector.Vector, args []*vector.Vector, i int) (string, error) {
 		text := args[0].Strings[i]
@@ -55,7 +55,7 @@ func bindRepeat(e *Expr) error {
 		}
 		return out.Keep(appendCycled(out.Room(size), text, size)), nil
 	}))
-	return e.want(t, tuple.Long)
+	return e.want(t, types.Long)
 }
 
 // appendCycled appends so many bytes of text and copies of it, twice as many at each step.

@@ -9,13 +9,13 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/diag"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/diag"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 )
 
 func init() {
-	text := tuple.String
+	text := types.String
 	registerText("Text",
 		&Function{Name: "md5", Least: 1, Most: 1, Bind: ofBytes(md5Digest),
 			Signature: "(string) → string | (bytes) → string", Help: "the MD5 hash, in hexadecimal", Example: "md5('') → d41d8cd98f00b204e9800998ecf8427e"},
@@ -23,12 +23,12 @@ func init() {
 			Signature: "(string) → string | (bytes) → string", Help: "the SHA-256 hash, in hexadecimal", Example: "left(sha256('abc'), 8) → ba7816bf"},
 		&Function{Name: "hex", Aliases: []string{"to_hex"}, Least: 1, Most: 1, Risk: Overflows, Bind: bindHex,
 			Signature: "(string) → string | (bytes) → string | (long) → string", Help: "its bytes, or a number, in hexadecimal", Example: "hex(255) → FF"},
-		&Function{Name: "unhex", Aliases: []string{"from_hex"}, Least: 1, Most: 1, Risk: Fails, Bind: fixed(tuple.Bytes, eachString(decodeHex), text),
+		&Function{Name: "unhex", Aliases: []string{"from_hex"}, Least: 1, Most: 1, Risk: Fails, Bind: fixed(types.Bytes, eachString(decodeHex), text),
 			Signature: "(hexadecimal) → bytes", Help: "the bytes that hexadecimal digits stand for", Example: "unhex('4869') → Hi"},
 		&Function{Name: "base64", Aliases: []string{"to_base64"}, Least: 1, Most: 1, Risk: Overflows, Bind: ofBytes(encodeBase64),
 			Signature: "(bytes) → string", Help: "its bytes, or those of a string, in base 64", Example: "base64('Hi') → SGk=",
 			Differs: "A string stands for its UTF-8 bytes, where DuckDB takes only a literal in ASCII, and reads its escapes"},
-		&Function{Name: "from_base64", Least: 1, Most: 1, Risk: Fails, Bind: fixed(tuple.Bytes, eachString(decodeBase64), text),
+		&Function{Name: "from_base64", Least: 1, Most: 1, Risk: Fails, Bind: fixed(types.Bytes, eachString(decodeBase64), text),
 			Signature: "(base64) → bytes", Help: "the bytes that a text in base 64 stands for", Example: "from_base64('SGk=') → Hi",
 			Differs: "A digit after the padding is an error, where DuckDB drops it"},
 		&Function{Name: "url_encode", Least: 1, Most: 1, Risk: Overflows, Bind: fixed(text, eachString(encodeURL), text),
@@ -41,11 +41,11 @@ func init() {
 // ofBytes binds a function of bytes, or of a string's.
 func ofBytes(f func(out *vector.Vector, data string) (string, error)) func(*Expr) error {
 	return func(e *Expr) error {
-		e.returns(tuple.String, eachString(f))
-		if e.Args[0].Type.Kind == tuple.KindBytes {
+		e.returns(types.String, eachString(f))
+		if e.Args[0].Type.Kind == types.KindBytes {
 			return nil
 		}
-		return e.want(tuple.String)
+		return e.want(types.String)
 	}
 }
 
@@ -66,7 +66,7 @@ func bindHex(e *Expr) error {
 	if !e.Args[0].Type.IsInteger() {
 		return ofBytes(encodeHex)(e)
 	}
-	e.returns(tuple.String, Each(func(out *vector.Vector, args []*vector.Vector, i int) (string, error) {
+	e.returns(types.String, Each(func(out *vector.Vector, args []*vector.Vector, i int) (string, error) {
 		n := uint64(args[0].Ints[i])
 		digits := out.Room(16)[:(bits.Len64(n|1)+3)/4]
 		for at := len(digits) - 1; at >= 0; at-- {

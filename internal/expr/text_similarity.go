@@ -4,16 +4,16 @@ import (
 	"math/bits"
 	"strings"
 
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 )
 
 func init() {
-	text := tuple.String
+	text := types.String
 	registerText("Text",
-		&Function{Name: "levenshtein", Aliases: []string{"editdist3"}, Least: 2, Most: 2, Traits: Quadratic, Bind: stateful(tuple.Long, newLevenshtein, text),
+		&Function{Name: "levenshtein", Aliases: []string{"editdist3"}, Least: 2, Most: 2, Traits: Quadratic, Bind: stateful(types.Long, newLevenshtein, text),
 			Signature: "(string, string) → long", Help: "the fewest bytes to insert, delete or replace to make one text the other", Example: "levenshtein('kitten', 'sitting') → 3"},
-		&Function{Name: "jaro_winkler_similarity", Least: 2, Most: 3, Traits: Quadratic, Bind: stateful(tuple.Double, newJaroWinkler, text, text, tuple.Double),
+		&Function{Name: "jaro_winkler_similarity", Least: 2, Most: 3, Traits: Quadratic, Bind: stateful(types.Double, newJaroWinkler, text, text, types.Double),
 			Signature: "(string, string [, cutoff]) → double", Help: "how alike the bytes of two texts are, from 0 to 1, or 0 if that is below the cutoff", Example: "round(jaro_winkler_similarity('martha', 'marhta'), 2) → 0.96"},
 	)
 }

@@ -9,12 +9,12 @@ import (
 	"github.com/clipperhouse/uax29/v2/graphemes"
 	"golang.org/x/text/unicode/norm"
 
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 )
 
 func init() {
-	text := tuple.String
+	text := types.String
 	registerText("Text",
 		&Function{Name: "lower", Aliases: []string{"lcase"}, Least: 1, Most: 1, Bind: fixed(text, eachString(letterCase{unicode.ToLower, 'A'}.apply), text),
 			Signature: "(string) → string", Help: "in lower case", Example: "lower('ÉA') → éa"},
@@ -22,11 +22,11 @@ func init() {
 			Signature: "(string) → string", Help: "in upper case", Example: "upper('éa') → ÉA"},
 		&Function{Name: "reverse", Least: 1, Most: 1, Bind: fixed(text, eachString(reverseText), text),
 			Signature: "(string) → string", Help: "from its end to its start. A letter keeps its accents, and an emoji its parts", Example: "reverse('étui') → iuté"},
-		&Function{Name: "chr", Least: 1, Most: 1, Risk: Fails, Bind: fixed(text, Each(characterOf), tuple.Long),
+		&Function{Name: "chr", Least: 1, Most: 1, Risk: Fails, Bind: fixed(text, Each(characterOf), types.Long),
 			Signature: "(code) → string", Help: "the character that has a code point", Example: "chr(233) → é"},
-		&Function{Name: "ascii", Least: 1, Most: 1, Bind: fixed(tuple.Int, firstCodePoints(0), text),
+		&Function{Name: "ascii", Least: 1, Most: 1, Bind: fixed(types.Int, firstCodePoints(0), text),
 			Signature: "(string) → int", Help: "the code point of the first character, or 0", Example: "ascii('A') → 65"},
-		&Function{Name: "unicode", Aliases: []string{"ord"}, Least: 1, Most: 1, Bind: fixed(tuple.Int, firstCodePoints(-1), text),
+		&Function{Name: "unicode", Aliases: []string{"ord"}, Least: 1, Most: 1, Bind: fixed(types.Int, firstCodePoints(-1), text),
 			Signature: "(string) → int", Help: "the code point of the first character, or -1", Example: "unicode('é') → 233"},
 		&Function{Name: "nfc_normalize", Least: 1, Most: 1, Bind: stateful(text, func() Kernel { return eachString(new(normalizer).compose) }, text),
 			Signature: "(string) → string", Help: "in Unicode's composed form, NFC", Example: "length(nfc_normalize('e' || chr(769))) → 1",

@@ -4,20 +4,20 @@ import (
 	"math"
 
 	"github.com/pql/pql/internal/scalar"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 	"github.com/pql/pql/internal/zone"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/vector"
 )
 
 func init() {
-	now := fromClock(tuple.TimestampTZ, func(clock Clock) int64 { return clock.Now })
+	now := fromClock(types.TimestampTZ, func(clock Clock) int64 { return clock.Now })
 	register("Time",
 		&Function{Name: "now", Aliases: []string{"get_current_timestamp"}, Bind: now,
 			Signature: "() → timestamptz", Help: "the instant at which the statement began", Example: "now() > TIMESTAMPTZ '2020-01-01' → true"},
 		&Function{Name: "current_timestamp", Traits: Bare, Bind: now,
 			Signature: "() → timestamptz", Help: "now(), which needs no parentheses", Example: "current_timestamp = now() → true"},
 		&Function{Name: "current_date", Aliases: []string{"today"}, Traits: Bare,
-			Bind:      fromClock(tuple.Date, func(clock Clock) int64 { return dayOf(clock.Zone.WallClock(clock.Now)) }),
+			Bind:      fromClock(types.Date, func(clock Clock) int64 { return dayOf(clock.Zone.WallClock(clock.Now)) }),
 			Signature: "() → date", Help: "the date of now() in the session's zone, which needs no parentheses", Example: "current_date = now()::date → true"},
 		&Function{Name: "timezone", Least: 1, Most: 2, Risk: Fails, Bind: bindTimezone,
 			Signature: "(zone, timestamptz) → timestamp | (zone, timestamp) → timestamptz | (timestamptz) → long",
@@ -34,11 +34,11 @@ func floorOf(a, b int64) int64 { return a/b + (a%b)>>63 }
 func isDate(days int64) bool { return days >= -vector.MaxDays && days <= vector.MaxDays }
 
 // timestamps converts the listed arguments to one kind of timestamp in microseconds, and returns it.
-func (e *Expr) timestamps(places ...int) (t tuple.Type, err error) {
-	t = tuple.Timestamp
+func (e *Expr) timestamps(places ...int) (t types.Type, err error) {
+	t = types.Timestamp
 	for _, i := range places {
 		if e.Args[i].Type.IsZoned() {
-			t = tuple.TimestampTZ
+			t = types.TimestampTZ
 		}
 	}
 	for _, i := range places {
@@ -70,8 +70,8 @@ func (e *Expr) wallClocks(places ...int) error {
 		return err
 	}
 	for _, i := range places {
-		shown := wallClockFunc.Apply(tuple.Timestamp, nil, e.Args[i])
-		shown.returnsInZone(tuple.Timestamp, t, func(_ *Expr, z *zone.Zone) Kernel {
+		shown := wallClockFunc.Apply(types.Timestamp, nil, e.Args[i])
+		shown.returnsInZone(types.Timestamp, t, func(_ *Expr, z *zone.Zone) Kernel {
 			if z.IsUTC() {
 				return nil
 			}
@@ -84,8 +84,8 @@ func (e *Expr) wallClocks(places ...int) error {
 
 // byDay makes e a function of the day of its last argument, which is a date or a timestamp.
 // Days repeat, and remembering one takes a quarter of the time that the calendar does.
-func (e *Expr) byDay(result tuple.Type, f func(days int64) int64) {
-	isDays := e.Args[len(e.Args)-1].Type.Kind == tuple.KindDate
+func (e *Expr) byDay(result types.Type, f func(days int64) int64) {
+	isDays := e.Args[len(e.Args)-1].Type.Kind == types.KindDate
 	e.Type = result
 	e.newKernel = func() Kernel { return rememberingDays(isDays, f) }
 }
@@ -111,7 +111,7 @@ func rememberingDays(isDays bool, f func(days int64) int64) Kernel {
 
 // calendarDay leaves an argument that is a date as it is, and makes any other time a timestamp on the session's clocks.
 func (e *Expr) calendarDay(place int) error {
-	if e.Args[place].Type.Kind == tuple.KindDate {
+	if e.Args[place].Type.Kind == types.KindDate {
 		return nil
 	}
 	return e.wallClocks(place)

@@ -4,9 +4,9 @@ import (
 	"cmp"
 
 	"github.com/pql/pql/internal/scalar"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 	"github.com/pql/pql/internal/zone"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/vector"
 )
 
 // Interval returns count times a unit of time.
@@ -18,17 +18,17 @@ func Interval(count *Expr, unit string) (*Expr, error) {
 	one, _ := length.Pack() // a single unit fits
 	if count.Type.IsNumber() && !count.Type.IsInteger() && (length.Micros == scalar.Second || length.Micros == scalar.Millisecond) {
 		var b Builder
-		micros := b.Call("*", b.Keep(Coerce(count, tuple.Double)), Long(length.Micros))
-		if count = b.Keep(Cast(micros, tuple.Long, false)); b.Err != nil {
+		micros := b.Call("*", b.Keep(Coerce(count, types.Double)), Long(length.Micros))
+		if count = b.Keep(Cast(micros, types.Long, false)); b.Err != nil {
 			return nil, b.Err
 		}
 		return Interval(count, "microsecond")
 	}
-	count, err := Coerce(count, tuple.Long)
+	count, err := Coerce(count, types.Long)
 	if err != nil {
 		return nil, err
 	}
-	return Call("*", Constant(tuple.Interval, vector.Of(one)), count)
+	return Call("*", Constant(types.Interval, vector.Of(one)), count)
 }
 
 // shiftTime adds an interval to a timestamp. A day past the end of its new month becomes that month's last.
@@ -109,31 +109,31 @@ func bindTimeArithmetic(e *Expr) error {
 		return scalar.AddIntervals(vector.Interval{}, vector.IntervalOf(a), n)
 	}
 	if len(e.Args) == 1 {
-		e.returns(tuple.Interval, checked1(e, func(a vector.Int128) (vector.Int128, bool) { return scaled(a, sign) }))
-		return e.want(tuple.Interval)
+		e.returns(types.Interval, checked1(e, func(a vector.Int128) (vector.Int128, bool) { return scaled(a, sign) }))
+		return e.want(types.Interval)
 	}
 	// A sum or product is turned so that a timestamp, or else a time of day, or else an interval, is on the left.
-	rank := func(t tuple.Type) int64 {
-		return 3*bit(t.IsTime()) + 2*bit(t.Kind == tuple.KindTime) + bit(t.Kind == tuple.KindInterval)
+	rank := func(t types.Type) int64 {
+		return 3*bit(t.IsTime()) + 2*bit(t.Kind == types.KindTime) + bit(t.Kind == types.KindInterval)
 	}
 	if (e.Func.Name == "+" || e.Func.Name == "*") && rank(e.Args[1].Type) > rank(e.Args[0].Type) {
 		e.Args[0], e.Args[1] = e.Args[1], e.Args[0]
 	}
 	switch left, additive := e.Args[0].Type, e.Func.Name == "+" || e.Func.Name == "-"; {
-	case left.Kind == tuple.KindInterval && e.Func.Name == "*":
-		e.returns(tuple.Interval, checked2(e, scaled))
-		return e.want(tuple.Interval, tuple.Long)
-	case left.Kind == tuple.KindInterval && additive:
-		e.returns(tuple.Interval, checked2(e, func(a, b vector.Int128) (vector.Int128, bool) {
+	case left.Kind == types.KindInterval && e.Func.Name == "*":
+		e.returns(types.Interval, checked2(e, scaled))
+		return e.want(types.Interval, types.Long)
+	case left.Kind == types.KindInterval && additive:
+		e.returns(types.Interval, checked2(e, func(a, b vector.Int128) (vector.Int128, bool) {
 			return scalar.AddIntervals(vector.IntervalOf(a), vector.IntervalOf(b), sign)
 		}))
-		return e.want(tuple.Interval)
-	case left.Kind == tuple.KindTime && additive: // it goes round the clock
-		e.returns(tuple.Time, map2(func(clock int64, by vector.Int128) int64 {
+		return e.want(types.Interval)
+	case left.Kind == types.KindTime && additive: // it goes round the clock
+		e.returns(types.Time, map2(func(clock int64, by vector.Int128) int64 {
 			_, clock = scalar.FloorDiv(clock+signed(by, sign).Micros%scalar.Day, scalar.Day)
 			return clock
 		}))
-		return e.want(tuple.Time, tuple.Interval)
+		return e.want(types.Time, types.Interval)
 	case additive:
 		return bindTimeSum(e, sign)
 	}
@@ -145,7 +145,7 @@ func bindTimeSum(e *Expr, sign int64) error {
 	left := e.Args[0].Type
 	if right := e.Args[1]; right.loose {
 		// Text beside a time may be a count of days, an interval or another time.
-		for _, t := range []tuple.Type{tuple.Long, tuple.Interval, left} {
+		for _, t := range []types.Type{types.Long, types.Interval, left} {
 			if typed, err := Coerce(right, t); err == nil {
 				e.Args[1] = typed
 				break
@@ -153,13 +153,13 @@ func bindTimeSum(e *Expr, sign int64) error {
 		}
 	}
 	switch right := e.Args[1].Type; {
-	case left.Kind == tuple.KindDate && right.IsInteger():
-		e.returns(tuple.Date, checked2(e, func(days, n int64) (int64, bool) { return days + sign*n, isDate(n/2) && isDate(days+sign*n) }))
+	case left.Kind == types.KindDate && right.IsInteger():
+		e.returns(types.Date, checked2(e, func(days, n int64) (int64, bool) { return days + sign*n, isDate(n/2) && isDate(days+sign*n) }))
 		return nil
-	case left.Kind == tuple.KindDate && right.Kind == tuple.KindTime && sign > 0:
-		e.returns(tuple.Timestamp, checked2(e, func(days, clock int64) (int64, bool) { return days*scalar.Day + clock, isDate(days + clock/scalar.Day) }))
+	case left.Kind == types.KindDate && right.Kind == types.KindTime && sign > 0:
+		e.returns(types.Timestamp, checked2(e, func(days, clock int64) (int64, bool) { return days*scalar.Day + clock, isDate(days + clock/scalar.Day) }))
 		return nil
-	case right.Kind == tuple.KindInterval || right.Kind == tuple.KindNull && sign > 0:
+	case right.Kind == types.KindInterval || right.Kind == types.KindNull && sign > 0:
 		return bindShift(e, sign)
 	case sign > 0 || right.IsNumber():
 		return e.mismatch().WithHint("add or subtract an interval, such as INTERVAL 1 DAY")
@@ -172,11 +172,11 @@ func bindTimeDifference(e *Expr) error {
 	if err != nil {
 		return err
 	}
-	if t.Kind == tuple.KindDate {
-		e.returns(tuple.Long, checked2(e, subLongs))
+	if t.Kind == types.KindDate {
+		e.returns(types.Long, checked2(e, subLongs))
 		return nil
 	}
-	e.returnsInZone(tuple.Interval, t, func(e *Expr, z *zone.Zone) Kernel {
+	e.returnsInZone(types.Interval, t, func(e *Expr, z *zone.Zone) Kernel {
 		return checked2(e, func(to, from int64) (vector.Int128, bool) {
 			elapsed, ok := subLongs(to, from)
 			if t.HasNanos() {
@@ -197,7 +197,7 @@ func bindShift(e *Expr, sign int64) (err error) {
 	if !t.HasNanos() {
 		t, err = e.timestamps(0)
 	}
-	if err := cmp.Or(err, e.want(t, tuple.Interval)); err != nil {
+	if err := cmp.Or(err, e.want(t, types.Interval)); err != nil {
 		return err
 	}
 	e.returnsInZone(t, t, func(e *Expr, z *zone.Zone) Kernel {

@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"github.com/pql/pql/internal/scalar"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 	"github.com/pql/pql/internal/zone"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/vector"
 )
 
 func init() {
@@ -58,7 +58,7 @@ func (b buckets) startIn(z *zone.Zone) func(instant int64) (int64, bool) {
 }
 
 func (e *Expr) buckets() (b buckets, err error) {
-	constant, err := e.constant(0, tuple.Interval, "width")
+	constant, err := e.constant(0, types.Interval, "width")
 	if err != nil {
 		return b, err
 	}
@@ -81,17 +81,17 @@ func bindTimeBucket(e *Expr) error {
 	times := []int{1}
 	if len(e.Args) == 3 {
 		last := e.Args[2]
-		_, notInterval := Coerce(last, tuple.Interval)
-		_, notTime := Coerce(last, tuple.TimestampTZ)
+		_, notInterval := Coerce(last, types.Interval)
+		_, notTime := Coerce(last, types.TimestampTZ)
 		switch {
 		case notInterval == nil:
 			return bindBucketOffset(e)
-		case last.Type.Kind == tuple.KindString && notTime != nil:
+		case last.Type.Kind == types.KindString && notTime != nil:
 			return bindBucketInZone(e, b)
 		}
 		times = append(times, 2)
 	}
-	ofDates := !slices.ContainsFunc(e.Args[1:], func(arg *Expr) bool { return arg.Type.Kind != tuple.KindDate && !arg.loose }) && !e.Args[1].loose
+	ofDates := !slices.ContainsFunc(e.Args[1:], func(arg *Expr) bool { return arg.Type.Kind != types.KindDate && !arg.loose }) && !e.Args[1].loose
 	t, err := e.timestamps(times...)
 	if err != nil {
 		return err
@@ -107,7 +107,7 @@ func bindTimeBucket(e *Expr) error {
 		}))
 	}
 	if ofDates {
-		return e.become(Cast(new(*e).sealed(), tuple.Date, false))
+		return e.become(Cast(new(*e).sealed(), types.Date, false))
 	}
 	return nil
 }
@@ -116,16 +116,16 @@ var inUTCFunc = Step("in UTC", Safe)
 
 // bindBucketOffset moves the time back by the offset, and its bucket forward again.
 func bindBucketOffset(e *Expr) error {
-	isDate := e.Args[1].Type.Kind == tuple.KindDate
+	isDate := e.Args[1].Type.Kind == types.KindDate
 	t, err := e.timestamps(1)
 	var b Builder
-	time, offset := inUTCFunc.Apply(tuple.Timestamp, nil, e.Args[1]), b.Keep(Coerce(e.Args[2], tuple.Interval))
+	time, offset := inUTCFunc.Apply(types.Timestamp, nil, e.Args[1]), b.Keep(Coerce(e.Args[2], types.Interval))
 	start := b.Call("+", b.Keep(e.Func.Call(e.Args[0], b.Call("-", time, offset))), offset)
 	if err := cmp.Or(err, b.Err); err != nil {
 		return err
 	}
 	if isDate {
-		return e.become(Cast(start, tuple.Date, false))
+		return e.become(Cast(start, types.Date, false))
 	}
 	return e.become(inUTCFunc.Apply(t, nil, start), nil)
 }
@@ -135,7 +135,7 @@ func bindBucketInZone(e *Expr, b buckets) error {
 		return typeError("in a time zone, the width of a bucket cannot have both days and a time")
 	}
 	if Fold(e.Args[2]).IsNull() {
-		return e.become(Null(tuple.TimestampTZ), nil)
+		return e.become(Null(types.TimestampTZ), nil)
 	}
 	name, err := e.constantText(2, "zone")
 	if err != nil {
@@ -146,9 +146,9 @@ func bindBucketInZone(e *Expr, b buckets) error {
 		return err
 	}
 	if e.Args[1].Type.HasNanos() && e.Args[1].Type.IsZoned() {
-		e.Args[1], _ = Cast(e.Args[1], tuple.TimestampTZ, false) // one timestamp casts to another
+		e.Args[1], _ = Cast(e.Args[1], types.TimestampTZ, false) // one timestamp casts to another
 	}
 	start := b.startIn(z)
-	e.returns(tuple.TimestampTZ, checked2(e, func(_ vector.Int128, instant int64) (int64, bool) { return start(instant) }))
-	return e.want(tuple.Interval, tuple.TimestampTZ, tuple.String)
+	e.returns(types.TimestampTZ, checked2(e, func(_ vector.Int128, instant int64) (int64, bool) { return start(instant) }))
+	return e.want(types.Interval, types.TimestampTZ, types.String)
 }

@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"github.com/pql/pql/internal/scalar"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 )
 
 var epochFunc = &Function{Name: "epoch", Least: 1, Most: 1, Bind: bindEpoch,
@@ -30,18 +30,18 @@ func init() {
 
 func bindEpoch(e *Expr) (err error) {
 	switch e.Args[0].Type.Kind {
-	case tuple.KindInterval:
-		e.returns(tuple.Double, map1(func(packed vector.Int128) float64 {
+	case types.KindInterval:
+		e.returns(types.Double, map1(func(packed vector.Int128) float64 {
 			const secondsInDay, yearBeyondItsMonths = scalar.Day / scalar.Second, 5.25
 			i := vector.IntervalOf(packed)
 			return (float64(i.Months/12)*yearBeyondItsMonths+float64(30*i.Months+i.Days))*secondsInDay + float64(i.Micros)/scalar.Second
 		}))
 		return nil
-	case tuple.KindTime:
+	case types.KindTime:
 	default:
 		_, err = e.timestamps(0)
 	}
-	e.returns(tuple.Double, func(out *vector.Vector, args []*vector.Vector) error {
+	e.returns(types.Double, func(out *vector.Vector, args []*vector.Vector) error {
 		for i, micros := range args[0].Ints[:len(out.Floats)] {
 			out.Floats[i] = float64(micros) / scalar.Second
 		}
@@ -53,20 +53,20 @@ func bindEpoch(e *Expr) (err error) {
 // bindEpochMs turns milliseconds since 1970 into a timestamp, and a time into them.
 func bindEpochMs(e *Expr) (err error) {
 	switch t := e.Args[0].Type; {
-	case t.Kind == tuple.KindInterval:
-		e.returns(tuple.Long, map1(func(interval vector.Int128) int64 { return interval.HighBits() / scalar.Millisecond }))
+	case t.Kind == types.KindInterval:
+		e.returns(types.Long, map1(func(interval vector.Int128) int64 { return interval.HighBits() / scalar.Millisecond }))
 		e.safeIf(true)
 		return nil
 	case t.IsTime():
 		_, err = e.timestamps(0)
-	case t.Kind != tuple.KindTime:
-		e.returns(tuple.Timestamp, checked1(e, func(millis int64) (int64, bool) {
+	case t.Kind != types.KindTime:
+		e.returns(types.Timestamp, checked1(e, func(millis int64) (int64, bool) {
 			micros, ok := mulLongs(millis, scalar.Millisecond)
 			return micros, ok && isDate(dayOf(micros))
 		}))
-		return e.want(tuple.Long)
+		return e.want(types.Long)
 	}
-	e.returns(tuple.Long, func(out *vector.Vector, args []*vector.Vector) error {
+	e.returns(types.Long, func(out *vector.Vector, args []*vector.Vector) error {
 		for i, micros := range args[0].Ints[:len(out.Ints)] {
 			out.Ints[i] = micros / scalar.Millisecond
 		}
@@ -77,11 +77,11 @@ func bindEpochMs(e *Expr) (err error) {
 }
 
 func bindToTimestamp(e *Expr) error {
-	e.returns(tuple.TimestampTZ, checked1(e, func(seconds float64) (int64, bool) {
+	e.returns(types.TimestampTZ, checked1(e, func(seconds float64) (int64, bool) {
 		micros := math.RoundToEven(seconds * scalar.Second)
 		return int64(micros), math.Abs(micros) <= vector.MaxDays*scalar.Day
 	}))
-	return e.want(tuple.Double)
+	return e.want(types.Double)
 }
 
 // dateOf returns the day number that the year, month and day of a row make, if they make one.
@@ -102,7 +102,7 @@ func clockOf(parts []*vector.Vector, row int) (clock int64, ok bool) {
 }
 
 // fromParts sets the kernel of a function that makes a value of its arguments, if they are in range.
-func (e *Expr) fromParts(t tuple.Type, valueOf func(parts []*vector.Vector, row int) (int64, bool)) {
+func (e *Expr) fromParts(t types.Type, valueOf func(parts []*vector.Vector, row int) (int64, bool)) {
 	e.returns(t, func(out *vector.Vector, args []*vector.Vector) error {
 		for row := range out.Ints {
 			value, ok := valueOf(args, row)
@@ -122,26 +122,26 @@ func (e *Expr) fromParts(t tuple.Type, valueOf func(parts []*vector.Vector, row 
 func bindMakeDate(e *Expr) error {
 	switch len(e.Args) {
 	case 1:
-		e.returns(tuple.Date, checked1(e, func(days int64) (int64, bool) { return days, isDate(days) }))
+		e.returns(types.Date, checked1(e, func(days int64) (int64, bool) { return days, isDate(days) }))
 	case 3:
-		e.fromParts(tuple.Date, dateOf)
+		e.fromParts(types.Date, dateOf)
 	default:
 		return typeError("make_date takes 1 or 3 arguments, not %d", len(e.Args))
 	}
-	return e.want(tuple.Long)
+	return e.want(types.Long)
 }
 
 func bindMakeTime(e *Expr) error {
-	e.fromParts(tuple.Time, clockOf)
-	return e.want(tuple.Long, tuple.Long, tuple.Double)
+	e.fromParts(types.Time, clockOf)
+	return e.want(types.Long, types.Long, types.Double)
 }
 
 func bindMakeTimestamp(e *Expr) error {
 	switch len(e.Args) {
 	case 1:
-		e.returns(tuple.Timestamp, checked1(e, func(micros int64) (int64, bool) { return micros, isDate(dayOf(micros)) }))
+		e.returns(types.Timestamp, checked1(e, func(micros int64) (int64, bool) { return micros, isDate(dayOf(micros)) }))
 	case 6:
-		e.fromParts(tuple.Timestamp, func(parts []*vector.Vector, row int) (int64, bool) {
+		e.fromParts(types.Timestamp, func(parts []*vector.Vector, row int) (int64, bool) {
 			days, isDay := dateOf(parts, row)
 			clock, isClock := clockOf(parts[3:], row)
 			return days*scalar.Day + clock, isDay && isClock
@@ -149,5 +149,5 @@ func bindMakeTimestamp(e *Expr) error {
 	default:
 		return typeError("make_timestamp takes 1 or 6 arguments, not %d", len(e.Args))
 	}
-	return e.want(tuple.Long, tuple.Long, tuple.Long, tuple.Long, tuple.Long, tuple.Double)
+	return e.want(types.Long, types.Long, types.Long, types.Long, types.Long, types.Double)
 }

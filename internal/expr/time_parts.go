@@ -5,11 +5,11 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/scalar"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 	"github.com/pql/pql/internal/zone"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/diag"
-	"github.com/pql/pql/tuple/vector"
 )
 
 // timePart is a number that a time has.
@@ -103,27 +103,27 @@ func (p timePart) register() {
 
 func (p timePart) bind(e *Expr) error {
 	switch kind := e.Args[0].Type.Kind; {
-	case kind == tuple.KindInterval && p.ofInterval != nil:
-		e.returns(tuple.Long, map1(func(packed vector.Int128) int64 { return p.ofInterval(vector.IntervalOf(packed)) }))
+	case kind == types.KindInterval && p.ofInterval != nil:
+		e.returns(types.Long, map1(func(packed vector.Int128) int64 { return p.ofInterval(vector.IntervalOf(packed)) }))
 		return nil
-	case kind == tuple.KindTime && p.name == "hour": // which is 24 at the end of the day
-		e.returns(tuple.Long, map1(func(clock int64) int64 { return clock / scalar.Hour }))
+	case kind == types.KindTime && p.name == "hour": // which is 24 at the end of the day
+		e.returns(types.Long, map1(func(clock int64) int64 { return clock / scalar.Hour }))
 		return nil
-	case kind == tuple.KindTime && p.ofClock != nil:
-		e.returns(tuple.Long, p.ofClock)
+	case kind == types.KindTime && p.ofClock != nil:
+		e.returns(types.Long, p.ofClock)
 		return nil
 	case p.ofClock != nil:
-		e.returns(tuple.Long, p.ofClock)
+		e.returns(types.Long, p.ofClock)
 		return e.wallClocks(0)
 	case p.ofDay != nil:
 		err := e.calendarDay(0)
-		e.byDay(tuple.Long, p.ofDay)
+		e.byDay(types.Long, p.ofDay)
 		return err
-	case kind == tuple.KindDate:
+	case kind == types.KindDate:
 		return typeError("a date has no %s", p.name).WithHint("cast it to timestamptz")
 	}
 	t, err := e.timestamps(0)
-	e.returnsInZone(tuple.Long, t, func(_ *Expr, z *zone.Zone) Kernel {
+	e.returnsInZone(types.Long, t, func(_ *Expr, z *zone.Zone) Kernel {
 		z = cmp.Or(z, zone.UTC)
 		return map1(func(instant int64) int64 { return p.ofOffset(z.Offset(instant) / scalar.Second) })
 	})
@@ -184,8 +184,8 @@ func bindName(names []string, place func(days int64) int64) func(*Expr) error {
 		if err := e.calendarDay(0); err != nil {
 			return err
 		}
-		isDays := e.Args[0].Type.Kind == tuple.KindDate
-		e.Type = tuple.String
+		isDays := e.Args[0].Type.Kind == types.KindDate
+		e.Type = types.String
 		e.newKernel = func() Kernel {
 			findPlaces, places := rememberingDays(isDays, place), new(vector.Vector)
 			return func(out *vector.Vector, args []*vector.Vector) error {
@@ -203,7 +203,7 @@ func bindName(names []string, place func(days int64) int64) func(*Expr) error {
 
 func bindLastDay(e *Expr) error {
 	err := e.calendarDay(0)
-	e.byDay(tuple.Date, func(days int64) int64 {
+	e.byDay(types.Date, func(days int64) int64 {
 		year, month, day := scalar.Civil(days)
 		return days + int64(scalar.DaysIn(year, month)-day)
 	})

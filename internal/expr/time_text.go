@@ -4,11 +4,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/scalar"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 	"github.com/pql/pql/internal/zone"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/diag"
-	"github.com/pql/pql/tuple/vector"
 )
 
 func init() {
@@ -44,7 +44,7 @@ func bindStrftime(e *Expr) error {
 	if !t.IsTime() {
 		t, err = e.timestamps(0)
 	}
-	e.returnsInZone(tuple.String, t, func(_ *Expr, z *zone.Zone) Kernel {
+	e.returnsInZone(types.String, t, func(_ *Expr, z *zone.Zone) Kernel {
 		spelling := &scalar.Spelling{Layout: layout, Zone: z}
 		return Each(func(out *vector.Vector, args []*vector.Vector, i int) (string, error) {
 			return out.Keep(spelling.AppendTime(out.Room(64), t.Kind, args[0].Ints[i])), nil
@@ -55,9 +55,9 @@ func bindStrftime(e *Expr) error {
 
 // layouts compiles the second argument, which is a format or a list of them.
 func (e *Expr) layouts() (layouts []*scalar.Layout, err error) {
-	t := tuple.String
+	t := types.String
 	if e.Args[1].Type.IsNested() {
-		t = tuple.ListOf(tuple.String)
+		t = types.ListOf(types.String)
 	}
 	constant, err := e.constant(1, t, "format")
 	if err != nil {
@@ -90,10 +90,10 @@ func bindStrptime(e *Expr, try bool) error {
 	if err != nil {
 		return err
 	}
-	if err := e.want(tuple.String, e.Args[1].Type); err != nil {
+	if err := e.want(types.String, e.Args[1].Type); err != nil {
 		return err
 	}
-	t := tuple.TimestampOf(slices.ContainsFunc(layouts, (*scalar.Layout).HasZone), slices.ContainsFunc(layouts, (*scalar.Layout).HasNanos))
+	t := types.TimestampOf(slices.ContainsFunc(layouts, (*scalar.Layout).HasZone), slices.ContainsFunc(layouts, (*scalar.Layout).HasNanos))
 	e.returnsInZone(t, t, func(e *Expr, z *zone.Zone) Kernel {
 		return Each(func(out *vector.Vector, args []*vector.Vector, i int) (int64, error) {
 			for _, layout := range layouts {

@@ -1,11 +1,11 @@
 package expr
 
 import (
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/scalar"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 	"github.com/pql/pql/internal/zone"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/diag"
-	"github.com/pql/pql/tuple/vector"
 )
 
 func init() {
@@ -82,8 +82,8 @@ func bindDateTrunc(e *Expr) error {
 		return err
 	}
 	midnight := func(days int64) int64 { return unit.firstDay(days) * scalar.Day }
-	if e.Args[1].Type.Kind == tuple.KindDate {
-		e.byDay(tuple.Timestamp, midnight)
+	if e.Args[1].Type.Kind == types.KindDate {
+		e.byDay(types.Timestamp, midnight)
 		return nil
 	}
 	t, err := e.timestamps(1)
@@ -119,11 +119,11 @@ func bindDateDiff(e *Expr) (err error) {
 	if unit.isCalendar() {
 		return bindCalendarDiff(e, unit)
 	}
-	t := tuple.Time
-	if e.Args[1].Type.Kind != tuple.KindTime || e.Args[2].Type.Kind != tuple.KindTime {
+	t := types.Time
+	if e.Args[1].Type.Kind != types.KindTime || e.Args[2].Type.Kind != types.KindTime {
 		t, err = e.timestamps(1, 2)
 	}
-	e.returnsInZone(tuple.Long, t, func(e *Expr, z *zone.Zone) Kernel {
+	e.returnsInZone(types.Long, t, func(e *Expr, z *zone.Zone) Kernel {
 		return Each(func(out *vector.Vector, args []*vector.Vector, i int) (int64, error) {
 			from, to := args[1].Ints[i], args[2].Ints[i]
 			if z.IsUTC() {
@@ -147,15 +147,15 @@ func bindCalendarDiff(e *Expr, unit timeUnit) error {
 		return err
 	}
 	for i := 1; i <= 2; i++ {
-		e.Args[i] = ordinalFunc.Apply(tuple.Long, nil, e.Args[0], e.Args[i])
-		e.Args[i].byDay(tuple.Long, func(days int64) int64 {
+		e.Args[i] = ordinalFunc.Apply(types.Long, nil, e.Args[0], e.Args[i])
+		e.Args[i].byDay(types.Long, func(days int64) int64 {
 			if unit.months > 0 {
 				return floorOf(monthOf(days), unit.months)
 			}
 			return days
 		})
 	}
-	e.returns(tuple.Long, func(out *vector.Vector, args []*vector.Vector) error {
+	e.returns(types.Long, func(out *vector.Vector, args []*vector.Vector) error {
 		for i, to := range args[2].Ints[:len(out.Ints)] {
 			out.Ints[i] = to - args[1].Ints[i]
 			if unit.micros == week {

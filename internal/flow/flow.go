@@ -11,7 +11,7 @@ import (
 	"math"
 	"sync"
 
-	"github.com/pql/pql/tuple/diag"
+	"github.com/pql/pql/internal/diag"
 )
 
 // Source yields items of type T, piece by piece.

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/pql/pql/internal/mem"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/vector"
 )
 
 // column is one key of every slot.

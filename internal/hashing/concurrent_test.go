@@ -8,7 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/vector"
 )
 
 func TestATableThatThreadsBuildFindsEachKeyAtItsFirstRow(t *testing.T) {

@@ -5,8 +5,7 @@ import (
 
 	"github.com/pql/pql/internal/fastpath"
 	"github.com/pql/pql/internal/simd"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/vector"
 )
 
 // Memo remembers a table's slot for each combination of dictionary codes, so that coded keys are
@@ -30,7 +29,7 @@ const mostCombinations = 1 << 16
 func (m *Memo) Reset() { m.dictionaries = m.dictionaries[:0] }
 
 // Add is [Table.Add] for a batch whose first columns are the keys. Those that have a dictionary may be deferred.
-func (m *Memo) Add(t *Table, p *Probe, batch *tuple.Batch) []int32 {
+func (m *Memo) Add(t *Table, p *Probe, batch *vector.Batch) []int32 {
 	return m.number(batch.Columns[:t.Width()], batch, func(keys []*vector.Vector, n int) []int32 { return t.Add(p, keys, n) })
 }
 
@@ -43,7 +42,7 @@ func (m *Memo) values(keys []*vector.Vector, picks []int32) []*vector.Vector {
 	return m.pickedKeys
 }
 
-func (m *Memo) number(keys []*vector.Vector, batch *tuple.Batch, look func(keys []*vector.Vector, n int) []int32) []int32 {
+func (m *Memo) number(keys []*vector.Vector, batch *vector.Batch, look func(keys []*vector.Vector, n int) []int32) []int32 {
 	n := batch.Len
 	if len(keys) == 0 && n > 0 {
 		m.slots = vector.Resized(m.slots, n)

@@ -1,7 +1,7 @@
 package hashing
 
 import (
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/vector"
 )
 
 // Partitioner deals keys to partitions by their hash, which is not that of any table.

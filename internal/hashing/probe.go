@@ -5,7 +5,7 @@ import (
 	"math/rand/v2"
 
 	"github.com/pql/pql/internal/simd"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/vector"
 )
 
 // Probe holds one goroutine's working memory.

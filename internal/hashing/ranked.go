@@ -8,7 +8,7 @@ import (
 
 	"github.com/pql/pql/internal/fastpath"
 	"github.com/pql/pql/internal/simd"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/vector"
 )
 
 // Set is the values of one key. Several goroutines may read it at once.

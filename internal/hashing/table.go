@@ -6,8 +6,7 @@ import (
 	"math/bits"
 
 	"github.com/pql/pql/internal/mem"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/vector"
 )
 
 // Table gives each distinct key a slot: 0, 1, 2 and so on. Keys are equal as they are in a sort key,
@@ -232,8 +231,8 @@ func (t *Table) index() {
 	for i := range held {
 		held[i] = new(vector.Vector)
 	}
-	for from := 0; from < t.count; from += tuple.BatchRows {
-		n := min(tuple.BatchRows, t.count-from)
+	for from := 0; from < t.count; from += vector.BatchRows {
+		n := min(vector.BatchRows, t.count-from)
 		if t.Keys(p, from, from+n, held); t.dense != nil {
 			for i, at := range t.dense.place(p, held[0], n) {
 				t.dense.slots[at] = int32(from + i + 1)

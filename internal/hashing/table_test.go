@@ -14,8 +14,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/pql/pql/internal/hashing"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/vector"
 )
 
 // keyColumn returns random keys, and adds to each row's name what makes its key distinct.
@@ -89,7 +88,7 @@ func TestAMemoGivesTheSlotsOfItsTable(t *testing.T) {
 				table.Reset()
 				memo.Reset()
 			}
-			batch := &tuple.Batch{Len: rapid.IntRange(1, 20).Draw(t, "rows")}
+			batch := &vector.Batch{Len: rapid.IntRange(1, 20).Draw(t, "rows")}
 			for k := range dictionaries {
 				if dictionaries[k] == nil || rapid.IntRange(0, 3).Draw(t, "new") == 0 {
 					entries[k] = rapid.SliceOfN(rapid.Int64Range(0, 6), 1, 4).Draw(t, "entries")

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"sync"
 
-	"github.com/pql/pql/tuple/diag"
+	"github.com/pql/pql/internal/diag"
 )
 
 // BlockBytes is the size of a [Block].

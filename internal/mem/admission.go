@@ -5,7 +5,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/pql/pql/tuple/diag"
+	"github.com/pql/pql/internal/diag"
 )
 
 // Admission control: which of the queries that wait for working memory starts next.

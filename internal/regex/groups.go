@@ -3,7 +3,7 @@ package regex
 import (
 	"math/bits"
 
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/vector"
 )
 
 // The most groups that a trace tells apart, and the most steps that it holds.

@@ -6,7 +6,7 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/vector"
 )
 
 const zeros = 0x3030303030303030

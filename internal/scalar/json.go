@@ -5,13 +5,13 @@ import (
 	"github.com/apache/arrow/go/v17/arrow/array"
 	"github.com/apache/arrow/go/v17/arrow/memory"
 
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 )
 
 // JSONFormatter spells values of one type as JSON. A map is an object, whose names are the texts of its keys.
 type JSONFormatter struct {
-	t     tuple.Type
+	t     types.Type
 	parts []*JSONFormatter // of the elements, of each member, or of a map's keys and values
 	// names has each member's in quotes, and its colon. It is nil but for a struct.
 	names []string
@@ -24,7 +24,7 @@ type JSONFormatter struct {
 }
 
 // NewJSONFormatter returns that of a type.
-func NewJSONFormatter(t tuple.Type) *JSONFormatter {
+func NewJSONFormatter(t types.Type) *JSONFormatter {
 	f := &JSONFormatter{t: t, isNested: t.IsNested(), isMap: t.IsMap()}
 	f.item.Reset(t.Class(), 1)
 	for _, part := range partTypes(t) {
@@ -51,14 +51,14 @@ func (f *JSONFormatter) Append(dst []byte, v *vector.Vector, i int) []byte {
 	switch t := &f.t; {
 	case v.IsNull(i):
 		return append(dst, "null"...)
-	case t.Kind == tuple.KindString:
+	case t.Kind == types.KindString:
 		return AppendJSONString(dst, v.Strings[i])
-	case t.Kind == tuple.KindLong, t.Kind == tuple.KindInt:
+	case t.Kind == types.KindLong, t.Kind == types.KindInt:
 		return AppendLong(dst, v.Ints[i])
 	case f.isNested:
 		return f.appendPacked(dst, v.Strings[i])
 	case t.IsFloating() && v.Floats[i]-v.Floats[i] != 0:
-	case t.IsNumber(), t.Kind == tuple.KindBool, t.Kind == tuple.KindJSON:
+	case t.IsNumber(), t.Kind == types.KindBool, t.Kind == types.KindJSON:
 		return f.plain.Append(dst, f.t, v, i)
 	}
 	return f.appendQuoted(dst, v, i)
@@ -106,7 +106,7 @@ func (f *JSONFormatter) appendPacked(dst []byte, packed string) []byte {
 }
 
 // appendOther spells lists and structs as JSON, and other types as Arrow does.
-func appendOther(dst []byte, t tuple.Type, packed string) []byte {
+func appendOther(dst []byte, t types.Type, packed string) []byte {
 	if t.IsNested() {
 		return NewJSONFormatter(t).appendPacked(dst, packed)
 	}

@@ -5,7 +5,7 @@ import (
 	"iter"
 	"strings"
 
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/vector"
 )
 
 // These walk JSON that has been checked. They take a tail: the text from the start of a value on, which may go past its end. So a

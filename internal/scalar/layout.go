@@ -3,7 +3,7 @@ package scalar
 import (
 	"strings"
 
-	"github.com/pql/pql/tuple/diag"
+	"github.com/pql/pql/internal/diag"
 )
 
 // Layout is a strftime pattern, such as "%d.%m.%Y", that reads and spells dates and times.

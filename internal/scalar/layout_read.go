@@ -3,12 +3,12 @@ package scalar
 import (
 	"strings"
 
+	"github.com/pql/pql/internal/types"
 	"github.com/pql/pql/internal/zone"
-	"github.com/pql/pql/tuple"
 )
 
 // Parse reads a timestamp that has just what the layout has. One that needs a zone and names none is in z.
-func (l *Layout) Parse(text string, kind tuple.Kind, z *zone.Zone) (int64, bool) {
+func (l *Layout) Parse(text string, kind types.Kind, z *zone.Zone) (int64, bool) {
 	var m moment
 	if rest, ok := l.read(&m, text); !ok || rest != "" {
 		return 0, false

@@ -6,17 +6,17 @@ import (
 
 	"github.com/apache/arrow/go/v17/arrow"
 
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 )
 
 // NestedParser reads values of one type from JSON, and packs them. A member that the text lacks is NULL, and one that the type
 // lacks does not fit.
 type NestedParser struct {
-	t        tuple.Type
+	t        types.Type
 	spelling Spelling
 	lenient  bool
-	members  tuple.Schema
+	members  types.Schema
 	parts    []*NestedParser // of the elements, of each member, or of a map's keys and values
 
 	// Working memory.
@@ -27,7 +27,7 @@ type NestedParser struct {
 }
 
 // NestedParser returns the parser of a type. If it is lenient, a part that does not fit is NULL or left out, as in TRY_CAST.
-func (s Spelling) NestedParser(t tuple.Type, lenient bool) *NestedParser {
+func (s Spelling) NestedParser(t types.Type, lenient bool) *NestedParser {
 	p := &NestedParser{t: t, spelling: Spelling{Round: s.Round, Zone: s.Zone}, lenient: lenient}
 	p.members, _ = t.Members()
 	for _, part := range partTypes(t) {
@@ -41,19 +41,19 @@ func (s Spelling) NestedParser(t tuple.Type, lenient bool) *NestedParser {
 }
 
 // partTypes returns that of a list's elements, those of a struct's members, or those of a map's keys and values.
-func partTypes(t tuple.Type) (types []tuple.Type) {
+func partTypes(t types.Type) (parts []types.Type) {
 	element, isList := t.Element()
 	switch {
 	case t.IsMap():
 		return partTypes(element)
 	case isList:
-		return []tuple.Type{element}
+		return []types.Type{element}
 	}
 	members, _ := t.Members()
 	for _, member := range members {
-		types = append(types, member.Type)
+		parts = append(parts, member.Type)
 	}
-	return types
+	return parts
 }
 
 // Parse reads a list, a struct or a map from any text. The result lives in room.
@@ -96,7 +96,7 @@ func (p *NestedParser) appendItem(dst []byte, value string) (_ []byte, ok bool) 
 		if p.packParts(value) {
 			return vector.PackString(dst, vector.Borrow(p.packed)), true
 		}
-	case p.t.Kind == tuple.KindJSON:
+	case p.t.Kind == types.KindJSON:
 		return vector.PackString(dst, OnOneLine(value)), true
 	case p.parseScalar(Unquoted(value, &p.value)):
 		return vector.Pack(dst, &p.value, 0), true
@@ -137,7 +137,7 @@ func (p *NestedParser) packMembers(object string) (ok bool) {
 	p.given = vector.Resized(p.given, len(p.members))
 	clear(p.given)
 	for name, value := range JSONEntries(object) {
-		i := slices.IndexFunc(p.members, func(member tuple.Field) bool { return member.Name == name })
+		i := slices.IndexFunc(p.members, func(member types.Field) bool { return member.Name == name })
 		if i < 0 {
 			i = p.members.Index(name)
 		}

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/pql/pql/internal/simd"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 )
 
 // Numeral is the text of a number, taken apart.
@@ -75,7 +75,7 @@ func (n Numeral) scaled(scale int, round bool) (value vector.Int128, ok bool) {
 		for range size {
 			chunk, i = chunk*10+digit(i), i+1
 		}
-		if value, ok = Rescale(value, size); !ok || !Fits(value, tuple.MaxPrecision) {
+		if value, ok = Rescale(value, size); !ok || !Fits(value, types.MaxPrecision) {
 			return value, false
 		}
 		value = value.Add(Widen(chunk))
@@ -96,7 +96,7 @@ func (n Numeral) scaled(scale int, round bool) (value vector.Int128, ok bool) {
 	if n.Sign == '-' {
 		value = value.Negate()
 	}
-	return value, Fits(value, tuple.MaxPrecision)
+	return value, Fits(value, types.MaxPrecision)
 }
 
 // survives reports whether value, read from n, would give back the same digits.
@@ -118,7 +118,7 @@ func (n Numeral) survives(value float64) bool {
 }
 
 // parseFractions is parseEach for doubles and short decimals. It reads the common spellings a few rows at a time.
-func (s Spelling) parseFractions(t tuple.Type, out *vector.Vector, texts []string, from int) int {
+func (s Spelling) parseFractions(t types.Type, out *vector.Vector, texts []string, from int) int {
 	const step = 32 // what is left of one is read again after a row that does not fit
 	var units [step]int64
 	var scales [step]int8
@@ -126,7 +126,7 @@ func (s Spelling) parseFractions(t tuple.Type, out *vector.Vector, texts []strin
 		some := texts[from:min(from+step, len(texts))]
 		simd.ParseNumerals(units[:], scales[:], some)
 		var others uint32
-		if t.Kind == tuple.KindDouble {
+		if t.Kind == types.KindDouble {
 			others = setDoubles(out.Floats[from:][:len(some)], units[:], scales[:])
 		} else {
 			others = setDecimals(out.Ints[from:][:len(some)], units[:], scales[:], t)
@@ -141,8 +141,8 @@ func (s Spelling) parseFractions(t tuple.Type, out *vector.Vector, texts []strin
 	return len(texts)
 }
 
-func (s *Spelling) parseFraction(t tuple.Type, out *vector.Vector, row int, text string) (ok bool) {
-	if t.Kind == tuple.KindDouble {
+func (s *Spelling) parseFraction(t types.Type, out *vector.Vector, row int, text string) (ok bool) {
+	if t.Kind == types.KindDouble {
 		out.Floats[row], ok = s.ParseDouble(text, 64)
 		return ok
 	}
@@ -163,7 +163,7 @@ func setDoubles(values []float64, units []int64, scales []int8) (others uint32) 
 	return others
 }
 
-func setDecimals(values, units []int64, scales []int8, t tuple.Type) (others uint32) {
+func setDecimals(values, units []int64, scales []int8, t types.Type) (others uint32) {
 	scale, limit := int8(t.Scale), int64(Pow10(t.Precision).LowBits())
 	for i := range values {
 		if scales[i] == scale && units[i] < limit && units[i] > -limit {
@@ -200,7 +200,7 @@ func (s Spelling) ParseLong(text string) (int64, bool) {
 }
 
 // ParseDecimal reads a number of the decimal type t.
-func (s Spelling) ParseDecimal(text string, t tuple.Type) (vector.Int128, bool) {
+func (s Spelling) ParseDecimal(text string, t types.Type) (vector.Int128, bool) {
 	text = s.Plain(text)
 	if value, scale, ok := simd.ParseNumeral(text); ok && scale == t.Scale && (t.Precision >= 18 || max(value, -value) < int64(Pow10(t.Precision).LowBits())) {
 		return Widen(value), true

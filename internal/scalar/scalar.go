@@ -8,11 +8,11 @@ import (
 	"math"
 	"strings"
 
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/simd"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 	"github.com/pql/pql/internal/zone"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/diag"
-	"github.com/pql/pql/tuple/vector"
 )
 
 // Spelling is the way values are written as text. The zero Spelling reads any text that has exactly
@@ -35,17 +35,17 @@ type Spelling struct {
 // Parse reads texts as values of type t, from the given row on, into out. The caller has sized out and
 // given it the NULLs of texts. Spaces around a value are ignored.
 // It returns the first row that is no such value, or the number of rows.
-func (s Spelling) Parse(t tuple.Type, out, texts *vector.Vector, from int) int {
+func (s Spelling) Parse(t types.Type, out, texts *vector.Vector, from int) int {
 	values := texts.Strings
-	if (t.Kind == tuple.KindDouble || t.IsShortDecimal()) && !s.DecimalComma && s.Thousands == "" {
+	if (t.Kind == types.KindDouble || t.IsShortDecimal()) && !s.DecimalComma && s.Thousands == "" {
 		return s.parseFractions(t, out, values, from)
 	}
 	switch t.Kind {
-	case tuple.KindInt, tuple.KindLong:
+	case types.KindInt, types.KindLong:
 		return s.parseIntegers(t, out, values, from)
-	case tuple.KindBool:
+	case types.KindBool:
 		return parseEach(out, values, from, s.ParseBool)
-	case tuple.KindDecimal:
+	case types.KindDecimal:
 		if t.IsShortDecimal() {
 			return parseEach(out, values, from, func(text string) (int64, bool) {
 				value, ok := s.ParseDecimal(text, t)
@@ -53,11 +53,11 @@ func (s Spelling) Parse(t tuple.Type, out, texts *vector.Vector, from int) int {
 			})
 		}
 		return parseEach(out, values, from, func(text string) (vector.Int128, bool) { return s.ParseDecimal(text, t) })
-	case tuple.KindTime:
+	case types.KindTime:
 		return parseEach(out, values, from, s.ParseClock)
-	case tuple.KindJSON:
+	case types.KindJSON:
 		return parseEach(out, values, from, parseJSON)
-	case tuple.KindOther:
+	case types.KindOther:
 		parser := s.NestedParser(t, false)
 		return parseEach(out, values, from, func(text string) (string, bool) {
 			if !t.IsNested() {
@@ -65,20 +65,20 @@ func (s Spelling) Parse(t tuple.Type, out, texts *vector.Vector, from int) int {
 			}
 			return parser.Parse(text, out)
 		})
-	case tuple.KindFloat, tuple.KindDouble:
+	case types.KindFloat, types.KindDouble:
 		size := floatSize(t)
 		return parseEach(out, values, from, func(text string) (float64, bool) { return s.ParseDouble(text, size) })
-	case tuple.KindDate, tuple.KindTimestamp, tuple.KindTimestampTZ, tuple.KindTimestampNS, tuple.KindTimestampTZNS:
+	case types.KindDate, types.KindTimestamp, types.KindTimestampTZ, types.KindTimestampNS, types.KindTimestampTZNS:
 		parse := func(text string) (int64, bool) { return s.ParseTime(text, t.Kind) }
-		if t.Kind == tuple.KindDate && s.Layout == nil {
+		if t.Kind == types.KindDate && s.Layout == nil {
 			return parseRuns(out, values, from, parseUsualDates, parse)
 		}
 		return parseEach(out, values, from, parse)
-	case tuple.KindInterval:
+	case types.KindInterval:
 		return parseEach(out, values, from, parseInterval)
-	case tuple.KindString:
+	case types.KindString:
 		return from + copy(out.Strings[from:], values[from:])
-	case tuple.KindBytes:
+	case types.KindBytes:
 		for i := from; i < len(values); i++ {
 			out.Strings[i] = out.Keep(appendUnescaped(out.Room(len(values[i])), values[i]))
 		}
@@ -92,7 +92,7 @@ func (s Spelling) Parse(t tuple.Type, out, texts *vector.Vector, from int) int {
 }
 
 // ParseOne reads one value into a new vector.
-func (s Spelling) ParseOne(t tuple.Type, text string) (*vector.Vector, bool) {
+func (s Spelling) ParseOne(t types.Type, text string) (*vector.Vector, bool) {
 	value := vector.New(t.Class(), 1)
 	return value, s.Parse(t, value, vector.Of(text), 0) == 1
 }
@@ -124,9 +124,9 @@ func parseRuns(out *vector.Vector, texts []string, from int, run func([]int64, [
 	return len(texts)
 }
 
-func (s Spelling) parseIntegers(t tuple.Type, out *vector.Vector, texts []string, from int) int {
+func (s Spelling) parseIntegers(t types.Type, out *vector.Vector, texts []string, from int) int {
 	end := parseRuns(out, texts, from, simd.ParseDigits, s.ParseLong)
-	if t.Kind == tuple.KindInt {
+	if t.Kind == types.KindInt {
 		for i, value := range out.Ints[from:end] {
 			if (value > math.MaxInt32 || value < math.MinInt32) && !out.IsNull(from+i) {
 				return from + i
@@ -144,8 +144,8 @@ func Trim(text string) string {
 	return strings.Trim(text, " \t")
 }
 
-func floatSize(t tuple.Type) int {
-	if t.Kind == tuple.KindFloat {
+func floatSize(t types.Type) int {
+	if t.Kind == types.KindFloat {
 		return 32
 	}
 	return 64
@@ -153,8 +153,8 @@ func floatSize(t tuple.Type) int {
 
 // Format returns the text of each value of v, with v's NULLs. The result is v itself, if it is
 // strings, or else scratch, whose NULLs are empty.
-func (s Spelling) Format(t tuple.Type, v, scratch *vector.Vector) *vector.Vector {
-	if t.Kind == tuple.KindString {
+func (s Spelling) Format(t types.Type, v, scratch *vector.Vector) *vector.Vector {
+	if t.Kind == types.KindString {
 		return v
 	}
 	n := v.Len()
@@ -163,7 +163,7 @@ func (s Spelling) Format(t tuple.Type, v, scratch *vector.Vector) *vector.Vector
 	switch {
 	case t.IsInteger():
 		formatLongs(scratch, v.Ints)
-	case t.Kind == tuple.KindDouble && !s.DecimalComma:
+	case t.Kind == types.KindDouble && !s.DecimalComma:
 		formatDoubles(scratch, v.Floats)
 	case t.IsNested():
 		NewJSONFormatter(t).Format(scratch, v)
@@ -179,28 +179,28 @@ func (s Spelling) Format(t tuple.Type, v, scratch *vector.Vector) *vector.Vector
 }
 
 // Append spells row i of v, which is not NULL.
-func (s *Spelling) Append(dst []byte, t tuple.Type, v *vector.Vector, i int) []byte {
+func (s *Spelling) Append(dst []byte, t types.Type, v *vector.Vector, i int) []byte {
 	start := len(dst)
 	switch t.Kind {
-	case tuple.KindBool:
+	case types.KindBool:
 		return append(dst, [...]string{"false", "true"}[v.Ints[i]&1]...)
-	case tuple.KindInt, tuple.KindLong:
+	case types.KindInt, types.KindLong:
 		return AppendLong(dst, v.Ints[i])
-	case tuple.KindDecimal:
+	case types.KindDecimal:
 		return s.withPoint(appendDecimal(dst, v.Decimal(i), t.Scale), start)
-	case tuple.KindFloat, tuple.KindDouble:
+	case types.KindFloat, types.KindDouble:
 		return s.withPoint(appendDouble(dst, v.Floats[i], floatSize(t)), start)
-	case tuple.KindString, tuple.KindJSON:
+	case types.KindString, types.KindJSON:
 		return append(dst, v.Strings[i]...)
-	case tuple.KindTime:
+	case types.KindTime:
 		return appendClock(dst, v.Ints[i])
-	case tuple.KindBytes:
+	case types.KindBytes:
 		return appendEscaped(dst, v.Strings[i])
-	case tuple.KindDate, tuple.KindTimestamp, tuple.KindTimestampTZ, tuple.KindTimestampNS, tuple.KindTimestampTZNS:
+	case types.KindDate, types.KindTimestamp, types.KindTimestampTZ, types.KindTimestampNS, types.KindTimestampTZNS:
 		return s.AppendTime(dst, t.Kind, v.Ints[i])
-	case tuple.KindInterval:
+	case types.KindInterval:
 		return appendInterval(dst, v.Wides[i])
-	case tuple.KindOther:
+	case types.KindOther:
 		return appendOther(dst, t, v.Strings[i])
 	default:
 		return dst
@@ -217,17 +217,17 @@ func (s *Spelling) withPoint(dst []byte, start int) []byte {
 }
 
 // Text spells row i of v, which is not NULL, in the plain way.
-func Text(t tuple.Type, v *vector.Vector, i int) string {
+func Text(t types.Type, v *vector.Vector, i int) string {
 	return string(new(Spelling).Append(nil, t, v, i))
 }
 
 // Show spells row i of v for a message or a plan.
-func Show(t tuple.Type, v *vector.Vector, i int) string {
+func Show(t types.Type, v *vector.Vector, i int) string {
 	if v.IsNull(i) {
 		return "NULL"
 	}
 	text := Text(t, v, i)
-	if t.IsNumber() || t.Kind == tuple.KindBool {
+	if t.IsNumber() || t.Kind == types.KindBool {
 		return text
 	}
 	return diag.Quote(text)
@@ -260,9 +260,9 @@ func appendUnescaped(dst []byte, text string) []byte {
 }
 
 // Default returns a field's default in one row, which is NULL if it has none, and whether it fits the field.
-func Default(field tuple.Field) (*vector.Vector, bool) {
+func Default(field types.Field) (*vector.Vector, bool) {
 	if field.Default == nil || field.Default.Null {
-		return tuple.NullOf(field.Type), !field.NotNull
+		return vector.NullOf(field.Type), !field.NotNull
 	}
 	return Spelling{}.ParseOne(field.Type, field.Default.Text)
 }

@@ -12,8 +12,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 )
 
 func TestSpellings(t *testing.T) {
@@ -22,52 +22,52 @@ func TestSpellings(t *testing.T) {
 	exact, round := Spelling{Exact: true}, Spelling{Round: true}
 	for _, c := range []struct {
 		spelling   Spelling
-		typ        tuple.Type
+		typ        types.Type
 		text, want string // want is empty if the text is refused
 	}{
-		{typ: tuple.Long, text: " 012 ", want: "12"},
-		{typ: tuple.Long, text: "1.0", want: "1"},
-		{typ: tuple.Long, text: "1.5"},
-		{typ: tuple.Long, text: "-9223372036854775808", want: "-9223372036854775808"},
-		{typ: tuple.Long, text: "9223372036854775808"},
-		{typ: tuple.Long, text: "1e3", want: "1000"},
-		{typ: tuple.Long, text: "-"},
-		{typ: tuple.Int, text: "2147483648"},
-		{exact, tuple.Long, "012", ""},
-		{exact, tuple.Long, "+12", ""},
-		{round, tuple.Long, "-2.5", "-3"},
-		{typ: tuple.Decimal(4, 2), text: "12.3", want: "12.30"},
-		{typ: tuple.Decimal(4, 2), text: "123.4"},
-		{typ: tuple.Decimal(4, 2), text: "0.001"},
-		{round, tuple.Decimal(4, 2), "-0.005", "-0.01"},
-		{exact, tuple.Decimal(18, 2), "12.3", ""},
-		{typ: tuple.Double, text: "-0.0", want: "-0.0"},
-		{typ: tuple.Double, text: "1e16", want: "1e+16"},
-		{typ: tuple.Double, text: "0.00001", want: "1e-05"},
-		{typ: tuple.Double, text: "-Infinity", want: "-inf"},
-		{typ: tuple.Double, text: "1e999"},
-		{typ: tuple.Double, text: "0x10"},
-		{typ: tuple.Double, text: "1_0"},
-		{typ: tuple.Float, text: "0.1", want: "0.1"},
-		{exact, tuple.Double, "9007199254740993", ""},
-		{exact, tuple.Double, "1e-999", ""},
-		{exact, tuple.Double, "0.10000000000000001", "0.1"},
-		{Spelling{DecimalComma: true, Thousands: "."}, tuple.Double, "-1.234,5", "-1234.5"},
-		{Spelling{DecimalComma: true, Thousands: "."}, tuple.Double, "1.23,5", ""},
-		{Spelling{DecimalComma: true}, tuple.Double, "1.5", ""},
-		{typ: tuple.Date, text: "2032-02-29", want: "2032-02-29"},
-		{typ: tuple.Date, text: "2031-02-29"},
-		{typ: tuple.Date, text: "2031-2-9", want: "2031-02-09"},
-		{typ: tuple.Date, text: "2031-02-09 10:00"},
-		{typ: tuple.Timestamp, text: "2031-05-04T07:00:00.250", want: "2031-05-04 07:00:00.25"},
-		{typ: tuple.Timestamp, text: "2031-05-04 07:00:00.0000001"},
-		{typ: tuple.Timestamp, text: "2031-05-04 07:00:00Z"},
-		{typ: tuple.TimestampTZ, text: "2031-05-04T01:00:00+03:30", want: "2031-05-03 21:30:00Z"},
-		{Spelling{Layout: dotted}, tuple.Timestamp, "25.3.2031 12:05 AM", "2031-03-25 00:05:00"},
-		{typ: tuple.Interval, text: "14 months 36 hours", want: "1 year 2 months 36:00:00"},
-		{typ: tuple.Bytes, text: `a\x00\`, want: `a\x00\x5C`},
-		{typ: tuple.Bool, text: "Yes", want: "true"},
-		{exact, tuple.Bool, "t", ""},
+		{typ: types.Long, text: " 012 ", want: "12"},
+		{typ: types.Long, text: "1.0", want: "1"},
+		{typ: types.Long, text: "1.5"},
+		{typ: types.Long, text: "-9223372036854775808", want: "-9223372036854775808"},
+		{typ: types.Long, text: "9223372036854775808"},
+		{typ: types.Long, text: "1e3", want: "1000"},
+		{typ: types.Long, text: "-"},
+		{typ: types.Int, text: "2147483648"},
+		{exact, types.Long, "012", ""},
+		{exact, types.Long, "+12", ""},
+		{round, types.Long, "-2.5", "-3"},
+		{typ: types.Decimal(4, 2), text: "12.3", want: "12.30"},
+		{typ: types.Decimal(4, 2), text: "123.4"},
+		{typ: types.Decimal(4, 2), text: "0.001"},
+		{round, types.Decimal(4, 2), "-0.005", "-0.01"},
+		{exact, types.Decimal(18, 2), "12.3", ""},
+		{typ: types.Double, text: "-0.0", want: "-0.0"},
+		{typ: types.Double, text: "1e16", want: "1e+16"},
+		{typ: types.Double, text: "0.00001", want: "1e-05"},
+		{typ: types.Double, text: "-Infinity", want: "-inf"},
+		{typ: types.Double, text: "1e999"},
+		{typ: types.Double, text: "0x10"},
+		{typ: types.Double, text: "1_0"},
+		{typ: types.Float, text: "0.1", want: "0.1"},
+		{exact, types.Double, "9007199254740993", ""},
+		{exact, types.Double, "1e-999", ""},
+		{exact, types.Double, "0.10000000000000001", "0.1"},
+		{Spelling{DecimalComma: true, Thousands: "."}, types.Double, "-1.234,5", "-1234.5"},
+		{Spelling{DecimalComma: true, Thousands: "."}, types.Double, "1.23,5", ""},
+		{Spelling{DecimalComma: true}, types.Double, "1.5", ""},
+		{typ: types.Date, text: "2032-02-29", want: "2032-02-29"},
+		{typ: types.Date, text: "2031-02-29"},
+		{typ: types.Date, text: "2031-2-9", want: "2031-02-09"},
+		{typ: types.Date, text: "2031-02-09 10:00"},
+		{typ: types.Timestamp, text: "2031-05-04T07:00:00.250", want: "2031-05-04 07:00:00.25"},
+		{typ: types.Timestamp, text: "2031-05-04 07:00:00.0000001"},
+		{typ: types.Timestamp, text: "2031-05-04 07:00:00Z"},
+		{typ: types.TimestampTZ, text: "2031-05-04T01:00:00+03:30", want: "2031-05-03 21:30:00Z"},
+		{Spelling{Layout: dotted}, types.Timestamp, "25.3.2031 12:05 AM", "2031-03-25 00:05:00"},
+		{typ: types.Interval, text: "14 months 36 hours", want: "1 year 2 months 36:00:00"},
+		{typ: types.Bytes, text: `a\x00\`, want: `a\x00\x5C`},
+		{typ: types.Bool, text: "Yes", want: "true"},
+		{exact, types.Bool, "t", ""},
 	} {
 		value, ok := c.spelling.ParseOne(c.typ, c.text)
 		got := ""
@@ -82,7 +82,7 @@ func TestNumbersMatchTheStandardLibrary(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		n := rapid.Int64().Draw(t, "n")
 		require.Equal(t, strconv.FormatInt(n, 10), string(AppendLong(nil, n)))
-		require.Equal(t, strconv.FormatInt(n, 10), Spelling{}.Format(tuple.Long, vector.Of(n), new(vector.Vector)).Strings[0])
+		require.Equal(t, strconv.FormatInt(n, 10), Spelling{}.Format(types.Long, vector.Of(n), new(vector.Vector)).Strings[0])
 		scale := rapid.IntRange(0, 38).Draw(t, "scale")
 		require.Equal(t, new(big.Rat).SetFrac(big.NewInt(n), Pow10(scale).BigInt()).FloatString(scale), string(appendDecimal(nil, Widen(n), scale)))
 
@@ -100,7 +100,7 @@ func TestNumbersMatchTheStandardLibrary(t *testing.T) {
 func TestAColumnOfNumbersIsReadAsEachAlone(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		texts := rapid.SliceOfN(rapid.StringMatching(` ?[-+]?[0-9]{0,8}(\.[0-9]{2}|\.?[0-9]{0,9})`), 0, 70).Draw(t, "texts")
-		typ := rapid.SampledFrom([]tuple.Type{tuple.Double, tuple.Decimal(18, 2), tuple.Decimal(5, 2), tuple.Decimal(4, 0)}).Draw(t, "type")
+		typ := rapid.SampledFrom([]types.Type{types.Double, types.Decimal(18, 2), types.Decimal(5, 2), types.Decimal(4, 0)}).Draw(t, "type")
 		s, got, want := Spelling{Exact: rapid.Bool().Draw(t, "exact")}, vector.New(typ.Class(), len(texts)), vector.New(typ.Class(), len(texts))
 		misfit := s.Parse(typ, got, vector.Of(texts...), 0)
 		for row, text := range texts {
@@ -127,7 +127,7 @@ func TestDoublesAreSpeltAsByStrconv(t *testing.T) {
 			add(float64(1+random.Int64N(1e17)>>random.IntN(57)) / math.Pow10(random.IntN(20)))
 		}
 	}
-	for i, got := range (Spelling{}).Format(tuple.Double, vector.Of(values...), new(vector.Vector)).Strings {
+	for i, got := range (Spelling{}).Format(types.Double, vector.Of(values...), new(vector.Vector)).Strings {
 		x := values[i]
 		want := strconv.FormatFloat(x, 'f', -1, 64)
 		if x != 0 && math.Abs(x) < 1e-4 || math.Abs(x) >= 1e16 {
@@ -142,13 +142,13 @@ func TestDoublesAreSpeltAsByStrconv(t *testing.T) {
 }
 
 func BenchmarkDoubles(b *testing.B) {
-	values, out := make([]float64, tuple.BatchRows), new(vector.Vector)
+	values, out := make([]float64, vector.BatchRows), new(vector.Vector)
 	for i := range values {
 		values[i] = 1000 / float64(i+7)
 	}
 	b.Run("here", func(b *testing.B) {
 		for b.Loop() {
-			Spelling{}.Format(tuple.Double, vector.Of(values...), out)
+			Spelling{}.Format(types.Double, vector.Of(values...), out)
 		}
 	})
 	b.Run("strconv", func(b *testing.B) {
@@ -166,7 +166,7 @@ func TestDatesMatchTheStandardLibrary(t *testing.T) {
 		micros := rapid.Int64Range(-vector.MaxDays*Day, vector.MaxDays*Day).Draw(t, "micros")
 		text := string(AppendTimestamp(nil, micros))
 		require.Equal(t, time.UnixMicro(micros).UTC().Format("2006-01-02 15:04:05.999999"), text)
-		back, ok := new(Spelling).ParseTime(text, tuple.KindTimestamp)
+		back, ok := new(Spelling).ParseTime(text, types.KindTimestamp)
 		require.True(t, ok, text)
 		require.Equal(t, micros, back)
 	})
@@ -187,7 +187,7 @@ func TestWideArithmeticMatchesBigInt(t *testing.T) {
 		scale := rapid.IntRange(0, 38).Draw(t, "scale")
 		text := string(appendDecimal(nil, a, scale))
 		require.Equal(t, new(big.Rat).SetFrac(a.BigInt(), Pow10(scale).BigInt()).FloatString(scale), text)
-		back, ok := Spelling{}.ParseDecimal(text, tuple.Decimal(38, scale))
+		back, ok := Spelling{}.ParseDecimal(text, types.Decimal(38, scale))
 		require.True(t, ok)
 		require.Equal(t, a, back)
 	})
@@ -199,12 +199,12 @@ func TestDamagedTimestampsAreReadAsGoReadsThem(t *testing.T) {
 			for _, c := range []byte("0123469/:x\x00\xb5") {
 				text := whole[:at] + string([]byte{c}) + whole[at+1:]
 				want, err := time.Parse(time.DateTime, text)
-				got, ok := new(Spelling).ParseTime(text, tuple.KindTimestamp)
+				got, ok := new(Spelling).ParseTime(text, types.KindTimestamp)
 				require.Equal(t, err == nil, ok, text)
 				require.True(t, !ok || got == want.UnixMicro(), text)
 
 				want, err = time.Parse(time.DateOnly, text[:10])
-				days, ok := Spelling{}.ParseOne(tuple.Date, text[:10])
+				days, ok := Spelling{}.ParseOne(types.Date, text[:10])
 				require.Equal(t, err == nil, ok, text)
 				require.True(t, !ok || days.Ints[0]*Day == want.UnixMicro(), text)
 			}

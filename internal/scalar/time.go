@@ -7,9 +7,9 @@ import (
 	"math"
 	"strings"
 
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 	"github.com/pql/pql/internal/zone"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/vector"
 )
 
 // moment is a date and time as text gave it.
@@ -188,7 +188,7 @@ func parseUsualDates(days []int64, texts []string) int {
 }
 
 // ParseTime reads a date or either timestamp.
-func (s *Spelling) ParseTime(text string, kind tuple.Kind) (int64, bool) {
+func (s *Spelling) ParseTime(text string, kind types.Kind) (int64, bool) {
 	var m moment
 	if s.Layout == nil && !m.readISO(text) || s.Layout != nil && !s.Layout.readAll(&m, text) {
 		return 0, false
@@ -197,7 +197,7 @@ func (s *Spelling) ParseTime(text string, kind tuple.Kind) (int64, bool) {
 }
 
 // value checks what was read, and returns it as a date or either timestamp.
-func (m *moment) value(kind tuple.Kind, s *Spelling) (int64, bool) {
+func (m *moment) value(kind types.Kind, s *Spelling) (int64, bool) {
 	if m.month < 1 || m.month > 12 || m.day < 1 || m.day > int(commonDays[m.month]) && m.day > DaysIn(m.year, m.month) || m.tooFine && !s.Round {
 		return 0, false
 	}
@@ -205,7 +205,7 @@ func (m *moment) value(kind tuple.Kind, s *Spelling) (int64, bool) {
 	if days > vector.MaxDays || days < -vector.MaxDays {
 		return 0, false
 	}
-	t, micros, ok := tuple.Type{Kind: kind}, days*Day+m.clock, s.Round || !m.zoned // with no zone, the wall clock counts
+	t, micros, ok := types.Type{Kind: kind}, days*Day+m.clock, s.Round || !m.zoned // with no zone, the wall clock counts
 	switch {
 	case m.zoneName != "": // inference takes no name, since one such as EST is often meant loosely
 		named := zone.Find(m.zoneName)
@@ -215,7 +215,7 @@ func (m *moment) value(kind tuple.Kind, s *Spelling) (int64, bool) {
 		micros, ok = named.Instant(micros), true
 	case t.IsZoned() && !m.zoned && s.Zone != nil:
 		micros, ok = s.Zone.Instant(micros), !s.Exact
-	case kind == tuple.KindDate:
+	case kind == types.KindDate:
 		return days, s.Round || !m.hasClock || !s.Exact && m.clock+m.nanos == 0 && !m.zoned
 	case t.IsZoned():
 		micros, ok = micros-m.offset, m.zoned || !s.Exact
@@ -227,12 +227,12 @@ func (m *moment) value(kind tuple.Kind, s *Spelling) (int64, bool) {
 }
 
 // AppendTime spells a date or any timestamp.
-func (s *Spelling) AppendTime(dst []byte, kind tuple.Kind, value int64) []byte {
-	t, local := tuple.Type{Kind: kind}, localTime{micros: value}
+func (s *Spelling) AppendTime(dst []byte, kind types.Kind, value int64) []byte {
+	t, local := types.Type{Kind: kind}, localTime{micros: value}
 	switch {
-	case kind == tuple.KindDate && s.Layout == nil:
+	case kind == types.KindDate && s.Layout == nil:
 		return appendDate(dst, value)
-	case kind == tuple.KindDate:
+	case kind == types.KindDate:
 		local.micros *= Day
 	case t.HasNanos():
 		local.micros, local.nanos = FloorDiv(value, 1000)

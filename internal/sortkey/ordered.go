@@ -4,13 +4,13 @@ import (
 	"encoding/binary"
 
 	"github.com/pql/pql/internal/scalar"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 )
 
 // FitsInteger reports whether a type's values can be turned into 64-bit integers of the same order.
-func FitsInteger(t tuple.Type) bool {
-	return t.Class() == vector.Int || t.Class() == vector.Float || t.Kind == tuple.KindDecimal && t.Precision <= 18
+func FitsInteger(t types.Type) bool {
+	return t.Class() == vector.Int || t.Class() == vector.Float || t.Kind == types.KindDecimal && t.Precision <= 18
 }
 
 // ToIntegers does that. It may fill scratch.

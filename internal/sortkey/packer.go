@@ -1,6 +1,6 @@
 package sortkey
 
-import "github.com/pql/pql/tuple/vector"
+import "github.com/pql/pql/internal/vector"
 
 // Packer makes one string of each row's key, and takes such strings apart. It reuses its memory.
 type Packer struct {

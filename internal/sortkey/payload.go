@@ -5,7 +5,7 @@ import (
 	"math"
 
 	"github.com/pql/pql/internal/simd"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/vector"
 )
 
 // A payload string starts with its length, or with one of these.

@@ -4,7 +4,7 @@ import (
 	"math/bits"
 
 	"github.com/pql/pql/internal/simd"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/vector"
 )
 
 // SortSlack is the number of bytes that must follow the last key in a buffer that is sorted.

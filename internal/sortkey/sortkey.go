@@ -27,8 +27,8 @@ import (
 
 	"github.com/pql/pql/internal/scalar"
 	"github.com/pql/pql/internal/simd"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 )
 
 // Slack is how far past a value its writer or reader may reach.
@@ -42,7 +42,7 @@ const (
 // Field is one part of a sort key.
 type Field struct {
 	Class vector.Class
-	tuple.Order
+	types.Order
 }
 
 // MaxFixed returns the most bytes that a value of the class takes, beyond a string's own.

@@ -14,8 +14,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 )
 
 func drawVector(t *rapid.T, n int) *vector.Vector {
@@ -40,7 +40,7 @@ func TestBytesSortAsValuesAndReadBack(t *testing.T) {
 	const n, stride = 8, 600
 	rapid.Check(t, func(t *rapid.T) {
 		v := drawVector(t, n)
-		field := Field{v.Class(), tuple.Order{Descending: rapid.Bool().Draw(t, "desc"), NullsLast: rapid.Bool().Draw(t, "last")}}
+		field := Field{v.Class(), types.Order{Descending: rapid.Bool().Draw(t, "desc"), NullsLast: rapid.Bool().Draw(t, "last")}}
 		buf, starts := make([]byte, n*stride), make([]uint32, n)
 		for i := range starts {
 			starts[i] = uint32(i * stride)

@@ -8,13 +8,13 @@ import (
 
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/simd"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 )
 
 // Bound is a comparison of a field with a constant that is not NULL.
 type Bound struct {
-	Field tuple.Field
+	Field types.Field
 	Value *vector.Vector
 	// Below, Equal and Above say which values pass, compared with Value, and Null whether NULL does.
 	Below, Equal, Above, Null bool
@@ -59,7 +59,7 @@ func (b *Bound) passes(values *vector.Vector, row int) bool {
 
 // Cutoff is a bound that tightens while a scan runs, as the first rows of a sort are found. It is safe for concurrent use.
 type Cutoff struct {
-	Field  tuple.Field
+	Field  types.Field
 	Column int // among those that the scan reads
 	bound  atomic.Pointer[Bound]
 }
@@ -81,7 +81,7 @@ func (c *Cutoff) Tighten(bound Bound) {
 }
 
 // BoundsOf returns lists of bounds, such that a row that meets a condition is within one of each list.
-func BoundsOf(condition *expr.Expr, fields tuple.Schema) (all [][]Bound) {
+func BoundsOf(condition *expr.Expr, fields types.Schema) (all [][]Bound) {
 	for _, part := range condition.Conjuncts() {
 		if either := alternativeBounds(part, fields); either != nil {
 			all = append(all, either)
@@ -90,7 +90,7 @@ func BoundsOf(condition *expr.Expr, fields tuple.Schema) (all [][]Bound) {
 	return all
 }
 
-func alternativeBounds(condition *expr.Expr, fields tuple.Schema) (either []Bound) {
+func alternativeBounds(condition *expr.Expr, fields types.Schema) (either []Bound) {
 	const most = 256 // each is tried on every part of a file
 	for _, part := range condition.Disjuncts() {
 		comparison, compares := part.Comparison()

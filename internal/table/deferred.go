@@ -4,8 +4,7 @@ import (
 	"context"
 
 	"github.com/pql/pql/internal/flow"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/vector"
 )
 
 // DeferredSink is a sink that may take deferred columns. Any other is only given their values.
@@ -35,10 +34,10 @@ func Materializing(next Sink) Sink {
 	if TakesDeferred(next) {
 		return next
 	}
-	return flow.Step(next, func(next Writer) flow.Each[*tuple.Batch] {
-		var out, part tuple.Batch
+	return flow.Step(next, func(next Writer) flow.Each[*vector.Batch] {
+		var out, part vector.Batch
 		var scratch []vector.Vector
-		return func(ctx context.Context, batch *tuple.Batch) (err error) {
+		return func(ctx context.Context, batch *vector.Batch) (err error) {
 			if !batch.HasDeferred() {
 				return next.Write(ctx, batch)
 			}

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/pql/pql/internal/flow"
-	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/internal/vector"
 )
 
 // Numbering is the output of a writer whose rows are not those of its input. It gives them positions.
@@ -13,7 +13,7 @@ type Numbering struct {
 	Piece    int
 	next     Writer
 	position uint64
-	part     tuple.Batch
+	part     vector.Batch
 }
 
 // NewNumbering returns one worker's way to a sink.
@@ -29,14 +29,14 @@ func (n *Numbering) Begin(piece int) {
 }
 
 // Emit sets a batch's position and writes it.
-func (n *Numbering) Emit(ctx context.Context, batch *tuple.Batch) error {
+func (n *Numbering) Emit(ctx context.Context, batch *vector.Batch) error {
 	batch.Position, n.position = n.position, n.position+uint64(batch.Len)
 	return WriteCut(ctx, n.next, batch, &n.part)
 }
 
 // WriteCut writes a batch, in parts if it has too much text. part is working memory.
-func WriteCut(ctx context.Context, to Writer, batch, part *tuple.Batch) error {
-	return batch.Cut(part, func(rows *tuple.Batch) error {
+func WriteCut(ctx context.Context, to Writer, batch, part *vector.Batch) error {
+	return batch.Cut(part, func(rows *vector.Batch) error {
 		if err := to.Write(ctx, rows); err != nil || rows == batch {
 			return err
 		}

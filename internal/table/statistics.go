@@ -8,8 +8,9 @@ import (
 
 	"github.com/pql/pql/internal/flow"
 	"github.com/pql/pql/internal/hashing"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/vector"
 )
 
 // Statistics are guesses at a table's rows. They choose among plans, and never decide a result.
@@ -33,20 +34,20 @@ const UnknownRows = 1e8
 // Described is a table that has statistics at hand, as a Parquet footer does.
 type Described interface {
 	// Statistics returns false if it has none after all.
-	Statistics(ctx context.Context, fields tuple.Schema) (Statistics, bool)
+	Statistics(ctx context.Context, fields types.Schema) (Statistics, bool)
 }
 
 // Number returns a row's value on a line, if it is a number or a time. A time is in days.
-func Number(t tuple.Type, values *vector.Vector, row int) (_ float64, ok bool) {
+func Number(t types.Type, values *vector.Vector, row int) (_ float64, ok bool) {
 	const dayMicros = 24 * 60 * 60 * 1e6
 	switch {
 	case t.IsFloating():
 		return values.Floats[row], true
-	case t.Kind == tuple.KindDecimal:
+	case t.Kind == types.KindDecimal:
 		return tuple.Exact{Unscaled: values.Decimal(row), Scale: t.Scale}.Float64(), true
 	case t.HasNanos():
 		return float64(values.Ints[row]) / 1000 / dayMicros, true
-	case t.IsTime() && t.Kind != tuple.KindDate:
+	case t.IsTime() && t.Kind != types.KindDate:
 		return float64(values.Ints[row]) / dayMicros, true
 	case t.Class() == vector.Int:
 		return float64(values.Ints[row]), true
@@ -55,8 +56,8 @@ func Number(t tuple.Type, values *vector.Vector, row int) (_ float64, ok bool) {
 }
 
 // LimitToRange lowers the count of values to the whole numbers that lie within the range.
-func (c *ColumnStatistics) LimitToRange(t tuple.Type) {
-	if c.Least < c.Greatest && t.Class() != vector.Float && (!t.IsTime() || t.Kind == tuple.KindDate) {
+func (c *ColumnStatistics) LimitToRange(t types.Type) {
+	if c.Least < c.Greatest && t.Class() != vector.Float && (!t.IsTime() || t.Kind == types.KindDate) {
 		c.Distinct = min(c.Distinct, (c.Greatest-c.Least)*math.Pow10(t.Scale)+1)
 	}
 }
@@ -65,7 +66,7 @@ func (c *ColumnStatistics) LimitToRange(t tuple.Type) {
 const sampleBytes = 256 << 10
 
 // StatisticsOf returns a table's own statistics, or else those of a sample, or else a guess from its size.
-func StatisticsOf(ctx context.Context, t Table, fields tuple.Schema) Statistics {
+func StatisticsOf(ctx context.Context, t Table, fields types.Schema) Statistics {
 	if described, ok := t.(Described); ok {
 		if known, ok := described.Statistics(ctx, fields); ok {
 			return known
@@ -82,7 +83,7 @@ func StatisticsOf(ctx context.Context, t Table, fields tuple.Schema) Statistics 
 	fraction := min(1, sampleBytes/float64(max(1, info.Bytes)))
 	source, err := t.Scan(ctx, Request{Fields: fields, Fraction: fraction})
 	s := newSample(fields)
-	if err != nil || flow.Run(ctx, 1, source, flow.Each[*tuple.Batch](s.add)) != nil || s.rows == 0 {
+	if err != nil || flow.Run(ctx, 1, source, flow.Each[*vector.Batch](s.add)) != nil || s.rows == 0 {
 		return guess // what is wrong with the table is reported when it is read
 	}
 	return s.statistics(fraction)
@@ -91,7 +92,7 @@ func StatisticsOf(ctx context.Context, t Table, fields tuple.Schema) Statistics 
 // sample counts how often each value of each field comes in some rows.
 type sample struct {
 	mu      sync.Mutex
-	fields  tuple.Schema
+	fields  types.Schema
 	rows    float64
 	columns []sampledColumn
 	probe   hashing.Probe
@@ -105,7 +106,7 @@ type sampledColumn struct {
 	last int32
 }
 
-func newSample(fields tuple.Schema) *sample {
+func newSample(fields types.Schema) *sample {
 	s := &sample{fields: fields}
 	for _, field := range fields {
 		s.columns = append(s.columns, sampledColumn{Least: math.Inf(1), Greatest: math.Inf(-1), values: hashing.New([]vector.Class{field.Type.Class()}), last: -1})
@@ -113,7 +114,7 @@ func newSample(fields tuple.Schema) *sample {
 	return s
 }
 
-func (s *sample) add(_ context.Context, batch *tuple.Batch) error {
+func (s *sample) add(_ context.Context, batch *vector.Batch) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.rows += float64(batch.Len)

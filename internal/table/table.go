@@ -6,28 +6,29 @@ import (
 	"errors"
 	"io/fs"
 
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/flow"
 	"github.com/pql/pql/internal/option"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/diag"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 )
 
 type (
 	// Source is the batches that a table gives.
-	Source = flow.Source[*tuple.Batch]
+	Source = flow.Source[*vector.Batch]
 	// Sink takes batches. It is never given an empty one.
-	Sink = flow.Sink[*tuple.Batch]
+	Sink = flow.Sink[*vector.Batch]
 	// Writer is one worker's view of a Sink.
-	Writer = flow.Writer[*tuple.Batch]
+	Writer = flow.Writer[*vector.Batch]
 )
 
 // Spec is what a script says about files to read or write.
 type Spec struct {
 	Paths  []string
-	Fields tuple.Schema // declared, or nil to take them from the files
+	Fields types.Schema // declared, or nil to take them from the files
 	// Overrides are declared beside a *, which takes the other fields from the files. Fields is then nil.
-	Overrides tuple.Schema
+	Overrides types.Schema
 	Options   []option.Option
 	Span      diag.Span
 	// Sandbox, if it is not nil, is the only place where the paths may lead.
@@ -36,7 +37,7 @@ type Spec struct {
 
 // Column is a field, with what inference found out about it.
 type Column struct {
-	tuple.Field
+	types.Field
 	// FromText is set if the type was inferred from text, so the column can be read as strings instead.
 	FromText bool
 	// Unreadable is the error for any use of the column, if its text can be read in two ways.
@@ -49,7 +50,7 @@ type Column struct {
 }
 
 // Columns returns fields as columns.
-func Columns(schema tuple.Schema) []Column {
+func Columns(schema types.Schema) []Column {
 	columns := make([]Column, len(schema))
 	for i, field := range schema {
 		columns[i].Field = field
@@ -58,8 +59,8 @@ func Columns(schema tuple.Schema) []Column {
 }
 
 // Schema returns the fields of columns.
-func Schema(columns []Column) tuple.Schema {
-	schema := make(tuple.Schema, len(columns))
+func Schema(columns []Column) types.Schema {
+	schema := make(types.Schema, len(columns))
 	for i, column := range columns {
 		schema[i] = column.Field
 	}
@@ -99,7 +100,7 @@ type Info struct {
 // Request says what a scan is to read.
 type Request struct {
 	// Fields are columns of the table, by name. Each has its own type, or string if it is FromText.
-	Fields tuple.Schema
+	Fields types.Schema
 	// Fraction, if above zero, asks for about that share of the rows, spread evenly. A sample may
 	// skip rows that it cannot read.
 	Fraction float64

@@ -4,8 +4,9 @@ import (
 	"context"
 
 	"github.com/pql/pql/internal/flow"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 	"github.com/pql/pql/internal/zone"
-	"github.com/pql/pql/tuple"
 )
 
 // Viewer is a standard output that wants a result's rows as well as its text.
@@ -16,7 +17,7 @@ type Viewer interface {
 
 // Result describes rows that are about to be printed.
 type Result struct {
-	Schema tuple.Schema
+	Schema types.Schema
 	Zone   *zone.Zone
 	// Format is the name of that of its text, or "" for the default.
 	Format string
@@ -25,11 +26,11 @@ type Result struct {
 }
 
 // Observer is shown a batch of some piece. Workers call it side by side, and the batches of a piece come in order.
-type Observer func(piece int, batch *tuple.Batch)
+type Observer func(piece int, batch *vector.Batch)
 
 // Observing returns a sink that shows each batch to observe on its way to next.
 func Observing(observe Observer, next Sink) Sink {
-	return flow.SinkFunc[*tuple.Batch](func() Writer { return &observingWriter{Writer: next.NewWriter(), observe: observe} })
+	return flow.SinkFunc[*vector.Batch](func() Writer { return &observingWriter{Writer: next.NewWriter(), observe: observe} })
 }
 
 type observingWriter struct {
@@ -43,7 +44,7 @@ func (w *observingWriter) Begin(piece int) {
 	w.Writer.Begin(piece)
 }
 
-func (w *observingWriter) Write(ctx context.Context, batch *tuple.Batch) error {
+func (w *observingWriter) Write(ctx context.Context, batch *vector.Batch) error {
 	w.observe(w.piece, batch)
 	return w.Writer.Write(ctx, batch)
 }

@@ -5,7 +5,7 @@ import (
 	"bytes"
 	"encoding/gob"
 
-	"github.com/pql/pql/tuple/diag"
+	"github.com/pql/pql/internal/diag"
 )
 
 // Encode returns a value's exported fields as bytes.

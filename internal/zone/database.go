@@ -10,7 +10,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/pql/pql/tuple/diag"
+	"github.com/pql/pql/internal/diag"
 )
 
 // archive is the IANA database, which is in the public domain, as Go's release has it. Package time/tzdata has the

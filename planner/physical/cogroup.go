@@ -8,9 +8,9 @@ import (
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/fastpath"
 	"github.com/pql/pql/internal/mem"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 	"github.com/pql/pql/planner/internal/logical"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/vector"
 )
 
 var (
@@ -183,7 +183,7 @@ func sortOf(plan *logical.Plan, columns []logical.Column, keys []SortKey) *CoGro
 }
 
 // SortOf returns the co-group that sorts rows by some of their columns. It has no node for its input.
-func SortOf(fields tuple.Schema, by []int) *CoGroup {
+func SortOf(fields types.Schema, by []int) *CoGroup {
 	columns := make([]*expr.Expr, len(fields))
 	for i, field := range fields {
 		columns[i] = expr.Column(i, field.Name, field.Type)

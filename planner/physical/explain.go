@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/explain"
+	"github.com/pql/pql/internal/types"
 	"github.com/pql/pql/planner/internal/logical"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/diag"
 )
 
 // Explain returns the plan as a tree. note, if it is not nil, may add to the tree of each node.
@@ -63,7 +63,7 @@ func roleOf(node Node, input int) string {
 	return ""
 }
 
-func (s *Selection) details(fields tuple.Schema) (details []string) {
+func (s *Selection) details(fields types.Schema) (details []string) {
 	if s.Condition != nil {
 		details = append(details, "filter: "+s.Condition.String())
 	}

@@ -8,8 +8,8 @@ import (
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/fastpath"
 	"github.com/pql/pql/internal/table"
+	"github.com/pql/pql/internal/types"
 	"github.com/pql/pql/planner/internal/logical"
-	"github.com/pql/pql/tuple"
 )
 
 // Settings are what choices depend on, beside the estimates.
@@ -88,7 +88,7 @@ type rows struct {
 
 // yielding completes a node's header.
 func yielding(node Node, columns []logical.Column, inputs ...rows) rows {
-	node.Head().Fields = logical.Each(columns, func(column logical.Column) tuple.Field { return tuple.Field{Name: column.Name, Type: column.Type} })
+	node.Head().Fields = logical.Each(columns, func(column logical.Column) types.Field { return types.Field{Name: column.Name, Type: column.Type} })
 	node.Head().Inputs = logical.Each(inputs, func(input rows) Node { return input.node })
 	if len(inputs) > 0 {
 		node.Head().estimate = inputs[0].node.Head().estimate

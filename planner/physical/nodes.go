@@ -7,7 +7,7 @@ import (
 	"github.com/pql/pql/internal/explain"
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/table"
-	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/internal/types"
 )
 
 // Selection is the part of a node that drops rows and columns.
@@ -23,7 +23,7 @@ type Scan struct {
 	Header
 	Selection
 	Table table.Table
-	Read  tuple.Schema
+	Read  types.Schema
 	// SortedBy is the order that is declared, and so has to be checked.
 	SortedBy []int
 	// These are as in table.Request.

@@ -8,8 +8,8 @@ import (
 	"github.com/pql/pql/internal/explain"
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/table"
+	"github.com/pql/pql/internal/types"
 	"github.com/pql/pql/planner/internal/logical"
-	"github.com/pql/pql/tuple"
 )
 
 // These parts of a logical plan are run as they are, but with each column at its position.
@@ -68,7 +68,7 @@ type Plan struct {
 
 // Output is where some of a query's rows go.
 type Output struct {
-	Fields tuple.Schema
+	Fields types.Schema
 	Target *table.Spec // nil for the query's result
 }
 
@@ -97,7 +97,7 @@ type Node interface {
 
 // Header is what all nodes have.
 type Header struct {
-	Fields tuple.Schema
+	Fields types.Schema
 	Inputs []Node
 	// estimate gives the rows. It may read statistics, so it is called only when they are wanted.
 	estimate func() float64

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/pql/pql"
-	"github.com/pql/pql/tuple/diag"
+	"github.com/pql/pql/internal/diag"
 )
 
 // outlook is the statements of some steps as one script, with the parameters that .param would give them.

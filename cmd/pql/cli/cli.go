@@ -21,8 +21,8 @@ import (
 	"github.com/pql/pql/arrowio/s3"
 	_ "github.com/pql/pql/arrowio/xlsx" // links the format
 	"github.com/pql/pql/cmd/pql/cli/internal/startup"
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/mem"
-	"github.com/pql/pql/tuple/diag"
 )
 
 // Exit statuses.

@@ -13,7 +13,7 @@ import (
 	"github.com/pql/pql"
 	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/dsl"
-	"github.com/pql/pql/tuple/diag"
+	"github.com/pql/pql/internal/diag"
 )
 
 // action is what a dot command does, once its argument has been checked.

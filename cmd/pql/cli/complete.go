@@ -13,7 +13,7 @@ import (
 	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/cmd/pql/cli/internal/editor"
 	"github.com/pql/pql/dsl"
-	"github.com/pql/pql/tuple/diag"
+	"github.com/pql/pql/internal/diag"
 )
 
 // keywords are those that syntax errors list, and the rest.

@@ -20,9 +20,9 @@ import (
 	"github.com/pql/pql/arrowio"
 	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/cmd/pql/cli/internal/plot"
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/mem"
 	"github.com/pql/pql/internal/table"
-	"github.com/pql/pql/tuple/diag"
 )
 
 var formatNames = []string{"table", "vertical", "csv", "tsv", "jsonl", "json", "markdown", "arrow"}

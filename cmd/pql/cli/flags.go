@@ -10,8 +10,8 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/pql/pql"
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/mem"
-	"github.com/pql/pql/tuple/diag"
 )
 
 type flags struct {

@@ -11,9 +11,9 @@ import (
 	"sync"
 	"unicode/utf8"
 
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/planner"
-	"github.com/pql/pql/tuple/diag"
 )
 
 const introduction = `Statements end with ; and may take several lines.

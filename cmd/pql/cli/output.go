@@ -11,7 +11,7 @@ import (
 
 	"github.com/pql/pql"
 	"github.com/pql/pql/arrowio/files"
-	"github.com/pql/pql/tuple/diag"
+	"github.com/pql/pql/internal/diag"
 )
 
 // outputFormats are those that .output takes from an extension.

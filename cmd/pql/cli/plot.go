@@ -7,7 +7,7 @@ import (
 
 	"github.com/pql/pql/cmd/pql/cli/internal/plot"
 	"github.com/pql/pql/dsl"
-	"github.com/pql/pql/tuple/diag"
+	"github.com/pql/pql/internal/diag"
 )
 
 var plotKinds = map[string]plot.Kind{"bar": plot.Bars, "bars": plot.Bars, "line": plot.Line, "hist": plot.Histogram, "histogram": plot.Histogram}

@@ -13,7 +13,7 @@ import (
 	"github.com/pql/pql"
 	"github.com/pql/pql/cmd/pql/cli/internal/editor"
 	"github.com/pql/pql/dsl"
-	"github.com/pql/pql/tuple/diag"
+	"github.com/pql/pql/internal/diag"
 )
 
 // repl reads statements from a terminal and runs them in one session.

@@ -14,7 +14,7 @@ import (
 
 	"github.com/pql/pql"
 	"github.com/pql/pql/arrowio/files"
-	"github.com/pql/pql/tuple/diag"
+	"github.com/pql/pql/internal/diag"
 )
 
 // runReport is what --report writes.

@@ -14,7 +14,7 @@ import (
 	"github.com/pql/pql"
 	"github.com/pql/pql/arrowio"
 	"github.com/pql/pql/arrowio/files"
-	"github.com/pql/pql/tuple/diag"
+	"github.com/pql/pql/internal/diag"
 )
 
 // enter runs the text that was typed or pasted at the prompt.

@@ -8,8 +8,8 @@ import (
 
 	"github.com/pql/pql"
 	"github.com/pql/pql/arrowio/files"
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/mem"
-	"github.com/pql/pql/tuple/diag"
 )
 
 // maxScriptBytes keeps a data file that is given as a script from being read whole.

@@ -8,8 +8,7 @@ import (
 
 	"github.com/pql/pql/internal/scalar"
 	"github.com/pql/pql/internal/simd"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/vector"
 )
 
 // block has room for some rows of each partition. The partitions lie one after another in each column.
@@ -179,9 +178,9 @@ func widen(out *vector.Vector, class vector.Class, shorts []int32) {
 }
 
 func markNulls(out *vector.Vector, shorts []int32) {
-	var valid [tuple.BatchRows / 8]byte
-	for from := 0; from < len(shorts); from += tuple.BatchRows {
-		some := shorts[from:min(from+tuple.BatchRows, len(shorts))]
+	var valid [vector.BatchRows / 8]byte
+	for from := 0; from < len(shorts); from += vector.BatchRows {
+		some := shorts[from:min(from+vector.BatchRows, len(shorts))]
 		if simd.WithinShorts(valid[:], some, null+1, math.MaxInt32); bitutil.CountSetBits(valid[:], 0, len(some)) == len(some) {
 			continue
 		}

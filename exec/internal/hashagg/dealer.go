@@ -3,8 +3,7 @@ package hashagg
 import (
 	"github.com/pql/pql/internal/fastpath"
 	"github.com/pql/pql/internal/mem"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/vector"
 )
 
 // dealer deals one worker's rows of one form to the partitions.
@@ -14,7 +13,7 @@ type dealer struct {
 	block *block // or nil
 	held  int    // bytes, for it
 
-	rows, part tuple.Batch
+	rows, part vector.Batch
 	to         []uint16 // by row: its partition
 	places     []int32  // by row: its place in the block
 }
@@ -24,7 +23,7 @@ const firstCapacity, mostCapacity, allBlockBytes = 16, 1024, 16 * mem.MiB
 
 // deal returns how many of the first rows the partitions took. They are all, unless those have given up.
 // keys is a batch whose first columns are those.
-func (d *dealer) deal(keys *tuple.Batch, args []*vector.Vector) (dealt int, err error) {
+func (d *dealer) deal(keys *vector.Batch, args []*vector.Vector) (dealt int, err error) {
 	if d.gaveUp.Load() || !partitionRows.On() {
 		d.gaveUp.Store(true)
 		return 0, nil

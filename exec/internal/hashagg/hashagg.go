@@ -25,8 +25,8 @@ import (
 	"github.com/pql/pql/internal/flow"
 	"github.com/pql/pql/internal/hashing"
 	"github.com/pql/pql/internal/table"
+	"github.com/pql/pql/internal/vector"
 	"github.com/pql/pql/planner/physical"
-	"github.com/pql/pql/tuple"
 )
 
 // Aggregation is one run of a partial aggregate.
@@ -70,7 +70,7 @@ const partitionCount = 128
 // Sink returns the one for the input. Partial results may go to output. The rows of a sample are passed on one by one, so
 // that their keys stay as frequent.
 func (a *Aggregation) Sink(output table.Sink, isSample bool) table.Sink {
-	return flow.SinkFunc[*tuple.Batch](func() table.Writer { return a.newWorker(output.NewWriter(), isSample) })
+	return flow.SinkFunc[*vector.Batch](func() table.Writer { return a.newWorker(output.NewWriter(), isSample) })
 }
 
 // IsComplete reports whether the partitions have all the rows, once the input has ended.
@@ -78,14 +78,14 @@ func (a *Aggregation) IsComplete() bool { return a.plan.IsFinal && !a.gaveUp.Loa
 
 // Groups returns those of the partitions, once the input has ended.
 func (a *Aggregation) Groups() table.Source {
-	const leastRows = 4 * tuple.BatchRows
+	const leastRows = 4 * vector.BatchRows
 	morsels := 0
 	if dealt := a.dealt.Load(); dealt > 0 {
 		morsels = min(1<<bits.Len(uint(dealt/fastpath.Threshold[int64](leastRows, 16))), len(a.partitions))
 	}
-	return flow.Counted(morsels, func() flow.ReadFunc[*tuple.Batch] {
+	return flow.Counted(morsels, func() flow.ReadFunc[*vector.Batch] {
 		m, reused, each := a.newMerger(), a.newGroups(), len(a.partitions)/morsels
-		return func(ctx context.Context, morsel int, emit func(*tuple.Batch) error) error {
+		return func(ctx context.Context, morsel int, emit func(*vector.Batch) error) error {
 			for index := morsel * each; index < (morsel+1)*each; index++ {
 				early := a.partitions[index].groups
 				a.partitions[index].groups = nil
@@ -110,7 +110,7 @@ func (a *Aggregation) Groups() table.Source {
 }
 
 // read completes a batch that has its keys, with the results of some slots.
-func (a *Aggregation) read(states states, slots []int32, out *tuple.Batch) error {
+func (a *Aggregation) read(states states, slots []int32, out *vector.Batch) error {
 	for i, state := range states {
 		if err := state.Read(slots, out.Columns[len(a.plan.Keys)+i]); err != nil {
 			return err

@@ -2,8 +2,7 @@ package hashagg
 
 import (
 	"github.com/pql/pql/internal/hashing"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/vector"
 )
 
 var packedClasses = []vector.Class{vector.Int}
@@ -25,7 +24,7 @@ func newKeyTable(classes []vector.Class, mayPack bool) *keyTable {
 }
 
 // add returns the slot of each row of a batch whose first columns are the keys.
-func (t *keyTable) add(rows *tuple.Batch) []int32 {
+func (t *keyTable) add(rows *vector.Batch) []int32 {
 	if t.mayPack {
 		if t.mayPack, t.packer = false, newPacker(rows, len(t.classes)); t.packer != nil {
 			t.Table = hashing.New(packedClasses)
@@ -50,13 +49,13 @@ func (t *keyTable) repack(spans []span, packed bool) {
 	if packed {
 		classes = packedClasses
 	}
-	table, keys := hashing.New(classes), &tuple.Batch{}
+	table, keys := hashing.New(classes), &vector.Batch{}
 	for range t.classes {
 		keys.Columns = append(keys.Columns, new(vector.Vector))
 	}
 	table.Expect(t.Len())
-	for from := 0; from < t.Len(); from += tuple.BatchRows {
-		keys.Len = min(tuple.BatchRows, t.Len()-from)
+	for from := 0; from < t.Len(); from += vector.BatchRows {
+		keys.Len = min(vector.BatchRows, t.Len()-from)
 		t.unpacked(from, from+keys.Len, spans, keys.Columns)
 		columns := keys.Columns
 		if packed {

@@ -11,8 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/vector"
 )
 
 func rowNames(columns []*vector.Vector) []string {
@@ -33,7 +32,7 @@ func rowNames(columns []*vector.Vector) []string {
 }
 
 // addKey gives rows a column of keys. Texts have a dictionary if they are few.
-func addKey(t *rapid.T, random *rand.Rand, rows *tuple.Batch, class vector.Class, tame bool) {
+func addKey(t *rapid.T, random *rand.Rand, rows *vector.Batch, class vector.Class, tame bool) {
 	bases, spreads := []int64{0, 40, -300, 1 << 33, math.MinInt64, math.MaxInt64 - 1}, []int64{1, 3, 500, 1 << 40}
 	if tame {
 		bases, spreads = bases[:3], spreads[:3]
@@ -67,7 +66,7 @@ func TestPackedKeysKeepTheirSlots(t *testing.T) {
 		random, tameBatches := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 1)), rapid.IntRange(0, 6).Draw(t, "tame")
 		table, slots, names := newKeyTable(classes, true), map[string]int32{}, []string{}
 		for batch := range 6 {
-			rows, held := &tuple.Batch{Len: random.IntN(tuple.BatchRows)}, []*vector.Vector{}
+			rows, held := &vector.Batch{Len: random.IntN(vector.BatchRows)}, []*vector.Vector{}
 			for _, class := range classes {
 				addKey(t, random, rows, class, batch < tameBatches)
 				held = append(held, new(vector.Vector))

@@ -7,8 +7,7 @@ import (
 
 	"github.com/pql/pql/internal/fastpath"
 	"github.com/pql/pql/internal/hashing"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/vector"
 )
 
 // mostNameBytes keeps the names in cache.
@@ -38,7 +37,7 @@ type span struct {
 }
 
 // newPacker returns a packer for the first columns of batches such as this one, or nil if it would not pay.
-func newPacker(rows *tuple.Batch, width int) *packer {
+func newPacker(rows *vector.Batch, width int) *packer {
 	keys, p := rows.Columns[:width], &packer{digits: make([]digit, width)}
 	if width < 2 || new(hashing.Memo).Suits(keys) {
 		return nil
@@ -66,7 +65,7 @@ func (p *packer) spans() (spans []span) {
 }
 
 // number finds the number of each key of some rows, and reports whether the names are still few.
-func (p *packer) number(rows *tuple.Batch) (few bool) {
+func (p *packer) number(rows *vector.Batch) (few bool) {
 	for i := range p.digits {
 		d := &p.digits[i]
 		if d.names == nil {
@@ -74,7 +73,7 @@ func (p *packer) number(rows *tuple.Batch) (few bool) {
 			continue
 		}
 		d.numbers.Resize(rows.Len)
-		for row, slot := range d.memo.Add(d.names, &p.probe, &tuple.Batch{Len: rows.Len, Columns: rows.Columns[i : i+1]}) {
+		for row, slot := range d.memo.Add(d.names, &p.probe, &vector.Batch{Len: rows.Len, Columns: rows.Columns[i : i+1]}) {
 			d.numbers.Ints[row] = int64(slot)
 		}
 	}

@@ -8,8 +8,7 @@ import (
 	"github.com/pql/pql/internal/fastpath"
 	"github.com/pql/pql/internal/hashing"
 	"github.com/pql/pql/internal/sortkey"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/vector"
 )
 
 // partition is the groups of one range of hashes that have been merged early.
@@ -38,22 +37,22 @@ type merger struct {
 	readers []columnReader
 	columns []*vector.Vector
 	key     []*vector.Vector
-	out     *tuple.Batch
-	part    tuple.Batch
+	out     *vector.Batch
+	part    vector.Batch
 }
 
 func (a *Aggregation) newMerger() *merger {
 	width := 1 + max(len(a.args[inputRows].exprs), len(a.args[partialResults].exprs))
 	return &merger{
 		Aggregation: a, coder: newKeyCoder(a.plan.Keys), readers: make([]columnReader, width), columns: make([]*vector.Vector, width),
-		key: []*vector.Vector{new(vector.Vector)}, out: tuple.NewBatch(a.plan.Fields),
+		key: []*vector.Vector{new(vector.Vector)}, out: vector.NewBatch(a.plan.Fields),
 	}
 }
 
 // merge adds a block's rows of one partition.
 func (m *merger) merge(into *groups, from *block, index int) error {
-	for done, count := 0, int(from.counts[index]); done < count; done += tuple.BatchRows {
-		n := min(tuple.BatchRows, count-done)
+	for done, count := 0, int(from.counts[index]); done < count; done += vector.BatchRows {
+		n := min(vector.BatchRows, count-done)
 		for i := range from.columns {
 			m.columns[i] = m.readers[i].read(from, i, index, done, n)
 		}
@@ -103,8 +102,8 @@ func (a *Aggregation) judge(rows, keys int) {
 }
 
 // yield empties a table.
-func (m *merger) yield(from *groups, emit func(*tuple.Batch) error) error {
-	for slots := range slices.Chunk(vector.Ascending(from.keys.Len()), tuple.RowsPerBatch(len(m.out.Columns))) {
+func (m *merger) yield(from *groups, emit func(*vector.Batch) error) error {
+	for slots := range slices.Chunk(vector.Ascending(from.keys.Len()), vector.RowsPerBatch(len(m.out.Columns))) {
 		from.keys.KeysOf(&m.probe, slots, m.key)
 		m.coder.decode(m.key[0], m.out.Columns)
 		if err := m.read(from.states, slots, m.out); err != nil {
@@ -137,7 +136,7 @@ func newKeyCoder(keys []*expr.Expr) *keyCoder {
 }
 
 // encode takes a batch whose first columns are the keys.
-func (c *keyCoder) encode(rows *tuple.Batch) *vector.Vector {
+func (c *keyCoder) encode(rows *vector.Batch) *vector.Vector {
 	if c.packer == nil {
 		return rows.Columns[0]
 	}

@@ -3,7 +3,7 @@ package hashagg
 import (
 	"github.com/pql/pql/internal/aggregate"
 	"github.com/pql/pql/internal/expr"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/vector"
 )
 
 // states has that of each aggregate, for the groups of one table.

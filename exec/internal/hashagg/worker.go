@@ -11,8 +11,7 @@ import (
 	"github.com/pql/pql/internal/fastpath"
 	"github.com/pql/pql/internal/mem"
 	"github.com/pql/pql/internal/table"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/vector"
 )
 
 // A worker's table may always take ownBytes. If all keys are likely to fit, it may take its part of sharedBytes. Tables
@@ -26,11 +25,11 @@ type worker struct {
 	room *rowstore.Room
 
 	inputs expr.List // the keys, and then the arguments
-	in     tuple.Batch
+	in     vector.Batch
 	values []vector.Vector // of its deferred columns
 	keys   *keyTable
 	states states
-	out    *tuple.Batch
+	out    *vector.Batch
 
 	dealers     [2]*dealer // by form, or nil
 	mergingArgs expr.List
@@ -46,7 +45,7 @@ type worker struct {
 func (a *Aggregation) newWorker(output table.Writer, isSample bool) *worker {
 	w := &worker{
 		Writer: output, Aggregation: a, room: a.space.NewRoom(), inputs: expr.NewList(slices.Concat(a.plan.Keys, a.args[inputRows].exprs)),
-		keys: newKeyTable(expr.Classes(a.plan.Keys), true), states: a.newStates(), out: tuple.NewBatch(a.plan.Fields),
+		keys: newKeyTable(expr.Classes(a.plan.Keys), true), states: a.newStates(), out: vector.NewBatch(a.plan.Fields),
 	}
 	w.keepsOrder = a.plan.KeepsOrder()
 	w.hasSketches = slices.ContainsFunc(a.plan.Aggregates, func(each *aggregate.Aggregate) bool { return each.SketchBytes() > 0 })
@@ -61,7 +60,7 @@ func (a *Aggregation) newWorker(output table.Writer, isSample bool) *worker {
 
 func (w *worker) latestArgs() []*vector.Vector { return w.in.Columns[len(w.plan.Keys):] }
 
-func (w *worker) Write(ctx context.Context, batch *tuple.Batch) error {
+func (w *worker) Write(ctx context.Context, batch *vector.Batch) error {
 	if err := w.project(batch); err != nil {
 		return err
 	}
@@ -86,7 +85,7 @@ func (w *worker) Write(ctx context.Context, batch *tuple.Batch) error {
 }
 
 // project computes the inputs. A text key that has dictionary codes stays deferred, since a table may need only those.
-func (w *worker) project(batch *tuple.Batch) error {
+func (w *worker) project(batch *vector.Batch) error {
 	err := w.inputs.ProjectDeferred(&w.in, batch)
 	w.values = vector.Resized(w.values, len(w.in.Columns))
 	for i := 0; i < len(w.in.Columns) && err == nil; i++ {
@@ -102,7 +101,7 @@ func (w *worker) project(batch *tuple.Batch) error {
 type growth struct{ rows, keys float64 }
 
 func (g *growth) note(rows, keys int) {
-	const memory = 4 * tuple.BatchRows
+	const memory = 4 * vector.BatchRows
 	kept := memory / (memory + float64(rows))
 	g.rows, g.keys = g.rows*kept+float64(rows), g.keys*kept+float64(keys)
 }
@@ -141,14 +140,14 @@ func (w *worker) passEach(ctx context.Context, position uint64) error {
 		return err
 	}
 	if dealt > 0 {
-		rows = new(tuple.Batch).View(rows, dealt, rows.Len)
+		rows = new(vector.Batch).View(rows, dealt, rows.Len)
 	}
 	defer w.states.reset()
 	slots := vector.Ascending(rows.Len)
 	if err := w.states.update(inputRows, slots, len(slots), rows.Columns[width:], false); err != nil {
 		return err
 	}
-	out := &tuple.Batch{Columns: slices.Concat(rows.Columns[:width], w.out.Columns[width:])}
+	out := &vector.Batch{Columns: slices.Concat(rows.Columns[:width], w.out.Columns[width:])}
 	if err := w.read(w.states, slots, out); err != nil {
 		return err
 	}
@@ -166,7 +165,7 @@ func (w *worker) flush(ctx context.Context, isLast bool) error {
 	}
 	// The last of a few groups need no partitions if a sort follows.
 	deals := w.plan.IsFinal || !w.plan.Gathers && len(w.plan.Keys) > 0 && (!isLast || w.dealers[inputRows] != nil || w.keys.Len()*w.workers > manyGroups)
-	for slots := range slices.Chunk(vector.Ascending(w.keys.Len()), tuple.RowsPerBatch(len(w.out.Columns))) {
+	for slots := range slices.Chunk(vector.Ascending(w.keys.Len()), vector.RowsPerBatch(len(w.out.Columns))) {
 		w.keys.keys(int(slots[0]), int(slots[0])+len(slots), w.out.Columns)
 		if err := w.pass(ctx, slots, deals); err != nil {
 			return err
@@ -196,7 +195,7 @@ func (w *worker) pass(ctx context.Context, slots []int32, deals bool) error {
 		if err != nil || dealt == out.Len {
 			return err
 		}
-		out = new(tuple.Batch).View(out, dealt, out.Len)
+		out = new(vector.Batch).View(out, dealt, out.Len)
 	}
 	if w.plan.SketchBytes() > 0 {
 		return w.passInParts(ctx, out)
@@ -206,14 +205,14 @@ func (w *worker) pass(ctx context.Context, slots []int32, deals bool) error {
 
 // passInParts sends on the only group in several rows, since all its sketches may be more than one can hold.
 // Each has some of the results, and NULL for the others, which merges as nothing.
-func (w *worker) passInParts(ctx context.Context, whole *tuple.Batch) error {
-	nulls := tuple.NewBatch(w.plan.Fields)
+func (w *worker) passInParts(ctx context.Context, whole *vector.Batch) error {
+	nulls := vector.NewBatch(w.plan.Fields)
 	for _, column := range nulls.Columns {
 		column.Reset(column.Class(), 1)
 		column.Clear(0)
 	}
 	for next := 0; next < len(whole.Columns); {
-		part := &tuple.Batch{Columns: slices.Clone(nulls.Columns), Len: 1, Position: whole.Position}
+		part := &vector.Batch{Columns: slices.Clone(nulls.Columns), Len: 1, Position: whole.Position}
 		for bytes := 0; next < len(whole.Columns) && bytes < fastpath.Threshold(ownBytes, 100); next++ {
 			part.Columns[next] = whole.Columns[next]
 			bytes += whole.Columns[next].TextBound()

@@ -11,9 +11,8 @@ import (
 	"github.com/pql/pql/internal/fastpath"
 	"github.com/pql/pql/internal/hashing"
 	"github.com/pql/pql/internal/mem"
+	"github.com/pql/pql/internal/vector"
 	"github.com/pql/pql/planner/physical"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/vector"
 )
 
 // ValuesOf returns those of a key that has a dynamic filter, or nil if they are too many to be worth one more table.
@@ -22,9 +21,9 @@ func (t *HashTable) ValuesOf(key int) hashing.Set { return t.sets[key] }
 // scanOf returns the scan of some keys of the build side's rows, by all workers.
 func scanOf(ctx context.Context, rows *rowstore.Store, keys []*expr.Expr) hashing.Scan {
 	return func(visit func(*hashing.Probe, []*vector.Vector, int)) error {
-		return rows.EachInParallel(ctx, func() func(*tuple.Batch, int) error {
+		return rows.EachInParallel(ctx, func() func(*vector.Batch, int) error {
 			values, probe := expr.NewList(keys), new(hashing.Probe)
-			return func(batch *tuple.Batch, start int) error {
+			return func(batch *vector.Batch, start int) error {
 				err := values.EvalBatch(batch)
 				if err == nil {
 					visit(probe, values.Values, start)
@@ -78,7 +77,7 @@ func (t *HashTable) hashKeys(ctx context.Context, rows *rowstore.Store, keysOnly
 	table = hashing.New(expr.Classes(keys))
 	values, probe, most := expr.NewList(keys), new(hashing.Probe), fastpath.Threshold(fewKeys, 8)
 	mayRestart := rows.Len() > 4*most && len(keys) > 0 && !slices.ContainsFunc(keys, (*expr.Expr).IsVolatile)
-	err = rows.Each(ctx, func(batch *tuple.Batch, _ int) error {
+	err = rows.Each(ctx, func(batch *vector.Batch, _ int) error {
 		if err := values.EvalBatch(batch); err != nil {
 			return err
 		}
@@ -136,8 +135,8 @@ func valuesOf(table *hashing.Table, classes []vector.Class, key int) hashing.Set
 		keys[i] = new(vector.Vector)
 	}
 	var probe hashing.Probe
-	for from := 0; from < table.Len(); from += tuple.BatchRows {
-		to := min(from+tuple.BatchRows, table.Len())
+	for from := 0; from < table.Len(); from += vector.BatchRows {
+		to := min(from+vector.BatchRows, table.Len())
 		table.Keys(&probe, from, to, keys)
 		values.Add(&probe, keys[key:key+1], to-from)
 	}

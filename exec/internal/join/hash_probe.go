@@ -8,16 +8,16 @@ import (
 	"github.com/pql/pql/internal/flow"
 	"github.com/pql/pql/internal/hashing"
 	"github.com/pql/pql/internal/table"
-	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/internal/vector"
 )
 
 // Probe returns the sink for the probe side's rows. It forgets what an earlier one matched.
 func (t *HashTable) Probe(output table.Sink) table.Sink {
 	t.build.matched.reset(t.build.rows.Len)
-	return flow.SinkFunc[*tuple.Batch](func() table.Writer {
+	return flow.SinkFunc[*vector.Batch](func() table.Writer {
 		p := newProber(t.plan, &t.build, table.NewNumbering(output))
 		keys, probe := expr.NewList(t.plan.ProbeKeys), new(hashing.Probe)
-		return flow.Writing(p.output, func(ctx context.Context, batch *tuple.Batch) error {
+		return flow.Writing(p.output, func(ctx context.Context, batch *vector.Batch) error {
 			if err := keys.EvalBatch(batch); err != nil {
 				return err
 			}
@@ -37,7 +37,7 @@ func (t *HashTable) YieldBuildRows(ctx context.Context, workers int, output tabl
 	rows := t.build.rows
 	starts := flow.Counted((rows.Len+rowstore.MorselRows-1)/rowstore.MorselRows, func() flow.ReadFunc[int] {
 		return func(_ context.Context, morsel int, emit func(int) error) (err error) {
-			for from := morsel * rowstore.MorselRows; from < min((morsel+1)*rowstore.MorselRows, rows.Len) && err == nil; from += tuple.BatchRows {
+			for from := morsel * rowstore.MorselRows; from < min((morsel+1)*rowstore.MorselRows, rows.Len) && err == nil; from += vector.BatchRows {
 				err = emit(from)
 			}
 			return err
@@ -46,7 +46,7 @@ func (t *HashTable) YieldBuildRows(ctx context.Context, workers int, output tabl
 	return flow.Run(ctx, workers, starts, flow.SinkFunc[int](func() flow.Writer[int] {
 		p := newProber(t.plan, &t.build, table.NewNumbering(output))
 		return flow.Writing(p.output, func(ctx context.Context, from int) error {
-			return p.yieldBuildRows(ctx, rows, from, min(from+tuple.BatchRows, rows.Len), func(row int) bool { return t.build.matched.has(row) }, nil)
+			return p.yieldBuildRows(ctx, rows, from, min(from+vector.BatchRows, rows.Len), func(row int) bool { return t.build.matched.has(row) }, nil)
 		})
 	}))
 }

@@ -10,9 +10,8 @@ import (
 	"github.com/pql/pql/internal/fastpath"
 	"github.com/pql/pql/internal/hashing"
 	"github.com/pql/pql/internal/mem"
+	"github.com/pql/pql/internal/vector"
 	"github.com/pql/pql/planner/physical"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/vector"
 )
 
 // HashTable is a hash join's build side.
@@ -39,7 +38,7 @@ func NewHashTable(ctx context.Context, plan *physical.Join, space *rowstore.Spac
 	if !rows.InMemory() || rows.Bytes() > math.MaxInt32 || !space.TryHold(rows.Bytes()+int64(rows.Len())*indexBytesPerRow) {
 		return nil, nil
 	}
-	t := &HashTable{plan: plan, build: side{rows: tuple.NewBatch(plan.Inputs[1].Head().Fields)}}
+	t := &HashTable{plan: plan, build: side{rows: vector.NewBatch(plan.Inputs[1].Head().Fields)}}
 	keysOnly := plan.NeedsOnlyKeys()
 	groups, err := t.indexKeys(ctx, rows, keysOnly)
 	if err != nil {
@@ -90,9 +89,9 @@ func (t *HashTable) layOut(ctx context.Context, rows *rowstore.Store, places []i
 		column.Wides, column.Strings = scattered[vector.Int128](column, build.Len), scattered[string](column, build.Len)
 		shared[i].Vector = column
 	}
-	err := rows.EachInParallel(ctx, func() func(*tuple.Batch, int) error {
+	err := rows.EachInParallel(ctx, func() func(*vector.Batch, int) error {
 		var at []int32
-		return func(batch *tuple.Batch, start int) error {
+		return func(batch *vector.Batch, start int) error {
 			if places != nil {
 				at = places[start : start+batch.Len]
 			} else {

@@ -3,7 +3,7 @@ package join
 import (
 	"sync/atomic"
 
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/vector"
 )
 
 // marks has a bit for each build row, which is set once that has matched. The workers of a hash join set them at once.

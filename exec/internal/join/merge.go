@@ -5,12 +5,12 @@ import (
 
 	"github.com/pql/pql/exec/internal/reduce"
 	"github.com/pql/pql/exec/internal/rowstore"
-	"github.com/pql/pql/exec/shuffle"
+	"github.com/pql/pql/exec/internal/shuffle"
 	"github.com/pql/pql/internal/flow"
 	"github.com/pql/pql/internal/table"
+	"github.com/pql/pql/internal/vector"
 	"github.com/pql/pql/planner/physical"
 	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/vector"
 )
 
 // Merge computes a merge join from a sorted stream. In each group, the build rows come before those that stream past them.
@@ -32,7 +32,7 @@ type openGroup struct {
 // NewWriter returns one worker's joiner.
 func (m *Merge) NewWriter() flow.Writer[*shuffle.Sorted] {
 	output := table.NewNumbering(m.Output)
-	return &merger{Merge: m, Numbering: output, chunker: reduce.NewChunker(m.Program), prober: newProber(m.Plan, &side{rows: new(tuple.Batch)}, output)}
+	return &merger{Merge: m, Numbering: output, chunker: reduce.NewChunker(m.Program), prober: newProber(m.Plan, &side{rows: new(vector.Batch)}, output)}
 }
 
 type merger struct {
@@ -49,7 +49,7 @@ func (w *merger) Write(ctx context.Context, sorted *shuffle.Sorted) (err error) 
 			return err
 		}
 	}
-	const size = 2 * tuple.BatchRows
+	const size = 2 * vector.BatchRows
 	for from, more := 0, true; more; from += size {
 		more = from+size < sorted.Len()
 		chunk := w.chunker.Unpack(&sorted.Rows, from, min(from+size, sorted.Len()))
@@ -85,7 +85,7 @@ func (w *merger) join(ctx context.Context, chunk *tuple.Chunk) error {
 		return err
 	}
 	groups := w.chunker.Groups(1)
-	if err := w.prober.probe(ctx, &tuple.Batch{Columns: chunk.Columns[1], Len: len(groups)}, groups); err != nil || stillOpen {
+	if err := w.prober.probe(ctx, &vector.Batch{Columns: chunk.Columns[1], Len: len(groups)}, groups); err != nil || stillOpen {
 		return err
 	}
 	return w.endGroups(ctx, before)
@@ -104,7 +104,7 @@ func (w *merger) endGroups(ctx context.Context, held *heldGroup) error {
 	if err := w.prober.yieldBuildRows(ctx, build.rows, 0, build.rows.Len, build.matched.has, isHeld); err != nil || held == nil {
 		return err
 	}
-	return held.rows.Each(ctx, func(rows *tuple.Batch, start int) error {
+	return held.rows.Each(ctx, func(rows *vector.Batch, start int) error {
 		return w.prober.yieldBuildRows(ctx, rows, 0, rows.Len, func(row int) bool { return held.allMatched || held.matched.has(start+row) }, nil)
 	})
 }

@@ -10,14 +10,13 @@ import (
 
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/table"
+	"github.com/pql/pql/internal/vector"
 	"github.com/pql/pql/planner/physical"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/vector"
 )
 
 // side is the build side's rows, group after group.
 type side struct {
-	rows    *tuple.Batch
+	rows    *vector.Batch
 	starts  []int32 // by group, and one more
 	unique  bool    // each group is the row of its own number
 	matched marks
@@ -48,25 +47,25 @@ type prober struct {
 	output    *table.Numbering
 	condition *expr.Evaluator
 	outputs   expr.List
-	noProbe   *tuple.Batch
+	noProbe   *vector.Batch
 	batchRows int
 
 	probeReacher, buildReacher, heldReacher *reacher // nil without an inequality
 
-	probing *tuple.Batch // or nil, for build rows alone
-	groups  []int32      // by probe row
-	matched []bool       // by probe row
-	reaches []reach      // by probe row, or nil
+	probing *vector.Batch // or nil, for build rows alone
+	groups  []int32       // by probe row
+	matched []bool        // by probe row
+	reaches []reach       // by probe row, or nil
 	pairs   expr.Pairs
 
 	buildMatched marks
 	firstBuild   int // the number in buildMatched of the first of pairs.Right
 	mark         vector.Vector
-	out          tuple.Batch
+	out          vector.Batch
 }
 
 func newProber(plan *physical.Join, build *side, output *table.Numbering) *prober {
-	p := &prober{plan: plan, build: build, output: output, batchRows: tuple.RowsPerBatch(len(plan.Outputs)), outputs: expr.NewList(plan.Outputs), noProbe: tuple.NewBatch(plan.Inputs[0].Head().Fields)}
+	p := &prober{plan: plan, build: build, output: output, batchRows: vector.RowsPerBatch(len(plan.Outputs)), outputs: expr.NewList(plan.Outputs), noProbe: vector.NewBatch(plan.Inputs[0].Head().Fields)}
 	if plan.Condition != nil {
 		p.condition = expr.NewEvaluator(plan.Condition)
 	}
@@ -80,7 +79,7 @@ func (p *prober) isSettled(row int32) bool {
 }
 
 // probe joins some rows, given the group of each, or -1. It may change groups.
-func (p *prober) probe(ctx context.Context, rows *tuple.Batch, groups []int32) error {
+func (p *prober) probe(ctx context.Context, rows *vector.Batch, groups []int32) error {
 	p.probing, p.pairs.Left, p.groups, p.matched = rows, rows.Columns, groups, vector.Resized(p.matched, rows.Len)
 	p.pairs.Right, p.buildMatched, p.firstBuild = p.build.rows.Columns, p.build.matched, 0
 	yields := p.plan.ProbeYields
@@ -222,7 +221,7 @@ func (p *prober) yieldProbeRows(ctx context.Context) error {
 }
 
 // yieldBuildRows writes those from from to to that the join yields alone, but for any that are to be skipped.
-func (p *prober) yieldBuildRows(ctx context.Context, rows *tuple.Batch, from, to int, matched, skips func(row int) bool) error {
+func (p *prober) yieldBuildRows(ctx context.Context, rows *vector.Batch, from, to int, matched, skips func(row int) bool) error {
 	p.probing, p.pairs.Left, p.pairs.Right = nil, p.noProbe.Columns, rows.Columns
 	yields := p.plan.BuildYields
 	p.mark.Reset(vector.Int, 0)

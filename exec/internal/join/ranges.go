@@ -7,9 +7,8 @@ import (
 	"slices"
 
 	"github.com/pql/pql/exec/internal/rowstore"
+	"github.com/pql/pql/internal/vector"
 	"github.com/pql/pql/planner/physical"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/vector"
 )
 
 // ranges finds the build rows that may meet a join's first two inequalities, as those of BETWEEN are.
@@ -33,7 +32,7 @@ const (
 // sortedRanges changes the places of rows within their groups. It returns nil if it gives up.
 func sortedRanges(ctx context.Context, plan *physical.Join, rows *rowstore.Store, starts, places []int32) (*ranges, error) {
 	reacher, byRow := newReacher(plan, false), make([]reach, 0, rows.Len())
-	err := rows.Each(ctx, func(batch *tuple.Batch, _ int) error {
+	err := rows.Each(ctx, func(batch *vector.Batch, _ int) error {
 		byRow = append(byRow, reacher.of(batch)...)
 		return nil
 	})
@@ -126,7 +125,7 @@ func (r *ranges) next(probe reach, from, to int32) (start, end int32) {
 		}
 	}
 	start = int32(min(at, uint(to)))
-	for end = start; end < min(to, start+tuple.BatchRows) && rows[end].covers(probe); {
+	for end = start; end < min(to, start+vector.BatchRows) && rows[end].covers(probe); {
 		end++
 	}
 	return start, end

@@ -5,9 +5,8 @@ import (
 
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/sortkey"
+	"github.com/pql/pql/internal/vector"
 	"github.com/pql/pql/planner/physical"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/vector"
 )
 
 // reach is a row's side of each inequality, as numbers. A pair can match only if the build row's are at least the probe row's.
@@ -46,7 +45,7 @@ func newReacher(plan *physical.Join, ofProbe bool) *reacher {
 
 // of returns the reach of each row, until its next call. It returns nil if r is, or if a value fails: whether that
 // fails the query is for the condition to say.
-func (r *reacher) of(rows *tuple.Batch) []reach {
+func (r *reacher) of(rows *vector.Batch) []reach {
 	if r == nil || rows.Len == 0 || r.values.EvalBatch(rows) != nil {
 		return nil
 	}
@@ -67,7 +66,7 @@ func (r *reacher) of(rows *tuple.Batch) []reach {
 }
 
 // index is [reacher.of] that returns the ranges of the rows.
-func (r *reacher) index(rows *tuple.Batch) *ranges {
+func (r *reacher) index(rows *vector.Batch) *ranges {
 	reaches := r.of(rows)
 	if reaches == nil {
 		return nil

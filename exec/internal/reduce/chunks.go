@@ -3,10 +3,11 @@ package reduce
 import (
 	"context"
 
-	"github.com/pql/pql/exec/shuffle"
+	"github.com/pql/pql/exec/internal/shuffle"
 	"github.com/pql/pql/internal/aggregate"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/vector"
 )
 
 // Chunker unpacks sorted rows for code that walks them one by one. It is one worker's.
@@ -28,10 +29,10 @@ func NewChunker(p *Program) *Chunker {
 }
 
 // Keys returns the keys that a chunk has.
-func (p *Program) Keys() (keys tuple.Schema) {
+func (p *Program) Keys() (keys types.Schema) {
 	for _, key := range p.Plan.Keys {
 		if !key.Hidden {
-			keys = append(keys, tuple.Field{Name: key.Name, Type: key.Type})
+			keys = append(keys, types.Field{Name: key.Name, Type: key.Type})
 		}
 	}
 	return keys

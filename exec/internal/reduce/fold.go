@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pql/pql/exec/shuffle"
+	"github.com/pql/pql/exec/internal/shuffle"
 	"github.com/pql/pql/internal/aggregate"
 	"github.com/pql/pql/internal/expr"
+	"github.com/pql/pql/internal/vector"
 	"github.com/pql/pql/planner/physical"
-	"github.com/pql/pql/tuple/vector"
 )
 
 // carry is an open group: all that later rows need to know of earlier ones.

@@ -5,10 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pql/pql/exec/shuffle"
+	"github.com/pql/pql/exec/internal/shuffle"
 	"github.com/pql/pql/internal/aggregate"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/vector"
 )
 
 // next(x) at a row near the end of a piece may be in a later piece. So a piece whose last key goes on is held back until
@@ -53,7 +52,7 @@ const (
 // seek makes s.values those of the first row that an input has from a place on, if all rows up to it have the key. It
 // decodes twice as many rows each time, and returns where to start again.
 func (s *scout) seek(rows *shuffle.Rows, from, input int, key string) (_ outcome, at int) {
-	for size := 1; from < rows.Len(); from, size = from+size, min(2*size, tuple.BatchRows) {
+	for size := 1; from < rows.Len(); from, size = from+size, min(2*size, vector.BatchRows) {
 		size = min(size, rows.Len()-from)
 		groups := s.decoder.Decode(rows, from, from+size)
 		members := &groups.Inputs[input]

@@ -7,16 +7,15 @@ import (
 
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/table"
+	"github.com/pql/pql/internal/vector"
 	"github.com/pql/pql/planner/physical"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/vector"
 )
 
 // output computes the rows of the emits that share one output.
 type output struct {
 	writer  *table.Numbering
 	emits   []*emitter // in the order in which they fire at one place of the stream
-	merged  *tuple.Batch
+	merged  *vector.Batch
 	next    []int32
 	targets []int32
 }
@@ -26,13 +25,13 @@ type emitter struct {
 	index  int
 	having *expr.Evaluator
 	exprs  expr.List
-	batch  tuple.Batch
+	batch  vector.Batch
 	places []int32 // of the rows in batch
 	picked []int32
 }
 
 func newOutput(p *Program, index int, writer *table.Numbering) *output {
-	out := &output{writer: writer, merged: new(tuple.Batch)}
+	out := &output{writer: writer, merged: new(vector.Batch)}
 	for i, emit := range p.Plan.Emits {
 		if emit.Output != index {
 			continue
@@ -95,7 +94,7 @@ func (e *emitter) evaluate(f *fold) (err error) {
 }
 
 func (o *output) write(ctx context.Context, f *fold) error {
-	var batch *tuple.Batch
+	var batch *vector.Batch
 	total := 0
 	for _, e := range o.emits {
 		if err := e.evaluate(f); err != nil {
@@ -115,7 +114,7 @@ func (o *output) write(ctx context.Context, f *fold) error {
 }
 
 // interleave puts the rows of all emits in stream order, by counting those at each place.
-func (o *output) interleave(places, total int) *tuple.Batch {
+func (o *output) interleave(places, total int) *vector.Batch {
 	o.next = vector.Resized(o.next, places+2) // a group may end at place -1
 	clear(o.next)
 	for _, e := range o.emits {

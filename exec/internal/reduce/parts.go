@@ -1,7 +1,7 @@
 package reduce
 
 import (
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/vector"
 )
 
 // parts is how a split cuts a batch. They are numbered from 0, which is the one that was open before, if there was one.

@@ -13,13 +13,13 @@ package reduce
 import (
 	"slices"
 
-	"github.com/pql/pql/exec/shuffle"
+	"github.com/pql/pql/exec/internal/shuffle"
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/scalar"
 	"github.com/pql/pql/internal/sortkey"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 	"github.com/pql/pql/planner/physical"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/vector"
 )
 
 // Program is a co-group, laid out for the shuffle.
@@ -98,7 +98,7 @@ func (p *Program) planRecurrence() {
 		e.Columns(func(index int) {
 			read := &plan.Reads[index]
 			if !p.late[index] {
-				p.noteReads(at, expr.Column(index, "", tuple.Null))
+				p.noteReads(at, expr.Column(index, "", types.Null))
 			} else if read.Aggregate != nil && !p.stepped[index] {
 				p.stepped[index] = true
 				for _, arg := range read.Aggregate.Args {
@@ -220,9 +220,9 @@ func (p *Program) WidestGroupKeys() int {
 func (p *Program) batchRows(widest int, isAwaited bool, bytes int) int {
 	// Wide rows are taken fewer at a time, so that all their columns stay in cache.
 	const cachedValues, fewRows = 12 << 10, 64
-	rows := min(tuple.BatchRows, max(cachedValues/max(len(p.Plan.Reads), 1), fewRows))
+	rows := min(vector.BatchRows, max(cachedValues/max(len(p.Plan.Reads), 1), fewRows))
 	if !p.stateful {
-		return min(rows, tuple.RowsPerBatch(2*len(p.Plan.Reads)))
+		return min(rows, vector.RowsPerBatch(2*len(p.Plan.Reads)))
 	}
 	if isAwaited {
 		rows = bytes / 128 // the next piece waits for this one's last scan, so there should be just one

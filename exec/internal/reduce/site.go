@@ -3,10 +3,10 @@ package reduce
 import (
 	"strings"
 
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/scalar"
+	"github.com/pql/pql/internal/vector"
 	"github.com/pql/pql/planner/physical"
-	"github.com/pql/pql/tuple/diag"
-	"github.com/pql/pql/tuple/vector"
 )
 
 // site is the moments in a batch at which expressions are computed: the rows of one input, or the ends

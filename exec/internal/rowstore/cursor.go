@@ -7,8 +7,7 @@ import (
 
 	"github.com/pql/pql/internal/fastpath"
 	"github.com/pql/pql/internal/flow"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/vector"
 )
 
 // Cursor reads a store. It is fast while the rows asked for lie near each other.
@@ -16,12 +15,12 @@ import (
 // After a failed read it yields arbitrary rows and keeps the error, so that loops need check only once.
 type Cursor struct {
 	// Rows is the chunk of the row that was sought last. It holds the rows from Start to End.
-	Rows       *tuple.Batch
+	Rows       *vector.Batch
 	Start, End int
 
 	store  *Store
 	err    *error
-	loaded tuple.Batch
+	loaded vector.Batch
 	buffer []byte
 
 	picks, places []int32
@@ -99,7 +98,7 @@ func (c *Cursor) Gather(out *vector.Vector, column int, rows []int) {
 }
 
 // EachInParallel is [Store.Each] on all workers, in any order. newVisit makes one worker's function. The store must be in memory.
-func (s *Store) EachInParallel(ctx context.Context, newVisit func() func(rows *tuple.Batch, start int) error) error {
+func (s *Store) EachInParallel(ctx context.Context, newVisit func() func(rows *vector.Batch, start int) error) error {
 	tasks := s.rows/fastpath.Threshold(2*MorselRows, 16) + 1
 	return flow.Tasks(ctx, s.space.config.Workers, tasks, func() func(int) error {
 		visit := newVisit()
@@ -115,7 +114,7 @@ func (s *Store) EachInParallel(ctx context.Context, newVisit func() func(rows *t
 }
 
 // Each calls visit with every chunk in turn, and the number of its first row.
-func (s *Store) Each(ctx context.Context, visit func(rows *tuple.Batch, start int) error) (err error) {
+func (s *Store) Each(ctx context.Context, visit func(rows *vector.Batch, start int) error) (err error) {
 	for c := s.NewCursor(&err); c.End < s.rows && err == nil; {
 		if c.Seek(c.End); err == nil {
 			err = ctx.Err()

@@ -5,7 +5,7 @@ import (
 
 	"github.com/pql/pql/internal/flow"
 	"github.com/pql/pql/internal/table"
-	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/internal/vector"
 )
 
 // Sink returns a sink that appends rows to the store, in order.
@@ -21,7 +21,7 @@ func (s *Store) Sink() table.Sink {
 		s.rows, s.held = s.rows+piece.rows, s.held+piece.held
 		return nil
 	})
-	return flow.SinkFunc[*tuple.Batch](func() table.Writer { return &collector{space: s.space, queue: queue} })
+	return flow.SinkFunc[*vector.Batch](func() table.Writer { return &collector{space: s.space, queue: queue} })
 }
 
 // collector gathers each piece in a store of its own.
@@ -35,7 +35,7 @@ type collector struct {
 func (c *collector) Begin(piece int)           { c.piece, c.rows = piece, c.space.NewStore() }
 func (*collector) Close(context.Context) error { return nil }
 
-func (c *collector) Write(ctx context.Context, batch *tuple.Batch) error {
+func (c *collector) Write(ctx context.Context, batch *vector.Batch) error {
 	return c.rows.Append(ctx, batch, 0, batch.Len)
 }
 

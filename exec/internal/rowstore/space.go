@@ -6,9 +6,9 @@ import (
 	"context"
 	"sync"
 
-	"github.com/pql/pql/exec/shuffle"
+	"github.com/pql/pql/exec/internal/shuffle"
 	"github.com/pql/pql/internal/flow"
-	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/internal/vector"
 )
 
 // Space is the memory and disk that one operator's stores share. It is safe for concurrent use.
@@ -92,7 +92,7 @@ func (s *Space) Spill(ctx context.Context, data []byte) (func(buffer []byte) ([]
 }
 
 // shelve puts rows on disk. It reuses a buffer, since that much garbage would pass a small budget.
-func (s *Space) shelve(ctx context.Context, rows *tuple.Batch) (shuffle.Shelved, error) {
+func (s *Space) shelve(ctx context.Context, rows *vector.Batch) (shuffle.Shelved, error) {
 	buffer, _ := s.buffers.Get()
 	buffer = rows.Pack(buffer[:0])
 	defer s.buffers.Put(buffer)
@@ -102,9 +102,9 @@ func (s *Space) shelve(ctx context.Context, rows *tuple.Batch) (shuffle.Shelved,
 func (s *Space) spares(columns int) *sync.Pool {
 	pool, ok := s.recycled.Load(columns)
 	if !ok {
-		pool, _ = s.recycled.LoadOrStore(columns, &sync.Pool{New: func() any { return new(tuple.Batch) }})
+		pool, _ = s.recycled.LoadOrStore(columns, &sync.Pool{New: func() any { return new(vector.Batch) }})
 	}
 	return pool.(*sync.Pool)
 }
 
-func (s *Space) spareBatch(columns int) *tuple.Batch { return s.spares(columns).Get().(*tuple.Batch) }
+func (s *Space) spareBatch(columns int) *vector.Batch { return s.spares(columns).Get().(*vector.Batch) }

@@ -4,10 +4,9 @@ import (
 	"context"
 	"slices"
 
-	"github.com/pql/pql/exec/shuffle"
+	"github.com/pql/pql/exec/internal/shuffle"
 	"github.com/pql/pql/internal/mem"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/vector"
 )
 
 // chunkBytes is the size at which a chunk ends, at its next row.
@@ -20,13 +19,13 @@ type Store struct {
 	chunks  []chunk
 	rows    int
 	held    int64
-	part    tuple.Batch
+	part    vector.Batch
 }
 
 // chunk is consecutive rows, in memory or on disk.
 type chunk struct {
 	start, end int
-	rows       *tuple.Batch
+	rows       *vector.Batch
 	shelved    shuffle.Shelved
 }
 
@@ -51,7 +50,7 @@ func (s *Store) Free() {
 }
 
 // Append adds copies of a batch's rows from from to to. The ones in memory and on disk may alternate.
-func (s *Store) Append(ctx context.Context, batch *tuple.Batch, from, to int) (err error) {
+func (s *Store) Append(ctx context.Context, batch *vector.Batch, from, to int) (err error) {
 	for _, column := range batch.Columns[len(s.classes):] {
 		s.classes = append(s.classes, column.Class())
 	}
@@ -74,7 +73,7 @@ func (s *Store) Append(ctx context.Context, batch *tuple.Batch, from, to int) (e
 }
 
 // chunkEnd returns where a chunk that starts at from ends, and its size.
-func chunkEnd(batch *tuple.Batch, from, to int) (end, bytes int) {
+func chunkEnd(batch *vector.Batch, from, to int) (end, bytes int) {
 	fixed, texts := 1, make([][]string, 0, 8)
 	for _, column := range batch.Columns {
 		if fixed += column.Class().Bytes(); column.Class() == vector.String {

@@ -11,8 +11,7 @@ import (
 	"github.com/pql/pql/internal/hashing"
 	"github.com/pql/pql/internal/simd"
 	"github.com/pql/pql/internal/table"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/vector"
 )
 
 // Filter is one worker's.
@@ -24,7 +23,7 @@ type Filter struct {
 // predicate is a test, with how it has done lately.
 type predicate struct {
 	// narrow returns those of the picked rows that pass.
-	narrow func(batch *tuple.Batch, picks []int32) ([]int32, error)
+	narrow func(batch *vector.Batch, picks []int32) ([]int32, error)
 	// cost is that of a row, in comparisons of whole numbers.
 	cost float64
 	// optional is set if a later operator drops the same rows.
@@ -38,7 +37,7 @@ func New(condition *expr.Expr, cutoff *table.Cutoff) *Filter {
 	f := new(Filter)
 	for _, part := range separate(condition) {
 		evaluator := expr.NewEvaluator(part)
-		f.predicates = append(f.predicates, &predicate{cost: costOf(part), narrow: func(batch *tuple.Batch, picks []int32) ([]int32, error) {
+		f.predicates = append(f.predicates, &predicate{cost: costOf(part), narrow: func(batch *vector.Batch, picks []int32) ([]int32, error) {
 			return evaluator.SelectAmong((*expr.Batch)(batch), picks)
 		}})
 	}
@@ -93,7 +92,7 @@ func (f *Filter) addOptional(column int, cost float64, mark func(bitmap []byte, 
 	var scratch vector.Vector
 	var bitmap []byte
 	var kept []int32
-	f.predicates = append(f.predicates, &predicate{cost: cost, optional: true, narrow: func(batch *tuple.Batch, picks []int32) ([]int32, error) {
+	f.predicates = append(f.predicates, &predicate{cost: cost, optional: true, narrow: func(batch *vector.Batch, picks []int32) ([]int32, error) {
 		some := picks
 		if len(picks) == batch.Len {
 			some = nil
@@ -109,7 +108,7 @@ func (f *Filter) addOptional(column int, cost float64, mark func(bitmap []byte, 
 }
 
 // Select returns the selection vector of a batch.
-func (f *Filter) Select(batch *tuple.Batch) (picks []int32, err error) {
+func (f *Filter) Select(batch *vector.Batch) (picks []int32, err error) {
 	const period = 16 // batches
 	if f.batches++; f.batches%period == 2 {
 		f.adapt()
@@ -131,7 +130,7 @@ func (f *Filter) Select(batch *tuple.Batch) (picks []int32, err error) {
 
 // adapt puts first the predicates that drop a row at the least cost. An optional one that passes most rows rests for a while.
 func (f *Filter) adapt() {
-	const enough, rest = 4 * tuple.BatchRows, 200
+	const enough, rest = 4 * vector.BatchRows, 200
 	for _, p := range f.predicates {
 		if p.seen < enough {
 			continue

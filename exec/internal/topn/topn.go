@@ -17,9 +17,8 @@ import (
 	"github.com/pql/pql/internal/mem"
 	"github.com/pql/pql/internal/sortkey"
 	"github.com/pql/pql/internal/table"
+	"github.com/pql/pql/internal/vector"
 	"github.com/pql/pql/planner/physical"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/vector"
 )
 
 // mostBytes is the size beyond which the heaps miss the cache, and cost about what they save. A worker then passes all rows.
@@ -31,10 +30,10 @@ func New(plan *physical.TopN, space *rowstore.Space, output table.Sink) table.Si
 	for _, key := range plan.Order {
 		inputs = append(inputs, key.Expr)
 	}
-	return table.TakingDeferred(flow.Step(table.Materializing(output), func(next table.Writer) flow.Each[*tuple.Batch] {
+	return table.TakingDeferred(flow.Step(table.Materializing(output), func(next table.Writer) flow.Each[*vector.Batch] {
 		room := space.NewRoom()
 		t := &top{plan: plan, inputs: expr.NewList(inputs), partitions: hashing.New(expr.Classes(plan.Partition)), packer: newPacker(plan)}
-		return func(ctx context.Context, batch *tuple.Batch) error {
+		return func(ctx context.Context, batch *vector.Batch) error {
 			if t == nil {
 				return next.Write(ctx, batch)
 			}
@@ -71,17 +70,17 @@ type top struct {
 
 	probe          hashing.Probe
 	memo           hashing.Memo
-	values, kept   tuple.Batch
+	values, kept   vector.Batch
 	scratch        []vector.Vector // for the kept columns
 	roughs         []int64
 	picks, touched []int32
 	sum            int64 // of what was touched, which means nothing
 	packer         *sortkey.Packer
-	picked         tuple.Batch
+	picked         vector.Batch
 	positions      vector.Vector
 }
 
-func (t *top) trim(batch *tuple.Batch) (*tuple.Batch, error) {
+func (t *top) trim(batch *vector.Batch) (*vector.Batch, error) {
 	if err := t.inputs.Project(&t.values, batch); err != nil {
 		return nil, err
 	}
@@ -215,7 +214,7 @@ func newPacker(plan *physical.TopN) *sortkey.Packer {
 
 // pack returns the key of each picked row, given the position of the batch's first.
 func (t *top) pack(order []*vector.Vector, first uint64) []string {
-	t.picked.Take(&tuple.Batch{Columns: order}, t.picks)
+	t.picked.Take(&vector.Batch{Columns: order}, t.picks)
 	t.positions.Reset(vector.Int, len(t.picks))
 	for i, row := range t.picks {
 		t.positions.Ints[i] = int64(first) + int64(row)

@@ -4,9 +4,10 @@ import (
 	"context"
 
 	"github.com/pql/pql/exec/internal/reduce"
-	"github.com/pql/pql/exec/shuffle"
+	"github.com/pql/pql/exec/internal/shuffle"
 	"github.com/pql/pql/internal/flow"
 	"github.com/pql/pql/internal/table"
+	"github.com/pql/pql/internal/vector"
 	"github.com/pql/pql/tuple"
 )
 
@@ -17,7 +18,7 @@ const combinedBytes = 1 << 20
 // Combine returns a sink that sorts each piece on its own and runs a reducer over it. It takes the
 // columns of the program's only input.
 func Combine(job *Job, program *reduce.Program, maxRow int) table.Sink {
-	return flow.SinkFunc[*tuple.Batch](func() table.Writer {
+	return flow.SinkFunc[*vector.Batch](func() table.Writer {
 		in, _ := job.setUp(nil, nil) // with no set-up to fail
 		return &combiner{
 			outlet: job.newOutlet(false), instance: in, code: job.Code.NewReducer(), stream: newStream(program),
@@ -35,7 +36,7 @@ type combiner struct {
 	chunker  *reduce.Chunker
 }
 
-func (c *combiner) Write(ctx context.Context, batch *tuple.Batch) error {
+func (c *combiner) Write(ctx context.Context, batch *vector.Batch) error {
 	if bytes, err := c.sorter.Add(batch); err != nil || bytes < combinedBytes {
 		return err
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/pql/pql/internal/flow"
 	"github.com/pql/pql/internal/table"
+	"github.com/pql/pql/internal/vector"
 	"github.com/pql/pql/planner/physical"
 	"github.com/pql/pql/tuple"
 )
@@ -78,8 +79,8 @@ func (j *Job) finish(ctx context.Context, err error) error {
 type outlet struct {
 	flow.Fan[*table.Numbering]
 	job     *Job
-	batches []*tuple.Batch
-	part    tuple.Batch
+	batches []*vector.Batch
+	part    vector.Batch
 	piece   int
 }
 
@@ -88,9 +89,9 @@ func (j *Job) newOutlet(dropping bool) *outlet {
 	for i, output := range j.Code.Outputs {
 		sink := j.Sinks[i]
 		if sink == nil || dropping {
-			sink = flow.Discard[*tuple.Batch]()
+			sink = flow.Discard[*vector.Batch]()
 		}
-		o.Writers, o.batches = append(o.Writers, table.NewNumbering(sink)), append(o.batches, tuple.NewBatch(output.Schema))
+		o.Writers, o.batches = append(o.Writers, table.NewNumbering(sink)), append(o.batches, vector.NewBatch(output.Schema))
 	}
 	return o
 }
@@ -112,8 +113,8 @@ func (o *outlet) with(ctx context.Context, in *instance, code func() error) erro
 
 func (o *outlet) flush(ctx context.Context) error {
 	for i, batch := range o.batches {
-		for from := 0; from < batch.Len; from += tuple.BatchRows {
-			if err := o.Writers[i].Emit(ctx, o.part.View(batch, from, min(from+tuple.BatchRows, batch.Len))); err != nil {
+		for from := 0; from < batch.Len; from += vector.BatchRows {
+			if err := o.Writers[i].Emit(ctx, o.part.View(batch, from, min(from+vector.BatchRows, batch.Len))); err != nil {
 				return err
 			}
 		}

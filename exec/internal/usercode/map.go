@@ -3,10 +3,11 @@ package usercode
 import (
 	"context"
 
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/flow"
 	"github.com/pql/pql/internal/table"
+	"github.com/pql/pql/internal/vector"
 	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/diag"
 )
 
 type mapping struct {
@@ -34,7 +35,7 @@ func Map(ctx context.Context, job *Job, input tuple.Output, drive func(table.Sin
 	} else {
 		m.relay.Pass(0, first)
 	}
-	return job.finish(ctx, drive(flow.SinkFunc[*tuple.Batch](func() table.Writer { return &mapWriter{outlet: job.newOutlet(false), mapping: m} })))
+	return job.finish(ctx, drive(flow.SinkFunc[*vector.Batch](func() table.Writer { return &mapWriter{outlet: job.newOutlet(false), mapping: m} })))
 }
 
 func (m *mapping) newMapper() (_ *mapper, err error) {
@@ -67,7 +68,7 @@ func (w *mapWriter) hold(ctx context.Context) (err error) {
 	return err
 }
 
-func (w *mapWriter) Write(ctx context.Context, batch *tuple.Batch) error {
+func (w *mapWriter) Write(ctx context.Context, batch *vector.Batch) error {
 	if err := w.hold(ctx); err != nil {
 		return err
 	}

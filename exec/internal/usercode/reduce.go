@@ -6,11 +6,12 @@ import (
 	"iter"
 
 	"github.com/pql/pql/exec/internal/reduce"
-	"github.com/pql/pql/exec/shuffle"
+	"github.com/pql/pql/exec/internal/shuffle"
 	"github.com/pql/pql/internal/aggregate"
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/flow"
+	"github.com/pql/pql/internal/vector"
 	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/diag"
 )
 
 type reduction struct {
@@ -84,7 +85,7 @@ type reduceWriter struct {
 }
 
 func (w *reduceWriter) Write(ctx context.Context, sorted *shuffle.Sorted) (err error) {
-	r, size := w.reduction, tuple.BatchRows
+	r, size := w.reduction, vector.BatchRows
 	if r.serial || sorted.CutBefore {
 		size = max(size, w.job.HeldBytes/128) // so that all is unpacked before the wait
 	}

@@ -7,14 +7,13 @@ import (
 	"github.com/pql/pql/exec/internal/rowstore"
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/fastpath"
+	"github.com/pql/pql/internal/vector"
 	"github.com/pql/pql/planner/physical"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/vector"
 )
 
 var twoStacks = fastpath.New("slide an aggregate on two stacks")
 
-func argsOf(call *physical.WindowCall, rows *tuple.Batch) (args []*vector.Vector) {
+func argsOf(call *physical.WindowCall, rows *vector.Batch) (args []*vector.Vector) {
 	for _, arg := range call.Args {
 		args = append(args, rows.Columns[stored(arg)])
 	}
@@ -28,7 +27,7 @@ func (c *computation) total(ctx context.Context, call *physical.WindowCall) (res
 	var slots []int32
 	var closed vector.Vector
 	open.Reset(1)
-	err := c.rows.Each(ctx, func(rows *tuple.Batch, start int) error {
+	err := c.rows.Each(ctx, func(rows *vector.Batch, start int) error {
 		slot := int32(0)
 		slots = slots[:0]
 		for i, first := range rows.Columns[partitionStart].Ints {
@@ -48,7 +47,7 @@ func (c *computation) total(ctx context.Context, call *physical.WindowCall) (res
 	})
 	source, partition := totals.NewCursor(&c.err), -1
 	var picks []int
-	return func(out *vector.Vector, rows *tuple.Batch, start int) error {
+	return func(out *vector.Vector, rows *vector.Batch, start int) error {
 		picks = picks[:0]
 		for i, first := range rows.Columns[partitionStart].Ints {
 			partition += bit(int(first) == start+i)
@@ -70,7 +69,7 @@ func zeroIfCounts(call *physical.WindowCall, compute result) result {
 	if !call.Aggregate.Counts() {
 		return compute
 	}
-	return func(out *vector.Vector, rows *tuple.Batch, start int) error {
+	return func(out *vector.Vector, rows *vector.Batch, start int) error {
 		defer out.DropNulls() // a row that was not picked holds a zero
 		return compute(out, rows, start)
 	}
@@ -88,11 +87,11 @@ func (c *computation) twoStacks(ctx context.Context, call *physical.WindowCall, 
 	merging := call.Aggregate.Merging(expr.Column(0, "", call.Aggregate.Type))
 	state, args := merging.NewState(ctx, c.space), [...]expr.List{expr.NewList(merging.Args), expr.NewList(merging.Args)}
 	var parts [2]vector.Vector
-	return func(out *vector.Vector, rows *tuple.Batch, start int) error {
+	return func(out *vector.Vector, rows *vector.Batch, start int) error {
 		slots := vector.Ascending(rows.Len)
 		state.Reset(rows.Len)
 		for i, part := range [...]result{front, back} {
-			if err := cmp.Or(part(&parts[i], rows, start), args[i].EvalBatch(&tuple.Batch{Columns: []*vector.Vector{&parts[i]}, Len: rows.Len})); err != nil {
+			if err := cmp.Or(part(&parts[i], rows, start), args[i].EvalBatch(&vector.Batch{Columns: []*vector.Vector{&parts[i]}, Len: rows.Len})); err != nil {
 				return err
 			}
 			if err := state.Update(slots, args[i].Values, nil); err != nil {
@@ -107,7 +106,7 @@ func (c *computation) twoStacks(ctx context.Context, call *physical.WindowCall, 
 func (c *computation) slide(ctx context.Context, call *physical.WindowCall, f frames) result {
 	slider, edges, ahead := call.Aggregate.NewSlider(ctx, c.space), f.edges.NewCursor(&c.err), c.rows.NewCursor(&c.err)
 	c.sliders = append(c.sliders, slider)
-	return func(out *vector.Vector, rows *tuple.Batch, start int) (err error) {
+	return func(out *vector.Vector, rows *vector.Batch, start int) (err error) {
 		eachFrame(edges, start, rows.Len, func(starts, _, ends []int64) {
 			for i := 0; i < len(starts) && err == nil; i++ {
 				for int64(ahead.End) < ends[i] && err == nil {

@@ -6,9 +6,8 @@ import (
 
 	"github.com/pql/pql/exec/internal/rowstore"
 	"github.com/pql/pql/internal/aggregate"
+	"github.com/pql/pql/internal/vector"
 	"github.com/pql/pql/planner/physical"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/vector"
 )
 
 // computation is the work on some stored rows. It writes those from from to to, whose frames are all there.
@@ -32,7 +31,7 @@ type framesOf struct {
 }
 
 // result computes one call's values at some rows, of which the first has the number start. The rows come in order.
-type result func(out *vector.Vector, rows *tuple.Batch, start int) error
+type result func(out *vector.Vector, rows *vector.Batch, start int) error
 
 func (c *computation) newStore() *rowstore.Store {
 	c.stores = append(c.stores, c.space.NewStore())
@@ -49,14 +48,14 @@ func (c *computation) run(ctx context.Context) (err error) {
 		}
 		err = cmp.Or(c.err, err)
 	}()
-	results, out := make([]result, len(c.plan.Calls)), tuple.NewBatch(c.plan.Fields)
+	results, out := make([]result, len(c.plan.Calls)), vector.NewBatch(c.plan.Fields)
 	for i := range results {
 		if results[i], err = c.prepare(ctx, &c.plan.Calls[i]); err != nil {
 			return err
 		}
 	}
-	var part tuple.Batch
-	return c.rows.Each(ctx, func(rows *tuple.Batch, start int) error {
+	var part vector.Batch
+	return c.rows.Each(ctx, func(rows *vector.Batch, start int) error {
 		from, to := max(c.from-start, 0), min(c.to-start, rows.Len)
 		if from >= to {
 			return nil
@@ -107,7 +106,7 @@ func (c *computation) framesOf(ctx context.Context, frame *physical.Frame) (fram
 }
 
 func rank(call *physical.WindowCall) result {
-	return func(out *vector.Vector, rows *tuple.Batch, start int) error {
+	return func(out *vector.Vector, rows *vector.Batch, start int) error {
 		out.Reset(vector.Int, rows.Len)
 		for i, first := range rows.Columns[partitionStart].Ints {
 			switch call.Kind {
@@ -136,7 +135,7 @@ func eachFrame(edges *rowstore.Cursor, start, count int, visit func(starts, cuts
 func (c *computation) picking(f frames, store *rowstore.Store, column int, pick func(from, cut, to int) int) result {
 	edges, source := f.edges.NewCursor(&c.err), store.NewCursor(&c.err)
 	var picks []int
-	return func(out *vector.Vector, rows *tuple.Batch, start int) error {
+	return func(out *vector.Vector, rows *vector.Batch, start int) error {
 		picks = picks[:0]
 		eachFrame(edges, start, rows.Len, func(starts, cuts, ends []int64) {
 			for i, from := range starts {
@@ -172,7 +171,7 @@ func (c *computation) withoutNulls(ctx context.Context, column int) (values, cou
 	values, counts = c.newStore(), c.newStore()
 	var kept, before vector.Vector
 	var picks []int32
-	err = c.rows.Each(ctx, func(rows *tuple.Batch, _ int) error {
+	err = c.rows.Each(ctx, func(rows *vector.Batch, _ int) error {
 		before.Reset(vector.Int, rows.Len)
 		picks = picks[:0]
 		for i := range rows.Len {
@@ -187,5 +186,5 @@ func (c *computation) withoutNulls(ctx context.Context, column int) (values, cou
 }
 
 func appendColumn(ctx context.Context, store *rowstore.Store, values *vector.Vector) error {
-	return store.Append(ctx, &tuple.Batch{Columns: []*vector.Vector{values}}, 0, values.Len())
+	return store.Append(ctx, &vector.Batch{Columns: []*vector.Vector{values}}, 0, values.Len())
 }

@@ -5,9 +5,9 @@ import (
 
 	"github.com/pql/pql/dsl"
 	"github.com/pql/pql/exec/internal/rowstore"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 	"github.com/pql/pql/planner/physical"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/vector"
 )
 
 // The columns of a row's frame: its rows are from start to end, and its second part starts at the cut.
@@ -27,7 +27,7 @@ type frames struct {
 type edgeFinder struct {
 	physical.Edge
 	byPeers, isEnd bool
-	order          tuple.Order
+	order          types.Order
 	column, bound  int // of Order and Bound
 	ahead          *rowstore.Cursor
 	at             int
@@ -42,7 +42,7 @@ func (c *computation) newEdgeFinder(edge physical.Edge, byPeers, isEnd bool) *ed
 }
 
 // find returns the edge for a row, which is row i of rows, in the partition from first to end.
-func (e *edgeFinder) find(rows *tuple.Batch, i, row, first, end int) int {
+func (e *edgeFinder) find(rows *vector.Batch, i, row, first, end int) int {
 	switch {
 	case e.Unbounded && e.isEnd:
 		return end
@@ -64,7 +64,7 @@ func (e *edgeFinder) find(rows *tuple.Batch, i, row, first, end int) int {
 	return e.at
 }
 
-func (e *edgeFinder) isBeforeEdge(rows *tuple.Batch, i int) bool {
+func (e *edgeFinder) isBeforeEdge(rows *vector.Batch, i int) bool {
 	at := e.ahead.Seek(e.at)
 	if e.Bound == nil {
 		return e.ahead.Rows.Columns[denseRank].Ints[at] < rows.Columns[denseRank].Ints[i]+e.Offset+int64(bit(e.isEnd))
@@ -81,13 +81,13 @@ func (c *computation) findFrames(ctx context.Context, frame *physical.Frame) (fr
 	f := frames{c.newStore(), c.newStore()}
 	starts, ends := c.newEdgeFinder(frame.Start, frame.Unit != dsl.Rows, false), c.newEdgeFinder(frame.End, frame.Unit != dsl.Rows, true)
 	ahead, blocks := c.rows.NewCursor(&c.err), blockMarker{store: f.blocks, marks: vector.Of[int64]()}
-	out := tuple.Batch{Columns: []*vector.Vector{new(vector.Vector), new(vector.Vector), new(vector.Vector)}}
+	out := vector.Batch{Columns: []*vector.Vector{new(vector.Vector), new(vector.Vector), new(vector.Vector)}}
 	var first, end, cut int
 	only := -1
 	if frame.Only != nil {
 		only = stored(frame.Only)
 	}
-	err := c.rows.Each(ctx, func(rows *tuple.Batch, base int) error {
+	err := c.rows.Each(ctx, func(rows *vector.Batch, base int) error {
 		for _, column := range out.Columns {
 			column.Reset(vector.Int, rows.Len)
 		}
@@ -143,7 +143,7 @@ func (b *blockMarker) startAt(ctx context.Context, row int) int {
 		if b.rows == b.start {
 			mark = 1
 		}
-		if b.marks.Ints = append(b.marks.Ints, mark); len(b.marks.Ints) == tuple.BatchRows {
+		if b.marks.Ints = append(b.marks.Ints, mark); len(b.marks.Ints) == vector.BatchRows {
 			b.flush(ctx)
 		}
 	}
@@ -153,7 +153,7 @@ func (b *blockMarker) startAt(ctx context.Context, row int) int {
 
 func (b *blockMarker) flush(ctx context.Context) {
 	if b.err == nil {
-		b.err = b.store.Append(ctx, &tuple.Batch{Columns: []*vector.Vector{b.marks}}, 0, b.marks.Len())
+		b.err = b.store.Append(ctx, &vector.Batch{Columns: []*vector.Vector{b.marks}}, 0, b.marks.Len())
 	}
 	b.marks.Resize(0)
 }

@@ -6,8 +6,8 @@ import (
 	"github.com/pql/pql/dsl"
 	"github.com/pql/pql/internal/aggregate"
 	"github.com/pql/pql/internal/fastpath"
+	"github.com/pql/pql/internal/vector"
 	"github.com/pql/pql/planner/physical"
-	"github.com/pql/pql/tuple"
 )
 
 // reach is how many rows before and after its own any frame needs to see, if that is bounded. An aggregate
@@ -60,7 +60,7 @@ func (c *computation) carryOver(ctx context.Context, p *partitions) (split bool,
 		}
 	}
 	c.to, c.next, c.nextStart = ready, p.states, first
-	var view, kept tuple.Batch
+	var view, kept vector.Batch
 	for row := first; row < end && err == nil; row = old.End {
 		at := old.Seek(row)
 		kept.Copy(view.View(old.Rows, at, old.Rows.Len))

@@ -16,13 +16,13 @@ import (
 
 	"github.com/pql/pql/exec/internal/reduce"
 	"github.com/pql/pql/exec/internal/rowstore"
-	"github.com/pql/pql/exec/shuffle"
+	"github.com/pql/pql/exec/internal/shuffle"
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/flow"
 	"github.com/pql/pql/internal/table"
+	"github.com/pql/pql/internal/vector"
 	"github.com/pql/pql/planner/physical"
 	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/vector"
 )
 
 // The first columns of a stored row say where it lies. Its values follow.
@@ -88,8 +88,8 @@ func (w *writer) Write(ctx context.Context, sorted *shuffle.Sorted) (err error) 
 			return err
 		}
 	}
-	for from := 0; from < sorted.Len(); from += tuple.BatchRows {
-		chunk := w.chunker.Unpack(&sorted.Rows, from, min(from+tuple.BatchRows, sorted.Len()))
+	for from := 0; from < sorted.Len(); from += vector.BatchRows {
+		chunk := w.chunker.Unpack(&sorted.Rows, from, min(from+vector.BatchRows, sorted.Len()))
 		p.key = w.chunker.Link(p.key, true)
 		if err := w.store(ctx, p, chunk); err != nil {
 			return err
@@ -110,12 +110,12 @@ func (w *writer) Write(ctx context.Context, sorted *shuffle.Sorted) (err error) 
 
 func (w *writer) store(ctx context.Context, p *partitions, chunk *tuple.Chunk) error {
 	groups := w.chunker.Groups(0)
-	batch := tuple.Batch{Len: len(groups)}
+	batch := vector.Batch{Len: len(groups)}
 	for i := range w.places {
 		w.places[i].Reset(vector.Int, batch.Len)
 		batch.Columns = append(batch.Columns, &w.places[i])
 	}
-	if err := w.late.EvalBatch(&tuple.Batch{Columns: chunk.Columns[0], Len: batch.Len, Position: p.position}); err != nil {
+	if err := w.late.EvalBatch(&vector.Batch{Columns: chunk.Columns[0], Len: batch.Len, Position: p.position}); err != nil {
 		return err
 	}
 	batch.Columns, p.position = slices.Concat(batch.Columns, chunk.Columns[0], w.late.Values), p.position+uint64(batch.Len)
@@ -137,7 +137,7 @@ func (w *writer) store(ctx context.Context, p *partitions, chunk *tuple.Chunk) e
 }
 
 // markNewPeers reports for each row whether its order differs from that of the row before.
-func (w *writer) markNewPeers(p *partitions, batch *tuple.Batch) []bool {
+func (w *writer) markNewPeers(p *partitions, batch *vector.Batch) []bool {
 	w.differs = vector.Resized(w.differs, batch.Len)
 	differs := w.differs
 	clear(differs)

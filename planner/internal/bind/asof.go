@@ -5,10 +5,10 @@ import (
 	"slices"
 
 	"github.com/pql/pql/dsl"
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/expr"
+	"github.com/pql/pql/internal/types"
 	"github.com/pql/pql/planner/internal/logical"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/diag"
 )
 
 // asOf returns the node in which each left row of a join meets only its nearest match, and what stands there for the join's columns.
@@ -110,5 +110,5 @@ func (b *binder) nearestPair(join *logical.Join, nearest logical.SortKey) logica
 	var left, right logical.Column
 	join.Left, left = b.plan.Numbered(join.Left, nil, nil)
 	join.Right, right = b.plan.Numbered(join.Right, nil, nil)
-	return b.plan.FirstOfEach(join, []*expr.Expr{left}, []logical.SortKey{nearest, {Expr: right, Order: tuple.Order{Descending: true}}})
+	return b.plan.FirstOfEach(join, []*expr.Expr{left}, []logical.SortKey{nearest, {Expr: right, Order: types.Order{Descending: true}}})
 }

@@ -9,11 +9,11 @@ import (
 	"slices"
 
 	"github.com/pql/pql/dsl"
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/table"
+	"github.com/pql/pql/internal/types"
 	"github.com/pql/pql/planner/internal/logical"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/diag"
 )
 
 // Catalog is the binder's way to the data.
@@ -60,7 +60,7 @@ type rows struct {
 func (r rows) exprs() []*expr.Expr { return exprsOf(r.values) }
 
 func (r rows) output(target *table.Spec) logical.Output {
-	fields := logical.Each(r.values, func(v value) tuple.Field { return tuple.Field{Name: v.name, Type: v.Type} })
+	fields := logical.Each(r.values, func(v value) types.Field { return types.Field{Name: v.name, Type: v.Type} })
 	return logical.Output{Columns: r.exprs(), Fields: fields, Target: target}
 }
 
@@ -156,5 +156,5 @@ func substituted(values []value, s logical.Substitution) []value {
 }
 
 func tooManyColumns(span diag.Span) error {
-	return diag.Query(span, "there are more columns than the limit of %d", tuple.MaxFields)
+	return diag.Query(span, "there are more columns than the limit of %d", types.MaxFields)
 }

@@ -4,9 +4,9 @@ import (
 	"slices"
 
 	"github.com/pql/pql/dsl"
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/planner/internal/logical"
-	"github.com/pql/pql/tuple/diag"
 )
 
 // block builds one SELECT block, clause by clause. Each clause adds nodes on top of node.

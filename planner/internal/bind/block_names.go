@@ -4,9 +4,9 @@ import (
 	"slices"
 
 	"github.com/pql/pql/dsl"
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/expr"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/diag"
+	"github.com/pql/pql/internal/types"
 )
 
 type visible struct {
@@ -38,14 +38,14 @@ func (s *block) expandStars() error {
 			}
 			s.items = append(s.items, item)
 		}
-		if len(s.items) > tuple.MaxFields {
+		if len(s.items) > types.MaxFields {
 			break
 		}
 	}
 	switch {
 	case len(s.items) == 0:
 		return diag.Query(s.syntax.Span, "this SELECT has no columns")
-	case len(s.items) > tuple.MaxFields:
+	case len(s.items) > types.MaxFields:
 		return tooManyColumns(s.syntax.Span)
 	}
 	return nil

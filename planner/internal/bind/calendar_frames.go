@@ -3,10 +3,10 @@ package bind
 import (
 	"slices"
 
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/expr"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/diag"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 )
 
 // The edges of a frame may never move back from one row to the next, but with an offset of months or days they can:
@@ -25,8 +25,8 @@ const (
 // classify notes the classes that an edge of a RANGE needs.
 func (w *windowBinder) classify(operator string, offset *expr.Expr) {
 	order := w.order[0].Expr
-	constant, err := expr.Coerce(offset, tuple.Interval)
-	if err != nil || !order.Type.IsTime() || order.Type.Kind == tuple.KindDate {
+	constant, err := expr.Coerce(offset, types.Interval)
+	if err != nil || !order.Type.IsTime() || order.Type.Kind == types.KindDate {
 		return
 	}
 	if constant = expr.Fold(constant); !constant.IsConstant() {
@@ -47,7 +47,7 @@ func (w *windowBinder) classify(operator string, offset *expr.Expr) {
 		return
 	}
 	wallClock := func(instant *expr.Expr) *expr.Expr {
-		return w.Keep(expr.Cast(instant, tuple.TimestampOf(false, order.Type.HasNanos()), false))
+		return w.Keep(expr.Cast(instant, types.TimestampOf(false, order.Type.HasNanos()), false))
 	}
 	class := w.Call("case",
 		w.Call("<>", w.Keep(expr.Cast(wallClock(order), order.Type, false)), order), expr.Long(beforeRepeat),
@@ -88,7 +88,7 @@ func (w *windowBinder) result() *expr.Expr {
 		w.frame.Only = w.block.clock().Resolve(condition)
 		choices = append(choices, w.frame.Only, w.overFrame())
 	}
-	return w.Call("case", append(choices, expr.Null(tuple.Null))...)
+	return w.Call("case", append(choices, expr.Null(types.Null))...)
 }
 
 // split divides the rows that meet each condition, or all if there is none, by a class that goes from first to last.

@@ -6,10 +6,11 @@ import (
 	"strings"
 
 	"github.com/pql/pql/dsl"
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/expr"
+	"github.com/pql/pql/internal/types"
 	"github.com/pql/pql/planner/internal/logical"
 	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/diag"
 )
 
 func (b *binder) code(scope Scope, syntax *dsl.Code) (*logical.Code, error) {
@@ -52,8 +53,8 @@ type mapper struct {
 }
 
 // valuesOf returns values like some fields.
-func valuesOf(fields tuple.Schema) []value {
-	return logical.Each(fields, func(field tuple.Field) value { return value{Expr: expr.Null(field.Type), name: field.Name} })
+func valuesOf(fields types.Schema) []value {
+	return logical.Each(fields, func(field types.Field) value { return value{Expr: expr.Null(field.Type), name: field.Name} })
 }
 
 // mapped binds one output of a mapper.
@@ -139,7 +140,7 @@ func (c *coGroupBinder) bindReducer() (err error) {
 		r.star()
 		for i, v := range r.values {
 			read := c.readValue(readID{rank: rank, index: i}, diag.Span{})
-			c.node.Sources[rank].Values = append(c.node.Sources[rank].Values, tuple.Field{Name: v.name, Type: read.Type})
+			c.node.Sources[rank].Values = append(c.node.Sources[rank].Values, types.Field{Name: v.name, Type: read.Type})
 		}
 	}
 	if c.node.IsCombiner = c.syntax.Partial; c.node.IsCombiner {

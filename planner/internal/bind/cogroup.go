@@ -5,11 +5,11 @@ import (
 	"slices"
 
 	"github.com/pql/pql/dsl"
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/table"
+	"github.com/pql/pql/internal/types"
 	"github.com/pql/pql/planner/internal/logical"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/diag"
 )
 
 // coGroupBinder builds one co-group.
@@ -30,7 +30,7 @@ type coGroupBinder struct {
 type key struct {
 	name        string
 	index       int // among the plan's keys
-	widest      tuple.Type
+	widest      types.Type
 	placeholder *diag.Error
 }
 
@@ -179,7 +179,7 @@ func (c *coGroupBinder) checkKeys() error {
 
 // sharedField converts a name that every input has to one type. It returns that field, its
 // expression in each input, and the way to show it.
-func (c *coGroupBinder) sharedField(name dsl.Name, order tuple.Order) (logical.SortField, []*expr.Expr, key, error) {
+func (c *coGroupBinder) sharedField(name dsl.Name, order types.Order) (logical.SortField, []*expr.Expr, key, error) {
 	exprs := make([]*expr.Expr, len(c.inputs))
 	shown := key{name: c.written[0].values[c.written[0].find(name.Text)].name}
 	var witness *relation
@@ -190,7 +190,7 @@ func (c *coGroupBinder) sharedField(name dsl.Name, order tuple.Order) (logical.S
 			return logical.SortField{}, nil, shown, diag.Query(name.Span, "%s is %s in %s but %s in %s, and they do not compare", name.Text, shown.widest, witness, v.Type, r).
 				WithHint("give each input an ALIAS of one type, as in ALIAS (CAST(%s AS type) AS new_name), and use that name", diag.Name(name.Text))
 		}
-		if v.Type.Kind != tuple.KindNull {
+		if v.Type.Kind != types.KindNull {
 			witness = r
 		}
 		exprs[rank], shown.widest, shown.placeholder = expr.Settled(v.Expr), common, cmp.Or(shown.placeholder, v.placeholder)
@@ -238,7 +238,7 @@ func (c *coGroupBinder) addKey(item dsl.OrderItem) error {
 }
 
 // customOrder replaces values by the sort keys that an item's function gives, and returns their type.
-func customOrder(item dsl.OrderItem, values []*expr.Expr) (t tuple.Type, err error) {
+func customOrder(item dsl.OrderItem, values []*expr.Expr) (t types.Type, err error) {
 	if item.By == nil {
 		for i, value := range values {
 			values[i] = expr.Sortable(value)

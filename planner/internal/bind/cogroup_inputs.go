@@ -2,8 +2,8 @@ package bind
 
 import (
 	"github.com/pql/pql/dsl"
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/planner/internal/logical"
-	"github.com/pql/pql/tuple/diag"
 )
 
 func (c *coGroupBinder) bindInputs() (err error) {

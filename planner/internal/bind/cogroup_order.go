@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"github.com/pql/pql/dsl"
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/planner/internal/logical"
-	"github.com/pql/pql/tuple/diag"
 )
 
 const orderSequence = "ORDER BY lists the keys, then fields that every input has, then SCHEMA, then fields of single inputs"

@@ -4,10 +4,10 @@ import (
 	"cmp"
 
 	"github.com/pql/pql/dsl"
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/scalar"
 	"github.com/pql/pql/planner/internal/logical"
-	"github.com/pql/pql/tuple/diag"
 )
 
 // bindRecurrence binds STATE, SPLIT WHEN and each SET.

@@ -2,8 +2,8 @@ package bind
 
 import (
 	"github.com/pql/pql/dsl"
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/expr"
-	"github.com/pql/pql/tuple/diag"
 )
 
 // Constant computes an expression that reads no table, and is the same however often it is computed.

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pql/pql/tuple/diag"
+	"github.com/pql/pql/internal/diag"
 )
 
 // otherDialects has lines of names that other engines give a function, a colon, and an example of the same in PQL.

@@ -7,12 +7,12 @@ import (
 	"strings"
 
 	"github.com/pql/pql/dsl"
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/option"
 	"github.com/pql/pql/internal/table"
+	"github.com/pql/pql/internal/types"
 	"github.com/pql/pql/planner/internal/logical"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/diag"
 )
 
 func (c *coGroupBinder) bindEmits() error {
@@ -42,7 +42,7 @@ func (c *coGroupBinder) bindEmit(syntax *dsl.Emit) error {
 		if column.As.Text != "" {
 			at.named[strings.ToLower(column.As.Text)] = bound[0]
 		}
-		if values = append(values, bound...); len(values) > tuple.MaxFields {
+		if values = append(values, bound...); len(values) > types.MaxFields {
 			return tooManyColumns(column.Expr.Span)
 		}
 	}
@@ -258,7 +258,7 @@ func (c *coGroupBinder) emitStream() error {
 	for rank := range c.inputs {
 		at := site{coGroupBinder: c, input: rank, fires: rank, level: logical.OwnGroup}
 		values, err := at.streamColumns()
-		if err == nil && len(values) > tuple.MaxFields {
+		if err == nil && len(values) > types.MaxFields {
 			err = tooManyColumns(c.syntax.Span)
 		}
 		if err == nil {

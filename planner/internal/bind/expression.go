@@ -8,11 +8,11 @@ import (
 
 	"github.com/pql/pql/dsl"
 	"github.com/pql/pql/internal/aggregate"
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/table"
+	"github.com/pql/pql/internal/types"
 	"github.com/pql/pql/planner/internal/logical"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/diag"
 )
 
 // value is a bound expression.
@@ -106,7 +106,7 @@ func (s Scope) count(e *dsl.Expr, what string, absent int64) (int64, error) {
 	}
 	value, err := s.constant(e)
 	if err == nil {
-		value, err = expr.Coerce(value, tuple.Long)
+		value, err = expr.Coerce(value, types.Long)
 	}
 	if err != nil {
 		return 0, diag.At(e.Span, err)
@@ -150,7 +150,7 @@ func (s Scope) bindKind(names resolver, e *dsl.Expr) (value, error) {
 	case dsl.ExprBool:
 		return plain(expr.Bool(e.Text == "true"), nil)
 	case dsl.ExprNull:
-		return plain(expr.Null(tuple.Null), nil)
+		return plain(expr.Null(types.Null), nil)
 	case dsl.ExprParam:
 		return plain(s.param(e))
 	case dsl.ExprValue:

@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"github.com/pql/pql/dsl"
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/planner/internal/logical"
-	"github.com/pql/pql/tuple/diag"
 )
 
 func (s *block) bindFrom(joins []dsl.Join) (err error) {

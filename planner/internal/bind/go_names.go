@@ -7,7 +7,7 @@ import (
 
 	"github.com/pql/pql/dsl"
 	"github.com/pql/pql/internal/table"
-	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/internal/types"
 )
 
 // A query may call the field UserID of a Go struct user_id. That is tried only once the name has been found nowhere
@@ -21,7 +21,7 @@ func (missingField) Is(target error) bool { return target == table.ErrNoField }
 
 // goNames is the fields of the Go structs that a query reads, and how it spells them.
 type goNames struct {
-	fields  tuple.Schema
+	fields  types.Schema
 	respelt map[string]string
 }
 
@@ -33,8 +33,8 @@ func (g *goNames) of(info *table.Info, field string) string {
 	if name, ok := g.respelt[field]; ok {
 		return name
 	}
-	if !slices.ContainsFunc(g.fields, func(known tuple.Field) bool { return known.Name == field }) {
-		g.fields = append(g.fields, tuple.Field{Name: field})
+	if !slices.ContainsFunc(g.fields, func(known types.Field) bool { return known.Name == field }) {
+		g.fields = append(g.fields, types.Field{Name: field})
 	}
 	return field
 }

@@ -6,11 +6,11 @@ import (
 
 	"github.com/pql/pql/dsl"
 	"github.com/pql/pql/internal/aggregate"
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/expr"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 	"github.com/pql/pql/planner/internal/logical"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/diag"
-	"github.com/pql/pql/tuple/vector"
 )
 
 // grouping builds an aggregate node. Its calls are added as they are met.
@@ -34,7 +34,7 @@ func (g *grouping) addKey(e *expr.Expr) (shown *expr.Expr, place int) {
 	if g.places.Add(e, len(g.node.Keys)) {
 		key := g.plan.Define(expr.Normalized(e))
 		g.node.Keys, shown = append(g.node.Keys, key), key.Column
-		if e.Type.Kind == tuple.KindInterval { // the key has lost its months
+		if e.Type.Kind == types.KindInterval { // the key has lost its months
 			shown = expr.When(expr.IsNotNull(key.Column), g.read(aggregate.Max(e)))
 		}
 		g.shown.Add(e, shown)
@@ -115,7 +115,7 @@ func (s *block) bindGrouping(late []*dsl.Expr) error {
 		g.node.Sets = append(g.node.Sets, slices.Compact(slices.Sorted(slices.Values(set))))
 	}
 	if g.node.Sets != nil {
-		g.node.SetNumber = g.plan.NewColumn("grouping set", tuple.Long)
+		g.node.SetNumber = g.plan.NewColumn("grouping set", types.Long)
 	}
 	g.node.Input, g.from = s.node, logical.SetOf(s.node.Columns()...)
 	s.grouping, s.node = g, g.node
@@ -177,7 +177,7 @@ func (s *block) bindGroupingBits(e *dsl.Expr) (value, error) {
 	if node.Sets == nil {
 		return plain(expr.Long(0), nil)
 	}
-	return plain(expr.Step(e.Text, expr.Safe).Apply(tuple.Long, func(out *vector.Vector, args []*vector.Vector) error {
+	return plain(expr.Step(e.Text, expr.Safe).Apply(types.Long, func(out *vector.Vector, args []*vector.Vector) error {
 		for i, number := range args[0].Ints[:len(out.Ints)] {
 			out.Ints[i] = bits[min(uint64(number), uint64(len(bits)-1))] // under a NULL it may be any
 		}

@@ -5,11 +5,11 @@ import (
 	"slices"
 
 	"github.com/pql/pql/dsl"
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/expr"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 	"github.com/pql/pql/planner/internal/logical"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/diag"
-	"github.com/pql/pql/tuple/vector"
 )
 
 // inChoice is one that is written in an IN, or else an element of a list that a Go program gave for one.
@@ -20,7 +20,7 @@ type inChoice struct {
 }
 
 type givenList struct {
-	element tuple.Type
+	element types.Type
 	values  *vector.Vector
 }
 
@@ -66,7 +66,7 @@ func (s Scope) among(names resolver, sought *expr.Expr, written []*dsl.Expr, tra
 }
 
 // inChoices lets a given list stand for its elements, unless what is sought is such a list too.
-func (s Scope) inChoices(sought tuple.Type, written []*dsl.Expr) ([]inChoice, error) {
+func (s Scope) inChoices(sought types.Type, written []*dsl.Expr) ([]inChoice, error) {
 	choices := make([]inChoice, 0, len(written))
 	for _, e := range written {
 		list, err := s.listFor(sought, e)
@@ -85,7 +85,7 @@ func (s Scope) inChoices(sought tuple.Type, written []*dsl.Expr) ([]inChoice, er
 }
 
 // listFor returns nil for what is one choice.
-func (s Scope) listFor(sought tuple.Type, e *dsl.Expr) (*givenList, error) {
+func (s Scope) listFor(sought types.Type, e *dsl.Expr) (*givenList, error) {
 	if !isGiven(e) {
 		return nil, nil
 	}
@@ -98,7 +98,7 @@ func (s Scope) listFor(sought tuple.Type, e *dsl.Expr) (*givenList, error) {
 	return &givenList{element, values}, err
 }
 
-func listDepth(t tuple.Type) int {
+func listDepth(t types.Type) int {
 	element, isList := t.Element()
 	if !isList {
 		return 0

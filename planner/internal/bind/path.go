@@ -10,9 +10,9 @@ import (
 
 	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/dsl"
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/expr"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/diag"
+	"github.com/pql/pql/internal/types"
 )
 
 // A parameter that is part of a path is only text: it is no pattern, and cannot lead to another folder than the script
@@ -77,7 +77,7 @@ func (s Scope) computedPath(syntax *dsl.Expr) (string, error) {
 		return "", err
 	case value.IsNull():
 		return "", diag.Query(syntax.Span, "the path is NULL")
-	case value.Type.Kind != tuple.KindString:
+	case value.Type.Kind != types.KindString:
 		return "", diag.Query(syntax.Span, "a path is a string, but this is of type %s", value.Type)
 	}
 	return value.Value.Strings[0], nil
@@ -121,7 +121,7 @@ func (s Scope) markedParams(syntax *dsl.Expr) map[string]*expr.Expr {
 		case value == nil:
 		case value.IsNull(): // which concat takes for no text
 			marks[name] = expr.Text(emptyMark)
-		case value.Type.Kind == tuple.KindString:
+		case value.Type.Kind == types.KindString:
 			text := value.Value.Strings[0]
 			marked, isDefault := s.MarkedDefaults[name]
 			if !isDefault {

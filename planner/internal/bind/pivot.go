@@ -7,10 +7,10 @@ import (
 	"strings"
 
 	"github.com/pql/pql/dsl"
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/expr"
+	"github.com/pql/pql/internal/types"
 	"github.com/pql/pql/planner/internal/logical"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/diag"
 )
 
 // choice is a column of a pivot: the parts of its name, and what its rows must meet.
@@ -35,7 +35,7 @@ func (b *binder) pivot(scope Scope, p *dsl.Pivot) (rows, error) {
 	}
 	for _, on := range p.On {
 		values, err := b.pivotValues(scope, p.Input, on)
-		if err == nil && len(choices)*len(values)*len(using) > tuple.MaxFields {
+		if err == nil && len(choices)*len(values)*len(using) > types.MaxFields {
 			err = tooManyColumns(on.Expr.Span)
 		}
 		if err != nil {
@@ -105,9 +105,9 @@ func (b *binder) pivotValues(scope Scope, input *dsl.Table, on dsl.PivotColumn) 
 	if choices != nil {
 		return choices, err
 	}
-	text := &dsl.Expr{Kind: dsl.ExprCast, Args: []*dsl.Expr{on.Expr}, Type: tuple.String}
+	text := &dsl.Expr{Kind: dsl.ExprCast, Args: []*dsl.Expr{on.Expr}, Type: types.String}
 	block := &dsl.Block{Distinct: true, Columns: []dsl.Column{{Expr: text}}, From: []dsl.Join{{Table: input}}, Where: callOf("not", callOf("is null", on.Expr))}
-	limit := &dsl.Expr{Kind: dsl.ExprNumber, Text: strconv.Itoa(tuple.MaxFields + 1)}
+	limit := &dsl.Expr{Kind: dsl.ExprNumber, Text: strconv.Itoa(types.MaxFields + 1)}
 	texts, err := b.catalog.Texts(scope, &dsl.Select{Terms: []dsl.Term{{Block: block}}, OrderAll: &dsl.OrderItem{}, Limit: limit})
 	for _, name := range texts {
 		choices = append(choices, choice{[]string{name}, []*dsl.Expr{callOf("=", text, &dsl.Expr{Kind: dsl.ExprString, Text: name})}})

@@ -5,11 +5,11 @@ import (
 	"strings"
 
 	"github.com/pql/pql/dsl"
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/table"
+	"github.com/pql/pql/internal/types"
 	"github.com/pql/pql/planner/internal/logical"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/diag"
 )
 
 // relation is a table as a query sees it: its name, and the names in it.
@@ -143,8 +143,8 @@ func (r *relation) star() []value {
 
 // readAsText makes a field a string. Nothing may have read it yet.
 func (r *relation) readAsText(field int) {
-	column := expr.Column(r.values[field].Index, r.values[field].Name, tuple.String)
-	r.values[field].Expr, r.scan.Own[field], r.scan.Fields[field].Type = column, column, tuple.String
+	column := expr.Column(r.values[field].Index, r.values[field].Name, types.String)
+	r.values[field].Expr, r.scan.Own[field], r.scan.Fields[field].Type = column, column, types.String
 	logical.Substitution{column.Index: column}.InNode(r.scan)
 }
 
@@ -164,7 +164,7 @@ type inferredKey struct {
 
 // agree reads some keys as strings if their types do not compare. Keys that meet as text must be spelt alike.
 func (b *binder) agree(keys ...inferredKey) error {
-	common, meet := tuple.Null, true
+	common, meet := types.Null, true
 	var near []table.Column
 	for _, key := range keys {
 		if meet {
@@ -178,7 +178,7 @@ func (b *binder) agree(keys ...inferredKey) error {
 	for i := range keys {
 		for j := range i {
 			x, y := near[i], near[j]
-			areText := x.Type.Kind == tuple.KindString && y.Type.Kind == tuple.KindString
+			areText := x.Type.Kind == types.KindString && y.Type.Kind == types.KindString
 			mayDiffer := !meet && !areText && !x.Type.Equal(y.Type) || areText && x.NearWidth != 0 && y.NearWidth != 0 && (x.NearWidth != y.NearWidth || x.NearWidth < 0)
 			if !mayDiffer || keys[i].scan.Table == keys[j].scan.Table && x.Name == y.Name {
 				continue

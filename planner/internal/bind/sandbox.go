@@ -4,9 +4,9 @@ import (
 	"slices"
 
 	"github.com/pql/pql/internal/aggregate"
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/expr"
-	"github.com/pql/pql/tuple/diag"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/vector"
 )
 
 // mostCopies is how many aggregates in a sandbox may read the same string or list. Each may copy it before memory is next checked.

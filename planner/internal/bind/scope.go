@@ -8,12 +8,12 @@ import (
 	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/dsl"
 	"github.com/pql/pql/internal/aggregate"
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/option"
 	"github.com/pql/pql/internal/scalar"
 	"github.com/pql/pql/internal/table"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/diag"
+	"github.com/pql/pql/internal/types"
 )
 
 // Scope is the names that a query can use. It is a value: adding a source makes a new one.
@@ -142,20 +142,20 @@ func (s Scope) spec(files *dsl.Files, pathOf func(*dsl.Expr) (string, error)) (s
 }
 
 // fields checks declared fields, and fills in the parameters of their defaults.
-func (s Scope) fields(declared []dsl.Field) (schema tuple.Schema, err error) {
+func (s Scope) fields(declared []dsl.Field) (schema types.Schema, err error) {
 	for _, each := range declared {
-		field := tuple.Field{Name: each.Name.Text, Type: each.Type, NotNull: each.NotNull}
+		field := types.Field{Name: each.Name.Text, Type: each.Type, NotNull: each.NotNull}
 		if literal := each.Default; literal != nil {
 			if literal.Kind == dsl.ExprCast { // as in DATE '2031-05-04'
 				literal = literal.Args[0]
 			}
-			field.Default = &tuple.Default{Null: literal.Kind == dsl.ExprNull}
+			field.Default = &types.Default{Null: literal.Kind == dsl.ExprNull}
 			if field.Default.Text, err = s.Text(literal); err != nil {
 				return nil, err
 			}
 			field.Default.Text = s.clock().WithOffset(field.Default.Text, field.Type)
 			if _, fits := scalar.Default(field); !fits || len(literal.Args)+len(literal.Path) > 0 {
-				return nil, diag.Query(each.Default.Span, "the DEFAULT of %s is not a constant that fits it", tuple.Schema{field})
+				return nil, diag.Query(each.Default.Span, "the DEFAULT of %s is not a constant that fits it", types.Schema{field})
 			}
 		}
 		schema = append(schema, field)

@@ -4,8 +4,8 @@ import (
 	"strconv"
 
 	"github.com/pql/pql/dsl"
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/planner/internal/logical"
-	"github.com/pql/pql/tuple/diag"
 )
 
 // selection binds a whole SELECT.

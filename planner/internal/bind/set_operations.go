@@ -6,10 +6,10 @@ import (
 	"strings"
 
 	"github.com/pql/pql/dsl"
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/expr"
+	"github.com/pql/pql/internal/types"
 	"github.com/pql/pql/planner/internal/logical"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/diag"
 )
 
 // setOperations combines terms from the left, but for INTERSECT, which binds tighter.
@@ -83,7 +83,7 @@ func (o *operands) add(term dsl.Term, added rows) error {
 
 // byName returns each of some values at the place of its name, which is new if need be, and NULL at the others.
 func (o *operands) byName(values []value) []value {
-	null, places := value{Expr: expr.Null(tuple.Null)}, map[string]int{}
+	null, places := value{Expr: expr.Null(types.Null)}, map[string]int{}
 	for i, v := range o.shown {
 		places[strings.ToLower(v.name)] = i
 	}

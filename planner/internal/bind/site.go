@@ -6,10 +6,10 @@ import (
 
 	"github.com/pql/pql/dsl"
 	"github.com/pql/pql/internal/aggregate"
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/expr"
+	"github.com/pql/pql/internal/types"
 	"github.com/pql/pql/planner/internal/logical"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/diag"
 )
 
 // site is a moment in the stream at which an expression is computed. It resolves the names of an
@@ -40,7 +40,7 @@ func (s site) readKey(i int) value {
 	if s.reads[id] == nil {
 		s.reads[id] = expr.Widest(s.node.ReadKey(k.index), k.widest)
 	}
-	if k.widest.Kind != tuple.KindInterval {
+	if k.widest.Kind != types.KindInterval {
 		return value{s.reads[id], k.name, k.placeholder}
 	}
 	// The key has lost its months, so one of the group's own values is shown.

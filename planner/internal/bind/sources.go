@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/pql/pql/dsl"
-	"github.com/pql/pql/tuple/diag"
+	"github.com/pql/pql/internal/diag"
 )
 
 // ErrNoSource is under the error for a name that no table has.

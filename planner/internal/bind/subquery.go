@@ -6,11 +6,11 @@ import (
 
 	"github.com/pql/pql/dsl"
 	"github.com/pql/pql/internal/aggregate"
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/expr"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 	"github.com/pql/pql/planner/internal/logical"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/diag"
-	"github.com/pql/pql/tuple/vector"
 )
 
 // subquery binds the query within an expression.
@@ -70,7 +70,7 @@ func (s *block) bindSubquery(e *dsl.Expr) (v value, err error) {
 	if e.Use == dsl.OneValue {
 		v = s.binder.onlyValue(e, join, bound.values[0])
 	} else {
-		join.Mark = s.binder.plan.NewColumn(diag.Clip(cmp.Or(e.Span.Text(), "mark"), 60), tuple.Bool)
+		join.Mark = s.binder.plan.NewColumn(diag.Clip(cmp.Or(e.Span.Text(), "mark"), 60), types.Bool)
 		v.Expr = join.Mark
 	}
 	if e.Use == dsl.AnyRow {
@@ -91,7 +91,7 @@ func (b *binder) onlyValue(e *dsl.Expr, join *logical.Join, only value) value {
 	g := newGrouping(b.plan, join.Right)
 	count := aggregate.Count(g.read)
 	refuse := expr.Each(func(*vector.Vector, []*vector.Vector, int) (int64, error) { return 0, logical.ManyRows(e.Span.Text()) })
-	isFew := expr.Any([]*expr.Expr{expr.Comparison{Below: true}.Of(count, expr.Long(2)), manyRowsFunc.Apply(tuple.Bool, refuse, count)})
+	isFew := expr.Any([]*expr.Expr{expr.Comparison{Below: true}.Of(count, expr.Long(2)), manyRowsFunc.Apply(types.Bool, refuse, count)})
 	join.Right, only.Expr = g.node, expr.When(isFew, g.read(aggregate.Max(only.Expr)))
 	return only
 }

@@ -6,11 +6,11 @@ import (
 
 	"github.com/pql/pql/dsl"
 	"github.com/pql/pql/internal/aggregate"
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/expr"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 	"github.com/pql/pql/planner/internal/logical"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/diag"
-	"github.com/pql/pql/tuple/vector"
 )
 
 // Terminal is a [Catalog] that can tell whether a statement's result is drawn for a person.
@@ -74,28 +74,28 @@ func (s *summarizer) call(name string, args ...*expr.Expr) *expr.Expr {
 
 // figuresOf returns the members of a column's struct. Those that can have any type are text.
 func (s *summarizer) figuresOf(column value) []value {
-	x, none := expr.Settled(column.Expr), expr.Null(tuple.String)
+	x, none := expr.Settled(column.Expr), expr.Null(types.String)
 	least, most, mean, deviation := none, none, none, none
-	quartiles := expr.Null(tuple.ListOf(tuple.String))
+	quartiles := expr.Null(types.ListOf(types.String))
 	if column.placeholder == nil && expr.CheckOrdered(x.Type) == nil { // near numbers are not to be ordered as text
 		least, most = s.text(s.call("min", x)), s.text(s.call("max", x))
 	}
 	var measured *expr.Expr
 	switch t := x.Type; {
 	case t.IsNumber():
-		measured = s.Keep(expr.Cast(x, tuple.Double, false))
+		measured = s.Keep(expr.Cast(x, types.Double, false))
 		averaged := x
 		if t.Class() == vector.Wide { // whose sum may overflow
 			averaged = measured
 		}
 		mean, deviation = s.estimate(s.call("avg", averaged)), s.estimate(s.call("stddev", measured))
-	case t.Kind == tuple.KindDate:
+	case t.Kind == types.KindDate:
 		measured = x
-		mean = s.text(s.call("avg", expr.Try(s.Keep(expr.Cast(x, tuple.Timestamp, false)))))
-	case t.IsTime() || t.Kind == tuple.KindTime:
+		mean = s.text(s.call("avg", expr.Try(s.Keep(expr.Cast(x, types.Timestamp, false)))))
+	case t.IsTime() || t.Kind == types.KindTime:
 		measured = x
 		mean = s.text(s.call("avg", x))
-	case t.Kind == tuple.KindInterval:
+	case t.Kind == types.KindInterval:
 		mean = s.text(s.call("avg", x))
 	}
 	if measured != nil {
@@ -139,7 +139,7 @@ func (s *summarizer) columns(summary *expr.Expr, names []string, count *expr.Exp
 			nulls := s.Call("-", count, values)
 			share := s.Call("/", s.Call("*", expr.Double(100), nulls), s.Call("nullif", count, expr.Long(0)))
 			add("count", count)
-			add("null_percentage", s.Keep(expr.Cast(share, tuple.Decimal(9, 2), false)))
+			add("null_percentage", s.Keep(expr.Cast(share, types.Decimal(9, 2), false)))
 			add("null_count", nulls)
 		case "approx_unique":
 			add(name, s.Call("least", member, values))
@@ -150,12 +150,12 @@ func (s *summarizer) columns(summary *expr.Expr, names []string, count *expr.Exp
 	return columns
 }
 
-func (s *summarizer) text(e *expr.Expr) *expr.Expr { return s.Keep(expr.Cast(e, tuple.String, false)) }
+func (s *summarizer) text(e *expr.Expr) *expr.Expr { return s.Keep(expr.Cast(e, types.String, false)) }
 
 // estimate returns a computed figure as text.
 func (s *summarizer) estimate(e *expr.Expr) *expr.Expr {
 	if s.isDrawn && e.Type.IsFloating() {
-		e = shortenFunc.Apply(tuple.Double, expr.Each(shorten), e)
+		e = shortenFunc.Apply(types.Double, expr.Each(shorten), e)
 	}
 	return s.text(e)
 }
@@ -163,7 +163,7 @@ func (s *summarizer) estimate(e *expr.Expr) *expr.Expr {
 // estimates is [summarizer.estimate] for a list of three.
 func (s *summarizer) estimates(list *expr.Expr) *expr.Expr {
 	if !s.isDrawn {
-		return s.Keep(expr.Cast(list, tuple.ListOf(tuple.String), false))
+		return s.Keep(expr.Cast(list, types.ListOf(types.String), false))
 	}
 	element := func(i int64) *expr.Expr { return s.estimate(s.Call("list_extract", list, expr.Long(i))) }
 	return expr.MakeList([]*expr.Expr{element(1), element(2), element(3)})

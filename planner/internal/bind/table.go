@@ -6,11 +6,11 @@ import (
 	"slices"
 
 	"github.com/pql/pql/dsl"
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/table"
+	"github.com/pql/pql/internal/types"
 	"github.com/pql/pql/planner/internal/logical"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/diag"
 )
 
 // maxTables bounds the tables of a query. A named query counts once.
@@ -34,7 +34,7 @@ func (b *binder) table(scope Scope, t *dsl.Table) (bound rows, err error) {
 		return bound, diag.Query(t.Span, "the query is too large: it has over %d tables", maxTables)
 	case b.tables > maxSandboxTables && scope.Sandbox != nil:
 		return bound, diag.Query(t.Span, "the query is too large for a sandbox: it has over %d tables", maxSandboxTables)
-	case len(bound.values) > tuple.MaxFields:
+	case len(bound.values) > types.MaxFields:
 		return bound, tooManyColumns(t.Span)
 	case len(t.Columns) > len(bound.values):
 		return bound, diag.Query(t.Columns[len(bound.values)].Span, "the table has %s, but %d names are given", diag.Count(len(bound.values), "column"), len(t.Columns))
@@ -43,7 +43,7 @@ func (b *binder) table(scope Scope, t *dsl.Table) (bound rows, err error) {
 	for i, name := range t.Columns {
 		names[i] = name.Text
 	}
-	for i, name := range tuple.DistinctNames(names) {
+	for i, name := range types.DistinctNames(names) {
 		bound.values[i].name = name
 	}
 	return bound, nil
@@ -201,7 +201,7 @@ func (b *binder) tableFunction(scope Scope, call *dsl.Expr) (rows, error) {
 		return rows{}, err
 	}
 	isSeries := list.Func == expr.SeriesFunc || list.Func == expr.RangeFunc
-	if syntax == call && list.Type.Kind == tuple.KindString {
+	if syntax == call && list.Type.Kind == types.KindString {
 		return b.scan(scope, &dsl.Files{Paths: []*dsl.Expr{call}, Span: call.Span})
 	}
 	if syntax == call && !isSeries {

@@ -4,10 +4,10 @@ import (
 	"slices"
 
 	"github.com/pql/pql/dsl"
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/expr"
+	"github.com/pql/pql/internal/types"
 	"github.com/pql/pql/planner/internal/logical"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/diag"
 )
 
 // bindUnnest makes a row of each element. Several lists go side by side, and the shorter ones are padded with NULL.
@@ -46,8 +46,8 @@ func (s *block) unnested(call *dsl.Expr) (*expr.Expr, error) {
 }
 
 func asList(list *expr.Expr) (*expr.Expr, error) {
-	if list.Type.Kind == tuple.KindNull {
-		return expr.Cast(list, tuple.ListOf(tuple.Null), false)
+	if list.Type.Kind == types.KindNull {
+		return expr.Cast(list, types.ListOf(types.Null), false)
 	}
 	if _, isList := list.Type.Element(); isList {
 		return list, nil
@@ -56,10 +56,10 @@ func asList(list *expr.Expr) (*expr.Expr, error) {
 	if _, isStruct := list.Type.Members(); isStruct {
 		return nil, err.WithHint("s.* gives the members of a struct s")
 	}
-	if list.Type.Kind == tuple.KindJSON {
+	if list.Type.Kind == types.KindJSON {
 		return nil, err.WithHint("j -> '$[*]' makes one from a JSON array")
 	}
-	if list.Type.Kind == tuple.KindString {
+	if list.Type.Kind == types.KindString {
 		return nil, err.WithHint("split makes one from a string")
 	}
 	return nil, err

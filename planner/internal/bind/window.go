@@ -7,10 +7,10 @@ import (
 
 	"github.com/pql/pql/dsl"
 	"github.com/pql/pql/internal/aggregate"
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/expr"
+	"github.com/pql/pql/internal/types"
 	"github.com/pql/pql/planner/internal/logical"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/diag"
 )
 
 // windowBinder builds one call with OVER. Its expressions are over the columns of the block's node.
@@ -145,13 +145,13 @@ func (w *windowBinder) bindEdge(edge dsl.Edge, unit dsl.FrameUnit) logical.Edge 
 		operator = "-"
 	}
 	if order.Type.IsInteger() { // so that the bound cannot overflow
-		order = w.Keep(expr.Cast(order, tuple.Decimal(19, 0), false))
+		order = w.Keep(expr.Cast(order, types.Decimal(19, 0), false))
 	}
 	compared := []*expr.Expr{order, w.Call(operator, order, offset)}
 	if _, err := expr.Comparable(compared); err != nil {
 		w.Keep(nil, err)
 	}
-	if offset.Type.Kind != tuple.KindString && !expr.Fold(w.Call(">=", offset, w.Call("-", offset, offset))).IsTrue() {
+	if offset.Type.Kind != types.KindString && !expr.Fold(w.Call(">=", offset, w.Call("-", offset, offset))).IsTrue() {
 		w.fail("the offset of a RANGE cannot be NULL or negative")
 	}
 	w.classify(operator, offset)
@@ -160,7 +160,7 @@ func (w *windowBinder) bindEdge(edge dsl.Edge, unit dsl.FrameUnit) logical.Edge 
 }
 
 // add computes one more column, in the topmost window if that has the same sort.
-func (w *windowBinder) add(partition []*expr.Expr, call logical.WindowCall, name string, t tuple.Type) logical.Column {
+func (w *windowBinder) add(partition []*expr.Expr, call logical.WindowCall, name string, t types.Type) logical.Column {
 	s := w.block
 	top, ok := s.node.(*logical.Window)
 	if !ok || s.node == w.base || !top.SortsAs(partition, w.order) || slices.ContainsFunc(call.Args, logical.SetOf(logical.At(top.Defines())...).Meets) {
@@ -192,7 +192,7 @@ func (w *windowBinder) overFrame() *expr.Expr {
 		if call.Filter != nil { // a list tells a NULL from a row that is left out
 			partition = append(partition, expr.When(call.Filter, expr.Bool(true)))
 		}
-		number := w.add(partition, logical.WindowCall{Kind: logical.RowNumber}, "row_number()", tuple.Long)
+		number := w.add(partition, logical.WindowCall{Kind: logical.RowNumber}, "row_number()", types.Long)
 		call.Filter = expr.When(call.Filter, expr.Equality.Of(number, expr.Long(1)))
 		call.Args = []*expr.Expr{values}
 		call.Distinct = false

@@ -4,8 +4,8 @@ import (
 	"github.com/pql/pql/dsl"
 	"github.com/pql/pql/internal/aggregate"
 	"github.com/pql/pql/internal/expr"
+	"github.com/pql/pql/internal/types"
 	"github.com/pql/pql/planner/internal/logical"
-	"github.com/pql/pql/tuple"
 )
 
 // windowFunction describes a function that needs OVER.
@@ -57,7 +57,7 @@ func init() {
 func ranking(kind logical.WindowKind) func(*windowBinder) *expr.Expr {
 	name := map[logical.WindowKind]string{logical.RowNumber: "row_number()", logical.Rank: "rank()", logical.DenseRank: "dense_rank()"}[kind]
 	return func(w *windowBinder) *expr.Expr {
-		return w.add(w.partition, logical.WindowCall{Kind: kind}, name, tuple.Long)
+		return w.add(w.partition, logical.WindowCall{Kind: kind}, name, types.Long)
 	}
 }
 

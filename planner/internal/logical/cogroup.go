@@ -4,9 +4,9 @@ import (
 	"slices"
 
 	"github.com/pql/pql/internal/aggregate"
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/expr"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/diag"
+	"github.com/pql/pql/internal/types"
 )
 
 // CoGroup merges its inputs into one sorted stream, cuts that into groups, and emits rows.
@@ -37,8 +37,8 @@ type Stream struct {
 // SortField is a key or a common field.
 type SortField struct {
 	Name string
-	Type tuple.Type // in which it is compared
-	tuple.Order
+	Type types.Type // in which it is compared
+	types.Order
 	// RefusesNull is set if a NULL fails the query.
 	RefusesNull bool
 	// Hidden is set on a key that a reducer does not see.
@@ -52,7 +52,7 @@ type Source struct {
 	Keys, Common []*expr.Expr
 	Order        []SortKey
 	// Values are the names and types of what a reducer sees of the input.
-	Values tuple.Schema
+	Values types.Schema
 }
 
 // Read is something that an emit sees: a key, a variable, an input's latest or next value, or an aggregate.
@@ -107,7 +107,7 @@ func (s *Stream) AddSource(name string, keys []SortKey, order ...SortKey) {
 }
 
 // AddRead adds a read, and returns its column.
-func (s *Stream) AddRead(read Read, name string, t tuple.Type) Column {
+func (s *Stream) AddRead(read Read, name string, t types.Type) Column {
 	if read.Column = expr.Column(len(s.Reads), name, t); s.Plan != nil {
 		read.Column = s.Plan.NewColumn(name, t)
 	}

@@ -7,21 +7,21 @@ import (
 
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/table"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/vector"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 )
 
 // Estimator guesses cardinalities. A bad guess costs time, and never memory or the answer.
 //
 // It takes columns to be independent and uniform, and the values of one side of a join to be among those of the other.
 type Estimator struct {
-	statistics func(t table.Table, fields tuple.Schema) table.Statistics
+	statistics func(t table.Table, fields types.Schema) table.Statistics
 	tables     map[table.Table]*table.Statistics
 	known      map[Node]*Estimate
 }
 
 // NewEstimator returns one that asks for the statistics of each field at most once, and only if they are needed.
-func NewEstimator(statistics func(table.Table, tuple.Schema) table.Statistics) *Estimator {
+func NewEstimator(statistics func(table.Table, types.Schema) table.Statistics) *Estimator {
 	return &Estimator{statistics: statistics, tables: map[table.Table]*table.Statistics{}, known: map[Node]*Estimate{}}
 }
 
@@ -67,7 +67,7 @@ func (e *Estimate) Value(value *expr.Expr) ColumnEstimate {
 			guess.Distinct, guess.Domain, guess.TableRows = min(guess.Distinct*part.Distinct, 1e30), min(guess.Domain*part.Domain, 1e30), max(guess.TableRows, part.TableRows)
 		}
 	}
-	if value.Type.Kind == tuple.KindBool {
+	if value.Type.Kind == types.KindBool {
 		guess.Distinct, guess.Domain = min(guess.Distinct, 2), min(guess.Domain, 2)
 	}
 	guess.Distinct = max(1, min(guess.Distinct, e.Rows))
@@ -115,7 +115,7 @@ func (e *Estimate) Groups(keys []*expr.Expr) float64 {
 	return groups
 }
 
-func unknown(t tuple.Type, distinct float64) ColumnEstimate {
+func unknown(t types.Type, distinct float64) ColumnEstimate {
 	guess := ColumnEstimate{Distinct: distinct, Domain: distinct, TableRows: distinct}
 	if t.Class() == vector.String {
 		guess.TextBytes = 16
@@ -198,7 +198,7 @@ func (e *Estimator) scan(node *Scan) Estimate {
 	if known == nil {
 		known = &table.Statistics{Columns: map[string]table.ColumnStatistics{}}
 	}
-	missing := slices.DeleteFunc(table.Schema(node.Fields), func(field tuple.Field) bool {
+	missing := slices.DeleteFunc(table.Schema(node.Fields), func(field types.Field) bool {
 		_, ok := known.Columns[strings.ToLower(field.Name)]
 		return ok
 	})

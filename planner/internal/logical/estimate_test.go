@@ -7,13 +7,13 @@ import (
 
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/table"
-	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/internal/types"
 )
 
 // scanOf returns a scan of 1,000 rows, whose one column has the numbers from 1 to 100.
 func scanOf(p *Plan) (*Scan, *Estimator) {
-	scan := &Scan{Table: new(table.Series), Own: []Column{p.NewColumn("n", tuple.Long)}, Fields: []table.Column{{Name: "n", Type: tuple.Long}}}
-	return scan, NewEstimator(func(table.Table, tuple.Schema) table.Statistics {
+	scan := &Scan{Table: new(table.Series), Own: []Column{p.NewColumn("n", types.Long)}, Fields: []table.Column{{Name: "n", Type: types.Long}}}
+	return scan, NewEstimator(func(table.Table, types.Schema) table.Statistics {
 		return table.Statistics{Rows: 1000, Columns: map[string]table.ColumnStatistics{"n": {Distinct: 100, Least: 1, Greatest: 100}}}
 	})
 }
@@ -39,7 +39,7 @@ func TestEstimatesOfUniformValuesAreExact(t *testing.T) {
 func TestValidateFindsBrokenPlans(t *testing.T) {
 	p := NewPlan()
 	scan, _ := scanOf(p)
-	n, stranger := scan.Own[0], p.NewColumn("stranger", tuple.Bool)
+	n, stranger := scan.Own[0], p.NewColumn("stranger", types.Bool)
 	p.Root, p.Outputs = scan, []Output{{Columns: scan.Own}}
 	require.NoError(t, p.Validate())
 	for want, root := range map[string]Node{

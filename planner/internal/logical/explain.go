@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/explain"
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/table"
-	"github.com/pql/pql/tuple/diag"
 )
 
 func clipped(name string) string { return diag.Clip(name, 100) }

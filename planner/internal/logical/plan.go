@@ -7,11 +7,11 @@ package logical
 import (
 	"slices"
 
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/explain"
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/table"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/diag"
+	"github.com/pql/pql/internal/types"
 )
 
 // Column is an expression that only reads a column. Its Index is the column's identity.
@@ -40,13 +40,13 @@ type Plan struct {
 
 // NewPlan returns a plan with no nodes.
 func NewPlan() *Plan {
-	p := &Plan{Slice: expr.NewCell(tuple.Long, "slice")}
+	p := &Plan{Slice: expr.NewCell(types.Long, "slice")}
 	p.Slice.Value.DropNulls()
 	return p
 }
 
 // NewColumn returns one that no other node defines.
-func (p *Plan) NewColumn(name string, t tuple.Type) Column {
+func (p *Plan) NewColumn(name string, t types.Type) Column {
 	p.columns++
 	return expr.Column(p.columns, name, t)
 }
@@ -65,7 +65,7 @@ func (p *Plan) Define(e *expr.Expr) Definition {
 // Output is where some of a query's rows go.
 type Output struct {
 	Columns []Column
-	Fields  tuple.Schema
+	Fields  types.Schema
 	Target  *table.Spec // nil for the query's result
 }
 
@@ -113,7 +113,7 @@ func Defining(columns []Column, exprs []*expr.Expr) []Definition {
 // SortKey is a value to sort by.
 type SortKey struct {
 	Expr *expr.Expr
-	tuple.Order
+	types.Order
 }
 
 // Equal reports whether two keys give the same order.

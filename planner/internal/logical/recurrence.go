@@ -3,9 +3,9 @@ package logical
 import (
 	"strings"
 
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/expr"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/diag"
+	"github.com/pql/pql/internal/types"
 )
 
 // Recurrence is the part of a stream that is computed row after row: where a key's rows are split, and its variables.
@@ -14,7 +14,7 @@ type Recurrence struct {
 	// SplitWhen, if it is not nil, is tested at the rows of SplitInput.
 	SplitWhen  *expr.Expr
 	SplitInput int
-	Variables  tuple.Schema
+	Variables  types.Schema
 	Updates    []Update
 }
 

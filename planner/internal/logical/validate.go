@@ -4,13 +4,13 @@ import (
 	"fmt"
 
 	"github.com/pql/pql/internal/expr"
-	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/internal/types"
 )
 
 // Validate reports the first way in which a plan is not well formed: a column that is defined twice, or read where
 // it is not to be had or as another type, or a condition that is none. Tests call it after every rule.
 func (p *Plan) Validate() error {
-	v := validator{defined: map[int]tuple.Type{}}
+	v := validator{defined: map[int]types.Type{}}
 	p.Walk(func(place *Node) {
 		for _, column := range At((*place).Defines()) {
 			if _, twice := v.defined[column.Index]; twice || !column.IsColumn() {
@@ -30,7 +30,7 @@ func (p *Plan) Validate() error {
 }
 
 type validator struct {
-	defined map[int]tuple.Type
+	defined map[int]types.Type
 	err     error
 }
 

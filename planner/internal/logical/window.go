@@ -6,7 +6,7 @@ import (
 	"github.com/pql/pql/dsl"
 	"github.com/pql/pql/internal/aggregate"
 	"github.com/pql/pql/internal/expr"
-	"github.com/pql/pql/tuple"
+	"github.com/pql/pql/internal/types"
 )
 
 // Window adds columns that are computed over the sorted rows of each partition.
@@ -90,7 +90,7 @@ func (f *Frame) Equal(other *Frame) bool {
 
 // Numbered returns input with each row's number in its partition.
 func (p *Plan) Numbered(input Node, partition []*expr.Expr, order []SortKey) (Node, Column) {
-	number := p.NewColumn("row_number()", tuple.Long)
+	number := p.NewColumn("row_number()", types.Long)
 	return &Window{input, WindowSpec{slices.Clone(partition), slices.Clone(order), []WindowCall{{Column: number}}}}, number
 }
 

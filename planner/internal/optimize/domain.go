@@ -3,11 +3,11 @@ package optimize
 import (
 	"slices"
 
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/expr"
+	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 	"github.com/pql/pql/planner/internal/logical"
-	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/diag"
-	"github.com/pql/pql/tuple/vector"
 )
 
 // domain is the distinct values of the outer columns that a subquery reads.
@@ -178,7 +178,7 @@ func (d *domain) pushIntoCoGroup(node *logical.CoGroup) []logical.Column {
 		}
 	}
 	for _, key := range d.keys {
-		node.Keys = append(node.Keys, logical.SortField{Name: key.Name + " IS NOT NULL", Type: tuple.Bool}, logical.SortField{Name: key.Name, Type: key.Type})
+		node.Keys = append(node.Keys, logical.SortField{Name: key.Name + " IS NOT NULL", Type: types.Bool}, logical.SortField{Name: key.Name, Type: key.Type})
 		value := expr.When(node.ReadKey(len(node.Keys)-2), node.ReadKey(len(node.Keys)-1))
 		for i := range node.Emits {
 			node.Emits[i].Exprs = append(node.Emits[i].Exprs, value)

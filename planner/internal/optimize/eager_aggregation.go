@@ -5,8 +5,8 @@ import (
 
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/fastpath"
+	"github.com/pql/pql/internal/vector"
 	"github.com/pql/pql/planner/internal/logical"
-	"github.com/pql/pql/tuple/vector"
 )
 
 var eagerRule = optional("aggregate before a join")

@@ -3,9 +3,9 @@ package optimize
 import (
 	"slices"
 
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/planner/internal/logical"
-	"github.com/pql/pql/tuple/diag"
 )
 
 var inlineSharedRule, inlineAliasesRule = optional("inline shared subplans"), optional("inline aliases")

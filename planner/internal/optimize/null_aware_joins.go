@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"github.com/pql/pql/internal/expr"
+	"github.com/pql/pql/internal/types"
 	"github.com/pql/pql/planner/internal/logical"
-	"github.com/pql/pql/tuple"
 )
 
 var nullAwareRule = rule{name: "expand null-aware joins"}
@@ -34,7 +34,7 @@ func expandNullAwareJoins(o *optimizer) {
 				each.Right = &logical.Limit{Input: right, Count: 1}
 			}
 			if node = each; join.Kind == logical.Mark {
-				each.Mark = o.plan.NewColumn([]string{"matches", "meets a NULL", "is NULL"}[len(marks)], tuple.Bool)
+				each.Mark = o.plan.NewColumn([]string{"matches", "meets a NULL", "is NULL"}[len(marks)], types.Bool)
 				marks = append(marks, each.Mark)
 			}
 		}

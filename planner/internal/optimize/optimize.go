@@ -10,9 +10,9 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/fastpath"
 	"github.com/pql/pql/planner/internal/logical"
-	"github.com/pql/pql/tuple/diag"
 )
 
 // rule is a way in which a plan can change. One with no switch is needed: no operator runs what it removes.

@@ -6,9 +6,9 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/pql/pql/internal/diag"
+	"github.com/pql/pql/internal/vector"
 	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/diag"
-	"github.com/pql/pql/tuple/vector"
 )
 
 // Kind is a sort of plot. The zero Kind is whichever suits the result.

@@ -8,7 +8,7 @@ import (
 	"github.com/guptarohit/asciigraph"
 	"github.com/mattn/go-runewidth"
 
-	"github.com/pql/pql/tuple/diag"
+	"github.com/pql/pql/internal/diag"
 )
 
 // drawLine places the rows by x if that has numbers or times, and otherwise in their order.

@@ -8,11 +8,11 @@ import (
 	"strconv"
 	"sync"
 
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/scalar"
+	"github.com/pql/pql/internal/vector"
 	"github.com/pql/pql/internal/zone"
 	"github.com/pql/pql/tuple"
-	"github.com/pql/pql/tuple/diag"
-	"github.com/pql/pql/tuple/vector"
 )
 
 // These bound what is kept. Beyond them nothing is, so that no plot shows a part as if it were the whole.
@@ -57,7 +57,7 @@ func NewResult(schema tuple.Schema, z *zone.Zone) *Result {
 func isMeasured(t tuple.Type) bool { return t.IsNumber() || t.IsTime() || t.Kind == tuple.KindTime }
 
 // Add takes a batch of some piece. It is safe for concurrent use.
-func (r *Result) Add(piece int, batch *tuple.Batch) {
+func (r *Result) Add(piece int, batch *vector.Batch) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.rows += batch.Len
