@@ -37,7 +37,8 @@ type sale struct {
 func sales(n int) []sale {
 	rows := make([]sale, n)
 	for i := range rows {
-		if rows[i] = (sale{Shop: fmt.Sprint("shop", i%2*(i%37)), Day: int32(i * 7919 % 1000)}); i%10 != 0 {
+		rows[i] = (sale{Shop: fmt.Sprint("shop", i%2*(i%37)), Day: int32(i * 7919 % 1000)})
+		if i%10 != 0 {
 			rows[i].Cents = new(int64(i))
 		}
 	}
@@ -56,7 +57,8 @@ func printed(t *testing.T, engine *pql.Engine, job pql.Job, options ...pql.RunOp
 
 func TestTheBuilderGivesAScriptsPlanAndErrors(t *testing.T) {
 	engine := setup{threads: 2}.open(t, pql.Options{FS: filesOf(fuzzedFiles)})
-	prices, orders := pql.Read("prices.csv").As("p"), pql.Read("orders.csv", pql.Fields("item string, day int, qty long"), pql.With("null", "", "n/a"))
+	prices := pql.Read("prices.csv").As("p")
+	orders := pql.Read("orders.csv", pql.Fields("item string, day int, qty long"), pql.With("null", "", "n/a"))
 	const source = "SOURCE orders (item string, day int, qty long) FROM 'orders.csv' WITH (null = ('', 'n/a'));"
 	base := pql.Join(prices, orders.Alias(pql.Call("upper", pql.Col("item")), "code").Where("orders.day > 0").Where(pql.Col("qty").Ne(pql.Param("skip")))).GroupBy("item")
 	built := base.OrderBy(pql.Desc("item").NullsFirst(), pql.SchemaOrder(), pql.Asc("orders.day")).Emit(
@@ -205,7 +207,8 @@ func TestAReducerOverOneGroupLargerThanTheBudget(t *testing.T) {
 		for slice := range g.Slices() {
 			assert.EqualValues(t, slice.Len(), slice.Record().NumRows())
 			for _, value := range tuple.BorrowColumn(n, slice) {
-				if next++; value != next-1 {
+				next++
+				if value != next-1 {
 					return fmt.Errorf("got %d at %d", value, next)
 				}
 			}
@@ -245,7 +248,8 @@ func TestMappersAndCombiners(t *testing.T) {
 	engine, folder := tinySetup.open(t, pql.Options{}), t.TempDir()
 	schema, seen := tuple.MustParseSchema("k long, n double"), 0
 	mapped := input.Map(schema, func(row tuple.Row, out *tuple.Writer) error {
-		if seen++; row.Double("n") == 0.5 {
+		seen++
+		if row.Double("n") == 0.5 {
 			return out.To("odd").Write(seen, row.Double("twice"))
 		}
 		return errors.Join(out.WriteRow(row), out.To("copy").WriteRow(row))
@@ -323,7 +327,8 @@ func TestArrowAndStructsRoundTrip(t *testing.T) {
 }
 
 func TestStoppingEarlyFreesEverything(t *testing.T) {
-	engine, job := tinySetup.open(t, pql.Options{}), pql.Join(pql.FromSlice(sales(5000))).GroupBy("shop")
+	engine := tinySetup.open(t, pql.Options{})
+	job := pql.Join(pql.FromSlice(sales(5000))).GroupBy("shop")
 	for _, err := range pql.Structs[sale](t.Context(), engine, job) {
 		require.NoError(t, err)
 		require.NotZero(t, engine.Held())
@@ -377,7 +382,8 @@ func TestOwnFormatsAndProgress(t *testing.T) {
 			Extensions: []string{".words"},
 			Read: func(file io.Reader) (array.RecordReader, error) {
 				schema := tuple.MustParseSchema("word string").Arrow()
-				builder, words := array.NewRecordBuilder(memory.DefaultAllocator, schema), bufio.NewScanner(file)
+				builder := array.NewRecordBuilder(memory.DefaultAllocator, schema)
+				words := bufio.NewScanner(file)
 				for words.Split(bufio.ScanWords); words.Scan(); {
 					builder.Field(0).(*array.StringBuilder).Append(words.Text())
 				}

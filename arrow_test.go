@@ -31,7 +31,8 @@ func manyTypes(t *testing.T, allocator memory.Allocator, rows int) arrow.Record 
 	}
 	var text []string
 	for i := range rows {
-		if text = append(text, fmt.Sprintf(`{"a":%d}`, i)); i%7 != 3 {
+		text = append(text, fmt.Sprintf(`{"a":%d}`, i))
+		if i%7 != 3 {
 			text[i] = fmt.Sprintf(`{"a":%[1]d,"b":%[1]d.5,"c":"é%[1]d","d":%[1]d,"e":%[2]t,"f":["x",null,"%[1]d"],"g":"%[1]d","h":"longer than a view holds, %[1]d","i":"k%[3]d"}`, i, i%3 == 0, i%5)
 		}
 	}

@@ -204,7 +204,8 @@ func (a *attempt) runQuery(statement *dsl.Run) error {
 	if plan.HasMapper() && !a.env.Shared && a.hasGuessedTypes() && a.canRepeat() { // on a cluster, code may run again anyway
 		return errInferFirst
 	}
-	if a.countPipeUses(plan); !a.mayGoBack() {
+	a.countPipeUses(plan)
+	if !a.mayGoBack() {
 		a.pipes.StopKeeping()
 	}
 	a.holdBack()

@@ -26,7 +26,9 @@ func BenchmarkResolve(b *testing.B) {
 		pql.Read(filepath.Join(folder, "url-map.tsv"), pql.Fields("nonCanonicalUrl string, canonicalUrl string"), pql.NoHeader()).As("urlMap").Alias("nonCanonicalUrl", "url"),
 		pql.Read(filepath.Join(folder, "url-reg.tsv"), pql.Schema(schema), pql.NoHeader()).As("urlRegister"),
 	).GroupBy("url").OrderBy(pql.SchemaOrder(), pql.Asc("urlRegister.timestamp"))
-	canonicalURL, timestamp, ip := tuple.NewHandle[string]("canonicalUrl"), tuple.NewHandle[int64]("timestamp"), tuple.NewHandle[string]("ip")
+	canonicalURL := tuple.NewHandle[string]("canonicalUrl")
+	timestamp := tuple.NewHandle[int64]("timestamp")
+	ip := tuple.NewHandle[string]("ip")
 	run := func(name string, job pql.Job) {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
@@ -85,7 +87,8 @@ func BenchmarkInMemory(b *testing.B) {
 			for b.Loop() {
 				rows := 0
 				for _, err := range pql.Structs[sale](b.Context(), engine, script, pql.Source("s", input)) {
-					if rows++; err != nil {
+					rows++
+					if err != nil {
 						b.Fatal(err)
 					}
 				}

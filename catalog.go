@@ -118,7 +118,8 @@ func (a *attempt) Texts(scope planner.Scope, query dsl.Query) ([]string, error) 
 	if err != nil {
 		return nil, err
 	}
-	if a.countPipeUses(plan); a.rejects() != nil || a.spent.Load() || plan.HasMapper() {
+	a.countPipeUses(plan)
+	if a.rejects() != nil || a.spent.Load() || plan.HasMapper() {
 		return nil, diag.New(diag.ErrQuery, "a PIVOT that finds its own values reads its input twice, which this one cannot be").WithHint(hint)
 	}
 	var texts []string

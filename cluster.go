@@ -48,7 +48,8 @@ func notOnCluster(format string, args ...any) *diag.Error {
 // chooseCluster decides whether Spark runs a statement, and refuses one that it should run and cannot.
 func (c *call) chooseCluster(statement dsl.Statement) error {
 	run, ok := statement.(*dsl.Run)
-	switch c.onCluster = c.engine.options.Spark != nil && ok && (!run.Explain || run.Analyze); {
+	c.onCluster = c.engine.options.Spark != nil && ok && (!run.Explain || run.Analyze)
+	switch {
 	case !c.onCluster:
 	case IsTask():
 		return diag.New(diag.ErrUser, "Spark started this process for a task, but it tried to submit a query").

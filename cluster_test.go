@@ -36,7 +36,8 @@ var failingGroup = regexp.MustCompile(`for \w+ = '\w+',|and \S+ does not fit`)
 func written(t *testing.T, folder string) (all map[string]string, parts int) {
 	all = map[string]string{}
 	require.NoError(t, filepath.WalkDir(folder, func(path string, entry fs.DirEntry, err error) error {
-		if require.NotContains(t, entry.Name(), ".pql-"); err != nil || entry.IsDir() {
+		require.NotContains(t, entry.Name(), ".pql-")
+		if err != nil || entry.IsDir() {
 			return err
 		}
 		text, err := os.ReadFile(path)

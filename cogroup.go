@@ -82,7 +82,8 @@ func (c CoGroup) OrderBy(items ...Order) CoGroup {
 			c.err = cmp.Or[error](c.err, err, diag.New(diag.ErrQuery, "a co-group is ordered by names").WithHint("name an expression with Alias"))
 			continue
 		}
-		if order.item.Field = e.Path[len(e.Path)-1]; len(e.Path) == 2 {
+		order.item.Field = e.Path[len(e.Path)-1]
+		if len(e.Path) == 2 {
 			order.item.Input = e.Path[0]
 		}
 		order.item.Span = diag.SpanOf("order", strings.TrimPrefix(order.item.Input.Text+"."+order.item.Field.Text, "."))
@@ -106,7 +107,9 @@ func Emit(columns ...any) (e Emission) {
 
 // ForEach emits at each row of an input.
 func (e Emission) ForEach(input string) Emission {
-	e.syntax.Input.Text, e.syntax.Rollup, e.fires = input, false, true
+	e.syntax.Input.Text = input
+	e.syntax.Rollup = false
+	e.fires = true
 	return e
 }
 
@@ -148,7 +151,8 @@ func (e Emission) Into(path any, options ...FileOption) Emission {
 // Emit adds emits, which all share one pass.
 func (c CoGroup) Emit(emits ...Emission) CoGroup {
 	for _, e := range emits {
-		if c.syntax.Emits, c.err = appended(c.syntax.Emits, e.syntax), cmp.Or(c.err, e.err); !e.fires {
+		c.syntax.Emits, c.err = appended(c.syntax.Emits, e.syntax), cmp.Or(c.err, e.err)
+		if !e.fires {
 			c.err = cmp.Or[error](c.err, diag.New(diag.ErrQuery, "an Emit needs ForEach, ForEachGroup or ForEachRollup"))
 		}
 	}

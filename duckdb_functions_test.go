@@ -200,7 +200,8 @@ func compareCalls(t *testing.T, all samples, doc expr.Doc, calls []edgeCall) {
 			if explained.MatchString(told) {
 				continue
 			}
-			if found++; found <= 8 || testing.Verbose() {
+			found++
+			if found <= 8 || testing.Verbose() {
 				t.Error(told)
 			}
 		}

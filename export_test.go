@@ -11,7 +11,10 @@ import (
 // a quota of a few blocks forces spills.
 func (e *Engine) Shrink(pieceBytes, rangeBytes, quotaBlocks int) {
 	e.pieceBytes, e.tune = pieceBytes, func(config *exec.ShuffleConfig) {
-		config.Workers, config.RangeBytes, config.MaxRangeBytes, config.QuotaBlocks = e.options.Threads, rangeBytes, 4*rangeBytes, quotaBlocks
+		config.Workers = e.options.Threads
+		config.RangeBytes = rangeBytes
+		config.MaxRangeBytes = 4 * rangeBytes
+		config.QuotaBlocks = quotaBlocks
 	}
 }
 

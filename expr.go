@@ -40,7 +40,8 @@ func Col(name string, more ...string) Expr {
 // Star stands for all the fields of an input, or with "" for what * does, less the excluded ones.
 func Star(input string, exclude ...string) Expr {
 	star := exprOf(dsl.Expr{Kind: dsl.ExprStar}, nil)
-	if star.column.Exclude = names(exclude); input != "" {
+	star.column.Exclude = names(exclude)
+	if input != "" {
 		star.column.Expr.Path = names([]string{input})
 	}
 	return star
@@ -71,7 +72,8 @@ func Call(name string, args ...any) Expr {
 	call := exprOf(dsl.Expr{Kind: dsl.ExprCall, Text: strings.ToLower(name)}, nil)
 	for _, arg := range args {
 		operand, err := Lit(arg).syntax()
-		call.column.Expr.Args, call.err = append(call.column.Expr.Args, operand), cmp.Or(call.err, err)
+		call.column.Expr.Args = append(call.column.Expr.Args, operand)
+		call.err = cmp.Or(call.err, err)
 	}
 	return call
 }
@@ -177,7 +179,8 @@ func clause(arg any) (*dsl.Expr, error) {
 // both returns the condition that holds when an earlier one, if any, and a new one do.
 func both(earlier *dsl.Expr, condition any, err *error) *dsl.Expr {
 	added, addedErr := clause(condition)
-	if *err = cmp.Or(*err, addedErr); earlier == nil {
+	*err = cmp.Or(*err, addedErr)
+	if earlier == nil {
 		return added
 	}
 	return &dsl.Expr{Kind: dsl.ExprCall, Text: "and", Args: []*dsl.Expr{earlier, added}}

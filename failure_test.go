@@ -214,7 +214,8 @@ func TestCancellingAtAnyCallCleansUp(t *testing.T) {
 			}
 			return nil
 		}})
-		if cancel(); err == nil {
+		cancel()
+		if err == nil {
 			require.Greater(t, n, int64(50))
 			return
 		}

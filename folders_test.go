@@ -108,7 +108,9 @@ func TestAFolderIsWholeAtEveryStepOfAWrite(t *testing.T) {
 	afterMode := map[string]string{"replace": "2:5 3:5", "partitions": "1:0 2:5 3:5", "append": "1:0 2:0 2:5 3:5"}
 	for mode, after := range afterMode {
 		for variant := range 8 {
-			format, asObjectStore, killed := []string{"csv", "parquet"}[variant&1], variant&2 != 0, variant&4 != 0
+			format := []string{"csv", "parquet"}[variant&1]
+			asObjectStore := variant&2 != 0
+			killed := variant&4 != 0
 			for failing, steps := 1, 1; failing <= steps; failing++ {
 				where := fmt.Sprintf("%s of %s, object store %t, killed %t, at step %d", mode, format, asObjectStore, killed, failing)
 				t.Chdir(t.TempDir())
@@ -117,7 +119,8 @@ func TestAFolderIsWholeAtEveryStepOfAWrite(t *testing.T) {
 				system := &steppedFolders{asObjectStore: asObjectStore, hook: func() error {
 					assert.Contains(t, []string{before, after}, readDays(t, "out"), where)
 					assert.Contains(t, []string{before, after}, readDays(t, "out/day=*/*"), where)
-					if steps++; steps == failing || killed && steps > failing {
+					steps++
+					if steps == failing || killed && steps > failing {
 						return errors.New("injected")
 					}
 					return nil

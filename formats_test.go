@@ -102,13 +102,17 @@ func TestEveryFormatGivesBackEveryType(t *testing.T) {
 	folder := t.TempDir()
 	for _, name := range []string{"a.csv", "a.tsv.gz", "a.jsonl.zst", "a.json", "a.json.gz", "a.parquet", "a.parquet.gz", "a.arrow", "a.arrows", "csv/", "parquet/"} {
 		t.Run(name, rapid.MakeCheck(func(t *rapid.T) {
-			schema, write, read := scalarFields, []pql.FileOption(nil), []pql.FileOption{pql.Schema(scalarFields)}
+			schema := scalarFields
+			write := []pql.FileOption(nil)
+			read := []pql.FileOption{pql.Schema(scalarFields)}
 			if strings.Contains(name, "parquet") || strings.Contains(name, "arrow") {
 				schema, read = nestedFields, nil
 			}
 			rows := 30
 			if format, isFolder := strings.CutSuffix(name, "/"); isFolder {
-				write, read, rows = []pql.FileOption{pql.With("format", format), pql.With("mode", "replace"), pql.With("partition_by", rapid.SampledFrom([]string{"ok", "money", "instant"}).Draw(t, "by"))}, nil, 3
+				write = []pql.FileOption{pql.With("format", format), pql.With("mode", "replace"), pql.With("partition_by", rapid.SampledFrom([]string{"ok", "money", "instant"}).Draw(t, "by"))}
+				read = nil
+				rows = 3
 			}
 			input, path := drawTable(t, schema, rows), folder+"/"+name
 			engine := drawSetups(t)[1].open(t, pql.Options{})
@@ -165,7 +169,8 @@ func readBothWays(t require.TestingT, name, text, source string) (string, error)
 		require.NotErrorIs(t, errs[i], pql.ErrInternal)
 		require.NotErrorIs(t, engine.Run(background, pql.Read(name), pql.To(io.Discard)), pql.ErrInternal)
 	}
-	if require.Equal(t, errs[0] == nil, errs[1] == nil, "%v", errs); errs[0] == nil {
+	require.Equal(t, errs[0] == nil, errs[1] == nil, "%v", errs)
+	if errs[0] == nil {
 		require.Equal(t, outs[0].String(), outs[1].String())
 	}
 	return outs[0].String(), errs[0]

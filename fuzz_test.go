@@ -43,7 +43,8 @@ func FuzzScript(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, script string) {
 		_, err := setup{threads: 1}.run(t, fuzzedFiles, script)
-		if require.NotErrorIs(t, err, diag.ErrInternal); err != nil {
+		require.NotErrorIs(t, err, diag.ErrInternal)
+		if err != nil {
 			require.NotEmpty(t, diag.Render(err))
 		}
 	})

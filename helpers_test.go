@@ -22,7 +22,8 @@ func TestMain(m *testing.M) {
 	if err := errors.Join(flag.Set("rapid.seed", "1"), flag.Set("rapid.nofailfile", "true")); err != nil {
 		panic(err)
 	}
-	if flag.Parse(); flag.Lookup("test.fuzz").Value.String() != "" {
+	flag.Parse()
+	if flag.Lookup("test.fuzz").Value.String() != "" {
 		os.Exit(m.Run()) // the fuzzer leaves a goroutine of its own
 	}
 	goleak.VerifyTestMain(m)

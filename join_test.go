@@ -18,7 +18,8 @@ func requireJoin(t *testing.T, setups []setup, texts map[string]string, left, ri
 		matched := false
 		for _, b := range right {
 			if matches(a, b) {
-				if matched, paired[b.id] = true, true; !filters {
+				matched, paired[b.id] = true, true
+				if !filters {
 					want = append(want, fmt.Sprintf("%d,%d", a.id, b.id))
 				}
 			}

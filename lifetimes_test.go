@@ -145,7 +145,8 @@ func TestADeadlineInterruptsPipesAndConnections(t *testing.T) {
 }
 
 func TestAContextsErrorAndItsCauseAreBothFound(t *testing.T) {
-	engine, gone := setup{threads: 2}.open(t, pql.Options{Stdout: io.Discard}), errors.New("the client has gone")
+	engine := setup{threads: 2}.open(t, pql.Options{Stdout: io.Discard})
+	gone := errors.New("the client has gone")
 	for name, run := range map[string]func(context.Context, pql.Job) error{
 		"Run": func(ctx context.Context, job pql.Job) error { return engine.Run(ctx, job) },
 		"Collect": func(ctx context.Context, job pql.Job) error {

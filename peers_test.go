@@ -62,7 +62,8 @@ func TestRandomQueriesGiveWhatDuckDBDoes(t *testing.T) {
 
 func compareWithDuckDB(t *testing.T, tables []sqlgen.Table, mostRows int, count uint64) {
 	t.Chdir(t.TempDir())
-	script, names := "SET default_null_order = 'nulls_first_on_asc_last_on_desc';\n.bail off\n", []string(nil)
+	script := "SET default_null_order = 'nulls_first_on_asc_last_on_desc';\n.bail off\n"
+	names := []string(nil)
 	for _, table := range tables {
 		if slices.Contains(names, table.Name) {
 			continue
@@ -80,7 +81,9 @@ func compareWithDuckDB(t *testing.T, tables []sqlgen.Table, mostRows int, count 
 	peer(t, "python", rewriteWithPeers, append([]string{"-"}, names...)...)
 	compared := 0
 	for seed := *firstSeed; seed < *firstSeed+count; seed++ {
-		random, query, script := rand.New(rand.NewPCG(seed, 2)), sqlgen.Draw(seed, tables, mostRows), ""
+		random := rand.New(rand.NewPCG(seed, 2))
+		query := sqlgen.Draw(seed, tables, mostRows)
+		script := ""
 		want, err := resultOf(t, setup{threads: 2}, fmt.Sprintf("SELECT * FROM '%d.parquet'", seed), query.Ordered)
 		if err != nil {
 			continue
@@ -95,7 +98,8 @@ func compareWithDuckDB(t *testing.T, tables []sqlgen.Table, mostRows int, count 
 		s := setup{threads: 1 + random.IntN(4), spills: random.IntN(3) == 0}
 		got, err := resultOf(t, s, script+query.PQL, query.Ordered)
 
-		if compared++; assert.NoError(t, err, "seed %d with %+v\n%s", seed, s, script+query.PQL) {
+		compared++
+		if assert.NoError(t, err, "seed %d with %+v\n%s", seed, s, script+query.PQL) {
 			assert.Empty(t, difference(want, got), "seed %d with %+v\n%s", seed, s, script+query.PQL)
 		}
 	}

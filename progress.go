@@ -24,7 +24,10 @@ func (a *attempt) reportProgress() (stop func()) {
 	if report == nil || a.task != nil {
 		return func() {}
 	}
-	start, ticker, stopped, done := time.Now(), time.NewTicker(100*time.Millisecond), make(chan struct{}), make(chan struct{})
+	start := time.Now()
+	ticker := time.NewTicker(100 * time.Millisecond)
+	stopped := make(chan struct{})
+	done := make(chan struct{})
 	go func() {
 		defer close(done)
 		defer ticker.Stop()
@@ -58,8 +61,11 @@ func (a *attempt) progress(start time.Time, finished bool) Progress {
 	}
 	status := query.Status()
 	done, total := a.bytesRead()-a.readBefore, a.inputBytes.Load()
-	if p.Phase, p.Rows, p.Spilled = "reading", status.Rows, status.Spilled; status.ToSort > 0 {
-		p.Phase, done, total = "sorting", status.Sorted, status.ToSort
+	p.Phase, p.Rows, p.Spilled = "reading", status.Rows, status.Spilled
+	if status.ToSort > 0 {
+		p.Phase = "sorting"
+		done = status.Sorted
+		total = status.ToSort
 	}
 	if total > 0 {
 		p.Done = min(1, float64(done)/float64(total))

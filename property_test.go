@@ -47,7 +47,9 @@ func (g *generator) value(typ string, spread int, nullable bool) any {
 func (g *generator) order(field string, stateNulls bool) (modelOrder, string) {
 	order, text := modelOrder{field: field}, ""
 	if g.IntN(3) == 0 {
-		order.descending, order.nullsLast, text = true, true, " DESC"
+		order.descending = true
+		order.nullsLast = true
+		text = " DESC"
 	}
 	if stateNulls || g.IntN(4) == 0 {
 		order.nullsLast = g.IntN(2) == 0
@@ -173,7 +175,8 @@ func (g *generator) term(at, level int) (string, func() any) {
 }
 
 func (g *generator) emit(asText bool) string {
-	emit, each := modelEmit{input: atEnd, level: ownGroup, having: func() bool { return true }}, "GROUP"
+	emit := modelEmit{input: atEnd, level: ownGroup, having: func() bool { return true }}
+	each := "GROUP"
 	switch g.IntN(4) {
 	case 0:
 		emit.level = g.IntN(len(g.keys) + 1)
@@ -204,7 +207,8 @@ func (g *generator) emit(asText bool) string {
 
 func (g *generator) script() string {
 	g.inputs, g.reverse, g.texts = pickFrom(g, 1, 2, 2, 3, 5), g.IntN(4) == 0, map[string]string{}
-	g.types, g.own = map[string]string{"n": "long", "s": "string", "same": "long"}, make([][]modelOrder, g.inputs)
+	g.types = map[string]string{"n": "long", "s": "string", "same": "long"}
+	g.own = make([][]modelOrder, g.inputs)
 	for _, field := range modelFields[:4] {
 		g.types[field] = pickFrom(g, "long", "string", "double")
 	}

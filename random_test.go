@@ -122,11 +122,15 @@ func TestNoRuleOrFastPathChangesAResult(t *testing.T) {
 	defer fastpath.Shrink(false)
 	defer fastpath.TurnOff()
 	tables := []sqlgen.Table{{Name: "none"}, {Name: "few", Rows: 7}, {Name: "several", Rows: 40}, {Name: "more", Rows: 150}, {Name: "many", Rows: 1500}}
-	sources, count, withRows := storedTables(t, tables), cmp.Or(*queryCount, 400), 0
+	sources := storedTables(t, tables)
+	count := cmp.Or(*queryCount, 400)
+	withRows := 0
 	tables = append(tables, tables[1:]...) // so that the empty one is rare
 	end := *firstSeed + count + count/10
 	for seed := *firstSeed; seed < end+uint64(len(rareQueries)); seed++ {
-		random, query, script := rand.New(rand.NewPCG(seed, 1)), sqlgen.Draw(seed, tables, 6000), ""
+		random := rand.New(rand.NewPCG(seed, 1))
+		query := sqlgen.Draw(seed, tables, 6000)
+		script := ""
 		if seed >= end {
 			query = sqlgen.Query{PQL: rareQueries[seed-end]}
 		} else if seed >= *firstSeed+count {

@@ -131,7 +131,8 @@ func query(ctx context.Context, runner Runner, job Job, options []RunOption) (*R
 	}
 	r := &Result{pull: startPull(ctx, runner, job, options, partForm[resultRecord]{converter: converter, drop: resultRecord.release, size: resultRecord.size})}
 	r.references.Store(1)
-	if r.ahead = r.Next(); r.err != nil {
+	r.ahead = r.Next()
+	if r.err != nil {
 		return nil, r.err
 	}
 	r.schema = r.pull.schema.Arrow()

@@ -74,7 +74,9 @@ func TestWindowsMatchRescanning(t *testing.T) {
 			var count, sum, most int
 			for j, other := range rows {
 				if apart := []int{j - i, other.value - row.value}[bit(byValue)]; other.key == row.key && (running || apart >= from) && apart <= to {
-					count, sum, most = count+1, sum+other.id, max(most, other.id)
+					count = count + 1
+					sum = sum + other.id
+					most = max(most, other.id)
 				}
 			}
 			want = append(want, fmt.Sprintf("%d,%d,%s,%s", row.id, count, nullable(sum), nullable(most)))
@@ -120,8 +122,11 @@ func TestLimitTakesTheFirstRows(t *testing.T) {
 	for seed := range uint64(30) {
 		random := rand.New(rand.NewPCG(seed, 2))
 		rows, text := randomKeyed(random)
-		skip, count, order := random.IntN(20), random.IntN(20), ""
-		if rows = slices.Concat(rows, rows); seed%2 == 0 {
+		skip := random.IntN(20)
+		count := random.IntN(20)
+		order := ""
+		rows = slices.Concat(rows, rows)
+		if seed%2 == 0 {
 			order = "ORDER BY v"
 			slices.SortStableFunc(rows, func(a, b keyed) int { return a.value - b.value })
 		}
@@ -160,9 +165,13 @@ func TestCombinedAggregatesMatchAWalkOverEachGroup(t *testing.T) {
 		var picked, sorted, spread []string
 		for key, group := range groups {
 			var values []int
-			sum, squares, byValue := 0, 0, func(a, b keyed) int { return a.value - b.value }
+			sum := 0
+			squares := 0
+			byValue := func(a, b keyed) int { return a.value - b.value }
 			for _, row := range group {
-				values, sum, squares = append(values, row.value), sum+row.value, squares+row.value*row.value
+				values = append(values, row.value)
+				sum = sum + row.value
+				squares = squares + row.value*row.value
 			}
 			slices.Sort(values)
 			n, distinct := len(values), slices.Compact(slices.Clone(values))

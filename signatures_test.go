@@ -153,9 +153,13 @@ func (s samples) callOf(doc expr.Doc, args []string, inColumns bool) edgeCall {
 			columns[len(columns)-1] = strings.Split(rows, "; ")
 		}
 	}
-	count, list, rest := 1, "("+strings.Join(args, ", ")+")", ""
+	count := 1
+	list := "(" + strings.Join(args, ", ") + ")"
+	rest := ""
 	if doc.Topic == "Windows" {
-		count, list, rest = 5, list+" OVER (ORDER BY place // 2, place % 2 = 1 AND place > 2)", " ORDER BY place"
+		count = 5
+		list = list + " OVER (ORDER BY place // 2, place % 2 = 1 AND place > 2)"
+		rest = " ORDER BY place"
 	}
 	if columns != nil {
 		count = len(slices.MinFunc(columns, func(a, b []string) int { return len(a) - len(b) }))

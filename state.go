@@ -38,7 +38,8 @@ func Set(variable string, value any) Update { return Update{}.Set(variable, valu
 // Set adds an assignment, which sees those before it.
 func (u Update) Set(variable string, value any) Update {
 	e, err := clause(value)
-	u.syntax.Assignments, u.err = appended(u.syntax.Assignments, dsl.Column{Expr: e, As: dsl.Name{Text: variable}}), cmp.Or(u.err, err)
+	u.syntax.Assignments = appended(u.syntax.Assignments, dsl.Column{Expr: e, As: dsl.Name{Text: variable}})
+	u.err = cmp.Or(u.err, err)
 	return u
 }
 

@@ -39,7 +39,8 @@ func totalOf(events []event, isB bool) (sum *int, rows int, distinct map[int]boo
 		if e.isB != isB {
 			continue
 		}
-		if rows++; e.value != nil {
+		rows++
+		if e.value != nil {
 			sum, distinct[*e.value] = new(*cmp.Or(sum, new(0))+*e.value), true
 		}
 	}
@@ -75,7 +76,10 @@ var splitModels = map[string]func(part []event, row event, v int) bool{
 
 // modelOfKey reduces one key's rows, in order, as the script of the test below does.
 func modelOfKey(out *strings.Builder, rows []event, split string, interleaved bool) {
-	v, word, start, total := 0, "", 0, (*int)(nil)
+	v := 0
+	word := ""
+	start := 0
+	total := (*int)(nil)
 	emit := func(tag string, end int, looksAhead bool) {
 		part, counted := rows[start:end], rows[:end]
 		if interleaved {

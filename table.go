@@ -29,7 +29,8 @@ func (t Table) As(name string) Table {
 // Alias gives the table one more name, for the value of an expression. See [Expr].
 func (t Table) Alias(expression any, name string) Table {
 	e, err := clause(expression)
-	t.aliases, t.err = appended(t.aliases, dsl.Column{Expr: e, As: dsl.Name{Text: name}}), cmp.Or(t.err, err)
+	t.aliases = appended(t.aliases, dsl.Column{Expr: e, As: dsl.Name{Text: name}})
+	t.err = cmp.Or(t.err, err)
 	return t
 }
 

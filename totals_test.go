@@ -56,7 +56,8 @@ func TestMediansAreThoseOfASort(t *testing.T) {
 		var want []string
 		for key, group := range groups {
 			values, twice := valuesOf(group), ""
-			if slices.Sort(values); values != nil {
+			slices.Sort(values)
+			if values != nil {
 				twice = fmt.Sprint(values[(len(values)-1)/2] + values[len(values)/2])
 			}
 			if key != 3 {
@@ -76,13 +77,16 @@ func TestWholePartitionsAreTotalled(t *testing.T) {
 		groups, csv := manyKeyed(60_000, keys)
 		var want []string
 		for _, group := range groups {
-			values, sum, squares := valuesOf(group), 0, 0
+			values := valuesOf(group)
+			sum := 0
+			squares := 0
 			for _, value := range values {
 				sum, squares = sum+value, squares+value*value
 			}
 			total, spread := ",", ""
 			if n := len(values); n > 0 {
-				if total = fmt.Sprintf("%d,%d", sum, slices.Max(values)); n > 1 {
+				total = fmt.Sprintf("%d,%d", sum, slices.Max(values))
+				if n > 1 {
 					spread = fmt.Sprint(math.Round(float64(n*squares-sum*sum)/float64(n*(n-1))*1e-2 + 1e-7))
 				}
 			}

@@ -31,7 +31,8 @@ func (w Window) Rows(start, end Edge) Window { return w.framed(dsl.Rows, start, 
 func (w Window) Range(start, end Edge) Window { return w.framed(dsl.Range, start, end) }
 
 func (w Window) framed(unit dsl.FrameUnit, start, end Edge) Window {
-	w.syntax.Frame, w.err = &dsl.Frame{Unit: unit, Start: start.syntax, End: end.syntax}, cmp.Or(w.err, start.err, end.err)
+	w.syntax.Frame = &dsl.Frame{Unit: unit, Start: start.syntax, End: end.syntax}
+	w.err = cmp.Or(w.err, start.err, end.err)
 	return w
 }
 
@@ -51,7 +52,8 @@ func Preceding(offset any) Edge { return edgeAt(-1, offset) }
 func Following(offset any) Edge { return edgeAt(1, offset) }
 
 func edgeAt(side int, offset any) (e Edge) {
-	if e.syntax.Side = side; offset != nil {
+	e.syntax.Side = side
+	if offset != nil {
 		e.syntax.Offset, e.err = Lit(offset).syntax()
 	}
 	return e

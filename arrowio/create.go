@@ -72,7 +72,8 @@ func (t *Targets) destination(path string, given []option.Option, schema types.S
 	}
 	d.schema, d.fileMaker = schema, fileMaker{env: t.Env, create: d.chosen.writer(options), written: new(atomic.Int64)}
 	extension, named := files.SplitName(path)
-	if d.compression = named; d.chosen.isText {
+	d.compression = named
+	if d.chosen.isText {
 		d.compression = files.Compression(options.Choice("compression", string(named), files.Compressions...))
 	}
 	if _, known := formatNamedBy(t.Env, extension); d.compression != named && named != files.Uncompressed {

@@ -59,7 +59,9 @@ func optionsToRead(chosen fileFormat, given []option.Option) map[string][]string
 	options := map[string][]string{"format": {chosen.name}}
 	if delimiter := map[string]string{"csv": ",", "tsv": "\t", "txt": "\t"}[chosen.name]; delimiter != "" {
 		maps.Copy(options, readOnlyOptions)
-		options["header"], options["decimal"], options["delimiter"] = []string{"true"}, []string{"."}, []string{delimiter}
+		options["header"] = []string{"true"}
+		options["decimal"] = []string{"."}
+		options["delimiter"] = []string{delimiter}
 	}
 	for _, each := range given {
 		if name := strings.ToLower(each.Name); !slices.Contains([]string{"format", "compression", "partition_by", "overwrite", "mode"}, name) {

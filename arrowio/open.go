@@ -130,7 +130,8 @@ func (t *Table) describe(ctx context.Context, in *format.Inputs, options *option
 	if t.stored, err = open(ctx, in); err != nil {
 		return nil, err
 	}
-	if t.info = t.stored.Info(); t.paths != nil {
+	t.info = t.stored.Info()
+	if t.paths != nil {
 		t.info.CanSkip = true
 		if t.info.Columns, err = t.paths.addTo(t.info.Columns); err != nil {
 			return nil, errors.Join(err, t.Close())
@@ -144,7 +145,8 @@ func (t *Table) describe(ctx context.Context, in *format.Inputs, options *option
 	}
 	schema := table.Schema(t.info.Columns)
 	for _, name := range sortedBy {
-		if t.info.SortedBy = append(t.info.SortedBy, schema.Index(name)); schema.Index(name) < 0 {
+		t.info.SortedBy = append(t.info.SortedBy, schema.Index(name))
+		if schema.Index(name) < 0 {
 			return nil, errors.Join(options.Fail("sorted_by", "there is no field %s", name).Suggest(name, schema.Names()), t.Close())
 		}
 	}
@@ -182,7 +184,9 @@ func (t *Table) Scan(ctx context.Context, request table.Request) (table.Source, 
 		out, repeated := vector.NewBatch(wanted), vector.NewBatch(wanted)
 		return func(batch *vector.Batch) *vector.Batch {
 			rows.Add(int64(batch.Len))
-			out.Len, out.Position, out.Origin = batch.Len, batch.Position, batch.Origin
+			out.Len = batch.Len
+			out.Position = batch.Position
+			out.Origin = batch.Origin
 			for i, place := range places {
 				if place >= 0 {
 					out.Columns[i] = batch.Columns[place]

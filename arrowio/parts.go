@@ -126,7 +126,8 @@ func (f *folderTarget) end() error {
 		return nil
 	}
 	err := f.writer.End(f.ctx)
-	if f.current = nil; err == nil {
+	f.current = nil
+	if err == nil {
 		err = current.Finish(f.ctx)
 	}
 	return cmp.Or(err, current.Close())

@@ -68,7 +68,8 @@ func findPathFields(ctx context.Context, in *format.Inputs, options *option.Read
 			return nil, err
 		}
 	}
-	if p.addFilename(options); p.columns == nil {
+	p.addFilename(options)
+	if p.columns == nil {
 		return nil, nil
 	}
 	for i, entry := range in.Entries {
@@ -95,7 +96,8 @@ func partitionTexts(entries []files.Entry) (names []string, texts []*vector.Vect
 		partitions := dataset.Partitions(entry.Name)
 		var own []string
 		for j, partition := range partitions {
-			if own = append(own, partition.Field); i == 0 {
+			own = append(own, partition.Field)
+			if i == 0 {
 				names, texts = append(names, partition.Field), append(texts, vector.New(vector.String, len(entries)))
 			}
 			if !utf8.ValidString(partition.Field + partition.Value) {

@@ -87,7 +87,9 @@ func (r *Rejects) add(ctx context.Context, rows []format.Reject) error {
 			text = diag.Printable(text)
 		}
 		names, lines = append(names, strings.ToValidUTF8(row.Cause.Place.File, "?")), append(lines, row.Cause.Place.Line)
-		reasons, texts, ordinals = append(reasons, row.Cause.Message), append(texts, text), append(ordinals, row.Ordinal)
+		reasons = append(reasons, row.Cause.Message)
+		texts = append(texts, text)
+		ordinals = append(ordinals, row.Ordinal)
 	}
 	columns := []*vector.Vector{vector.Of(names...), vector.Of(lines...), vector.Of(reasons...), vector.Of(texts...), vector.Of(ordinals...)}
 	return r.Write(ctx, &vector.Batch{Len: len(rows), Columns: columns})
@@ -106,7 +108,9 @@ func (r *Rejects) Write(ctx context.Context, report *vector.Batch) error {
 	if r.remote != nil {
 		return r.remote.Write(ctx, report)
 	}
-	names, lines, ordinals := report.Columns[0].Strings, report.Columns[1].Ints, report.Columns[4]
+	names := report.Columns[0].Strings
+	lines := report.Columns[1].Ints
+	ordinals := report.Columns[4]
 	var fresh []int32
 	for i := range report.Len {
 		if ordinals.IsNull(i) {
@@ -115,7 +119,8 @@ func (r *Rejects) Write(ctx context.Context, report *vector.Batch) error {
 			fresh = append(fresh, int32(i))
 		}
 	}
-	if r.bad += int64(len(fresh)); r.file == nil || fresh == nil {
+	r.bad += int64(len(fresh))
+	if r.file == nil || fresh == nil {
 		return nil
 	}
 	return r.file.write(ctx, report, fresh)

@@ -129,7 +129,9 @@ func (f *rejectsFile) write(ctx context.Context, report *vector.Batch, rows []in
 	defer f.mu.Unlock()
 	var fresh []int32
 	for _, row := range rows {
-		file, line, ordinal := report.Columns[0].Strings[row], report.Columns[1].Ints[row], report.Columns[4].Ints[row]
+		file := report.Columns[0].Strings[row]
+		line := report.Columns[1].Ints[row]
+		ordinal := report.Columns[4].Ints[row]
 		if version, ok := f.versions[file]; ok {
 			file = version
 		}

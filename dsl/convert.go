@@ -142,7 +142,8 @@ func (c *converter) fields(r *fieldsRule) (fields Fields) {
 func (c *converter) field(r *fieldRule) Field {
 	field := Field{Name: c.label(&r.Name), Type: c.typ(&r.Type)}
 	for _, constraint := range r.Constraints {
-		if field.NotNull = field.NotNull || constraint.NotNull; constraint.Default != nil {
+		field.NotNull = field.NotNull || constraint.NotNull
+		if constraint.Default != nil {
 			field.Default = c.expr(&exprRule{First: *constraint.Default})
 		}
 	}
@@ -159,7 +160,8 @@ func (c *converter) literal(n node, text string) *Expr {
 	case kind == TokenString:
 		e.Kind = ExprString
 	case kind == TokenParam:
-		if e.Kind, e.Text = ExprParam, text[1:]; text == "?" {
+		e.Kind, e.Text = ExprParam, text[1:]
+		if text == "?" {
 			e.Text = strconv.Itoa(n.Tokens[0].Pos.Column)
 		}
 	case kind == TokenReserved && strings.EqualFold(text, "null"):

@@ -24,14 +24,16 @@ func (c *converter) function(name Name, r *callRule, span diag.Span) *Expr {
 		}
 		args = append(args, c.expr(r.From))
 	case (called == "substring" || called == "substr") && len(args) == 1 && r.In == nil && r.Side == "":
-		if args = append(args, c.expr(r.From)); r.From == nil {
+		args = append(args, c.expr(r.From))
+		if r.From == nil {
 			args[1] = &Expr{Kind: ExprNumber, Text: "1", Span: span}
 		}
 		if r.For != nil {
 			args = append(args, c.expr(r.For))
 		}
 	case called == "trim" && r.For == nil && r.In == nil:
-		if called = map[string]string{"leading": "l", "trailing": "r"}[strings.ToLower(r.Side)] + called; r.From != nil {
+		called = map[string]string{"leading": "l", "trailing": "r"}[strings.ToLower(r.Side)] + called
+		if r.From != nil {
 			args = append([]*Expr{c.expr(r.From)}, args...)
 		}
 	default:

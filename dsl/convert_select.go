@@ -111,7 +111,9 @@ func (c *converter) term(r *termRule) Term {
 
 func (c *converter) setOperation(r *setOpRule) Term {
 	term := c.term(&r.Term)
-	term.Operation, term.All, term.ByName = SetOperation(strings.ToLower(r.Operation)), r.All, r.ByName
+	term.Operation = SetOperation(strings.ToLower(r.Operation))
+	term.All = r.All
+	term.ByName = r.ByName
 	return term
 }
 
@@ -198,7 +200,8 @@ func (c *converter) unpivot(r *unpivotRule) *Unpivot {
 
 func (c *converter) reshaped(input *Table, r *reshapeRule) *Table {
 	table := &Table{Span: c.span(r.node)}
-	if c.nameTable(table, &r.Alias); r.Columns != nil {
+	c.nameTable(table, &r.Alias)
+	if r.Columns != nil {
 		table.Unpivot = &Unpivot{Input: input, On: convertAll(r.Columns.Values, c.column), Name: c.name(&r.Columns.Name), Value: c.label(r.Value), WithNulls: r.WithNulls}
 		return table
 	}

@@ -79,7 +79,9 @@ func (c *converter) braces(r *bracesRule, span diag.Span) *Expr {
 		default:
 			c.fail(diag.Query(key.Span, "a struct's member needs a name").WithHint("write {'name': value}, or for keys that are computed, MAP {key: value}"))
 		}
-		keys, values, pairs = append(keys, key), append(values, value), append(pairs, key, value)
+		keys = append(keys, key)
+		values = append(values, value)
+		pairs = append(pairs, key, value)
 	}
 	if r.IsMap {
 		return c.call("map", span, c.call("list_value", span, keys...), c.call("list_value", span, values...))

@@ -48,7 +48,9 @@ func (c *converter) refuseCopy(tokens []lexer.Token) error {
 	if end < 1 || end+3 >= len(tokens) {
 		return err.WithHint("write SELECT … INTO 'path'")
 	}
-	from, path, options := c.tokenSpan(tokens[1]).To(c.tokenSpan(tokens[end])).Text(), tokens[end+2].Value, c.optionsIn(tokens[end+3:])
+	from := c.tokenSpan(tokens[1]).To(c.tokenSpan(tokens[end])).Text()
+	path := tokens[end+2].Value
+	options := c.optionsIn(tokens[end+3:])
 	switch {
 	case strings.EqualFold(tokens[end+1].Value, "from"):
 		return err.WithHint("write SOURCE %s FROM %s%s", from, path, options)
@@ -61,7 +63,8 @@ func (c *converter) refuseCopy(tokens []lexer.Token) error {
 // closing returns the place of the parenthesis that closes the one at a place, or else that place.
 func closing(tokens []lexer.Token, at int) int {
 	for i, depth := at, 0; i < len(tokens); i++ {
-		if depth += map[string]int{"(": 1, ")": -1}[tokens[i].Value]; depth == 0 {
+		depth += map[string]int{"(": 1, ")": -1}[tokens[i].Value]
+		if depth == 0 {
 			return i
 		}
 	}
@@ -76,7 +79,8 @@ func (c *converter) optionsIn(tokens []lexer.Token) string {
 		if name == "" || tokens[i-1].Value != "(" && tokens[i-1].Value != "," {
 			continue
 		}
-		if i++; tokens[i].Value == "=" && i+1 < len(tokens) {
+		i++
+		if tokens[i].Value == "=" && i+1 < len(tokens) {
 			i++
 		}
 		value := "true"

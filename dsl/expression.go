@@ -103,7 +103,8 @@ func passPlainOperand(tokens *lexer.PeekingLexer) bool {
 		tokens.Next()
 	case isName(first) && !isOneOf(first, "INTERVAL"):
 		for tokens.Peek().Value == "." {
-			if tokens.Next(); !isName(tokens.Next()) {
+			tokens.Next()
+			if !isName(tokens.Next()) {
 				return false
 			}
 		}

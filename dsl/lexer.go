@@ -136,7 +136,8 @@ func scanQuoted(text string, kind TokenKind) (TokenKind, int) {
 		if end < 0 {
 			return TokenUnclosed, len(text)
 		}
-		if at += end + 1; at == len(text) || text[at] != text[0] {
+		at += end + 1
+		if at == len(text) || text[at] != text[0] {
 			return kind, at
 		}
 	}
@@ -149,7 +150,8 @@ func scanNumber(text string) (TokenKind, int) {
 			at++
 		}
 	}
-	if digits(); at < len(text) && text[at] == '.' {
+	digits()
+	if at < len(text) && text[at] == '.' {
 		at++
 		digits()
 	}

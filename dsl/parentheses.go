@@ -22,7 +22,8 @@ func markQueries(tokens []lexer.Token) {
 		if tokens[i].Value != "(" {
 			continue
 		}
-		if closerOf[i] = len(tokens); len(closers) > 0 {
+		closerOf[i] = len(tokens)
+		if len(closers) > 0 {
 			closerOf[i], closers = closers[len(closers)-1], closers[:len(closers)-1]
 		}
 		isQuery := false
@@ -37,7 +38,8 @@ func markQueries(tokens []lexer.Token) {
 			after := word(closerOf[i+1] + 1)
 			isQuery = tokens[i+1].Type == tokenOpenQuery && slices.Contains([]string{"", ")", "UNION", "EXCEPT", "INTERSECT", "ORDER", "LIMIT", "OFFSET", "FETCH"}, after)
 		}
-		if tokens[i].Type = TokenSymbol; isQuery {
+		tokens[i].Type = TokenSymbol
+		if isQuery {
 			tokens[i].Type = tokenOpenQuery
 		}
 	}

@@ -90,7 +90,8 @@ func TestPlainTokens(t *testing.T) {
 				lists, err := statementTokens(script)
 				require.NoError(t, err)
 				rule, stop := match[statementRule](lists[0])
-				if results = append(results, stop); rule != nil {
+				results = append(results, stop)
+				if rule != nil {
 					c := &converter{script: script}
 					results = append(results, c.statement(rule), c.err)
 				}

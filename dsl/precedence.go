@@ -77,7 +77,8 @@ func (t *tailRule) binding() int {
 
 // climb returns operand, from the given prefix on, with the operators after it that bind tighter than floor.
 func (c *climber) climb(operand *operandRule, prefix, floor int) *Expr {
-	if c.depth++; c.depth > MaxNesting {
+	c.depth++
+	if c.depth > MaxNesting {
 		c.fail(tooDeep(c.span(operand.node)))
 		c.rest = nil
 		return &Expr{Kind: ExprNull}

@@ -145,7 +145,8 @@ func (r *listRule[Item]) Parse(tokens *lexer.PeekingLexer) error {
 		if tokens.Peek().Value != "," {
 			return nil
 		}
-		if tokens.Next(); tokens.Peek().Value == "," {
+		tokens.Next()
+		if tokens.Peek().Value == "," {
 			return unexpected(tokens)
 		}
 	}

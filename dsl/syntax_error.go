@@ -27,7 +27,9 @@ func expectedAt(tokens []lexer.Token, stopOf func([]lexer.Token) int) []string {
 		return stopOf(append(tried, lexer.EOFToken(lexer.Position{Offset: end + len(tried)}))) > len(tokens)
 	}
 	var expected []string
-	expression, name, operator := accepts("CASE", "x") && accepts("1"), accepts("x"), accepts("*", "1") && !accepts("1")
+	expression := accepts("CASE", "x") && accepts("1")
+	name := accepts("x")
+	operator := accepts("*", "1") && !accepts("1")
 	switch {
 	case expression:
 		expected = append(expected, "an expression")
@@ -84,7 +86,8 @@ func syntaxError(script *diag.Script, tokens []lexer.Token, stop int, stopOf fun
 func alternatives(choices []string) string {
 	shown := make([]string, len(choices))
 	for i, choice := range choices {
-		if shown[i] = choice; len(choice) == 1 {
+		shown[i] = choice
+		if len(choice) == 1 {
 			shown[i] = `"` + choice + `"`
 		}
 	}

@@ -84,7 +84,8 @@ func (l *lengthener) Write(ctx context.Context, batch *vector.Batch) error {
 			}
 			l.rows.Len += l.part.Len
 		}
-		if l.bytes += l.part.Bytes(); l.rows.Len == sketchRows || l.bytes > 4*vector.BatchBytes {
+		l.bytes += l.part.Bytes()
+		if l.rows.Len == sketchRows || l.bytes > 4*vector.BatchBytes {
 			if err := l.flush(ctx); err != nil {
 				return err
 			}

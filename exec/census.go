@@ -28,12 +28,14 @@ func (c *census) add(_ context.Context, batch *vector.Batch) error {
 		var rows int64
 		for rank := range c.lacking {
 			count := batch.Columns[rank].Ints[group]
-			if rows += count; count == 0 {
+			rows += count
+			if count == 0 {
 				c.lacking[rank]++
 			}
 		}
 		at := batch.Position + uint64(group)
-		if c.groups++; rows > c.largest || rows == c.largest && at < c.largestAt {
+		c.groups++
+		if rows > c.largest || rows == c.largest && at < c.largestAt {
 			c.largest, c.largestAt, c.largestKey = rows, at, reduce.ShowKey(c.plan.Keys, batch.Columns[len(c.lacking):], group)
 		}
 	}

@@ -53,7 +53,8 @@ func (q *Query) newPort(plan *physical.Map, inputs []operator) *port {
 }
 
 func (p *port) run(ctx context.Context, _ float64, sinks ...table.Sink) error {
-	if p.sinks[p.output], p.waiting = sinks[0], p.waiting-1; p.waiting > 0 {
+	p.sinks[p.output], p.waiting = sinks[0], p.waiting-1
+	if p.waiting > 0 {
 		return nil
 	}
 	return usercode.Map(ctx, p.query.job(p.plan.Code, p.sinks), p.plan.Input, func(sink table.Sink) error { return p.input.run(ctx, 0, sink) })

@@ -104,11 +104,13 @@ func New(plan *physical.Plan, config Config) *Query {
 		partials: map[*physical.PartialAggregate]*partialAggregate{},
 	}
 	for i, scalar := range plan.Scalars {
-		if q.scalars = append(q.scalars, q.operatorOf(scalar.Root)); q.divided {
+		q.scalars = append(q.scalars, q.operatorOf(scalar.Root))
+		if q.divided {
 			q.endStage(q.scalars[i], scalar)
 		}
 	}
-	if q.root = q.operatorOf(plan.Root); q.divided {
+	q.root = q.operatorOf(plan.Root)
+	if q.divided {
 		q.endStage(q.root, nil)
 	}
 	return q

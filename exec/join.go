@@ -102,7 +102,8 @@ func (j *hashJoin) free() error {
 
 func (j *hashJoin) measure(actual *explain.Actual, tree *explain.Tree) {
 	j.holder.measure(actual, tree)
-	if j.merge.measure(actual, tree); j.merges {
+	j.merge.measure(actual, tree)
+	if j.merges {
 		tree.Details = append(tree.Details, "the build side was too large for a hash table, so both were sorted and merged")
 	}
 }

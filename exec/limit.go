@@ -69,7 +69,8 @@ func (w *limitWriter) Write(ctx context.Context, batch *vector.Batch) error {
 	}
 	from := min(w.skip, int64(batch.Len))
 	count := int64(batch.Len) - from
-	if w.skip -= from; w.left > 0 {
+	w.skip -= from
+	if w.left > 0 {
 		count = min(count, w.left)
 		w.left -= count
 	}

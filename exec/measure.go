@@ -31,7 +31,8 @@ type measurer interface {
 // Explain returns the physical plan as a tree, with what was measured if the query has run.
 func (q *Query) Explain() *explain.Tree {
 	tree := q.plan.Explain(func(node physical.Node, tree *explain.Tree) {
-		if physical.Estimate(node, tree); q.measured[node] != nil {
+		physical.Estimate(node, tree)
+		if q.measured[node] != nil {
 			q.addActual(node, tree)
 		}
 	})
@@ -62,7 +63,8 @@ func (q *Query) addActual(node physical.Node, tree *explain.Tree) {
 	case *coGroup, *hashAggregate, *scan, *sharedScan, *repartition:
 		own += m.inMorsels.Load()
 	case *hashJoin:
-		if own += int64(operator.building); operator.merges {
+		own += int64(operator.building)
+		if operator.merges {
 			own += m.inMorsels.Load()
 		}
 	}

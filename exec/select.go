@@ -119,7 +119,8 @@ func selecting(plan *physical.Selection, filters []*keyFilter, cutoff *table.Cut
 				filter.AddKeys(plan.Dynamic[i].Column, *keys)
 			}
 		}
-		out, gathered := &vector.Batch{Columns: make([]*vector.Vector, len(plan.Keep))}, make([]vector.Vector, len(plan.Keep))
+		out := &vector.Batch{Columns: make([]*vector.Vector, len(plan.Keep))}
+		gathered := make([]vector.Vector, len(plan.Keep))
 		var in *vector.Batch
 		var part vector.Batch
 		var picks []int32
@@ -129,7 +130,9 @@ func selecting(plan *physical.Selection, filters []*keyFilter, cutoff *table.Cut
 				return err
 			}
 			in = batch
-			out.Len, out.Position, out.Origin = len(picks), batch.Position, batch.Origin
+			out.Len = len(picks)
+			out.Position = batch.Position
+			out.Origin = batch.Origin
 			if len(picks) == batch.Len {
 				picks = nil
 			} else if batch.Origin != nil {

@@ -42,7 +42,8 @@ func (s *sharedScan) run(ctx context.Context, _ float64, sinks ...table.Sink) er
 	err := flow.Run(ctx, s.query.shuffle.Workers, s.rows.Source(rowstore.MorselRows), selecting(&s.plan.Selection, s.filters, nil, sinks[0]))
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.unread--; s.unread == 0 {
+	s.unread--
+	if s.unread == 0 {
 		s.rows.Free()
 		return cmp.Or(err, s.space.Close())
 	}

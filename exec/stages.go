@@ -97,7 +97,8 @@ func (q *Query) gated(made operator, inputs []operator) operator {
 			feed.RunsCode = true
 		}
 	default:
-		if g.feeds = feedsOf(inputs...); len(inputs) == 0 {
+		g.feeds = feedsOf(inputs...)
+		if len(inputs) == 0 {
 			g.feeds = []*Feed{{}}
 		}
 	}

@@ -60,7 +60,9 @@ func (u *unnester) Write(ctx context.Context, batch *vector.Batch) error {
 	if u.lists.Columns[0].IsDeferred() {
 		return u.unnestChild(ctx)
 	}
-	lists, separators, elements := u.sources.Values[0], u.sources.Values[len(u.sources.Values)-1], u.elements
+	lists := u.sources.Values[0]
+	separators := u.sources.Values[len(u.sources.Values)-1]
+	elements := u.elements
 	for row, rest := range lists.Strings[:batch.Len] {
 		more := !lists.IsNull(row) && !separators.IsNull(row) && (u.splits || rest != "")
 		if separator := separators.Strings[row]; more && u.splits && len(separator) == 1 {
@@ -77,7 +79,8 @@ func (u *unnester) Write(ctx context.Context, batch *vector.Batch) error {
 				rest = vector.Unpack(elements, at, rest)
 				more = rest != ""
 			}
-			if u.rows[at], u.count = int32(row), at+1; u.count == vector.BatchRows {
+			u.rows[at], u.count = int32(row), at+1
+			if u.count == vector.BatchRows {
 				if err := u.flush(ctx); err != nil {
 					return err
 				}
@@ -122,7 +125,9 @@ func (u *unnester) cutParts(ctx context.Context, row int32, text string, separat
 	marks, start := u.marks[:census.Found], uint32(0)
 	parts, rows := u.elements.Strings[u.count:][:len(marks)], u.rows[u.count:][:len(marks)]
 	for i, end := range marks {
-		parts[i], rows[i], start = text[start:end], row, end+1
+		parts[i] = text[start:end]
+		rows[i] = row
+		start = end + 1
 	}
 	u.count += len(marks)
 	return text[start:], nil

@@ -53,7 +53,8 @@ func ValueOf(scalar *physical.Scalar) table.Sink {
 	return flow.Each[*vector.Batch](func(_ context.Context, batch *vector.Batch) error {
 		mu.Lock()
 		defer mu.Unlock()
-		if rows += batch.Len; rows > 1 {
+		rows += batch.Len
+		if rows > 1 {
 			return scalar.ManyRows()
 		}
 		scalar.Cell.Value = new(vector.Vector)

@@ -102,7 +102,8 @@ func TestPlans(t *testing.T) {
 		made := plan(t, c.Sections["query"])
 		got := made.ExplainLogical().String() + made.Explain(physical.Estimate).String()
 		_, name, _ := strings.Cut(c.Name, "/")
-		if fmt.Fprintf(&all, "=== %s\n-- query --\n%s-- plan --\n%s\n", name, c.Sections["query"], got); !*update {
+		fmt.Fprintf(&all, "=== %s\n-- query --\n%s-- plan --\n%s\n", name, c.Sections["query"], got)
+		if !*update {
 			require.Equal(t, c.Sections["plan"], got, c.Name)
 		}
 	}

@@ -44,7 +44,9 @@ func Func2[A, B, R any](f func(A, B) (R, error)) Function {
 // Func3 makes a function of three arguments.
 func Func3[A, B, C, R any](f func(A, B, C) (R, error)) Function {
 	return newFunction(func(args Schema) func([]*vector.Vector, int) (R, error) {
-		a, b, c := argument[A](args, 0), argument[B](args, 1), argument[C](args, 2)
+		a := argument[A](args, 0)
+		b := argument[B](args, 1)
+		c := argument[C](args, 2)
 		return func(columns []*vector.Vector, row int) (R, error) {
 			return f(a(columns, row), b(columns, row), c(columns, row))
 		}
@@ -68,7 +70,9 @@ func newFunction[R any](bind func(args Schema) func([]*vector.Vector, int) (R, e
 		f.params = append(f.params, mappingOf(param))
 	}
 	f.newCaller = func(args Schema, result Field) caller {
-		call, codec, variable := bind(args), NewCodec[R](result), make([]R, 1)
+		call := bind(args)
+		codec := NewCodec[R](result)
+		variable := make([]R, 1)
 		return func(out *vector.Vector, columns []*vector.Vector, row int) (err error) {
 			if variable[0], err = call(columns, row); err != nil {
 				return err

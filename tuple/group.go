@@ -24,7 +24,8 @@ func (g *Group) Key() Row {
 }
 
 func (g *Group) beginPass() *Stream {
-	if g.Key(); g.stream.passed {
+	g.Key()
+	if g.stream.passed {
 		panic(misuse("a group was read twice, but its rows stream past only once").WithHint("keep what you need from the first pass"))
 	}
 	g.stream.passed = true
@@ -44,7 +45,8 @@ func (g *Group) All() iter.Seq[Row] {
 				s.clock++
 				v.row, v.stamp = int(rows[i]), s.clock
 				more := yield(Row{v, v.stamp})
-				if v.stamp = 0; !more {
+				v.stamp = 0
+				if !more {
 					return
 				}
 			}
@@ -66,7 +68,8 @@ func (g *Group) Slices() iter.Seq[Slice] {
 			s.clock++
 			v.row, v.stamp = int(s.chunk.Rows[start]), s.clock
 			more := yield(Slice{Row{v, v.stamp}, s.place - start})
-			if v.stamp = 0; !more {
+			v.stamp = 0
+			if !more {
 				return
 			}
 		}

@@ -36,7 +36,8 @@ func (h *Handle[T]) index(s *shape) int {
 	b := newest.find(s)
 	if b == nil {
 		const remembered = 16 // so that a handle that outlives its queries does not grow
-		if b = (&binding{shape: s, index: checked[T](s, h.name)}); newest != nil && newest.depth < remembered {
+		b = (&binding{shape: s, index: checked[T](s, h.name)})
+		if newest != nil && newest.depth < remembered {
 			b.older, b.depth = newest, newest.depth+1
 		}
 		h.bound.Store(b)

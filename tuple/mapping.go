@@ -83,7 +83,9 @@ func (e enclosing) mapping(t reflect.Type) *mapping {
 	case t == durationType:
 		m.natural, m.form = Interval, durationForm{}
 	case t == rawJSONType:
-		m.natural, m.form, m.null = JSON, bytesForm{}, nullIsNil
+		m.natural = JSON
+		m.form = bytesForm{}
+		m.null = nullIsNil
 	case t == timeType:
 		m.natural, m.form = TimestampTZ, timeForm{}
 	case kind == reflect.Interface:
@@ -110,7 +112,9 @@ func isSQLNull(t reflect.Type) bool {
 
 // wrap makes m that of a pointer to inner, or of a sql.Null of it.
 func (m *mapping) wrap(inner *mapping) {
-	m.natural, m.refusal, m.null = inner.natural, inner.refusal, nullIsOptional
+	m.natural = inner.natural
+	m.refusal = inner.refusal
+	m.null = nullIsOptional
 	if m.goType.Kind() == reflect.Pointer {
 		m.form = pointerForm{inner}
 	} else {
@@ -152,7 +156,9 @@ func (e enclosing) byKind(m *mapping) {
 	case t == intervalType:
 		m.natural, m.form = Interval, intervalForm{}
 	case kind == reflect.Slice && t.Elem().Kind() == reflect.Uint8:
-		m.natural, m.form, m.null = Bytes, bytesForm{}, nullIsNil
+		m.natural = Bytes
+		m.form = bytesForm{}
+		m.null = nullIsNil
 	case kind == reflect.Array && t.Elem().Kind() == reflect.Uint8:
 		m.natural, m.form = Bytes, byteArrayForm{t}
 	case kind == reflect.Slice, kind == reflect.Array:

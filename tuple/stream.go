@@ -80,7 +80,8 @@ func (s *Stream) hasRow() bool {
 }
 
 func (s *Stream) continues() bool {
-	if s.ended = true; s.group < len(s.chunk.Ends)-1 || !s.chunk.Open {
+	s.ended = true
+	if s.group < len(s.chunk.Ends)-1 || !s.chunk.Open {
 		return false
 	}
 	if s.keys.row != 0 { // the key is in the chunk that is about to go
@@ -121,8 +122,14 @@ func (s *Stream) Reduce(reducer *Reducer, out *Writers, next func() (*Chunk, boo
 				}
 			}
 			s.checkStopped()
-			s.place, s.group, s.ended, s.passed, s.clock = int(s.chunk.Ends[s.group]), s.group+1, false, false, s.clock+1
-			s.keys.columns, s.keys.row, s.keys.stamp = s.chunk.Keys, s.group, s.clock
+			s.place = int(s.chunk.Ends[s.group])
+			s.group = s.group + 1
+			s.ended = false
+			s.passed = false
+			s.clock = s.clock + 1
+			s.keys.columns = s.chunk.Keys
+			s.keys.row = s.group
+			s.keys.stamp = s.clock
 			if err := s.moveWiderGroups(reducer, out); err != nil {
 				return err
 			}
@@ -154,7 +161,8 @@ func (s *Stream) moveWiderGroups(reducer *Reducer, out *Writers) error {
 	err := s.CloseWiderGroups(reducer, out, shared)
 	for width := shared + 1; width < len(s.keys.schema) && err == nil; width++ {
 		leading := &view{shape: &shape{name: s.keys.name, schema: slices.Clip(s.keys.schema[:width])}, columns: s.keys.columns[:width], row: s.keys.row}
-		if s.wider = append(s.wider, Row{view: leading}.Clone()); reducer.Open != nil {
+		s.wider = append(s.wider, Row{view: leading}.Clone())
+		if reducer.Open != nil {
 			err = reducer.Open(s.wider[width-1], out.Main())
 		}
 	}

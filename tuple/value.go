@@ -233,7 +233,8 @@ func setTime(t *Type, v *vector.Vector, i int, value time.Time) bool {
 		v.Ints[i] = seconds*1e9 + int64(value.Nanosecond())
 		return max(seconds, -seconds) < math.MaxInt64/1_000_000_000
 	}
-	if v.Ints[i] = seconds*1e6 + int64(value.Nanosecond()/1e3); t.Kind == KindDate {
+	v.Ints[i] = seconds*1e6 + int64(value.Nanosecond()/1e3)
+	if t.Kind == KindDate {
 		v.Ints[i] = seconds / secondsInDay
 		return seconds%secondsInDay == 0 && value.Nanosecond() == 0
 	}

@@ -45,7 +45,9 @@ func (w *Writer) encoder(field int) *dynamicEncoder {
 
 // setCommon sets values from the given one on while they are longs, doubles or strings, and returns where it stopped.
 func (w *Writer) setCommon(values []any, i int) int {
-	row, fields, columns := w.batch.Len, w.schema[:len(values)], w.batch.Columns[:len(values)]
+	row := w.batch.Len
+	fields := w.schema[:len(values)]
+	columns := w.batch.Columns[:len(values)]
 	for ; uint(i) < uint(len(values)); i++ {
 		if n, ok := values[i].(int64); ok && fields[i].Type.Kind == KindLong {
 			columns[i].Ints[row] = n
@@ -62,14 +64,17 @@ func (w *Writer) setCommon(values []any, i int) int {
 func (w *Writer) WriteRow(r Row) error {
 	v, batch := r.current(), w.begin()
 	for i := range w.schema {
-		field, from, to := &w.schema[i], v.index(w.schema[i].Name), batch.Columns[i]
+		field := &w.schema[i]
+		from := v.index(w.schema[i].Name)
+		to := batch.Columns[i]
 		if t := v.schema[from].Type; !t.Equal(field.Type) || field.NotNull {
 			if err := w.encoder(i).encode(ValueAt(t, v.columns[from], v.row), to, batch.Len); err != nil {
 				return w.all.fail(err)
 			}
 			continue
 		}
-		if to.Set(batch.Len, v.columns[from], v.row); len(to.Strings) > 0 {
+		to.Set(batch.Len, v.columns[from], v.row)
+		if len(to.Strings) > 0 {
 			to.Strings[batch.Len] = to.Copy(to.Strings[batch.Len])
 		}
 	}
@@ -145,7 +150,8 @@ func (w *Writer) end(batch *vector.Batch) error {
 	if err := w.all.Context.Err(); err != nil {
 		return w.all.fail(err)
 	}
-	if batch.Len++; batch.Len%checkEvery != 0 && batch.Len > checkEvery {
+	batch.Len++
+	if batch.Len%checkEvery != 0 && batch.Len > checkEvery {
 		return w.all.Err
 	}
 	return w.flushIfFull()

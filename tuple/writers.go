@@ -43,7 +43,8 @@ func NewWriters(outputs []Output) *Writers {
 // stopped. Their vectors are longer than their rows.
 func (w *Writers) Use(batches []*vector.Batch) {
 	for i := range w.writers {
-		if w.writers[i].batch, w.writers[i].room = nil, 0; batches != nil {
+		w.writers[i].batch, w.writers[i].room = nil, 0
+		if batches != nil {
 			w.writers[i].batch = batches[i]
 		}
 	}
@@ -62,7 +63,8 @@ func (w *Writers) fail(err error) error {
 // Call runs user code, and returns its error, a failed write or a panic as an error.
 func (w *Writers) Call(what string, code func() error) (err error) {
 	defer diag.Recover(diag.ErrUser, &err)
-	if err = code(); w.Err != nil {
+	err = code()
+	if w.Err != nil {
 		return w.Err
 	}
 	return diag.FromUser(err, what)

@@ -54,7 +54,8 @@ func parcels(t testing.TB, count int, options ...ocf.WriterOpt) (file []byte, ro
 	w, err := ocf.NewWriter(&out, avro.MustParse(parcelSchema), options...)
 	require.NoError(t, err)
 	for i := range count {
-		p, town := parcel{ID: int64(i), Price: float64(i) + 0.5, Tags: []string{"é", "b"}}, "null"
+		p := parcel{ID: int64(i), Price: float64(i) + 0.5, Tags: []string{"é", "b"}}
+		town := "null"
 		if i%3 > 0 {
 			p.Town = new(fmt.Sprint("town ", i))
 			town = `"` + *p.Town + `"`

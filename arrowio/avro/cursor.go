@@ -34,7 +34,8 @@ func (c *cursor) long() int64 {
 			c.fail(errors.New("a number has over 64 bits"))
 			return 0
 		}
-		if zigzag |= uint64(b&0x7F) << (shift & 63); b < 0x80 {
+		zigzag |= uint64(b&0x7F) << (shift & 63)
+		if b < 0x80 {
 			c.at = at + 1
 			return int64(zigzag>>1) ^ -int64(zigzag&1)
 		}

@@ -80,7 +80,8 @@ func (n *node) pickMembers(members types.Schema) {
 	n.members = make([]int, len(members))
 	for i, member := range members {
 		j := own.Index(member.Name)
-		if n.members[i] = j; j >= 0 {
+		n.members[i] = j
+		if j >= 0 {
 			n.children[j] = n.children[j].shapedAs(member.Type)
 			members[i].Type = n.children[j].typ
 		}

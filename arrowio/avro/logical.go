@@ -47,13 +47,20 @@ func logicalType(s *avro.SchemaNode) string {
 // varint makes n an int or a long.
 func (n *node) varint(s *avro.SchemaNode) {
 	n.encoding, n.unit = asVarint, 1
-	n.typ, n.least, n.most = types.Long, math.MinInt64, math.MaxInt64
+	n.typ = types.Long
+	n.least = math.MinInt64
+	n.most = math.MaxInt64
 	if s.Type == "int" {
-		n.typ, n.least, n.most = types.Int, math.MinInt32, math.MaxInt32
+		n.typ = types.Int
+		n.least = math.MinInt32
+		n.most = math.MaxInt32
 	}
 	for _, t := range timeTypes {
 		if t.name == logicalType(s) {
-			n.typ, n.least, n.most, n.unit = types.Type{Kind: t.kind}, t.least/t.unit, t.most/t.unit, t.unit
+			n.typ = types.Type{Kind: t.kind}
+			n.least = t.least / t.unit
+			n.most = t.most / t.unit
+			n.unit = t.unit
 		}
 	}
 }

@@ -105,7 +105,9 @@ func (c compiler) node(s *avro.SchemaNode) *node {
 	case "bytes", "fixed":
 		n.binary(s)
 	case "enum":
-		n.encoding, n.typ, n.symbols = asEnum, types.String, s.Symbols
+		n.encoding = asEnum
+		n.typ = types.String
+		n.symbols = s.Symbols
 	case "record", "error":
 		c.record(s, n)
 	case "array":

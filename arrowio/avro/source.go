@@ -42,7 +42,8 @@ func (f *scanned) release() error {
 
 func (s *source) NewReader() flow.Reader[*vector.Batch] {
 	r := &reader{source: s}
-	r.maxRow, r.unpacker.limit = s.table.MaxRow, s.table.Memory/int64(2*max(s.table.Workers, 2))
+	r.maxRow = s.table.MaxRow
+	r.unpacker.limit = s.table.Memory / int64(2*max(s.table.Workers, 2))
 	s.readers.Put(r)
 	return r
 }
@@ -75,7 +76,10 @@ func (s *source) openNext(ctx context.Context) error {
 	}
 	file := lease.File
 	f := &scanned{container: file, fields: slices.Clone(file.root.children), lease: lease}
-	s.current, s.pending, s.offset, s.row = f, s.pending[1:], file.start, 0
+	s.current = f
+	s.pending = s.pending[1:]
+	s.offset = file.start
+	s.row = 0
 	own := file.root.fields()
 	for _, wanted := range s.matcher.Wanted {
 		i := own.Index(wanted.Name)

@@ -44,7 +44,8 @@ func (in *Input) NextChunk(ctx context.Context, buffer []byte, size int, ahead b
 		d.running.Go(func() {
 			for buffer := range d.empty {
 				next := read(buffer)
-				if d.filled <- next; next.err != nil || len(next.data) < size {
+				d.filled <- next
+				if next.err != nil || len(next.data) < size {
 					return
 				}
 			}

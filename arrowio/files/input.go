@@ -210,7 +210,10 @@ func (in *Input) Decode(decoder func(io.Reader) io.Reader) {
 	case in.Ended:
 		source = bytes.NewReader(in.Head)
 	}
-	in.stream, in.At, in.Head, in.Ended = decoder(source), nil, nil, false
+	in.stream = decoder(source)
+	in.At = nil
+	in.Head = nil
+	in.Ended = false
 	if closer, ok := in.stream.(io.Closer); ok {
 		in.closers = append(in.closers, closer)
 	}

@@ -111,7 +111,8 @@ func followLinks(name string) string {
 		if err != nil {
 			break
 		}
-		if name = next; !filepath.IsAbs(next) {
+		name = next
+		if !filepath.IsAbs(next) {
 			name = folder + next
 		}
 	}
@@ -136,7 +137,8 @@ type localDraft struct {
 func (d *localDraft) Write(data []byte) (int, error) {
 	const step = 4 << 20
 	n, err := d.File.Write(data)
-	if d.written += int64(n); d.written-d.flushed >= step && !d.isFlushing.Swap(true) {
+	d.written += int64(n)
+	if d.written-d.flushed >= step && !d.isFlushing.Swap(true) {
 		from, to := d.flushed, d.written/step*step
 		d.flushed = to
 		d.flushes.Go(func() {

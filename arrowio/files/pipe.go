@@ -211,7 +211,8 @@ func (p *Pipe) keep(data []byte) {
 	} else {
 		err = p.keepOnDisk(data)
 	}
-	if p.kept += int64(len(data)); err != nil {
+	p.kept += int64(len(data))
+	if err != nil {
 		p.lost = Error(err, "keep a temporary copy of", p.entry.Label())
 		_ = p.dropScratch() // the first failure is the one to tell
 	}
@@ -233,7 +234,9 @@ func (p *Pipe) dropScratch() (err error) {
 	if p.scratch != nil {
 		err = p.scratch.Close()
 	}
-	p.scratch, p.kept, p.keeps = nil, int64(len(p.head)), false
+	p.scratch = nil
+	p.kept = int64(len(p.head))
+	p.keeps = false
 	return err
 }
 

@@ -24,7 +24,8 @@ func (u *Users) Add(in *Input) {
 // Done counts one fewer.
 func (u *Users) Done(in *Input) error {
 	u.mu.Lock()
-	if u.counts[in]--; u.counts[in] > 0 {
+	u.counts[in]--
+	if u.counts[in] > 0 {
 		u.mu.Unlock()
 		return nil
 	}

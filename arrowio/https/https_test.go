@@ -175,7 +175,8 @@ type cutWriter struct {
 
 func (c *cutWriter) Write(data []byte) (int, error) {
 	n, err := c.ResponseWriter.Write(data[:min(len(data), c.left)])
-	if c.left -= n; n < len(data) {
+	c.left -= n
+	if n < len(data) {
 		c.ResponseWriter.(http.Flusher).Flush()
 		panic(http.ErrAbortHandler)
 	}

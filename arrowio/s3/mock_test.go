@@ -245,7 +245,9 @@ func (m *mock) children(r request, after string) (keys []string) {
 func (m *mock) list(w http.ResponseWriter, r request) {
 	token, _ := url.QueryUnescape(r.query.Get("continuation-token"))
 	after := token[min(1, len(token)):]
-	keys, most, next := m.children(r, after), 5, "k"
+	keys := m.children(r, after)
+	most := 5
+	next := "k"
 	if asked, err := strconv.Atoi(r.query.Get("max-keys")); err == nil {
 		most = min(most, asked)
 	}
@@ -259,7 +261,8 @@ func (m *mock) list(w http.ResponseWriter, r request) {
 		reply(w, "<EncodingType>url</EncodingType>")
 	}
 	for _, key := range keys[:min(most, len(keys))] {
-		if after = key; strings.HasSuffix(key, "/") && key != r.query.Get("prefix") {
+		after = key
+		if strings.HasSuffix(key, "/") && key != r.query.Get("prefix") {
 			reply(w, "<CommonPrefixes><Prefix>%s</Prefix></CommonPrefixes>", spell(key))
 			continue
 		}

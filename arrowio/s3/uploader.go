@@ -47,7 +47,8 @@ func (u *uploader) Write(data []byte) (n int, err error) {
 			return n, files.Hinted(fmt.Errorf("it is larger than %d parts of %s", mostParts, mem.FormatSize(int64(u.partBytes))),
 				"raise the memory budget, of which a part is a 128th, or write a folder with partition_by")
 		}
-		if n += u.fill(data[n:]); len(u.buffer) == u.partBytes {
+		n += u.fill(data[n:])
+		if len(u.buffer) == u.partBytes {
 			u.send()
 		}
 	}

@@ -57,7 +57,9 @@ func (b *builder) visit(r *row) error {
 }
 
 func (b *builder) add(r *row) error {
-	at, fieldAt, before := len(b.numbers), b.file.fieldAt, b.bytes
+	at := len(b.numbers)
+	fieldAt := b.file.fieldAt
+	before := b.bytes
 	b.numbers = append(b.numbers, r.number)
 	for i := range r.cells {
 		c := &r.cells[i]
@@ -143,7 +145,8 @@ func (b *builder) flush() error {
 		batch.Columns[i].Repeat(value, batch.Len)
 	}
 	for i, column := range batch.Columns {
-		if column.Resize(batch.Len); column.NullCount() == 0 {
+		column.Resize(batch.Len)
+		if column.NullCount() == 0 {
 			column.DropNulls()
 		}
 		for row := 0; row < batch.Len && b.scan.fields[i].NotNull && column.HasNulls(); row++ {

@@ -92,7 +92,8 @@ func (c *chunker) findEnd(text string) int {
 		if offset < 0 {
 			return -1
 		}
-		if at += offset + len(tail); strings.HasSuffix(text[:at], c.listEnd) {
+		at += offset + len(tail)
+		if strings.HasSuffix(text[:at], c.listEnd) {
 			return at - len(c.listEnd)
 		}
 	}

@@ -106,7 +106,8 @@ func (t *sheetTable) surveyData(ctx context.Context, book *workbook, s sheet, l 
 	if err != nil {
 		return nil, err
 	}
-	if l.Bottom = found.lastRow(max(t.footer, 0)); t.footer < 0 {
+	l.Bottom = found.lastRow(max(t.footer, 0))
+	if t.footer < 0 {
 		hasTotals, err := found.endsInTotals(book.Name)
 		if !hasTotals {
 			return found, err

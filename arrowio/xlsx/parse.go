@@ -43,7 +43,8 @@ func (p *parser) parse(chunk string, before int, visit func(*row) error) error {
 		if p.row.number > p.area.bottom {
 			break
 		}
-		if p.readCells(t); p.err == nil && p.row.number >= p.area.top {
+		p.readCells(t)
+		if p.err == nil && p.row.number >= p.area.top {
 			if err := visit(&p.row); err != nil {
 				return err
 			}
@@ -132,7 +133,8 @@ func (p *parser) readUsualCell(c *stored) bool {
 	} else {
 		return false
 	}
-	if c.hasValue = true; !ok || c.column < 0 {
+	c.hasValue = true
+	if !ok || c.column < 0 {
 		return false
 	}
 	p.at = len(p.text) - len(rest)
@@ -163,7 +165,10 @@ func (p *parser) readCell(element tag) stored {
 		case t.name == "v" && !inline:
 			c.value, c.hasValue = unescapeUnits(p.content(t)), true
 		case t.name == "is":
-			c.value, c.hasValue, c.typ, inline = p.richText(t), true, "inlineStr", true
+			c.value = p.richText(t)
+			c.hasValue = true
+			c.typ = "inlineStr"
+			inline = true
 		default:
 			c.isFormula = c.isFormula || t.name == "f"
 			p.skip(t)

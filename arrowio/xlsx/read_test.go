@@ -197,7 +197,8 @@ func FuzzSheet(f *testing.F) {
 		}
 		quick, quickFailed := read(rows)
 		general, generalFailed := read(strings.ReplaceAll(rows, `><c r="`, `> <c r="`))
-		if require.Equal(t, quickFailed, generalFailed); !quickFailed && !strings.Contains(rows, "CDATA") {
+		require.Equal(t, quickFailed, generalFailed)
+		if !quickFailed && !strings.Contains(rows, "CDATA") {
 			require.Equal(t, quick, general)
 		}
 	})

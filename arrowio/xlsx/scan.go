@@ -65,7 +65,9 @@ func (s *scan) openNext(ctx context.Context) error {
 	if s.current != nil {
 		f.position = s.current.position + uint64(s.current.layout.Bottom)
 	}
-	err, s.current, s.pending = s.current.release(), f, s.pending[1:]
+	err = s.current.release()
+	s.current = f
+	s.pending = s.pending[1:]
 	if err != nil {
 		return err
 	}
@@ -88,7 +90,8 @@ func (s *scan) match(f *scanned, file string) {
 			f.fieldAt[column] = i
 			continue
 		}
-		if f.absent = append(f.absent, i); field.Default == nil {
+		f.absent = append(f.absent, i)
+		if field.Default == nil {
 			s.NoteMissing(file, field.Name)
 		}
 	}

@@ -105,7 +105,9 @@ func (s *sharedStrings) spilled(index int, cache *pageCache) (string, error) {
 		return "", fmt.Errorf("it refers to text number %d, of %d", index, s.count)
 	}
 	after, _ := slices.BinarySearchFunc(s.pages, index+1, func(p page, index int) int { return cmp.Compare(p.first, index) })
-	p, end, cached := s.pages[after-1], s.written, &cache[after%cachedPages]
+	p := s.pages[after-1]
+	end := s.written
+	cached := &cache[after%cachedPages]
 	if cached.texts != nil && cached.first == p.first {
 		return strings.Clone(cached.texts[index-p.first]), nil
 	}

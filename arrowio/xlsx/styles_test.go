@@ -8,7 +8,8 @@ import (
 )
 
 func TestAnyNumberFormatIsParsed(t *testing.T) {
-	marks, random := []rune(`[]$-"\_*;#0?.,/%@<>=!:+ ()hmsdyeEAPMG年1`), rand.New(rand.NewPCG(1, 2))
+	marks := []rune(`[]$-"\_*;#0?.,/%@<>=!:+ ()hmsdyeEAPMG年1`)
+	random := rand.New(rand.NewPCG(1, 2))
 	for range 50_000 {
 		code := make([]rune, random.IntN(10))
 		for i := range code {

@@ -84,7 +84,8 @@ func (s *survey) add(r *row, file string, l *layout, o *readOptions) {
 }
 
 func (s *survey) countFormula(c *cell) {
-	if s.formulas++; c.kind == wholeCell && c.bits == 0 {
+	s.formulas++
+	if c.kind == wholeCell && c.bits == 0 {
 		s.zeros++
 	}
 }

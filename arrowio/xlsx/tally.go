@@ -37,7 +37,8 @@ type tally struct {
 }
 
 func (t *tally) add(c *cell, file string, row int) {
-	if t.counts[c.kind]++; t.counts[c.kind] == 1 {
+	t.counts[c.kind]++
+	if t.counts[c.kind] == 1 {
 		t.first[c.kind] = example{file, row, int(c.column), strings.Clone(c.spelt())}
 	}
 	if c.isNumber() {
@@ -72,7 +73,8 @@ func (t *tally) isEmpty() bool { return t.counts == [kinds]int64{blankCell: t.co
 func (t *tally) values() (typ types.Type, count int64, odd kind) {
 	usual := wholeCell
 	for k := wholeCell; k < kinds; k++ {
-		if count += t.counts[k]; t.counts[k] > t.counts[usual] {
+		count += t.counts[k]
+		if t.counts[k] > t.counts[usual] {
 			usual = k
 		}
 	}

@@ -28,7 +28,8 @@ func (p *parser) interpret(s *stored, c *cell) (filled bool, err error) {
 		return s.value != "" || !s.isFormula, nil // which is how a formula gives nothing
 	case "b":
 		truth, ok := scalar.Spelling{}.ParseBool(s.value)
-		if c.kind, c.bits = boolCell, truth; !ok {
+		c.kind, c.bits = boolCell, truth
+		if !ok {
 			return false, fmt.Errorf("%s is no boolean", diag.Quote(s.value))
 		}
 	case "e":
@@ -71,7 +72,8 @@ func (p *parser) sharedText(number string, c *cell) error {
 
 func (p *parser) number(s *stored, c *cell) error {
 	whole, rest := cutDigits(s.value)
-	if c.kind, c.bits = wholeCell, whole; rest != "" && !c.setNumber(s.value) {
+	c.kind, c.bits = wholeCell, whole
+	if rest != "" && !c.setNumber(s.value) {
 		return fmt.Errorf("%s is no number", diag.Quote(s.value))
 	}
 	if shown := p.shown(s.style); shown != asNumber {

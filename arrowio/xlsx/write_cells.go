@@ -30,7 +30,8 @@ func newRowEncoder(fields types.Schema) rowEncoder {
 	_, styles := numberFormats(fields)
 	for i, style := range styles {
 		e.starts = append(e.starts, `<c r="`+columnName(i))
-		if e.styles = append(e.styles, ""); style > 0 {
+		e.styles = append(e.styles, "")
+		if style > 0 {
 			e.styles[i] = `" s="` + strconv.Itoa(style)
 		}
 	}

@@ -36,7 +36,8 @@ func (s *scanner) fail(err error) {
 // skipPast returns what comes before a mark, and moves past that.
 func (s *scanner) skipPast(mark string) string {
 	before, _, found := strings.Cut(s.text[s.at:], mark)
-	if s.at += len(before) + len(mark); !found {
+	s.at += len(before) + len(mark)
+	if !found {
 		s.fail(errMalformed)
 	}
 	return before
@@ -65,7 +66,8 @@ func (s *scanner) next() (t tag) {
 			s.at = len(s.text)
 			return t
 		}
-		if s.at += offset; !s.skipAside() {
+		s.at += offset
+		if !s.skipAside() {
 			break
 		}
 	}
@@ -92,7 +94,9 @@ func (s *scanner) next() (t tag) {
 		s.fail(errMalformed)
 		return tag{}
 	}
-	t.attributes, t.isEmpty, s.at = text[start:at], text[at-1] == '/', at+1
+	t.attributes = text[start:at]
+	t.isEmpty = text[at-1] == '/'
+	s.at = at + 1
 	return t
 }
 
@@ -129,7 +133,8 @@ func (t tag) attribute(name string) string {
 		if value = strings.TrimSpace(value); value == "" {
 			return ""
 		}
-		if value, rest, _ = strings.Cut(value[1:], value[:1]); strings.TrimSpace(key) == name {
+		value, rest, _ = strings.Cut(value[1:], value[:1])
+		if strings.TrimSpace(key) == name {
 			return value
 		}
 	}
@@ -146,7 +151,8 @@ func (s *scanner) content(element tag) string {
 		if s.err != nil {
 			break
 		}
-		if s.at--; strings.HasPrefix(s.text[s.at:], dataStart) {
+		s.at--
+		if strings.HasPrefix(s.text[s.at:], dataStart) {
 			s.at += len(dataStart)
 			parts = append(parts, s.skipPast("]]>"))
 		} else if !s.skipAside() {
@@ -177,7 +183,8 @@ func (s *scanner) unescape(text string) string {
 		if !found && plain == nil {
 			return text
 		}
-		if plain = append(plain, before...); !found {
+		plain = append(plain, before...)
+		if !found {
 			return vector.Borrow(plain)
 		}
 		var name string

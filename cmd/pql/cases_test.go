@@ -47,7 +47,9 @@ func shell(t testing.TB, folder, script string) (stdout, stderr string, status i
 	require.NoError(t, err)
 	var out, errs bytes.Buffer
 	command := exec.CommandContext(t.Context(), "bash", "-ec", script)
-	command.Dir, command.Stdout, command.Stderr = folder, &out, &errs
+	command.Dir = folder
+	command.Stdout = &out
+	command.Stderr = &errs
 	command.Env = append(os.Environ(), "PATH="+binDir+string(os.PathListSeparator)+os.Getenv("PATH"), "LC_ALL=C", "TESTDATA="+testdata)
 	var exit *exec.ExitError
 	if err := command.Run(); !errors.As(err, &exit) {
@@ -70,7 +72,9 @@ func TestCases(t *testing.T) {
 }
 
 func runCase(t *testing.T, c casefile.Case) {
-	folder, script, wantStatus := t.TempDir(), "pql -f q.pql", 0
+	folder := t.TempDir()
+	script := "pql -f q.pql"
+	wantStatus := 0
 	require.NoError(t, c.WriteFiles(folder))
 	var wantWords []string
 	var wantOut *string

@@ -43,7 +43,10 @@ func serve(t testing.TB, name string, args ...string) (kill func()) {
 	log, err := os.Create(filepath.Join(folder, "log"))
 	require.NoError(t, err)
 	command := exec.Command(name, args...)
-	command.Dir, command.Stdout, command.Stderr, command.SysProcAttr = folder, log, log, &syscall.SysProcAttr{Setpgid: true}
+	command.Dir = folder
+	command.Stdout = log
+	command.Stderr = log
+	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	command.Env = append(os.Environ(), "SPARK_LOCAL_DIRS="+folder, "SPARK_WORKER_DIR="+folder)
 	require.NoError(t, command.Start())
 	require.NoError(t, log.Close())
@@ -52,7 +55,8 @@ func serve(t testing.TB, name string, args ...string) (kill func()) {
 		_ = command.Wait()
 	})
 	t.Cleanup(func() {
-		if kill(); t.Failed() {
+		kill()
+		if t.Failed() {
 			said, _ := os.ReadFile(log.Name())
 			t.Logf("%s %s said last:\n%s", name, args[0], said[max(0, len(said)-1500):])
 		}

@@ -98,7 +98,10 @@ func (l *ledger) open(block []byte) (task int, data []byte, err error) {
 		return 0, nil, errIncomplete
 	}
 	le := binary.LittleEndian
-	sender, attempt, before, data := le.Uint32(block), le.Uint32(block[4:]), le.Uint32(block[8:]), block[blockHeader:]
+	sender := le.Uint32(block)
+	attempt := le.Uint32(block[4:])
+	before := le.Uint32(block[8:])
+	data = block[blockHeader:]
 	if l.tasks[sender] == nil {
 		l.tasks[sender] = &tally{attempt: attempt}
 	}
@@ -106,7 +109,8 @@ func (l *ledger) open(block []byte) (task int, data []byte, err error) {
 	if *t != (tally{attempt, before, false}) || len(data) > 0 && crc32.ChecksumIEEE(data) != sum {
 		return 0, nil, errIncomplete
 	}
-	if t.blocks, t.sealed = before+1, len(data) == 0; t.sealed {
+	t.blocks, t.sealed = before+1, len(data) == 0
+	if t.sealed {
 		l.unsealed--
 		l.digest += sum
 	}

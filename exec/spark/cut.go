@@ -37,12 +37,14 @@ func (r *run) cut(ctx context.Context, stage, feed int, t table.Divisible) ([][]
 	var room int64 = -1 // in the last slice
 	for file, size := range sizes {
 		for _, p := range large[file] {
-			if room = -1; p.From < p.To {
+			room = -1
+			if p.From < p.To {
 				all = append(all, []table.Part{p.Part})
 			}
 		}
 		if large[file] == nil {
-			if room -= size; room < 0 {
+			room -= size
+			if room < 0 {
 				all, room = append(all, nil), most-size
 			}
 			all[len(all)-1] = append(all[len(all)-1], table.Part{File: file, To: size})
@@ -95,12 +97,16 @@ func follow(pieces []piece, visit func(p *piece, from, to, line int64, settled b
 	from, line := int64(0), int64(1)
 	for i := range pieces {
 		p := &pieces[i]
-		to, lines, settled := p.To, int64(0), i == len(pieces)-1
+		to := p.To
+		lines := int64(0)
+		settled := i == len(pieces)-1
 		switch {
 		case from >= p.To: // the pieces before have taken all of it
 			to, settled = from, true
 		case !settled && p.surveyed != nil:
-			to, lines, settled = max(from, p.surveyed.Part.To), p.surveyed.Lines, p.surveyed.Part.From == from
+			to = max(from, p.surveyed.Part.To)
+			lines = p.surveyed.Lines
+			settled = p.surveyed.Part.From == from
 		}
 		visit(p, from, to, line, settled)
 		from, line = to, line+lines

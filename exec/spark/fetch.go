@@ -77,7 +77,8 @@ func (r *run) paginate(ctx context.Context, stage, first, senders int, sizes []i
 	for i, size := range sizes {
 		from := source{stage: stage, pages: Pages{first + i, 1}, senders: senders}
 		if size > r.pageBytes {
-			from.stage, from.pages = r.defined, Pages{deal.Partitions, int((size + r.pageBytes - 1) / r.pageBytes)}
+			from.stage = r.defined
+			from.pages = Pages{deal.Partitions, int((size + r.pageBytes - 1) / r.pageBytes)}
 			deal.Pages[first+i] = from.pages
 			deal.Partitions += from.pages.Count
 		}

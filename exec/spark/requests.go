@@ -69,7 +69,8 @@ func (a *application) call(ctx context.Context, r request) (failure error) {
 	}
 	for buffer := []byte(nil); ; {
 		tag, data, err := ReadFrame(a.reader, buffer)
-		switch buffer = data; {
+		buffer = data
+		switch {
 		case err != nil:
 			return a.ended(ctx)
 		case tag == tagEnd:

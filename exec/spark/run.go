@@ -125,7 +125,8 @@ func (r *run) run(ctx context.Context, index int) error {
 		s.Ranges = len(s.Borders) + 1
 	}
 	for _, output := range r.Outputs {
-		if s.Tickets = append(s.Tickets, ""); output.Folder != nil {
+		s.Tickets = append(s.Tickets, "")
+		if output.Folder != nil {
 			s.Tickets[len(s.Tickets)-1] = output.Folder.Ticket
 		}
 	}

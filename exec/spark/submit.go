@@ -121,10 +121,14 @@ func (a *application) start(ctx context.Context, submit string) (err error) {
 	defer log.Close() //nolint:errcheck // only the child writes to it
 	life, stop := context.WithCancel(ctx)
 	command := exec.CommandContext(life, submit, "--properties-file", a.path("settings"), a.path("driver.py"))
-	command.Env, command.Stdout, command.Stderr = append(os.Environ(), "PQL_SPARK_SOCKET="+a.path("socket")), log, log
+	command.Env = append(os.Environ(), "PQL_SPARK_SOCKET="+a.path("socket"))
+	command.Stdout = log
+	command.Stderr = log
 	// On this signal, Spark cancels its jobs and gives up its executors.
-	command.Cancel, command.WaitDelay = func() error { return command.Process.Signal(syscall.SIGTERM) }, 10*time.Second
-	if a.stop, err = stop, command.Start(); err != nil {
+	command.Cancel = func() error { return command.Process.Signal(syscall.SIGTERM) }
+	command.WaitDelay = 10 * time.Second
+	a.stop, err = stop, command.Start()
+	if err != nil {
 		return err
 	}
 	a.exited = make(chan struct{})
@@ -143,7 +147,8 @@ func (a *application) start(ctx context.Context, submit string) (err error) {
 // ended returns the error for an application that has gone.
 func (a *application) ended(ctx context.Context) error {
 	a.stop()
-	if <-a.exited; ctx.Err() != nil {
+	<-a.exited
+	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
 	log, _ := os.ReadFile(a.path("log")) // it only adds to the message

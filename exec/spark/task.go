@@ -108,7 +108,8 @@ func (t *Task) receive(add func(block []byte) error) error {
 	ledger := newLedger(t.slice.Senders)
 	for buffer := []byte(nil); ; {
 		tag, block, err := ReadFrame(t.in, buffer)
-		if buffer = block; err != nil {
+		buffer = block
+		if err != nil {
 			return diag.IO(err, "cannot read rows from Spark")
 		}
 		if tag == tagEnd {

@@ -18,7 +18,10 @@ import (
 // computed returns a function's value over some rows, which are first aggregated in so many parts and then merged.
 func computed(t *testing.T, name string, typ types.Type, values *vector.Vector, parts int) string {
 	fold := func(a *Aggregate, rows *vector.Vector, groups int) *vector.Vector {
-		args, slots, state, out := expr.NewList(a.Args), make([]int32, rows.Len()), a.NewState(t.Context(), nil), new(vector.Vector)
+		args := expr.NewList(a.Args)
+		slots := make([]int32, rows.Len())
+		state := a.NewState(t.Context(), nil)
+		out := new(vector.Vector)
 		for i := range slots {
 			slots[i] = int32(i % groups)
 		}
@@ -54,7 +57,8 @@ func randomDoubles(random *rand.Rand, spread int) []float64 {
 func TestSumsOfDoublesAreExactUntilTheyAreRounded(t *testing.T) {
 	for seed := range uint64(300) {
 		random := rand.New(rand.NewPCG(seed, 0))
-		values, exact := randomDoubles(random, []int{0, 30, 1000}[seed%3]), new(big.Float).SetPrec(4000)
+		values := randomDoubles(random, []int{0, 30, 1000}[seed%3])
+		exact := new(big.Float).SetPrec(4000)
 		if seed%2 == 0 { // the large ones cancel
 			values = append(values, -slices.Max(values), -slices.Min(values))
 		}

@@ -138,7 +138,9 @@ func (b *bag[T]) spill(group *collected[T]) error {
 		}
 	}
 	clear(group.items)
-	group.items, group.runs, group.bytes = group.items[:0], append(group.runs, run), 0
+	group.items = group.items[:0]
+	group.runs = append(group.runs, run)
+	group.bytes = 0
 	return nil
 }
 
@@ -210,7 +212,8 @@ func (b *bag[T]) findRanks(slot int, sorted iter.Seq[T], count int) {
 		if rank == wanted[len(found)] {
 			found = append(found, item)
 		}
-		if rank++; len(found) == len(wanted) {
+		rank++
+		if len(found) == len(wanted) {
 			break
 		}
 	}
@@ -233,7 +236,8 @@ func (b *bag[T]) sorted(group *collected[T], err *error) iter.Seq[T] {
 			if b.aggregate.Distinct && !first && b.key(item) == b.key(last) {
 				continue
 			}
-			if last, first = item, false; !yield(item) {
+			last, first = item, false
+			if !yield(item) {
 				return
 			}
 		}
@@ -261,7 +265,8 @@ func (b *bag[T]) merged(group *collected[T], err *error) iter.Seq[T] {
 		}
 		runs = slices.DeleteFunc(runs, func(r *runCursor[T]) bool { return !refill(r) })
 		for heap.Init(&runs); len(runs) > 0 && *err == nil && yield(runs[0].items[0]); {
-			if runs[0].items = runs[0].items[1:]; refill(runs[0]) {
+			runs[0].items = runs[0].items[1:]
+			if refill(runs[0]) {
 				heap.Fix(&runs, 0)
 			} else {
 				heap.Pop(&runs)

@@ -152,7 +152,8 @@ func newFeeder[T item](ctx context.Context, a *Aggregate, memory Memory, c codec
 }
 
 func (f *feeder[T]) add(slot int, item T) {
-	if f.items, f.slots = append(f.items, item), append(f.slots, int32(slot)); len(f.items) >= vector.BatchRows {
+	f.items, f.slots = append(f.items, item), append(f.slots, int32(slot))
+	if len(f.items) >= vector.BatchRows {
 		f.flush()
 	}
 }
@@ -173,12 +174,15 @@ func (f *feeder[T]) flush() {
 		f.err = f.state.Update(f.slots, args, nil)
 		f.state.Keep(f.slots, args)
 	}
-	f.items, f.slots, f.weights = f.items[:0], f.slots[:0], f.weights[:0]
+	f.items = f.items[:0]
+	f.slots = f.slots[:0]
+	f.weights = f.weights[:0]
 }
 
 // read makes out the results of the first n slots.
 func (f *feeder[T]) read(n int, out *vector.Vector) error {
-	if f.flush(); f.err != nil {
+	f.flush()
+	if f.err != nil {
 		return f.err
 	}
 	return f.state.Read(vector.Ascending(n), out)

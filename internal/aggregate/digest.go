@@ -93,7 +93,8 @@ func (d *digest) start(key int64) int64 {
 }
 
 func (d *digest) addBucket(added bucket) {
-	if d.put(added); len(d.buckets) == mostKeys {
+	d.put(added)
+	if len(d.buckets) == mostKeys {
 		d.settle()
 	}
 }

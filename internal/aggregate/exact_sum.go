@@ -149,7 +149,8 @@ func (s *exactSums) addDoublesWith(highs, lows []int64, slots []int32, values []
 			return 0
 		}
 		for done := 0; done < len(values); done++ {
-			if done += addLimbs(s.slots, slots[done:], highs[done:], lows[done:], s.unit); done < len(values) {
+			done += addLimbs(s.slots, slots[done:], highs[done:], lows[done:], s.unit)
+			if done < len(values) {
 				s.addDouble(&s.slots[slots[done]], values[done])
 			}
 		}
@@ -219,10 +220,13 @@ func (s *exactSums) merge(slot *exactSlot, packed string) {
 	const roomy = 1 << 60
 	if part.rest == nil && part.unit == slot.unit && uint64(part.high+roomy)|uint64(slot.high+roomy) < 2*roomy {
 		sum := fixed{slot.low, slot.high, slot.unit}.plus(part.fixed)
-		slot.low, slot.high, slot.rest = sum.low, sum.high, max(slot.rest, 1)
+		slot.low = sum.low
+		slot.high = sum.high
+		slot.rest = max(slot.rest, 1)
 		return
 	}
-	if s.add(slot, part.fixed); part.rest != nil {
+	s.add(slot, part.fixed)
+	if part.rest != nil {
 		rest := s.remainderOf(slot)
 		rest.finite.Add(&rest.finite, &part.rest.finite)
 		rest.other += part.rest.other
@@ -267,7 +271,8 @@ func (s *exactSums) read(out *vector.Vector, row int, index int32) {
 		finite, _ := rest.finite.GobEncode() // it cannot fail
 		packed = append(le.AppendUint64(packed, math.Float64bits(rest.other)), finite...)
 	}
-	if out.Strings[row] = out.Keep(packed); slot.rest == 0 {
+	out.Strings[row] = out.Keep(packed)
+	if slot.rest == 0 {
 		out.SetNull(row)
 	}
 }

@@ -37,7 +37,8 @@ func extreme[T vector.Element](sign int) update {
 		}
 		for i := 0; i < len(slots); i++ {
 			if f.result.Class() == vector.Float && running == nil {
-				if i += skipWorseFloats(f.result, slots[i:], args[0].Floats[i:], float64(sign)); i == len(slots) {
+				i += skipWorseFloats(f.result, slots[i:], args[0].Floats[i:], float64(sign))
+				if i == len(slots) {
 					break
 				}
 			}
@@ -79,7 +80,8 @@ func extremeInts(result *vector.Vector, slots []int32, values []int64, sign int,
 			result.SetValid(int(slot))
 			best[slot] = values[i]
 		}
-		if best[slot] = max(best[slot]^flip, values[i]^flip) ^ flip; running != nil {
+		best[slot] = max(best[slot]^flip, values[i]^flip) ^ flip
+		if running != nil {
 			running.Ints[i] = best[slot]
 		}
 	}
@@ -91,7 +93,8 @@ func extremeTexts(sign int) update {
 		s.tookNothing = true
 		for i := 0; i < len(slots); i++ {
 			if running == nil {
-				if i += skipWorseTexts(f.values, slots[i:], in.Strings[i:], sign); i == len(slots) {
+				i += skipWorseTexts(f.values, slots[i:], in.Strings[i:], sign)
+				if i == len(slots) {
 					break
 				}
 			}

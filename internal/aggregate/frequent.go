@@ -184,7 +184,9 @@ func (f *frequencies) merge(packed []byte) {
 		f.useTables()
 	}
 	for i := 0; len(r) > 0; i++ {
-		hash, count, value := r.word(), r.number(), r.item()
+		hash := r.word()
+		count := r.number()
+		value := r.item()
 		if hasTables {
 			f.mergeCell(&f.tables[i/len(cellTable{})][i%len(cellTable{})], cell{count: count, votes: r.number(), candidate: hash, named: hash, value: value})
 		} else {

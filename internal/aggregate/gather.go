@@ -69,7 +69,9 @@ func (l *slotLog) add(slots []int32, values []int64, in *vector.Vector) {
 func (l *slotLog) sort(count int) {
 	l.ends = vector.Resized(l.ends, count)
 	l.sorted = vector.Resized(l.sorted, len(l.values))
-	next, sorted, values := l.ends, l.sorted, l.values[:len(l.slots)]
+	next := l.ends
+	sorted := l.sorted
+	values := l.values[:len(l.slots)]
 	clear(next)
 	for _, slot := range l.slots {
 		next[slot]++

@@ -63,7 +63,9 @@ func binned(spans []span) []float64 {
 	if spans == nil {
 		return nil
 	}
-	least, most, areWhole := math.Inf(1), math.Inf(-1), true
+	least := math.Inf(1)
+	most := math.Inf(-1)
+	areWhole := true
 	for _, s := range spans {
 		least, most = min(least, s.from), max(most, s.to)
 		areWhole = areWhole && s.from == s.to && s.from == math.Trunc(s.from)

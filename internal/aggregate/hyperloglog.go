@@ -51,7 +51,8 @@ func bindApproxCountDistinct(b *binder) *expr.Expr {
 
 func (h *hyperLogLog) add(hashes []int64, _ *vector.Vector, _ int) {
 	for ; h.registers == nil && len(hashes) > 0; hashes = hashes[1:] {
-		if h.few.number(hashes[0]); len(h.few.keys) > exactValues {
+		h.few.number(hashes[0])
+		if len(h.few.keys) > exactValues {
 			h.useRegisters()
 		}
 	}
@@ -68,7 +69,8 @@ func (h *hyperLogLog) useRegisters() {
 
 func (r *registers) add(hashes []int64) {
 	for _, hash := range hashes {
-		register, run := uint64(hash)>>(64-registerBits), uint8(bits.TrailingZeros64(uint64(hash)|1<<(64-registerBits))+1)
+		register := uint64(hash) >> (64 - registerBits)
+		run := uint8(bits.TrailingZeros64(uint64(hash)|1<<(64-registerBits)) + 1)
 		old := r.runs[register]
 		if r.having != nil && run > old {
 			r.having[old]--

@@ -126,14 +126,16 @@ func (s *modeSlider) dropFirst() {
 	if of == nil {
 		return
 	}
-	if of.queued--; of.queued == 0 {
+	of.queued--
+	if of.queued == 0 {
 		delete(s.values, of.value)
 		s.bytes -= occurrencesBytes + len(of.value)
 	}
 	if !wasInFrame {
 		return
 	}
-	if of.count--; of.count == 0 {
+	of.count--
+	if of.count == 0 {
 		heap.Remove(&s.frame, of.place)
 		return
 	}

@@ -122,7 +122,8 @@ func productErrors(out *vector.Vector, args []*vector.Vector) error {
 // covariance returns that of two of the values, with so many degrees of freedom lost. It is NULL if none is left.
 func (m moments) covariance(i, j int, lost int64) *expr.Expr {
 	x, y := m.values[i], m.values[j]
-	products, errors := m.sum(m.Call("*", x, y)), expr.Constant(types.Bytes, vector.Of(string(fixed{}.pack(nil))))
+	products := m.sum(m.Call("*", x, y))
+	errors := expr.Constant(types.Bytes, vector.Of(string(fixed{}.pack(nil))))
 	if !m.areInts {
 		errors = m.exactSum(productErrorFunc.Apply(types.Double, productErrors, x, y))
 	}

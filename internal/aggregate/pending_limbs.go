@@ -25,14 +25,17 @@ func (p *pendingLimbs) reset() {
 	if p.rows > 0 {
 		clear(p.slots)
 	}
-	p.slots, p.rows, p.seen = p.slots[:0], 0, 0
+	p.slots = p.slots[:0]
+	p.rows = 0
+	p.seen = 0
 }
 
 // postpone takes rows in the state's unit, and reports whether it did. That pays where each slot gets several.
 func (s *exactSums) postpone(slots []int32, highs, lows []int64) bool {
 	const leastRowsEach = 8
 	p := &s.pending
-	if p.seen += len(slots); leastRowsEach*len(s.slots) > min(p.seen, mostPending) || !postponeCarries.On() {
+	p.seen += len(slots)
+	if leastRowsEach*len(s.slots) > min(p.seen, mostPending) || !postponeCarries.On() {
 		return false
 	}
 	if p.rows+len(slots) > mostPending {
@@ -42,7 +45,10 @@ func (s *exactSums) postpone(slots []int32, highs, lows []int64) bool {
 	p.slots = vector.Resized(p.slots, len(s.slots))
 	totals := p.slots
 	for ; len(slots) >= 4 && len(highs) >= 4 && len(lows) >= 4; slots, highs, lows = slots[4:], highs[4:], lows[4:] { // see countEach
-		a, b, c, d := &totals[slots[0]], &totals[slots[1]], &totals[slots[2]], &totals[slots[3]]
+		a := &totals[slots[0]]
+		b := &totals[slots[1]]
+		c := &totals[slots[2]]
+		d := &totals[slots[3]]
 		a.add(highs[0], lows[0])
 		b.add(highs[1], lows[1])
 		c.add(highs[2], lows[2])

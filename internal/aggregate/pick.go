@@ -49,7 +49,10 @@ func (b *binder) pick(at place, taken *expr.Expr) *expr.Expr {
 func pick[T vector.Element](at place) update {
 	onlyFirst, prev := at == first, at == previous
 	return func(s *columns, slots []int32, args []*vector.Vector, running *vector.Vector) error {
-		f, in, latest, seen := newTyped[T](s, running), args[0], &s.vectors[1], s.vectors[2].Ints
+		f := newTyped[T](s, running)
+		in := args[0]
+		latest := &s.vectors[1]
+		seen := s.vectors[2].Ints
 		values, latestValues := vector.Values[T](in), vector.Values[T](latest)
 		if len(args) == 1 && !in.HasNulls() && (running == nil) != prev && pickPresent.On() {
 			pickAmongPresent(at, &f, slots, values, latest, seen)
@@ -195,7 +198,9 @@ func replacerFor(value, key vector.Class) replacer {
 }
 
 func replaceBest[V, K int64 | float64](c choice, s *columns, slots []int32, args []*vector.Vector, from int) int {
-	result, values, keys := s.result(), vector.Values[V](args[0]), vector.Values[K](args[1])
+	result := s.result()
+	values := vector.Values[V](args[0])
+	keys := vector.Values[K](args[1])
 	bestValues, bestKeys := vector.Values[V](result), vector.Values[K](&s.vectors[1])
 	var positions, bestPositions []vector.Int128
 	if s.packs {
@@ -230,7 +235,9 @@ func disagreeing(class vector.Class) *primitive {
 
 // disagree is NULL before a group's first row, and then whether any row has differed from that one.
 func disagree[T vector.Element](s *columns, slots []int32, args []*vector.Vector, running *vector.Vector) error {
-	f, in, first := newTyped[int64](s, running), args[0], &s.vectors[1]
+	f := newTyped[int64](s, running)
+	in := args[0]
+	first := &s.vectors[1]
 	values, firstValues := vector.Values[T](in), vector.Values[T](first)
 	for i, slot := range slots {
 		if f.result.IsNull(int(slot)) {

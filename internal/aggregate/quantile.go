@@ -96,11 +96,13 @@ func keepRanked() update {
 		for i, slot := range slots {
 			three := s.vectors[turn/2*3:]
 			kept := &three[turn%2]
-			if kept.Set(int(slot), args[0], i); kept.Class() == vector.String {
+			kept.Set(int(slot), args[0], i)
+			if kept.Class() == vector.String {
 				kept.Strings[slot] = kept.Copy(kept.Strings[slot])
 			}
 			three[2].Set(int(slot), args[1], i)
-			if turn++; turn/2*3 == len(s.vectors) {
+			turn++
+			if turn/2*3 == len(s.vectors) {
 				turn = 0
 			}
 		}

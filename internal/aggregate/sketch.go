@@ -112,7 +112,8 @@ func (s *sketches[S]) Update(slots []int32, args []*vector.Vector, running *vect
 	keys := s.keys(in, &s.scratch)
 	if running == nil && len(s.slots) > fastpath.Threshold(16, 1) && !s.needsValues && batchSketches.On() {
 		const rowsEach, mostRows = 512, 1 << 18
-		if s.waiting.add(slots, keys, in); len(s.waiting.values) >= min(rowsEach*len(s.slots), mostRows) {
+		s.waiting.add(slots, keys, in)
+		if len(s.waiting.values) >= min(rowsEach*len(s.slots), mostRows) {
 			s.settle()
 		}
 		return nil

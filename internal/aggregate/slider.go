@@ -79,7 +79,8 @@ func (s *slider[T]) Close() {
 }
 
 func (s *slider[T]) Slide(from, to int) {
-	if s.noted++; s.noted == 1 {
+	s.noted++
+	if s.noted == 1 {
 		s.state.Reset(0)
 	}
 	s.state.Grow(s.noted)
@@ -108,7 +109,8 @@ func (s *slider[T]) Slide(from, to int) {
 
 func (s *slider[T]) move(from, to int) {
 	for ; s.from < from; s.from, s.queue = s.from+1, s.queue[1:] {
-		if s.bytes -= s.bytesOf(s.queue[0].item); s.from < s.to {
+		s.bytes -= s.bytesOf(s.queue[0].item)
+		if s.from < s.to {
 			s.change(s.queue[0], -1)
 		}
 	}
@@ -127,10 +129,12 @@ func (s *slider[T]) change(row queued[T], by int) {
 			s.copies[key] = &queued[T]{item: row.item}
 		}
 		shown := s.copies[key]
-		if shown.count += by; shown.count > max(by, 0) {
+		shown.count += by
+		if shown.count > max(by, 0) {
 			return
 		}
-		if row = *shown; shown.count == 0 {
+		row = *shown
+		if shown.count == 0 {
 			delete(s.copies, key)
 		}
 	}
@@ -168,13 +172,15 @@ func (l *sortedList[T]) find(item T) (block, place int) {
 }
 
 func (l *sortedList[T]) insert(item T) {
-	if l.size++; l.size == 1 {
+	l.size++
+	if l.size == 1 {
 		l.blocks = append(l.blocks, []T{item})
 		return
 	}
 	i, place := l.find(item)
 	block := slices.Insert(l.blocks[i], place, item)
-	if l.blocks[i] = block; len(block) > 64 && len(block)*len(block) > 16*l.size {
+	l.blocks[i] = block
+	if len(block) > 64 && len(block)*len(block) > 16*l.size {
 		l.blocks[i] = block[:len(block)/2]
 		l.blocks = slices.Insert(l.blocks, i+1, slices.Clone(block[len(block)/2:]))
 	}

@@ -127,7 +127,8 @@ func (s *columns) Grow(n int) {
 		if n > 2*vector.BatchRows && bits.Len(uint(n)) > bits.Len(uint(old)) {
 			s.vectors[i].Resize(1 << bits.Len(uint(n))) // Go would grow it by a quarter at a time
 		}
-		if s.vectors[i].Resize(n); s.startsAtZero {
+		s.vectors[i].Resize(n)
+		if s.startsAtZero {
 			s.vectors[i].Zero(old)
 		} else {
 			s.vectors[i].Clear(old)
@@ -185,7 +186,8 @@ func (s *columns) pack(out *vector.Vector, row, slot int) {
 func (s *columns) Move(slot int, from State, fromSlot int) {
 	for i := range s.vectors {
 		v := &s.vectors[i]
-		if v.Set(slot, &from.(*columns).vectors[i], fromSlot); v.Class() == vector.String {
+		v.Set(slot, &from.(*columns).vectors[i], fromSlot)
+		if v.Class() == vector.String {
 			v.Strings[slot] = strings.Clone(v.Strings[slot])
 		}
 	}

@@ -136,7 +136,8 @@ func joinHalves(lows, highs *expr.Expr) *expr.Expr {
 	return joinFunc.Apply(lows.Type, func(out *vector.Vector, args []*vector.Vector) error {
 		for i, low := range args[0].Wides[:len(out.Wides)] {
 			high, fits := scalar.Narrow(scalar.AddLong(args[1].Wides[i], low.HighBits()))
-			if out.Wides[i] = decimal128.New(high, low.LowBits()); !fits && !out.IsNull(i) {
+			out.Wides[i] = decimal128.New(high, low.LowBits())
+			if !fits && !out.IsNull(i) {
 				return diag.New(diag.ErrData, "overflow: %s does not fit %s", lows, expr.Article(lows.Type))
 			}
 		}
@@ -169,7 +170,8 @@ func countRows(s *columns, slots []int32, args []*vector.Vector, running *vector
 		return nil
 	}
 	for i, slot := range slots {
-		if counts[slot] += bit(len(args) == 0 || !args[0].IsNull(i)); running != nil {
+		counts[slot] += bit(len(args) == 0 || !args[0].IsNull(i))
+		if running != nil {
 			running.Ints[i] = counts[slot]
 		}
 	}
@@ -181,7 +183,10 @@ func countRows(s *columns, slots []int32, args []*vector.Vector, running *vector
 
 func countEach(counts []int64, slots []int32) {
 	for ; len(slots) >= 4; slots = slots[4:] {
-		a, b, c, d := &counts[slots[0]], &counts[slots[1]], &counts[slots[2]], &counts[slots[3]]
+		a := &counts[slots[0]]
+		b := &counts[slots[1]]
+		c := &counts[slots[2]]
+		d := &counts[slots[3]]
 		*a++
 		*b++
 		*c++
@@ -194,7 +199,10 @@ func countEach(counts []int64, slots []int32) {
 
 func addEach(sums []vector.Int128, slots []int32, values []int64) {
 	for ; len(slots) >= 4 && len(values) >= 4; slots, values = slots[4:], values[4:] {
-		a, b, c, d := &sums[slots[0]], &sums[slots[1]], &sums[slots[2]], &sums[slots[3]]
+		a := &sums[slots[0]]
+		b := &sums[slots[1]]
+		c := &sums[slots[2]]
+		d := &sums[slots[3]]
 		*a = scalar.AddLong(*a, values[0])
 		*b = scalar.AddLong(*b, values[1])
 		*c = scalar.AddLong(*c, values[2])
@@ -225,7 +233,10 @@ func addCounts(s *columns, slots []int32, args []*vector.Vector, running *vector
 func total(values []int64) int64 {
 	var a, b, c, d int64
 	for ; len(values) >= 4; values = values[4:] {
-		a, b, c, d = a+values[0], b+values[1], c+values[2], d+values[3]
+		a = a + values[0]
+		b = b + values[1]
+		c = c + values[2]
+		d = d + values[3]
 	}
 	for _, value := range values {
 		a += value

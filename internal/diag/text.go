@@ -30,7 +30,8 @@ func Printable(text string) string {
 // Clip shortens text to at most limit characters and an ellipsis.
 func Clip(text string, limit int) string {
 	for i := range text {
-		if limit--; limit < 0 {
+		limit--
+		if limit < 0 {
 			return text[:i] + "…"
 		}
 	}
@@ -107,7 +108,9 @@ func (e *Error) SuggestName(name string, choices []string) *Error {
 
 // distance counts the insertions, deletions, changes and swaps that turn a into b.
 func distance(a, b string) int {
-	older, old, row := make([]int, len(b)+1), make([]int, len(b)+1), make([]int, len(b)+1)
+	older := make([]int, len(b)+1)
+	old := make([]int, len(b)+1)
+	row := make([]int, len(b)+1)
 	for j := range row {
 		row[j] = j
 	}

@@ -103,7 +103,10 @@ func (e *Expr) overflow(out *vector.Vector, args []*vector.Vector, i int) error 
 // checked2 makes a kernel of a function that may overflow.
 func checked2[A, B, R vector.Element](e *Expr, f func(A, B) (R, bool)) Kernel {
 	return func(out *vector.Vector, args []*vector.Vector) error {
-		results, as, bs, ok := vector.Values[R](out), vector.Values[A](args[0]), vector.Values[B](args[1]), false
+		results := vector.Values[R](out)
+		as := vector.Values[A](args[0])
+		bs := vector.Values[B](args[1])
+		ok := false
 		for i := range results {
 			if results[i], ok = f(as[i], bs[i]); !ok {
 				if err := e.overflow(out, args, i); err != nil {
@@ -151,7 +154,8 @@ func integerKernel(e *Expr, t types.Type) Kernel {
 		}
 	}
 	kernel := checked2(e, operate)
-	if e.onWords = operate; e.Func.Name == "//" || e.Func.Name == "%" {
+	e.onWords = operate
+	if e.Func.Name == "//" || e.Func.Name == "%" {
 		e.onWords = func(a, b int64) (int64, bool) {
 			result, ok := operate(a, b)
 			return result, ok && b != 0

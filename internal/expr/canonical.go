@@ -28,7 +28,8 @@ func Normalized(e *Expr) *Expr {
 	}
 	return canonicalFunc.Apply(t, func(out *vector.Vector, args []*vector.Vector) error {
 		for i := range out.Len() {
-			if out.Set(i, args[0], i); !out.IsNull(i) {
+			out.Set(i, args[0], i)
+			if !out.IsNull(i) {
 				makeCanonical(t, out, i)
 			}
 		}
@@ -55,7 +56,8 @@ func makeCanonical(t types.Type, v *vector.Vector, row int) {
 	case t.Kind == types.KindInterval:
 		v.Wides[row] = vector.Elapsed(v.Wides[row].HighBits())
 	case t.IsFloating():
-		if v.Floats[row] += 0; v.Floats[row] != v.Floats[row] {
+		v.Floats[row] += 0
+		if v.Floats[row] != v.Floats[row] {
 			v.Floats[row] = math.NaN()
 		}
 	case isList || isStruct:
@@ -66,7 +68,8 @@ func makeCanonical(t types.Type, v *vector.Vector, row int) {
 				element = members[i].Type
 			}
 			item.Reset(element.Class(), 1)
-			if rest = vector.Unpack(item, 0, rest); !item.IsNull(0) {
+			rest = vector.Unpack(item, 0, rest)
+			if !item.IsNull(0) {
 				makeCanonical(element, item, 0)
 			}
 			packed = vector.Pack(packed, item, 0)

@@ -74,7 +74,8 @@ func (c caster) structs() (Kernel, bool) {
 		if byName {
 			source = from.Index(member.Name)
 		}
-		if casts[i] = Null(member.Type); source >= 0 {
+		casts[i] = Null(member.Type)
+		if source >= 0 {
 			casts[i], err = convert(Column(source, member.Name, from[source].Type), member.Type, c.spelling, c.try)
 		}
 		if err != nil {
@@ -123,7 +124,8 @@ func (c caster) parseNested(out *vector.Vector, args []*vector.Vector) error {
 	parser := c.spelling.NestedParser(c.to, c.try)
 	for i, text := range args[0].Strings {
 		var ok bool
-		if out.Strings[i] = ""; !out.IsNull(i) {
+		out.Strings[i] = ""
+		if !out.IsNull(i) {
 			out.Strings[i], ok = parser.Parse(text, out)
 		}
 		if !ok && !c.try && !out.IsNull(i) {

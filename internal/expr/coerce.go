@@ -119,7 +119,8 @@ func meet(verb string, args []*Expr) (common types.Type, err error) {
 				return common, typeError("cannot %s %s, %s, with %s, %s", verb, brief(witness), Article(witness.Type), brief(arg), Article(arg.Type)).
 					WithHint("%s", CastHint(brief(witness), witness.Type, brief(arg), arg.Type))
 			}
-			if common = next; witness == nil || witness.Type.Kind == types.KindNull {
+			common = next
+			if witness == nil || witness.Type.Kind == types.KindNull {
 				witness = args[i]
 			}
 		}

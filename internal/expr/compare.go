@@ -225,7 +225,9 @@ func compareKernel(class vector.Class, c Comparison) Kernel {
 	switch {
 	case class == vector.Int:
 		return func(out *vector.Vector, args []*vector.Vector) error {
-			results, as, bs := out.Ints, args[0].Ints[:len(out.Ints)], args[1].Ints[:len(out.Ints)]
+			results := out.Ints
+			as := args[0].Ints[:len(out.Ints)]
+			bs := args[1].Ints[:len(out.Ints)]
 			if outcome[0] == outcome[2] {
 				for i, unequal := 0, outcome[0]; i < len(as); i++ {
 					results[i] = bit(as[i] == bs[i]) ^ unequal
@@ -279,7 +281,9 @@ func bindDistinct(e *Expr) error {
 func distinctKernel(class vector.Class) Kernel {
 	unequal := compareKernel(class, Equality.Negated())
 	return func(out *vector.Vector, args []*vector.Vector) error {
-		err, a, b := unequal(out, args), args[0], args[1]
+		err := unequal(out, args)
+		a := args[0]
+		b := args[1]
 		for i := 0; i < len(out.Ints) && (a.HasNulls() || b.HasNulls()); i++ {
 			null, other := bit(a.IsNull(i)), bit(b.IsNull(i))
 			out.Ints[i] = out.Ints[i]&^null | (null ^ other)

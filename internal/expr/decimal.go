@@ -20,7 +20,8 @@ func inWide(e *Expr, kernel Kernel) func() Kernel {
 		wides, wideArgs := make([]vector.Vector, len(e.Args)+1), make([]*vector.Vector, len(e.Args))
 		return func(out *vector.Vector, args []*vector.Vector) error {
 			for i, arg := range args {
-				if wideArgs[i] = arg; e.Args[i].Type.IsShortDecimal() {
+				wideArgs[i] = arg
+				if e.Args[i].Type.IsShortDecimal() {
 					wideArgs[i] = widened(&wides[i], arg)
 				}
 			}
@@ -57,7 +58,9 @@ func (e *Expr) returnsDecimal(t types.Type, kernel Kernel) {
 var shortDecimals = fastpath.New("compute short decimals in 64 bits")
 
 func bindDecimalArithmetic(e *Expr, common types.Type) error {
-	a, b, result := common, common, decimalOf(common.Precision-common.Scale+1, common.Scale)
+	a := common
+	b := common
+	result := decimalOf(common.Precision-common.Scale+1, common.Scale)
 	exact := func(operate func(a, b vector.Int128) (vector.Int128, bool)) Kernel {
 		kernel := checked2(e, func(a, b vector.Int128) (vector.Int128, bool) {
 			result, ok := operate(a, b)

@@ -124,7 +124,10 @@ func (l List) EvalBatch(batch *vector.Batch) error { return l.Eval((*Batch)(batc
 // Project makes out the values at every row of a batch, with all that is known of those rows.
 func (l List) Project(out, batch *vector.Batch) error {
 	err := l.EvalBatch(batch)
-	out.Columns, out.Len, out.Position, out.Origin = l.Values, batch.Len, batch.Position, batch.Origin
+	out.Columns = l.Values
+	out.Len = batch.Len
+	out.Position = batch.Position
+	out.Origin = batch.Origin
 	return err
 }
 

@@ -35,7 +35,8 @@ func (b *Batch) codes(index int, picks []int32, scratch *[]int32) (*vector.Dicti
 // planByCode marks the largest parts that read one column, if they cost more than a lookup.
 func (v *Evaluator) planByCode() {
 	e, costly := v.expr, v.expr.Type.Class() == vector.String || v.expr.choices != nil
-	if v.column = noColumn; e.Op == OpColumn {
+	v.column = noColumn
+	if e.Op == OpColumn {
 		v.column = e.Index
 	}
 	for _, arg := range v.args.evaluators {

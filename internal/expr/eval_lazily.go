@@ -24,7 +24,8 @@ func (v *Evaluator) mark(condition *vector.Vector, wanted int64) []int64 {
 func (v *Evaluator) markPresent(value *vector.Vector) []int64 {
 	v.marks = vector.Resized(v.marks, value.Len())
 	for i := range v.marks {
-		if v.marks[i] = 1; value.HasNulls() {
+		v.marks[i] = 1
+		if value.HasNulls() {
 			v.marks[i] = value.Presence(i)
 		}
 	}
@@ -105,7 +106,9 @@ func (v *Evaluator) evalCaseAtOnce(rows Rows, picks []int32) (*vector.Vector, er
 		return nil, err
 	}
 	values := v.args.Values
-	chosen, out, spare := values[len(values)-1], &v.out, v.spare.Get()
+	chosen := values[len(values)-1]
+	out := &v.out
+	spare := v.spare.Get()
 	for i := len(values) - 3; i >= 0; i -= 2 {
 		out.Choose(v.mark(values[i], 1), values[i+1], chosen)
 		chosen, out, spare = out, spare, out
@@ -206,7 +209,8 @@ func (v *Evaluator) evalTry(rows Rows, picks []int32, n int) (*vector.Vector, er
 		if err != nil {
 			value = vector.NullOf(v.expr.Type)
 		}
-		if v.out.Set(i, value, 0); value.Class() == vector.String {
+		v.out.Set(i, value, 0)
+		if value.Class() == vector.String {
 			v.out.Strings[i] = v.out.Copy(value.Strings[0])
 		}
 		if err := v.guard.note(v.out.Kept()); err != nil {

@@ -116,7 +116,8 @@ func searchKernel(choices *vector.Vector, hasNull bool) func() Kernel {
 		probe := new(hashing.Probe)
 		return func(out *vector.Vector, args []*vector.Vector) error {
 			for i, slot := range table.Find(probe, args[:1], out.Len()) {
-				if out.Ints[i] = bit(slot >= 0); hasNull && slot < 0 {
+				out.Ints[i] = bit(slot >= 0)
+				if hasNull && slot < 0 {
 					out.SetNull(i)
 				}
 			}

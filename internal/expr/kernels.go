@@ -39,7 +39,9 @@ func map1[A, R vector.Element](f func(A) R) Kernel {
 // map2 is map1 for two arguments.
 func map2[A, B, R vector.Element](f func(A, B) R) Kernel {
 	return func(out *vector.Vector, args []*vector.Vector) error {
-		results, as, bs := vector.Values[R](out), vector.Values[A](args[0]), vector.Values[B](args[1])
+		results := vector.Values[R](out)
+		as := vector.Values[A](args[0])
+		bs := vector.Values[B](args[1])
 		for i := range results {
 			results[i] = f(as[i], bs[i])
 		}

@@ -211,7 +211,8 @@ func (k *lambdaKernel) loadChunk(in lists, captures []*vector.Vector, row, from 
 func withinChunkText(rows []int32, capture *vector.Vector) []int32 {
 	size := 0
 	for i := 0; i < len(rows) && capture.Class() == vector.String; i++ {
-		if size += len(capture.Strings[rows[i]]); size > chunkText {
+		size += len(capture.Strings[rows[i]])
+		if size > chunkText {
 			return rows[:i+1]
 		}
 	}
@@ -245,7 +246,8 @@ func (k *lambdaKernel) packChunk(out *vector.Vector) error {
 	for i, row := range rows {
 		before := len(packed)
 		packed = vector.Pack(packed, results, i)
-		if k.sizes[row] += len(packed) - before; k.sizes[row] > mem.MaxRowBytes {
+		k.sizes[row] += len(packed) - before
+		if k.sizes[row] > mem.MaxRowBytes {
 			return textTooLarge()
 		}
 	}

@@ -90,7 +90,8 @@ func (b *mapBuilder) build(out *vector.Vector, args []*vector.Vector) error {
 	}
 	order := orderOf(keys)
 	for row := range out.Strings {
-		if out.Strings[row] = ""; out.IsNull(row) {
+		out.Strings[row] = ""
+		if out.IsNull(row) {
 			continue
 		}
 		from, to := offsets[row], offsets[row+1]

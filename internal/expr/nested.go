@@ -191,7 +191,9 @@ func bindSlice(e *Expr) error {
 		return err
 	}
 	e.returns(e.Args[0].Type, Each(func(_ *vector.Vector, args []*vector.Vector, row int) (string, error) {
-		list, from, to := args[0].Strings[row], args[1].Ints[row], args[2].Ints[row]
+		list := args[0].Strings[row]
+		from := args[1].Ints[row]
+		to := args[2].Ints[row]
 		if from < 0 {
 			from += countItems(list) + 1
 		}

@@ -28,13 +28,17 @@ func (p *Pairs) AddRun(left, from, to int32) {
 
 // AddMatches starts the list with each row of Left and its row of Right, unless that is negative and pads is not set.
 func (p *Pairs) AddMatches(rights []int32, pads bool) {
-	lefts, matches, count := vector.Resized(p.LeftRows, len(rights)), vector.Resized(p.RightRows, len(rights)), 0
+	lefts := vector.Resized(p.LeftRows, len(rights))
+	matches := vector.Resized(p.RightRows, len(rights))
+	count := 0
 	always := int(bit(pads))
 	for i, right := range rights {
 		lefts[count], matches[count] = int32(i), right
 		count += int(uint32(^right)>>31) | always
 	}
-	p.LeftRows, p.RightRows, p.wholeLeft = lefts[:count], matches[:count], count == len(rights)
+	p.LeftRows = lefts[:count]
+	p.RightRows = matches[:count]
+	p.wholeLeft = count == len(rights)
 }
 
 // Keep drops all but the picked pairs, which are in rising order.

@@ -17,7 +17,9 @@ type partReader func(parts *vector.Parts, out *vector.Vector, args []*vector.Vec
 func (e *Expr) readsParts(t types.Type, newReader func() partReader) {
 	e.Type, e.newReader = t, newReader
 	e.newKernel = func() Kernel {
-		read, parts, scratch := newReader(), new(vector.Parts), new(vector.Vector)
+		read := newReader()
+		parts := new(vector.Parts)
+		scratch := new(vector.Vector)
 		return func(out *vector.Vector, args []*vector.Vector) error {
 			scratch.Quota = out.Quota
 			values, err := read(parts, scratch, args)
@@ -106,7 +108,10 @@ func (l List) ProjectDeferred(out, batch *vector.Batch) (err error) {
 	for i := 0; i < len(l.evaluators) && err == nil; i++ {
 		l.Values[i], err = l.evaluators[i].evalDeferred((*Batch)(batch), nil)
 	}
-	out.Columns, out.Len, out.Position, out.Origin = l.Values, batch.Len, batch.Position, batch.Origin
+	out.Columns = l.Values
+	out.Len = batch.Len
+	out.Position = batch.Position
+	out.Origin = batch.Origin
 	if err != nil {
 		return blame(err, (*Batch)(batch), nil, l.evaluators...)
 	}

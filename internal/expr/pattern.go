@@ -30,7 +30,8 @@ func withPattern[P any](e *Expr, place int, result types.Type, compile func(stri
 			sources := args[place].Strings[:out.Len()]
 			out.Zero(0)
 			for from, to := 0, 0; from < len(sources); from = to {
-				if to++; out.IsNull(from) {
+				to++
+				if out.IsNull(from) {
 					continue
 				} else if isConstant {
 					to = len(sources)

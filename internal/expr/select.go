@@ -83,7 +83,8 @@ func (v *Evaluator) asTest() test {
 	}
 	t := test{operand: a}
 	if !hasConstant {
-		if t.other, t.negated = b, c.Above; t.negated {
+		t.other, t.negated = b, c.Above
+		if t.negated {
 			c = c.Negated()
 		}
 		t.below, t.equal = c.Below, c.Equal
@@ -95,7 +96,8 @@ func (v *Evaluator) asTest() test {
 	} else {
 		t.least, first, last = placeOf(b.expr.Value.Floats[0]), placeOf(math.Inf(-1)), placeOfNaN
 	}
-	switch t.most = t.least; {
+	t.most = t.least
+	switch {
 	case c.Below == c.Above:
 		t.negated = !c.Equal
 	case !c.Equal && (c.Below && t.least == first || c.Above && t.least == last):

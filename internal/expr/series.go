@@ -50,7 +50,9 @@ func bindSeries(e *Expr, includesStop bool) error {
 
 func seriesKernel(e *Expr, includesStop bool, advance func(value int64, steps *vector.Vector, row int) (int64, bool)) Kernel {
 	return Each(func(out *vector.Vector, args []*vector.Vector, row int) (string, error) {
-		list, value, stop := out.Room(64), vector.Of(args[0].Ints[row]), args[1].Ints[row]
+		list := out.Room(64)
+		value := vector.Of(args[0].Ints[row])
+		stop := args[1].Ints[row]
 		direction := directionOf(args[2], row)
 		if direction == 0 {
 			return "", dataError("the step of %s must go either up or down", e.title())

@@ -308,12 +308,15 @@ func packShortParts(room []byte, text string, separator byte) []byte {
 }
 
 func splitPart(_ *vector.Vector, args []*vector.Vector, i int) (string, error) {
-	text, separator, n := args[0].Strings[i], args[1].Strings[i], args[2].Ints[i]
+	text := args[0].Strings[i]
+	separator := args[1].Strings[i]
+	n := args[2].Ints[i]
 	if n < 0 {
 		n += int64(strings.Count(text, separator)) + 2*bit(separator != "")
 	}
 	for part, more := "", true; more && n > 0; n-- {
-		if part, text, more = CutPart(text, separator); n == 1 {
+		part, text, more = CutPart(text, separator)
+		if n == 1 {
 			return part, nil
 		}
 	}

@@ -96,7 +96,9 @@ func padKernel(atStart bool) Kernel {
 }
 
 func replaceText(out *vector.Vector, args []*vector.Vector, i int) (string, error) {
-	text, old, with := args[0].Strings[i], args[1].Strings[i], args[2].Strings[i]
+	text := args[0].Strings[i]
+	old := args[1].Strings[i]
+	with := args[2].Strings[i]
 	at := strings.Index(text, old)
 	if old == "" || at < 0 {
 		return text, nil

@@ -37,7 +37,9 @@ func TestLongTextsArePairedAsShortOnesAre(t *testing.T) {
 	require.NoError(t, flag.Set("rapid.seed", "1"))
 	var c comparer
 	rapid.Check(t, func(t *rapid.T) {
-		a, b, reach := drawText(t, 64), drawText(t, 64), rapid.IntRange(0, 31).Draw(t, "reach")
+		a := drawText(t, 64)
+		b := drawText(t, 64)
+		reach := rapid.IntRange(0, 31).Draw(t, "reach")
 		wantMatches, wantMisplaced := c.matchShort(b, a, reach)
 		matches, misplaced := c.matchLong(a, b, reach)
 		require.Equal(t, [2]int{wantMatches, wantMisplaced}, [2]int{matches, misplaced})

@@ -19,7 +19,8 @@ func Interval(count *Expr, unit string) (*Expr, error) {
 	if count.Type.IsNumber() && !count.Type.IsInteger() && (length.Micros == scalar.Second || length.Micros == scalar.Millisecond) {
 		var b Builder
 		micros := b.Call("*", b.Keep(Coerce(count, types.Double)), Long(length.Micros))
-		if count = b.Keep(Cast(micros, types.Long, false)); b.Err != nil {
+		count = b.Keep(Cast(micros, types.Long, false))
+		if b.Err != nil {
 			return nil, b.Err
 		}
 		return Interval(count, "microsecond")

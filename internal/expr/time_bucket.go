@@ -119,7 +119,8 @@ func bindBucketOffset(e *Expr) error {
 	isDate := e.Args[1].Type.Kind == types.KindDate
 	t, err := e.timestamps(1)
 	var b Builder
-	time, offset := inUTCFunc.Apply(types.Timestamp, nil, e.Args[1]), b.Keep(Coerce(e.Args[2], types.Interval))
+	time := inUTCFunc.Apply(types.Timestamp, nil, e.Args[1])
+	offset := b.Keep(Coerce(e.Args[2], types.Interval))
 	start := b.Call("+", b.Keep(e.Func.Call(e.Args[0], b.Call("-", time, offset))), offset)
 	if err := cmp.Or(err, b.Err); err != nil {
 		return err

@@ -86,7 +86,9 @@ func bindToTimestamp(e *Expr) error {
 
 // dateOf returns the day number that the year, month and day of a row make, if they make one.
 func dateOf(parts []*vector.Vector, row int) (days int64, ok bool) {
-	year, month, day := parts[0].Ints[row], parts[1].Ints[row], parts[2].Ints[row]
+	year := parts[0].Ints[row]
+	month := parts[1].Ints[row]
+	day := parts[2].Ints[row]
 	if !isDate(year) || !isDate(365*year) || month < 1 || month > 12 || day < 1 || day > 28 && day > int64(scalar.DaysIn(int(year), int(month))) {
 		return 0, false
 	}
@@ -96,7 +98,9 @@ func dateOf(parts []*vector.Vector, row int) (days int64, ok bool) {
 
 // clockOf is dateOf for the hour, minute and seconds. It takes a leap second, and 24:00:00.
 func clockOf(parts []*vector.Vector, row int) (clock int64, ok bool) {
-	hour, minute, seconds := parts[0].Ints[row], parts[1].Ints[row], parts[2].Floats[row]
+	hour := parts[0].Ints[row]
+	minute := parts[1].Ints[row]
+	seconds := parts[2].Floats[row]
 	clock = hour*scalar.Hour + minute*scalar.Minute + int64(seconds*scalar.Second+0.5)
 	return clock, uint64(hour) <= 24 && uint64(minute) < 60 && seconds >= 0 && seconds <= 60.5 && clock <= scalar.Day
 }

@@ -76,7 +76,9 @@ func (q *Queue[T]) commitReady(ctx context.Context) {
 		err := q.commit(ctx, first.item)
 		q.mu.Lock()
 		q.waiting[q.next][0] = queued[T]{}
-		q.waiting[q.next], q.bytes, q.err = q.waiting[q.next][1:], q.bytes-first.bytes, err
+		q.waiting[q.next] = q.waiting[q.next][1:]
+		q.bytes = q.bytes - first.bytes
+		q.err = err
 		if first.last {
 			delete(q.waiting, q.next)
 			q.next++

@@ -86,7 +86,9 @@ func (c *texts) take(p *Probe, out *vector.Vector, slots []int32) {
 	if len(c.text) > vector.CacheBytes {
 		c.touch(p, slots)
 	}
-	text, starts, values := vector.Borrow(c.text), c.starts, out.Strings[:len(slots)]
+	text := vector.Borrow(c.text)
+	starts := c.starts
+	values := out.Strings[:len(slots)]
 	for i, slot := range slots {
 		values[i] = text[starts[slot]:starts[slot+1]]
 	}
@@ -102,7 +104,8 @@ func (c *texts) touch(p *Probe, slots []int32) {
 	for i, slot := range slots {
 		picked[i] = starts[slot]
 	}
-	if vector.Touch(c.text, picked); len(c.text) > 12*len(starts) { // then many end in the next cache line
+	vector.Touch(c.text, picked)
+	if len(c.text) > 12*len(starts) { // then many end in the next cache line
 		vector.Touch(c.text[24:], picked)
 	}
 }

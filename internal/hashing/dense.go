@@ -44,7 +44,9 @@ func (d *dense) covers(keys extent) bool {
 // place sets the index of each row, and loads those into the cache.
 func (d *dense) place(p *Probe, key *vector.Vector, n int) []uint32 {
 	p.places = vector.Resized(p.places, n)
-	places, least, size := p.places[:n], d.least, d.size()
+	places := p.places[:n]
+	least := d.least
+	size := d.size()
 	for i, value := range key.Ints[:n] {
 		places[i] = uint32(min(uint64(value-least), size))
 	}

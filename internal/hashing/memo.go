@@ -46,7 +46,8 @@ func (m *Memo) number(keys []*vector.Vector, batch *vector.Batch, look func(keys
 	n := batch.Len
 	if len(keys) == 0 && n > 0 {
 		m.slots = vector.Resized(m.slots, n)
-		if clear(m.slots); look(nil, 1)[0] == 0 {
+		clear(m.slots)
+		if look(nil, 1)[0] == 0 {
 			return m.slots
 		}
 	}

@@ -88,7 +88,8 @@ func (t *Table) compare(p *Probe, keys []*vector.Vector, n int) []byte {
 		if k == 0 {
 			unequal = differs
 		}
-		switch t.keys[k].take(p, guessed, p.slots); key.Class() {
+		t.keys[k].take(p, guessed, p.slots)
+		switch key.Class() {
 		case vector.Int:
 			markUnequal(unequal, key.Ints, guessed.Ints)
 		case vector.Float: // a NaN is left to the search

@@ -70,7 +70,8 @@ func (t *Table) TextBytes() (size int) {
 
 // Reset forgets all keys, and keeps the memory.
 func (t *Table) Reset() {
-	if clear(t.entries); t.dense != nil {
+	clear(t.entries)
+	if t.dense != nil {
 		clear(t.dense.slots)
 	}
 	for _, key := range t.keys {
@@ -152,7 +153,9 @@ func (t *Table) guess(p *Probe, keys []*vector.Vector, n int, adding bool) []int
 		rest[i] = -int32(bit(uint32(slots[i]) >= t.mask()))
 		slots[i] &^= rest[i]
 	}
-	differs, count, always := t.compare(p, keys, n), 0, int32(bit(adding))
+	differs := t.compare(p, keys, n)
+	count := 0
+	always := int32(bit(adding))
 	if allTagged {
 		if bytes.IndexByte(differs, 1) < 0 {
 			return nil
@@ -233,7 +236,8 @@ func (t *Table) index() {
 	}
 	for from := 0; from < t.count; from += vector.BatchRows {
 		n := min(vector.BatchRows, t.count-from)
-		if t.Keys(p, from, from+n, held); t.dense != nil {
+		t.Keys(p, from, from+n, held)
+		if t.dense != nil {
 			for i, at := range t.dense.place(p, held[0], n) {
 				t.dense.slots[at] = int32(from + i + 1)
 			}

@@ -48,10 +48,13 @@ func TestSlotsMatchAMap(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		classes := rapid.SliceOfN(rapid.SampledFrom([]vector.Class{vector.Int, vector.Int, vector.Float, vector.Wide, vector.String}), 0, 2).Draw(t, "classes")
 		random := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 1))
-		table, model, probe := hashing.New(classes), map[string]int32{}, new(hashing.Probe)
+		table := hashing.New(classes)
+		model := map[string]int32{}
+		probe := new(hashing.Probe)
 		for range 12 {
 			base := rapid.SampledFrom([]int64{0, 0, 0, 900, -5000, math.MinInt64, math.MaxInt64 - 20}).Draw(t, "base")
-			spread, names := rapid.SampledFrom([]int64{1, 20, 2000, 1 << 40}).Draw(t, "spread"), make([]string, random.IntN(1500))
+			spread := rapid.SampledFrom([]int64{1, 20, 2000, 1 << 40}).Draw(t, "spread")
+			names := make([]string, random.IntN(1500))
 			var keys []*vector.Vector
 			for _, class := range classes {
 				keys = append(keys, keyColumn(random, class, base, spread, names))
@@ -69,7 +72,8 @@ func TestSlotsMatchAMap(t *testing.T) {
 					t.Fatalf("added %s in slot %d", names[i], slot)
 				}
 			}
-			if require.Equal(t, len(model), table.Len()); random.IntN(8) == 0 {
+			require.Equal(t, len(model), table.Len())
+			if random.IntN(8) == 0 {
 				table.Reset()
 				clear(model)
 			}
@@ -80,7 +84,9 @@ func TestSlotsMatchAMap(t *testing.T) {
 func TestAMemoGivesTheSlotsOfItsTable(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		classes := []vector.Class{vector.Int, vector.Int}
-		table, memo, probe := hashing.New(classes), new(hashing.Memo), new(hashing.Probe)
+		table := hashing.New(classes)
+		memo := new(hashing.Memo)
+		probe := new(hashing.Probe)
 		var dictionaries [2]*vector.Dictionary
 		var entries [2][]int64
 		for range rapid.IntRange(1, 12).Draw(t, "batches") {
@@ -94,9 +100,11 @@ func TestAMemoGivesTheSlotsOfItsTable(t *testing.T) {
 					entries[k] = rapid.SliceOfN(rapid.Int64Range(0, 6), 1, 4).Draw(t, "entries")
 					dictionaries[k] = vector.NewDictionary(vector.Of(entries[k]...))
 				}
-				codes, column := rapid.SliceOfN(rapid.Int32Range(0, int32(len(entries[k])-1)), batch.Len, batch.Len).Draw(t, "codes"), new(vector.Vector)
+				codes := rapid.SliceOfN(rapid.Int32Range(0, int32(len(entries[k])-1)), batch.Len, batch.Len).Draw(t, "codes")
+				column := new(vector.Vector)
 				column.Take(vector.Of(entries[k]...), codes)
-				if batch.Columns = append(batch.Columns, column); rapid.IntRange(0, 7).Draw(t, "plain") > 0 {
+				batch.Columns = append(batch.Columns, column)
+				if rapid.IntRange(0, 7).Draw(t, "plain") > 0 {
 					column.SetCodes(dictionaries[k], codes)
 				}
 			}

@@ -87,7 +87,11 @@ func (a *Account) unmap() (err error) {
 		err = errors.Join(err, unmapSlab(slab))
 	}
 	a.budget.noteBlocks(-a.slabBytes)
-	a.slabs, a.free, a.fresh, a.heapBlocks, a.slabBytes = nil, nil, nil, 0, 0
+	a.slabs = nil
+	a.free = nil
+	a.fresh = nil
+	a.heapBlocks = 0
+	a.slabBytes = 0
 	return err
 }
 

@@ -98,7 +98,9 @@ func (d *dfa) move(row, letter int32) int32 {
 func (d *dfa) workOut(state string, r rune) (move int32, match origin) {
 	holds := syntax.EmptyOpContext(contexts[state[0]], r)
 	clear(d.visited)
-	d.key, d.stack, d.origins = append(d.key[:0], byte(contextOf(r))), d.stack[:0], d.origins[:0]
+	d.key = append(d.key[:0], byte(contextOf(r)))
+	d.stack = d.stack[:0]
+	d.origins = d.origins[:0]
 	count := int32(len(state) / 4)
 	for i := count - 1; i >= 0; i-- {
 		d.stack = append(d.stack, thread{binary.LittleEndian.Uint32([]byte(state[1+4*i:][:4])), origin{parent: i}})
@@ -106,8 +108,11 @@ func (d *dfa) workOut(state string, r rune) (move int32, match origin) {
 	restarts := false
 	for len(d.stack) > 0 && (d.longest || move == 0) { // a match puts an end to the threads that it is preferred to
 		t := d.stack[len(d.stack)-1]
-		if d.stack = d.stack[:len(d.stack)-1]; t.pc == restart {
-			t.pc, t.edges, restarts = uint32(d.program.Start), 1, true
+		d.stack = d.stack[:len(d.stack)-1]
+		if t.pc == restart {
+			t.pc = uint32(d.program.Start)
+			t.edges = 1
+			restarts = true
 		}
 		if d.visited[t.pc] {
 			continue
@@ -126,12 +131,14 @@ func (d *dfa) workOut(state string, r rune) (move int32, match origin) {
 			}
 		default:
 			if r != edge && takes(inst, r) {
-				d.key, d.origins = binary.LittleEndian.AppendUint32(d.key, inst.Out), append(d.origins, t.origin)
+				d.key = binary.LittleEndian.AppendUint32(d.key, inst.Out)
+				d.origins = append(d.origins, t.origin)
 			}
 		}
 	}
 	if restarts && move == 0 && r != edge {
-		d.key, d.origins = binary.LittleEndian.AppendUint32(d.key, restart), append(d.origins, origin{parent: count - 1})
+		d.key = binary.LittleEndian.AppendUint32(d.key, restart)
+		d.origins = append(d.origins, origin{parent: count - 1})
 	}
 	if len(d.key) == 1 {
 		return move | dead, match

@@ -53,7 +53,9 @@ func (t *trace) groups(match []int, last step) {
 	for len(trail) > 0 && trail[len(trail)-1].at >= last.at {
 		trail = trail[:len(trail)-1]
 	}
-	from, at, set := t.origins[t.first[last.move]], last.at, uint64(0)
+	from := t.origins[t.first[last.move]]
+	at := last.at
+	set := uint64(0)
 	for {
 		// A group that is repeated keeps its last edges.
 		for edges := from.edges &^ set; edges != 0; edges &= edges - 1 {
@@ -64,6 +66,8 @@ func (t *trace) groups(match []int, last step) {
 		}
 		before := trail[len(trail)-1]
 		set |= from.edges
-		from, at, trail = t.origins[t.first[before.move]+1+from.parent], before.at, trail[:len(trail)-1]
+		from = t.origins[t.first[before.move]+1+from.parent]
+		at = before.at
+		trail = trail[:len(trail)-1]
 	}
 }

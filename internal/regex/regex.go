@@ -58,7 +58,8 @@ func (r *Regexp) Groups() int { return r.library.NumSubexp() + 1 }
 const fewUses = 16
 
 func (r *Regexp) hasDFA() bool {
-	if r.uses++; r.uses <= fewUses && r.uses == fastpath.Threshold(fewUses, 1) && useDFA.On() {
+	r.uses++
+	if r.uses <= fewUses && r.uses == fastpath.Threshold(fewUses, 1) && useDFA.On() {
 		r.build()
 	}
 	return r.forward != nil
@@ -216,7 +217,8 @@ func (r *Regexp) next(match []int, text string, from int, groups bool) (end int)
 	if end = r.end(r.forward, text, from, false); end < 0 {
 		return end
 	}
-	if match[0], match[1] = r.backward.scanBack(text, from, end), end; match[0] < 0 {
+	match[0], match[1] = r.backward.scanBack(text, from, end), end
+	if match[0] < 0 {
 		return tooLarge
 	}
 	return end

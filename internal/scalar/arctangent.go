@@ -25,7 +25,9 @@ var arctangents = sync.OnceValue(func() *arctangentTable {
 
 // preciseAtan sums x − x³/3 + x⁵/5 and so on, to the precision of x, which is well below 1.
 func preciseAtan(x *big.Float) *big.Float {
-	sum, power, term := new(big.Float).Set(x), new(big.Float).Set(x), new(big.Float)
+	sum := new(big.Float).Set(x)
+	power := new(big.Float).Set(x)
+	term := new(big.Float)
 	factor := new(big.Float).Mul(x, x)
 	factor.Neg(factor)
 	for n := 3.0; power.MantExp(nil) > -int(x.Prec()); n += 2 {

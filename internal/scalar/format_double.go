@@ -65,7 +65,9 @@ func shortestDecimal(value float64) (units int64, scale int) {
 		return high | (low|-low)>>63
 	}
 	odd := mantissa & 1 // a tie is read as the even neighbour
-	least, middle, most := scaled(4*mantissa-2)+odd, scaled(4*mantissa), scaled(4*mantissa+2)-odd
+	least := scaled(4*mantissa-2) + odd
+	middle := scaled(4 * mantissa)
+	most := scaled(4*mantissa+2) - odd
 	nearest := (middle + 1 + middle>>2&1) >> 2
 	if round := most / 40 * 10; 4*round >= least {
 		nearest = round

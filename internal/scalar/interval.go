@@ -126,7 +126,9 @@ func appendInterval(dst []byte, packed vector.Int128) []byte {
 	}
 	hundreds, rest := interval.Micros/(100*Hour), interval.Micros%(100*Hour)
 	if interval.Micros < 0 {
-		dst, hundreds, rest = append(dst, '-'), -hundreds, -rest
+		dst = append(dst, '-')
+		hundreds = -hundreds
+		rest = -rest
 	}
 	if hundreds > 0 {
 		dst = AppendLong(dst, hundreds)

@@ -81,7 +81,8 @@ func CompactJSON(value string, room *vector.Vector) string {
 	copied := 0
 	for at, end := 0, 0; at < len(value); at = end {
 		c := value[at]
-		switch end = at + 1; {
+		end = at + 1
+		switch {
 		case c == '"':
 			if end = endOfString(value, at); strings.IndexByte(value[at:end], '\\') < 0 {
 				continue

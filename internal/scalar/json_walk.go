@@ -62,7 +62,8 @@ func sizeOfValue(tail string) int {
 		case '{', '[':
 			depth++
 		case '}', ']':
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return at + 1
 			}
 		}
@@ -111,7 +112,8 @@ func seekMember(object, key string) string {
 // seekElement returns the tail of an array's element, or "". A negative index counts from the end.
 func seekElement(array string, index int64) string {
 	if index < 0 {
-		if index += CountElements(array); index < 0 {
+		index += CountElements(array)
+		if index < 0 {
 			return ""
 		}
 	}

@@ -26,7 +26,10 @@ func (l *Layout) read(m *moment, text string) (rest string, ok bool) {
 	m.year, m.month, m.day = 1900, 1, 1
 	var hour, minute, second, afternoon, yearDay int
 	var week weekDate
-	twelveHour, hasMeridiem, hasClock, hasDay := false, false, false, false
+	twelveHour := false
+	hasMeridiem := false
+	hasClock := false
+	hasDay := false
 	for i, step := range l.steps {
 		switch step.verb {
 		case 0:

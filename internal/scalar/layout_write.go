@@ -123,7 +123,9 @@ func appendOffset(dst []byte, offset int64) []byte {
 // appendPadded spells a number of up to eight digits, with zeros after any sign to fill the width.
 func appendPadded(dst []byte, value, width int) []byte {
 	if value < 0 {
-		dst, value, width = append(dst, '-'), -value, width-1
+		dst = append(dst, '-')
+		value = -value
+		width = width - 1
 	}
 	digits := eightDigits(uint32(value))
 	dropped := min(bits.TrailingZeros64(digits|1<<56)/8, 8-width)

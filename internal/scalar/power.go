@@ -36,7 +36,9 @@ type stepTables struct {
 
 var tables = sync.OnceValue(func() *stepTables {
 	number := func(x float64) *big.Float { return big.NewFloat(x).SetPrec(128) }
-	t, step, power := new(stepTables), number(2), number(1)
+	t := new(stepTables)
+	step := number(2)
+	power := number(1)
 	for n := 1; n < steps; n *= 2 {
 		step.Sqrt(step)
 	}
@@ -49,7 +51,9 @@ var tables = sync.OnceValue(func() *stepTables {
 	for i := range t.inverses {
 		n := math.Round(steps * math.Log2(1+(float64(i)+0.5)/float64(len(t.inverses))))
 		entry, opposite := &t.inverses[i], t.powers[steps-int(n)]
-		entry.inverse, entry.steps, entry.rest = opposite.head/2, n, opposite.share
+		entry.inverse = opposite.head / 2
+		entry.steps = n
+		entry.rest = opposite.share
 	}
 	return t
 })
@@ -114,7 +118,10 @@ func Pows(out, xs, ys []float64) {
 	var room [blockSize]float64
 	for from := 0; from < len(out); from += len(room) {
 		to := min(from+len(room), len(out))
-		heads, tails, xs, ys := out[from:to], room[:to-from], xs[from:to], ys[from:to]
+		heads := out[from:to]
+		tails := room[:to-from]
+		xs := xs[from:to]
+		ys := ys[from:to]
 		if slices.ContainsFunc(ys, func(y float64) bool { return y != 2 }) {
 			powsOfSizes(heads, tails, xs, ys)
 		}
@@ -210,7 +217,9 @@ func exps(out, heads, tails []float64) {
 		if tails != nil {
 			r += tails[i]
 		}
-		power, twos, square := &powers[int(n)&(steps-1)], int(n)>>7, times(r, r)
+		power := &powers[int(n)&(steps-1)]
+		twos := int(n) >> 7
+		square := times(r, r)
 		series := 1./2 + times(r, 1./6) + times(square, 1./24+times(r, 1./120))
 		fraction := power.head + times(power.head, r+power.share+times(square, series))
 		if twos <= -bias || twos > bias {

@@ -28,7 +28,9 @@ func precise(x float64) *big.Float { return big.NewFloat(x).SetPrec(200) }
 // preciseExp squares the series of a small part of x.
 func preciseExp(x *big.Float) *big.Float {
 	const halvings = 20
-	part, sum, term := precise(0).SetMantExp(x, -halvings), precise(1), precise(1)
+	part := precise(0).SetMantExp(x, -halvings)
+	sum := precise(1)
+	term := precise(1)
 	for i := 1.0; i < 14; i++ {
 		sum.Add(sum, term.Quo(term.Mul(term, part), precise(i)))
 	}
@@ -74,7 +76,8 @@ func TestPowersAreAsCloseAsStated(t *testing.T) {
 			1 + (random.Float64()-0.5)/32,
 			float64(2 + random.IntN(100000)),
 		}[i%5]
-		log, exponent := preciseLog(x), math.Ldexp(1520*random.Float64()-760, -random.IntN(12)*(i%2))
+		log := preciseLog(x)
+		exponent := math.Ldexp(1520*random.Float64()-760, -random.IntN(12)*(i%2))
 		y := exponent / cmp.Or(ln(x), 1)
 		requireClose(t, preciseExp(precise(exponent)), exp(exponent), exponent)
 		requireClose(t, preciseExp(precise(0).Mul(log, precise(y))), pow(x, y), x, y)
@@ -137,7 +140,10 @@ func TestPowersTreatEdgesAsPackageMathDoes(t *testing.T) {
 }
 
 func TestAPowerDoesNotDependOnItsBatch(t *testing.T) {
-	random, xs, ys, out := rand.New(rand.NewPCG(2, 0)), make([]float64, 3000), make([]float64, 3000), make([]float64, 3000)
+	random := rand.New(rand.NewPCG(2, 0))
+	xs := make([]float64, 3000)
+	ys := make([]float64, 3000)
+	out := make([]float64, 3000)
 	for i := range xs {
 		xs[i], ys[i] = []float64{0, math.Inf(1), 9 * random.NormFloat64(), 9 * random.NormFloat64()}[i%4], []float64{2, 2, 3, -0.7}[random.IntN(4)]
 	}

@@ -114,7 +114,8 @@ func parseEach[T vector.Element](out *vector.Vector, texts []string, from int, p
 // parseRuns is parseEach with a quick way through runs of the usual values.
 func parseRuns(out *vector.Vector, texts []string, from int, run func([]int64, []string) int, parse func(string) (int64, bool)) int {
 	for i := from; i < len(texts); i++ {
-		if i += run(out.Ints[i:], texts[i:]); i < len(texts) && !out.IsNull(i) {
+		i += run(out.Ints[i:], texts[i:])
+		if i < len(texts) && !out.IsNull(i) {
 			var ok bool
 			if out.Ints[i], ok = parse(Trim(texts[i])); !ok {
 				return i

@@ -101,7 +101,9 @@ func TestAColumnOfNumbersIsReadAsEachAlone(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		texts := rapid.SliceOfN(rapid.StringMatching(` ?[-+]?[0-9]{0,8}(\.[0-9]{2}|\.?[0-9]{0,9})`), 0, 70).Draw(t, "texts")
 		typ := rapid.SampledFrom([]types.Type{types.Double, types.Decimal(18, 2), types.Decimal(5, 2), types.Decimal(4, 0)}).Draw(t, "type")
-		s, got, want := Spelling{Exact: rapid.Bool().Draw(t, "exact")}, vector.New(typ.Class(), len(texts)), vector.New(typ.Class(), len(texts))
+		s := Spelling{Exact: rapid.Bool().Draw(t, "exact")}
+		got := vector.New(typ.Class(), len(texts))
+		want := vector.New(typ.Class(), len(texts))
 		misfit := s.Parse(typ, got, vector.Of(texts...), 0)
 		for row, text := range texts {
 			require.Equal(t, row != misfit, s.parseFraction(typ, want, row, Trim(text)), text)

@@ -205,7 +205,9 @@ func (m *moment) value(kind types.Kind, s *Spelling) (int64, bool) {
 	if days > vector.MaxDays || days < -vector.MaxDays {
 		return 0, false
 	}
-	t, micros, ok := types.Type{Kind: kind}, days*Day+m.clock, s.Round || !m.zoned // with no zone, the wall clock counts
+	t := types.Type{Kind: kind}
+	micros := days*Day + m.clock
+	ok := s.Round || !m.zoned // with no zone, the wall clock counts
 	switch {
 	case m.zoneName != "": // inference takes no name, since one such as EST is often meant loosely
 		named := zone.Find(m.zoneName)

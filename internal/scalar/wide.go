@@ -58,7 +58,8 @@ func Mul(a, b vector.Int128) (vector.Int128, bool) {
 		return MulWide(x, y), true
 	}
 	negative := a.HighBits()^b.HighBits() < 0
-	if a, b = Abs(a), Abs(b); b.HighBits() != 0 {
+	a, b = Abs(a), Abs(b)
+	if b.HighBits() != 0 {
 		a, b = b, a
 	}
 	high, low := bits.Mul64(a.LowBits(), b.LowBits())

@@ -68,7 +68,9 @@ func TestComparisons(t *testing.T) {
 		least, most = Extent(a)
 		require.Equal(t, []int64{slices.Min(a), slices.Max(a)}, []int64{least, most})
 
-		floats, low, high := rapid.SliceOfN(someFloat, n, n).Draw(t, "floats"), someFloat.Draw(t, "low"), someFloat.Draw(t, "high")
+		floats := rapid.SliceOfN(someFloat, n, n).Draw(t, "floats")
+		low := someFloat.Draw(t, "low")
+		high := someFloat.Draw(t, "high")
 		WithinFloats(got, floats, low, high)
 		require.Equal(t, marking(n, func(i int) bool { return low <= floats[i] && floats[i] <= high }), got)
 	})
@@ -91,7 +93,8 @@ func TestMarksOfNarrowValues(t *testing.T) {
 func TestOperate(t *testing.T) {
 	bothWays(t, func(t *rapid.T) {
 		a := rapid.SliceOfN(rapid.Int64(), 0, 40).Draw(t, "a")
-		b, out := rapid.SliceOfN(rapid.Int64(), len(a), len(a)).Draw(t, "b"), make([]int64, len(a))
+		b := rapid.SliceOfN(rapid.Int64(), len(a), len(a)).Draw(t, "b")
+		out := make([]int64, len(a))
 		for operator, operate := range map[byte]func(x, y int64) int64{
 			'+': func(x, y int64) int64 { return x + y }, '-': func(x, y int64) int64 { return x - y }, '*': func(x, y int64) int64 { return x * y },
 		} {
@@ -135,7 +138,8 @@ func TestMovesByBitmap(t *testing.T) {
 func TestSplitDoubles(t *testing.T) {
 	someDouble := rapid.OneOf(rapid.Float64Range(-1e6, 1e6), rapid.SampledFrom([]float64{0, 19.99, -0.5, 1 << 48, 5e-324, math.NaN(), math.Inf(1)}))
 	bothWays(t, func(t *rapid.T) {
-		value, scale := someDouble.Draw(t, "value"), math.Ldexp(1, rapid.IntRange(-2, 20).Draw(t, "scale"))
+		value := someDouble.Draw(t, "value")
+		scale := math.Ldexp(1, rapid.IntRange(-2, 20).Draw(t, "scale"))
 		values, at := make([]float64, 11), rapid.IntRange(0, 10).Draw(t, "at")
 		values[at] = value
 		highs, lows := make([]int64, len(values)), make([]int64, len(values))

@@ -71,7 +71,8 @@ func MarkContaining(marks []int64, values []string, sought string) {
 
 func markContaining(marks []int64, values []string, sought string) {
 	for i, value := range values {
-		if marks[i] = 0; strings.Contains(value, sought) {
+		marks[i] = 0
+		if strings.Contains(value, sought) {
 			marks[i] = 1
 		}
 	}

@@ -10,7 +10,8 @@ import (
 
 func TestJoin(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		cells, parts := someStrings.Draw(t, "cells"), make([]Part, rapid.IntRange(0, 3).Draw(t, "parts"))
+		cells := someStrings.Draw(t, "cells")
+		parts := make([]Part, rapid.IntRange(0, 3).Draw(t, "parts"))
 		for i := range parts {
 			parts[i], _ = NewPart(rapid.Permutation(cells).Draw(t, "column"), string(someBytes.Draw(t, "after")))
 		}
@@ -27,7 +28,8 @@ func TestJoin(t *testing.T) {
 
 func TestMarkContaining(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		values, sought := someStrings.Draw(t, "values"), string(rapid.SliceOfN(someByte, 0, 40).Draw(t, "sought"))
+		values := someStrings.Draw(t, "values")
+		sought := string(rapid.SliceOfN(someByte, 0, 40).Draw(t, "sought"))
 		values = append(values, sought, sought[len(sought)/2:], strings.Join(values, "")+sought)
 		got, twin := make([]int64, len(values)), make([]int64, len(values))
 		MarkContaining(got, values, sought)

@@ -36,7 +36,8 @@ func ParseNumerals(units []int64, scales []int8, values []string) {
 
 func parseNumerals(units []int64, scales []int8, values []string) {
 	for i, text := range values {
-		if scales[i] = -1; len(strings.TrimPrefix(text, "-")) > 16 {
+		scales[i] = -1
+		if len(strings.TrimPrefix(text, "-")) > 16 {
 			continue
 		}
 		if value, scale, ok := ParseNumeral(text); ok {

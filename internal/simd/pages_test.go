@@ -45,7 +45,8 @@ func TestStringsAtTheEdgesOfMappedMemory(t *testing.T) {
 			}
 
 			units, scales := []int64{0}, []int8{0}
-			if ParseNumerals(units, scales, values); length > 0 && length <= 16 {
+			ParseNumerals(units, scales, values)
+			if length > 0 && length <= 16 {
 				require.Equal(t, copies[0], strconv.FormatInt(units[0], 10))
 			}
 

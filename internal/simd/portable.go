@@ -107,7 +107,8 @@ func parseDigits(out []int64, values []string) int {
 
 func markUnequal(unequal []byte, a, b []string) {
 	for i := range unequal {
-		if unequal[i] = 0; a[i] != b[i] {
+		unequal[i] = 0
+		if a[i] != b[i] {
 			unequal[i] = 1
 		}
 	}

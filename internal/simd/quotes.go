@@ -45,11 +45,15 @@ func findUnquoted(data []byte, set Set, base uint32, positions []uint32, census 
 			inside ^= inside << shift
 		}
 		inside ^= q.inside
-		ends, opening, closing := (feeds|delimiters|returns)&^inside, quotes&inside, quotes&^inside
+		ends := (feeds | delimiters | returns) &^ inside
+		opening := quotes & inside
+		closing := quotes &^ inside
 		midCell, afterClosing := ^ends<<1|q.midCell, closing<<1|q.closed
 		q.Irregular |= (feeds|returns)&inside | opening&midCell&^afterClosing | afterClosing&there&^(ends|quotes)
 		q.Doubled |= opening & afterClosing
-		q.inside, q.midCell, q.closed = -(inside >> 63), ^ends>>63, closing>>63
+		q.inside = -(inside >> 63)
+		q.midCell = ^ends >> 63
+		q.closed = closing >> 63
 		census.First += bits.OnesCount64(feeds & ends)
 		census.Second += bits.OnesCount64(delimiters & ends)
 		for ; ends != 0; ends &= ends - 1 {

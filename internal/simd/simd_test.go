@@ -102,7 +102,9 @@ func TestParseNumerals(t *testing.T) {
 
 func TestIndexAny(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		values, set, bound := someStrings.Draw(t, "values"), someSet.Draw(t, "set"), rapid.SampledFrom([]byte{0, 1, ' ', 'b'}).Draw(t, "bound")
+		values := someStrings.Draw(t, "values")
+		set := someSet.Draw(t, "set")
+		bound := rapid.SampledFrom([]byte{0, 1, ' ', 'b'}).Draw(t, "bound")
 		want := slices.IndexFunc(append(values, string(set[:])), func(s string) bool {
 			return slices.ContainsFunc([]byte(s), func(c byte) bool { return c < bound || slices.Contains(set[:], c) })
 		})
@@ -119,7 +121,9 @@ func TestSpread(t *testing.T) {
 			at[i] = uint32(size)
 			size += len(value) + 2
 		}
-		got, twin, twinAt := make([]byte, size), make([]byte, size), slices.Clone(at)
+		got := make([]byte, size)
+		twin := make([]byte, size)
+		twinAt := slices.Clone(at)
 		Spread(got, at, values, '|', 1)
 		spread(twin, twinAt, values, '|', 1)
 		require.Equal(t, twin, got)
@@ -218,7 +222,9 @@ func TestCountBelow(t *testing.T) {
 			keys[i] = uint64(3 * i)
 		}
 		values := rapid.SliceOf(rapid.OneOf(rapid.Uint64Max(uint64(3*len(keys))), rapid.Uint64())).Draw(t, "values")
-		tree, got, twin := NewTree(keys), make([]uint16, len(values)), make([]uint16, len(values))
+		tree := NewTree(keys)
+		got := make([]uint16, len(values))
+		twin := make([]uint16, len(values))
 		tree.CountBelow(got, values)
 		countBelow(twin, values, tree.nodes, tree.levels)
 		for i, value := range values {

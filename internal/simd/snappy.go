@@ -31,7 +31,9 @@ var snappyTags = func() *snappyTables {
 		case kind == literal && length < short:
 			t.high[tag] = short
 		case kind == nearCopy:
-			length, t.mask[tag], t.high[tag] = tag>>2&7+4, 0xFF, uint32(tag>>5<<8)
+			length = tag>>2&7 + 4
+			t.mask[tag] = 0xFF
+			t.high[tag] = uint32(tag >> 5 << 8)
 		case kind == farCopy && length <= short:
 			t.mask[tag] = 0xFFFF
 		}

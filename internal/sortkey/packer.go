@@ -42,7 +42,9 @@ func (p *Packer) Pack(columns []*vector.Vector, n int) *vector.Vector {
 		field.Write(p.data, p.at, p.columns[i])
 	}
 	p.keys.Reset(vector.String, n)
-	all, keys, ends := vector.Borrow(p.data), p.keys.Strings[:n], p.at[:n]
+	all := vector.Borrow(p.data)
+	keys := p.keys.Strings[:n]
+	ends := p.at[:n]
 	for i, start := range p.starts[:n] {
 		keys[i] = all[start:ends[i]]
 	}

@@ -37,7 +37,9 @@ func (s *Sorter) Sort(data []byte, keys []uint32) {
 		return
 	}
 	offsetBits := bits.Len(uint(len(data)))
-	s.data, s.mask, s.width = data, 1<<offsetBits-1, (64-offsetBits)/8
+	s.data = data
+	s.mask = 1<<offsetBits - 1
+	s.width = (64 - offsetBits) / 8
 	s.entries, s.spare = vector.Resized(s.entries, len(keys)), vector.Resized(s.spare, len(keys))
 	for i, key := range keys {
 		s.entries[i] = uint64(key)

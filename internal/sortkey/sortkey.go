@@ -292,7 +292,8 @@ func (f Field) readWides(buf []byte, at []uint32, out *vector.Vector) {
 func (f Field) readFloats(buf []byte, at []uint32, out *vector.Vector, fromBits func(uint64) float64) {
 	for i, place := range at {
 		src := (*[9]byte)(buf[place:])
-		out.Floats[i], at[i] = fromBits(binary.BigEndian.Uint64(src[1:])^uint64(f.inversion())), place+9
+		out.Floats[i] = fromBits(binary.BigEndian.Uint64(src[1:]) ^ uint64(f.inversion()))
+		at[i] = place + 9
 		if src[0] != present {
 			out.SetNull(i)
 			at[i] = place + 1

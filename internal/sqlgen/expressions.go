@@ -192,7 +192,8 @@ func (g *generator) window(s scope, exact bool) column {
 	over := func(c column, window ...string) column {
 		return column{sql: c.sql + " OVER (" + strings.Join(window, " ") + ")", kind: c.kind}
 	}
-	arg, rows := g.column(s, allKinds), g.frame("ROWS", func(n int) string { return fmt.Sprint(n * pick(g, 1, 1, 9)) })
+	arg := g.column(s, allKinds)
+	rows := g.frame("ROWS", func(n int) string { return fmt.Sprint(n * pick(g, 1, 1, 9)) })
 	switch n := g.IntN(10); {
 	case n < 2:
 		if !exact && g.chance(0.3) {

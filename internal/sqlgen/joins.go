@@ -37,7 +37,8 @@ func (g *generator) join(left, right relation) relation {
 		on += g.maybe(0.5, " AND "+g.inequality(left.scope, right.scope))
 	case n < 4:
 		other, _ := g.equality(left, right)
-		on, rows = fmt.Sprintf("(%s OR %s%s)", on, other, g.maybe(0.5, " AND "+g.condition(both, 1))), pairs
+		on = fmt.Sprintf("(%s OR %s%s)", on, other, g.maybe(0.5, " AND "+g.condition(both, 1)))
+		rows = pairs
 	case n < 5:
 		on, rows = strings.Replace(on, " = ", " IS NOT DISTINCT FROM ", 1), pairs
 	case n < 6:
@@ -63,7 +64,8 @@ func (g *generator) equality(left, right relation) (on string, rows int) {
 	for range 30 {
 		a := g.column(left.scope, allKinds)
 		b := g.column(right.scope, comparableWith(a.kind))
-		if on, rows = a.sql+" = "+b.sql, left.rows*right.rows/max(1, a.distinct, b.distinct); rows <= g.mostRows {
+		on, rows = a.sql+" = "+b.sql, left.rows*right.rows/max(1, a.distinct, b.distinct)
+		if rows <= g.mostRows {
 			break
 		}
 	}
@@ -79,7 +81,9 @@ func (g *generator) inequality(left, right scope) string {
 func (g *generator) asOf(left, right relation) relation {
 	both, id := slices.Concat(left.scope, right.scope), right.scope[0].sql
 	key, _ := g.equality(left, right)
-	operator, kind, time := pick(g, ">=", ">", "<=", "<"), pick(g, "", "LEFT"), g.column(left.scope, integers)
+	operator := pick(g, ">=", ">", "<=", "<")
+	kind := pick(g, "", "LEFT")
+	time := g.column(left.scope, integers)
 	if time.distinct == 0 {
 		return left
 	}

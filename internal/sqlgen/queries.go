@@ -62,7 +62,8 @@ func (g *generator) statement() (text string, ordered bool) {
 	for range pick(g, 0, 0, 0, 1, 2) {
 		named, name := g.query(0, true), fmt.Sprint("w", len(with))
 		with = append(with, name+" AS ("+named.sql+")")
-		g.named, g.mostTables = append(g.named, relation{name, named.scope, named.rows}), g.mostTables+1
+		g.named = append(g.named, relation{name, named.scope, named.rows})
+		g.mostTables = g.mostTables + 1
 	}
 	if with != nil {
 		text = "WITH " + strings.Join(with, ", ") + " "
@@ -83,7 +84,8 @@ func (g *generator) sorted(query relation, limited float64) relation {
 	}
 	query.sql += " ORDER BY " + strings.Join(items, ", ")
 	if limit := pick(g, 0, 1, 5, 50, 2000); g.chance(limited) {
-		query.sql, query.rows = fmt.Sprint(query.sql, " LIMIT ", limit, g.maybe(0.3, " OFFSET 3")), min(query.rows, limit)
+		query.sql = fmt.Sprint(query.sql, " LIMIT ", limit, g.maybe(0.3, " OFFSET 3"))
+		query.rows = min(query.rows, limit)
 	}
 	return query
 }
@@ -96,7 +98,8 @@ func (g *generator) table(depth int) relation {
 	case g.named != nil && g.chance(0.5):
 		table = pick(g, g.named...)
 	case depth > 0 && !g.isLarge() && g.chance(0.6):
-		if table = g.query(depth-1, true); g.chance(0.15) {
+		table = g.query(depth-1, true)
+		if g.chance(0.15) {
 			table = g.sorted(table, 1)
 		}
 		table.sql = "(" + table.sql + ")"

@@ -106,7 +106,9 @@ func (g *generator) joinMany() relation {
 			conditions = append(conditions, table.scope[0].sql+" = "+pick(g, ids...))
 		}
 		ids = append(ids, table.scope[0].sql, table.scope[i%2].sql)
-		tables, all.scope, all.rows = append(tables, table.sql), append(all.scope, table.scope...), max(all.rows, base.Rows)
+		tables = append(tables, table.sql)
+		all.scope = append(all.scope, table.scope...)
+		all.rows = max(all.rows, base.Rows)
 	}
 	g.Shuffle(len(tables), func(i, j int) { tables[i], tables[j] = tables[j], tables[i] })
 	columns := []column{g.column(all.scope, allKinds), g.column(all.scope, allKinds), g.value(all.scope, allKinds, 1)}

@@ -121,7 +121,8 @@ func (s *sample) add(_ context.Context, batch *vector.Batch) error {
 	for i, values := range batch.Columns {
 		c := &s.columns[i]
 		for row, slot := range c.values.Add(&s.probe, batch.Columns[i:i+1], batch.Len) {
-			if c.runs = append(c.runs, make([]int32, max(0, int(slot)+1-len(c.runs)))...); slot != c.last {
+			c.runs = append(c.runs, make([]int32, max(0, int(slot)+1-len(c.runs)))...)
+			if slot != c.last {
 				c.runs[slot]++
 			}
 			c.last = slot
@@ -143,7 +144,8 @@ func (s *sample) statistics(fraction float64) Statistics {
 	for i, c := range s.columns {
 		var runs, single float64
 		for _, count := range c.runs {
-			if runs += float64(count); count == 1 {
+			runs += float64(count)
+			if count == 1 {
 				single++
 			}
 		}

@@ -64,7 +64,8 @@ func (p *schemaParser) word() string {
 		return ""
 	}
 	word := p.tokens[0]
-	if p.tokens = p.tokens[1:]; word[0] == '"' || word[0] == '\'' {
+	p.tokens = p.tokens[1:]
+	if word[0] == '"' || word[0] == '\'' {
 		return strings.ReplaceAll(word[1:len(word)-1], word[:1]+word[:1], word[:1])
 	}
 	return word
@@ -85,7 +86,8 @@ func (p *schemaParser) fields() (schema Schema) {
 
 func (p *schemaParser) typ() (t Type) {
 	const deepest = 100
-	if p.depth++; p.depth > deepest {
+	p.depth++
+	if p.depth > deepest {
 		p.fail()
 	}
 	switch {
@@ -122,7 +124,8 @@ func (p *schemaParser) namedType() Type {
 	if p.takes("(") {
 		for more := true; more; more = p.takes(",") {
 			size, err := strconv.Atoi(p.word())
-			if sizes = append(sizes, size); err != nil {
+			sizes = append(sizes, size)
+			if err != nil {
 				p.fail()
 			}
 		}

@@ -102,7 +102,8 @@ func DistinctNames(names []string) []string {
 	distinct := slices.Clone(names)
 	for i, name := range names {
 		lower := strings.ToLower(name)
-		if tried[lower]++; tried[lower] == 1 {
+		tried[lower]++
+		if tried[lower] == 1 {
 			continue
 		}
 		for taken[lower+"_"+strconv.Itoa(tried[lower])] {

@@ -90,7 +90,9 @@ func (b *Batch) View(src *Batch, from, to int) *Batch {
 	for i, column := range src.Columns {
 		b.Columns[i].View(column, from, to)
 	}
-	b.Len, b.Position, b.Origin = to-from, src.Position+uint64(from), nil
+	b.Len = to - from
+	b.Position = src.Position + uint64(from)
+	b.Origin = nil
 	if src.Origin != nil {
 		b.Origin = func(row int) diag.Place { return src.Origin(from + row) }
 	}
@@ -129,7 +131,9 @@ func (b *Batch) Take(src *Batch, rows []int32) {
 
 // follow gives b all that is known of some rows of src.
 func (b *Batch) follow(src *Batch, rows []int32) {
-	b.Len, b.Position, b.Origin = len(rows), src.Position, nil
+	b.Len = len(rows)
+	b.Position = src.Position
+	b.Origin = nil
 	if src.Origin != nil {
 		b.Origin = func(row int) diag.Place { return src.Origin(int(rows[row])) }
 	}

@@ -98,13 +98,15 @@ func selectAmongNulls(column Deferred, rows []int32, out *Vector) (_ *Vector, er
 	}
 	present, places := out.spare.ownRows[:0], Resized(out.ownCodes, len(rows))
 	for i, row := range rows {
-		if places[i] = -1; row >= 0 {
+		places[i] = -1
+		if row >= 0 {
 			places[i], present = int32(len(present)), append(present, row)
 		}
 	}
 	out.spare.ownRows, out.ownCodes = present, places
 	values := out.spare
-	if values.Reset(column.Class(), 0); len(present) > 0 {
+	values.Reset(column.Class(), 0)
+	if len(present) > 0 {
 		if values, err = column.Select(present, out.spare); err != nil {
 			return nil, err
 		}
@@ -137,7 +139,8 @@ func (v *Vector) rowsAt(picks []int32, scratch *[]int32) []int32 {
 	}
 	rows := slices.Grow((*scratch)[:0], len(picks)+1)[:len(picks)]
 	for i, pick := range picks {
-		if rows[i] = -1; pick >= 0 {
+		rows[i] = -1
+		if pick >= 0 {
 			rows[i] = v.rows[pick]
 		}
 	}

@@ -28,7 +28,8 @@ func (v *Vector) gather(src *Vector, rows []int32) {
 		take(v, v.Wides, src.Wides, rows)
 	case String:
 		Touch(src.Strings, rows)
-		if take(v, v.Strings, src.Strings, rows); String.Bytes()*len(src.Strings) > CacheBytes {
+		take(v, v.Strings, src.Strings, rows)
+		if String.Bytes()*len(src.Strings) > CacheBytes {
 			touchText(v.Strings)
 		}
 	}
@@ -67,18 +68,25 @@ func take[T Element](v *Vector, dst, src []T, rows []int32) {
 func takeValid[T any](dst, src []T, rows []int32) (i int) {
 	dst, size := dst[:len(rows)], uint(len(src))
 	for ; i < len(rows)-3; i += 4 {
-		a, b, c, d := uint(rows[i]), uint(rows[i+1]), uint(rows[i+2]), uint(rows[i+3])
+		a := uint(rows[i])
+		b := uint(rows[i+1])
+		c := uint(rows[i+2])
+		d := uint(rows[i+3])
 		if a >= size || b >= size || c >= size || d >= size {
 			break
 		}
-		dst[i], dst[i+1], dst[i+2], dst[i+3] = src[a], src[b], src[c], src[d]
+		dst[i] = src[a]
+		dst[i+1] = src[b]
+		dst[i+2] = src[c]
+		dst[i+3] = src[d]
 	}
 	return i
 }
 
 // Choose makes v the rows of yes where a mark is 1, and those of no where it is 0. Strings still point into those.
 func (v *Vector) Choose(marks []int64, yes, no *Vector) {
-	switch v.Reset(yes.class, len(marks)); v.class {
+	v.Reset(yes.class, len(marks))
+	switch v.class {
 	case Int:
 		choose(v.Ints, marks, yes.Ints, no.Ints)
 	case Float:
@@ -123,7 +131,8 @@ func choose[T Element](dst []T, marks []int64, yes, no []T) {
 
 // Repeat makes v so many copies of the first row of src. Strings still point into src.
 func (v *Vector) Repeat(src *Vector, n int) {
-	switch v.Reset(src.class, n); {
+	v.Reset(src.class, n)
+	switch {
 	case src.IsNull(0):
 		v.Clear(0)
 	case v.class == Int:

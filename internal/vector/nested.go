@@ -93,7 +93,8 @@ func (n *Nested) child(index int, rows []int32, length int, p *part) (_ *Vector,
 		}
 	}
 	if n.IsList {
-		if offsets = shape.Offsets; rows != nil {
+		offsets = shape.Offsets
+		if rows != nil {
 			offsets, rows = p.elementsOf(offsets, rows)
 		}
 		offsets = offsets[:length+1]
@@ -223,7 +224,8 @@ func (p *Parts) Members(v *Vector, classes []Class) ([]*Vector, error) {
 // unpackNext makes out the next item of each struct.
 func (p *Parts) unpackNext(out *Vector, class Class, structs *Vector) *Vector {
 	out.Reset(class, len(p.rest))
-	if out.AddNulls(structs); structs.HasNulls() {
+	out.AddNulls(structs)
+	if structs.HasNulls() {
 		out.Zero(0)
 	}
 	for i, rest := range p.rest {
@@ -244,7 +246,8 @@ func (p *Parts) Nulls(v *Vector) (*Vector, error) {
 	if err != nil {
 		return nil, err
 	}
-	if p.nulls.Reset(Int, v.length); len(shape.Valid) > 0 {
+	p.nulls.Reset(Int, v.length)
+	if len(shape.Valid) > 0 {
 		p.nulls.SetValidity(shape.Valid, v.rows)
 	}
 	for i, row := range v.rows {

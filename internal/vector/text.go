@@ -44,7 +44,8 @@ func (v *Vector) SetASCII(row int, s string) bool {
 		return IsASCII(s)
 	}
 	// Four words that may overlap cover all these lengths, with no loop and no call.
-	from, to := unsafe.Pointer(unsafe.StringData(s)), unsafe.Add(unsafe.Pointer(unsafe.SliceData(v.text)), used)
+	from := unsafe.Pointer(unsafe.StringData(s))
+	to := unsafe.Add(unsafe.Pointer(unsafe.SliceData(v.text)), used)
 	move := func(at uintptr) uint64 {
 		word := binary.LittleEndian.Uint64((*[8]byte)(unsafe.Add(from, at))[:])
 		binary.LittleEndian.PutUint64((*[8]byte)(unsafe.Add(to, at))[:], word)

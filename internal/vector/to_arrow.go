@@ -33,7 +33,8 @@ func (b *Batch) SharedRecord(schema *arrow.Schema) (_ arrow.Record, shared bool,
 		var data arrow.ArrayData
 		if typ, origin := schema.Field(i).Type, column.Origin(); origin.MayRetain && isOfType(origin, typ) {
 			err = cmp.Or(err, column.Check(new(Vector)))
-			data, shared = array.NewSliceData(origin.Data, int64(origin.Row), int64(origin.Row+b.Len)), true
+			data = array.NewSliceData(origin.Data, int64(origin.Row), int64(origin.Row+b.Len))
+			shared = true
 		} else {
 			builder := newArrayBuilder(typ)
 			err = cmp.Or(err, builder.append(column))
@@ -115,7 +116,11 @@ func (r *RecordBuilder) Record() arrow.Record {
 func (r *RecordBuilder) Reset() {
 	r.rows = 0
 	walk(r.columns, func(b *arrayBuilder) {
-		b.rows, b.nulls, b.valid, b.values, b.text = 0, 0, b.valid[:0], b.values[:0], b.text[:0]
+		b.rows = 0
+		b.nulls = 0
+		b.valid = b.valid[:0]
+		b.values = b.values[:0]
+		b.text = b.text[:0]
 	})
 }
 
@@ -203,7 +208,8 @@ func (b *arrayBuilder) appendBits(valid []byte, n int) {
 
 func (b *arrayBuilder) appendNarrow(values Narrow, n int) {
 	start := b.rows
-	if b.appendBits(values.Valid, n); values.Bits == nil {
+	b.appendBits(values.Valid, n)
+	if values.Bits == nil {
 		copy(grown[int32](&b.values, n), values.Shorts)
 		return
 	}
@@ -225,7 +231,8 @@ func (b *arrayBuilder) append(v *Vector) (err error) {
 	if v, err = v.Select(nil, b.read.Get()); err != nil {
 		return err
 	}
-	if b.appendValidity(v); b.isAsInVector() {
+	b.appendValidity(v)
+	if b.isAsInVector() {
 		b.values = append(b.values, bytesOf(v)...)
 		return nil
 	}

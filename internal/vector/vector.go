@@ -128,7 +128,11 @@ func (v *Vector) Reset(class Class, n int) {
 	if v.isLent {
 		v.Ints, v.Floats, v.isLent = nil, nil, false
 	}
-	v.class, v.valid, v.text, v.kept, v.deferred = class, v.valid[:0], v.text[:0], 0, nil
+	v.class = class
+	v.valid = v.valid[:0]
+	v.text = v.text[:0]
+	v.kept = 0
+	v.deferred = nil
 	v.Resize(n)
 }
 
@@ -255,7 +259,9 @@ func (v *Vector) View(src *Vector, from, to int) {
 	*v = Vector{class: src.class, valid: v.valid[:0], origin: src.origin, isView: true}
 	v.origin.Row += from
 	if src.deferred != nil {
-		v.deferred, v.length, v.rows = src.deferred, to-from, src.rows
+		v.deferred = src.deferred
+		v.length = to - from
+		v.rows = src.rows
 		if v.rows != nil {
 			v.rows = v.rows[from:to]
 		} else if to-from < src.length {

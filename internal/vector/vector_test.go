@@ -25,7 +25,8 @@ func TestAViewHasItsRowsAndTheirNulls(t *testing.T) {
 		require.Equal(t, values[from:to], view.Ints)
 		nulls := 0
 		for i, value := range view.Ints {
-			if require.Equal(t, value == 0, view.IsNull(i)); value == 0 {
+			require.Equal(t, value == 0, view.IsNull(i))
+			if value == 0 {
 				nulls++
 			}
 		}

@@ -60,7 +60,8 @@ func (f orderFinder) visit(node Node, anyOrder bool) {
 	case *Join:
 		if isPure(slices.Concat(node.ProbeKeys, node.BuildKeys, []*expr.Expr{node.Condition})...) {
 			inOneOrder := node.BuildYields == NoRows && (!node.Pairs || isUniqueBy(inputs[1], node.BuildKeys))
-			free[0], free[1] = anyOrder && !node.Merge.Presorted[1], (anyOrder || inOneOrder) && !node.Merge.Presorted[0]
+			free[0] = anyOrder && !node.Merge.Presorted[1]
+			free[1] = (anyOrder || inOneOrder) && !node.Merge.Presorted[0]
 		}
 	}
 	for i, input := range inputs {

@@ -100,7 +100,8 @@ func (l *lowerer) aggregate(node *logical.Aggregate) rows {
 	for _, call := range node.Calls {
 		emit.Exprs = append(emit.Exprs, c.ReadAggregate(0, emit.Level, call.With(logical.Each(call.Args, argument))))
 	}
-	if c.Emits = []Emit{emit}; len(node.Calls) > 0 {
+	c.Emits = []Emit{emit}
+	if len(node.Calls) > 0 {
 		c.title.Details = []string{"aggregates: " + explain.List(node.Calls)}
 	}
 	input := l.lower(node.Input, logical.SetOf(logical.At(node.Exprs())...))
@@ -169,7 +170,9 @@ func (l *lowerer) sort(node *logical.Sort, need logical.ColumnSet) rows {
 	kept := need.Among(input.columns)
 	input, isSmall := topN(l.tops[node], input, nil, keys, false)
 	c := sortOf(l.logical, kept, keys)
-	c.IsSmall, c.isSort, c.ignoresOrder = isSmall, true, isTotal
+	c.IsSmall = isSmall
+	c.isSort = true
+	c.ignoresOrder = isTotal
 	r := l.finish(c, c, kept, input)
 	r.order = node.Keys
 	return r
@@ -207,7 +210,8 @@ func (l *lowerer) finish(node Node, c *CoGroup, columns []logical.Column, inputs
 		// To merge rows as they come keeps the stages that make them at work, with their memory.
 		const mostStages, roomyBudget = 3, 256 * mem.MiB
 		_, stages := l.stages.count(input.node)
-		order, hasRoom := c.SortOrder(i), stages == 0 || stages <= mostStages && l.Memory >= roomyBudget
+		order := c.SortOrder(i)
+		hasRoom := stages == 0 || stages <= mostStages && l.Memory >= roomyBudget
 		isSorted := !c.IsCombiner && hasRoom && input.isSortedBy(order) && (len(order) > 0 || len(inputs) == 1) && !reuseOrder.Off()
 		if !isSorted || stages > 0 || len(order) == 0 {
 			inputs[i] = l.aggregateEarly(c, i, input)
@@ -265,7 +269,9 @@ func (l *lowerer) aggregateEarly(c *CoGroup, input int, r rows) rows {
 	merged, keys := c.Clone(), c.Sources[input].Keys
 	partial := &PartialAggregate{Keys: r.bind(keys), Gathers: c.gathers}
 	columns := logical.Each(keys, func(key *expr.Expr) logical.Column { return l.logical.Define(key).Column })
-	merged.Sources[input].Keys, merged.Sources[input].Order, merged.Reads = slices.Clone(columns), nil, nil
+	merged.Sources[input].Keys = slices.Clone(columns)
+	merged.Sources[input].Order = nil
+	merged.Reads = nil
 	var values []logical.Column
 	overInput, positions := c.OverInput(input, true), positionsOf(r.columns)
 	for _, read := range c.Clone().Reads {

@@ -36,7 +36,8 @@ func (j *Join) addDynamicFilters() {
 				return
 			}
 			s := selectionOf(node)
-			if s.Dynamic = append(s.Dynamic, KeyTest{filter, column}); !slices.Contains(j.Filters, filter) {
+			s.Dynamic = append(s.Dynamic, KeyTest{filter, column})
+			if !slices.Contains(j.Filters, filter) {
 				j.Filters = append(j.Filters, filter)
 			}
 		})
@@ -113,7 +114,10 @@ func (j *Join) trace(column int, visit func(Node, int)) {
 	if column >= len(j.Outputs) || mayFail(slices.Concat(j.Condition.Conjuncts(), j.ProbeKeys, j.BuildKeys)) {
 		return
 	}
-	value, own, keys, yields := j.Outputs[column], 0, [2][]*expr.Expr{j.ProbeKeys, j.BuildKeys}, [2]Yield{j.ProbeYields, j.BuildYields}
+	value := j.Outputs[column]
+	own := 0
+	keys := [2][]*expr.Expr{j.ProbeKeys, j.BuildKeys}
+	yields := [2]Yield{j.ProbeYields, j.BuildYields}
 	if width := len(j.Inputs[0].Head().Fields); value.Index >= width {
 		value, own = expr.Column(value.Index-width, value.Name, value.Type), 1
 	}

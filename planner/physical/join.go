@@ -123,7 +123,8 @@ func (l *lowerer) join(node *logical.Join, need logical.ColumnSet) rows {
 
 	both := rows{columns: slices.Concat(probe.columns, build.columns)}
 	columns := need.Among(both.columns)
-	if j.Outputs, j.Condition = both.bind(columns), expr.All(both.bind(rest)); node.Kind == logical.Mark {
+	j.Outputs, j.Condition = both.bind(columns), expr.All(both.bind(rest))
+	if node.Kind == logical.Mark {
 		columns = append(columns, node.Mark)
 	}
 	r := yielding(j, columns, probe.rows, build.rows)

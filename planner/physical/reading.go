@@ -14,13 +14,15 @@ func inputBytes(nodes ...Node) (total int64) {
 		case *SharedScan:
 			bytes = node.Shared.bytes
 		case *Join:
-			if bytes = inputBytes(node.Inputs[0]); !node.IsHashed {
+			bytes = inputBytes(node.Inputs[0])
+			if !node.IsHashed {
 				bytes = inputBytes(node.Inputs...)
 			}
 		default:
 			bytes = inputBytes(node.Head().Inputs...)
 		}
-		if total += bytes; bytes < 0 || total < 0 {
+		total += bytes
+		if bytes < 0 || total < 0 {
 			return -1
 		}
 	}

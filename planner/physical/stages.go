@@ -45,7 +45,9 @@ func (s stageCounter) count(node Node) (yielding, peak int) {
 			peak = max(peak, inputPeak, inputYielding+1)
 			continue
 		}
-		merged, yielding, mergedPeak = merged+1, yielding+inputYielding, mergedPeak+inputPeak
+		merged = merged + 1
+		yielding = yielding + inputYielding
+		mergedPeak = mergedPeak + inputPeak
 	}
 	own := 1 + merged/mergedPerStage
 	return yielding + own, max(peak, mergedPeak+own)

@@ -69,7 +69,8 @@ func (c *commit) publish() (err error) {
 		return nil
 	}
 	whole := len(c.change.removes) == len(c.now.parts) && c.now.foreign == nil
-	if err = errors.ErrUnsupported; c.locked && whole && c.now.hidden == nil {
+	err = errors.ErrUnsupported
+	if c.locked && whole && c.now.hidden == nil {
 		err = c.swap()
 	}
 	if errors.Is(err, errors.ErrUnsupported) {
@@ -118,7 +119,8 @@ func (c *commit) obsolete() (paths []string) {
 }
 
 func (c *commit) place() error {
-	adds, j := c.change.adds, &journal{Removes: c.obsolete(), Manifest: c.change.manifest, mark: c.mark()}
+	adds := c.change.adds
+	j := &journal{Removes: c.obsolete(), Manifest: c.change.manifest, mark: c.mark()}
 	for _, part := range adds {
 		j.Adds = append(j.Adds, added{part.Within, []byte(part.Ticket)})
 	}

@@ -182,7 +182,8 @@ func mergedMaps(a, b map[string][]string) map[string][]string {
 
 // widened returns the field that holds the values of both. Only a number becomes another type.
 func widened(old, added Field) (_ Field, ok bool) {
-	if added.Name = old.Name; old.Type == added.Type {
+	added.Name = old.Name
+	if old.Type == added.Type {
 		return added, true
 	}
 	a, known := old.typ()

@@ -171,7 +171,8 @@ func (j *journal) findOutcome(system files.System, folder string) error {
 	}
 	last := files.Join(folder, j.Adds[len(j.Adds)-1].Path)
 	_, err := system.Stat(last)
-	if j.committed = err == nil; errors.Is(err, fs.ErrNotExist) {
+	j.committed = err == nil
+	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
 	return files.Error(err, "read", last)

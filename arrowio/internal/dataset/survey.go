@@ -67,7 +67,8 @@ func (s *survey) walk(ctx context.Context, system files.System, above string, ch
 			if err != nil {
 				return files.Error(err, "read", s.folder+within)
 			}
-			s.parts, s.latest = append(s.parts, files.Entry{Name: s.folder + within, Info: info}), max(s.latest, name.sequence)
+			s.parts = append(s.parts, files.Entry{Name: s.folder + within, Info: info})
+			s.latest = max(s.latest, name.sequence)
 		default:
 			s.foreign = append(s.foreign, within)
 		}

@@ -37,7 +37,8 @@ func (c *commit) takeTurn() error {
 func (c *commit) tryTurn(firstSeen map[string]time.Time) error {
 	if c.disk != nil && !c.locked {
 		err := c.disk.TryLock()
-		if c.locked = err == nil; err != nil && !errors.Is(err, errors.ErrUnsupported) {
+		c.locked = err == nil
+		if err != nil && !errors.Is(err, errors.ErrUnsupported) {
 			return err
 		}
 	}

@@ -80,7 +80,9 @@ func (t *textTable) findLayout(ctx context.Context, f *file) (err error) {
 	if err := o.layOut(f, p); err != nil || len(p.rows) == 0 {
 		return err
 	}
-	f.Layout.comment, f.Layout.leadingMark, f.Layout.skipped = comment, mark, f.Line-2
+	f.Layout.comment = comment
+	f.Layout.leadingMark = mark
+	f.Layout.skipped = f.Line - 2
 	t.findNotData(&o, f, p, text)
 	return nil
 }
@@ -119,7 +121,8 @@ func (t *textTable) peekLine(ctx context.Context, f *file) (string, error) {
 
 func (o *readOptions) layOut(f *file, p *preview) error {
 	l := &layout{dialect: p.dialect, width: p.width(), cells: 1}
-	if f.Layout = l; len(p.rows) == 0 {
+	f.Layout = l
+	if len(p.rows) == 0 {
 		l.width = max(1, len(o.declared))
 		if o.header {
 			return diag.Data(diag.Place{File: f.Name}, "the file is empty, though it should have a header").
@@ -205,7 +208,8 @@ func (l *layout) findTrailingDelimiter(o *readOptions, p *preview) {
 			l.width--
 		}
 	}
-	if l.cells = l.width; len(rows) > 1 && l.width > 1 {
+	l.cells = l.width
+	if len(rows) > 1 && l.width > 1 {
 		l.trailing = l.trailing || !slices.ContainsFunc(rows[1:], func(r previewRow) bool { return len(r.cells) != l.width+1 || r.filled() > l.width })
 	}
 }

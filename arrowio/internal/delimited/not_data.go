@@ -67,7 +67,8 @@ func (t *textTable) skipComments(ctx context.Context, o *readOptions, f *file) (
 	}
 	with := o.look(below.dialect, f.Head[last:], f.Ended, sniffedRows)
 	comment := strings.TrimSpace(vector.Borrow(f.Head[last : last+with.rows[0].end]))
-	isHeader, isBelow := len(below.rows) == 0 || with.width() == below.width() && below.table == 0, false
+	isHeader := len(below.rows) == 0 || with.width() == below.width() && below.table == 0
+	isBelow := false
 	if isHeader && len(below.rows) > 0 {
 		contrasts, resembles := below.compareHeader()
 		names, _ := with.compareHeader()
@@ -166,7 +167,8 @@ func (l *layout) totals(cells []string) (_ verdict, labelled bool) {
 		label := strings.ToLower(strings.TrimRight(cell, ": "))
 		switch {
 		case !labelled && slices.Contains(totalWords, label):
-			labelled, contrasts = true, contrasts || l.numeric[column] || len(label) < len(cell) || label == "grand total"
+			labelled = true
+			contrasts = contrasts || l.numeric[column] || len(label) < len(cell) || label == "grand total"
 		case cell == "":
 			contrasts = contrasts || !l.numeric[column]
 		case l.numeric[column]:

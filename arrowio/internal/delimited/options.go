@@ -60,7 +60,8 @@ func readShared(style Style, r *option.Reader) options {
 	if !r.Has("escape") || o.quote == none {
 		o.escape = o.quote
 	}
-	if o.delimiter = strings.ReplaceAll(r.String("delimiter", ""), `\t`, "\t"); r.Has("delimiter") {
+	o.delimiter = strings.ReplaceAll(r.String("delimiter", ""), `\t`, "\t")
+	if r.Has("delimiter") {
 		if utf8.RuneCountInString(o.delimiter) != 1 || strings.ContainsAny(o.delimiter, "\r\n") {
 			err := r.Fail("delimiter", "the delimiter is one character, and no line break")
 			if strings.ContainsAny(o.delimiter, "tT") {

@@ -48,7 +48,10 @@ func (s *scan) newParser() pieces.Parser[*layout] {
 
 func (p *parser) Split(file *file, text []byte, final bool) (size int, lines int64) {
 	s, l := &p.splitter, file.Layout
-	p.file, p.unclear, s.header, s.mark = file, -1, "", cmp.Or(l.comment, l.leadingMark)
+	p.file = file
+	p.unclear = -1
+	s.header = ""
+	s.mark = cmp.Or(l.comment, l.leadingMark)
 	if l.repeats != isData {
 		s.header = l.header
 	}
@@ -100,9 +103,12 @@ func (p *parser) Parse(start pieces.Rows, emit func(*vector.Batch) error) (err e
 // pickRows lists the rows that have the right shape.
 func (p *parser) pickRows(from, to int) {
 	p.picked = vector.Resized(p.picked, to-from)
-	s, count, cells := &p.splitter, 0, uint32(p.file.Layout.cells)
+	s := &p.splitter
+	count := 0
+	cells := uint32(p.file.Layout.cells)
 	for i := from; i < to; i++ {
-		if p.picked[count] = int32(i); s.stride > 0 {
+		p.picked[count] = int32(i)
+		if s.stride > 0 {
 			count++
 			continue
 		}
@@ -186,7 +192,8 @@ func (p *parser) convert(w *wanted, out *vector.Vector) {
 		spelling := w.Spelling
 		spelling.Zone = p.Zone
 		for i := spelling.Parse(w.Type, out, texts, 0); i < len(p.picked); i = spelling.Parse(w.Type, out, texts, i+1) {
-			if out.SetNull(i); !p.given.IsNull(texts.Strings[i]) || w.Type.Kind == types.KindNull {
+			out.SetNull(i)
+			if !p.given.IsNull(texts.Strings[i]) || w.Type.Kind == types.KindNull {
 				p.Add(int(p.picked[i]), w.Misfit(p.place(p.picked[i]), texts.Strings[i], p.sampled))
 			}
 		}
@@ -284,7 +291,9 @@ func (o *options) markNulls(unquoted *vector.Vector) {
 
 // fixedCell returns the characters from first to last of a line, trimmed.
 func fixedCell(line string, first, last int) string {
-	start, end, n := len(line), len(line), 0
+	start := len(line)
+	end := len(line)
+	n := 0
 	for i := range line {
 		if n == first {
 			start = i

@@ -92,7 +92,8 @@ func (o *readOptions) lookWith(delimiter string, text []byte, final bool) *previ
 	if spaced := d; delimiter != " " && delimiter != "" && strings.Contains(vector.Borrow(text[:min(len(text), 4096)]), delimiter+" ") {
 		spaced.skipSpaces = true
 		p := o.look(spaced, text, final, sniffedRows)
-		if p.findTable(o); p.isSteady() && !slices.ContainsFunc(p.rows[p.table:], func(r previewRow) bool { return !r.spaced }) && o.header {
+		p.findTable(o)
+		if p.isSteady() && !slices.ContainsFunc(p.rows[p.table:], func(r previewRow) bool { return !r.spaced }) && o.header {
 			return p
 		}
 	}
@@ -125,7 +126,8 @@ func (p *preview) findTable(o *readOptions) {
 	for i, r := range p.rows[:min(len(p.rows), longestTitle)] {
 		// A spreadsheet pads a title with delimiters, so it is the cells with text that count.
 		if filled := r.filled(); i > 0 && filled > widest {
-			if p.table = i; p.isSteady() && p.hasTitle(o) {
+			p.table = i
+			if p.isSteady() && p.hasTitle(o) {
 				return
 			}
 			p.table = 0

@@ -76,7 +76,8 @@ func (s *splitter) split(d dialect, text []byte, width int, final bool) (size in
 			return size, int64(s.count)
 		}
 	}
-	if s.stride = 0; quoted {
+	s.stride = 0
+	if quoted {
 		s.findMarks(false)
 	}
 	return s.walk(final)
@@ -84,7 +85,9 @@ func (s *splitter) split(d dialect, text []byte, width int, final bool) (size in
 
 // findMarks searches the text from its start, for as many marks as may be held.
 func (s *splitter) findMarks(outsideQuotes bool) {
-	s.census, s.searched, s.quoting = simd.Census{}, 0, nil
+	s.census = simd.Census{}
+	s.searched = 0
+	s.quoting = nil
 	if outsideQuotes {
 		s.quoting = new(simd.Quoting)
 	}
@@ -195,7 +198,9 @@ func (s *splitter) isDelimiter(at int) bool {
 // walk lists the rows and cells.
 func (s *splitter) walk(final bool) (size int, lines int64) {
 	text := s.text
-	s.rows, s.cells, s.next = s.rows[:0], s.cells[:0], 1
+	s.rows = s.rows[:0]
+	s.cells = s.cells[:0]
+	s.next = 1
 	for size < len(text) {
 		current, breaks := row{start: uint32(size), first: uint32(len(s.cells))}, 1
 		end, isComment := size, s.isComment(text[size:])
@@ -216,7 +221,8 @@ func (s *splitter) walk(final bool) (size int, lines int64) {
 			} else if end > after && strings.Trim(text[after:end], " ") != "" {
 				current.fault = textAfterQuote
 			}
-			if current.width++; current.width <= types.MaxFields+1 {
+			current.width++
+			if current.width <= types.MaxFields+1 {
 				s.cells = append(s.cells, cell)
 			}
 			if end == len(text) || text[end] == '\n' || text[end] == '\r' {
@@ -231,7 +237,9 @@ func (s *splitter) walk(final bool) (size int, lines int64) {
 			end++
 		}
 		current.spansLines = breaks > 1
-		s.rows, size, lines = append(s.rows, current), min(end+1, len(text)), lines+int64(breaks)
+		s.rows = append(s.rows, current)
+		size = min(end+1, len(text))
+		lines = lines + int64(breaks)
 	}
 	s.count = len(s.rows)
 	s.rows = append(s.rows, row{start: uint32(size)})
@@ -249,7 +257,8 @@ func (s *splitter) walkQuoted(start int, current *row, breaks *int) (cell span, 
 				*breaks++
 			}
 		case c == s.escape && (c != s.quote || at+1 < len(text) && text[at+1] == c):
-			if cell.end = hasEscapes; at+1 < len(text) && text[at+1] != '\n' && text[at+1] != '\r' {
+			cell.end = hasEscapes
+			if at+1 < len(text) && text[at+1] != '\n' && text[at+1] != '\r' {
 				at++
 			}
 		case c == s.quote:

@@ -29,7 +29,8 @@ type readOptions struct {
 
 // Reader reads the options of a style.
 func Reader(style Style, r *option.Reader) format.Opener {
-	o, encoding := readOptions{options: readShared(style, r), skip: r.Count("skip", -1)}, pieces.ReadEncoding(r)
+	o := readOptions{options: readShared(style, r), skip: r.Count("skip", -1)}
+	encoding := pieces.ReadEncoding(r)
 	o.footer, o.commentStated, o.comment = r.Count("footer", -1), r.Has("comment"), r.String("comment", "")
 	if style < Fixed {
 		o.quoteStated = r.Has("quote")
@@ -96,7 +97,9 @@ func (t *textTable) FreezeTypes() ([]byte, error) {
 
 func (t *textTable) thaw() error {
 	frozen, err := wire.Decode[frozenTypes](t.FrozenTypes)
-	t.fields, t.readings, t.sampled = frozen.Fields, frozen.Readings, frozen.Sampled
+	t.fields = frozen.Fields
+	t.readings = frozen.Readings
+	t.sampled = frozen.Sampled
 	return err
 }
 

@@ -121,7 +121,8 @@ func (e *encoder) protect(column int, texts *vector.Vector) (cells []string, err
 	}
 	for row := 0; row < len(cells); row++ {
 		if plain && !texts.HasNulls() {
-			if row += indexBlank(cells[row:special]); row == len(cells) {
+			row += indexBlank(cells[row:special])
+			if row == len(cells) {
 				break
 			}
 		}
@@ -193,7 +194,9 @@ func (e *encoder) encodeFixed(dst []byte, from, to, limit int) (_ []byte, next i
 	for next = from; next < to && len(dst) < limit; next++ {
 		written := 0
 		for i, cells := range e.cells {
-			first, last, cell := e.positions[2*i], e.positions[2*i+1], cells[next]
+			first := e.positions[2*i]
+			last := e.positions[2*i+1]
+			cell := cells[next]
 			width := len([]rune(cell))
 			if first < written || width > last-first+1 || scalar.Trim(cell) != cell {
 				return dst, next, diag.New(diag.ErrData, "the field %s has %s, which positions %d to %d cannot hold", e.schema[i].Name, diag.Quote(cell), first, last)

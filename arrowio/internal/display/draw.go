@@ -68,7 +68,8 @@ func (d *drawing) measure() {
 	d.columns = nil
 	for i, field := range d.schema {
 		c := column{field: i, right: field.Type.IsNumber(), width: max(len(field.Type.String()), d.needed[i])}
-		if c.least = max(c.width, leastText); field.Type.Kind == types.KindString || field.Type.Kind == types.KindBytes || field.Type.Kind == types.KindOther {
+		c.least = max(c.width, leastText)
+		if field.Type.Kind == types.KindString || field.Type.Kind == types.KindBytes || field.Type.Kind == types.KindOther {
 			c.least = leastText
 		}
 		c.width = max(c.width, runewidth.StringWidth(diag.Printable(field.Name)))
@@ -131,7 +132,8 @@ func (d *drawing) drawLine(cellAt func(field int) (attribute, text string)) {
 		if c.field != omitted {
 			attribute, text = cellAt(c.field)
 		}
-		if text = diag.Printable(text); d.width > 0 {
+		text = diag.Printable(text)
+		if d.width > 0 {
 			text = runewidth.Truncate(text, c.width, ellipsis)
 		}
 		if c.right {

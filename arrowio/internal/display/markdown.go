@@ -14,7 +14,8 @@ import (
 func Markdown(schema types.Schema, z *zone.Zone) (ordered.Format, error) {
 	var names, rule []byte
 	for _, field := range schema {
-		if names, rule = appendMarkdown(names, field.Name), append(rule, "| ---"...); field.Type.IsNumber() {
+		names, rule = appendMarkdown(names, field.Name), append(rule, "| ---"...)
+		if field.Type.IsNumber() {
 			rule = append(rule, ':')
 		}
 		rule = append(rule, ' ')

@@ -71,7 +71,9 @@ type table struct {
 }
 
 func (t *table) excerptOf(batch *vector.Batch) (excerpt, error) {
-	e, head, tail := excerpt{count: batch.Len}, t.maxRows/2, t.maxRows-t.maxRows/2
+	e := excerpt{count: batch.Len}
+	head := t.maxRows / 2
+	tail := t.maxRows - t.maxRows/2
 	if t.hasHead.Load() {
 		head = 0
 	}
@@ -86,7 +88,8 @@ func (t *table) excerptOf(batch *vector.Batch) (excerpt, error) {
 func (t *table) rowOf(batch *vector.Batch, i int) row {
 	r := row{cells: make([]cell, len(t.schema))}
 	for c, column := range batch.Columns {
-		if r.cells[c] = cellOf(t.schema[c].Type, column, i, t.env.Zone); t.width > 0 && !t.vertical {
+		r.cells[c] = cellOf(t.schema[c].Type, column, i, t.env.Zone)
+		if t.width > 0 && !t.vertical {
 			r.cells[c].text = strings.Clone(diag.Clip(r.cells[c].text, 2*t.width))
 		}
 	}

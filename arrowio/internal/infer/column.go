@@ -101,7 +101,8 @@ func (c *Column) Observe(batch *vector.Batch, texts *vector.Vector) {
 			continue
 		}
 		c.values++
-		if note(&c.census.first[c.census.add(text)], row); c.isText() {
+		note(&c.census.first[c.census.add(text)], row)
+		if c.isText() {
 			continue
 		}
 		note(&c.example, row)
@@ -161,7 +162,8 @@ func kindOf(text string, mayBeTime bool) types.Kind {
 		return types.KindDouble
 	}
 	c := Column{given: Given{Nulls: []string{""}}}
-	if c.numbers = numberReadings(c.given); mayBeTime {
+	c.numbers = numberReadings(c.given)
+	if mayBeTime {
 		c.times = timeReadings(c.given)
 	}
 	c.Observe(&vector.Batch{Len: 1}, vector.Of(text))

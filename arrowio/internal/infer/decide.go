@@ -76,7 +76,9 @@ func (c *Column) Decide(name string, evidence *Evidence) Reading {
 		c.decideTime(&r, evidence)
 	}
 	if c.placeholder.seen {
-		r.Type, r.Spelling, r.Unreadable = types.String, scalar.Spelling{}, nil
+		r.Type = types.String
+		r.Spelling = scalar.Spelling{}
+		r.Unreadable = nil
 	}
 	if r.Type.Kind == types.KindString && r.Unreadable == nil {
 		c.AsText(&r, evidence)

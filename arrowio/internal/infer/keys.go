@@ -12,7 +12,8 @@ import (
 func Canonical(text string) (string, bool) {
 	text = scalar.Trim(text)
 	if n, ok := scalar.ParseNumeral(text); ok && !n.Scientific { // 12e3 is as likely a code
-		whole, fraction := cmp.Or(strings.TrimLeft(n.Whole, "0"), "0"), strings.TrimRight(n.Fraction, "0")
+		whole := cmp.Or(strings.TrimLeft(n.Whole, "0"), "0")
+		fraction := strings.TrimRight(n.Fraction, "0")
 		if n.Sign == '-' {
 			whole = "-" + whole
 		}

@@ -41,5 +41,7 @@ func (m *money) isSound() bool {
 }
 
 func (m *money) spell(s *scalar.Spelling) {
-	s.Currency, s.Brackets, s.Plus = m.currency, m.bracketed, m.plusWhole
+	s.Currency = m.currency
+	s.Brackets = m.bracketed
+	s.Plus = m.plusWhole
 }

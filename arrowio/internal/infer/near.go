@@ -37,7 +37,8 @@ type census struct {
 
 func (c *census) add(text string) shape {
 	s := shapeOfCell(text)
-	if c.counts[s]++; c.width == 0 {
+	c.counts[s]++
+	if c.width == 0 {
 		c.width = len(text)
 	} else if c.width != len(text) {
 		c.width = -1
@@ -75,7 +76,9 @@ func shapeOfCell(text string) shape {
 		return word
 	}
 	end := first + len(text[first:]) - len(strings.TrimLeft(text[first:], digits+".,'’\u00a0\u202f"))
-	before, body, after := text[:first], text[first:end], text[end:]
+	before := text[:first]
+	body := text[first:end]
+	after := text[end:]
 	for len(after) >= 4 && after[0] == ' ' && isDigits(after[1:4]) { // 1 234 567
 		after = strings.TrimLeft(after[4:], digits+".,")
 	}

@@ -55,7 +55,8 @@ func (c *Column) observeNumber(text string) {
 		if !shape.valid {
 			continue
 		}
-		if reading.add(shape); kept < i {
+		reading.add(shape)
+		if kept < i {
 			c.numbers[kept] = *reading
 		}
 		kept++
@@ -88,7 +89,8 @@ func shapeOf(plain string) (shape numberShape) {
 
 func (r *numberReading) add(shape *numberShape) {
 	if !shape.special {
-		if r.numerals++; r.numerals == 1 {
+		r.numerals++
+		if r.numerals == 1 {
 			r.scale = len(shape.Fraction)
 		}
 	}

@@ -67,12 +67,14 @@ func (r *record) plan(morselBytes int64) error {
 		}
 	}
 	const usualRatio = 4
-	switch r.morselRows = r.rows; {
+	r.morselRows = r.rows
+	switch {
 	case r.rows < 0:
 		return errCutShort
 	case divisible && r.morselBytes > morselBytes:
 		const least = 64 // so that bitmaps are cut between bytes
-		r.morselRows, r.morselBytes = max(r.rows/(r.morselBytes/morselBytes)/least, 1)*least, morselBytes
+		r.morselRows = max(r.rows/(r.morselBytes/morselBytes)/least, 1) * least
+		r.morselBytes = morselBytes
 	case r.morselBytes > r.limit:
 		return tooLarge(r.morselBytes, r.limit)
 	case r.compression != nil:
@@ -156,7 +158,8 @@ type loader struct {
 }
 
 func (l *loader) alloc(size int64) []byte {
-	if l.bytes += size; l.bytes > l.limit || size < 0 {
+	l.bytes += size
+	if l.bytes > l.limit || size < 0 {
 		panic(tooLarge(max(l.bytes, size), l.limit))
 	}
 	return l.arena.Alloc(int(size))

@@ -60,7 +60,8 @@ func checkSchema(header []byte) error {
 		return errCutShort
 	}
 	c := checker{entries: len(header) / 4}
-	if c.fields(child(root(header), messageHeader), schemaFields, schemaMetadata); c.entries < 0 {
+	c.fields(child(root(header), messageHeader), schemaFields, schemaMetadata)
+	if c.entries < 0 {
 		return errCutShort
 	}
 	return nil

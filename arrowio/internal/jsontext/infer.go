@@ -81,7 +81,8 @@ func (s *seen) observe(o *observation, value string, depth int) {
 func (s *seen) member(o *observation, name string) *seen {
 	const placeBits = 16
 	o.count++
-	position, member := o.batch.Position<<placeBits+min(o.count, 1<<placeBits-1), s.members[name]
+	position := o.batch.Position<<placeBits + min(o.count, 1<<placeBits-1)
+	member := s.members[name]
 	if member == nil {
 		member = &seen{name: strings.Clone(name), position: position, given: s.given}
 		// An object with ever new names is a map, not a struct.
@@ -130,7 +131,8 @@ func (s *seen) decide(name string, evidence *infer.Evidence) *reading {
 	case s.members != nil:
 		r.Type = types.StructOf(r.decideMembers(s, evidence, false))
 	case s.bare != nil && !s.hasText && s.bare.HasValues():
-		if r.Reading = s.bare.Decide(name, evidence); r.Type.Kind == types.KindString && s.quoted == nil {
+		r.Reading = s.bare.Decide(name, evidence)
+		if r.Type.Kind == types.KindString && s.quoted == nil {
 			r.Type = types.JSON // numbers of too many digits, or among booleans
 		}
 	case s.quoted != nil && (s.bare == nil || !s.bare.HasValues()):
@@ -154,7 +156,8 @@ func (r *reading) decideMembers(s *seen, evidence *infer.Evidence, isRow bool) t
 	members := s.ordered()
 	fields := make(types.Schema, len(members))
 	for i, member := range members {
-		if fields[i].Name = member.name; member.name == "" {
+		fields[i].Name = member.name
+		if member.name == "" {
 			fields[i].Name = "c" + string(scalar.AppendLong(nil, int64(i)))
 		}
 	}
@@ -163,7 +166,8 @@ func (r *reading) decideMembers(s *seen, evidence *infer.Evidence, isRow bool) t
 		fields = fields.Distinct()
 	}
 	for i, member := range members {
-		r.members, r.index[member.name] = append(r.members, member.decide(fields[i].Name, evidence)), i
+		r.members = append(r.members, member.decide(fields[i].Name, evidence))
+		r.index[member.name] = i
 		fields[i].Type = r.members[i].Type
 	}
 	return fields

@@ -31,7 +31,8 @@ func newKey(lead, name string, column int) key {
 	var start [16]byte
 	size := copy(start[:], lead)
 	for i := range k.words {
-		k.words[i], k.masks[i] = binary.LittleEndian.Uint64(start[8*i:]), 1<<(8*max(size-8*i, 0))-1
+		k.words[i] = binary.LittleEndian.Uint64(start[8*i:])
+		k.masks[i] = 1<<(8*max(size-8*i, 0)) - 1
 	}
 	return k
 }
@@ -67,7 +68,10 @@ func (p *parser) cutPlainMember(key *key, index uint32, first int) (some bool) {
 	if key.column != unwanted {
 		values = p.values[key.column]
 	}
-	all, lead, words, masks := p.text, len(key.lead), key.words, key.masks
+	all := p.text
+	lead := len(key.lead)
+	words := key.words
+	masks := key.masks
 	for i := first; i < len(p.progress); i++ {
 		row := &p.progress[i]
 		text := all[row.at:]
@@ -82,14 +86,18 @@ func (p *parser) cutPlainMember(key *key, index uint32, first int) (some bool) {
 		if values != nil {
 			values[i] = text[lead : lead+size]
 		}
-		row.at, row.members, some = row.at+uint32(lead+size), index+1, true
+		row.at = row.at + uint32(lead+size)
+		row.members = index + 1
+		some = true
 	}
 	return some
 }
 
 // cutRest cuts what is left of a row, whatever that holds.
 func (p *parser) cutRest(row int, whole rowSpan, validUTF8 bool) {
-	text, i, at := p.text[whole.start:whole.end], int(p.progress[row].members), int(p.progress[row].at-whole.start)
+	text := p.text[whole.start:whole.end]
+	i := int(p.progress[row].members)
+	at := int(p.progress[row].at - whole.start)
 	if !validUTF8 && !utf8.ValidString(text) {
 		p.Add(row, p.NotUTF8(int(whole.start), text))
 		return
@@ -134,7 +142,8 @@ func (p *parser) passKey(s *scanner, i int) bool {
 		return false
 	}
 	name := s.key()
-	if s.at = skipSpace(s.text, s.at); s.fault == "" {
+	s.at = skipSpace(s.text, s.at)
+	if s.fault == "" {
 		p.expected = append(p.expected[:i], newKey(s.text[start:s.at], name, p.columnOf(unquote(name, new(vector.Vector)))))
 	}
 	return s.fault == ""

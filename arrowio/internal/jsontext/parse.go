@@ -42,7 +42,8 @@ func (s *scan) newParser() pieces.Parser[shape] {
 
 func (p *parser) Split(f *file, text []byte, final bool) (size int, lines int64) {
 	p.file = f
-	if p.split(f.Layout, vector.Borrow(text), final); p.fault != "" {
+	p.split(f.Layout, vector.Borrow(text), final)
+	if p.fault != "" {
 		return len(text), 0 // Parse reports it
 	}
 	return p.size, pieces.CountBreaks(p.text[:p.size])
@@ -95,7 +96,8 @@ func (p *parser) convert(r *reading, values []string, out *vector.Vector) {
 		texts = out
 	}
 	texts.Reset(vector.String, len(values))
-	isTime, asWritten := r.Type.IsTime(), r.Type.Kind == types.KindString && len(r.nulls) == 0 && !p.hasEscapes
+	isTime := r.Type.IsTime()
+	asWritten := r.Type.Kind == types.KindString && len(r.nulls) == 0 && !p.hasEscapes
 	misfit := func(i int) {
 		p.Add(i, r.Misfit(p.batch.Place(i), values[i], p.sampled))
 		out.SetNull(i)
@@ -156,7 +158,8 @@ func (p *parser) fillDefaults(r *reading, values []string, out *vector.Vector) {
 // pack appends a value as an item, and reports whether it fits the reading. one is working memory.
 func (r *reading) pack(dst []byte, value string, one *vector.Vector) (_ []byte, ok bool) {
 	var inner []byte
-	switch ok = true; {
+	ok = true
+	switch {
 	case value == "" || value == "null":
 		return vector.PackNull(dst), true
 	case r.element != nil && value[0] == '[':

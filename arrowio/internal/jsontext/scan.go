@@ -93,7 +93,8 @@ func (s *scanner) skipString() {
 			at += 2
 		default:
 			_, size := unicodeEscape(rest)
-			if at += size; size == 0 {
+			at += size
+			if size == 0 {
 				s.fail("a closing quote, or a valid character or escape")
 				return
 			}
@@ -153,7 +154,8 @@ func (s *scanner) value() string {
 }
 
 func (s *scanner) skipNested(open byte) {
-	if s.depth++; s.depth > maxDepth {
+	s.depth++
+	if s.depth > maxDepth {
 		s.fail(fmt.Sprintf("nesting of at most %d levels", maxDepth))
 		return
 	}
@@ -187,7 +189,8 @@ func (s *scanner) skipNumber() {
 		takes('+', '-')
 		ok = digits()
 	}
-	if s.at = at; !ok {
+	s.at = at
+	if !ok {
 		s.fail("a digit")
 	}
 }
@@ -201,13 +204,15 @@ func unquote(quoted string, room *vector.Vector) string {
 	plain := room.Room(len(text))
 	for {
 		before, after, found := strings.Cut(text, `\`)
-		if plain = append(plain, before...); !found {
+		plain = append(plain, before...)
+		if !found {
 			return room.Keep(plain)
 		}
 		if r, size := unicodeEscape(text[len(before):]); size > 0 {
 			plain, text = utf8.AppendRune(plain, r), after[size-1:]
 		} else {
-			plain, text = append(plain, "\"\\/\b\f\n\r\t"[strings.IndexByte(`"\/bfnrt`, after[0])]), after[1:]
+			plain = append(plain, "\"\\/\b\f\n\r\t"[strings.IndexByte(`"\/bfnrt`, after[0])])
+			text = after[1:]
 		}
 	}
 }

@@ -25,7 +25,10 @@ type splitter struct {
 }
 
 func (s *splitter) split(of shape, text string, final bool) {
-	s.text, s.rows, s.fault, s.size = text, s.rows[:0], "", 0
+	s.text = text
+	s.rows = s.rows[:0]
+	s.fault = ""
+	s.size = 0
 	if of == asLines {
 		s.splitLines(final)
 		return
@@ -34,7 +37,8 @@ func (s *splitter) split(of shape, text string, final bool) {
 		start := skipSpace(text, s.size)
 		switch {
 		case start == len(text):
-			if s.size = start; final && of == asArray {
+			s.size = start
+			if final && of == asArray {
 				s.fault = "the array is cut short"
 			}
 			return
@@ -119,7 +123,8 @@ func endOfNested(text string, start int) int {
 		case '{':
 			depth++
 		case '}':
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return at + 1
 			}
 		case '"':

@@ -29,7 +29,9 @@ type jsonTable struct {
 
 // Reader reads the options of JSON files.
 func Reader(r *option.Reader) format.Opener {
-	nulls, given, encoding := r.Strings("null"), infer.ReadLayouts(r), pieces.ReadEncoding(r)
+	nulls := r.Strings("null")
+	given := infer.ReadLayouts(r)
+	encoding := pieces.ReadEncoding(r)
 	given.Nulls = nulls
 	return func(ctx context.Context, in *format.Inputs) (format.Table, error) {
 		t := &jsonTable{nulls: nulls, given: given}
@@ -54,7 +56,8 @@ func (t *jsonTable) findShape(ctx context.Context, f *file) error {
 		case end < len(text) || f.Ended:
 			// A first line that is cut short is not taken for the start of a longer row.
 			s := scanner{text: text[start:min(end, len(text))]}
-			if s.value(); s.fault == "" && (strings.Contains(s.text, "\n") || strings.HasPrefix(strings.TrimLeft(text[min(end, len(text)):], " \t"), "{")) {
+			s.value()
+			if s.fault == "" && (strings.Contains(s.text, "\n") || strings.HasPrefix(strings.TrimLeft(text[min(end, len(text)):], " \t"), "{")) {
 				f.Layout = asSequence
 			}
 			return nil
@@ -100,7 +103,8 @@ func (t *jsonTable) survey(ctx context.Context) (err error) {
 			texts = append(texts, member.quoted)
 		}
 	}
-	if evidence.Gather(texts); t.Declared != nil {
+	evidence.Gather(texts)
+	if t.Declared != nil {
 		return t.declare(root, evidence)
 	}
 	return t.infer(ctx, root, evidence)

@@ -14,7 +14,8 @@ import (
 func Format(schema types.Schema, inArray bool) ordered.Format {
 	f, end := ordered.Format{}, "}\n"
 	if inArray {
-		f, end = ordered.Format{Header: []byte("[\n"), Separator: []byte(",\n"), Footer: []byte("\n]\n")}, "}"
+		f = ordered.Format{Header: []byte("[\n"), Separator: []byte(",\n"), Footer: []byte("\n]\n")}
+		end = "}"
 	}
 	keys := make([]string, len(schema))
 	for i, field := range schema.Distinct() {
@@ -50,7 +51,8 @@ func (e *encoder) encode(dst []byte, batch *vector.Batch, from, limit int) (_ []
 		e.lines.Add(cells, quote+e.end)
 	}
 	isFirst := len(dst) == 0
-	if dst, next = e.lines.Append(dst, from, limit); isFirst && e.separator > 0 {
+	dst, next = e.lines.Append(dst, from, limit)
+	if isFirst && e.separator > 0 {
 		dst = append(dst[:0], dst[e.separator:]...)
 	}
 	return dst, next, nil
@@ -60,7 +62,9 @@ var escaped = simd.Set{'"', '\\'}
 
 // spell returns a column's cells, and the quote that they all still need, if any.
 func (e *encoder) spell(index int, batch *vector.Batch) (cells []string, quote string) {
-	t, column, scratch := e.schema[index].Type, batch.Columns[index], &e.spelt[index]
+	t := e.schema[index].Type
+	column := batch.Columns[index]
+	scratch := &e.spelt[index]
 	switch {
 	case t.IsNumber() && (!t.IsFloating() || allFinite(column.Floats)):
 		cells = scalar.Spelling{}.Format(t, column, scratch).Strings

@@ -55,7 +55,8 @@ func (t *target) commit(ctx context.Context, chunk []byte) (err error) {
 	if len(before) > 0 {
 		err = t.out.Write(ctx, before)
 	}
-	if t.begun = true; err == nil {
+	t.begun = true
+	if err == nil {
 		err = t.out.Write(ctx, chunk)
 	}
 	if err == nil { // else the buffer may still be in use

@@ -56,7 +56,9 @@ func (c *chunk) kind() meta.Type { return *c.leaf.Node.Type().PhysicalType() }
 func (c *chunk) reset(leaf pq.LeafColumn) {
 	c.leaf = leaf
 	c.meta = meta.ColumnMetaData{Type: c.kind(), PathInSchema: c.leaf.Path, Codec: c.codec.CompressionCodec(), Encoding: []meta.Encoding{meta.Plain, meta.RLE}}
-	c.dictionary, c.pages, c.bounds = c.dictionary[:0], c.pages[:0], bounds{}
+	c.dictionary = c.dictionary[:0]
+	c.pages = c.pages[:0]
+	c.bounds = bounds{}
 	c.keys, c.deciding = nil, c.kind() != meta.Boolean
 }
 
@@ -112,7 +114,10 @@ func (c *chunk) endPage() (err error) {
 		return err
 	}
 	c.meta.NumValues, c.meta.Statistics.NullCount = c.meta.NumValues+int64(header.NumValues), c.meta.Statistics.NullCount+header.Statistics.NullCount
-	c.defined, c.repeats, c.plain, c.indexes = c.defined[:0], c.repeats[:0], c.plain[:0], c.indexes[:0]
+	c.defined = c.defined[:0]
+	c.repeats = c.repeats[:0]
+	c.plain = c.plain[:0]
+	c.indexes = c.indexes[:0]
 	c.pages, err = c.appendPage(c.pages, meta.PageHeader{Type: meta.DataPage, DataPageHeader: thrift.New(header)})
 	return err
 }

@@ -43,7 +43,10 @@ type dictionaryMemory struct {
 
 func (c *cursor) start(f *file, group, leaf int) error {
 	c.node, c.typ = f.leaves[leaf], f.leaves[leaf].physical
-	c.level, c.levels, c.dictionaryHeader, c.dictionary = 0, 0, storedPage{}, nil
+	c.level = 0
+	c.levels = 0
+	c.dictionaryHeader = storedPage{}
+	c.dictionary = nil
 	return c.pages.start(f.input.Exact(), f.input.Size, &f.RowGroups[group].Columns[leaf].MetaData)
 }
 

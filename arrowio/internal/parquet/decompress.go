@@ -55,7 +55,8 @@ func decompress(codec meta.CompressionCodec, dst, src []byte) (err error) {
 func unpackHadoop(dst, src []byte) bool {
 	for left := 0; len(src) >= 4; {
 		size := int(binary.BigEndian.Uint32(src))
-		if src = src[4:]; left <= 0 {
+		src = src[4:]
+		if left <= 0 {
 			left = size
 			continue
 		}
@@ -66,7 +67,9 @@ func unpackHadoop(dst, src []byte) bool {
 		if err != nil {
 			return false
 		}
-		dst, src, left = dst[n:], src[size:], left-n
+		dst = dst[n:]
+		src = src[size:]
+		left = left - n
 	}
 	return len(dst) == 0 && len(src) == 0
 }

@@ -49,7 +49,8 @@ func (f *file) readFooter() (err error) {
 	f.fields = schemaOf(f.columns)
 	rows := f.NumRows
 	for _, group := range f.RowGroups {
-		if rows -= group.NumRows; group.NumRows < 0 || len(group.Columns) != len(f.leaves) {
+		rows -= group.NumRows
+		if group.NumRows < 0 || len(group.Columns) != len(f.leaves) {
 			return errors.New("a row group is damaged")
 		}
 	}

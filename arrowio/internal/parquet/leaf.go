@@ -49,7 +49,10 @@ type spanning struct {
 
 // begin starts on the next rows.
 func (f *leafColumn) begin(rows int) {
-	f.batchRows, f.located, f.opened, f.spanning.used = rows, false, false, false
+	f.batchRows = rows
+	f.located = false
+	f.opened = false
+	f.spanning.used = false
 }
 
 // end passes the rows, whether or not they were read.
@@ -92,7 +95,9 @@ func (f *leafColumn) locateElements() error {
 			return err
 		}
 		if !s.used {
-			s.used, s.defined, s.repeats = true, s.defined[:0], s.repeats[:0]
+			s.used = true
+			s.defined = s.defined[:0]
+			s.repeats = s.repeats[:0]
 			s.values.Get().Reset(f.Class(), 0)
 		}
 		if c.coded {
@@ -110,7 +115,8 @@ func (f *leafColumn) locateElements() error {
 // levels returns those of the batch. Either is empty if it is all zeros, and the first if no value is NULL, too.
 func (f *leafColumn) levels() (defined, repeats []byte, err error) {
 	c := f.cursor
-	switch err = f.locate(); {
+	err = f.locate()
+	switch {
 	case err != nil || f.list != nil:
 		return f.defined, f.repeats, err
 	case len(c.defined) > 0:
@@ -134,7 +140,8 @@ func (f *leafColumn) open() (err error) {
 	if f.rows, err = f.list.elements(f.batchRows); err != nil {
 		return err
 	}
-	if f.valid = f.valid[:0]; f.present != f.rows {
+	f.valid = f.valid[:0]
+	if f.present != f.rows {
 		err = f.findNulls()
 	}
 	f.opened = err == nil

@@ -64,7 +64,9 @@ func (p *storedPage) levels() (int, error) {
 func (p *page) load(pages *pageReader, from *storedPage, leaf *node, t pq.Type, levels int) (err error) {
 	var repeats, defined, data []byte
 	v1, v2 := &from.DataPageHeader.V, &from.DataPageHeaderV2.V
-	method, repeatsMethod, definedMethod := v1.Encoding, v1.RepetitionLevelEncoding, v1.DefinitionLevelEncoding
+	method := v1.Encoding
+	repeatsMethod := v1.RepetitionLevelEncoding
+	definedMethod := v1.DefinitionLevelEncoding
 	p.spilled = nil
 	// Of a page that is spilled, this returns only the levels.
 	body := func(from *storedPage, plainBytes int64, compressed bool) (plain, rest []byte, err error) {
@@ -89,7 +91,9 @@ func (p *page) load(pages *pageReader, from *storedPage, leaf *node, t pq.Type, 
 			defined, data, err = cutSized(data)
 		}
 	} else {
-		method, repeatsMethod, definedMethod = v2.Encoding, meta.RLE, meta.RLE
+		method = v2.Encoding
+		repeatsMethod = meta.RLE
+		definedMethod = meta.RLE
 		first, second := int64(v2.RepetitionLevelsByteLength), int64(v2.DefinitionLevelsByteLength)
 		if first < 0 || second < 0 {
 			return errCutShort
@@ -134,7 +138,8 @@ func (p *page) decodeDefined(leaf *node, data []byte, method meta.Encoding, n in
 		p.valid, err = decodeValidity(p.valid, data, n)
 		return err
 	}
-	if p.defined, err = decodeLevels(p.defined, data, method, leaf.defined, n); leaf.repeats == 0 {
+	p.defined, err = decodeLevels(p.defined, data, method, leaf.defined, n)
+	if leaf.repeats == 0 {
 		p.valid = markDefined(p.valid, p.defined, leaf.defined)
 	}
 	return err
@@ -167,7 +172,8 @@ func decodeLevels(dst, data []byte, method meta.Encoding, most byte, n int) (_ [
 }
 
 func (p *page) decodeValues(data []byte, method meta.Encoding, t pq.Type, n int) (err error) {
-	switch p.stored.gap = 0; {
+	p.stored.gap = 0
+	switch {
 	case n == 0:
 		return nil
 	case method == meta.DeltaBinaryPacked && t.Kind() == pq.Int32:
@@ -214,7 +220,8 @@ func (p *page) findTexts(data []byte, n int) error {
 		}
 		offsets[i], at = uint32(at), at+4+uint64(binary.LittleEndian.Uint32(data[at:at+4]))
 	}
-	if p.offsets[n] = uint32(at); at > uint64(len(data)) {
+	p.offsets[n] = uint32(at)
+	if at > uint64(len(data)) {
 		return errCutShort
 	}
 	return nil

@@ -62,7 +62,9 @@ type dataPageHeaderV2 struct {
 const headerBytes = 1 << 10
 
 func (r *pageReader) start(file io.ReaderAt, size int64, chunk *chunkMetaData) error {
-	r.file, r.codec, r.largest = file, chunk.Codec, chunk.TotalUncompressedSize
+	r.file = file
+	r.codec = chunk.Codec
+	r.largest = chunk.TotalUncompressedSize
 	r.next, r.window = chunk.DataPageOffset, r.window[:0]
 	if chunk.DictionaryPageOffset != 0 {
 		r.next = chunk.DictionaryPageOffset
@@ -126,7 +128,8 @@ func (r *pageReader) body(page *storedPage, plainBytes int64, compressed bool) (
 	if page.CRC != 0 && uint32(page.CRC) != crc32.ChecksumIEEE(data) {
 		return nil, nil, errChecksum
 	}
-	if plain, rest = data[:plainBytes], data[plainBytes:]; !compressed || len(rest) == 0 || r.codec == meta.Uncompressed {
+	plain, rest = data[:plainBytes], data[plainBytes:]
+	if !compressed || len(rest) == 0 || r.codec == meta.Uncompressed {
 		return plain, rest, nil
 	}
 	r.unpacked = padded(r.unpacked, int64(page.UncompressedPageSize)-plainBytes)

@@ -90,13 +90,17 @@ func (s *source) Close() error {
 }
 
 func (s *source) nextFile(ctx context.Context) (err error) {
-	if s.current, s.opened = s.opened, nil; s.current == nil {
+	s.current, s.opened = s.opened, nil
+	if s.current == nil {
 		if s.current, err = openFile(ctx, s.Inputs, s.parts[0].File); err != nil {
 			return err
 		}
 		s.users.Add(s.current.input)
 	}
-	s.part, s.parts, s.group, s.row = s.parts[0], s.parts[1:], 0, 0
+	s.part = s.parts[0]
+	s.parts = s.parts[1:]
+	s.group = 0
+	s.row = 0
 	s.current.match, err = s.matcher.Match(s.current.input.Name, s.current.fields)
 	return err
 }
@@ -141,7 +145,10 @@ func (r *reader) Claim(ctx context.Context, _ int) (claimed bool, err error) {
 			err, s.current = s.users.Done(f.input), nil
 		default:
 			rows := f.RowGroups[s.group].NumRows
-			r.file, r.group, r.row, r.position = f, s.group, s.row, s.position
+			r.file = f
+			r.group = s.group
+			r.row = s.row
+			r.position = s.position
 			r.from, r.to = s.claimed, rows
 			if claimed = s.claimed > 0 || s.inPart() && !s.skips(); claimed {
 				if s.claimed == 0 {
@@ -151,8 +158,12 @@ func (r *reader) Claim(ctx context.Context, _ int) (claimed bool, err error) {
 				s.users.Add(f.input)
 				r.taken, err = s.room.take(ctx, f, s.group)
 			}
-			if s.claimed = r.to; r.to == rows {
-				s.group, s.claimed, s.row, s.position = s.group+1, 0, s.row+rows, s.position+uint64(rows)
+			s.claimed = r.to
+			if r.to == rows {
+				s.group = s.group + 1
+				s.claimed = 0
+				s.row = s.row + rows
+				s.position = s.position + uint64(rows)
 			}
 		}
 	}
@@ -177,7 +188,8 @@ func (r *reader) Read(ctx context.Context, emit func(*vector.Batch) error) (err 
 		if done < r.from { // these are passed by their pages' headers
 			rows = min(r.from-done, math.MaxInt32)
 		}
-		if r.beginBatch(int(rows)); r.failure == nil && done >= r.from {
+		r.beginBatch(int(rows))
+		if r.failure == nil && done >= r.from {
 			var batch *vector.Batch
 			if batch, err = r.adapter.Adapt(name, r.row+done, r.position+uint64(done)); err == nil {
 				err = emit(batch)
@@ -227,7 +239,10 @@ func (r *reader) eachLeaf(do func(*leafColumn) error) {
 
 func (r *reader) beginGroup(ctx context.Context) {
 	if r.madeFor != r.file {
-		r.madeFor, r.columns, r.leaves, r.branches = r.file, nil, nil, nil
+		r.madeFor = r.file
+		r.columns = nil
+		r.leaves = nil
+		r.branches = nil
 		for i, index := range r.file.match.Columns {
 			r.columns = append(r.columns, r.newColumn(i, r.file.columns[index], nil))
 		}

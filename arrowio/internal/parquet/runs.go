@@ -37,7 +37,8 @@ func (r *codeReader) start(data []byte) error {
 		r.left = math.MaxInt
 		return nil
 	}
-	if r.width, r.data = int(data[0]), data[1:]; r.width > 32 {
+	r.width, r.data = int(data[0]), data[1:]
+	if r.width > 32 {
 		return errors.New("a page is damaged: its codes have over 32 bits")
 	}
 	return nil
@@ -48,7 +49,9 @@ func (r *codeReader) nextRun() error {
 	if size <= 0 || header > math.MaxUint32 {
 		return errCutShort
 	}
-	r.data, r.left, r.isPacked = r.data[size:], int(header>>1), header&1 != 0
+	r.data = r.data[size:]
+	r.left = int(header >> 1)
+	r.isPacked = header&1 != 0
 	if r.isPacked {
 		r.left = min(8*r.left, 8*len(r.data)/r.width)
 		return nil
@@ -63,7 +66,8 @@ func (r *codeReader) nextRun() error {
 
 // pass moves past n values of the run, which are whole groups or all that it has.
 func (r *codeReader) pass(n int) {
-	if r.left -= n; r.isPacked {
+	r.left -= n
+	if r.isPacked {
 		r.data = r.data[min((n+7)/8*r.width, len(r.data)):]
 	}
 }
@@ -102,11 +106,14 @@ const shortRun = 32
 // readShortRuns decodes runs of one value while they are short, as they are where a few rows in turn belong together. It
 // takes no branch on their length. It starts with the given number of codes, and returns how many there are then, perhaps over n.
 func (r *codeReader) readShortRuns(have, n int) int {
-	data, buffer, size := r.data, r.buffer, 1+(r.width+7)/8
+	data := r.data
+	buffer := r.buffer
+	size := 1 + (r.width+7)/8
 	mask := uint32(1<<(8*(size-1)) - 1)
 	for have < n && len(data) >= 5 && data[0]&1 == 0 && data[0] <= 2*shortRun {
 		value := int32(binary.LittleEndian.Uint32(data[1:]) & mask)
-		run, eight := (*[shortRun]int32)(buffer[have:]), [8]int32{value, value, value, value, value, value, value, value}
+		run := (*[shortRun]int32)(buffer[have:])
+		eight := [8]int32{value, value, value, value, value, value, value, value}
 		*(*[8]int32)(run[:]), *(*[8]int32)(run[8:]), *(*[8]int32)(run[16:]), *(*[8]int32)(run[24:]) = eight, eight, eight, eight
 		have, data = have+int(data[0]>>1), data[size:]
 	}
@@ -143,7 +150,8 @@ func decodeValidity(dst, data []byte, n int) ([]byte, error) {
 			return dst, errCutShort
 		}
 		count, isPacked := int(header>>1), header&1 != 0
-		if data = data[size:]; at == 0 {
+		data = data[size:]
+		if at == 0 {
 			if !isPacked && count >= n && data[0]&1 == 1 {
 				break
 			}
@@ -151,7 +159,8 @@ func decodeValidity(dst, data []byte, n int) ([]byte, error) {
 			vector.Fill(dst, 0xFF)
 		}
 		if !isPacked {
-			if count = min(count, n-at); data[0]&1 == 0 {
+			count = min(count, n-at)
+			if data[0]&1 == 0 {
 				bitutil.SetBitsTo(dst, int64(at), int64(count), false)
 			}
 			data, at = data[1:], at+count
@@ -162,7 +171,9 @@ func decodeValidity(dst, data []byte, n int) ([]byte, error) {
 			size, word := min(count, 7), dst[at/8:]
 			nulls := ^binary.LittleEndian.Uint64(data[:8]) & (1<<(8*size) - 1)
 			binary.LittleEndian.PutUint64(word, binary.LittleEndian.Uint64(word)&^(nulls<<(at%8)))
-			data, at, count = data[size:], at+8*size, count-size
+			data = data[size:]
+			at = at + 8*size
+			count = count - size
 		}
 	}
 	return dst, nil

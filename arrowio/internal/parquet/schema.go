@@ -107,7 +107,8 @@ func (r *schemaReader) value(element *meta.SchemaElement, depth int, defined, re
 		entry = entry.children[0]
 	}
 	list := listOf(entry, defined, inner.repeats)
-	if list.name = n.name; isMap && len(entry.children) == 2 && !entry.isList {
+	list.name = n.name
+	if isMap && len(entry.children) == 2 && !entry.isList {
 		list.typ = types.MapOf(entry.children[0].typ, entry.children[1].typ)
 	}
 	return list, nil

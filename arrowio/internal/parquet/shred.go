@@ -160,7 +160,8 @@ func (s *shredder) shred(t types.Type, v *vector.Vector, slots []slot, depth byt
 				inner = append(inner, slot{row, at.defined + 1, at.repeats})
 			}
 		}
-		if work.slots = inner; isMap {
+		work.slots = inner
+		if isMap {
 			return s.shredMembers(element, elements, inner, depth+1, false)
 		}
 		return s.shred(element, elements, inner, depth+1, true)
@@ -171,7 +172,8 @@ func (s *shredder) shred(t types.Type, v *vector.Vector, slots []slot, depth byt
 	c := s.chunks[s.leaf]
 	s.present = s.present[:0]
 	for _, at := range slots {
-		if c.defined, c.repeats = append(c.defined, at.defined), append(c.repeats, at.repeats); at.row >= 0 {
+		c.defined, c.repeats = append(c.defined, at.defined), append(c.repeats, at.repeats)
+		if at.row >= 0 {
 			s.present = append(s.present, at.row)
 		}
 	}
@@ -210,7 +212,8 @@ func (s *shredder) pop() { s.depth-- }
 // addValues gives the next leaf its values.
 func (s *shredder) addValues(t types.Type, v *vector.Vector) error {
 	c := s.chunks[s.leaf]
-	if s.leaf++; t.Kind != types.KindInterval {
+	s.leaf++
+	if t.Kind != types.KindInterval {
 		return c.add(v)
 	}
 	s.intervals.Reset(vector.String, v.Len())

@@ -42,7 +42,8 @@ func (f *file) endsOf(group int, column *node) (ends *[2]vector.Vector, ok bool)
 	ends = new([2]vector.Vector)
 	for j, raw := range [][]byte{chunk.Statistics.MinValue, chunk.Statistics.MaxValue} {
 		var end stored
-		switch raw = slices.Clone(raw); {
+		raw = slices.Clone(raw)
+		switch {
 		case chunk.Type == meta.Int32 && len(raw) == 4:
 			end.Values = encoding.Int32ValuesFromBytes(raw)
 		case chunk.Type == meta.Int64 && len(raw) == 8:
@@ -75,7 +76,8 @@ func (f *file) mayBreakNotNull(field types.Field) bool {
 func (s *source) skips() (skips bool) {
 	if counts := s.request.RowGroups; counts != nil {
 		defer func() {
-			if counts.All++; skips {
+			counts.All++
+			if skips {
 				counts.Skipped++
 			}
 		}()

@@ -84,7 +84,9 @@ func (s *pageSpill) ReadAt(dst []byte, at int64) (int, error) {
 
 // add unpacks a page, of which the first bytes are never compressed.
 func (s *pageSpill) add(pages *pageReader, page *storedPage, plainBytes int64, compressed bool) (*spilledPage, error) {
-	start, size, sum := s.size, int64(page.UncompressedPageSize), crc32.NewIEEE()
+	start := s.size
+	size := int64(page.UncompressedPageSize)
+	sum := crc32.NewIEEE()
 	if err := pages.checkSizes(page, plainBytes); err != nil {
 		return nil, err
 	}
@@ -114,7 +116,8 @@ type spilledPage struct {
 
 // appendBytes appends the next n bytes.
 func (p *spilledPage) appendBytes(dst []byte, n int64) ([]byte, error) {
-	if p.left -= n; p.left < 0 {
+	p.left -= n
+	if p.left < 0 {
 		return dst, errCutShort
 	}
 	start := len(dst)

@@ -58,7 +58,8 @@ func (f *file) statisticsOf(column *node, rows, scale float64) table.ColumnStati
 		if ok {
 			least, isNumber = table.Number(column.typ, &ends[0], 0)
 		}
-		if ascends = ascends && isNumber && least >= s.Greatest; isNumber {
+		ascends = ascends && isNumber && least >= s.Greatest
+		if isNumber {
 			greatest, _ := table.Number(column.typ, &ends[1], 0)
 			s.Least, s.Greatest = min(s.Least, least), max(s.Greatest, greatest)
 		}

@@ -48,7 +48,8 @@ func (l *leafType) decode(out *vector.Vector, stored *stored, from, n int, picks
 		const julian1970 = 2_440_588
 		for i, value := range stored.Int96()[from : from+n] {
 			nanos, days := int64(value[0])|int64(value[1])<<32, int64(int32(value[2]))-julian1970
-			if out.Ints[i] = days*scalar.Day + nanos/1000; nanos%1000 != 0 || max(days, -days) > vector.MaxDays {
+			out.Ints[i] = days*scalar.Day + nanos/1000
+			if nanos%1000 != 0 || max(days, -days) > vector.MaxDays {
 				return errors.New("a timestamp is out of range, or has digits below a microsecond")
 			}
 		}
@@ -90,7 +91,8 @@ func decodeIntegers[T int32 | int64](l *leafType, out *vector.Vector, values []T
 		return records.FromDurations(out, values, l.unit)
 	case out.Class() == vector.Wide:
 		for i, value := range values {
-			if out.Wides[i] = scalar.Widen(int64(value)); l.unsigned {
+			out.Wides[i] = scalar.Widen(int64(value))
+			if l.unsigned {
 				out.Wides[i] = decimal128.FromU64(uint64(value) & unsignedMask)
 			}
 		}

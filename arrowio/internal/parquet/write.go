@@ -144,7 +144,10 @@ func (w *writer) startGroup(ctx context.Context) error {
 	if !ok {
 		group = new(groupEncoder)
 	}
-	batches, rows, previous, done := w.gathered, w.rows, w.previous, make(chan error, 1)
+	batches := w.gathered
+	rows := w.rows
+	previous := w.previous
+	done := make(chan error, 1)
 	w.gathered, w.rows, w.bytes, w.previous = nil, 0, 0, done
 	w.running.Go(func() {
 		err := w.guard(func() error { return w.encode(group, batches) })
@@ -232,7 +235,8 @@ func (w *writer) commit(g *groupEncoder, rows int) error {
 	for i := range g.columns {
 		column := &g.columns[i].MetaData
 		column.DataPageOffset += start
-		if column.DictionaryPageOffset += start; column.DictionaryPageOffset == column.DataPageOffset {
+		column.DictionaryPageOffset += start
+		if column.DictionaryPageOffset == column.DataPageOffset {
 			column.DictionaryPageOffset = 0
 		}
 		group.TotalByteSize += column.TotalUncompressedSize
@@ -241,7 +245,8 @@ func (w *writer) commit(g *groupEncoder, rows int) error {
 	if err != nil {
 		return err
 	}
-	w.written, w.footer.NumRows = append(w.written, bytes.Clone(described)), w.footer.NumRows+group.NumRows
+	w.written = append(w.written, bytes.Clone(described))
+	w.footer.NumRows = w.footer.NumRows + group.NumRows
 	return w.write(g.pages)
 }
 
@@ -249,7 +254,8 @@ func (w *writer) finish() error {
 	if err := w.startGroup(w.ctx); err != nil {
 		return err
 	}
-	if w.running.Wait(); w.err != nil {
+	w.running.Wait()
+	if w.err != nil {
 		return w.err
 	}
 	return w.guard(func() error {

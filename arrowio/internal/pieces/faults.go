@@ -38,7 +38,12 @@ type badRow struct {
 
 // Begin starts on a text of the named file.
 func (f *Faults) Begin(name, text string, start Rows) {
-	f.name, f.text, f.start, f.bad, f.offset, f.breaks = name, text, start, f.bad[:0], 0, 0
+	f.name = name
+	f.text = text
+	f.start = start
+	f.bad = f.bad[:0]
+	f.offset = 0
+	f.breaks = 0
 }
 
 // PlaceAt returns the place of a byte of the text.

@@ -131,13 +131,16 @@ func (f *Files[L]) Survey(ctx context.Context, parsers func(*File[L]) (func() Pa
 			})
 		}
 		if !isLate {
-			f.seekable, sampled, seen = f.seekable && (file.At != nil || len(file.Head) == 0), !file.Ended, seen+len(file.Head)-file.Start
+			f.seekable = f.seekable && (file.At != nil || len(file.Head) == 0)
+			sampled = !file.Ended
+			seen = seen + len(file.Head) - file.Start
 		}
 		if err = cmp.Or(err, file.Close()); err != nil {
 			return false, err
 		}
 	}
-	if f.rowBytes = seen / max(rows, 1); !sampled || !f.InferWhole || newParser == nil {
+	f.rowBytes = seen / max(rows, 1)
+	if !sampled || !f.InferWhole || newParser == nil {
 		f.guessed = sampled && f.Declared == nil
 		return sampled, nil
 	}

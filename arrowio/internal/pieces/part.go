@@ -24,7 +24,8 @@ func (f *Files[L]) MeasurePart(ctx context.Context, parser Parser[L], part table
 		part.From, err = f.guessRowStart(file, part.From)
 		whole.From = part.From
 	}
-	if part.To = part.From; part.From == 0 {
+	part.To = part.From
+	if part.From == 0 {
 		part.To, lines = int64(file.Start), file.Line-1
 	}
 	var text, last []byte // last is the rows that were split last
@@ -39,7 +40,9 @@ func (f *Files[L]) MeasurePart(ctx context.Context, parser Parser[L], part table
 		if size > 0 {
 			last = append(last[:0], text[:size]...)
 		}
-		part.To, lines, text = part.To+int64(size), lines+breaks, append(text[:0], text[size:]...)
+		part.To = part.To + int64(size)
+		lines = lines + breaks
+		text = append(text[:0], text[size:]...)
 	}
 	// A scan of the part must see that its last row ends, without the bytes after it.
 	if size, _ := parser.Split(file, last, false); size < len(last) {

@@ -96,7 +96,11 @@ type reader[L any] struct {
 
 func (r *reader[L]) Claim(ctx context.Context, piece int) (claimed bool, err error) {
 	s := r.source
-	r.piece, r.position, r.first, r.offset, r.text = piece, s.position, s.current == nil, -1, nil
+	r.piece = piece
+	r.position = s.position
+	r.first = s.current == nil
+	r.offset = -1
+	r.text = nil
 	if r.first {
 		if len(s.parts) == 0 {
 			return false, nil
@@ -117,7 +121,8 @@ func (r *reader[L]) Claim(ctx context.Context, piece int) (claimed bool, err err
 	} else if err := r.claimFromStream(ctx); err != nil {
 		return false, err
 	}
-	if s.position += uint64(len(r.text)); r.last {
+	s.position += uint64(len(r.text))
+	if r.last {
 		s.current = nil // the last piece takes over the source's own use of the file
 	} else {
 		s.users.Add(r.file.Input)

@@ -57,7 +57,10 @@ func (r *sampleReader[L]) Claim(ctx context.Context, _ int) (claimed bool, err e
 			}
 		}
 		size := s.Entries[s.index].Info.Size()
-		s.current, s.index, s.base, s.offset = nil, s.index+1, s.base+size, s.offset-size
+		s.current = nil
+		s.index = s.index + 1
+		s.base = s.base + size
+		s.offset = s.offset - size
 	}
 	if s.index == len(s.Entries) {
 		return false, nil

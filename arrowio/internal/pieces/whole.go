@@ -48,7 +48,9 @@ func (r *reader[L]) readWhole(ctx context.Context, emit func(*vector.Batch) erro
 		if err := cmp.Or(r.body.Parse(rows, emit), ctx.Err()); err != nil || final {
 			return err
 		}
-		rows.Line, rows.Position, text = rows.Line+lines, rows.Position+uint64(size), text[size:]
+		rows.Line = rows.Line + lines
+		rows.Position = rows.Position + uint64(size)
+		text = text[size:]
 		if err := s.checkSize(diag.Place{File: file.Name, Line: rows.Line}, text); err != nil {
 			return err
 		}

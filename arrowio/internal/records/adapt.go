@@ -57,7 +57,8 @@ func (m *Matcher) Match(file string, columns types.Schema) (*Match, error) {
 			i, found = index[strings.ToLower(format.NameAmong(names, field.Name, m.Inputs.Declared))]
 		}
 		if found {
-			source, match.Columns = expr.Column(len(match.Columns), field.Name, columns[i].Type), append(match.Columns, i)
+			source = expr.Column(len(match.Columns), field.Name, columns[i].Type)
+			match.Columns = append(match.Columns, i)
 		} else if field.Default == nil && !field.NotNull {
 			m.Inputs.NoteMissing(file, field.Name)
 		}
@@ -77,7 +78,9 @@ func (m *Matcher) Match(file string, columns types.Schema) (*Match, error) {
 		}
 		clock := expr.Clock{Zone: m.Inputs.Zone}
 		converted, changed = clock.Resolve(converted), clock.Resolve(changed)
-		match.sources, match.exprs, match.changed = append(match.sources, source), append(match.exprs, converted), append(match.changed, changed)
+		match.sources = append(match.sources, source)
+		match.exprs = append(match.exprs, converted)
+		match.changed = append(match.changed, changed)
 	}
 	return match, nil
 }
@@ -128,7 +131,9 @@ func (a *Adapter) Use(match *Match) {
 // Adapt returns the rows of In. firstRow is the number of the first in its file, from 0.
 func (a *Adapter) Adapt(file string, firstRow int64, position uint64) (_ *vector.Batch, err error) {
 	in, out := (*expr.Batch)(&a.In), &a.out
-	out.Len, out.Position, a.first = a.In.Len, position, diag.Place{File: file, Row: firstRow + 1}
+	out.Len = a.In.Len
+	out.Position = position
+	a.first = diag.Place{File: file, Row: firstRow + 1}
 	for i, field := range a.match.fields {
 		if a.exprs[i] == nil {
 			out.Columns[i] = in.Columns[a.match.exprs[i].Index]

@@ -51,7 +51,8 @@ func fromArrow(out *vector.Vector, source arrow.Array) error {
 	if err := checkLength(source.Data()); err != nil {
 		return err
 	}
-	if out.Reset(t.Class(), n); n == 0 {
+	out.Reset(t.Class(), n)
+	if n == 0 {
 		return nil
 	}
 	if isText(source.DataType()) {
@@ -63,7 +64,8 @@ func fromArrow(out *vector.Vector, source arrow.Array) error {
 		out.Clear(0)
 	case *array.Boolean:
 		for i := range n {
-			if out.Ints[i] = 0; a.Value(i) {
+			out.Ints[i] = 0
+			if a.Value(i) {
 				out.Ints[i] = 1
 			}
 		}
@@ -173,7 +175,8 @@ func Rescale(v *vector.Vector, times, over, limit int64) error {
 		if over > 1 {
 			whole /= over
 		}
-		switch v.Ints[i] = whole * times; {
+		v.Ints[i] = whole * times
+		switch {
 		case whole*over == value && whole <= limit && whole >= -limit:
 		case v.IsNull(i):
 			v.Ints[i] = 0
@@ -261,7 +264,8 @@ func fromFixedWidth(out *vector.Vector, t types.Type, source arrow.Array) error 
 	}
 	if t.Kind == types.KindDecimal {
 		for i, value := range source.(*array.Decimal128).Values()[:out.Len()] {
-			if out.SetDecimal(i, value); !scalar.Fits(value, t.Precision) && !out.IsNull(i) {
+			out.SetDecimal(i, value)
+			if !scalar.Fits(value, t.Precision) && !out.IsNull(i) {
 				return tooManyDigits(i, t)
 			}
 		}
@@ -278,7 +282,8 @@ func fromFixedWidth(out *vector.Vector, t types.Type, source arrow.Array) error 
 func fromDictionary(out *vector.Vector, a *array.Dictionary) error {
 	picks, values := make([]int32, a.Len()), new(vector.Vector)
 	for i := range picks {
-		if picks[i] = -1; !a.IsNull(i) {
+		picks[i] = -1
+		if !a.IsNull(i) {
 			picks[i] = int32(a.GetValueIndex(i))
 		}
 	}

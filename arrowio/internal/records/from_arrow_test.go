@@ -21,7 +21,9 @@ func BenchmarkRecordRoundTrip(b *testing.B) {
 	for i := range visits {
 		visits[i] = visit{fmt.Sprintf("http://www.example%d.com/some/page/%d", i%50, i*7919), fmt.Sprintf("192.0.%d.%d", i%256, i*31%256), int64(i)}
 	}
-	batch, back, arrowSchema := vector.NewBatch(schema), vector.NewBatch(schema), schema.Arrow()
+	batch := vector.NewBatch(schema)
+	back := vector.NewBatch(schema)
+	arrowSchema := schema.Arrow()
 	require.NoError(b, tuple.FillFromStructs(batch, schema, visits))
 	for b.Loop() {
 		record, err := batch.Record(arrowSchema)

@@ -25,7 +25,8 @@ func fromTexts(out *vector.Vector, source arrow.Array, picks []int32) (err error
 		n = len(picks)
 	}
 	out.Reset(vector.String, n)
-	if copyNulls(out, source, picks); n == 0 {
+	copyNulls(out, source, picks)
+	if n == 0 {
 		return nil
 	}
 	var isASCII bool
@@ -69,7 +70,9 @@ func fromViews(out *vector.Vector, data arrow.ArrayData, picks []int32) (isASCII
 	if picks == nil {
 		picks = vector.Ascending(data.Len())
 	}
-	le, buffers, texts := binary.LittleEndian, data.Buffers()[2:], out.Strings[:len(picks)]
+	le := binary.LittleEndian
+	buffers := data.Buffers()[2:]
+	texts := out.Strings[:len(picks)]
 	views := data.Buffers()[1].Bytes()[arrow.ViewHeaderSizeBytes*data.Offset():]
 	var all uint64
 	for i, row := range picks {

@@ -95,7 +95,8 @@ func (m *nestedImporter) openStructs(data arrow.ArrayData) {
 	}
 	m.childRows = vector.Resized(m.childRows, data.Len())
 	for row := range m.childRows {
-		if m.childRows[row] = -1; bitutil.BitIsSet(m.shape.Valid, row) {
+		m.childRows[row] = -1
+		if bitutil.BitIsSet(m.shape.Valid, row) {
 			m.childRows[row] = int32(row)
 		}
 	}
@@ -109,14 +110,19 @@ func (m *nestedImporter) openLists(lists array.ListLike) error {
 		return err
 	}
 	offsets := append(m.shape.Offsets[:0], 0)
-	first, last, count, inOrder := int64(values.Len()), int64(0), int64(0), true
+	first := int64(values.Len())
+	last := int64(0)
+	count := int64(0)
+	inOrder := true
 	for row := range lists.Len() {
 		if start, end := lists.ValueOffsets(row); start != end && lists.IsValid(row) {
 			if start < 0 || start > end || end > int64(values.Len()) {
 				return errOffsets
 			}
 			inOrder = inOrder && (count == 0 || start == last)
-			first, last, count = min(first, start), max(last, end), count+end-start
+			first = min(first, start)
+			last = max(last, end)
+			count = count + end - start
 		}
 		offsets = append(offsets, int32(count))
 	}

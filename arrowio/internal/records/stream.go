@@ -44,7 +44,8 @@ type Arena struct {
 func (a *Arena) Alloc(size int) []byte {
 	const alignment = 64
 	from := a.used
-	if a.used += (size + alignment - 1) &^ (alignment - 1); a.used > len(a.block) {
+	a.used += (size + alignment - 1) &^ (alignment - 1)
+	if a.used > len(a.block) {
 		return make([]byte, size)
 	}
 	return a.block[from : from+size : from+size]

@@ -138,7 +138,8 @@ func (s *recordSource) advance(ctx context.Context) (more bool, err error) {
 			if len(s.streams) == 0 {
 				return false, nil
 			}
-			if s.current, s.unmatched = s.unmatched, nil; s.current == nil {
+			s.current, s.unmatched = s.unmatched, nil
+			if s.current == nil {
 				opened, err := s.table.open(ctx, s.streams[0])
 				if err != nil {
 					return false, err
@@ -211,7 +212,9 @@ func (r *recordReader) Claim(ctx context.Context, _ int) (bool, error) {
 		s.record.Retain()
 		s.current.users.Add(1)
 		r.spans = append(r.spans, span{s.record, s.current, s.match, s.taken, s.taken + n, s.row, s.position})
-		s.taken, s.row, s.position = s.taken+n, s.row+n, s.position+uint64(n)
+		s.taken = s.taken + n
+		s.row = s.row + n
+		s.position = s.position + uint64(n)
 		rows, bytes = rows+n, bytes+size
 	}
 	if len(r.spans) == 0 { // a failure waits for the rows before it

@@ -103,7 +103,8 @@ func (w *targetWriter[T]) Close(context.Context) error { return nil }
 // FileWriter returns the function that creates files whose records write takes.
 func FileWriter(write func(io.Writer, *arrow.Schema) (format.RecordWriter, error)) format.Creator {
 	return func(ctx context.Context, env *format.Env, out *files.Output, fields types.Schema) (format.Target, error) {
-		schema, buffered := fields.Distinct().Arrow(), bufio.NewWriterSize(out.Writer(ctx), env.PieceBytes)
+		schema := fields.Distinct().Arrow()
+		buffered := bufio.NewWriterSize(out.Writer(ctx), env.PieceBytes)
 		call := func(code func() error) (err error) {
 			defer diag.Recover(diag.ErrUser, &err)
 			return diag.IO(code(), "cannot write %s", out.Name)

@@ -101,10 +101,12 @@ func (f *file) readWithin(buffer []byte, offset int64) (n int, err error) {
 			}
 			return len(buffer), nil
 		}
-		if <-b.ready; b.err == nil {
+		<-b.ready
+		if b.err == nil {
 			n += copy(buffer[n:], b.data[at%f.cache.blockBytes:])
 		}
-		if f.cache.release(b); b.err != nil {
+		f.cache.release(b)
+		if b.err != nil {
 			return n, b.err
 		}
 	}

@@ -108,7 +108,8 @@ func measure(folder string, j job, command ...string) (best result) {
 			took = time.Duration(must(strconv.ParseFloat(strings.TrimSpace(printed), 64)) * float64(time.Second))
 		}
 		if best.took == 0 || took < best.took {
-			if best.took, best.peakBytes = took, usage.Maxrss; runtime.GOOS != "darwin" {
+			best.took, best.peakBytes = took, usage.Maxrss
+			if runtime.GOOS != "darwin" {
 				best.peakBytes *= 1024
 			}
 		}
@@ -135,7 +136,8 @@ func checksum(path string, ordered bool) (sum uint64) {
 	file := must(os.Open(path))
 	lines, hash := bufio.NewScanner(file), fnv.New64a()
 	for lines.Scan(); lines.Scan(); hash.Reset() {
-		if must(hash.Write(lines.Bytes())); ordered {
+		must(hash.Write(lines.Bytes()))
+		if ordered {
 			sum *= 31
 		}
 		sum += hash.Sum64()

@@ -91,7 +91,8 @@ func run(f *flags, options pql.Options) error {
 	if err := cmp.Or(err, sparkErr, screen.setFormat(f.Format)); err != nil {
 		return err
 	}
-	if options.Notice = screen.note; isTerminal(os.Stderr) && !isDumb() {
+	options.Notice = screen.note
+	if isTerminal(os.Stderr) && !isDumb() {
 		options.Progress = screen.showProgress
 	}
 	if interactive && (f.Check || f.Report != "") {

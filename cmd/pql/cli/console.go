@@ -187,7 +187,8 @@ func (c *console) show(text []byte) (to *pager, forPager []byte, err error) {
 		text = printableLines(text)
 	}
 	if c.pager != nil {
-		if forPager, err = c.pager.take(text, c.isDrawn); c.pager.program == nil {
+		forPager, err = c.pager.take(text, c.isDrawn)
+		if c.pager.program == nil {
 			return nil, nil, err
 		}
 	}

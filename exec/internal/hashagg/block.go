@@ -77,7 +77,8 @@ func (b *block) rows() (total int) {
 func (b *block) bytes() (total int) {
 	for i := range b.columns {
 		c := &b.columns[i]
-		if total += 4 * len(c.shorts); c.values != nil {
+		total += 4 * len(c.shorts)
+		if c.values != nil {
 			total += c.class.Bytes() * c.values.Len()
 		}
 		for _, text := range c.texts {
@@ -125,7 +126,8 @@ func (c *blockColumn) putTexts(from *vector.Vector, places []int32, to []uint16)
 	}
 	from.EachNull(func(row int) { c.shorts[places[row]] = null })
 	for row := 0; ; {
-		if row += simd.Deal(c.texts, to[row:len(places)], texts[row:]); row == len(places) {
+		row += simd.Deal(c.texts, to[row:len(places)], texts[row:])
+		if row == len(places) {
 			return full
 		}
 		text := &c.texts[to[row]]
@@ -181,7 +183,8 @@ func markNulls(out *vector.Vector, shorts []int32) {
 	var valid [vector.BatchRows / 8]byte
 	for from := 0; from < len(shorts); from += vector.BatchRows {
 		some := shorts[from:min(from+vector.BatchRows, len(shorts))]
-		if simd.WithinShorts(valid[:], some, null+1, math.MaxInt32); bitutil.CountSetBits(valid[:], 0, len(some)) == len(some) {
+		simd.WithinShorts(valid[:], some, null+1, math.MaxInt32)
+		if bitutil.CountSetBits(valid[:], 0, len(some)) == len(some) {
 			continue
 		}
 		for i, value := range some {

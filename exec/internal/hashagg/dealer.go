@@ -36,7 +36,8 @@ func (d *dealer) deal(keys *vector.Batch, args []*vector.Vector) (dealt int, err
 	defer func() { d.dealt.Add(int64(dealt)) }()
 	for dealt < keys.Len && err == nil && !d.gaveUp.Load() {
 		count, full := d.fill(dealt)
-		if dealt += count; d.hold(d.block.bytes()) && full >= 0 {
+		dealt += count
+		if d.hold(d.block.bytes()) && full >= 0 {
 			err = d.makeRoom(full)
 		}
 	}
@@ -47,7 +48,8 @@ func (d *dealer) deal(keys *vector.Batch, args []*vector.Vector) (dealt int, err
 func (d *dealer) fill(from int) (count, full int) {
 	to := d.to[from:]
 	d.places = vector.Resized(d.places, len(to))
-	if count, full = d.block.place(d.places, to), -1; count < len(to) {
+	count, full = d.block.place(d.places, to), -1
+	if count < len(to) {
 		full = int(to[count])
 	}
 	for i, column := range d.part.View(&d.rows, from, from+count).Columns {

@@ -84,7 +84,9 @@ func (a *Aggregation) Groups() table.Source {
 		morsels = min(1<<bits.Len(uint(dealt/fastpath.Threshold[int64](leastRows, 16))), len(a.partitions))
 	}
 	return flow.Counted(morsels, func() flow.ReadFunc[*vector.Batch] {
-		m, reused, each := a.newMerger(), a.newGroups(), len(a.partitions)/morsels
+		m := a.newMerger()
+		reused := a.newGroups()
+		each := len(a.partitions) / morsels
 		return func(ctx context.Context, morsel int, emit func(*vector.Batch) error) error {
 			for index := morsel * each; index < (morsel+1)*each; index++ {
 				early := a.partitions[index].groups

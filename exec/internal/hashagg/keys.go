@@ -26,7 +26,8 @@ func newKeyTable(classes []vector.Class, mayPack bool) *keyTable {
 // add returns the slot of each row of a batch whose first columns are the keys.
 func (t *keyTable) add(rows *vector.Batch) []int32 {
 	if t.mayPack {
-		if t.mayPack, t.packer = false, newPacker(rows, len(t.classes)); t.packer != nil {
+		t.mayPack, t.packer = false, newPacker(rows, len(t.classes))
+		if t.packer != nil {
 			t.Table = hashing.New(packedClasses)
 		}
 	}
@@ -64,7 +65,8 @@ func (t *keyTable) repack(spans []span, packed bool) {
 		}
 		table.Add(&t.probe, columns, keys.Len)
 	}
-	if t.Table = table; !packed {
+	t.Table = table
+	if !packed {
 		t.packer = nil
 	}
 }
@@ -85,7 +87,8 @@ func (t *keyTable) unpacked(from, to int, spans []span, out []*vector.Vector) {
 
 func (t *keyTable) reset() {
 	t.Reset()
-	if t.memo.Reset(); t.packer != nil {
+	t.memo.Reset()
+	if t.packer != nil {
 		t.packer.reset()
 	}
 }

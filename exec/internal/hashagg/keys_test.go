@@ -38,10 +38,13 @@ func addKey(t *rapid.T, random *rand.Rand, rows *vector.Batch, class vector.Clas
 		bases, spreads = bases[:3], spreads[:3]
 	}
 	base, spread := rapid.SampledFrom(bases).Draw(t, "base"), rapid.SampledFrom(spreads).Draw(t, "spread")
-	key, codes, nullsPerCent := vector.New(class, rows.Len), make([]int32, rows.Len), rapid.SampledFrom([]int{0, 0, 5, 100}).Draw(t, "nulls")
+	key := vector.New(class, rows.Len)
+	codes := make([]int32, rows.Len)
+	nullsPerCent := rapid.SampledFrom([]int{0, 0, 5, 100}).Draw(t, "nulls")
 	for i := range rows.Len {
 		n := random.Int64N(spread)
-		if codes[i] = int32(n + 1); class == vector.Int {
+		codes[i] = int32(n + 1)
+		if class == vector.Int {
 			key.Ints[i] = base + n
 		} else {
 			key.Strings[i] = strings.Repeat(fmt.Sprint(base+n), 20)
@@ -51,7 +54,8 @@ func addKey(t *rapid.T, random *rand.Rand, rows *vector.Batch, class vector.Clas
 			codes[i] = 0
 		}
 	}
-	if rows.Columns = append(rows.Columns, key); class == vector.String && spread <= 500 {
+	rows.Columns = append(rows.Columns, key)
+	if class == vector.String && spread <= 500 {
 		entries := vector.New(class, int(spread+1))
 		entries.Put(key, codes)
 		key.SetCodes(vector.NewDictionary(entries), codes)
@@ -63,8 +67,11 @@ func TestPackedKeysKeepTheirSlots(t *testing.T) {
 	var packed, unpacked int
 	rapid.Check(t, func(t *rapid.T) {
 		classes := rapid.SliceOfN(rapid.SampledFrom([]vector.Class{vector.Int, vector.Int, vector.String}), 2, 4).Draw(t, "classes")
-		random, tameBatches := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 1)), rapid.IntRange(0, 6).Draw(t, "tame")
-		table, slots, names := newKeyTable(classes, true), map[string]int32{}, []string{}
+		random := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 1))
+		tameBatches := rapid.IntRange(0, 6).Draw(t, "tame")
+		table := newKeyTable(classes, true)
+		slots := map[string]int32{}
+		names := []string{}
 		for batch := range 6 {
 			rows, held := &vector.Batch{Len: random.IntN(vector.BatchRows)}, []*vector.Vector{}
 			for _, class := range classes {

@@ -113,7 +113,9 @@ func (p *packer) pack(n int) *vector.Vector {
 
 // appendTo gives each packed number one more digit, and returns the greatest.
 func (d *digit) appendTo(packed []int64) (greatest uint64) {
-	numbers, least, radix := d.numbers, d.least, int64(d.size+1)
+	numbers := d.numbers
+	least := d.least
+	radix := int64(d.size + 1)
 	for i, number := range numbers.Ints[:len(packed)] {
 		value := min(uint64(number-least), math.MaxInt64) + 1
 		if numbers.HasNulls() {

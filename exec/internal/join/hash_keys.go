@@ -75,7 +75,9 @@ func (t *HashTable) hashKeys(ctx context.Context, rows *rowstore.Store, keysOnly
 	const fewKeys = 1 << 14
 	keys := t.plan.BuildKeys
 	table = hashing.New(expr.Classes(keys))
-	values, probe, most := expr.NewList(keys), new(hashing.Probe), fastpath.Threshold(fewKeys, 8)
+	values := expr.NewList(keys)
+	probe := new(hashing.Probe)
+	most := fastpath.Threshold(fewKeys, 8)
 	mayRestart := rows.Len() > 4*most && len(keys) > 0 && !slices.ContainsFunc(keys, (*expr.Expr).IsVolatile)
 	err = rows.Each(ctx, func(batch *vector.Batch, _ int) error {
 		if err := values.EvalBatch(batch); err != nil {
@@ -89,7 +91,8 @@ func (t *HashTable) hashKeys(ctx context.Context, rows *rowstore.Store, keysOnly
 		}
 		return nil
 	})
-	if t.keys, t.build.unique = table, table.Len() == rows.Len(); !errors.Is(err, errManyKeys) {
+	t.keys, t.build.unique = table, table.Len() == rows.Len()
+	if !errors.Is(err, errManyKeys) {
 		return table, groups, err
 	}
 	table, distinct, err := hashing.Build(expr.Classes(keys), rows.Len(), scanOf(ctx, rows, keys))

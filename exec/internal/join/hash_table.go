@@ -50,7 +50,8 @@ func NewHashTable(ctx context.Context, plan *physical.Join, space *rowstore.Spac
 	}
 	if !t.build.unique {
 		t.build.starts = make([]int32, t.keys.Len()+1)
-		if placeByGroup(t.build.starts, groups); hasRanges {
+		placeByGroup(t.build.starts, groups)
+		if hasRanges {
 			if t.build.ranges, err = sortedRanges(ctx, plan, rows, t.build.starts, groups); err != nil {
 				return nil, err
 			}
@@ -79,7 +80,8 @@ func placeByGroup(starts, groups []int32) {
 // layOut copies the columns that the join reads, with each row at its place or, if there are none, at its number.
 func (t *HashTable) layOut(ctx context.Context, rows *rowstore.Store, places []int32) error {
 	build, read := t.build.rows, t.plan.BuildColumnsRead()
-	if build.Len = rows.Len(); len(read) == 0 {
+	build.Len = rows.Len()
+	if len(read) == 0 {
 		return nil
 	}
 	shared := make([]buildColumn, len(build.Columns))

@@ -34,7 +34,9 @@ func (p *prober) pairHeld(ctx context.Context, held *heldGroup) (err error) {
 		if i == len(held.chunks) {
 			held.chunks = append(held.chunks, heldChunk{cursor.End, ranges.top()})
 		}
-		p.pairs.Right, p.buildMatched, p.firstBuild = cursor.Rows.Columns, held.matched, start
+		p.pairs.Right = cursor.Rows.Columns
+		p.buildMatched = held.matched
+		p.firstBuild = start
 		for j := 0; j < len(rows) && err == nil; j++ {
 			err = p.pairInRange(ctx, rows[j], ranges, 0, int32(cursor.Rows.Len))
 		}
@@ -50,7 +52,8 @@ func (p *prober) probeRowsOf(held *heldGroup) (rows []int32, least reach) {
 	least = greatest
 	for i, group := range p.groups {
 		if group == held.group {
-			if rows = append(rows, int32(i)); p.reaches != nil {
+			rows = append(rows, int32(i))
+			if p.reaches != nil {
 				least = reach{min(least[0], p.reaches[i][0]), min(least[1], p.reaches[i][1])}
 			}
 		}

@@ -44,7 +44,8 @@ type merger struct {
 }
 
 func (w *merger) Write(ctx context.Context, sorted *shuffle.Sorted) (err error) {
-	if w.open = (openGroup{}); sorted.CutBefore {
+	w.open = (openGroup{})
+	if sorted.CutBefore {
 		if w.open, err = w.relay.Take(ctx, w.Piece); err != nil {
 			return err
 		}
@@ -68,13 +69,17 @@ func (w *merger) Write(ctx context.Context, sorted *shuffle.Sorted) (err error) 
 }
 
 func (w *merger) join(ctx context.Context, chunk *tuple.Chunk) error {
-	last, before, build := int32(len(chunk.Ends)-1), w.open.held, w.prober.build
+	last := int32(len(chunk.Ends) - 1)
+	before := w.open.held
+	build := w.prober.build
 	stillOpen := chunk.Open && chunk.Continues && last == 1
-	if w.open.held = nil; stillOpen {
+	w.open.held = nil
+	if stillOpen {
 		w.open.held = before
 	}
 	build.layOut(chunk.Columns[0], w.chunker.Groups(0), int(last))
-	if build.ranges = w.prober.buildReacher.index(build.rows); before != nil {
+	build.ranges = w.prober.buildReacher.index(build.rows)
+	if before != nil {
 		before.group, build.held = int32(bit(chunk.Continues)), append(build.held, before)
 	}
 	if chunk.Open && !stillOpen {

@@ -81,7 +81,9 @@ func (p *prober) isSettled(row int32) bool {
 // probe joins some rows, given the group of each, or -1. It may change groups.
 func (p *prober) probe(ctx context.Context, rows *vector.Batch, groups []int32) error {
 	p.probing, p.pairs.Left, p.groups, p.matched = rows, rows.Columns, groups, vector.Resized(p.matched, rows.Len)
-	p.pairs.Right, p.buildMatched, p.firstBuild = p.build.rows.Columns, p.build.matched, 0
+	p.pairs.Right = p.build.rows.Columns
+	p.buildMatched = p.build.matched
+	p.firstBuild = 0
 	yields := p.plan.ProbeYields
 	if p.build.unique && (yields == physical.NoRows || p.plan.Pairs && p.condition == nil) {
 		p.pairs.AddMatches(groups, yields == physical.Unmatched)
@@ -102,7 +104,8 @@ func (p *prober) matchKeys() {
 	marksBuild := p.plan.BuildYields != physical.NoRows
 	for i, group := range p.groups {
 		from, to := p.build.rowsOf(group)
-		if p.matched[i] = from < to; marksBuild && from < to && !p.buildMatched.has(int(from)) {
+		p.matched[i] = from < to
+		if marksBuild && from < to && !p.buildMatched.has(int(from)) {
 			for row := from; row < to; row++ {
 				p.buildMatched.set(int(row))
 			}
@@ -144,7 +147,8 @@ func (p *prober) pairAll(ctx context.Context) error {
 func (p *prober) pair(ctx context.Context, row, from, to int32) error {
 	for from < to && !p.isSettled(row) {
 		end := min(to, from+int32(max(1, p.batchRows-p.pairs.Count())))
-		if p.pairs.AddRun(row, from, end); p.pairs.Count() >= p.batchRows {
+		p.pairs.AddRun(row, from, end)
+		if p.pairs.Count() >= p.batchRows {
 			if err := p.flush(ctx); err != nil {
 				return err
 			}
@@ -222,7 +226,9 @@ func (p *prober) yieldProbeRows(ctx context.Context) error {
 
 // yieldBuildRows writes those from from to to that the join yields alone, but for any that are to be skipped.
 func (p *prober) yieldBuildRows(ctx context.Context, rows *vector.Batch, from, to int, matched, skips func(row int) bool) error {
-	p.probing, p.pairs.Left, p.pairs.Right = nil, p.noProbe.Columns, rows.Columns
+	p.probing = nil
+	p.pairs.Left = p.noProbe.Columns
+	p.pairs.Right = rows.Columns
 	yields := p.plan.BuildYields
 	p.mark.Reset(vector.Int, 0)
 	for row := from; row < to; row++ {

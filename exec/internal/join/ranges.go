@@ -90,7 +90,9 @@ func (r *ranges) top() reach {
 
 // narrow returns the part of a group outside which no row covers a probe row. Its two searches take no branch.
 func (r *ranges) narrow(probe reach, from, to int32) (start, end int32) {
-	edges, short, long := r.edges[from:to], 0, 0
+	edges := r.edges[from:to]
+	short := 0
+	long := 0
 	if edges[len(edges)-1][0] < probe[0] || edges[0][1] < probe[1] {
 		return from, from
 	}
@@ -118,7 +120,8 @@ func (r *ranges) next(probe reach, from, to int32) (start, end int32) {
 		for i <= last && !nodes[i].covers(probe) {
 			i++
 		}
-		if at = i << shift; i > last {
+		at = i << shift
+		if i > last {
 			level = r.climb(at)
 		} else if level--; level < 0 {
 			break

@@ -35,7 +35,8 @@ func newReacher(plan *physical.Join, ofProbe bool) *reacher {
 	}
 	var values []*expr.Expr
 	for _, each := range r.inequalities {
-		if values = append(values, each.Build); ofProbe {
+		values = append(values, each.Build)
+		if ofProbe {
 			values[len(values)-1], r.null = each.Probe, math.MaxInt64
 		}
 	}
@@ -53,11 +54,13 @@ func (r *reacher) of(rows *vector.Batch) []reach {
 	reaches := r.reaches
 	for k, values := range r.values.Values {
 		var flip int64
-		if sortkey.Roughly(r.numbers, values); r.inequalities[k].BuildBelow {
+		sortkey.Roughly(r.numbers, values)
+		if r.inequalities[k].BuildBelow {
 			flip = -1
 		}
 		for i, number := range r.numbers {
-			if reaches[i][k] = number ^ flip; values.IsNull(i) {
+			reaches[i][k] = number ^ flip
+			if values.IsNull(i) {
 				reaches[i][k] = r.null
 			}
 		}

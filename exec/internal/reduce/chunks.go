@@ -55,7 +55,8 @@ func (c *Chunker) Unpack(rows *shuffle.Rows, from, to int) *tuple.Chunk {
 				c.keys = append(c.keys, f.groups.Keys[i])
 			}
 		}
-		if chunk.Keys = c.keys; f.stepper != nil {
+		chunk.Keys = c.keys
+		if f.stepper != nil {
 			chunk.Keys = make([]*vector.Vector, len(c.keys))
 			for i := range chunk.Keys {
 				chunk.Keys[i] = new(vector.Vector)
@@ -75,7 +76,8 @@ func (c *Chunker) Unpack(rows *shuffle.Rows, from, to int) *tuple.Chunk {
 // and whether its own last group is open. It returns the key to give for the next chunk.
 func (c *Chunker) Link(before string, open bool) (after string) {
 	groups := c.fold.groups
-	c.chunk.Continues, c.chunk.Open = groups.Rows > 0 && before != "" && before[1:] == groups.First, open
+	c.chunk.Continues = groups.Rows > 0 && before != "" && before[1:] == groups.First
+	c.chunk.Open = open
 	switch {
 	case !open:
 		return ""
@@ -87,7 +89,9 @@ func (c *Chunker) Link(before string, open bool) (after string) {
 
 // Split follows [Chunker.Link], and makes the chunk's groups the parts that any SPLIT WHEN cuts them into.
 func (c *Chunker) Split(ctx context.Context, memory aggregate.Memory, open *OpenPart) (err error) {
-	f, chunk, groups := c.fold, &c.chunk, c.fold.groups
+	f := c.fold
+	chunk := &c.chunk
+	groups := c.fold.groups
 	if f.stepper == nil {
 		return nil
 	}

@@ -97,7 +97,8 @@ func (f *fold) advance(groups *shuffle.Groups, before *carry, stayOpen, atEnd bo
 		}
 		f.open = f.first
 	}
-	if f.closed = f.last + 1; stayOpen {
+	f.closed = f.last + 1
+	if stayOpen {
 		f.closed = max(f.last, f.first)
 	}
 	f.placeInputs(before)
@@ -206,7 +207,10 @@ func (f *fold) scan(index int, before *carry) (err error) {
 		return nil
 	}
 	at := &f.rows[read.Input]
-	slots, count, open, closed := at.groups, f.groups.Count(), f.open, f.closed
+	slots := at.groups
+	count := f.groups.Count()
+	open := f.open
+	closed := f.closed
 	if read.Level == physical.Part {
 		f.slots = vector.Picked(f.slots, f.parts.of, at.places)
 		slots, count, open, closed = f.slots, len(f.parts.starts), 0, f.parts.ends.Count()
@@ -223,7 +227,8 @@ func (f *fold) scan(index int, before *carry) (err error) {
 	if carries {
 		err = before.states[index].Read(vector.Ascending(1), &a.carried)
 	}
-	if a.state.Reset(count); before != nil {
+	a.state.Reset(count)
+	if before != nil {
 		a.state.Move(open, before.states[index], 0)
 	}
 	if err := cmp.Or(err, a.args.Eval(at, nil)); err != nil {

@@ -101,7 +101,8 @@ func (s *scout) settle(ahead, from []vector.Vector, input int, isFound bool) {
 func (s *scout) after(p *piece, to int, key string, ahead []vector.Vector) {
 	for _, input := range s.lookedAt {
 		result, at := s.seek(p.rows, max(to, s.cursors[input]), input, key)
-		if s.cursors[input] = at; result == rowsEnded && p.open {
+		s.cursors[input] = at
+		if result == rowsEnded && p.open {
 			s.settle(ahead, p.ahead, input, true)
 		} else {
 			s.settle(ahead, s.values, input, result == found)

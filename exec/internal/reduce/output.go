@@ -37,7 +37,8 @@ func newOutput(p *Program, index int, writer *table.Numbering) *output {
 			continue
 		}
 		e := &emitter{Emit: emit, index: i, exprs: expr.NewList(emit.Exprs)}
-		if e.batch.Columns = e.exprs.Values; len(emit.Having) > 0 {
+		e.batch.Columns = e.exprs.Values
+		if len(emit.Having) > 0 {
 			e.having = expr.NewEvaluator(expr.All(emit.Having))
 		}
 		out.emits = append(out.emits, e)
@@ -74,7 +75,8 @@ func (e *emitter) evaluate(f *fold) (err error) {
 		at = &f.rollupAt(e.Level).ends
 	}
 	var picks []int32
-	if e.places = at.places; e.having != nil {
+	e.places = at.places
+	if e.having != nil {
 		if picks, err = e.having.Select(at); err != nil {
 			return err
 		}

@@ -17,7 +17,10 @@ type parts struct {
 // cut finds the parts from the groups and the places at which those are split.
 func (p *parts) cut(f *fold, splits []int32) {
 	ends := f.groups.Ends
-	p.of, p.starts, p.groups, p.carries = vector.Resized(p.of, f.groups.Rows), p.starts[:0], p.groups[:0], f.open >= 0
+	p.of = vector.Resized(p.of, f.groups.Rows)
+	p.starts = p.starts[:0]
+	p.groups = p.groups[:0]
+	p.carries = f.open >= 0
 	p.ends.reset(f, atPartEnd, p.ends.places[:0], p.ends.groups[:0])
 	for group := f.first; group <= f.last; group++ {
 		for start, isLast := ends[max(group, 1)-1], false; !isLast; {

@@ -53,14 +53,17 @@ func NewProgram(plan *physical.Stream) *Program {
 	for rank := range plan.Sources {
 		p.layOutInput(rank)
 	}
-	p.running, p.whole, p.carried = make([]bool, len(plan.Reads)), make([]bool, len(plan.Reads)), make([]bool, len(plan.Reads))
+	p.running = make([]bool, len(plan.Reads))
+	p.whole = make([]bool, len(plan.Reads))
+	p.carried = make([]bool, len(plan.Reads))
 	p.whileOpen = make([]bool, len(plan.Reads))
 	p.planRecurrence()
 	for _, read := range plan.Reads {
 		if read.IsNext && !slices.Contains(p.lookedAt, read.Input) {
 			p.lookedAt, p.stateful = append(p.lookedAt, read.Input), true
 		}
-		if p.looksUp = p.looksUp || read.Check != nil; read.Aggregate != nil {
+		p.looksUp = p.looksUp || read.Check != nil
+		if read.Aggregate != nil {
 			p.noteReads(read.Input, read.Aggregate.Args...)
 			p.noteLevel(read.Level)
 		}
@@ -85,7 +88,8 @@ func (p *Program) planRecurrence() {
 	plan := p.Plan
 	p.late, p.stepped, p.hasLimits = make([]bool, len(plan.Reads)), make([]bool, len(plan.Reads)), plan.HasLimits()
 	for i, read := range plan.Reads {
-		if p.late[i] = read.IsVariable; read.Aggregate == nil {
+		p.late[i] = read.IsVariable
+		if read.Aggregate == nil {
 			continue
 		}
 		p.late[i] = read.Level == physical.Part
@@ -151,14 +155,16 @@ func (p *Program) layOutInput(rank int) {
 		// A value in the sort key is read back from there, unless it is a double, whose -0.0 the key drops.
 		place := slices.IndexFunc(columns[:sorted], read.Value.Equal)
 		if place < 0 || read.Value.Type.IsFloating() {
-			if place = len(columns) - 1; read.IsNext {
+			place = len(columns) - 1
+			if read.IsNext {
 				place = sorted + slices.IndexFunc(columns[sorted:], read.Value.Equal)
 			}
 			if read.Check == nil && !read.IsNext || place < sorted || !columns[place].Equal(read.Value) {
 				place, columns, layout.Payload = len(columns), append(columns, read.Value), append(layout.Payload, read.Value.Type.Class())
 			}
 		}
-		if p.places[i] = place - keys; place < keys {
+		p.places[i] = place - keys
+		if place < keys {
 			copies, p.keyCopy[rank] = append(copies, i), append(p.keyCopy[rank], place)
 		}
 	}
@@ -200,7 +206,8 @@ func runsAt(read *physical.Read, at int) bool {
 }
 
 func (p *Program) noteLevel(level physical.Level) {
-	if p.stateful = true; level > physical.OwnGroup && !slices.Contains(p.levels, level) {
+	p.stateful = true
+	if level > physical.OwnGroup && !slices.Contains(p.levels, level) {
 		p.levels = append(p.levels, level)
 	}
 }

@@ -84,7 +84,8 @@ func newStepper(p *Program) *stepper {
 		}
 		s.inputs[s.at].aggregates = append(s.inputs[s.at].aggregates, a)
 	}
-	if s.at = plan.SplitInput; plan.SplitWhen != nil {
+	s.at = plan.SplitInput
+	if plan.SplitWhen != nil {
 		s.inputs[s.at].split = s.rows.Condition(plan.SplitWhen)
 		if plan.Variables == nil && !slices.Contains(p.stepped, true) && !plan.SplitWhen.IsVolatile() {
 			s.splitOnColumns = expr.NewEvaluator(plan.SplitWhen)
@@ -127,7 +128,8 @@ func (s *stepper) compile(update physical.Update) func() {
 		}
 		for i, assign := range assignments {
 			variable := &s.live.variables[update.Assignments[i].Variable]
-			if assign(variable); variable.Class() == vector.String && len(variable.Strings[0]) > mem.MaxRowBytes && s.rows.Err == nil {
+			assign(variable)
+			if variable.Class() == vector.String && len(variable.Strings[0]) > mem.MaxRowBytes && s.rows.Err == nil {
 				s.rows.Err = diag.New(diag.ErrData, "a variable has grown past the limit of %s", mem.FormatSize(mem.MaxRowBytes))
 			}
 		}
@@ -149,7 +151,8 @@ func (s *stepper) adopt(open *live, newState func(*aggregate.Aggregate) aggregat
 		}
 	}
 	for i, read := range reads {
-		if s.operands[i].Values = &s.live.results[i]; read.IsVariable {
+		s.operands[i].Values = &s.live.results[i]
+		if read.IsVariable {
 			s.operands[i].Values = &s.live.variables[read.Key]
 		}
 	}
@@ -277,7 +280,9 @@ func (s *stepper) feed(in *inputSteps) {
 		if s.rows.Err != nil {
 			return
 		}
-		state, result, slot := s.live.states[a.read], &s.live.results[a.read], vector.Ascending(1)
+		state := s.live.states[a.read]
+		result := &s.live.results[a.read]
+		slot := vector.Ascending(1)
 		s.rows.Err = state.Update(slot, a.values, result)
 		state.Keep(slot, a.values)
 		if result.Class() == vector.String {

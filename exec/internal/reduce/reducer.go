@@ -114,14 +114,16 @@ func (r *reducer) take(ctx context.Context) (err error) {
 
 // reduce computes the emits of a piece, which is sorted itself or one that was held back until then.
 func (r *reducer) reduce(ctx context.Context, p *piece, sorted *shuffle.Sorted, isLast bool) (err error) {
-	size, count := r.sink.Program.batchRows(p.widest, r.passes && isLast, r.sink.BatchBytes), p.rows.Len()
+	size := r.sink.Program.batchRows(p.widest, r.passes && isLast, r.sink.BatchBytes)
+	count := p.rows.Len()
 	if r.scout != nil {
 		clear(r.scout.cursors)
 	}
 	for from, more := 0, true; more; from += size {
 		to := min(from+size, count)
 		groups := r.decoder.Decode(p.rows, from, to)
-		if more = to < count; r.scout != nil {
+		more = to < count
+		if r.scout != nil {
 			r.scout.after(p, to, groups.Last, r.fold.ahead)
 		}
 		if err := r.take(ctx); err != nil {

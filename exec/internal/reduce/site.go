@@ -25,7 +25,11 @@ type site struct {
 }
 
 func (s *site) reset(f *fold, input int, places, groups []int32) {
-	s.fold, s.input, s.places, s.groups, s.slots = f, input, places, groups, s.slots[:0]
+	s.fold = f
+	s.input = input
+	s.places = places
+	s.groups = groups
+	s.slots = s.slots[:0]
 	for i := range s.latest {
 		s.latest[i] = s.latest[i][:0]
 	}
@@ -35,7 +39,9 @@ func (s *site) reset(f *fold, input int, places, groups []int32) {
 func (s *site) add(group, slot int) { s.addAt(s.fold.groups.Ends[group]-1, group, slot) }
 
 func (s *site) addAt(place int32, group, slot int) {
-	s.places, s.groups, s.slots = append(s.places, place), append(s.groups, int32(group)), append(s.slots, int32(slot))
+	s.places = append(s.places, place)
+	s.groups = append(s.groups, int32(group))
+	s.slots = append(s.slots, int32(slot))
 }
 
 // Count returns the number of moments.
@@ -113,7 +119,10 @@ func (s *site) latestRows(input int) []int32 {
 		return s.latest[input]
 	}
 	f := s.fold
-	seen, ends, open, carried := f.seenRows(input), f.groups.Ends, int32(f.open), int32(f.rows[input].Count())
+	seen := f.seenRows(input)
+	ends := f.groups.Ends
+	open := int32(f.open)
+	carried := int32(f.rows[input].Count())
 	latest, groups := vector.Resized(s.latest[input], s.Count()), s.groups[:s.Count()]
 	for i, place := range s.places {
 		group, none := groups[i], int32(-1)

@@ -47,7 +47,8 @@ func (c *Cursor) Int(column, row int) int {
 func (c *Cursor) load(row int) {
 	s := c.store
 	found := &s.chunks[sort.Search(len(s.chunks), func(i int) bool { return s.chunks[i].end > row })]
-	if c.Rows, c.Start, c.End = found.rows, found.start, found.end; c.Rows != nil {
+	c.Rows, c.Start, c.End = found.rows, found.start, found.end
+	if c.Rows != nil {
 		return
 	}
 	var err error
@@ -57,7 +58,8 @@ func (c *Cursor) load(row int) {
 	for _, class := range s.classes[len(c.loaded.Columns):] {
 		c.loaded.Columns = append(c.loaded.Columns, vector.New(class, 0))
 	}
-	if c.Rows, c.loaded.Len = &c.loaded, c.End-c.Start; err == nil {
+	c.Rows, c.loaded.Len = &c.loaded, c.End-c.Start
+	if err == nil {
 		c.loaded.Unpack(vector.Borrow(c.buffer), c.loaded.Len)
 		return
 	}
@@ -116,7 +118,8 @@ func (s *Store) EachInParallel(ctx context.Context, newVisit func() func(rows *v
 // Each calls visit with every chunk in turn, and the number of its first row.
 func (s *Store) Each(ctx context.Context, visit func(rows *vector.Batch, start int) error) (err error) {
 	for c := s.NewCursor(&err); c.End < s.rows && err == nil; {
-		if c.Seek(c.End); err == nil {
+		c.Seek(c.End)
+		if err == nil {
 			err = ctx.Err()
 		}
 		if err == nil {

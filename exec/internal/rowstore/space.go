@@ -36,7 +36,9 @@ func (s *Space) Close() error {
 	if s.reserved > 0 {
 		s.config.Account.Release(s.reserved)
 	}
-	s.reserved, s.limit, s.buffers = 0, s.free, flow.Pool[[]byte]{}
+	s.reserved = 0
+	s.limit = s.free
+	s.buffers = flow.Pool[[]byte]{}
 	s.recycled.Clear()
 	return s.disk.Close()
 }

@@ -76,7 +76,8 @@ func (s *Store) Append(ctx context.Context, batch *vector.Batch, from, to int) (
 func chunkEnd(batch *vector.Batch, from, to int) (end, bytes int) {
 	fixed, texts := 1, make([][]string, 0, 8)
 	for _, column := range batch.Columns {
-		if fixed += column.Class().Bytes(); column.Class() == vector.String {
+		fixed += column.Class().Bytes()
+		if column.Class() == vector.String {
 			texts = append(texts, column.Strings)
 		}
 	}

@@ -110,7 +110,8 @@ func (f *Filter) addOptional(column int, cost float64, mark func(bitmap []byte, 
 // Select returns the selection vector of a batch.
 func (f *Filter) Select(batch *vector.Batch) (picks []int32, err error) {
 	const period = 16 // batches
-	if f.batches++; f.batches%period == 2 {
+	f.batches++
+	if f.batches%period == 2 {
 		f.adapt()
 	}
 	picks = vector.Ascending(batch.Len)

@@ -94,7 +94,8 @@ func (d *Decoder) Decode(rows *Rows, from, to int) *Groups {
 			field.Read(data, members.at, columns[i])
 		}
 		if columns = columns[len(input.Order):]; len(columns) > 0 {
-			if sortkey.SkipPositions(data, members.at); d.layout.Sliced {
+			sortkey.SkipPositions(data, members.at)
+			if d.layout.Sliced {
 				sortkey.SkipPositions(data, members.at)
 			}
 		}
@@ -110,7 +111,9 @@ func (d *Decoder) cutGroups(data []byte, keys []uint32) {
 	n := len(keys)
 	d.keys, d.changed = vector.Resized(d.keys, n), vector.Resized(d.changed, n)
 	d.at, d.groupOf = vector.Resized(d.at, n), vector.Resized(d.groupOf, n)
-	text, groupKeys, at := vector.Borrow(data), d.keys, d.at
+	text := vector.Borrow(data)
+	groupKeys := d.keys
+	at := d.at
 	for i, key := range keys {
 		_, _, groupEnd := bounds(data, key)
 		groupKeys[i], at[i] = text[key:groupEnd], groupEnd
@@ -120,13 +123,17 @@ func (d *Decoder) cutGroups(data []byte, keys []uint32) {
 		simd.MarkUnequal(d.changed[1:], groupKeys[1:], groupKeys)
 	}
 
-	ends, groupOf, group := vector.Resized(d.groups.Ends, n+1), d.groupOf, int32(0)
+	ends := vector.Resized(d.groups.Ends, n+1)
+	groupOf := d.groupOf
+	group := int32(0)
 	ends[0] = 0
 	for i, changed := range d.changed {
 		group += int32(changed)
 		groupOf[i], ends[group] = group, int32(i+1)
 	}
-	d.groups.Rows, d.groups.Ends, d.starts = n, ends[:group+1], d.starts[:0]
+	d.groups.Rows = n
+	d.groups.Ends = ends[:group+1]
+	d.starts = d.starts[:0]
 	if n == 0 {
 		return
 	}
@@ -147,17 +154,23 @@ func (d *Decoder) separateInputs(data []byte) {
 	n, groupOf := len(d.at), d.groupOf
 	for rank := range inputs {
 		members := &inputs[rank]
-		places, groups, at := vector.Resized(members.Places, n), vector.Resized(members.Groups, n), vector.Resized(members.at, n)
+		places := vector.Resized(members.Places, n)
+		groups := vector.Resized(members.Groups, n)
+		at := vector.Resized(members.at, n)
 		count := 0
 		for i, place := range d.at {
-			places[count], groups[count], at[count] = int32(i), groupOf[i], place+width
+			places[count] = int32(i)
+			groups[count] = groupOf[i]
+			at[count] = place + width
 			if width == 0 {
 				count++
 			} else {
 				count += int((uint32(data[place]^byte(rank)) - 1) >> 31)
 			}
 		}
-		members.Places, members.Groups, members.at = places[:count], groups[:count], at[:count]
+		members.Places = places[:count]
+		members.Groups = groups[:count]
+		members.at = at[:count]
 	}
 }
 
@@ -165,7 +178,9 @@ func (d *Decoder) separateMany(data []byte, width uint32) {
 	inputs := d.groups.Inputs
 	for rank := range inputs {
 		members := &inputs[rank]
-		members.Places, members.Groups, members.at = members.Places[:0], members.Groups[:0], members.at[:0]
+		members.Places = members.Places[:0]
+		members.Groups = members.Groups[:0]
+		members.at = members.at[:0]
 	}
 	for i, place := range d.at {
 		rank := 0

@@ -84,7 +84,8 @@ func (e *encoder) encode(batch *vector.Batch, use func(*Rows) error) error {
 	sizes := slices.Clone(e.sizes)
 	for start, end := 0, 0; start < batch.Len; start = end {
 		for total := 0; end < batch.Len && total < largestPart; end++ {
-			if total += sizes[end]; sizes[end]-e.fixed > e.maxRow {
+			total += sizes[end]
+			if sizes[end]-e.fixed > e.maxRow {
 				return mem.RowTooLarge(batch.Place(end), e.maxRow)
 			}
 		}

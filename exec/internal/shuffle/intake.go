@@ -55,7 +55,8 @@ func (in *intake) add(ctx context.Context, rows *Rows) error {
 	if in.writer != nil {
 		return in.writer.write(ctx, rows)
 	}
-	if in.early.addAll(rows); in.early.Bytes() >= in.shuffle.config.MaxRangeBytes/2 {
+	in.early.addAll(rows)
+	if in.early.Bytes() >= in.shuffle.config.MaxRangeBytes/2 {
 		in.splitEarly()
 	}
 	return in.start(ctx)

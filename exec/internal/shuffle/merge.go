@@ -101,7 +101,8 @@ func (c *chunker[T]) Write(ctx context.Context, item T) error {
 					c.chunk = new(Rows)
 				}
 			}
-			if c.chunk.add(rows, key); c.chunk.Bytes() >= c.merge.config.RangeBytes {
+			c.chunk.add(rows, key)
+			if c.chunk.Bytes() >= c.merge.config.RangeBytes {
 				if err := c.handOver(ctx, false); err != nil {
 					return err
 				}
@@ -147,7 +148,8 @@ func (m *Merge) refill(ctx context.Context, s *stream) error {
 		s.chunk = nil
 		return ctx.Err()
 	}
-	if s.next = 0; s.chunk == nil {
+	s.next = 0
+	if s.chunk == nil {
 		return s.err
 	}
 	m.widest = max(m.widest, s.chunk.widest)
@@ -194,7 +196,10 @@ func (r *mergeReader) Claim(ctx context.Context, piece int) (bool, error) {
 		r.sorted.addRun(s.chunk, s.next, end)
 		s.next, r.runs = end, append(r.runs, r.sorted.Len())
 	}
-	r.sorted.CutBefore, r.sorted.CutAfter, r.sorted.Last, r.sorted.Widest = piece > 0, !m.ended, m.ended, m.widest
+	r.sorted.CutBefore = piece > 0
+	r.sorted.CutAfter = !m.ended
+	r.sorted.Last = m.ended
+	r.sorted.Widest = m.widest
 	return true, nil
 }
 

@@ -36,6 +36,8 @@ func (w *writer) park(ctx context.Context) error {
 		return err
 	}
 	account.Give(w.free)
-	w.held, w.free, w.spiller.stage = w.held-len(w.free), nil, nil
+	w.held = w.held - len(w.free)
+	w.free = nil
+	w.spiller.stage = nil
 	return nil
 }

@@ -93,7 +93,9 @@ func (s *Shuffle) fitsQuota(writers []*writer) bool {
 }
 
 func (r *keyRange) join(next keyRange) {
-	r.segments, r.chains, r.bytes = append(r.segments, next.segments...), append(r.chains, next.chains...), r.bytes+next.bytes
+	r.segments = append(r.segments, next.segments...)
+	r.chains = append(r.chains, next.chains...)
+	r.bytes = r.bytes + next.bytes
 }
 
 func (r *keyRange) empty() bool { return len(r.segments)+len(r.chains) == 0 }
@@ -175,7 +177,8 @@ func (r *rangeReader) Read(_ context.Context, emit func(*Sorted) error) error {
 			return err
 		}
 	}
-	if r.sorter.Sort(rows.padded(), rows.keys); !r.sorted.CutBefore {
+	r.sorter.Sort(rows.padded(), rows.keys)
+	if !r.sorted.CutBefore {
 		r.sorted.Widest = rows.widest
 	}
 	return emit(&r.sorted)

@@ -53,7 +53,8 @@ func (s *Sender) deal(rows *Rows) error {
 	ranges := s.router.route(rows)
 	s.rows, _ = rows.whole(s.rows)
 	for i := 0; ; i++ {
-		if i += simd.Deal(s.blocks, ranges[i:], s.rows[i:]); i == len(s.rows) {
+		i += simd.Deal(s.blocks, ranges[i:], s.rows[i:])
+		if i == len(s.rows) {
 			return nil
 		}
 		to := int(ranges[i])

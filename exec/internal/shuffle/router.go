@@ -40,13 +40,16 @@ func (r *router) route(rows *Rows) []uint16 {
 
 func (r *router) search(node *splitNode, rows *Rows, members []int32) {
 	r.words, r.counts = vector.Resized(r.words, len(members)), vector.Resized(r.counts, len(members))
-	data, keys, words := rows.padded(), rows.keys, r.words
+	data := rows.padded()
+	keys := rows.keys
+	words := r.words
 	restAt, restBytes := node.from+8*len(node.shared), uint(node.depth-node.from)%8
 	restMask := ^(^uint64(0) >> (8 * restBytes))
 	var strays []int
 	for i := 0; i < len(members) && len(node.shared) == 0; i++ { // as below, in few enough steps to stay in registers
 		key := (*[16]byte)(data[int(keys[members[i]])+restAt:])
-		if words[i] = binary.BigEndian.Uint64(key[restBytes:]); binary.BigEndian.Uint64(key[:])&restMask != node.rest {
+		words[i] = binary.BigEndian.Uint64(key[restBytes:])
+		if binary.BigEndian.Uint64(key[:])&restMask != node.rest {
 			strays = append(strays, i)
 		}
 	}
@@ -63,7 +66,8 @@ func (r *router) search(node *splitNode, rows *Rows, members []int32) {
 	for _, i := range strays {
 		key := data[keys[members[i]]:]
 		order := node.compareShared(key)
-		if r.counts[i] = 0; order > 0 || order == 0 && binary.BigEndian.Uint64(key[restAt:]) > node.rest {
+		r.counts[i] = 0
+		if order > 0 || order == 0 && binary.BigEndian.Uint64(key[restAt:]) > node.rest {
 			r.counts[i] = uint16(len(node.slots) - 1)
 		}
 		words[i] = ^node.slots[r.counts[i]].word

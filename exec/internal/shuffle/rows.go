@@ -66,7 +66,8 @@ func (r *Rows) index(from int) {
 // add copies the row of other whose key is at the given offset.
 func (r *Rows) add(other *Rows, key uint32) {
 	start, end, _ := bounds(other.data, key)
-	r.keys, r.widest = append(r.keys, uint32(len(r.data))+key-start), max(r.widest, int(end-start))
+	r.keys = append(r.keys, uint32(len(r.data))+key-start)
+	r.widest = max(r.widest, int(end-start))
 	copy(r.extend(int(end-start)), other.data[start:end])
 }
 

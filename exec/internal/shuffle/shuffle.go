@@ -99,7 +99,8 @@ func (s *Shuffle) Sample(rank int) table.Sink {
 				defer s.mu.Unlock()
 				for _, key := range rows.keys {
 					start, end, _ := bounds(rows.data, key)
-					if s.sampled += int64(end - start); s.sample.Bytes() < 2*s.config.MaxRangeBytes {
+					s.sampled += int64(end - start)
+					if s.sample.Bytes() < 2*s.config.MaxRangeBytes {
 						s.sample.add(rows, key)
 					}
 				}

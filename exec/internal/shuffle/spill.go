@@ -136,7 +136,9 @@ func (s *spiller) flush() error {
 	n, err := s.file.WriteAt(s.stage, s.offset)
 	s.file.written(s.offset, n)
 	s.store.count(int64(n))
-	s.offset, s.room, s.stage = s.offset+int64(n), s.room-n, s.stage[:0]
+	s.offset = s.offset + int64(n)
+	s.room = s.room - n
+	s.stage = s.stage[:0]
 	return spillError(err, "write")
 }
 

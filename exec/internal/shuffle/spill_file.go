@@ -49,7 +49,8 @@ func (f *spillFile) consumed(offset int64, bytes int) {
 		return
 	}
 	f.eachStretch(offset, bytes, func(i int, within int32) {
-		if f.stretches[i].unread -= within; f.stretches[i].unread == 0 {
+		f.stretches[i].unread -= within
+		if f.stretches[i].unread == 0 {
 			f.advise(&f.releasing, file.Discard, i)
 		}
 		for next := i; next < min(i+2, len(f.stretches)); next++ {

@@ -48,7 +48,8 @@ func (s *Shuffle) sampleRange(ctx context.Context, large keyRange, n int) (*Rows
 	var sample, loaded Rows
 	var passed, due int64
 	visit := func(bytes int, load, skip func() error) error {
-		if passed += int64(bytes); passed <= due && sample.Len() >= 2 {
+		passed += int64(bytes)
+		if passed <= due && sample.Len() >= 2 {
 			return skip()
 		}
 		loaded.reset()

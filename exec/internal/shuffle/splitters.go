@@ -54,7 +54,8 @@ func chooseSplitters(sample *Rows, n int) *splitters {
 		key, groupSize := sample.fromKey(sample.keys[i*(sample.Len()-1)/(n-1)])
 		group := key[:groupSize]
 		cut := i > 0 && group == lastGroup
-		if lastGroup = group; !cut {
+		lastGroup = group
+		if !cut {
 			key = group
 		}
 		keys, s.cuts = append(keys, key), append(s.cuts, cut)
@@ -80,7 +81,9 @@ func wordAt(key string, at int) uint64 {
 // addNode adds the node for two or more keys, which agree on their first from bytes and have below
 // splitters before them.
 func (s *splitters) addNode(keys []string, from, below int) uint16 {
-	id, first, last := len(s.nodes), keys[0], strings.TrimRight(keys[len(keys)-1], "\x00")
+	id := len(s.nodes)
+	first := keys[0]
+	last := strings.TrimRight(keys[len(keys)-1], "\x00")
 	s.nodes = append(s.nodes, splitNode{})
 	node := splitNode{from: from, depth: from}
 	for node.depth < len(last) && wordAt(first, node.depth)>>56 == uint64(last[node.depth]) {
@@ -102,7 +105,8 @@ func (s *splitters) addNode(keys []string, from, below int) uint16 {
 		}
 		words, node.slots = append(words, slot.word), append(node.slots, slot)
 	}
-	node.tree, node.slots = simd.NewTree(words), append(node.slots, splitSlot{below: uint16(below + len(keys))})
+	node.tree = simd.NewTree(words)
+	node.slots = append(node.slots, splitSlot{below: uint16(below + len(keys))})
 	s.nodes[id] = node
 	return uint16(id)
 }

@@ -62,7 +62,8 @@ func (w *writer) write(ctx context.Context, rows *Rows) error {
 	whole, widest := rows.whole(w.rows)
 	w.rows, w.widest = whole, max(w.widest, widest)
 	for i := 0; ; i++ {
-		if i += simd.Deal(w.tails, ranges[i:], whole[i:]); i == len(whole) {
+		i += simd.Deal(w.tails, ranges[i:], whole[i:])
+		if i == len(whole) {
 			return nil
 		}
 		if err := w.overflow(ctx, int(ranges[i]), whole[i]); err != nil {
@@ -84,7 +85,8 @@ func (w *writer) overflow(ctx context.Context, id int, row string) error {
 	}
 	for {
 		n := min(len(row), cap(*tail)-len(*tail))
-		if *tail, row = append(*tail, row[:n]...), row[n:]; row == "" {
+		*tail, row = append(*tail, row[:n]...), row[n:]
+		if row == "" {
 			return nil
 		}
 		block := w.free[len(w.free)-1]
@@ -96,7 +98,8 @@ func (w *writer) overflow(ctx context.Context, id int, row string) error {
 func (w *writer) seal(id int) {
 	if part := &w.parts[id]; len(part.open) > 0 {
 		bytes := (len(part.open)-1)*mem.BlockBytes + len(w.tails[id])
-		part.segments, part.bytes = append(part.segments, segment{part.open, bytes}), part.bytes+int64(bytes)
+		part.segments = append(part.segments, segment{part.open, bytes})
+		part.bytes = part.bytes + int64(bytes)
 		part.open, w.tails[id] = nil, nil
 	}
 }
@@ -145,7 +148,8 @@ func (w *writer) surplus() int {
 }
 
 func (w *writer) noteLease(blocks int) {
-	if w.leased += blocks; w.allLeased != nil {
+	w.leased += blocks
+	if w.allLeased != nil {
 		w.allLeased.Add(int64(blocks))
 	}
 }

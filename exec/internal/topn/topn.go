@@ -131,7 +131,9 @@ func (t *top) touch(slots []int32) {
 func (t *top) slots() []int32 {
 	slots := t.memo.Add(t.partitions, &t.probe, &t.values)
 	for len(t.heaps) < t.partitions.Len() {
-		t.heaps, t.bounds, t.bytes = append(t.heaps, nil), append(t.bounds, math.MaxInt64), t.bytes+32
+		t.heaps = append(t.heaps, nil)
+		t.bounds = append(t.bounds, math.MaxInt64)
+		t.bytes = t.bytes + 32
 	}
 	return slots
 }
@@ -149,7 +151,8 @@ func (t *top) screen(slots []int32, first *vector.Vector) {
 	sortkey.Roughly(t.roughs, first)
 	vector.Touch(t.bounds, slots)
 	for i, rough := range t.roughs {
-		if rough ^= flip; first.IsNull(i) {
+		rough ^= flip
+		if first.IsNull(i) {
 			rough = null
 		}
 		if rough <= t.bounds[slots[i]] {
@@ -193,9 +196,12 @@ func (t *top) offer(slot int32, e entry) bool {
 
 // tighten tells the scan how far the first key of the wanted rows goes.
 func (t *top) tighten(key []byte) {
-	field, read, value := t.packer.Fields[0], new(vector.Vector), new(vector.Vector)
+	field := t.packer.Fields[0]
+	read := new(vector.Vector)
+	value := new(vector.Vector)
 	t.packer.Unpack([]string{vector.Borrow(key)}, []*vector.Vector{read})
-	if value.Save(read, 0); !value.IsNull(0) {
+	value.Save(read, 0)
+	if !value.IsNull(0) {
 		t.plan.Cutoff.Tighten(table.Bound{Value: value, Below: !field.Descending, Equal: true, Above: field.Descending, Null: !field.NullsLast})
 	}
 }

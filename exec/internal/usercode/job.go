@@ -64,7 +64,8 @@ func (j *Job) finish(ctx context.Context, err error) error {
 				if in.stop != nil {
 					in.stop()
 				}
-				if in.out.Err = nil; in.cleanup == nil {
+				in.out.Err = nil
+				if in.cleanup == nil {
 					return nil
 				}
 				return in.out.Call("the clean-up", func() error { return in.cleanup(in.out.Main()) })

@@ -103,7 +103,8 @@ func (w *reduceWriter) Write(ctx context.Context, sorted *shuffle.Sorted) (err e
 			return err
 		}
 		err = w.with(ctx, held.instance, func() error {
-			if held.resume(); held.err != nil || more || !sorted.Last {
+			held.resume()
+			if held.err != nil || more || !sorted.Last {
 				return held.err
 			}
 			return held.out.Call("the reducer", func() error { return held.stream.CloseWiderGroups(&held.code, held.out, 0) })

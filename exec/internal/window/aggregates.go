@@ -22,7 +22,9 @@ func argsOf(call *physical.WindowCall, rows *vector.Batch) (args []*vector.Vecto
 
 // total aggregates each whole partition.
 func (c *computation) total(ctx context.Context, call *physical.WindowCall) (result, error) {
-	totals, state, open := c.newStore(), call.Aggregate.NewState(ctx, c.space), call.Aggregate.NewState(ctx, c.space)
+	totals := c.newStore()
+	state := call.Aggregate.NewState(ctx, c.space)
+	open := call.Aggregate.NewState(ctx, c.space)
 	defer state.Reset(0)
 	var slots []int32
 	var closed vector.Vector
@@ -40,7 +42,8 @@ func (c *computation) total(ctx context.Context, call *physical.WindowCall) (res
 			return err
 		}
 		err := state.Read(vector.Ascending(int(slot)+bit(start+rows.Len == c.rows.Len())), &closed)
-		if open.Reset(1); start+rows.Len < c.rows.Len() {
+		open.Reset(1)
+		if start+rows.Len < c.rows.Len() {
 			open.Move(0, state, int(slot))
 		}
 		return cmp.Or(err, appendColumn(ctx, totals, &closed))
@@ -85,7 +88,8 @@ func (c *computation) twoStacks(ctx context.Context, call *physical.WindowCall, 
 	front := zeroIfCounts(call, c.picking(f, backward, 0, func(from, cut, _ int) int { return (last - from) | -bit(from >= cut) }))
 	back, err := c.running(ctx, call, f)
 	merging := call.Aggregate.Merging(expr.Column(0, "", call.Aggregate.Type))
-	state, args := merging.NewState(ctx, c.space), [...]expr.List{expr.NewList(merging.Args), expr.NewList(merging.Args)}
+	state := merging.NewState(ctx, c.space)
+	args := [...]expr.List{expr.NewList(merging.Args), expr.NewList(merging.Args)}
 	var parts [2]vector.Vector
 	return func(out *vector.Vector, rows *vector.Batch, start int) error {
 		slots := vector.Ascending(rows.Len)
@@ -104,7 +108,9 @@ func (c *computation) twoStacks(ctx context.Context, call *physical.WindowCall, 
 
 // slide holds each frame's rows, for an aggregate whose results cannot be merged.
 func (c *computation) slide(ctx context.Context, call *physical.WindowCall, f frames) result {
-	slider, edges, ahead := call.Aggregate.NewSlider(ctx, c.space), f.edges.NewCursor(&c.err), c.rows.NewCursor(&c.err)
+	slider := call.Aggregate.NewSlider(ctx, c.space)
+	edges := f.edges.NewCursor(&c.err)
+	ahead := c.rows.NewCursor(&c.err)
 	c.sliders = append(c.sliders, slider)
 	return func(out *vector.Vector, rows *vector.Batch, start int) (err error) {
 		eachFrame(edges, start, rows.Len, func(starts, _, ends []int64) {
@@ -124,8 +130,12 @@ func (c *computation) slide(ctx context.Context, call *physical.WindowCall, f fr
 
 // scan stores the running aggregate of each block, in the order of the scan.
 func (c *computation) scan(ctx context.Context, call *physical.WindowCall, blocks *rowstore.Store, backward bool) (*rowstore.Store, error) {
-	store, state, open := c.newStore(), call.Aggregate.NewState(ctx, c.space), call.Aggregate.NewState(ctx, c.space)
-	source, marks, total := c.rows.NewCursor(&c.err), blocks.NewCursor(&c.err), c.rows.Len()
+	store := c.newStore()
+	state := call.Aggregate.NewState(ctx, c.space)
+	open := call.Aggregate.NewState(ctx, c.space)
+	source := c.rows.NewCursor(&c.err)
+	marks := blocks.NewCursor(&c.err)
+	total := c.rows.Len()
 	defer func() {
 		state.Reset(0)
 		open.Reset(0)
@@ -136,7 +146,8 @@ func (c *computation) scan(ctx context.Context, call *physical.WindowCall, block
 	}
 	var picks, slots []int32
 	var slot int32
-	if open.Reset(1); c.states[call] != nil && total > 0 && source.Int(partitionStart, 0) < 0 {
+	open.Reset(1)
+	if c.states[call] != nil && total > 0 && source.Int(partitionStart, 0) < 0 {
 		select {
 		case open = <-c.states[call]:
 			slot = -1 // the first row's mark starts no block
@@ -174,7 +185,8 @@ func (c *computation) scan(ctx context.Context, call *physical.WindowCall, block
 			return nil, err
 		}
 		open.Reset(1)
-		if open.Move(0, state, int(slot)); c.next[call] != nil && row == c.nextStart {
+		open.Move(0, state, int(slot))
+		if c.next[call] != nil && row == c.nextStart {
 			handed := call.Aggregate.NewState(ctx, c.space)
 			handed.Reset(1)
 			handed.Move(0, open, 0) // which copies a state of fixed size

@@ -60,7 +60,9 @@ func (c *computation) run(ctx context.Context) (err error) {
 		if from >= to {
 			return nil
 		}
-		rows, start, out.Len = part.View(rows, from, to), start+from, to-from
+		rows = part.View(rows, from, to)
+		start = start + from
+		out.Len = to - from
 		for i, column := range c.plan.Keep {
 			out.Columns[i] = rows.Columns[firstValue+column]
 		}
@@ -175,7 +177,8 @@ func (c *computation) withoutNulls(ctx context.Context, column int) (values, cou
 		before.Reset(vector.Int, rows.Len)
 		picks = picks[:0]
 		for i := range rows.Len {
-			if before.Ints[i] = int64(values.Len() + len(picks)); !rows.Columns[column].IsNull(i) {
+			before.Ints[i] = int64(values.Len() + len(picks))
+			if !rows.Columns[column].IsNull(i) {
 				picks = append(picks, int32(i))
 			}
 		}

@@ -80,7 +80,8 @@ func (e *edgeFinder) isBeforeEdge(rows *vector.Batch, i int) bool {
 func (c *computation) findFrames(ctx context.Context, frame *physical.Frame) (frames, error) {
 	f := frames{c.newStore(), c.newStore()}
 	starts, ends := c.newEdgeFinder(frame.Start, frame.Unit != dsl.Rows, false), c.newEdgeFinder(frame.End, frame.Unit != dsl.Rows, true)
-	ahead, blocks := c.rows.NewCursor(&c.err), blockMarker{store: f.blocks, marks: vector.Of[int64]()}
+	ahead := c.rows.NewCursor(&c.err)
+	blocks := blockMarker{store: f.blocks, marks: vector.Of[int64]()}
 	out := vector.Batch{Columns: []*vector.Vector{new(vector.Vector), new(vector.Vector), new(vector.Vector)}}
 	var first, end, cut int
 	only := -1
@@ -97,7 +98,9 @@ func (c *computation) findFrames(ctx context.Context, frame *physical.Frame) (fr
 				cut = blocks.startAt(ctx, first)
 			}
 			if only >= 0 && rows.Columns[only].Ints[i] == 0 {
-				out.Columns[frameStart].Ints[i], out.Columns[frameCut].Ints[i], out.Columns[frameEnd].Ints[i] = 0, 0, 0
+				out.Columns[frameStart].Ints[i] = 0
+				out.Columns[frameCut].Ints[i] = 0
+				out.Columns[frameEnd].Ints[i] = 0
 				continue
 			}
 			from := starts.find(rows, i, base+i, first, end)
@@ -105,12 +108,15 @@ func (c *computation) findFrames(ctx context.Context, frame *physical.Frame) (fr
 			if from > cut {
 				cut = blocks.startAt(ctx, to)
 			}
-			out.Columns[frameStart].Ints[i], out.Columns[frameCut].Ints[i], out.Columns[frameEnd].Ints[i] = int64(from), int64(cut), int64(to)
+			out.Columns[frameStart].Ints[i] = int64(from)
+			out.Columns[frameCut].Ints[i] = int64(cut)
+			out.Columns[frameEnd].Ints[i] = int64(to)
 		}
 		return f.edges.Append(ctx, &out, 0, rows.Len)
 	})
 	blocks.startAt(ctx, c.rows.Len()+1) // a backward scan reads the mark after its row
-	if blocks.flush(ctx); err == nil {
+	blocks.flush(ctx)
+	if err == nil {
 		err = blocks.err
 	}
 	return f, err

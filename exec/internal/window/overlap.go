@@ -28,7 +28,9 @@ func reachOf(plan *physical.Window) (r reach) {
 		if f.End.Unbounded || f.End.Bound != nil || byPeers && f.End.Offset != 0 || (byPeers || f.Start.Unbounded) && !isRunning(call) {
 			return reach{}
 		}
-		r.before, r.after, r.peers = max(r.before, -f.Start.Offset, -f.End.Offset), max(r.after, f.Start.Offset, f.End.Offset), r.peers || byPeers
+		r.before = max(r.before, -f.Start.Offset, -f.End.Offset)
+		r.after = max(r.after, f.Start.Offset, f.End.Offset)
+		r.peers = r.peers || byPeers
 	}
 	r.bounded = true
 	return r
@@ -52,8 +54,12 @@ func (c *computation) carryOver(ctx context.Context, p *partitions) (split bool,
 	if !c.reach.bounded || int64(c.to)/4 <= c.reach.before+int64(c.to-ready) || !splitPartitions.On() {
 		return false, nil
 	}
-	first, end, old := ready-int(c.reach.before), c.to, c.rows.NewCursor(&err)
-	p.rows, p.done, p.states = c.space.NewStore(), ready-first, states{}
+	first := ready - int(c.reach.before)
+	end := c.to
+	old := c.rows.NewCursor(&err)
+	p.rows = c.space.NewStore()
+	p.done = ready - first
+	p.states = states{}
 	for i := range c.plan.Calls {
 		if call := &c.plan.Calls[i]; isRunning(call) {
 			p.states[call] = make(chan aggregate.State, 1)

@@ -101,7 +101,8 @@ func (w *writer) Write(ctx context.Context, sorted *shuffle.Sorted) (err error) 
 		if err != nil {
 			return err
 		}
-		if w.relay.Pass(w.Piece+1, p); !split {
+		w.relay.Pass(w.Piece+1, p)
+		if !split {
 			return nil
 		}
 	}
@@ -118,16 +119,25 @@ func (w *writer) store(ctx context.Context, p *partitions, chunk *tuple.Chunk) e
 	if err := w.late.EvalBatch(&vector.Batch{Columns: chunk.Columns[0], Len: batch.Len, Position: p.position}); err != nil {
 		return err
 	}
-	batch.Columns, p.position = slices.Concat(batch.Columns, chunk.Columns[0], w.late.Values), p.position+uint64(batch.Len)
-	starts, peers, ranks := w.places[partitionStart].Ints, w.places[peerStart].Ints, w.places[denseRank].Ints
-	start, peer, rank, row := p.place[partitionStart], p.place[peerStart], p.place[denseRank], int64(p.rows.Len())
+	batch.Columns = slices.Concat(batch.Columns, chunk.Columns[0], w.late.Values)
+	p.position = p.position + uint64(batch.Len)
+	starts := w.places[partitionStart].Ints
+	peers := w.places[peerStart].Ints
+	ranks := w.places[denseRank].Ints
+	start := p.place[partitionStart]
+	peer := p.place[peerStart]
+	rank := p.place[denseRank]
+	row := int64(p.rows.Len())
 	for i, differs := range w.markNewPeers(p, &batch) {
 		if i == 0 && !chunk.Continues || i > 0 && groups[i] != groups[i-1] {
 			start, peer, rank = row, row, 1
 		} else if differs {
 			peer, rank = row, rank+1
 		}
-		starts[i], peers[i], ranks[i], row = start, peer, rank, row+1
+		starts[i] = start
+		peers[i] = peer
+		ranks[i] = rank
+		row = row + 1
 	}
 	p.place = [...]int64{partitionStart: start, peerStart: peer, denseRank: rank}
 	for i, column := range w.orderColumns {

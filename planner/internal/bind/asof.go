@@ -23,7 +23,8 @@ func (b *binder) asOf(join *logical.Join, kind dsl.JoinKind) (logical.Node, logi
 	matched, inPairs := use()
 	all, inAll := use()
 	join.Kind, join.Right = logical.Left, matched
-	if inPairs.InNode(join); kind == dsl.Right {
+	inPairs.InNode(join)
+	if kind == dsl.Right {
 		join.Kind = logical.Inner
 	}
 	pairs, renamed, err := b.latestRight(join)

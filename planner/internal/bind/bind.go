@@ -80,7 +80,9 @@ func Query(catalog Catalog, scope Scope, query dsl.Query) (*logical.Plan, error)
 	if scope.respelt = b.goNames.respell(err); scope.respelt != nil {
 		return Query(catalog, scope, query)
 	}
-	b.plan.Root, b.plan.Outputs, b.plan.GroupColumns = bound.node, bound.outputs, bound.groupColumns
+	b.plan.Root = bound.node
+	b.plan.Outputs = bound.outputs
+	b.plan.GroupColumns = bound.groupColumns
 	if err == nil {
 		b.resolveClock()
 	}

@@ -29,7 +29,8 @@ func (b *binder) code(scope Scope, syntax *dsl.Code) (*logical.Code, error) {
 		if err != nil {
 			return nil, err
 		}
-		if c.Targets = append(c.Targets, target); target != nil {
+		c.Targets = append(c.Targets, target)
+		if target != nil {
 			b.plan.Named = append(b.plan.Named, logical.Output{Fields: output.Schema, Target: target})
 		}
 	}

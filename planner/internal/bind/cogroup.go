@@ -193,7 +193,9 @@ func (c *coGroupBinder) sharedField(name dsl.Name, order types.Order) (logical.S
 		if v.Type.Kind != types.KindNull {
 			witness = r
 		}
-		exprs[rank], shown.widest, shown.placeholder = expr.Settled(v.Expr), common, cmp.Or(shown.placeholder, v.placeholder)
+		exprs[rank] = expr.Settled(v.Expr)
+		shown.widest = common
+		shown.placeholder = cmp.Or(shown.placeholder, v.placeholder)
 	}
 	compared, err := expr.Comparable(exprs)
 	if err == nil {

@@ -63,7 +63,8 @@ func (c *coGroupBinder) bindSchemaOrder() ([]dsl.OrderItem, error) {
 		if item.Schema && seen {
 			return nil, diag.Query(item.Span, "SCHEMA is in ORDER BY twice")
 		}
-		if seen = seen || item.Schema; item.Schema && item.Descending {
+		seen = seen || item.Schema
+		if item.Schema && item.Descending {
 			slices.Reverse(c.inputs)
 		}
 		if len(c.inputs) == 1 && item.Input.Is(c.inputs[0].name) {

@@ -59,7 +59,8 @@ func (c *coGroupBinder) bindEmit(syntax *dsl.Emit) error {
 	}
 	if syntax.Limit != nil && len(c.syntax.Emits) > 1 {
 		limit, err := c.count(syntax.Limit, "LIMIT", 0)
-		if emit.Limit = &limit; err != nil {
+		emit.Limit = &limit
+		if err != nil {
 			return err
 		}
 	}
@@ -115,7 +116,8 @@ func (c *coGroupBinder) emitSite(syntax *dsl.Emit) (site, error) {
 			return at, noSuchInput(syntax.Input, c.written)
 		}
 	}
-	if at.fires = at.input; !syntax.Rollup {
+	at.fires = at.input
+	if !syntax.Rollup {
 		return at, nil
 	}
 	at.level = 0

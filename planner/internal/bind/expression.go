@@ -281,7 +281,8 @@ func (s Scope) aggregateCall(names resolver, e *dsl.Expr, traits expr.Traits) (c
 		key, err = s.sortKey(names, e.Order[i])
 		call.SortKeys, call.Order = append(call.SortKeys, key.Expr), append(call.Order, key.Order)
 	}
-	if call.Distinct = e.Distinct; err == nil {
+	call.Distinct = e.Distinct
+	if err == nil {
 		call.Filter, err = s.condition(names, e.Filter)
 	}
 	if err == nil {

@@ -34,7 +34,9 @@ func (s *block) bindFrom(joins []dsl.Join) (err error) {
 			}
 		}
 		if i == 0 {
-			s.node, s.relations, s.visible = right.node, right.relations, right.visible
+			s.node = right.node
+			s.relations = right.relations
+			s.visible = right.visible
 		} else if err := s.bindJoin(join, right); err != nil {
 			return diag.At(join.Table.Span, err)
 		}
@@ -107,14 +109,17 @@ func (s *block) agreeOnKeyTypes(joins []dsl.Join, relations []*relation) (err er
 
 func (s *block) bindJoin(syntax dsl.Join, right *block) (err error) {
 	relations, lefts := s.relations, slices.Clone(s.visible)
-	s.relations, s.visible = slices.Concat(relations, right.relations), append(s.visible, right.visible...)
+	s.relations = slices.Concat(relations, right.relations)
+	s.visible = append(s.visible, right.visible...)
 	join := &logical.Join{Kind: logical.JoinKind(syntax.Kind), Left: s.node, Right: right.node}
 	if free := logical.FreeColumns(right.node); free != nil {
 		join.Dependent = slices.ContainsFunc(free, logical.SetOf(s.node.Columns()...).Has)
 	}
 	isLateral := join.Dependent
 	if syntax.Kind == dsl.Right && !syntax.AsOf {
-		join.Kind, join.Left, join.Right = logical.Left, right.node, s.node
+		join.Kind = logical.Left
+		join.Left = right.node
+		join.Right = s.node
 	}
 	s.node = join
 	switch {
@@ -168,7 +173,9 @@ func (s *block) bindUsing(join dsl.Join, relations, lefts int) (conditions []*ex
 		if err := cmp.Or(leftErr, rightErr); err != nil {
 			return nil, err
 		}
-		left, right, operator := &s.visible[i], s.visible[lefts+j], "="
+		left := &s.visible[i]
+		right := s.visible[lefts+j]
+		operator := "="
 		if join.AsOf && n == len(names)-1 {
 			operator = ">="
 		}
@@ -180,7 +187,8 @@ func (s *block) bindUsing(join dsl.Join, relations, lefts int) (conditions []*ex
 			left.Expr = b.Call("coalesce", left.Expr, right.Expr)
 		default:
 		}
-		if left.owner, s.visible = nil, slices.Delete(s.visible, lefts+j, lefts+j+1); b.Err != nil {
+		left.owner, s.visible = nil, slices.Delete(s.visible, lefts+j, lefts+j+1)
+		if b.Err != nil {
 			return nil, diag.At(name.Span, b.Err)
 		}
 	}

@@ -85,7 +85,8 @@ func (s *block) groupKeys() (items []selectItem, err error) {
 		if err != nil {
 			return nil, err
 		}
-		if items = append(items, selectItem{Expr: e}); i >= 0 {
+		items = append(items, selectItem{Expr: e})
+		if i >= 0 {
 			items[len(items)-1] = s.items[i]
 		}
 	}
@@ -158,7 +159,8 @@ func (s *block) bindGroupingBits(e *dsl.Expr) (value, error) {
 	}
 	s.inAggregate = true
 	keys, _, err := s.arguments(s, e.Args, expr.TakesText)
-	if s.inAggregate = false; err != nil {
+	s.inAggregate = false
+	if err != nil {
 		return value{}, err
 	}
 	node := s.grouping.node
@@ -169,7 +171,8 @@ func (s *block) bindGroupingBits(e *dsl.Expr) (value, error) {
 			return value{}, diag.Query(e.Args[i].Span, "%s takes only what GROUP BY lists", e.Text)
 		}
 		for number, set := range node.Sets {
-			if bits[number] <<= 1; !slices.Contains(set, place) {
+			bits[number] <<= 1
+			if !slices.Contains(set, place) {
 				bits[number]++
 			}
 		}

@@ -153,7 +153,8 @@ func (b *binder) unpivot(scope Scope, u *dsl.Unpivot) (rows, error) {
 	members := []string{"name", "value"}
 	var placeholder *diag.Error
 	for i, v := range moved {
-		elements[i], placeholder = expr.MakeStruct(members, expr.Settled(expr.Text(v.name)), elements[i]), cmp.Or(placeholder, v.placeholder)
+		elements[i] = expr.MakeStruct(members, expr.Settled(expr.Text(v.name)), elements[i])
+		placeholder = cmp.Or(placeholder, v.placeholder)
 	}
 	var build expr.Builder
 	element := s.unnest(expr.MakeList(elements))

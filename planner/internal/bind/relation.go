@@ -144,7 +144,9 @@ func (r *relation) star() []value {
 // readAsText makes a field a string. Nothing may have read it yet.
 func (r *relation) readAsText(field int) {
 	column := expr.Column(r.values[field].Index, r.values[field].Name, types.String)
-	r.values[field].Expr, r.scan.Own[field], r.scan.Fields[field].Type = column, column, types.String
+	r.values[field].Expr = column
+	r.scan.Own[field] = column
+	r.scan.Fields[field].Type = types.String
 	logical.Substitution{column.Index: column}.InNode(r.scan)
 }
 

@@ -13,7 +13,9 @@ func (b *binder) selection(scope Scope, s *dsl.Select) (_ result, err error) {
 	for _, with := range s.With {
 		scope = scope.With(with)
 	}
-	first, isSorted, isLimited := s.Terms[0], s.Order != nil || s.OrderAll != nil, s.Limit != nil || s.Offset != nil
+	first := s.Terms[0]
+	isSorted := s.Order != nil || s.OrderAll != nil
+	isLimited := s.Limit != nil || s.Offset != nil
 	if first.Query != nil && len(s.Terms) == 1 && !isSorted && !isLimited && s.Target == nil {
 		return b.query(scope, first.Query)
 	}

@@ -142,7 +142,8 @@ func (s site) readField(rank, index int, span diag.Span) (value, error) {
 	v := s.inputs[rank].values[index]
 	id := readID{rank: rank, index: index, lookup: rank != s.input && !asOf}
 	if id.lookup {
-		if id.level = s.levelOf(rank, true); s.step != "" { // the parts are not known yet
+		id.level = s.levelOf(rank, true)
+		if s.step != "" { // the parts are not known yet
 			id.level = logical.OwnGroup
 		}
 	}
@@ -196,7 +197,9 @@ func (s site) overRows(call *dsl.Expr) (value, error) {
 	if call.Kind == dsl.ExprCall && call.Over == nil {
 		call = s.withColumnNames(call, s.earlier, true)
 	}
-	f, level, running := s.aggregateOf(call), s.level, s.input != logical.AtEnd
+	f := s.aggregateOf(call)
+	level := s.level
+	running := s.input != logical.AtEnd
 	switch {
 	case call.Kind == dsl.ExprSubquery:
 		return s.independent(call)

@@ -21,7 +21,9 @@ const maxSandboxTables = 256
 
 // table binds one, under names that differ.
 func (b *binder) table(scope Scope, t *dsl.Table) (bound rows, err error) {
-	b.tables, b.depth, scope.binder = b.tables+1, b.depth+1, b
+	b.tables = b.tables + 1
+	b.depth = b.depth + 1
+	scope.binder = b
 	defer func() { b.depth-- }()
 	if b.depth > 2*dsl.MaxNesting { // a source is two levels: its name and its table
 		return bound, diag.Query(t.Span, "sources nest deeper than the limit of %d levels", dsl.MaxNesting)
@@ -183,7 +185,8 @@ func (b *binder) values(scope Scope, syntax [][]*dsl.Expr) (rows, error) {
 		}
 		values[i] = value{Expr: column[0], name: fmt.Sprint("col", i)}
 	}
-	if values = b.newColumns(values); !constant {
+	values = b.newColumns(values)
+	if !constant {
 		return rows{&logical.Union{Own: exprsOf(values), Branches: branches}, values}, nil
 	}
 	listed := logical.Each(branches, func(branch logical.Branch) []*expr.Expr { return branch.Exprs })
@@ -193,7 +196,8 @@ func (b *binder) values(scope Scope, syntax [][]*dsl.Expr) (rows, error) {
 // tableFunction binds a call in FROM: unnest, a series, or one that gives a path.
 func (b *binder) tableFunction(scope Scope, call *dsl.Expr) (rows, error) {
 	s, syntax := newBlock(scope, nil), call
-	if s.clause = "FROM"; isUnnest(call) && len(call.Args) == 1 {
+	s.clause = "FROM"
+	if isUnnest(call) && len(call.Args) == 1 {
 		syntax = call.Args[0]
 	}
 	list, err := s.bind(s, syntax)

@@ -86,7 +86,8 @@ func (w *windowBinder) bindParts() (err error) {
 		return err
 	}
 	lift := func(part *expr.Expr) *expr.Expr { return w.Keep(s.lift(part, e.Span)) }
-	if w.call.Args, w.call.SortKeys = logical.Each(w.call.Args, lift), logical.Each(w.call.SortKeys, lift); w.call.Filter != nil {
+	w.call.Args, w.call.SortKeys = logical.Each(w.call.Args, lift), logical.Each(w.call.SortKeys, lift)
+	if w.call.Filter != nil {
 		w.call.Filter = lift(w.call.Filter)
 	}
 	partition, _, err := s.arguments(s, e.Over.Partition, expr.TakesText)
@@ -140,7 +141,9 @@ func (w *windowBinder) bindEdge(edge dsl.Edge, unit dsl.FrameUnit) logical.Edge 
 		w.fail("RANGE with an offset needs one item in ORDER BY")
 		return logical.Edge{}
 	}
-	offset, order, operator := w.Keep(w.block.constant(edge.Offset)), w.order[0].Expr, "+"
+	offset := w.Keep(w.block.constant(edge.Offset))
+	order := w.order[0].Expr
+	operator := "+"
 	if edge.Side < 0 != w.order[0].Descending {
 		operator = "-"
 	}

@@ -77,7 +77,9 @@ func bindCumulativeShare(w *windowBinder) *expr.Expr {
 
 // bindTile gives the first parts one row more than the others.
 func bindTile(w *windowBinder) *expr.Expr {
-	tiles, before, rows := expr.Long(w.counted(0)), w.lessOne(ranking(logical.RowNumber)(w)), w.partitionRows()
+	tiles := expr.Long(w.counted(0))
+	before := w.lessOne(ranking(logical.RowNumber)(w))
+	rows := w.partitionRows()
 	small, larger := w.Call("//", rows, tiles), w.Call("%", rows, tiles)
 	amongLarger, amongSmall := w.Call("//", before, w.Call("+", small, expr.Long(1))), w.Call("//", w.Call("-", before, larger), w.Call("greatest", small, expr.Long(1)))
 	return w.Call("+", w.Call("case", w.Call("<", amongLarger, larger), amongLarger, amongSmall), expr.Long(1))
@@ -129,8 +131,11 @@ func shift(direction int64) func(*windowBinder) *expr.Expr {
 			}
 			return w.Call("case", w.pick(kind, frame, 1, expr.Bool(true)), value, args[2])
 		}
-		if frame.Start, frame.End = (logical.Edge{Offset: 1}), (logical.Edge{Unbounded: true}); direction < 0 {
-			kind, frame.Start, frame.End = logical.NthFromEnd, frame.End, logical.Edge{Offset: -1}
+		frame.Start, frame.End = (logical.Edge{Offset: 1}), (logical.Edge{Unbounded: true})
+		if direction < 0 {
+			kind = logical.NthFromEnd
+			frame.Start = frame.End
+			frame.End = logical.Edge{Offset: -1}
 		}
 		return w.Call("coalesce", append([]*expr.Expr{w.pick(kind, frame, n, args[0])}, args[min(2, len(args)):]...)...)
 	}

@@ -108,7 +108,8 @@ func (s *Stream) AddSource(name string, keys []SortKey, order ...SortKey) {
 
 // AddRead adds a read, and returns its column.
 func (s *Stream) AddRead(read Read, name string, t types.Type) Column {
-	if read.Column = expr.Column(len(s.Reads), name, t); s.Plan != nil {
+	read.Column = expr.Column(len(s.Reads), name, t)
+	if s.Plan != nil {
 		read.Column = s.Plan.NewColumn(name, t)
 	}
 	s.Reads = append(s.Reads, read)
@@ -221,7 +222,8 @@ func (s *Stream) OverInput(input int, values bool) func(*expr.Expr) *expr.Expr {
 	}
 	return func(e *expr.Expr) *expr.Expr {
 		all := true
-		if e.Columns(func(id int) { all = all && known[id] != nil }); !all {
+		e.Columns(func(id int) { all = all && known[id] != nil })
+		if !all {
 			return nil
 		}
 		return known.In(e)

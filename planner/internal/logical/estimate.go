@@ -64,7 +64,9 @@ func (e *Estimate) Value(value *expr.Expr) ColumnEstimate {
 		guess = unknown(value.Type, 1)
 		for _, column := range ColumnsOf(value) {
 			part := e.column(column)
-			guess.Distinct, guess.Domain, guess.TableRows = min(guess.Distinct*part.Distinct, 1e30), min(guess.Domain*part.Domain, 1e30), max(guess.TableRows, part.TableRows)
+			guess.Distinct = min(guess.Distinct*part.Distinct, 1e30)
+			guess.Domain = min(guess.Domain*part.Domain, 1e30)
+			guess.TableRows = max(guess.TableRows, part.TableRows)
 		}
 	}
 	if value.Type.Kind == types.KindBool {
@@ -91,7 +93,8 @@ func ColumnsOf(exprs ...*expr.Expr) (columns []Column) {
 // RowBytes returns about the memory that a row of some columns takes.
 func (e *Estimate) RowBytes(columns []Column) (bytes float64) {
 	for _, column := range columns {
-		if bytes += float64(column.Type.Class().Bytes()); column.Type.Class() == vector.String {
+		bytes += float64(column.Type.Class().Bytes())
+		if column.Type.Class() == vector.String {
 			bytes += e.column(column).TextBytes
 		}
 	}
@@ -234,7 +237,8 @@ func (e *Estimator) union(node *Union) Estimate {
 	for _, branch := range node.Branches {
 		rows += e.Of(branch.Input).Rows
 	}
-	inputs, known := Each(node.Branches, func(branch Branch) *Estimate { return e.Of(branch.Input) }), map[int]ColumnEstimate{}
+	inputs := Each(node.Branches, func(branch Branch) *Estimate { return e.Of(branch.Input) })
+	known := map[int]ColumnEstimate{}
 	return Estimate{rows, func(column Column) ColumnEstimate {
 		all, ok := known[column.Index]
 		for i := 0; i < len(inputs) && !ok; i++ {
@@ -270,7 +274,9 @@ func (e *Estimator) coGroup(node *CoGroup) Estimate {
 }
 
 func (e *Estimator) join(node *Join) Estimate {
-	left, right, sides := e.Of(node.Left), e.Of(node.Right), node.Sides()
+	left := e.Of(node.Left)
+	right := e.Of(node.Right)
+	sides := node.Sides()
 	both := Estimate{left.Rows * right.Rows, func(column Column) ColumnEstimate {
 		input := left
 		if sides.Right.Has(column) {
@@ -293,11 +299,16 @@ type KeyEstimate struct{ Left, Right ColumnEstimate }
 // Each key divides the pairs by its number of values. So 6 million line items with 200,000 part keys, and the
 // 200 parts that a filter leaves, give 6,000 rows.
 func JoinRows(kind JoinKind, leftRows, rightRows float64, keys []KeyEstimate, selectivity float64) float64 {
-	values, most, tableRows, matched := 1.0, 1.0, math.Inf(1), 1.0
+	values := 1.0
+	most := 1.0
+	tableRows := math.Inf(1)
+	matched := 1.0
 	for _, key := range keys {
 		left, right := min(key.Left.Distinct, leftRows), min(key.Right.Distinct, rightRows)
 		count := max(left, right, min(key.Left.Domain, key.Right.Domain), 1)
-		values, most, tableRows = values*count, max(most, count), min(tableRows, key.Left.TableRows, key.Right.TableRows)
+		values = values * count
+		most = max(most, count)
+		tableRows = min(tableRows, key.Left.TableRows, key.Right.TableRows)
 		matched = min(matched, right/count)
 	}
 	// Several keys are most often one foreign key, with no more values than the smaller table has rows.

@@ -78,13 +78,15 @@ type Across struct {
 // Across returns a condition as such a comparison, if it is one.
 func (s Sides) Across(condition *expr.Expr) (a Across, ok bool) {
 	values, nullsEqual := condition.Equated()
-	if a.Comparison, ok = condition.Comparison(); nullsEqual {
+	a.Comparison, ok = condition.Comparison()
+	if nullsEqual {
 		a.Comparison, a.NullsEqual = expr.Equality, true
 	} else if values = condition.Args; !ok {
 		return a, false
 	}
 	within := func(e *expr.Expr, own, other ColumnSet) bool { return own.Meets(e) && !other.Meets(e) }
-	if a.Left, a.Right = values[0], values[1]; !within(a.Left, s.Left, s.Right) {
+	a.Left, a.Right = values[0], values[1]
+	if !within(a.Left, s.Left, s.Right) {
 		a.Left, a.Right, a.Comparison = a.Right, a.Left, a.Mirrored()
 	}
 	return a, within(a.Left, s.Left, s.Right) && within(a.Right, s.Right, s.Left)

@@ -104,7 +104,8 @@ func (p *Plan) Compute(input Node, exprs []*expr.Expr) (Node, []Column) {
 		column, ok := known.Get(e)
 		if !ok {
 			added = append(added, p.Define(e))
-			if column = added[len(added)-1].Column; !e.IsVolatile() {
+			column = added[len(added)-1].Column
+			if !e.IsVolatile() {
 				known.Add(e, column)
 			}
 		}

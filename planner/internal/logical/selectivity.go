@@ -41,7 +41,8 @@ func (e *Estimate) narrow(conditions []*expr.Expr, depth int) (share float64, na
 		if !known || !value.IsColumn() {
 			guess = e.Value(value)
 		}
-		if share *= guess.keep(condition); value.IsColumn() {
+		share *= guess.keep(condition)
+		if value.IsColumn() {
 			narrowed[value.Index] = guess
 		}
 	}

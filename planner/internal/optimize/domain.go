@@ -107,7 +107,8 @@ func (d *domain) refuse() []logical.Column {
 
 func (d *domain) groupByDomain(place *logical.Node, node *logical.Aggregate, keys []logical.Column) []logical.Column {
 	hadKeys, grouped := len(node.Keys) > 0, d.plan.NewColumns(keys)
-	if node.Keys = append(node.Keys, logical.Defining(grouped, keys)...); hadKeys {
+	node.Keys = append(node.Keys, logical.Defining(grouped, keys)...)
+	if hadKeys {
 		return grouped
 	}
 	// An aggregate of no rows is a row too.

@@ -71,7 +71,8 @@ func (g *joinGraph) add(node logical.Node) (set relationSet) {
 	}
 	join := node.(*logical.Join)
 	g.planned++
-	if set = g.add(join.Left); join.Kind == logical.Inner {
+	set = g.add(join.Left)
+	if join.Kind == logical.Inner {
 		set |= g.add(join.Right)
 		g.addEdges(join.Conditions, set)
 		return set
@@ -135,7 +136,8 @@ func (g *joinGraph) findClasses() {
 		var owners [2]relationSet
 		places := logical.Each(pairs[0][:], classOf)
 		for i, column := range pairs[0] {
-			if parts[i] = []member{{column: column, owner: e.sides[i]}}; places[i] >= 0 {
+			parts[i] = []member{{column: column, owner: e.sides[i]}}
+			if places[i] >= 0 {
 				parts[i] = g.classes[places[i]]
 			}
 			for _, m := range parts[i] {

@@ -93,10 +93,13 @@ func (e *enumerator) join(left, right *joinTree) (joined joinTree, related, allo
 	if left.isRightOnly() || right.isRightOnly() && !left.set.has(right.relation.needs) {
 		return joined, false, false
 	}
-	keys, selectivity, later := e.keys[:0], 1.0, 1.0
+	keys := e.keys[:0]
+	selectivity := 1.0
+	later := 1.0
 	for _, class := range e.classes {
 		if a, b := narrowest(class, left.set), narrowest(class, right.set); a != nil && b != nil {
-			keys, related = append(keys, logical.KeyEstimate{Left: a.estimate, Right: b.estimate}), true
+			keys = append(keys, logical.KeyEstimate{Left: a.estimate, Right: b.estimate})
+			related = true
 		}
 	}
 	for i := range e.edges {
@@ -117,8 +120,12 @@ func (e *enumerator) join(left, right *joinTree) (joined joinTree, related, allo
 		related = true
 	}
 	kind := logical.Inner
-	if e.keys = keys; right.isRightOnly() {
-		kind, keys, selectivity, related = right.relation.join.Kind, right.relation.keys, right.relation.share, true
+	e.keys = keys
+	if right.isRightOnly() {
+		kind = right.relation.join.Kind
+		keys = right.relation.keys
+		selectivity = right.relation.share
+		related = true
 	}
 	joined = joinTree{set: left.set | right.set, left: left, right: right}
 	joined.rows = max(1, later*logical.JoinRows(kind, left.rows, right.rows, keys, selectivity))

@@ -33,12 +33,14 @@ func expandNullAwareJoins(o *optimizer) {
 			if !reads(each, logical.SetOf(right.Columns()...)) {
 				each.Right = &logical.Limit{Input: right, Count: 1}
 			}
-			if node = each; join.Kind == logical.Mark {
+			node = each
+			if join.Kind == logical.Mark {
 				each.Mark = o.plan.NewColumn([]string{"matches", "meets a NULL", "is NULL"}[len(marks)], types.Bool)
 				marks = append(marks, each.Mark)
 			}
 		}
-		if *place = node; join.Kind == logical.Mark {
+		*place = node
+		if join.Kind == logical.Mark {
 			mark := expr.When(expr.Any([]*expr.Expr{marks[0], expr.Not(expr.Any(marks[1:]))}), marks[0])
 			*place = logical.Projected(node, logical.Definition{Column: join.Mark, Expr: mark})
 		}

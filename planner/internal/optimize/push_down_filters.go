@@ -198,8 +198,11 @@ func (p *pusher) semiJoin(join *logical.Join, conditions []*expr.Expr) logical.N
 	if !isTrue && !slices.ContainsFunc(conditions, expr.Not(mark).Equal) || !p.applies(markToSemiRule) {
 		return nil
 	}
-	if join.Kind, join.Mark = logical.Anti, nil; isTrue {
-		join.Kind, join.Conditions, join.Tests = logical.Semi, append(join.Conditions, join.Tests...), nil
+	join.Kind, join.Mark = logical.Anti, nil
+	if isTrue {
+		join.Kind = logical.Semi
+		join.Conditions = append(join.Conditions, join.Tests...)
+		join.Tests = nil
 	}
 	return logical.Projected(join, logical.Definition{Column: mark, Expr: expr.Bool(isTrue)})
 }
