@@ -22,12 +22,12 @@ test:
 
 # The race detector needs cgo, and is slow, so it gets fewer cases and none that only try one input after another.
 test-race:
-	CGO_ENABLED=1 go test -race -timeout=30m . -rapid.checks=15 -queries=50 -skip 'CasesGiveTheSame|CutWhereRowsEnd|CutOrDamaged|EachTypeIs|ChildColumns|NoEdgeValue|GoBlocks'
-	CGO_ENABLED=1 go test -race ./internal/... ./arrowio/arrowv18 ./examples/service
+	CGO_ENABLED=1 go test -race -timeout=30m ./internal/enginetest -rapid.checks=15 -queries=50 -skip 'CasesGiveTheSame|CutWhereRowsEnd|CutOrDamaged|EachTypeIs|ChildColumns|NoEdgeValue'
+	CGO_ENABLED=1 go test -race $$(go list ./internal/... | grep -v enginetest) ./arrowio/arrowv18 ./examples/service
 
 # The purego tag puts the portable twins in place of the assembly.
 test-portable:
-	go test -tags purego . ./internal/...
+	go test -tags purego ./internal/...
 
 lint: $(LINTER)
 	go vet -tags spark ./...
@@ -56,7 +56,7 @@ dist:
 
 FUZZ_TIME = 2m
 fuzz:
-	for package in . ./internal/regex ./internal/simd ./arrowio/xlsx ./arrowio/avro; do for target in $$(go test -list '^Fuzz' $$package | grep ^Fuzz); do \
+	for package in ./internal/enginetest ./internal/regex ./internal/simd ./arrowio/xlsx ./arrowio/avro; do for target in $$(go test -list '^Fuzz' $$package | grep ^Fuzz); do \
 		go test -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZ_TIME) -fuzzminimizetime 1s $$package || exit 1; done; done
 
 # DuckDB, Polars and pyarrow come from conda-forge, by way of micromamba.
@@ -65,7 +65,7 @@ $(PEERS)/bin/duckdb:
 	micromamba create -y -q -p $(PEERS) -c conda-forge python=3.12 duckdb-cli python-duckdb polars pyarrow
 
 test-peers: build $(PEERS)/bin/duckdb
-	PEERS=$(PEERS)/bin go test -count=1 -timeout=1h . ./cmd/pql -run 'DuckDB|^TestCases$$'
+	PEERS=$(PEERS)/bin go test -count=1 -timeout=1h ./internal/enginetest ./cmd/pql -run 'DuckDB|^TestCases$$'
 	$(PEERS)/bin/python -B testdata/peers/files.py bin/pql
 
 # Spark, Java and SeaweedFS come from there too. SPARK_VERSION=3.5 chooses that Spark, in a folder of its own.
@@ -83,5 +83,5 @@ test-spark: $(SPARK_TOOLS)/bin/weed
 # BENCH takes flags, such as BENCH='-rows 1000000 -only sort'.
 bench: build
 	go run ./cmd/pql/bench -peers $(PEERS)/bin $(BENCH)
-	PEERS=$(PEERS)/bin go test -timeout=1h -run '^$$' -bench . . ./arrowio/internal/records ./cmd/pql
+	PEERS=$(PEERS)/bin go test -timeout=1h -run '^$$' -bench . ./...
 	CGO_ENABLED=1 go -C benchmarks run -tags duckdb_arrow ./duckdb

@@ -89,7 +89,7 @@ func (c *call) newAttempt(ctx context.Context, inferWhole bool) *attempt {
 	a.system = files.WithContext(files.WithBuffers(ctx, a.buffers), e.options.FS)
 	a.env = arrowio.Env{
 		System: a.system, Shared: c.onCluster || c.task != nil, Stdin: e.stdin, Pipes: &c.pipes, Notice: e.options.Notice, Custom: e.options.Formats, InferWhole: inferWhole, Started: c.started, Zone: c.zone,
-		Workers: int(min(int64(c.threads), memory/budgetPerWorker)), PieceBytes: e.pieceBytes, MaxRow: mem.MaxRowOf(memory),
+		Workers: int(min(int64(c.threads), memory/budgetPerWorker)), PieceBytes: e.hooks.MorselBytes, MaxRow: mem.MaxRowOf(memory),
 		Memory: memory, Scratch: c.scratch,
 	}
 	if c.sandbox != nil { // only the host's sources are given more
@@ -178,7 +178,7 @@ func (a *attempt) settings(analyze bool) physical.Settings {
 }
 
 func (a *attempt) newQuery(plan *planner.Plan, analyze bool) *exec.Query {
-	config := exec.Config{Budget: a.engine.budget, Threads: a.threads, Analyze: analyze, Tune: a.engine.tune, Cluster: a.env.Shared, Scratch: a.env.Scratch}
+	config := exec.Config{Budget: a.engine.budget, Threads: a.threads, Analyze: analyze, Tune: a.engine.hooks.Tune, Cluster: a.env.Shared, Scratch: a.env.Scratch}
 	if a.sandbox != nil {
 		config.MostMemory = a.sandbox.Memory
 	}

@@ -72,7 +72,7 @@ func (c *call) startCluster(ctx context.Context) error {
 		return err
 	}
 	options := c.engine.options.Spark
-	scheduler, err := c.engine.submit(ctx, options.Master, options.Settings)
+	scheduler, err := c.engine.hooks.Submit(ctx, options.Master, options.Settings)
 	if err != nil {
 		return err
 	}

@@ -12,12 +12,12 @@ import (
 	"github.com/pql/pql/arrowio"
 	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/dsl"
-	"github.com/pql/pql/exec"
 	"github.com/pql/pql/exec/spark"
 	"github.com/pql/pql/internal/aggregate"
 	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/mem"
+	"github.com/pql/pql/internal/testhook"
 	"github.com/pql/pql/internal/zone"
 	"github.com/pql/pql/planner"
 	"github.com/pql/pql/tuple"
@@ -94,15 +94,16 @@ const (
 
 // Engine runs queries. It is safe for concurrent use, and holds nothing between queries.
 type Engine struct {
-	options    Options
-	budget     *mem.Budget
-	scope      planner.Scope
-	zone       *zone.Zone
-	stdin      *files.Once
-	pieceBytes int
-	// Tests change these.
-	tune   func(*exec.ShuffleConfig)
-	submit func(ctx context.Context, master string, settings map[string]string) (spark.Scheduler, error)
+	options Options
+	budget  *mem.Budget
+	scope   planner.Scope
+	zone    *zone.Zone
+	stdin   *files.Once
+	hooks   testhook.Hooks
+}
+
+func init() {
+	testhook.Of = func(e testhook.Engine) *testhook.Hooks { return &e.(*Engine).hooks }
 }
 
 // maxThreads is far above any gain, and keeps sizes computed from a thread count in range.
@@ -125,7 +126,11 @@ func Open(options Options) (*Engine, error) {
 	if err := cmp.Or(err, checkThreads(options.Threads), options.Spark.check(), checkTempDir(options.FS, options.TempDir)); err != nil {
 		return nil, err
 	}
-	e := &Engine{options: options, budget: budget, stdin: &files.Once{Reader: options.Stdin}, pieceBytes: 256 * mem.KiB, submit: spark.Submit}
+	e := &Engine{options: options, budget: budget, stdin: &files.Once{Reader: options.Stdin}}
+	e.hooks = testhook.Hooks{
+		MorselBytes: 256 * mem.KiB, Submit: spark.Submit, Budget: budget,
+		ServeTask: func(ctx context.Context, in io.Reader, out io.Writer) error { return e.serveTask(ctx, in, out, false) },
+	}
 	e.scope.Home = sync.OnceValue(func() string { return files.Home(options.FS) })
 	if e.zone, err = zone.Load(cmp.Or(options.TimeZone, "UTC")); err != nil {
 		return nil, err
