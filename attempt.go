@@ -89,7 +89,7 @@ func (c *call) newAttempt(ctx context.Context, inferWhole bool) *attempt {
 	a.system = files.WithContext(files.WithBuffers(ctx, a.buffers), e.options.FS)
 	a.env = arrowio.Env{
 		System: a.system, Shared: c.onCluster || c.task != nil, Stdin: e.stdin, Pipes: &c.pipes, Notice: e.options.Notice, Custom: e.options.Formats, InferWhole: inferWhole, Started: c.started, Zone: c.zone,
-		Workers: int(min(int64(c.threads), memory/budgetPerWorker)), PieceBytes: e.hooks.MorselBytes, MaxRow: mem.MaxRowOf(memory),
+		Workers: int(min(int64(c.threads), memory/budgetPerWorker)), MorselBytes: e.hooks.MorselBytes, MaxRow: mem.MaxRowOf(memory),
 		Memory: memory, Scratch: c.scratch,
 	}
 	if c.sandbox != nil { // only the host's sources are given more
@@ -355,5 +355,5 @@ func (a *attempt) showTexts(names []string, columns ...[]string) error {
 		return err
 	}
 	writer := out.Sink.NewWriter()
-	return flow.OnePiece(a.ctx, writer, 0, func() error { return writer.Write(a.ctx, batch) })
+	return flow.OneMorsel(a.ctx, writer, 0, func() error { return writer.Write(a.ctx, batch) })
 }

@@ -133,7 +133,7 @@ func (r *Rejects) Count() int64 {
 	return r.bad
 }
 
-// SendTo makes the report the first piece of a sink.
+// SendTo makes the report the first morsel of a sink.
 func (r *Rejects) SendTo(sink table.Sink) {
 	r.remote = sink.NewWriter()
 	r.remote.Begin(0)

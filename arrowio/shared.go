@@ -68,7 +68,7 @@ func (t *Targets) AddParts(ctx context.Context, spec table.Spec, schema types.Sc
 	return Added{Sink: share, SortBy: d.by, Written: d.written}, nil
 }
 
-// lazyTarget opens a target at its first row, and writes all rows as one piece.
+// lazyTarget opens a target at its first row, and writes all rows as one morsel.
 type lazyTarget struct {
 	open   func() (format.Target, error)
 	target format.Target

@@ -66,7 +66,7 @@ func wantsLongerBatches(exprs []*expr.Expr) bool {
 	return vector.RowsPerBatch(expr.CountParts(exprs)/2) < sketchRows && !slices.ContainsFunc(exprs, minds)
 }
 
-// lengthener joins short batches, across pieces too, and cuts long ones.
+// lengthener joins short batches, across morsels too, and cuts long ones.
 type lengthener struct {
 	table.Writer
 	rows, part vector.Batch

@@ -13,22 +13,22 @@ import (
 	"github.com/pql/pql/planner/physical"
 )
 
-// orderCheck fails a scan whose rows are not sorted as declared. Each worker checks its own pieces, and
+// orderCheck fails a scan whose rows are not sorted as declared. Each worker checks its own morsels, and
 // their first and last rows are compared in order.
 type orderCheck struct {
 	plan  *physical.Scan
 	edges *flow.Queue[edges]
-	last  *vector.Batch // of the pieces whose edges were compared
+	last  *vector.Batch // of the morsels whose edges were compared
 }
 
-// edges is copies of the first and last row of a piece, or nils.
+// edges is copies of the first and last row of a morsel, or nils.
 type edges struct{ first, last *vector.Batch }
 
 func checkOrder(plan *physical.Scan, next table.Sink) table.Sink {
 	c := &orderCheck{plan: plan}
-	c.edges = flow.NewQueue(mem.MiB, func(_ context.Context, piece edges) (err error) {
-		if piece.first != nil {
-			err, c.last = c.compare(c.last, 0, piece.first, 0), piece.last
+	c.edges = flow.NewQueue(mem.MiB, func(_ context.Context, morsel edges) (err error) {
+		if morsel.first != nil {
+			err, c.last = c.compare(c.last, 0, morsel.first, 0), morsel.last
 		}
 		return err
 	})
@@ -68,14 +68,14 @@ func (c *orderCheck) save(batch *vector.Batch, row int) *vector.Batch {
 
 type orderChecker struct {
 	table.Writer
-	check *orderCheck
-	piece int
-	edges edges
+	check  *orderCheck
+	morsel int
+	edges  edges
 }
 
-func (w *orderChecker) Begin(piece int) {
-	w.piece, w.edges = piece, edges{}
-	w.Writer.Begin(piece)
+func (w *orderChecker) Begin(morsel int) {
+	w.morsel, w.edges = morsel, edges{}
+	w.Writer.Begin(morsel)
 }
 
 func (w *orderChecker) Write(ctx context.Context, batch *vector.Batch) error {
@@ -96,7 +96,7 @@ func (w *orderChecker) Write(ctx context.Context, batch *vector.Batch) error {
 }
 
 func (w *orderChecker) End(ctx context.Context) error {
-	if err := w.check.edges.Put(ctx, w.piece, w.edges, 0, true); err != nil {
+	if err := w.check.edges.Put(ctx, w.morsel, w.edges, 0, true); err != nil {
 		return err
 	}
 	return w.Writer.End(ctx)

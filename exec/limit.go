@@ -9,7 +9,7 @@ import (
 	"github.com/pql/pql/internal/vector"
 )
 
-// limit passes rows in order, as one piece, and stops its input once it has enough.
+// limit passes rows in order, as one morsel, and stops its input once it has enough.
 type limit struct {
 	input       operator
 	skip, count int64
@@ -17,7 +17,7 @@ type limit struct {
 
 func (l limit) run(ctx context.Context, _ float64, sinks ...table.Sink) error {
 	shared := &limiter{next: sinks[0].NewWriter(), skip: l.skip, left: l.count, enough: errors.New("enough rows")}
-	return flow.OnePiece(ctx, shared.next, 0, func() error {
+	return flow.OneMorsel(ctx, shared.next, 0, func() error {
 		if l.count == 0 {
 			return nil
 		}
@@ -29,7 +29,7 @@ func (l limit) run(ctx context.Context, _ float64, sinks ...table.Sink) error {
 	})
 }
 
-// limiter belongs to the piece whose turn it is.
+// limiter belongs to the morsel whose turn it is.
 type limiter struct {
 	next       table.Writer
 	skip, left int64
@@ -40,16 +40,16 @@ type limiter struct {
 
 type limitWriter struct {
 	*limiter
-	piece   int
+	morsel  int
 	hasTurn bool
 }
 
-func (w *limitWriter) Begin(piece int)           { w.piece, w.hasTurn = piece, piece == 0 }
+func (w *limitWriter) Begin(morsel int)          { w.morsel, w.hasTurn = morsel, morsel == 0 }
 func (*limitWriter) Close(context.Context) error { return nil }
 
 func (w *limitWriter) awaitTurn(ctx context.Context) (err error) {
 	if !w.hasTurn {
-		_, err = w.turns.Take(ctx, w.piece)
+		_, err = w.turns.Take(ctx, w.morsel)
 		w.hasTurn = true
 	}
 	return err
@@ -59,7 +59,7 @@ func (w *limitWriter) End(ctx context.Context) error {
 	if err := w.awaitTurn(ctx); err != nil {
 		return err
 	}
-	w.turns.Pass(w.piece+1, struct{}{})
+	w.turns.Pass(w.morsel+1, struct{}{})
 	return nil
 }
 

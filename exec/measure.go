@@ -101,9 +101,9 @@ func (m *meter) timed(call func() error) error {
 	return err
 }
 
-func (m *meter) Begin(piece int) {
+func (m *meter) Begin(morsel int) {
 	m.begun = time.Now()
-	m.next.Begin(piece)
+	m.next.Begin(morsel)
 }
 
 func (m *meter) Write(ctx context.Context, batch *vector.Batch) error {

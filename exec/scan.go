@@ -22,7 +22,7 @@ type scan struct {
 }
 
 func (s *scan) run(ctx context.Context, fraction float64, sinks ...table.Sink) error {
-	request := table.Request{Fields: s.plan.Read, Fraction: fraction, Star: s.plan.Star, AnyOrder: s.plan.AnyOrder, Cutoff: s.plan.Cutoff, RowGroups: &s.groups}
+	request := table.Request{Fields: s.plan.Read, Fraction: fraction, Star: s.plan.Star, AnyOrder: s.plan.AnyOrder, TopNFilter: s.plan.TopNFilter, RowGroups: &s.groups}
 	if s.plan.Table.Info().CanSkip && boundScans.On() {
 		s.bound(&request)
 	}
@@ -34,7 +34,7 @@ func (s *scan) run(ctx context.Context, fraction float64, sinks ...table.Sink) e
 	if err != nil {
 		return err
 	}
-	sink := selecting(&s.plan.Selection, s.filters, s.plan.Cutoff, sinks[0])
+	sink := selecting(&s.plan.Selection, s.filters, s.plan.TopNFilter, sinks[0])
 	if fraction == 0 {
 		sink = table.Counting(&s.rows, sink)
 	}
@@ -48,7 +48,7 @@ func (s *scan) run(ctx context.Context, fraction float64, sinks ...table.Sink) e
 func (s *scan) bound(request *table.Request) {
 	if condition := s.plan.Condition; condition != nil && !condition.IsVolatile() {
 		request.Condition = condition.Resolved()
-		request.Bounds = table.BoundsOf(request.Condition, s.plan.Read)
+		request.ZoneFilters = table.ZoneFiltersOf(request.Condition, s.plan.Read)
 	}
 	for i, filter := range s.filters {
 		keys, test := filter.keys.Load(), s.plan.Dynamic[i]
@@ -57,9 +57,9 @@ func (s *scan) bound(request *table.Request) {
 		}
 		if least, most, ok := (*keys).Extent(); ok {
 			field := s.plan.Read[test.Column]
-			request.Bounds = append(request.Bounds,
-				[]table.Bound{{Field: field, Value: vector.Of(least), Equal: true, Above: true, Null: test.NullsEqual}},
-				[]table.Bound{{Field: field, Value: vector.Of(most), Equal: true, Below: true, Null: test.NullsEqual}})
+			request.ZoneFilters = append(request.ZoneFilters,
+				[]table.ZoneFilter{{Field: field, Value: vector.Of(least), Equal: true, Above: true, Null: test.NullsEqual}},
+				[]table.ZoneFilter{{Field: field, Value: vector.Of(most), Equal: true, Below: true, Null: test.NullsEqual}})
 		}
 	}
 }

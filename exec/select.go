@@ -107,7 +107,7 @@ func (q *Query) filtersOf(plan *physical.Selection) (filters []*keyFilter) {
 }
 
 // selecting returns the sink that filters rows, and gathers the kept columns of those that pass. It takes deferred columns.
-func selecting(plan *physical.Selection, filters []*keyFilter, cutoff *table.Cutoff, next table.Sink) table.Sink {
+func selecting(plan *physical.Selection, filters []*keyFilter, cutoff *table.TopNFilter, next table.Sink) table.Sink {
 	var conditions []*expr.Expr
 	if plan.Condition != nil {
 		conditions = append(conditions, plan.Condition)

@@ -10,11 +10,11 @@ import (
 )
 
 type unionMark struct {
-	piece    int
+	morsel   int
 	position uint64
 }
 
-// runInTurn makes the pieces and positions of each input follow those of the one before.
+// runInTurn makes the morsels and positions of each input follow those of the one before.
 func runInTurn(ctx context.Context, sink table.Sink, inputs ...operator) error {
 	if len(inputs) == 1 {
 		return inputs[0].run(ctx, 0, sink)
@@ -27,7 +27,7 @@ func runInTurn(ctx context.Context, sink table.Sink, inputs ...operator) error {
 			return &shifter{Writer: sink.NewWriter(), start: start, closed: func(own unionMark) {
 				mu.Lock()
 				defer mu.Unlock()
-				end = unionMark{max(end.piece, own.piece), max(end.position, own.position)}
+				end = unionMark{max(end.morsel, own.morsel), max(end.position, own.position)}
 			}}
 		}), table.TakesDeferred(sink)))
 		if err != nil {
@@ -43,9 +43,9 @@ type shifter struct {
 	closed     func(end unionMark)
 }
 
-func (s *shifter) Begin(piece int) {
-	s.end.piece = s.start.piece + piece + 1
-	s.Writer.Begin(s.start.piece + piece)
+func (s *shifter) Begin(morsel int) {
+	s.end.morsel = s.start.morsel + morsel + 1
+	s.Writer.Begin(s.start.morsel + morsel)
 }
 
 func (s *shifter) Write(ctx context.Context, batch *vector.Batch) error {

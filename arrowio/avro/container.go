@@ -37,7 +37,7 @@ type container struct {
 // block is some rows, as they are stored.
 type block struct {
 	rows, size int64
-	// stored is nil if the block is too large for a piece. It then lies at offset.
+	// stored is nil if the block is too large for a morsel. It then lies at offset.
 	stored []byte
 	offset int64
 }
@@ -118,9 +118,9 @@ func (c *container) parseHeader(head []byte) (err error) {
 }
 
 // blocksAt reads one or more blocks, and returns where the next starts. Those that fit lie in buffer.
-func (c *container) blocksAt(offset int64, buffer *[]byte, pieceBytes int) (blocks []block, next int64, err error) {
+func (c *container) blocksAt(offset int64, buffer *[]byte, morselBytes int) (blocks []block, next int64, err error) {
 	const leastBytes = 32 // for a block's count and size
-	*buffer = vector.Resized(*buffer, max(pieceBytes, leastBytes))
+	*buffer = vector.Resized(*buffer, max(morselBytes, leastBytes))
 	data, err := c.readAt(*buffer, offset)
 	if err != nil {
 		return nil, 0, err

@@ -24,7 +24,7 @@ type reader struct {
 	adapter  records.Adapter
 
 	file   *scanned
-	piece  []byte
+	morsel []byte
 	blocks []block
 	// outputs has the vector of each of the file's fields, or nil to skip it.
 	outputs []*vector.Vector

@@ -24,7 +24,7 @@ type source struct {
 	position uint64
 }
 
-// scanned is a file in a scan. It stays open until the last of its pieces has been read.
+// scanned is a file in a scan. It stays open until the last of its morsels has been read.
 type scanned struct {
 	*container
 	match *records.Match
@@ -96,14 +96,14 @@ func (s *source) openNext(ctx context.Context) error {
 	return err
 }
 
-// Claim takes the blocks that lie in the next piece of a file.
+// Claim takes the blocks that lie in the next morsel of a file.
 func (r *reader) Claim(ctx context.Context, _ int) (more bool, err error) {
 	s := r.source
 	if more, err = s.advance(ctx); !more {
 		return false, err
 	}
 	var next int64
-	if r.blocks, next, err = s.current.blocksAt(s.offset, &r.piece, s.table.PieceBytes); err != nil {
+	if r.blocks, next, err = s.current.blocksAt(s.offset, &r.morsel, s.table.MorselBytes); err != nil {
 		return false, err
 	}
 	r.file, r.row, r.position = s.current, s.row, s.position

@@ -18,8 +18,8 @@ type sheetStream struct {
 	last   int // the number of the last row that has been handed out
 }
 
-// piece is some rows that one worker parses.
-type piece struct {
+// morsel is some rows that one worker parses.
+type morsel struct {
 	stream *sheetStream
 	text   []byte
 	before int
@@ -31,12 +31,12 @@ func (b *workbook) stream(s sheet, within area) (*sheetStream, error) {
 	if err != nil {
 		return nil, err
 	}
-	chunks, err := newChunker(content, "sheetData", "row", b.env.PieceBytes, b.env.MaxRow)
+	chunks, err := newChunker(content, "sheetData", "row", b.env.MorselBytes, b.env.MaxRow)
 	return &sheetStream{book: b, sheet: s, area: within, chunks: chunks}, b.damage(s.part, err)
 }
 
 // claim gives p the next rows, and reports whether there are any.
-func (s *sheetStream) claim(p *piece) (more bool, err error) {
+func (s *sheetStream) claim(p *morsel) (more bool, err error) {
 	if s.chunks.ended || s.last >= s.area.bottom {
 		return false, nil
 	}
@@ -61,7 +61,7 @@ func (s *sheetStream) lastRow(text string) int {
 }
 
 // each visits the rows, each of which is valid until the next.
-func (p *piece) each(visit func(*row) error) error {
+func (p *morsel) each(visit func(*row) error) error {
 	s := p.stream
 	if p.parser.book != s.book {
 		p.parser = parser{book: s.book}
@@ -74,19 +74,21 @@ func (p *piece) each(visit func(*row) error) error {
 	return err
 }
 
-// NewReader makes the stream a source of pieces.
-func (s *sheetStream) NewReader() flow.Reader[*piece] { return &pieceReader{piece{stream: s}} }
-func (*sheetStream) Close() error                     { return nil }
+// NewReader makes the stream a source of morsels.
+func (s *sheetStream) NewReader() flow.Reader[*morsel] { return &morselReader{morsel{stream: s}} }
+func (*sheetStream) Close() error                      { return nil }
 
-type pieceReader struct{ piece }
+type morselReader struct{ morsel }
 
-func (r *pieceReader) Claim(context.Context, int) (bool, error)              { return r.stream.claim(&r.piece) }
-func (r *pieceReader) Read(_ context.Context, emit func(*piece) error) error { return emit(&r.piece) }
+func (r *morselReader) Claim(context.Context, int) (bool, error) { return r.stream.claim(&r.morsel) }
+func (r *morselReader) Read(_ context.Context, emit func(*morsel) error) error {
+	return emit(&r.morsel)
+}
 
 // preview returns up to so many of the first rows that are not empty.
 func (b *workbook) preview(ctx context.Context, s sheet, o *readOptions, most int) (rows []row, err error) {
 	stream, err := b.stream(s, o.area)
-	var p piece
+	var p morsel
 	held := 0
 	isEnough := func() bool { return len(rows) == most || held > b.env.MaxRow }
 	for more := true; more && err == nil && !isEnough(); err = cmp.Or(err, ctx.Err()) {

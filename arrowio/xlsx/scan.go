@@ -12,7 +12,7 @@ import (
 	"github.com/pql/pql/internal/vector"
 )
 
-// scan deals the pieces of one file after another to the workers.
+// scan deals the morsels of one file after another to the workers.
 type scan struct {
 	*sheetTable
 	fields  types.Schema
@@ -21,7 +21,7 @@ type scan struct {
 	readers flow.Pool[*scanReader]
 }
 
-// scanned is a file in a scan. It stays open until the last of its pieces has been read.
+// scanned is a file in a scan. It stays open until the last of its morsels has been read.
 type scanned struct {
 	*sheetStream
 	layout *layout
@@ -100,7 +100,7 @@ func (s *scan) match(f *scanned, file string) {
 type scanReader struct {
 	scan    *scan
 	file    *scanned
-	piece   piece
+	morsel  morsel
 	builder *builder
 }
 
@@ -108,7 +108,7 @@ func (r *scanReader) Claim(ctx context.Context, _ int) (more bool, err error) {
 	s := r.scan
 	for {
 		if s.current != nil {
-			more, err = s.current.claim(&r.piece)
+			more, err = s.current.claim(&r.morsel)
 		}
 		if more {
 			r.file = s.current
@@ -129,7 +129,7 @@ func (r *scanReader) Read(_ context.Context, emit func(*vector.Batch) error) (er
 		r.builder = newBuilder(r.scan)
 	}
 	r.builder.file, r.builder.emit = r.file, emit
-	if err := r.piece.each(r.builder.visit); err != nil {
+	if err := r.morsel.each(r.builder.visit); err != nil {
 		return err
 	}
 	return r.builder.flush()

@@ -48,7 +48,7 @@ func (b *workbook) readShared(ctx context.Context, part string) error {
 	if err != nil {
 		return err
 	}
-	chunks, err := newChunker(content, "sst", "si", b.env.PieceBytes, b.env.MaxRow)
+	chunks, err := newChunker(content, "sst", "si", b.env.MorselBytes, b.env.MaxRow)
 	var chunk []byte
 	for err == nil && !chunks.ended {
 		if chunk, err = chunks.next(chunk); err == nil {

@@ -29,10 +29,10 @@ func (t *sheetTable) survey(ctx context.Context, book *workbook, s sheet, l *lay
 		return nil, err
 	}
 	var parts flow.Pool[*survey]
-	err = flow.Run(ctx, t.Workers, stream, flow.SinkFunc[*piece](func() flow.Writer[*piece] {
+	err = flow.Run(ctx, t.Workers, stream, flow.SinkFunc[*morsel](func() flow.Writer[*morsel] {
 		part := new(survey)
 		parts.Put(part)
-		return flow.Each[*piece](func(_ context.Context, p *piece) error {
+		return flow.Each[*morsel](func(_ context.Context, p *morsel) error {
 			return p.each(func(r *row) error {
 				part.add(r, book.Name, l, t.readOptions)
 				return nil

@@ -28,7 +28,7 @@ func writer(r *option.Reader) format.Creator {
 		r.Fail("sheet", `a sheet's name has 1 to %d characters, none of : \ / ? * [ ], and no ' at either end`, longestSheetName)
 	}
 	return func(ctx context.Context, env *format.Env, out *files.Output, fields types.Schema) (format.Target, error) {
-		w := &sheetWriter{file: out.Name, name: name, hasHeader: header, fields: fields.Distinct(), out: bufio.NewWriterSize(out.Writer(ctx), env.PieceBytes)}
+		w := &sheetWriter{file: out.Name, name: name, hasHeader: header, fields: fields.Distinct(), out: bufio.NewWriterSize(out.Writer(ctx), env.MorselBytes)}
 		copyOf := func(batch *vector.Batch) (*vector.Batch, error) {
 			copied := new(vector.Batch)
 			copied.Copy(batch)

@@ -74,7 +74,7 @@ func (s *spool) close() error {
 	return diag.IO(s.file.Close(), "cannot close a temporary file")
 }
 
-// inbox writes the batches of all tasks, in turn, as the one piece of each output.
+// inbox writes the batches of all tasks, in turn, as the one morsel of each output.
 type inbox struct {
 	flow.Fan[*table.Numbering] // by output
 	batches                    []*vector.Batch

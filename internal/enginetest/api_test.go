@@ -45,7 +45,7 @@ func sales(n int) []sale {
 	return rows
 }
 
-var tinySetup = setup{threads: 4, pieceBytes: 200, rangeBytes: 500, spills: true}
+var tinySetup = setup{threads: 4, morselBytes: 200, rangeBytes: 500, spills: true}
 
 func printed(t *testing.T, engine *pql.Engine, job pql.Job, options ...pql.RunOption) string {
 	t.Helper()
@@ -228,7 +228,7 @@ func TestRollupHooksAndCustomOrder(t *testing.T) {
 	byLength := tuple.Func1(func(text string) (int64, error) { return int64(len(text)), nil })
 	grouped := pql.Join(pql.FromSlice([]row{{"aa", "x", "1"}, {"b", "y", "2"}, {"aa", "y", "3"}, {"c", "y", "4"}, {"aa", "x", "5"}})).
 		GroupBy("a", "b", "c").OrderBy(pql.Asc("a").By(byLength))
-	engine := setup{threads: 3, pieceBytes: 10, rangeBytes: 20}.open(t, pql.Options{})
+	engine := setup{threads: 3, morselBytes: 10, rangeBytes: 20}.open(t, pql.Options{})
 	got := printed(t, engine, grouped.ReduceParallel(tuple.MustParseSchema("event string"), func() tuple.Reducer {
 		return tuple.Reducer{
 			Open: log("+"), Close: log("-"), Reduce: func(g *tuple.Group, out *tuple.Writer) error { return log("")(g.Key(), out) },

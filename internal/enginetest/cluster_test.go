@@ -24,7 +24,7 @@ import (
 
 // These tests have a stand-in for Spark. Those in exec/spark use the real one.
 
-var onCluster = setup{threads: 1, pieceBytes: 64, rangeBytes: 300, sliceBytes: 500}
+var onCluster = setup{threads: 1, morselBytes: 64, rangeBytes: 300, sliceBytes: 500}
 
 var partFile = regexp.MustCompile(`part-\d+`)
 
@@ -93,7 +93,7 @@ func TestFilesAreCutWhereRowsEnd(t *testing.T) {
 			"a.csv": csv, "a.jsonl": strings.Join(objects, end), "a.json": "[" + strings.Join(objects, ","+end[1:]) + "]",
 			"b.json": "[" + strings.ReplaceAll(strings.Join(objects, ","), "{", "\n{\n") + "]\n", "bad.csv": csv + "1,2,3" + end + "4,x",
 		}
-		cluster := setup{threads: 1, pieceBytes: rapid.SampledFrom([]int{40, 1000}).Draw(t, "piece"), rangeBytes: 300, sliceBytes: rapid.Int64Range(20, 400).Draw(t, "slice")}
+		cluster := setup{threads: 1, morselBytes: rapid.SampledFrom([]int{40, 1000}).Draw(t, "morsel"), rangeBytes: 300, sliceBytes: rapid.Int64Range(20, 400).Draw(t, "slice")}
 		for _, name := range rapid.Permutation(slices.Sorted(maps.Keys(texts))).Draw(t, "files")[:2] {
 			script := "SELECT * FROM '" + name + "'"
 			if strings.HasSuffix(name, ".csv") {

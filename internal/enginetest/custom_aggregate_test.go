@@ -81,7 +81,7 @@ func TestGoAggregatesGiveWhatTheirSQLDoes(t *testing.T) {
 		{"FROM t GROUP BY w ORDER BY id EMIT id, % FOR EACH t", ""},
 		{"FROM t GROUP BY w ORDER BY id SPLIT WHEN x = 7 EMIT w, % FOR EACH GROUP", ""},
 	} {
-		for _, s := range []setup{{threads: 2, pieceBytes: 4000, rangeBytes: 4000, spills: true}, {threads: 1, pieceBytes: 4000, rangeBytes: 4000, sliceBytes: 15_000}} {
+		for _, s := range []setup{{threads: 2, morselBytes: 4000, rangeBytes: 4000, spills: true}, {threads: 1, morselBytes: 4000, rangeBytes: 4000, sliceBytes: 15_000}} {
 			result := func(calls string) string {
 				var out strings.Builder
 				query := strings.Replace(c.query, "%", strings.ReplaceAll(calls, "@", c.after), 1)

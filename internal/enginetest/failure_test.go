@@ -169,7 +169,7 @@ func (j *spillingJob) contents(t *testing.T) map[string]string {
 
 // run checks that the job leaves nothing behind, and if it fails, that it changes nothing.
 func (j *spillingJob) run(ctx context.Context, t *testing.T, system *hookedFiles) error {
-	engine := setup{threads: 3, pieceBytes: 2000, rangeBytes: 1500, spills: true}.open(t, pql.Options{FS: system})
+	engine := setup{threads: 3, morselBytes: 2000, rangeBytes: 1500, spills: true}.open(t, pql.Options{FS: system})
 	err := runText(ctx, engine, j.script)
 	if err != nil {
 		require.Equal(t, j.before, j.contents(t))

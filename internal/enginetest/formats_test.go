@@ -157,11 +157,11 @@ func TestCutOrDamagedFilesNeverGiveFewerRows(t *testing.T) {
 	}
 }
 
-// readBothWays returns a file's rows as JSON, and checks that tiny pieces give the same rows or fail too.
+// readBothWays returns a file's rows as JSON, and checks that tiny morsels give the same rows or fail too.
 func readBothWays(t require.TestingT, name, text, source string) (string, error) {
 	var outs [2]strings.Builder
 	var errs [2]error
-	for i, s := range []setup{{threads: 1}, {threads: 3, pieceBytes: 5, rangeBytes: 100}} {
+	for i, s := range []setup{{threads: 1}, {threads: 3, morselBytes: 5, rangeBytes: 100}} {
 		engine := s.open(t, pql.Options{FS: filesOf(map[string]string{name: text})})
 		session := engine.NewSession()
 		require.NoError(t, session.Run(background, pql.Text(source)))
@@ -254,7 +254,7 @@ func TestDecompressingAheadStopsWithItsQuery(t *testing.T) {
 	for i := range 3000 {
 		fmt.Fprintln(&rows, i*7919)
 	}
-	small := setup{threads: 3, pieceBytes: 300, rangeBytes: 1000}
+	small := setup{threads: 3, morselBytes: 300, rangeBytes: 1000}
 	for _, name := range []string{"a.csv.gz", "a.csv.zst"} {
 		packed, err := small.run(t, map[string]string{"a.csv": "n\n" + rows.String()}, "SELECT n FROM 'a.csv' INTO '-' WITH (compression = '"+map[string]string{"a.csv.gz": "gzip", "a.csv.zst": "zstd"}[name]+"')")
 		require.NoError(t, err)

@@ -44,9 +44,9 @@ func filesOf(texts map[string]string) files.System {
 
 // setup is one way to run a script. They must all give the same result.
 type setup struct {
-	threads, pieceBytes, rangeBytes int
-	spills                          bool
-	sliceBytes                      int64 // if it is on a cluster
+	threads, morselBytes, rangeBytes int
+	spills                           bool
+	sliceBytes                       int64 // if it is on a cluster
 }
 
 func (s setup) open(t require.TestingT, options pql.Options) *pql.Engine {
@@ -60,7 +60,7 @@ func (s setup) open(t require.TestingT, options pql.Options) *pql.Engine {
 	engine, err := pql.Open(options)
 	require.NoError(t, err)
 	standInForSpark(engine, func(blocks [][]byte) [][]byte { return blocks })
-	if s.pieceBytes > 0 {
+	if s.morselBytes > 0 {
 		s.shrink(engine)
 	}
 	return engine

@@ -13,7 +13,7 @@ import (
 // a quota of two blocks forces spills.
 func (s setup) shrink(engine *pql.Engine) {
 	hooks := testhook.Of(engine)
-	hooks.MorselBytes = s.pieceBytes
+	hooks.MorselBytes = s.morselBytes
 	hooks.Tune = func(config *exec.ShuffleConfig) {
 		config.Workers = s.threads
 		config.RangeBytes = s.rangeBytes

@@ -82,7 +82,7 @@ func TestChildColumnsGiveWhatPackedValuesDo(t *testing.T) {
 		plain := "SOURCE t (" + deepFields + ") FROM 't.jsonl';"
 		for _, path := range []string{"t.arrow", "t.parquet", "small.parquet"} {
 			fastpath.Shrink(path == "small.parquet")
-			engine := setup{threads: 1, pieceBytes: 9000, rangeBytes: 9000}.open(t, pql.Options{})
+			engine := setup{threads: 1, morselBytes: 9000, rangeBytes: 9000}.open(t, pql.Options{})
 			require.NoError(t, runText(t.Context(), engine, plain+"SELECT * FROM t INTO '"+path+"'"))
 		}
 		for _, query := range queries {

@@ -242,7 +242,7 @@ func drawSetups(t *rapid.T) []setup {
 	tiny := func(spills bool) setup {
 		return setup{
 			threads: rapid.SampledFrom([]int{1, 2, 3, 8}).Draw(t, "threads"), spills: spills,
-			pieceBytes: rapid.SampledFrom([]int{7, 64, 1000}).Draw(t, "piece"), rangeBytes: rapid.SampledFrom([]int{30, 300, 3000}).Draw(t, "range"),
+			morselBytes: rapid.SampledFrom([]int{7, 64, 1000}).Draw(t, "morsel"), rangeBytes: rapid.SampledFrom([]int{30, 300, 3000}).Draw(t, "range"),
 		}
 	}
 	return []setup{{threads: 2}, tiny(false), tiny(true)}

@@ -45,7 +45,7 @@ func storedTables(t *testing.T, tables []sqlgen.Table) [][]string {
 		for _, form := range forms {
 			path := "'" + table.Name + form.path + "'"
 			script := fmt.Sprintf("SOURCE s%s FROM 'seed.csv'; SELECT * FROM s INTO %s%s", declared, path, form.write)
-			require.NoError(t, runText(t.Context(), setup{threads: 1, pieceBytes: 3000, rangeBytes: 3000}.open(t, pql.Options{}), script))
+			require.NoError(t, runText(t.Context(), setup{threads: 1, morselBytes: 3000, rangeBytes: 3000}.open(t, pql.Options{}), script))
 			sources[i] = append(sources[i], fmt.Sprintf("SOURCE %s%s FROM %s%s;\n", table.Name, form.fields, path, form.read))
 		}
 	}
@@ -152,9 +152,9 @@ func TestNoRuleOrFastPathChangesAResult(t *testing.T) {
 			s := setup{threads: []int{1, 2, 3, 8}[random.IntN(4)]}
 			switch random.IntN(12) {
 			case 0:
-				s = setup{threads: 1, pieceBytes: 4000, rangeBytes: 4000, sliceBytes: 30_000}
+				s = setup{threads: 1, morselBytes: 4000, rangeBytes: 4000, sliceBytes: 30_000}
 			case 1, 2, 3, 4, 5, 6:
-				s.pieceBytes, s.rangeBytes, s.spills = 500<<random.IntN(5), 1000<<random.IntN(5), random.IntN(2) == 0
+				s.morselBytes, s.rangeBytes, s.spills = 500<<random.IntN(5), 1000<<random.IntN(5), random.IntN(2) == 0
 			}
 			fastpath.TurnOff(off...)
 			got, err := resultOf(t, s, script, query.Ordered)

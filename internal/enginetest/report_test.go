@@ -46,7 +46,7 @@ func sizeOfCSVs(t *testing.T, root string) (size int64) {
 	return size
 }
 
-var hereAndOnSpark = []setup{{threads: 3, pieceBytes: 256, rangeBytes: 1024}, {threads: 1, sliceBytes: 1000}}
+var hereAndOnSpark = []setup{{threads: 3, morselBytes: 256, rangeBytes: 1024}, {threads: 1, sliceBytes: 1000}}
 
 func TestAReportCountsInputsAndOutputs(t *testing.T) {
 	for _, s := range hereAndOnSpark {
@@ -122,7 +122,7 @@ func TestAFailureKeepsItsCounters(t *testing.T) {
 
 func TestARestartIsReportedOnce(t *testing.T) {
 	text := keyedRows(40_000) + "1,0.5\n"
-	engine := setup{threads: 2, spills: true, pieceBytes: 4096, rangeBytes: 4096}.open(t, pql.Options{Stdin: strings.NewReader(text)})
+	engine := setup{threads: 2, spills: true, morselBytes: 4096, rangeBytes: 4096}.open(t, pql.Options{Stdin: strings.NewReader(text)})
 	reports, err := reportsOf(t, engine, pql.Text("CREATE TABLE t AS SELECT * FROM '-' ORDER BY n; SELECT count(*) FROM t, t AS u WHERE t.n = u.n"), pql.To(io.Discard))
 	require.NoError(t, err)
 	require.Equal(t, []pql.InputReport{{Name: "-", Paths: []string{"-"}, Rows: 40_001, Bytes: int64(len(text))}}, reports[0].Inputs)

@@ -37,7 +37,7 @@ func nullable(n int) string {
 	return fmt.Sprint(n)
 }
 
-var selectSetups = []setup{{threads: 1}, {threads: 3, pieceBytes: 200, rangeBytes: 300}, {threads: 2, pieceBytes: 700, rangeBytes: 200, spills: true}, onCluster}
+var selectSetups = []setup{{threads: 1}, {threads: 3, morselBytes: 200, rangeBytes: 300}, {threads: 2, morselBytes: 700, rangeBytes: 200, spills: true}, onCluster}
 
 const keyedSources = "SOURCE a (id int, k int, v int) FROM 'a.csv'; SOURCE b (id int, k int, v int) FROM 'b.csv';"
 
@@ -91,7 +91,7 @@ func TestWindowsMatchRescanning(t *testing.T) {
 	}
 }
 
-func TestRanksAndShiftsCarryOverFromPieceToPiece(t *testing.T) {
+func TestRanksAndShiftsCarryOverFromMorselToMorsel(t *testing.T) {
 	for seed := range uint64(30) {
 		random := rand.New(rand.NewPCG(seed, 5))
 		rows, text := randomKeyed(random)

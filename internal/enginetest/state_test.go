@@ -160,7 +160,7 @@ func TestStateSplitsAndLookAheadMatchAModel(t *testing.T) {
 			EMIT 'row' AS tag, ` + columns + ahead + ` FOR EACH b
 			EMIT 'part' AS tag, ` + columns + aheadOfPart + ` FOR EACH GROUP
 			EMIT 'key' AS tag, k, NULL AS v, NULL AS word, NULL AS total, sum(y) AS ys, NULL AS kinds, NULL AS n, NULL AS latest, NULL AS ahead, NULL AS other FOR EACH GROUP (k)`
-		way := rapid.SampledFrom([]setup{{threads: 1}, {threads: 3, pieceBytes: 512, rangeBytes: 200}, {threads: 2, pieceBytes: 4096, rangeBytes: 2000, spills: true}, {threads: 2, sliceBytes: 2000}}).Draw(t, "setup")
+		way := rapid.SampledFrom([]setup{{threads: 1}, {threads: 3, morselBytes: 512, rangeBytes: 200}, {threads: 2, morselBytes: 4096, rangeBytes: 2000, spills: true}, {threads: 2, sliceBytes: 2000}}).Draw(t, "setup")
 		got, err := way.run(t, map[string]string{"a.csv": texts[false], "b.csv": texts[true]}, script)
 		require.NoError(t, err)
 		require.Equal(t, want.String(), got)
@@ -174,7 +174,7 @@ func TestTheBuilderSplitsAndKeepsState(t *testing.T) {
 		parcels = append(parcels, parcel{int64(i / 1500), int64(1 + i%4)})
 	}
 	loads := pql.Join(pql.FromSlice(parcels).As("p")).GroupBy("van").SplitWhen("sum(kg) > 10")
-	for _, way := range []setup{{threads: 1}, {threads: 3, pieceBytes: 512, rangeBytes: 200}} {
+	for _, way := range []setup{{threads: 1}, {threads: 3, morselBytes: 512, rangeBytes: 200}} {
 		engine := way.open(t, pql.Options{})
 		numbered := loads.State("load long DEFAULT 0", pql.Set("load", "load + 1").ForEach("p").When("count(*) = 1")).
 			Emit(pql.Emit("van, load, sum(kg) AS kg").ForEachGroup().Having("load > 374").Limit(3))

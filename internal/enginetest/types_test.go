@@ -63,7 +63,7 @@ func TestEachTypeIsSortedGroupedAndJoined(t *testing.T) {
 		parsed, err := tuple.ParseSchema("v " + typ)
 		require.NoError(t, err)
 		require.Equal(t, typ, parsed[0].Type.String())
-		for _, s := range []setup{{threads: 2}, {threads: 3, pieceBytes: 500, rangeBytes: 1000, spills: true}, {threads: 1, sliceBytes: 8000}} {
+		for _, s := range []setup{{threads: 2}, {threads: 3, morselBytes: 500, rangeBytes: 1000, spills: true}, {threads: 1, sliceBytes: 8000}} {
 			for query, want := range map[string][]string{
 				"SELECT DISTINCT v FROM t ORDER BY v":                                                   values,
 				"FROM t GROUP BY v EMIT v FOR EACH GROUP":                                               values,

@@ -2,27 +2,27 @@ package flow
 
 import "context"
 
-// Bounds is the part of a [Writer] that does not depend on its items.
-type Bounds interface {
-	// Begin starts a piece.
-	Begin(piece int)
-	// End ends the piece.
+// Lifecycle is the part of a [Writer] that does not depend on its items.
+type Lifecycle interface {
+	// Begin starts a morsel.
+	Begin(morsel int)
+	// End ends the morsel.
 	End(ctx context.Context) error
-	// Close follows the writer's last piece.
+	// Close follows the writer's last morsel.
 	Close(ctx context.Context) error
 }
 
-// Fan tells several writers of the bounds of pieces. A writer with several outputs embeds it.
-type Fan[W Bounds] struct{ Writers []W }
+// Fan tells several writers of the bounds of morsels. A writer with several outputs embeds it.
+type Fan[W Lifecycle] struct{ Writers []W }
 
-// Begin starts a piece in every writer.
-func (f *Fan[W]) Begin(piece int) {
+// Begin starts a morsel in every writer.
+func (f *Fan[W]) Begin(morsel int) {
 	for _, w := range f.Writers {
-		w.Begin(piece)
+		w.Begin(morsel)
 	}
 }
 
-// End ends the piece in every writer.
+// End ends the morsel in every writer.
 func (f *Fan[W]) End(ctx context.Context) error { return f.each(ctx, W.End) }
 
 // Close closes every writer.
@@ -46,18 +46,18 @@ func Step[In, Out any](next Sink[Out], newWrite func(next Writer[Out]) Each[In])
 }
 
 // Writing returns a writer made of its two parts.
-func Writing[T any](bounds Bounds, write Each[T]) Writer[T] { return step[T]{bounds, write} }
+func Writing[T any](lifecycle Lifecycle, write Each[T]) Writer[T] { return step[T]{lifecycle, write} }
 
 type step[In any] struct {
-	Bounds
+	Lifecycle
 	write Each[In]
 }
 
 func (s step[In]) Write(ctx context.Context, item In) error { return s.write(ctx, item) }
 
-// OnePiece makes a writer's only piece of what write gives it.
-func OnePiece(ctx context.Context, writer Bounds, piece int, write func() error) error {
-	writer.Begin(piece)
+// OneMorsel makes a writer's only morsel of what write gives it.
+func OneMorsel(ctx context.Context, writer Lifecycle, morsel int, write func() error) error {
+	writer.Begin(morsel)
 	if err := write(); err != nil {
 		return err
 	}
@@ -88,16 +88,16 @@ func (r mappedReader[T]) Read(ctx context.Context, emit func(T) error) error {
 	return r.Reader.Read(ctx, func(item T) error { return emit(r.change(item)) })
 }
 
-// ReadFunc emits the items of one piece.
-type ReadFunc[T any] func(ctx context.Context, piece int, emit func(T) error) error
+// ReadFunc emits the items of one morsel.
+type ReadFunc[T any] func(ctx context.Context, morsel int, emit func(T) error) error
 
-// Counted returns a source of so many pieces. newRead makes one worker's function.
-func Counted[T any](pieces int, newRead func() ReadFunc[T]) Source[T] {
-	return counted[T]{pieces, newRead}
+// Counted returns a source of so many morsels. newRead makes one worker's function.
+func Counted[T any](morsels int, newRead func() ReadFunc[T]) Source[T] {
+	return counted[T]{morsels, newRead}
 }
 
 type counted[T any] struct {
-	pieces  int
+	morsels int
 	newRead func() ReadFunc[T]
 }
 
@@ -106,18 +106,18 @@ func (c counted[T]) NewReader() Reader[T] { return &countedReader[T]{counted: c}
 
 type countedReader[T any] struct {
 	counted[T]
-	read  ReadFunc[T]
-	piece int
+	read   ReadFunc[T]
+	morsel int
 }
 
-func (r *countedReader[T]) Claim(_ context.Context, piece int) (bool, error) {
-	r.piece = piece
-	return piece < r.pieces, nil
+func (r *countedReader[T]) Claim(_ context.Context, morsel int) (bool, error) {
+	r.morsel = morsel
+	return morsel < r.morsels, nil
 }
 
 func (r *countedReader[T]) Read(ctx context.Context, emit func(T) error) error {
 	if r.read == nil {
 		r.read = r.newRead()
 	}
-	return r.read(ctx, r.piece, emit)
+	return r.read(ctx, r.morsel, emit)
 }

@@ -1,8 +1,8 @@
 // Package flow runs a stream of data on several threads without losing its order.
 //
-// A source is a sequence of numbered pieces. Each worker claims the next piece, reads it, and pushes
+// A source is a sequence of numbered morsels. Each worker claims the next morsel, reads it, and pushes
 // what it finds through its own chain of writers. Whatever must be done in order goes through a
-// [Relay], from each piece to the next, or a [Queue].
+// [Relay], from each morsel to the next, or a [Queue].
 package flow
 
 import (
@@ -14,9 +14,9 @@ import (
 	"github.com/pql/pql/internal/diag"
 )
 
-// Source yields items of type T, piece by piece.
+// Source yields items of type T, morsel by morsel.
 type Source[T any] interface {
-	// NewReader returns one worker's reader. It is cheap: buffers come with the first piece.
+	// NewReader returns one worker's reader. It is cheap: buffers come with the first morsel.
 	NewReader() Reader[T]
 	// Close frees all that the source holds. It is called once, after every reader has stopped.
 	Close() error
@@ -24,9 +24,9 @@ type Source[T any] interface {
 
 // Reader is one worker's view of a source.
 type Reader[T any] interface {
-	// Claim takes the source's next piece, or reports that there is none. No two claims overlap.
-	Claim(ctx context.Context, piece int) (bool, error)
-	// Read emits the items of the claimed piece, in order, while other workers read theirs. An item
+	// Claim takes the source's next morsel, or reports that there is none. No two claims overlap.
+	Claim(ctx context.Context, morsel int) (bool, error)
+	// Read emits the items of the claimed morsel, in order, while other workers read theirs. An item
 	// is valid until emit returns. Read stops at emit's first error and returns it.
 	Read(ctx context.Context, emit func(T) error) error
 }
@@ -37,11 +37,11 @@ type Sink[T any] interface {
 	NewWriter() Writer[T]
 }
 
-// Writer is one worker's view of a sink. It sees a rising sequence of pieces, and all writers
-// together see every piece from 0 on. After an error it gets no more calls.
+// Writer is one worker's view of a sink. It sees a rising sequence of morsels, and all writers
+// together see every morsel from 0 on. After an error it gets no more calls.
 type Writer[T any] interface {
-	Bounds
-	// Write takes the piece's next item, which is valid until it returns.
+	Lifecycle
+	// Write takes the morsel's next item, which is valid until it returns.
 	Write(ctx context.Context, item T) error
 }
 
@@ -61,7 +61,7 @@ type SinkFunc[T any] func() Writer[T]
 // NewWriter calls f.
 func (f SinkFunc[T]) NewWriter() Writer[T] { return f() }
 
-// Each is a writer that has no use for pieces. As a sink, it is called by all workers at once.
+// Each is a writer that has no use for morsels. As a sink, it is called by all workers at once.
 type Each[T any] func(ctx context.Context, item T) error
 
 // Discard returns the sink, and writer, that drops everything.
@@ -84,10 +84,10 @@ func (Each[T]) Close(context.Context) error { return nil }
 
 // Run moves all of source to sink on up to the given number of workers, and closes the source.
 //
-// If pieces fail, it returns the error of the earliest: later pieces are cancelled and earlier ones
+// If morsels fail, it returns the error of the earliest: later morsels are cancelled and earlier ones
 // finish. So the error reported is the first in the data, whatever the threads did.
 func Run[T any](ctx context.Context, workers int, source Source[T], sink Sink[T]) error {
-	r := &run[T]{ctx: ctx, source: source, sink: sink, unstarted: workers - 1, failedPiece: math.MaxInt}
+	r := &run[T]{ctx: ctx, source: source, sink: sink, unstarted: workers - 1, failedMorsel: math.MaxInt}
 	r.work()
 	r.group.Wait()
 	closeErr := source.Close()
@@ -111,14 +111,14 @@ type run[T any] struct {
 	ended     bool
 	unstarted int
 
-	mu          sync.Mutex // guards the rest
-	workers     []*worker
-	err         error
-	failedPiece int
+	mu           sync.Mutex // guards the rest
+	workers      []*worker
+	err          error
+	failedMorsel int
 }
 
 type worker struct {
-	piece  int
+	morsel int
 	cancel context.CancelFunc
 }
 
@@ -133,7 +133,7 @@ func (r *run[T]) work() {
 	var err error = diag.New(diag.ErrUser, "user code ended its goroutine")
 	defer func() {
 		if err != nil {
-			r.fail(self.piece, err)
+			r.fail(self.morsel, err)
 		}
 	}()
 	err = r.pump(ctx, self)
@@ -160,7 +160,7 @@ func (r *run[T]) pump(ctx context.Context, self *worker) (err error) {
 		if writer == nil {
 			writer = r.sink.NewWriter()
 		}
-		writer.Begin(self.piece)
+		writer.Begin(self.morsel)
 		if err := reader.Read(ctx, emit); err != nil {
 			return err
 		}
@@ -174,7 +174,7 @@ func (r *run[T]) claim(ctx context.Context, self *worker, reader Reader[T]) (cla
 	r.claims.Lock()
 	defer r.claims.Unlock()
 	r.mu.Lock()
-	self.piece, err = r.next, r.err
+	self.morsel, err = r.next, r.err
 	r.mu.Unlock()
 	if err == nil {
 		err = ctx.Err()
@@ -187,7 +187,7 @@ func (r *run[T]) claim(ctx context.Context, self *worker, reader Reader[T]) (cla
 		return false, err
 	}
 	r.next, r.ended = r.next+1, false
-	// Workers start one by one, as pieces turn up, so that a small input starts few.
+	// Workers start one by one, as morsels turn up, so that a small input starts few.
 	if r.unstarted > 0 {
 		r.unstarted--
 		r.group.Go(r.work)
@@ -195,15 +195,15 @@ func (r *run[T]) claim(ctx context.Context, self *worker, reader Reader[T]) (cla
 	return true, nil
 }
 
-func (r *run[T]) fail(piece int, err error) {
+func (r *run[T]) fail(morsel int, err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if piece >= r.failedPiece {
+	if morsel >= r.failedMorsel {
 		return
 	}
-	r.failedPiece, r.err = piece, err
+	r.failedMorsel, r.err = morsel, err
 	for _, other := range r.workers {
-		if other.piece >= piece {
+		if other.morsel >= morsel {
 			other.cancel()
 		}
 	}

@@ -5,9 +5,9 @@ import (
 	"sync"
 )
 
-// Queue commits items in piece order, one at a time, though workers finish them in any order.
+// Queue commits items in morsel order, one at a time, though workers finish them in any order.
 //
-// A worker that is ahead leaves its item and goes on; whoever holds the earliest piece commits all
+// A worker that is ahead leaves its item and goes on; whoever holds the earliest morsel commits all
 // that are ready. Workers wait only when the items left exceed the queue's limit.
 type Queue[T any] struct {
 	commit func(ctx context.Context, item T) error
@@ -33,17 +33,17 @@ func NewQueue[T any](limit int, commit func(ctx context.Context, item T) error) 
 	return &Queue[T]{commit: commit, limit: limit, waiting: map[int][]queued[T]{}}
 }
 
-// Put adds a piece's next item, of the given size. Every piece must end with one that is last.
+// Put adds a morsel's next item, of the given size. Every morsel must end with one that is last.
 // Put returns the first error of any commit.
-func (q *Queue[T]) Put(ctx context.Context, piece int, item T, bytes int, last bool) error {
+func (q *Queue[T]) Put(ctx context.Context, morsel int, item T, bytes int, last bool) error {
 	const overhead = 256 // so that empty items cannot pile up
 	q.mu.Lock()
-	q.waiting[piece] = append(q.waiting[piece], queued[T]{item, bytes + overhead, last})
+	q.waiting[morsel] = append(q.waiting[morsel], queued[T]{item, bytes + overhead, last})
 	q.bytes += bytes + overhead
 	if !q.committing {
 		q.commitReady(ctx)
 	}
-	for q.err == nil && q.bytes > q.limit && len(q.waiting[piece]) > 0 {
+	for q.err == nil && q.bytes > q.limit && len(q.waiting[morsel]) > 0 {
 		if q.progress == nil {
 			q.progress = make(chan struct{})
 		}

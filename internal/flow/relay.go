@@ -6,34 +6,34 @@ import (
 	"sync"
 )
 
-// Relay passes a value from one piece to the next. The zero Relay is ready for use.
+// Relay passes a value from one morsel to the next. The zero Relay is ready for use.
 type Relay[T any] struct {
 	mu    sync.Mutex
 	slots map[int]chan T
 }
 
-func (r *Relay[T]) slot(piece int) chan T {
+func (r *Relay[T]) slot(morsel int) chan T {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	slot, ok := r.slots[piece]
+	slot, ok := r.slots[morsel]
 	if ok {
-		delete(r.slots, piece) // both sides have it now
+		delete(r.slots, morsel) // both sides have it now
 		return slot
 	}
 	if r.slots == nil {
 		r.slots = map[int]chan T{}
 	}
 	slot = make(chan T, 1)
-	r.slots[piece] = slot
+	r.slots[morsel] = slot
 	return slot
 }
 
-// Pass leaves a value for the given piece. It does not wait.
-func (r *Relay[T]) Pass(piece int, value T) { r.slot(piece) <- value }
+// Pass leaves a value for the given morsel. It does not wait.
+func (r *Relay[T]) Pass(morsel int, value T) { r.slot(morsel) <- value }
 
-// Take waits for the value left for the given piece.
-func (r *Relay[T]) Take(ctx context.Context, piece int) (value T, err error) {
-	slot := r.slot(piece)
+// Take waits for the value left for the given morsel.
+func (r *Relay[T]) Take(ctx context.Context, morsel int) (value T, err error) {
+	slot := r.slot(morsel)
 	// The wait is mostly shorter than it takes to wake a thread that has gone to sleep.
 	const yields = 200
 	for i := 0; i < yields && len(slot) == 0; i++ {

@@ -9,8 +9,8 @@ import (
 
 // Numbering is the output of a writer whose rows are not those of its input. It gives them positions.
 type Numbering struct {
-	flow.Bounds
-	Piece    int
+	flow.Lifecycle
+	Morsel   int
 	next     Writer
 	position uint64
 	part     vector.Batch
@@ -19,13 +19,13 @@ type Numbering struct {
 // NewNumbering returns one worker's way to a sink.
 func NewNumbering(sink Sink) *Numbering {
 	next := sink.NewWriter()
-	return &Numbering{Bounds: next, next: next}
+	return &Numbering{Lifecycle: next, next: next}
 }
 
-// Begin starts a piece.
-func (n *Numbering) Begin(piece int) {
-	n.Piece, n.position = piece, uint64(piece)<<32
-	n.next.Begin(piece)
+// Begin starts a morsel.
+func (n *Numbering) Begin(morsel int) {
+	n.Morsel, n.position = morsel, uint64(morsel)<<32
+	n.next.Begin(morsel)
 }
 
 // Emit sets a batch's position and writes it.

@@ -106,16 +106,16 @@ type Request struct {
 	Fraction float64
 	// Star is set if the query asks for all fields, so that one which inference missed would be lost.
 	Star bool
-	// AnyOrder is set if no piece waits for those before it, so that large pieces cost nothing.
+	// AnyOrder is set if no morsel waits for those before it, so that large morsels cost nothing.
 	AnyOrder bool
-	// Every row that the query keeps is within one of each list of Bounds. A scan may skip others.
-	Bounds [][]Bound
+	// Every row that the query keeps is within one of each list of ZoneFilters. A scan may skip others.
+	ZoneFilters [][]ZoneFilter
 	// Condition, if it is not nil, is one on the fields, of which the same is true.
 	Condition *expr.Expr
 	// MayDefer is set if columns may be [vector.Deferred].
 	MayDefer bool
-	// Cutoff, if it is not nil, becomes one more bound while the scan runs.
-	Cutoff *Cutoff
+	// TopNFilter, if it is not nil, becomes one more bound while the scan runs.
+	TopNFilter *TopNFilter
 	// RowGroups, if it is not nil, is where a scan counts those of its files.
 	RowGroups *RowGroupCounts
 	// Parts, if it is not nil, are all of a [Divisible] table that is read.

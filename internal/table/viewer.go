@@ -25,8 +25,8 @@ type Result struct {
 	IsDescription bool
 }
 
-// Observer is shown a batch of some piece. Workers call it side by side, and the batches of a piece come in order.
-type Observer func(piece int, batch *vector.Batch)
+// Observer is shown a batch of some morsel. Workers call it side by side, and the batches of a morsel come in order.
+type Observer func(morsel int, batch *vector.Batch)
 
 // Observing returns a sink that shows each batch to observe on its way to next.
 func Observing(observe Observer, next Sink) Sink {
@@ -36,15 +36,15 @@ func Observing(observe Observer, next Sink) Sink {
 type observingWriter struct {
 	Writer
 	observe Observer
-	piece   int
+	morsel  int
 }
 
-func (w *observingWriter) Begin(piece int) {
-	w.piece = piece
-	w.Writer.Begin(piece)
+func (w *observingWriter) Begin(morsel int) {
+	w.morsel = morsel
+	w.Writer.Begin(morsel)
 }
 
 func (w *observingWriter) Write(ctx context.Context, batch *vector.Batch) error {
-	w.observe(w.piece, batch)
+	w.observe(w.morsel, batch)
 	return w.Writer.Write(ctx, batch)
 }

@@ -76,8 +76,8 @@ func (s *Selection) details(fields types.Schema) (details []string) {
 func (n *Scan) explain() *explain.Tree {
 	tree := explain.New("Scan", n.Table.Info().Label, "columns: "+cmp.Or(n.Read.String(), "none"))
 	tree.Details = append(tree.Details, n.details(n.Read)...)
-	if n.Cutoff != nil {
-		tree.Details = append(tree.Details, "dynamic filter: "+diag.Name(n.Cutoff.Field.Name)+" within the top-N")
+	if n.TopNFilter != nil {
+		tree.Details = append(tree.Details, "dynamic filter: "+diag.Name(n.TopNFilter.Field.Name)+" within the top-N")
 	}
 	return tree
 }

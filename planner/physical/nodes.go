@@ -28,7 +28,7 @@ type Scan struct {
 	SortedBy []int
 	// These are as in table.Request.
 	Star, AnyOrder bool
-	Cutoff         *table.Cutoff
+	TopNFilter     *table.TopNFilter
 }
 
 // SharedScan reads a shared subplan, and selects among its columns.
@@ -92,8 +92,8 @@ type TopN struct {
 	Count     int
 	// WithTies also keeps the rows that tie with the last.
 	WithTies bool
-	// Cutoff, if it is not nil, is told how far the first key of those rows goes.
-	Cutoff *table.Cutoff
+	// TopNFilter, if it is not nil, is told how far the first key of those rows goes.
+	TopNFilter *table.TopNFilter
 }
 
 // PartialAggregate folds the rows of equal keys, as far as hash tables pay. It yields the keys and results.

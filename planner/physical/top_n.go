@@ -56,9 +56,9 @@ func topN(count int, input rows, partition []*expr.Expr, order []SortKey, withTi
 	if !expr.AnyCanFail(keys) {
 		trace(input.node, top.Order[0].Expr, func(node Node, column int) {
 			scan, ok := node.(*Scan)
-			if ok && top.Cutoff == nil && scan.Cutoff == nil && len(scan.SortedBy) == 0 && scan.Table.Info().CanSkip && cutoffRule.On() {
-				top.Cutoff = &table.Cutoff{Field: scan.Read[column], Column: column}
-				scan.Cutoff = top.Cutoff
+			if ok && top.TopNFilter == nil && scan.TopNFilter == nil && len(scan.SortedBy) == 0 && scan.Table.Info().CanSkip && cutoffRule.On() {
+				top.TopNFilter = &table.TopNFilter{Field: scan.Read[column], Column: column}
+				scan.TopNFilter = top.TopNFilter
 			}
 		})
 	}

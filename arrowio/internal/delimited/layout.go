@@ -9,13 +9,13 @@ import (
 	"unicode/utf8"
 
 	"github.com/pql/pql/arrowio/internal/format"
-	"github.com/pql/pql/arrowio/internal/pieces"
+	"github.com/pql/pql/arrowio/internal/textscan"
 	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/types"
 	"github.com/pql/pql/internal/vector"
 )
 
-type file = pieces.File[*layout]
+type file = textscan.File[*layout]
 
 // layout is what one file's first rows say about it.
 type layout struct {
@@ -135,7 +135,7 @@ func (o *readOptions) layOut(f *file, p *preview) error {
 	}
 	first := p.rows[p.table]
 	text := vector.Borrow(f.Head[f.Start:])
-	place := diag.Place{File: f.Name, Line: f.Line + pieces.CountBreaks(text[:first.start])}
+	place := diag.Place{File: f.Name, Line: f.Line + textscan.CountBreaks(text[:first.start])}
 	if o.header && !o.headerStated && o.declared == nil && o.style != Fixed && utf8.ValidString(text[:first.end]) {
 		if err := o.checkIsTable(p, text, place); err != nil {
 			return err
@@ -146,7 +146,7 @@ func (o *readOptions) layOut(f *file, p *preview) error {
 	}
 	l.findTrailingDelimiter(o, p)
 	if o.header {
-		f.Start, f.Line = f.Start+first.end, f.Line+pieces.CountBreaks(text[:first.end])
+		f.Start, f.Line = f.Start+first.end, f.Line+textscan.CountBreaks(text[:first.end])
 	}
 	if l.picks = o.picks; l.picks == nil {
 		l.picks = upTo(l.width)
@@ -183,7 +183,7 @@ func (o *readOptions) checkFirstRow(p *preview, text string, place diag.Place) e
 	case !o.header:
 		return nil
 	case !utf8.ValidString(text) || strings.Contains(text, "\x00"):
-		return diag.Data(place, "%s is not UTF-8 text", diag.Quote(text)).WithHint("%s", pieces.EncodingHint(text, 0))
+		return diag.Data(place, "%s is not UTF-8 text", diag.Quote(text)).WithHint("%s", textscan.EncodingHint(text, 0))
 	case p.rows[p.table].faulty:
 		return diag.Data(place, "the header has a stray quote: %s", diag.Quote(text)).
 			WithHint("if quotes are plain characters in this file, use WITH (quote = '')")

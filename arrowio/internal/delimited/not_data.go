@@ -11,7 +11,7 @@ import (
 
 	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/arrowio/internal/infer"
-	"github.com/pql/pql/arrowio/internal/pieces"
+	"github.com/pql/pql/arrowio/internal/textscan"
 	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/scalar"
 	"github.com/pql/pql/internal/types"
@@ -100,7 +100,7 @@ func (t *textTable) findNotData(o *readOptions, f *file, p *preview, text string
 	data := slices.DeleteFunc(slices.Clone(rows[1:min(len(rows), comparedCells)]), func(r previewRow) bool { return isHeaderAgain(strings.TrimSuffix(text[r.start:r.end], "\n"), l.header) })
 	if len(data) > 1 && o.skip < 0 && data[0].start == rows[1].start && areUnits(data[0].cells, numericColumns(data[1:], l.width)) {
 		t.NoticeOnce("units", fmt.Sprintf("%s: skipped %s as a row of units; WITH (skip = %d) reads it", f.Name, diag.Quote(strings.TrimSpace(text[data[0].start:data[0].end])), f.Line-2))
-		f.Start, f.Line = f.Start+data[0].end-rows[0].end, f.Line+pieces.CountBreaks(text[rows[0].end:data[0].end])
+		f.Start, f.Line = f.Start+data[0].end-rows[0].end, f.Line+textscan.CountBreaks(text[rows[0].end:data[0].end])
 		data = data[1:]
 	}
 	l.numeric = numericColumns(data, l.width)

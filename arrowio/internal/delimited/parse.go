@@ -9,7 +9,7 @@ import (
 
 	"github.com/pql/pql/arrowio/internal/format"
 	"github.com/pql/pql/arrowio/internal/infer"
-	"github.com/pql/pql/arrowio/internal/pieces"
+	"github.com/pql/pql/arrowio/internal/textscan"
 	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/scalar"
 	"github.com/pql/pql/internal/table"
@@ -28,7 +28,7 @@ type parser struct {
 	*scan
 	splitter splitter
 	file     *file
-	pieces.Faults
+	textscan.Faults
 
 	batch   vector.Batch
 	texts   vector.Vector
@@ -37,7 +37,7 @@ type parser struct {
 	valid   bool    // whether all the text is UTF-8
 }
 
-func (s *scan) newParser() pieces.Parser[*layout] {
+func (s *scan) newParser() textscan.Parser[*layout] {
 	p := &parser{scan: s}
 	for range s.columns {
 		p.batch.Columns = append(p.batch.Columns, new(vector.Vector))
@@ -61,14 +61,14 @@ func (p *parser) Split(file *file, text []byte, final bool) (size int, lines int
 	}
 	if (l.footer > 0 || l.watchesTotals) && p.holdFooter(final) > 0 && !final {
 		end := s.rowStart(s.count)
-		return end, lines - pieces.CountBreaks(s.text[end:size])
+		return end, lines - textscan.CountBreaks(s.text[end:size])
 	}
 	return size, lines
 }
 
 func (p *parser) place(row int32) diag.Place { return p.PlaceAt(p.splitter.rowStart(int(row))) }
 
-func (p *parser) Parse(start pieces.Rows, emit func(*vector.Batch) error) (err error) {
+func (p *parser) Parse(start textscan.Rows, emit func(*vector.Batch) error) (err error) {
 	p.Begin(p.file.Name, p.splitter.text, start)
 	count := p.splitter.count
 	if p.unclear >= 0 {

@@ -4,7 +4,7 @@ import (
 	"sync"
 
 	"github.com/pql/pql/arrowio/internal/infer"
-	"github.com/pql/pql/arrowio/internal/pieces"
+	"github.com/pql/pql/arrowio/internal/textscan"
 	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/types"
 	"github.com/pql/pql/internal/vector"
@@ -20,7 +20,7 @@ type survey struct {
 }
 
 // parsers adds a file's fields to those of the files before it. With no header, the first file has them all.
-func (s *survey) parsers(f *file) (func() pieces.Parser[*layout], error) {
+func (s *survey) parsers(f *file) (func() textscan.Parser[*layout], error) {
 	t := s.scan.textTable
 	if f.Layout.names == nil && !s.begun {
 		return nil, nil

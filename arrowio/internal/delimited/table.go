@@ -7,7 +7,7 @@ import (
 
 	"github.com/pql/pql/arrowio/internal/format"
 	"github.com/pql/pql/arrowio/internal/infer"
-	"github.com/pql/pql/arrowio/internal/pieces"
+	"github.com/pql/pql/arrowio/internal/textscan"
 	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/flow"
 	"github.com/pql/pql/internal/option"
@@ -30,7 +30,7 @@ type readOptions struct {
 // Reader reads the options of a style.
 func Reader(style Style, r *option.Reader) format.Opener {
 	o := readOptions{options: readShared(style, r), skip: r.Count("skip", -1)}
-	encoding := pieces.ReadEncoding(r)
+	encoding := textscan.ReadEncoding(r)
 	o.footer, o.commentStated, o.comment = r.Count("footer", -1), r.Has("comment"), r.String("comment", "")
 	if style < Fixed {
 		o.quoteStated = r.Has("quote")
@@ -41,13 +41,13 @@ func Reader(style Style, r *option.Reader) format.Opener {
 	return func(ctx context.Context, in *format.Inputs) (format.Table, error) {
 		o.declared = in.Declared
 		t := &textTable{readOptions: o, fields: in.Declared}
-		t.Files = pieces.NewFiles(in, encoding, t.readHeader)
+		t.Files = textscan.NewFiles(in, encoding, t.readHeader)
 		return t, t.describe(ctx)
 	}
 }
 
 type textTable struct {
-	*pieces.Files[*layout]
+	*textscan.Files[*layout]
 	readOptions
 	fields   types.Schema // names and defaults
 	readings []infer.Reading

@@ -24,9 +24,9 @@ type Env struct {
 	Scratch func() (files.Scratch, error)
 	Memory  int64 // the budget
 	Workers int
-	// PieceBytes is how much of a file a worker takes at a time.
-	PieceBytes int
-	MaxRow     int
+	// MorselBytes is how much of a file a worker takes at a time.
+	MorselBytes int
+	MaxRow      int
 	// Notice tells the user of something that is no error. It may be called by any goroutine.
 	Notice func(text string)
 	// Custom holds the formats that a Go program registered, by name in lower case.
@@ -48,10 +48,10 @@ type Env struct {
 }
 
 // WaitingBytes returns how much output may wait its turn. A worker that is ahead stops unless all of its
-// piece fits, and a row group or a range of a huge sort is many times PieceBytes.
+// morsel fits, and a row group or a range of a huge sort is many times MorselBytes.
 func (e *Env) WaitingBytes() int {
-	const budgetPerPiece, least, most = 12 << 20, 2, 64
-	return e.Workers * e.PieceBytes * int(min(max(e.Memory/int64(e.Workers)/budgetPerPiece, least), most))
+	const budgetPerMorsel, least, most = 12 << 20, 2, 64
+	return e.Workers * e.MorselBytes * int(min(max(e.Memory/int64(e.Workers)/budgetPerMorsel, least), most))
 }
 
 // Reject is a bad row.

@@ -20,7 +20,7 @@ import (
 
 // Open describes some Arrow files or streams.
 var Open = records.StreamReader(func(ctx context.Context, in *format.Inputs, file *files.Input) (records.Stream, error) {
-	s := &stream{messages: messages{limit: in.Memory / 2}, morselBytes: int64(in.PieceBytes), dictionaries: map[int64]arrow.ArrayData{}}
+	s := &stream{messages: messages{limit: in.Memory / 2}, morselBytes: int64(in.MorselBytes), dictionaries: map[int64]arrow.ArrayData{}}
 	if err := file.Peek(ctx, len(fileMagic)); err != nil {
 		return nil, err
 	}

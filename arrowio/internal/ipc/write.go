@@ -31,7 +31,7 @@ func Creator(r *option.Reader, asStream bool) format.Creator {
 		options = append(options, arrowipc.WithLZ4())
 	}
 	return func(ctx context.Context, env *format.Env, out *files.Output, fields types.Schema) (_ format.Target, err error) {
-		t := &target{ctx: ctx, out: out, schema: fields.Distinct().Arrow(), recordBytes: 4 * env.PieceBytes}
+		t := &target{ctx: ctx, out: out, schema: fields.Distinct().Arrow(), recordBytes: 4 * env.MorselBytes}
 		t.buffered, t.queue = bufio.NewWriter(out.Writer(ctx)), flow.NewQueue(env.WaitingBytes(), t.commit)
 		all := append([]arrowipc.Option{arrowipc.WithSchema(t.schema), arrowipc.WithAllocator(new(recycler)), arrowipc.WithCompressConcurrency(env.Workers)}, options...)
 		if asStream || out.IsStream() { // whose reader could not go back from a file's index
@@ -106,11 +106,11 @@ func (t *target) NewWriter() table.Writer { return &writer{target: t} }
 
 type writer struct {
 	*target
-	piece int
-	rows  *vector.RecordBuilder // or nil
+	morsel int
+	rows   *vector.RecordBuilder // or nil
 }
 
-func (w *writer) Begin(piece int) { w.piece = piece }
+func (w *writer) Begin(morsel int) { w.morsel = morsel }
 
 func (w *writer) Write(ctx context.Context, batch *vector.Batch) error {
 	if w.rows == nil {
@@ -129,7 +129,7 @@ func (w *writer) handOver(ctx context.Context, last bool) error {
 	if w.rows = nil; rows != nil {
 		bytes = rows.Bytes()
 	}
-	return w.queue.Put(ctx, w.piece, rows, bytes, last)
+	return w.queue.Put(ctx, w.morsel, rows, bytes, last)
 }
 
 func (w *writer) End(ctx context.Context) error { return w.handOver(ctx, true) }

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/pql/pql/arrowio/internal/pieces"
+	"github.com/pql/pql/arrowio/internal/textscan"
 	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/scalar"
 	"github.com/pql/pql/internal/table"
@@ -17,7 +17,7 @@ import (
 type parser struct {
 	*scan
 	splitter
-	pieces.Faults
+	textscan.Faults
 	file *file
 
 	batch  vector.Batch
@@ -31,7 +31,7 @@ type parser struct {
 	hasEscapes bool       // anywhere in the rows
 }
 
-func (s *scan) newParser() pieces.Parser[shape] {
+func (s *scan) newParser() textscan.Parser[shape] {
 	p := &parser{scan: s, values: make([][]string, len(s.columns))}
 	for range s.columns {
 		p.batch.Columns = append(p.batch.Columns, new(vector.Vector))
@@ -46,10 +46,10 @@ func (p *parser) Split(f *file, text []byte, final bool) (size int, lines int64)
 	if p.fault != "" {
 		return len(text), 0 // Parse reports it
 	}
-	return p.size, pieces.CountBreaks(p.text[:p.size])
+	return p.size, textscan.CountBreaks(p.text[:p.size])
 }
 
-func (p *parser) Parse(start pieces.Rows, emit func(*vector.Batch) error) error {
+func (p *parser) Parse(start textscan.Rows, emit func(*vector.Batch) error) error {
 	p.Begin(p.file.Name, p.text, start)
 	valid := utf8.ValidString(p.text[:p.size])
 	p.hasEscapes = strings.Contains(p.text[:p.size], `\`)

@@ -43,7 +43,7 @@ func (s *splitter) split(of shape, text string, final bool) {
 			}
 			return
 		case of == asArray && text[start] == ']':
-			// The bracket belongs to the last piece, which is how that knows that the array is whole.
+			// The bracket belongs to the last morsel, which is how that knows that the array is whole.
 			if rest := skipSpace(text, start+1); rest < len(text) {
 				s.size, s.fault = rest, "there is more after the end of the array"
 			} else if final {

@@ -9,7 +9,7 @@ import (
 
 	"github.com/pql/pql/arrowio/internal/format"
 	"github.com/pql/pql/arrowio/internal/infer"
-	"github.com/pql/pql/arrowio/internal/pieces"
+	"github.com/pql/pql/arrowio/internal/textscan"
 	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/option"
 	"github.com/pql/pql/internal/table"
@@ -17,10 +17,10 @@ import (
 	"github.com/pql/pql/internal/vector"
 )
 
-type file = pieces.File[shape]
+type file = textscan.File[shape]
 
 type jsonTable struct {
-	*pieces.Files[shape]
+	*textscan.Files[shape]
 	nulls    []string // strings that mean NULL
 	given    infer.Given
 	readings []*reading
@@ -31,11 +31,11 @@ type jsonTable struct {
 func Reader(r *option.Reader) format.Opener {
 	nulls := r.Strings("null")
 	given := infer.ReadLayouts(r)
-	encoding := pieces.ReadEncoding(r)
+	encoding := textscan.ReadEncoding(r)
 	given.Nulls = nulls
 	return func(ctx context.Context, in *format.Inputs) (format.Table, error) {
 		t := &jsonTable{nulls: nulls, given: given}
-		t.Files = pieces.NewFiles(in, encoding, t.findShape)
+		t.Files = textscan.NewFiles(in, encoding, t.findShape)
 		return t, t.describe(ctx)
 	}
 }
@@ -51,7 +51,7 @@ func (t *jsonTable) findShape(ctx context.Context, f *file) error {
 		}
 		switch {
 		case start < len(text) && text[start] == '[':
-			f.Layout, f.Start, f.Line = asArray, start+1, f.Line+pieces.CountBreaks(text[:start])
+			f.Layout, f.Start, f.Line = asArray, start+1, f.Line+textscan.CountBreaks(text[:start])
 			return nil
 		case end < len(text) || f.Ended:
 			// A first line that is cut short is not taken for the start of a longer row.
@@ -84,7 +84,7 @@ func (t *jsonTable) survey(ctx context.Context) (err error) {
 	root := &seen{given: t.given, members: map[string]*seen{}}
 	var mu sync.Mutex
 	rows := &scan{jsonTable: t, columns: []*reading{{Reading: infer.Text()}}, whole: true, lenient: true}
-	t.sampled, err = t.Survey(ctx, func(*file) (func() pieces.Parser[shape], error) { return rows.newParser, nil }, func(batch *vector.Batch) {
+	t.sampled, err = t.Survey(ctx, func(*file) (func() textscan.Parser[shape], error) { return rows.newParser, nil }, func(batch *vector.Batch) {
 		mu.Lock()
 		defer mu.Unlock()
 		var o observation

@@ -24,8 +24,8 @@ type Format struct {
 	NewEncoder func() Encoder
 }
 
-// chunkPieces is the size at which a chunk is handed over, in pieces.
-const chunkPieces = 2
+// chunkMorsels is the size at which a chunk is handed over, in morsels.
+const chunkMorsels = 2
 
 type target struct {
 	Format
@@ -39,7 +39,7 @@ type target struct {
 // NewTarget returns a target that writes a format to out. Nothing is written before the first row
 // or the end, so a query that fails early leaves a pipe untouched.
 func NewTarget(env *format.Env, out *files.Output, f Format) format.Target {
-	t := &target{Format: f, out: out, chunkBytes: chunkPieces * env.PieceBytes}
+	t := &target{Format: f, out: out, chunkBytes: chunkMorsels * env.MorselBytes}
 	t.queue = flow.NewQueue(env.WaitingBytes(), t.commit)
 	return t
 }
@@ -87,12 +87,12 @@ func (t *target) NewWriter() table.Writer { return &writer{target: t, encode: t.
 type writer struct {
 	*target
 	encode Encoder
-	piece  int
+	morsel int
 	chunk  []byte
 	filled bool
 }
 
-func (w *writer) Begin(piece int) { w.piece = piece }
+func (w *writer) Begin(morsel int) { w.morsel = morsel }
 
 func (w *writer) Write(ctx context.Context, batch *vector.Batch) (err error) {
 	for row := 0; row < batch.Len && err == nil; {
@@ -118,7 +118,7 @@ func (w *writer) buffer() []byte {
 func (w *writer) handOver(ctx context.Context, last bool) error {
 	chunk := w.chunk
 	w.chunk = nil
-	return w.queue.Put(ctx, w.piece, chunk, cap(chunk), last)
+	return w.queue.Put(ctx, w.morsel, chunk, cap(chunk), last)
 }
 
 func (w *writer) End(ctx context.Context) error { return w.handOver(ctx, true) }

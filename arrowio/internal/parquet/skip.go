@@ -26,7 +26,7 @@ func (f *file) columnOf(field types.Field) *node {
 }
 
 // excludes reports whether a row group's statistics show that none of its rows is within a bound.
-func (f *file) excludes(group int, bound table.Bound) bool {
+func (f *file) excludes(group int, bound table.ZoneFilter) bool {
 	column := f.columnOf(bound.Field)
 	// Statistics say nothing of NaN, and the library gives a count of NULLs that is missing as 0.
 	if column == nil || bound.Field.Type.IsFloating() || bound.Null && column.defined > 0 {
@@ -85,11 +85,11 @@ func (s *source) skips() (skips bool) {
 	if slices.ContainsFunc(s.request.Fields, s.current.mayBreakNotNull) {
 		return false
 	}
-	allows := func(bound table.Bound) bool { return !s.current.excludes(s.group, bound) }
-	if bound := s.request.Cutoff.Bound(); bound != nil && !s.current.match.HasChecks() && !allows(*bound) {
+	allows := func(bound table.ZoneFilter) bool { return !s.current.excludes(s.group, bound) }
+	if bound := s.request.TopNFilter.Current(); bound != nil && !s.current.match.HasChecks() && !allows(*bound) {
 		return true
 	}
-	return slices.ContainsFunc(s.request.Bounds, func(either []table.Bound) bool { return !slices.ContainsFunc(either, allows) })
+	return slices.ContainsFunc(s.request.ZoneFilters, func(either []table.ZoneFilter) bool { return !slices.ContainsFunc(either, allows) })
 }
 
 var skipGroups = fastpath.New("parquet: skip row groups")

@@ -79,7 +79,7 @@ func (t *recordTable) Close() error {
 
 func (t *recordTable) Scan(_ context.Context, request table.Request) (table.Source, error) {
 	s := &recordSource{table: t, matcher: t.fields.Matcher(t.Inputs, request)}
-	s.limit = t.Memory/8 + int64(2*t.Workers*t.PieceBytes)
+	s.limit = t.Memory/8 + int64(2*t.Workers*t.MorselBytes)
 	s.room = semaphore.NewWeighted(s.limit)
 	for i := 0; request.Parts == nil && i < t.count; i++ {
 		s.streams = append(s.streams, i)
@@ -202,7 +202,7 @@ func (r *recordReader) release() (err error) {
 func (r *recordReader) Claim(ctx context.Context, _ int) (bool, error) {
 	s := r.source
 	var rows, bytes int64
-	for rows < morselRows && bytes < int64(2*s.table.PieceBytes) && s.err == nil {
+	for rows < morselRows && bytes < int64(2*s.table.MorselBytes) && s.err == nil {
 		var more bool
 		if more, s.err = s.advance(ctx); !more {
 			break

@@ -74,10 +74,10 @@ func (t *Target[T]) NewWriter() table.Writer { return &targetWriter[T]{Target: t
 
 type targetWriter[T any] struct {
 	*Target[T]
-	piece int
+	morsel int
 }
 
-func (w *targetWriter[T]) Begin(piece int) { w.piece = piece }
+func (w *targetWriter[T]) Begin(morsel int) { w.morsel = morsel }
 
 func (w *targetWriter[T]) Write(ctx context.Context, batch *vector.Batch) error {
 	item, err := w.convert(batch)
@@ -92,11 +92,11 @@ func (w *targetWriter[T]) Write(ctx context.Context, batch *vector.Batch) error 
 	if w.Size != nil {
 		size = max(size, w.Size(item))
 	}
-	return w.queue.Put(ctx, w.piece, &item, size, false)
+	return w.queue.Put(ctx, w.morsel, &item, size, false)
 }
 
 func (w *targetWriter[T]) End(ctx context.Context) error {
-	return w.queue.Put(ctx, w.piece, nil, 0, true)
+	return w.queue.Put(ctx, w.morsel, nil, 0, true)
 }
 func (w *targetWriter[T]) Close(context.Context) error { return nil }
 
@@ -104,7 +104,7 @@ func (w *targetWriter[T]) Close(context.Context) error { return nil }
 func FileWriter(write func(io.Writer, *arrow.Schema) (format.RecordWriter, error)) format.Creator {
 	return func(ctx context.Context, env *format.Env, out *files.Output, fields types.Schema) (format.Target, error) {
 		schema := fields.Distinct().Arrow()
-		buffered := bufio.NewWriterSize(out.Writer(ctx), env.PieceBytes)
+		buffered := bufio.NewWriterSize(out.Writer(ctx), env.MorselBytes)
 		call := func(code func() error) (err error) {
 			defer diag.Recover(diag.ErrUser, &err)
 			return diag.IO(code(), "cannot write %s", out.Name)

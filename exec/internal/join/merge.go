@@ -46,7 +46,7 @@ type merger struct {
 func (w *merger) Write(ctx context.Context, sorted *shuffle.Sorted) (err error) {
 	w.open = (openGroup{})
 	if sorted.CutBefore {
-		if w.open, err = w.relay.Take(ctx, w.Piece); err != nil {
+		if w.open, err = w.relay.Take(ctx, w.Morsel); err != nil {
 			return err
 		}
 	}
@@ -63,7 +63,7 @@ func (w *merger) Write(ctx context.Context, sorted *shuffle.Sorted) (err error) 
 		}
 	}
 	if sorted.CutAfter {
-		w.relay.Pass(w.Piece+1, w.open)
+		w.relay.Pass(w.Morsel+1, w.open)
 	}
 	return nil
 }

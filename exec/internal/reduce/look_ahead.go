@@ -10,12 +10,12 @@ import (
 	"github.com/pql/pql/internal/vector"
 )
 
-// next(x) at a row near the end of a piece may be in a later piece. So a piece whose last key goes on is held back until
-// each input that is looked at has delivered its next row, or the key has ended. That is mostly the very next piece. If
-// it is not, the pieces wait on disk.
+// next(x) at a row near the end of a morsel may be in a later morsel. So a morsel whose last key goes on is held back until
+// each input that is looked at has delivered its next row, or the key has ended. That is mostly the very next morsel. If
+// it is not, the morsels wait on disk.
 
-// piece is some sorted rows, with what follows them.
-type piece struct {
+// morsel is some sorted rows, with what follows them.
+type morsel struct {
 	rows   *shuffle.Rows
 	stored func([]byte) ([]byte, error) // in place of rows
 	widest int
@@ -25,10 +25,10 @@ type piece struct {
 	open  bool // the last key may go on
 }
 
-// backlog is the pieces that are held back. They all end in one key.
+// backlog is the morsels that are held back. They all end in one key.
 type backlog struct {
-	pieces []*piece
-	key    string
+	morsels []*morsel
+	key     string
 }
 
 // scout finds the next row of an input. It is one worker's.
@@ -97,8 +97,8 @@ func (s *scout) settle(ahead, from []vector.Vector, input int, isFound bool) {
 	}
 }
 
-// after sets ahead to what follows a batch, which ends at a place of a piece and in a key.
-func (s *scout) after(p *piece, to int, key string, ahead []vector.Vector) {
+// after sets ahead to what follows a batch, which ends at a place of a morsel and in a key.
+func (s *scout) after(p *morsel, to int, key string, ahead []vector.Vector) {
 	for _, input := range s.lookedAt {
 		result, at := s.seek(p.rows, max(to, s.cursors[input]), input, key)
 		s.cursors[input] = at
@@ -110,23 +110,23 @@ func (s *scout) after(p *piece, to int, key string, ahead []vector.Vector) {
 	}
 }
 
-// holdBack takes the next piece, and returns those that can now be reduced.
-func (s *scout) holdBack(ctx context.Context, held *backlog, sorted *shuffle.Sorted, memory aggregate.Memory) (ready []*piece, err error) {
-	for i := 0; i < len(s.lookedAt) && len(held.pieces) > 0; i++ {
+// holdBack takes the next morsel, and returns those that can now be reduced.
+func (s *scout) holdBack(ctx context.Context, held *backlog, sorted *shuffle.Sorted, memory aggregate.Memory) (ready []*morsel, err error) {
+	for i := 0; i < len(s.lookedAt) && len(held.morsels) > 0; i++ {
 		input := s.lookedAt[i]
 		result, _ := s.seek(&sorted.Rows, 0, input, held.key)
-		for j := len(held.pieces) - 1; j >= 0 && !held.pieces[j].known[input] && (result != rowsEnded || !sorted.CutAfter); j-- {
-			s.settle(held.pieces[j].ahead, s.values, input, result == found)
-			held.pieces[j].known[input] = true
+		for j := len(held.morsels) - 1; j >= 0 && !held.morsels[j].known[input] && (result != rowsEnded || !sorted.CutAfter); j-- {
+			s.settle(held.morsels[j].ahead, s.values, input, result == found)
+			held.morsels[j].known[input] = true
 		}
 	}
-	waits := func(p *piece) bool {
+	waits := func(p *morsel) bool {
 		return slices.ContainsFunc(s.lookedAt, func(input int) bool { return !p.known[input] })
 	}
-	for len(held.pieces) > 0 && !waits(held.pieces[0]) {
-		ready, held.pieces = append(ready, held.pieces[0]), held.pieces[1:]
+	for len(held.morsels) > 0 && !waits(held.morsels[0]) {
+		ready, held.morsels = append(ready, held.morsels[0]), held.morsels[1:]
 	}
-	next := &piece{rows: &sorted.Rows, widest: sorted.Widest, open: sorted.CutAfter}
+	next := &morsel{rows: &sorted.Rows, widest: sorted.Widest, open: sorted.CutAfter}
 	switch {
 	case !next.open:
 		return append(ready, next), nil
@@ -135,15 +135,15 @@ func (s *scout) holdBack(ctx context.Context, held *backlog, sorted *shuffle.Sor
 	}
 	next.ahead, next.known = make([]vector.Vector, len(s.Plan.Reads)), make([]bool, len(s.Plan.Sources))
 	held.key, next.rows = strings.Clone(s.decoder.Decode(&sorted.Rows, sorted.Len()-1, sorted.Len()).Last), sorted.Clone()
-	if held.pieces = append(held.pieces, next); len(held.pieces) > 1 {
+	if held.morsels = append(held.morsels, next); len(held.morsels) > 1 {
 		next.stored, err = memory.Spill(ctx, next.rows.Packed())
 		next.rows = nil
 	}
 	return ready, err
 }
 
-// load reads a piece back, if it is on disk.
-func (p *piece) load() error {
+// load reads a morsel back, if it is on disk.
+func (p *morsel) load() error {
 	if p.rows != nil {
 		return nil
 	}

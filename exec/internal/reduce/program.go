@@ -6,7 +6,7 @@
 // the index of its latest row. All that a group carries from batch to batch is one row of each such
 // column, so state is constant however large the group is.
 //
-// When a group or a rollup spans pieces, that state passes from each piece to the next. Only the scans
+// When a group or a rollup spans morsels, that state passes from each morsel to the next. Only the scans
 // wait for it: sorting and unpacking before them, and computing and writing rows after, run side by side.
 package reduce
 
@@ -212,7 +212,7 @@ func (p *Program) noteLevel(level physical.Level) {
 	}
 }
 
-// hasRollup reports whether state passes through every piece, not just those that cut a group.
+// hasRollup reports whether state passes through every morsel, not just those that cut a group.
 func (p *Program) hasRollup() bool { return len(p.levels) > 0 }
 
 // WidestGroupKeys returns how many keys the widest group or rollup has.
@@ -223,7 +223,7 @@ func (p *Program) WidestGroupKeys() int {
 	return int(slices.Min(append([]physical.Level{physical.Level(len(p.Plan.Keys))}, p.levels...)))
 }
 
-// batchRows returns how many rows of a piece are taken at a time, given its widest and the bytes that a batch may take.
+// batchRows returns how many rows of a morsel are taken at a time, given its widest and the bytes that a batch may take.
 func (p *Program) batchRows(widest int, isAwaited bool, bytes int) int {
 	// Wide rows are taken fewer at a time, so that all their columns stay in cache.
 	const cachedValues, fewRows = 12 << 10, 64
@@ -232,7 +232,7 @@ func (p *Program) batchRows(widest int, isAwaited bool, bytes int) int {
 		return min(rows, vector.RowsPerBatch(2*len(p.Plan.Reads)))
 	}
 	if isAwaited {
-		rows = bytes / 128 // the next piece waits for this one's last scan, so there should be just one
+		rows = bytes / 128 // the next morsel waits for this one's last scan, so there should be just one
 	}
 	// A value that is looked up is repeated on every row, and an expression over it makes that many copies.
 	return max(1, min(rows, bytes/max(widest, 1)))

@@ -16,7 +16,7 @@ type Sink struct {
 	Outputs []table.Sink
 	// BatchBytes is about how much memory a batch may take.
 	BatchBytes int
-	// Memory is for the aggregates that hold their rows, and for pieces that are held back.
+	// Memory is for the aggregates that hold their rows, and for morsels that are held back.
 	Memory aggregate.Memory
 
 	relay    flow.Relay[*carry]
@@ -45,16 +45,16 @@ type reducer struct {
 	fold    *fold
 	scout   *scout // or nil
 	outputs []*output
-	piece   int
+	morsel  int
 
-	// The open group is still to be taken from the piece before, and to be passed to the next.
+	// The open group is still to be taken from the morsel before, and to be passed to the next.
 	takes, passes bool
 	open          *carry
 }
 
-func (r *reducer) Begin(piece int) {
-	r.piece = piece
-	r.Fan.Begin(piece)
+func (r *reducer) Begin(morsel int) {
+	r.morsel = morsel
+	r.Fan.Begin(morsel)
 }
 
 func (r *reducer) Write(ctx context.Context, sorted *shuffle.Sorted) (err error) {
@@ -62,14 +62,14 @@ func (r *reducer) Write(ctx context.Context, sorted *shuffle.Sorted) (err error)
 		r.fold.start(ctx, r.sink.Memory)
 	}
 	program := r.sink.Program
-	r.takes = program.stateful && (sorted.CutBefore || program.hasRollup() && r.piece > 0)
+	r.takes = program.stateful && (sorted.CutBefore || program.hasRollup() && r.morsel > 0)
 	r.passes = program.stateful && (sorted.CutAfter || program.hasRollup() && !sorted.Last)
 	r.open, r.fold.emitted = nil, nil
-	ready, err := r.readyPieces(ctx, sorted)
+	ready, err := r.readyMorsels(ctx, sorted)
 	if err == nil && program.hasLimits {
 		r.fold.emitted = make([]int64, len(program.Plan.Emits))
-		if r.piece > 0 {
-			r.fold.emitted, err = r.sink.emitted.Take(ctx, r.piece)
+		if r.morsel > 0 {
+			r.fold.emitted, err = r.sink.emitted.Take(ctx, r.morsel)
 		}
 	}
 	for i := 0; i < len(ready) && err == nil; i++ {
@@ -80,26 +80,26 @@ func (r *reducer) Write(ctx context.Context, sorted *shuffle.Sorted) (err error)
 	}
 	if err == nil && len(ready) == 0 {
 		err = r.take(ctx)
-		r.sink.relay.Pass(r.piece+1, r.open)
+		r.sink.relay.Pass(r.morsel+1, r.open)
 	}
 	if err == nil && program.hasLimits {
-		r.sink.emitted.Pass(r.piece+1, r.fold.emitted)
+		r.sink.emitted.Pass(r.morsel+1, r.fold.emitted)
 	}
 	return err
 }
 
-func (r *reducer) readyPieces(ctx context.Context, sorted *shuffle.Sorted) (ready []*piece, err error) {
+func (r *reducer) readyMorsels(ctx context.Context, sorted *shuffle.Sorted) (ready []*morsel, err error) {
 	if r.scout == nil {
-		return []*piece{{rows: &sorted.Rows, widest: sorted.Widest}}, nil
+		return []*morsel{{rows: &sorted.Rows, widest: sorted.Widest}}, nil
 	}
 	held := new(backlog)
 	if sorted.CutBefore {
-		if held, err = r.sink.backlogs.Take(ctx, r.piece); err != nil {
+		if held, err = r.sink.backlogs.Take(ctx, r.morsel); err != nil {
 			return nil, err
 		}
 	}
 	if ready, err = r.scout.holdBack(ctx, held, sorted, r.sink.Memory); err == nil && sorted.CutAfter {
-		r.sink.backlogs.Pass(r.piece+1, held)
+		r.sink.backlogs.Pass(r.morsel+1, held)
 	}
 	return ready, err
 }
@@ -107,13 +107,13 @@ func (r *reducer) readyPieces(ctx context.Context, sorted *shuffle.Sorted) (read
 func (r *reducer) take(ctx context.Context) (err error) {
 	if r.takes {
 		r.takes = false
-		r.open, err = r.sink.relay.Take(ctx, r.piece)
+		r.open, err = r.sink.relay.Take(ctx, r.morsel)
 	}
 	return err
 }
 
-// reduce computes the emits of a piece, which is sorted itself or one that was held back until then.
-func (r *reducer) reduce(ctx context.Context, p *piece, sorted *shuffle.Sorted, isLast bool) (err error) {
+// reduce computes the emits of a morsel, which is sorted itself or one that was held back until then.
+func (r *reducer) reduce(ctx context.Context, p *morsel, sorted *shuffle.Sorted, isLast bool) (err error) {
 	size := r.sink.Program.batchRows(p.widest, r.passes && isLast, r.sink.BatchBytes)
 	count := p.rows.Len()
 	if r.scout != nil {
@@ -133,7 +133,7 @@ func (r *reducer) reduce(ctx context.Context, p *piece, sorted *shuffle.Sorted, 
 			return err
 		}
 		if !more && isLast && r.passes {
-			r.sink.relay.Pass(r.piece+1, r.open)
+			r.sink.relay.Pass(r.morsel+1, r.open)
 		}
 		for _, out := range r.outputs {
 			if err := out.write(ctx, r.fold); err != nil {

@@ -10,29 +10,29 @@ import (
 
 // Sink returns a sink that appends rows to the store, in order.
 func (s *Store) Sink() table.Sink {
-	queue := flow.NewQueue(s.space.config.MaxRangeBytes, func(_ context.Context, piece *Store) error {
-		if len(piece.classes) > 0 {
-			s.classes = piece.classes
+	queue := flow.NewQueue(s.space.config.MaxRangeBytes, func(_ context.Context, morsel *Store) error {
+		if len(morsel.classes) > 0 {
+			s.classes = morsel.classes
 		}
-		for _, c := range piece.chunks {
+		for _, c := range morsel.chunks {
 			c.start, c.end = s.rows+c.start, s.rows+c.end
 			s.chunks = append(s.chunks, c)
 		}
-		s.rows, s.held = s.rows+piece.rows, s.held+piece.held
+		s.rows, s.held = s.rows+morsel.rows, s.held+morsel.held
 		return nil
 	})
 	return flow.SinkFunc[*vector.Batch](func() table.Writer { return &collector{space: s.space, queue: queue} })
 }
 
-// collector gathers each piece in a store of its own.
+// collector gathers each morsel in a store of its own.
 type collector struct {
-	space *Space
-	queue *flow.Queue[*Store]
-	piece int
-	rows  *Store
+	space  *Space
+	queue  *flow.Queue[*Store]
+	morsel int
+	rows   *Store
 }
 
-func (c *collector) Begin(piece int)           { c.piece, c.rows = piece, c.space.NewStore() }
+func (c *collector) Begin(morsel int)          { c.morsel, c.rows = morsel, c.space.NewStore() }
 func (*collector) Close(context.Context) error { return nil }
 
 func (c *collector) Write(ctx context.Context, batch *vector.Batch) error {
@@ -40,5 +40,5 @@ func (c *collector) Write(ctx context.Context, batch *vector.Batch) error {
 }
 
 func (c *collector) End(ctx context.Context) error {
-	return c.queue.Put(ctx, c.piece, c.rows, chunkBytes, true)
+	return c.queue.Put(ctx, c.morsel, c.rows, chunkBytes, true)
 }

@@ -33,7 +33,7 @@ type predicate struct {
 }
 
 // New returns a filter by a condition and a cutoff, of which either may be nil.
-func New(condition *expr.Expr, cutoff *table.Cutoff) *Filter {
+func New(condition *expr.Expr, cutoff *table.TopNFilter) *Filter {
 	f := new(Filter)
 	for _, part := range separate(condition) {
 		evaluator := expr.NewEvaluator(part)
@@ -42,7 +42,7 @@ func New(condition *expr.Expr, cutoff *table.Cutoff) *Filter {
 		}})
 	}
 	if cutoff != nil {
-		f.addOptional(cutoff.Column, 1, func(bitmap []byte, values *vector.Vector) { cutoff.Bound().Mark(bitmap, values) })
+		f.addOptional(cutoff.Column, 1, func(bitmap []byte, values *vector.Vector) { cutoff.Current().Mark(bitmap, values) })
 	}
 	return f
 }

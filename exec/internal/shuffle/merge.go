@@ -13,8 +13,8 @@ import (
 
 // Merge joins streams that are sorted already into one, with no sort and no spill.
 //
-// Each stream runs ahead by a few chunks of packed rows. A piece of the result is all rows up to the
-// least of the streams' last keys at hand, which no later row can precede. Pieces are cut one at a
+// Each stream runs ahead by a few chunks of packed rows. A morsel of the result is all rows up to the
+// least of the streams' last keys at hand, which no later row can precede. Morsels are cut one at a
 // time, and merged side by side.
 type Merge struct {
 	layout *Layout
@@ -84,14 +84,14 @@ func (m *Merge) add(run func(*flow.Queue[*Rows]) error) {
 
 // chunker gathers one worker's packed rows into chunks.
 type chunker[T any] struct {
-	merge *Merge
-	queue *flow.Queue[*Rows]
-	pack  func(T, func(*Rows) error) error
-	piece int
-	chunk *Rows
+	merge  *Merge
+	queue  *flow.Queue[*Rows]
+	pack   func(T, func(*Rows) error) error
+	morsel int
+	chunk  *Rows
 }
 
-func (c *chunker[T]) Begin(piece int) { c.piece = piece }
+func (c *chunker[T]) Begin(morsel int) { c.morsel = morsel }
 
 func (c *chunker[T]) Write(ctx context.Context, item T) error {
 	return c.pack(item, func(rows *Rows) error {
@@ -117,7 +117,7 @@ func (c *chunker[T]) handOver(ctx context.Context, last bool) error {
 	if c.chunk = nil; chunk != nil {
 		bytes = cap(chunk.data)
 	}
-	return c.queue.Put(ctx, c.piece, chunk, bytes, last)
+	return c.queue.Put(ctx, c.morsel, chunk, bytes, last)
 }
 
 func (c *chunker[T]) End(ctx context.Context) error { return c.handOver(ctx, true) }
@@ -169,7 +169,7 @@ type mergeReader struct {
 	spare  []uint32
 }
 
-func (r *mergeReader) Claim(ctx context.Context, piece int) (bool, error) {
+func (r *mergeReader) Claim(ctx context.Context, morsel int) (bool, error) {
 	m := r.merge
 	if m.ended {
 		return false, nil
@@ -196,7 +196,7 @@ func (r *mergeReader) Claim(ctx context.Context, piece int) (bool, error) {
 		r.sorted.addRun(s.chunk, s.next, end)
 		s.next, r.runs = end, append(r.runs, r.sorted.Len())
 	}
-	r.sorted.CutBefore = piece > 0
+	r.sorted.CutBefore = morsel > 0
 	r.sorted.CutAfter = !m.ended
 	r.sorted.Last = m.ended
 	r.sorted.Widest = m.widest

@@ -12,14 +12,14 @@ import (
 	"github.com/pql/pql/internal/sortkey"
 )
 
-// Sorted is one piece of the sorted stream. There is always a last piece, though it may be empty.
+// Sorted is one morsel of the sorted stream. There is always a last morsel, though it may be empty.
 type Sorted struct {
 	Rows
-	// CutBefore and CutAfter are set if a group may span the border with the piece before or after.
-	// The two pieces at a border agree.
+	// CutBefore and CutAfter are set if a group may span the border with the morsel before or after.
+	// The two morsels at a border agree.
 	CutBefore, CutAfter bool
 	Last                bool
-	// Widest bounds the size of any row of the groups that the piece has rows of.
+	// Widest bounds the size of any row of the groups that the morsel has rows of.
 	Widest int
 }
 
@@ -126,7 +126,7 @@ func (s segment) load(rows *Rows) {
 	rows.index(start)
 }
 
-// rangeSource gives each range, sorted, as a piece.
+// rangeSource gives each range, sorted, as a morsel.
 type rangeSource struct {
 	shuffle *Shuffle
 	ranges  []keyRange // those still to come

@@ -107,7 +107,7 @@ func (t *top) trim(batch *vector.Batch) (*vector.Batch, error) {
 			kept = append(kept, row)
 		}
 	}
-	if changed && t.plan.Cutoff != nil && len(t.heaps[0]) == t.plan.Count {
+	if changed && t.plan.TopNFilter != nil && len(t.heaps[0]) == t.plan.Count {
 		t.tighten(t.heaps[0][0].key)
 	}
 	t.kept.Pick(batch, kept, &t.scratch)
@@ -202,7 +202,7 @@ func (t *top) tighten(key []byte) {
 	t.packer.Unpack([]string{vector.Borrow(key)}, []*vector.Vector{read})
 	value.Save(read, 0)
 	if !value.IsNull(0) {
-		t.plan.Cutoff.Tighten(table.Bound{Value: value, Below: !field.Descending, Equal: true, Above: field.Descending, Null: !field.NullsLast})
+		t.plan.TopNFilter.Tighten(table.ZoneFilter{Value: value, Below: !field.Descending, Equal: true, Above: field.Descending, Null: !field.NullsLast})
 	}
 }
 

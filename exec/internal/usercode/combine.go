@@ -15,7 +15,7 @@ import (
 // cannot change what a combiner is given.
 const combinedBytes = 1 << 20
 
-// Combine returns a sink that sorts each piece on its own and runs a reducer over it. It takes the
+// Combine returns a sink that sorts each morsel on its own and runs a reducer over it. It takes the
 // columns of the program's only input.
 func Combine(job *Job, program *reduce.Program, maxRow int) table.Sink {
 	return flow.SinkFunc[*vector.Batch](func() table.Writer {

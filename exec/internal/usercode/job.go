@@ -1,7 +1,7 @@
 // Package usercode runs mappers, combiners and reducers that are written in Go.
 //
-// Code that is to run in order is a baton, passed from piece to piece. A worker holds it only while the
-// code runs: it has read or sorted its piece before, and writes the code's rows out after.
+// Code that is to run in order is a baton, passed from morsel to morsel. A worker holds it only while the
+// code runs: it has read or sorted its morsel before, and writes the code's rows out after.
 package usercode
 
 import (
@@ -27,7 +27,7 @@ type Job struct {
 	// Started is set when the code is first called.
 	Started *atomic.Bool
 
-	pieces    atomic.Int64
+	morsels   atomic.Int64
 	mu        sync.Mutex
 	instances []*instance
 }
@@ -54,11 +54,11 @@ func (j *Job) setUp(setup func() error, cleanup func(*tuple.Writer) error) (*ins
 	return in, nil
 }
 
-// finish cleans up every instance, and returns the first error. What they write is one last piece,
+// finish cleans up every instance, and returns the first error. What they write is one last morsel,
 // unless the job has failed.
 func (j *Job) finish(ctx context.Context, err error) error {
 	out := j.newOutlet(err != nil)
-	cleanErr := flow.OnePiece(ctx, out, int(j.pieces.Load()), func() (err error) {
+	cleanErr := flow.OneMorsel(ctx, out, int(j.morsels.Load()), func() (err error) {
 		for _, in := range j.instances {
 			err = cmp.Or(err, out.with(ctx, in, func() error {
 				if in.stop != nil {
@@ -76,13 +76,13 @@ func (j *Job) finish(ctx context.Context, err error) error {
 	return cmp.Or(err, cleanErr)
 }
 
-// outlet holds the rows that user code writes during one worker's piece.
+// outlet holds the rows that user code writes during one worker's morsel.
 type outlet struct {
 	flow.Fan[*table.Numbering]
 	job     *Job
 	batches []*vector.Batch
 	part    vector.Batch
-	piece   int
+	morsel  int
 }
 
 func (j *Job) newOutlet(dropping bool) *outlet {
@@ -97,10 +97,10 @@ func (j *Job) newOutlet(dropping bool) *outlet {
 	return o
 }
 
-func (o *outlet) Begin(piece int) {
-	o.piece = piece
-	o.job.pieces.Add(1)
-	o.Fan.Begin(piece)
+func (o *outlet) Begin(morsel int) {
+	o.morsel = morsel
+	o.job.morsels.Add(1)
+	o.Fan.Begin(morsel)
 }
 
 // with lets an instance write here while code runs.

@@ -59,7 +59,7 @@ func (w *mapWriter) hold(ctx context.Context) (err error) {
 	switch m := w.mapping; {
 	case w.held != nil:
 	case !m.Code.Parallel:
-		w.held, err = m.relay.Take(ctx, w.piece)
+		w.held, err = m.relay.Take(ctx, w.morsel)
 	default:
 		if w.held, ok = m.idle.Get(); !ok {
 			w.held, err = m.newMapper()
@@ -80,7 +80,7 @@ func (w *mapWriter) End(ctx context.Context) error {
 		if err := w.hold(ctx); err != nil {
 			return err
 		}
-		w.mapping.relay.Pass(w.piece+1, w.held)
+		w.mapping.relay.Pass(w.morsel+1, w.held)
 		w.held = nil
 	}
 	return w.outlet.End(ctx)

@@ -117,7 +117,7 @@ func (w *reduceWriter) Write(ctx context.Context, sorted *shuffle.Sorted) (err e
 		}
 	}
 	if r.serial || sorted.CutAfter {
-		r.relay.Pass(w.piece+1, held)
+		r.relay.Pass(w.morsel+1, held)
 	} else {
 		r.idle.Put(held)
 	}
@@ -126,8 +126,8 @@ func (w *reduceWriter) Write(ctx context.Context, sorted *shuffle.Sorted) (err e
 
 func (w *reduceWriter) hold(ctx context.Context, sorted *shuffle.Sorted) (*reducer, error) {
 	r := w.reduction
-	if r.serial && w.piece > 0 || sorted.CutBefore {
-		return r.relay.Take(ctx, w.piece)
+	if r.serial && w.morsel > 0 || sorted.CutBefore {
+		return r.relay.Take(ctx, w.morsel)
 	}
 	if idle, ok := r.idle.Get(); ok {
 		return idle, nil

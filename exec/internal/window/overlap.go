@@ -45,7 +45,7 @@ func isRunning(call *physical.WindowCall) bool {
 type states map[*physical.WindowCall]chan aggregate.State
 
 // carryOver splits the work on an open partition, if it has several times the rows that both parts need.
-// c keeps those that can be computed now, and p gets a new store for the next piece.
+// c keeps those that can be computed now, and p gets a new store for the next morsel.
 func (c *computation) carryOver(ctx context.Context, p *partitions) (split bool, err error) {
 	ready := c.to - int(min(c.reach.after, int64(c.to)))
 	if c.reach.peers {

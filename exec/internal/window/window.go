@@ -84,7 +84,7 @@ type writer struct {
 func (w *writer) Write(ctx context.Context, sorted *shuffle.Sorted) (err error) {
 	p := &partitions{rows: w.space.NewStore(), order: make([]vector.Vector, len(w.orderColumns))}
 	if sorted.CutBefore {
-		if p, err = w.relay.Take(ctx, w.Piece); err != nil {
+		if p, err = w.relay.Take(ctx, w.Morsel); err != nil {
 			return err
 		}
 	}
@@ -101,7 +101,7 @@ func (w *writer) Write(ctx context.Context, sorted *shuffle.Sorted) (err error) 
 		if err != nil {
 			return err
 		}
-		w.relay.Pass(w.Piece+1, p)
+		w.relay.Pass(w.Morsel+1, p)
 		if !split {
 			return nil
 		}

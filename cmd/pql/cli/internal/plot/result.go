@@ -32,7 +32,7 @@ type Result struct {
 
 	mu      sync.Mutex
 	rows    int
-	pieces  []int32     // of each row, which give their order
+	morsels []int32     // of each row, which give their order
 	values  [][]float64 // by column, for numbers and times. NULL is NaN
 	texts   [][]string  // by column
 	isWhole bool
@@ -56,8 +56,8 @@ func NewResult(schema tuple.Schema, z *zone.Zone) *Result {
 // isMeasured reports whether a type's values have a place on an axis.
 func isMeasured(t tuple.Type) bool { return t.IsNumber() || t.IsTime() || t.Kind == tuple.KindTime }
 
-// Add takes a batch of some piece. It is safe for concurrent use.
-func (r *Result) Add(piece int, batch *vector.Batch) {
+// Add takes a batch of some morsel. It is safe for concurrent use.
+func (r *Result) Add(morsel int, batch *vector.Batch) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.rows += batch.Len
@@ -65,12 +65,12 @@ func (r *Result) Add(piece int, batch *vector.Batch) {
 		r.texts = nil
 	}
 	if r.rows > r.maxRows {
-		r.pieces = nil
+		r.morsels = nil
 		r.values = nil
 		return
 	}
 	for range batch.Len {
-		r.pieces = append(r.pieces, int32(piece))
+		r.morsels = append(r.morsels, int32(morsel))
 	}
 	for c, column := range batch.Columns {
 		t := r.schema[c].Type
@@ -118,6 +118,6 @@ func (r *Result) order() []int {
 	for i := range order {
 		order[i] = i
 	}
-	slices.SortFunc(order, func(a, b int) int { return cmp.Or(cmp.Compare(r.pieces[a], r.pieces[b]), cmp.Compare(a, b)) })
+	slices.SortFunc(order, func(a, b int) int { return cmp.Or(cmp.Compare(r.morsels[a], r.morsels[b]), cmp.Compare(a, b)) })
 	return order
 }

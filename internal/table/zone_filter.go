@@ -12,8 +12,8 @@ import (
 	"github.com/pql/pql/internal/vector"
 )
 
-// Bound is a comparison of a field with a constant that is not NULL.
-type Bound struct {
+// ZoneFilter is a comparison of a field with a constant that is not NULL.
+type ZoneFilter struct {
 	Field types.Field
 	Value *vector.Vector
 	// Below, Equal and Above say which values pass, compared with Value, and Null whether NULL does.
@@ -21,14 +21,14 @@ type Bound struct {
 }
 
 // Excludes reports whether no value from least to greatest passes.
-func (b Bound) Excludes(least, greatest *vector.Vector) bool {
+func (b ZoneFilter) Excludes(least, greatest *vector.Vector) bool {
 	low, high := least.Compare(0, b.Value, 0), greatest.Compare(0, b.Value, 0)
 	passes := b.Below && low < 0 || b.Equal && low <= 0 && high >= 0 || b.Above && high > 0
 	return !passes
 }
 
 // Mark sets the bit of each row whose value passes, and clears the others. All pass a nil bound.
-func (b *Bound) Mark(bitmap []byte, values *vector.Vector) {
+func (b *ZoneFilter) Mark(bitmap []byte, values *vector.Vector) {
 	switch {
 	case b == nil:
 		vector.Fill(bitmap, 0xFF)
@@ -50,22 +50,22 @@ func ends(isOpen bool, extreme, value int64) int64 {
 	return value
 }
 
-func (b *Bound) passes(values *vector.Vector, row int) bool {
+func (b *ZoneFilter) passes(values *vector.Vector, row int) bool {
 	if values.IsNull(row) {
 		return b.Null
 	}
 	return [...]bool{b.Below, b.Equal, b.Above}[1+values.Compare(row, b.Value, 0)]
 }
 
-// Cutoff is a bound that tightens while a scan runs, as the first rows of a sort are found. It is safe for concurrent use.
-type Cutoff struct {
+// TopNFilter is a bound that tightens while a scan runs, as the first rows of a sort are found. It is safe for concurrent use.
+type TopNFilter struct {
 	Field  types.Field
 	Column int // among those that the scan reads
-	bound  atomic.Pointer[Bound]
+	bound  atomic.Pointer[ZoneFilter]
 }
 
-// Bound returns the tightest bound so far. It is nil if there is none, or c is.
-func (c *Cutoff) Bound() *Bound {
+// Current returns the tightest bound so far. It is nil if there is none, or c is.
+func (c *TopNFilter) Current() *ZoneFilter {
 	if c == nil {
 		return nil
 	}
@@ -73,15 +73,15 @@ func (c *Cutoff) Bound() *Bound {
 }
 
 // Tighten offers a bound, which differs from the others only in its value.
-func (c *Cutoff) Tighten(bound Bound) {
+func (c *TopNFilter) Tighten(bound ZoneFilter) {
 	bound.Field = c.Field
 	for old := c.bound.Load(); (old == nil || old.passes(bound.Value, 0)) && !c.bound.CompareAndSwap(old, &bound); {
 		old = c.bound.Load()
 	}
 }
 
-// BoundsOf returns lists of bounds, such that a row that meets a condition is within one of each list.
-func BoundsOf(condition *expr.Expr, fields types.Schema) (all [][]Bound) {
+// ZoneFiltersOf returns lists of bounds, such that a row that meets a condition is within one of each list.
+func ZoneFiltersOf(condition *expr.Expr, fields types.Schema) (all [][]ZoneFilter) {
 	for _, part := range condition.Conjuncts() {
 		if either := alternativeBounds(part, fields); either != nil {
 			all = append(all, either)
@@ -90,7 +90,7 @@ func BoundsOf(condition *expr.Expr, fields types.Schema) (all [][]Bound) {
 	return all
 }
 
-func alternativeBounds(condition *expr.Expr, fields types.Schema) (either []Bound) {
+func alternativeBounds(condition *expr.Expr, fields types.Schema) (either []ZoneFilter) {
 	const most = 256 // each is tried on every part of a file
 	for _, part := range condition.Disjuncts() {
 		comparison, compares := part.Comparison()
@@ -111,7 +111,7 @@ func alternativeBounds(condition *expr.Expr, fields types.Schema) (either []Boun
 		for row := range values.Len() {
 			value := new(vector.Vector)
 			value.Save(values, row)
-			either = append(either, Bound{Field: fields[column.Index], Value: value, Below: comparison.Below, Equal: comparison.Equal, Above: comparison.Above})
+			either = append(either, ZoneFilter{Field: fields[column.Index], Value: value, Below: comparison.Below, Equal: comparison.Equal, Above: comparison.Above})
 		}
 	}
 	return either

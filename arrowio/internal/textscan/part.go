@@ -1,4 +1,4 @@
-package pieces
+package textscan
 
 import (
 	"bytes"
@@ -33,7 +33,7 @@ func (f *Files[L]) MeasurePart(ctx context.Context, parser Parser[L], part table
 		if len(text) > f.MaxRow {
 			return whole, 0, nil // the scan reports it
 		}
-		tail, more := len(text), min(int64(max(f.PieceBytes, len(text))), limit-read)
+		tail, more := len(text), min(int64(max(f.MorselBytes, len(text))), limit-read)
 		text = append(text, make([]byte, more)...)
 		err, read = file.ReadAt(text[tail:], read), read+more
 		size, breaks := parser.Split(file, text, false)

@@ -1,4 +1,4 @@
-package pieces
+package textscan
 
 import (
 	"bytes"
@@ -11,13 +11,13 @@ import (
 	"github.com/pql/pql/internal/vector"
 )
 
-// probesPerPiece is how many places of a file one worker samples at a time.
-const probesPerPiece = 64
+// probesPerMorsel is how many places of a file one worker samples at a time.
+const probesPerMorsel = 64
 
 // sample returns about the given fraction of the rows, from evenly spaced places in regular files.
 // It skips bad rows, since a place may be within quotes.
 func (f *Files[L]) sample(newParser func() Parser[L], fraction float64) table.Source {
-	probe := min(max(2*mem.KiB, 8*f.rowBytes), f.PieceBytes)
+	probe := min(max(2*mem.KiB, 8*f.rowBytes), f.MorselBytes)
 	// The rows that a probe cuts at its two ends are lost, which makes one row on average.
 	stride := max(int64(float64(max(probe-f.rowBytes, probe/2))/fraction), int64(probe))
 	return &sampleSource[L]{Files: f, newParser: newParser, probeBytes: probe, stride: stride, offset: stride / 2}
@@ -73,7 +73,7 @@ func (r *sampleReader[L]) Claim(ctx context.Context, _ int) (claimed bool, err e
 	}
 	s.users.Add(s.current.Input)
 	r.file, r.base, r.offset = s.current, s.base, s.offset
-	for i := 0; i < probesPerPiece && s.offset < s.Entries[s.index].Info.Size(); i++ {
+	for i := 0; i < probesPerMorsel && s.offset < s.Entries[s.index].Info.Size(); i++ {
 		s.offset += s.stride
 	}
 	return true, nil
@@ -84,7 +84,7 @@ func (r *sampleReader[L]) Read(_ context.Context, emit func(*vector.Batch) error
 	if r.parser == nil {
 		r.parser = s.newParser()
 	}
-	for i := 0; i < probesPerPiece && r.file.At != nil && r.offset < r.file.Size; i, r.offset = i+1, r.offset+s.stride {
+	for i := 0; i < probesPerMorsel && r.file.At != nil && r.offset < r.file.Size; i, r.offset = i+1, r.offset+s.stride {
 		r.buffer = vector.Resized(r.buffer, int(min(int64(s.probeBytes), r.file.Size-r.offset)))
 		if err := r.file.ReadAt(r.buffer, r.offset); err != nil {
 			return err

@@ -1,4 +1,4 @@
-package pieces
+package textscan
 
 import (
 	"bytes"
@@ -64,7 +64,7 @@ func (f *Files[L]) open(ctx context.Context, index int) (*File[L], error) {
 		return nil, err
 	}
 	file := &File[L]{Input: in, Line: 1}
-	if err = in.PeekText(ctx, min(headBytes, f.PieceBytes), f.encoding); err == nil {
+	if err = in.PeekText(ctx, min(headBytes, f.MorselBytes), f.encoding); err == nil {
 		if bytes.HasPrefix(in.Head, []byte(files.ByteOrderMark)) {
 			file.Start = len(files.ByteOrderMark)
 		}
@@ -191,7 +191,7 @@ func (f *Files[L]) Source(newParser func() Parser[L], request table.Request) tab
 	s.anyOrder, s.totalBytes = request.AnyOrder, f.Bytes()
 	if f.Rejects != nil {
 		var last format.Reject
-		s.rejects = flow.NewQueue(f.PieceBytes, func(ctx context.Context, rows []format.Reject) error {
+		s.rejects = flow.NewQueue(f.MorselBytes, func(ctx context.Context, rows []format.Reject) error {
 			for i := range rows {
 				if last.Cause != nil && last.Cause.Place == rows[i].Cause.Place {
 					rows[i].Ordinal = last.Ordinal + 1

@@ -1,13 +1,13 @@
-// Package pieces reads files of rows that end in line breaks, on many threads.
+// Package textscan reads files of rows that end in line breaks, on many threads.
 //
-// A file is read in pieces of a fixed size, and a piece owns the rows that end in it. Where the
-// first of those ends cannot be seen from inside the piece: its first line break may be within
+// A file is read in morsels of a fixed size, and a morsel owns the rows that end in it. Where the
+// first of those ends cannot be seen from inside the morsel: its first line break may be within
 // quotes, and counting quotes does not help, since one in the middle of a field (3" nail) is a
 // plain character. So a worker guesses that the first line break ends a row, and splits the rest of
-// its piece on that guess. Then it waits for the piece before to hand over its unfinished last row.
-// If that and the bytes before the guess make whole rows, the guess was right; else the piece is
+// its morsel on that guess. Then it waits for the morsel before to hand over its unfinished last row.
+// If that and the bytes before the guess make whole rows, the guess was right; else the morsel is
 // split again. Nothing is released before that, and line numbers add up along the same chain.
-package pieces
+package textscan
 
 import (
 	"bytes"
@@ -67,7 +67,7 @@ type source[L any] struct {
 	position    uint64 // bytes claimed from all files
 }
 
-// handover is what a piece tells the next.
+// handover is what a morsel tells the next.
 type handover struct {
 	tail    []byte // the start of a row
 	line    int64  // on which it starts
@@ -84,19 +84,19 @@ type reader[L any] struct {
 	joined     []byte
 	rejected   []format.Reject
 
-	piece    int
-	file     *File[L] // nil if the piece is a whole file, which is still to be opened
+	morsel   int
+	file     *File[L] // nil if the morsel is a whole file, which is still to be opened
 	part     table.Part
 	text     []byte
 	offset   int64 // from which text is still to be read, or -1
 	position uint64
-	// The piece may be the first and the last of its part. That may end before the file does.
+	// The morsel may be the first and the last of its part. That may end before the file does.
 	first, last, final bool
 }
 
-func (r *reader[L]) Claim(ctx context.Context, piece int) (claimed bool, err error) {
+func (r *reader[L]) Claim(ctx context.Context, morsel int) (claimed bool, err error) {
 	s := r.source
-	r.piece = piece
+	r.morsel = morsel
 	r.position = s.position
 	r.first = s.current == nil
 	r.offset = -1
@@ -123,7 +123,7 @@ func (r *reader[L]) Claim(ctx context.Context, piece int) (claimed bool, err err
 	}
 	s.position += uint64(len(r.text))
 	if r.last {
-		s.current = nil // the last piece takes over the source's own use of the file
+		s.current = nil // the last morsel takes over the source's own use of the file
 	} else {
 		s.users.Add(r.file.Input)
 	}
@@ -136,7 +136,7 @@ func (r *reader[L]) claimBytes() {
 		s.offset = min(int64(len(file.Head)), s.end)
 		r.text = file.Head[file.Start:s.offset]
 	} else {
-		r.buffer = vector.Resized(r.buffer, int(min(int64(s.PieceBytes), s.end-s.offset)))
+		r.buffer = vector.Resized(r.buffer, int(min(int64(s.MorselBytes), s.end-s.offset)))
 		r.text, r.offset = r.buffer, s.offset
 		s.offset += int64(len(r.text))
 		file.Reached(s.offset)
@@ -148,8 +148,8 @@ func (r *reader[L]) claimFromStream(ctx context.Context) (err error) {
 	if s := r.source; r.first {
 		r.text, r.final = r.file.Head[r.file.Start:], r.file.Ended
 	} else {
-		r.buffer, err = r.file.NextChunk(ctx, r.buffer, s.PieceBytes, s.Workers > 1)
-		r.text, r.final = r.buffer, len(r.buffer) < s.PieceBytes
+		r.buffer, err = r.file.NextChunk(ctx, r.buffer, s.MorselBytes, s.Workers > 1)
+		r.text, r.final = r.buffer, len(r.buffer) < s.MorselBytes
 	}
 	r.last = r.final
 	return err
@@ -161,8 +161,8 @@ func (r *reader[L]) Read(ctx context.Context, emit func(*vector.Batch) error) er
 	if r.source.rejects == nil {
 		return err
 	}
-	// A LIMIT stops a piece with an error, and the rows that were passed over until then still count.
-	return cmp.Or(err, r.source.rejects.Put(ctx, r.piece, r.rejected, 200*len(r.rejected), true))
+	// A LIMIT stops a morsel with an error, and the rows that were passed over until then still count.
+	return cmp.Or(err, r.source.rejects.Put(ctx, r.morsel, r.rejected, 200*len(r.rejected), true))
 }
 
 func (r *reader[L]) rows(line int64, position uint64) Rows { return Rows{line, position, r.reject} }
@@ -203,12 +203,12 @@ func (r *reader[L]) read(ctx context.Context, emit func(*vector.Batch) error) er
 	if guess > 0 {
 		size, lines = r.body.Split(r.file, r.text[guess:], r.final)
 	}
-	before, err := s.relay.Take(ctx, r.piece)
+	before, err := s.relay.Take(ctx, r.morsel)
 	if err != nil {
 		return err
 	}
 	start := r.rows(before.line, r.position-uint64(len(before.tail)))
-	if guess > 0 && len(before.tail) <= s.PieceBytes {
+	if guess > 0 && len(before.tail) <= s.MorselBytes {
 		r.joined = append(append(r.joined[:0], before.tail...), r.text[:guess]...)
 		if headSize, headLines := r.head.Split(r.file, r.joined, false); headSize == len(r.joined) {
 			return r.finish(r.rows(start.Line+headLines, r.position+uint64(guess)), r.text[guess+size:], lines, &start, emit)
@@ -217,17 +217,17 @@ func (r *reader[L]) read(ctx context.Context, emit func(*vector.Batch) error) er
 	return r.splitAgain(before, start, emit)
 }
 
-// splitAgain reads a piece whose guess was wrong, or that lies within a long row.
+// splitAgain reads a morsel whose guess was wrong, or that lies within a long row.
 func (r *reader[L]) splitAgain(before handover, start Rows, emit func(*vector.Batch) error) error {
 	s := r.source
 	var text []byte
-	if len(before.tail) <= s.PieceBytes {
+	if len(before.tail) <= s.MorselBytes {
 		r.joined = append(append(r.joined[:0], before.tail...), r.text...)
 		text = r.joined
 	} else {
 		// A long row grows in place, and is split only when it has doubled, so that its cost stays linear.
 		if text = append(before.tail, r.text...); !r.last && len(text) < min(before.retryAt, s.MaxRow) {
-			s.relay.Pass(r.piece+1, handover{text, before.line, before.retryAt})
+			s.relay.Pass(r.morsel+1, handover{text, before.line, before.retryAt})
 			return nil
 		}
 	}
@@ -235,11 +235,11 @@ func (r *reader[L]) splitAgain(before handover, start Rows, emit func(*vector.Ba
 	return r.finish(start, text[size:], lines, nil, emit)
 }
 
-// finish hands the tail to the next piece, and then emits the head's rows, if any, and the body's.
+// finish hands the tail to the next morsel, and then emits the head's rows, if any, and the body's.
 func (r *reader[L]) finish(body Rows, tail []byte, lines int64, head *Rows, emit func(*vector.Batch) error) error {
 	s := r.source
 	if !r.last && len(tail) <= s.MaxRow {
-		s.relay.Pass(r.piece+1, handover{bytes.Clone(tail), body.Line + lines, 2 * len(tail)})
+		s.relay.Pass(r.morsel+1, handover{bytes.Clone(tail), body.Line + lines, 2 * len(tail)})
 	}
 	if head != nil {
 		if err := r.head.Parse(*head, emit); err != nil {

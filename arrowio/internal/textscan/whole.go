@@ -1,4 +1,4 @@
-package pieces
+package textscan
 
 import (
 	"cmp"
@@ -10,10 +10,10 @@ import (
 	"github.com/pql/pql/internal/vector"
 )
 
-// A file is one piece if it is small, or is one of several that are compressed. Unlike a claim, opening
+// A file is one morsel if it is small, or is one of several that are compressed. Unlike a claim, opening
 // and unpacking it is then done side by side with other workers.
 
-// wholeSize returns the most text that a part may have if it is to be one piece, or else 0.
+// wholeSize returns the most text that a part may have if it is to be one morsel, or else 0.
 func (s *source[L]) wholeSize(part table.Part) uint64 {
 	const mostExpansion = 1 << 17 // zstd reaches a quarter of it
 	entry := s.Entries[part.File]
@@ -21,9 +21,9 @@ func (s *source[L]) wholeSize(part table.Part) uint64 {
 		return 0
 	}
 	switch size, packed := entry.Info.Size(), s.CompressionOf(part.File) != files.Uncompressed; {
-	case !packed && size <= int64(s.PieceBytes):
+	case !packed && size <= int64(s.MorselBytes):
 		return uint64(size) * 3 // as UTF-8, if it has another encoding
-	case packed && s.anyOrder && s.rejects == nil && 3*size <= 2*s.totalBytes: // a piece holds back its rejects
+	case packed && s.anyOrder && s.rejects == nil && 3*size <= 2*s.totalBytes: // a morsel holds back its rejects
 		return uint64(size) * mostExpansion
 	}
 	return 0
@@ -37,7 +37,7 @@ func (r *reader[L]) readWhole(ctx context.Context, emit func(*vector.Batch) erro
 	}
 	defer func() { err = cmp.Or(err, file.Close()) }()
 	if file.At != nil {
-		if err := file.Peek(ctx, s.PieceBytes+1); err != nil {
+		if err := file.Peek(ctx, s.MorselBytes+1); err != nil {
 			return err
 		} else if !file.Ended {
 			return files.Changed(file.Name)
@@ -54,7 +54,7 @@ func (r *reader[L]) readWhole(ctx context.Context, emit func(*vector.Batch) erro
 		if err := s.checkSize(diag.Place{File: file.Name, Line: rows.Line}, text); err != nil {
 			return err
 		}
-		more := max(s.PieceBytes, len(text)) // so that a long row costs linear time
+		more := max(s.MorselBytes, len(text)) // so that a long row costs linear time
 		r.buffer = vector.Resized(append(r.buffer[:0], text...), len(text)+more)
 		n, err := file.ReadNext(ctx, r.buffer[len(text):])
 		if err != nil {
