@@ -11,7 +11,7 @@ import (
 
 const slopes = 64
 
-type arctangentTable [slopes + 1]doubleDouble
+type arctangentTable [slopes + 1]DoubleDouble
 
 var arctangents = sync.OnceValue(func() *arctangentTable {
 	table := new(arctangentTable)
@@ -38,44 +38,44 @@ func preciseAtan(x *big.Float) *big.Float {
 
 // mirrors undoes the mirroring of a point that was steep (1), on the left (2), or both: the angle is base + sign × atan t.
 var mirrors = [4]struct {
-	base doubleDouble
+	base DoubleDouble
 	sign float64
 }{
-	{doubleDouble{}, 1},
-	{doubleDouble{64 * arcHead, 64 * arcMiddle}, -1},
-	{doubleDouble{128 * arcHead, 128 * arcMiddle}, -1},
-	{doubleDouble{64 * arcHead, 64 * arcMiddle}, 1},
+	{DoubleDouble{}, 1},
+	{DoubleDouble{64 * arcHead, 64 * arcMiddle}, -1},
+	{DoubleDouble{128 * arcHead, 128 * arcMiddle}, -1},
+	{DoubleDouble{64 * arcHead, 64 * arcMiddle}, 1},
 }
 
 // point is mirrored, so that its slope is from 0 to 1, or NaN.
 type point struct {
-	slope  doubleDouble
+	slope  DoubleDouble
 	mirror uint64
 }
 
 // pointAt takes the sizes of a point's coordinates, and an x with the sign of its own.
-func pointAt(height, width doubleDouble, x float64) point {
+func pointAt(height, width DoubleDouble, x float64) point {
 	// An index takes the place of a branch that could not be predicted.
-	sizes := [2]doubleDouble{height, width}
-	steep := (math.Float64bits(width.head) - math.Float64bits(height.head)) >> 63
-	return point{sizes[steep].over(sizes[steep^1]), steep | math.Float64bits(x)>>63<<1}
+	sizes := [2]DoubleDouble{height, width}
+	steep := (math.Float64bits(width.Head) - math.Float64bits(height.Head)) >> 63
+	return point{sizes[steep].div(sizes[steep^1]), steep | math.Float64bits(x)>>63<<1}
 }
 
 // angle returns that of a point above the x axis.
 func (table *arctangentTable) angle(p point) float64 {
 	const rounder = 0x1.8p52 / slopes
 	t, mirror := p.slope, &mirrors[p.mirror&3]
-	rounded := t.head + rounder
+	rounded := t.Head + rounder
 	c := rounded - rounder
-	below := math.FMA(t.head, c, 1)
-	u := doubleDouble{t.head - c, t.tail}.over(doubleDouble{below, math.FMA(t.head, c, 1-below) + times(t.tail, c)})
-	square := times(u.head, u.head)
+	below := math.FMA(t.Head, c, 1)
+	u := DoubleDouble{t.Head - c, t.Tail}.div(DoubleDouble{below, math.FMA(t.Head, c, 1-below) + times(t.Tail, c)})
+	square := times(u.Head, u.Head)
 	series := times(square, 1./5-times(square, 1./7-times(square, 1./9))) - 1./3
 	known := table[min(math.Float64bits(rounded)&(2*slopes-1), slopes)]
-	head, tail := addLess(known.head, u.head)
-	tail += known.tail + u.tail + times(times(square, u.head), series) - times(square, u.tail)
-	head, lost := addLess(mirror.base.head, times(mirror.sign, head))
-	return head + (lost + mirror.base.tail + times(mirror.sign, tail))
+	head, tail := fastTwoSum(known.Head, u.Head)
+	tail += known.Tail + u.Tail + times(times(square, u.Head), series) - times(square, u.Tail)
+	head, lost := fastTwoSum(mirror.base.Head, times(mirror.sign, head))
+	return head + (lost + mirror.base.Tail + times(mirror.sign, tail))
 }
 
 // fillAngles sets out to the angle of each row's point. It finds a block of points first, since the processor
@@ -97,7 +97,7 @@ func fillAngles(out []float64, pointOf func(row int) point) {
 // Atans sets out to [math.Atan] of each x.
 func Atans(out, xs []float64) {
 	fillAngles(out, func(row int) point {
-		return pointAt(doubleDouble{head: min(math.Abs(xs[row]), math.MaxFloat64)}, doubleDouble{head: 1}, 1)
+		return pointAt(DoubleDouble{Head: min(math.Abs(xs[row]), math.MaxFloat64)}, DoubleDouble{Head: 1}, 1)
 	})
 	copySigns(out, xs)
 }
@@ -109,7 +109,7 @@ func Atan2s(out, ys, xs []float64) {
 		if size := times(height, width); !(size > 0x1p-500 && size <= math.MaxFloat64) {
 			height, width = moderated(height, width)
 		}
-		return pointAt(doubleDouble{head: height}, doubleDouble{head: width}, xs[row])
+		return pointAt(DoubleDouble{Head: height}, DoubleDouble{Head: width}, xs[row])
 	})
 	copySigns(out, ys)
 }
@@ -133,23 +133,23 @@ func moderated(height, width float64) (float64, float64) {
 
 // Asins sets out to [math.Asin] of each x.
 func Asins(out, xs []float64) {
-	fillAngles(out, func(row int) point { return pointAt(doubleDouble{head: math.Abs(xs[row])}, otherLeg(xs[row]), 1) })
+	fillAngles(out, func(row int) point { return pointAt(DoubleDouble{Head: math.Abs(xs[row])}, otherLeg(xs[row]), 1) })
 	copySigns(out, xs)
 }
 
 // Acoses sets out to [math.Acos] of each x.
 func Acoses(out, xs []float64) {
-	fillAngles(out, func(row int) point { return pointAt(otherLeg(xs[row]), doubleDouble{head: math.Abs(xs[row])}, xs[row]) })
+	fillAngles(out, func(row int) point { return pointAt(otherLeg(xs[row]), DoubleDouble{Head: math.Abs(xs[row])}, xs[row]) })
 }
 
 // otherLeg returns √(1 − x²).
-func otherLeg(x float64) doubleDouble {
+func otherLeg(x float64) DoubleDouble {
 	square := times(x, x)
-	head, tail := addLess(1, -square)
+	head, tail := fastTwoSum(1, -square)
 	tail -= math.FMA(x, x, -square)
 	root := math.Sqrt(head + tail)
 	if root == 0 {
-		return doubleDouble{}
+		return DoubleDouble{}
 	}
-	return doubleDouble{root, (math.FMA(-root, root, head) + tail) / (2 * root)}
+	return DoubleDouble{root, (math.FMA(-root, root, head) + tail) / (2 * root)}
 }

@@ -64,23 +64,23 @@ func Logs(out, xs []float64) { logs(out, nil, xs) }
 // Log2s sets out to [math.Log2] of each x.
 func Log2s(out, xs []float64) {
 	const head = 0x1.71547652b82fep0
-	logsToBase(out, xs, doubleDouble{head, math.Log2E - head})
+	logsToBase(out, xs, DoubleDouble{head, math.Log2E - head})
 }
 
 // Log10s sets out to [math.Log10] of each x.
 func Log10s(out, xs []float64) {
 	const head = 0x1.bcb7b1526e50ep-2
-	logsToBase(out, xs, doubleDouble{head, math.Log10E - head})
+	logsToBase(out, xs, DoubleDouble{head, math.Log10E - head})
 }
 
-func logsToBase(out, xs []float64, logOfE doubleDouble) {
+func logsToBase(out, xs []float64, logOfE DoubleDouble) {
 	var tails [blockSize]float64
 	for from := 0; from < len(out); from += blockSize {
 		heads := out[from:min(from+blockSize, len(out))]
 		logs(heads, tails[:], xs[from:])
 		for i, head := range heads {
 			if head-head == 0 {
-				heads[i] = math.FMA(head, logOfE.head, times(head, logOfE.tail)+times(tails[i], logOfE.head))
+				heads[i] = math.FMA(head, logOfE.Head, times(head, logOfE.Tail)+times(tails[i], logOfE.Head))
 			}
 		}
 	}
@@ -159,15 +159,6 @@ func mendPow(size, x, y float64) float64 {
 	return size
 }
 
-// times keeps the compiler from fusing a product with a sum, which it does only for some processors.
-func times(a, b float64) float64 { return float64(a * b) }
-
-// addLess returns a sum and what it loses to rounding. b must be the smaller in size, unless a is zero.
-func addLess(a, b float64) (head, tail float64) {
-	head = a + b
-	return head, a - head + b
-}
-
 // logs leaves out what only the tails need, if those are nil.
 func logs(heads, tails, xs []float64) {
 	inverses := &tables().inverses
@@ -188,17 +179,17 @@ func logs(heads, tails, xs []float64) {
 		product := times(fraction, near.inverse)
 		r, rTail := product-1, math.FMA(fraction, near.inverse, -product)
 		square := times(r, r)
-		head, tail := addLess(n*stepHead, r)
+		head, tail := fastTwoSum(n*stepHead, r)
 		tail += times(n, stepTail) + near.rest + times(rTail, 1-r+square)
 		series := 1./3 - times(r, 1./4) + times(square, 1./5-times(r, 1./6)+times(square, 1./7))
 		if tails == nil {
 			heads[i] = head + (tail + times(square, times(r, series)-0.5))
 			continue
 		}
-		head, lost := addLess(head, -0.5*square)
+		head, lost := fastTwoSum(head, -0.5*square)
 		fourth := times(square, square)
 		tail += lost - 0.5*math.FMA(r, r, -square) + times(times(fourth, fourth), times(r, 1./9)-1./8)
-		heads[i], tails[i] = addLess(head, tail+times(times(square, r), series))
+		heads[i], tails[i] = fastTwoSum(head, tail+times(times(square, r), series))
 	}
 }
 

@@ -18,30 +18,7 @@ const (
 	arcTail    = arc - arcHead - arcMiddle
 )
 
-// doubleDouble is a number of about 106 bits: the sum of a head and a far smaller tail.
-type doubleDouble struct{ head, tail float64 }
-
-func bigFloat(x float64) *big.Float { return big.NewFloat(x).SetPrec(160) }
-
-func doubleDoubleOf(x *big.Float) doubleDouble {
-	head, _ := x.Float64()
-	tail, _ := bigFloat(0).Sub(x, bigFloat(head)).Float64()
-	return doubleDouble{head, tail}
-}
-
-// over divides. Neither tail may be more than a few units in the last place of its head.
-func (a doubleDouble) over(b doubleDouble) doubleDouble {
-	head := a.head / b.head
-	return doubleDouble{head, (math.FMA(-head, b.head, a.head) + a.tail - times(head, b.tail)) / b.head}
-}
-
-// normalSum adds b, which must be the smaller in size unless a is zero.
-func normalSum(a, b float64) doubleDouble {
-	head, tail := addLess(a, b)
-	return doubleDouble{head, tail}
-}
-
-type sineTable [arcsInTurn]doubleDouble
+type sineTable [arcsInTurn]DoubleDouble
 
 var sines = sync.OnceValue(func() *sineTable {
 	// The chord 2 cos(a/2) is √(2 + 2 cos a), and sin(n+1)a is 2 cos a × sin na − sin(n−1)a.
@@ -55,7 +32,7 @@ var sines = sync.OnceValue(func() *sineTable {
 	table := new(sineTable)
 	for n := 1; n <= arcsInTurn/4; n++ {
 		value := doubleDoubleOf(sine)
-		negated := doubleDouble{-value.head, -value.tail}
+		negated := value.Neg()
 		table[n], table[arcsInTurn/2-n] = value, value
 		table[arcsInTurn/2+n], table[arcsInTurn-n] = negated, negated
 		before, sine = sine, before.Sub(bigFloat(0).Mul(chord, sine), before)
@@ -81,8 +58,8 @@ func Tans(out, xs []float64) {
 		sines().fill(heads, sineTails[:], xs[from:to], 0)
 		sines().fill(cosines[:len(heads)], cosineTails[:], xs[from:to], arcsInTurn/4)
 		for i, sine := range heads {
-			tangent := doubleDouble{sine, sineTails[i]}.over(doubleDouble{cosines[i], cosineTails[i]})
-			heads[i] = tangent.head + tangent.tail
+			tangent := DoubleDouble{sine, sineTails[i]}.div(DoubleDouble{cosines[i], cosineTails[i]})
+			heads[i] = tangent.Head + tangent.Tail
 		}
 	}
 	keepZeros(out, xs)
@@ -115,16 +92,16 @@ func (t *sineTable) fill(heads, tails, xs []float64, arcs uint8) {
 
 		// sin(a + r) is sin a × cos r + cos a × sin r.
 		sine, cosine := t[place+arcs], t[place+arcs+arcsInTurn/4]
-		square, product := times(r, r), times(cosine.head, r)
+		square, product := times(r, r), times(cosine.Head, r)
 		cosineRest := times(square, times(square, 1./24-times(square, 1./720))-1./2)
 		sineRest := times(times(square, r), times(square, 1./120-times(square, 1./5040))-1./6)
-		head, tail := addLess(sine.head, product)
-		tail += math.FMA(cosine.head, r, -product) + sine.tail + times(cosine.tail, r)
-		tail += times(sine.head, cosineRest) + times(cosine.head, rTail+sineRest)
+		head, tail := fastTwoSum(sine.Head, product)
+		tail += math.FMA(cosine.Head, r, -product) + sine.Tail + times(cosine.Tail, r)
+		tail += times(sine.Head, cosineRest) + times(cosine.Head, rTail+sineRest)
 		if tails == nil {
 			heads[i] = head + tail
 		} else {
-			heads[i], tails[i] = addLess(head, tail)
+			heads[i], tails[i] = fastTwoSum(head, tail)
 		}
 	}
 }
@@ -163,10 +140,10 @@ func cutLargeAngle(x float64) (arcs uint8, r, rTail float64) {
 	// The first eight bits count arcs. The others, with a sign, are a part of one.
 	const piece = 40
 	arcs = uint8((high + 1<<55) >> 56)
-	part := normalSum(float64(int64(high<<8)>>(64-piece))*0x1p-40, float64((high<<48|low>>16)>>(64-piece))*0x1p-80)
-	part = normalSum(part.head, part.tail+float64(low&(1<<piece-1))*0x1p-120)
-	r = times(part.head, arcHead)
-	rTail = math.FMA(part.head, arcHead, -r) + times(part.head, arcMiddle) + times(part.tail, arcHead)
+	head, tail := fastTwoSum(float64(int64(high<<8)>>(64-piece))*0x1p-40, float64((high<<48|low>>16)>>(64-piece))*0x1p-80)
+	head, tail = fastTwoSum(head, tail+float64(low&(1<<piece-1))*0x1p-120)
+	r = times(head, arcHead)
+	rTail = math.FMA(head, arcHead, -r) + times(head, arcMiddle) + times(tail, arcHead)
 	if x < 0 {
 		return -arcs, -r, -rTail
 	}
