@@ -94,15 +94,15 @@ func (a *attempt) Statistics(t table.Table, fields tuple.Schema) (answer table.S
 	return answer
 }
 
-// Clock is the same for every attempt at a statement, and for every task.
-func (a *attempt) Clock() expr.Clock { return a.clock(a.ctx, a.started) }
+// Environment is the same for every attempt at a statement, and for every task.
+func (a *attempt) Environment() expr.Environment { return a.environment(a.ctx, a.started) }
 
-func (c *call) clock(ctx context.Context, now time.Time) expr.Clock {
-	clock := expr.Clock{Now: now.UnixMicro(), Zone: c.zone, Context: ctx}
+func (c *call) environment(ctx context.Context, now time.Time) expr.Environment {
+	env := expr.Environment{Now: now.UnixMicro(), Zone: c.zone, Context: ctx}
 	if c.sandbox != nil {
-		clock.Limits = c.sandbox.limits
+		env.Limits = c.sandbox.limits
 	}
-	return clock
+	return env
 }
 
 // Texts runs the query for a pivot's values.

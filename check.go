@@ -86,7 +86,7 @@ func (c *call) skip(statement dsl.Statement) error {
 	c.dry.hasSkipped = true
 	c.dry.result = arrowio.Foreseen{}
 	for _, target := range dsl.Targets(statement) {
-		spec, err := c.scope.At(c.latest.Clock()).Spec(target)
+		spec, err := c.scope.At(c.latest.Environment()).Spec(target)
 		if err != nil {
 			return err
 		}

@@ -59,7 +59,7 @@ func paramsOfConstants(constants map[string]constant) map[string]*expr.Expr {
 
 // constants returns the scope in which a statement that is no query computes its values.
 func (c *call) constants(ctx context.Context) planner.Scope {
-	return c.scope.At(c.clock(ctx, time.Now()))
+	return c.scope.At(c.environment(ctx, time.Now()))
 }
 
 // setDefault gives a parameter a value, unless the run was given one. Sources keep the values that they were declared with.

@@ -65,7 +65,7 @@ func (catalog) Open(_ *dsl.Files, spec table.Spec) (table.Table, error) {
 
 func (catalog) Texts(planner.Scope, dsl.Query) ([]string, error) { return []string{"1", "2"}, nil }
 
-func (catalog) Clock() expr.Clock { return expr.Clock{Zone: zone.UTC} }
+func (catalog) Environment() expr.Environment { return expr.Environment{Zone: zone.UTC} }
 
 func (catalog) Statistics(t table.Table, _ types.Schema) table.Statistics {
 	d := t.(*described)

@@ -45,17 +45,17 @@ func convertInZone(e *Expr, to types.Type, spelling scalar.Spelling, try bool) (
 	if err != nil {
 		return nil, err
 	}
-	standIn := awaitClock(castFunc.Apply(to, nil, e), func(clock Clock, args []*Expr) *Expr {
-		converted, err := in(clock.Zone, args[0])
+	pending := standIn(castFunc.Apply(to, nil, e), func(env Environment, args []*Expr) *Expr {
+		converted, err := in(env.Zone, args[0])
 		if err != nil { // a text that the zone moves out of range, which is left to fail on a row
-			converted, _ = in(clock.Zone, Settled(args[0]))
+			converted, _ = in(env.Zone, Settled(args[0]))
 		}
 		return converted
 	})
 	if to.Kind == types.KindString { // it names the right instant in any zone
-		standIn.newKernel = inUTC.newKernel
+		pending.newKernel = inUTC.newKernel
 	}
-	return standIn, nil
+	return pending, nil
 }
 
 // acrossZone converts between an instant and a date, a time of day or a timestamp on the zone's clocks.

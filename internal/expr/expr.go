@@ -54,7 +54,7 @@ type Expr struct {
 	newKernel func() Kernel
 	newReader func() partReader // or nil
 	isPick    bool              // newReader only picks a part of the first argument
-	// kernelUntil, if it is not nil, makes a kernel that stops between rows when a context ends. [Clock.Resolve] calls it.
+	// kernelUntil, if it is not nil, makes a kernel that stops between rows when a context ends. [Environment.Resolve] calls it.
 	kernelUntil func(context.Context) Kernel
 	// body, if it is not nil, is computed on the elements of the first argument. It has columns of its own: see [Lambda].
 	body       *Expr

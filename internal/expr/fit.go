@@ -35,9 +35,9 @@ func Fitted(e *Expr, variable types.Field) (*Expr, error) {
 		converted, _ = Cast(value, to, false) // as above
 	}
 	fitted := fitFunc.Apply(to, nil, e)
-	return awaitClock(fitted, func(clock Clock, args []*Expr) *Expr {
+	return standIn(fitted, func(env Environment, args []*Expr) *Expr {
 		fitted := fitFunc.Apply(to, nil, args...)
-		converted, changed := clock.Resolve(converted), clock.Resolve(changed)
+		converted, changed := env.Resolve(converted), env.Resolve(changed)
 		fitted.newKernel = func() Kernel { return fitKernel(variable, value, converted, changed) }
 		return fitted
 	}), nil

@@ -27,8 +27,8 @@ type Function struct {
 	// Spell, if it is not nil, writes a call whose arguments are written already.
 	Spell func(e *Expr, args []string) string
 
-	// withClock, if it is not nil, makes the call that this one stands in for: see [Clock].
-	withClock func(clock Clock, args []*Expr) *Expr
+	// resolve, if it is not nil, makes the call that this one stands in for: see [Environment].
+	resolve func(env Environment, args []*Expr) *Expr
 }
 
 // Doc is what users are told of a function or an aggregate.

@@ -10,14 +10,14 @@ import (
 )
 
 func init() {
-	now := fromClock(types.TimestampTZ, func(clock Clock) int64 { return clock.Now })
+	now := statementConstant(types.TimestampTZ, func(env Environment) int64 { return env.Now })
 	register("Time",
 		&Function{Name: "now", Aliases: []string{"get_current_timestamp"}, Bind: now,
 			Signature: "() → timestamptz", Help: "the instant at which the statement began", Example: "now() > TIMESTAMPTZ '2020-01-01' → true"},
 		&Function{Name: "current_timestamp", Traits: Bare, Bind: now,
 			Signature: "() → timestamptz", Help: "now(), which needs no parentheses", Example: "current_timestamp = now() → true"},
 		&Function{Name: "current_date", Aliases: []string{"today"}, Traits: Bare,
-			Bind:      fromClock(types.Date, func(clock Clock) int64 { return dayOf(clock.Zone.WallClock(clock.Now)) }),
+			Bind:      statementConstant(types.Date, func(env Environment) int64 { return dayOf(env.Zone.WallClock(env.Now)) }),
 			Signature: "() → date", Help: "the date of now() in the session's zone, which needs no parentheses", Example: "current_date = now()::date → true"},
 		&Function{Name: "timezone", Least: 1, Most: 2, Risk: Fails, Bind: bindTimezone,
 			Signature: "(zone, timestamptz) → timestamp | (zone, timestamp) → timestamptz | (timestamptz) → long",

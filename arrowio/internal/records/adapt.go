@@ -76,8 +76,8 @@ func (m *Matcher) Match(file string, columns types.Schema) (*Match, error) {
 			return nil, diag.Data(place, "the field %s is of type %s here, which cannot be read as %s", field.Name, source.Type, field.Type).
 				WithHint("declare it as it is, and CAST it")
 		}
-		clock := expr.Clock{Zone: m.Inputs.Zone}
-		converted, changed = clock.Resolve(converted), clock.Resolve(changed)
+		env := expr.Environment{Zone: m.Inputs.Zone}
+		converted, changed = env.Resolve(converted), env.Resolve(changed)
 		match.sources = append(match.sources, source)
 		match.exprs = append(match.exprs, converted)
 		match.changed = append(match.changed, changed)

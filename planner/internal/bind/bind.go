@@ -24,8 +24,8 @@ type Catalog interface {
 	Texts(scope Scope, query dsl.Query) ([]string, error)
 	// CheckKeys fails if two tables spell a value of a key differently, which is to be compared as text.
 	CheckKeys(a table.Table, aField string, b table.Table, bField string) error
-	// Clock returns the statement's time and zone.
-	Clock() expr.Clock
+	// Environment returns the statement's time, zone, context and limits.
+	Environment() expr.Environment
 }
 
 // binder holds what is shared by all the parts of one query.

@@ -32,13 +32,13 @@ func (w *windowBinder) classify(operator string, offset *expr.Expr) {
 	if constant = expr.Fold(constant); !constant.IsConstant() {
 		return
 	}
-	interval, clock := vector.IntervalOf(constant.Value.Wides[0]), w.block.clock()
-	changes := order.Type.IsZoned() && !clock.Zone.IsFixed()
+	interval, env := vector.IntervalOf(constant.Value.Wides[0]), w.block.environment()
+	changes := order.Type.IsZoned() && !env.Zone.IsFixed()
 	switch {
 	case interval.Months == 0 && (interval.Days == 0 || !changes):
 		return
 	case interval.Micros != 0 && changes:
-		w.Keep(nil, diag.New(diag.ErrQuery, "in the time zone %s, the offset of a RANGE cannot have both a time and days or months", clock.Zone).
+		w.Keep(nil, diag.New(diag.ErrQuery, "in the time zone %s, the offset of a RANGE cannot have both a time and days or months", env.Zone).
 			WithHint("give it in hours alone, as in INTERVAL 36 HOUR"))
 	case interval.Months != 0:
 		w.classifyByMonthEnd(operator, interval)
@@ -65,7 +65,7 @@ func (w *windowBinder) classifyByMonthEnd(operator string, interval vector.Inter
 	if from.Type.IsZoned() && interval.Micros != 0 && goesBack { // an instant then moves by the time first
 		from = w.Call(operator, from, w.Keep(expr.Interval(expr.Long(interval.Micros), "microsecond")))
 	}
-	class := w.block.clock().Resolve(w.Call("greatest", w.Call("day", from), expr.Long(everyMonthHas)))
+	class := w.block.environment().Resolve(w.Call("greatest", w.Call("day", from), expr.Long(everyMonthHas)))
 	if !slices.ContainsFunc(w.byMonthEnd, class.Equal) {
 		w.byMonthEnd = append(w.byMonthEnd, class)
 	}
@@ -85,7 +85,7 @@ func (w *windowBinder) result() *expr.Expr {
 	}
 	var choices []*expr.Expr
 	for _, condition := range conditions {
-		w.frame.Only = w.block.clock().Resolve(condition)
+		w.frame.Only = w.block.environment().Resolve(condition)
 		choices = append(choices, w.frame.Only, w.overFrame())
 	}
 	return w.Call("case", append(choices, expr.Null(types.Null))...)

@@ -134,9 +134,9 @@ func (s Scope) bind(names resolver, e *dsl.Expr) (value, error) {
 	if err != nil {
 		return bound, diag.At(e.Span, err)
 	}
-	clock := s.clock()
-	bound.Expr = clock.Limits.Apply(clock.Resolve(bound.Expr).At(e.Span))
-	return bound, clock.Limits.Err()
+	env := s.environment()
+	bound.Expr = env.Limits.Apply(env.Resolve(bound.Expr).At(e.Span))
+	return bound, env.Limits.Err()
 }
 
 func plain(e *expr.Expr, err error) (value, error) { return value{Expr: e}, err }
@@ -223,7 +223,7 @@ func (s Scope) bindCall(names resolver, e *dsl.Expr) (value, error) {
 	if err != nil {
 		return value{}, err
 	}
-	if err := s.clock().Limits.CheckCall(function, args); err != nil {
+	if err := s.environment().Limits.CheckCall(function, args); err != nil {
 		return value{}, err
 	}
 	bound, err := call(args...)

@@ -49,7 +49,7 @@ func (s Scope) among(names resolver, sought *expr.Expr, written []*dsl.Expr, tra
 	bindSome := func(from, to int) ([]*expr.Expr, error) {
 		bound, found, err := s.arguments(names, logical.Each(choices[from:to], inChoice.syntax), traits)
 		placeholder = cmp.Or(placeholder, found)
-		return s.clock().ReadBeside(sought, bound), err
+		return s.environment().ReadBeside(sought, bound), err
 	}
 	if len(choices) > 0 && !slices.ContainsFunc(written, isNoLiteral) {
 		return expr.InByParts(sought, len(choices), bindSome)

@@ -32,9 +32,9 @@ type Scope struct {
 	Home func() string
 	// Sandbox, if it is not nil, is where paths lead. A source keeps that of the scope that it was named in.
 	Sandbox fs.FS
-	binder  *binder     // nil outside a query
-	now     *expr.Clock // outside a query, or nil
-	outer   *block      // that a subquery stands in
+	binder  *binder           // nil outside a query
+	env     *expr.Environment // outside a query, or nil
+	outer   *block            // that a subquery stands in
 	sources *sourceList
 }
 
@@ -153,7 +153,7 @@ func (s Scope) fields(declared []dsl.Field) (schema types.Schema, err error) {
 			if field.Default.Text, err = s.Text(literal); err != nil {
 				return nil, err
 			}
-			field.Default.Text = s.clock().WithOffset(field.Default.Text, field.Type)
+			field.Default.Text = s.environment().WithOffset(field.Default.Text, field.Type)
 			if _, fits := scalar.Default(field); !fits || len(literal.Args)+len(literal.Path) > 0 {
 				return nil, diag.Query(each.Default.Span, "the DEFAULT of %s is not a constant that fits it", types.Schema{field})
 			}

@@ -158,8 +158,8 @@ func (w *windowBinder) bindEdge(edge dsl.Edge, unit dsl.FrameUnit) logical.Edge 
 		w.fail("the offset of a RANGE cannot be NULL or negative")
 	}
 	w.classify(operator, offset)
-	clock := w.block.clock()
-	return logical.Edge{Order: clock.Resolve(compared[0]), Bound: clock.Resolve(compared[1])}
+	env := w.block.environment()
+	return logical.Edge{Order: env.Resolve(compared[0]), Bound: env.Resolve(compared[1])}
 }
 
 // add computes one more column, in the topmost window if that has the same sort.

@@ -10,12 +10,12 @@ import (
 	"github.com/pql/pql/internal/zone"
 )
 
-// Clock is the time at which a statement began, and its session's zone.
+// Environment is what the expressions of a statement depend on beside their rows: its time, zone, context and limits.
 //
-// Any function may convert its arguments, and none is told the clock. So what depends on it is first built as a stand-in
-// of the right type, which [Clock.Resolve] replaces. A stand-in is volatile, so it is not folded, and it fails if it is run.
-type Clock struct {
-	Now  int64 // microseconds since 1970
+// Any function may convert its arguments, and none is told the environment. So what depends on it is first built as a stand-in
+// of the right type, which [Environment.Resolve] replaces. A stand-in is volatile, so it is not folded, and it fails if it is run.
+type Environment struct {
+	Now  int64 // when the statement began, in microseconds since 1970
 	Zone *zone.Zone
 	// Context, if it is not nil, is the statement's, whose end stops the user's functions.
 	Context context.Context
@@ -24,21 +24,21 @@ type Clock struct {
 }
 
 // Resolve replaces the stand-ins in e, which may be nil.
-func (c Clock) Resolve(e *Expr) *Expr {
+func (env Environment) Resolve(e *Expr) *Expr {
 	if e == nil || !e.IsVolatile() {
 		return e
 	}
 	replace := func(part *Expr) *Expr {
-		if part.kernelUntil != nil && c.Context != nil {
+		if part.kernelUntil != nil && env.Context != nil {
 			stoppable := *part
-			stoppable.returns(part.Type, part.kernelUntil(c.Context))
+			stoppable.returns(part.Type, part.kernelUntil(env.Context))
 			stoppable.kernelUntil = nil
 			return &stoppable
 		}
-		if part.Func == nil || part.Func.withClock == nil {
+		if part.Func == nil || part.Func.resolve == nil {
 			return part
 		}
-		return part.Func.withClock(c, part.Args).At(part.Span)
+		return part.Func.resolve(env, part.Args).At(part.Span)
 	}
 	return e.Transform(func(part *Expr) *Expr {
 		if !part.IsVolatile() || len(part.Args) == 0 {
@@ -48,12 +48,12 @@ func (c Clock) Resolve(e *Expr) *Expr {
 	}, replace)
 }
 
-// awaitClock returns a stand-in that has the type and the arguments of a call, and is shown as that is.
-func awaitClock(call *Expr, build func(clock Clock, args []*Expr) *Expr) *Expr {
-	standIn := *call.Func
-	standIn.Risk, standIn.withClock = Volatile, build
-	return standIn.Apply(call.Type, func(*vector.Vector, []*vector.Vector) error {
-		return typeError("%s cannot follow the session's time zone here", standIn.Name)
+// standIn returns a stand-in that has the type and the arguments of a call, and is shown as that is.
+func standIn(call *Expr, build func(env Environment, args []*Expr) *Expr) *Expr {
+	f := *call.Func
+	f.Risk, f.resolve = Volatile, build
+	return f.Apply(call.Type, func(*vector.Vector, []*vector.Vector) error {
+		return typeError("%s cannot follow the session's time zone here", f.Name)
 	}, call.Args...)
 }
 
@@ -71,43 +71,43 @@ func (e *Expr) returnsInZone(result, times types.Type, makeKernel func(e *Expr, 
 // finishInZone makes e, which has its type and its arguments, a stand-in for the call that finish gives a kernel.
 func (e *Expr) finishInZone(finish func(e *Expr, z *zone.Zone)) {
 	call := *e
-	*e = *awaitClock(&call, func(clock Clock, args []*Expr) *Expr {
+	*e = *standIn(&call, func(env Environment, args []*Expr) *Expr {
 		finished := call
 		finished.Args = args
-		finish(&finished, clock.Zone)
+		finish(&finished, env.Zone)
 		return finished.sealed()
 	})
 }
 
-// fromClock is the Bind of a function that is a constant of the statement.
-func fromClock(t types.Type, value func(Clock) int64) func(*Expr) error {
+// statementConstant is the Bind of a function that is a constant of the statement.
+func statementConstant(t types.Type, value func(Environment) int64) func(*Expr) error {
 	return func(e *Expr) error {
 		e.Type = t
-		return e.become(awaitClock(e, func(clock Clock, _ []*Expr) *Expr { return Constant(t, vector.Of(value(clock))) }), nil)
+		return e.become(standIn(e, func(env Environment, _ []*Expr) *Expr { return Constant(t, vector.Of(value(env))) }), nil)
 	}
 }
 
 // ReadBeside reads the texts among some constants as they would be in a comparison with e, if that is an instant.
 // They are then constants while the comparison is bound, which lets IN look them up.
-func (c Clock) ReadBeside(e *Expr, constants []*Expr) []*Expr {
+func (env Environment) ReadBeside(e *Expr, constants []*Expr) []*Expr {
 	if !e.Type.IsZoned() {
 		return constants
 	}
 	constants = slices.Clone(constants)
 	for i, constant := range constants {
 		if typed, err := readLike(constant, e.Type); err == nil {
-			constants[i] = c.Resolve(typed)
+			constants[i] = env.Resolve(typed)
 		}
 	}
 	return constants
 }
 
-// WithOffset spells a value so that it means in any zone what it means in the clock's. Text that is no value is kept.
-func (c Clock) WithOffset(text string, t types.Type) string {
-	if c.Zone.IsUTC() || !holdsInstants(t) {
+// WithOffset spells a value so that it means in any zone what it means in the session's. Text that is no value is kept.
+func (env Environment) WithOffset(text string, t types.Type) string {
+	if env.Zone.IsUTC() || !holdsInstants(t) {
 		return text
 	}
-	if value, ok := (scalar.Spelling{Zone: c.Zone}).ParseOne(t, text); ok {
+	if value, ok := (scalar.Spelling{Zone: env.Zone}).ParseOne(t, text); ok {
 		return scalar.Text(t, value, 0)
 	}
 	return text

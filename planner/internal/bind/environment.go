@@ -10,28 +10,28 @@ import (
 )
 
 // At returns the scope for the constants of a statement that is no query.
-func (s Scope) At(clock expr.Clock) Scope {
-	s.now = &clock
+func (s Scope) At(env expr.Environment) Scope {
+	s.env = &env
 	return s
 }
 
-// clock returns that of the statement being bound, whenever the scope was made.
-func (s Scope) clock() expr.Clock {
+// environment returns that of the statement being bound, whenever the scope was made.
+func (s Scope) environment() expr.Environment {
 	switch {
 	case s.binder != nil:
-		return s.binder.catalog.Clock()
-	case s.now != nil:
-		return *s.now
+		return s.binder.catalog.Environment()
+	case s.env != nil:
+		return *s.env
 	}
-	return expr.Clock{Zone: zone.UTC}
+	return expr.Environment{Zone: zone.UTC}
 }
 
 // resolveClock reaches the conversions that a clause adds to its expressions, such as those of a UNION's columns.
 func (b *binder) resolveClock() {
-	clock := b.catalog.Clock()
+	env := b.catalog.Environment()
 	b.plan.Walk(func(node *logical.Node) {
 		for _, place := range (*node).Exprs() {
-			*place = clock.Limits.Apply(clock.Resolve(*place))
+			*place = env.Limits.Apply(env.Resolve(*place))
 		}
 	})
 }
