@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"github.com/pql/pql/arrowio"
-	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/dsl"
 	"github.com/pql/pql/internal/diag"
+	"github.com/pql/pql/internal/files"
 	"github.com/pql/pql/internal/scalar"
 	"github.com/pql/pql/internal/vector"
 	"github.com/pql/pql/tuple"

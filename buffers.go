@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"github.com/pql/pql/arrowio"
-	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/exec"
+	"github.com/pql/pql/internal/files"
 	"github.com/pql/pql/internal/mem"
 	"github.com/pql/pql/internal/option"
 	"github.com/pql/pql/planner"

@@ -6,11 +6,11 @@ import (
 	"time"
 
 	"github.com/pql/pql/arrowio"
-	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/dsl"
 	"github.com/pql/pql/exec"
 	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/expr"
+	"github.com/pql/pql/internal/files"
 	"github.com/pql/pql/internal/table"
 	"github.com/pql/pql/internal/vector"
 	"github.com/pql/pql/planner"

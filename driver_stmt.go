@@ -10,9 +10,9 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/dsl"
 	"github.com/pql/pql/internal/diag"
+	"github.com/pql/pql/internal/files"
 )
 
 // sqlQuery is the text of a database/sql query, parsed.

@@ -10,12 +10,12 @@ import (
 	"sync"
 
 	"github.com/pql/pql/arrowio"
-	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/dsl"
 	"github.com/pql/pql/exec/spark"
 	"github.com/pql/pql/internal/aggregate"
 	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/expr"
+	"github.com/pql/pql/internal/files"
 	"github.com/pql/pql/internal/mem"
 	"github.com/pql/pql/internal/testhook"
 	"github.com/pql/pql/internal/zone"

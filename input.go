@@ -11,9 +11,9 @@ import (
 	"github.com/apache/arrow/go/v17/arrow/array"
 
 	"github.com/pql/pql/arrowio"
-	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/dsl"
 	"github.com/pql/pql/internal/diag"
+	"github.com/pql/pql/internal/files"
 	"github.com/pql/pql/internal/table"
 	"github.com/pql/pql/tuple"
 )

@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/pql/pql/arrowio/files"
+	"github.com/pql/pql/internal/files"
 )
 
 // Report is what one statement did. If it failed, that is what it had done by then, though no target has changed.

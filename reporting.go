@@ -4,9 +4,9 @@ import (
 	"context"
 	"time"
 
-	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/dsl"
 	"github.com/pql/pql/internal/diag"
+	"github.com/pql/pql/internal/files"
 )
 
 // isReported reports whether anyone takes the call's reports. A task cannot tell, so it always counts.

@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"github.com/pql/pql/arrowio"
-	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/dsl"
 	"github.com/pql/pql/internal/diag"
+	"github.com/pql/pql/internal/files"
 )
 
 // holdBack keeps the first rows from standard output, if the statement may have to start again.

@@ -3,8 +3,8 @@ package pql
 import (
 	"errors"
 
-	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/internal/diag"
+	"github.com/pql/pql/internal/files"
 )
 
 // hideSecrets masks the passwords and queries of web addresses in an error, and in the script that it quotes.

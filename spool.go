@@ -9,8 +9,8 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/internal/diag"
+	"github.com/pql/pql/internal/files"
 	"github.com/pql/pql/internal/vector"
 )
 

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/arrowio/internal/dataset"
 	"github.com/pql/pql/arrowio/internal/format"
 	"github.com/pql/pql/arrowio/internal/records"
+	"github.com/pql/pql/internal/files"
 	"github.com/pql/pql/internal/flow"
 	"github.com/pql/pql/internal/option"
 	"github.com/pql/pql/internal/table"

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/arrowio/internal/format"
 	"github.com/pql/pql/internal/diag"
+	"github.com/pql/pql/internal/files"
 	"github.com/pql/pql/internal/option"
 	"github.com/pql/pql/internal/table"
 	"github.com/pql/pql/internal/types"

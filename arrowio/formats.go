@@ -3,7 +3,6 @@ package arrowio
 import (
 	"context"
 
-	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/arrowio/internal/delimited"
 	"github.com/pql/pql/arrowio/internal/display"
 	"github.com/pql/pql/arrowio/internal/format"
@@ -13,6 +12,7 @@ import (
 	"github.com/pql/pql/arrowio/internal/parquet"
 	"github.com/pql/pql/arrowio/internal/records"
 	"github.com/pql/pql/internal/diag"
+	"github.com/pql/pql/internal/files"
 	"github.com/pql/pql/internal/option"
 	"github.com/pql/pql/internal/types"
 	"github.com/pql/pql/internal/zone"

@@ -1,8 +1,8 @@
 package arrowio
 
 import (
-	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/arrowio/internal/dataset"
+	"github.com/pql/pql/internal/files"
 	"github.com/pql/pql/internal/table"
 )
 

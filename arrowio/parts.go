@@ -7,10 +7,10 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/arrowio/internal/dataset"
 	"github.com/pql/pql/arrowio/internal/format"
 	"github.com/pql/pql/arrowio/internal/records"
+	"github.com/pql/pql/internal/files"
 	"github.com/pql/pql/internal/table"
 	"github.com/pql/pql/internal/types"
 	"github.com/pql/pql/internal/vector"

@@ -12,10 +12,10 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/exec/internal/rowstore"
 	"github.com/pql/pql/exec/internal/shuffle"
 	"github.com/pql/pql/internal/expr"
+	"github.com/pql/pql/internal/files"
 	"github.com/pql/pql/internal/mem"
 	"github.com/pql/pql/internal/table"
 	"github.com/pql/pql/planner/physical"

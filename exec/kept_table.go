@@ -4,9 +4,9 @@ import (
 	"context"
 	"sync/atomic"
 
-	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/exec/internal/rowstore"
 	"github.com/pql/pql/exec/internal/shuffle"
+	"github.com/pql/pql/internal/files"
 	"github.com/pql/pql/internal/flow"
 	"github.com/pql/pql/internal/mem"
 	"github.com/pql/pql/internal/table"

@@ -22,7 +22,7 @@ import (
 
 	"github.com/pql/pql"
 	_ "github.com/pql/pql/arrowio/avro"
-	"github.com/pql/pql/arrowio/files"
+	"github.com/pql/pql/internal/files"
 	"github.com/pql/pql/internal/mem"
 )
 

@@ -7,9 +7,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/arrowio/https"
 	"github.com/pql/pql/internal/casefile"
+	"github.com/pql/pql/internal/files"
 )
 
 func (s site) failure(script string) error {

@@ -11,8 +11,8 @@ import (
 	"net/http"
 	"sync"
 
-	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/arrowio/internal/remote"
+	"github.com/pql/pql/internal/files"
 )
 
 // system is the web for the names that are its addresses, and another system for the rest.

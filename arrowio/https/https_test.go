@@ -21,9 +21,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pql/pql"
-	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/arrowio/https"
 	"github.com/pql/pql/internal/diag"
+	"github.com/pql/pql/internal/files"
 )
 
 // site is a server on loopback. In a script, HOST stands for its address.

@@ -12,8 +12,8 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 
-	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/arrowio/internal/remote"
+	"github.com/pql/pql/internal/files"
 )
 
 // probe finds how a file can be read. It does not use HEAD, for which a signed address is not valid.

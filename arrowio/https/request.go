@@ -13,8 +13,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/arrowio/internal/remote"
+	"github.com/pql/pql/internal/files"
 )
 
 func newTransport() *http.Transport {

@@ -18,9 +18,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pql/pql"
-	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/arrowio/internal/dataset"
 	"github.com/pql/pql/arrowio/s3"
+	"github.com/pql/pql/internal/files"
 )
 
 // bench is a mock, with the AWS settings pointed at it alone.

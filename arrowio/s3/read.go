@@ -10,8 +10,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	sdk "github.com/aws/aws-sdk-go-v2/service/s3"
 
-	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/arrowio/internal/remote"
+	"github.com/pql/pql/internal/files"
 )
 
 // Stat describes an object, or a folder: a prefix that some object has.

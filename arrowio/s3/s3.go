@@ -10,8 +10,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/arrowio/internal/remote"
+	"github.com/pql/pql/internal/files"
 )
 
 const scheme = "s3://"

@@ -10,7 +10,7 @@ import (
 	sdk "github.com/aws/aws-sdk-go-v2/service/s3"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/pql/pql/arrowio/files"
+	"github.com/pql/pql/internal/files"
 	"github.com/pql/pql/internal/mem"
 )
 

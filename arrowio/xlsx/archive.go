@@ -12,8 +12,8 @@ import (
 
 	"github.com/klauspost/compress/flate"
 
-	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/internal/diag"
+	"github.com/pql/pql/internal/files"
 	"github.com/pql/pql/internal/mem"
 )
 

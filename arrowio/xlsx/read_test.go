@@ -13,7 +13,7 @@ import (
 	"github.com/xuri/excelize/v2"
 
 	"github.com/pql/pql"
-	"github.com/pql/pql/arrowio/files"
+	"github.com/pql/pql/internal/files"
 	"github.com/pql/pql/internal/mem"
 )
 

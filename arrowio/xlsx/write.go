@@ -10,10 +10,10 @@ import (
 
 	"github.com/klauspost/compress/flate"
 
-	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/arrowio/internal/format"
 	"github.com/pql/pql/arrowio/internal/records"
 	"github.com/pql/pql/internal/diag"
+	"github.com/pql/pql/internal/files"
 	"github.com/pql/pql/internal/option"
 	"github.com/pql/pql/internal/types"
 	"github.com/pql/pql/internal/vector"

@@ -8,9 +8,9 @@ import (
 	"errors"
 	"io"
 
-	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/exec"
 	"github.com/pql/pql/internal/diag"
+	"github.com/pql/pql/internal/files"
 	"github.com/pql/pql/internal/flow"
 	"github.com/pql/pql/internal/table"
 	"github.com/pql/pql/internal/vector"

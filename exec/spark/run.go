@@ -7,9 +7,9 @@ import (
 	"slices"
 
 	"github.com/pql/pql/arrowio"
-	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/exec"
 	"github.com/pql/pql/exec/internal/shuffle"
+	"github.com/pql/pql/internal/files"
 	"github.com/pql/pql/internal/table"
 	"github.com/pql/pql/internal/types"
 	"github.com/pql/pql/internal/vector"

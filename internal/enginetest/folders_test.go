@@ -14,7 +14,7 @@ import (
 
 	"github.com/pql/pql"
 	"github.com/pql/pql/arrowio"
-	"github.com/pql/pql/arrowio/files"
+	"github.com/pql/pql/internal/files"
 )
 
 // steppedFolders is the machine's files, with a hook before each call that changes a folder.

@@ -16,7 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pql/pql"
-	"github.com/pql/pql/arrowio/files"
+	"github.com/pql/pql/internal/files"
 	"github.com/pql/pql/tuple"
 )
 

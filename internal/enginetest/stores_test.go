@@ -10,8 +10,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pql/pql"
-	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/arrowio/https"
+	"github.com/pql/pql/internal/files"
 )
 
 func TestTasksReadASignedAddress(t *testing.T) {

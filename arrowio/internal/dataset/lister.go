@@ -10,8 +10,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/internal/diag"
+	"github.com/pql/pql/internal/files"
 )
 
 // lister lists one path, between two looks at the marks of its folders. If those agree, no write came between.

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/pql/pql/arrowio/files"
+	"github.com/pql/pql/internal/files"
 )
 
 const (

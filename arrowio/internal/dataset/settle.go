@@ -7,7 +7,7 @@ import (
 	"errors"
 	"io/fs"
 
-	"github.com/pql/pql/arrowio/files"
+	"github.com/pql/pql/internal/files"
 )
 
 // settling returns the system for the calls that a cancelled statement must still finish.

@@ -27,8 +27,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/internal/diag"
+	"github.com/pql/pql/internal/files"
 )
 
 // journal is a write that is under way. It has no Adds while it is only a claim.

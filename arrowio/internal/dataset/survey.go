@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pql/pql/arrowio/files"
+	"github.com/pql/pql/internal/files"
 )
 
 // survey is all that a folder holds, as a writer sees it. Its paths are within the folder.

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/internal/diag"
+	"github.com/pql/pql/internal/files"
 )
 
 // refuseTable refuses a folder in which a log says which files count. The others hold rows that were deleted or changed.

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/pql/pql/arrowio/files"
+	"github.com/pql/pql/internal/files"
 )
 
 // Patience is how long another writer's journal may stand before that writer is taken for dead, where no lock tells.

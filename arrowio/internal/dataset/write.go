@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/internal/diag"
+	"github.com/pql/pql/internal/files"
 )
 
 // Mode says what becomes of the rows that a folder holds.

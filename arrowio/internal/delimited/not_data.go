@@ -9,10 +9,10 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/arrowio/internal/infer"
 	"github.com/pql/pql/arrowio/internal/textscan"
 	"github.com/pql/pql/internal/diag"
+	"github.com/pql/pql/internal/files"
 	"github.com/pql/pql/internal/scalar"
 	"github.com/pql/pql/internal/types"
 	"github.com/pql/pql/internal/vector"

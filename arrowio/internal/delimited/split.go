@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"strings"
 
-	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/internal/fastpath"
+	"github.com/pql/pql/internal/files"
 	"github.com/pql/pql/internal/simd"
 	"github.com/pql/pql/internal/types"
 	"github.com/pql/pql/internal/vector"

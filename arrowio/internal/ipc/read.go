@@ -13,9 +13,9 @@ import (
 	"github.com/apache/arrow/go/v17/arrow/memory"
 	flatbuffers "github.com/google/flatbuffers/go"
 
-	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/arrowio/internal/format"
 	"github.com/pql/pql/arrowio/internal/records"
+	"github.com/pql/pql/internal/files"
 )
 
 // Open describes some Arrow files or streams.

@@ -12,8 +12,8 @@ import (
 	flatbuffers "github.com/google/flatbuffers/go"
 	"github.com/pierrec/lz4/v4"
 
-	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/arrowio/internal/records"
+	"github.com/pql/pql/internal/files"
 )
 
 // record is a record batch whose body has not been looked at.

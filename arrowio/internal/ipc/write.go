@@ -11,9 +11,9 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 	arrowipc "github.com/apache/arrow/go/v17/arrow/ipc"
 
-	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/arrowio/internal/format"
 	"github.com/pql/pql/internal/diag"
+	"github.com/pql/pql/internal/files"
 	"github.com/pql/pql/internal/flow"
 	"github.com/pql/pql/internal/option"
 	"github.com/pql/pql/internal/table"

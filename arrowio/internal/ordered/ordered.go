@@ -5,8 +5,8 @@ import (
 	"context"
 	"slices"
 
-	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/arrowio/internal/format"
+	"github.com/pql/pql/internal/files"
 	"github.com/pql/pql/internal/flow"
 	"github.com/pql/pql/internal/table"
 	"github.com/pql/pql/internal/vector"

@@ -12,9 +12,9 @@ import (
 	"github.com/klauspost/compress/zstd"
 	meta "github.com/parquet-go/parquet-go/format"
 
-	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/fastpath"
+	"github.com/pql/pql/internal/files"
 	"github.com/pql/pql/internal/mem"
 )
 

@@ -9,9 +9,9 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 	meta "github.com/parquet-go/parquet-go/format"
 
-	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/arrowio/internal/ipc"
 	"github.com/pql/pql/arrowio/internal/records"
+	"github.com/pql/pql/internal/files"
 	"github.com/pql/pql/internal/types"
 )
 

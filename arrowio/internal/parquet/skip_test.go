@@ -12,8 +12,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pql/pql"
-	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/internal/fastpath"
+	"github.com/pql/pql/internal/files"
 )
 
 type row struct {

@@ -11,10 +11,10 @@ import (
 	pq "github.com/parquet-go/parquet-go"
 	meta "github.com/parquet-go/parquet-go/format"
 
-	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/arrowio/internal/format"
 	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/fastpath"
+	"github.com/pql/pql/internal/files"
 	"github.com/pql/pql/internal/mem"
 	"github.com/pql/pql/internal/vector"
 )

@@ -16,11 +16,11 @@ import (
 	"github.com/parquet-go/parquet-go/compress"
 	meta "github.com/parquet-go/parquet-go/format"
 
-	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/arrowio/internal/format"
 	"github.com/pql/pql/arrowio/internal/records"
 	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/fastpath"
+	"github.com/pql/pql/internal/files"
 	"github.com/pql/pql/internal/flow"
 	"github.com/pql/pql/internal/hashing"
 	"github.com/pql/pql/internal/mem"

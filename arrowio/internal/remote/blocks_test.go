@@ -11,7 +11,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/pql/pql/arrowio/files"
+	"github.com/pql/pql/internal/files"
 )
 
 func TestReadersShareACacheThatKeepsToItsSize(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/pql/pql/arrowio/files"
+	"github.com/pql/pql/internal/files"
 )
 
 // Get makes one request with the given Range header.

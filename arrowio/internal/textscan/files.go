@@ -7,9 +7,9 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/arrowio/internal/format"
 	"github.com/pql/pql/internal/diag"
+	"github.com/pql/pql/internal/files"
 	"github.com/pql/pql/internal/flow"
 	"github.com/pql/pql/internal/mem"
 	"github.com/pql/pql/internal/option"

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/internal/diag"
+	"github.com/pql/pql/internal/files"
 	"github.com/pql/pql/internal/table"
 	"github.com/pql/pql/internal/vector"
 )

@@ -16,12 +16,12 @@ import (
 
 	"github.com/pql/pql"
 	_ "github.com/pql/pql/arrowio/avro" // links the format
-	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/arrowio/https"
 	"github.com/pql/pql/arrowio/s3"
 	_ "github.com/pql/pql/arrowio/xlsx" // links the format
 	"github.com/pql/pql/cmd/pql/cli/internal/startup"
 	"github.com/pql/pql/internal/diag"
+	"github.com/pql/pql/internal/files"
 	"github.com/pql/pql/internal/mem"
 )
 

@@ -11,9 +11,9 @@ import (
 	"unicode/utf8"
 
 	"github.com/pql/pql"
-	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/dsl"
 	"github.com/pql/pql/internal/diag"
+	"github.com/pql/pql/internal/files"
 )
 
 // action is what a dot command does, once its argument has been checked.

@@ -10,10 +10,10 @@ import (
 	"unicode"
 
 	"github.com/pql/pql"
-	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/cmd/pql/cli/internal/editor"
 	"github.com/pql/pql/dsl"
 	"github.com/pql/pql/internal/diag"
+	"github.com/pql/pql/internal/files"
 )
 
 // keywords are those that syntax errors list, and the rest.

@@ -18,9 +18,9 @@ import (
 
 	"github.com/pql/pql"
 	"github.com/pql/pql/arrowio"
-	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/cmd/pql/cli/internal/plot"
 	"github.com/pql/pql/internal/diag"
+	"github.com/pql/pql/internal/files"
 	"github.com/pql/pql/internal/mem"
 	"github.com/pql/pql/internal/table"
 )

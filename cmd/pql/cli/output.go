@@ -10,8 +10,8 @@ import (
 	"sync"
 
 	"github.com/pql/pql"
-	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/internal/diag"
+	"github.com/pql/pql/internal/files"
 )
 
 // outputFormats are those that .output takes from an extension.

@@ -13,8 +13,8 @@ import (
 
 	"github.com/pql/pql"
 	"github.com/pql/pql/arrowio"
-	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/internal/diag"
+	"github.com/pql/pql/internal/files"
 )
 
 // enter runs the text that was typed or pasted at the prompt.

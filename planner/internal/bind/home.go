@@ -3,7 +3,7 @@ package bind
 import (
 	"strings"
 
-	"github.com/pql/pql/arrowio/files"
+	"github.com/pql/pql/internal/files"
 	"github.com/pql/pql/internal/table"
 )
 

@@ -8,10 +8,10 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/pql/pql/arrowio/files"
 	"github.com/pql/pql/dsl"
 	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/expr"
+	"github.com/pql/pql/internal/files"
 	"github.com/pql/pql/internal/types"
 )
 
