@@ -29,7 +29,8 @@ func (q *Query) newPartialAggregate(plan *physical.PartialAggregate, input opera
 func (p *partialAggregate) run(ctx context.Context, fraction float64, sinks ...table.Sink) error {
 	p.groups = hashagg.New(p.plan, p.open(true), p.query.shuffle.Workers, p.query.shuffle.MaxRow)
 	fold := func(next table.Sink) table.Sink {
-		exprs, groups := p.plan.Exprs(), p.groups.Sink(next, fraction > 0)
+		exprs := p.plan.Exprs()
+		groups := p.groups.Sink(next, fraction > 0)
 		if p.plan.SketchBytes() > 0 && wantsLongerBatches(exprs) {
 			return flow.SinkFunc[*vector.Batch](func() table.Writer { return &lengthener{Writer: groups.NewWriter()} })
 		}

@@ -36,7 +36,9 @@ func (c *census) add(_ context.Context, batch *vector.Batch) error {
 		at := batch.Position + uint64(group)
 		c.groups++
 		if rows > c.largest || rows == c.largest && at < c.largestAt {
-			c.largest, c.largestAt, c.largestKey = rows, at, reduce.ShowKey(c.plan.Keys, batch.Columns[len(c.lacking):], group)
+			c.largest = rows
+			c.largestAt = at
+			c.largestKey = reduce.ShowKey(c.plan.Keys, batch.Columns[len(c.lacking):], group)
 		}
 	}
 	return nil

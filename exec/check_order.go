@@ -28,7 +28,8 @@ func checkOrder(plan *physical.Scan, next table.Sink) table.Sink {
 	c := &orderCheck{plan: plan}
 	c.edges = flow.NewQueue(mem.MiB, func(_ context.Context, morsel edges) (err error) {
 		if morsel.first != nil {
-			err, c.last = c.compare(c.last, 0, morsel.first, 0), morsel.last
+			err = c.compare(c.last, 0, morsel.first, 0)
+			c.last = morsel.last
 		}
 		return err
 	})

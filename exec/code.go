@@ -53,7 +53,8 @@ func (q *Query) newPort(plan *physical.Map, inputs []operator) *port {
 }
 
 func (p *port) run(ctx context.Context, _ float64, sinks ...table.Sink) error {
-	p.sinks[p.output], p.waiting = sinks[0], p.waiting-1
+	p.sinks[p.output] = sinks[0]
+	p.waiting--
 	if p.waiting > 0 {
 		return nil
 	}

@@ -179,7 +179,8 @@ func (c *coGroup) refuseNulls(rank int, next table.Sink) table.Sink {
 func (c *coGroup) measure(actual *explain.Actual, tree *explain.Tree) {
 	c.holder.measure(actual, tree)
 	if c.shuffle != nil {
-		actual.PeakBytes, actual.SpilledBytes = actual.PeakBytes+c.shuffle.PeakBytes(), actual.SpilledBytes+c.shuffle.Spilled()
+		actual.PeakBytes += c.shuffle.PeakBytes()
+		actual.SpilledBytes += c.shuffle.Spilled()
 	}
 	if c.census != nil {
 		tree.Details = append(tree.Details, c.census.details()...)

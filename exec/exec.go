@@ -279,7 +279,8 @@ func LeastWork(plan *physical.Plan, outputs, sorted int) int64 {
 		parts += len(node.Head().Fields)
 		switch node := node.(type) {
 		case *physical.Scan:
-			parts, exprs = parts+len(node.Read), append(exprs, node.Condition)
+			parts += len(node.Read)
+			exprs = append(exprs, node.Condition)
 		case *physical.Filter:
 			exprs = append(exprs, node.Condition)
 		case *physical.Project:

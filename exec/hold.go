@@ -41,7 +41,8 @@ func (h *holder) hold(ctx context.Context, input operator) (*rowstore.Store, err
 
 func (h *holder) measure(actual *explain.Actual, _ *explain.Tree) {
 	peak, spilled := h.space.Usage()
-	actual.PeakBytes, actual.SpilledBytes = actual.PeakBytes+peak, actual.SpilledBytes+spilled
+	actual.PeakBytes += peak
+	actual.SpilledBytes += spilled
 }
 
 type topN struct {

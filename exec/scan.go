@@ -28,7 +28,8 @@ func (s *scan) run(ctx context.Context, fraction float64, sinks ...table.Sink) e
 	}
 	request.MayDefer = len(s.plan.SortedBy) == 0 && deferColumns.On()
 	if s.divided { // a task's sample is its first rows
-		request.Parts, request.Fraction = s.query.task.Parts, 0
+		request.Parts = s.query.task.Parts
+		request.Fraction = 0
 	}
 	source, err := s.plan.Table.Scan(ctx, request)
 	if err != nil {
@@ -51,7 +52,8 @@ func (s *scan) bound(request *table.Request) {
 		request.ZoneFilters = table.ZoneFiltersOf(request.Condition, s.plan.Read)
 	}
 	for i, filter := range s.filters {
-		keys, test := filter.keys.Load(), s.plan.Dynamic[i]
+		keys := filter.keys.Load()
+		test := s.plan.Dynamic[i]
 		if keys == nil || len(s.plan.SortedBy) > 0 {
 			continue
 		}

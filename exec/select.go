@@ -19,7 +19,8 @@ import (
 
 func project(exprs []*expr.Expr, next table.Sink) table.Sink {
 	return computing(exprs, flow.Step(table.Materializing(next), func(next table.Writer) flow.Each[*vector.Batch] {
-		list, out := expr.NewList(exprs), new(vector.Batch)
+		list := expr.NewList(exprs)
+		out := new(vector.Batch)
 		return func(ctx context.Context, batch *vector.Batch) error {
 			if err := list.ProjectDeferred(out, batch); err != nil {
 				return err

@@ -82,9 +82,11 @@ func (q *Query) gated(made operator, inputs []operator) operator {
 	switch made := made.(type) {
 	case *scan:
 		files, ok := made.plan.Table.(table.Divisible)
-		made.divided, g.feeds = ok, []*Feed{{Table: files}}
+		made.divided = ok
+		g.feeds = []*Feed{{Table: files}}
 	case *coGroup:
-		made.receives, made.program.Layout.Sliced = true, true
+		made.receives = true
+		made.program.Layout.Sliced = true
 		q.cut = append(q.cut, &Stage{Feeds: feedsOf(made.inputs...), into: made})
 		g.feeds = []*Feed{{From: q.cut[len(q.cut)-1], RunsCode: made.plan.Reducer != nil}}
 	case *sharedShuffle:

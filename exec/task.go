@@ -35,7 +35,9 @@ type Task struct {
 // values of earlier subqueries must have been set.
 func (q *Query) RunTask(ctx context.Context, task *Task, outputs []Output) error {
 	stage := q.cut[task.Stage]
-	q.task, task.feed, q.plan.Slice.Value.Ints[0] = task, stage.Feeds[task.Feed], int64(task.Slice)
+	q.task = task
+	task.feed = stage.Feeds[task.Feed]
+	q.plan.Slice.Value.Ints[0] = int64(task.Slice)
 	for i := range outputs {
 		outputs[i].Sink = task.Watch(outputs[i].Sink)
 	}

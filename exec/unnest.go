@@ -149,7 +149,8 @@ func (u *unnester) emit(ctx context.Context, rows []int32, elements *vector.Vect
 			}
 		}
 		u.out.Columns[len(u.keep)].View(elements, from, from+len(rows))
-		u.out.Len, from = len(rows), from+len(rows)
+		u.out.Len = len(rows)
+		from += len(rows)
 		if err := u.Emit(ctx, u.out); err != nil {
 			return err
 		}

@@ -14,7 +14,8 @@ import (
 
 func values(plan *physical.Values) producer {
 	return func(ctx context.Context, _ float64, sink table.Sink) error {
-		out, batch := table.NewNumbering(sink), vector.NewBatch(plan.Fields)
+		out := table.NewNumbering(sink)
+		batch := vector.NewBatch(plan.Fields)
 		return flow.OneMorsel(ctx, out, 0, func() error {
 			for rows := range slices.Chunk(plan.Rows, vector.BatchRows) {
 				if err := computeRows(rows, batch); err != nil {

@@ -21,7 +21,8 @@ func (r *run) cut(ctx context.Context, stage, feed int, t table.Divisible) ([][]
 		return known, nil
 	}
 	sizes := t.FileSizes()
-	large, most := make([][]piece, len(sizes)), max(r.SliceBytes, t.Info().Bytes/mostSlices)
+	large := make([][]piece, len(sizes))
+	most := max(r.SliceBytes, t.Info().Bytes/mostSlices)
 	for file, size := range sizes {
 		for n, i := (size+most-1)/most, int64(0); n > 1 && i < n; i++ {
 			step := (size + n - 1) / n
@@ -45,7 +46,8 @@ func (r *run) cut(ctx context.Context, stage, feed int, t table.Divisible) ([][]
 		if large[file] == nil {
 			room -= size
 			if room < 0 {
-				all, room = append(all, nil), most-size
+				all = append(all, nil)
+				room = most - size
 			}
 			all[len(all)-1] = append(all[len(all)-1], table.Part{File: file, To: size})
 		}

@@ -12,7 +12,8 @@ import (
 // no escapes, since only sizes, numbers and words are looked up. Spark is given the file's own text.
 func readProperties(text string) map[string]string {
 	entry := regexp.MustCompile(`^([^\s=:]+)\s*[=:]?\s*(.*)`)
-	all, line := map[string]string{}, ""
+	all := map[string]string{}
+	line := ""
 	for part := range strings.Lines(text + "\n\n") {
 		part = strings.TrimLeft(strings.TrimRight(part, "\r\n"), " \t\f")
 		if line == "" && (strings.HasPrefix(part, "#") || strings.HasPrefix(part, "!")) {

@@ -88,7 +88,8 @@ func newInbox(outputs []Output, scratch func() (files.Scratch, error)) *inbox {
 		if output.Sink == nil {
 			output.Sink = flow.Discard[*vector.Batch]()
 		}
-		in.Writers, in.batches = append(in.Writers, table.NewNumbering(output.Sink)), append(in.batches, vector.NewBatch(output.Schema))
+		in.Writers = append(in.Writers, table.NewNumbering(output.Sink))
+		in.batches = append(in.batches, vector.NewBatch(output.Schema))
 	}
 	in.Begin(0)
 	return in
@@ -101,7 +102,8 @@ func (in *inbox) expectValue(scalar *physical.Scalar) {
 		return
 	}
 	last := len(in.batches) - 1
-	in.Writers[last], in.batches[last] = table.NewNumbering(exec.ValueOf(scalar)), vector.NewBatch(scalar.Root.Head().Fields)
+	in.Writers[last] = table.NewNumbering(exec.ValueOf(scalar))
+	in.batches[last] = vector.NewBatch(scalar.Root.Head().Fields)
 	scalar.Cell.Value = vector.NullOf(scalar.Cell.Expr().Type) // the query may be starting over
 }
 

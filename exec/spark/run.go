@@ -96,7 +96,8 @@ func (c *Cluster) Run(ctx context.Context, query Query) (tallies [][]byte, err e
 // runStages runs the query from its start. The files of its shuffles stay until it ends, since Spark
 // needs them to make up for a lost executor.
 func (r *run) runStages(ctx context.Context) (err error) {
-	r.files, r.inbox.spool.size = nil, 0
+	r.files = nil
+	r.inbox.spool.size = 0
 	r.tallies = nil
 	for index := 0; index < len(r.Stages()) && err == nil; index++ {
 		err = r.run(ctx, index)
@@ -198,7 +199,8 @@ func (r *run) runStage(ctx context.Context, phase string, s spec, feeds []Feed) 
 		stage.Partitions += len(s.Slices)
 	}
 	const mostBlockBytes = 128 << 10
-	s.Recipe, s.BlockBytes = r.Recipe, int(min(r.pageBytes/4, mostBlockBytes))
+	s.Recipe = r.Recipe
+	s.BlockBytes = int(min(r.pageBytes/4, mostBlockBytes))
 	id = r.defined
 	told, err := wire.Encode(s)
 	if err == nil {

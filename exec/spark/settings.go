@@ -106,7 +106,8 @@ func (s settings) roomForTasks(taskMemory int64, notice func(string)) (map[strin
 	forPython := s.size("spark.python.worker.memory", mem.MiB, 512*mem.MiB)
 	wanted := forJava + tasks*(taskMemory+forPython)
 	spelt := fmt.Sprintf("%dm", (wanted+mem.MiB-1)/mem.MiB)
-	overhead, isGiven := s.size(memoryOverhead, mem.MiB, 0), s.given[memoryOverhead] != ""
+	overhead := s.size(memoryOverhead, mem.MiB, 0)
+	isGiven := s.given[memoryOverhead] != ""
 	switch {
 	case isGiven && overhead < tasks*taskMemory:
 		return nil, diag.New(diag.ErrBudget, "%s is %s, but the tasks of an executor take %d × %s", memoryOverhead, s.get(memoryOverhead), tasks, mem.FormatSize(taskMemory)).

@@ -127,7 +127,8 @@ func (a *application) start(ctx context.Context, submit string) (err error) {
 	// On this signal, Spark cancels its jobs and gives up its executors.
 	command.Cancel = func() error { return command.Process.Signal(syscall.SIGTERM) }
 	command.WaitDelay = 10 * time.Second
-	a.stop, err = stop, command.Start()
+	a.stop = stop
+	err = command.Start()
 	if err != nil {
 		return err
 	}

@@ -59,7 +59,9 @@ func (t *Task) serve(ctx context.Context, out io.Writer, do func(context.Context
 	if t.spec, err = wire.Decode[spec](told); err != nil {
 		return err
 	}
-	t.number, t.slice, t.out = number, t.spec.Slices[number], newOutbox(out, number)
+	t.number = number
+	t.slice = t.spec.Slices[number]
+	t.out = newOutbox(out, number)
 	t.rows = t.writerTo(t.ownPartition())
 	if t.slice.Senders == 0 {
 		err = t.receive(nil)
@@ -84,7 +86,8 @@ func (t *Task) finish() error {
 	if err := t.rows.flush(); err != nil {
 		return err
 	}
-	t.report.RowBytes, t.report.Digest = t.rows.sent, t.digest.sum(t.number)
+	t.report.RowBytes = t.rows.sent
+	t.report.Digest = t.digest.sum(t.number)
 	report, err := wire.Encode(t.report)
 	if err != nil {
 		return err
@@ -176,7 +179,8 @@ func (t *Task) Run(ctx context.Context, query *exec.Query, outputs []exec.Output
 	for _, earlier := range stages[:t.spec.Stage] {
 		if earlier.Scalar != nil {
 			value := vector.New(earlier.Scalar.Cell.Value.Class(), 1)
-			earlier.Scalar.Cell.Value, values = value, vector.Unpack(value, 0, values)
+			earlier.Scalar.Cell.Value = value
+			values = vector.Unpack(value, 0, values)
 		}
 	}
 	task := &exec.Task{

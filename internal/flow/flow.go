@@ -174,7 +174,8 @@ func (r *run[T]) claim(ctx context.Context, self *worker, reader Reader[T]) (cla
 	r.claims.Lock()
 	defer r.claims.Unlock()
 	r.mu.Lock()
-	self.morsel, err = r.next, r.err
+	self.morsel = r.next
+	err = r.err
 	r.mu.Unlock()
 	if err == nil {
 		err = ctx.Err()
@@ -186,7 +187,8 @@ func (r *run[T]) claim(ctx context.Context, self *worker, reader Reader[T]) (cla
 	if claimed, err = reader.Claim(ctx, r.next); !claimed || err != nil {
 		return false, err
 	}
-	r.next, r.ended = r.next+1, false
+	r.next++
+	r.ended = false
 	// Workers start one by one, as morsels turn up, so that a small input starts few.
 	if r.unstarted > 0 {
 		r.unstarted--

@@ -17,7 +17,8 @@ func (p *Pool[T]) Get() (value T, ok bool) {
 	defer p.mu.Unlock()
 	if last := len(p.idle) - 1; last >= 0 {
 		value, p.idle[last] = p.idle[last], value
-		p.idle, ok = p.idle[:last], true
+		p.idle = p.idle[:last]
+		ok = true
 	}
 	return value, ok
 }

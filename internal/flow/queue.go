@@ -77,7 +77,7 @@ func (q *Queue[T]) commitReady(ctx context.Context) {
 		q.mu.Lock()
 		q.waiting[q.next][0] = queued[T]{}
 		q.waiting[q.next] = q.waiting[q.next][1:]
-		q.bytes = q.bytes - first.bytes
+		q.bytes -= first.bytes
 		q.err = err
 		if first.last {
 			delete(q.waiting, q.next)

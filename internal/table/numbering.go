@@ -24,13 +24,15 @@ func NewNumbering(sink Sink) *Numbering {
 
 // Begin starts a morsel.
 func (n *Numbering) Begin(morsel int) {
-	n.Morsel, n.position = morsel, uint64(morsel)<<32
+	n.Morsel = morsel
+	n.position = uint64(morsel) << 32
 	n.next.Begin(morsel)
 }
 
 // Emit sets a batch's position and writes it.
 func (n *Numbering) Emit(ctx context.Context, batch *vector.Batch) error {
-	batch.Position, n.position = n.position, n.position+uint64(batch.Len)
+	batch.Position = n.position
+	n.position += uint64(batch.Len)
 	return WriteCut(ctx, n.next, batch, &n.part)
 }
 

@@ -33,7 +33,8 @@ func (s *Series) Scan(_ context.Context, request Request) (Source, error) {
 		return func(_ context.Context, morsel int, emit func(*vector.Batch) error) (err error) {
 			first := int64(morsel) * morselRows
 			for end := first + min(morselRows, s.Count-first); first < end && err == nil; first += int64(batch.Len) {
-				batch.Position, batch.Len = uint64(first), int(min(vector.BatchRows, end-first))
+				batch.Position = uint64(first)
+				batch.Len = int(min(vector.BatchRows, end-first))
 				numbers.Reset(vector.Int, batch.Len)
 				for i := range numbers.Ints {
 					numbers.Ints[i] = s.Start + (first+int64(i))*s.Step

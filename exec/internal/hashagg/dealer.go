@@ -48,7 +48,8 @@ func (d *dealer) deal(keys *vector.Batch, args []*vector.Vector) (dealt int, err
 func (d *dealer) fill(from int) (count, full int) {
 	to := d.to[from:]
 	d.places = vector.Resized(d.places, len(to))
-	count, full = d.block.place(d.places, to), -1
+	count = d.block.place(d.places, to)
+	full = -1
 	if count < len(to) {
 		full = int(to[count])
 	}
@@ -88,7 +89,8 @@ func (d *dealer) start(capacity int, last *block) {
 
 // makeRoom merges a partition that is full, or else leaves the block to wait and starts another.
 func (d *dealer) makeRoom(full int) error {
-	b, next := d.block, d.block.capacity
+	b := d.block
+	next := d.block.capacity
 	if next < fastpath.Threshold(mostCapacity, 8) && 2*b.bytes() <= max(allBlockBytes/max(d.workers, 4), mem.MiB) && int(b.counts[full]) == next {
 		next *= 2
 	}

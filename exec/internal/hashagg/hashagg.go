@@ -118,6 +118,7 @@ func (a *Aggregation) read(states states, slots []int32, out *vector.Batch) erro
 			return err
 		}
 	}
-	out.Len, out.Position = len(slots), uint64(a.position.Add(int64(len(slots)))-int64(len(slots)))
+	out.Len = len(slots)
+	out.Position = uint64(a.position.Add(int64(len(slots))) - int64(len(slots)))
 	return nil
 }

@@ -26,7 +26,8 @@ func newKeyTable(classes []vector.Class, mayPack bool) *keyTable {
 // add returns the slot of each row of a batch whose first columns are the keys.
 func (t *keyTable) add(rows *vector.Batch) []int32 {
 	if t.mayPack {
-		t.mayPack, t.packer = false, newPacker(rows, len(t.classes))
+		t.mayPack = false
+		t.packer = newPacker(rows, len(t.classes))
 		if t.packer != nil {
 			t.Table = hashing.New(packedClasses)
 		}
@@ -50,7 +51,8 @@ func (t *keyTable) repack(spans []span, packed bool) {
 	if packed {
 		classes = packedClasses
 	}
-	table, keys := hashing.New(classes), &vector.Batch{}
+	table := hashing.New(classes)
+	keys := &vector.Batch{}
 	for range t.classes {
 		keys.Columns = append(keys.Columns, new(vector.Vector))
 	}

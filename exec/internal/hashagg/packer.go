@@ -38,7 +38,8 @@ type span struct {
 
 // newPacker returns a packer for the first columns of batches such as this one, or nil if it would not pay.
 func newPacker(rows *vector.Batch, width int) *packer {
-	keys, p := rows.Columns[:width], &packer{digits: make([]digit, width)}
+	keys := rows.Columns[:width]
+	p := &packer{digits: make([]digit, width)}
 	if width < 2 || new(hashing.Memo).Suits(keys) {
 		return nil
 	}
@@ -48,7 +49,8 @@ func newPacker(rows *vector.Batch, width int) *packer {
 		} else if key.Dictionary() == nil || key.Class() == vector.Float { // equal doubles may differ, and a group keeps its first
 			return nil
 		}
-		p.digits[i].names, p.digits[i].numbers = hashing.New([]vector.Class{key.Class()}), vector.New(vector.Int, 0)
+		p.digits[i].names = hashing.New([]vector.Class{key.Class()})
+		p.digits[i].numbers = vector.New(vector.Int, 0)
 	}
 	if !packKeys.On() {
 		return nil

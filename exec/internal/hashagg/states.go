@@ -43,7 +43,8 @@ func argumentsOf(aggregates []*aggregate.Aggregate) (all arguments) {
 		for _, arg := range each.Args {
 			place, found := known.Get(arg)
 			if !found || arg.IsVolatile() {
-				place, all.exprs = len(all.exprs), append(all.exprs, arg)
+				place = len(all.exprs)
+				all.exprs = append(all.exprs, arg)
 				known.Add(arg, place)
 			}
 			places = append(places, place)

@@ -134,7 +134,8 @@ func (w *worker) dealer(f form) *dealer {
 
 // passEach deals the latest rows, or else passes on each as a group of its own.
 func (w *worker) passEach(ctx context.Context, position uint64) error {
-	rows, width := &w.in, len(w.plan.Keys)
+	rows := &w.in
+	width := len(w.plan.Keys)
 	dealt, err := w.dealer(inputRows).deal(rows, w.latestArgs())
 	if err != nil || dealt == rows.Len {
 		return err

@@ -49,7 +49,9 @@ func (t *HashTable) indexKeys(ctx context.Context, rows *rowstore.Store, keysOnl
 			return nil, err
 		}
 		if ranked != nil && len(keys) == 1 {
-			t.keys, t.sets[0], t.build.unique = ranked, ranked, ranked.Len() == rows.Len()
+			t.keys = ranked
+			t.sets[0] = ranked
+			t.build.unique = ranked.Len() == rows.Len()
 			return t.findGroups(ctx, rows, keysOnly)
 		}
 		if ranked != nil {
@@ -91,7 +93,8 @@ func (t *HashTable) hashKeys(ctx context.Context, rows *rowstore.Store, keysOnly
 		}
 		return nil
 	})
-	t.keys, t.build.unique = table, table.Len() == rows.Len()
+	t.keys = table
+	t.build.unique = table.Len() == rows.Len()
 	if !errors.Is(err, errManyKeys) {
 		return table, groups, err
 	}
@@ -99,7 +102,8 @@ func (t *HashTable) hashKeys(ctx context.Context, rows *rowstore.Store, keysOnly
 	if err != nil {
 		return nil, nil, err
 	}
-	t.keys, t.build.unique = table, distinct == rows.Len()
+	t.keys = table
+	t.build.unique = distinct == rows.Len()
 	groups, err = t.findGroups(ctx, rows, keysOnly || t.build.unique)
 	return table, groups, err
 }
@@ -133,7 +137,8 @@ func valuesOf(table *hashing.Table, classes []vector.Class, key int) hashing.Set
 	if table.Len() > most || table.TextBytes() > mem.MiB {
 		return nil
 	}
-	values, keys := hashing.New(classes[key:key+1]), make([]*vector.Vector, len(classes))
+	values := hashing.New(classes[key : key+1])
+	keys := make([]*vector.Vector, len(classes))
 	for i := range keys {
 		keys[i] = new(vector.Vector)
 	}

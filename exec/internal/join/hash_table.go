@@ -31,7 +31,8 @@ type index interface {
 
 // NewHashTable indexes the build side's rows. It returns nil if they and their index do not fit in memory.
 func NewHashTable(ctx context.Context, plan *physical.Join, space *rowstore.Space, rows *rowstore.Store) (*HashTable, error) {
-	indexBytesPerRow, hasRanges := int64(48), plan.Inequalities != nil
+	indexBytesPerRow := int64(48)
+	hasRanges := plan.Inequalities != nil
 	if hasRanges {
 		indexBytesPerRow += rangeBytesPerRow
 	}
@@ -79,7 +80,8 @@ func placeByGroup(starts, groups []int32) {
 
 // layOut copies the columns that the join reads, with each row at its place or, if there are none, at its number.
 func (t *HashTable) layOut(ctx context.Context, rows *rowstore.Store, places []int32) error {
-	build, read := t.build.rows, t.plan.BuildColumnsRead()
+	build := t.build.rows
+	read := t.plan.BuildColumnsRead()
 	build.Len = rows.Len()
 	if len(read) == 0 {
 		return nil
@@ -149,7 +151,8 @@ type coder struct {
 func (c *coder) add(column *vector.Vector, places []int32, rows int) {
 	const few, fewBytes = 4096, 256 * mem.KiB
 	if c.values == nil && column.Class() == vector.String && codeBuildSide.On() {
-		c.values, c.codes = hashing.New([]vector.Class{vector.String}), make([]int32, rows)
+		c.values = hashing.New([]vector.Class{vector.String})
+		c.codes = make([]int32, rows)
 		c.entries.Reset(vector.String, 0)
 	}
 	if c.codes == nil {

@@ -80,7 +80,8 @@ func (w *merger) join(ctx context.Context, chunk *tuple.Chunk) error {
 	build.layOut(chunk.Columns[0], w.chunker.Groups(0), int(last))
 	build.ranges = w.prober.buildReacher.index(build.rows)
 	if before != nil {
-		before.group, build.held = int32(bit(chunk.Continues)), append(build.held, before)
+		before.group = int32(bit(chunk.Continues))
+		build.held = append(build.held, before)
 	}
 	if chunk.Open && !stillOpen {
 		w.open.held = &heldGroup{group: last, rows: w.Space.NewStore()}
@@ -116,7 +117,10 @@ func (w *merger) endGroups(ctx context.Context, held *heldGroup) error {
 
 // layOut makes s the given rows, whose groups rise from 1 to last.
 func (s *side) layOut(columns []*vector.Vector, groups []int32, last int) {
-	s.rows.Columns, s.rows.Len, s.held, s.starts = columns, len(groups), s.held[:0], vector.Resized(s.starts, last+2)
+	s.rows.Columns = columns
+	s.rows.Len = len(groups)
+	s.held = s.held[:0]
+	s.starts = vector.Resized(s.starts, last+2)
 	countStarts(s.starts, groups)
 	s.matched.reset(len(groups))
 }

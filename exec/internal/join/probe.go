@@ -69,7 +69,9 @@ func newProber(plan *physical.Join, build *side, output *table.Numbering) *probe
 	if plan.Condition != nil {
 		p.condition = expr.NewEvaluator(plan.Condition)
 	}
-	p.probeReacher, p.buildReacher, p.heldReacher = newReacher(plan, true), newReacher(plan, false), newReacher(plan, false)
+	p.probeReacher = newReacher(plan, true)
+	p.buildReacher = newReacher(plan, false)
+	p.heldReacher = newReacher(plan, false)
 	return p
 }
 
@@ -80,7 +82,10 @@ func (p *prober) isSettled(row int32) bool {
 
 // probe joins some rows, given the group of each, or -1. It may change groups.
 func (p *prober) probe(ctx context.Context, rows *vector.Batch, groups []int32) error {
-	p.probing, p.pairs.Left, p.groups, p.matched = rows, rows.Columns, groups, vector.Resized(p.matched, rows.Len)
+	p.probing = rows
+	p.pairs.Left = rows.Columns
+	p.groups = groups
+	p.matched = vector.Resized(p.matched, rows.Len)
 	p.pairs.Right = p.build.rows.Columns
 	p.buildMatched = p.build.matched
 	p.firstBuild = 0
@@ -169,7 +174,8 @@ func (p *prober) pairInRange(ctx context.Context, row int32, ranges *ranges, fro
 	}
 	for from < to && err == nil && !p.isSettled(row) {
 		start, end := ranges.next(p.reaches[row], from, to)
-		from, err = end, p.pair(ctx, row, start, end)
+		from = end
+		err = p.pair(ctx, row, start, end)
 	}
 	return err
 }
@@ -249,7 +255,8 @@ func (p *prober) write(ctx context.Context, withMark bool) error {
 	if err := p.outputs.Eval(&p.pairs, nil); err != nil {
 		return err
 	}
-	p.out.Len, p.out.Columns = p.pairs.Count(), append(p.out.Columns[:0], p.outputs.Values...)
+	p.out.Len = p.pairs.Count()
+	p.out.Columns = append(p.out.Columns[:0], p.outputs.Values...)
 	if withMark {
 		p.out.Columns = append(p.out.Columns, &p.mark)
 	}

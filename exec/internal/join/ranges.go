@@ -31,7 +31,8 @@ const (
 
 // sortedRanges changes the places of rows within their groups. It returns nil if it gives up.
 func sortedRanges(ctx context.Context, plan *physical.Join, rows *rowstore.Store, starts, places []int32) (*ranges, error) {
-	reacher, byRow := newReacher(plan, false), make([]reach, 0, rows.Len())
+	reacher := newReacher(plan, false)
+	byRow := make([]reach, 0, rows.Len())
 	err := rows.Each(ctx, func(batch *vector.Batch, _ int) error {
 		byRow = append(byRow, reacher.of(batch)...)
 		return nil

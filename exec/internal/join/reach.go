@@ -37,7 +37,8 @@ func newReacher(plan *physical.Join, ofProbe bool) *reacher {
 	for _, each := range r.inequalities {
 		values = append(values, each.Build)
 		if ofProbe {
-			values[len(values)-1], r.null = each.Probe, math.MaxInt64
+			values[len(values)-1] = each.Probe
+			r.null = math.MaxInt64
 		}
 	}
 	r.values = expr.NewList(values)

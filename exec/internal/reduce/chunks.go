@@ -63,7 +63,9 @@ func (c *Chunker) Unpack(rows *shuffle.Rows, from, to int) *tuple.Chunk {
 			}
 		}
 	}
-	chunk.Ends, chunk.Inputs, chunk.Rows = f.groups.Ends, vector.Resized(chunk.Inputs, to-from), vector.Resized(chunk.Rows, to-from)
+	chunk.Ends = f.groups.Ends
+	chunk.Inputs = vector.Resized(chunk.Inputs, to-from)
+	chunk.Rows = vector.Resized(chunk.Rows, to-from)
 	for input := range f.rows {
 		for row, place := range f.rows[input].places {
 			chunk.Inputs[place], chunk.Rows[place] = uint16(input), int32(row)

@@ -87,7 +87,10 @@ func (f *fold) start(ctx context.Context, memory aggregate.Memory) {
 // advance takes the next batch. before is the group that is open, or nil. If stayOpen is set the last
 // group does not end here, and advance returns it, reusing before.
 func (f *fold) advance(groups *shuffle.Groups, before *carry, stayOpen, atEnd bool) (*carry, error) {
-	f.groups, f.first, f.last, f.open = groups, 1, groups.Count()-1, -1
+	f.groups = groups
+	f.first = 1
+	f.last = groups.Count() - 1
+	f.open = -1
 	if before != nil {
 		if groups.Rows == 0 || groups.First != before.packedKey {
 			f.first = 0
@@ -181,7 +184,8 @@ func (f *fold) placeEnds(stayOpen, atEnd bool) {
 	for i, level := range f.levels {
 		r := &f.rollups[i]
 		r.ends.reset(f, physical.AtEnd, r.ends.places[:0], r.ends.groups[:0])
-		r.slotOf, r.count = vector.Resized(r.slotOf, f.last+1), 1
+		r.slotOf = vector.Resized(r.slotOf, f.last+1)
+		r.count = 1
 		for group := f.first; group <= f.last; group++ {
 			differs := func(key *vector.Vector) bool { return key.Compare(group-1, key, group) != 0 }
 			if group > f.first && slices.ContainsFunc(f.groups.Keys[:level], differs) {
@@ -213,11 +217,17 @@ func (f *fold) scan(index int, before *carry) (err error) {
 	closed := f.closed
 	if read.Level == physical.Part {
 		f.slots = vector.Picked(f.slots, f.parts.of, at.places)
-		slots, count, open, closed = f.slots, len(f.parts.starts), 0, f.parts.ends.Count()
+		slots = f.slots
+		count = len(f.parts.starts)
+		open = 0
+		closed = f.parts.ends.Count()
 	} else if read.Level != physical.OwnGroup {
 		r := f.rollupAt(read.Level)
 		f.slots = vector.Picked(f.slots, r.slotOf, at.groups)
-		slots, count, open, closed = f.slots, r.count, 0, r.ends.Count()
+		slots = f.slots
+		count = r.count
+		open = 0
+		closed = r.ends.Count()
 	}
 	var running *vector.Vector
 	if f.running[index] {

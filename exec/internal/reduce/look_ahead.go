@@ -133,8 +133,10 @@ func (s *scout) holdBack(ctx context.Context, held *backlog, sorted *shuffle.Sor
 	case sorted.Len() == 0:
 		return ready, nil
 	}
-	next.ahead, next.known = make([]vector.Vector, len(s.Plan.Reads)), make([]bool, len(s.Plan.Sources))
-	held.key, next.rows = strings.Clone(s.decoder.Decode(&sorted.Rows, sorted.Len()-1, sorted.Len()).Last), sorted.Clone()
+	next.ahead = make([]vector.Vector, len(s.Plan.Reads))
+	next.known = make([]bool, len(s.Plan.Sources))
+	held.key = strings.Clone(s.decoder.Decode(&sorted.Rows, sorted.Len()-1, sorted.Len()).Last)
+	next.rows = sorted.Clone()
 	if held.morsels = append(held.morsels, next); len(held.morsels) > 1 {
 		next.stored, err = memory.Spill(ctx, next.rows.Packed())
 		next.rows = nil

@@ -103,7 +103,8 @@ func (o *output) write(ctx context.Context, f *fold) error {
 			return err
 		}
 		if e.batch.Len > 0 {
-			batch, total = &e.batch, total+e.batch.Len
+			batch = &e.batch
+			total += e.batch.Len
 		}
 	}
 	if total == 0 {

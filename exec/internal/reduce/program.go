@@ -60,7 +60,8 @@ func NewProgram(plan *physical.Stream) *Program {
 	p.planRecurrence()
 	for _, read := range plan.Reads {
 		if read.IsNext && !slices.Contains(p.lookedAt, read.Input) {
-			p.lookedAt, p.stateful = append(p.lookedAt, read.Input), true
+			p.lookedAt = append(p.lookedAt, read.Input)
+			p.stateful = true
 		}
 		p.looksUp = p.looksUp || read.Check != nil
 		if read.Aggregate != nil {
@@ -86,7 +87,9 @@ const atPartEnd = -2
 
 func (p *Program) planRecurrence() {
 	plan := p.Plan
-	p.late, p.stepped, p.hasLimits = make([]bool, len(plan.Reads)), make([]bool, len(plan.Reads)), plan.HasLimits()
+	p.late = make([]bool, len(plan.Reads))
+	p.stepped = make([]bool, len(plan.Reads))
+	p.hasLimits = plan.HasLimits()
 	for i, read := range plan.Reads {
 		p.late[i] = read.IsVariable
 		if read.Aggregate == nil {
@@ -160,18 +163,22 @@ func (p *Program) layOutInput(rank int) {
 				place = sorted + slices.IndexFunc(columns[sorted:], read.Value.Equal)
 			}
 			if read.Check == nil && !read.IsNext || place < sorted || !columns[place].Equal(read.Value) {
-				place, columns, layout.Payload = len(columns), append(columns, read.Value), append(layout.Payload, read.Value.Type.Class())
+				place = len(columns)
+				columns = append(columns, read.Value)
+				layout.Payload = append(layout.Payload, read.Value.Type.Class())
 			}
 		}
 		p.places[i] = place - keys
 		if place < keys {
-			copies, p.keyCopy[rank] = append(copies, i), append(p.keyCopy[rank], place)
+			copies = append(copies, i)
+			p.keyCopy[rank] = append(p.keyCopy[rank], place)
 		}
 	}
 	for i, read := range copies {
 		p.places[read] = len(columns) - keys + i
 	}
-	p.Columns, p.Layout.Inputs = append(p.Columns, columns), append(p.Layout.Inputs, layout)
+	p.Columns = append(p.Columns, columns)
+	p.Layout.Inputs = append(p.Layout.Inputs, layout)
 }
 
 // noteReads notes what expressions need that are computed at the rows of an input, or at AtEnd.
@@ -191,7 +198,8 @@ func (p *Program) noteReads(at int, exprs ...*expr.Expr) {
 			p.whileOpen[index] = p.whileOpen[index] || at == atPartEnd && read.Level != physical.Part
 		}
 		if !read.IsKey() && !read.IsVariable && !read.IsNext && read.Input != at {
-			p.carried[index], p.stateful = true, true
+			p.carried[index] = true
+			p.stateful = true
 		}
 	}
 	for _, e := range exprs {

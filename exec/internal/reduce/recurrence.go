@@ -240,7 +240,8 @@ func (s *stepper) selectSplits(f *fold) bool {
 
 // load finds the columns that are read, and the input of each row.
 func (s *stepper) load(f *fold) (err error) {
-	s.splits, s.inputOf = s.splits[:0], vector.Resized(s.inputOf, f.groups.Rows)
+	s.splits = s.splits[:0]
+	s.inputOf = vector.Resized(s.inputOf, f.groups.Rows)
 	for rank := range s.inputs {
 		in, at := &s.inputs[rank], &f.rows[rank]
 		in.row = 0

@@ -123,7 +123,8 @@ func (s *site) latestRows(input int) []int32 {
 	ends := f.groups.Ends
 	open := int32(f.open)
 	carried := int32(f.rows[input].Count())
-	latest, groups := vector.Resized(s.latest[input], s.Count()), s.groups[:s.Count()]
+	latest := vector.Resized(s.latest[input], s.Count())
+	groups := s.groups[:s.Count()]
 	for i, place := range s.places {
 		group, none := groups[i], int32(-1)
 		if group == open {
@@ -168,7 +169,8 @@ func (s *site) shifted() []int32 {
 
 // next returns a read of the row that its input delivers after each moment.
 func (s *site) next(index int, picks []int32, out *vector.Vector) *vector.Vector {
-	f, input := s.fold, s.fold.Plan.Reads[index].Input
+	f := s.fold
+	input := s.fold.Plan.Reads[index].Input
 	seen, ends := f.seenRows(input), f.groups.Ends
 	if picks == nil {
 		picks = vector.Ascending(s.Count())

@@ -58,7 +58,8 @@ func (c *Cursor) load(row int) {
 	for _, class := range s.classes[len(c.loaded.Columns):] {
 		c.loaded.Columns = append(c.loaded.Columns, vector.New(class, 0))
 	}
-	c.Rows, c.loaded.Len = &c.loaded, c.End-c.Start
+	c.Rows = &c.loaded
+	c.loaded.Len = c.End - c.Start
 	if err == nil {
 		c.loaded.Unpack(vector.Borrow(c.buffer), c.loaded.Len)
 		return

@@ -18,7 +18,8 @@ func (s *Store) Sink() table.Sink {
 			c.start, c.end = s.rows+c.start, s.rows+c.end
 			s.chunks = append(s.chunks, c)
 		}
-		s.rows, s.held = s.rows+morsel.rows, s.held+morsel.held
+		s.rows += morsel.rows
+		s.held += morsel.held
 		return nil
 	})
 	return flow.SinkFunc[*vector.Batch](func() table.Writer { return &collector{space: s.space, queue: queue} })

@@ -60,7 +60,8 @@ func (s *Space) TryHold(bytes int64) bool {
 		if s.config.Account == nil || 2*(s.limit+missing) > s.config.Account.Spare() || !s.config.Account.TryReserve(2*missing) {
 			return false
 		}
-		s.limit, s.reserved = s.limit+missing, s.reserved+2*missing
+		s.limit += missing
+		s.reserved += 2 * missing
 	}
 	s.held += bytes
 	s.peak = max(s.peak, s.held)

@@ -62,19 +62,22 @@ func (s *Store) Append(ctx context.Context, batch *vector.Batch, from, to int) (
 		c := chunk{start: s.rows, end: s.rows + s.part.Len}
 		const vectorBytes = 512
 		if bytes := int64(bytes + vectorBytes*len(s.classes)); s.space.TryHold(bytes) {
-			c.rows, s.held = s.space.spareBatch(len(s.classes)), s.held+bytes
+			c.rows = s.space.spareBatch(len(s.classes))
+			s.held += bytes
 			c.rows.Copy(&s.part)
 		} else if c.shelved, err = s.space.shelve(ctx, &s.part); err != nil {
 			return err
 		}
-		s.chunks, s.rows = append(s.chunks, c), c.end
+		s.chunks = append(s.chunks, c)
+		s.rows = c.end
 	}
 	return nil
 }
 
 // chunkEnd returns where a chunk that starts at from ends, and its size.
 func chunkEnd(batch *vector.Batch, from, to int) (end, bytes int) {
-	fixed, texts := 1, make([][]string, 0, 8)
+	fixed := 1
+	texts := make([][]string, 0, 8)
 	for _, column := range batch.Columns {
 		fixed += column.Class().Bytes()
 		if column.Class() == vector.String {

@@ -122,14 +122,17 @@ func (e *encoder) measure(batch *vector.Batch) int {
 // pack writes the rows that were measured last, with gaps between them.
 func (e *encoder) pack(position uint64, total int) *Rows {
 	e.rows.reset()
-	data, keys := e.rows.extend(total), vector.Resized(e.rows.keys, len(e.sizes))
+	data := e.rows.extend(total)
+	keys := vector.Resized(e.rows.keys, len(e.sizes))
 	offset := uint32(longHeader)
 	for i, size := range e.sizes {
 		keys[i], offset = offset, offset+uint32(size)
 	}
-	e.rows.keys, e.at = keys, append(e.at[:0], keys...)
+	e.rows.keys = keys
+	e.at = append(e.at[:0], keys...)
 
-	at, column := e.at, 0
+	at := e.at
+	column := 0
 	write := func(fields []sortkey.Field) {
 		for _, field := range fields {
 			field.Write(data, at, e.columns[column])

@@ -183,7 +183,8 @@ func (r *mergeReader) Claim(ctx context.Context, morsel int) (bool, error) {
 			least = s
 		}
 	}
-	m.ended, r.runs = least == nil, r.runs[:0]
+	m.ended = least == nil
+	r.runs = r.runs[:0]
 	r.sorted.reset()
 	for _, s := range m.streams {
 		if s.chunk == nil {
@@ -194,7 +195,8 @@ func (r *mergeReader) Claim(ctx context.Context, morsel int) (bool, error) {
 			end = s.next + sort.Search(end-s.next, func(i int) bool { return s.chunk.key(s.next+i) > bound })
 		}
 		r.sorted.addRun(s.chunk, s.next, end)
-		s.next, r.runs = end, append(r.runs, r.sorted.Len())
+		s.next = end
+		r.runs = append(r.runs, r.sorted.Len())
 	}
 	r.sorted.CutBefore = morsel > 0
 	r.sorted.CutAfter = !m.ended
@@ -223,7 +225,8 @@ func (r *mergeReader) Read(_ context.Context, emit func(*Sorted) error) error {
 		for i := 0; i < len(runs); i += 2 {
 			middle, end := runs[i], runs[min(i+1, len(runs)-1)]
 			rows.mergeRuns(r.spare[:start], start, middle, end)
-			start, merged = end, append(merged, end)
+			start = end
+			merged = append(merged, end)
 		}
 		runs, rows.keys, r.spare = merged, r.spare, rows.keys
 	}

@@ -36,7 +36,7 @@ func (w *writer) park(ctx context.Context) error {
 		return err
 	}
 	account.Give(w.free)
-	w.held = w.held - len(w.free)
+	w.held -= len(w.free)
 	w.free = nil
 	w.spiller.stage = nil
 	return nil

@@ -36,7 +36,8 @@ type keyRange struct {
 func (s *Shuffle) gather(ctx context.Context, split *splitters, writers []*writer) ([]keyRange, error) {
 	var held, spilled int64
 	for _, w := range writers {
-		held, s.widest = held+int64(w.held)*mem.BlockBytes, max(s.widest, w.widest)
+		held += int64(w.held) * mem.BlockBytes
+		s.widest = max(s.widest, w.widest)
 		for id := range w.parts {
 			spilled += w.parts[id].bytes
 		}
@@ -95,7 +96,7 @@ func (s *Shuffle) fitsQuota(writers []*writer) bool {
 func (r *keyRange) join(next keyRange) {
 	r.segments = append(r.segments, next.segments...)
 	r.chains = append(r.chains, next.chains...)
-	r.bytes = r.bytes + next.bytes
+	r.bytes += next.bytes
 }
 
 func (r *keyRange) empty() bool { return len(r.segments)+len(r.chains) == 0 }
@@ -159,8 +160,10 @@ func (r *rangeReader) Claim(ctx context.Context, _ int) (bool, error) {
 		r.claimed.join(s.ranges[0])
 		s.ranges = s.ranges[1:]
 	}
-	r.sorted.CutBefore, r.sorted.Last = r.claimed.cut, len(s.ranges) == 0
-	r.sorted.CutAfter, r.sorted.Widest = !r.sorted.Last && s.ranges[0].cut, s.shuffle.widest
+	r.sorted.CutBefore = r.claimed.cut
+	r.sorted.Last = len(s.ranges) == 0
+	r.sorted.CutAfter = !r.sorted.Last && s.ranges[0].cut
+	r.sorted.Widest = s.shuffle.widest
 	return true, nil
 }
 

@@ -139,7 +139,8 @@ func (s *Shuffle) Sorted(ctx context.Context) (flow.Source[*Sorted], error) {
 		}
 		writers = append(writers, in.writer)
 	}
-	s.intakes, s.idle = nil, flow.Pool[*intake]{}
+	s.intakes = nil
+	s.idle = flow.Pool[*intake]{}
 	s.staysInQuota = s.fitsQuota(writers)
 	ranges, err := s.gather(ctx, s.split.Load(), writers)
 	for _, each := range ranges {

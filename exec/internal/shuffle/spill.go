@@ -136,8 +136,8 @@ func (s *spiller) flush() error {
 	n, err := s.file.WriteAt(s.stage, s.offset)
 	s.file.written(s.offset, n)
 	s.store.count(int64(n))
-	s.offset = s.offset + int64(n)
-	s.room = s.room - n
+	s.offset += int64(n)
+	s.room -= n
 	s.stage = s.stage[:0]
 	return spillError(err, "write")
 }
@@ -177,7 +177,8 @@ func (e extent) read(data []byte, offset int64) (before extent, err error) {
 	if n, err := e.file.ReadAt(data, offset); n < len(data) {
 		return before, spillError(err, "read")
 	}
-	trailer, le := data[len(data)-trailerBytes:], binary.LittleEndian
+	trailer := data[len(data)-trailerBytes:]
+	le := binary.LittleEndian
 	if checksum(trailer[:12]) != le.Uint32(trailer[12:]) {
 		return before, spillError(errDamaged, "read")
 	}

@@ -58,7 +58,8 @@ func chooseSplitters(sample *Rows, n int) *splitters {
 		if !cut {
 			key = group
 		}
-		keys, s.cuts = append(keys, key), append(s.cuts, cut)
+		keys = append(keys, key)
+		s.cuts = append(s.cuts, cut)
 	}
 	if s.cuts[2] {
 		// The sample may be all one group. Only its first row's whole key sets that row apart.

@@ -60,7 +60,8 @@ func (s *Shuffle) newWriter(split *splitters) *writer {
 func (w *writer) write(ctx context.Context, rows *Rows) error {
 	ranges := w.router.route(rows)
 	whole, widest := rows.whole(w.rows)
-	w.rows, w.widest = whole, max(w.widest, widest)
+	w.rows = whole
+	w.widest = max(w.widest, widest)
 	for i := 0; ; i++ {
 		i += simd.Deal(w.tails, ranges[i:], whole[i:])
 		if i == len(whole) {
@@ -90,7 +91,9 @@ func (w *writer) overflow(ctx context.Context, id int, row string) error {
 			return nil
 		}
 		block := w.free[len(w.free)-1]
-		w.free, part.open, *tail = w.free[:len(w.free)-1], append(part.open, block), block[:0]
+		w.free = w.free[:len(w.free)-1]
+		part.open = append(part.open, block)
+		*tail = block[:0]
 	}
 }
 
@@ -99,7 +102,7 @@ func (w *writer) seal(id int) {
 	if part := &w.parts[id]; len(part.open) > 0 {
 		bytes := (len(part.open)-1)*mem.BlockBytes + len(w.tails[id])
 		part.segments = append(part.segments, segment{part.open, bytes})
-		part.bytes = part.bytes + int64(bytes)
+		part.bytes += int64(bytes)
 		part.open, w.tails[id] = nil, nil
 	}
 }
@@ -125,7 +128,8 @@ func (w *writer) refill(ctx context.Context, needed int) (err error) {
 				kept := len(w.free) - given
 				config.Account.Give(w.free[kept:])
 				config.Account.EndLease(given)
-				w.free, w.held = w.free[:kept], w.held-given
+				w.free = w.free[:kept]
+				w.held -= given
 				w.noteLease(-given)
 			}
 			// A row larger than all that was held is let through: the limit on rows leaves room for it.

@@ -84,7 +84,8 @@ func (t *top) trim(batch *vector.Batch) (*vector.Batch, error) {
 	if err := t.inputs.Project(&t.values, batch); err != nil {
 		return nil, err
 	}
-	slots, order := t.slots(), t.values.Columns[len(t.plan.Partition):]
+	slots := t.slots()
+	order := t.values.Columns[len(t.plan.Partition):]
 	t.screen(slots, order[0])
 	if len(t.picks) == 0 {
 		t.kept.Len = 0
@@ -133,7 +134,7 @@ func (t *top) slots() []int32 {
 	for len(t.heaps) < t.partitions.Len() {
 		t.heaps = append(t.heaps, nil)
 		t.bounds = append(t.bounds, math.MaxInt64)
-		t.bytes = t.bytes + 32
+		t.bytes += 32
 	}
 	return slots
 }
@@ -147,7 +148,8 @@ func (t *top) screen(slots []int32, first *vector.Vector) {
 	if t.plan.Order[0].NullsLast {
 		null = math.MaxInt64
 	}
-	t.roughs, t.picks = vector.Resized(t.roughs, len(slots)), t.picks[:0]
+	t.roughs = vector.Resized(t.roughs, len(slots))
+	t.picks = t.picks[:0]
 	sortkey.Roughly(t.roughs, first)
 	vector.Touch(t.bounds, slots)
 	for i, rough := range t.roughs {
@@ -168,7 +170,8 @@ func (t *top) offer(slot int32, e entry) bool {
 	var room []byte
 	switch {
 	case len(heap) < t.plan.Count:
-		heap, t.bytes = append(heap, entry{}), t.bytes+64
+		heap = append(heap, entry{})
+		t.bytes += 64
 		for at = len(heap) - 1; at > 0 && heap[(at-1)/2].less(e); at = (at - 1) / 2 {
 			heap[at] = heap[(at-1)/2]
 		}
@@ -187,7 +190,8 @@ func (t *top) offer(slot int32, e entry) bool {
 		return false
 	}
 	heap[at] = entry{e.rough, append(room[:0], e.key...)}
-	t.heaps[slot], t.bytes = heap, t.bytes+cap(heap[at].key)-cap(room)
+	t.heaps[slot] = heap
+	t.bytes += cap(heap[at].key) - cap(room)
 	if len(heap) == t.plan.Count {
 		t.bounds[slot] = heap[0].rough
 	}

@@ -92,7 +92,8 @@ func (j *Job) newOutlet(dropping bool) *outlet {
 		if sink == nil || dropping {
 			sink = flow.Discard[*vector.Batch]()
 		}
-		o.Writers, o.batches = append(o.Writers, table.NewNumbering(sink)), append(o.batches, vector.NewBatch(output.Schema))
+		o.Writers = append(o.Writers, table.NewNumbering(sink))
+		o.batches = append(o.batches, vector.NewBatch(output.Schema))
 	}
 	return o
 }

@@ -85,7 +85,8 @@ type reduceWriter struct {
 }
 
 func (w *reduceWriter) Write(ctx context.Context, sorted *shuffle.Sorted) (err error) {
-	r, size := w.reduction, vector.BatchRows
+	r := w.reduction
+	size := vector.BatchRows
 	if r.serial || sorted.CutBefore {
 		size = max(size, w.job.HeldBytes/128) // so that all is unpacked before the wait
 	}
@@ -98,7 +99,8 @@ func (w *reduceWriter) Write(ctx context.Context, sorted *shuffle.Sorted) (err e
 				return err
 			}
 		}
-		held.chunk, held.openKey = chunk, w.chunker.Link(held.openKey, more || sorted.CutAfter)
+		held.chunk = chunk
+		held.openKey = w.chunker.Link(held.openKey, more || sorted.CutAfter)
 		if err := w.chunker.Split(ctx, r.memory, &held.open); err != nil {
 			return err
 		}

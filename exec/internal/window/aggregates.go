@@ -48,7 +48,8 @@ func (c *computation) total(ctx context.Context, call *physical.WindowCall) (res
 		}
 		return cmp.Or(err, appendColumn(ctx, totals, &closed))
 	})
-	source, partition := totals.NewCursor(&c.err), -1
+	source := totals.NewCursor(&c.err)
+	partition := -1
 	var picks []int
 	return func(out *vector.Vector, rows *vector.Batch, start int) error {
 		picks = picks[:0]
@@ -140,7 +141,8 @@ func (c *computation) scan(ctx context.Context, call *physical.WindowCall, block
 		state.Reset(0)
 		open.Reset(0)
 	}()
-	running, args := new(vector.Vector), make([]*vector.Vector, len(call.Args))
+	running := new(vector.Vector)
+	args := make([]*vector.Vector, len(call.Args))
 	for i := range args {
 		args[i] = new(vector.Vector)
 	}

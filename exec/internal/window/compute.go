@@ -48,7 +48,8 @@ func (c *computation) run(ctx context.Context) (err error) {
 		}
 		err = cmp.Or(c.err, err)
 	}()
-	results, out := make([]result, len(c.plan.Calls)), vector.NewBatch(c.plan.Fields)
+	results := make([]result, len(c.plan.Calls))
+	out := vector.NewBatch(c.plan.Fields)
 	for i := range results {
 		if results[i], err = c.prepare(ctx, &c.plan.Calls[i]); err != nil {
 			return err
@@ -61,7 +62,7 @@ func (c *computation) run(ctx context.Context) (err error) {
 			return nil
 		}
 		rows = part.View(rows, from, to)
-		start = start + from
+		start += from
 		out.Len = to - from
 		for i, column := range c.plan.Keep {
 			out.Columns[i] = rows.Columns[firstValue+column]
@@ -128,7 +129,8 @@ func rank(call *physical.WindowCall) result {
 func eachFrame(edges *rowstore.Cursor, start, count int, visit func(starts, cuts, ends []int64)) {
 	for row, end := start, start+count; row < end; row = edges.End {
 		from := edges.Seek(row)
-		to, columns := min(edges.Rows.Len, from+end-row), edges.Rows.Columns
+		to := min(edges.Rows.Len, from+end-row)
+		columns := edges.Rows.Columns
 		visit(columns[frameStart].Ints[from:to], columns[frameCut].Ints[from:to], columns[frameEnd].Ints[from:to])
 	}
 }
@@ -150,7 +152,8 @@ func (c *computation) picking(f frames, store *rowstore.Store, column int, pick 
 }
 
 func (c *computation) nth(ctx context.Context, call *physical.WindowCall, f frames) (result, error) {
-	column, n := stored(call.Args[0]), int(call.Nth)
+	column := stored(call.Args[0])
+	n := int(call.Nth)
 	pick := func(from, _, to int) int {
 		switch {
 		case to-from < n:

@@ -36,7 +36,9 @@ type edgeFinder struct {
 func (c *computation) newEdgeFinder(edge physical.Edge, byPeers, isEnd bool) *edgeFinder {
 	e := &edgeFinder{Edge: edge, byPeers: byPeers, isEnd: isEnd, ahead: c.rows.NewCursor(&c.err)}
 	if edge.Bound != nil {
-		e.order, e.column, e.bound = c.plan.Order[0].Order, stored(edge.Order), stored(edge.Bound)
+		e.order = c.plan.Order[0].Order
+		e.column = stored(edge.Order)
+		e.bound = stored(edge.Bound)
 	}
 	return e
 }

@@ -24,7 +24,8 @@ func reachOf(plan *physical.Window) (r reach) {
 		if !call.HasFrame() {
 			continue
 		}
-		f, byPeers := &call.Frame, call.Frame.Unit != dsl.Rows
+		f := &call.Frame
+		byPeers := call.Frame.Unit != dsl.Rows
 		if f.End.Unbounded || f.End.Bound != nil || byPeers && f.End.Offset != 0 || (byPeers || f.Start.Unbounded) && !isRunning(call) {
 			return reach{}
 		}
@@ -65,7 +66,9 @@ func (c *computation) carryOver(ctx context.Context, p *partitions) (split bool,
 			p.states[call] = make(chan aggregate.State, 1)
 		}
 	}
-	c.to, c.next, c.nextStart = ready, p.states, first
+	c.to = ready
+	c.next = p.states
+	c.nextStart = first
 	var view, kept vector.Batch
 	for row := first; row < end && err == nil; row = old.End {
 		at := old.Seek(row)

@@ -120,7 +120,7 @@ func (w *writer) store(ctx context.Context, p *partitions, chunk *tuple.Chunk) e
 		return err
 	}
 	batch.Columns = slices.Concat(batch.Columns, chunk.Columns[0], w.late.Values)
-	p.position = p.position + uint64(batch.Len)
+	p.position += uint64(batch.Len)
 	starts := w.places[partitionStart].Ints
 	peers := w.places[peerStart].Ints
 	ranks := w.places[denseRank].Ints
@@ -137,7 +137,7 @@ func (w *writer) store(ctx context.Context, p *partitions, chunk *tuple.Chunk) e
 		starts[i] = start
 		peers[i] = peer
 		ranks[i] = rank
-		row = row + 1
+		row++
 	}
 	p.place = [...]int64{partitionStart: start, peerStart: peer, denseRank: rank}
 	for i, column := range w.orderColumns {
