@@ -5,6 +5,8 @@ import (
 	"errors"
 	"flag"
 	"os"
+	"runtime"
+	"runtime/debug"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -25,6 +27,10 @@ func TestMain(m *testing.M) {
 	if _, err := os.Stat("go.mod"); err != nil && os.Chdir("../..") != nil { // a fuzzer's workers start there
 		panic("cannot enter the top folder")
 	}
+	// The heap is small and its garbage is not, so by default the collector would take half of the time.
+	debug.SetGCPercent(1000)
+	debug.SetMemoryLimit(mem.GiB)
+	runtime.MemProfileRate = 0 // unless a flag asks for a profile
 	flag.Parse()
 	if flag.Lookup("test.fuzz").Value.String() != "" {
 		os.Exit(m.Run()) // the fuzzer leaves a goroutine of its own
