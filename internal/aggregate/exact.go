@@ -4,6 +4,8 @@ import (
 	"math"
 	"math/big"
 	"math/bits"
+
+	"github.com/pql/pql/internal/scalar"
 )
 
 // fixed is a number of units of 2^unit.
@@ -103,4 +105,18 @@ func (e exact) nearest() float64 {
 	}
 	x, _ := e.big().Float64()
 	return x + 0
+}
+
+// doubleDouble depends only on the sum's value, and not on how that is held.
+func (e exact) doubleDouble() scalar.DoubleDouble {
+	head := e.nearest()
+	if math.IsInf(head, 0) {
+		return scalar.DoubleDouble{Head: head}
+	}
+	if part, ok := fixedOf(-head).inUnit(e.unit); ok && e.rest == nil {
+		return scalar.DoubleDouble{Head: head, Tail: e.plus(part).nearest()}
+	}
+	rest := e.big()
+	tail, _ := rest.Sub(rest, big.NewFloat(head)).Float64()
+	return scalar.DoubleDouble{Head: head, Tail: tail}
 }

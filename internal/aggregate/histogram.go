@@ -75,9 +75,10 @@ func binned(spans []span) []float64 {
 		width = math.Ceil((most - least + 1) / histogramBins)
 		bins = int((most-least)/width) + 1
 	}
+	place := func(x float64) float64 { return (float64(x/2) - float64(least/2)) / width * 2 } // halves cannot overflow
 	heights := make([]float64, bins)
 	for _, s := range spans {
-		from, to := (s.from/2-least/2)/width*2, (s.to/2-least/2)/width*2
+		from, to := place(s.from), place(s.to)
 		if first := min(int(from), bins-1); first == min(int(to), bins-1) {
 			heights[first] += s.count
 			continue

@@ -6,6 +6,7 @@ import (
 
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/fastpath"
+	"github.com/pql/pql/internal/scalar"
 	"github.com/pql/pql/internal/types"
 	"github.com/pql/pql/internal/vector"
 )
@@ -176,46 +177,13 @@ func comoment(sums [4]exact, n float64) float64 {
 			return math.NaN()
 		}
 	}
-	products, means := sums[2].wide().plus(sums[3].wide()).times(wide{n, 0}), sums[0].wide().times(sums[1].wide())
-	if result := products.plus(wide{-means.high, -means.low}).high; math.Abs(result) > 0x1p-45*math.Abs(means.high) {
+	products := sums[2].doubleDouble().Add(sums[3].doubleDouble()).Mul(scalar.DoubleDouble{Head: n})
+	means := sums[0].doubleDouble().Mul(sums[1].doubleDouble())
+	if result := products.Add(means.Neg()).Head; math.Abs(result) > 0x1p-45*math.Abs(means.Head) {
 		return result
 	}
 	all := sums[2].big()
 	all.Add(all, sums[3].big()).Mul(all, big.NewFloat(n))
 	result, _ := all.Sub(all, new(big.Float).Mul(sums[0].big(), sums[1].big())).Float64()
 	return result + 0
-}
-
-// wide is a double-double number: the sum of two doubles, of which the second is what rounding left of it.
-type wide struct{ high, low float64 }
-
-// wide depends only on the sum's value, and not on how that is held.
-func (e exact) wide() wide {
-	high := e.nearest()
-	if math.IsInf(high, 0) {
-		return wide{high, 0}
-	}
-	if part, ok := fixedOf(-high).inUnit(e.unit); ok && e.rest == nil {
-		return wide{high, e.plus(part).nearest()}
-	}
-	rest := e.big()
-	low, _ := rest.Sub(rest, big.NewFloat(high)).Float64()
-	return wide{high, low}
-}
-
-// twoSum is Knuth's: a sum, and its rounding error.
-func twoSum(a, b float64) wide {
-	sum := a + b
-	fromB := sum - a
-	return wide{sum, (a - (sum - fromB)) + (b - fromB)}
-}
-
-func (a wide) plus(b wide) wide {
-	sum := twoSum(a.high, b.high)
-	return twoSum(sum.high, sum.low+a.low+b.low)
-}
-
-func (a wide) times(b wide) wide {
-	product := float64(a.high * b.high)
-	return twoSum(product, math.FMA(a.high, b.high, -product)+float64(a.high*b.low)+float64(a.low*b.high))
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/apache/arrow/go/v17/arrow/decimal128"
 
 	"github.com/pql/pql/internal/expr"
+	"github.com/pql/pql/internal/scalar"
 	"github.com/pql/pql/internal/types"
 	"github.com/pql/pql/internal/vector"
 )
@@ -93,7 +94,7 @@ func productOf(sum vector.Int128, flags int64) float64 {
 	var size float64
 	switch flags &^ isNegative {
 	case 0:
-		size = power(sum)
+		size = antilogarithm(sum)
 	case hasZero:
 	case hasInfinity:
 		size = math.Inf(1)
@@ -103,11 +104,13 @@ func productOf(sum vector.Int128, flags int64) float64 {
 	return math.Copysign(size, -float64(flags&isNegative)+0.5)
 }
 
-// power undoes a logarithm, with one step of Newton's method from the nearest that Exp2 gives.
-func power(logarithm vector.Int128) float64 {
+// antilogarithm undoes a logarithm, with one step of Newton's method from a close guess.
+func antilogarithm(logarithm vector.Int128) float64 {
 	const beyondDoubles = 1 << 12
 	fraction := logarithm.LowBits()
-	guess := math.Exp2(float64(fraction) * 0x1p-64)
+	power := []float64{float64(fraction) * (math.Ln2 * 0x1p-64)}
+	scalar.Exps(power, power) // that of math differs between processors
+	guess := power[0]
 	missing := int64(fraction - logSteps().logarithm(guess).LowBits())
 	exponent := max(-beyondDoubles, min(logarithm.HighBits(), beyondDoubles))
 	return math.Ldexp(guess+float64(guess*float64(missing)*(math.Ln2*0x1p-64)), int(exponent))

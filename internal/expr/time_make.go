@@ -34,7 +34,8 @@ func bindEpoch(e *Expr) (err error) {
 		e.returns(types.Double, map1(func(packed vector.Int128) float64 {
 			const secondsInDay, yearBeyondItsMonths = scalar.Day / scalar.Second, 5.25
 			i := vector.IntervalOf(packed)
-			return (float64(i.Months/12)*yearBeyondItsMonths+float64(30*i.Months+i.Days))*secondsInDay + float64(i.Micros)/scalar.Second
+			days := float64(float64(i.Months/12)*yearBeyondItsMonths) + float64(30*i.Months+i.Days)
+			return float64(days*secondsInDay) + float64(i.Micros)/scalar.Second
 		}))
 		return nil
 	case types.KindTime:
@@ -101,7 +102,7 @@ func clockOf(parts []*vector.Vector, row int) (clock int64, ok bool) {
 	hour := parts[0].Ints[row]
 	minute := parts[1].Ints[row]
 	seconds := parts[2].Floats[row]
-	clock = hour*scalar.Hour + minute*scalar.Minute + int64(seconds*scalar.Second+0.5)
+	clock = hour*scalar.Hour + minute*scalar.Minute + int64(float64(seconds*scalar.Second)+0.5)
 	return clock, uint64(hour) <= 24 && uint64(minute) < 60 && seconds >= 0 && seconds <= 60.5 && clock <= scalar.Day
 }
 

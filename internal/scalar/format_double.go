@@ -82,7 +82,7 @@ func formatDoubles(out *vector.Vector, values []float64) {
 	for i, value := range values {
 		// Two decimals of up to 15 digits never share a double, so one that reads back is the shortest.
 		magnitude := math.Abs(value)
-		units := int64(magnitude*1e8 + 0.5)
+		units := int64(times(magnitude, 1e8) + 0.5)
 		if magnitude >= 1e7 || float64(units)/1e8 != magnitude || uint64(units-1) < 1e4-1 {
 			texts[i] = out.Keep(appendDouble(out.Room(longRoom), value, 64))
 			continue

@@ -49,7 +49,7 @@ var tables = sync.OnceValue(func() *stepTables {
 		power.Mul(power, step)
 	}
 	for i := range t.inverses {
-		n := math.Round(steps * math.Log2(1+(float64(i)+0.5)/float64(len(t.inverses))))
+		n := math.Round(steps * math.Log2(1+times(float64(i)+0.5, 1./(2*steps))))
 		entry, opposite := &t.inverses[i], t.powers[steps-int(n)]
 		entry.inverse = opposite.head / 2
 		entry.steps = n
@@ -179,16 +179,16 @@ func logs(heads, tails, xs []float64) {
 		product := times(fraction, near.inverse)
 		r, rTail := product-1, math.FMA(fraction, near.inverse, -product)
 		square := times(r, r)
-		head, tail := fastTwoSum(n*stepHead, r)
+		head, tail := fastTwoSum(times(n, stepHead), r)
 		tail += times(n, stepTail) + near.rest + times(rTail, 1-r+square)
 		series := 1./3 - times(r, 1./4) + times(square, 1./5-times(r, 1./6)+times(square, 1./7))
 		if tails == nil {
 			heads[i] = head + (tail + times(square, times(r, series)-0.5))
 			continue
 		}
-		head, lost := fastTwoSum(head, -0.5*square)
+		head, lost := fastTwoSum(head, times(-0.5, square))
 		fourth := times(square, square)
-		tail += lost - 0.5*math.FMA(r, r, -square) + times(times(fourth, fourth), times(r, 1./9)-1./8)
+		tail += lost - times(0.5, math.FMA(r, r, -square)) + times(times(fourth, fourth), times(r, 1./9)-1./8)
 		heads[i], tails[i] = fastTwoSum(head, tail+times(times(square, r), series))
 	}
 }
@@ -204,7 +204,7 @@ func exps(out, heads, tails []float64) {
 		}
 		// The result is n steps times e^r, which is 1 + r + r²/2 and so on.
 		n := times(head, steps/math.Ln2) + rounder - rounder
-		r := head - n*stepHead - times(n, stepTail)
+		r := head - times(n, stepHead) - times(n, stepTail)
 		if tails != nil {
 			r += tails[i]
 		}

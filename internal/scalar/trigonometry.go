@@ -140,8 +140,8 @@ func cutLargeAngle(x float64) (arcs uint8, r, rTail float64) {
 	// The first eight bits count arcs. The others, with a sign, are a part of one.
 	const piece = 40
 	arcs = uint8((high + 1<<55) >> 56)
-	head, tail := fastTwoSum(float64(int64(high<<8)>>(64-piece))*0x1p-40, float64((high<<48|low>>16)>>(64-piece))*0x1p-80)
-	head, tail = fastTwoSum(head, tail+float64(low&(1<<piece-1))*0x1p-120)
+	head, tail := fastTwoSum(times(float64(int64(high<<8)>>(64-piece)), 0x1p-40), times(float64((high<<48|low>>16)>>(64-piece)), 0x1p-80))
+	head, tail = fastTwoSum(head, tail+times(float64(low&(1<<piece-1)), 0x1p-120))
 	r = times(head, arcHead)
 	rTail = math.FMA(head, arcHead, -r) + times(head, arcMiddle) + times(tail, arcHead)
 	if x < 0 {

@@ -59,7 +59,7 @@ func Roughly(out []int64, values *vector.Vector) {
 			if n, fits := scalar.Narrow(values.Wides[i]); fits {
 				out[i] = ofDouble(float64(n))
 			} else {
-				out[i] = ofDouble((float64(values.Wides[i].HighBits()) + 0.5) * (1 << 64))
+				out[i] = ofDouble(float64((float64(values.Wides[i].HighBits()) + 0.5) * (1 << 64)))
 			}
 		case vector.String:
 			var first [8]byte

@@ -20,7 +20,7 @@ func (s *Series) Info() Info {
 // Statistics are exact.
 func (s *Series) Statistics(context.Context, types.Schema) (Statistics, bool) {
 	count, first := float64(s.Count), float64(s.Start)
-	last := first + (count-1)*float64(s.Step)
+	last := first + float64((count-1)*float64(s.Step))
 	return Statistics{count, map[string]ColumnStatistics{"n": {Distinct: count, Least: min(first, last), Greatest: max(first, last)}}}, true
 }
 

@@ -58,7 +58,7 @@ func Number(t types.Type, values *vector.Vector, row int) (_ float64, ok bool) {
 // LimitToRange lowers the count of values to the whole numbers that lie within the range.
 func (c *ColumnStatistics) LimitToRange(t types.Type) {
 	if c.Least < c.Greatest && t.Class() != vector.Float && (!t.IsTime() || t.Kind == types.KindDate) {
-		c.Distinct = min(c.Distinct, (c.Greatest-c.Least)*math.Pow10(t.Scale)+1)
+		c.Distinct = min(c.Distinct, float64((c.Greatest-c.Least)*math.Pow10(t.Scale))+1)
 	}
 }
 
@@ -149,7 +149,7 @@ func (s *sample) statistics(fraction float64) Statistics {
 				single++
 			}
 		}
-		c.Distinct = runs * float64(len(c.runs)) / (runs - single + single*fraction)
+		c.Distinct = runs * float64(len(c.runs)) / (runs - single + float64(single*fraction))
 		c.NullShare, c.TextBytes = c.NullShare/s.rows, c.TextBytes/s.rows
 		if c.Least > c.Greatest {
 			c.Least, c.Greatest = 0, 0

@@ -103,7 +103,8 @@ type growth struct{ rows, keys float64 }
 func (g *growth) note(rows, keys int) {
 	const memory = 4 * vector.BatchRows
 	kept := memory / (memory + float64(rows))
-	g.rows, g.keys = g.rows*kept+float64(rows), g.keys*kept+float64(keys)
+	g.rows = float64(g.rows*kept) + float64(rows)
+	g.keys = float64(g.keys*kept) + float64(keys)
 }
 
 // mayTake reports whether a table of some size is worth keeping. Keys that come at random are new as often as they are not

@@ -265,7 +265,10 @@ func (e *Estimator) coGroup(node *CoGroup) Estimate {
 		if emit.Input != AtEnd {
 			fires = e.Of(node.Nodes[emit.Input]).Rows
 		}
-		emitted += fires * math.Pow(otherSelectivity, min(1, float64(len(emit.Having))))
+		if len(emit.Having) > 0 {
+			fires = float64(fires * otherSelectivity)
+		}
+		emitted += fires
 	}
 	if node.Reducer != nil {
 		emitted = rows
@@ -312,7 +315,7 @@ func JoinRows(kind JoinKind, leftRows, rightRows float64, keys []KeyEstimate, se
 		matched = min(matched, right/count)
 	}
 	// Several keys are most often one foreign key, with no more values than the smaller table has rows.
-	pairs := leftRows * rightRows / min(values, max(most, tableRows)) * selectivity
+	pairs := float64(leftRows * rightRows / min(values, max(most, tableRows)) * selectivity)
 	matched = min(matched*leftRows, pairs)
 	switch kind {
 	case Inner:

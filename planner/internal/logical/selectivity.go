@@ -73,7 +73,7 @@ func (c *ColumnEstimate) keep(condition *expr.Expr) float64 {
 		step := (c.Greatest - c.Least) / max(1, before-1)
 		width := c.Greatest - c.Least + step
 		if !comparison.Equal {
-			limit += step * (float64(bit(comparison.Above)) - 0.5)
+			limit += float64(step * (float64(bit(comparison.Above)) - 0.5))
 		}
 		if comparison.Below {
 			c.Greatest = min(c.Greatest, limit)

@@ -145,7 +145,7 @@ func (e *enumerator) joinCheapest(parts []*joinTree) []*joinTree {
 	for i, left := range parts {
 		for _, right := range parts[i+1:] {
 			joined, related, allowed := e.join(left, right)
-			if score := joined.rows - max(left.rows, right.rows)*float64(bit(related)); allowed && (best.left == nil || related && !bestIsRelated || related == bestIsRelated && score < bestScore) {
+			if score := joined.rows - float64(max(left.rows, right.rows)*float64(bit(related))); allowed && (best.left == nil || related && !bestIsRelated || related == bestIsRelated && score < bestScore) {
 				best, bestScore, bestIsRelated = joined, score, related
 			}
 		}

@@ -55,7 +55,7 @@ func (r *Result) drawHistogram(y int, request Request) string {
 	}
 	var bars []bar
 	for i, count := range counts {
-		start := (first + float64(i)) * step
+		start := float64((first + float64(i)) * step)
 		label := "[" + r.spell(y, start, step) + ", " + r.spell(y, start+step, step) + ")"
 		if e.low == e.high {
 			label = r.spell(y, e.low, 0)
@@ -84,7 +84,7 @@ func binWidth(e extent, bins int, t tuple.Type) float64 {
 			}
 		}
 	}
-	power := unit * math.Pow10(int(math.Floor(math.Log10(least/unit))))
+	power := unit * math.Pow10(decade(least/unit))
 	for _, times := range []float64{1, 2, 5} {
 		if times*power >= least {
 			return times * power

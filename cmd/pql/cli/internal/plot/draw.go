@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/pql/pql/internal/diag"
+	"github.com/pql/pql/internal/scalar"
 	"github.com/pql/pql/internal/vector"
 	"github.com/pql/pql/tuple"
 )
@@ -175,18 +176,21 @@ func extentOf(values []float64) extent {
 
 func (e extent) with(value float64) extent { return extent{min(e.low, value), max(e.high, value)} }
 
-func (e extent) half() float64 { return e.high/2 - e.low/2 }
+func (e extent) half() float64 { return halve(e.high) - halve(e.low) }
+
+// halve keeps a difference of two values from overflowing.
+func halve(x float64) float64 { return float64(x / 2) }
 
 // shareOf returns where a value lies, from 0 to 1.
 func (e extent) shareOf(value float64) float64 {
 	if e.half() == 0 {
 		return 0
 	}
-	return (value/2 - e.low/2) / e.half()
+	return (halve(value) - halve(e.low)) / e.half()
 }
 
 // at is the inverse of shareOf.
-func (e extent) at(share float64) float64 { return 2 * (e.low/2 + share*e.half()) }
+func (e extent) at(share float64) float64 { return 2 * (halve(e.low) + float64(share*e.half())) }
 
 // spell returns a value of a column for an axis whose marks are a step apart.
 func (r *Result) spell(column int, value, step float64) string {
@@ -197,7 +201,7 @@ func (r *Result) spell(column int, value, step float64) string {
 	if second := unitsPerSecond(t); t.Kind != tuple.KindDate && step >= second {
 		value = math.Round(value/second) * second
 	}
-	return r.textOf(t, vector.Of(int64(math.Round(value))), 0)
+	return r.textOf(t, vector.Of(int64(max(math.MinInt64, min(math.Round(value), math.Nextafter(1<<63, 0))))), 0)
 }
 
 func unitsPerSecond(t tuple.Type) float64 {
@@ -207,15 +211,22 @@ func unitsPerSecond(t tuple.Type) float64 {
 	return 1e6
 }
 
+// decade returns the exponent of the power of ten at or below x. That by math.Log10 differs between processors.
+func decade(x float64) int {
+	logarithm := []float64{x}
+	scalar.Log10s(logarithm, logarithm)
+	return int(math.Floor(logarithm[0]))
+}
+
 // spellNumber has as many digits as tell marks apart.
 func spellNumber(value, step float64) string {
 	const mostDigits = 15
 	if step == 0 {
 		return strconv.FormatFloat(value, 'g', -1, 64)
 	}
-	places := 1 - int(math.Floor(math.Log10(step)))
+	places := 1 - decade(step)
 	if math.Abs(value) >= math.Pow10(mostDigits) || places > mostDigits {
-		digits := int(math.Log10(max(1, math.Abs(value)/step))) + 2
+		digits := decade(max(1, math.Abs(value)/step)) + 2
 		return strconv.FormatFloat(value, 'g', digits, 64)
 	}
 	text := strconv.FormatFloat(value, 'f', max(0, places), 64)
