@@ -22,7 +22,8 @@ func Join(inputs ...Table) CoGroup { return CoGroup{inputs: appended(inputs)} }
 
 // GroupBy names the keys, which are fields or aliases of every input. With none, all rows are one group.
 func (c CoGroup) GroupBy(keys ...string) CoGroup {
-	c.syntax.Keys, c.syntax.Grouped = appended(c.syntax.Keys, names(keys)...), true
+	c.syntax.Keys = appended(c.syntax.Keys, names(keys)...)
+	c.syntax.Grouped = true
 	return c
 }
 
@@ -51,19 +52,22 @@ func SchemaOrder() Order { return Order{expr: Col("schema"), item: dsl.OrderItem
 
 // Reversed returns the opposite order.
 func (o Order) Reversed() Order {
-	o.item.Descending, o.item.NullsLast = !o.item.Descending, !o.item.NullsLast
+	o.item.Descending = !o.item.Descending
+	o.item.NullsLast = !o.item.NullsLast
 	return o
 }
 
 // NullsFirst puts NULL before all values.
 func (o Order) NullsFirst() Order {
-	o.item.NullsLast, o.item.NullsStated = false, true
+	o.item.NullsLast = false
+	o.item.NullsStated = true
 	return o
 }
 
 // NullsLast puts NULL after all values.
 func (o Order) NullsLast() Order {
-	o.item.NullsLast, o.item.NullsStated = true, true
+	o.item.NullsLast = true
+	o.item.NullsStated = true
 	return o
 }
 
@@ -119,7 +123,8 @@ func (e Emission) ForEachGroup() Emission { return e.ForEach("") }
 // ForEachRollup emits when a leading part of the sorted keys ends, or with no keys, once.
 func (e Emission) ForEachRollup(keys ...string) Emission {
 	e = e.ForEachGroup()
-	e.syntax.Rollup, e.syntax.Keys = true, names(keys)
+	e.syntax.Rollup = true
+	e.syntax.Keys = names(keys)
 	return e
 }
 
@@ -144,14 +149,16 @@ func (c CoGroup) Limit(rows int64) CoGroup {
 // Into writes the emitted rows to a file.
 func (e Emission) Into(path any, options ...FileOption) Emission {
 	target, err := filesAt(path, options)
-	e.syntax.Target, e.err = target, cmp.Or(e.err, err)
+	e.syntax.Target = target
+	e.err = cmp.Or(e.err, err)
 	return e
 }
 
 // Emit adds emits, which all share one pass.
 func (c CoGroup) Emit(emits ...Emission) CoGroup {
 	for _, e := range emits {
-		c.syntax.Emits, c.err = appended(c.syntax.Emits, e.syntax), cmp.Or(c.err, e.err)
+		c.syntax.Emits = appended(c.syntax.Emits, e.syntax)
+		c.err = cmp.Or(c.err, e.err)
 		if !e.fires {
 			c.err = cmp.Or[error](c.err, diag.New(diag.ErrQuery, "an Emit needs ForEach, ForEachGroup or ForEachRollup"))
 		}
@@ -168,19 +175,22 @@ func (c CoGroup) Reduce(schema tuple.Schema, f func(group *tuple.Group, out *tup
 
 // ReduceWith is [CoGroup.Reduce] for a reducer with a set-up, a clean-up or rollup hooks.
 func (c CoGroup) ReduceWith(schema tuple.Schema, reducer tuple.Reducer, named ...Output) CoGroup {
-	c.syntax.Code, c.err = reducerCode(schema, func() tuple.Reducer { return reducer }, false, named), outputsErr(c.err, named)
+	c.syntax.Code = reducerCode(schema, func() tuple.Reducer { return reducer }, false, named)
+	c.err = outputsErr(c.err, named)
 	return c
 }
 
 // ReduceParallel is [CoGroup.Reduce] on all threads, with a reducer for each. Rows are still written in key order.
 func (c CoGroup) ReduceParallel(schema tuple.Schema, newReducer func() tuple.Reducer, named ...Output) CoGroup {
-	c.syntax.Code, c.err = reducerCode(schema, newReducer, true, named), outputsErr(c.err, named)
+	c.syntax.Code = reducerCode(schema, newReducer, true, named)
+	c.err = outputsErr(c.err, named)
 	return c
 }
 
 // ReduceUsing uses one of the engine's Reducers.
 func (c CoGroup) ReduceUsing(name string) CoGroup {
-	c.syntax.Reducer.Text, c.syntax.Code = name, nil
+	c.syntax.Reducer.Text = name
+	c.syntax.Code = nil
 	return c
 }
 
@@ -194,7 +204,8 @@ func reducerCode(schema tuple.Schema, newReducer func() tuple.Reducer, parallel 
 func (c CoGroup) Into(path any, options ...FileOption) Job {
 	query, err := c.query()
 	target, targetErr := filesAt(path, options)
-	query.Target, query.Emits = target, appended(query.Emits)
+	query.Target = target
+	query.Emits = appended(query.Emits)
 	for i := range query.Emits {
 		query.Emits[i].Target = cmp.Or(query.Emits[i].Target, target)
 	}
@@ -222,7 +233,8 @@ func (c CoGroup) query() (*dsl.CoGroup, error) {
 			partial := &dsl.CoGroup{Inputs: []dsl.Input{input}, Keys: c.syntax.Keys, Code: t.combiner, Partial: true}
 			input = dsl.Input{Table: &dsl.Table{Query: partial}, Aliases: t.aliases}
 		}
-		c.syntax.Inputs, c.err = append(c.syntax.Inputs, input), cmp.Or(c.err, t.err)
+		c.syntax.Inputs = append(c.syntax.Inputs, input)
+		c.err = cmp.Or(c.err, t.err)
 	}
 	return &c.syntax, c.err
 }

@@ -3,10 +3,9 @@ package pql
 import (
 	"context"
 	"iter"
-	"math"
 	"slices"
 
-	"github.com/pql/pql/internal/mem"
+	"github.com/pql/pql/internal/session"
 	"github.com/pql/pql/internal/vector"
 	"github.com/pql/pql/tuple"
 )
@@ -15,9 +14,9 @@ import (
 // or if there is one column, as plain values. An error comes last. Leaving the loop stops the job; its targets then do not appear.
 func Structs[T any](ctx context.Context, runner Runner, job Job, options ...RunOption) iter.Seq2[T, error] {
 	return func(yield func(T, error) bool) {
-		p := pullStructs(ctx, runner, job, options, partForm[[]T]{})
-		defer p.stop()
-		for part := range p.parts {
+		p := pullStructs(ctx, runner, job, options, session.PartForm[[]T]{})
+		defer p.Stop()
+		for part := range p.Parts {
 			for _, value := range part {
 				if !yield(value, nil) {
 					return
@@ -25,8 +24,8 @@ func Structs[T any](ctx context.Context, runner Runner, job Job, options ...RunO
 			}
 			p.reuse(part)
 		}
-		if p.err != nil {
-			yield(*new(T), p.err)
+		if p.Err != nil {
+			yield(*new(T), p.Err)
 		}
 	}
 }
@@ -35,14 +34,14 @@ func Structs[T any](ctx context.Context, runner Runner, job Job, options ...RunO
 func Collect[T any](ctx context.Context, runner Runner, job Job, options ...RunOption) (all []T, err error) {
 	// A slice that grew would be copied many times. So it is made for the planner's estimate, once enough rows bear that out.
 	const mostAhead = 16
-	p := pullStructs(ctx, runner, job, options, partForm[[]T]{wantsEstimate: true})
-	defer p.stop()
+	p := pullStructs(ctx, runner, job, options, session.PartForm[[]T]{WantsEstimate: true})
+	defer p.Stop()
 	var rest [][]T // which follow all
 	count := 0
-	for part := range p.parts {
+	for part := range p.Parts {
 		count += len(part)
-		if all == nil && count < p.expected && count*mostAhead >= p.expected {
-			all = make([]T, 0, p.expected)
+		if all == nil && count < p.ExpectedRows && count*mostAhead >= p.ExpectedRows {
+			all = make([]T, 0, p.ExpectedRows)
 			for _, earlier := range rest {
 				all = append(all, earlier...)
 			}
@@ -55,8 +54,8 @@ func Collect[T any](ctx context.Context, runner Runner, job Job, options ...RunO
 		all = append(all, part...)
 		p.reuse(part)
 	}
-	if p.err != nil {
-		return nil, p.err
+	if p.Err != nil {
+		return nil, p.Err
 	}
 	if rest == nil && count >= cap(all)/2 {
 		return all, nil
@@ -64,25 +63,17 @@ func Collect[T any](ctx context.Context, runner Runner, job Job, options ...RunO
 	return slices.Concat(append([][]T{all}, rest...)...), nil
 }
 
-// expectedRows returns the estimate for a result, or 0. That may read statistics, which only a large input is worth.
-func (a *attempt) expectedRows() int {
-	if a.plan == nil || a.env.Shared || a.inputBytes.Load() < mem.MiB {
-		return 0
-	}
-	return int(min(a.plan.Root.Head().EstimatedRows(), math.MaxInt32))
-}
-
 // structPull is a pull whose parts can be filled again.
 type structPull[T any] struct {
-	*pull[[]T]
+	*session.Pull[[]T]
 	spare chan []T
 }
 
 // pullStructs gives form its converter.
-func pullStructs[T any](ctx context.Context, runner Runner, job Job, options []RunOption, form partForm[[]T]) structPull[T] {
+func pullStructs[T any](ctx context.Context, runner Runner, job Job, options []RunOption, form session.PartForm[[]T]) structPull[T] {
 	const mostSpare = 32
 	spare := make(chan []T, mostSpare)
-	form.converter = func(schema tuple.Schema) func(*vector.Batch) ([]T, error) {
+	form.Converter = func(schema tuple.Schema) func(*vector.Batch) ([]T, error) {
 		return func(batch *vector.Batch) ([]T, error) {
 			var room []T
 			select {

@@ -1,25 +1,17 @@
 package pql
 
 import (
-	"cmp"
 	"context"
+	"database/sql/driver"
 	"io"
-	"os"
-	"runtime"
-	"strings"
-	"sync"
 
 	"github.com/pql/pql/arrowio"
 	"github.com/pql/pql/dsl"
-	"github.com/pql/pql/exec/spark"
-	"github.com/pql/pql/internal/aggregate"
 	"github.com/pql/pql/internal/diag"
-	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/files"
-	"github.com/pql/pql/internal/mem"
+	"github.com/pql/pql/internal/session"
+	"github.com/pql/pql/internal/sqldriver"
 	"github.com/pql/pql/internal/testhook"
-	"github.com/pql/pql/internal/zone"
-	"github.com/pql/pql/planner"
 	"github.com/pql/pql/tuple"
 )
 
@@ -92,108 +84,56 @@ const (
 	ErrInternal = diag.ErrInternal // a fault in PQL
 )
 
+// ErrAssertion is under the error of an ASSERT that does not hold, which is an [ErrData] too.
+var ErrAssertion = session.ErrAssertion
+
 // Engine runs queries. It is safe for concurrent use, and holds nothing between queries.
 type Engine struct {
-	options Options
-	budget  *mem.Budget
-	scope   planner.Scope
-	zone    *zone.Zone
-	stdin   *files.Once
-	hooks   testhook.Hooks
+	engine *session.Engine
+	jobs   map[string]Job
 }
 
 func init() {
-	testhook.Of = func(e testhook.Engine) *testhook.Hooks { return &e.(*Engine).hooks }
+	testhook.Of = func(e testhook.Engine) *testhook.Hooks { return &e.(*Engine).engine.Hooks }
 }
-
-// maxThreads is far above any gain, and keeps sizes computed from a thread count in range.
-const maxThreads = 4096
 
 // Open returns an engine.
 func Open(options Options) (*Engine, error) {
-	if options.Memory == 0 && options.Spark != nil {
-		options.Memory = taskMemory
-	} else if options.Memory == 0 {
-		options.Memory = mem.DefaultLimit()
+	e := &Engine{jobs: options.Jobs}
+	config := session.Config{
+		Memory: options.Memory, TuneCollector: options.TuneCollector, Threads: options.Threads, TempDir: options.TempDir, TimeZone: options.TimeZone,
+		FS: options.FS, Stdin: options.Stdin, Stdout: options.Stdout, Notice: options.Notice,
+		Spark: (*session.Spark)(options.Spark), Registered: e.registered,
+		Functions: options.Functions, Aggregates: options.Aggregates, Reducers: map[string]*dsl.Code{}, Formats: options.Formats,
 	}
-	options.Threads = cmp.Or(options.Threads, runtime.GOMAXPROCS(0))
-	options.FS = cmp.Or[files.System](options.FS, files.Local{})
-	options.Stdin, options.Stdout = cmp.Or[io.Reader](options.Stdin, os.Stdin), cmp.Or[io.Writer](options.Stdout, os.Stdout)
-	if options.Notice == nil {
-		options.Notice = func(string) {}
+	if options.Progress != nil {
+		config.Progress = func(p session.Progress) { options.Progress(Progress(p)) }
 	}
-	budget, err := mem.NewBudget(options.Memory)
-	if err := cmp.Or(err, checkThreads(options.Threads), options.Spark.check(), checkTempDir(options.FS, options.TempDir)); err != nil {
+	if options.OnReport != nil {
+		config.OnReport = func(ctx context.Context, r session.Report) { options.OnReport(ctx, reportOf(r)) }
+	}
+	for name, reducer := range options.Reducers {
+		config.Reducers[name] = reducerCode(reducer.Schema, reducer.New, reducer.Parallel, nil)
+	}
+	var err error
+	if e.engine, err = session.NewEngine(config); err != nil {
 		return nil, err
-	}
-	e := &Engine{options: options, budget: budget, stdin: &files.Once{Reader: options.Stdin}}
-	e.hooks = testhook.Hooks{
-		MorselBytes: 256 * mem.KiB, Submit: spark.Submit, Budget: budget,
-		ServeTask: func(ctx context.Context, in io.Reader, out io.Writer) error { return e.serveTask(ctx, in, out, false) },
-	}
-	e.scope.Home = sync.OnceValue(func() string { return files.Home(options.FS) })
-	if e.zone, err = zone.Load(cmp.Or(options.TimeZone, "UTC")); err != nil {
-		return nil, err
-	}
-	if err := e.register(); err != nil {
-		return nil, err
-	}
-	if options.TuneCollector {
-		budget.TuneCollector()
 	}
 	return e, nil
 }
 
-// register copies the program's functions, reducers and formats, whose names match in any letter case.
-func (e *Engine) register() error {
-	e.scope.Functions, e.scope.Reducers = map[string]*expr.Function{}, map[string]*dsl.Code{}
-	for name, function := range e.options.Functions {
-		name = strings.ToLower(name)
-		if params, _ := function.Signature(); params == nil {
-			return diag.New(diag.ErrQuery, "the function %s is empty", name)
-		}
-		e.scope.Functions[name] = expr.Custom(name, function)
-	}
-	e.scope.Aggregates = map[string]*aggregate.Function{}
-	for name, code := range e.options.Aggregates {
-		name = strings.ToLower(name)
-		if e.scope.Functions[name] != nil {
-			return diag.New(diag.ErrQuery, "%s is both a function and an aggregate", name)
-		}
-		var err error
-		if e.scope.Aggregates[name], err = aggregate.Custom(name, code); err != nil {
-			return err
-		}
-	}
-	for name, reducer := range e.options.Reducers {
-		e.scope.Reducers[strings.ToLower(name)] = reducerCode(reducer.Schema, reducer.New, reducer.Parallel, nil)
-	}
-	formats := map[string]Format{}
-	for name, custom := range e.options.Formats {
-		formats[strings.ToLower(name)] = custom
-	}
-	e.options.Formats = formats
-	return nil
-}
-
 // Memory returns the size of the budget, which SET memory changes.
-func (e *Engine) Memory() int64 { return e.budget.Limit() }
+func (e *Engine) Memory() int64 { return e.engine.Memory() }
 
-func checkThreads(threads int) error {
-	if threads < 1 || threads > maxThreads {
-		return diag.New(diag.ErrQuery, "threads must be a whole number from 1 to %d", maxThreads)
+// Connector returns the engine for sql.OpenDB. sql.Open("pql", "memory=256MiB&threads=4&temp_dir=/tmp&timezone=Europe/Oslo")
+// makes an engine of its own.
+//
+// A query is a script. Its arguments are ? or $1, $2 and so on, or $name with sql.Named. Each connection is a [Session]:
+// a view, table or setting lasts as long as that. The setup jobs run on each new one, so what they make is there in all of a pool.
+func (e *Engine) Connector(setup ...Job) driver.Connector {
+	var jobs []session.Job
+	for _, job := range setup {
+		jobs = append(jobs, e.sessionJob(job))
 	}
-	return nil
-}
-
-// checkTempDir finds a wrong folder at once, rather than at the first spill.
-func checkTempDir(system files.System, folder string) error {
-	if folder == "" {
-		return nil
-	}
-	file, err := system.Scratch(folder)
-	if err == nil {
-		err = file.Close()
-	}
-	return files.Error(err, "use the temp folder", folder)
+	return sqldriver.NewConnector(e.engine, jobs)
 }

@@ -78,6 +78,12 @@ func Call(name string, args ...any) Expr {
 	return call
 }
 
+// Lambda is an argument of a function such as list_filter. Its body reads each parameter as a [Col].
+func Lambda(body Expr, parameters ...string) Expr {
+	syntax, err := body.syntax()
+	return exprOf(dsl.Expr{Kind: dsl.ExprLambda, Path: names(parameters), Args: []*dsl.Expr{syntax}}, err)
+}
+
 func (e Expr) syntax() (*dsl.Expr, error) {
 	if e.column.Expr == nil {
 		return &dsl.Expr{Kind: dsl.ExprNull}, cmp.Or[error](e.err, diag.New(diag.ErrQuery, "an expression is empty"))
@@ -90,7 +96,8 @@ func (e Expr) changed(change func(*dsl.Expr)) Expr {
 	syntax, err := e.syntax()
 	copied := *syntax
 	change(&copied)
-	e.column.Expr, e.err = &copied, err
+	e.column.Expr = &copied
+	e.err = err
 	return e
 }
 
@@ -191,12 +198,14 @@ func columnsOf(args []any) (columns []dsl.Column, err error) {
 	for _, arg := range args {
 		if text, ok := arg.(string); ok {
 			parsed, parseErr := dsl.ParseColumns(text)
-			columns, err = append(columns, parsed...), cmp.Or(err, parseErr)
+			columns = append(columns, parsed...)
+			err = cmp.Or(err, parseErr)
 			continue
 		}
 		e, _ := arg.(Expr)
 		_, exprErr := clause(arg)
-		columns, err = append(columns, e.column), cmp.Or(err, exprErr)
+		columns = append(columns, e.column)
+		err = cmp.Or(err, exprErr)
 	}
 	return columns, err
 }

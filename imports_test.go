@@ -15,7 +15,7 @@ import (
 // TestImportsPointDown holds the code to the layout in docs/architecture.md.
 func TestImportsPointDown(t *testing.T) {
 	const module = "github.com/pql/pql"
-	layers := []string{"cmd", "examples", "internal/enginetest", ".", "internal/testhook", "exec", "planner", "dsl", "arrowio", "internal", "tuple", "internal/vector", "internal/types", "internal/diag", "internal/simd"}
+	layers := []string{"cmd", "examples", "internal/enginetest", ".", "internal/sqldriver", "internal/session", "internal/testhook", "exec", "planner", "dsl", "arrowio", "internal", "tuple", "internal/vector", "internal/types", "internal/diag", "internal/simd"}
 	layerOf := func(path string) int {
 		if whole := slices.Index(layers, filepath.ToSlash(path)); whole >= 0 {
 			return whole

@@ -14,6 +14,7 @@ import (
 	"github.com/pql/pql/dsl"
 	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/files"
+	"github.com/pql/pql/internal/session"
 	"github.com/pql/pql/internal/table"
 	"github.com/pql/pql/tuple"
 )
@@ -28,7 +29,8 @@ func With(name string, values ...any) FileOption {
 		option := dsl.Option{Name: dsl.Name{Text: name}}
 		for _, value := range values {
 			e, valueErr := Lit(value).syntax()
-			option.Values, err = append(option.Values, e), cmp.Or(err, valueErr)
+			option.Values = append(option.Values, e)
+			err = cmp.Or(err, valueErr)
 		}
 		f.Options = append(f.Options, option)
 		return err
@@ -71,7 +73,8 @@ func Schema(schema tuple.Schema) FileOption {
 		for _, field := range schema {
 			declared := dsl.Field{Name: dsl.Name{Text: field.Name}, Type: field.Type, NotNull: field.NotNull}
 			if field.Default != nil {
-				if declared.Default = textValue(field.Default.Text); field.Default.Null {
+				declared.Default = textValue(field.Default.Text)
+				if field.Default.Null {
 					declared.Default.Kind = dsl.ExprNull
 				}
 			}
@@ -105,32 +108,21 @@ func Read(path any, options ...FileOption) Table {
 	return Table{table: dsl.Table{Files: f}, err: err}
 }
 
-// origin is rows or files that are not where the engine's are.
-type origin struct {
-	label   string
-	oneShot bool
-	// isStream is set if finding its fields uses up its start.
-	isStream bool
-	open     func(context.Context, arrowio.Env, table.Spec) (*arrowio.Table, error)
-}
-
-func (o *origin) String() string { return o.label }
-
-func tableFrom(o *origin, paths []*dsl.Expr, options []FileOption) Table {
+func tableFrom(o *session.Origin, paths []*dsl.Expr, options []FileOption) Table {
 	f, err := newFiles(paths, options)
 	f.Origin = o
 	return Table{table: dsl.Table{Files: f}, err: err}
 }
 
 func rowsFrom(label string, oneShot bool, options []FileOption, open arrowio.Opener) Table {
-	return tableFrom(&origin{label: label, oneShot: oneShot, open: func(ctx context.Context, env arrowio.Env, spec table.Spec) (*arrowio.Table, error) {
+	return tableFrom(&session.Origin{Label: label, OneShot: oneShot, Open: func(ctx context.Context, env arrowio.Env, spec table.Spec) (*arrowio.Table, error) {
 		return arrowio.OpenRows(ctx, &env, spec, label, open)
 	}}, nil, options)
 }
 
 // ReadFS is [Read] in a file system of its own.
 func ReadFS(fsys fs.FS, path string, options ...FileOption) Table {
-	return tableFrom(&origin{label: path, open: func(ctx context.Context, env arrowio.Env, spec table.Spec) (*arrowio.Table, error) {
+	return tableFrom(&session.Origin{Label: path, Open: func(ctx context.Context, env arrowio.Env, spec table.Spec) (*arrowio.Table, error) {
 		env.System = files.ReadOnly(fsys)
 		return arrowio.Open(ctx, &env, new(arrowio.Snapshot), spec, nil)
 	}}, []*dsl.Expr{textValue(path)}, options)
@@ -139,8 +131,9 @@ func ReadFS(fsys fs.FS, path string, options ...FileOption) Table {
 // FromReader is the table in a stream, whose format is found as that of standard input is. One statement can read it.
 func FromReader(r io.Reader, options ...FileOption) Table {
 	stream := &files.Once{Reader: r}
-	return tableFrom(&origin{label: "the reader", isStream: true, open: func(ctx context.Context, env arrowio.Env, spec table.Spec) (*arrowio.Table, error) {
-		env.Stdin, spec.Paths = stream, []string{files.Standard}
+	return tableFrom(&session.Origin{Label: "the reader", IsStream: true, Open: func(ctx context.Context, env arrowio.Env, spec table.Spec) (*arrowio.Table, error) {
+		env.Stdin = stream
+		spec.Paths = []string{files.Standard}
 		return arrowio.Open(ctx, &env, new(arrowio.Snapshot), spec, nil)
 	}}, nil, options)
 }

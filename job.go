@@ -3,11 +3,10 @@ package pql
 import (
 	"maps"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/pql/pql/dsl"
 	"github.com/pql/pql/internal/diag"
+	"github.com/pql/pql/internal/session"
 )
 
 // Job is something to run: a [Script], a query built from [Join], [From] or a [Table], or one that is [Registered].
@@ -18,7 +17,7 @@ type Job interface {
 
 // Script is statements that have been parsed.
 type Script struct {
-	texts  []scriptText
+	texts  []session.Text
 	parsed []dsl.Statement
 }
 
@@ -30,7 +29,7 @@ func Parse(name, text string) (*Script, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Script{[]scriptText{{name, text}}, statements}, nil
+	return &Script{[]session.Text{{Name: name, Text: text}}, statements}, nil
 }
 
 // Then returns the script that runs s and then next.
@@ -40,27 +39,7 @@ func (s *Script) Then(next *Script) *Script {
 
 // Params returns the names of the parameters that the script uses, in lower case and in order of first use.
 // It includes those that have a DEFAULT.
-func (s *Script) Params() (names []string) {
-	seen := map[string]bool{}
-	for _, part := range s.texts {
-		marks := 0
-		for token := range dsl.TokensSeq(part.Text) {
-			if token.Kind != dsl.TokenParam {
-				continue
-			}
-			name := strings.ToLower(token.Text[1:])
-			if token.Text == "?" {
-				marks++
-				name = strconv.Itoa(marks)
-			}
-			if !seen[name] {
-				seen[name] = true
-				names = append(names, name)
-			}
-		}
-	}
-	return names
-}
+func (s *Script) Params() (names []string) { return session.ParamNames(s.texts...) }
 
 // Prints reports whether any statement may write to standard output.
 func (s *Script) Prints() bool { return slices.ContainsFunc(s.parsed, dsl.Prints) }
@@ -68,49 +47,37 @@ func (s *Script) Prints() bool { return slices.ContainsFunc(s.parsed, dsl.Prints
 // Text is the text of a script, which is parsed each time it runs.
 type Text string
 
-func (t Text) statements(e *Engine) ([]dsl.Statement, error) { return nameOf(t).statements(e) }
+// textName stands for a [Text] in errors.
+const textName = "script"
+
+func (t Text) statements(*Engine) ([]dsl.Statement, error) { return dsl.Parse(textName, string(t)) }
 
 // Registered is the job of that name among the engine's Jobs. Unlike the job itself, it can run on Spark.
 type Registered string
 
-func (r Registered) statements(e *Engine) ([]dsl.Statement, error) { return nameOf(r).statements(e) }
+func (r Registered) statements(e *Engine) ([]dsl.Statement, error) { return e.registered(string(r)) }
 
-// jobName is all that another process needs to have a job too. It is zero for one that only this process has.
-type jobName struct {
-	Registered string
-	Texts      []scriptText
-}
-
-type scriptText struct{ Name, Text string }
-
-func (n jobName) isZero() bool { return n.Registered == "" && n.Texts == nil }
-
-func nameOf(job Job) jobName {
-	switch job := job.(type) {
-	case *Script:
-		return jobName{Texts: job.texts}
-	case Text:
-		return jobName{Texts: []scriptText{{"script", string(job)}}}
-	case Registered:
-		return jobName{Registered: string(job)}
-	}
-	return jobName{}
-}
-
-func (n jobName) statements(e *Engine) (all []dsl.Statement, err error) {
-	for _, part := range n.Texts {
-		parsed, err := dsl.Parse(part.Name, part.Text)
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, parsed...)
-	}
-	if n.Texts != nil {
-		return all, nil
-	}
-	job := e.options.Jobs[n.Registered]
+// registered returns the statements of one of the engine's Jobs.
+func (e *Engine) registered(name string) ([]dsl.Statement, error) {
+	job := e.jobs[name]
 	if _, isName := job.(Registered); job == nil || isName {
-		return nil, diag.New(diag.ErrQuery, "the engine's Jobs have no job %s", diag.Quote(n.Registered)).Suggest(n.Registered, slices.Sorted(maps.Keys(e.options.Jobs)))
+		return nil, diag.New(diag.ErrQuery, "the engine's Jobs have no job %s", diag.Quote(name)).Suggest(name, slices.Sorted(maps.Keys(e.jobs)))
 	}
 	return job.statements(e)
+}
+
+// sessionJob returns a job in the form that a session runs.
+func (e *Engine) sessionJob(job Job) session.Job {
+	var name session.JobName
+	switch job := job.(type) {
+	case *Script:
+		if job != nil {
+			name.Texts = job.texts
+		}
+	case Text:
+		name.Texts = []session.Text{{Name: textName, Text: string(job)}}
+	case Registered:
+		name.Registered = string(job)
+	}
+	return session.Job{Name: name, Statements: func() ([]dsl.Statement, error) { return job.statements(e) }}
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/pql/pql/internal/files"
+	"github.com/pql/pql/internal/session"
 )
 
 // Report is what one statement did. If it failed, that is what it had done by then, though no target has changed.
@@ -57,17 +58,21 @@ type OutputReport struct {
 	Bytes int64 `json:"bytes"`
 }
 
-// OnReport has the report of each statement given to take as soon as it ends. A run may have several.
-func OnReport(take func(Report)) RunOption {
-	return runOption(func(c *call) error {
-		if take != nil {
-			c.onReport = append(c.onReport, take)
-		}
-		return nil
-	})
+func reportOf(r session.Report) Report {
+	report := Report{
+		Job: r.Job, Statement: r.Statement, Kind: r.Kind, Counters: r.Counters,
+		Spilled: r.Spilled, PeakMemory: r.PeakMemory, Elapsed: r.Elapsed, Err: r.Err,
+	}
+	for _, in := range r.Inputs {
+		report.Inputs = append(report.Inputs, InputReport(in))
+	}
+	for _, out := range r.Outputs {
+		report.Outputs = append(report.Outputs, OutputReport(out))
+	}
+	return report
 }
 
-// errorText masks what [hideSecrets] leaves for the caller's own eyes, since a report goes to logs.
+// errorText masks web addresses even in the cells that an error quotes, since a report goes to logs.
 func (r Report) errorText() string {
 	if r.Err == nil {
 		return ""
@@ -106,4 +111,18 @@ func (r Report) LogValue() slog.Value {
 		attrs = append(attrs, slog.String("error", r.errorText()))
 	}
 	return slog.GroupValue(attrs...)
+}
+
+// Progress is how far a statement has come.
+type Progress struct {
+	// Phase is "inferring types", "reading" or "sorting", which includes reducing and writing.
+	// On Spark it names a stage, and rows and spills are not counted.
+	Phase string
+	// Done is the share of the phase that is done, from 0 to 1, or -1 if that is unknown.
+	Done    float64
+	Rows    int64 // read so far
+	Spilled int64 // bytes
+	Elapsed time.Duration
+	// Finished is set in the last report, which follows any others however the statement ends.
+	Finished bool
 }

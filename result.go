@@ -2,81 +2,20 @@ package pql
 
 import (
 	"context"
-	"errors"
 	"sync/atomic"
 
 	"github.com/apache/arrow/go/v17/arrow"
 
-	"github.com/pql/pql/arrowio"
-	"github.com/pql/pql/internal/diag"
+	"github.com/pql/pql/internal/session"
 	"github.com/pql/pql/internal/vector"
 	"github.com/pql/pql/tuple"
 )
 
-// Runner is an [Engine] or a [Session].
-type Runner interface {
-	Run(ctx context.Context, job Job, options ...RunOption) error
-}
-
-// pull runs a job beside its caller, and hands over its result in parts of type T.
-type pull[T any] struct {
-	parts  chan T
-	cancel context.CancelCauseFunc
-	drop   func(T) // frees a part that no one takes, or is nil
-	// These may be read after a receive from parts: err once that is closed.
-	schema   tuple.Schema
-	expected int // rows, by the planner's estimate
-	err      error
-}
-
-var errAbandoned = errors.New("the result is no longer read")
-
-// partForm says how batches become parts. Its drop and size are those of a [arrowio.PartTarget], and may be nil.
-type partForm[T any] struct {
-	converter func(tuple.Schema) func(*vector.Batch) (T, error)
-	drop      func(T)
-	size      func(T) int
-
-	takesSeveral  bool // results, one after another
-	wantsEstimate bool
-}
-
-func startPull[T any](ctx context.Context, runner Runner, job Job, options []RunOption, form partForm[T]) *pull[T] {
-	p := &pull[T]{parts: make(chan T), drop: form.drop}
-	ctx, p.cancel = context.WithCancelCause(ctx)
-	finished := false
-	deliver := runOption(func(c *call) error {
-		c.deliver = func(a *attempt, schema tuple.Schema) (arrowio.Target, error) {
-			if finished && !form.takesSeveral {
-				return nil, diag.New(diag.ErrQuery, "the script has more than one result").WithHint("give the others an INTO")
-			}
-			p.schema = schema
-			if form.wantsEstimate {
-				p.expected = a.expectedRows()
-			}
-			return newDelivery(a, schema, form, p.parts, func() { finished = true }), nil
-		}
-		return nil
+// startPull runs a job beside its caller, who takes the result in parts.
+func startPull[T any](ctx context.Context, runner Runner, job Job, options []RunOption, form session.PartForm[T]) *session.Pull[T] {
+	return session.StartPull(ctx, form, func(ctx context.Context, deliver session.Option) error {
+		return runner.Run(ctx, job, appended(options, RunOption(runOption(deliver)))...)
 	})
-	go func() {
-		defer close(p.parts)
-		p.err = diag.New(diag.ErrUser, "user code ended its goroutine")
-		p.err = runner.Run(ctx, job, append(appended(options), deliver)...)
-	}()
-	return p
-}
-
-// stop ends the job, and waits until it has freed everything.
-func (p *pull[T]) stop() {
-	p.cancel(errAbandoned)
-	for part := range p.parts { // it waits for the close
-		if p.drop != nil {
-			p.drop(part)
-		}
-	}
-	if errors.Is(p.err, errAbandoned) {
-		p.err = nil
-	}
 }
 
 // Result is a job's result as an Arrow array.RecordReader. It must be released, which also stops the job.
@@ -84,7 +23,7 @@ func (p *pull[T]) stop() {
 // A column that comes unchanged from [FromRecords] or a [Format] shares the memory of its input. A record that has one is valid, as Arrow
 // has it, until the next call of Next unless it is retained. Any other is in Go's memory, and stays valid without that.
 type Result struct {
-	pull       *pull[resultRecord]
+	pull       *session.Pull[resultRecord]
 	schema     *arrow.Schema
 	record     resultRecord
 	ahead      bool // record is the first, which Next has not given yet
@@ -129,13 +68,13 @@ func query(ctx context.Context, runner Runner, job Job, options []RunOption) (*R
 			return r, err
 		}
 	}
-	r := &Result{pull: startPull(ctx, runner, job, options, partForm[resultRecord]{converter: converter, drop: resultRecord.release, size: resultRecord.size})}
+	r := &Result{pull: startPull(ctx, runner, job, options, session.PartForm[resultRecord]{Converter: converter, Drop: resultRecord.release, Size: resultRecord.size})}
 	r.references.Store(1)
 	r.ahead = r.Next()
 	if r.err != nil {
 		return nil, r.err
 	}
-	r.schema = r.pull.schema.Arrow()
+	r.schema = r.pull.Schema.Arrow()
 	return r, nil
 }
 
@@ -149,9 +88,9 @@ func (r *Result) Next() (more bool) {
 		return true
 	}
 	r.record.release()
-	if r.record, more = <-r.pull.parts; !more {
-		r.pull.stop()
-		r.err = r.pull.err
+	if r.record, more = <-r.pull.Parts; !more {
+		r.pull.Stop()
+		r.err = r.pull.Err
 	}
 	return more
 }
@@ -170,6 +109,6 @@ func (r *Result) Release() {
 	if r.references.Add(-1) == 0 {
 		r.record.release()
 		r.record.shared = false
-		r.pull.stop()
+		r.pull.Stop()
 	}
 }

@@ -34,7 +34,8 @@ func (s Select) join(kind dsl.JoinKind, asOf bool, t Table, on any) Select {
 		join.On = both(nil, on, &s.err)
 	}
 	s = s.open()
-	s.block.From, s.err = appended(s.block.From, join), cmp.Or(s.err, t.err, t.combinerErr())
+	s.block.From = appended(s.block.From, join)
+	s.err = cmp.Or(s.err, t.err, t.combinerErr())
 	return s
 }
 
@@ -77,7 +78,8 @@ func (s Select) AsOfLeftJoin(t Table, on any) Select { return s.join(dsl.Left, t
 func (s Select) Select(columns ...any) Select {
 	added, err := columnsOf(columns)
 	s = s.open()
-	s.block.Columns, s.err = appended(s.block.Columns, added...), cmp.Or(s.err, err)
+	s.block.Columns = appended(s.block.Columns, added...)
+	s.err = cmp.Or(s.err, err)
 	return s
 }
 
@@ -196,7 +198,11 @@ func (s Select) Exists() Expr { return s.Value().changed(func(e *dsl.Expr) { e.U
 func (s Select) Contains(value any) Expr {
 	operand, err := Lit(value).syntax()
 	s.err = cmp.Or(s.err, err)
-	return s.Value().changed(func(e *dsl.Expr) { e.Use, e.Text, e.Args = dsl.AnyRow, "=", []*dsl.Expr{operand} })
+	return s.Value().changed(func(e *dsl.Expr) {
+		e.Use = dsl.AnyRow
+		e.Text = "="
+		e.Args = []*dsl.Expr{operand}
+	})
 }
 
 func clauses(args []any, err *error) (all []*dsl.Expr) {

@@ -16,9 +16,11 @@ func (c CoGroup) SplitWhen(condition any) CoGroup {
 // State declares variables, as in "stock long DEFAULT 0, shipped long", and the updates that set them.
 func (c CoGroup) State(variables string, updates ...Update) CoGroup {
 	fields, err := dsl.ParseVariables(variables)
-	c.syntax.State, c.err = appended(c.syntax.State, fields...), cmp.Or(c.err, err)
+	c.syntax.State = appended(c.syntax.State, fields...)
+	c.err = cmp.Or(c.err, err)
 	for _, u := range updates {
-		c.syntax.Updates, c.err = appended(c.syntax.Updates, u.syntax), cmp.Or(c.err, u.err)
+		c.syntax.Updates = appended(c.syntax.Updates, u.syntax)
+		c.err = cmp.Or(c.err, u.err)
 		if u.syntax.Input.Text == "" {
 			c.err = cmp.Or[error](c.err, diag.New(diag.ErrQuery, "a Set needs ForEach"))
 		}

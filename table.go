@@ -125,7 +125,8 @@ func (o Output) Into(path any, options ...FileOption) Output {
 func newCode(schema tuple.Schema, parallel bool, named []Output) *dsl.Code {
 	code := &dsl.Code{Parallel: parallel, Outputs: []tuple.Output{{Schema: schema}}, Targets: []*dsl.Files{nil}}
 	for _, each := range named {
-		code.Outputs, code.Targets = append(code.Outputs, each.output), append(code.Targets, each.target)
+		code.Outputs = append(code.Outputs, each.output)
+		code.Targets = append(code.Targets, each.target)
 	}
 	return code
 }

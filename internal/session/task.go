@@ -1,4 +1,4 @@
-package pql
+package session
 
 import (
 	"cmp"
@@ -25,12 +25,10 @@ import (
 // taskVariable is set in a task's environment, to the descriptor that takes its results.
 const taskVariable = "PQL_TASK"
 
-// IsTask reports whether Spark started this process. It must then call [Engine.RunTask], and exit.
+// IsTask reports whether Spark started this process.
 func IsTask() bool { return os.Getenv(taskVariable) != "" }
 
-// RunTask does the work that Spark started this process for. The engine must have the same functions,
-// reducers, formats, jobs and file system as the one that was given the query, and is used for nothing else.
-// An error has been sent to that one too.
+// RunTask does the work that Spark started this process for.
 func (e *Engine) RunTask(ctx context.Context) error {
 	descriptor, err := strconv.ParseUint(os.Getenv(taskVariable), 10, 31)
 	if err != nil {
@@ -41,8 +39,8 @@ func (e *Engine) RunTask(ctx context.Context) error {
 
 // recipe is how a task rebuilds a query.
 type recipe struct {
-	// Steps are the session's sources, and then the query.
-	Steps      []step
+	// Statements declare the session's sources, but for the last, which is the query.
+	Statements []statementRef
 	Tables     []arrowio.Frozen   // as the planner opens them
 	Statistics []table.Statistics // as it asks for them
 	Plan       [sha256.Size]byte
@@ -52,13 +50,6 @@ type recipe struct {
 	Memory          int64
 	Started         time.Time
 	Zone            *zone.Zone
-}
-
-// step is a statement of a job, by a name that another process knows too.
-type step struct {
-	Job       jobName
-	Statement int
-	Params    map[string]constant
 }
 
 func (e *Engine) serveTask(ctx context.Context, in io.Reader, out io.Writer, ownsProcess bool) error {
@@ -71,9 +62,9 @@ func (e *Engine) serveTask(ctx context.Context, in io.Reader, out io.Writer, own
 			_ = os.Chdir(r.Folder) // only relative paths need it, and each file is checked to be the same
 		}
 		sparkFolder, _, _ := strings.Cut(os.Getenv("SPARK_LOCAL_DIRS"), ",")
-		c := &call{Session: &Session{engine: e, scope: e.scope, threads: 1, tempDir: cmp.Or(r.TempDir, sparkFolder), zone: r.Zone}, started: r.Started, task: task, told: r}
+		c := &Call{Session: &Session{engine: e, scope: e.scope, threads: 1, tempDir: cmp.Or(r.TempDir, sparkFolder), zone: r.Zone}, started: r.Started, task: task, recipe: r}
 		c.scope.Home = func() string { return r.Home }
-		query, err := c.replay(r.Steps)
+		query, err := c.replay(r.Statements)
 		if err := cmp.Or(err, e.budget.SetLimit(r.Memory)); err != nil {
 			return err
 		}
@@ -85,12 +76,12 @@ func (e *Engine) serveTask(ctx context.Context, in io.Reader, out io.Writer, own
 	})
 }
 
-// replay declares the sources among some steps, and returns the last step's statement.
-func (c *call) replay(steps []step) (last dsl.Statement, err error) {
+// replay declares the sources among some statements, and returns the last of those.
+func (c *Call) replay(refs []statementRef) (last dsl.Statement, err error) {
 	var parsed []dsl.Statement
-	for i, s := range steps {
-		if i == 0 || s.Job.Registered != steps[i-1].Job.Registered || !slices.Equal(s.Job.Texts, steps[i-1].Job.Texts) {
-			if parsed, err = s.Job.statements(c.engine); err != nil {
+	for i, s := range refs {
+		if i == 0 || s.Job.Registered != refs[i-1].Job.Registered || !slices.Equal(s.Job.Texts, refs[i-1].Job.Texts) {
+			if parsed, err = c.engine.statementsOf(s.Job); err != nil {
 				return nil, err
 			}
 		}
@@ -113,7 +104,7 @@ var errOtherPlan = diag.New(diag.ErrUser, "a task made another plan of the query
 
 // runTask does this process's part of a plan.
 func (a *attempt) runTask(plan *planner.Plan, query *exec.Query) error {
-	if plan.Digest() != a.told.Plan {
+	if plan.Digest() != a.recipe.Plan {
 		return errOtherPlan
 	}
 	var outputs []exec.Output

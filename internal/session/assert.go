@@ -1,4 +1,4 @@
-package pql
+package session
 
 import (
 	"context"
@@ -15,7 +15,7 @@ import (
 	"github.com/pql/pql/tuple"
 )
 
-// ErrAssertion is under the error of an ASSERT that does not hold, which is an [ErrData] too.
+// ErrAssertion is under the error of an ASSERT that does not hold.
 var ErrAssertion = errors.New("assertion failed")
 
 // How much of an assertion and of its rows an error shows.
@@ -31,15 +31,13 @@ type evidence struct {
 	rows   [][]string
 }
 
-func (c *call) assert(ctx context.Context, statement *dsl.Assert) error {
+func (c *Call) assert(ctx context.Context, statement *dsl.Assert) error {
 	claim, err := c.claimOf(ctx, statement)
 	if err != nil {
 		return err
 	}
 	var found evidence
-	defer func(deliver func(*attempt, tuple.Schema) (arrowio.Target, error)) { c.deliver = deliver }(c.deliver)
-	c.deliver = found.collect
-	if err := c.execute(ctx, statement.Run); err != nil {
+	if err := c.executeInto(ctx, statement.Run, found.collect); err != nil {
 		return err
 	}
 	detail, fails := found.verdict(statement)
@@ -50,7 +48,7 @@ func (c *call) assert(ctx context.Context, statement *dsl.Assert) error {
 }
 
 // claimOf returns an assertion's message, or else its text.
-func (c *call) claimOf(ctx context.Context, statement *dsl.Assert) (string, error) {
+func (c *Call) claimOf(ctx context.Context, statement *dsl.Assert) (string, error) {
 	if statement.Message != nil {
 		message, err := c.constants(ctx).Constant(statement.Message)
 		if err != nil {

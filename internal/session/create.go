@@ -1,4 +1,4 @@
-package pql
+package session
 
 import (
 	"cmp"
@@ -14,23 +14,23 @@ import (
 	"github.com/pql/pql/tuple"
 )
 
-// keptRows is the origin of a table that CREATE TABLE made. A view of it reads whichever table has that name now.
-type keptRows string
+// createdTable is the origin of a table that CREATE TABLE made. A view of it reads whichever table has that name now.
+type createdTable string
 
-func (name keptRows) String() string { return "the table " + diag.Name(string(name)) }
+func (name createdTable) String() string { return "the table " + diag.Name(string(name)) }
 
-func (name keptRows) key() string { return strings.ToLower(string(name)) }
+func (name createdTable) key() string { return strings.ToLower(string(name)) }
 
 func (s *Session) hasSource(name dsl.Name) bool { return slices.ContainsFunc(s.Sources(), name.Is) }
 
-func (c *call) declare(source *dsl.Source) {
+func (c *Call) declare(source *dsl.Source) {
 	c.scope = c.scope.Declare(source)
-	if c.engine.options.Spark != nil {
-		c.sources = appended(c.sources, c.step)
+	if c.engine.config.Spark != nil {
+		c.sources = append(slices.Clip(c.sources), c.current)
 	}
 }
 
-func (c *call) create(ctx context.Context, statement *dsl.Create) error {
+func (c *Call) create(ctx context.Context, statement *dsl.Create) error {
 	name := statement.Name
 	switch exists := c.hasSource(name); {
 	case exists && statement.IfNotExists:
@@ -40,7 +40,7 @@ func (c *call) create(ctx context.Context, statement *dsl.Create) error {
 	case !statement.IsTable:
 		c.declare(statement.Source)
 		return c.dropRows(name)
-	case c.engine.options.Spark != nil:
+	case c.engine.config.Spark != nil:
 		return diag.At(name.Span, notOnCluster("CREATE TABLE").WithHint("write the rows INTO a folder, or use CREATE VIEW"))
 	}
 	kept, err := c.keep(ctx, statement)
@@ -48,44 +48,44 @@ func (c *call) create(ctx context.Context, statement *dsl.Create) error {
 		return err
 	}
 	err = c.dropRows(name)
+	origin := createdTable(name.Text)
 	if c.dry != nil {
-		c.dry.tables[keptRows(name.Text).key()] = c.dry.result
+		c.dry.tables[origin.key()] = c.dry.result
 	} else {
-		c.tables[keptRows(name.Text).key()] = kept
+		c.created[origin.key()] = kept
 	}
-	c.declare(&dsl.Source{Name: name, Table: &dsl.Table{Files: &dsl.Files{Origin: keptRows(name.Text), Span: name.Span}}})
+	c.declare(&dsl.Source{Name: name, Table: &dsl.Table{Files: &dsl.Files{Origin: origin, Span: name.Span}}})
 	return err
 }
 
 // keep runs the query of a table.
-func (c *call) keep(ctx context.Context, statement *dsl.Create) (kept *exec.KeptTable, err error) {
+func (c *Call) keep(ctx context.Context, statement *dsl.Create) (kept *exec.KeptTable, err error) {
 	discard := func() error {
 		if kept == nil {
 			return nil
 		}
 		return kept.Close()
 	}
-	defer func(deliver func(*attempt, tuple.Schema) (arrowio.Target, error)) { c.deliver = deliver }(c.deliver)
 	c.keepsRows = true
 	defer func() { c.keepsRows = false }()
-	c.deliver = func(a *attempt, fields tuple.Schema) (arrowio.Target, error) {
+	deliver := func(a *attempt, fields tuple.Schema) (arrowio.Target, error) {
 		if err := cmp.Or(discard(), fields.Check()); err != nil { // an earlier attempt guessed a type wrongly
 			return nil, diag.At(statement.Name.Span, err)
 		}
-		kept = exec.NewKeptTable(keptRows(statement.Name.Text).String(), fields, a.env.Scratch)
-		return keeping{kept.Sink()}, nil
+		kept = exec.NewKeptTable(createdTable(statement.Name.Text).String(), fields, a.env.Scratch)
+		return keptTarget{kept.Sink()}, nil
 	}
-	if err := c.execute(ctx, &dsl.Run{Query: &dsl.Copy{Input: dsl.Input{Table: statement.Table}}}); err != nil {
+	if err := c.executeInto(ctx, &dsl.Run{Query: &dsl.Copy{Input: dsl.Input{Table: statement.Table}}}, deliver); err != nil {
 		return nil, cmp.Or(err, discard())
 	}
 	return kept, nil
 }
 
-// keeping is a target that has nothing to finish.
-type keeping struct{ table.Sink }
+// keptTarget is a target that has nothing to finish.
+type keptTarget struct{ table.Sink }
 
-func (keeping) Finish(context.Context) error { return nil }
-func (keeping) Close() error                 { return nil }
+func (keptTarget) Finish(context.Context) error { return nil }
+func (keptTarget) Close() error                 { return nil }
 
 func (s *Session) drop(statement *dsl.Drop) error {
 	name := statement.Name
@@ -97,9 +97,9 @@ func (s *Session) drop(statement *dsl.Drop) error {
 }
 
 func (s *Session) dropRows(name dsl.Name) error {
-	key := keptRows(name.Text).key()
-	kept := s.tables[key]
-	delete(s.tables, key)
+	key := createdTable(name.Text).key()
+	kept := s.created[key]
+	delete(s.created, key)
 	if s.dry != nil {
 		delete(s.dry.tables, key)
 	} else if kept != nil {
@@ -108,9 +108,15 @@ func (s *Session) dropRows(name dsl.Name) error {
 	return nil
 }
 
+// SharesTable reports whether a name stands for the same created table in s and in a fork of it.
+func (s *Session) SharesTable(fork *Session, name dsl.Name) bool {
+	key := createdTable(name.Text).key()
+	return s.created[key] != nil && s.created[key] == fork.created[key]
+}
+
 // Close drops the tables that the session has created.
 func (s *Session) Close() (err error) {
-	for name := range s.tables {
+	for name := range s.created {
 		err = cmp.Or(err, s.drop(&dsl.Drop{Name: dsl.Name{Text: name}, IfExists: true}))
 	}
 	return err

@@ -1,4 +1,4 @@
-package pql
+package session
 
 import (
 	"cmp"
@@ -18,14 +18,10 @@ import (
 	"github.com/pql/pql/planner"
 )
 
-// Spark says where queries run, if not in this process. Each task is then a process of this same
-// binary, which must call [Engine.RunTask], and must reach the same files by the same paths.
+// Spark is pql.Spark, which describes the fields.
 type Spark struct {
-	// Master is Spark's, such as "spark://host:7077", "yarn" or "local[4]".
-	Master string
-	// Settings are Spark's own, such as "spark.executor.cores".
-	Settings map[string]string
-	// SliceBytes is about how much of the files one task reads. The default is 128 MiB.
+	Master     string
+	Settings   map[string]string
 	SliceBytes int64
 }
 
@@ -46,9 +42,9 @@ func notOnCluster(format string, args ...any) *diag.Error {
 }
 
 // chooseCluster decides whether Spark runs a statement, and refuses one that it should run and cannot.
-func (c *call) chooseCluster(statement dsl.Statement) error {
+func (c *Call) chooseCluster(statement dsl.Statement) error {
 	run, ok := statement.(*dsl.Run)
-	c.onCluster = c.engine.options.Spark != nil && ok && (!run.Explain || run.Analyze)
+	c.onCluster = c.engine.config.Spark != nil && ok && (!run.Explain || run.Analyze)
 	switch {
 	case !c.onCluster:
 	case IsTask():
@@ -56,7 +52,7 @@ func (c *call) chooseCluster(statement dsl.Statement) error {
 			WithHint("start the program with: if pql.IsTask() { engine.RunTask(ctx); return }")
 	case run.Analyze:
 		return notOnCluster("EXPLAIN ANALYZE").WithHint("EXPLAIN alone shows the plan, and Spark's own pages what each stage took")
-	case c.step.Job.isZero():
+	case c.current.Job.isZero():
 		return notOnCluster("a job that only this process has").WithHint("put it in the engine's Jobs, and run it as pql.Registered(name)")
 	}
 	return nil
@@ -64,23 +60,23 @@ func (c *call) chooseCluster(statement dsl.Statement) error {
 
 // startCluster starts Spark at a call's first query. It serves the later ones too, unless they have
 // a larger budget than its executors have room for.
-func (c *call) startCluster(ctx context.Context) error {
+func (c *Call) startCluster(ctx context.Context) error {
 	if c.cluster != nil && c.engine.Memory() <= c.cluster.TaskMemory {
 		return nil
 	}
 	if err := c.stopCluster(); err != nil {
 		return err
 	}
-	options := c.engine.options.Spark
-	scheduler, err := c.engine.hooks.Submit(ctx, options.Master, options.Settings)
+	options := c.engine.config.Spark
+	scheduler, err := c.engine.Hooks.Submit(ctx, options.Master, options.Settings)
 	if err != nil {
 		return err
 	}
 	c.cluster = &spark.Cluster{Scheduler: scheduler, SliceBytes: cmp.Or(options.SliceBytes, 128*mem.MiB), TaskMemory: c.engine.Memory()}
-	return c.cluster.Start(ctx, c.engine.options.Notice)
+	return c.cluster.Start(ctx, c.engine.config.Notice)
 }
 
-func (c *call) stopCluster() error {
+func (c *Call) stopCluster() error {
 	if c.cluster == nil {
 		return nil
 	}
@@ -91,12 +87,12 @@ func (c *call) stopCluster() error {
 
 // runOnCluster has Spark run a plan, and writes here the rows of any output that is no folder.
 func (a *attempt) runOnCluster(plan *planner.Plan, query *exec.Query) error {
-	recipe, err := a.recipe(plan)
+	recipe, err := a.newRecipe(plan)
 	if err != nil {
 		return err
 	}
 	shared := spark.Query{
-		Query: query, MayCallFunctions: len(a.engine.options.Functions) > 0, Scratch: a.env.Scratch, Notice: a.env.Notice,
+		Query: query, MayCallFunctions: len(a.engine.config.Functions) > 0, Scratch: a.env.Scratch, Notice: a.env.Notice,
 		Progress: func(phase string, done float64) { a.phase.Store(&Progress{Phase: phase, Done: done}) },
 	}
 	if shared.Recipe, err = wire.Encode(recipe); err != nil {
@@ -125,10 +121,11 @@ func (a *attempt) runOnCluster(plan *planner.Plan, query *exec.Query) error {
 	return cmp.Or(err, a.addTasks(tallies))
 }
 
-// recipe returns all that a task needs to make the same plan.
-func (a *attempt) recipe(plan *planner.Plan) (r recipe, err error) {
-	r = recipe{Steps: append(slices.Clone(a.sources), a.step), Memory: a.engine.Memory(), TempDir: a.tempDir, Plan: plan.Digest(), Statistics: a.statistics}
-	r.Started, r.Zone = a.started.UTC(), a.zone
+// newRecipe returns all that a task needs to make the same plan.
+func (a *attempt) newRecipe(plan *planner.Plan) (r recipe, err error) {
+	r = recipe{Statements: append(slices.Clone(a.sources), a.current), Memory: a.engine.Memory(), TempDir: a.tempDir, Plan: plan.Digest(), Statistics: a.statistics}
+	r.Started = a.started.UTC()
+	r.Zone = a.zone
 	r.Folder, _ = os.Getwd() // without it, a task finds no relative path, and says so
 	r.Home = a.scope.Home()
 	for _, opened := range a.opened {

@@ -1,4 +1,4 @@
-package pql
+package session
 
 import (
 	"cmp"
@@ -47,7 +47,7 @@ func (a *attempt) countInput(syntax *dsl.Files, spec table.Spec, t table.Table) 
 }
 
 func (a *attempt) nameOfInput(syntax *dsl.Files, paths []string) string {
-	if name, isKept := syntax.Origin.(keptRows); isKept {
+	if name, isCreated := syntax.Origin.(createdTable); isCreated {
 		return string(name)
 	}
 	for _, source := range a.scope.Sources() {

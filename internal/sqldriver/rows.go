@@ -1,14 +1,14 @@
-package pql
+package sqldriver
 
 import (
 	"cmp"
 	"context"
 	"io"
-	"maps"
 	"slices"
 	"sync/atomic"
 
 	"github.com/pql/pql/dsl"
+	"github.com/pql/pql/internal/session"
 	"github.com/pql/pql/internal/vector"
 	"github.com/pql/pql/tuple"
 )
@@ -19,11 +19,11 @@ import (
 // result it pauses until the reader asks for more, and the reader then waits for the next result or the end. So only one of
 // the two is ever at the connection's session.
 type rows struct {
-	ctx     context.Context
-	conn    *conn
-	script  *Script
-	session *Session
-	pull    *pull[*vector.Batch]
+	ctx        context.Context
+	conn       *conn
+	statements []dsl.Statement
+	session    *session.Session
+	pull       *session.Pull[*vector.Batch]
 
 	// The script sends on pauses, and then receives from resumes, which is closed when it is to stop.
 	pauses, resumes chan struct{}
@@ -53,18 +53,22 @@ type resultSet struct {
 	scanners []columnScanner
 }
 
-func startRows(ctx context.Context, c *conn, script *Script, params Params) *rows {
-	r := &rows{ctx: ctx, conn: c, script: script, session: c.session.fork(), pauses: make(chan struct{}), resumes: make(chan struct{})}
+func startRows(ctx context.Context, c *conn, query *sqlQuery, params map[string]any) *rows {
+	r := &rows{ctx: ctx, conn: c, statements: query.statements, session: c.session.Fork(), pauses: make(chan struct{}), resumes: make(chan struct{})}
 	c.open[r] = true
-	options := []RunOption{params}
-	if len(script.parsed) > 1 || slices.ContainsFunc(script.parsed, dsl.ChangesSession) {
-		options = append(options, OnReport(r.endStatement))
-	}
 	converter := func(fields tuple.Schema) func(*vector.Batch) (*vector.Batch, error) {
 		r.fields = fields
 		return copyBatch
 	}
-	r.pull = startPull(ctx, r.session, script, options, partForm[*vector.Batch]{converter: converter, takesSeveral: true})
+	form := session.PartForm[*vector.Batch]{Converter: converter, TakesSeveral: true}
+	r.pull = session.StartPull(ctx, form, func(ctx context.Context, deliver session.Option) error {
+		return r.session.Run(ctx, query.job, func(call *session.Call) error {
+			if len(r.statements) > 1 || slices.ContainsFunc(r.statements, dsl.ChangesSession) {
+				call.OnReport = append(call.OnReport, r.endStatement)
+			}
+			return cmp.Or(call.AddParams(params), deliver(call))
+		})
+	})
 	return r
 }
 
@@ -74,19 +78,12 @@ func copyBatch(batch *vector.Batch) (*vector.Batch, error) {
 	return own, nil
 }
 
-// fork returns a session with the same names and settings. Only one of the two is to be closed.
-func (s *Session) fork() *Session {
-	forked := *s
-	forked.tables = maps.Clone(s.tables)
-	return &forked
-}
-
 // endStatement is called by the script's goroutine.
-func (r *rows) endStatement(report Report) {
-	if report.Statement > 0 && dsl.ChangesSession(r.script.parsed[report.Statement-1]) {
-		*r.conn.session = *r.session.fork()
+func (r *rows) endStatement(report session.Report) {
+	if report.Statement > 0 && dsl.ChangesSession(r.statements[report.Statement-1]) {
+		r.conn.session.Adopt(r.session)
 	}
-	if report.Err != nil || report.Statement == len(r.script.parsed) {
+	if report.Err != nil || report.Statement == len(r.statements) {
 		return
 	}
 	r.running.Store(int64(report.Statement))
@@ -99,9 +96,7 @@ func (r *rows) endStatement(report Report) {
 	case <-r.resumes:
 	}
 	r.fields = nil
-	params := r.session.scope.Params
-	*r.session = *r.conn.session.fork()
-	r.session.scope.Params = params
+	r.session.Adopt(r.conn.session)
 }
 
 // receive lets the script run up to its next batch, and returns nil if it pauses or ends first.
@@ -114,7 +109,7 @@ func (r *rows) receive() *vector.Batch {
 	case <-r.pauses:
 		r.state = scriptPaused
 		return nil
-	case batch, more := <-r.pull.parts:
+	case batch, more := <-r.pull.Parts:
 		if !more {
 			r.stop()
 		}
@@ -126,8 +121,8 @@ func (r *rows) receive() *vector.Batch {
 func (r *rows) stop() {
 	r.state = scriptEnded
 	close(r.resumes)
-	r.pull.stop()
-	r.err = r.conn.pool.explain(r.pull.err)
+	r.pull.Stop()
+	r.err = r.conn.pool.explain(r.pull.Err)
 	delete(r.conn.open, r)
 }
 
@@ -188,7 +183,7 @@ func (r *rows) closeIfCancelled() bool {
 
 // Close cuts short only what has no effect. QueryRow closes after one row, and must not lose a file or a table by that.
 func (r *rows) Close() error {
-	for r.state != scriptEnded && slices.ContainsFunc(r.script.parsed[r.running.Load():], dsl.HasEffects) {
+	for r.state != scriptEnded && slices.ContainsFunc(r.statements[r.running.Load():], dsl.HasEffects) {
 		r.receive()
 	}
 	if r.state != scriptEnded {

@@ -1,4 +1,4 @@
-package pql
+package session
 
 import (
 	"cmp"
@@ -19,7 +19,7 @@ func (a *attempt) holdBack() {
 	if a.targets.Printer != nil || !a.hasGuessedTypes() || !a.canRepeat() {
 		return
 	}
-	a.holdback = files.NewHoldback(a.stdout, a.bytesTaken, a.env.Scratch)
+	a.holdback = files.NewHoldback(a.Stdout, a.bytesTaken, a.env.Scratch)
 	a.targets.Printer = a.holdback
 	if slices.ContainsFunc(a.opened, func(t *arrowio.Table) bool { return t.Info().Bytes < 0 }) {
 		a.holdback.ReleaseAfter(a.ctx, patience)
@@ -57,14 +57,14 @@ func (a *attempt) conclude(statement dsl.Statement, err error) error {
 }
 
 // resume starts again after so many bytes were printed for good.
-func (c *call) resume(ctx context.Context, statement dsl.Statement, printed int64, misfit *diag.Error) error {
+func (c *Call) resume(ctx context.Context, statement dsl.Statement, printed int64, misfit *diag.Error) error {
 	replay := files.NewReplay(printed)
 	again := c.newAttempt(ctx, false)
 	again.targets.Printer = replay
 	again.env.Notice = func(string) {}
 	err := again.run(statement)
 	if errors.Is(err, files.ErrReplayed) {
-		resumption := replay.Resume(c.stdout)
+		resumption := replay.Resume(c.Stdout)
 		last := c.newAttempt(ctx, true)
 		last.targets.Printer = resumption
 		err = last.run(statement)

@@ -1,4 +1,4 @@
-package pql
+package sqldriver
 
 import (
 	"cmp"
@@ -13,12 +13,14 @@ import (
 	"github.com/pql/pql/dsl"
 	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/files"
+	"github.com/pql/pql/internal/session"
 )
 
 // sqlQuery is the text of a database/sql query, parsed.
 type sqlQuery struct {
-	script *Script
-	params []string
+	job        session.Job
+	statements []dsl.Statement
+	params     []string
 	// optional are those of the params that have a DEFAULT.
 	optional []string
 	// declares is set if it makes a view or a table.
@@ -26,12 +28,15 @@ type sqlQuery struct {
 }
 
 func parseQuery(text string) (*sqlQuery, error) {
-	script, err := Parse("query", text)
+	script := session.Text{Name: "query", Text: text}
+	statements, err := dsl.Parse(script.Name, script.Text)
 	if err != nil {
 		return nil, err
 	}
-	query := &sqlQuery{script: script, params: script.Params(), declares: slices.ContainsFunc(script.parsed, dsl.Declares)}
-	for _, statement := range script.parsed {
+	query := &sqlQuery{statements: statements, params: session.ParamNames(script), declares: slices.ContainsFunc(statements, dsl.Declares)}
+	query.job.Name.Texts = []session.Text{script}
+	query.job.Statements = func() ([]dsl.Statement, error) { return statements, nil }
+	for _, statement := range statements {
 		if given, ok := statement.(*dsl.Default); ok {
 			query.optional = append(query.optional, strings.ToLower(given.Name.Text))
 		}
@@ -40,8 +45,8 @@ func parseQuery(text string) (*sqlQuery, error) {
 }
 
 // bind returns the arguments by name, if they are just those that the query uses.
-func (q *sqlQuery) bind(args []driver.NamedValue) (Params, error) {
-	params := make(Params, len(args))
+func (q *sqlQuery) bind(args []driver.NamedValue) (map[string]any, error) {
+	params := make(map[string]any, len(args))
 	for _, arg := range args {
 		name := nameOfArgument(arg)
 		if _, twice := params[name]; twice {
@@ -131,7 +136,7 @@ type stmt struct {
 
 func (*stmt) Close() error { return nil }
 
-// NumInput leaves the count to [sqlQuery.bind], whose error names the parameter and is an [ErrQuery].
+// NumInput leaves the count to [sqlQuery.bind], whose error names the parameter and is an ErrQuery.
 func (*stmt) NumInput() int { return -1 }
 
 // database/sql calls the forms with a context instead of these two.
@@ -139,16 +144,16 @@ func (*stmt) Exec([]driver.Value) (driver.Result, error) { return nil, driver.Er
 func (*stmt) Query([]driver.Value) (driver.Rows, error)  { return nil, driver.ErrSkip }
 
 // begin checks that the statement can run with some arguments.
-func (s *stmt) begin(args []driver.NamedValue) (Params, error) {
+func (s *stmt) begin(args []driver.NamedValue) (map[string]any, error) {
 	params, err := s.query.bind(args)
 	if err != nil {
 		return nil, err
 	}
-	s.conn.session.defaults = nil // a query has only its own, whichever connection it gets
+	s.conn.session.ForgetDefaults() // a query has only its own, whichever connection it gets
 	if s.query.declares {
 		s.conn.pool.hasLocalNames.Store(true)
 	}
-	return params, s.conn.checkNotInUse(s.query.script)
+	return params, s.conn.checkNotInUse(s.query.statements)
 }
 
 // ExecContext counts the rows that all statements write to files and tables as affected.
@@ -158,14 +163,19 @@ func (s *stmt) ExecContext(ctx context.Context, args []driver.NamedValue) (drive
 		return nil, err
 	}
 	var affected int64
-	count := OnReport(func(report Report) {
+	count := func(report session.Report) {
 		for _, output := range report.Outputs {
 			if output.Name != files.Standard || report.Kind == "create" {
 				affected += output.Rows
 			}
 		}
+	}
+	err = s.conn.session.Run(ctx, s.query.job, func(c *session.Call) error {
+		c.Stdout = io.Discard
+		c.OnReport = append(c.OnReport, count)
+		return c.AddParams(params)
 	})
-	if err := s.conn.session.Run(ctx, s.query.script, params, count, To(io.Discard)); err != nil {
+	if err != nil {
 		return nil, s.conn.pool.explain(err)
 	}
 	return driver.RowsAffected(affected), nil
@@ -176,7 +186,7 @@ func (s *stmt) QueryContext(ctx context.Context, args []driver.NamedValue) (driv
 	if err != nil {
 		return nil, err
 	}
-	r := startRows(ctx, s.conn, s.query.script, params)
+	r := startRows(ctx, s.conn, s.query, params)
 	if err := r.NextResultSet(); r.err != nil {
 		return nil, err
 	}

@@ -1,4 +1,4 @@
-package pql
+package sqldriver
 
 import (
 	"database/sql"

@@ -1,4 +1,4 @@
-package pql
+package session
 
 import (
 	"context"

@@ -1,4 +1,4 @@
-package pql
+package session
 
 import (
 	"cmp"
@@ -22,22 +22,11 @@ import (
 	"github.com/pql/pql/planner"
 )
 
-// Sandbox is the [RunOption] for SQL from a caller who is not trusted. The job can read FS, the run's [Source] options
-// and the sources that the session was given outside a sandbox. It can read nothing else, and write only its result.
-//
-// A refusal is an [ErrQuery], a limit on size an [ErrBudget], and the one on time a context.DeadlineExceeded.
+// Sandbox is pql.Sandbox, which describes the fields.
 type Sandbox struct {
-	// FS is where the job's paths lead. Symbolic links in it are refused. If it is nil, so is every path.
-	FS fs.FS
-	// Timeout is for the whole run, with the reading of its result. The default is 30 seconds.
-	Timeout time.Duration
-	// Memory is the most bytes that a statement holds of the engine's budget. The default is 128 MiB.
-	Memory int64
-	// TempBytes is the most that spills and created tables take on disk, with those of earlier sandboxes in the session.
-	// The default is 1 GiB.
-	TempBytes int64
-	// ResultBytes is about the most that the run's results would take in memory. The default is 64 MiB.
-	ResultBytes int64
+	FS                             fs.FS
+	Timeout                        time.Duration
+	Memory, TempBytes, ResultBytes int64
 }
 
 // sandbox is one run's.
@@ -48,11 +37,12 @@ type sandbox struct {
 	defaults int64        // bytes
 }
 
-func (s Sandbox) apply(c *call) error {
+// SetSandbox confines the call.
+func (c *Call) SetSandbox(s Sandbox) error {
 	switch {
 	case c.sandbox != nil:
 		return diag.New(diag.ErrQuery, "a run can have only one sandbox")
-	case c.engine.options.Spark != nil:
+	case c.engine.config.Spark != nil:
 		return notOnCluster("a job in a sandbox")
 	case s.Timeout < 0 || s.TempBytes < 0 || s.ResultBytes < 0:
 		return diag.New(diag.ErrQuery, "the limits of a sandbox cannot be negative")
@@ -77,7 +67,7 @@ func notInSandbox(span diag.Span, format string, args ...any) *diag.Error {
 }
 
 // enterSandbox follows the options, so that the sources among them stay the host's. It returns the run's context.
-func (c *call) enterSandbox(ctx context.Context) (_ context.Context, leave func()) {
+func (c *Call) enterSandbox(ctx context.Context) (_ context.Context, leave func()) {
 	s := c.sandbox
 	if s == nil {
 		return ctx, func() {}
@@ -94,7 +84,7 @@ func (c *call) enterSandbox(ctx context.Context) (_ context.Context, leave func(
 }
 
 // checkSize comes before parsing, whose trees and the plans made of them are many times the size of the text.
-func (s *sandbox) checkSize(job jobName) error {
+func (s *sandbox) checkSize(job JobName) error {
 	if s == nil {
 		return nil
 	}
@@ -124,7 +114,7 @@ func (s *sandbox) countDefault(value constant) error {
 }
 
 // runInSandbox runs only the kinds of statement that are known to be harmless.
-func (c *call) runInSandbox(ctx context.Context, statement dsl.Statement) error {
+func (c *Call) runInSandbox(ctx context.Context, statement dsl.Statement) error {
 	if err := cmp.Or(context.Cause(ctx), c.checkAllowed(statement)); err != nil {
 		return err
 	}
@@ -132,7 +122,7 @@ func (c *call) runInSandbox(ctx context.Context, statement dsl.Statement) error 
 	return cmp.Or(context.Cause(ctx), err) // a limit may have caused any other error
 }
 
-func (c *call) checkAllowed(statement dsl.Statement) error {
+func (c *Call) checkAllowed(statement dsl.Statement) error {
 	switch statement := statement.(type) {
 	case *dsl.Describe, *dsl.Assert, *dsl.Default:
 		return nil
@@ -157,7 +147,7 @@ func (c *call) checkAllowed(statement dsl.Statement) error {
 }
 
 // checkNotHosts keeps a job from changing a table that the host's views or later runs rely on.
-func (c *call) checkNotHosts(name dsl.Name) error {
+func (c *Call) checkNotHosts(name dsl.Name) error {
 	if c.scope.IsTrusted(name) {
 		return notInSandbox(name.Span, "replacing or dropping %s", name.Text)
 	}

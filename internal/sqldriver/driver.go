@@ -1,4 +1,5 @@
-package pql
+// Package sqldriver is the database/sql driver "pql". Each connection is a session.
+package sqldriver
 
 import (
 	"cmp"
@@ -8,25 +9,21 @@ import (
 	"errors"
 	"io"
 	"net/url"
-	"slices"
 	"strconv"
 	"sync/atomic"
 
 	"github.com/pql/pql/dsl"
 	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/mem"
+	"github.com/pql/pql/internal/session"
 	"github.com/pql/pql/planner"
 )
 
 func init() { sql.Register("pql", sqlDriver{}) }
 
-// Connector returns the engine for sql.OpenDB. sql.Open("pql", "memory=256MiB&threads=4&temp_dir=/tmp&timezone=Europe/Oslo")
-// makes an engine of its own.
-//
-// A query is a script. Its arguments are ? or $1, $2 and so on, or $name with sql.Named. Each connection is a [Session]:
-// a view, table or setting lasts as long as that. The setup jobs run on each new one, so what they make is there in all of a pool.
-func (e *Engine) Connector(setup ...Job) driver.Connector {
-	return &connector{engine: e, setup: slices.Clone(setup)}
+// NewConnector returns one whose connections share an engine. The setup jobs run on each.
+func NewConnector(engine *session.Engine, setup []session.Job) driver.Connector {
+	return &connector{engine: engine, setup: setup}
 }
 
 type sqlDriver struct{}
@@ -41,37 +38,37 @@ func (d sqlDriver) Open(name string) (driver.Conn, error) {
 
 func (sqlDriver) OpenConnector(name string) (driver.Connector, error) {
 	settings, err := url.ParseQuery(name)
-	var options Options
+	var config session.Config
 	for key := range settings {
 		var keyErr error
 		switch value := settings.Get(key); key {
 		case "memory":
-			options.Memory, keyErr = mem.ParseSize(value)
+			config.Memory, keyErr = mem.ParseSize(value)
 		case "threads":
-			options.Threads, keyErr = strconv.Atoi(value)
+			config.Threads, keyErr = strconv.Atoi(value)
 		case "temp_dir":
-			options.TempDir = value
+			config.TempDir = value
 		case "timezone":
-			options.TimeZone = value
+			config.TimeZone = value
 		default:
-			keyErr = diag.New(diag.ErrQuery, "there is no setting %s", key).Suggest(key, settingNames)
+			keyErr = diag.New(diag.ErrQuery, "there is no setting %s", key).Suggest(key, session.SettingNames)
 		}
 		err = cmp.Or(err, keyErr)
 	}
 	if err != nil {
 		return nil, diag.Wrap(diag.ErrQuery, err, "cannot read the data source name")
 	}
-	engine, err := Open(options)
+	engine, err := session.NewEngine(config)
 	if err != nil {
 		return nil, err
 	}
-	return engine.Connector(), nil
+	return NewConnector(engine, nil), nil
 }
 
 // connector holds what the connections of a pool share.
 type connector struct {
-	engine  *Engine
-	setup   []Job
+	engine  *session.Engine
+	setup   []session.Job
 	queries queryCache
 	// hasLocalNames is set once a connection has been given a view or table that the others lack.
 	hasLocalNames atomic.Bool
@@ -80,13 +77,18 @@ type connector struct {
 func (*connector) Driver() driver.Driver { return sqlDriver{} }
 
 func (c *connector) Connect(ctx context.Context) (driver.Conn, error) {
-	session := c.engine.NewSession()
+	s := c.engine.NewSession()
 	for _, job := range c.setup {
-		if err := session.Run(ctx, job, To(io.Discard)); err != nil {
-			return nil, cmp.Or(err, session.Close())
+		if err := s.Run(ctx, job, discardResults); err != nil {
+			return nil, cmp.Or(err, s.Close())
 		}
 	}
-	return &conn{pool: c, session: session, open: map[*rows]bool{}}, nil
+	return &conn{pool: c, session: s, open: map[*rows]bool{}}, nil
+}
+
+func discardResults(c *session.Call) error {
+	c.Stdout = io.Discard
+	return nil
 }
 
 // explain tells of the pool, if that may be why a name is unknown.
@@ -101,7 +103,7 @@ func (c *connector) explain(err error) error {
 // conn is used by one goroutine at a time, and so are its rows: database/sql sees to that.
 type conn struct {
 	pool    *connector
-	session *Session
+	session *session.Session
 	open    map[*rows]bool
 }
 
@@ -126,20 +128,18 @@ func (*conn) Begin() (driver.Tx, error) {
 	return nil, diag.New(diag.ErrQuery, "PQL has no transactions; each statement's targets appear whole or not at all")
 }
 
-// CheckNamedValue lets every value through, since [Params] converts them.
+// CheckNamedValue lets every value through, since the session converts them.
 func (*conn) CheckNamedValue(*driver.NamedValue) error { return nil }
 
 // checkNotInUse refuses a script that would remove the rows of a table from under an open result.
-func (c *conn) checkNotInUse(script *Script) error {
+func (c *conn) checkNotInUse(statements []dsl.Statement) error {
 	for r := range c.open {
 		if r.closeIfCancelled() {
 			continue
 		}
-		for _, statement := range script.parsed {
-			name, removes := dsl.Removes(statement)
-			key := keptRows(name.Text).key()
-			if kept := c.session.tables[key]; removes && kept != nil && kept == r.session.tables[key] {
-				return diag.Query(name.Span, "%s cannot be dropped or replaced while the connection has open rows", keptRows(name.Text)).
+		for _, statement := range statements {
+			if name, removes := dsl.Removes(statement); removes && c.session.SharesTable(r.session, name) {
+				return diag.Query(name.Span, "the table %s cannot be dropped or replaced while the connection has open rows", diag.Name(name.Text)).
 					WithHint("close them first")
 			}
 		}

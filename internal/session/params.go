@@ -1,4 +1,4 @@
-package pql
+package session
 
 import (
 	"context"
@@ -16,18 +16,16 @@ import (
 	"github.com/pql/pql/tuple"
 )
 
-// Params gives parameters their values, which are as for [Lit].
-type Params map[string]any
-
-func (p Params) apply(c *call) error {
-	for name, value := range p {
+// AddParams gives parameters their values.
+func (c *Call) AddParams(values map[string]any) error {
+	for name, value := range values {
 		t, v, err := tuple.Constant(value)
 		if err != nil {
 			return diag.New(diag.ErrQuery, "the parameter $%s: %v", name, err)
 		}
-		c.step.Params[strings.ToLower(name)] = constantOf(t, v)
+		c.current.Params[strings.ToLower(name)] = constantOf(t, v)
 	}
-	maps.Copy(c.scope.Params, paramsOfConstants(c.step.Params))
+	maps.Copy(c.scope.Params, paramsOfConstants(c.current.Params))
 	return nil
 }
 
@@ -58,16 +56,16 @@ func paramsOfConstants(constants map[string]constant) map[string]*expr.Expr {
 }
 
 // constants returns the scope in which a statement that is no query computes its values.
-func (c *call) constants(ctx context.Context) planner.Scope {
+func (c *Call) constants(ctx context.Context) planner.Scope {
 	return c.scope.At(c.environment(ctx, time.Now()))
 }
 
 // setDefault gives a parameter a value, unless the run was given one. Sources keep the values that they were declared with.
-func (c *call) setDefault(ctx context.Context, statement *dsl.Default) error {
+func (c *Call) setDefault(ctx context.Context, statement *dsl.Default) error {
 	name := strings.ToLower(statement.Name.Text)
 	scope := c.constants(ctx)
 	computed, err := scope.Constant(statement.Value)
-	if known, has := c.step.Params[name]; has && !known.IsDefault {
+	if known, has := c.current.Params[name]; has && !known.IsDefault {
 		if err == nil { // else it may need other parameters, which nobody had a reason to give
 			c.typeLike(name, computed.Type)
 		}
@@ -84,21 +82,21 @@ func (c *call) setDefault(ctx context.Context, statement *dsl.Default) error {
 	if computed.Type.Kind == tuple.KindString && !computed.IsNull() {
 		value.Marked = scope.Marked(statement.Value, computed.Value.Strings[0])
 	}
-	c.setParams(with(c.step.Params, map[string]constant{name: value}))
+	c.setParams(merged(c.current.Params, map[string]constant{name: value}))
 	if c.sandbox == nil { // whose job must not choose what the host's later ones read
-		c.defaults = with(c.defaults, map[string]constant{name: value})
+		c.defaults = merged(c.defaults, map[string]constant{name: value})
 	}
 	return nil
 }
 
 // typeLike reads a parameter that was given as text like its default, so that a script can use either in the same way.
-func (c *call) typeLike(name string, t tuple.Type) {
+func (c *Call) typeLike(name string, t tuple.Type) {
 	given := c.scope.Params[name]
 	if given.Type.Kind != tuple.KindString {
 		return
 	}
 	if typed := readAs(given.Value.Strings[0], t, c.zone); typed != nil {
-		c.setParams(with(c.step.Params, map[string]constant{name: constantOfExpr(typed)}))
+		c.setParams(merged(c.current.Params, map[string]constant{name: constantOfExpr(typed)}))
 	}
 }
 
@@ -118,17 +116,20 @@ func readAs(text string, t tuple.Type, z *zone.Zone) *expr.Expr {
 }
 
 // inheritDefaults gives a run those of the session's earlier runs. A sandbox gets none, since they may hold secrets.
-func (c *call) inheritDefaults() {
+func (c *Call) inheritDefaults() {
 	if c.sandbox != nil || c.defaults == nil {
 		return
 	}
 	shared := c.scope.Params // with the run's Source options
-	c.setParams(with(c.defaults, c.step.Params))
+	c.setParams(merged(c.defaults, c.current.Params))
 	maps.Copy(shared, c.scope.Params)
 }
 
-func (c *call) setParams(constants map[string]constant) {
-	c.step.Params = constants
+// ForgetDefaults keeps the next run from inheriting the values of earlier DEFAULTs.
+func (s *Session) ForgetDefaults() { s.defaults = nil }
+
+func (c *Call) setParams(constants map[string]constant) {
+	c.current.Params = constants
 	c.scope.Params = paramsOfConstants(constants)
 	c.scope.MarkedDefaults = map[string]string{}
 	for name, value := range constants {
@@ -138,8 +139,8 @@ func (c *call) setParams(constants map[string]constant) {
 	}
 }
 
-// with returns a copy of some parameters, in which others are added or replaced.
-func with(params, others map[string]constant) map[string]constant {
+// merged returns a copy of some parameters, in which others are added or replaced.
+func merged(params, others map[string]constant) map[string]constant {
 	all := make(map[string]constant, len(params)+len(others))
 	maps.Copy(all, params)
 	maps.Copy(all, others)

@@ -1,4 +1,4 @@
-package pql
+package session
 
 import (
 	"cmp"
@@ -18,6 +18,18 @@ import (
 	"github.com/pql/pql/tuple"
 )
 
+// Origin is rows or files that are not where the engine's are.
+type Origin struct {
+	Label string
+	// OneShot is set if a statement cannot start again once it has opened it.
+	OneShot bool
+	// IsStream is set if finding its fields uses up its start.
+	IsStream bool
+	Open     func(context.Context, arrowio.Env, table.Spec) (*arrowio.Table, error)
+}
+
+func (o *Origin) String() string { return o.Label }
+
 // Open opens each source once.
 func (a *attempt) Open(syntax *dsl.Files, spec table.Spec) (_ table.Table, err error) {
 	if a.ctx.Err() != nil {
@@ -28,8 +40,8 @@ func (a *attempt) Open(syntax *dsl.Files, spec table.Spec) (_ table.Table, err e
 			return future, err
 		}
 	}
-	if name, isKept := syntax.Origin.(keptRows); isKept {
-		if kept := a.Session.tables[name.key()]; kept != nil {
+	if name, isCreated := syntax.Origin.(createdTable); isCreated {
+		if kept := a.created[name.key()]; kept != nil {
 			a.countInput(syntax, spec, kept)
 			return kept, nil
 		}
@@ -44,7 +56,8 @@ func (a *attempt) Open(syntax *dsl.Files, spec table.Spec) (_ table.Table, err e
 	}
 	a.countInput(syntax, spec, opened)
 	const unknown = -1 << 50
-	a.opened, a.tables[syntax] = append(a.opened, opened), opened
+	a.opened = append(a.opened, opened)
+	a.tables[syntax] = opened
 	if opened.Info().Bytes < 0 {
 		a.inputBytes.Store(unknown)
 	}
@@ -53,20 +66,20 @@ func (a *attempt) Open(syntax *dsl.Files, spec table.Spec) (_ table.Table, err e
 }
 
 func (a *attempt) openTable(syntax *dsl.Files, spec table.Spec) (opened *arrowio.Table, err error) {
-	switch from, isOwn := syntax.Origin.(*origin); {
+	switch from, isOwn := syntax.Origin.(*Origin); {
 	case isOwn && a.env.Shared:
 		return nil, notOnCluster("a query that reads %s, which only this process has,", from).WithHint("first write the rows to a file, without Spark")
 	case isOwn:
-		a.spent.Store(a.spent.Load() || from.oneShot)
-		return from.open(a.ctx, a.env, spec)
+		a.spent.Store(a.spent.Load() || from.OneShot)
+		return from.Open(a.ctx, a.env, spec)
 	case spec.Sandbox != nil:
 		return a.openConfined(spec)
 	case a.task == nil:
 		opened, err = arrowio.Open(a.ctx, a.envOn(a.system), &a.snapshot, spec, nil)
-	case len(a.opened) == len(a.told.Tables):
+	case len(a.opened) == len(a.recipe.Tables):
 		return nil, errOtherPlan
 	default:
-		opened, err = arrowio.Open(a.ctx, &a.env, nil, spec, &a.told.Tables[len(a.opened)])
+		opened, err = arrowio.Open(a.ctx, &a.env, nil, spec, &a.recipe.Tables[len(a.opened)])
 	}
 	if err == nil {
 		a.targets.Inputs = append(a.targets.Inputs, opened)
@@ -87,8 +100,8 @@ func (a *attempt) Statistics(t table.Table, fields tuple.Schema) (answer table.S
 	}
 	if a.task == nil {
 		answer = table.StatisticsOf(a.ctx, t, fields)
-	} else if len(a.statistics) < len(a.told.Statistics) { // else the plans differ, which is reported
-		answer = a.told.Statistics[len(a.statistics)]
+	} else if len(a.statistics) < len(a.recipe.Statistics) { // else the plans differ, which is reported
+		answer = a.recipe.Statistics[len(a.statistics)]
 	}
 	a.statistics = append(a.statistics, answer)
 	return answer
@@ -97,7 +110,7 @@ func (a *attempt) Statistics(t table.Table, fields tuple.Schema) (answer table.S
 // Environment is the same for every attempt at a statement, and for every task.
 func (a *attempt) Environment() expr.Environment { return a.environment(a.ctx, a.started) }
 
-func (c *call) environment(ctx context.Context, now time.Time) expr.Environment {
+func (c *Call) environment(ctx context.Context, now time.Time) expr.Environment {
 	env := expr.Environment{Now: now.UnixMicro(), Zone: c.zone, Context: ctx}
 	if c.sandbox != nil {
 		env.Limits = c.sandbox.limits

@@ -1,26 +1,21 @@
-package pql
+package session
 
 import (
 	"time"
 )
 
-// Progress is how far a statement has come.
+// Progress is pql.Progress, which describes the fields.
 type Progress struct {
-	// Phase is "inferring types", "reading" or "sorting", which includes reducing and writing.
-	// On Spark it names a stage, and rows and spills are not counted.
-	Phase string
-	// Done is the share of the phase that is done, from 0 to 1, or -1 if that is unknown.
-	Done    float64
-	Rows    int64 // read so far
-	Spilled int64 // bytes
-	Elapsed time.Duration
-	// Finished is set in the last report, which follows any others however the statement ends.
-	Finished bool
+	Phase         string
+	Done          float64
+	Rows, Spilled int64
+	Elapsed       time.Duration
+	Finished      bool
 }
 
 // reportProgress starts the reports, and returns the function that ends them.
 func (a *attempt) reportProgress() (stop func()) {
-	report := a.engine.options.Progress
+	report := a.engine.config.Progress
 	if report == nil || a.task != nil {
 		return func() {}
 	}
@@ -61,7 +56,9 @@ func (a *attempt) progress(start time.Time, finished bool) Progress {
 	}
 	status := query.Status()
 	done, total := a.bytesRead()-a.readBefore, a.inputBytes.Load()
-	p.Phase, p.Rows, p.Spilled = "reading", status.Rows, status.Spilled
+	p.Phase = "reading"
+	p.Rows = status.Rows
+	p.Spilled = status.Spilled
 	if status.ToSort > 0 {
 		p.Phase = "sorting"
 		done = status.Sorted

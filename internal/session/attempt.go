@@ -1,4 +1,4 @@
-package pql
+package session
 
 import (
 	"cmp"
@@ -6,7 +6,6 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"strings"
 	"sync/atomic"
 	"time"
 
@@ -14,32 +13,19 @@ import (
 	"github.com/pql/pql/dsl"
 	"github.com/pql/pql/exec"
 	"github.com/pql/pql/internal/diag"
-	"github.com/pql/pql/internal/explain"
 	"github.com/pql/pql/internal/files"
-	"github.com/pql/pql/internal/flow"
 	"github.com/pql/pql/internal/mem"
-	"github.com/pql/pql/internal/option"
 	"github.com/pql/pql/internal/table"
-	"github.com/pql/pql/internal/vector"
 	"github.com/pql/pql/planner"
 	"github.com/pql/pql/planner/physical"
-	"github.com/pql/pql/tuple"
 )
 
 // errInferFirst ends an attempt whose mapper could not be run a second time after a late misfit.
 var errInferFirst = &diag.Error{Cause: diag.ErrInternal, Message: "types must be inferred first", Provisional: true}
 
-// execute runs a statement that reads files.
-func (c *call) execute(ctx context.Context, statement dsl.Statement) error {
-	if c.dry != nil {
-		return c.executeDry(ctx, statement)
-	}
-	return c.executeAttempts(ctx, statement)
-}
-
 // executeAttempts first infers types from the start of each file. If that leads to an error that all
 // the rows might not, it starts again with types from all of them.
-func (c *call) executeAttempts(ctx context.Context, statement dsl.Statement) (err error) {
+func (c *Call) executeAttempts(ctx context.Context, statement dsl.Statement) (err error) {
 	defer func() { err = cmp.Or(err, c.pipes.EndStatement()) }()
 	// DESCRIBE shows the types that a query over all the rows would end up with.
 	_, describes := statement.(*dsl.Describe)
@@ -53,7 +39,7 @@ func (c *call) executeAttempts(ctx context.Context, statement dsl.Statement) (er
 
 // attempt is one try at a statement. It is the planner's catalog.
 type attempt struct {
-	*call
+	*Call
 	ctx     context.Context
 	env     arrowio.Env
 	system  files.System // the engine's
@@ -80,16 +66,16 @@ type attempt struct {
 	holdback   *files.Holdback // or nil
 }
 
-func (c *call) newAttempt(ctx context.Context, inferWhole bool) *attempt {
+func (c *Call) newAttempt(ctx context.Context, inferWhole bool) *attempt {
 	const budgetPerWorker = 32 * mem.MiB
 	e := c.engine
-	a := &attempt{call: c, ctx: ctx, tables: map[*dsl.Files]*arrowio.Table{}, pipeUses: map[string]int{}}
+	a := &attempt{Call: c, ctx: ctx, tables: map[*dsl.Files]*arrowio.Table{}, pipeUses: map[string]int{}}
 	memory := c.memory()
 	a.buffers = files.BuffersFor(memory)
-	a.system = files.WithContext(files.WithBuffers(ctx, a.buffers), e.options.FS)
+	a.system = files.WithContext(files.WithBuffers(ctx, a.buffers), e.config.FS)
 	a.env = arrowio.Env{
-		System: a.system, Shared: c.onCluster || c.task != nil, Stdin: e.stdin, Pipes: &c.pipes, Notice: e.options.Notice, Custom: e.options.Formats, InferWhole: inferWhole, Started: c.started, Zone: c.zone,
-		Workers: int(min(int64(c.threads), memory/budgetPerWorker)), MorselBytes: e.hooks.MorselBytes, MaxRow: mem.MaxRowOf(memory),
+		System: a.system, Shared: c.onCluster || c.task != nil, Stdin: e.stdin, Pipes: &c.pipes, Notice: e.config.Notice, Custom: e.config.Formats, InferWhole: inferWhole, Started: c.started, Zone: c.zone,
+		Workers: int(min(int64(c.threads), memory/budgetPerWorker)), MorselBytes: e.Hooks.MorselBytes, MaxRow: mem.MaxRowOf(memory),
 		Memory: memory, Scratch: c.scratch,
 	}
 	if c.sandbox != nil { // only the host's sources are given more
@@ -101,21 +87,21 @@ func (c *call) newAttempt(ctx context.Context, inferWhole bool) *attempt {
 	if c.dry != nil && c.dry.isQuiet {
 		a.env.Notice = func(string) {}
 	}
-	a.targets = arrowio.Targets{Env: &a.env, Stdout: c.stdout, Snapshot: &a.snapshot, Log: cmp.Or(arrowio.SharedRejectsLog(ctx), &c.rejectsLog)}
+	a.targets = arrowio.Targets{Env: &a.env, Stdout: c.Stdout, Snapshot: &a.snapshot, Log: cmp.Or(arrowio.SharedRejectsLog(ctx), &c.rejectsLog)}
 	c.latest = a
 	return a
 }
 
 // memory returns the most that a statement can have.
-func (c *call) memory() int64 {
+func (c *Call) memory() int64 {
 	if c.sandbox != nil {
 		return c.sandbox.Memory
 	}
 	return c.engine.Memory()
 }
 
-func (c *call) scratch() (files.Scratch, error) {
-	create := func() (files.Scratch, error) { return c.engine.options.FS.Scratch(c.tempDir) }
+func (c *Call) scratch() (files.Scratch, error) {
+	create := func() (files.Scratch, error) { return c.engine.config.FS.Scratch(c.tempDir) }
 	if c.sandbox != nil {
 		return c.tempQuota.Scratch(c.sandbox.TempBytes, create)
 	}
@@ -178,7 +164,7 @@ func (a *attempt) settings(analyze bool) physical.Settings {
 }
 
 func (a *attempt) newQuery(plan *planner.Plan, analyze bool) *exec.Query {
-	config := exec.Config{Budget: a.engine.budget, Threads: a.threads, Analyze: analyze, Tune: a.engine.hooks.Tune, Cluster: a.env.Shared, Scratch: a.env.Scratch}
+	config := exec.Config{Budget: a.engine.budget, Threads: a.threads, Analyze: analyze, Tune: a.engine.Hooks.Tune, Cluster: a.env.Shared, Scratch: a.env.Scratch}
 	if a.sandbox != nil {
 		config.MostMemory = a.sandbox.Memory
 	}
@@ -234,126 +220,4 @@ func (a *attempt) runQuery(statement *dsl.Run) error {
 		}
 	}
 	return a.explain(plan.ExplainLogical(), query.Explain(), statement.JSON)
-}
-
-func (a *attempt) explain(logical, physical *explain.Tree, asJSON bool) error {
-	format, err := a.resultFormat()
-	text := logical.String() + physical.String()
-	if err == nil && (asJSON || format == "json" || format == "jsonl") {
-		text, err = explain.JSON(logical, physical)
-	}
-	switch {
-	case err != nil:
-		return err
-	case a.deliver != nil:
-		return a.showTexts([]string{"plan"}, strings.Split(strings.TrimSuffix(text, "\n"), "\n"))
-	}
-	return files.Printing(a.stdout, nil).Write(a.ctx, []byte(text))
-}
-
-// resultFormat returns that of standard output, or "".
-func (a *attempt) resultFormat() (string, error) {
-	result, err := a.scope.Spec(&dsl.Files{Options: a.resultOptions})
-	if err != nil {
-		return "", err
-	}
-	return option.NewReader(result.Options).String("format", ""), nil
-}
-
-// openOutputs starts all targets, or for a run that is only measured, none.
-func (a *attempt) openOutputs(plan *planner.Plan, dry bool) (outputs []exec.Output, err error) {
-	for _, each := range plan.Outputs {
-		added := arrowio.Added{Sink: flow.Discard[*vector.Batch]()}
-		if !dry && len(each.Fields) > 0 && err == nil {
-			added, err = a.output(each.Target, each.Fields)
-		}
-		outputs = append(outputs, exec.Output{Sink: added.Sink, SortBy: added.SortBy})
-	}
-	for _, rejects := range a.rejects() {
-		if !dry && err == nil {
-			err = a.targets.AddRejects(a.ctx, rejects)
-		}
-	}
-	return outputs, err
-}
-
-// output starts a target, or the result if spec is nil.
-func (a *attempt) output(spec *table.Spec, schema tuple.Schema) (arrowio.Added, error) {
-	added, err := a.startTarget(spec, schema)
-	if err != nil {
-		return added, err
-	}
-	added = a.countOutput(spec, added)
-	if a.sandbox != nil && !a.keepsRows {
-		added.Sink = a.sandbox.limitResult(added.Sink)
-	}
-	return added, nil
-}
-
-func (a *attempt) startTarget(spec *table.Spec, schema tuple.Schema) (out arrowio.Added, err error) {
-	switch {
-	case spec != nil:
-		if spec, err = a.withResultFormat(*spec); err != nil {
-			return out, err
-		}
-	case a.deliver != nil:
-		target, err := a.deliver(a, schema)
-		if err == nil {
-			a.targets.AddResult(target)
-		}
-		return arrowio.Added{Sink: target}, err
-	default:
-		if spec, err = a.scope.Spec(&dsl.Files{Paths: []*dsl.Expr{textValue(files.Standard)}, Options: a.resultOptions}); err != nil {
-			return out, err
-		}
-	}
-	out, err = a.targets.Add(a.ctx, *spec, schema, a.onCluster)
-	if err == nil && spec.Paths[0] == files.Standard {
-		out.Sink = a.showToViewer(*spec, schema, out.Sink)
-	}
-	return out, err
-}
-
-// withResultFormat gives a target on standard output the format of the results there, unless it has its own.
-func (a *attempt) withResultFormat(spec table.Spec) (*table.Spec, error) {
-	if spec.Paths[0] != files.Standard {
-		return &spec, nil
-	}
-	name, err := a.resultFormat()
-	if err != nil {
-		return nil, err
-	}
-	// A table is only a terminal's default, which options for a file overrule.
-	if name != "" && !option.NewReader(spec.Options).Has("format") && (name != "table" || spec.Options == nil) {
-		spec.Options = append(slices.Clip(spec.Options), option.Option{Name: "format", Values: []string{name}})
-	}
-	return &spec, nil
-}
-
-func (a *attempt) describe(t *dsl.Table) error {
-	schema, err := planner.Describe(a, a.scope, t)
-	if err != nil || a.dry != nil {
-		return err
-	}
-	types := make([]string, len(schema))
-	for i, field := range schema {
-		types[i] = field.Type.String()
-	}
-	a.env.Describes = true
-	return a.showTexts([]string{"name", "type"}, schema.Names(), types)
-}
-
-// showTexts makes the result some columns of strings.
-func (a *attempt) showTexts(names []string, columns ...[]string) error {
-	var schema tuple.Schema
-	batch := &vector.Batch{Len: len(columns[0])}
-	for i, name := range names {
-		schema, batch.Columns = append(schema, tuple.Field{Name: name, Type: tuple.String}), append(batch.Columns, vector.Of(columns[i]...))
-	}
-	out, err := a.output(nil, schema)
-	if err != nil || batch.Len == 0 {
-		return err
-	}
-	writer := out.Sink.NewWriter()
-	return flow.OneMorsel(a.ctx, writer, 0, func() error { return writer.Write(a.ctx, batch) })
 }

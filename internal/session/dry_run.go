@@ -1,4 +1,4 @@
-package pql
+package session
 
 import (
 	"cmp"
@@ -16,17 +16,6 @@ import (
 	"github.com/pql/pql/tuple"
 )
 
-// Check finds a job's mistakes without running it. It reads the fields of the inputs, writes nothing, and leaves the
-// session as it was. It passes over a statement whose input cannot be known beforehand, such as a pipe, with a notice.
-func (s *Session) Check(ctx context.Context, job Job, options ...RunOption) error {
-	return s.forkDry().Run(ctx, job, options...)
-}
-
-// Check is [Session.Check] in a session of its own.
-func (e *Engine) Check(ctx context.Context, job Job, options ...RunOption) error {
-	return e.NewSession().Check(ctx, job, options...)
-}
-
 // dryRun is the state of a session that only plans its statements. It reports no mistake that a real run might not meet.
 type dryRun struct {
 	files  arrowio.Forecast
@@ -41,21 +30,22 @@ type dryRun struct {
 	forgetsTypes bool // those inputs have no types, so that any use fits
 }
 
-func (s *Session) forkDry() *Session {
-	dry := s.fork()
+// ForkDry returns a copy of the session that plans statements and does not run them.
+func (s *Session) ForkDry() *Session {
+	dry := s.Fork()
 	dry.dry = &dryRun{tables: map[string]arrowio.Foreseen{}}
 	return dry
 }
 
 // checkAhead plans the statements from the one at hand on, and reports the first that has a mistake.
-func (c *call) checkAhead(ctx context.Context, statements []dsl.Statement) error {
-	ahead := &call{Session: c.forkDry(), step: c.step, resultOptions: c.resultOptions}
+func (c *Call) checkAhead(ctx context.Context, statements []dsl.Statement) error {
+	ahead := &Call{Session: c.ForkDry(), current: c.current, ResultOptions: c.ResultOptions}
 	ahead.dry.isQuiet = true
 	start := time.Now()
-	for i := c.step.Statement; i < len(statements); i++ {
-		ahead.step.Statement = i
+	for i := c.current.Statement; i < len(statements); i++ {
+		ahead.current.Statement = i
 		if err := ahead.runStatement(ctx, statements[i]); err != nil {
-			c.step.Statement = i
+			c.current.Statement = i
 			return cmp.Or(err, c.report(ctx, statements[i], start, err))
 		}
 	}
@@ -63,7 +53,7 @@ func (c *call) checkAhead(ctx context.Context, statements []dsl.Statement) error
 }
 
 // executeDry plans a statement. An error counts only if it stands whatever the types in doubt turn out to be.
-func (c *call) executeDry(ctx context.Context, statement dsl.Statement) error {
+func (c *Call) executeDry(ctx context.Context, statement dsl.Statement) error {
 	dry := c.dry
 	dry.result = arrowio.Foreseen{}
 	dry.typesInDoubt = false
@@ -82,7 +72,7 @@ func (c *call) executeDry(ctx context.Context, statement dsl.Statement) error {
 }
 
 // skip notes that nothing is known of what a statement writes but where.
-func (c *call) skip(statement dsl.Statement) error {
+func (c *Call) skip(statement dsl.Statement) error {
 	c.dry.hasSkipped = true
 	c.dry.result = arrowio.Foreseen{}
 	for _, target := range dsl.Targets(statement) {
@@ -93,7 +83,7 @@ func (c *call) skip(statement dsl.Statement) error {
 		c.dry.files.Add(&c.latest.env, *spec, arrowio.Foreseen{})
 	}
 	if !c.dry.isQuiet {
-		c.engine.options.Notice(fmt.Sprintf("statement %d was not checked: %v", c.step.Statement+1, arrowio.ErrUnforeseeable))
+		c.engine.config.Notice(fmt.Sprintf("statement %d was not checked: %v", c.current.Statement+1, arrowio.ErrUnforeseeable))
 	}
 	return nil
 }
@@ -103,11 +93,11 @@ func (a *attempt) foresee(syntax *dsl.Files, spec table.Spec) (table.Table, erro
 	var future arrowio.Foreseen
 	var found bool
 	switch from := syntax.Origin.(type) {
-	case keptRows:
+	case createdTable:
 		future, found = a.dry.tables[from.key()]
-	case *origin:
+	case *Origin:
 		future.Fields = spec.Fields
-		found = from.oneShot || from.isStream
+		found = from.OneShot || from.IsStream
 	default:
 		if spec.Sandbox == nil {
 			future, found = a.dry.files.Find(&a.env, spec)

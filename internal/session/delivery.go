@@ -1,4 +1,4 @@
-package pql
+package session
 
 import (
 	"cmp"
@@ -20,7 +20,7 @@ import (
 // Either way the statement ends, and its targets appear, only when the reader has had the last part.
 type delivery[T any] struct {
 	attempt *attempt
-	form    partForm[T]
+	form    PartForm[T]
 	schema  tuple.Schema
 	convert func(*vector.Batch) (T, error)
 	parts   chan<- T
@@ -41,25 +41,25 @@ type parcel[T any] struct {
 func (p parcel[T]) isPacked() bool { return p.rows > 0 }
 
 // newDelivery returns the target that sends a result to parts, and then calls finish.
-func newDelivery[T any](a *attempt, schema tuple.Schema, form partForm[T], parts chan<- T, finish func()) arrowio.Target {
-	d := &delivery[T]{attempt: a, form: form, schema: schema, convert: form.converter(schema), parts: parts}
+func newDelivery[T any](a *attempt, schema tuple.Schema, form PartForm[T], parts chan<- T, finish func()) arrowio.Target {
+	d := &delivery[T]{attempt: a, form: form, schema: schema, convert: form.Converter(schema), parts: parts}
 	d.target = arrowio.NewPartTarget(&a.env, d.wrap, d.deliver, func() error {
 		finish()
 		return d.drain(a.ctx)
 	})
 	d.target.Stop = d.stop
-	if form.drop != nil {
+	if form.Drop != nil {
 		d.target.Drop = d.drop
 	}
-	if form.size != nil {
+	if form.Size != nil {
 		d.target.Size = d.size
 	}
 	return d.target
 }
 
 func (d *delivery[T]) drop(p parcel[T]) {
-	if d.form.drop != nil && !p.isPacked() {
-		d.form.drop(p.part)
+	if d.form.Drop != nil && !p.isPacked() {
+		d.form.Drop(p.part)
 	}
 }
 
@@ -67,7 +67,7 @@ func (d *delivery[T]) size(p parcel[T]) int {
 	if p.isPacked() {
 		return len(p.packed)
 	}
-	return d.form.size(p.part)
+	return d.form.Size(p.part)
 }
 
 func (d *delivery[T]) wrap(batch *vector.Batch) (p parcel[T], err error) {
