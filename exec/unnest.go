@@ -115,7 +115,7 @@ func (u *unnester) cutParts(ctx context.Context, row int32, text string, separat
 	if u.sought[0] != separator { // making the set for each text would stall the search that loads it
 		u.sought = simd.Set{separator, separator, separator, separator, separator}
 	}
-	var census simd.Census
+	var census simd.Counts
 	simd.Find(vector.BorrowBytes(text), u.sought, 0, u.marks[:], &census)
 	if u.count+census.Found >= vector.BatchRows {
 		if err := u.flush(ctx); err != nil {

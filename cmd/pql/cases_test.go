@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -24,14 +25,30 @@ func TestMain(m *testing.M) {
 	if binDir, err = os.MkdirTemp("", "pql-test"); err != nil {
 		panic(err)
 	}
-	build := exec.Command("go", "build", "-o", binDir, ".")
-	build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
 	status := 1
-	if build.Run() == nil {
+	if err := buildCommand(); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+	} else {
 		status = m.Run()
 	}
 	_ = os.RemoveAll(binDir)
 	os.Exit(status)
+}
+
+// buildCommand puts pql in binDir. If $EMULATOR is set, as by make test-arm, that is a script which runs the binary under it.
+func buildCommand() error {
+	build := exec.Command("go", "build", "-o", binDir, ".")
+	build.Env = append(os.Environ(), "CGO_ENABLED=0")
+	build.Stderr = os.Stderr
+	emulator := os.Getenv("EMULATOR")
+	if err := build.Run(); err != nil || emulator == "" {
+		return err
+	}
+	command := filepath.Join(binDir, "pql")
+	if err := os.Rename(command, command+".emulated"); err != nil {
+		return err
+	}
+	return os.WriteFile(command, fmt.Appendf(nil, "#!/bin/sh\nexec %s '%s.emulated' \"$@\"\n", emulator, command), 0o755)
 }
 
 // shell runs a bash script in a folder, with pql on its path.

@@ -31,7 +31,7 @@ func init() {
 }
 
 //go:noescape
-func findAVX512(data []byte, set *Set, base uint32, positions []uint32, census *Census) int
+func findAVX512(data []byte, set *Set, base uint32, positions []uint32, counts *Counts) int
 
 //go:noescape
 func indexAnyAVX512(values []string, set *Set, bound uint64) int
@@ -58,13 +58,13 @@ func sortFewAVX512(dst, src []uint64)
 func differingAVX512(data []byte, entries []uint64, mask uint64) (bits uint64, ok bool)
 
 //go:noescape
-func refillAVX512(data []byte, entries []uint64, mask, picks uint64) (bits uint64, ok bool)
+func refillAVX512(data []byte, entries []uint64, mask, places uint64) (bits uint64, ok bool)
 
 //go:noescape
 func countBelowAVX512(counts []uint16, values, nodes []uint64, levels int)
 
 //go:noescape
-func findAVX2(data []byte, set *Set, base uint32, positions []uint32, census *Census) int
+func findAVX2(data []byte, set *Set, base uint32, positions []uint32, counts *Counts) int
 
 //go:noescape
 func indexAnyAVX2(values []string, set *Set, bound uint64) int
@@ -91,7 +91,7 @@ func sortFewAVX2(dst, src []uint64)
 func differingAVX2(data []byte, entries []uint64, mask uint64) (bits uint64, ok bool)
 
 //go:noescape
-func refillAVX2(data []byte, entries []uint64, mask, picks uint64) (bits uint64, ok bool)
+func refillAVX2(data []byte, entries []uint64, mask, places uint64) (bits uint64, ok bool)
 
 //go:noescape
 func countBelowAVX2(counts []uint16, values, nodes []uint64, levels int)
@@ -139,7 +139,7 @@ func joinAVX2(dst []byte, parts []Part, from, to, limit int) (size, next int)
 func markContainingAVX2(marks []int64, values []string, sought string)
 
 //go:noescape
-func findUnquotedAVX2(data []byte, set *Set, base uint32, positions []uint32, census *Census, q *Quoting) int
+func findUnquotedAVX2(data []byte, set *Set, base uint32, positions []uint32, counts *Counts, q *Quoting) int
 
 //go:noescape
 func parseNumeralsAVX2(units []int64, scales []int8, values []string)

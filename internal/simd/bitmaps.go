@@ -30,12 +30,21 @@ func Within(bitmap []byte, values []int64, least, most int64) {
 	if done > 0 {
 		withinAVX2(bitmap, values[:done], least, most)
 	}
-	for ; done < len(values); done += 8 {
-		var marks byte
-		for i, value := range values[done:min(done+8, len(values))] {
-			marks |= bit(uint64(value-least) <= uint64(most-least)) << (i & 7)
+	within(bitmap[done/8:], values[done:], least, most)
+}
+
+func within[T int32 | int64](bitmap []byte, values []T, least, most T) {
+	width := uint64(most - least)
+	mark := func(value T) byte { return bit(uint64(value-least) <= width) }
+	for i := range bitmap {
+		if v := values[8*i:]; len(v) >= 8 {
+			bitmap[i] = mark(v[0]) | mark(v[1])<<1 | mark(v[2])<<2 | mark(v[3])<<3 | mark(v[4])<<4 | mark(v[5])<<5 | mark(v[6])<<6 | mark(v[7])<<7
+			continue
 		}
-		bitmap[done/8] = marks
+		bitmap[i] = 0
+		for j, value := range values[8*i:] {
+			bitmap[i] |= mark(value) << j
+		}
 	}
 }
 
@@ -78,13 +87,7 @@ func WithinShorts(bitmap []byte, values []int32, least, most int32) {
 	if done > 0 {
 		withinShortsAVX2(bitmap, values[:done], least, most)
 	}
-	for ; done < len(values); done += 8 {
-		var marks byte
-		for i, value := range values[done:min(done+8, len(values))] {
-			marks |= bit(uint32(value-least) <= uint32(most-least)) << (i & 7)
-		}
-		bitmap[done/8] = marks
-	}
+	within(bitmap[done/8:], values[done:], least, most)
 }
 
 // Below marks the codes that are below a bound, without their signs.
@@ -98,18 +101,17 @@ func Below(bitmap []byte, codes []int32, bound uint32) {
 
 // AtLeast marks the levels that are no less than one. All are below 128.
 func AtLeast(bitmap, levels []byte, least byte) {
-	const ones, gather = 0x0101010101010101, 0x0102040810204080
 	bitmap = bitmap[:(len(levels)+7)/8]
 	for i := range bitmap {
 		var word uint64
 		if rest := levels[8*i:]; len(rest) >= 8 {
-			word = binary.LittleEndian.Uint64(rest) + uint64(128-least)*ones
+			word = binary.LittleEndian.Uint64(rest) + uint64(128-least)*lowBits
 		} else {
 			for j, level := range rest {
 				word |= uint64(level+128-least) << (8 * j)
 			}
 		}
-		bitmap[i] = byte((word >> 7 & ones) * gather >> 56)
+		bitmap[i] = byte(packBits(word))
 	}
 }
 

@@ -191,7 +191,6 @@ loop:
 	VZEROUPPER
 	RET
 
-
 // func ranksBMI(ranks []int32, values []int64, set []uint64, before []int32, least int64)
 // It takes any number of rows from one. Go checks the processor for each count of bits, and branches for the minimum.
 TEXT ·ranksBMI(SB), NOSPLIT, $0-104

@@ -17,7 +17,8 @@ type Part struct {
 
 // NewPart returns a part, and as much of the text as it could not take.
 func NewPart(cells []string, after string) (p Part, rest string) {
-	p.cells, p.size = cells, copy(p.after[:], after)
+	p.cells = cells
+	p.size = copy(p.after[:], after)
 	return p, after[p.size:]
 }
 

@@ -44,12 +44,12 @@ done: \
 	MOVQ data_base+0(FP), SI; MOVQ data_len+8(FP), R9; MOVQ entries_base+24(FP), DI; MOVQ entries_len+32(FP), CX; \
 	MOVQ mask+48(FP), R8; SUBQ $const_Window, R9
 
-// REFILL is the loop of refill. The file's PICKED puts the picked bytes of the window at AX in BX.
+// REFILL is the loop of refill. The file's GATHER puts the chosen bytes of the window at AX in BX.
 // R11 is the new entries ored, and R12 anded.
 #define REFILL \
 	XORL R11, R11; MOVQ $-1, R12; TESTQ CX, CX; JEQ finish; \
 entry: \
-	OFFSET; PICKED; ORQ AX, BX; MOVQ BX, (DI); \
+	OFFSET; GATHER; ORQ AX, BX; MOVQ BX, (DI); \
 	ORQ BX, R11; ANDQ BX, R12; \
 	ADDQ $8, DI; DECQ CX; JNE entry; \
 finish: \
@@ -57,11 +57,11 @@ finish: \
 done: \
 	VZEROUPPER; RET
 
-// FOUND ends find. It adds R9, R10 and R11 to the census, and CX bytes are left. The file's TEST_HIGH
+// FOUND ends find. It adds R9, R10 and R11 to the counts, and CX bytes are left. The file's TEST_HIGH
 // sets the flags to not equal if any byte was above 127.
 #define FOUND \
-	MOVQ census+64(FP), DI; ADDQ R9, Census_Found(DI); ADDQ R10, Census_First(DI); ADDQ R11, Census_Second(DI); \
-	TEST_HIGH; SETNE AX; ORB AX, Census_High(DI); \
+	MOVQ counts+64(FP), DI; ADDQ R9, Counts_Found(DI); ADDQ R10, Counts_First(DI); ADDQ R11, Counts_Second(DI); \
+	TEST_HIGH; SETNE AX; ORB AX, Counts_High(DI); \
 	XORL AX, AX; TESTQ CX, CX; CMOVQLT AX, CX; \
 	MOVQ data_len+8(FP), AX; SUBQ CX, AX; MOVQ AX, ret+72(FP); \
 	VZEROUPPER; RET

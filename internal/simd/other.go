@@ -6,7 +6,7 @@ var hasAVX2, hasAVX512 bool
 
 // These are never called. They let simd.go compile on every processor.
 var (
-	findAVX2, findAVX512               func([]byte, *Set, uint32, []uint32, *Census) int
+	findAVX2, findAVX512               func([]byte, *Set, uint32, []uint32, *Counts) int
 	indexAnyAVX2, indexAnyAVX512       func([]string, *Set, uint64) int
 	spreadAVX2, spreadAVX512           func([]byte, []uint32, []string, byte, uint32) bool
 	dealAVX2, dealAVX512               func([][]byte, []uint16, []string) int
@@ -18,7 +18,7 @@ var (
 	differingAVX2, differingAVX512     func([]byte, []uint64, uint64) (uint64, bool)
 	refillAVX2, refillAVX512           func(_ []byte, _ []uint64, _, _ uint64) (uint64, bool)
 
-	findUnquotedAVX2   func([]byte, *Set, uint32, []uint32, *Census, *Quoting) int
+	findUnquotedAVX2   func([]byte, *Set, uint32, []uint32, *Counts, *Quoting) int
 	parseNumeralsAVX2  func(units []int64, scales []int8, values []string)
 	joinAVX2           func(dst []byte, parts []Part, from, to, limit int) (size, next int)
 	markContainingAVX2 func(marks []int64, values []string, sought string)

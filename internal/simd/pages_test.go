@@ -26,9 +26,9 @@ func TestStringsAtTheEdgesOfMappedMemory(t *testing.T) {
 			data := pages[start : start+length]
 			values, copies := []string{unsafe.String(unsafe.SliceData(data), len(data))}, []string{string(data)}
 
-			var census Census
-			Find(data, Set{'9', '1', '1', '1', '1'}, 0, make([]uint32, 300), &census)
-			require.Equal(t, bytes.Count(data, []byte("9")), census.First)
+			var counts Counts
+			Find(data, Set{'9', '1', '1', '1', '1'}, 0, make([]uint32, 300), &counts)
+			require.Equal(t, bytes.Count(data, []byte("9")), counts.First)
 			require.Equal(t, !bytes.Contains(data, []byte("9")), IndexAny(values, Set{'9'}) == 1)
 
 			unequal := []byte{1, 1}

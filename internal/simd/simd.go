@@ -9,8 +9,8 @@ import "math/bits"
 // Set is the bytes that a search stops at. Repeat one to fill it.
 type Set [5]byte
 
-// Census is what [Find] counted.
-type Census struct {
+// Counts is what [Find] has met.
+type Counts struct {
 	Found  int  // bytes in the set
 	First  int  // bytes equal to set[0]
 	Second int  // bytes equal to set[1]
@@ -22,13 +22,13 @@ const FindSlack = 64
 
 // Find writes base+i to positions for each data[i] in the set. It stops early, at a multiple of 64
 // bytes, when less than [FindSlack] room is left, and returns how many bytes it searched.
-func Find(data []byte, set Set, base uint32, positions []uint32, census *Census) int {
+func Find(data []byte, set Set, base uint32, positions []uint32, counts *Counts) int {
 	if hasAVX512 {
-		return findAVX512(data, &set, base, positions, census)
+		return findAVX512(data, &set, base, positions, counts)
 	} else if hasAVX2 {
-		return findAVX2(data, &set, base, positions, census)
+		return findAVX2(data, &set, base, positions, counts)
 	}
-	return find(data, set, base, positions, census)
+	return find(data, set, base, positions, counts)
 }
 
 // IndexAny returns the index of the first string that holds a byte in the set, or len(values).
@@ -155,17 +155,17 @@ func Differing(data []byte, entries []uint64, mask uint64) (bits uint64) {
 }
 
 // Refill rewrites the bits of each entry outside mask with a big-endian number: the first eight
-// bytes at data[entry&mask:] that picks has a bit for, padded with zeros. It returns the bits on
+// bytes at data[entry&mask:] that places has a bit for, padded with zeros. It returns the bits on
 // which the new entries differ.
-func Refill(data []byte, entries []uint64, mask, picks uint64) (bits uint64) {
+func Refill(data []byte, entries []uint64, mask, places uint64) (bits uint64) {
 	fits := true
 	switch {
 	case hasAVX512:
-		bits, fits = refillAVX512(data, entries, mask, picks)
+		bits, fits = refillAVX512(data, entries, mask, places)
 	case hasAVX2:
-		bits, fits = refillAVX2(data, entries, mask, picks)
+		bits, fits = refillAVX2(data, entries, mask, places)
 	default:
-		bits = refill(data, entries, mask, picks)
+		bits = refill(data, entries, mask, places)
 	}
 	mustFit(fits)
 	return bits

@@ -32,28 +32,30 @@ var (
 		return rapid.SliceOfN(someByte, n, n).Draw(t, "bytes")
 	})
 	someStrings = rapid.SliceOf(rapid.Map(someBytes, func(b []byte) string { return string(b) }))
-	someSet     = rapid.SampledFrom([]Set{{',', '\n', '\r', '"', '"'}, {0, 1, 0, 0, 0}, {'a', 'b', ',', '\n', 0xc3}, {'x', 'y', 'x', 'x', 'b'}})
+	someSet     = rapid.SampledFrom([]Set{{',', '\n', '\r', '"', '"'}, {0, 1, 0, 0, 0}, {'a', 'b', ',', '\n', 0xc3}, {'x', 'y', 'x', 'x', 'b'}, {'"', '\\', '"', '"', '"'}})
 )
 
 func TestFind(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		data, set := someBytes.Draw(t, "data"), someSet.Draw(t, "set")
-		room := rapid.IntRange(0, 300).Draw(t, "room")
+		data = append(bytes.Repeat([]byte("a,cd"), rapid.SampledFrom([]int{0, 0, 500, 1100}).Draw(t, "lead")), data...)
+		room := rapid.OneOf(rapid.IntRange(0, 300), rapid.IntRange(0, 4000)).Draw(t, "room")
 		got, twin := make([]uint32, room), make([]uint32, room)
-		var census, twinCensus Census
-		searched := Find(data, set, 7, got, &census)
-		require.Equal(t, find(data, set, 7, twin, &twinCensus), searched)
-		require.Equal(t, twinCensus, census)
+		var counts, twinCounts Counts
+		searched := Find(data, set, 7, got, &counts)
+		require.Equal(t, find(data, set, 7, twin, &twinCounts), searched)
+		require.Equal(t, twinCounts, counts)
 		want := []uint32{}
 		for i, c := range data[:searched] {
 			if slices.Contains(set[:], c) {
 				want = append(want, uint32(i+7))
 			}
 		}
-		require.Equal(t, want, got[:census.Found])
-		require.Equal(t, want, twin[:census.Found])
-		require.Equal(t, bytes.Count(data[:searched], set[1:2]), census.Second)
-		require.True(t, searched == len(data) || room-census.Found < FindSlack)
+		require.Equal(t, want, got[:counts.Found])
+		require.Equal(t, want, twin[:counts.Found])
+		require.Equal(t, slices.ContainsFunc(data[:searched], func(c byte) bool { return c > 127 }), counts.High)
+		require.Equal(t, bytes.Count(data[:searched], set[1:2]), counts.Second)
+		require.True(t, searched == len(data) || room-counts.Found < FindSlack)
 	})
 }
 
@@ -61,7 +63,7 @@ func TestFindUnquoted(t *testing.T) {
 	regular := regexp.MustCompile(`^((?:[^",\r\n]*|"(?:[^"\r\n]|"")*")[,\r\n])*([^",\r\n]*|"(?:[^"\r\n]|"")*"?)$`)
 	cell := rapid.SampledFrom([]string{"", "a", "é", "abcdefghijklm", `""`, `"a,b"`, `","`, `"a""b"`, `""""`})
 	rapid.Check(t, func(t *rapid.T) {
-		var data []byte
+		data := bytes.Repeat([]byte(`"a,b",c,`), rapid.SampledFrom([]int{0, 0, 250}).Draw(t, "lead"))
 		for range rapid.IntRange(0, 100).Draw(t, "cells") {
 			data = append(append(data, cell.Draw(t, "cell")...), rapid.SampledFrom([]byte(",,\n\r")).Draw(t, "end"))
 		}
@@ -69,21 +71,22 @@ func TestFindUnquoted(t *testing.T) {
 		data = data[:rapid.IntRange(len(data)/2, len(data)).Draw(t, "size")]
 		want, inside := []uint32{}, false
 		for i, c := range data {
-			if inside = inside != (c == '"'); !inside && strings.Contains(",\r\n", string(c)) {
+			inside = inside != (c == '"')
+			if !inside && strings.Contains(",\r\n", string(c)) {
 				want = append(want, uint32(i))
 			}
 		}
 		got, twin := make([]uint32, len(data)+2*FindSlack), make([]uint32, len(data)+FindSlack)
-		var census, twinCensus Census
+		var counts, twinCounts Counts
 		var q, twinQ Quoting
 		for at := 0; at < len(data); {
-			at += FindUnquoted(data[at:], ',', '"', uint32(at), got[census.Found:][:FindSlack+9], &census, &q)
+			at += FindUnquoted(data[at:], ',', '"', uint32(at), got[counts.Found:][:FindSlack+9], &counts, &q)
 		}
-		require.Equal(t, len(data), findUnquoted(data, Set{'\n', ',', '"', '\r'}, 0, twin, &twinCensus, &twinQ))
-		require.Equal(t, twinCensus, census)
+		require.Equal(t, len(data), findUnquoted(data, Set{'\n', ',', '"', '\r'}, 0, twin, &twinCounts, &twinQ))
+		require.Equal(t, twinCounts, counts)
 		require.Equal(t, twinQ, q)
-		require.Equal(t, want, got[:census.Found])
-		require.Equal(t, want, twin[:census.Found])
+		require.Equal(t, want, got[:counts.Found])
+		require.Equal(t, want, twin[:counts.Found])
 		require.Equal(t, regular.Match(data), q.Irregular == 0)
 	})
 }
@@ -103,6 +106,11 @@ func TestParseNumerals(t *testing.T) {
 func TestIndexAny(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		values := someStrings.Draw(t, "values")
+		for i := range rapid.IntRange(0, 5).Draw(t, "lone") { // one byte among others that are in no set
+			value := bytes.Repeat([]byte("é\x7f"), 15)[:rapid.IntRange(1, 45).Draw(t, "length")]
+			value[rapid.IntRange(0, len(value)-1).Draw(t, "at")] = someByte.Draw(t, "byte")
+			values = slices.Insert(values, i, string(value))
+		}
 		set := someSet.Draw(t, "set")
 		bound := rapid.SampledFrom([]byte{0, 1, ' ', 'b'}).Draw(t, "bound")
 		want := slices.IndexFunc(append(values, string(set[:])), func(s string) bool {
@@ -145,10 +153,13 @@ func TestDeal(t *testing.T) {
 
 func TestParseDigits(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		values := rapid.SliceOf(rapid.StringMatching(`[1-9][0-9]{0,15}|0|[0-9/:]{0,18}`)).Draw(t, "values")
+		values := rapid.SliceOf(rapid.StringMatching(`[1-9][0-9]{0,15}|0|[0-9/:é]{0,18}`)).Draw(t, "values")
 		got, twin := make([]int64, len(values)), make([]int64, len(values))
 		n := ParseDigits(got, values)
 		require.Equal(t, parseDigits(twin, values), n)
+		if n < len(values) {
+			require.NotRegexp(t, `^([1-9][0-9]{0,15}|0)$`, values[n])
+		}
 		for i := range n {
 			require.Equal(t, values[i], strconv.FormatInt(got[i], 10))
 		}
@@ -184,7 +195,9 @@ func TestSortFew(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		n := rapid.IntRange(0, FewKeys).Draw(t, "n")
 		keys := rapid.SliceOfNDistinct(rapid.Uint64(), n, n, rapid.ID).Draw(t, "keys")
-		want := slices.Sorted(slices.Values(keys))
+		want, twin := slices.Sorted(slices.Values(keys)), slices.Clone(keys)
+		sortFew(twin, twin)
+		require.True(t, slices.Equal(want, twin))
 		SortFew(keys, keys)
 		require.True(t, slices.Equal(want, keys))
 	})
@@ -207,8 +220,8 @@ func TestDifferingAndRefill(t *testing.T) {
 		require.Equal(t, want, Differing(data, entries, mask))
 		require.Equal(t, want, differing(data, entries, mask))
 
-		picks, twin := rapid.Uint64().Draw(t, "picks"), slices.Clone(entries)
-		require.Equal(t, refill(data, twin, mask, picks), Refill(data, entries, mask, picks))
+		places, twin := rapid.Uint64().Draw(t, "places"), slices.Clone(entries)
+		require.Equal(t, refill(data, twin, mask, places), Refill(data, entries, mask, places))
 		require.Equal(t, twin, entries)
 	})
 	require.Panics(t, func() { Differing(make([]byte, Window), []uint64{0, 1}, mask) })

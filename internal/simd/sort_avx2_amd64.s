@@ -99,25 +99,25 @@ done:
 	VZEROUPPER
 	RET
 
-// PICK shifts the place of the next picked byte into BX, or 64 if there is none.
-#define PICK TZCNTQ AX, DX; BLSRQ AX, AX; SHLQ $8, BX; ORQ DX, BX
+// NEXT_PLACE shifts the place of the next chosen byte into BX, or 64 if there is none.
+#define NEXT_PLACE TZCNTQ AX, DX; BLSRQ AX, AX; SHLQ $8, BX; ORQ DX, BX
 
 // SHUFFLE_FOR makes the control that takes the places in Y0 from 32 bytes of the window, and is 128 or more for the rest.
 #define SHUFFLE_FOR(start, control) \
 	VPBROADCASTB ·iota+start(SB), X4; VPBROADCASTB ·iota+(start+16)(SB), X5; VINSERTI128 $1, X5, Y4, Y4; \
 	VPSUBB Y4, Y0, control; VPADDUSB Y3, control, control
 
-#define PICKED \
+#define GATHER \
 	VMOVDQU (SI)(AX*1), Y4; VMOVDQU 32(SI)(AX*1), Y5; VPSHUFB Y1, Y4, Y4; VPSHUFB Y2, Y5, Y5; \
 	VPOR Y4, Y5, Y4; VEXTRACTI128 $1, Y4, X5; VPOR X4, X5, X4; VMOVQ X4, BX; ANDNQ BX, R8, BX
 
-// func refillAVX2(data []byte, entries []uint64, mask, picks uint64) (bits uint64, ok bool)
+// func refillAVX2(data []byte, entries []uint64, mask, places uint64) (bits uint64, ok bool)
 TEXT ·refillAVX2(SB), NOSPLIT, $0-73
 	ENTRIES
 	MOVB $0, ok+72(FP)
 	JLT  done
-	MOVQ picks+56(FP), AX
-	PICK; PICK; PICK; PICK; PICK; PICK; PICK; PICK
+	MOVQ places+56(FP), AX
+	NEXT_PLACE; NEXT_PLACE; NEXT_PLACE; NEXT_PLACE; NEXT_PLACE; NEXT_PLACE; NEXT_PLACE; NEXT_PLACE
 	VMOVQ BX, X0
 	VPBROADCASTQ X0, Y0
 	MOVL $(128-16), AX

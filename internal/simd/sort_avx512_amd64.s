@@ -135,16 +135,16 @@ done:
 	VZEROUPPER
 	RET
 
-#define PICKED VPERMB (SI)(AX*1), Z1, Z0; VMOVQ X0, BX; ANDQ R10, BX
+#define GATHER VPERMB (SI)(AX*1), Z1, Z0; VMOVQ X0, BX; ANDQ R10, BX
 
-// func refillAVX512(data []byte, entries []uint64, mask, picks uint64) (bits uint64, ok bool)
+// func refillAVX512(data []byte, entries []uint64, mask, places uint64) (bits uint64, ok bool)
 TEXT ·refillAVX512(SB), NOSPLIT, $0-73
 	ENTRIES
 	MOVB $0, ok+72(FP)
 	JLT  done
 
-	// Z1 lists the picked bytes, the first in lane 7. R10 keeps those that exist and are outside mask.
-	MOVQ picks+56(FP), AX
+	// Z1 lists the chosen bytes, the first in lane 7. R10 keeps those that exist and are outside mask.
+	MOVQ places+56(FP), AX
 	KMOVQ AX, K1
 	VMOVDQU8 ·iota(SB), Z1
 	VPCOMPRESSB.Z Z1, K1, Z1

@@ -85,7 +85,7 @@ copied: \
 
 #define TEST_HIGH VPMOVMSKB Y9, AX; TESTL AX, AX
 
-// func findAVX2(data []byte, set *Set, base uint32, positions []uint32, census *Census) int
+// func findAVX2(data []byte, set *Set, base uint32, positions []uint32, counts *Counts) int
 TEXT ·findAVX2(SB), NOSPLIT, $128-80
 	MOVQ set+24(FP), AX
 	LOAD_SET(AX)
@@ -144,7 +144,7 @@ done:
 #define EQUAL_BITS(v, bits) \
 	VPCMPEQB Y0, v, Y11; VPCMPEQB Y8, v, Y12; VPMOVMSKB Y11, bits; VPMOVMSKB Y12, AX; SHLQ $32, AX; ORQ AX, bits
 
-// func findUnquotedAVX2(data []byte, set *Set, base uint32, positions []uint32, census *Census, q *Quoting) int
+// func findUnquotedAVX2(data []byte, set *Set, base uint32, positions []uint32, counts *Counts, q *Quoting) int
 // The data is whole steps of 64 bytes.
 TEXT ·findUnquotedAVX2(SB), NOSPLIT, $16-88
 	MOVQ set+24(FP), AX
@@ -166,7 +166,7 @@ TEXT ·findUnquotedAVX2(SB), NOSPLIT, $16-88
 	VPXOR Y9, Y9, Y9
 	VPCMPEQB X10, X10, X10
 	XORL R9, R9
-	MOVQ census+64(FP), R15
+	MOVQ counts+64(FP), R15
 	MOVQ q+72(FP), R8
 	LEAQ ·bitPlaces(SB), R12
 
@@ -187,13 +187,13 @@ step:
 	EQUAL_BITS(Y1, R10)
 	ANDNQ R10, DX, AX
 	POPCNTQ AX, AX
-	ADDQ AX, Census_First(R15)
+	ADDQ AX, Counts_First(R15)
 	EQUAL_BITS(Y4, R11)
 	ORQ  R11, R10                        // line breaks
 	EQUAL_BITS(Y2, BX)
 	ANDNQ BX, DX, AX
 	POPCNTQ AX, AX
-	ADDQ AX, Census_Second(R15)
+	ADDQ AX, Counts_Second(R15)
 	ORQ  R10, BX
 	ANDNQ BX, DX, BX                     // ends
 	ANDQ DX, R10                         // irregular
@@ -227,10 +227,10 @@ step:
 	JMP  step
 
 done:
-	ADDQ R9, Census_Found(R15)
+	ADDQ R9, Counts_Found(R15)
 	TEST_HIGH
 	SETNE AX
-	ORB  AX, Census_High(R15)
+	ORB  AX, Counts_High(R15)
 	SUBQ data_base+0(FP), SI
 	MOVQ SI, ret+80(FP)
 	VZEROUPPER

@@ -39,7 +39,7 @@ rest: \
 
 #define TEST_HIGH VPMOVB2M Z9, K1; KORTESTQ K1, K1
 
-// func findAVX512(data []byte, set *Set, base uint32, positions []uint32, census *Census) int
+// func findAVX512(data []byte, set *Set, base uint32, positions []uint32, counts *Counts) int
 TEXT ·findAVX512(SB), NOSPLIT, $0-80
 	MOVQ set+24(FP), AX
 	LOAD_SET(AX)

@@ -56,12 +56,12 @@ func (s *Sorter) Sort(data []byte, keys []uint32) {
 
 func (s *Sorter) untie(run tie) {
 	entries, depth := s.entries[run.start:run.end], run.depth
-	picks := simd.Differing(s.data[depth:], entries, s.mask)
-	for picks == 0 {
+	places := simd.Differing(s.data[depth:], entries, s.mask)
+	for places == 0 {
 		depth += simd.Window
-		picks = simd.Differing(s.data[depth:], entries, s.mask)
+		places = simd.Differing(s.data[depth:], entries, s.mask)
 	}
-	differing := simd.Refill(s.data[depth:], entries, s.mask, picks)
+	differing := simd.Refill(s.data[depth:], entries, s.mask, places)
 	if len(entries) <= simd.FewKeys {
 		simd.SortFew(entries, entries)
 	} else {
@@ -69,9 +69,9 @@ func (s *Sorter) untie(run tie) {
 	}
 
 	for range s.width {
-		picks &= picks - 1
+		places &= places - 1
 	}
-	depth += uint32(bits.TrailingZeros64(picks))
+	depth += uint32(bits.TrailingZeros64(places))
 	mask := s.mask
 	for i := 1; i < len(entries); i++ {
 		if first := entries[i-1]; entries[i]^first <= mask {

@@ -22,7 +22,7 @@ type splitter struct {
 	header string // a row that is the same keeps the text from being a grid
 	mark   string // so does one that starts with this
 	text   string
-	census simd.Census
+	census simd.Counts
 	// quoting is nil unless the marks leave out quotes and what they hold.
 	quoting *simd.Quoting
 
@@ -85,7 +85,7 @@ func (s *splitter) split(d dialect, text []byte, width int, final bool) (size in
 
 // findMarks searches the text from its start, for as many marks as may be held.
 func (s *splitter) findMarks(outsideQuotes bool) {
-	s.census = simd.Census{}
+	s.census = simd.Counts{}
 	s.searched = 0
 	s.quoting = nil
 	if outsideQuotes {
