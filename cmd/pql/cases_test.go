@@ -37,7 +37,7 @@ func TestMain(m *testing.M) {
 
 // buildCommand puts pql in binDir. If $EMULATOR is set, as by make test-arm, that is a script which runs the binary under it.
 func buildCommand() error {
-	build := exec.Command("go", "build", "-o", binDir, ".")
+	build := exec.Command("go", "build", "-ldflags=-s -w", "-o", binDir, ".")
 	build.Env = append(os.Environ(), "CGO_ENABLED=0")
 	build.Stderr = os.Stderr
 	emulator := os.Getenv("EMULATOR")

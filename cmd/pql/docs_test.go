@@ -13,7 +13,7 @@ import (
 // expected.csv, and a program must write any other expected-NAME as NAME.
 func TestExamples(t *testing.T) {
 	programs := t.TempDir()
-	_, stderr, status := shell(t, "../../examples", "go build -o '"+programs+"' ./...")
+	_, stderr, status := shell(t, "../../examples", "go build -ldflags='-s -w' -o '"+programs+"' ./...")
 	require.Zero(t, status, stderr)
 	results, _ := filepath.Glob("../../examples/*/expected.csv")
 	require.NotEmpty(t, results)
@@ -44,7 +44,7 @@ func TestOwnCommand(t *testing.T) {
 	stdout, stderr, _ := shell(t, folder, `root='`+root+`'
 		sed 's|^module .*|module example.com/mine|' "$root/go.mod" >go.mod; cp "$root/go.sum" .
 		go mod edit -require github.com/pql/pql@v0.0.0 -replace "github.com/pql/pql=$root"
-		CGO_ENABLED=0 go build -o mine .
+		CGO_ENABLED=0 go build -ldflags='-s -w' -o mine .
 		printf 'url\nhttps://shop.example/tea\n' | ./mine -c "FROM '-' ALIAS (host(url) AS host) GROUP BY host EMIT host FOR EACH GROUP"`)
 	require.Equal(t, "host\nshop.example\n", stdout, stderr)
 }

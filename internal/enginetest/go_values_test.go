@@ -180,7 +180,7 @@ func TestValuesThatDoNotFitAreRefused(t *testing.T) {
 
 func TestRecursiveTypesAreRefusedOrJSON(t *testing.T) {
 	type chain struct{ *chain }
-	require.ErrorContains(t, refusal[int](t, pql.FromSlice([]outline{{}})), "outline.Parts: no type holds a Go pql_test.outline, which is recursive")
+	require.ErrorContains(t, refusal[int](t, pql.FromSlice([]outline{{}})), "outline.Parts: no type holds a Go enginetest.outline, which is recursive")
 	require.ErrorContains(t, refusal[outline](t, pql.Text("SELECT 'a' AS title")), "recursive")
 	require.ErrorContains(t, refusal[chain](t, pql.Text("SELECT 1")), "recursive")
 	require.ErrorContains(t, refusal[int](t, pql.FromSlice([]struct{ C chan int }{})), "no type holds a Go chan int")
