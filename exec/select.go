@@ -159,7 +159,7 @@ func keep(column *vector.Vector, picks []int32, scratch *vector.Vector) (*vector
 		stays = dictionary.IsShort()
 	}
 	if stays {
-		return column.Pick(picks, scratch), nil
+		return column.SelectLazily(picks, scratch), nil
 	}
 	return column.Select(picks, scratch)
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/mem"
+	"github.com/pql/pql/internal/simd"
 	"github.com/pql/pql/internal/sortkey"
 	"github.com/pql/pql/internal/types"
 	"github.com/pql/pql/internal/vector"
@@ -119,7 +120,7 @@ func (d *digest) settle() {
 		d.coarsen(sort.Search(64, func(dropped int) bool {
 			trial, count := digest{isFloat: d.isFloat, dropped: dropped}, 1
 			for i := 1; i < len(keys); i++ {
-				count += int(bit(trial.start(keys[i-1]) != trial.start(keys[i])))
+				count += int(simd.Bit(trial.start(keys[i-1]) != trial.start(keys[i])))
 			}
 			return count <= exactValues
 		}))

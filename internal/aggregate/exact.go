@@ -6,6 +6,7 @@ import (
 	"math/bits"
 
 	"github.com/pql/pql/internal/scalar"
+	"github.com/pql/pql/internal/simd"
 )
 
 // fixed is a number of units of 2^unit.
@@ -80,7 +81,7 @@ func (n fixed) nearest() float64 {
 		return -n.negated().nearest()
 	}
 	cut := max(n.length()-63, 0)
-	top := n.low>>cut | uint64(n.high)<<(64-cut) | uint64(bit(n.low<<(64-cut) != 0))
+	top := n.low>>cut | uint64(n.high)<<(64-cut) | uint64(simd.Bit(n.low<<(64-cut) != 0))
 	return math.Ldexp(float64(int64(top)), int(n.unit)+cut)
 }
 

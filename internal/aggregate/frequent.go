@@ -5,6 +5,7 @@ import (
 
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/mem"
+	"github.com/pql/pql/internal/simd"
 	"github.com/pql/pql/internal/types"
 	"github.com/pql/pql/internal/vector"
 )
@@ -85,7 +86,7 @@ func (f *frequencies) add(hashes []int64, values *vector.Vector, row int) {
 				candidate = hash
 			}
 			c.candidate = candidate
-			c.votes += 2*bit(candidate == hash) - 1
+			c.votes += 2*simd.Bit(candidate == hash) - 1
 			c.count++
 		}
 	}
@@ -159,7 +160,7 @@ func (c *cell) candidateValue() []byte {
 }
 
 func (f *frequencies) pack(dst []byte) []byte {
-	dst = append(dst, byte(bit(f.tables != nil)))
+	dst = append(dst, byte(simd.Bit(f.tables != nil)))
 	entry := func(hash, count int64, value []byte) {
 		dst = append(binary.AppendUvarint(binary.LittleEndian.AppendUint64(dst, uint64(hash)), uint64(count)), value...)
 	}

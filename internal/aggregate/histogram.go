@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/pql/pql/internal/expr"
+	"github.com/pql/pql/internal/simd"
 	"github.com/pql/pql/internal/sortkey"
 	"github.com/pql/pql/internal/types"
 	"github.com/pql/pql/internal/vector"
@@ -96,7 +97,7 @@ func bars(heights []float64) string {
 	var drawn []rune
 	for _, height := range heights {
 		level := int(math.Round(height / slices.Max(heights) * float64(len(blocks)-1)))
-		drawn = append(drawn, blocks[max(level, int(bit(height > 0)))])
+		drawn = append(drawn, blocks[max(level, int(simd.Bit(height > 0)))])
 	}
 	return string(drawn)
 }

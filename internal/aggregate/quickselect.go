@@ -4,6 +4,8 @@ import (
 	"context"
 	"math/rand/v2"
 	"slices"
+
+	"github.com/pql/pql/internal/simd"
 )
 
 // quickselect returns the values at a rank and the one after it, or the first twice if it is the last. It reorders
@@ -63,7 +65,7 @@ func pivotFor[T item](values []T, rank int) T {
 func moveToFront[T item](values []T, pivot T, orEqual bool) (moved int) {
 	for i, value := range values {
 		values[i], values[moved] = values[moved], value
-		moved += int(bit(value < pivot) | bit(orEqual)&bit(value == pivot))
+		moved += int(simd.Bit(value < pivot) | simd.Bit(orEqual)&simd.Bit(value == pivot))
 	}
 	return moved
 }

@@ -6,6 +6,7 @@ import (
 	"sort"
 
 	"github.com/pql/pql/internal/diag"
+	"github.com/pql/pql/internal/simd"
 	"github.com/pql/pql/internal/vector"
 )
 
@@ -60,7 +61,7 @@ func (s *slider[T]) bytesOf(item T) int { return s.size(item) + 48 }
 func (s *slider[T]) Push(args []*vector.Vector) error {
 	first := s.from + len(s.queue)
 	for row, item := range s.encode(args, func(row int) int { return first + row }) {
-		s.queue, s.bytes = append(s.queue, queued[T]{item, int(bit(s.aggregate.keepsNulls || !args[0].IsNull(row)))}), s.bytes+s.bytesOf(item)
+		s.queue, s.bytes = append(s.queue, queued[T]{item, int(simd.Bit(s.aggregate.keepsNulls || !args[0].IsNull(row)))}), s.bytes+s.bytesOf(item)
 	}
 	return checkFrameFits(&s.grant, s.aggregate)
 }

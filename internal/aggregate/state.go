@@ -228,10 +228,3 @@ func (f *typed[T]) record(i int, slot int32) {
 		}
 	}
 }
-
-func bit(set bool) int64 {
-	if set {
-		return 1
-	}
-	return 0
-}

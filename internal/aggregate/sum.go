@@ -170,7 +170,7 @@ func countRows(s *columns, slots []int32, args []*vector.Vector, running *vector
 		return nil
 	}
 	for i, slot := range slots {
-		counts[slot] += bit(len(args) == 0 || !args[0].IsNull(i))
+		counts[slot] += simd.Bit(len(args) == 0 || !args[0].IsNull(i))
 		if running != nil {
 			running.Ints[i] = counts[slot]
 		}
@@ -257,8 +257,8 @@ func (p *present[T]) of(slots []int32, values []T, in *vector.Vector) ([]int32, 
 	}
 	p.rows = vector.Resized(p.rows, len(slots))
 	rows := p.rows[:simd.Compress(p.rows, vector.Ascending(len(slots)), in.Validity())]
-	p.values = vector.Picked(p.values, values, rows)
-	return vector.Picked(rows, slots, rows), p.values
+	p.values = vector.Gather(p.values, values, rows)
+	return vector.Gather(rows, slots, rows), p.values
 }
 
 func sumInts(s *columns, slots []int32, args []*vector.Vector, running *vector.Vector) error {

@@ -144,8 +144,8 @@ func mulLongs(a, b int64) (int64, bool) { return scalar.Narrow(scalar.MulWide(a,
 func integerKernel(e *Expr, t types.Type) Kernel {
 	operate := map[string]func(a, b int64) (int64, bool){
 		"+": addLongs, "-": subLongs, "*": mulLongs,
-		"//": func(a, b int64) (int64, bool) { return a / (b + bit(b == 0)), a != math.MinInt64 || b != -1 },
-		"%":  func(a, b int64) (int64, bool) { return a % (b + bit(b == 0)), true },
+		"//": func(a, b int64) (int64, bool) { return a / (b + simd.Bit(b == 0)), a != math.MinInt64 || b != -1 },
+		"%":  func(a, b int64) (int64, bool) { return a % (b + simd.Bit(b == 0)), true },
 	}[e.Func.Name]
 	if inLongs := operate; t.Kind == types.KindInt {
 		operate = func(a, b int64) (int64, bool) {
@@ -239,7 +239,7 @@ func remainder(a, b float64) float64 {
 
 // signKernel negates all numbers, or only those that are negative.
 func signKernel(e *Expr, t types.Type, onlyNegative bool) Kernel {
-	always := bit(!onlyNegative)
+	always := simd.Bit(!onlyNegative)
 	switch t.Class() {
 	case vector.Int:
 		least := int64(math.MinInt64) // the one value whose opposite does not fit

@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"github.com/pql/pql/internal/simd"
 	"github.com/pql/pql/internal/types"
 	"github.com/pql/pql/internal/vector"
 )
@@ -86,7 +87,7 @@ func bindShiftRight(e *Expr) error {
 	e.returns(t, func(out *vector.Vector, args []*vector.Vector) error {
 		results, counts := out.Ints, args[1].Ints
 		for i, n := range args[0].Ints[:len(results)] {
-			results[i] = n >> (counts[i] & 63) & -bit(uint64(counts[i]) < width)
+			results[i] = n >> (counts[i] & 63) & -simd.Bit(uint64(counts[i]) < width)
 		}
 		return nil
 	})

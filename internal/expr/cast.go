@@ -8,6 +8,7 @@ import (
 
 	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/scalar"
+	"github.com/pql/pql/internal/simd"
 	"github.com/pql/pql/internal/types"
 	"github.com/pql/pql/internal/vector"
 )
@@ -203,7 +204,7 @@ func (c caster) rescale(n vector.Int128, from int) (vector.Int128, bool) {
 func (c caster) fromInteger() Kernel {
 	switch c.to.Kind {
 	case types.KindBool:
-		return map1(func(n int64) int64 { return bit(n != 0) })
+		return map1(func(n int64) int64 { return simd.Bit(n != 0) })
 	case types.KindLong:
 		return nil
 	case types.KindInt:
@@ -225,7 +226,7 @@ func (c caster) fromInteger() Kernel {
 func (c caster) fromDouble() Kernel {
 	switch c.to.Kind {
 	case types.KindBool:
-		return map1(func(x float64) int64 { return bit(x != 0) })
+		return map1(func(x float64) int64 { return simd.Bit(x != 0) })
 	case types.KindInt, types.KindLong:
 		return checked(c, func(x float64) (int64, bool) {
 			x = math.RoundToEven(x)
@@ -272,7 +273,7 @@ func Exactly(e *Expr, to types.Type) (converted, changed *Expr, err error) {
 	case from.Kind == types.KindString && to.Kind == types.KindBytes:
 		return retypeFunc.Apply(to, nil, e), nil, nil
 	case from.Kind == types.KindBytes && to.Kind == types.KindString: // as some writers of Parquet have text
-		invalid := map1(func(text string) int64 { return bit(!utf8.ValidString(text)) })
+		invalid := map1(func(text string) int64 { return simd.Bit(!utf8.ValidString(text)) })
 		return retypeFunc.Apply(to, nil, e), notUTF8Func.Apply(types.Bool, invalid, e), nil
 	case !from.IsNumber() && !from.IsTime() && !from.IsNested(), from.IsNumber() != to.IsNumber():
 		return nil, nil, typeError("%s is not %s", Article(from), Article(to))

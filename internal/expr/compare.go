@@ -47,7 +47,7 @@ func bindComparison(e *Expr) error {
 	e.returns(types.Bool, compareKernel(t.Class(), *e.Func.Comparison))
 	if order := wordOrder(t.Class()); order != nil {
 		c := e.Func.Comparison
-		outcome := [3]int64{bit(c.Below), bit(c.Equal), bit(c.Above)}
+		outcome := [3]int64{simd.Bit(c.Below), simd.Bit(c.Equal), simd.Bit(c.Above)}
 		e.onWords = func(a, b int64) (int64, bool) { return outcome[order(a, b)+1], true }
 	}
 	return err
@@ -57,7 +57,7 @@ func bindComparison(e *Expr) error {
 func wordOrder(class vector.Class) func(a, b int64) int {
 	switch class {
 	case vector.Int:
-		return func(a, b int64) int { return int(bit(a > b) - bit(a < b)) }
+		return func(a, b int64) int { return int(simd.Bit(a > b) - simd.Bit(a < b)) }
 	case vector.Float:
 		return func(a, b int64) int {
 			return vector.CompareFloats(math.Float64frombits(uint64(a)), math.Float64frombits(uint64(b)))
@@ -221,7 +221,7 @@ func saturatedNanos(arg *Expr, to types.Type) (_ *Expr, err error) {
 }
 
 func compareKernel(class vector.Class, c Comparison) Kernel {
-	outcome := [3]int64{bit(c.Below), bit(c.Equal), bit(c.Above)}
+	outcome := [3]int64{simd.Bit(c.Below), simd.Bit(c.Equal), simd.Bit(c.Above)}
 	switch {
 	case class == vector.Int:
 		return func(out *vector.Vector, args []*vector.Vector) error {
@@ -230,14 +230,14 @@ func compareKernel(class vector.Class, c Comparison) Kernel {
 			bs := args[1].Ints[:len(out.Ints)]
 			if outcome[0] == outcome[2] {
 				for i, unequal := 0, outcome[0]; i < len(as); i++ {
-					results[i] = bit(as[i] == bs[i]) ^ unequal
+					results[i] = simd.Bit(as[i] == bs[i]) ^ unequal
 				}
 				return nil
 			} else if outcome[1] != outcome[2] { // > and <=
 				as, bs = bs, as
 			}
 			for i, otherwise := 0, outcome[1]; i < len(as); i++ {
-				results[i] = bit(as[i] < bs[i]) ^ otherwise
+				results[i] = simd.Bit(as[i] < bs[i]) ^ otherwise
 			}
 			return nil
 		}
@@ -246,7 +246,7 @@ func compareKernel(class vector.Class, c Comparison) Kernel {
 			if a != a || b != b {
 				return outcome[vector.CompareFloats(a, b)+1]
 			}
-			return outcome[bit(a >= b)+bit(a > b)]
+			return outcome[simd.Bit(a >= b)+simd.Bit(a > b)]
 		})
 	case class == vector.Wide:
 		return func(out *vector.Vector, args []*vector.Vector) error {
@@ -254,7 +254,7 @@ func compareKernel(class vector.Class, c Comparison) Kernel {
 			for i, a := range args[0].Wides[:len(results)] {
 				low, borrow := bits.Sub64(a.LowBits(), bs[i].LowBits(), 0)
 				high, below := bits.Sub64(uint64(a.HighBits())^1<<63, uint64(bs[i].HighBits())^1<<63, borrow)
-				results[i] = outcome[1+bit(low|high != 0)-2*int64(below)]
+				results[i] = outcome[1+simd.Bit(low|high != 0)-2*int64(below)]
 			}
 			return nil
 		}
@@ -285,7 +285,7 @@ func distinctKernel(class vector.Class) Kernel {
 		a := args[0]
 		b := args[1]
 		for i := 0; i < len(out.Ints) && (a.HasNulls() || b.HasNulls()); i++ {
-			null, other := bit(a.IsNull(i)), bit(b.IsNull(i))
+			null, other := simd.Bit(a.IsNull(i)), simd.Bit(b.IsNull(i))
 			out.Ints[i] = out.Ints[i]&^null | (null ^ other)
 		}
 		return err
@@ -306,7 +306,7 @@ func bindExtreme(sign int) func(*Expr) error {
 			return e.become(Unsorted(best, t), err)
 		}
 		if order := wordOrder(t.Class()); order != nil {
-			e.onWords = func(a, b int64) (int64, bool) { return a ^ (a^b)&-bit(order(b, a) == sign), true }
+			e.onWords = func(a, b int64) (int64, bool) { return a ^ (a^b)&-simd.Bit(order(b, a) == sign), true }
 		}
 		e.returns(t, func(out *vector.Vector, args []*vector.Vector) error {
 			if out.Class() == vector.Int && !slices.ContainsFunc(args, (*vector.Vector).HasNulls) {

@@ -207,7 +207,7 @@ func (c caster) fromDecimal() Kernel {
 		return c.toDecimal()
 	case c.to.Kind == types.KindBool:
 		return c.eachDecimal(func(out *vector.Vector, i int, n vector.Int128) bool {
-			out.Ints[i] = bit(n.Sign() != 0)
+			out.Ints[i] = simd.Bit(n.Sign() != 0)
 			return true
 		})
 	case c.to.IsInteger():

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/pql/pql/internal/fastpath"
+	"github.com/pql/pql/internal/simd"
 	"github.com/pql/pql/internal/vector"
 )
 
@@ -142,7 +143,7 @@ func (v *Evaluator) evalCoalesce(rows Rows, picks []int32, n int) (*vector.Vecto
 
 // evalLogic computes AND or OR. A row is closed by the first argument that decides it.
 func (v *Evaluator) evalLogic(rows Rows, picks []int32, n int) (*vector.Vector, error) {
-	decisive := bit(v.expr.Op == OpOr)
+	decisive := simd.Bit(v.expr.Op == OpOr)
 	if v.cheap && !rows.CanFail() {
 		return v.evalLogicAtOnce(rows, picks, n, decisive)
 	}

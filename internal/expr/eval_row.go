@@ -5,6 +5,7 @@ import (
 
 	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/fastpath"
+	"github.com/pql/pql/internal/simd"
 	"github.com/pql/pql/internal/vector"
 )
 
@@ -181,7 +182,7 @@ func (p *RowProgram) compile(e *Expr) *RowValue {
 			return values, row
 		})
 	case OpAnd, OpOr:
-		return fromWord(e, logicOnRow(args, bit(e.Op == OpOr)))
+		return fromWord(e, logicOnRow(args, simd.Bit(e.Op == OpOr)))
 	case OpTry:
 		return p.try(e, args[0])
 	default:

@@ -11,6 +11,7 @@ import (
 
 	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/scalar"
+	"github.com/pql/pql/internal/simd"
 	"github.com/pql/pql/internal/types"
 	"github.com/pql/pql/internal/vector"
 )
@@ -131,7 +132,7 @@ var seed = maphash.MakeSeed()
 func Null(t types.Type) *Expr { return Constant(t, vector.NullOf(t)) }
 
 // Bool returns true or false.
-func Bool(value bool) *Expr { return Constant(types.Bool, vector.Of(bit(value))) }
+func Bool(value bool) *Expr { return Constant(types.Bool, vector.Of(simd.Bit(value))) }
 
 // Long returns a whole number.
 func Long(value int64) *Expr { return Constant(types.Long, vector.Of(value)) }
@@ -182,13 +183,6 @@ func Number(text string) (*Expr, error) {
 		}
 	}
 	return nil, typeError("%s is not a number", diag.Quote(text))
-}
-
-func bit(b bool) int64 {
-	if b {
-		return 1
-	}
-	return 0
 }
 
 func typeError(format string, args ...any) *diag.Error {

@@ -6,6 +6,7 @@ import (
 	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/fastpath"
 	"github.com/pql/pql/internal/hashing"
+	"github.com/pql/pql/internal/simd"
 	"github.com/pql/pql/internal/types"
 	"github.com/pql/pql/internal/vector"
 )
@@ -116,7 +117,7 @@ func searchKernel(choices *vector.Vector, hasNull bool) func() Kernel {
 		probe := new(hashing.Probe)
 		return func(out *vector.Vector, args []*vector.Vector) error {
 			for i, slot := range table.Find(probe, args[:1], out.Len()) {
-				out.Ints[i] = bit(slot >= 0)
+				out.Ints[i] = simd.Bit(slot >= 0)
 				if hasNull && slot < 0 {
 					out.SetNull(i)
 				}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/scalar"
+	"github.com/pql/pql/internal/simd"
 	"github.com/pql/pql/internal/types"
 	"github.com/pql/pql/internal/vector"
 )
@@ -76,7 +77,7 @@ func bindJSONValid(e *Expr) error {
 	}
 	e.Args[0] = text
 	e.returns(types.Bool, Each(func(_ *vector.Vector, args []*vector.Vector, row int) (int64, error) {
-		return bit(scalar.IsJSON(args[0].Strings[row])), nil
+		return simd.Bit(scalar.IsJSON(args[0].Strings[row])), nil
 	}))
 	return nil
 }

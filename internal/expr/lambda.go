@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/pql/pql/internal/mem"
+	"github.com/pql/pql/internal/simd"
 	"github.com/pql/pql/internal/types"
 	"github.com/pql/pql/internal/vector"
 )
@@ -233,7 +234,7 @@ func (k *lambdaKernel) packChunk(out *vector.Vector) error {
 	rows := k.rows
 	if k.filters {
 		k.picks = trueRows(k.picks, results)
-		k.pickedRows = vector.Picked(k.pickedRows, rows, k.picks)
+		k.pickedRows = vector.Gather(k.pickedRows, rows, k.picks)
 		rows = k.pickedRows
 		if results, err = k.columns[elementColumn].Select(k.picks, &k.elements); err != nil {
 			return err
@@ -261,7 +262,7 @@ func trueRows(dst []int32, conditions *vector.Vector) []int32 {
 	count := 0
 	for i, value := range conditions.Ints {
 		dst[count] = int32(i)
-		count += int(value & bit(!conditions.IsNull(i)))
+		count += int(value & simd.Bit(!conditions.IsNull(i)))
 	}
 	return dst[:count]
 }

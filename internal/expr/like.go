@@ -50,7 +50,7 @@ func bindContains(e *Expr) error {
 		return err
 	}
 	if Fold(e.Args[1]).Op != OpConstant {
-		e.returns(types.Bool, map2(func(text, sought string) int64 { return bit(strings.Contains(text, sought)) }))
+		e.returns(types.Bool, map2(func(text, sought string) int64 { return simd.Bit(strings.Contains(text, sought)) }))
 		return nil
 	}
 	return withPattern(e, 1, types.Bool, func(sought string) (*likePattern, error) { return &likePattern{needed: sought}, nil }, markLike)
@@ -188,7 +188,7 @@ func (p *likePattern) mark(marks []int64, texts []string) {
 	}
 	for i := 0; i < len(marks) && p.parts != nil; i++ {
 		if !searched || marks[i] != 0 {
-			marks[i] = bit(p.matches(texts[i]))
+			marks[i] = simd.Bit(p.matches(texts[i]))
 		}
 	}
 }

@@ -8,6 +8,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	"github.com/pql/pql/internal/simd"
 )
 
 func TestLikeAgreesWithARegularExpression(t *testing.T) {
@@ -20,7 +22,7 @@ func TestLikeAgreesWithARegularExpression(t *testing.T) {
 		for _, text := range rapid.SliceOfN(rapid.StringOfN(rapid.RuneFrom([]rune("aaé\n")), 0, 7, -1), 100, 100).Draw(t, "texts") {
 			marks := []int64{7}
 			compiled.mark(marks, []string{text})
-			require.Equal(t, bit(model.MatchString(text)), marks[0], "%q", text)
+			require.Equal(t, simd.Bit(model.MatchString(text)), marks[0], "%q", text)
 		}
 	})
 }

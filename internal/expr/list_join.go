@@ -79,7 +79,7 @@ func bindFlatten(e *Expr) error {
 				elements, err = elements.Select(nil, &values)
 			}
 			if err == nil {
-				offsets = vector.Picked(offsets, innerOffsets, in.offsets)
+				offsets = vector.Gather(offsets, innerOffsets, in.offsets)
 				out.PackLists(elements, offsets)
 			}
 			return err

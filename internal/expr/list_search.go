@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"github.com/pql/pql/internal/simd"
 	"github.com/pql/pql/internal/types"
 	"github.com/pql/pql/internal/vector"
 )
@@ -102,7 +103,7 @@ func bindListContains(e *Expr) error {
 	return bindSearch(e, types.Bool, func(out *vector.Vector, found, _ []int32, sought *vector.Vector) {
 		out.AddNulls(sought)
 		for row, element := range found {
-			out.Ints[row] = bit(element >= 0)
+			out.Ints[row] = simd.Bit(element >= 0)
 		}
 	})
 }

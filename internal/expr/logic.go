@@ -3,6 +3,7 @@ package expr
 import (
 	"strings"
 
+	"github.com/pql/pql/internal/simd"
 	"github.com/pql/pql/internal/types"
 	"github.com/pql/pql/internal/vector"
 )
@@ -53,7 +54,7 @@ func bindNot(e *Expr) (err error) {
 
 func markNulls(out *vector.Vector, args []*vector.Vector) error {
 	for i := range out.Ints {
-		out.Ints[i] = bit(args[0].IsNull(i))
+		out.Ints[i] = simd.Bit(args[0].IsNull(i))
 	}
 	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/pql/pql/internal/scalar"
+	"github.com/pql/pql/internal/simd"
 	"github.com/pql/pql/internal/types"
 	"github.com/pql/pql/internal/vector"
 )
@@ -165,7 +166,7 @@ func markSizes(least, most uint64) Kernel {
 	return func(out *vector.Vector, args []*vector.Vector) error {
 		marks := out.Ints
 		for i, x := range args[0].Floats[:len(marks)] {
-			marks[i] = bit(math.Float64bits(x)&math.MaxInt64-least <= most-least)
+			marks[i] = simd.Bit(math.Float64bits(x)&math.MaxInt64-least <= most-least)
 		}
 		return nil
 	}
@@ -194,7 +195,7 @@ func bindSign(e *Expr) error {
 func signs[T int64 | float64](out *vector.Vector, args []*vector.Vector) error {
 	results := out.Ints
 	for i, x := range vector.Values[T](args[0])[:len(results)] {
-		results[i] = bit(x > 0) - bit(x < 0)
+		results[i] = simd.Bit(x > 0) - simd.Bit(x < 0)
 	}
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pql/pql/internal/simd"
 	"github.com/pql/pql/internal/types"
 	"github.com/pql/pql/internal/vector"
 )
@@ -177,10 +178,10 @@ func bindSubscript(e *Expr) error {
 				if place < 0 {
 					place += length + 1
 				}
-				picks[row] = (offsets[row] + int32(place-1)) | -int32(bit(uint64(place-1) >= uint64(length)))
+				picks[row] = (offsets[row] + int32(place-1)) | -int32(simd.Bit(uint64(place-1) >= uint64(length)))
 			}
 			args[1].EachNull(func(row int) { picks[row] = -1 })
-			return elements.Pick(picks, out), nil
+			return elements.SelectLazily(picks, out), nil
 		}
 	})
 	return e.want(e.Args[0].Type, types.Long)

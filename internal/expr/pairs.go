@@ -1,6 +1,9 @@
 package expr
 
-import "github.com/pql/pql/internal/vector"
+import (
+	"github.com/pql/pql/internal/simd"
+	"github.com/pql/pql/internal/vector"
+)
 
 // Pairs is rows that are each made of a row of Left and one of Right. A negative row is all NULL.
 // A column is gathered only if an expression reads it.
@@ -31,7 +34,7 @@ func (p *Pairs) AddMatches(rights []int32, pads bool) {
 	lefts := vector.Resized(p.LeftRows, len(rights))
 	matches := vector.Resized(p.RightRows, len(rights))
 	count := 0
-	always := int(bit(pads))
+	always := int(simd.Bit(pads))
 	for i, right := range rights {
 		lefts[count], matches[count] = int32(i), right
 		count += int(uint32(^right)>>31) | always
@@ -76,7 +79,7 @@ func (p *Pairs) locate(index int, picks []int32) (*vector.Vector, []int32) {
 		return columns[index], picks
 	}
 	if picks != nil {
-		p.picked = vector.Picked(p.picked, rows, picks)
+		p.picked = vector.Gather(p.picked, rows, picks)
 		rows = p.picked
 	}
 	return columns[index], rows

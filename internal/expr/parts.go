@@ -124,7 +124,7 @@ func (v *Evaluator) evalDeferred(rows Rows, picks []int32) (*vector.Vector, erro
 	switch {
 	case !isBatch || picks != nil && len(picks) == 0 || batch.Len == 0:
 	case v.expr.Op == OpColumn:
-		return batch.Columns[v.expr.Index].Pick(picks, &v.out), nil
+		return batch.Columns[v.expr.Index].SelectLazily(picks, &v.out), nil
 	case v.reader != nil:
 		return v.readPart(rows, picks)
 	}

@@ -8,6 +8,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/pql/pql/internal/simd"
 	"github.com/pql/pql/internal/vector"
 )
 
@@ -103,7 +104,7 @@ func (c *conversion) appendNumeral(dst []byte, n *numeral) []byte {
 		sign = '-'
 	}
 	zeros := max(0, n.leastDigits-len(n.whole))
-	missing := c.width - int(bit(sign != 0)) - len(n.base) - zeros - len(n.whole) - len(n.rest)
+	missing := c.width - int(simd.Bit(sign != 0)) - len(n.base) - zeros - len(n.whole) - len(n.rest)
 	if c.thousands != 0 {
 		missing -= (len(n.whole) - 1) / 3
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/regex"
+	"github.com/pql/pql/internal/simd"
 	"github.com/pql/pql/internal/types"
 	"github.com/pql/pql/internal/vector"
 )
@@ -99,7 +100,7 @@ func bindRegexpTest(compile regexpCompiler) func(*Expr) error {
 func markMatches(re *regex.Regexp, out *vector.Vector, args []*vector.Vector, from, to int) error {
 	marks := out.Ints[from:to]
 	for i, text := range args[0].Strings[from:to] {
-		marks[i] = bit(re.Matches(text))
+		marks[i] = simd.Bit(re.Matches(text))
 	}
 	return nil
 }

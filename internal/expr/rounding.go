@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/pql/pql/internal/scalar"
+	"github.com/pql/pql/internal/simd"
 	"github.com/pql/pql/internal/types"
 	"github.com/pql/pql/internal/vector"
 )
@@ -84,7 +85,7 @@ func (r rounding) bindDigits(e *Expr) error {
 		}
 		digits := constant.Value.Ints[0]
 		scale := int(max(0, min(digits, int64(t.Scale))))
-		r.returnDecimal(e, decimalOf(t.Precision-t.Scale+int(bit(r == toNearest)), scale), digits)
+		r.returnDecimal(e, decimalOf(t.Precision-t.Scale+int(simd.Bit(r == toNearest)), scale), digits)
 	}
 	e.safeIf(t.IsFloating())
 	return e.want(t, types.Long)
@@ -101,7 +102,7 @@ func (r rounding) returnDecimal(e *Expr, result types.Type, digits int64) {
 		results := out.Ints
 		for i, n := range args[0].Ints[:len(results)] {
 			rest := n % unit
-			results[i] = n/unit + r.carry(bit(rest > 0)-bit(rest < 0), 2*max(rest, -rest) >= unit)
+			results[i] = n/unit + r.carry(simd.Bit(rest > 0)-simd.Bit(rest < 0), 2*max(rest, -rest) >= unit)
 		}
 		return nil
 	})
@@ -111,7 +112,7 @@ func (r rounding) returnDecimal(e *Expr, result types.Type, digits int64) {
 func (r rounding) carry(sign int64, isHalfOrMore bool) int64 {
 	switch r {
 	case toNearest:
-		return sign * bit(isHalfOrMore)
+		return sign * simd.Bit(isHalfOrMore)
 	case downward:
 		return min(sign, 0)
 	case upward:

@@ -103,9 +103,9 @@ func (v *Evaluator) asTest() test {
 	case !c.Equal && (c.Below && t.least == first || c.Above && t.least == last):
 		t.least, t.most = 1, 0
 	case c.Below:
-		t.least, t.most = first, t.most-bit(!c.Equal)
+		t.least, t.most = first, t.most-simd.Bit(!c.Equal)
 	default:
-		t.least, t.most = t.least+bit(!c.Equal), last
+		t.least, t.most = t.least+simd.Bit(!c.Equal), last
 	}
 	return t
 }
@@ -193,7 +193,7 @@ func (t *test) markNarrow(bitmap []byte, rows Rows) bool {
 
 // markBits marks the truths that are in range. Those are some bits, perhaps inverted. If there are none, all are set.
 func (t *test) markBits(bitmap, bits []byte, inverted bool) {
-	ifSet, ifClear := -byte(bit(t.least <= 1 && t.most >= 1)), -byte(bit(t.least <= 0 && t.most >= 0))
+	ifSet, ifClear := -byte(simd.Bit(t.least <= 1 && t.most >= 1)), -byte(simd.Bit(t.least <= 0 && t.most >= 0))
 	if inverted {
 		ifSet, ifClear = ifClear, ifSet
 	}

@@ -7,6 +7,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/pql/pql/internal/simd"
 	"github.com/pql/pql/internal/types"
 	"github.com/pql/pql/internal/vector"
 )
@@ -121,7 +122,7 @@ func countRunes(text string) int64 {
 		count -= bits.OnesCount64(word &^ (word << 1) & 0x8080808080808080)
 	}
 	for _, c := range data {
-		count -= int(bit(!utf8.RuneStart(c)))
+		count -= int(simd.Bit(!utf8.RuneStart(c)))
 	}
 	return int64(count)
 }
@@ -135,7 +136,7 @@ func runeOffset(text string, n int64) int {
 		return int(n)
 	}
 	for i := range len(text) {
-		n -= bit(utf8.RuneStart(text[i]))
+		n -= simd.Bit(utf8.RuneStart(text[i]))
 		if n < 0 {
 			return i
 		}
@@ -154,7 +155,7 @@ func lastRunes(text string, n int64) int {
 	at := len(text)
 	for at > 0 && n > 0 {
 		at--
-		n -= bit(utf8.RuneStart(text[at]))
+		n -= simd.Bit(utf8.RuneStart(text[at]))
 	}
 	return at
 }
@@ -163,7 +164,7 @@ func markPrefixes(out *vector.Vector, args []*vector.Vector) error {
 	marks, prefixes := out.Ints, args[1].Strings
 	for i, text := range args[0].Strings[:len(marks)] {
 		prefix := prefixes[i]
-		marks[i] = bit(prefix == "" || len(text) >= len(prefix) && text[0] == prefix[0] && text[:len(prefix)] == prefix)
+		marks[i] = simd.Bit(prefix == "" || len(text) >= len(prefix) && text[0] == prefix[0] && text[:len(prefix)] == prefix)
 	}
 	return nil
 }
@@ -173,7 +174,7 @@ func markSuffixes(out *vector.Vector, args []*vector.Vector) error {
 	for i, text := range args[0].Strings[:len(marks)] {
 		suffix := suffixes[i]
 		at := len(text) - len(suffix)
-		marks[i] = bit(suffix == "" || at >= 0 && text[at] == suffix[0] && text[at:] == suffix)
+		marks[i] = simd.Bit(suffix == "" || at >= 0 && text[at] == suffix[0] && text[at:] == suffix)
 	}
 	return nil
 }
@@ -301,7 +302,7 @@ func packShortParts(room []byte, text string, separator byte) []byte {
 	head := 0
 	for i := range len(text) {
 		list[head] = byte(i - head + 1)
-		head += (i + 1 - head) & -int(bit(text[i] == separator))
+		head += (i + 1 - head) & -int(simd.Bit(text[i] == separator))
 	}
 	list[head] = byte(len(text) - head + 1)
 	return list
@@ -312,7 +313,7 @@ func splitPart(_ *vector.Vector, args []*vector.Vector, i int) (string, error) {
 	separator := args[1].Strings[i]
 	n := args[2].Ints[i]
 	if n < 0 {
-		n += int64(strings.Count(text, separator)) + 2*bit(separator != "")
+		n += int64(strings.Count(text, separator)) + 2*simd.Bit(separator != "")
 	}
 	for part, more := "", true; more && n > 0; n-- {
 		part, text, more = CutPart(text, separator)

@@ -4,6 +4,7 @@ import (
 	"math/bits"
 	"strings"
 
+	"github.com/pql/pql/internal/simd"
 	"github.com/pql/pql/internal/types"
 	"github.com/pql/pql/internal/vector"
 )
@@ -138,12 +139,12 @@ func (c *comparer) matchShort(a, b string, reach int) (matches, misplaced int) {
 	for j := range len(b) {
 		free := c.places[b[j]] & window &^ inA
 		inA |= free & -free
-		inB |= uint64(bit(free != 0)) << (j & 63)
-		window = window<<1 | uint64(bit(j < reach))
+		inB |= uint64(simd.Bit(free != 0)) << (j & 63)
+		window = window<<1 | uint64(simd.Bit(j < reach))
 	}
 	matches = bits.OnesCount64(inA)
 	for ; inA != 0; inA, inB = inA&(inA-1), inB&(inB-1) {
-		misplaced += int(bit(a[bits.TrailingZeros64(inA)] != b[bits.TrailingZeros64(inB)]))
+		misplaced += int(simd.Bit(a[bits.TrailingZeros64(inA)] != b[bits.TrailingZeros64(inB)]))
 	}
 	return matches, misplaced
 }
@@ -173,7 +174,7 @@ func (c *comparer) matchLong(a, b string, reach int) (matches, misplaced int) {
 		for inA[at] == 0 {
 			at++
 		}
-		misplaced += int(bit(a[at] != b[j]))
+		misplaced += int(simd.Bit(a[at] != b[j]))
 		at++
 	}
 	return matches, misplaced

@@ -6,6 +6,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	"github.com/pql/pql/internal/simd"
 )
 
 func drawText(t *rapid.T, longest int) string {
@@ -25,7 +27,7 @@ func TestEditDistanceAgreesWithTheWholeTable(t *testing.T) {
 		for i := range len(a) {
 			next := []int{i + 1}
 			for j := range len(b) {
-				next = append(next, min(next[j]+1, row[j+1]+1, row[j]+int(bit(a[i] != b[j]))))
+				next = append(next, min(next[j]+1, row[j+1]+1, row[j]+int(simd.Bit(a[i] != b[j]))))
 			}
 			row = next
 		}

@@ -9,6 +9,7 @@ import (
 	"github.com/clipperhouse/uax29/v2/graphemes"
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/pql/pql/internal/simd"
 	"github.com/pql/pql/internal/types"
 	"github.com/pql/pql/internal/vector"
 )
@@ -59,7 +60,7 @@ func (c letterCase) apply(out *vector.Vector, text string) (string, error) {
 		if r >= utf8.RuneSelf {
 			changed = utf8.AppendRune(changed, c.change(r))
 		} else {
-			changed = append(changed, byte(r)^byte(bit(byte(r)-c.first < 26))<<5)
+			changed = append(changed, byte(r)^byte(simd.Bit(byte(r)-c.first < 26))<<5)
 		}
 	}
 	return out.Keep(changed), nil

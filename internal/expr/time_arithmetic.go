@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/pql/pql/internal/scalar"
+	"github.com/pql/pql/internal/simd"
 	"github.com/pql/pql/internal/types"
 	"github.com/pql/pql/internal/vector"
 	"github.com/pql/pql/internal/zone"
@@ -105,7 +106,7 @@ func signed(packed vector.Int128, sign int64) vector.Interval {
 }
 
 func bindTimeArithmetic(e *Expr) error {
-	sign := 1 - 2*bit(e.Func.Name == "-")
+	sign := 1 - 2*simd.Bit(e.Func.Name == "-")
 	scaled := func(a vector.Int128, n int64) (vector.Int128, bool) {
 		return scalar.AddIntervals(vector.Interval{}, vector.IntervalOf(a), n)
 	}
@@ -115,7 +116,7 @@ func bindTimeArithmetic(e *Expr) error {
 	}
 	// A sum or product is turned so that a timestamp, or else a time of day, or else an interval, is on the left.
 	rank := func(t types.Type) int64 {
-		return 3*bit(t.IsTime()) + 2*bit(t.Kind == types.KindTime) + bit(t.Kind == types.KindInterval)
+		return 3*simd.Bit(t.IsTime()) + 2*simd.Bit(t.Kind == types.KindTime) + simd.Bit(t.Kind == types.KindInterval)
 	}
 	if (e.Func.Name == "+" || e.Func.Name == "*") && rank(e.Args[1].Type) > rank(e.Args[0].Type) {
 		e.Args[0], e.Args[1] = e.Args[1], e.Args[0]

@@ -7,6 +7,7 @@ import (
 
 	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/scalar"
+	"github.com/pql/pql/internal/simd"
 	"github.com/pql/pql/internal/types"
 	"github.com/pql/pql/internal/vector"
 	"github.com/pql/pql/internal/zone"
@@ -53,7 +54,7 @@ func init() {
 			ofInterval: func(i vector.Interval) int64 { return i.Days }},
 		{name: "week", aliases: []string{"weekofyear"}, help: "its ISO week, which begins on a Monday", example: "18", ofDay: ofWeek(func(_, week int) int { return week })},
 		{name: "isoyear", help: "the year that its ISO week belongs to", example: "2031", ofDay: ofWeek(func(year, _ int) int { return year })},
-		{name: "yearweek", ofDay: ofWeek(func(year, week int) int { return 100*year + week*int(2*bit(year > 0)-1) })},
+		{name: "yearweek", ofDay: ofWeek(func(year, week int) int { return 100*year + week*int(2*simd.Bit(year > 0)-1) })},
 		{name: "dayofweek", aliases: []string{"weekday"}, help: "its weekday, from 0 for Sunday", example: "0", ofDay: func(days int64) int64 { return scalar.Weekday(days + 1) }},
 		{name: "isodow", help: "its weekday, from 1 for Monday", example: "7", ofDay: func(days int64) int64 { return scalar.Weekday(days) + 1 }},
 		{name: "dayofyear", help: "its day in the year, from 1", example: "124", ofDay: scalar.DayOfYear},

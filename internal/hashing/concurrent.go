@@ -8,6 +8,7 @@ import (
 
 	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/mem"
+	"github.com/pql/pql/internal/simd"
 	"github.com/pql/pql/internal/vector"
 )
 
@@ -77,7 +78,7 @@ func (t *Table) enter(p *Probe, keys []*vector.Vector, first int) (added int) {
 			switch held := atomic.LoadUint32(entry); {
 			case held == 0:
 				done = atomic.CompareAndSwapUint32(entry, 0, own)
-				added += int(bit(done))
+				added += int(simd.Bit(done))
 			case held^own > mask || !t.equals(int(held&mask)-1, keys, row):
 				at++
 			default:

@@ -65,7 +65,7 @@ func (m *Memo) number(keys []*vector.Vector, batch *vector.Batch, look func(keys
 		}
 		places = combined
 	}
-	vector.Picked(slots, known, places)
+	vector.Gather(slots, known, places)
 	m.marks = vector.Resized(m.marks, (n+7)/8)
 	simd.WithinShorts(m.marks, slots, unknown, unknown)
 	m.missed = vector.Resized(m.missed, n)

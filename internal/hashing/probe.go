@@ -100,7 +100,7 @@ func (t *Table) compare(p *Probe, keys []*vector.Vector, n int) []byte {
 			simd.MarkUnequal(unequal, key.Strings, guessed.Strings)
 		}
 		for i := 0; i < n && (key.HasNulls() || guessed.HasNulls()); i++ {
-			null, other := bit(key.IsNull(i)), bit(guessed.IsNull(i))
+			null, other := byte(simd.Bit(key.IsNull(i))), byte(simd.Bit(guessed.IsNull(i)))
 			unequal[i] = unequal[i]&^null | (null ^ other)
 		}
 		for i := 0; i < n && k > 0; i++ {
@@ -113,13 +113,6 @@ func (t *Table) compare(p *Probe, keys []*vector.Vector, n int) []byte {
 func markUnequal[T int64 | float64 | vector.Int128](unequal []byte, a, b []T) {
 	a, b = a[:len(unequal)], b[:len(unequal)]
 	for i := range unequal {
-		unequal[i] = bit(a[i] != b[i])
+		unequal[i] = byte(simd.Bit(a[i] != b[i]))
 	}
-}
-
-func bit(set bool) byte {
-	if set {
-		return 1
-	}
-	return 0
 }

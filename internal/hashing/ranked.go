@@ -92,7 +92,7 @@ func (r *Ranked) include(key *vector.Vector) {
 }
 
 // Len returns the number of slots.
-func (r *Ranked) Len() int { return int(r.count) + int(bit(r.hasNull)) }
+func (r *Ranked) Len() int { return int(r.count) + int(simd.Bit(r.hasNull)) }
 
 // Extent is that of a [Set].
 func (r *Ranked) Extent() (least, most int64, ok bool) { return r.least, r.most, true }
@@ -117,7 +117,7 @@ func (r *Ranked) Find(p *Probe, keys []*vector.Vector, n int) []int32 {
 	p.slots = vector.Resized(p.slots, n)
 	key, slots := keys[0], p.slots[:n]
 	simd.Ranks(slots, key.Ints[:n], r.words, r.before, r.least)
-	null := r.count | (int32(bit(r.hasNull)) - 1)
+	null := r.count | (int32(simd.Bit(r.hasNull)) - 1)
 	key.EachNull(func(row int) { slots[row] = null })
 	return slots
 }

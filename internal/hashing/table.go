@@ -6,6 +6,7 @@ import (
 	"math/bits"
 
 	"github.com/pql/pql/internal/mem"
+	"github.com/pql/pql/internal/simd"
 	"github.com/pql/pql/internal/vector"
 )
 
@@ -150,12 +151,12 @@ func (t *Table) guess(p *Probe, keys []*vector.Vector, n int, adding bool) []int
 	slots, rest, allTagged := p.slots[:n], p.rest[:n], findTags(p.slots, t.entries, p.hashes, p.places) < t.mask()
 	for i := 0; i < n && !allTagged; i++ {
 		// Until the keys are compared, rest is -1 where there is no tag, and any slot will do there.
-		rest[i] = -int32(bit(uint32(slots[i]) >= t.mask()))
+		rest[i] = -int32(simd.Bit(uint32(slots[i]) >= t.mask()))
 		slots[i] &^= rest[i]
 	}
 	differs := t.compare(p, keys, n)
 	count := 0
-	always := int32(bit(adding))
+	always := int32(simd.Bit(adding))
 	if allTagged {
 		if bytes.IndexByte(differs, 1) < 0 {
 			return nil
@@ -180,7 +181,7 @@ func findTags(slots []int32, entries []uint32, hashes []uint64, places []uint32)
 		tag, at := uint32(hashes[i])&^mask, int(places[i])
 		b := entries[at : at+bucket : len(entries)]
 		found := min(b[0]^tag-1, b[1]^tag-1, b[2]^tag-1, b[3]^tag-1)
-		for last := b[bucket-1]; bit(found >= mask)&bit(last != 0) != 0; at++ {
+		for last := b[bucket-1]; byte(simd.Bit(found >= mask))&byte(simd.Bit(last != 0)) != 0; at++ {
 			last = entries[(at+bucket)&int(mask)]
 			found = last ^ tag - 1
 		}

@@ -16,7 +16,9 @@ func whole(n int) int {
 	return 0
 }
 
-func bit(set bool) byte {
+// Bit returns 1 if set and 0 if not. It compiles to no branch, so a loop can count, mask or index by a condition that
+// the processor could not predict.
+func Bit(set bool) int64 {
 	if set {
 		return 1
 	}
@@ -35,7 +37,7 @@ func Within(bitmap []byte, values []int64, least, most int64) {
 
 func within[T int32 | int64](bitmap []byte, values []T, least, most T) {
 	width := uint64(most - least)
-	mark := func(value T) byte { return bit(uint64(value-least) <= width) }
+	mark := func(value T) byte { return byte(Bit(uint64(value-least) <= width)) }
 	for i := range bitmap {
 		if v := values[8*i:]; len(v) >= 8 {
 			bitmap[i] = mark(v[0]) | mark(v[1])<<1 | mark(v[2])<<2 | mark(v[3])<<3 | mark(v[4])<<4 | mark(v[5])<<5 | mark(v[6])<<6 | mark(v[7])<<7
@@ -58,7 +60,7 @@ func WithinFloats(bitmap []byte, values []float64, least, most float64) {
 	for ; done < len(values); done += 8 {
 		var marks byte
 		for i, value := range values[done:min(done+8, len(values))] {
-			marks |= bit(value >= least) & bit(value <= most) << (i & 7)
+			marks |= byte(Bit(value >= least)) & byte(Bit(value <= most)) << (i & 7)
 		}
 		bitmap[done/8] = marks
 	}
@@ -69,12 +71,12 @@ func Compare(bitmap []byte, a, b []int64, below, equal bool) {
 	bitmap, b = bitmap[:(len(a)+7)/8], b[:len(a)]
 	done := whole(len(a))
 	if done > 0 {
-		compareAVX2(bitmap, a[:done], b, -int64(bit(below)), -int64(bit(equal)))
+		compareAVX2(bitmap, a[:done], b, -Bit(below), -Bit(equal))
 	}
 	for ; done < len(a); done += 8 {
 		var marks byte
 		for i, value := range a[done:min(done+8, len(a))] {
-			marks |= (bit(value < b[done+i])&bit(below) | bit(value == b[done+i])&bit(equal)) << (i & 7)
+			marks |= (byte(Bit(value < b[done+i]))&byte(Bit(below)) | byte(Bit(value == b[done+i]))&byte(Bit(equal))) << (i & 7)
 		}
 		bitmap[done/8] = marks
 	}

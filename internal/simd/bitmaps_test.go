@@ -21,7 +21,7 @@ func bothWays(t *testing.T, check func(*rapid.T)) {
 func marking(n int, marked func(i int) bool) []byte {
 	bitmap := make([]byte, (n+7)/8)
 	for i := range n {
-		bitmap[i/8] |= bit(marked(i)) << (i % 8)
+		bitmap[i/8] |= byte(Bit(marked(i))) << (i % 8)
 	}
 	return bitmap
 }

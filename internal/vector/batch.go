@@ -115,7 +115,7 @@ func (b *Batch) Unpack(packed string, rows int) (rest string) {
 	b.Len = rows
 	for _, column := range b.Columns {
 		column.Reset(column.Class(), rows)
-		packed = UnpackAll(column, packed)
+		packed = unpackAll(column, packed)
 	}
 	return packed
 }
@@ -139,11 +139,11 @@ func (b *Batch) follow(src *Batch, rows []int32) {
 	}
 }
 
-// Pick is [Batch.Take], but deferred columns stay so, and the vectors are among some working memory.
-func (b *Batch) Pick(src *Batch, rows []int32, scratch *[]Vector) {
+// SelectLazily is [Batch.Take], but deferred columns stay so, and the vectors are among some working memory.
+func (b *Batch) SelectLazily(src *Batch, rows []int32, scratch *[]Vector) {
 	*scratch, b.Columns = Resized(*scratch, len(src.Columns)), Resized(b.Columns, len(src.Columns))
 	for i, column := range src.Columns {
-		b.Columns[i] = column.Pick(rows, &(*scratch)[i])
+		b.Columns[i] = column.SelectLazily(rows, &(*scratch)[i])
 	}
 	b.follow(src, rows)
 }

@@ -115,8 +115,8 @@ func selectAmongNulls(column Deferred, rows []int32, out *Vector) (_ *Vector, er
 	return out, nil
 }
 
-// Pick is [Vector.Select], but the result is deferred if v is.
-func (v *Vector) Pick(picks []int32, scratch *Vector) *Vector {
+// SelectLazily is [Vector.Select], but the result is deferred if v is.
+func (v *Vector) SelectLazily(picks []int32, scratch *Vector) *Vector {
 	if picks == nil {
 		return v
 	}

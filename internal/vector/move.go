@@ -157,8 +157,8 @@ func Fill[T any](dst []T, value T) {
 	}
 }
 
-// Picked returns the picked ones of some values, reusing dst.
-func Picked[T any](dst, values []T, picks []int32) []T {
+// Gather returns the picked ones of some values, reusing dst.
+func Gather[T any](dst, values []T, picks []int32) []T {
 	dst = Resized(dst, len(picks))
 	picked := dst[:len(picks)]
 	for i := takeValid(picked, values, picks); i < len(picks); i++ {

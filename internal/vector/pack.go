@@ -162,8 +162,8 @@ func Unpack(v *Vector, i int, packed string) (rest string) {
 	return rest
 }
 
-// UnpackAll is [Unpack] for each row of v in turn.
-func UnpackAll(v *Vector, packed string) (rest string) {
+// unpackAll is [Unpack] for each row of v in turn.
+func unpackAll(v *Vector, packed string) (rest string) {
 	row := 0
 	if v.class == Int {
 		for ; row < len(v.Ints) && packed[0] == wordItem; row++ {

@@ -59,9 +59,9 @@ func (v *Vector) SetASCII(row int, s string) bool {
 	return all&highBits == 0
 }
 
-// Cut sets v's strings to the picked parts of a text, or to all if picks is nil. Each starts a gap after its offset, and ends at the
+// SetSubstrings sets v's strings to the picked parts of a text, or to all if picks is nil. Each starts a gap after its offset, and ends at the
 // next. It reports whether those are in order, and within the text.
-func Cut[T int32 | uint32 | int64](v *Vector, text string, offsets []T, gap int, picks []int32) bool {
+func SetSubstrings[T int32 | uint32 | int64](v *Vector, text string, offsets []T, gap int, picks []int32) bool {
 	base, texts := unsafe.Pointer(unsafe.StringData(text)), v.Strings
 	for i, pick := range picks {
 		start, end := int(offsets[pick])+gap, int(offsets[pick+1])

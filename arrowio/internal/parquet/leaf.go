@@ -240,7 +240,7 @@ func (f *leafColumn) read(out *vector.Vector, picks []int32) error {
 	case places == nil:
 		places = picks
 	case picks != nil:
-		f.picked = vector.Picked(f.picked, places, picks)
+		f.picked = vector.Gather(f.picked, places, picks)
 		places = f.picked
 	}
 	switch {

@@ -67,13 +67,13 @@ func (l *leafType) decodePicked(out *vector.Vector, from *stored, first, n int, 
 		out.Reset(l.typ.Class(), len(picks))
 		return l.decodeBytes(out, from, first, picks)
 	case kind == encoding.Int32:
-		from.shorts = vector.Picked(from.shorts, from.Int32()[first:first+n], picks)
+		from.shorts = vector.Gather(from.shorts, from.Int32()[first:first+n], picks)
 		picked.Values = encoding.Int32Values(from.shorts)
 	case kind == encoding.Int64:
-		from.longs = vector.Picked(from.longs, from.Int64()[first:first+n], picks)
+		from.longs = vector.Gather(from.longs, from.Int64()[first:first+n], picks)
 		picked.Values = encoding.Int64Values(from.longs)
 	case kind == encoding.Double:
-		from.doubles = vector.Picked(from.doubles, from.Double()[first:first+n], picks)
+		from.doubles = vector.Gather(from.doubles, from.Double()[first:first+n], picks)
 		picked.Values = encoding.DoubleValues(from.doubles)
 	default:
 		if err := l.decode(from.all.Get(), from, first, n, nil); err != nil {
@@ -141,7 +141,7 @@ func (l *leafType) decodeBytes(out *vector.Vector, stored *stored, from int, pic
 		width = 8
 	case encoding.ByteArray:
 		offsets, width = offsets[from:], -1
-		if !vector.Cut(texts, all, offsets, int(stored.gap), picks) {
+		if !vector.SetSubstrings(texts, all, offsets, int(stored.gap), picks) {
 			return errCutShort
 		}
 	default:

@@ -58,7 +58,7 @@ func cutAt[T int32 | int64](out *vector.Vector, data arrow.ArrayData, offsets []
 		all = vector.Borrow(buffer.Bytes())
 	}
 	offsets = offsets[data.Offset():][:data.Len()+1]
-	if !vector.Cut(out, all, offsets, 0, picks) {
+	if !vector.SetSubstrings(out, all, offsets, 0, picks) {
 		return false, errTextOffsets
 	}
 	return picks == nil && vector.IsASCII(all[offsets[0]:offsets[data.Len()]]), nil

@@ -222,6 +222,6 @@ func (r *columnReader) read(b *block, column, index, from, n int) *vector.Vector
 	}
 	r.own.Reset(vector.String, n)
 	markNulls(&r.own, c.shorts[first:first+n])
-	vector.Cut(&r.own, vector.Borrow(c.texts[index]), r.ends, 0, nil)
+	vector.SetSubstrings(&r.own, vector.Borrow(c.texts[index]), r.ends, 0, nil)
 	return &r.own
 }

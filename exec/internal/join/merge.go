@@ -7,6 +7,7 @@ import (
 	"github.com/pql/pql/exec/internal/rowstore"
 	"github.com/pql/pql/exec/internal/shuffle"
 	"github.com/pql/pql/internal/flow"
+	"github.com/pql/pql/internal/simd"
 	"github.com/pql/pql/internal/table"
 	"github.com/pql/pql/internal/vector"
 	"github.com/pql/pql/planner/physical"
@@ -80,7 +81,7 @@ func (w *merger) join(ctx context.Context, chunk *tuple.Chunk) error {
 	build.layOut(chunk.Columns[0], w.chunker.Groups(0), int(last))
 	build.ranges = w.prober.buildReacher.index(build.rows)
 	if before != nil {
-		before.group = int32(bit(chunk.Continues))
+		before.group = int32(simd.Bit(chunk.Continues))
 		build.held = append(build.held, before)
 	}
 	if chunk.Open && !stillOpen {

@@ -9,6 +9,7 @@ import (
 	"context"
 
 	"github.com/pql/pql/internal/expr"
+	"github.com/pql/pql/internal/simd"
 	"github.com/pql/pql/internal/table"
 	"github.com/pql/pql/internal/vector"
 	"github.com/pql/pql/planner/physical"
@@ -218,12 +219,12 @@ func (p *prober) yieldProbeRows(ctx context.Context) error {
 	case yields == physical.Marked:
 		p.mark.Reset(vector.Int, len(p.matched))
 		for i, matched := range p.matched {
-			p.mark.Ints[i] = int64(bit(matched))
+			p.mark.Ints[i] = simd.Bit(matched)
 		}
 		p.pairs.AddMatches(p.groups, true)
 	default:
 		for i, matched := range p.matched {
-			p.groups[i] = -int32(bit(matched != (yields == physical.Matched)))
+			p.groups[i] = -int32(simd.Bit(matched != (yields == physical.Matched)))
 		}
 		p.pairs.AddMatches(p.groups, false)
 	}
@@ -240,7 +241,7 @@ func (p *prober) yieldBuildRows(ctx context.Context, rows *vector.Batch, from, t
 	for row := from; row < to; row++ {
 		if has := matched(row); (yields == physical.Marked || has == (yields == physical.Matched)) && (skips == nil || !skips(row)) {
 			p.pairs.Add(-1, int32(row))
-			p.mark.Ints = append(p.mark.Ints, int64(bit(has)))
+			p.mark.Ints = append(p.mark.Ints, simd.Bit(has))
 		}
 	}
 	return p.write(ctx, yields == physical.Marked)

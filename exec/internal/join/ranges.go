@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/pql/pql/exec/internal/rowstore"
+	"github.com/pql/pql/internal/simd"
 	"github.com/pql/pql/internal/vector"
 	"github.com/pql/pql/planner/physical"
 )
@@ -98,17 +99,10 @@ func (r *ranges) narrow(probe reach, from, to int32) (start, end int32) {
 		return from, from
 	}
 	for n := len(edges); n > 1; n -= n / 2 {
-		short += n / 2 & -bit(edges[short+n/2-1][0] < probe[0])
-		long += n / 2 & -bit(edges[long+n/2][1] >= probe[1])
+		short += n / 2 & -int(simd.Bit(edges[short+n/2-1][0] < probe[0]))
+		long += n / 2 & -int(simd.Bit(edges[long+n/2][1] >= probe[1]))
 	}
-	return from + int32(short+bit(edges[short][0] < probe[0])), from + int32(long+bit(edges[long][1] >= probe[1]))
-}
-
-func bit(set bool) int {
-	if set {
-		return 1
-	}
-	return 0
+	return from + int32(short+int(simd.Bit(edges[short][0] < probe[0]))), from + int32(long+int(simd.Bit(edges[long][1] >= probe[1])))
 }
 
 // next returns the first run of places from from to to whose rows cover a probe row. It is empty if there is none.

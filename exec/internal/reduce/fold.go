@@ -216,14 +216,14 @@ func (f *fold) scan(index int, before *carry) (err error) {
 	open := f.open
 	closed := f.closed
 	if read.Level == physical.Part {
-		f.slots = vector.Picked(f.slots, f.parts.of, at.places)
+		f.slots = vector.Gather(f.slots, f.parts.of, at.places)
 		slots = f.slots
 		count = len(f.parts.starts)
 		open = 0
 		closed = f.parts.ends.Count()
 	} else if read.Level != physical.OwnGroup {
 		r := f.rollupAt(read.Level)
-		f.slots = vector.Picked(f.slots, r.slotOf, at.groups)
+		f.slots = vector.Gather(f.slots, r.slotOf, at.groups)
 		slots = f.slots
 		count = r.count
 		open = 0

@@ -80,7 +80,7 @@ func (e *emitter) evaluate(f *fold) (err error) {
 		if picks, err = e.having.Select(at); err != nil {
 			return err
 		}
-		e.picked = vector.Picked(e.picked, at.places, picks)
+		e.picked = vector.Gather(e.picked, at.places, picks)
 		e.places = e.picked
 	}
 	if e.Limit != nil {

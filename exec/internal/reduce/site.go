@@ -102,7 +102,7 @@ func (s *site) head(column *vector.Vector) *vector.Vector {
 
 func (s *site) take(column *vector.Vector, rows, picks []int32, scratch *vector.Vector) *vector.Vector {
 	if picks != nil {
-		s.picked = vector.Picked(s.picked, rows, picks)
+		s.picked = vector.Gather(s.picked, rows, picks)
 		rows = s.picked
 	}
 	scratch.Take(column, rows)

@@ -111,7 +111,7 @@ func (t *top) trim(batch *vector.Batch) (*vector.Batch, error) {
 	if changed && t.plan.TopNFilter != nil && len(t.heaps[0]) == t.plan.Count {
 		t.tighten(t.heaps[0][0].key)
 	}
-	t.kept.Pick(batch, kept, &t.scratch)
+	t.kept.SelectLazily(batch, kept, &t.scratch)
 	return &t.kept, nil
 }
 
@@ -120,7 +120,7 @@ func (t *top) touch(slots []int32) {
 	if t.bytes <= vector.CacheBytes {
 		return
 	}
-	t.touched = vector.Picked(t.touched, slots, t.picks)
+	t.touched = vector.Gather(t.touched, slots, t.picks)
 	vector.Touch(t.heaps, t.touched)
 	for _, slot := range t.touched {
 		if heap := t.heaps[slot]; len(heap) > 0 {

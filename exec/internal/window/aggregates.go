@@ -7,6 +7,7 @@ import (
 	"github.com/pql/pql/exec/internal/rowstore"
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/fastpath"
+	"github.com/pql/pql/internal/simd"
 	"github.com/pql/pql/internal/vector"
 	"github.com/pql/pql/planner/physical"
 )
@@ -33,7 +34,7 @@ func (c *computation) total(ctx context.Context, call *physical.WindowCall) (res
 		slot := int32(0)
 		slots = slots[:0]
 		for i, first := range rows.Columns[partitionStart].Ints {
-			slot += int32(bit(int(first) == start+i && first > 0))
+			slot += int32(simd.Bit(int(first) == start+i && first > 0))
 			slots = append(slots, slot)
 		}
 		state.Reset(int(slot) + 1)
@@ -41,7 +42,7 @@ func (c *computation) total(ctx context.Context, call *physical.WindowCall) (res
 		if err := state.Update(slots, argsOf(call, rows), nil); err != nil {
 			return err
 		}
-		err := state.Read(vector.Ascending(int(slot)+bit(start+rows.Len == c.rows.Len())), &closed)
+		err := state.Read(vector.Ascending(int(slot)+int(simd.Bit(start+rows.Len == c.rows.Len()))), &closed)
 		open.Reset(1)
 		if start+rows.Len < c.rows.Len() {
 			open.Move(0, state, int(slot))
@@ -54,7 +55,7 @@ func (c *computation) total(ctx context.Context, call *physical.WindowCall) (res
 	return func(out *vector.Vector, rows *vector.Batch, start int) error {
 		picks = picks[:0]
 		for i, first := range rows.Columns[partitionStart].Ints {
-			partition += bit(int(first) == start+i)
+			partition += int(simd.Bit(int(first) == start+i))
 			picks = append(picks, partition)
 		}
 		source.Gather(out, 0, picks)
@@ -65,7 +66,7 @@ func (c *computation) total(ctx context.Context, call *physical.WindowCall) (res
 // running aggregates from the start of each frame's block, which is all of a frame that starts with its partition.
 func (c *computation) running(ctx context.Context, call *physical.WindowCall, f frames) (result, error) {
 	forward, err := c.scan(ctx, call, f.blocks, false)
-	return zeroIfCounts(call, c.picking(f, forward, 0, func(_, cut, to int) int { return (to - 1) | -bit(cut >= to) })), err
+	return zeroIfCounts(call, c.picking(f, forward, 0, func(_, cut, to int) int { return (to - 1) | -int(simd.Bit(cut >= to)) })), err
 }
 
 // zeroIfCounts mends a result that is NULL over no rows.
@@ -86,7 +87,7 @@ func (c *computation) twoStacks(ctx context.Context, call *physical.WindowCall, 
 		return nil, err
 	}
 	last := c.rows.Len() - 1
-	front := zeroIfCounts(call, c.picking(f, backward, 0, func(from, cut, _ int) int { return (last - from) | -bit(from >= cut) }))
+	front := zeroIfCounts(call, c.picking(f, backward, 0, func(from, cut, _ int) int { return (last - from) | -int(simd.Bit(from >= cut)) }))
 	back, err := c.running(ctx, call, f)
 	merging := call.Aggregate.Merging(expr.Column(0, "", call.Aggregate.Type))
 	state := merging.NewState(ctx, c.space)

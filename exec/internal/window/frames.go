@@ -5,6 +5,7 @@ import (
 
 	"github.com/pql/pql/dsl"
 	"github.com/pql/pql/exec/internal/rowstore"
+	"github.com/pql/pql/internal/simd"
 	"github.com/pql/pql/internal/types"
 	"github.com/pql/pql/internal/vector"
 	"github.com/pql/pql/planner/physical"
@@ -69,7 +70,7 @@ func (e *edgeFinder) find(rows *vector.Batch, i, row, first, end int) int {
 func (e *edgeFinder) isBeforeEdge(rows *vector.Batch, i int) bool {
 	at := e.ahead.Seek(e.at)
 	if e.Bound == nil {
-		return e.ahead.Rows.Columns[denseRank].Ints[at] < rows.Columns[denseRank].Ints[i]+e.Offset+int64(bit(e.isEnd))
+		return e.ahead.Rows.Columns[denseRank].Ints[at] < rows.Columns[denseRank].Ints[i]+e.Offset+simd.Bit(e.isEnd)
 	}
 	values, bounds := e.ahead.Rows.Columns[e.column], rows.Columns[e.bound]
 	order := values.Compare(at, bounds, i)
@@ -164,11 +165,4 @@ func (b *blockMarker) flush(ctx context.Context) {
 		b.err = b.store.Append(ctx, &vector.Batch{Columns: []*vector.Vector{b.marks}}, 0, b.marks.Len())
 	}
 	b.marks.Resize(0)
-}
-
-func bit(set bool) int {
-	if set {
-		return 1
-	}
-	return 0
 }

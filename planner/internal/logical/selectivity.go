@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/pql/pql/internal/expr"
+	"github.com/pql/pql/internal/simd"
 	"github.com/pql/pql/internal/table"
 )
 
@@ -73,7 +74,7 @@ func (c *ColumnEstimate) keep(condition *expr.Expr) float64 {
 		step := (c.Greatest - c.Least) / max(1, before-1)
 		width := c.Greatest - c.Least + step
 		if !comparison.Equal {
-			limit += float64(step * (float64(bit(comparison.Above)) - 0.5))
+			limit += float64(step * (float64(simd.Bit(comparison.Above)) - 0.5))
 		}
 		if comparison.Below {
 			c.Greatest = min(c.Greatest, limit)
@@ -95,13 +96,6 @@ func numberOf(e *expr.Expr) (float64, bool) {
 	return number, ok && !math.IsNaN(number) && !math.IsInf(number, 0)
 }
 
-func bit(set bool) int {
-	if set {
-		return 1
-	}
-	return 0
-}
-
 func (e *Estimate) selectivity(condition *expr.Expr, depth int) float64 {
 	of := func(part *expr.Expr) float64 {
 		share, _ := e.narrow(part.Conjuncts(), depth+1)
@@ -110,7 +104,7 @@ func (e *Estimate) selectivity(condition *expr.Expr, depth int) float64 {
 	const deepest = 4
 	switch sides, _ := condition.Equated(); {
 	case condition.IsConstant():
-		return float64(bit(condition.IsTrue()))
+		return float64(simd.Bit(condition.IsTrue()))
 	case depth > deepest:
 	case sides != nil:
 		return 1 / max(e.Value(sides[0]).Distinct, e.Value(sides[1]).Distinct)

@@ -5,6 +5,7 @@ import (
 
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/fastpath"
+	"github.com/pql/pql/internal/simd"
 	"github.com/pql/pql/internal/vector"
 	"github.com/pql/pql/planner/internal/logical"
 )
@@ -38,7 +39,7 @@ func (o *optimizer) aggregateSide(node *logical.Aggregate, join *logical.Join, s
 	}
 	texts := 0
 	for _, key := range node.KeyExprs() {
-		texts += bit(key.Type.Class() == vector.String && !own.Meets(key))
+		texts += int(simd.Bit(key.Type.Class() == vector.String && !own.Meets(key)))
 	}
 	keys := logical.SetOf(slices.Concat(node.KeyExprs(), join.Conditions)...).Among((*side).Columns())
 	hasVariants := func(key logical.Column) bool { return expr.HasVariants(key.Type) }

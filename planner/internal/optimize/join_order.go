@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/pql/pql/internal/expr"
+	"github.com/pql/pql/internal/simd"
 	"github.com/pql/pql/planner/internal/logical"
 )
 
@@ -145,20 +146,13 @@ func (e *enumerator) joinCheapest(parts []*joinTree) []*joinTree {
 	for i, left := range parts {
 		for _, right := range parts[i+1:] {
 			joined, related, allowed := e.join(left, right)
-			if score := joined.rows - float64(max(left.rows, right.rows)*float64(bit(related))); allowed && (best.left == nil || related && !bestIsRelated || related == bestIsRelated && score < bestScore) {
+			if score := joined.rows - float64(max(left.rows, right.rows)*float64(simd.Bit(related))); allowed && (best.left == nil || related && !bestIsRelated || related == bestIsRelated && score < bestScore) {
 				best, bestScore, bestIsRelated = joined, score, related
 			}
 		}
 	}
 	parts[slices.Index(parts, best.left)] = &best
 	return slices.DeleteFunc(parts, func(part *joinTree) bool { return part == best.right })
-}
-
-func bit(set bool) int {
-	if set {
-		return 1
-	}
-	return 0
 }
 
 // exhaustive returns the cheapest join of all parts, or nil if each has a cross join.
