@@ -8,15 +8,10 @@ import (
 	"github.com/pql/pql/internal/types"
 )
 
-const (
-	longestTitle = 20 // rows
-	comparedRows = 12 // against a header
-)
-
 // findHeader returns the row that has the names, below any that can only be a title. If there is doubt
 // about the title, it is to be told to the user.
 func findHeader(rows []row, declared types.Schema) (header int, doubtful bool) {
-	candidates := rows[:min(len(rows), longestTitle)]
+	candidates := rows[:min(len(rows), infer.LongestTitle)]
 	if i := slices.IndexFunc(candidates, func(r row) bool { return r.names(declared) }); i >= 0 {
 		return i, false
 	}
@@ -24,7 +19,7 @@ func findHeader(rows []row, declared types.Schema) (header int, doubtful bool) {
 	for i := 1; i < len(candidates) && i+1 < len(rows); i++ {
 		width, afterGap := len(rows[i].cells), rows[i].number > rows[i-1].number+1
 		contrasts, resembles := compareHeader(rows[i:])
-		below := rows[i+1 : min(len(rows), i+comparedRows)]
+		below := rows[i+1 : min(len(rows), i+infer.ComparedRows)]
 		switch {
 		case !slices.ContainsFunc(below, rows[i].spans), i == 1 && !afterGap && rows[0].lacksOnlyCorner(rows[1]):
 		case widest == 1 && width > 1 && (afterGap || contrasts):
@@ -41,11 +36,11 @@ func findHeader(rows []row, declared types.Schema) (header int, doubtful bool) {
 
 // names reports whether the row has the name of every declared field that needs one.
 func (r row) names(declared types.Schema) bool {
-	named := func(field types.Field) bool {
-		return slices.ContainsFunc(r.cells, func(c cell) bool { return strings.EqualFold(strings.TrimSpace(c.text), field.Name) })
+	texts := make([]string, len(r.cells))
+	for i, c := range r.cells {
+		texts[i] = strings.TrimSpace(c.text)
 	}
-	checked := declared[:min(len(declared), 32)]
-	return slices.ContainsFunc(checked, named) && !slices.ContainsFunc(checked, func(f types.Field) bool { return !named(f) && f.Default == nil })
+	return infer.NamesDeclared(texts, declared)
 }
 
 func (r row) left() int32  { return r.cells[0].column }
@@ -79,31 +74,24 @@ func (c *cell) look() types.Kind {
 	return types.KindNull
 }
 
-// compareHeader reports whether the first row has text above a column of numbers or dates, and whether
-// it has a number or date itself and no such text.
+// compareHeader is [infer.CompareHeader] for the first of some rows.
 func compareHeader(rows []row) (contrasts, resembles bool) {
-	const comparedColumns = 64
-	for _, name := range rows[0].cells[:min(len(rows[0].cells), comparedColumns)] {
-		if name.look() == types.KindString && onlyValues(rows[1:min(len(rows), comparedRows)], name.column) {
-			return true, false
+	return infer.CompareHeader(len(rows[0].cells), func(at, name int) (types.Kind, bool) {
+		if at == len(rows) {
+			return types.KindNull, false
 		}
-		resembles = resembles || name.kind.isTyped()
-	}
-	return false, resembles
-}
-
-// onlyValues reports whether a column has numbers or dates, and no words.
-func onlyValues(rows []row, column int32) (found bool) {
-	for _, r := range rows {
-		i, filled := slices.BinarySearchFunc(r.cells, column, func(c cell, column int32) int { return int(c.column - column) })
+		i, filled := slices.BinarySearchFunc(rows[at].cells, rows[0].cells[name].column, func(c cell, column int32) int { return int(c.column - column) })
 		if !filled {
-			continue
+			return types.KindNull, true
 		}
-		look := r.cells[i].look()
-		if look == types.KindString {
-			return false
+		c := &rows[at].cells[i]
+		kind := c.look()
+		switch {
+		case at == 0 && c.kind == textCell && kind != types.KindString: // a year that is stored as text may well be a name
+			kind = types.KindNull
+		case at > 0 && c.kind == uncomputedCell:
+			kind = types.KindDouble
 		}
-		found = found || look != types.KindNull || r.cells[i].kind == uncomputedCell
-	}
-	return found
+		return kind, true
+	})
 }

@@ -2,10 +2,9 @@ package xlsx
 
 import (
 	"context"
-	"math"
 	"slices"
-	"strings"
 
+	"github.com/pql/pql/arrowio/internal/infer"
 	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/flow"
 )
@@ -69,7 +68,7 @@ func (s *survey) add(r *row, file string, l *layout, o *readOptions) {
 		s.tail = append(s.tail[:0], s.tail[len(s.tail)-kept:]...)
 	}
 	s.tail = append(s.tail, r.number)
-	if isTotalsLabel(r.cells[0].text) {
+	if infer.IsTotalsLabel(r.cells[0].text) {
 		s.totals = r.filled()
 	}
 	for i := range r.cells {
@@ -115,18 +114,6 @@ func (s *survey) lastRow(footer int) int {
 	return s.tail[len(s.tail)-1-footer]
 }
 
-func isTotalsLabel(text string) bool {
-	const longest = len("grand total:") + 4
-	if text == "" || len(text) > longest || !strings.Contains("gst ", string(text[0]|0x20)) {
-		return false
-	}
-	switch strings.ToLower(strings.Trim(text, ": ")) {
-	case "total", "totals", "grand total", "sum", "summe", "gesamt", "totaal", "totale", "totalt":
-		return true
-	}
-	return false
-}
-
 // endsInTotals reports whether the last row has the sums of those above it. It fails if only its label says so.
 func (s *survey) endsInTotals(file string) (bool, error) {
 	if s.rows < 2 || s.totals.number != s.lastRow(0) {
@@ -136,7 +123,7 @@ func (s *survey) endsInTotals(file string) (bool, error) {
 	for _, c := range s.totals.cells {
 		hasNumbers = hasNumbers || c.isNumber()
 		above := s.column(int(c.column)).sum - c.float()
-		if c.isNumber() && c.float() != 0 && math.Abs(above-c.float()) <= 1e-9*math.Abs(above) {
+		if c.isNumber() && infer.AddsUp(c.float(), above) {
 			return true, nil
 		}
 	}

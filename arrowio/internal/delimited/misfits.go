@@ -15,7 +15,7 @@ import (
 
 // checkIsTable refuses a file whose first line would be taken for a header, though the file is no delimited table.
 func (o *readOptions) checkIsTable(p *preview, text string, place diag.Place) error {
-	rows := p.rows[p.table:min(len(p.rows), p.table+comparedCells)]
+	rows := p.rows[p.table:min(len(p.rows), p.table+infer.ComparedRows)]
 	var lines []string
 	for _, r := range rows {
 		lines = append(lines, strings.TrimRight(text[r.start:r.end], "\r\n"))

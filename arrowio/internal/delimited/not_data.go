@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 	"unicode"
@@ -72,8 +71,8 @@ func (t *textTable) skipComments(ctx context.Context, o *readOptions, f *file) (
 	if isHeader && len(below.rows) > 0 {
 		contrasts, resembles := below.compareHeader()
 		names, _ := with.compareHeader()
-		isBelow = contrasts || o.namesDeclared(below.rows[0].cells)
-		isHeader = !isBelow && (resembles || names || o.headerStated || o.namesDeclared(with.rows[0].cells) || !strings.HasPrefix(comment, usualComment+" "))
+		isBelow = contrasts || infer.NamesDeclared(below.rows[0].cells, o.declared)
+		isHeader = !isBelow && (resembles || names || o.headerStated || infer.NamesDeclared(with.rows[0].cells, o.declared) || !strings.HasPrefix(comment, usualComment+" "))
 		if !isHeader && !isBelow {
 			return "", diag.Data(diag.Place{File: f.Name, Line: lastLine}, "%s may be a comment or the header", diag.Quote(comment)).
 				WithHint("to skip it, use WITH (comment = '#'); if it is the header, WITH (comment = '')")
@@ -97,7 +96,7 @@ func (t *textTable) findNotData(o *readOptions, f *file, p *preview, text string
 		return
 	}
 	l.header = strings.Clone(strings.TrimRight(text[rows[0].start:rows[0].end], "\r\n"))
-	data := slices.DeleteFunc(slices.Clone(rows[1:min(len(rows), comparedCells)]), func(r previewRow) bool { return isHeaderAgain(strings.TrimSuffix(text[r.start:r.end], "\n"), l.header) })
+	data := slices.DeleteFunc(slices.Clone(rows[1:min(len(rows), infer.ComparedRows)]), func(r previewRow) bool { return isHeaderAgain(strings.TrimSuffix(text[r.start:r.end], "\n"), l.header) })
 	if len(data) > 1 && o.skip < 0 && data[0].start == rows[1].start && areUnits(data[0].cells, numericColumns(data[1:], l.width)) {
 		t.NoticeOnce("units", fmt.Sprintf("%s: skipped %s as a row of units; WITH (skip = %d) reads it", f.Name, diag.Quote(strings.TrimSpace(text[data[0].start:data[0].end])), f.Line-2))
 		f.Start, f.Line = f.Start+data[0].end-rows[0].end, f.Line+textscan.CountBreaks(text[rows[0].end:data[0].end])
@@ -158,17 +157,14 @@ func isMissingWord(cell string) bool {
 	return slices.Contains([]string{"tbd", "tba", "nan", "error"}, strings.ToLower(cell))
 }
 
-var totalWords = []string{"total", "totals", "grand total", "sum", "subtotal", "overall", "summe", "gesamt", "totale", "totaal"}
-
 // totals says what a file's last row is, by its own cells alone, and whether it has a label.
 func (l *layout) totals(cells []string) (_ verdict, labelled bool) {
 	numbers, others, contrasts := 0, 0, false
 	for column, cell := range cells[:min(len(cells), len(l.numeric))] {
-		label := strings.ToLower(strings.TrimRight(cell, ": "))
 		switch {
-		case !labelled && slices.Contains(totalWords, label):
+		case !labelled && infer.IsTotalsLabel(cell):
 			labelled = true
-			contrasts = contrasts || l.numeric[column] || len(label) < len(cell) || label == "grand total"
+			contrasts = contrasts || l.numeric[column] || strings.HasSuffix(cell, ":") || strings.EqualFold(cell, "grand total")
 		case cell == "":
 			contrasts = contrasts || !l.numeric[column]
 		case l.numeric[column]:
@@ -212,7 +208,7 @@ func (t *textTable) addUpTotals(o *readOptions, f *file) {
 			amount, _ := amountOf(r.cells, column)
 			sum += amount
 		}
-		if math.Abs(sum-total) <= 1e-9*math.Abs(total) && total != 0 {
+		if infer.AddsUp(total, sum) {
 			matches++
 		} else {
 			misses++
@@ -253,7 +249,7 @@ func (p *parser) holdFooter(final bool) (held int) {
 		}
 	}
 	if l.footer == 0 {
-		if rows == s.count || !mayBeTotals(s.line(rows)) {
+		if rows == s.count || !infer.MayHaveTotalsLabel(s.line(rows)) {
 			return 0
 		}
 		last := p.look(l.dialect, vector.BorrowBytes(s.line(rows)), true, 1).rows
@@ -269,12 +265,6 @@ func (p *parser) holdFooter(final bool) (held int) {
 	}
 	held, s.count = s.count-rows, rows
 	return held
-}
-
-func mayBeTotals(line string) bool {
-	const labelWithin = 200
-	start := strings.ToLower(line[:min(len(line), labelWithin)])
-	return slices.ContainsFunc(totalWords, func(word string) bool { return strings.Contains(start, word) })
 }
 
 // isHeaderAgain reports whether a line, with any line break, is the header. Files that were joined may each have a byte-order mark.

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pql/pql/arrowio/internal/format"
 	"github.com/pql/pql/arrowio/internal/infer"
 	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/scalar"
@@ -13,11 +12,7 @@ import (
 	"github.com/pql/pql/internal/vector"
 )
 
-const (
-	sniffedRows   = 100
-	longestTitle  = 20 // rows
-	comparedCells = 12 // of a column, against its header
-)
+const sniffedRows = 100
 
 // preview is the first rows of a file under one dialect, less the blank ones.
 type preview struct {
@@ -59,7 +54,7 @@ func (o *readOptions) look(d dialect, text []byte, final bool, most int) *previe
 			}
 			p.rows, blank = append(p.rows, o.previewRow(&s, i, blank, &room)), false
 		}
-		if most >= 0 && len(p.rows) >= min(most, longestTitle+comparedCells) || size == len(text) {
+		if most >= 0 && len(p.rows) >= min(most, infer.LongestTitle+infer.ComparedRows) || size == len(text) {
 			return p
 		}
 	}
@@ -119,11 +114,11 @@ func (p *preview) isSteady() bool {
 
 // findTable skips the rows that can only be a title: narrow ones above a table with a header.
 func (p *preview) findTable(o *readOptions) {
-	if !o.header || o.skip >= 0 || len(p.rows) < 2 || o.style == Fixed || o.namesDeclared(p.rows[0].cells) {
+	if !o.header || o.skip >= 0 || len(p.rows) < 2 || o.style == Fixed || infer.NamesDeclared(p.rows[0].cells, o.declared) {
 		return
 	}
 	widest := 0
-	for i, r := range p.rows[:min(len(p.rows), longestTitle)] {
+	for i, r := range p.rows[:min(len(p.rows), infer.LongestTitle)] {
 		// A spreadsheet pads a title with delimiters, so it is the cells with text that count.
 		if filled := r.filled(); i > 0 && filled > widest {
 			p.table = i
@@ -139,45 +134,22 @@ func (p *preview) findTable(o *readOptions) {
 // hasTitle reports whether there is a reason to take the rows above the table for a title.
 func (p *preview) hasTitle(o *readOptions) bool {
 	header := p.rows[p.table]
-	if o.namesDeclared(header.cells) {
+	if infer.NamesDeclared(header.cells, o.declared) {
 		return true
 	}
 	contrasts, resembles := p.compareHeader()
 	return !resembles && (header.afterBlank || contrasts) && p.table+1 < len(p.rows)
 }
 
-// namesDeclared reports whether cells hold the name of every declared field that needs one.
-func (o *readOptions) namesDeclared(cells []string) bool {
-	named := func(field types.Field) bool {
-		name := format.NameAmong(cells, field.Name, o.declared)
-		return slices.ContainsFunc(cells, func(cell string) bool { return strings.EqualFold(cell, name) })
-	}
-	checked := o.declared[:min(len(o.declared), 32)]
-	return slices.ContainsFunc(checked, named) && !slices.ContainsFunc(checked, func(f types.Field) bool { return !named(f) && f.Default == nil })
-}
-
-// compareHeader reports whether the table's first row has text above a column of numbers or dates,
-// and whether it has a number or date itself and no such text.
+// compareHeader is [infer.CompareHeader] for the table's first row.
 func (p *preview) compareHeader() (contrasts, resembles bool) {
-	const comparedColumns = 64
-	rows := p.rows[p.table:min(len(p.rows), p.table+comparedCells)]
-	for column, name := range rows[0].cells[:min(len(rows[0].cells), comparedColumns)] {
-		switch infer.Kind(name) {
-		case types.KindNull:
-		case types.KindString:
-			typed, text := false, false
-			for i := 1; i < len(rows) && !text && column < len(rows[i].cells); i++ {
-				kind := infer.Kind(rows[i].cells[column])
-				typed, text = typed || kind != types.KindNull, kind == types.KindString
-			}
-			if typed && !text {
-				return true, false
-			}
-		default:
-			resembles = true
+	rows := p.rows[p.table:]
+	return infer.CompareHeader(p.width(), func(row, column int) (types.Kind, bool) {
+		if row == len(rows) || column >= len(rows[row].cells) {
+			return types.KindNull, false
 		}
-	}
-	return false, resembles
+		return infer.Kind(rows[row].cells[column]), true
+	})
 }
 
 // sniff finds the delimiter and the start of the table. place is that of the text.
@@ -220,7 +192,7 @@ func (o *readOptions) sniff(text []byte, final bool, place diag.Place) (*preview
 // fitsDeclared reports whether the declared fields settle that p has the right delimiter.
 func (o *readOptions) fitsDeclared(p *preview) bool {
 	if o.header {
-		return o.namesDeclared(p.rows[p.table].cells)
+		return infer.NamesDeclared(p.rows[p.table].cells, o.declared)
 	}
 	return o.picks == nil && len(o.declared) == p.width() && p.isSteady()
 }

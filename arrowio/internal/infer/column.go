@@ -2,7 +2,8 @@
 //
 // A column starts with every reading that PQL knows, and each cell removes those that it does not fit.
 // So the result does not depend on the order of the cells, and nothing is chosen while two readings
-// that give different values are left.
+// that give different values are left. 1,250 is 1250 or 1.25: a later 3,5 leaves the decimal comma,
+// and a later 1,250.5 the thousands separator. With neither, the column is an error that asks which.
 package infer
 
 import (
@@ -24,13 +25,14 @@ type Column struct {
 	numbers           []numberReading
 	times             []timeReading
 	money             money
-	census            census
+	shapes            shapeCounts
 
 	// The first of each: a conflict left no reading, and no double holds an inexact number.
 	placeholder, example, conflict, inexact cell
 
-	marks map[string]*marksInFile
-	given Given
+	marks    map[string]*marksInFile
+	patterns map[string]cellFacts
+	given    Given
 }
 
 // Given is what options say about a file's spelling.
@@ -88,7 +90,7 @@ func (c *Column) Observe(batch *vector.Batch, texts *vector.Vector) {
 		}
 	}
 	var file *marksInFile
-	for row := 0; row < batch.Len && (!c.isText() || !c.census.isWords()); row++ {
+	for row := 0; row < batch.Len && (!c.isText() || !c.shapes.isWords()); row++ {
 		text := scalar.Trim(texts.Strings[row])
 		switch {
 		case texts.IsNull(row):
@@ -101,22 +103,24 @@ func (c *Column) Observe(batch *vector.Batch, texts *vector.Vector) {
 			continue
 		}
 		c.values++
-		note(&c.census.first[c.census.add(text)], row)
-		if c.isText() {
+		wasText := c.isText()
+		facts := c.observeByPattern(text)
+		note(&c.shapes.first[facts.shape], row)
+		if wasText {
 			continue
 		}
 		note(&c.example, row)
-		text = c.observe(text)
+		c.observeBoolAndTime(text)
 		if c.isText() {
 			note(&c.conflict, row)
 		} else if len(c.numbers) > 0 && c.numbers[0].notDouble && !c.inexact.seen {
 			note(&c.inexact, row)
 		}
-		if len(c.numbers) > 0 && c.given.Decimal == "" && strings.ContainsAny(text, ".,") {
+		if len(c.numbers) > 0 && c.given.Decimal == "" && facts.mark != noMark {
 			if file == nil {
 				file = c.marksOf(batch.Place(row).File)
 			}
-			if isEither(text) {
+			if facts.mark == eitherMark {
 				note(&file.either, row)
 			} else {
 				file.shown = true
@@ -125,8 +129,8 @@ func (c *Column) Observe(batch *vector.Batch, texts *vector.Vector) {
 	}
 }
 
-// observe removes the readings that a cell does not fit, and returns it without the marks of money.
-func (c *Column) observe(text string) string {
+// observeBoolAndTime removes those readings of these kinds that a cell does not fit.
+func (c *Column) observeBoolAndTime(text string) {
 	if !c.notClock {
 		_, isClock := (&scalar.Spelling{Exact: true}).ParseClock(text)
 		c.notClock = !isClock
@@ -142,23 +146,17 @@ func (c *Column) observe(text string) string {
 		}
 	}
 	c.times = kept
-	if len(c.numbers) > 0 {
-		text = c.money.strip(text)
-		c.observeNumber(text)
-	}
-	return text
 }
 
 // Kind returns the type of a single cell, with any number as a double and any time as a timestamp.
-func Kind(text string) types.Kind { return kindOf(text, strings.ContainsAny(text, "0123456789")) }
+func Kind(text string) types.Kind { return kindOf(text, strings.ContainsAny(text, digits)) }
 
 // IsNumber reports whether [Kind] is double.
 func IsNumber(text string) bool { return kindOf(text, false) == types.KindDouble }
 
 // kindOf spares what it can, since every file's first cells come here, and trying each layout of a date is slow.
 func kindOf(text string, mayBeTime bool) types.Kind {
-	const alwaysExact = 15
-	if _, _, ok := simd.ParseNumeral(text); ok && len(text) <= alwaysExact {
+	if _, _, ok := simd.ParseNumeral(text); ok && len(text) <= exactDigits {
 		return types.KindDouble
 	}
 	c := Column{given: Given{Nulls: []string{""}}}

@@ -37,7 +37,8 @@ type Evidence struct {
 func (e *Evidence) Gather(columns []*Column) {
 	for _, c := range columns {
 		if numbers := c.viableNumbers(); len(numbers) == 1 && numbers[0].showsMark() {
-			e.commas, e.points = e.commas || numbers[0].DecimalComma, e.points || !numbers[0].DecimalComma
+			e.commas = e.commas || numbers[0].DecimalComma
+			e.points = e.points || !numbers[0].DecimalComma
 		}
 		if c.values > 0 && len(c.times) == 1 {
 			e.layouts = append(e.layouts, c.times[0].layout)
@@ -94,9 +95,9 @@ func (c *Column) Decide(name string, evidence *Evidence) Reading {
 
 // AsText notes in the reading of a column that stays text what it may not be used for.
 func (c *Column) AsText(r *Reading, evidence *Evidence) {
-	r.Placeholder = c.guard(r.Name, evidence)
-	if c.census.isNear() {
-		r.NearWidth = c.census.width
+	r.Placeholder = c.textError(r.Name, evidence)
+	if c.shapes.isNear() {
+		r.NearWidth = c.shapes.width
 	}
 }
 
@@ -112,7 +113,8 @@ func (c *Column) Declared(field types.Field, evidence *Evidence) Reading {
 	case field.Type.IsTime() && c.values > 0 && len(c.times) > 0:
 		c.decideTime(&r, evidence)
 	}
-	r.Type, r.Spelling.Exact = field.Type, false
+	r.Type = field.Type
+	r.Spelling.Exact = false
 	return r
 }
 

@@ -27,7 +27,9 @@ func (m *money) strip(text string) string {
 	}
 	isBracketed := strings.HasSuffix(text, ")")
 	stripped := scalar.Spelling{Currency: m.currency, Brackets: true}.Unmarked(text)
-	m.bracketed, m.plain, m.negative = m.bracketed || isBracketed, m.plain || !isBracketed, m.negative || strings.HasPrefix(stripped, "-")
+	m.bracketed = m.bracketed || isBracketed
+	m.plain = m.plain || !isBracketed
+	m.negative = m.negative || strings.HasPrefix(stripped, "-")
 	if unsigned, ok := strings.CutPrefix(stripped, "+"); ok && isDigits(unsigned) {
 		m.plusWhole = true
 		return unsigned

@@ -10,7 +10,7 @@ import (
 // numberReading is one way to spell numbers, and what the cells would be if it is the right one.
 type numberReading struct {
 	scalar.Spelling
-	numerals    int  // cells other than nan and inf
+	hasNumerals bool // cells other than nan and inf
 	scale       int  // of the first of those
 	steady      bool // all have that scale, in plain digits
 	wholeDigits int
@@ -34,76 +34,74 @@ func numberReadings(given Given) (readings []numberReading) {
 	return readings
 }
 
-// observeNumber keeps the readings that text fits.
-func (c *Column) observeNumber(text string) {
+// observeNumber keeps the readings as a number that text fits, and returns what it says of the decimal mark.
+func (c *Column) observeNumber(text string) markEvidence {
 	if len(c.numbers) == 0 {
-		return
+		return noMark
 	}
-	var shared *numberShape // of text that has no separator, and so is the same in every reading
-	if len(c.numbers) > 1 && strings.TrimLeft(strings.TrimPrefix(text, "-"), "0123456789") == "" {
-		shape := shapeOf(text)
-		shared = &shape
-	}
+	text = c.money.strip(text)
+	asWritten := numeralOf(text)
 	kept := 0
 	for i := range c.numbers {
-		reading, shape := &c.numbers[i], shared
-		if shape == nil {
-			own := shapeOf(reading.Plain(text))
-			own.grouped = reading.Thousands != "" && strings.Contains(text, reading.Thousands)
-			shape = &own
+		reading := &c.numbers[i]
+		n := asWritten
+		grouped := reading.Thousands != "" && strings.Contains(text, reading.Thousands)
+		if grouped || reading.DecimalComma && strings.ContainsAny(text, ".,") {
+			n = numeralOf(reading.Plain(text))
 		}
-		if !shape.valid {
+		if !n.valid {
 			continue
 		}
-		reading.add(shape)
+		reading.add(&n)
+		reading.hasGroups = reading.hasGroups || grouped
 		if kept < i {
 			c.numbers[kept] = *reading
 		}
 		kept++
 	}
 	c.numbers = c.numbers[:kept]
+	return markEvidenceOf(text)
 }
 
-// numberShape is one cell under one reading.
-type numberShape struct {
+// numeral is one cell under one reading.
+type numeral struct {
 	scalar.Numeral
-	valid, special   bool
+	valid            bool
+	special          bool // nan or inf
 	isLong, isDouble bool
-	grouped          bool
 }
 
-func shapeOf(plain string) (shape numberShape) {
+func numeralOf(plain string) (n numeral) {
 	exact := scalar.Spelling{Exact: true}
-	shape.Numeral, shape.valid = scalar.ParseNumeral(plain)
-	if shape.valid && !shape.Scientific && len(shape.Whole)+len(shape.Fraction) <= 15 {
-		shape.isLong, shape.isDouble = shape.IsWhole(), true
+	n.Numeral, n.valid = scalar.ParseNumeral(plain)
+	if n.valid && !n.Scientific && len(n.Whole)+len(n.Fraction) <= exactDigits {
+		n.isLong, n.isDouble = n.IsWhole(), true
 	} else {
-		_, shape.isLong = exact.ParseLong(plain)
-		_, shape.isDouble = exact.ParseDouble(plain, 64)
-		shape.special = !shape.valid && shape.isDouble
+		_, n.isLong = exact.ParseLong(plain)
+		_, n.isDouble = exact.ParseDouble(plain, 64)
+		n.special = !n.valid && n.isDouble
 	}
 	// "3." is an ordinal more often than a number.
-	shape.valid = shape.special || shape.valid && !shape.IsCode() && (!shape.Point || shape.Fraction != "")
-	return shape
+	n.valid = n.special || n.valid && !n.IsCode() && (!n.Point || n.Fraction != "")
+	return n
 }
 
-func (r *numberReading) add(shape *numberShape) {
-	if !shape.special {
-		r.numerals++
-		if r.numerals == 1 {
-			r.scale = len(shape.Fraction)
-		}
+func (r *numberReading) add(n *numeral) {
+	if !n.special && !r.hasNumerals {
+		r.hasNumerals = true
+		r.scale = len(n.Fraction)
 	}
-	r.steady = r.steady && !shape.special && !shape.Scientific && len(shape.Fraction) == r.scale
-	r.wholeDigits = max(r.wholeDigits, len(shape.Whole))
-	r.notLong, r.notDouble = r.notLong || !shape.isLong, r.notDouble || !shape.isDouble
-	r.hasPoint, r.hasGroups = r.hasPoint || shape.Point, r.hasGroups || shape.grouped
+	r.steady = r.steady && !n.special && !n.Scientific && len(n.Fraction) == r.scale
+	r.wholeDigits = max(r.wholeDigits, len(n.Whole))
+	r.notLong = r.notLong || !n.isLong
+	r.notDouble = r.notDouble || !n.isDouble
+	r.hasPoint = r.hasPoint || n.Point
 }
 
 // typ returns the type that holds every cell unchanged, or string.
 func (r numberReading) typ() types.Type {
 	switch digits := r.wholeDigits + r.scale; {
-	case r.numerals == 0:
+	case !r.hasNumerals:
 		return types.String
 	case !r.notLong:
 		return types.Long
@@ -143,11 +141,24 @@ func (c *Column) marksOf(file string) *marksInFile {
 	return c.marks[file]
 }
 
-// isEither reports whether a number's one mark may be decimal or set off thousands, as in 1.500 or 12,500.
-func isEither(number string) bool {
+// markEvidence is what one number says of its file's decimal mark.
+type markEvidence uint8
+
+const (
+	noMark     markEvidence = iota
+	eitherMark              // its one mark may be decimal or set off thousands, as in 1.500 or 12,500
+	shownMark
+)
+
+func markEvidenceOf(number string) markEvidence {
 	number = strings.TrimLeft(number, "+-")
-	at := strings.IndexAny(number, ".,")
-	return at >= 1 && at <= 3 && len(number) == at+4 && number[0] != '0' && strings.Trim(number[:at]+number[at+1:], "0123456789") == ""
+	switch at := strings.IndexAny(number, ".,"); {
+	case at < 0:
+		return noMark
+	case at <= 3 && len(number) == at+4 && number[0] != '0' && isDigits(number[:at]) && isDigits(number[at+1:]):
+		return eitherMark
+	}
+	return shownMark
 }
 
 // unsupported returns a cell that would be read as thousands, though nothing in its own file says that it is.

@@ -15,7 +15,7 @@ func Partition(name string, texts *vector.Vector, placeOf func(row int) diag.Pla
 	reading := column.Decide(name, new(Evidence))
 	asText := table.Column{Name: name, Type: types.String}
 	if reading.Type.Kind == types.KindString || reading.Spelling.Layout != nil || reading.Spelling.Thousands != "" {
-		asText.Placeholder = column.guard(name, new(Evidence))
+		asText.Placeholder = column.textError(name, new(Evidence))
 		return asText
 	}
 	spellings := map[string]string{}
@@ -25,7 +25,7 @@ func Partition(name string, texts *vector.Vector, placeOf func(row int) diag.Pla
 		}
 		value, ok := scalar.Spelling{}.ParseOne(reading.Type, text)
 		if !ok {
-			asText.Placeholder = column.guard(name, new(Evidence))
+			asText.Placeholder = column.textError(name, new(Evidence))
 			return asText
 		}
 		if value.Class() == vector.Float {

@@ -56,8 +56,10 @@ func (r *timeReading) fits(text string) bool {
 			continue
 		}
 		t := types.Type{Kind: kind}
-		r.zoned, r.local = r.zoned || t.IsZoned(), r.local || !t.IsZoned()
-		r.nanos, r.far = r.nanos || t.HasNanos(), r.far || !t.HasNanos() && !scalar.FitsNanos(value)
+		r.zoned = r.zoned || t.IsZoned()
+		r.local = r.local || !t.IsZoned()
+		r.nanos = r.nanos || t.HasNanos()
+		r.far = r.far || !t.HasNanos() && !scalar.FitsNanos(value)
 		if !r.clock {
 			_, isDate := spelling.ParseTime(text, types.KindDate)
 			r.clock = !isDate

@@ -22,20 +22,20 @@ const (
 	code            // 007, +4412, 09:05 or too many digits for a long: at one width, these sort rightly as text
 	decorated       // 45%, <0.5, 12 kg or $3
 	moment          // a date or a time, in any spelling
-	shapes
+	shapeKinds
 )
 
-// census counts the shapes of a column's cells, so that text which is nearly numbers or times is known as such.
-type census struct {
-	counts [shapes]int
-	first  [shapes]cell
+// shapeCounts counts the shapes of a column's cells, so that text which is nearly numbers or times is known as such.
+type shapeCounts struct {
+	counts [shapeKinds]int
+	first  [shapeKinds]cell
 	// width is that of all cells, or -1 if they differ.
 	width int
 	// hasCode and hasMarks are set if a cell looks like a code, and if one has what no code does.
 	hasCode, hasMarks bool
 }
 
-func (c *census) add(text string) shape {
+func (c *shapeCounts) add(text string) shape {
 	s := shapeOfCell(text)
 	c.counts[s]++
 	if c.width == 0 {
@@ -51,16 +51,16 @@ func (c *census) add(text string) shape {
 }
 
 // areCodes reports whether all cells are codes of one width, which are just text.
-func (c *census) areCodes() bool { return c.width > 0 && c.hasCode && !c.hasMarks }
+func (c *shapeCounts) areCodes() bool { return c.width > 0 && c.hasCode && !c.hasMarks }
 
 // isWords reports whether the cells so far are so plainly text that no more are worth a look.
-func (c *census) isWords() bool {
+func (c *shapeCounts) isWords() bool {
 	const enough = 1000
 	return c.counts[word] > enough+4*(c.counts[number]+c.counts[code]+c.counts[decorated]+c.counts[moment])
 }
 
 // isNear reports whether most cells are numbers or times, or decorate one.
-func (c *census) isNear() bool {
+func (c *shapeCounts) isNear() bool {
 	return c.counts[number]+c.counts[code]+c.counts[decorated]+c.counts[moment] > c.counts[word]
 }
 
@@ -86,7 +86,7 @@ func shapeOfCell(text string) shape {
 	switch {
 	case isPlain && (before == "+" || before == "" && (len(body) > 1 && body[0] == '0' || len(body) > 18)):
 		return code
-	case len(text) == len("hh:mm") && text[2] == ':' && isDigits(text[:2]+text[3:]):
+	case len(text) == len("hh:mm") && text[2] == ':' && isDigits(text[:2]) && isDigits(text[3:]):
 		return code
 	case isMoment(text):
 		return moment
@@ -100,7 +100,14 @@ func shapeOfCell(text string) shape {
 	return word
 }
 
-func isDigits(text string) bool { return text != "" && strings.Trim(text, digits) == "" }
+func isDigits(text string) bool {
+	for i := range len(text) {
+		if text[i]-'0' > 9 {
+			return false
+		}
+	}
+	return text != ""
+}
 
 func isExponent(text string) bool {
 	return text[0]|0x20 == 'e' && isDigits(strings.TrimLeft(text[1:], "+-"))
@@ -167,35 +174,38 @@ func isMoment(text string) bool {
 	return isTimeLike && numericMoment().MatchString(text)
 }
 
-// guard returns the error for ordering, comparing or computing with a column that stays text, or nil if it is plain text.
-func (c *Column) guard(name string, evidence *Evidence) *diag.Error {
+// textError returns the error for ordering, comparing or computing with a column that stays text, or nil if it is plain text.
+func (c *Column) textError(name string, evidence *Evidence) *diag.Error {
 	const keep = "to use the text, cast it to string"
-	counts, first := &c.census.counts, &c.census.first
+	counts, first := &c.shapes.counts, &c.shapes.first
 	odd := first[word]
 	if c.placeholder.seen && (!odd.seen || c.placeholder.position < odd.position) {
 		odd = c.placeholder
 	}
 	var hint string
 	switch {
-	case c.census.areCodes():
+	case c.shapes.areCodes():
 		return nil
-	case c.placeholder.seen && (c.hasReading() || c.values == 0 && evidence.Sampled), c.census.isNear() && odd.seen:
+	case c.placeholder.seen && (c.hasReading() || c.values == 0 && evidence.Sampled), c.shapes.isNear() && odd.seen:
 		hint = fmt.Sprintf("to read that as NULL, use WITH (null = (%s)); %s", c.nullsWith(odd.text), keep)
-	case !c.census.isNear():
+	case !c.shapes.isNear():
 		return nil
 	case counts[decorated] > 0:
 		odd = first[decorated]
 		hint = fmt.Sprintf("take off what is no part of the number, as in replace(%s, %s, '')::double; %s", diag.Name(name), diag.Literal(decorationOf(odd.text)), keep)
 	case counts[code] > 0:
-		odd, hint = first[code], fmt.Sprintf("to use the numbers, write CAST(%s AS double); %s", diag.Name(name), keep)
+		odd = first[code]
+		hint = fmt.Sprintf("to use the numbers, write CAST(%s AS double); %s", diag.Name(name), keep)
 	case counts[moment] > 0:
 		odd = cmp.Or(c.conflict, first[moment])
 		hint = "name its spelling with date_format or timestamp_format, or if it has several, read each, as in coalesce(try_strptime(x, '%d.%m.%Y'), strptime(x, '%Y-%m-%d')); " + keep
 	default:
-		odd, hint = cmp.Or(c.inexact, c.conflict, first[number]), fmt.Sprintf("to use the nearest numbers, write CAST(%s AS double); %s", diag.Name(name), keep)
+		odd = cmp.Or(c.inexact, c.conflict, first[number])
+		hint = fmt.Sprintf("to use the nearest numbers, write CAST(%s AS double); %s", diag.Name(name), keep)
 	}
 	err := diag.New(diag.ErrQuery, "%s is text, and would not sort, compare or compute as its values should, because %s has %s in it", name, odd.place, diag.Quote(odd.text))
-	err.Hint, err.Provisional = hint, evidence.Sampled
+	err.Hint = hint
+	err.Provisional = evidence.Sampled
 	return err
 }
 
