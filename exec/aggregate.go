@@ -15,7 +15,7 @@ import (
 
 // partialAggregate yields partial results. If its plan is final, it keeps the whole groups for a [hashAggregate].
 type partialAggregate struct {
-	holder
+	spaceOwner
 	plan   *physical.PartialAggregate
 	input  operator
 	groups *hashagg.Aggregation
@@ -28,18 +28,18 @@ func (q *Query) newPartialAggregate(plan *physical.PartialAggregate, input opera
 
 func (p *partialAggregate) run(ctx context.Context, fraction float64, sinks ...table.Sink) error {
 	p.groups = hashagg.New(p.plan, p.open(true), p.query.shuffle.Workers, p.query.shuffle.MaxRow)
-	fold := func(next table.Sink) table.Sink {
+	aggregating := func(next table.Sink) table.Sink {
 		exprs := p.plan.Exprs()
 		groups := p.groups.Sink(next, fraction > 0)
 		if p.plan.SketchBytes() > 0 && wantsLongerBatches(exprs) {
-			return flow.SinkFunc[*vector.Batch](func() table.Writer { return &lengthener{Writer: groups.NewWriter()} })
+			return flow.SinkFunc[*vector.Batch](func() table.Writer { return &coalescer{Writer: groups.NewWriter()} })
 		}
 		return computing(exprs, groups)
 	}
 	if fraction > 0 {
-		return cmp.Or(p.input.run(ctx, fraction, fold(sinks[0])), p.free())
+		return cmp.Or(p.input.run(ctx, fraction, aggregating(sinks[0])), p.free())
 	}
-	return runInTurn(ctx, sinks[0], step(p.input, fold), producer(func(ctx context.Context, _ float64, sink table.Sink) error {
+	return runInTurn(ctx, sinks[0], streaming(p.input, aggregating), producer(func(ctx context.Context, _ float64, sink table.Sink) error {
 		if p.groups.IsComplete() {
 			return nil
 		}
@@ -67,27 +67,27 @@ func wantsLongerBatches(exprs []*expr.Expr) bool {
 	return vector.RowsPerBatch(expr.CountParts(exprs)/2) < sketchRows && !slices.ContainsFunc(exprs, minds)
 }
 
-// lengthener joins short batches, across morsels too, and cuts long ones.
-type lengthener struct {
+// coalescer joins short batches, across morsels too, and cuts long ones.
+type coalescer struct {
 	table.Writer
 	rows, part vector.Batch
 	bytes      int
 }
 
-func (l *lengthener) Write(ctx context.Context, batch *vector.Batch) error {
-	for from := 0; from < batch.Len; from += l.part.Len {
-		l.part.View(batch, from, min(batch.Len, from+sketchRows-l.rows.Len))
-		if l.rows.Len == 0 {
-			l.rows.Copy(&l.part)
+func (c *coalescer) Write(ctx context.Context, batch *vector.Batch) error {
+	for from := 0; from < batch.Len; from += c.part.Len {
+		c.part.View(batch, from, min(batch.Len, from+sketchRows-c.rows.Len))
+		if c.rows.Len == 0 {
+			c.rows.Copy(&c.part)
 		} else {
-			for i, column := range l.part.Columns {
-				l.rows.Columns[i].Append(column)
+			for i, column := range c.part.Columns {
+				c.rows.Columns[i].Append(column)
 			}
-			l.rows.Len += l.part.Len
+			c.rows.Len += c.part.Len
 		}
-		l.bytes += l.part.Bytes()
-		if l.rows.Len == sketchRows || l.bytes > 4*vector.BatchBytes {
-			if err := l.flush(ctx); err != nil {
+		c.bytes += c.part.Bytes()
+		if c.rows.Len == sketchRows || c.bytes > 4*vector.BatchBytes {
+			if err := c.flush(ctx); err != nil {
 				return err
 			}
 		}
@@ -95,19 +95,19 @@ func (l *lengthener) Write(ctx context.Context, batch *vector.Batch) error {
 	return nil
 }
 
-func (l *lengthener) flush(ctx context.Context) error {
-	if l.rows.Len == 0 {
+func (c *coalescer) flush(ctx context.Context) error {
+	if c.rows.Len == 0 {
 		return nil
 	}
-	defer func() { l.rows.Len, l.bytes = 0, 0 }()
-	return l.Writer.Write(ctx, &l.rows)
+	defer func() { c.rows.Len, c.bytes = 0, 0 }()
+	return c.Writer.Write(ctx, &c.rows)
 }
 
-func (l *lengthener) Close(ctx context.Context) error {
-	if err := l.flush(ctx); err != nil {
+func (c *coalescer) Close(ctx context.Context) error {
+	if err := c.flush(ctx); err != nil {
 		return err
 	}
-	return l.Writer.Close(ctx)
+	return c.Writer.Close(ctx)
 }
 
 // hashAggregate yields the groups of its partial aggregate. If those turn out not to fit, its co-group sorts and merges them.

@@ -26,12 +26,13 @@ type edges struct{ first, last *vector.Batch }
 
 func checkOrder(plan *physical.Scan, next table.Sink) table.Sink {
 	c := &orderCheck{plan: plan}
-	c.edges = flow.NewQueue(mem.MiB, func(_ context.Context, morsel edges) (err error) {
-		if morsel.first != nil {
-			err = c.compare(c.last, 0, morsel.first, 0)
-			c.last = morsel.last
+	c.edges = flow.NewQueue(mem.MiB, func(_ context.Context, morsel edges) error {
+		if morsel.first == nil {
+			return nil
 		}
-		return err
+		before := c.last
+		c.last = morsel.last
+		return c.compare(before, 0, morsel.first, 0)
 	})
 	return flow.SinkFunc[*vector.Batch](func() table.Writer { return &orderChecker{Writer: next.NewWriter(), check: c} })
 }

@@ -20,7 +20,7 @@ import (
 
 // coGroup sorts its inputs into one stream, and reduces that.
 type coGroup struct {
-	holder
+	spaceOwner
 	plan    *physical.CoGroup
 	program *reduce.Program
 	inputs  []operator
@@ -30,9 +30,9 @@ type coGroup struct {
 	// consumer, if it is not nil, takes the sorted stream in place of a reducer.
 	consumer func(table.Sink) flow.Sink[*shuffle.Sorted]
 	// receives is set if its rows come from the tasks of a cluster, and not from its inputs.
-	receives bool
-	shuffle  *shuffle.Shuffle
-	census   *census
+	receives   bool
+	shuffle    *shuffle.Shuffle
+	groupStats *groupStats
 }
 
 func (q *Query) newCoGroup(plan *physical.CoGroup, inputs []operator) *coGroup {
@@ -94,19 +94,14 @@ func (c *coGroup) reduce(ctx context.Context, sorted flow.Source[*shuffle.Sorted
 	case c.plan.Reducer != nil:
 		return usercode.Reduce(ctx, q.job(c.plan.Reducer, sinks), c.program, c.space, drive)
 	case c.plan.HasCensus:
-		c.census = &census{plan: c.plan, lacking: make([]int64, len(c.inputs))}
-		sinks = append(slices.Clip(sinks), flow.Each[*vector.Batch](c.census.add))
+		c.groupStats = &groupStats{plan: c.plan, lacking: make([]int64, len(c.inputs))}
+		sinks = append(slices.Clip(sinks), flow.Each[*vector.Batch](c.groupStats.add))
 	}
 	return drive(&reduce.Sink{Program: c.program, Outputs: sinks, BatchBytes: q.shuffle.MaxRangeBytes, Memory: c.space})
 }
 
-func (c *coGroup) sort(ctx context.Context) (_ flow.Source[*shuffle.Sorted], err error) {
-	if c.receives {
-		err = c.query.task.Receive(func(block []byte) error { return c.shuffle.AddPacked(ctx, block) })
-	} else if err = c.sample(ctx); err == nil {
-		err = c.shuffleInputs(ctx)
-	}
-	if err != nil {
+func (c *coGroup) sort(ctx context.Context) (flow.Source[*shuffle.Sorted], error) {
+	if err := c.shuffleInputs(ctx); err != nil {
 		return nil, err
 	}
 	return c.shuffle.Sorted(ctx)
@@ -127,15 +122,20 @@ func (c *coGroup) sample(ctx context.Context) error {
 	return nil
 }
 
-func (c *coGroup) shuffleInputs(ctx context.Context) (err error) {
+func (c *coGroup) shuffleInputs(ctx context.Context) error {
+	if c.receives {
+		return c.query.task.Receive(func(block []byte) error { return c.shuffle.AddPacked(ctx, block) })
+	}
+	if err := c.sample(ctx); err != nil {
+		return err
+	}
 	for i, rank := range c.shuffled {
 		if i > 0 && physical.HasStages(c.nodes[rank]) { // which need the working memory
-			err = c.shuffle.Park(ctx)
+			if err := c.shuffle.Park(ctx); err != nil {
+				return err
+			}
 		}
-		if err == nil {
-			err = c.feed(ctx, rank, 0, c.shuffle.Input(rank))
-		}
-		if err != nil {
+		if err := c.feed(ctx, rank, 0, c.shuffle.Input(rank)); err != nil {
 			return err
 		}
 	}
@@ -177,13 +177,13 @@ func (c *coGroup) refuseNulls(rank int, next table.Sink) table.Sink {
 }
 
 func (c *coGroup) measure(actual *explain.Actual, tree *explain.Tree) {
-	c.holder.measure(actual, tree)
+	c.spaceOwner.measure(actual, tree)
 	if c.shuffle != nil {
 		actual.PeakBytes += c.shuffle.PeakBytes()
 		actual.SpilledBytes += c.shuffle.Spilled()
 	}
-	if c.census != nil {
-		tree.Details = append(tree.Details, c.census.details()...)
+	if c.groupStats != nil {
+		tree.Details = append(tree.Details, c.groupStats.details()...)
 	}
 }
 

@@ -1,20 +1,19 @@
 // Package exec runs a physical plan, and adapts only in the ways that the plan names.
 //
-// An operator pushes its rows to a sink. A chain of operators from a scan or a sorted stream to the
-// next shuffle or target is a stage, and each worker runs the whole of a stage on one morsel at a time.
+// It is a push-based, vectorized engine: an operator writes batches of rows to a sink. A chain of operators from a scan or a
+// sorted stream to the next shuffle or target is a stage, elsewhere called a pipeline. Each worker runs the whole of a stage
+// on one morsel at a time. This package wires the operators together, and their algorithms are in the packages below it.
 package exec
 
 import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"sync"
 	"sync/atomic"
 
 	"github.com/pql/pql/exec/internal/rowstore"
 	"github.com/pql/pql/exec/internal/shuffle"
-	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/files"
 	"github.com/pql/pql/internal/mem"
 	"github.com/pql/pql/internal/table"
@@ -39,13 +38,6 @@ type Config struct {
 	Tune func(*shuffle.Config)
 }
 
-const (
-	// mostWork is the working memory beyond which one thread of one stage gains nothing.
-	mostWork = 32 * mem.MiB
-	// rangeBytes is the size at which a range, its sort entries and its output fit a core's cache.
-	rangeBytes = 384 * mem.KiB
-)
-
 // Query is a plan that is ready to run once.
 type Query struct {
 	config  Config
@@ -53,12 +45,12 @@ type Query struct {
 	root    operator
 	scalars []operator
 
-	mappers    map[*physical.Mapper]*mapper
-	subplans   map[*physical.Shared]*sharedRows
-	keyFilters map[*physical.DynamicFilter]*keyFilter
-	partials   map[*physical.PartialAggregate]*partialAggregate
-	measured   map[physical.Node]*measured
-	named      map[*table.Spec]table.Sink
+	mappers        map[*physical.Mapper]*mapper
+	subplans       map[*physical.Shared]*sharedRows
+	dynamicFilters map[*physical.DynamicFilter]*dynamicFilter
+	partials       map[*physical.PartialAggregate]*partialAggregate
+	measured       map[physical.Node]*measured
+	named          map[*table.Spec]table.Sink
 
 	spacesMu sync.Mutex
 	spaces   []*rowstore.Space // which an operator that fails may leave open
@@ -67,7 +59,7 @@ type Query struct {
 	ranUserCode atomic.Bool
 	life        context.Context // of the whole run
 	status      status
-	counted     counted
+	counting    counting
 	shuffle     shuffle.Config
 
 	// divided is set while the operators that are made are divided among the tasks of a cluster.
@@ -89,8 +81,8 @@ func (p producer) run(ctx context.Context, fraction float64, sinks ...table.Sink
 	return p(ctx, fraction, sinks[0])
 }
 
-// step returns an operator that changes each batch of its input on its own.
-func step(input operator, wrap func(next table.Sink) table.Sink) producer {
+// streaming returns an operator that changes each batch of its input on its own.
+func streaming(input operator, wrap func(next table.Sink) table.Sink) producer {
 	return func(ctx context.Context, fraction float64, sink table.Sink) error {
 		return input.run(ctx, fraction, wrap(sink))
 	}
@@ -100,7 +92,7 @@ func step(input operator, wrap func(next table.Sink) table.Sink) producer {
 func New(plan *physical.Plan, config Config) *Query {
 	q := &Query{
 		config: config, plan: plan, divided: config.Cluster, mappers: map[*physical.Mapper]*mapper{}, subplans: map[*physical.Shared]*sharedRows{},
-		keyFilters: map[*physical.DynamicFilter]*keyFilter{}, measured: map[physical.Node]*measured{},
+		dynamicFilters: map[*physical.DynamicFilter]*dynamicFilter{}, measured: map[physical.Node]*measured{},
 		partials: map[*physical.PartialAggregate]*partialAggregate{},
 	}
 	for i, scalar := range plan.Scalars {
@@ -125,7 +117,8 @@ func (q *Query) operatorOf(node physical.Node) operator {
 		}
 		inputs = append(inputs, q.operatorOf(input))
 	}
-	if q.divided = divided; divided && len(inputs) == 1 {
+	q.divided = divided
+	if divided && len(inputs) == 1 {
 		inputs[0] = q.gatherFor(node, inputs[0])
 	}
 	made := q.newOperator(node, inputs)
@@ -145,7 +138,7 @@ func (q *Query) operatorOf(node physical.Node) operator {
 func (q *Query) newOperator(node physical.Node, inputs []operator) operator {
 	switch node := node.(type) {
 	case *physical.Scan:
-		return q.counted.addScan(&scan{query: q, plan: node, filters: q.filtersOf(&node.Selection)})
+		return q.counting.addScan(&scan{query: q, plan: node, filters: q.filtersOf(&node.Selection)})
 	case *physical.SharedScan:
 		if q.divided {
 			return q.newSharedShuffle(node)
@@ -154,19 +147,19 @@ func (q *Query) newOperator(node physical.Node, inputs []operator) operator {
 	case *physical.Values:
 		return values(node)
 	case *physical.Filter:
-		return step(inputs[0], func(next table.Sink) table.Sink { return selecting(&node.Selection, nil, nil, next) })
+		return streaming(inputs[0], func(next table.Sink) table.Sink { return filtering(&node.Selection, nil, nil, next) })
 	case *physical.Project:
-		return step(inputs[0], func(next table.Sink) table.Sink { return project(node.Exprs, next) })
+		return streaming(inputs[0], func(next table.Sink) table.Sink { return project(node.Exprs, next) })
 	case *physical.Unnest:
-		return step(inputs[0], func(next table.Sink) table.Sink { return unnest(node, next) })
+		return streaming(inputs[0], func(next table.Sink) table.Sink { return unnest(node, next) })
 	case *physical.Limit:
 		return limit{inputs[0], node.Skip, node.Count}
 	case *physical.Union:
 		return producer(func(ctx context.Context, _ float64, sink table.Sink) error { return runInTurn(ctx, sink, inputs...) })
 	case *physical.Repartition:
-		return &repartition{holder{query: q}, inputs[0]}
+		return &repartition{spaceOwner{query: q}, inputs[0]}
 	case *physical.TopN:
-		return &topN{holder{query: q}, node, inputs[0]}
+		return &topN{spaceOwner{query: q}, node, inputs[0]}
 	case *physical.PartialAggregate:
 		return q.newPartialAggregate(node, inputs[0])
 	case *physical.Map:
@@ -177,7 +170,7 @@ func (q *Query) newOperator(node physical.Node, inputs []operator) operator {
 		return q.newJoin(node, inputs[0], inputs[1])
 	case *physical.CoGroup:
 		if node.IsCombiner {
-			return step(inputs[0], q.newUserCombiner(node))
+			return streaming(inputs[0], q.newUserCombiner(node))
 		}
 		if partial, ok := node.Inputs[0].(*physical.PartialAggregate); ok && partial.IsFinal {
 			return &hashAggregate{q.newCoGroup(node, inputs), q.partials[partial]}
@@ -213,12 +206,8 @@ func (q *Query) run(ctx context.Context, outputs []Output, produce func(context.
 			sorted++
 		}
 	}
-	stages := Stages(q.plan, len(outputs), sorted)
-	least := LeastWork(q.plan, len(outputs), sorted)
-	forPlan := least - stages*mem.LeastWork
-	account, err := q.config.Budget.Open(ctx, mem.Request{
-		Least: least, Want: int64(q.config.Threads) * (stages*mostWork + forPlan), Most: q.config.MostMemory, IsSmall: readsLittle(q.plan),
-	})
+	needs := needsOf(q.plan, len(outputs), sorted)
+	account, err := q.config.Budget.Open(ctx, q.request(needs))
 	if err != nil {
 		return err
 	}
@@ -231,67 +220,9 @@ func (q *Query) run(ctx context.Context, outputs []Output, produce func(context.
 	ctx = mem.WithAccount(ctx, account)
 	q.life = ctx
 	q.status.account.Store(account)
-	workers := min(int64(q.config.Threads), account.Work()/least)
-	// A share holds one range with its entries and columns, a morsel of input, output that waits its
-	// turn, and a quota of blocks. All but the blocks is on Go's heap, which may grow to twice its use.
-	share := int((account.Work()/workers - forPlan) / stages)
-	q.shuffle = shuffle.Config{
-		Spilled: &q.status.spilled, Account: account, Scratch: q.config.Scratch, Workers: int(workers), MaxRow: mem.MaxRowOf(cmp.Or(q.config.MostMemory, q.config.Budget.Limit())),
-		RangeBytes: rangeBytes, MaxRangeBytes: share / 8, QuotaBlocks: share / 6 / mem.BlockBytes,
-	}
+	q.shuffle = q.divide(account, needs)
 	if q.config.Tune != nil {
 		q.config.Tune(&q.shuffle)
 	}
 	return q.runInto(ctx, outputs, nil, produce)
-}
-
-// readsLittle reports whether a plan's tables are known to be so small that it should take milliseconds.
-func readsLittle(plan *physical.Plan) bool {
-	const little = 4 * mem.MiB
-	var total int64
-	plan.Walk(func(node physical.Node) {
-		scan, isScan := node.(*physical.Scan)
-		if !isScan {
-			return
-		}
-		bytes := scan.Table.Info().Bytes
-		if bytes < 0 {
-			bytes = little
-		}
-		total += min(bytes, little)
-	})
-	return total < little
-}
-
-// Stages returns how many shares of working memory a plan needs for so many outputs, of which some are sorted once more.
-func Stages(plan *physical.Plan, outputs, sorted int) int64 {
-	const outputsPerStage = 4
-	return int64(plan.Stages() + outputs/outputsPerStage + sorted)
-}
-
-// LeastWork returns the working memory in which one thread runs a plan. It has a share for each stage, unless the
-// plan has so many columns and expressions that their evaluators and vectors take more. Sketches come on top, and twice, since they are packed too.
-func LeastWork(plan *physical.Plan, outputs, sorted int) int64 {
-	const partBytes = 2500
-	var parts, sketchBytes int
-	var exprs []*expr.Expr
-	plan.Walk(func(node physical.Node) {
-		parts += len(node.Head().Fields)
-		switch node := node.(type) {
-		case *physical.Scan:
-			parts += len(node.Read)
-			exprs = append(exprs, node.Condition)
-		case *physical.Filter:
-			exprs = append(exprs, node.Condition)
-		case *physical.Project:
-			exprs = append(exprs, node.Exprs...)
-		case *physical.PartialAggregate:
-			exprs = append(exprs, node.Exprs()...)
-			sketchBytes += node.SketchBytes()
-		case *physical.CoGroup:
-			parts += len(node.Reads)
-		}
-	})
-	parts += expr.CountParts(slices.DeleteFunc(exprs, func(e *expr.Expr) bool { return e == nil }))
-	return max(Stages(plan, outputs, sorted)*mem.LeastWork, int64(parts)*partBytes) + 2*int64(sketchBytes)
 }

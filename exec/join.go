@@ -20,7 +20,7 @@ func (q *Query) newJoin(plan *physical.Join, probe, build operator) operator {
 	}
 	j := &hashJoin{query: q, plan: plan, probe: probe, build: build}
 	for _, filter := range plan.Filters {
-		j.filters = append(j.filters, q.keyFilterOf(filter))
+		j.filters = append(j.filters, q.dynamicFilterOf(filter))
 	}
 	j.merge = q.newMergeJoin(plan, probe, producer(func(ctx context.Context, _ float64, sink table.Sink) error {
 		err := flow.Run(ctx, q.shuffle.Workers, j.rows.Source(rowstore.MorselRows), sink)
@@ -41,10 +41,10 @@ func (q *Query) newMergeJoin(plan *physical.Join, probe, build operator) *coGrou
 
 // hashJoin holds its build side in a hash table. If that turns out not to fit, it merges instead.
 type hashJoin struct {
-	holder
+	spaceOwner
 	plan         *physical.Join
 	probe, build operator
-	filters      []*keyFilter
+	filters      []*dynamicFilter
 	merge        *coGroup
 
 	rows     *rowstore.Store
@@ -66,7 +66,7 @@ func (j *hashJoin) run(ctx context.Context, fraction float64, sinks ...table.Sin
 	case fraction > 0:
 		return j.probe.run(ctx, fraction, j.table.Probe(sinks[0]))
 	}
-	parts := []operator{step(j.probe, j.table.Probe)}
+	parts := []operator{streaming(j.probe, j.table.Probe)}
 	if j.plan.BuildYields != physical.NoRows {
 		parts = append(parts, producer(func(ctx context.Context, _ float64, sink table.Sink) error {
 			return j.table.YieldBuildRows(ctx, j.query.shuffle.Workers, sink)
@@ -76,12 +76,13 @@ func (j *hashJoin) run(ctx context.Context, fraction float64, sinks ...table.Sin
 }
 
 func (j *hashJoin) buildTable(ctx context.Context) (err error) {
-	if j.rows, err = j.hold(ctx, j.build); err == nil && j.rows.Bytes() <= j.plan.MostBytes {
+	if j.rows, err = j.materialize(ctx, j.build); err == nil && j.rows.Bytes() <= j.plan.MostBytes {
 		start := time.Now()
 		j.table, err = join.NewHashTable(ctx, j.plan, j.space, j.rows)
 		j.building = time.Since(start)
 	}
-	if j.merges = j.table == nil; err != nil || j.merges {
+	j.merges = j.table == nil
+	if err != nil || j.merges {
 		return err
 	}
 	for i, filter := range j.filters {
@@ -101,7 +102,7 @@ func (j *hashJoin) free() error {
 }
 
 func (j *hashJoin) measure(actual *explain.Actual, tree *explain.Tree) {
-	j.holder.measure(actual, tree)
+	j.spaceOwner.measure(actual, tree)
 	j.merge.measure(actual, tree)
 	if j.merges {
 		tree.Details = append(tree.Details, "the build side was too large for a hash table, so both were sorted and merged")

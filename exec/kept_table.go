@@ -28,7 +28,7 @@ func NewKeptTable(label string, fields types.Schema, scratch func() (files.Scrat
 	return &KeptTable{label, fields, space, space.NewStore()}
 }
 
-// Sink returns the one that fills the table.
+// Sink returns the sink that fills the table.
 func (t *KeptTable) Sink() table.Sink { return t.rows.Sink() }
 
 // Close removes the rows.

@@ -37,16 +37,15 @@ func (q *Query) Explain() *explain.Tree {
 		}
 	})
 	var total float64
-	for _, share := range []bool{false, true} {
-		tree.Walk(func(part *explain.Tree) {
-			switch {
-			case part.Actual == nil:
-			case !share:
-				total += part.Actual.Seconds
-			case total > 0:
-				part.Actual.TimeShare = part.Actual.Seconds / total
-			}
-		})
+	var actuals []*explain.Actual
+	tree.Walk(func(part *explain.Tree) {
+		if part.Actual != nil && part.Actual.Seconds > 0 {
+			total += part.Actual.Seconds
+			actuals = append(actuals, part.Actual)
+		}
+	})
+	for _, actual := range actuals {
+		actual.TimeShare = actual.Seconds / total
 	}
 	tree.Details = append(tree.Details, fmt.Sprintf("threads: %d, memory budget: %s", cmp.Or(q.shuffle.Workers, q.config.Threads), mem.FormatSize(q.config.Budget.Limit())))
 	return tree

@@ -12,10 +12,11 @@ import (
 	"github.com/pql/pql/planner/physical"
 )
 
+// scan reads a table, and filters its rows.
 type scan struct {
 	query   *Query
 	plan    *physical.Scan
-	filters []*keyFilter
+	filters []*dynamicFilter
 	divided bool // a task reads only its own parts
 	groups  table.RowGroupCounts
 	rows    atomic.Int64
@@ -23,8 +24,8 @@ type scan struct {
 
 func (s *scan) run(ctx context.Context, fraction float64, sinks ...table.Sink) error {
 	request := table.Request{Fields: s.plan.Read, Fraction: fraction, Star: s.plan.Star, AnyOrder: s.plan.AnyOrder, TopNFilter: s.plan.TopNFilter, RowGroups: &s.groups}
-	if s.plan.Table.Info().CanSkip && boundScans.On() {
-		s.bound(&request)
+	if s.plan.Table.Info().CanSkip && pushDownFilters.On() {
+		s.pushDown(&request)
 	}
 	request.MayDefer = len(s.plan.SortedBy) == 0 && deferColumns.On()
 	if s.divided { // a task's sample is its first rows
@@ -35,7 +36,7 @@ func (s *scan) run(ctx context.Context, fraction float64, sinks ...table.Sink) e
 	if err != nil {
 		return err
 	}
-	sink := selecting(&s.plan.Selection, s.filters, s.plan.TopNFilter, sinks[0])
+	sink := filtering(&s.plan.Selection, s.filters, s.plan.TopNFilter, sinks[0])
 	if fraction == 0 {
 		sink = table.Counting(&s.rows, sink)
 	}
@@ -45,8 +46,8 @@ func (s *scan) run(ctx context.Context, fraction float64, sinks ...table.Sink) e
 	return flow.Run(ctx, s.query.shuffle.Workers, source, sink)
 }
 
-// bound tells the table what it may skip. Only now are the values of subqueries and the keys of joins known.
-func (s *scan) bound(request *table.Request) {
+// pushDown tells the table what it may skip. Only now are the values of subqueries and the keys of joins known.
+func (s *scan) pushDown(request *table.Request) {
 	if condition := s.plan.Condition; condition != nil && !condition.IsVolatile() {
 		request.Condition = condition.Resolved()
 		request.ZoneFilters = table.ZoneFiltersOf(request.Condition, s.plan.Read)
@@ -71,6 +72,6 @@ func (s *scan) measure(actual *explain.Actual, _ *explain.Tree) {
 }
 
 var (
-	boundScans   = fastpath.New("bound scans")
-	deferColumns = fastpath.New("decode columns late")
+	pushDownFilters = fastpath.New("push filters into scans")
+	deferColumns    = fastpath.New("decode columns late")
 )

@@ -13,7 +13,7 @@ import (
 
 // sharedRows is a subplan that the first of its uses runs, and the last frees.
 type sharedRows struct {
-	holder
+	spaceOwner
 	root operator
 
 	mu      sync.Mutex
@@ -25,7 +25,7 @@ type sharedRows struct {
 type sharedScan struct {
 	*sharedRows
 	plan    *physical.SharedScan
-	filters []*keyFilter
+	filters []*dynamicFilter
 }
 
 func (q *Query) newSharedScan(plan *physical.SharedScan) *sharedScan {
@@ -39,7 +39,7 @@ func (s *sharedScan) run(ctx context.Context, _ float64, sinks ...table.Sink) er
 	if err := s.fill(ctx); err != nil {
 		return err
 	}
-	err := flow.Run(ctx, s.query.shuffle.Workers, s.rows.Source(rowstore.MorselRows), selecting(&s.plan.Selection, s.filters, nil, sinks[0]))
+	err := flow.Run(ctx, s.query.shuffle.Workers, s.rows.Source(rowstore.MorselRows), filtering(&s.plan.Selection, s.filters, nil, sinks[0]))
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.unread--
@@ -55,7 +55,7 @@ func (s *sharedRows) fill(ctx context.Context) error {
 	defer s.mu.Unlock()
 	// A use under a limit may have been stopped on the way, which the others must not be.
 	if s.rows == nil {
-		s.rows, s.failure = s.hold(s.query.life, s.root)
+		s.rows, s.failure = s.materialize(s.query.life, s.root)
 	}
 	return cmp.Or(s.failure, ctx.Err())
 }
@@ -64,7 +64,7 @@ func (s *sharedRows) fill(ctx context.Context) error {
 type sharedShuffle struct {
 	*gate
 	plan    *physical.SharedScan
-	filters []*keyFilter
+	filters []*dynamicFilter
 }
 
 func (q *Query) newSharedShuffle(plan *physical.SharedScan) *sharedShuffle {
@@ -75,5 +75,5 @@ func (q *Query) newSharedShuffle(plan *physical.SharedScan) *sharedShuffle {
 }
 
 func (s *sharedShuffle) run(ctx context.Context, _ float64, sinks ...table.Sink) error {
-	return s.operator.run(ctx, 0, selecting(&s.plan.Selection, s.filters, nil, sinks[0]))
+	return s.operator.run(ctx, 0, filtering(&s.plan.Selection, s.filters, nil, sinks[0]))
 }

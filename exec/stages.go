@@ -30,7 +30,7 @@ type Feed struct {
 	RunsCode bool
 }
 
-// Stages returns those of a query that was lowered for a cluster. Each needs only the ones before it.
+// Stages returns the stages of a query that was lowered for a cluster. Each needs only the ones before it.
 func (q *Query) Stages() []*Stage { return q.cut }
 
 // MainOutputs returns how many of the plan's outputs only the last stage writes. They come first.
@@ -132,8 +132,7 @@ func (q *Query) gatherFor(node physical.Node, input operator) operator {
 
 // firstRows stops each task's input after so many rows.
 func (q *Query) firstRows(input operator, count int64) operator {
-	inputs := []operator{input}
-	return q.gated(limit{input, 0, count}, inputs)
+	return q.gated(limit{input, 0, count}, []operator{input})
 }
 
 // endStage makes an operator the last of a stage that does not shuffle.

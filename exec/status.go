@@ -27,7 +27,7 @@ type status struct {
 func (q *Query) Status() Status {
 	s := &q.status
 	now := Status{Spilled: s.spilled.Load(), Sorted: s.sorted.Load(), ToSort: s.toSort.Load()}
-	for _, each := range q.counted.scans {
+	for _, each := range q.counting.scans {
 		now.Rows += each.rows.Load()
 	}
 	if account := s.account.Load(); account != nil {

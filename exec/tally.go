@@ -9,25 +9,25 @@ import (
 
 // Tally is what a query has done, or one task of it.
 type Tally struct {
-	// Rows has those of each scan, in an order that is the same in every process.
+	// Rows has the count of each scan, in an order that is the same in every process.
 	Rows          []int64
 	Counters      map[string]int64
 	Spilled, Peak int64
 }
 
-// counted is the operators that count for a [Tally].
-type counted struct {
+// counting is the operators that count for a [Tally].
+type counting struct {
 	scans  []*scan
 	jobsMu sync.Mutex
 	jobs   []*usercode.Job
 }
 
-func (c *counted) addScan(s *scan) *scan {
+func (c *counting) addScan(s *scan) *scan {
 	c.scans = append(c.scans, s)
 	return s
 }
 
-func (c *counted) addJob(job *usercode.Job) {
+func (c *counting) addJob(job *usercode.Job) {
 	c.jobsMu.Lock()
 	defer c.jobsMu.Unlock()
 	c.jobs = append(c.jobs, job)
@@ -37,10 +37,10 @@ func (c *counted) addJob(job *usercode.Job) {
 func (q *Query) Tally(tasks ...Tally) Tally {
 	status := q.Status()
 	sum := Tally{Counters: map[string]int64{}, Spilled: status.Spilled, Peak: status.Peak}
-	for _, s := range q.counted.scans {
+	for _, s := range q.counting.scans {
 		sum.Rows = append(sum.Rows, s.rows.Load())
 	}
-	for _, job := range q.counted.jobs {
+	for _, job := range q.counting.jobs {
 		job.AddCounters(sum.Counters)
 	}
 	for _, task := range tasks {
@@ -50,7 +50,7 @@ func (q *Query) Tally(tasks ...Tally) Tally {
 			sum.Counters[name] += n
 		}
 		for i, rows := range task.Rows {
-			if q.counted.scans[i].divided {
+			if q.counting.scans[i].divided {
 				sum.Rows[i] += rows
 			} else { // each task reads all of a build side
 				sum.Rows[i] = max(sum.Rows[i], rows)
@@ -62,7 +62,7 @@ func (q *Query) Tally(tasks ...Tally) Tally {
 
 // RowsOf returns the rows of the longest scan of a table.
 func (q *Query) RowsOf(t table.Table, tally Tally) (rows int64) {
-	for i, s := range q.counted.scans {
+	for i, s := range q.counting.scans {
 		if s.plan.Table == t {
 			rows = max(rows, tally.Rows[i])
 		}

@@ -9,7 +9,8 @@ import (
 	"github.com/pql/pql/internal/vector"
 )
 
-type unionMark struct {
+// streamEnd is the morsel and the position that follow some rows.
+type streamEnd struct {
 	morsel   int
 	position uint64
 }
@@ -20,14 +21,14 @@ func runInTurn(ctx context.Context, sink table.Sink, inputs ...operator) error {
 		return inputs[0].run(ctx, 0, sink)
 	}
 	var mu sync.Mutex
-	var end unionMark
+	var end streamEnd
 	for _, input := range inputs {
 		start := end
 		err := input.run(ctx, 0, table.TakingDeferred(flow.SinkFunc[*vector.Batch](func() table.Writer {
-			return &shifter{Writer: sink.NewWriter(), start: start, closed: func(own unionMark) {
+			return &renumberer{Writer: sink.NewWriter(), start: start, closed: func(own streamEnd) {
 				mu.Lock()
 				defer mu.Unlock()
-				end = unionMark{max(end.morsel, own.morsel), max(end.position, own.position)}
+				end = streamEnd{max(end.morsel, own.morsel), max(end.position, own.position)}
 			}}
 		}), table.TakesDeferred(sink)))
 		if err != nil {
@@ -37,25 +38,26 @@ func runInTurn(ctx context.Context, sink table.Sink, inputs ...operator) error {
 	return nil
 }
 
-type shifter struct {
+// renumberer moves the morsels and positions of an input to after start.
+type renumberer struct {
 	table.Writer
-	start, end unionMark
-	closed     func(end unionMark)
+	start, end streamEnd
+	closed     func(end streamEnd)
 }
 
-func (s *shifter) Begin(morsel int) {
-	s.end.morsel = s.start.morsel + morsel + 1
-	s.Writer.Begin(s.start.morsel + morsel)
+func (r *renumberer) Begin(morsel int) {
+	r.end.morsel = r.start.morsel + morsel + 1
+	r.Writer.Begin(r.start.morsel + morsel)
 }
 
-func (s *shifter) Write(ctx context.Context, batch *vector.Batch) error {
+func (r *renumberer) Write(ctx context.Context, batch *vector.Batch) error {
 	shifted := *batch
-	shifted.Position += s.start.position
-	s.end.position = shifted.Position + uint64(batch.Len)
-	return s.Writer.Write(ctx, &shifted)
+	shifted.Position += r.start.position
+	r.end.position = shifted.Position + uint64(batch.Len)
+	return r.Writer.Write(ctx, &shifted)
 }
 
-func (s *shifter) Close(ctx context.Context) error {
-	s.closed(s.end)
-	return s.Writer.Close(ctx)
+func (r *renumberer) Close(ctx context.Context) error {
+	r.closed(r.end)
+	return r.Writer.Close(ctx)
 }

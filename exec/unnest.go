@@ -144,7 +144,7 @@ func (u *unnester) flush(ctx context.Context) error {
 func (u *unnester) emit(ctx context.Context, rows []int32, elements *vector.Vector, from int) (err error) {
 	for rows := range slices.Chunk(rows, vector.RowsPerBatch(len(u.keep))) {
 		for i, column := range u.keep {
-			if u.out.Columns[i], err = keep(u.batch.Columns[column], rows, &u.kept[i]); err != nil {
+			if u.out.Columns[i], err = gather(u.batch.Columns[column], rows, &u.kept[i]); err != nil {
 				return err
 			}
 		}

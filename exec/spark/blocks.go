@@ -79,16 +79,16 @@ func (w *blockWriter) flush() error {
 // ledger checks the blocks of one partition.
 type ledger struct {
 	unsealed int // tasks
-	tasks    map[uint32]*tally
+	tasks    map[uint32]*sender
 	digest   uint32 // the sum of those in the seals
 }
 
-type tally struct {
+type sender struct {
 	attempt, blocks uint32
 	sealed          bool
 }
 
-func newLedger(tasks int) *ledger { return &ledger{unsealed: tasks, tasks: map[uint32]*tally{}} }
+func newLedger(tasks int) *ledger { return &ledger{unsealed: tasks, tasks: map[uint32]*sender{}} }
 
 var errIncomplete = diag.New(diag.ErrIO, "Spark handed over rows with some missing, repeated or damaged, so none were used").WithHint("run the query again")
 
@@ -98,15 +98,15 @@ func (l *ledger) open(block []byte) (task int, data []byte, err error) {
 		return 0, nil, errIncomplete
 	}
 	le := binary.LittleEndian
-	sender := le.Uint32(block)
+	from := le.Uint32(block)
 	attempt := le.Uint32(block[4:])
 	before := le.Uint32(block[8:])
 	data = block[blockHeader:]
-	if l.tasks[sender] == nil {
-		l.tasks[sender] = &tally{attempt: attempt}
+	if l.tasks[from] == nil {
+		l.tasks[from] = &sender{attempt: attempt}
 	}
-	t, sum := l.tasks[sender], le.Uint32(block[12:])
-	if *t != (tally{attempt, before, false}) || len(data) > 0 && crc32.ChecksumIEEE(data) != sum {
+	t, sum := l.tasks[from], le.Uint32(block[12:])
+	if *t != (sender{attempt, before, false}) || len(data) > 0 && crc32.ChecksumIEEE(data) != sum {
 		return 0, nil, errIncomplete
 	}
 	t.blocks, t.sealed = before+1, len(data) == 0
@@ -114,7 +114,7 @@ func (l *ledger) open(block []byte) (task int, data []byte, err error) {
 		l.unsealed--
 		l.digest += sum
 	}
-	return int(sender), data, nil
+	return int(from), data, nil
 }
 
 // close fails unless every task has sealed its blocks.

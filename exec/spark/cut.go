@@ -9,8 +9,8 @@ import (
 // mostSlices bounds the slices of one table. Each task is told of all of them, and sends to as many ranges.
 const mostSlices = 10_000
 
-// piece is a part of a large file, and what a survey has made of it.
-type piece struct {
+// cutPart is a part of a large file, and what a survey has made of it.
+type cutPart struct {
 	table.Part
 	surveyed *report
 }
@@ -21,12 +21,12 @@ func (r *run) cut(ctx context.Context, stage, feed int, t table.Divisible) ([][]
 		return known, nil
 	}
 	sizes := t.FileSizes()
-	large := make([][]piece, len(sizes))
+	large := make([][]cutPart, len(sizes))
 	most := max(r.SliceBytes, t.Info().Bytes/mostSlices)
 	for file, size := range sizes {
 		for n, i := (size+most-1)/most, int64(0); n > 1 && i < n; i++ {
 			step := (size + n - 1) / n
-			large[file] = append(large[file], piece{File: file, From: min(i*step, size), To: min((i+1)*step, size)})
+			large[file] = append(large[file], cutPart{File: file, From: min(i*step, size), To: min((i+1)*step, size)})
 		}
 	}
 	if t.Surveyor() != nil {
@@ -56,16 +56,16 @@ func (r *run) cut(ctx context.Context, stage, feed int, t table.Divisible) ([][]
 	return all, nil
 }
 
-// survey moves the borders between the pieces of text files to where rows end, and numbers their lines.
+// survey moves the borders between the parts of text files to where rows end, and numbers their lines.
 //
-// Each piece is first surveyed from a guess at its first row. Where that is not where the piece before
+// Each part is first surveyed from a guess at its first row. Where that is not where the part before
 // ends, as within a quoted line break, it is surveyed again from there, until all agree.
-func (r *run) survey(ctx context.Context, stage, feed int, files [][]piece) error {
+func (r *run) survey(ctx context.Context, stage, feed int, files [][]cutPart) error {
 	for {
-		var open []*piece
+		var open []*cutPart
 		var tasks []slice
-		for _, pieces := range files {
-			follow(pieces, func(p *piece, from, _, _ int64, settled bool) {
+		for _, parts := range files {
+			follow(parts, func(p *cutPart, from, _, _ int64, settled bool) {
 				if settled {
 					return
 				}
@@ -87,23 +87,23 @@ func (r *run) survey(ctx context.Context, stage, feed int, files [][]piece) erro
 			p.surveyed = &reports[i]
 		}
 	}
-	for _, pieces := range files {
-		follow(pieces, func(p *piece, from, to, line int64, _ bool) { p.From, p.To, p.Line = from, to, line })
+	for _, parts := range files {
+		follow(parts, func(p *cutPart, from, to, line int64, _ bool) { p.From, p.To, p.Line = from, to, line })
 	}
 	return nil
 }
 
-// follow calls visit with each piece of a file, and its place as far as the surveys tell. It is settled
+// follow calls visit with each part of a file, and its place as far as the surveys tell. It is settled
 // unless it needs a survey from there.
-func follow(pieces []piece, visit func(p *piece, from, to, line int64, settled bool)) {
+func follow(parts []cutPart, visit func(p *cutPart, from, to, line int64, settled bool)) {
 	from, line := int64(0), int64(1)
-	for i := range pieces {
-		p := &pieces[i]
+	for i := range parts {
+		p := &parts[i]
 		to := p.To
 		lines := int64(0)
-		settled := i == len(pieces)-1
+		settled := i == len(parts)-1
 		switch {
-		case from >= p.To: // the pieces before have taken all of it
+		case from >= p.To: // the parts before have taken all of it
 			to, settled = from, true
 		case !settled && p.surveyed != nil:
 			to = max(from, p.surveyed.Part.To)

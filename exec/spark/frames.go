@@ -87,7 +87,8 @@ func failureIn(text string) error {
 	text, _, _ = strings.Cut(text, "\nDriver stacktrace")
 	var gist []string
 	for line := range strings.Lines(text) {
-		if line = strings.TrimRight(line, "\r\n"); line != "" && line[0] != ' ' && line[0] != '\t' && !strings.HasPrefix(line, "An error occurred while calling") {
+		line = strings.TrimRight(line, "\r\n")
+		if line != "" && line[0] != ' ' && line[0] != '\t' && !strings.HasPrefix(line, "An error occurred while calling") {
 			gist = append(gist, diag.Clip(strings.TrimPrefix(line, ": "), 400))
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"io"
+	"slices"
 
 	"github.com/pql/pql/exec"
 	"github.com/pql/pql/internal/diag"
@@ -84,7 +85,7 @@ type inbox struct {
 
 func newInbox(outputs []Output, scratch func() (files.Scratch, error)) *inbox {
 	in := &inbox{spool: spool{open: scratch}}
-	for _, output := range append(outputs[:len(outputs):len(outputs)], Output{}) {
+	for _, output := range append(slices.Clip(outputs), Output{}) {
 		if output.Sink == nil {
 			output.Sink = flow.Discard[*vector.Batch]()
 		}

@@ -114,7 +114,8 @@ func (r *run) mayStartOver() bool {
 }
 
 func (r *run) run(ctx context.Context, index int) error {
-	stage, phase := r.Stages()[index], fmt.Sprintf("stage %d of %d", index+1, len(r.Stages()))
+	stage := r.Stages()[index]
+	phase := fmt.Sprintf("stage %d of %d", index+1, len(r.Stages()))
 	s, feeds, err := r.slice(ctx, index)
 	if err == nil && stage.Divides() && len(s.Slices) > 1 {
 		s.Borders, err = r.chooseBorders(ctx, "sampling for "+phase, s, feeds)

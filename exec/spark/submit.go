@@ -128,8 +128,7 @@ func (a *application) start(ctx context.Context, submit string) (err error) {
 	command.Cancel = func() error { return command.Process.Signal(syscall.SIGTERM) }
 	command.WaitDelay = 10 * time.Second
 	a.stop = stop
-	err = command.Start()
-	if err != nil {
+	if err := command.Start(); err != nil {
 		return err
 	}
 	a.exited = make(chan struct{})

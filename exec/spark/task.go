@@ -138,7 +138,7 @@ func (t *Task) send(partition int, data []byte) error {
 	return t.out.send(partition, data)
 }
 
-// Recipe returns that of the query.
+// Recipe returns what the query is rebuilt from.
 func (t *Task) Recipe() []byte { return t.spec.Recipe }
 
 // Notice passes a notice on to the submitting process.

@@ -1,6 +1,8 @@
 package flow
 
-import "context"
+import (
+	"context"
+)
 
 // Lifecycle is the part of a [Writer] that does not depend on its items.
 type Lifecycle interface {
@@ -12,7 +14,7 @@ type Lifecycle interface {
 	Close(ctx context.Context) error
 }
 
-// Fan tells several writers of the bounds of morsels. A writer with several outputs embeds it.
+// Fan passes the lifecycle on to several writers. A writer with several outputs embeds it.
 type Fan[W Lifecycle] struct{ Writers []W }
 
 // Begin starts a morsel in every writer.
@@ -120,4 +122,13 @@ func (r *countedReader[T]) Read(ctx context.Context, emit func(T) error) error {
 		r.read = r.newRead()
 	}
 	return r.read(ctx, r.morsel, emit)
+}
+
+// Tasks runs the tasks from 0 to count on up to the given number of workers, and returns the error of the earliest that
+// fails. newTask makes one worker's function.
+func Tasks(ctx context.Context, workers, count int, newTask func() func(task int) error) error {
+	return Run(ctx, workers, Counted(count, func() ReadFunc[struct{}] {
+		do := newTask()
+		return func(_ context.Context, task int, _ func(struct{}) error) error { return do(task) }
+	}), Discard[struct{}]())
 }

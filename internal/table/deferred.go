@@ -13,7 +13,7 @@ type DeferredSink interface {
 	TakesDeferred() bool
 }
 
-// TakesDeferred reports whether a sink does.
+// TakesDeferred reports whether a sink takes deferred columns.
 func TakesDeferred(sink Sink) bool {
 	deferred, ok := sink.(DeferredSink)
 	return ok && deferred.TakesDeferred()

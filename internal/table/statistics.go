@@ -126,11 +126,13 @@ func (s *sample) add(_ context.Context, batch *vector.Batch) error {
 				c.runs[slot]++
 			}
 			c.last = slot
-			if number, ok := Number(s.fields[i].Type, values, row); values.IsNull(row) {
+			number, isNumber := Number(s.fields[i].Type, values, row)
+			switch {
+			case values.IsNull(row):
 				c.NullShare++
-			} else if !ok && values.Class() == vector.String {
+			case values.Class() == vector.String:
 				c.TextBytes += float64(len(values.Strings[row]))
-			} else if ok && number-number == 0 {
+			case isNumber && number-number == 0: // it is finite
 				c.Least, c.Greatest = min(c.Least, number), max(c.Greatest, number)
 			}
 		}
@@ -138,7 +140,9 @@ func (s *sample) add(_ context.Context, batch *vector.Batch) error {
 	return nil
 }
 
-// statistics scales the sample up. Distinct counts are by Haas and Stokes's estimator, over runs in place of rows.
+// statistics scales the sample up. Distinct counts are by Haas and Stokes's estimator, over runs in place of rows: n·d / (n − f + f·q),
+// for n runs of d values, of which f come once, in a fraction q. If a tenth of the table has a, a, b, c, b, that is
+// 4·3 / (4 − 2 + 0.2), or about 5 values.
 func (s *sample) statistics(fraction float64) Statistics {
 	all := Statistics{Rows: s.rows / fraction, Columns: map[string]ColumnStatistics{}}
 	for i, c := range s.columns {

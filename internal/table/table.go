@@ -87,7 +87,7 @@ type Info struct {
 	CanSample bool
 	// CanRepeat is set if the table is files that can be scanned again, and need no decompression as a whole.
 	CanRepeat bool
-	// CanSkip is set if a scan has a use for bounds, a condition and a cutoff.
+	// CanSkip is set if a scan has a use for zone filters, a condition and a top-N filter.
 	CanSkip bool
 	// Guessed is set if the types are from only some of the rows, and MayGainFields if the others may have more fields.
 	Guessed, MayGainFields bool
@@ -108,13 +108,13 @@ type Request struct {
 	Star bool
 	// AnyOrder is set if no morsel waits for those before it, so that large morsels cost nothing.
 	AnyOrder bool
-	// Every row that the query keeps is within one of each list of ZoneFilters. A scan may skip others.
+	// Every row that the query keeps passes one of each list of ZoneFilters. A scan may skip others.
 	ZoneFilters [][]ZoneFilter
 	// Condition, if it is not nil, is one on the fields, of which the same is true.
 	Condition *expr.Expr
 	// MayDefer is set if columns may be [vector.Deferred].
 	MayDefer bool
-	// TopNFilter, if it is not nil, becomes one more bound while the scan runs.
+	// TopNFilter, if it is not nil, becomes one more zone filter while the scan runs.
 	TopNFilter *TopNFilter
 	// RowGroups, if it is not nil, is where a scan counts those of its files.
 	RowGroups *RowGroupCounts
@@ -128,5 +128,5 @@ type Table interface {
 	Scan(ctx context.Context, request Request) (Source, error)
 }
 
-// RowGroupCounts is how many a scan has come to, and how many of those it did not read.
+// RowGroupCounts is how many row groups a scan has come to, and how many of those it did not read.
 type RowGroupCounts struct{ All, Skipped int64 }

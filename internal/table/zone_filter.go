@@ -12,7 +12,8 @@ import (
 	"github.com/pql/pql/internal/vector"
 )
 
-// ZoneFilter is a comparison of a field with a constant that is not NULL.
+// ZoneFilter is a comparison of a field with a constant that is not NULL. It can be tested against a zone map: the least and
+// greatest value in a part of a file. So x >= 50 excludes a row group whose x runs from 10 to 40.
 type ZoneFilter struct {
 	Field types.Field
 	Value *vector.Vector
@@ -21,76 +22,80 @@ type ZoneFilter struct {
 }
 
 // Excludes reports whether no value from least to greatest passes.
-func (b ZoneFilter) Excludes(least, greatest *vector.Vector) bool {
-	low, high := least.Compare(0, b.Value, 0), greatest.Compare(0, b.Value, 0)
-	passes := b.Below && low < 0 || b.Equal && low <= 0 && high >= 0 || b.Above && high > 0
+func (z ZoneFilter) Excludes(least, greatest *vector.Vector) bool {
+	low, high := least.Compare(0, z.Value, 0), greatest.Compare(0, z.Value, 0)
+	passes := z.Below && low < 0 || z.Equal && low <= 0 && high >= 0 || z.Above && high > 0
 	return !passes
 }
 
-// Mark sets the bit of each row whose value passes, and clears the others. All pass a nil bound.
-func (b *ZoneFilter) Mark(bitmap []byte, values *vector.Vector) {
+// Mark sets the bit of each row whose value passes, and clears the others. All pass a nil filter.
+func (z *ZoneFilter) Mark(bitmap []byte, values *vector.Vector) {
 	switch {
-	case b == nil:
+	case z == nil:
 		vector.Fill(bitmap, 0xFF)
 		return
-	case b.Equal && values.Class() == vector.Int:
-		simd.Within(bitmap, values.Ints, ends(b.Below, math.MinInt64, b.Value.Ints[0]), ends(b.Above, math.MaxInt64, b.Value.Ints[0]))
+	case z.Equal && values.Class() == vector.Int:
+		simd.Within(bitmap, values.Ints, limit(z.Below, math.MinInt64, z.Value.Ints[0]), limit(z.Above, math.MaxInt64, z.Value.Ints[0]))
 	default:
 		for i := range values.Len() {
-			bitutil.SetBitTo(bitmap, i, b.passes(values, i))
+			bitutil.SetBitTo(bitmap, i, z.passes(values, i))
 		}
 	}
-	values.EachNull(func(row int) { bitutil.SetBitTo(bitmap, row, b.Null) })
+	values.EachNull(func(row int) { bitutil.SetBitTo(bitmap, row, z.Null) })
 }
 
-func ends(isOpen bool, extreme, value int64) int64 {
+func limit(isOpen bool, extreme, value int64) int64 {
 	if isOpen {
 		return extreme
 	}
 	return value
 }
 
-func (b *ZoneFilter) passes(values *vector.Vector, row int) bool {
+func (z *ZoneFilter) passes(values *vector.Vector, row int) bool {
 	if values.IsNull(row) {
-		return b.Null
+		return z.Null
 	}
-	return [...]bool{b.Below, b.Equal, b.Above}[1+values.Compare(row, b.Value, 0)]
+	return [...]bool{z.Below, z.Equal, z.Above}[1+values.Compare(row, z.Value, 0)]
 }
 
-// TopNFilter is a bound that tightens while a scan runs, as the first rows of a sort are found. It is safe for concurrent use.
+// TopNFilter is the dynamic filter that a top-N gives its scan. It tightens as better rows are found: once ORDER BY x LIMIT 2
+// has seen 5 and 8, it is x <= 8. It is safe for concurrent use.
 type TopNFilter struct {
-	Field  types.Field
-	Column int // among those that the scan reads
-	bound  atomic.Pointer[ZoneFilter]
+	Field   types.Field
+	Column  int // among those that the scan reads
+	current atomic.Pointer[ZoneFilter]
 }
 
-// Current returns the tightest bound so far. It is nil if there is none, or c is.
-func (c *TopNFilter) Current() *ZoneFilter {
-	if c == nil {
+// Current returns the tightest filter so far. It is nil if there is none, or t is.
+func (t *TopNFilter) Current() *ZoneFilter {
+	if t == nil {
 		return nil
 	}
-	return c.bound.Load()
+	return t.current.Load()
 }
 
-// Tighten offers a bound, which differs from the others only in its value.
-func (c *TopNFilter) Tighten(bound ZoneFilter) {
-	bound.Field = c.Field
-	for old := c.bound.Load(); (old == nil || old.passes(bound.Value, 0)) && !c.bound.CompareAndSwap(old, &bound); {
-		old = c.bound.Load()
+// Tighten offers a filter, which differs from the others only in its value.
+func (t *TopNFilter) Tighten(filter ZoneFilter) {
+	filter.Field = t.Field
+	for {
+		old := t.current.Load()
+		if old != nil && !old.passes(filter.Value, 0) || t.current.CompareAndSwap(old, &filter) {
+			return
+		}
 	}
 }
 
-// ZoneFiltersOf returns lists of bounds, such that a row that meets a condition is within one of each list.
+// ZoneFiltersOf returns lists of filters, such that a row that meets a condition passes one of each list.
 func ZoneFiltersOf(condition *expr.Expr, fields types.Schema) (all [][]ZoneFilter) {
 	for _, part := range condition.Conjuncts() {
-		if either := alternativeBounds(part, fields); either != nil {
+		if either := alternatives(part, fields); either != nil {
 			all = append(all, either)
 		}
 	}
 	return all
 }
 
-func alternativeBounds(condition *expr.Expr, fields types.Schema) (either []ZoneFilter) {
+func alternatives(condition *expr.Expr, fields types.Schema) (either []ZoneFilter) {
 	const most = 256 // each is tried on every part of a file
 	for _, part := range condition.Disjuncts() {
 		comparison, compares := part.Comparison()

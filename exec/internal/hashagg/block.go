@@ -31,7 +31,7 @@ type blockColumn struct {
 
 const null = math.MinInt32
 
-// newBlock returns one for some columns, which is ready for as much text in each row as the last one had, if that is not nil.
+// newBlock returns a block for some columns, which is ready for as much text in each row as the last one had, if that is not nil.
 func newBlock(f form, columns []*vector.Vector, partitions, capacity int, last *block) *block {
 	b := &block{form: f, capacity: capacity, counts: make([]int32, partitions), columns: make([]blockColumn, len(columns))}
 	for i, column := range columns {
@@ -57,7 +57,7 @@ func newBlock(f form, columns []*vector.Vector, partitions, capacity int, last *
 	return b
 }
 
-// mostText is that at which a partition of a block counts as full.
+// mostText is the size at which a partition of a block counts as full.
 const mostText = 64 << 10
 
 func (c *blockColumn) textBytes() (total int) {
@@ -93,14 +93,15 @@ func (b *block) clear(index int) {
 	b.counts[index] = 0
 	for i := range b.columns {
 		if texts := b.columns[i].texts; texts != nil {
-			if texts[index] = texts[index][:0]; cap(texts[index]) > 2*mostText {
+			texts[index] = texts[index][:0]
+			if cap(texts[index]) > 2*mostText {
 				texts[index] = nil
 			}
 		}
 	}
 }
 
-// place finds that of each row, up to one whose partition is full, and returns how many it found.
+// place finds the place of each row, up to one whose partition is full, and returns how many it found.
 func (b *block) place(places []int32, to []uint16) int {
 	counts, capacity := b.counts, int32(b.capacity)
 	for i, index := range to[:len(places)] {

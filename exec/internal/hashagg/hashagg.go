@@ -1,8 +1,11 @@
-// Package hashagg folds rows with equal keys in hash tables.
+// Package hashagg is the hash aggregate: thread-local partial aggregates, and then a radix-partitioned merge.
 //
-// Each worker folds its rows in a table of its own, which is all that few groups need. When that outgrows the worker's share
+// Each worker aggregates its rows in a table of its own, which is all that few groups need. When that outgrows the worker's share
 // of the cache, its partial results move on, and if it saved little, so do the next rows as they are. Both are
 // radix-partitioned by their hash, and each partition is merged by one worker, in a table that is a small part of the whole.
+//
+//	worker 1   a b a c   gives a:2 b:1 c:1        partition 0   a:2 c:1 a:1   gives a:3 c:1
+//	worker 2   b a b     gives a:1 b:2            partition 1   b:1 b:2       gives b:3
 //
 // One partition is merged as its rows come, and so tells how often keys repeat. If they do often, all are, which keeps
 // memory to the number of groups. If not, rows wait until the input ends, so that no table grows and one serves for all.
@@ -42,19 +45,20 @@ type Aggregation struct {
 	partitions  []partition
 	// mergesEarly is set while keys repeat often, and gaveUp once the partitions take no more rows.
 	mergesEarly, gaveUp atomic.Bool
-	dealt               atomic.Int64 // rows
+	scattered           atomic.Int64 // rows
 
 	mu      sync.Mutex
 	waiting []*block
 }
 
-// New returns one that has seen no rows.
+// New returns an aggregation that has seen no rows.
 func New(plan *physical.PartialAggregate, space *rowstore.Space, workers, maxRow int) *Aggregation {
 	count := fastpath.Threshold(partitionCount, 4)
 	a := &Aggregation{plan: plan, space: space, workers: workers, maxRow: maxRow, partitioner: hashing.NewPartitioner(bits.Len(uint(count - 1))), partitions: make([]partition, count)}
 	var merging []*aggregate.Aggregate
 	for i, each := range plan.Aggregates {
-		if field := plan.Fields[len(plan.Keys)+i]; each.IsMergeable() {
+		if each.IsMergeable() {
+			field := plan.Fields[len(plan.Keys)+i]
 			each = each.Merging(expr.Column(len(plan.Keys)+i, field.Name, field.Type))
 		}
 		merging = append(merging, each)
@@ -67,7 +71,7 @@ func New(plan *physical.PartialAggregate, space *rowstore.Space, workers, maxRow
 // partitionCount keeps the places that a worker writes to within its cache.
 const partitionCount = 128
 
-// Sink returns the one for the input. Partial results may go to output. The rows of a sample are passed on one by one, so
+// Sink returns the sink for the input. Partial results may go to output. The rows of a sample are passed on one by one, so
 // that their keys stay as frequent.
 func (a *Aggregation) Sink(output table.Sink, isSample bool) table.Sink {
 	return flow.SinkFunc[*vector.Batch](func() table.Writer { return a.newWorker(output.NewWriter(), isSample) })
@@ -76,12 +80,12 @@ func (a *Aggregation) Sink(output table.Sink, isSample bool) table.Sink {
 // IsComplete reports whether the partitions have all the rows, once the input has ended.
 func (a *Aggregation) IsComplete() bool { return a.plan.IsFinal && !a.gaveUp.Load() }
 
-// Groups returns those of the partitions, once the input has ended.
+// Groups returns the groups of the partitions, once the input has ended.
 func (a *Aggregation) Groups() table.Source {
 	const leastRows = 4 * vector.BatchRows
 	morsels := 0
-	if dealt := a.dealt.Load(); dealt > 0 {
-		morsels = min(1<<bits.Len(uint(dealt/fastpath.Threshold[int64](leastRows, 16))), len(a.partitions))
+	if scattered := a.scattered.Load(); scattered > 0 {
+		morsels = min(1<<bits.Len(uint(scattered/fastpath.Threshold[int64](leastRows, 16))), len(a.partitions))
 	}
 	return flow.Counted(morsels, func() flow.ReadFunc[*vector.Batch] {
 		m := a.newMerger()

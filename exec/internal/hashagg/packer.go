@@ -10,11 +10,13 @@ import (
 	"github.com/pql/pql/internal/vector"
 )
 
-// mostNameBytes keeps the names in cache.
-const mostNameBytes = vector.CacheBytes
+// mostDictionaryBytes keeps the dictionaries in cache.
+const mostDictionaryBytes = vector.CacheBytes
 
-// packer makes one whole number of several keys, each of which is a digit of it. A table then hashes and
+// packer makes one mixed-radix number of several keys, each of which is a digit of it. A table then hashes and
 // compares one column, or if the numbers lie close together, none.
+//
+// With years from 2020 and months from 1 to 12, a month is a digit of radix 13, and (2024, 3) is 5·13 + 3.
 type packer struct {
 	digits []digit
 	probe  hashing.Probe
@@ -25,10 +27,10 @@ type packer struct {
 // digit is 0 for NULL, and else 1 more than how far a key's number is above the least.
 type digit struct {
 	span
-	// names, if the key is no whole number, gives it one.
-	names   *hashing.Table
-	memo    hashing.Memo
-	numbers *vector.Vector // of the latest rows
+	// dictionary, if the key is no whole number, gives it one.
+	dictionary *hashing.Table
+	memo       hashing.Memo
+	numbers    *vector.Vector // of the latest rows
 }
 
 type span struct {
@@ -46,10 +48,11 @@ func newPacker(rows *vector.Batch, width int) *packer {
 	for i, key := range keys {
 		if key.Class() == vector.Int {
 			continue
-		} else if key.Dictionary() == nil || key.Class() == vector.Float { // equal doubles may differ, and a group keeps its first
+		}
+		if key.Dictionary() == nil || key.Class() == vector.Float { // equal doubles may differ, and a group keeps its first
 			return nil
 		}
-		p.digits[i].names = hashing.New([]vector.Class{key.Class()})
+		p.digits[i].dictionary = hashing.New([]vector.Class{key.Class()})
 		p.digits[i].numbers = vector.New(vector.Int, 0)
 	}
 	if !packKeys.On() {
@@ -66,36 +69,36 @@ func (p *packer) spans() (spans []span) {
 	return spans
 }
 
-// number finds the number of each key of some rows, and reports whether the names are still few.
+// number finds the number of each key of some rows, and reports whether the dictionaries are still small.
 func (p *packer) number(rows *vector.Batch) (few bool) {
 	for i := range p.digits {
 		d := &p.digits[i]
-		if d.names == nil {
+		if d.dictionary == nil {
 			d.numbers = rows.Columns[i]
 			continue
 		}
 		d.numbers.Resize(rows.Len)
-		for row, slot := range d.memo.Add(d.names, &p.probe, &vector.Batch{Len: rows.Len, Columns: rows.Columns[i : i+1]}) {
+		for row, slot := range d.memo.Add(d.dictionary, &p.probe, &vector.Batch{Len: rows.Len, Columns: rows.Columns[i : i+1]}) {
 			d.numbers.Ints[row] = int64(slot)
 		}
 	}
-	return p.bytes() <= mostNameBytes
+	return p.bytes() <= mostDictionaryBytes
 }
 
 func (p *packer) bytes() (total int) {
 	for i := range p.digits {
-		if names := p.digits[i].names; names != nil {
-			total += names.Bytes()
+		if dictionary := p.digits[i].dictionary; dictionary != nil {
+			total += dictionary.Bytes()
 		}
 	}
 	return total
 }
 
-// reset forgets the names, which no packed number may still stand for.
+// reset forgets the dictionaries, whose entries no packed number may still stand for.
 func (p *packer) reset() {
 	for i := range p.digits {
-		if d := &p.digits[i]; d.names != nil {
-			d.names.Reset()
+		if d := &p.digits[i]; d.dictionary != nil {
+			d.dictionary.Reset()
 			d.memo.Reset()
 		}
 	}
@@ -174,12 +177,12 @@ func (p *packer) unpack(packed []int64, spans []span, out []*vector.Vector) {
 			packed[row], key.Ints[row] = number/radix, s.least+number%radix-1
 			key.SetNullIf(row, number%radix == 0)
 		}
-		if names := p.digits[i].names; names != nil {
+		if dictionary := p.digits[i].dictionary; dictionary != nil {
 			p.slots = p.slots[:0]
 			for _, slot := range key.Ints {
 				p.slots = append(p.slots, int32(slot))
 			}
-			names.KeysOf(&p.probe, p.slots, out[i:i+1])
+			dictionary.KeysOf(&p.probe, p.slots, out[i:i+1])
 		}
 	}
 }

@@ -76,7 +76,7 @@ func (m *merger) mergeEarly(from *block, index int) error {
 	p.rows += int(from.counts[index])
 	from.clear(index)
 	if index == 0 {
-		m.judge(p.rows*len(m.partitions), p.groups.keys.Len()*len(m.partitions))
+		m.adapt(p.rows*len(m.partitions), p.groups.keys.Len()*len(m.partitions))
 	}
 	// Partitions double at about the same time, so room for that is asked for early.
 	const mostBytes = 1 << 30 // a table numbers its text in 32 bits
@@ -90,9 +90,9 @@ func (m *merger) mergeEarly(from *block, index int) error {
 	return err
 }
 
-// judge takes an estimate of the rows that have been dealt, and of their keys. Before a sort, partitions must halve the
+// adapt takes an estimate of the rows that have been scattered, and of their keys. Before a sort, partitions must halve the
 // rows to pay. If a share of the first rows repeats, there are about half as many keys as those rows over that share.
-func (a *Aggregation) judge(rows, keys int) {
+func (a *Aggregation) adapt(rows, keys int) {
 	const often, trial, manyRows = 8, 1 << 18, 16 << 20
 	a.mergesEarly.Store(rows >= fastpath.Threshold(often, 2)*keys)
 	repeats := 1 - float64(keys)/float64(rows)

@@ -6,12 +6,12 @@ import (
 	"github.com/pql/pql/internal/vector"
 )
 
-// states has that of each aggregate, for the groups of one table.
+// states has the state of each aggregate, for the groups of one table.
 type states []state
 
 type state struct {
 	aggregate.State
-	entries [2]entry // by form
+	updaters [2]updater // by form
 	// isReserved is set for a sketch of the only group, whose memory is part of the query's.
 	isReserved bool
 }
@@ -24,13 +24,13 @@ const (
 	partialResults
 )
 
-// entry is the way into a state for rows of one form.
-type entry struct {
+// updater is the way into a state for rows of one form.
+type updater struct {
 	aggregate.Updater
 	args []int // their places among those of all the aggregates
 }
 
-// arguments is those of some aggregates, with each that several have only once.
+// arguments is the arguments of some aggregates, with each that several have only once.
 type arguments struct {
 	exprs  []*expr.Expr
 	places [][]int // by aggregate
@@ -57,26 +57,26 @@ func argumentsOf(aggregates []*aggregate.Aggregate) (all arguments) {
 func (a *Aggregation) newStates() (all states) {
 	for i, each := range a.plan.Aggregates {
 		own, merger := each.NewMergingState()
-		all = append(all, state{own, [...]entry{{own, a.args[inputRows].places[i]}, {merger, a.args[partialResults].places[i]}}, len(a.plan.Keys) == 0 && each.SketchBytes() > 0})
+		all = append(all, state{own, [...]updater{{own, a.args[inputRows].places[i]}, {merger, a.args[partialResults].places[i]}}, len(a.plan.Keys) == 0 && each.SketchBytes() > 0})
 	}
 	return all
 }
 
-// update folds rows into their slots, of so many. Unless the states are read at once, they must keep what they take.
+// update adds rows to their slots, of so many. Unless the states are read at once, they must keep what they take.
 func (all states) update(f form, slots []int32, count int, args []*vector.Vector, keep bool) error {
 	own := make([]*vector.Vector, 0, 3)
 	for i := range all {
-		entry := all[i].entries[f]
+		updater := all[i].updaters[f]
 		own = own[:0]
-		for _, place := range entry.args {
+		for _, place := range updater.args {
 			own = append(own, args[place])
 		}
 		all[i].Grow(count)
-		if err := entry.Update(slots, own, nil); err != nil {
+		if err := updater.Update(slots, own, nil); err != nil {
 			return err
 		}
 		if keep {
-			entry.Keep(slots, own)
+			updater.Keep(slots, own)
 		}
 	}
 	return nil

@@ -31,7 +31,7 @@ type worker struct {
 	states states
 	out    *vector.Batch
 
-	dealers     [2]*dealer // by form, or nil
+	scatterers  [2]*scatterer // by form, or nil
 	mergingArgs expr.List
 
 	keepsOrder, hasSketches bool
@@ -124,25 +124,25 @@ func (w *worker) mayTake(bytes int) bool {
 	return lately < 0.98*ever && float64(bytes) < (1-lately)*float64(share)
 }
 
-func (w *worker) dealer(f form) *dealer {
-	if w.dealers[inputRows] == nil {
+func (w *worker) scatterer(f form) *scatterer {
+	if w.scatterers[inputRows] == nil {
 		shared := w.newMerger()
-		w.dealers = [...]*dealer{{merger: shared, form: inputRows}, {merger: shared, form: partialResults}}
+		w.scatterers = [...]*scatterer{{merger: shared, form: inputRows}, {merger: shared, form: partialResults}}
 		w.mergingArgs = expr.NewList(w.args[partialResults].exprs)
 	}
-	return w.dealers[f]
+	return w.scatterers[f]
 }
 
-// passEach deals the latest rows, or else passes on each as a group of its own.
+// passEach scatters the latest rows, or else passes on each as a group of its own.
 func (w *worker) passEach(ctx context.Context, position uint64) error {
 	rows := &w.in
 	width := len(w.plan.Keys)
-	dealt, err := w.dealer(inputRows).deal(rows, w.latestArgs())
-	if err != nil || dealt == rows.Len {
+	scattered, err := w.scatterer(inputRows).scatter(rows, w.latestArgs())
+	if err != nil || scattered == rows.Len {
 		return err
 	}
-	if dealt > 0 {
-		rows = new(vector.Batch).View(rows, dealt, rows.Len)
+	if scattered > 0 {
+		rows = new(vector.Batch).View(rows, scattered, rows.Len)
 	}
 	defer w.states.reset()
 	slots := vector.Ascending(rows.Len)
@@ -166,10 +166,10 @@ func (w *worker) flush(ctx context.Context, isLast bool) error {
 		w.passing = 32 * w.rows
 	}
 	// The last of a few groups need no partitions if a sort follows.
-	deals := w.plan.IsFinal || !w.plan.Gathers && len(w.plan.Keys) > 0 && (!isLast || w.dealers[inputRows] != nil || w.keys.Len()*w.workers > manyGroups)
+	scatters := w.plan.IsFinal || !w.plan.Gathers && len(w.plan.Keys) > 0 && (!isLast || w.scatterers[inputRows] != nil || w.keys.Len()*w.workers > manyGroups)
 	for slots := range slices.Chunk(vector.Ascending(w.keys.Len()), vector.RowsPerBatch(len(w.out.Columns))) {
 		w.keys.keys(int(slots[0]), int(slots[0])+len(slots), w.out.Columns)
-		if err := w.pass(ctx, slots, deals); err != nil {
+		if err := w.pass(ctx, slots, scatters); err != nil {
 			return err
 		}
 	}
@@ -180,7 +180,7 @@ func (w *worker) flush(ctx context.Context, isLast bool) error {
 }
 
 // pass sends on the results of some slots, whose keys are in w.out.
-func (w *worker) pass(ctx context.Context, slots []int32, deals bool) error {
+func (w *worker) pass(ctx context.Context, slots []int32, scatters bool) error {
 	out := w.out
 	if err := w.read(w.states, slots, out); err != nil {
 		return err
@@ -188,16 +188,16 @@ func (w *worker) pass(ctx context.Context, slots []int32, deals bool) error {
 	if w.keepsOrder {
 		out.Position = w.first + uint64(slots[0])
 	}
-	if deals {
-		dealer := w.dealer(partialResults)
+	if scatters {
+		scatterer := w.scatterer(partialResults)
 		if err := w.mergingArgs.EvalBatch(out); err != nil {
 			return err
 		}
-		dealt, err := dealer.deal(out, w.mergingArgs.Values)
-		if err != nil || dealt == out.Len {
+		scattered, err := scatterer.scatter(out, w.mergingArgs.Values)
+		if err != nil || scattered == out.Len {
 			return err
 		}
-		out = new(vector.Batch).View(out, dealt, out.Len)
+		out = new(vector.Batch).View(out, scattered, out.Len)
 	}
 	if w.plan.SketchBytes() > 0 {
 		return w.passInParts(ctx, out)
@@ -240,9 +240,9 @@ func (w *worker) Close(ctx context.Context) error {
 	if err := w.flush(ctx, true); err != nil {
 		return err
 	}
-	for _, dealer := range w.dealers {
-		if dealer != nil {
-			dealer.close()
+	for _, scatterer := range w.scatterers {
+		if scatterer != nil {
+			scatterer.close()
 		}
 	}
 	return w.Writer.Close(ctx)

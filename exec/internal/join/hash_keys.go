@@ -15,7 +15,7 @@ import (
 	"github.com/pql/pql/planner/physical"
 )
 
-// ValuesOf returns those of a key that has a dynamic filter, or nil if they are too many to be worth one more table.
+// ValuesOf returns the values of a key that has a dynamic filter, or nil if they are too many to be worth one more table.
 func (t *HashTable) ValuesOf(key int) hashing.Set { return t.sets[key] }
 
 // scanOf returns the scan of some keys of the build side's rows, by all workers.
@@ -85,7 +85,8 @@ func (t *HashTable) hashKeys(ctx context.Context, rows *rowstore.Store, keysOnly
 		if err := values.EvalBatch(batch); err != nil {
 			return err
 		}
-		if slots := table.Add(probe, values.Values, batch.Len); !keysOnly {
+		slots := table.Add(probe, values.Values, batch.Len)
+		if !keysOnly {
 			groups = append(groups, slots...)
 		}
 		if table.Len() > most && mayRestart && buildInThreads.On() {
@@ -108,7 +109,7 @@ func (t *HashTable) hashKeys(ctx context.Context, rows *rowstore.Store, keysOnly
 	return table, groups, err
 }
 
-// findGroups returns that of each row, or nil if that is its own number or none is wanted.
+// findGroups returns the group of each row, or nil if that is its own number or none is wanted.
 func (t *HashTable) findGroups(ctx context.Context, rows *rowstore.Store, unwanted bool) ([]int32, error) {
 	if unwanted {
 		return nil, nil

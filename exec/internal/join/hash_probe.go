@@ -32,7 +32,7 @@ func (t *HashTable) Probe(output table.Sink) table.Sink {
 	})
 }
 
-// YieldBuildRows writes those that the join yields alone, once all probe rows are in.
+// YieldBuildRows writes the build rows that the join yields alone, once all probe rows are in.
 func (t *HashTable) YieldBuildRows(ctx context.Context, workers int, output table.Sink) error {
 	rows := t.build.rows
 	starts := flow.Counted((rows.Len+rowstore.MorselRows-1)/rowstore.MorselRows, func() flow.ReadFunc[int] {
@@ -46,7 +46,7 @@ func (t *HashTable) YieldBuildRows(ctx context.Context, workers int, output tabl
 	return flow.Run(ctx, workers, starts, flow.SinkFunc[int](func() flow.Writer[int] {
 		p := newProber(t.plan, &t.build, table.NewNumbering(output))
 		return flow.Writing(p.output, func(ctx context.Context, from int) error {
-			return p.yieldBuildRows(ctx, rows, from, min(from+vector.BatchRows, rows.Len), func(row int) bool { return t.build.matched.has(row) }, nil)
+			return p.yieldBuildRows(ctx, rows, from, min(from+vector.BatchRows, rows.Len), t.build.matched.has, nil)
 		})
 	}))
 }

@@ -18,7 +18,7 @@ import (
 type HashTable struct {
 	plan  *physical.Join
 	keys  index
-	build side
+	build buildSide
 	// sets has the values of each key that a dynamic filter wants, or nil.
 	sets []hashing.Set
 }
@@ -39,7 +39,7 @@ func NewHashTable(ctx context.Context, plan *physical.Join, space *rowstore.Spac
 	if !rows.InMemory() || rows.Bytes() > math.MaxInt32 || !space.TryHold(rows.Bytes()+int64(rows.Len())*indexBytesPerRow) {
 		return nil, nil
 	}
-	t := &HashTable{plan: plan, build: side{rows: vector.NewBatch(plan.Inputs[1].Head().Fields)}}
+	t := &HashTable{plan: plan, build: buildSide{rows: vector.NewBatch(plan.Inputs[1].Head().Fields)}}
 	keysOnly := plan.NeedsOnlyKeys()
 	groups, err := t.indexKeys(ctx, rows, keysOnly)
 	if err != nil {
@@ -53,7 +53,7 @@ func NewHashTable(ctx context.Context, plan *physical.Join, space *rowstore.Spac
 		t.build.starts = make([]int32, t.keys.Len()+1)
 		placeByGroup(t.build.starts, groups)
 		if hasRanges {
-			if t.build.ranges, err = sortedRanges(ctx, plan, rows, t.build.starts, groups); err != nil {
+			if t.build.rangeIndex, err = newSortedRangeIndex(ctx, plan, rows, t.build.starts, groups); err != nil {
 				return nil, err
 			}
 		}
@@ -119,7 +119,7 @@ func (t *HashTable) layOut(ctx context.Context, rows *rowstore.Store, places []i
 type buildColumn struct {
 	*vector.Vector
 	mu sync.Mutex // guards the NULLs and the coder
-	coder
+	dictionaryCoder
 }
 
 func (c *buildColumn) put(from *vector.Vector, places []int32) {
@@ -139,16 +139,16 @@ func scattered[T vector.Element](column *vector.Vector, rows int) []T {
 	return mem.MakeScattered[T](rows)
 }
 
-// coder gives a column's strings dictionary codes, while they are few. It also makes equal ones the same in
+// dictionaryCoder gives a column's strings dictionary codes, while they are few. It also makes equal ones the same in
 // memory, so that they stay in cache.
-type coder struct {
+type dictionaryCoder struct {
 	values  *hashing.Table
 	probe   hashing.Probe
 	entries vector.Vector
 	codes   []int32 // by row, or nil if the strings are many
 }
 
-func (c *coder) add(column *vector.Vector, places []int32, rows int) {
+func (c *dictionaryCoder) add(column *vector.Vector, places []int32, rows int) {
 	const few, fewBytes = 4096, 256 * mem.KiB
 	if c.values == nil && column.Class() == vector.String && codeBuildSide.On() {
 		c.values = hashing.New([]vector.Class{vector.String})

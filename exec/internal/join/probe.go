@@ -1,8 +1,11 @@
-// Package join pairs rows with equal keys.
+// Package join is the hash join and the sort-merge join, with semi, anti, mark, outer and range joins as cases of both.
 //
-// Both ways to join give each key a number, and lay out the build side's rows by it. A [Merge] has
-// the numbers from the groups of a sorted stream, and a [HashTable] from hashing. All the rest, from
-// conditions and their ranges to unmatched rows, is the same code.
+// Both give each key a number, lay out the build side's rows by it, and stream the probe side past them. A [Merge] has the
+// numbers from the groups of a sorted stream, and a [HashTable] from hashing. All the rest, from conditions and their ranges to
+// unmatched rows, is the same code. The build keys x y x y z are laid out so:
+//
+//	rows     x x y y z
+//	starts   0 2 4 5     a probe row with y, which is group 1, is paired with the rows from 2 to 4
 package join
 
 import (
@@ -15,21 +18,21 @@ import (
 	"github.com/pql/pql/planner/physical"
 )
 
-// side is the build side's rows, group after group.
-type side struct {
-	rows    *vector.Batch
-	starts  []int32 // by group, and one more
-	unique  bool    // each group is the row of its own number
-	matched marks
-	ranges  *ranges // or nil
-	// held has the groups whose rows are in a store instead.
-	held []*heldGroup
+// buildSide is the build side's rows, group after group.
+type buildSide struct {
+	rows       *vector.Batch
+	starts     []int32 // by group, and one more
+	unique     bool    // each group is the row of its own number
+	matched    matchBitmap
+	rangeIndex *rangeIndex // or nil
+	// large has the groups whose rows are in a store instead.
+	large []*largeGroup
 }
 
-// rowsOf returns those of a group, or of -1, that are in memory.
-func (s *side) rowsOf(group int32) (from, to int32) {
+// rowsOf returns the rows of a group, or of -1, that are in memory.
+func (s *buildSide) rowsOf(group int32) (from, to int32) {
 	switch {
-	case group < 0 || s.isHeld(group):
+	case group < 0 || s.isLarge(group):
 		return 0, 0
 	case s.unique:
 		return group, group + 1
@@ -37,42 +40,42 @@ func (s *side) rowsOf(group int32) (from, to int32) {
 	return s.starts[group], s.starts[group+1]
 }
 
-func (s *side) isHeld(group int32) bool {
-	return len(s.held) > 0 && (group == s.held[0].group || group == s.held[len(s.held)-1].group)
+func (s *buildSide) isLarge(group int32) bool {
+	return len(s.large) > 0 && (group == s.large[0].group || group == s.large[len(s.large)-1].group)
 }
 
-// prober joins batches of probe rows with a side. It is one worker's. In its pairs, the probe side is the left.
+// prober joins batches of probe rows with a build side. It is one worker's. In its pairs, the probe side is the left.
 type prober struct {
 	plan      *physical.Join
-	build     *side
+	build     *buildSide
 	output    *table.Numbering
 	condition *expr.Evaluator
 	outputs   expr.List
 	noProbe   *vector.Batch
 	batchRows int
 
-	probeReacher, buildReacher, heldReacher *reacher // nil without an inequality
+	probeCoder, buildCoder, largeCoder *rangeCoder // nil without an inequality
 
-	probing *vector.Batch // or nil, for build rows alone
-	groups  []int32       // by probe row
-	matched []bool        // by probe row
-	reaches []reach       // by probe row, or nil
-	pairs   expr.Pairs
+	probing   *vector.Batch // or nil, for build rows alone
+	groups    []int32       // by probe row
+	matched   []bool        // by probe row
+	rangeKeys []rangeKey    // by probe row, or nil
+	pairs     expr.Pairs
 
-	buildMatched marks
+	buildMatched matchBitmap
 	firstBuild   int // the number in buildMatched of the first of pairs.Right
 	mark         vector.Vector
 	out          vector.Batch
 }
 
-func newProber(plan *physical.Join, build *side, output *table.Numbering) *prober {
+func newProber(plan *physical.Join, build *buildSide, output *table.Numbering) *prober {
 	p := &prober{plan: plan, build: build, output: output, batchRows: vector.RowsPerBatch(len(plan.Outputs)), outputs: expr.NewList(plan.Outputs), noProbe: vector.NewBatch(plan.Inputs[0].Head().Fields)}
 	if plan.Condition != nil {
 		p.condition = expr.NewEvaluator(plan.Condition)
 	}
-	p.probeReacher = newReacher(plan, true)
-	p.buildReacher = newReacher(plan, false)
-	p.heldReacher = newReacher(plan, false)
+	p.probeCoder = newRangeCoder(plan, true)
+	p.buildCoder = newRangeCoder(plan, false)
+	p.largeCoder = newRangeCoder(plan, false)
 	return p
 }
 
@@ -117,25 +120,25 @@ func (p *prober) matchKeys() {
 			}
 		}
 	}
-	for _, held := range p.build.held {
+	for _, large := range p.build.large {
 		for i, group := range p.groups {
-			if group == held.group && held.rows.Len() > 0 {
-				p.matched[i], held.allMatched = true, true
+			if group == large.group && large.rows.Len() > 0 {
+				p.matched[i], large.allMatched = true, true
 			}
 		}
 	}
 }
 
 func (p *prober) pairAll(ctx context.Context) error {
-	p.reaches = p.probeReacher.of(p.probing)
+	p.rangeKeys = p.probeCoder.of(p.probing)
 	// Where nothing can undo it, a row with no match keeps its place among the others.
-	padsNow := p.plan.ProbeYields == physical.Unmatched && p.condition == nil && len(p.build.held) == 0
+	padsNow := p.plan.ProbeYields == physical.Unmatched && p.condition == nil && len(p.build.large) == 0
 	for i, group := range p.groups {
 		switch from, to := p.build.rowsOf(group); {
 		case to-from == 1:
 			p.pairs.Add(int32(i), from)
 		case from < to:
-			if err := p.pairInRange(ctx, int32(i), p.build.ranges, from, to); err != nil {
+			if err := p.pairInRange(ctx, int32(i), p.build.rangeIndex, from, to); err != nil {
 				return err
 			}
 		case padsNow:
@@ -143,8 +146,8 @@ func (p *prober) pairAll(ctx context.Context) error {
 		}
 	}
 	err := p.flush(ctx)
-	for i := 0; i < len(p.build.held) && err == nil; i++ {
-		err = p.pairHeld(ctx, p.build.held[i])
+	for i := 0; i < len(p.build.large) && err == nil; i++ {
+		err = p.pairLarge(ctx, p.build.large[i])
 	}
 	return err
 }
@@ -164,17 +167,17 @@ func (p *prober) pair(ctx context.Context, row, from, to int32) error {
 	return nil
 }
 
-// pairInRange is [prober.pair] for only the rows that their ranges leave, if they have any.
-func (p *prober) pairInRange(ctx context.Context, row int32, ranges *ranges, from, to int32) (err error) {
-	narrows := ranges != nil && p.reaches != nil
-	if narrows && ranges.edges != nil {
-		from, to = ranges.narrow(p.reaches[row], from, to)
+// pairInRange is [prober.pair] for only the rows that a range index leaves, if there is one.
+func (p *prober) pairInRange(ctx context.Context, row int32, rangeIndex *rangeIndex, from, to int32) (err error) {
+	narrows := rangeIndex != nil && p.rangeKeys != nil
+	if narrows && rangeIndex.edges != nil {
+		from, to = rangeIndex.narrow(p.rangeKeys[row], from, to)
 	}
 	if !narrows || to-from <= 1<<fanBits {
 		return p.pair(ctx, row, from, to)
 	}
 	for from < to && err == nil && !p.isSettled(row) {
-		start, end := ranges.next(p.reaches[row], from, to)
+		start, end := rangeIndex.next(p.rangeKeys[row], from, to)
 		from = end
 		err = p.pair(ctx, row, start, end)
 	}
@@ -187,11 +190,11 @@ func (p *prober) flush(ctx context.Context) error {
 		return err
 	}
 	if p.condition != nil {
-		picks, err := p.condition.Select(&p.pairs)
+		selection, err := p.condition.Select(&p.pairs)
 		if err != nil {
 			return err
 		}
-		p.pairs.Keep(picks)
+		p.pairs.Keep(selection)
 	}
 	if p.plan.ProbeYields != physical.NoRows {
 		for _, row := range p.pairs.LeftRows {
@@ -231,7 +234,7 @@ func (p *prober) yieldProbeRows(ctx context.Context) error {
 	return p.write(ctx, p.plan.ProbeYields == physical.Marked)
 }
 
-// yieldBuildRows writes those from from to to that the join yields alone, but for any that are to be skipped.
+// yieldBuildRows writes the build rows from from to to that the join yields alone, but for any that are to be skipped.
 func (p *prober) yieldBuildRows(ctx context.Context, rows *vector.Batch, from, to int, matched, skips func(row int) bool) error {
 	p.probing = nil
 	p.pairs.Left = p.noProbe.Columns

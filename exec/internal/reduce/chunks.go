@@ -13,7 +13,7 @@ import (
 // Chunker unpacks sorted rows for code that walks them one by one. It is one worker's.
 type Chunker struct {
 	decoder *shuffle.Decoder
-	fold    *fold
+	batch   *groupBatch
 	chunk   tuple.Chunk
 	// The keys and the ends of parts, if there is a split.
 	keys []*vector.Vector
@@ -25,7 +25,7 @@ type OpenPart struct{ carry *carry }
 
 // NewChunker returns a chunker for a program whose reads are each input's values in turn.
 func NewChunker(p *Program) *Chunker {
-	return &Chunker{decoder: shuffle.NewDecoder(&p.Layout), fold: newFold(p)}
+	return &Chunker{decoder: shuffle.NewDecoder(&p.Layout), batch: newGroupBatch(p)}
 }
 
 // Keys returns the keys that a chunk has.
@@ -40,34 +40,34 @@ func (p *Program) Keys() (keys types.Schema) {
 
 // Unpack returns rows from to to, valid until the next call. Its Continues and Open are still to be set.
 func (c *Chunker) Unpack(rows *shuffle.Rows, from, to int) *tuple.Chunk {
-	f, chunk := c.fold, &c.chunk
-	f.groups = c.decoder.Decode(rows, from, to)
-	f.placeInputs(nil)
+	b, chunk := c.batch, &c.chunk
+	b.groups = c.decoder.Decode(rows, from, to)
+	b.placeInputs(nil)
 	if chunk.Columns == nil {
-		chunk.Columns = make([][]*vector.Vector, len(f.columns))
-		for i, read := range f.Plan.Reads {
-			if len(chunk.Columns[read.Input]) < len(f.Plan.Sources[read.Input].Values) || f.stepper == nil { // the split's reads come last
-				chunk.Columns[read.Input] = append(chunk.Columns[read.Input], f.columns[read.Input][f.places[i]])
+		chunk.Columns = make([][]*vector.Vector, len(b.columns))
+		for i, read := range b.Plan.Reads {
+			if len(chunk.Columns[read.Input]) < len(b.Plan.Sources[read.Input].Values) || b.recurrence == nil { // the split's reads come last
+				chunk.Columns[read.Input] = append(chunk.Columns[read.Input], b.columns[read.Input][b.places[i]])
 			}
 		}
-		for i, key := range f.Plan.Keys {
+		for i, key := range b.Plan.Keys {
 			if !key.Hidden {
-				c.keys = append(c.keys, f.groups.Keys[i])
+				c.keys = append(c.keys, b.groups.Keys[i])
 			}
 		}
 		chunk.Keys = c.keys
-		if f.stepper != nil {
+		if b.recurrence != nil {
 			chunk.Keys = make([]*vector.Vector, len(c.keys))
 			for i := range chunk.Keys {
 				chunk.Keys[i] = new(vector.Vector)
 			}
 		}
 	}
-	chunk.Ends = f.groups.Ends
+	chunk.Ends = b.groups.Ends
 	chunk.Inputs = vector.Resized(chunk.Inputs, to-from)
 	chunk.Rows = vector.Resized(chunk.Rows, to-from)
-	for input := range f.rows {
-		for row, place := range f.rows[input].places {
+	for input := range b.rows {
+		for row, place := range b.rows[input].places {
 			chunk.Inputs[place], chunk.Rows[place] = uint16(input), int32(row)
 		}
 	}
@@ -77,7 +77,7 @@ func (c *Chunker) Unpack(rows *shuffle.Rows, from, to int) *tuple.Chunk {
 // Link sets whether the chunk continues the group whose packed key is given, or "" if none is open,
 // and whether its own last group is open. It returns the key to give for the next chunk.
 func (c *Chunker) Link(before string, open bool) (after string) {
-	groups := c.fold.groups
+	groups := c.batch.groups
 	c.chunk.Continues = groups.Rows > 0 && before != "" && before[1:] == groups.First
 	c.chunk.Open = open
 	switch {
@@ -91,28 +91,28 @@ func (c *Chunker) Link(before string, open bool) (after string) {
 
 // Split follows [Chunker.Link], and makes the chunk's groups the parts that any SPLIT WHEN cuts them into.
 func (c *Chunker) Split(ctx context.Context, memory aggregate.Memory, open *OpenPart) (err error) {
-	f := c.fold
+	b := c.batch
 	chunk := &c.chunk
-	groups := c.fold.groups
-	if f.stepper == nil {
+	groups := c.batch.groups
+	if b.recurrence == nil {
 		return nil
 	}
-	if f.newState == nil {
-		f.start(ctx, memory)
+	if b.newState == nil {
+		b.start(ctx, memory)
 	}
-	if open.carry, err = f.advance(groups, open.carry, chunk.Open, false); err != nil {
+	if open.carry, err = b.advance(groups, open.carry, chunk.Open, false); err != nil {
 		return err
 	}
 	// As groups are, parts are numbered from 1, after one that has no rows.
 	c.ends = append(c.ends[:0], 0)
 	of := []int32{0}
-	for part, start := range f.parts.starts {
+	for part, start := range b.parts.starts {
 		end := int32(groups.Rows)
-		if part+1 < len(f.parts.starts) {
-			end = f.parts.starts[part+1]
+		if part+1 < len(b.parts.starts) {
+			end = b.parts.starts[part+1]
 		}
 		if start < end {
-			c.ends, of = append(c.ends, end), append(of, f.parts.groups[part])
+			c.ends, of = append(c.ends, end), append(of, b.parts.groups[part])
 		} else {
 			chunk.Continues = false
 		}
@@ -125,4 +125,4 @@ func (c *Chunker) Split(ctx context.Context, memory aggregate.Memory, open *Open
 }
 
 // Groups returns the group of each of an input's rows in the chunk.
-func (c *Chunker) Groups(rank int) []int32 { return c.fold.groups.Inputs[rank].Groups }
+func (c *Chunker) Groups(rank int) []int32 { return c.batch.groups.Inputs[rank].Groups }

@@ -14,8 +14,8 @@ import (
 // each input that is looked at has delivered its next row, or the key has ended. That is mostly the very next morsel. If
 // it is not, the morsels wait on disk.
 
-// morsel is some sorted rows, with what follows them.
-type morsel struct {
+// heldMorsel is some sorted rows, with what follows them.
+type heldMorsel struct {
 	rows   *shuffle.Rows
 	stored func([]byte) ([]byte, error) // in place of rows
 	widest int
@@ -27,12 +27,12 @@ type morsel struct {
 
 // backlog is the morsels that are held back. They all end in one key.
 type backlog struct {
-	morsels []*morsel
+	morsels []*heldMorsel
 	key     string
 }
 
-// scout finds the next row of an input. It is one worker's.
-type scout struct {
+// lookAhead finds the next row of an input. It is one worker's.
+type lookAhead struct {
 	*Program
 	decoder *shuffle.Decoder
 	// The first row of each input from some place on is known to be no earlier than its cursor.
@@ -49,20 +49,20 @@ const (
 	rowsEnded
 )
 
-// seek makes s.values those of the first row that an input has from a place on, if all rows up to it have the key. It
+// seek makes l.values those of the first row that an input has from a place on, if all rows up to it have the key. It
 // decodes twice as many rows each time, and returns where to start again.
-func (s *scout) seek(rows *shuffle.Rows, from, input int, key string) (_ outcome, at int) {
+func (l *lookAhead) seek(rows *shuffle.Rows, from, input int, key string) (_ outcome, at int) {
 	for size := 1; from < rows.Len(); from, size = from+size, min(2*size, vector.BatchRows) {
 		size = min(size, rows.Len()-from)
-		groups := s.decoder.Decode(rows, from, from+size)
+		groups := l.decoder.Decode(rows, from, from+size)
 		members := &groups.Inputs[input]
 		switch {
 		case groups.First != key:
 			return keyEnded, from
 		case len(members.Groups) > 0 && members.Groups[0] == 1:
-			for i, read := range s.Plan.Reads {
+			for i, read := range l.Plan.Reads {
 				if read.IsNext && read.Input == input {
-					s.values[i].Save(s.decoded(groups, i))
+					l.values[i].Save(l.decoded(groups, i))
 				}
 			}
 			return found, from + int(members.Places[0])
@@ -74,18 +74,18 @@ func (s *scout) seek(rows *shuffle.Rows, from, input int, key string) (_ outcome
 }
 
 // decoded returns where a read's value is for the first row of its input.
-func (s *scout) decoded(groups *shuffle.Groups, index int) (*vector.Vector, int) {
-	input := s.Plan.Reads[index].Input
+func (l *lookAhead) decoded(groups *shuffle.Groups, index int) (*vector.Vector, int) {
+	input := l.Plan.Reads[index].Input
 	columns := groups.Inputs[input].Columns
-	if place := s.places[index]; place >= len(columns) {
-		return groups.Keys[s.keyCopy[input][place-len(columns)]], 1
+	if place := l.places[index]; place >= len(columns) {
+		return groups.Keys[l.keyCopy[input][place-len(columns)]], 1
 	}
-	return columns[s.places[index]], 0
+	return columns[l.places[index]], 0
 }
 
 // settle sets the values of an input's reads in ahead to what was found, or to NULL.
-func (s *scout) settle(ahead, from []vector.Vector, input int, isFound bool) {
-	for i, read := range s.Plan.Reads {
+func (l *lookAhead) settle(ahead, from []vector.Vector, input int, isFound bool) {
+	for i, read := range l.Plan.Reads {
 		switch {
 		case !read.IsNext || read.Input != input:
 		case isFound:
@@ -98,46 +98,47 @@ func (s *scout) settle(ahead, from []vector.Vector, input int, isFound bool) {
 }
 
 // after sets ahead to what follows a batch, which ends at a place of a morsel and in a key.
-func (s *scout) after(p *morsel, to int, key string, ahead []vector.Vector) {
-	for _, input := range s.lookedAt {
-		result, at := s.seek(p.rows, max(to, s.cursors[input]), input, key)
-		s.cursors[input] = at
+func (l *lookAhead) after(p *heldMorsel, to int, key string, ahead []vector.Vector) {
+	for _, input := range l.lookedAt {
+		result, at := l.seek(p.rows, max(to, l.cursors[input]), input, key)
+		l.cursors[input] = at
 		if result == rowsEnded && p.open {
-			s.settle(ahead, p.ahead, input, true)
+			l.settle(ahead, p.ahead, input, true)
 		} else {
-			s.settle(ahead, s.values, input, result == found)
+			l.settle(ahead, l.values, input, result == found)
 		}
 	}
 }
 
 // holdBack takes the next morsel, and returns those that can now be reduced.
-func (s *scout) holdBack(ctx context.Context, held *backlog, sorted *shuffle.Sorted, memory aggregate.Memory) (ready []*morsel, err error) {
-	for i := 0; i < len(s.lookedAt) && len(held.morsels) > 0; i++ {
-		input := s.lookedAt[i]
-		result, _ := s.seek(&sorted.Rows, 0, input, held.key)
+func (l *lookAhead) holdBack(ctx context.Context, held *backlog, sorted *shuffle.Sorted, memory aggregate.Memory) (ready []*heldMorsel, err error) {
+	for i := 0; i < len(l.lookedAt) && len(held.morsels) > 0; i++ {
+		input := l.lookedAt[i]
+		result, _ := l.seek(&sorted.Rows, 0, input, held.key)
 		for j := len(held.morsels) - 1; j >= 0 && !held.morsels[j].known[input] && (result != rowsEnded || !sorted.CutAfter); j-- {
-			s.settle(held.morsels[j].ahead, s.values, input, result == found)
+			l.settle(held.morsels[j].ahead, l.values, input, result == found)
 			held.morsels[j].known[input] = true
 		}
 	}
-	waits := func(p *morsel) bool {
-		return slices.ContainsFunc(s.lookedAt, func(input int) bool { return !p.known[input] })
+	waits := func(p *heldMorsel) bool {
+		return slices.ContainsFunc(l.lookedAt, func(input int) bool { return !p.known[input] })
 	}
 	for len(held.morsels) > 0 && !waits(held.morsels[0]) {
 		ready, held.morsels = append(ready, held.morsels[0]), held.morsels[1:]
 	}
-	next := &morsel{rows: &sorted.Rows, widest: sorted.Widest, open: sorted.CutAfter}
+	next := &heldMorsel{rows: &sorted.Rows, widest: sorted.Widest, open: sorted.CutAfter}
 	switch {
 	case !next.open:
 		return append(ready, next), nil
 	case sorted.Len() == 0:
 		return ready, nil
 	}
-	next.ahead = make([]vector.Vector, len(s.Plan.Reads))
-	next.known = make([]bool, len(s.Plan.Sources))
-	held.key = strings.Clone(s.decoder.Decode(&sorted.Rows, sorted.Len()-1, sorted.Len()).Last)
+	next.ahead = make([]vector.Vector, len(l.Plan.Reads))
+	next.known = make([]bool, len(l.Plan.Sources))
+	held.key = strings.Clone(l.decoder.Decode(&sorted.Rows, sorted.Len()-1, sorted.Len()).Last)
 	next.rows = sorted.Clone()
-	if held.morsels = append(held.morsels, next); len(held.morsels) > 1 {
+	held.morsels = append(held.morsels, next)
+	if len(held.morsels) > 1 {
 		next.stored, err = memory.Spill(ctx, next.rows.Packed())
 		next.rows = nil
 	}
@@ -145,7 +146,7 @@ func (s *scout) holdBack(ctx context.Context, held *backlog, sorted *shuffle.Sor
 }
 
 // load reads a morsel back, if it is on disk.
-func (p *morsel) load() error {
+func (p *heldMorsel) load() error {
 	if p.rows != nil {
 		return nil
 	}

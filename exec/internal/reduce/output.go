@@ -22,12 +22,12 @@ type output struct {
 
 type emitter struct {
 	physical.Emit
-	index  int
-	having *expr.Evaluator
-	exprs  expr.List
-	batch  vector.Batch
-	places []int32 // of the rows in batch
-	picked []int32
+	index    int
+	having   *expr.Evaluator
+	exprs    expr.List
+	batch    vector.Batch
+	places   []int32 // of the rows in batch
+	selected []int32
 }
 
 func newOutput(p *Program, index int, writer *table.Numbering) *output {
@@ -62,44 +62,44 @@ func newOutput(p *Program, index int, writer *table.Numbering) *output {
 	return out
 }
 
-func (e *emitter) evaluate(f *fold) (err error) {
-	var at *site
+func (e *emitter) evaluate(b *groupBatch) (err error) {
+	var at *evalPoints
 	switch {
 	case e.Input != physical.AtEnd:
-		at = &f.rows[e.Input]
+		at = &b.rows[e.Input]
 	case e.Level == physical.Part:
-		at = &f.parts.ends
+		at = &b.parts.ends
 	case e.Level == physical.OwnGroup:
-		at = &f.ends
+		at = &b.ends
 	default:
-		at = &f.rollupAt(e.Level).ends
+		at = &b.rollupAt(e.Level).ends
 	}
-	var picks []int32
+	var selection []int32
 	e.places = at.places
 	if e.having != nil {
-		if picks, err = e.having.Select(at); err != nil {
+		if selection, err = e.having.Select(at); err != nil {
 			return err
 		}
-		e.picked = vector.Gather(e.picked, at.places, picks)
-		e.places = e.picked
+		e.selected = vector.Gather(e.selected, at.places, selection)
+		e.places = e.selected
 	}
 	if e.Limit != nil {
-		if picks == nil {
-			picks = vector.Ascending(len(e.places))
+		if selection == nil {
+			selection = vector.Ascending(len(e.places))
 		}
-		kept := min(int64(len(picks)), *e.Limit-f.emitted[e.index])
-		picks, e.places = picks[:kept], e.places[:kept]
-		f.emitted[e.index] += kept
+		kept := min(int64(len(selection)), *e.Limit-b.emitted[e.index])
+		selection, e.places = selection[:kept], e.places[:kept]
+		b.emitted[e.index] += kept
 	}
 	e.batch.Len = len(e.places)
-	return e.exprs.Eval(at, picks)
+	return e.exprs.Eval(at, selection)
 }
 
-func (o *output) write(ctx context.Context, f *fold) error {
+func (o *output) write(ctx context.Context, b *groupBatch) error {
 	var batch *vector.Batch
 	total := 0
 	for _, e := range o.emits {
-		if err := e.evaluate(f); err != nil {
+		if err := e.evaluate(b); err != nil {
 			return err
 		}
 		if e.batch.Len > 0 {
@@ -111,12 +111,12 @@ func (o *output) write(ctx context.Context, f *fold) error {
 		return nil
 	}
 	if total > batch.Len {
-		batch = o.interleave(f.groups.Rows, total)
+		batch = o.interleave(b.groups.Rows, total)
 	}
 	return o.writer.Emit(ctx, batch)
 }
 
-// interleave puts the rows of all emits in stream order, by counting those at each place.
+// interleave puts the rows of all emits in stream order, with a counting sort by place.
 func (o *output) interleave(places, total int) *vector.Batch {
 	o.next = vector.Resized(o.next, places+2) // a group may end at place -1
 	clear(o.next)

@@ -1,10 +1,15 @@
 // Package reduce computes a co-group's emits from its sorted stream, a batch at a time.
 //
 // EMIT is defined row by row: it sees what the group has delivered so far. Here that becomes work on
-// whole columns. An aggregate is one more column of the input that feeds it, made by a scan that
+// whole columns. An aggregate is one more column of the input that feeds it, made by a segmented scan, which
 // restarts at each group. Reading an input at another's row, or at a group's end, is a gather through
 // the index of its latest row. All that a group carries from batch to batch is one row of each such
-// column, so state is constant however large the group is.
+// column, so state is constant however large the group is. For an EMIT at each row of b, of sum(a.x):
+//
+//	stream            a:3 b a:4 b | b a:5 b
+//	scan of a         3     7     |   5
+//	a's latest row        0     1 | -     2
+//	emitted               3     7 | NULL  5
 //
 // When a group or a rollup spans morsels, that state passes from each morsel to the next. Only the scans
 // wait for it: sorting and unpacking before them, and computing and writing rows after, run side by side.

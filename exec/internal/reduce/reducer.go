@@ -27,9 +27,9 @@ type Sink struct {
 // NewWriter returns one worker's reducer.
 func (s *Sink) NewWriter() flow.Writer[*shuffle.Sorted] {
 	p := s.Program
-	r := &reducer{sink: s, decoder: shuffle.NewDecoder(&p.Layout), fold: newFold(p)}
+	r := &reducer{sink: s, decoder: shuffle.NewDecoder(&p.Layout), batch: newGroupBatch(p)}
 	if p.lookedAt != nil {
-		r.scout = &scout{Program: p, decoder: shuffle.NewDecoder(&p.Layout), cursors: make([]int, len(p.Plan.Sources)), values: make([]vector.Vector, len(p.Plan.Reads))}
+		r.lookAhead = &lookAhead{Program: p, decoder: shuffle.NewDecoder(&p.Layout), cursors: make([]int, len(p.Plan.Sources)), values: make([]vector.Vector, len(p.Plan.Reads))}
 	}
 	for i, sink := range s.Outputs {
 		r.Writers = append(r.Writers, table.NewNumbering(sink))
@@ -40,12 +40,12 @@ func (s *Sink) NewWriter() flow.Writer[*shuffle.Sorted] {
 
 type reducer struct {
 	flow.Fan[*table.Numbering]
-	sink    *Sink
-	decoder *shuffle.Decoder
-	fold    *fold
-	scout   *scout // or nil
-	outputs []*output
-	morsel  int
+	sink      *Sink
+	decoder   *shuffle.Decoder
+	batch     *groupBatch
+	lookAhead *lookAhead // or nil
+	outputs   []*output
+	morsel    int
 
 	// The open group is still to be taken from the morsel before, and to be passed to the next.
 	takes, passes bool
@@ -58,18 +58,18 @@ func (r *reducer) Begin(morsel int) {
 }
 
 func (r *reducer) Write(ctx context.Context, sorted *shuffle.Sorted) (err error) {
-	if r.fold.newState == nil {
-		r.fold.start(ctx, r.sink.Memory)
+	if r.batch.newState == nil {
+		r.batch.start(ctx, r.sink.Memory)
 	}
 	program := r.sink.Program
 	r.takes = program.stateful && (sorted.CutBefore || program.hasRollup() && r.morsel > 0)
 	r.passes = program.stateful && (sorted.CutAfter || program.hasRollup() && !sorted.Last)
-	r.open, r.fold.emitted = nil, nil
+	r.open, r.batch.emitted = nil, nil
 	ready, err := r.readyMorsels(ctx, sorted)
 	if err == nil && program.hasLimits {
-		r.fold.emitted = make([]int64, len(program.Plan.Emits))
+		r.batch.emitted = make([]int64, len(program.Plan.Emits))
 		if r.morsel > 0 {
-			r.fold.emitted, err = r.sink.emitted.Take(ctx, r.morsel)
+			r.batch.emitted, err = r.sink.emitted.Take(ctx, r.morsel)
 		}
 	}
 	for i := 0; i < len(ready) && err == nil; i++ {
@@ -83,14 +83,14 @@ func (r *reducer) Write(ctx context.Context, sorted *shuffle.Sorted) (err error)
 		r.sink.relay.Pass(r.morsel+1, r.open)
 	}
 	if err == nil && program.hasLimits {
-		r.sink.emitted.Pass(r.morsel+1, r.fold.emitted)
+		r.sink.emitted.Pass(r.morsel+1, r.batch.emitted)
 	}
 	return err
 }
 
-func (r *reducer) readyMorsels(ctx context.Context, sorted *shuffle.Sorted) (ready []*morsel, err error) {
-	if r.scout == nil {
-		return []*morsel{{rows: &sorted.Rows, widest: sorted.Widest}}, nil
+func (r *reducer) readyMorsels(ctx context.Context, sorted *shuffle.Sorted) (ready []*heldMorsel, err error) {
+	if r.lookAhead == nil {
+		return []*heldMorsel{{rows: &sorted.Rows, widest: sorted.Widest}}, nil
 	}
 	held := new(backlog)
 	if sorted.CutBefore {
@@ -98,7 +98,7 @@ func (r *reducer) readyMorsels(ctx context.Context, sorted *shuffle.Sorted) (rea
 			return nil, err
 		}
 	}
-	if ready, err = r.scout.holdBack(ctx, held, sorted, r.sink.Memory); err == nil && sorted.CutAfter {
+	if ready, err = r.lookAhead.holdBack(ctx, held, sorted, r.sink.Memory); err == nil && sorted.CutAfter {
 		r.sink.backlogs.Pass(r.morsel+1, held)
 	}
 	return ready, err
@@ -113,30 +113,30 @@ func (r *reducer) take(ctx context.Context) (err error) {
 }
 
 // reduce computes the emits of a morsel, which is sorted itself or one that was held back until then.
-func (r *reducer) reduce(ctx context.Context, p *morsel, sorted *shuffle.Sorted, isLast bool) (err error) {
+func (r *reducer) reduce(ctx context.Context, p *heldMorsel, sorted *shuffle.Sorted, isLast bool) (err error) {
 	size := r.sink.Program.batchRows(p.widest, r.passes && isLast, r.sink.BatchBytes)
 	count := p.rows.Len()
-	if r.scout != nil {
-		clear(r.scout.cursors)
+	if r.lookAhead != nil {
+		clear(r.lookAhead.cursors)
 	}
 	for from, more := 0, true; more; from += size {
 		to := min(from+size, count)
 		groups := r.decoder.Decode(p.rows, from, to)
 		more = to < count
-		if r.scout != nil {
-			r.scout.after(p, to, groups.Last, r.fold.ahead)
+		if r.lookAhead != nil {
+			r.lookAhead.after(p, to, groups.Last, r.batch.ahead)
 		}
 		if err := r.take(ctx); err != nil {
 			return err
 		}
-		if r.open, err = r.fold.advance(groups, r.open, more || r.passes || !isLast, sorted.Last); err != nil {
+		if r.open, err = r.batch.advance(groups, r.open, more || r.passes || !isLast, sorted.Last); err != nil {
 			return err
 		}
 		if !more && isLast && r.passes {
 			r.sink.relay.Pass(r.morsel+1, r.open)
 		}
 		for _, out := range r.outputs {
-			if err := out.write(ctx, r.fold); err != nil {
+			if err := out.write(ctx, r.batch); err != nil {
 				return err
 			}
 		}

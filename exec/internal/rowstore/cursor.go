@@ -23,8 +23,8 @@ type Cursor struct {
 	loaded vector.Batch
 	buffer []byte
 
-	picks, places []int32
-	picked        vector.Vector
+	wanted, places []int32
+	taken          vector.Vector
 }
 
 // NewCursor returns a cursor that leaves its first error in err.
@@ -52,7 +52,8 @@ func (c *Cursor) load(row int) {
 		return
 	}
 	var err error
-	if c.buffer, err = found.shelved.Read(c.buffer); err != nil && *c.err == nil {
+	c.buffer, err = found.onDisk.Read(c.buffer)
+	if *c.err == nil {
 		*c.err = err
 	}
 	for _, class := range s.classes[len(c.loaded.Columns):] {
@@ -83,13 +84,14 @@ func (c *Cursor) Gather(out *vector.Vector, column int, rows []int) {
 		}
 		c.Seek(rows[i])
 		first := i
-		for c.picks, c.places = c.picks[:0], c.places[:0]; i < len(rows) && (rows[i] < 0 || rows[i] >= c.Start && rows[i] < c.End); i++ {
+		c.wanted, c.places = c.wanted[:0], c.places[:0]
+		for ; i < len(rows) && (rows[i] < 0 || rows[i] >= c.Start && rows[i] < c.End); i++ {
 			if rows[i] >= 0 {
-				c.picks, c.places = append(c.picks, int32(rows[i]-c.Start)), append(c.places, int32(i))
+				c.wanted, c.places = append(c.wanted, int32(rows[i]-c.Start)), append(c.places, int32(i))
 			}
 		}
-		c.picked.Take(c.Rows.Columns[column], c.picks)
-		out.Put(&c.picked, c.places)
+		c.taken.Take(c.Rows.Columns[column], c.wanted)
+		out.Put(&c.taken, c.places)
 		for at := first; at < i && c.Rows == &c.loaded && out.Class() == vector.String; at++ {
 			if at > 0 && rows[at] == rows[at-1] {
 				out.Strings[at] = out.Strings[at-1]

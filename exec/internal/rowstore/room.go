@@ -6,10 +6,10 @@ type Room struct {
 	limit, held int
 }
 
-// NewRoom returns one, which holds memory until its space is closed.
+// NewRoom returns a room that holds memory until its space is closed.
 func (s *Space) NewRoom() *Room { return &Room{space: s, limit: int(s.free)/s.config.Workers + 1} }
 
-// Fits reports whether a table of so many bytes does.
+// Fits reports whether a table of so many bytes fits as the room is.
 func (r *Room) Fits(bytes int) bool {
 	if bytes > r.held {
 		r.space.note(int64(bytes - r.held))

@@ -1,5 +1,5 @@
-// Package rowstore keeps rows that must be read more than once or out of order, such as one side of a join
-// or a window's partition. They stay in memory while the budget allows, and go to disk beyond that.
+// Package rowstore is the row store. It keeps rows that must be read more than once or out of order: a join's build side, a
+// window's partition, a shared subplan, a kept table. They stay in memory while the budget allows, and spill beyond that.
 package rowstore
 
 import (
@@ -14,7 +14,7 @@ import (
 // Space is the memory and disk that one operator's stores share. It is safe for concurrent use.
 type Space struct {
 	config shuffle.Config
-	disk   *shuffle.Shelf
+	disk   *shuffle.SpillFiles
 
 	mu         sync.Mutex
 	held, peak int64
@@ -26,7 +26,7 @@ type Space struct {
 
 // NewSpace returns an empty space, which must be closed. It holds so many bytes with no reservation, and with no account, no more.
 func NewSpace(config shuffle.Config, free int64) *Space {
-	return &Space{config: config, disk: shuffle.NewShelf(config), free: free, limit: free}
+	return &Space{config: config, disk: shuffle.NewSpillFiles(config), free: free, limit: free}
 }
 
 // Close gives back the memory, and removes the spill files. It may be called again.
@@ -52,12 +52,20 @@ func (s *Space) Usage() (peak, spilled int64) {
 }
 
 // TryHold asks for memory. It leaves at least half of what is spare to other operators.
-func (s *Space) TryHold(bytes int64) bool {
+func (s *Space) TryHold(bytes int64) bool { return s.tryHold(bytes, true) }
+
+// Urgent is a space as it is seen by state that cannot spill. The rows beside it can, and may have had all of their half.
+type Urgent struct{ *Space }
+
+// TryHold asks for memory, and may take all that is spare.
+func (u Urgent) TryHold(bytes int64) bool { return u.tryHold(bytes, false) }
+
+func (s *Space) tryHold(bytes int64, leavesHalf bool) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if missing := s.held + bytes - s.limit; missing > 0 {
 		// Go's heap may grow to twice its use.
-		if s.config.Account == nil || 2*(s.limit+missing) > s.config.Account.Spare() || !s.config.Account.TryReserve(2*missing) {
+		if s.config.Account == nil || leavesHalf && 2*(s.limit+missing) > s.config.Account.Spare() || !s.config.Account.TryReserve(2*missing) {
 			return false
 		}
 		s.limit += missing
@@ -90,12 +98,12 @@ func (s *Space) tryReserve(bytes int64) bool {
 
 // Spill puts data on disk, and returns the function that reads it into a buffer.
 func (s *Space) Spill(ctx context.Context, data []byte) (func(buffer []byte) ([]byte, error), error) {
-	shelved, err := s.disk.Put(ctx, data)
-	return shelved.Read, err
+	onDisk, err := s.disk.Put(ctx, data)
+	return onDisk.Read, err
 }
 
-// shelve puts rows on disk. It reuses a buffer, since that much garbage would pass a small budget.
-func (s *Space) shelve(ctx context.Context, rows *vector.Batch) (shuffle.Shelved, error) {
+// spillRows puts rows on disk. It reuses a buffer, since that much garbage would pass a small budget.
+func (s *Space) spillRows(ctx context.Context, rows *vector.Batch) (shuffle.SpillRef, error) {
 	buffer, _ := s.buffers.Get()
 	buffer = rows.Pack(buffer[:0])
 	defer s.buffers.Put(buffer)
@@ -109,5 +117,3 @@ func (s *Space) spares(columns int) *sync.Pool {
 	}
 	return pool.(*sync.Pool)
 }
-
-func (s *Space) spareBatch(columns int) *vector.Batch { return s.spares(columns).Get().(*vector.Batch) }

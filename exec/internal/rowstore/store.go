@@ -26,7 +26,7 @@ type Store struct {
 type chunk struct {
 	start, end int
 	rows       *vector.Batch
-	shelved    shuffle.Shelved
+	onDisk     shuffle.SpillRef
 }
 
 // NewStore returns an empty store.
@@ -55,17 +55,16 @@ func (s *Store) Append(ctx context.Context, batch *vector.Batch, from, to int) (
 		s.classes = append(s.classes, column.Class())
 	}
 	for from < to {
-		start := from
-		var bytes int
-		from, bytes = chunkEnd(batch, from, to)
-		s.part.View(batch, start, from)
+		end, bytes := chunkEnd(batch, from, to)
+		s.part.View(batch, from, end)
+		from = end
 		c := chunk{start: s.rows, end: s.rows + s.part.Len}
 		const vectorBytes = 512
-		if bytes := int64(bytes + vectorBytes*len(s.classes)); s.space.TryHold(bytes) {
-			c.rows = s.space.spareBatch(len(s.classes))
-			s.held += bytes
+		if size := int64(bytes + vectorBytes*len(s.classes)); s.space.TryHold(size) {
+			c.rows = s.space.spares(len(s.classes)).Get().(*vector.Batch)
+			s.held += size
 			c.rows.Copy(&s.part)
-		} else if c.shelved, err = s.space.shelve(ctx, &s.part); err != nil {
+		} else if c.onDisk, err = s.space.spillRows(ctx, &s.part); err != nil {
 			return err
 		}
 		s.chunks = append(s.chunks, c)

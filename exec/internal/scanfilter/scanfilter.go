@@ -1,5 +1,7 @@
-// Package scanfilter is the one filter of a scan: its condition, the keys of hash joins and a top-N's cutoff. Each
-// predicate reads its columns only at the rows that those before it have left.
+// Package scanfilter is the scan filter: a scan's condition, and the dynamic filters of hash joins and of a top-N.
+//
+// Each predicate narrows a selection vector, and reads its columns only at the rows that those before it have left. The order
+// adapts, by cost per dropped row: one of cost 4 that drops 80% (5) goes before one of cost 1 that drops 10% (10).
 package scanfilter
 
 import (
@@ -14,7 +16,7 @@ import (
 	"github.com/pql/pql/internal/vector"
 )
 
-// Filter is one worker's.
+// Filter is one worker's scan filter.
 type Filter struct {
 	predicates []*predicate
 	batches    int
@@ -22,8 +24,8 @@ type Filter struct {
 
 // predicate is a test, with how it has done lately.
 type predicate struct {
-	// narrow returns those of the picked rows that pass.
-	narrow func(batch *vector.Batch, picks []int32) ([]int32, error)
+	// narrow returns those of the selected rows that pass.
+	narrow func(batch *vector.Batch, selection []int32) ([]int32, error)
 	// cost is that of a row, in comparisons of whole numbers.
 	cost float64
 	// optional is set if a later operator drops the same rows.
@@ -32,17 +34,17 @@ type predicate struct {
 	resting      int // batches
 }
 
-// New returns a filter by a condition and a cutoff, of which either may be nil.
-func New(condition *expr.Expr, cutoff *table.TopNFilter) *Filter {
+// New returns a filter by a condition and a top-N filter, of which either may be nil.
+func New(condition *expr.Expr, topN *table.TopNFilter) *Filter {
 	f := new(Filter)
 	for _, part := range separate(condition) {
 		evaluator := expr.NewEvaluator(part)
-		f.predicates = append(f.predicates, &predicate{cost: costOf(part), narrow: func(batch *vector.Batch, picks []int32) ([]int32, error) {
-			return evaluator.SelectAmong((*expr.Batch)(batch), picks)
+		f.predicates = append(f.predicates, &predicate{cost: costOf(part), narrow: func(batch *vector.Batch, selection []int32) ([]int32, error) {
+			return evaluator.SelectAmong((*expr.Batch)(batch), selection)
 		}})
 	}
-	if cutoff != nil {
-		f.addOptional(cutoff.Column, 1, func(bitmap []byte, values *vector.Vector) { cutoff.Current().Mark(bitmap, values) })
+	if topN != nil {
+		f.addOptional(topN.Column, 1, func(bitmap []byte, values *vector.Vector) { topN.Current().Mark(bitmap, values) })
 	}
 	return f
 }
@@ -92,41 +94,41 @@ func (f *Filter) addOptional(column int, cost float64, mark func(bitmap []byte, 
 	var scratch vector.Vector
 	var bitmap []byte
 	var kept []int32
-	f.predicates = append(f.predicates, &predicate{cost: cost, optional: true, narrow: func(batch *vector.Batch, picks []int32) ([]int32, error) {
-		some := picks
-		if len(picks) == batch.Len {
+	f.predicates = append(f.predicates, &predicate{cost: cost, optional: true, narrow: func(batch *vector.Batch, selection []int32) ([]int32, error) {
+		some := selection
+		if len(selection) == batch.Len {
 			some = nil
 		}
 		values, err := batch.Columns[column].Select(some, &scratch)
 		if err != nil {
 			return nil, err
 		}
-		bitmap, kept = vector.Resized(bitmap, (len(picks)+7)/8), vector.Resized(kept, len(picks))
+		bitmap, kept = vector.Resized(bitmap, (len(selection)+7)/8), vector.Resized(kept, len(selection))
 		mark(bitmap, values)
-		return kept[:simd.Compress(kept, picks, bitmap)], nil
+		return kept[:simd.Compress(kept, selection, bitmap)], nil
 	}})
 }
 
 // Select returns the selection vector of a batch.
-func (f *Filter) Select(batch *vector.Batch) (picks []int32, err error) {
+func (f *Filter) Select(batch *vector.Batch) (selection []int32, err error) {
 	const period = 16 // batches
 	f.batches++
 	if f.batches%period == 2 {
 		f.adapt()
 	}
-	picks = vector.Ascending(batch.Len)
+	selection = vector.Ascending(batch.Len)
 	for _, p := range f.predicates {
 		if p.resting > 0 {
 			p.resting--
 			continue
 		}
-		p.seen += float64(len(picks))
-		if picks, err = p.narrow(batch, picks); err != nil || len(picks) == 0 {
+		p.seen += float64(len(selection))
+		if selection, err = p.narrow(batch, selection); err != nil || len(selection) == 0 {
 			break
 		}
-		p.passed += float64(len(picks))
+		p.passed += float64(len(selection))
 	}
-	return picks, err
+	return selection, err
 }
 
 // adapt puts first the predicates that drop a row at the least cost. An optional one that passes most rows rests for a while.

@@ -11,11 +11,12 @@ import (
 	"github.com/pql/pql/internal/vector"
 )
 
-// Merge joins streams that are sorted already into one, with no sort and no spill.
+// Merge is a k-way merge: it joins streams that are sorted already into one, with no sort and no spill.
 //
 // Each stream runs ahead by a few chunks of packed rows. A morsel of the result is all rows up to the
 // least of the streams' last keys at hand, which no later row can precede. Morsels are cut one at a
-// time, and merged side by side.
+// time, and merged side by side. With 1 4 9 at hand in one stream and 2 3 6 in another, the morsel is
+// 1 2 3 4 6, and 9 waits for the second stream's next chunk.
 type Merge struct {
 	layout *Layout
 	config Config
@@ -48,7 +49,7 @@ func (m *Merge) AddInput(rank int, run func(context.Context, table.Sink) error) 
 	m.add(func(queue *flow.Queue[*Rows]) error {
 		return run(m.ctx, flow.SinkFunc[*vector.Batch](func() table.Writer {
 			encoder := newEncoder(m.layout, rank, m.config.MaxRow)
-			return &chunker[*vector.Batch]{merge: m, queue: queue, pack: encoder.encode}
+			return &streamWriter[*vector.Batch]{merge: m, queue: queue, pack: encoder.encode}
 		}))
 	})
 }
@@ -57,7 +58,7 @@ func (m *Merge) AddInput(rank int, run func(context.Context, table.Sink) error) 
 func (m *Merge) AddSorted(source flow.Source[*Sorted]) {
 	m.add(func(queue *flow.Queue[*Rows]) error {
 		return flow.Run(m.ctx, m.config.Workers, source, flow.SinkFunc[*Sorted](func() flow.Writer[*Sorted] {
-			return &chunker[*Sorted]{merge: m, queue: queue, pack: func(sorted *Sorted, use func(*Rows) error) error { return use(&sorted.Rows) }}
+			return &streamWriter[*Sorted]{merge: m, queue: queue, pack: func(sorted *Sorted, use func(*Rows) error) error { return use(&sorted.Rows) }}
 		}))
 	})
 }
@@ -82,8 +83,8 @@ func (m *Merge) add(run func(*flow.Queue[*Rows]) error) {
 	})
 }
 
-// chunker gathers one worker's packed rows into chunks.
-type chunker[T any] struct {
+// streamWriter gathers one worker's packed rows into chunks.
+type streamWriter[T any] struct {
 	merge  *Merge
 	queue  *flow.Queue[*Rows]
 	pack   func(T, func(*Rows) error) error
@@ -91,19 +92,20 @@ type chunker[T any] struct {
 	chunk  *Rows
 }
 
-func (c *chunker[T]) Begin(morsel int) { c.morsel = morsel }
+func (w *streamWriter[T]) Begin(morsel int) { w.morsel = morsel }
 
-func (c *chunker[T]) Write(ctx context.Context, item T) error {
-	return c.pack(item, func(rows *Rows) error {
+func (w *streamWriter[T]) Write(ctx context.Context, item T) error {
+	return w.pack(item, func(rows *Rows) error {
 		for _, key := range rows.keys {
-			if c.chunk == nil {
-				if c.chunk, _ = c.merge.chunks.Get(); c.chunk == nil {
-					c.chunk = new(Rows)
-				}
+			if w.chunk == nil {
+				w.chunk, _ = w.merge.chunks.Get()
 			}
-			c.chunk.add(rows, key)
-			if c.chunk.Bytes() >= c.merge.config.RangeBytes {
-				if err := c.handOver(ctx, false); err != nil {
+			if w.chunk == nil {
+				w.chunk = new(Rows)
+			}
+			w.chunk.add(rows, key)
+			if w.chunk.Bytes() >= w.merge.config.RangeBytes {
+				if err := w.handOver(ctx, false); err != nil {
 					return err
 				}
 			}
@@ -112,16 +114,17 @@ func (c *chunker[T]) Write(ctx context.Context, item T) error {
 	})
 }
 
-func (c *chunker[T]) handOver(ctx context.Context, last bool) error {
-	chunk, bytes := c.chunk, 0
-	if c.chunk = nil; chunk != nil {
+func (w *streamWriter[T]) handOver(ctx context.Context, last bool) error {
+	chunk, bytes := w.chunk, 0
+	w.chunk = nil
+	if chunk != nil {
 		bytes = cap(chunk.data)
 	}
-	return c.queue.Put(ctx, c.morsel, chunk, bytes, last)
+	return w.queue.Put(ctx, w.morsel, chunk, bytes, last)
 }
 
-func (c *chunker[T]) End(ctx context.Context) error { return c.handOver(ctx, true) }
-func (c *chunker[T]) Close(context.Context) error   { return nil }
+func (w *streamWriter[T]) End(ctx context.Context) error { return w.handOver(ctx, true) }
+func (w *streamWriter[T]) Close(context.Context) error   { return nil }
 
 // NewReader returns one worker's reader.
 func (m *Merge) NewReader() flow.Reader[*Sorted] { return &mergeReader{merge: m} }
@@ -191,7 +194,8 @@ func (r *mergeReader) Claim(ctx context.Context, morsel int) (bool, error) {
 			continue
 		}
 		end := s.chunk.Len()
-		if bound := least.chunk.key(least.chunk.Len() - 1); s != least {
+		if s != least {
+			bound := least.chunk.key(least.chunk.Len() - 1)
 			end = s.next + sort.Search(end-s.next, func(i int) bool { return s.chunk.key(s.next+i) > bound })
 		}
 		r.sorted.addRun(s.chunk, s.next, end)

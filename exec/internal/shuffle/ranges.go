@@ -38,8 +38,8 @@ func (s *Shuffle) gather(ctx context.Context, split *splitters, writers []*write
 	for _, w := range writers {
 		held += int64(w.held) * mem.BlockBytes
 		s.widest = max(s.widest, w.widest)
-		for id := range w.parts {
-			spilled += w.parts[id].bytes
+		for id := range w.buckets {
+			spilled += w.buckets[id].bytes
 		}
 	}
 	s.peakBytes.Store(max(s.peakBytes.Load(), held))
@@ -52,10 +52,10 @@ func (s *Shuffle) gather(ctx context.Context, split *splitters, writers []*write
 	for id := range ranges {
 		ranges[id].cut = split.cuts[id]
 		for _, w := range writers {
-			part := &w.parts[id]
-			ranges[id].join(keyRange{segments: part.segments, bytes: part.bytes})
-			if part.spilled.bytes > 0 {
-				ranges[id].chains = append(ranges[id].chains, part.spilled)
+			bucket := &w.buckets[id]
+			ranges[id].join(keyRange{segments: bucket.segments, bytes: bucket.bytes})
+			if bucket.spilled.bytes > 0 {
+				ranges[id].chains = append(ranges[id].chains, bucket.spilled)
 			}
 		}
 	}
@@ -85,7 +85,7 @@ func (s *Shuffle) finishWriters(ctx context.Context, writers []*writer, spillAll
 func (s *Shuffle) fitsQuota(writers []*writer) bool {
 	blocks := 0
 	for _, w := range writers {
-		if w.leased > 0 || len(w.spiller.stage) > 0 {
+		if w.leased > 0 || len(w.spiller.buffer) > 0 {
 			return false
 		}
 		blocks += w.held - len(w.free)

@@ -78,7 +78,7 @@ func (s *Sender) Flush() (err error) {
 
 // AddPacked takes a block from a [Sender] with the same layout. It is for one goroutine.
 func (s *Shuffle) AddPacked(ctx context.Context, block []byte) error {
-	in := s.takeIntake()
+	in := s.takeInputWriter()
 	defer s.idle.Put(in)
 	in.received.reset()
 	copy(in.received.extend(len(block)), block)

@@ -1,9 +1,13 @@
 // Package shuffle sorts the rows of several inputs into one stream, in fixed memory.
 //
-// It splits first and sorts after. A sample of the keys gives splitters, and each worker deals its
+// It is an external sample sort. A sample of the keys gives splitters, and each worker deals its
 // rows to the ranges between them, in blocks that spill to disk when memory runs out. A range is
 // small enough to be loaded, sorted and reduced within a core's cache, and ranges need no merge: they
-// follow one another.
+// follow one another. With the splitters 4 and 7:
+//
+//	input    8 1 5 3 9 4 2
+//	ranges   1 3 2 | 5 4 | 8 9
+//	sorted   1 2 3 | 4 5 | 8 9
 //
 // The sample affects only speed. A range that turns out too large is split again when its turn
 // comes, from a sample of its own rows. Every key is unique, so that always makes progress, even
@@ -40,16 +44,16 @@ type Config struct {
 type Shuffle struct {
 	layout *Layout
 	config Config
-	store  store
+	disk   *SpillFiles
 
-	split   atomic.Pointer[splitters] // nil until enough rows were seen
-	idle    flow.Pool[*intake]
-	mu      sync.Mutex
-	intakes []*intake
-	sample  Rows
-	sampled int64 // bytes, with the rows that the sample had no room for
+	split        atomic.Pointer[splitters] // nil until enough rows were seen
+	idle         flow.Pool[*inputWriter]
+	mu           sync.Mutex
+	inputWriters []*inputWriter
+	sample       Rows
+	sampled      int64 // bytes, with the rows that the sample had no room for
 
-	leased       atomic.Int64 // blocks, by the intakes
+	leased       atomic.Int64 // blocks, by the inputWriters
 	peakBytes    atomic.Int64
 	reserved     int64 // for early rows, while it was parked
 	widest       int   // row
@@ -59,18 +63,18 @@ type Shuffle struct {
 
 // New returns an empty shuffle, which must be closed.
 func New(layout *Layout, config Config) *Shuffle {
-	return &Shuffle{layout: layout, config: config, store: config.newStore()}
+	return &Shuffle{layout: layout, config: config, disk: NewSpillFiles(config)}
 }
 
 // Close removes the spill files.
 func (s *Shuffle) Close() error {
 	s.config.Account.Release(s.reserved)
 	s.reserved = 0
-	return s.store.close()
+	return s.disk.Close()
 }
 
 // Spilled returns the bytes written to disk so far.
-func (s *Shuffle) Spilled() int64 { return s.store.written.Load() }
+func (s *Shuffle) Spilled() int64 { return s.disk.Bytes() }
 
 // Bytes returns the size of all the rows, once the inputs have ended.
 func (s *Shuffle) Bytes() int64 { return s.bytes }
@@ -133,14 +137,14 @@ func (s *Shuffle) Sorted(ctx context.Context) (flow.Source[*Sorted], error) {
 		s.splitEarlyRows()
 	}
 	var writers []*writer
-	for _, in := range s.intakes {
+	for _, in := range s.inputWriters {
 		if err := in.start(ctx); err != nil {
 			return nil, err
 		}
 		writers = append(writers, in.writer)
 	}
-	s.intakes = nil
-	s.idle = flow.Pool[*intake]{}
+	s.inputWriters = nil
+	s.idle = flow.Pool[*inputWriter]{}
 	s.staysInQuota = s.fitsQuota(writers)
 	ranges, err := s.gather(ctx, s.split.Load(), writers)
 	for _, each := range ranges {
@@ -152,12 +156,12 @@ func (s *Shuffle) Sorted(ctx context.Context) (flow.Source[*Sorted], error) {
 // splitEarlyRows chooses the ranges of a shuffle so small that all its rows are early ones.
 func (s *Shuffle) splitEarlyRows() {
 	var bytes int64
-	for _, in := range s.intakes {
+	for _, in := range s.inputWriters {
 		bytes += int64(in.early.Bytes())
 	}
 	var sample Rows
 	ranges := s.fanOut(bytes)
-	for _, in := range s.intakes {
+	for _, in := range s.inputWriters {
 		if ranges > 1 {
 			sample.addEvery(&in.early, max(1, in.early.Len()/(ranges*sampleRows)))
 		}

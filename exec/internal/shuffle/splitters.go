@@ -16,7 +16,10 @@ const maxRanges = simd.MaxTreeKeys - 1
 // They are searched as a trie of 8-byte words. A node skips the bytes that all its splitters share
 // and compares the next word. Only where several splitters tie on that word is there a child, for the
 // keys that tie too. A splitter alone with its word is cut off after it, which moves the border a
-// little and ends the search.
+// little and ends the search. With words of two letters, the splitters url/aa1, url/aa5 and url/bc7 give:
+//
+//	root    skips "url/"   aa: see the child   bc: range 3
+//	child   skips nothing  1: range 1          5: range 2
 //
 // A splitter is a group key, so that the group stays whole, unless the group is large enough to be
 // drawn twice. Then it is a whole sort key, and cuts through the group.
@@ -44,7 +47,8 @@ type splitSlot struct {
 // two rows or more, its first and last go to different ranges.
 func chooseSplitters(sample *Rows, n int) *splitters {
 	s := &splitters{cuts: []bool{false}}
-	if n = min(n, maxRanges, sample.Len()); n < 2 {
+	n = min(n, maxRanges, sample.Len())
+	if n < 2 {
 		return s
 	}
 	new(sortkey.Sorter).Sort(sample.padded(), sample.keys)

@@ -23,8 +23,8 @@ type segment struct {
 	bytes  int
 }
 
-// part is the rows that one writer dealt to one range.
-type part struct {
+// bucket is the rows that one writer dealt to one range.
+type bucket struct {
 	open     []*mem.Block // the segment being filled; the writer has its last block as a tail
 	segments []segment
 	spilled  extent // the last of a chain
@@ -40,7 +40,7 @@ type writer struct {
 	router  router
 	spiller spiller
 	tails   [][]byte
-	parts   []part
+	buckets []bucket
 	rows    []string
 	widest  int // row
 
@@ -52,8 +52,8 @@ type writer struct {
 
 func (s *Shuffle) newWriter(split *splitters) *writer {
 	return &writer{
-		shuffle: s, router: router{splitters: split}, spiller: spiller{store: &s.store},
-		tails: make([][]byte, split.ranges()), parts: make([]part, split.ranges()),
+		shuffle: s, router: router{splitters: split}, spiller: spiller{disk: s.disk},
+		tails: make([][]byte, split.ranges()), buckets: make([]bucket, split.ranges()),
 	}
 }
 
@@ -80,8 +80,8 @@ func (w *writer) overflow(ctx context.Context, id int, row string) error {
 			return err
 		}
 	}
-	part, tail := &w.parts[id], &w.tails[id]
-	if len(part.open) >= segmentBlocks {
+	bucket, tail := &w.buckets[id], &w.tails[id]
+	if len(bucket.open) >= segmentBlocks {
 		w.seal(id)
 	}
 	for {
@@ -92,23 +92,23 @@ func (w *writer) overflow(ctx context.Context, id int, row string) error {
 		}
 		block := w.free[len(w.free)-1]
 		w.free = w.free[:len(w.free)-1]
-		part.open = append(part.open, block)
+		bucket.open = append(bucket.open, block)
 		*tail = block[:0]
 	}
 }
 
 // seal ends a range's open segment.
 func (w *writer) seal(id int) {
-	if part := &w.parts[id]; len(part.open) > 0 {
-		bytes := (len(part.open)-1)*mem.BlockBytes + len(w.tails[id])
-		part.segments = append(part.segments, segment{part.open, bytes})
-		part.bytes += int64(bytes)
-		part.open, w.tails[id] = nil, nil
+	if bucket := &w.buckets[id]; len(bucket.open) > 0 {
+		bytes := (len(bucket.open)-1)*mem.BlockBytes + len(w.tails[id])
+		bucket.segments = append(bucket.segments, segment{bucket.open, bytes})
+		bucket.bytes += int64(bytes)
+		bucket.open, w.tails[id] = nil, nil
 	}
 }
 
 func (w *writer) sealAll() {
-	for id := range w.parts {
+	for id := range w.buckets {
 		w.seal(id)
 	}
 }
@@ -160,22 +160,22 @@ func (w *writer) noteLease(blocks int) {
 
 // spill writes ranges to disk until the wanted number of blocks is free, or all are.
 func (w *writer) spill(ctx context.Context, wanted int) error {
-	for range w.parts {
+	for range w.buckets {
 		if len(w.free) >= wanted {
 			break
 		}
 		w.seal(w.nextSpill)
-		part := &w.parts[w.nextSpill]
-		for _, segment := range part.segments {
-			if err := w.spiller.add(ctx, segment, &part.spilled); err != nil {
+		bucket := &w.buckets[w.nextSpill]
+		for _, segment := range bucket.segments {
+			if err := w.spiller.add(ctx, segment, &bucket.spilled); err != nil {
 				return err
 			}
 			w.free = append(w.free, segment.blocks...)
 		}
-		if len(part.segments) > 0 {
-			part.open, part.segments = part.segments[0].blocks[:0], part.segments[:0]
+		if len(bucket.segments) > 0 {
+			bucket.open, bucket.segments = bucket.segments[0].blocks[:0], bucket.segments[:0]
 		}
-		w.nextSpill = (w.nextSpill + 1) % len(w.parts)
+		w.nextSpill = (w.nextSpill + 1) % len(w.buckets)
 	}
 	return nil
 }

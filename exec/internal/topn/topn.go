@@ -1,7 +1,9 @@
-// Package topn drops, before a sort, most of the rows that cannot be among the first few.
+// Package topn is the top-N: it drops, before a sort, most of the rows that cannot be among the first few.
 //
-// Each worker keeps a heap of the least sort keys that it has seen in each partition. A row is first screened
-// by a number that roughly follows its first key, so that few rows have their keys packed.
+// Each worker keeps a bounded max-heap of the least sort keys that it has seen in each partition. For the first 2 rows, the
+// batch 7 3 9 5 leaves 5 and 3 in the heap, and passes on those two. Of a next batch 6 4 8, only 4 gets by.
+//
+// A row is first tested by its abbreviated key, a number that roughly follows its first key, so that few have their keys packed.
 package topn
 
 import (
@@ -32,14 +34,15 @@ func New(plan *physical.TopN, space *rowstore.Space, output table.Sink) table.Si
 	}
 	return table.TakingDeferred(flow.Step(table.Materializing(output), func(next table.Writer) flow.Each[*vector.Batch] {
 		room := space.NewRoom()
-		t := &top{plan: plan, inputs: expr.NewList(inputs), partitions: hashing.New(expr.Classes(plan.Partition)), packer: newPacker(plan)}
+		w := &worker{plan: plan, inputs: expr.NewList(inputs), partitions: hashing.New(expr.Classes(plan.Partition)), packer: newPacker(plan)}
 		return func(ctx context.Context, batch *vector.Batch) error {
-			if t == nil {
+			if w == nil {
 				return next.Write(ctx, batch)
 			}
-			kept, err := t.trim(batch)
-			if bytes := t.bytes + t.partitions.Bytes(); bytes > mostBytes || !room.Fits(bytes) && !room.TryDouble(bytes) {
-				t = nil
+			kept, err := w.trim(batch)
+			bytes := w.bytes + w.partitions.Bytes()
+			if bytes > mostBytes || !room.Fits(bytes) && !room.TryDouble(bytes) {
+				w = nil // the sort gets all later rows
 			}
 			if err != nil || kept.Len == 0 {
 				return err
@@ -49,129 +52,129 @@ func New(plan *physical.TopN, space *rowstore.Space, output table.Sink) table.Si
 	}), true)
 }
 
-// entry is a row's packed sort key, and its rough number.
+// entry is a row's packed sort key, and its abbreviated key.
 type entry struct {
-	rough int64
-	key   []byte
+	abbrev int64
+	key    []byte
 }
 
 // less looks at the keys, which lie elsewhere in memory, only if it must.
 func (e entry) less(other entry) bool {
-	return e.rough < other.rough || e.rough == other.rough && bytes.Compare(e.key, other.key) < 0
+	return e.abbrev < other.abbrev || e.abbrev == other.abbrev && bytes.Compare(e.key, other.key) < 0
 }
 
-type top struct {
+type worker struct {
 	plan       *physical.TopN
 	inputs     expr.List
 	partitions *hashing.Table
 	heaps      [][]entry // by partition, with the greatest key first
-	bounds     []int64   // by partition: the rough number beyond which no row enters
+	thresholds []int64   // by partition: the abbreviated key beyond which no row enters
 	bytes      int
 
-	probe          hashing.Probe
-	memo           hashing.Memo
-	values, kept   vector.Batch
-	scratch        []vector.Vector // for the kept columns
-	roughs         []int64
-	picks, touched []int32
-	sum            int64 // of what was touched, which means nothing
-	packer         *sortkey.Packer
-	picked         vector.Batch
-	positions      vector.Vector
+	probe              hashing.Probe
+	memo               hashing.Memo
+	values, kept       vector.Batch
+	scratch            []vector.Vector // for the kept columns
+	abbrevs            []int64
+	selection, touched []int32
+	sum                int64 // of what was touched, which means nothing
+	packer             *sortkey.Packer
+	selected           vector.Batch
+	positions          vector.Vector
 }
 
-func (t *top) trim(batch *vector.Batch) (*vector.Batch, error) {
-	if err := t.inputs.Project(&t.values, batch); err != nil {
+func (w *worker) trim(batch *vector.Batch) (*vector.Batch, error) {
+	if err := w.inputs.Project(&w.values, batch); err != nil {
 		return nil, err
 	}
-	slots := t.slots()
-	order := t.values.Columns[len(t.plan.Partition):]
-	t.screen(slots, order[0])
-	if len(t.picks) == 0 {
-		t.kept.Len = 0
-		return &t.kept, nil
+	slots := w.slots()
+	order := w.values.Columns[len(w.plan.Partition):]
+	w.prefilter(slots, order[0])
+	if len(w.selection) == 0 {
+		w.kept.Len = 0
+		return &w.kept, nil
 	}
-	keys := t.pack(order, batch.Position)
+	keys := w.pack(order, batch.Position)
 	// Rows that come in the reverse of the order would each push another out, so those are taken from the end.
 	backwards := len(keys) > 1 && keys[len(keys)-1] < keys[0]
-	t.touch(slots)
+	w.touch(slots)
 	changed := false
 	for i := range keys {
 		if backwards {
 			i = len(keys) - 1 - i
 		}
-		changed = t.offer(slots[t.picks[i]], entry{t.roughs[t.picks[i]], vector.BorrowBytes(keys[i])}) || changed
+		changed = w.offer(slots[w.selection[i]], entry{w.abbrevs[w.selection[i]], vector.BorrowBytes(keys[i])}) || changed
 	}
-	kept := t.picks[:0]
-	for i, row := range t.picks {
-		if heap := t.heaps[slots[row]]; len(heap) < t.plan.Count || !heap[0].less(entry{t.roughs[row], vector.BorrowBytes(keys[i])}) {
+	kept := w.selection[:0]
+	for i, row := range w.selection {
+		if heap := w.heaps[slots[row]]; len(heap) < w.plan.Count || !heap[0].less(entry{w.abbrevs[row], vector.BorrowBytes(keys[i])}) {
 			kept = append(kept, row)
 		}
 	}
-	if changed && t.plan.TopNFilter != nil && len(t.heaps[0]) == t.plan.Count {
-		t.tighten(t.heaps[0][0].key)
+	if changed && w.plan.TopNFilter != nil && len(w.heaps[0]) == w.plan.Count {
+		w.tighten(w.heaps[0][0].key)
 	}
-	t.kept.SelectLazily(batch, kept, &t.scratch)
-	return &t.kept, nil
+	w.kept.SelectLazily(batch, kept, &w.scratch)
+	return &w.kept, nil
 }
 
-// touch loads the heaps of the picked rows into the cache, all at once.
-func (t *top) touch(slots []int32) {
-	if t.bytes <= vector.CacheBytes {
+// touch loads the heaps of the selected rows into the cache, all at once.
+func (w *worker) touch(slots []int32) {
+	if w.bytes <= vector.CacheBytes {
 		return
 	}
-	t.touched = vector.Gather(t.touched, slots, t.picks)
-	vector.Touch(t.heaps, t.touched)
-	for _, slot := range t.touched {
-		if heap := t.heaps[slot]; len(heap) > 0 {
-			t.sum += heap[0].rough
+	w.touched = vector.Gather(w.touched, slots, w.selection)
+	vector.Touch(w.heaps, w.touched)
+	for _, slot := range w.touched {
+		if heap := w.heaps[slot]; len(heap) > 0 {
+			w.sum += heap[0].abbrev
 		}
 	}
 }
 
-func (t *top) slots() []int32 {
-	slots := t.memo.Add(t.partitions, &t.probe, &t.values)
-	for len(t.heaps) < t.partitions.Len() {
-		t.heaps = append(t.heaps, nil)
-		t.bounds = append(t.bounds, math.MaxInt64)
-		t.bytes += 32
+func (w *worker) slots() []int32 {
+	slots := w.memo.Add(w.partitions, &w.probe, &w.values)
+	for len(w.heaps) < w.partitions.Len() {
+		w.heaps = append(w.heaps, nil)
+		w.thresholds = append(w.thresholds, math.MaxInt64)
+		w.bytes += 32
 	}
 	return slots
 }
 
-// screen picks the rows whose first key may be within their partition's bound.
-func (t *top) screen(slots []int32, first *vector.Vector) {
+// prefilter selects the rows whose first key may be within their partition's threshold.
+func (w *worker) prefilter(slots []int32, first *vector.Vector) {
 	flip, null := int64(0), int64(math.MinInt64)
-	if t.plan.Order[0].Descending {
+	if w.plan.Order[0].Descending {
 		flip = -1
 	}
-	if t.plan.Order[0].NullsLast {
+	if w.plan.Order[0].NullsLast {
 		null = math.MaxInt64
 	}
-	t.roughs = vector.Resized(t.roughs, len(slots))
-	t.picks = t.picks[:0]
-	sortkey.Roughly(t.roughs, first)
-	vector.Touch(t.bounds, slots)
-	for i, rough := range t.roughs {
-		rough ^= flip
+	w.abbrevs = vector.Resized(w.abbrevs, len(slots))
+	w.selection = w.selection[:0]
+	sortkey.Roughly(w.abbrevs, first)
+	vector.Touch(w.thresholds, slots)
+	for i, abbrev := range w.abbrevs {
+		abbrev ^= flip
 		if first.IsNull(i) {
-			rough = null
+			abbrev = null
 		}
-		if rough <= t.bounds[slots[i]] {
-			t.roughs[i], t.picks = rough, append(t.picks, int32(i))
+		if abbrev <= w.thresholds[slots[i]] {
+			w.abbrevs[i], w.selection = abbrev, append(w.selection, int32(i))
 		}
 	}
 }
 
 // offer puts a copy of an entry in a partition's heap, if it is among the least, and reports whether it is.
-func (t *top) offer(slot int32, e entry) bool {
-	heap, at := t.heaps[slot], 0
+func (w *worker) offer(slot int32, e entry) bool {
+	heap, at := w.heaps[slot], 0
 
 	var room []byte
 	switch {
-	case len(heap) < t.plan.Count:
+	case len(heap) < w.plan.Count:
 		heap = append(heap, entry{})
-		t.bytes += 64
+		w.bytes += 64
 		for at = len(heap) - 1; at > 0 && heap[(at-1)/2].less(e); at = (at - 1) / 2 {
 			heap[at] = heap[(at-1)/2]
 		}
@@ -189,28 +192,28 @@ func (t *top) offer(slot int32, e entry) bool {
 	default:
 		return false
 	}
-	heap[at] = entry{e.rough, append(room[:0], e.key...)}
-	t.heaps[slot] = heap
-	t.bytes += cap(heap[at].key) - cap(room)
-	if len(heap) == t.plan.Count {
-		t.bounds[slot] = heap[0].rough
+	heap[at] = entry{e.abbrev, append(room[:0], e.key...)}
+	w.heaps[slot] = heap
+	w.bytes += cap(heap[at].key) - cap(room)
+	if len(heap) == w.plan.Count {
+		w.thresholds[slot] = heap[0].abbrev
 	}
 	return true
 }
 
 // tighten tells the scan how far the first key of the wanted rows goes.
-func (t *top) tighten(key []byte) {
-	field := t.packer.Fields[0]
+func (w *worker) tighten(key []byte) {
+	field := w.packer.Fields[0]
 	read := new(vector.Vector)
 	value := new(vector.Vector)
-	t.packer.Unpack([]string{vector.Borrow(key)}, []*vector.Vector{read})
+	w.packer.Unpack([]string{vector.Borrow(key)}, []*vector.Vector{read})
 	value.Save(read, 0)
 	if !value.IsNull(0) {
-		t.plan.TopNFilter.Tighten(table.ZoneFilter{Value: value, Below: !field.Descending, Equal: true, Above: field.Descending, Null: !field.NullsLast})
+		w.plan.TopNFilter.Tighten(table.ZoneFilter{Value: value, Below: !field.Descending, Equal: true, Above: field.Descending, Null: !field.NullsLast})
 	}
 }
 
-// newPacker returns that of the sort keys. To break ties, they may end with the row's position.
+// newPacker returns the packer of the sort keys. To break ties, they may end with the row's position.
 func newPacker(plan *physical.TopN) *sortkey.Packer {
 	var fields []sortkey.Field
 	for _, key := range plan.Order {
@@ -222,12 +225,12 @@ func newPacker(plan *physical.TopN) *sortkey.Packer {
 	return sortkey.NewPacker(fields)
 }
 
-// pack returns the key of each picked row, given the position of the batch's first.
-func (t *top) pack(order []*vector.Vector, first uint64) []string {
-	t.picked.Take(&vector.Batch{Columns: order}, t.picks)
-	t.positions.Reset(vector.Int, len(t.picks))
-	for i, row := range t.picks {
-		t.positions.Ints[i] = int64(first) + int64(row)
+// pack returns the key of each selected row, given the position of the batch's first.
+func (w *worker) pack(order []*vector.Vector, first uint64) []string {
+	w.selected.Take(&vector.Batch{Columns: order}, w.selection)
+	w.positions.Reset(vector.Int, len(w.selection))
+	for i, row := range w.selection {
+		w.positions.Ints[i] = int64(first) + int64(row)
 	}
-	return t.packer.Pack(append(slices.Clip(t.picked.Columns), &t.positions), len(t.picks)).Strings
+	return w.packer.Pack(append(slices.Clip(w.selected.Columns), &w.positions), len(w.selection)).Strings
 }

@@ -54,7 +54,7 @@ type mapWriter struct {
 	held    *mapper
 }
 
-func (w *mapWriter) hold(ctx context.Context) (err error) {
+func (w *mapWriter) acquire(ctx context.Context) (err error) {
 	var ok bool
 	switch m := w.mapping; {
 	case w.held != nil:
@@ -69,7 +69,7 @@ func (w *mapWriter) hold(ctx context.Context) (err error) {
 }
 
 func (w *mapWriter) Write(ctx context.Context, batch *vector.Batch) error {
-	if err := w.hold(ctx); err != nil {
+	if err := w.acquire(ctx); err != nil {
 		return err
 	}
 	return w.with(ctx, w.held.instance, func() error { return w.held.rows.Map(batch, &w.held.code, w.held.out) })
@@ -77,7 +77,7 @@ func (w *mapWriter) Write(ctx context.Context, batch *vector.Batch) error {
 
 func (w *mapWriter) End(ctx context.Context) error {
 	if !w.mapping.Code.Parallel {
-		if err := w.hold(ctx); err != nil {
+		if err := w.acquire(ctx); err != nil {
 			return err
 		}
 		w.mapping.relay.Pass(w.morsel+1, w.held)

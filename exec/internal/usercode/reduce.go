@@ -95,7 +95,7 @@ func (w *reduceWriter) Write(ctx context.Context, sorted *shuffle.Sorted) (err e
 		more = from+size < sorted.Len()
 		chunk := w.chunker.Unpack(&sorted.Rows, from, min(from+size, sorted.Len()))
 		if held == nil {
-			if held, err = w.hold(ctx, sorted); err != nil {
+			if held, err = w.acquire(ctx, sorted); err != nil {
 				return err
 			}
 		}
@@ -126,7 +126,7 @@ func (w *reduceWriter) Write(ctx context.Context, sorted *shuffle.Sorted) (err e
 	return nil
 }
 
-func (w *reduceWriter) hold(ctx context.Context, sorted *shuffle.Sorted) (*reducer, error) {
+func (w *reduceWriter) acquire(ctx context.Context, sorted *shuffle.Sorted) (*reducer, error) {
 	r := w.reduction
 	if r.serial && w.morsel > 0 || sorted.CutBefore {
 		return r.relay.Take(ctx, w.morsel)

@@ -51,14 +51,14 @@ func (c *computation) total(ctx context.Context, call *physical.WindowCall) (res
 	})
 	source := totals.NewCursor(&c.err)
 	partition := -1
-	var picks []int
+	var wanted []int
 	return func(out *vector.Vector, rows *vector.Batch, start int) error {
-		picks = picks[:0]
+		wanted = wanted[:0]
 		for i, first := range rows.Columns[partitionStart].Ints {
 			partition += int(simd.Bit(int(first) == start+i))
-			picks = append(picks, partition)
+			wanted = append(wanted, partition)
 		}
-		source.Gather(out, 0, picks)
+		source.Gather(out, 0, wanted)
 		return nil
 	}, err
 }
@@ -66,7 +66,7 @@ func (c *computation) total(ctx context.Context, call *physical.WindowCall) (res
 // running aggregates from the start of each frame's block, which is all of a frame that starts with its partition.
 func (c *computation) running(ctx context.Context, call *physical.WindowCall, f frames) (result, error) {
 	forward, err := c.scan(ctx, call, f.blocks, false)
-	return zeroIfCounts(call, c.picking(f, forward, 0, func(_, cut, to int) int { return (to - 1) | -int(simd.Bit(cut >= to)) })), err
+	return zeroIfCounts(call, c.gathering(f, forward, 0, func(_, cut, to int) int { return (to - 1) | -int(simd.Bit(cut >= to)) })), err
 }
 
 // zeroIfCounts mends a result that is NULL over no rows.
@@ -75,19 +75,19 @@ func zeroIfCounts(call *physical.WindowCall, compute result) result {
 		return compute
 	}
 	return func(out *vector.Vector, rows *vector.Batch, start int) error {
-		defer out.DropNulls() // a row that was not picked holds a zero
+		defer out.DropNulls() // a row that was not gathered holds a zero
 		return compute(out, rows, start)
 	}
 }
 
-// twoStacks merges each frame's first part, from a backward scan, with its second.
+// twoStacks merges each frame's first part, from a backward scan, with its second. The package comment has an example.
 func (c *computation) twoStacks(ctx context.Context, call *physical.WindowCall, f frames) (result, error) {
 	backward, err := c.scan(ctx, call, f.blocks, true)
 	if err != nil {
 		return nil, err
 	}
 	last := c.rows.Len() - 1
-	front := zeroIfCounts(call, c.picking(f, backward, 0, func(from, cut, _ int) int { return (last - from) | -int(simd.Bit(from >= cut)) }))
+	front := zeroIfCounts(call, c.gathering(f, backward, 0, func(from, cut, _ int) int { return (last - from) | -int(simd.Bit(from >= cut)) }))
 	back, err := c.running(ctx, call, f)
 	merging := call.Aggregate.Merging(expr.Column(0, "", call.Aggregate.Type))
 	state := merging.NewState(ctx, c.space)
@@ -108,18 +108,22 @@ func (c *computation) twoStacks(ctx context.Context, call *physical.WindowCall, 
 	}, err
 }
 
-// slide holds each frame's rows, for an aggregate whose results cannot be merged.
+// slide keeps each frame's rows in memory, for an aggregate whose results cannot be merged.
 func (c *computation) slide(ctx context.Context, call *physical.WindowCall, f frames) result {
-	slider := call.Aggregate.NewSlider(ctx, c.space)
+	slider := call.Aggregate.NewSlider(ctx, rowstore.Urgent{Space: c.space})
 	edges := f.edges.NewCursor(&c.err)
 	ahead := c.rows.NewCursor(&c.err)
 	c.sliders = append(c.sliders, slider)
+	var part vector.Batch
+	pushed := 0
 	return func(out *vector.Vector, rows *vector.Batch, start int) (err error) {
 		eachFrame(edges, start, rows.Len, func(starts, _, ends []int64) {
 			for i := 0; i < len(starts) && err == nil; i++ {
-				for int64(ahead.End) < ends[i] && err == nil {
-					ahead.Seek(ahead.End)
-					err = slider.Push(argsOf(call, ahead.Rows))
+				// A slider keeps several copies of a row, so it gets only a small part of a chunk beyond the frame.
+				for ; int64(pushed) < ends[i] && err == nil; pushed += part.Len {
+					at := ahead.Seek(pushed)
+					count := max(int(ends[i])-pushed, ahead.Rows.Len/8)
+					err = slider.Push(argsOf(call, part.View(ahead.Rows, at, min(at+count, ahead.Rows.Len))))
 				}
 				if err = cmp.Or(err, ctx.Err()); err == nil {
 					slider.Slide(int(starts[i]), int(ends[i]))
@@ -147,7 +151,7 @@ func (c *computation) scan(ctx context.Context, call *physical.WindowCall, block
 	for i := range args {
 		args[i] = new(vector.Vector)
 	}
-	var picks, slots []int32
+	var wanted, slots []int32
 	var slot int32
 	open.Reset(1)
 	if c.states[call] != nil && total > 0 && source.Int(partitionStart, 0) < 0 {
@@ -168,16 +172,17 @@ func (c *computation) scan(ctx context.Context, call *physical.WindowCall, block
 		if c.next[call] != nil && row < c.nextStart {
 			end = min(end, c.nextStart)
 		}
-		for picks, slots = picks[:0], slots[:0]; row >= source.Start && row < end; {
+		wanted, slots = wanted[:0], slots[:0]
+		for row >= source.Start && row < end {
 			// Going backwards, a block starts at the row before one that is marked.
 			at := marks.Seek(row + max(-step, 0))
 			for starts := marks.Rows.Columns[0].Ints; uint(at) < uint(len(starts)) && row >= source.Start && row < end; row, at = row+step, at+step {
 				slot += int32(starts[at])
-				picks, slots = append(picks, int32(row-source.Start)), append(slots, slot)
+				wanted, slots = append(wanted, int32(row-source.Start)), append(slots, slot)
 			}
 		}
 		for i, arg := range call.Args {
-			args[i].Take(source.Rows.Columns[stored(arg)], picks)
+			args[i].Take(source.Rows.Columns[stored(arg)], wanted)
 		}
 		state.Reset(int(slot) + 1)
 		state.Move(0, open, 0)

@@ -135,18 +135,18 @@ func eachFrame(edges *rowstore.Cursor, start, count int, visit func(starts, cuts
 	}
 }
 
-// picking returns the result that takes, for each frame, the row of a store's column that pick gives, or for -1, NULL.
-func (c *computation) picking(f frames, store *rowstore.Store, column int, pick func(from, cut, to int) int) result {
+// gathering returns the result that takes, for each frame, the row of a store's column that rowOf gives, or for -1, NULL.
+func (c *computation) gathering(f frames, store *rowstore.Store, column int, rowOf func(from, cut, to int) int) result {
 	edges, source := f.edges.NewCursor(&c.err), store.NewCursor(&c.err)
-	var picks []int
+	var wanted []int
 	return func(out *vector.Vector, rows *vector.Batch, start int) error {
-		picks = picks[:0]
+		wanted = wanted[:0]
 		eachFrame(edges, start, rows.Len, func(starts, cuts, ends []int64) {
 			for i, from := range starts {
-				picks = append(picks, pick(int(from), int(cuts[i]), int(ends[i])))
+				wanted = append(wanted, rowOf(int(from), int(cuts[i]), int(ends[i])))
 			}
 		})
-		source.Gather(out, column, picks)
+		source.Gather(out, column, wanted)
 		return nil
 	}
 }
@@ -154,7 +154,7 @@ func (c *computation) picking(f frames, store *rowstore.Store, column int, pick 
 func (c *computation) nth(ctx context.Context, call *physical.WindowCall, f frames) (result, error) {
 	column := stored(call.Args[0])
 	n := int(call.Nth)
-	pick := func(from, _, to int) int {
+	rowOf := func(from, _, to int) int {
 		switch {
 		case to-from < n:
 			return -1
@@ -164,28 +164,28 @@ func (c *computation) nth(ctx context.Context, call *physical.WindowCall, f fram
 		return to - n
 	}
 	if !call.SkipsNulls {
-		return c.picking(f, c.rows, column, pick), nil
+		return c.gathering(f, c.rows, column, rowOf), nil
 	}
 	values, counts, err := c.withoutNulls(ctx, column)
 	starts, ends := counts.NewCursor(&c.err), counts.NewCursor(&c.err)
-	return c.picking(f, values, 0, func(from, _, to int) int { return pick(starts.Int(0, from), 0, ends.Int(0, to)) }), err
+	return c.gathering(f, values, 0, func(from, _, to int) int { return rowOf(starts.Int(0, from), 0, ends.Int(0, to)) }), err
 }
 
 // withoutNulls stores a column's values that are not NULL, and how many of them come before each row, and before the end.
 func (c *computation) withoutNulls(ctx context.Context, column int) (values, counts *rowstore.Store, err error) {
 	values, counts = c.newStore(), c.newStore()
 	var kept, before vector.Vector
-	var picks []int32
+	var wanted []int32
 	err = c.rows.Each(ctx, func(rows *vector.Batch, _ int) error {
 		before.Reset(vector.Int, rows.Len)
-		picks = picks[:0]
+		wanted = wanted[:0]
 		for i := range rows.Len {
-			before.Ints[i] = int64(values.Len() + len(picks))
+			before.Ints[i] = int64(values.Len() + len(wanted))
 			if !rows.Columns[column].IsNull(i) {
-				picks = append(picks, int32(i))
+				wanted = append(wanted, int32(i))
 			}
 		}
-		kept.Take(rows.Columns[column], picks)
+		kept.Take(rows.Columns[column], wanted)
 		return cmp.Or(appendColumn(ctx, values, &kept), appendColumn(ctx, counts, &before))
 	})
 	return values, counts, cmp.Or(err, appendColumn(ctx, counts, vector.Of(int64(values.Len()))))

@@ -1,6 +1,7 @@
 package window
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/pql/pql/dsl"
@@ -119,10 +120,7 @@ func (c *computation) findFrames(ctx context.Context, frame *physical.Frame) (fr
 	})
 	blocks.startAt(ctx, c.rows.Len()+1) // a backward scan reads the mark after its row
 	blocks.flush(ctx)
-	if err == nil {
-		err = blocks.err
-	}
-	return f, err
+	return f, cmp.Or(err, blocks.err)
 }
 
 // endOfPartition returns where the partition ends that has its first stored row at first.
@@ -148,11 +146,8 @@ type blockMarker struct {
 
 func (b *blockMarker) startAt(ctx context.Context, row int) int {
 	for ; b.rows < row; b.rows++ {
-		var mark int64
-		if b.rows == b.start {
-			mark = 1
-		}
-		if b.marks.Ints = append(b.marks.Ints, mark); len(b.marks.Ints) == vector.BatchRows {
+		b.marks.Ints = append(b.marks.Ints, simd.Bit(b.rows == b.start))
+		if len(b.marks.Ints) == vector.BatchRows {
 			b.flush(ctx)
 		}
 	}
@@ -162,7 +157,7 @@ func (b *blockMarker) startAt(ctx context.Context, row int) int {
 
 func (b *blockMarker) flush(ctx context.Context) {
 	if b.err == nil {
-		b.err = b.store.Append(ctx, &vector.Batch{Columns: []*vector.Vector{b.marks}}, 0, b.marks.Len())
+		b.err = appendColumn(ctx, b.store, b.marks)
 	}
 	b.marks.Resize(0)
 }

@@ -10,15 +10,15 @@ import (
 	"github.com/pql/pql/planner/physical"
 )
 
-// reach is how many rows before and after its own any frame needs to see, if that is bounded. An aggregate
+// overlap is how many rows before and after its own any frame needs to see, if that is bounded. An aggregate
 // from the start of the partition needs none before, since its state is handed on.
-type reach struct {
+type overlap struct {
 	before, after int64
 	peers         bool // a frame ends with the last of the row's peers
 	bounded       bool
 }
 
-func reachOf(plan *physical.Window) (r reach) {
+func overlapOf(plan *physical.Window) (r overlap) {
 	for i := range plan.Calls {
 		call := &plan.Calls[i]
 		if !call.HasFrame() {
@@ -27,7 +27,7 @@ func reachOf(plan *physical.Window) (r reach) {
 		f := &call.Frame
 		byPeers := call.Frame.Unit != dsl.Rows
 		if f.End.Unbounded || f.End.Bound != nil || byPeers && f.End.Offset != 0 || (byPeers || f.Start.Unbounded) && !isRunning(call) {
-			return reach{}
+			return overlap{}
 		}
 		r.before = max(r.before, -f.Start.Offset, -f.End.Offset)
 		r.after = max(r.after, f.Start.Offset, f.End.Offset)
@@ -48,14 +48,14 @@ type states map[*physical.WindowCall]chan aggregate.State
 // carryOver splits the work on an open partition, if it has several times the rows that both parts need.
 // c keeps those that can be computed now, and p gets a new store for the next morsel.
 func (c *computation) carryOver(ctx context.Context, p *partitions) (split bool, err error) {
-	ready := c.to - int(min(c.reach.after, int64(c.to)))
-	if c.reach.peers {
+	ready := c.to - int(min(c.overlap.after, int64(c.to)))
+	if c.overlap.peers {
 		ready = min(ready, int(p.place[peerStart]))
 	}
-	if !c.reach.bounded || int64(c.to)/4 <= c.reach.before+int64(c.to-ready) || !splitPartitions.On() {
+	if !c.overlap.bounded || int64(c.to)/4 <= c.overlap.before+int64(c.to-ready) || !splitPartitions.On() {
 		return false, nil
 	}
-	first := ready - int(c.reach.before)
+	first := ready - int(c.overlap.before)
 	end := c.to
 	old := c.rows.NewCursor(&err)
 	p.rows = c.space.NewStore()

@@ -4,10 +4,16 @@
 // finds each row's frame, one scans for each aggregate, and the last gathers the results. If no frame
 // needs rows far from its own, a large partition is instead computed in parts that overlap, side by side.
 //
-// A sliding aggregate is computed as two stacks compute a queue. A frame's edges never move back, so the rows can be cut into blocks such that every frame is the end
-// of one block and the start of the next. A backward scan of each block then gives the aggregate over
-// the first part, and a forward scan over the second. No value is ever taken out of an aggregate, so
-// that works for min and max, and sums of doubles lose no precision to rows outside the frame.
+// A sliding aggregate uses the two-stacks algorithm for a queue. A frame's edges never move back, so the rows can be cut into
+// blocks such that every frame is the end of one block and the start of the next. A backward scan of each block is the front
+// stack, and a forward scan the back stack. For max over three rows:
+//
+//	values     5 1 2 | 3 9 4
+//	backward   5 2 2 | 9 9 4
+//	forward    5 5 5 | 3 9 9
+//
+// The frame 1 2 3 is the greater of backward at its first row and forward at its last: max(2, 3). No value is ever taken out
+// of an aggregate, so that works for min and max, and sums of doubles lose no precision to rows outside the frame.
 package window
 
 import (
@@ -39,13 +45,13 @@ type sink struct {
 	program *reduce.Program
 	space   *rowstore.Space
 	output  table.Sink
-	reach   reach
+	overlap overlap
 	relay   flow.Relay[*partitions]
 }
 
 // New returns the sink for a window's sorted stream.
 func New(plan *physical.Window, program *reduce.Program, space *rowstore.Space, output table.Sink) flow.Sink[*shuffle.Sorted] {
-	return &sink{plan: plan, program: program, space: space, output: output, reach: reachOf(plan)}
+	return &sink{plan: plan, program: program, space: space, output: output, overlap: overlapOf(plan)}
 }
 
 // stored returns where a column of the plan is in a stored row.

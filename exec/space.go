@@ -13,40 +13,41 @@ import (
 	"github.com/pql/pql/planner/physical"
 )
 
-// holder is the part of an operator that holds rows or tables beyond a batch.
-type holder struct {
+// spaceOwner is embedded by each operator that keeps rows or tables beyond a batch.
+type spaceOwner struct {
 	query *Query
 	space *rowstore.Space
 }
 
 // open gives the operator room, which it is to close. Only one that ends with its stage may use that stage's working memory.
-func (h *holder) open(inStage bool) *rowstore.Space {
-	q := h.query
+func (o *spaceOwner) open(inStage bool) *rowstore.Space {
+	q := o.query
 	free := q.shuffle.Workers * q.shuffle.MaxRangeBytes / 2
 	if !inStage {
 		free = min(free, 128*mem.KiB)
 	}
-	h.space = rowstore.NewSpace(q.shuffle, int64(free))
+	o.space = rowstore.NewSpace(q.shuffle, int64(free))
 	q.spacesMu.Lock()
 	defer q.spacesMu.Unlock()
-	q.spaces = append(q.spaces, h.space)
-	return h.space
+	q.spaces = append(q.spaces, o.space)
+	return o.space
 }
 
-// hold runs an operator into a store.
-func (h *holder) hold(ctx context.Context, input operator) (*rowstore.Store, error) {
-	rows := h.open(false).NewStore()
+// materialize runs an operator into a row store.
+func (o *spaceOwner) materialize(ctx context.Context, input operator) (*rowstore.Store, error) {
+	rows := o.open(false).NewStore()
 	return rows, input.run(ctx, 0, rows.Sink())
 }
 
-func (h *holder) measure(actual *explain.Actual, _ *explain.Tree) {
-	peak, spilled := h.space.Usage()
+func (o *spaceOwner) measure(actual *explain.Actual, _ *explain.Tree) {
+	peak, spilled := o.space.Usage()
 	actual.PeakBytes += peak
 	actual.SpilledBytes += spilled
 }
 
+// topN drops most of the rows that the sort after it would not keep.
 type topN struct {
-	holder
+	spaceOwner
 	plan  *physical.TopN
 	input operator
 }
@@ -56,13 +57,14 @@ func (t *topN) run(ctx context.Context, fraction float64, sinks ...table.Sink) e
 	return cmp.Or(t.input.run(ctx, fraction, topn.New(t.plan, space, sinks[0])), space.Close())
 }
 
+// repartition cuts a few rows into many morsels, so that all workers share what follows.
 type repartition struct {
-	holder
+	spaceOwner
 	input operator
 }
 
 func (r *repartition) run(ctx context.Context, _ float64, sinks ...table.Sink) error {
-	rows, err := r.hold(ctx, r.input)
+	rows, err := r.materialize(ctx, r.input)
 	if err != nil {
 		return err
 	}

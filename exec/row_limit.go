@@ -50,7 +50,7 @@ func textOf(batch *vector.Batch, row int) (size int) {
 	return size
 }
 
-// reserveValue counts that of a subquery, which is held until the query ends, if the query's memory is capped.
+// reserveValue counts the value of a subquery, which is held until the query ends, if the query's memory is capped.
 func (q *Query) reserveValue(scalar *physical.Scalar) error {
 	const small = 4 * mem.KiB
 	bytes := int64(scalar.Cell.Value.TextBound())

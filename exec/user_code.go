@@ -13,7 +13,7 @@ import (
 func (q *Query) job(code *physical.Code, sinks []table.Sink) *usercode.Job {
 	job := &usercode.Job{Code: code, Sinks: make([]table.Sink, len(code.Outputs)), HeldBytes: q.shuffle.MaxRangeBytes / 2, Started: &q.ranUserCode}
 	copy(job.Sinks, sinks)
-	q.counted.addJob(job)
+	q.counting.addJob(job)
 	for i, target := range code.Targets {
 		if target != nil {
 			job.Sinks[i] = q.named[target]
@@ -22,6 +22,7 @@ func (q *Query) job(code *physical.Code, sinks []table.Sink) *usercode.Job {
 	return job
 }
 
+// newUserCombiner returns the step in which Go code shrinks each morsel before a shuffle.
 func (q *Query) newUserCombiner(plan *physical.CoGroup) func(table.Sink) table.Sink {
 	program := reduce.NewProgram(&plan.Stream)
 	return func(next table.Sink) table.Sink {

@@ -14,7 +14,7 @@ import (
 	"github.com/pql/pql/tuple"
 )
 
-// Merge computes a merge join from a sorted stream. In each group, the build rows come before those that stream past them.
+// Merge computes a sort-merge join from a sorted stream. In each group, the build rows come before the probe rows.
 type Merge struct {
 	Plan    *physical.Join
 	Program *reduce.Program
@@ -26,14 +26,14 @@ type Merge struct {
 
 // openGroup is the build rows of a group that has not ended.
 type openGroup struct {
-	key  string
-	held *heldGroup
+	key   string
+	large *largeGroup
 }
 
 // NewWriter returns one worker's joiner.
 func (m *Merge) NewWriter() flow.Writer[*shuffle.Sorted] {
 	output := table.NewNumbering(m.Output)
-	return &merger{Merge: m, Numbering: output, chunker: reduce.NewChunker(m.Program), prober: newProber(m.Plan, &side{rows: new(vector.Batch)}, output)}
+	return &merger{Merge: m, Numbering: output, chunker: reduce.NewChunker(m.Program), prober: newProber(m.Plan, &buildSide{rows: new(vector.Batch)}, output)}
 }
 
 type merger struct {
@@ -45,7 +45,7 @@ type merger struct {
 }
 
 func (w *merger) Write(ctx context.Context, sorted *shuffle.Sorted) (err error) {
-	w.open = (openGroup{})
+	w.open = openGroup{}
 	if sorted.CutBefore {
 		if w.open, err = w.relay.Take(ctx, w.Morsel); err != nil {
 			return err
@@ -71,24 +71,24 @@ func (w *merger) Write(ctx context.Context, sorted *shuffle.Sorted) (err error) 
 
 func (w *merger) join(ctx context.Context, chunk *tuple.Chunk) error {
 	last := int32(len(chunk.Ends) - 1)
-	before := w.open.held
+	before := w.open.large
 	build := w.prober.build
 	stillOpen := chunk.Open && chunk.Continues && last == 1
-	w.open.held = nil
+	w.open.large = nil
 	if stillOpen {
-		w.open.held = before
+		w.open.large = before
 	}
 	build.layOut(chunk.Columns[0], w.chunker.Groups(0), int(last))
-	build.ranges = w.prober.buildReacher.index(build.rows)
+	build.rangeIndex = w.prober.buildCoder.index(build.rows)
 	if before != nil {
 		before.group = int32(simd.Bit(chunk.Continues))
-		build.held = append(build.held, before)
+		build.large = append(build.large, before)
 	}
 	if chunk.Open && !stillOpen {
-		w.open.held = &heldGroup{group: last, rows: w.Space.NewStore()}
-		build.held = append(build.held, w.open.held)
+		w.open.large = &largeGroup{group: last, rows: w.Space.NewStore()}
+		build.large = append(build.large, w.open.large)
 	}
-	if err := build.hold(ctx); err != nil {
+	if err := build.storeLarge(ctx); err != nil {
 		return err
 	}
 	groups := w.chunker.Groups(1)
@@ -98,29 +98,29 @@ func (w *merger) join(ctx context.Context, chunk *tuple.Chunk) error {
 	return w.endGroups(ctx, before)
 }
 
-// endGroups yields the build rows of the groups that ended, and frees one that was held.
-func (w *merger) endGroups(ctx context.Context, held *heldGroup) error {
-	if held != nil {
-		defer held.rows.Free()
+// endGroups yields the build rows of the groups that ended, and frees one that was large.
+func (w *merger) endGroups(ctx context.Context, large *largeGroup) error {
+	if large != nil {
+		defer large.rows.Free()
 	}
 	if w.Plan.BuildYields == physical.NoRows {
 		return nil
 	}
 	build, groups := w.prober.build, w.chunker.Groups(0)
-	isHeld := func(row int) bool { return build.isHeld(groups[row]) } // it is the held copy that counts
-	if err := w.prober.yieldBuildRows(ctx, build.rows, 0, build.rows.Len, build.matched.has, isHeld); err != nil || held == nil {
+	isLarge := func(row int) bool { return build.isLarge(groups[row]) } // it is the stored copy that counts
+	if err := w.prober.yieldBuildRows(ctx, build.rows, 0, build.rows.Len, build.matched.has, isLarge); err != nil || large == nil {
 		return err
 	}
-	return held.rows.Each(ctx, func(rows *vector.Batch, start int) error {
-		return w.prober.yieldBuildRows(ctx, rows, 0, rows.Len, func(row int) bool { return held.allMatched || held.matched.has(start+row) }, nil)
+	return large.rows.Each(ctx, func(rows *vector.Batch, start int) error {
+		return w.prober.yieldBuildRows(ctx, rows, 0, rows.Len, func(row int) bool { return large.allMatched || large.matched.has(start+row) }, nil)
 	})
 }
 
 // layOut makes s the given rows, whose groups rise from 1 to last.
-func (s *side) layOut(columns []*vector.Vector, groups []int32, last int) {
+func (s *buildSide) layOut(columns []*vector.Vector, groups []int32, last int) {
 	s.rows.Columns = columns
 	s.rows.Len = len(groups)
-	s.held = s.held[:0]
+	s.large = s.large[:0]
 	s.starts = vector.Resized(s.starts, last+2)
 	countStarts(s.starts, groups)
 	s.matched.reset(len(groups))
@@ -137,13 +137,13 @@ func countStarts(starts, groups []int32) {
 	}
 }
 
-// hold moves the rows of the held groups to their stores.
-func (s *side) hold(ctx context.Context) error {
-	for _, held := range s.held {
-		if err := held.rows.Append(ctx, s.rows, int(s.starts[held.group]), int(s.starts[held.group+1])); err != nil {
+// storeLarge moves the rows of the large groups to their stores.
+func (s *buildSide) storeLarge(ctx context.Context) error {
+	for _, large := range s.large {
+		if err := large.rows.Append(ctx, s.rows, int(s.starts[large.group]), int(s.starts[large.group+1])); err != nil {
 			return err
 		}
-		held.matched.grow(held.rows.Len())
+		large.matched.grow(large.rows.Len())
 	}
 	return nil
 }

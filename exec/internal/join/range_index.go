@@ -12,30 +12,35 @@ import (
 	"github.com/pql/pql/planner/physical"
 )
 
-// ranges finds the build rows that may meet a join's first two inequalities, as those of BETWEEN are.
+// rangeIndex finds the build rows that may meet a join's first two inequalities, as those of BETWEEN are.
 // It only spares the condition some pairs, so it may be rough, and may give up.
 //
-// A tree above the rows has the greatest reach of every eight, and of every eight of those, and so on. A search skips
-// each part that falls short, which is most of them if each group's rows are sorted by the first inequality.
-type ranges struct {
-	levels [][]reach
-	// edges, if the rows are sorted so, has the first reach of each, and the greatest second one from there to the
+// It is an augmented interval tree, kept in arrays. A node has the greatest range key of eight rows, or of eight nodes. A search
+// skips each node that falls short, which is most of them if each group's rows are sorted by the first inequality.
+//
+// For x BETWEEN low AND high, a build row's range key is (-low, high), and a probe row's (-x, x). With two rows to a node:
+//
+//	rows    20..25  12..30 | 5..9  1..3
+//	nodes   12..30         | 1..9          x = 14 skips the second node, and finds 12..30 under the first
+type rangeIndex struct {
+	levels [][]rangeKey
+	// edges, if the rows are sorted so, has the first range key of each, and the greatest second one from there to the
 	// end of its group. Both can be searched by halves, which leaves the tree only rows that overlap others.
-	edges []reach
+	edges []rangeKey
 }
 
 const (
 	fanBits = 3
-	// rangeBytesPerRow is for a row's reach in the edges and in the tree, and for sorting it.
+	// rangeBytesPerRow is for a row's range key in the edges and in the tree, and for sorting it.
 	rangeBytesPerRow = 48
 )
 
-// sortedRanges changes the places of rows within their groups. It returns nil if it gives up.
-func sortedRanges(ctx context.Context, plan *physical.Join, rows *rowstore.Store, starts, places []int32) (*ranges, error) {
-	reacher := newReacher(plan, false)
-	byRow := make([]reach, 0, rows.Len())
+// newSortedRangeIndex changes the places of rows within their groups. It returns nil if it gives up.
+func newSortedRangeIndex(ctx context.Context, plan *physical.Join, rows *rowstore.Store, starts, places []int32) (*rangeIndex, error) {
+	rangeCoder := newRangeCoder(plan, false)
+	byRow := make([]rangeKey, 0, rows.Len())
 	err := rows.Each(ctx, func(batch *vector.Batch, _ int) error {
-		byRow = append(byRow, reacher.of(batch)...)
+		byRow = append(byRow, rangeCoder.of(batch)...)
 		return nil
 	})
 	if err != nil || len(byRow) < rows.Len() {
@@ -45,7 +50,7 @@ func sortedRanges(ctx context.Context, plan *physical.Join, rows *rowstore.Store
 		first int64
 		row   int
 	}
-	entries, level := make([]entry, len(places)), make([]reach, len(places))
+	entries, level := make([]entry, len(places)), make([]rangeKey, len(places))
 	for row, place := range places {
 		entries[place] = entry{byRow[row][0], row}
 	}
@@ -55,7 +60,7 @@ func sortedRanges(ctx context.Context, plan *physical.Join, rows *rowstore.Store
 	for place, e := range entries {
 		places[e.row], level[place] = int32(place), byRow[e.row]
 	}
-	r := &ranges{edges: byRow}
+	r := &rangeIndex{edges: byRow}
 	copy(r.edges, level)
 	for group := 1; group < len(starts); group++ {
 		for place := starts[group] - 2; place >= starts[group-1]; place-- {
@@ -67,23 +72,25 @@ func sortedRanges(ctx context.Context, plan *physical.Join, rows *rowstore.Store
 }
 
 // build makes the tree above some rows, of which there must be one. It reuses its memory.
-func (r *ranges) build(level []reach) {
-	for r.levels = append(r.levels[:0], level); len(level) > 1; r.levels[len(r.levels)-1] = level {
+func (r *rangeIndex) build(level []rangeKey) {
+	r.levels = append(r.levels[:0], level)
+	for len(level) > 1 {
 		r.levels = vector.Resized(r.levels, len(r.levels)+1)
 		above := r.levels[len(r.levels)-1][:0]
 		for part := range slices.Chunk(level, 1<<fanBits) {
 			most := part[0]
 			for _, each := range part {
-				most = reach{max(most[0], each[0]), max(most[1], each[1])}
+				most = rangeKey{max(most[0], each[0]), max(most[1], each[1])}
 			}
 			above = append(above, most)
 		}
 		level = above
+		r.levels[len(r.levels)-1] = level
 	}
 }
 
-// top returns a reach that covers whatever any row does. r may be nil.
-func (r *ranges) top() reach {
+// top returns a range key that covers whatever any row does. r may be nil.
+func (r *rangeIndex) top() rangeKey {
 	if r == nil {
 		return greatest
 	}
@@ -91,7 +98,7 @@ func (r *ranges) top() reach {
 }
 
 // narrow returns the part of a group outside which no row covers a probe row. Its two searches take no branch.
-func (r *ranges) narrow(probe reach, from, to int32) (start, end int32) {
+func (r *rangeIndex) narrow(probe rangeKey, from, to int32) (start, end int32) {
 	edges := r.edges[from:to]
 	short := 0
 	long := 0
@@ -106,7 +113,7 @@ func (r *ranges) narrow(probe reach, from, to int32) (start, end int32) {
 }
 
 // next returns the first run of places from from to to whose rows cover a probe row. It is empty if there is none.
-func (r *ranges) next(probe reach, from, to int32) (start, end int32) {
+func (r *rangeIndex) next(probe rangeKey, from, to int32) (start, end int32) {
 	at, rows := uint(from), r.levels[0]
 	for level := r.climb(at); at < uint(to); {
 		shift := uint(level*fanBits) & 63
@@ -118,7 +125,10 @@ func (r *ranges) next(probe reach, from, to int32) (start, end int32) {
 		at = i << shift
 		if i > last {
 			level = r.climb(at)
-		} else if level--; level < 0 {
+			continue
+		}
+		level--
+		if level < 0 {
 			break
 		}
 	}
@@ -130,6 +140,6 @@ func (r *ranges) next(probe reach, from, to int32) (start, end int32) {
 }
 
 // climb returns the highest level at which a node starts at a place.
-func (r *ranges) climb(place uint) int {
+func (r *rangeIndex) climb(place uint) int {
 	return min(bits.TrailingZeros(place)/fanBits, len(r.levels)-1)
 }
