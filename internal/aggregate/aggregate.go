@@ -1,8 +1,9 @@
-// Package aggregate binds calls of aggregate functions, and folds rows into their states.
+// Package aggregate binds calls of aggregate functions, and accumulates rows in their states.
 //
 // A function that users call is an expression over primitive aggregates: avg is a sum over a count, and a
 // sum of doubles is an exact sum, rounded. The result of most primitives is also their partial state, so
-// the results for parts of a group can be merged in any order. The others are holistic.
+// the results for parts of a group can be merged in any order. The others, such as median, are holistic:
+// they need all of a group's rows at once.
 package aggregate
 
 import (
@@ -30,14 +31,14 @@ type Aggregate struct {
 	whole *Aggregate
 }
 
-// primitive is a way to fold rows.
+// primitive is a way to accumulate rows.
 type primitive struct {
 	newState func(a *Aggregate) State
 	// newHolding stands in for newState where the state asks for its memory.
 	newHolding func(a *Aggregate, memory Memory) State
 	// merging returns the aggregate that merges results. It is nil if they cannot be merged.
 	merging func(a *Aggregate, partial *expr.Expr) *Aggregate
-	// ranks, if it is not nil, picks the rows that count for each of shares.
+	// ranks, if it is not nil, chooses the rows that count for each of shares.
 	ranks  ranker
 	shares []float64
 	// sketchBytes is about the most that a slot takes, if it holds a sketch.
@@ -54,8 +55,10 @@ func newAggregate(name string, t types.Type, p *primitive, args ...*expr.Expr) *
 	return &Aggregate{Name: name, Args: args, Type: t, primitive: p, own: len(args)}
 }
 
-func mergedBy(name string, p *primitive) func(*Aggregate, *expr.Expr) *Aggregate {
-	return func(a *Aggregate, partial *expr.Expr) *Aggregate { return newAggregate(name, a.Type, p, partial) }
+// mergeWith makes merger the primitive that merges the partial results of another, and its own.
+func mergeWith(name string, merger, other *primitive) {
+	merger.merging = func(a *Aggregate, partial *expr.Expr) *Aggregate { return newAggregate(name, a.Type, merger, partial) }
+	other.merging = merger.merging
 }
 
 // Equal reports whether two aggregates are the same computation.
@@ -97,7 +100,8 @@ func (a *Aggregate) OverDistinctRows() *Aggregate {
 		return nil
 	}
 	plain := a.With(slices.Concat(a.Args[:a.own], a.sortKeys()))
-	plain.Distinct, plain.single = false, a.single && a.Order != nil
+	plain.Distinct = false
+	plain.single = a.single && a.Order != nil
 	return plain
 }
 

@@ -13,7 +13,7 @@ import (
 )
 
 // bag is the state of a holistic aggregate. It collects each group's rows, and sorts them when the result is read.
-// A group that outgrows its memory is sorted in runs on disk, which are merged.
+// A group that outgrows its memory gets an external merge sort: it is spilled in sorted runs, which a heap merges.
 type bag[T item] struct {
 	aggregate *Aggregate
 	ctx       context.Context
@@ -38,8 +38,11 @@ type collected[T item] struct {
 // block reads some items of a run.
 type block func(buffer []byte) ([]byte, error)
 
-// A group takes freeBytes with no grant. A merge holds one block of each run.
-const freeBytes, blockBytes = 256 * mem.KiB, 16 * mem.KiB
+// A group takes freeBytes with no reservation. A merge holds one block of each run.
+const (
+	freeBytes  = 256 * mem.KiB
+	blockBytes = 16 * mem.KiB
+)
 
 func newBag[T item](ctx context.Context, a *Aggregate, memory Memory, c codec[T]) *bag[T] {
 	return &bag[T]{aggregate: a, ctx: ctx, memory: memory, feeder: newFeeder(ctx, a, memory, c)}
@@ -59,7 +62,8 @@ func (b *bag[T]) Reset(n int) {
 		}
 	}
 	clear(b.groups)
-	b.groups, b.bytes = b.groups[:0], 0
+	b.groups = b.groups[:0]
+	b.bytes = 0
 	b.Grow(n)
 }
 
@@ -112,7 +116,9 @@ func (b *bag[T]) account(group *collected[T], added []T) error {
 			bytes += b.size(added[i])
 		}
 	}
-	group.count, group.bytes, b.bytes = group.count+len(added), group.bytes+bytes, b.bytes+bytes
+	group.count += len(added)
+	group.bytes += bytes
+	b.bytes += bytes
 	free := fastpath.Threshold(freeBytes, 200)
 	if group.bytes <= free+int(group.held) {
 		return nil
@@ -129,12 +135,14 @@ func (b *bag[T]) spill(group *collected[T]) error {
 	var run []block
 	var data []byte
 	for i, item := range group.items {
-		if data = b.pack(data, item); len(data) >= blockBytes || i == len(group.items)-1 {
+		data = b.pack(data, item)
+		if len(data) >= blockBytes || i == len(group.items)-1 {
 			read, err := b.memory.Spill(b.ctx, data)
 			if err != nil {
 				return err
 			}
-			run, data = append(run, read), data[:0]
+			run = append(run, read)
+			data = data[:0]
 		}
 	}
 	clear(group.items)
@@ -253,8 +261,11 @@ func (b *bag[T]) merged(group *collected[T], err *error) iter.Seq[T] {
 		// refill reports whether a run has an item at hand.
 		refill := func(r *runCursor[T]) bool {
 			if len(r.items) == 0 && len(r.blocks) > 0 && *err == nil {
-				if buffer, *err = r.blocks[0](buffer); *err == nil {
-					r.items, r.blocks, *err = b.unpack(nil, buffer), r.blocks[1:], b.ctx.Err()
+				buffer, *err = r.blocks[0](buffer)
+				if *err == nil {
+					r.items = b.unpack(nil, buffer)
+					r.blocks = r.blocks[1:]
+					*err = b.ctx.Err()
 				}
 			}
 			return len(r.items) > 0

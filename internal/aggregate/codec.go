@@ -42,11 +42,8 @@ func (c *numberCodec) encode(args []*vector.Vector, _ func(int) int) []int64 {
 	return sortkey.ToIntegers(args[0], &c.scratch)
 }
 
-func (c *numberCodec) decode(items []int64) (args []*vector.Vector) {
-	for values := sortkey.FromIntegers(items, c.class); len(args) < c.own; {
-		args = append(args, values)
-	}
-	return args
+func (c *numberCodec) decode(items []int64) []*vector.Vector {
+	return slices.Repeat([]*vector.Vector{sortkey.FromIntegers(items, c.class)}, c.own)
 }
 
 func (*numberCodec) key(item int64) int64 { return item }
@@ -74,10 +71,12 @@ type rowCodec struct {
 }
 
 func newRowCodec(a *Aggregate) codec[string] {
-	c, unordered := new(rowCodec), len(a.Args)-len(a.Order)
+	c := new(rowCodec)
+	unordered := len(a.Args) - len(a.Order)
 	var fields []sortkey.Field
 	add := func(place int, order types.Order) {
-		fields, c.places = append(fields, sortkey.Field{Class: a.Args[place].Type.Class(), Order: order}), append(c.places, place)
+		fields = append(fields, sortkey.Field{Class: a.Args[place].Type.Class(), Order: order})
+		c.places = append(c.places, place)
 	}
 	for i, order := range a.Order {
 		add(unordered+i, order)

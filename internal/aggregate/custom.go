@@ -33,9 +33,8 @@ func Custom(name string, code tuple.Aggregate) (*Function, error) {
 		if b.call.Running || b.call.Order != nil { // its rows come in order, and its state need not be stored
 			return b.use("Go "+name, result.Type, c.primitive(addsToResult), args...)
 		}
-		adding, merging := c.primitive(addsToState), c.primitive(mergesStates)
-		adding.merging = mergedBy("merge Go "+name, merging)
-		merging.merging = adding.merging
+		adding := c.primitive(addsToState)
+		mergeWith("merge Go "+name, c.primitive(mergesStates), adding)
 		return b.Keep(gives.Call(b.use("state of Go "+name, typed.Type, adding, args...)))
 	}}, nil
 }
@@ -63,7 +62,7 @@ func (c *custom) primitive(role customRole) *primitive {
 	}
 	return &primitive{
 		growing: true, keepsNulls: true, ordered: role == addsToResult, newHolding: newHolding,
-		newState: func(a *Aggregate) State { return newHolding(a, callersMemory{}) },
+		newState: func(a *Aggregate) State { return newHolding(a, unlimitedMemory{}) },
 	}
 }
 

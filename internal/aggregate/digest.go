@@ -20,6 +20,8 @@ import (
 // bits as leave at most [exactValues] buckets. So buckets widen with their distance from zero, as in HdrHistogram, an
 // outlier costs only one, and values that lie close together, as a year's timestamps do, get them all.
 // Unlike a t-digest, it is the same whatever order the values came in.
+//
+// With three leading bits kept, 5 (101) has a bucket to itself, 40 to 47 (101xxx) share one, and so do 640 to 767.
 type digest struct {
 	isFloat bool
 	dropped int // of 64 bits

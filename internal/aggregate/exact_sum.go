@@ -11,7 +11,7 @@ import (
 	"github.com/pql/pql/internal/vector"
 )
 
-// A sum of doubles is kept exactly, and rounded once at the end, so it has the same bits in any order.
+// A sum of doubles is kept exactly, in fixed point, and rounded once at the end, so it has the same bits in any order.
 //
 // Each slot is a 128-bit count of some unit, a power of two that suits the data: for prices up to 10^5 it is
 // 2^-64, and 19.99 is a whole number of those. Adding a row is then two conversions and an integer addition.
@@ -24,10 +24,7 @@ var (
 	roundFunc  = expr.Step("round exact sum", expr.Safe)
 )
 
-func init() {
-	exactSum.merging = mergedBy("merge sum", exactMerge)
-	exactMerge.merging = exactSum.merging
-}
+func init() { mergeWith("merge sum", exactMerge, exactSum) }
 
 func (b *binder) exactSum(arg *expr.Expr) *expr.Expr { return b.use("sum", types.Bytes, exactSum, arg) }
 
@@ -86,7 +83,8 @@ func (s *exactSums) tune(values *vector.Vector) {
 	}
 	if largest > 0 {
 		_, top := math.Frexp(largest)
-		s.unit, s.tuned = int32(max(-1000, min((top+15)&^7-fastBits, 900))), true
+		s.unit = int32(max(-1000, min((top+15)&^7-fastBits, 900)))
+		s.tuned = true
 	}
 }
 
@@ -249,7 +247,8 @@ func (s *exactSums) add(slot *exactSlot, n fixed) {
 
 func (s *exactSums) remainderOf(slot *exactSlot) *remainder {
 	if slot.rest < 2 {
-		s.rests, slot.rest = append(s.rests, new(remainder)), int32(len(s.rests)+2)
+		slot.rest = int32(len(s.rests) + 2)
+		s.rests = append(s.rests, new(remainder))
 		s.rests[slot.rest-2].finite.SetPrec(allBits)
 	}
 	return s.rests[slot.rest-2]
@@ -264,12 +263,12 @@ func (n fixed) pack(dst []byte) []byte {
 }
 
 func (s *exactSums) read(out *vector.Vector, row int, index int32) {
-	slot, le := &s.slots[index], binary.LittleEndian
+	slot := &s.slots[index]
 	packed := fixed{slot.low, slot.high, slot.unit}.pack(out.Room(packedFixed))
 	if slot.rest >= 2 {
 		rest := s.rests[slot.rest-2]
 		finite, _ := rest.finite.GobEncode() // it cannot fail
-		packed = append(le.AppendUint64(packed, math.Float64bits(rest.other)), finite...)
+		packed = append(binary.LittleEndian.AppendUint64(packed, math.Float64bits(rest.other)), finite...)
 	}
 	out.Strings[row] = out.Keep(packed)
 	if slot.rest == 0 {
@@ -278,7 +277,8 @@ func (s *exactSums) read(out *vector.Vector, row int, index int32) {
 }
 
 func unpackExact(packed string) (e exact) {
-	data, le := vector.BorrowBytes(packed), binary.LittleEndian
+	le := binary.LittleEndian
+	data := vector.BorrowBytes(packed)
 	e.fixed = fixed{le.Uint64(data), int64(le.Uint64(data[8:])), int32(int16(le.Uint16(data[16:])))}
 	if len(data) > packedFixed {
 		e.rest = &remainder{other: math.Float64frombits(le.Uint64(data[packedFixed:]))}

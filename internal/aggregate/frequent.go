@@ -11,7 +11,9 @@ import (
 )
 
 // frequencies is a sketch for the commonest value. It counts each value while they are few. Then it hashes each to one
-// cell in each of two tables, as a count-min sketch does, and every cell holds a Boyer–Moore vote among its values.
+// cell in each of two tables, as a count-min sketch does, and every cell holds a Boyer–Moore vote among its values:
+// a row adds a vote if it has the candidate and else takes one, and at no votes it becomes the candidate. So after
+// a, b, c, c the candidate is c, with two votes of a count of four.
 //
 // A cell's count is an upper bound for its values, and its votes are a lower bound for its candidate, which can prove
 // that to be the commonest. Votes depend on the order of the rows, and counts do not. So a proof is sought only

@@ -127,21 +127,26 @@ func (b *binder) ordered(arg *expr.Expr) *expr.Expr { return b.Keep(arg, expr.Ch
 func (b *binder) use(name string, t types.Type, p *primitive, args ...*expr.Expr) *expr.Expr {
 	a := newAggregate(name, t, p)
 	for _, arg := range args {
-		a.Args, a.own = append(a.Args, expr.Settled(arg)), a.own+1
+		a.Args = append(a.Args, expr.Settled(arg))
 	}
-	if a.Distinct = b.call.Distinct && !p.ignoresDuplicates; a.Distinct {
+	a.own = len(args)
+	a.Distinct = b.call.Distinct && !p.ignoresDuplicates
+	if a.Distinct {
 		for _, given := range b.given {
-			if given = expr.Settled(given); !slices.ContainsFunc(a.Args, given.Equal) {
+			given = expr.Settled(given)
+			if !slices.ContainsFunc(a.Args, given.Equal) {
 				a.Args = append(a.Args, given)
 			}
 		}
 	}
 	switch {
 	case p.ranks != nil:
-		a.Args, a.Order = append(a.Args, expr.Canonical(a.Args[0])), []types.Order{{}}
+		a.Args = append(a.Args, expr.Canonical(a.Args[0]))
+		a.Order = []types.Order{{}}
 	case p.ordered:
 		for i, key := range b.call.SortKeys {
-			a.Args, a.Order = append(a.Args, b.filtered(key)), append(a.Order, b.call.Order[i])
+			a.Args = append(a.Args, b.filtered(key))
+			a.Order = append(a.Order, b.call.Order[i])
 		}
 	}
 	differs := func(arg *expr.Expr) bool { return !arg.Equal(a.Args[0]) }

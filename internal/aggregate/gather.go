@@ -11,7 +11,7 @@ import (
 )
 
 // Some aggregates need all their values, which can still be gathered by group before a sort. That then moves one long row
-// in place of many. A holistic aggregate of one number takes them in any order. Lists and texts are joined, in order.
+// in place of many. A holistic aggregate of one number takes them in any order. Lists and texts are concatenated, in order.
 
 var (
 	gathering = &primitive{growing: true, newState: func(*Aggregate) State { return new(gathered) }}
@@ -25,7 +25,7 @@ func (a *Aggregate) Gathering() *Aggregate {
 	case a.single:
 		return newAggregate("gather", types.Bytes, gathering, a.Args[0])
 	case a.Collects():
-	case a.primitive == listing, a.primitive == joining && a.Args[1].IsConstant():
+	case a.primitive == listing, a.primitive == concatenating && a.Args[1].IsConstant():
 		return a
 	}
 	return nil
@@ -35,9 +35,9 @@ func (a *Aggregate) Gathering() *Aggregate {
 func (a *Aggregate) OverGathered(parts *expr.Expr) *Aggregate {
 	switch a.primitive {
 	case listing:
-		return newAggregate(a.Name, a.Type, joining, parts, expr.Null(types.String))
-	case joining:
-		return newAggregate(a.Name, a.Type, joining, parts, a.Args[1])
+		return newAggregate(a.Name, a.Type, concatenating, parts, expr.Null(types.String))
+	case concatenating:
+		return newAggregate(a.Name, a.Type, concatenating, parts, a.Args[1])
 	}
 	over := newAggregate(a.String()+" of ", a.Type, unpacking, parts)
 	over.whole = a
@@ -52,7 +52,11 @@ type slotLog struct {
 	present        present[int64]
 }
 
-func (l *slotLog) clear() { l.slots, l.values, l.sorted = l.slots[:0], l.values[:0], l.sorted[:0] }
+func (l *slotLog) clear() {
+	l.slots = l.slots[:0]
+	l.values = l.values[:0]
+	l.sorted = l.sorted[:0]
+}
 
 // add skips the rows where in is NULL.
 func (l *slotLog) add(slots []int32, values []int64, in *vector.Vector) {

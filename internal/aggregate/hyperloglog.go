@@ -13,6 +13,8 @@ import (
 
 // hyperLogLog counts distinct hashes: one by one while they are few, and then by the longest run of zeros among those
 // of each register. Its standard error is then 1.04 over the root of their number, or 1.15%.
+// A hash's first bits choose its register. One hash in 2^5 ends in five zeros, so a register that has met such a run
+// has met about 32 hashes, however often each came.
 type hyperLogLog struct {
 	few       keySet
 	registers *registers // or nil

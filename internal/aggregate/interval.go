@@ -8,7 +8,10 @@ import (
 	"github.com/pql/pql/internal/vector"
 )
 
-var partFunc, intervalFunc = &expr.Function{Name: "part of interval"}, expr.Step("interval of sums", expr.Overflows)
+var (
+	partFunc     = &expr.Function{Name: "part of interval"}
+	intervalFunc = expr.Step("interval of sums", expr.Overflows)
+)
 
 // intervalTotal sums each part of an interval on its own, and divides by a count. As in DuckDB, what is left of
 // months goes to the days, and what is left of those to the time.
@@ -32,7 +35,8 @@ func (b *binder) intervalTotal(count *expr.Expr) *expr.Expr {
 			var whole vector.Int128
 			whole, left = scalar.Divide(args[i].Wides[row].Add(left.Mul(scalar.Widen(perUnit))), scalar.Widen(args[3].Ints[row]))
 			short, ok := scalar.Narrow(whole)
-			parts[i], fits = short, fits && ok
+			parts[i] = short
+			fits = fits && ok
 		}
 		packed, ok := vector.Interval{Months: parts[0], Days: parts[1], Micros: parts[2]}.Pack()
 		if !ok || !fits {

@@ -69,9 +69,11 @@ type moments struct {
 
 func (b *binder) moments() moments {
 	isInt := func(arg *expr.Expr) bool { return arg.Type.Kind == types.KindInt }
-	m, t := moments{binder: b}, types.Double
+	m := moments{binder: b}
+	t := types.Double
 	if isInt(b.args[0]) && isInt(b.args[len(b.args)-1]) && sumIntMoments.On() {
-		m.areInts, t = true, types.Long
+		m.areInts = true
+		t = types.Long
 	}
 	for i := range b.args {
 		m.values = append(m.values, b.want(i, t))
@@ -85,10 +87,12 @@ func (b *binder) moments() moments {
 }
 
 var (
-	pairedFunc, covarianceFunc, rootFunc = expr.Step("paired", expr.Safe), &expr.Function{Name: "covariance"}, &expr.Function{Name: "root"}
-	productErrorFunc                     = &expr.Function{Name: "product error"}
-	asExactFunc                          = expr.Step("as exact sum", expr.Safe)
-	sumIntMoments                        = fastpath.New("sum the moments of ints as ints")
+	pairedFunc       = expr.Step("paired", expr.Safe)
+	covarianceFunc   = &expr.Function{Name: "covariance"}
+	rootFunc         = &expr.Function{Name: "root"}
+	productErrorFunc = &expr.Function{Name: "product error"}
+	asExactFunc      = expr.Step("as exact sum", expr.Safe)
+	sumIntMoments    = fastpath.New("sum the moments of ints as ints")
 )
 
 // sum returns that of a value or a product, as an exact sum.

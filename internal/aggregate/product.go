@@ -26,18 +26,17 @@ const (
 )
 
 var (
-	logarithmFunc, productFunc = &expr.Function{Name: "logarithm"}, &expr.Function{Name: "product"}
-	factorFlags                = &primitive{newState: inColumns(flagFactors)}
-	flagMerge                  = &primitive{newState: inColumns(mergeFlags)}
+	logarithmFunc = &expr.Function{Name: "logarithm"}
+	productFunc   = &expr.Function{Name: "product"}
+	factorFlags   = &primitive{newState: inColumns(flagFactors)}
+	flagMerge     = &primitive{newState: inColumns(mergeFlags)}
 )
 
-func init() {
-	factorFlags.merging = mergedBy("merge signs", flagMerge)
-	flagMerge.merging = factorFlags.merging
-}
+func init() { mergeWith("merge signs", flagMerge, factorFlags) }
 
 func bindProduct(b *binder) *expr.Expr {
-	factor, wide := b.want(0, types.Double), types.Decimal(types.MaxPrecision, 0)
+	factor := b.want(0, types.Double)
+	wide := types.Decimal(types.MaxPrecision, 0)
 	sum := b.use("sum", wide, wideSum, logarithmFunc.Apply(wide, logarithms, factor))
 	return productFunc.Apply(types.Double, expr.Each(func(_ *vector.Vector, args []*vector.Vector, i int) (float64, error) {
 		return productOf(args[0].Wides[i], args[1].Ints[i]), nil
@@ -57,14 +56,14 @@ func flagsOf(x float64) int64 {
 	return sign | hasInfinity
 }
 
-func combined(a, b int64) int64 { return (a | b) ^ a&b&isNegative }
+func mergedFlags(a, b int64) int64 { return (a | b) ^ a&b&isNegative }
 
 func flagFactors(s *columns, slots []int32, args []*vector.Vector, running *vector.Vector) error {
 	f, in := newTyped[int64](s, running), args[0]
 	if running == nil && !in.HasNulls() {
 		for i, x := range in.Floats[:len(slots)] {
 			if flags := flagsOf(x); flags != 0 {
-				f.values[slots[i]] = combined(f.values[slots[i]], flags)
+				f.values[slots[i]] = mergedFlags(f.values[slots[i]], flags)
 			}
 		}
 		f.result.SetAllValid(slots)
@@ -72,7 +71,7 @@ func flagFactors(s *columns, slots []int32, args []*vector.Vector, running *vect
 	}
 	for i, slot := range slots {
 		if !in.IsNull(i) {
-			f.set(slot, combined(f.values[slot], flagsOf(in.Floats[i])))
+			f.set(slot, mergedFlags(f.values[slot], flagsOf(in.Floats[i])))
 		}
 		f.record(i, slot)
 	}
@@ -83,7 +82,7 @@ func mergeFlags(s *columns, slots []int32, args []*vector.Vector, running *vecto
 	f, in := newTyped[int64](s, running), args[0]
 	for i, slot := range slots {
 		if !in.IsNull(i) {
-			f.set(slot, combined(f.values[slot], in.Ints[i]))
+			f.set(slot, mergedFlags(f.values[slot], in.Ints[i]))
 		}
 		f.record(i, slot)
 	}

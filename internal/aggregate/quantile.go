@@ -16,7 +16,8 @@ import (
 func (b *binder) shares() (shares []float64, isList bool) {
 	b.given = b.given[:1]
 	t := types.Double
-	if _, isList = b.call.Args[1].Type.Element(); isList {
+	_, isList = b.call.Args[1].Type.Element()
+	if isList {
 		t = types.ListOf(t)
 	}
 	given := expr.Fold(b.Keep(expr.Want(b.name, b.call.Args[1], t)))
@@ -42,7 +43,7 @@ func (b *binder) shares() (shares []float64, isList bool) {
 
 const mostShares = 1001
 
-// ranker picks the only two of so many sorted rows that count for a share, and a weight for the second.
+// ranker chooses the only two of so many sorted rows that count for a share, and a weight for the second.
 type ranker func(share float64, count int) (low, high int, weight float64)
 
 func continuousRanks(share float64, count int) (low, high int, weight float64) {
@@ -55,7 +56,7 @@ func discreteRanks(share float64, count int) (low, high int, weight float64) {
 	return at, at, 0
 }
 
-// quantiles returns what result makes of the two values that ranks picks for each share. All come from one bag.
+// quantiles returns what result makes of the two values that ranks chooses for each share. All come from one bag.
 func (b *binder) quantiles(name string, shares []float64, isList bool, ranks ranker, result func(low, high, weight *expr.Expr) *expr.Expr) *expr.Expr {
 	value := expr.Sortable(expr.Normalized(expr.Settled(b.ordered(b.args[0]))))
 	if value.Type.IsFloating() {

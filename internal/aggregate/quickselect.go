@@ -9,7 +9,8 @@ import (
 )
 
 // quickselect returns the values at a rank and the one after it, or the first twice if it is the last. It reorders
-// the values, in linear time on average over its own random choices.
+// the values, in linear time on average over its own random choices. For rank 3 of 7 1 9 4 2, the pivot 4 has two
+// values below it, so the search goes on for rank 1 of 7 9 4 alone.
 func quickselect[T item](ctx context.Context, values []T, rank int) (at, next T, err error) {
 	const few = 12
 	var above []T // the least value that was dropped after those left, if any

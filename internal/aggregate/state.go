@@ -11,7 +11,7 @@ import (
 
 // Updater is the part of a [State] that takes rows.
 type Updater interface {
-	// Update folds row i of args into slot slots[i], in order. Unless running is nil, it becomes the result
+	// Update adds row i of args to slot slots[i], in order. Unless running is nil, it becomes the result
 	// after each row. The state's strings may point into args until the next Keep.
 	Update(slots []int32, args []*vector.Vector, running *vector.Vector) error
 	// Keep copies what the last Update took from the same rows.
@@ -59,7 +59,7 @@ func (a *Aggregate) NewState(ctx context.Context, memory Memory) State {
 // NewMergingState returns a state for part of a group, and if a is mergeable, a way into it for the arguments of [Aggregate.Merging].
 func (a *Aggregate) NewMergingState() (state State, merger Updater) {
 	if !a.IsMergeable() {
-		return a.NewState(context.Background(), callersMemory{}), nil
+		return a.NewState(context.Background(), unlimitedMemory{}), nil
 	}
 	state = a.newState(a)
 	if own, ok := state.(interface{ merger() Updater }); ok {
@@ -71,11 +71,11 @@ func (a *Aggregate) NewMergingState() (state State, merger Updater) {
 	return state, same
 }
 
-// callersMemory refuses nothing, since the caller watches [State.Bytes]. No such state spills.
-type callersMemory struct{ Memory }
+// unlimitedMemory refuses nothing, since the caller watches [State.Bytes]. No such state spills.
+type unlimitedMemory struct{ Memory }
 
-func (callersMemory) TryHold(int64) bool { return true }
-func (callersMemory) Release(int64)      {}
+func (unlimitedMemory) TryHold(int64) bool { return true }
+func (unlimitedMemory) Release(int64)      {}
 
 // columns is a state of a few values for each slot. The first is the result, unless it packs all as a struct.
 type columns struct {

@@ -12,35 +12,21 @@ import (
 )
 
 var (
-	counting, countMerge = &primitive{newState: inColumns(countRows), counts: true}, &primitive{newState: inColumns(addCounts), counts: true}
-	intSum, wideSum      = &primitive{newState: inColumns(sumInts)}, &primitive{newState: inColumns(sumWides)}
-	runningSum           = &primitive{newState: inColumns(sumFloats), ordered: true}
+	intSum     = &primitive{newState: inColumns(sumInts)}
+	wideSum    = &primitive{newState: inColumns(sumWides)}
+	runningSum = &primitive{newState: inColumns(sumFloats), ordered: true}
 )
 
-func init() {
-	counting.merging, countMerge.merging = mergedBy("merge count", countMerge), mergedBy("merge count", countMerge)
-	intSum.merging, wideSum.merging = mergedBy("sum", wideSum), mergedBy("sum", wideSum)
-}
+func init() { mergeWith("sum", wideSum, intSum) }
 
-// count is never NULL, even where a join has padded its primitive.
-func (b *binder) count(args ...*expr.Expr) *expr.Expr {
-	if len(args) == 0 && b.call.Filter != nil {
-		args = append(args, b.filtered(expr.Bool(true)))
-	}
-	if b.call.Running && b.call.Distinct && len(args) == 1 {
-		distinct := newAggregate("count distinct", types.Long, runningDistinct, expr.Canonical(expr.Settled(args[0])))
-		return expr.Coalesce(b.read(distinct), expr.Long(0))
-	}
-	return expr.Coalesce(b.use("count", types.Long, counting, args...), expr.Long(0))
-}
-
-// wideSum returns the sum of the argument in a type that it cannot overflow, or only if no type holds it.
-func (b *binder) wideSum() (sum *expr.Expr, of types.Type) {
+// widenedSum returns the sum of the argument in a type that it cannot overflow, or only if no type holds it.
+func (b *binder) widenedSum() (sum *expr.Expr, of types.Type) {
 	if b.args[0].Type.Kind == types.KindBool {
 		b.args[0] = b.Keep(expr.Cast(b.args[0], types.Long, false))
 	}
 	t, err := expr.Numbers(b.name, b.args)
-	arg, wide := b.Keep(b.args[0], err), types.Decimal(types.MaxPrecision, t.Scale)
+	arg := b.Keep(b.args[0], err)
+	wide := types.Decimal(types.MaxPrecision, t.Scale)
 	switch {
 	case err != nil:
 		return arg, types.Double
@@ -54,7 +40,7 @@ func (b *binder) wideSum() (sum *expr.Expr, of types.Type) {
 		return b.use("sum", wide, wideSum, arg), t
 	}
 	low, high := halves(arg)
-	return joinHalves(b.use("sum", wide, intSum, low), b.use("sum", wide, intSum, high)), t
+	return sumOfHalves(b.use("sum", wide, intSum, low), b.use("sum", wide, intSum, high)), t
 }
 
 func bindAverage(b *binder) *expr.Expr {
@@ -64,7 +50,7 @@ func bindAverage(b *binder) *expr.Expr {
 	if t := b.args[0].Type; t.IsTime() || t.Kind == types.KindTime {
 		return b.averageTime()
 	}
-	sum, _ := b.wideSum()
+	sum, _ := b.widenedSum()
 	return b.Call("/", sum, b.count(b.args[0]))
 }
 
@@ -83,14 +69,14 @@ func (b *binder) averageTime() *expr.Expr {
 	}), b.use("sum", types.Decimal(types.MaxPrecision, 0), intSum, value), b.count(b.args[0]))
 }
 
-var narrowFunc, joinFunc = expr.Step("narrow sum", expr.Overflows), expr.Step("join halves", expr.Overflows)
+var narrowFunc = expr.Step("narrow sum", expr.Overflows)
 
 // bindSum checks that a wide sum fits the type that it is shown in.
 func bindSum(b *binder) *expr.Expr {
 	if b.args[0].Type.Kind == types.KindInterval {
 		return b.intervalTotal(expr.Long(1))
 	}
-	sum, of := b.wideSum()
+	sum, of := b.widenedSum()
 	shown := sum.Type
 	refuse := func(out *vector.Vector, args []*vector.Vector, i int) error {
 		if out.IsNull(i) {
@@ -112,7 +98,11 @@ func bindSum(b *binder) *expr.Expr {
 	return narrowFunc.Apply(shown, expr.Guarded(func(n vector.Int128) (vector.Int128, bool) { return n, scalar.Fits(n, types.MaxPrecision) }, refuse), sum)
 }
 
-var lowFunc, highFunc = expr.Step("low half", expr.Safe), &expr.Function{Name: "high half"}
+var (
+	lowFunc         = expr.Step("low half", expr.Safe)
+	highFunc        = &expr.Function{Name: "high half"}
+	sumOfHalvesFunc = expr.Step("sum of halves", expr.Overflows)
+)
 
 // halves returns the two longs of which a decimal is high×2^64+low. Their sums cannot overflow, so
 // whether the decimals' sum does is found at the end, and does not depend on the order of the rows.
@@ -131,9 +121,9 @@ func halves(decimal *expr.Expr) (low, high *expr.Expr) {
 	}, decimal)
 }
 
-// joinHalves returns the sum of decimals from those of their halves.
-func joinHalves(lows, highs *expr.Expr) *expr.Expr {
-	return joinFunc.Apply(lows.Type, func(out *vector.Vector, args []*vector.Vector) error {
+// sumOfHalves returns the sum of decimals from those of their halves.
+func sumOfHalves(lows, highs *expr.Expr) *expr.Expr {
+	return sumOfHalvesFunc.Apply(lows.Type, func(out *vector.Vector, args []*vector.Vector) error {
 		for i, low := range args[0].Wides[:len(out.Wides)] {
 			high, fits := scalar.Narrow(scalar.AddLong(args[1].Wides[i], low.HighBits()))
 			out.Wides[i] = decimal128.New(high, low.LowBits())
@@ -145,58 +135,7 @@ func joinHalves(lows, highs *expr.Expr) *expr.Expr {
 	}, lows, highs)
 }
 
-func countRows(s *columns, slots []int32, args []*vector.Vector, running *vector.Vector) error {
-	counts := s.result().Ints
-	if running == nil && (len(args) == 0 || !args[0].HasNulls()) {
-		if len(counts) == 1 {
-			counts[0] += int64(len(slots))
-			return nil
-		}
-		if areFew(len(counts), slots) {
-			var lanes fewLanes
-			lanes.count(slots)
-			for slot := range counts {
-				counts[slot] += lanes.total(slot)
-			}
-			return nil
-		}
-		countEach(counts, slots)
-		return nil
-	}
-	if running == nil {
-		for i, slot := range slots {
-			counts[slot] += args[0].Presence(i)
-		}
-		return nil
-	}
-	for i, slot := range slots {
-		counts[slot] += simd.Bit(len(args) == 0 || !args[0].IsNull(i))
-		if running != nil {
-			running.Ints[i] = counts[slot]
-		}
-	}
-	return nil
-}
-
-// These loops load four slots before they store anything. Many processors hold a load back until they know the addresses of
-// the stores before it, so that row by row, each slot would wait for the last.
-
-func countEach(counts []int64, slots []int32) {
-	for ; len(slots) >= 4; slots = slots[4:] {
-		a := &counts[slots[0]]
-		b := &counts[slots[1]]
-		c := &counts[slots[2]]
-		d := &counts[slots[3]]
-		*a++
-		*b++
-		*c++
-		*d++
-	}
-	for _, slot := range slots {
-		counts[slot]++
-	}
-}
-
+// addEach loads four slots at a time, as [countEach] does.
 func addEach(sums []vector.Int128, slots []int32, values []int64) {
 	for ; len(slots) >= 4 && len(values) >= 4; slots, values = slots[4:], values[4:] {
 		a := &sums[slots[0]]
@@ -213,30 +152,13 @@ func addEach(sums []vector.Int128, slots []int32, values []int64) {
 	}
 }
 
-func addCounts(s *columns, slots []int32, args []*vector.Vector, running *vector.Vector) error {
-	f := newTyped[int64](s, running)
-	if running == nil && !args[0].HasNulls() {
-		for i, count := range args[0].Ints[:len(slots)] {
-			f.values[slots[i]] += count
-		}
-		return nil
-	}
-	for i, slot := range slots {
-		if !args[0].IsNull(i) {
-			f.values[slot] += args[0].Ints[i]
-		}
-		f.record(i, slot)
-	}
-	return nil
-}
-
 func total(values []int64) int64 {
 	var a, b, c, d int64
 	for ; len(values) >= 4; values = values[4:] {
-		a = a + values[0]
-		b = b + values[1]
-		c = c + values[2]
-		d = d + values[3]
+		a += values[0]
+		b += values[1]
+		c += values[2]
+		d += values[3]
 	}
 	for _, value := range values {
 		a += value
@@ -268,13 +190,15 @@ func sumInts(s *columns, slots []int32, args []*vector.Vector, running *vector.V
 		switch sums := f.values; {
 		case len(slots) == 0:
 		case len(sums) == 1 && cannotOverflow(values):
-			sums[0], slots = scalar.AddLong(sums[0], total(values)), slots[:1]
+			sums[0] = scalar.AddLong(sums[0], total(values))
+			slots = slots[:1]
 		case len(sums) == 1: // in a register, a row need not wait for the store of the one before
 			sum := sums[0]
 			for _, value := range values {
 				sum = scalar.AddLong(sum, value)
 			}
-			sums[0], slots = sum, slots[:min(1, len(slots))]
+			sums[0] = sum
+			slots = slots[:1]
 		case areFew(len(sums), slots) && cannotOverflow(values):
 			var lanes fewLanes
 			lanes.add(slots, values)

@@ -19,7 +19,7 @@ type valueCounts struct {
 
 // counted is one group's values, which are packed, and numbered as they first came.
 type counted struct {
-	grant
+	reservation
 	numbers map[string]int
 	// These are only for mode.
 	values    []string

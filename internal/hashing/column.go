@@ -61,7 +61,12 @@ type texts struct {
 func (c *texts) grow(room int) { c.starts = vector.Resized(c.starts, room+1) }
 
 // reset leaves slot 0 empty, since a guess reads it even then.
-func (c *texts) reset()               { c.text, c.nulls, c.starts[1] = c.text[:0], c.nulls[:0], 0 }
+func (c *texts) reset() {
+	c.text = c.text[:0]
+	c.nulls = c.nulls[:0]
+	c.starts[1] = 0
+}
+
 func (c *texts) bytes() int           { return cap(c.text) + 4*len(c.starts) + len(c.nulls) }
 func (c *texts) isNull(slot int) bool { return slot < len(c.nulls) && c.nulls[slot] }
 
@@ -100,12 +105,12 @@ func (c *texts) take(p *Probe, out *vector.Vector, slots []int32) {
 // touch loads the strings of some slots into the cache.
 func (c *texts) touch(p *Probe, slots []int32) {
 	p.starts = vector.Resized(p.starts, len(slots))
-	starts, picked := c.starts, p.starts[:len(slots)]
+	starts, selected := c.starts, p.starts[:len(slots)]
 	for i, slot := range slots {
-		picked[i] = starts[slot]
+		selected[i] = starts[slot]
 	}
-	vector.Touch(c.text, picked)
+	vector.Touch(c.text, selected)
 	if len(c.text) > 12*len(starts) { // then many end in the next cache line
-		vector.Touch(c.text[24:], picked)
+		vector.Touch(c.text[24:], selected)
 	}
 }

@@ -52,7 +52,8 @@ func (t *Table) fill(scan Scan) error {
 	hasText := false
 	for _, key := range t.keys {
 		if c, ok := key.(*texts); ok && err == nil {
-			hasText, err = true, c.placeTexts()
+			hasText = true
+			err = c.placeTexts()
 		}
 	}
 	if err != nil || !hasText {

@@ -96,7 +96,9 @@ func (e *extent) add(key *vector.Vector, n int) {
 func (t *Table) addDense(p *Probe, key *vector.Vector, n int) []int32 {
 	places := t.dense.place(p, key, n)
 	p.slots = vector.Resized(p.slots, n)
-	slots, index, held := p.slots[:n], t.dense.slots, t.keys[0].(numbers).values
+	slots := p.slots[:n]
+	index := t.dense.slots
+	held := t.keys[0].(numbers).values
 	for row, at := range places {
 		if index[at] == 0 {
 			held.Ints[t.count] = key.Ints[row]

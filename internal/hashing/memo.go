@@ -16,8 +16,8 @@ type Memo struct {
 	marks        []byte
 
 	places, slots, missed, firstCodes, codes []int32
-	picked                                   []vector.Vector
-	pickedKeys                               []*vector.Vector
+	scratch                                  []vector.Vector
+	selected                                 []*vector.Vector
 }
 
 const unknown = -1
@@ -28,38 +28,36 @@ const mostCombinations = 1 << 16
 // Reset must follow that of the table.
 func (m *Memo) Reset() { m.dictionaries = m.dictionaries[:0] }
 
+// values returns the selected rows of keys, or all if selection is nil.
+func (m *Memo) values(keys []*vector.Vector, selection []int32) []*vector.Vector {
+	m.scratch = vector.Resized(m.scratch, len(keys))
+	m.selected = vector.Resized(m.selected, len(keys))
+	for i, key := range keys {
+		m.selected[i], _ = key.Select(selection, &m.scratch[i]) // it is at hand, or has a dictionary
+	}
+	return m.selected
+}
+
 // Add is [Table.Add] for a batch whose first columns are the keys. Those that have a dictionary may be deferred.
 func (m *Memo) Add(t *Table, p *Probe, batch *vector.Batch) []int32 {
-	return m.number(batch.Columns[:t.Width()], batch, func(keys []*vector.Vector, n int) []int32 { return t.Add(p, keys, n) })
-}
-
-// values returns the picked rows of keys, or all if picks is nil.
-func (m *Memo) values(keys []*vector.Vector, picks []int32) []*vector.Vector {
-	m.picked, m.pickedKeys = vector.Resized(m.picked, len(keys)), vector.Resized(m.pickedKeys, len(keys))
-	for i, key := range keys {
-		m.pickedKeys[i], _ = key.Select(picks, &m.picked[i]) // it is at hand, or has a dictionary
-	}
-	return m.pickedKeys
-}
-
-func (m *Memo) number(keys []*vector.Vector, batch *vector.Batch, look func(keys []*vector.Vector, n int) []int32) []int32 {
-	n := batch.Len
+	keys, n := batch.Columns[:t.Width()], batch.Len
 	if len(keys) == 0 && n > 0 {
 		m.slots = vector.Resized(m.slots, n)
 		clear(m.slots)
-		if look(nil, 1)[0] == 0 {
-			return m.slots
-		}
+		t.Add(p, nil, 1)
+		return m.slots
 	}
 	if len(keys) == 0 || !m.Suits(keys) {
-		return look(m.values(keys, nil), n)
+		return t.Add(p, m.values(keys, nil), n)
 	}
 	_, places := keys[0].Codes(nil, &m.firstCodes)
-	m.places, m.slots, m.missed = vector.Resized(m.places, n), vector.Resized(m.slots, n), m.missed[:0]
+	m.places = vector.Resized(m.places, n)
+	m.slots = vector.Resized(m.slots, n)
 	slots, known := m.slots[:len(places)], m.known
 	for _, key := range keys[1:] {
 		dictionary, codes := key.Codes(nil, &m.codes)
-		size, combined := int32(dictionary.Len()), m.places[:len(places)]
+		size := int32(dictionary.Len())
+		combined := m.places[:len(places)]
 		for i, code := range codes[:len(places)] {
 			combined[i] = places[i]*size + code
 		}
@@ -70,7 +68,7 @@ func (m *Memo) number(keys []*vector.Vector, batch *vector.Batch, look func(keys
 	simd.WithinShorts(m.marks, slots, unknown, unknown)
 	m.missed = vector.Resized(m.missed, n)
 	if missed := m.missed[:simd.Compress(m.missed, vector.Ascending(n), m.marks)]; len(missed) > 0 {
-		for i, slot := range look(m.values(keys, missed), len(missed)) {
+		for i, slot := range t.Add(p, m.values(keys, missed), len(missed)) {
 			slots[missed[i]], known[places[missed[i]]] = slot, slot
 		}
 	}

@@ -1,10 +1,8 @@
 package hashing
 
-import (
-	"github.com/pql/pql/internal/vector"
-)
+import "github.com/pql/pql/internal/vector"
 
-// Partitioner deals keys to partitions by their hash, which is not that of any table.
+// Partitioner assigns keys to partitions by their hash, which is not that of any table.
 type Partitioner struct {
 	hasher
 	shift uint
@@ -19,7 +17,7 @@ func NewPartitioner(bits int) Partitioner {
 func (r Partitioner) Assign(p *Probe, dst []uint16, keys []*vector.Vector, n int) []uint16 {
 	dst = vector.Resized(dst, n)
 	for i, hash := range r.hash(p, keys, n)[:len(dst)] {
-		dst[i] = uint16(hash * spread >> r.shift)
+		dst[i] = uint16(hash * goldenRatio >> r.shift)
 	}
 	return dst
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/pql/pql/internal/vector"
 )
 
-// Probe holds one goroutine's working memory.
+// Probe is the working memory with which one goroutine probes a table.
 type Probe struct {
 	hashes, before   []uint64
 	places, starts   []uint32
@@ -17,8 +17,8 @@ type Probe struct {
 	guessed          vector.Vector
 }
 
-// spread is 2^64 over the golden ratio, whose multiples lie far apart.
-const spread = 0x9E3779B97F4A7C15
+// goldenRatio is 2^64 over the golden ratio, whose multiples lie far apart.
+const goldenRatio = 0x9E3779B97F4A7C15
 
 // hasher is one hash function of many, so that no input is bad for it but by chance.
 type hasher struct{ seed, secret uint64 }
@@ -30,7 +30,7 @@ func (t *Table) place(p *Probe, keys []*vector.Vector, n int) {
 	p.places = vector.Resized(p.places, n)
 	places, mask := p.places, t.mask()&^(bucket-1)
 	for i, hash := range t.hash(p, keys, n)[:len(places)] {
-		places[i] = uint32(hash*spread>>32) & mask
+		places[i] = uint32(hash*goldenRatio>>32) & mask
 	}
 	vector.Touch(t.entries, places)
 }
@@ -49,7 +49,7 @@ func (t hasher) hash(p *Probe, keys []*vector.Vector, n int) []uint64 {
 		t.mixIn(hashes, key)
 		for i := 0; i < n && key.HasNulls(); i++ {
 			if key.IsNull(i) {
-				hashes[i] = simd.Mix(p.before[i]^t.secret, spread)
+				hashes[i] = simd.Mix(p.before[i]^t.secret, goldenRatio)
 			}
 		}
 	}
@@ -60,14 +60,14 @@ func (t hasher) mixIn(hashes []uint64, key *vector.Vector) {
 	switch key.Class() {
 	case vector.Int:
 		for i, value := range key.Ints[:len(hashes)] {
-			hashes[i] = simd.Mix(hashes[i]^uint64(value), spread)
+			hashes[i] = simd.Mix(hashes[i]^uint64(value), goldenRatio)
 		}
 	case vector.Float:
 		for i, value := range key.Floats[:len(hashes)] {
 			if value != value {
 				value = math.NaN()
 			}
-			hashes[i] = simd.Mix(hashes[i]^math.Float64bits(value+0), spread) // adding zero turns -0 into 0
+			hashes[i] = simd.Mix(hashes[i]^math.Float64bits(value+0), goldenRatio) // adding zero turns -0 into 0
 		}
 	case vector.Wide:
 		for i, value := range key.Wides[:len(hashes)] {

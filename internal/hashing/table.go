@@ -1,4 +1,4 @@
-// Package hashing numbers the distinct keys among rows.
+// Package hashing has the hash tables of joins and groupings, which number the distinct keys among rows.
 package hashing
 
 import (
@@ -13,8 +13,8 @@ import (
 // Table gives each distinct key a slot: 0, 1, 2 and so on. Keys are equal as they are in a sort key,
 // so NULL is a key like any other.
 //
-// A batch is looked up a column at a time, with no branch that depends on the data: hash the keys,
-// guess each row's slot from the entries at its hash, and compare the keys of those slots.
+// It uses open addressing with linear probing. A batch is looked up a column at a time, with no branch that depends
+// on the data: hash the keys, guess each row's slot from the entries at its hash, and compare the keys of those slots.
 // Only the rows whose guess fails are searched for one by one.
 type Table struct {
 	hasher
@@ -148,7 +148,8 @@ func (t *Table) tag(hash uint64) uint32 { return uint32(hash) &^ t.mask() }
 func (t *Table) guess(p *Probe, keys []*vector.Vector, n int, adding bool) []int32 {
 	t.place(p, keys, n)
 	p.slots, p.rest = vector.Resized(p.slots, n), vector.Resized(p.rest, n)
-	slots, rest, allTagged := p.slots[:n], p.rest[:n], findTags(p.slots, t.entries, p.hashes, p.places) < t.mask()
+	slots, rest := p.slots[:n], p.rest[:n]
+	allTagged := findTags(p.slots, t.entries, p.hashes, p.places) < t.mask()
 	for i := 0; i < n && !allTagged; i++ {
 		// Until the keys are compared, rest is -1 where there is no tag, and any slot will do there.
 		rest[i] = -int32(simd.Bit(uint32(slots[i]) >= t.mask()))
@@ -194,10 +195,12 @@ func findTags(slots []int32, entries []uint32, hashes []uint64, places []uint32)
 func (t *Table) search(p *Probe, keys []*vector.Vector, row int32) (entry *uint32, slot int32) {
 	tag, mask := t.tag(p.hashes[row]), t.mask()
 	for at := p.places[row]; ; at++ {
-		if entry = &t.entries[at&mask]; *entry == 0 {
+		entry = &t.entries[at&mask]
+		if *entry == 0 {
 			return entry, -1
 		}
-		if slot = int32(*entry&mask) - 1; *entry^tag <= mask && t.equals(int(slot), keys, int(row)) {
+		slot = int32(*entry&mask) - 1
+		if *entry^tag <= mask && t.equals(int(slot), keys, int(row)) {
 			return entry, slot
 		}
 	}
@@ -224,14 +227,17 @@ func (t *Table) Expect(n int) {
 
 // index makes new entries, or a dense index, and enters the keys.
 func (t *Table) index() {
-	t.indexed, t.entries = t.room, nil
-	if t.dense = newDense(t.extent.least, t.extent.most, t.room, t.dense); t.dense == nil {
+	t.indexed = t.room
+	t.entries = nil
+	t.dense = newDense(t.extent.least, t.extent.most, t.room, t.dense)
+	if t.dense == nil {
 		// The emptier the entries, the fewer guesses fail. That is worth more while they stay in cache.
 		const few = 16 << 10
 		t.entries = mem.MakeScattered[uint32](max(2*t.room, bucket*min(t.room, few)))
 		clear(t.entries) // a fresh page that is read before it is written faults twice
 	}
-	p, held := new(Probe), make([]*vector.Vector, len(t.keys))
+	p := new(Probe)
+	held := make([]*vector.Vector, len(t.keys))
 	for i := range held {
 		held[i] = new(vector.Vector)
 	}

@@ -10,7 +10,7 @@ import (
 // BlockBytes is the size of a [Block].
 const BlockBytes = 8 * KiB
 
-// Block is a piece of memory that holds no pointers. It is valid until its account is closed.
+// Block is memory that holds no pointers. It is valid until its account is closed.
 type Block [BlockBytes]byte
 
 const (
@@ -154,9 +154,11 @@ func (a *Account) Take(blocks []*Block, n int) ([]*Block, error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	reused := len(a.free) - min(n, len(a.free))
-	blocks, n = append(blocks, a.free[reused:]...), n-len(a.free[reused:])
+	blocks = append(blocks, a.free[reused:]...)
+	n -= len(a.free) - reused
 	a.free = a.free[:reused]
-	for ; n > 0 && a.heapBlocks < heapBlocks; n, a.heapBlocks = n-1, a.heapBlocks+1 {
+	for ; n > 0 && a.heapBlocks < heapBlocks; n-- {
+		a.heapBlocks++
 		blocks = append(blocks, new(Block))
 	}
 	if n > 0 {
@@ -170,9 +172,11 @@ func (a *Account) Take(blocks []*Block, n int) ([]*Block, error) {
 			if err != nil {
 				return blocks, diag.Wrap(diag.ErrBudget, err, "the system has less memory than the budget")
 			}
-			a.slabs, a.fresh = append(a.slabs, slab), slab
+			a.slabs = append(a.slabs, slab)
+			a.fresh = slab
 		}
-		blocks, a.fresh = append(blocks, (*Block)(a.fresh)), a.fresh[BlockBytes:]
+		blocks = append(blocks, (*Block)(a.fresh))
+		a.fresh = a.fresh[BlockBytes:]
 	}
 	return blocks, nil
 }

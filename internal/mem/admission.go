@@ -67,10 +67,7 @@ func (b *Budget) enqueue(a *Account, phase phase, needs int64) {
 func (b *Budget) dequeue(a *Account) { b.waiting = without(b.waiting, a) }
 
 func without(accounts []*Account, a *Account) []*Account {
-	if i := slices.Index(accounts, a); i >= 0 {
-		return slices.Delete(accounts, i, i+1)
-	}
-	return accounts
+	return slices.DeleteFunc(accounts, func(other *Account) bool { return other == a })
 }
 
 func (a *Account) awaitTurn(ctx context.Context) error {
@@ -143,7 +140,8 @@ func (b *Budget) firstInLine() (large, small *Account, smallCameFirst bool) {
 		case !a.request.IsSmall:
 			large = cmp.Or(large, a)
 		case small == nil:
-			small, smallCameFirst = a, large == nil && resumes == nil
+			small = a
+			smallCameFirst = large == nil && resumes == nil
 		}
 	}
 	return cmp.Or(resumes, large), small, smallCameFirst

@@ -107,7 +107,8 @@ func (b *Budget) spare() int64 { return b.free() - b.headroom() - b.largestLoan 
 func RowTooLarge(place diag.Place, limit int) *diag.Error {
 	err := diag.Data(place, "a row is larger than the limit of %s", FormatSize(int64(limit)))
 	if limit < MaxRowBytes {
-		err.Cause, err.Hint = diag.ErrBudget, "a row may take a sixteenth of the memory budget, up to "+FormatSize(MaxRowBytes)
+		err.Cause = diag.ErrBudget
+		err.Hint = "a row may take a sixteenth of the memory budget, up to " + FormatSize(MaxRowBytes)
 	}
 	return err
 }

@@ -77,6 +77,7 @@ func (b *Budget) growInHugePages() {
 func (b *Budget) setGCPercent(percent int) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.gcPercent, b.heapLimit = percent, 0
+	b.gcPercent = percent
+	b.heapLimit = 0 // so that it is set again
 	b.fitCollector()
 }

@@ -37,10 +37,10 @@ func findAVX512(data []byte, set *Set, base uint32, positions []uint32, counts *
 func indexAnyAVX512(values []string, set *Set, bound uint64) int
 
 //go:noescape
-func spreadAVX512(dst []byte, at []uint32, values []string, end byte, gap uint32) bool
+func scatterAVX512(dst []byte, at []uint32, values []string, end byte, gap uint32) bool
 
 //go:noescape
-func dealAVX512(tails [][]byte, to []uint16, rows []string) int
+func partitionAVX512(tails [][]byte, to []uint16, rows []string) int
 
 //go:noescape
 func parseDigitsAVX512(out []int64, values []string) int
@@ -70,10 +70,10 @@ func findAVX2(data []byte, set *Set, base uint32, positions []uint32, counts *Co
 func indexAnyAVX2(values []string, set *Set, bound uint64) int
 
 //go:noescape
-func spreadAVX2(dst []byte, at []uint32, values []string, end byte, gap uint32) bool
+func scatterAVX2(dst []byte, at []uint32, values []string, end byte, gap uint32) bool
 
 //go:noescape
-func dealAVX2(tails [][]byte, to []uint16, rows []string) int
+func partitionAVX2(tails [][]byte, to []uint16, rows []string) int
 
 //go:noescape
 func parseDigitsAVX2(out []int64, values []string) int

@@ -7,8 +7,8 @@
 
 // The macros below are loops that AVX2 and AVX-512 share. Each file defines the steps that differ, such as COPY.
 
-// SPREAD is the body of spread. R9 is at, R10 and R11 are dst, and BX counts the values left.
-#define SPREAD \
+// SCATTER is the body of scatter. R9 is at, R10 and R11 are dst, and BX counts the values left.
+#define SCATTER \
 	MOVQ dst_base+0(FP), R10; MOVQ dst_len+8(FP), R11; MOVQ at_base+24(FP), R9; MOVQ at_len+32(FP), BX; \
 	MOVQ values_base+48(FP), R8; MOVBLZX end+72(FP), R12; MOVL gap+76(FP), R13; MOVQ $-1, R15; \
 	TESTQ BX, BX; JEQ done; \
@@ -21,9 +21,9 @@ value: \
 done: \
 	TESTQ BX, BX; SETEQ ret+80(FP); VZEROUPPER; RET
 
-// DEAL is the body of deal. BX is the row, and DX its tail's header. The tail's next row comes thousands of
+// PARTITION is the body of partition. BX is the row, and DX its tail's header. The tail's next row comes thousands of
 // rows later, which is time enough to fetch its memory.
-#define DEAL \
+#define PARTITION \
 	MOVQ tails_base+0(FP), R10; MOVQ tails_len+8(FP), R11; MOVQ to_base+24(FP), R9; MOVQ to_len+32(FP), R12; \
 	MOVQ rows_base+48(FP), R8; MOVQ $-1, R15; XORL BX, BX; \
 row: \

@@ -8,8 +8,8 @@ var hasAVX2, hasAVX512 bool
 var (
 	findAVX2, findAVX512               func([]byte, *Set, uint32, []uint32, *Counts) int
 	indexAnyAVX2, indexAnyAVX512       func([]string, *Set, uint64) int
-	spreadAVX2, spreadAVX512           func([]byte, []uint32, []string, byte, uint32) bool
-	dealAVX2, dealAVX512               func([][]byte, []uint16, []string) int
+	scatterAVX2, scatterAVX512         func([]byte, []uint32, []string, byte, uint32) bool
+	partitionAVX2, partitionAVX512     func([][]byte, []uint16, []string) int
 	parseDigitsAVX2, parseDigitsAVX512 func([]int64, []string) int
 	markUnequalAVX2, markUnequalAVX512 func(_ []byte, _, _ []string)
 	mixStringsAVX2, mixStringsAVX512   func([]uint64, []string, uint64)

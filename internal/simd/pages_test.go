@@ -61,7 +61,7 @@ func TestStringsAtTheEdgesOfMappedMemory(t *testing.T) {
 			}
 
 			out := make([]byte, length+1)
-			Spread(out, []uint32{0}, values, '|', 1)
+			Scatter(out, []uint32{0}, values, '|', 1)
 			require.Equal(t, copies[0]+"|", string(out))
 		}
 	}

@@ -9,7 +9,7 @@ import (
 	"unsafe"
 )
 
-// The twins here work on the eight bytes of a word at once, which is known as SWAR. They are what Arm runs.
+// The twins here work on the eight bytes of a word at once, which is known as SWAR.
 
 const (
 	lowBits  = 0x0101010101010101
@@ -157,7 +157,7 @@ func holdsAny(data []byte, set Set, bound byte) bool {
 	})
 }
 
-func spread(dst []byte, at []uint32, values []string, end byte, gap uint32) {
+func scatter(dst []byte, at []uint32, values []string, end byte, gap uint32) {
 	for i, value := range values {
 		stop := at[i] + uint32(len(value))
 		copy(dst[at[i]:stop], value)
@@ -166,7 +166,7 @@ func spread(dst []byte, at []uint32, values []string, end byte, gap uint32) {
 	}
 }
 
-func deal(tails [][]byte, to []uint16, rows []string) int {
+func partition(tails [][]byte, to []uint16, rows []string) int {
 	for i, row := range rows {
 		tail := &tails[to[i]]
 		if cap(*tail)-len(*tail) < len(row) {

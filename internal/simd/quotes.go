@@ -15,7 +15,6 @@ type Quoting struct {
 }
 
 // FindUnquoted is [Find] for line feeds, delimiters and returns that are outside quotes. It counts the first two.
-// Those three and the quote must all differ.
 //
 // It takes 64 bytes at a time as bitmaps, as simdjson does: a byte is within quotes if an odd number come before it.
 func FindUnquoted(data []byte, delimiter, quote byte, base uint32, positions []uint32, counts *Counts, q *Quoting) (searched int) {
@@ -35,13 +34,18 @@ func findUnquoted(data []byte, set Set, base uint32, positions []uint32, counts 
 		i := at % chunkBytes / 64
 		if i == 0 {
 			chunk := data[at:min(at+chunkBytes, len(data))]
-			feedsAndQuotes, delimitersAndQuotes, returns = byteMarks{}, byteMarks{}, byteMarks{}
+			clear(feedsAndQuotes[:])
+			clear(delimitersAndQuotes[:])
+			clear(returns[:])
 			feedsAndQuotes.add(chunk, set[0], set[2])
 			delimitersAndQuotes.add(chunk, set[1], set[2])
 			returns.addRare(chunk, set[3])
 		}
 		quotes := feedsAndQuotes[i] & delimitersAndQuotes[i]
 		feeds, delimiters := feedsAndQuotes[i]&^quotes, delimitersAndQuotes[i]&^quotes
+		if set[1] == set[2] { // as a guess of the delimiter may
+			delimiters = quotes
+		}
 		ends := q.cellEnds(feeds|returns[i], delimiters, quotes, 1<<min(len(data)-at, 64)-1)
 		counts.First += bits.OnesCount64(feeds & ends)
 		counts.Second += bits.OnesCount64(delimiters & ends)

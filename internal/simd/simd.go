@@ -1,7 +1,8 @@
 // Package simd holds the inner loops that gain most from vector instructions.
 //
-// Each has a portable twin, beside it or in portable.go, which defines what it does. No assembly writes outside
-// the slices that the twin may. That for AVX2 may read past the end of a string, but never into another page.
+// Each has a portable twin, beside it or in portable.go, which defines what it does and is what Arm runs.
+// No assembly writes outside the slices that the twin may. That for AVX2
+// may read past the end of a string, but never into another page.
 package simd
 
 import "math/bits"
@@ -44,16 +45,16 @@ func IndexAnyOrBelow(values []string, set Set, bound byte) int {
 	return indexAny(values, set, bound)
 }
 
-// Spread copies values[i] and then the byte end to dst[at[i]:], and moves at[i] past the value and
+// Scatter copies values[i] and then the byte end to dst[at[i]:], and moves at[i] past the value and
 // gap more bytes.
-func Spread(dst []byte, at []uint32, values []string, end byte, gap uint32) {
+func Scatter(dst []byte, at []uint32, values []string, end byte, gap uint32) {
 	values = values[:len(at)]
 	if !hasAVX2 {
-		spread(dst, at, values, end, gap)
+		scatter(dst, at, values, end, gap)
 	} else if hasAVX512 {
-		mustFit(spreadAVX512(dst, at, values, end, gap))
+		mustFit(scatterAVX512(dst, at, values, end, gap))
 	} else {
-		mustFit(spreadAVX2(dst, at, values, end, gap))
+		mustFit(scatterAVX2(dst, at, values, end, gap))
 	}
 }
 
@@ -64,15 +65,15 @@ func mustFit(fits bool) {
 	}
 }
 
-// Deal appends rows[i] to tails[to[i]] until one has no room, and returns how many it appended.
-func Deal(tails [][]byte, to []uint16, rows []string) int {
+// Partition appends rows[i] to tails[to[i]] until one has no room, and returns how many it appended.
+func Partition(tails [][]byte, to []uint16, rows []string) int {
 	rows = rows[:len(to)]
 	if hasAVX512 {
-		return dealAVX512(tails, to, rows)
+		return partitionAVX512(tails, to, rows)
 	} else if hasAVX2 {
-		return dealAVX2(tails, to, rows)
+		return partitionAVX2(tails, to, rows)
 	}
-	return deal(tails, to, rows)
+	return partition(tails, to, rows)
 }
 
 // ParseDigits converts values that are 1 to 16 digits with no padding zero. It stops at the first

@@ -121,7 +121,7 @@ func TestIndexAny(t *testing.T) {
 	})
 }
 
-func TestSpread(t *testing.T) {
+func TestScatter(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		values := someStrings.Draw(t, "values")
 		at, size := make([]uint32, len(values)), 0
@@ -132,21 +132,21 @@ func TestSpread(t *testing.T) {
 		got := make([]byte, size)
 		twin := make([]byte, size)
 		twinAt := slices.Clone(at)
-		Spread(got, at, values, '|', 1)
-		spread(twin, twinAt, values, '|', 1)
+		Scatter(got, at, values, '|', 1)
+		scatter(twin, twinAt, values, '|', 1)
 		require.Equal(t, twin, got)
 		require.Equal(t, twinAt, at)
 	})
-	require.Panics(t, func() { Spread(make([]byte, 3), []uint32{0}, []string{"abc"}, 0, 0) })
+	require.Panics(t, func() { Scatter(make([]byte, 3), []uint32{0}, []string{"abc"}, 0, 0) })
 }
 
-func TestDeal(t *testing.T) {
+func TestPartition(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		rows := someStrings.Draw(t, "rows")
 		to := rapid.SliceOfN(rapid.Uint16Max(1), len(rows), len(rows)).Draw(t, "to")
 		tails := func() [][]byte { return [][]byte{make([]byte, 0, 300), make([]byte, 0, 900)} }
 		got, twin := tails(), tails()
-		require.Equal(t, deal(twin, to, rows), Deal(got, to, rows))
+		require.Equal(t, partition(twin, to, rows), Partition(got, to, rows))
 		require.Equal(t, twin, got)
 	})
 }

@@ -275,13 +275,13 @@ done:
 	RET
 	BOUNCE(SI, bounce, back)
 
-// func spreadAVX2(dst []byte, at []uint32, values []string, end byte, gap uint32) bool
-TEXT ·spreadAVX2(SB), NOSPLIT, $0-81
-	SPREAD
+// func scatterAVX2(dst []byte, at []uint32, values []string, end byte, gap uint32) bool
+TEXT ·scatterAVX2(SB), NOSPLIT, $0-81
+	SCATTER
 
-// func dealAVX2(tails [][]byte, to []uint16, rows []string) int
-TEXT ·dealAVX2(SB), NOSPLIT, $0-80
-	DEAL
+// func partitionAVX2(tails [][]byte, to []uint16, rows []string) int
+TEXT ·partitionAVX2(SB), NOSPLIT, $0-80
+	PARTITION
 
 #define CONSTANT(dword, x) MOVL $dword, AX; VMOVD AX, x; VPBROADCASTD x, x
 

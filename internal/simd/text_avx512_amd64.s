@@ -143,13 +143,13 @@ done:
 	VZEROUPPER
 	RET
 
-// func spreadAVX512(dst []byte, at []uint32, values []string, end byte, gap uint32) bool
-TEXT ·spreadAVX512(SB), NOSPLIT, $0-81
-	SPREAD
+// func scatterAVX512(dst []byte, at []uint32, values []string, end byte, gap uint32) bool
+TEXT ·scatterAVX512(SB), NOSPLIT, $0-81
+	SCATTER
 
-// func dealAVX512(tails [][]byte, to []uint16, rows []string) int
-TEXT ·dealAVX512(SB), NOSPLIT, $0-80
-	DEAL
+// func partitionAVX512(tails [][]byte, to []uint16, rows []string) int
+TEXT ·partitionAVX512(SB), NOSPLIT, $0-80
+	PARTITION
 
 // func parseDigitsAVX512(out []int64, values []string) int
 TEXT ·parseDigitsAVX512(SB), NOSPLIT, $0-56

@@ -13,7 +13,7 @@ func FitsInteger(t types.Type) bool {
 	return t.Class() == vector.Int || t.Class() == vector.Float || t.Kind == types.KindDecimal && t.Precision <= 18
 }
 
-// ToIntegers does that. It may fill scratch.
+// ToIntegers turns values that [FitsInteger] accepts into integers of the same order. It may fill scratch.
 func ToIntegers(values, scratch *vector.Vector) []int64 {
 	if values.Class() == vector.Int {
 		return values.Ints

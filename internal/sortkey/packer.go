@@ -13,7 +13,7 @@ type Packer struct {
 	keys       vector.Vector
 }
 
-// NewPacker returns one for keys of some fields.
+// NewPacker returns a packer for keys of some fields.
 func NewPacker(fields []Field) *Packer {
 	return &Packer{Fields: fields, escaped: make([]vector.Vector, len(fields)), columns: make([]*vector.Vector, len(fields))}
 }
@@ -37,7 +37,8 @@ func (p *Packer) Pack(columns []*vector.Vector, n int) *vector.Vector {
 		p.starts[i] = total
 		total += size
 	}
-	p.data, p.at = vector.Resized(p.data, int(total)), append(p.at[:0], p.starts...)
+	p.data = vector.Resized(p.data, int(total))
+	p.at = append(p.at[:0], p.starts...)
 	for i, field := range p.Fields {
 		field.Write(p.data, p.at, p.columns[i])
 	}

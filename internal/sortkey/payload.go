@@ -30,7 +30,7 @@ func WritePayload(buf []byte, at []uint32, v *vector.Vector) {
 					binary.LittleEndian.PutUint32(buf[place+1:], uint32(size))
 				}
 			}
-			simd.Spread(buf, at, values, 0, 0)
+			simd.Scatter(buf, at, values, 0, 0)
 		})
 	default:
 		Field{Class: v.Class()}.Write(buf, at, v)

@@ -15,7 +15,8 @@ const SortSlack = 2 * simd.Window
 // It sorts integers, never rows. An entry has a key's offset in its low bits, and above them a few
 // bytes of the key: the first on which the keys being sorted do not all agree. So a shared prefix, a
 // type tag or the high bytes of a timestamp cost one vector comparison and take no room. The entries
-// are sorted by radix, and each run that ties on its bytes is refilled with later ones and sorted again.
+// get an MSD radix sort, and each run that ties on its bytes is refilled with later ones and sorted again.
+// If an entry had room for two bytes, the keys /a/x/2, /b/x/1 and /a/x/1 would give the entries a2, b1 and a1.
 //
 // No key may start with another, and so none are equal. That is why their lengths are never needed:
 // two keys differ before either ends, and whatever is read past that point cannot change their order.

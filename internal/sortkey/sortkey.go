@@ -1,4 +1,4 @@
-// Package sortkey writes columns into rows of bytes and reads them back, one column at a time.
+// Package sortkey makes and sorts normalized keys: it writes columns into rows of bytes, and reads them back.
 //
 // A [Field] is written so that rows compare as bytes in the field's order, and so that no value's
 // bytes start with another's. Equal values have equal bytes: there is one zero and one NaN.
@@ -221,7 +221,7 @@ func (f Field) writeStrings(buf []byte, at []uint32, v *vector.Vector) {
 		for i, place := range at {
 			buf[place], at[i] = present, place+1
 		}
-		simd.Spread(buf, at, values, 0, 1)
+		simd.Scatter(buf, at, values, 0, 1)
 		if f.Descending {
 			for i, end := range at {
 				invert(buf[int(end)-len(values[i])-1 : end])

@@ -300,7 +300,7 @@ func (b *arrayBuilder) appendTexts(v *Vector) error {
 	}
 	// Each value's end mark is overwritten by the next, and each place moves from its value's start to its end.
 	b.text = Resized(b.text, size+1)
-	simd.Spread(b.text, at, texts, 0, 0)
+	simd.Scatter(b.text, at, texts, 0, 0)
 	b.text = b.text[:size]
 	return nil
 }

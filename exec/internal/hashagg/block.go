@@ -127,7 +127,7 @@ func (c *blockColumn) putTexts(from *vector.Vector, places []int32, to []uint16)
 	}
 	from.EachNull(func(row int) { c.shorts[places[row]] = null })
 	for row := 0; ; {
-		row += simd.Deal(c.texts, to[row:len(places)], texts[row:])
+		row += simd.Partition(c.texts, to[row:len(places)], texts[row:])
 		if row == len(places) {
 			return full
 		}

@@ -53,7 +53,7 @@ func (s *Sender) deal(rows *Rows) error {
 	ranges := s.router.route(rows)
 	s.rows, _ = rows.whole(s.rows)
 	for i := 0; ; i++ {
-		i += simd.Deal(s.blocks, ranges[i:], s.rows[i:])
+		i += simd.Partition(s.blocks, ranges[i:], s.rows[i:])
 		if i == len(s.rows) {
 			return nil
 		}

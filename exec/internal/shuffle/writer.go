@@ -63,7 +63,7 @@ func (w *writer) write(ctx context.Context, rows *Rows) error {
 	w.rows = whole
 	w.widest = max(w.widest, widest)
 	for i := 0; ; i++ {
-		i += simd.Deal(w.tails, ranges[i:], whole[i:])
+		i += simd.Partition(w.tails, ranges[i:], whole[i:])
 		if i == len(whole) {
 			return nil
 		}

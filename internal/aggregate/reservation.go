@@ -1,13 +1,13 @@
 package aggregate
 
-// grant is the memory of something that grows and cannot spill.
-type grant struct {
+// reservation is the memory of something that grows and cannot spill.
+type reservation struct {
 	memory      Memory
 	bytes, held int
 }
 
 // fits reports whether there is room for the bytes in use, of which some are free.
-func (g *grant) fits(free int) bool {
+func (g *reservation) fits(free int) bool {
 	missing := g.bytes - g.held - free
 	if missing <= 0 {
 		return true
@@ -20,15 +20,15 @@ func (g *grant) fits(free int) bool {
 	return true
 }
 
-// takeOver moves some bytes from another grant, with what it holds for them.
-func (g *grant) takeOver(from *grant, bytes int) {
+// takeOver moves some bytes from another reservation, with what it holds for them.
+func (g *reservation) takeOver(from *reservation, bytes int) {
 	held := min(from.held, bytes+bytes/8)
 	from.held -= held
 	g.held += held
 	g.bytes += bytes
 }
 
-func (g *grant) release() {
+func (g *reservation) release() {
 	if g.held > 0 {
 		g.memory.Release(int64(g.held))
 	}

@@ -36,7 +36,7 @@ func (a *Aggregate) NewSlider(ctx context.Context, memory Memory) Slider {
 
 type slider[T item] struct {
 	aggregate *Aggregate
-	grant
+	reservation
 	feeder[T]
 	queue    []queued[T] // the rows from from on
 	from, to int
@@ -61,12 +61,13 @@ func (s *slider[T]) bytesOf(item T) int { return s.size(item) + 48 }
 func (s *slider[T]) Push(args []*vector.Vector) error {
 	first := s.from + len(s.queue)
 	for row, item := range s.encode(args, func(row int) int { return first + row }) {
-		s.queue, s.bytes = append(s.queue, queued[T]{item, int(simd.Bit(s.aggregate.keepsNulls || !args[0].IsNull(row)))}), s.bytes+s.bytesOf(item)
+		s.queue = append(s.queue, queued[T]{item, int(simd.Bit(s.aggregate.keepsNulls || !args[0].IsNull(row)))})
+		s.bytes += s.bytesOf(item)
 	}
-	return checkFrameFits(&s.grant, s.aggregate)
+	return checkFrameFits(&s.reservation, s.aggregate)
 }
 
-func checkFrameFits(g *grant, a *Aggregate) error {
+func checkFrameFits(g *reservation, a *Aggregate) error {
 	if g.fits(freeBytes) {
 		return nil
 	}
@@ -125,7 +126,8 @@ func (s *slider[T]) change(row queued[T], by int) {
 	if row.count == 0 {
 		return
 	}
-	if key := s.key(row.item); s.aggregate.Distinct {
+	if s.aggregate.Distinct {
+		key := s.key(row.item)
 		if s.copies[key] == nil {
 			s.copies[key] = &queued[T]{item: row.item}
 		}
@@ -189,7 +191,8 @@ func (l *sortedList[T]) insert(item T) {
 
 func (l *sortedList[T]) remove(item T) {
 	i, place := l.find(item)
-	l.blocks[i], l.size = slices.Delete(l.blocks[i], place, place+1), l.size-1
+	l.blocks[i] = slices.Delete(l.blocks[i], place, place+1)
+	l.size--
 	switch {
 	case len(l.blocks[i]) == 0:
 		l.blocks = slices.Delete(l.blocks, i, i+1)

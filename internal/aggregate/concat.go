@@ -9,8 +9,8 @@ import (
 )
 
 var (
-	joining = &primitive{ordered: true, growing: true, newHolding: newJoined(appendText)}
-	listing = &primitive{ordered: true, growing: true, keepsNulls: true, newHolding: newJoined(appendElement)}
+	concatenating = &primitive{ordered: true, growing: true, newHolding: newConcatenation(appendText)}
+	listing       = &primitive{ordered: true, growing: true, keepsNulls: true, newHolding: newConcatenation(appendElement)}
 )
 
 func bindStringAgg(b *binder) *expr.Expr {
@@ -21,7 +21,7 @@ func bindStringAgg(b *binder) *expr.Expr {
 			b.args[0] = expr.Null(types.String)
 		}
 	}
-	return b.use("string_agg", types.String, joining, b.Keep(expr.Cast(b.args[0], types.String, false)), separator)
+	return b.use("string_agg", types.String, concatenating, b.Keep(expr.Cast(b.args[0], types.String, false)), separator)
 }
 
 // bindList keeps NULLs, so a second argument marks the rows that a filter takes.
@@ -56,30 +56,35 @@ func appendElement(list []byte, args []*vector.Vector, row int) []byte {
 	return vector.Pack(list, args[0], row)
 }
 
-// joined appends to a buffer for each slot. Each running result is a prefix of that, and costs no copy.
+// concatenation appends to a buffer for each slot. Each running result is a prefix of that, and costs no copy.
 // It cannot spill, since a result is one value.
-type joined struct {
-	grant
+type concatenation struct {
+	reservation
 	name    string
 	append  appender
 	buffers [][]byte
 }
 
-func newJoined(add appender) func(*Aggregate, Memory) State {
-	return func(a *Aggregate, memory Memory) State { return &joined{memory: memory, name: a.Name, append: add} }
+func newConcatenation(add appender) func(*Aggregate, Memory) State {
+	return func(a *Aggregate, memory Memory) State {
+		return &concatenation{memory: memory, name: a.Name, append: add}
+	}
 }
 
-func (s *joined) Reset(n int) {
+func (s *concatenation) Reset(n int) {
 	s.release()
 	clear(s.buffers)
 	s.buffers = s.buffers[:0]
 	s.Grow(n)
 }
 
-func (s *joined) Grow(n int) { s.buffers = append(s.buffers, make([][]byte, n-len(s.buffers))...) }
+func (s *concatenation) Grow(n int) {
+	s.buffers = append(s.buffers, make([][]byte, n-len(s.buffers))...)
+}
 
-func (s *joined) Update(slots []int32, args []*vector.Vector, running *vector.Vector) error {
-	const free, hint = 2 * mem.MiB, "group by more keys, or sort the rows with ORDER BY and leave them as rows"
+func (s *concatenation) Update(slots []int32, args []*vector.Vector, running *vector.Vector) error {
+	const free = 2 * mem.MiB
+	const hint = "group by more keys, or sort the rows with ORDER BY and leave them as rows"
 	if running != nil {
 		running.Reset(vector.String, len(slots))
 	}
@@ -101,14 +106,14 @@ func (s *joined) Update(slots []int32, args []*vector.Vector, running *vector.Ve
 	return nil
 }
 
-func (s *joined) read(out *vector.Vector, row int, slot int32) {
+func (s *concatenation) read(out *vector.Vector, row int, slot int32) {
 	out.Strings[row] = vector.Borrow(s.buffers[slot])
 	out.SetNullIf(row, s.buffers[slot] == nil)
 }
 
-func (*joined) Keep([]int32, []*vector.Vector) {}
+func (*concatenation) Keep([]int32, []*vector.Vector) {}
 
-func (s *joined) Read(slots []int32, out *vector.Vector) error {
+func (s *concatenation) Read(slots []int32, out *vector.Vector) error {
 	out.Reset(vector.String, len(slots))
 	for i, slot := range slots {
 		s.read(out, i, slot)
@@ -116,10 +121,10 @@ func (s *joined) Read(slots []int32, out *vector.Vector) error {
 	return nil
 }
 
-func (s *joined) Move(slot int, from State, fromSlot int) {
-	source := from.(*joined)
+func (s *concatenation) Move(slot int, from State, fromSlot int) {
+	source := from.(*concatenation)
 	s.buffers[slot] = source.buffers[fromSlot]
-	s.takeOver(&source.grant, len(s.buffers[slot]))
+	s.takeOver(&source.reservation, len(s.buffers[slot]))
 }
 
-func (s *joined) Bytes() int { return s.bytes + 24*len(s.buffers) }
+func (s *concatenation) Bytes() int { return s.bytes + 24*len(s.buffers) }
