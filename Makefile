@@ -4,7 +4,7 @@ LINT_VERSION = v2.16.0
 LINTER ?= bin/golangci-lint-$(LINT_VERSION)
 PLATFORMS = linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
 
-.PHONY: build install demo test test-race test-portable lint cross fuzz test-peers test-spark dist bench
+.PHONY: build install demo test test-race test-portable test-arm test-arm-quick lint cross fuzz test-peers test-spark dist bench
 
 build:
 	go build -o bin/ ./cmd/pql
@@ -28,6 +28,23 @@ test-race:
 # The purego tag puts the portable twins in place of the assembly.
 test-portable:
 	go test -tags purego ./internal/...
+
+# These run the tests for linux/arm64 under an emulator, which Debian's package qemu-user has.
+# With fmahash, the compiler names each place where it fuses a product with a sum, as it does on Arm and not on amd64.
+EMULATOR ?= qemu-aarch64
+ARM_GO = GOOS=linux GOARCH=arm64 EMULATOR=$(EMULATOR) GOFLAGS="$$GOFLAGS -gcflags=$$(go list -m)/...=-d=fmahash=vy" go
+
+test-arm: test-arm-quick
+	$(ARM_GO) test -exec $(EMULATOR) -count=1 -timeout=3h ./...
+
+test-arm-quick:
+	@if $(ARM_GO) build ./cmd/pql/cli 2>&1 | grep 'fmahash triggered'; then \
+		echo 'Arm would round these differently: write float64(x*y) + z, or math.FMA'; exit 1; fi
+	@if git grep -E 'math\.(Exp|Expm1|Exp2|Log|Log1p|Log2|Log10|Pow|Cbrt|Hypot|Atan2|A?(Sin|Cos|Tan|sin|cos|tan)h?)\(' \
+		-- '*.go' ':!*_test.go' ':!benchmarks' ':!internal/scalar'; then \
+		echo 'These differ between processors: use those of internal/scalar'; exit 1; fi
+	$(ARM_GO) test -exec $(EMULATOR) ./internal/simd ./internal/sortkey ./internal/aggregate
+	$(ARM_GO) test -exec $(EMULATOR) -count=1 ./cmd/pql -run '^TestCases$$/^(processors|released)\.txt$$'
 
 lint: $(LINTER)
 	go vet -tags spark ./...
