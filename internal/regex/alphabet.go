@@ -10,7 +10,8 @@ import (
 // edge stands for the rune before a text, and the one after it.
 const edge rune = -1
 
-// alphabet divides the runes into letters: runs of them that a pattern cannot tell apart. Letter 0 is the edge.
+// alphabet divides the runes into equivalence classes, called letters: runs that a pattern cannot tell apart, as [b-d]x
+// cannot tell b from c. Letter 0 is the edge.
 type alphabet struct {
 	starts []rune // by letter
 	ascii  [utf8.RuneSelf]int32

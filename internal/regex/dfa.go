@@ -13,7 +13,7 @@ const (
 	tooLong  = -3 // the trail
 )
 
-// A move is the row of the table that a letter leads to, and these flags. A move with none is the common one.
+// A transition is the row of the table that a letter leads to, and these flags. Most have no flag.
 const (
 	traced  = 1 << 27 // a thread passes the edge of a group, or changes its place among the others
 	matched = 1 << 28 // a match ends before the letter
@@ -28,22 +28,25 @@ const mostBytes = 512 << 10
 // restart is a thread that begins a match at every place, until one is found.
 const restart = ^uint32(0)
 
-// dfa runs a program on all its threads at once. A state is the context of the last rune, and the
-// instructions that are next, in the order in which the pattern prefers them.
+// dfa is a lazy DFA, as in RE2. It runs a program on all its threads at once, and keeps each transition that it has had to
+// work out. A state is the context of the last rune, and the instructions that are next, in the order in which the
+// pattern prefers them. For ab|ac in the text xac:
+//
+//	{restart}  ─x→  {restart}  ─a→  {b or c, restart}  ─c→  {match, restart}  ─edge→  matched and dead
 type dfa struct {
 	*alphabet
 	program  *syntax.Prog
 	longest  bool // it looks for the longest match at its start, and not for the preferred one anywhere
 	anchored bool // a match starts only at the edge
 
-	moves  []int32 // a row for each state, with a move for each letter
-	states []string
-	rows   map[string]int32
-	first  [len(contexts)]int32
-	bytes  int
+	transitions []int32 // a row for each state, with a transition for each letter
+	states      []string
+	rows        map[string]int32
+	first       [len(contexts)]int32
+	bytes       int
 
 	trace     *trace // nil unless it finds groups
-	matchMove int32  // the index of the move with which the latest match ended
+	matchedBy int32  // the index of the transition with which the latest match ended
 
 	visited []bool
 	stack   []thread
@@ -51,7 +54,7 @@ type dfa struct {
 	origins []origin // of the threads in key
 }
 
-// thread is an instruction that a move reaches, and how.
+// thread is an instruction that a transition reaches, and how.
 type thread struct {
 	pc uint32
 	origin
@@ -73,29 +76,33 @@ func newDFA(program *syntax.Prog, letters *alphabet, longest bool) *dfa {
 func (d *dfa) rowOf(state []byte) int32 {
 	row, ok := d.rows[string(state)]
 	if !ok {
-		row, d.states = int32(len(d.moves)), append(d.states, string(state))
-		d.rows[d.states[len(d.states)-1]], d.bytes = row, d.bytes+4*len(d.starts)+len(state)+64
+		row = int32(len(d.transitions))
+		key := string(state)
+		d.states = append(d.states, key)
+		d.rows[key] = row
+		d.bytes += 4*len(d.starts) + len(state) + 64
 		for range d.starts {
-			d.moves = append(d.moves, unknown)
+			d.transitions = append(d.transitions, unknown)
 		}
 	}
 	return row
 }
 
-func (d *dfa) move(row, letter int32) int32 {
-	if d.moves[row+letter] == unknown && d.bytes < mostBytes {
-		move, match := d.workOut(d.states[int(row)/len(d.starts)], d.starts[letter])
+// resolve works out a transition that is unknown, if there is room.
+func (d *dfa) resolve(row, letter int32) int32 {
+	if d.bytes < mostBytes {
+		transition, match := d.simulate(d.states[int(row)/len(d.starts)], d.starts[letter])
 		if d.trace != nil {
-			move |= d.trace.learn(row+letter, match, d.origins)
+			transition |= d.trace.learn(row+letter, match, d.origins)
 			d.bytes += 16 * (1 + len(d.origins))
 		}
-		d.moves[row+letter] = move
+		d.transitions[row+letter] = transition
 	}
-	return d.moves[row+letter]
+	return d.transitions[row+letter]
 }
 
-// workOut follows each thread of a state as far as it goes on a rune. It also returns the origin of any match.
-func (d *dfa) workOut(state string, r rune) (move int32, match origin) {
+// simulate follows each thread of a state as far as it goes on a rune. It also returns the origin of any match.
+func (d *dfa) simulate(state string, r rune) (transition int32, match origin) {
 	holds := syntax.EmptyOpContext(contexts[state[0]], r)
 	clear(d.visited)
 	d.key = append(d.key[:0], byte(contextOf(r)))
@@ -106,7 +113,7 @@ func (d *dfa) workOut(state string, r rune) (move int32, match origin) {
 		d.stack = append(d.stack, thread{binary.LittleEndian.Uint32([]byte(state[1+4*i:][:4])), origin{parent: i}})
 	}
 	restarts := false
-	for len(d.stack) > 0 && (d.longest || move == 0) { // a match puts an end to the threads that it is preferred to
+	for len(d.stack) > 0 && (d.longest || transition == 0) { // a match puts an end to the threads that it is preferred to
 		t := d.stack[len(d.stack)-1]
 		d.stack = d.stack[:len(d.stack)-1]
 		if t.pc == restart {
@@ -120,7 +127,7 @@ func (d *dfa) workOut(state string, r rune) (move int32, match origin) {
 		d.visited[t.pc] = true
 		switch inst := &d.program.Inst[t.pc]; inst.Op {
 		case syntax.InstMatch:
-			move, match = matched, t.origin
+			transition, match = matched, t.origin
 		case syntax.InstAlt, syntax.InstAltMatch:
 			d.stack = append(d.stack, thread{inst.Arg, t.origin}, thread{inst.Out, t.origin})
 		case syntax.InstCapture:
@@ -136,26 +143,27 @@ func (d *dfa) workOut(state string, r rune) (move int32, match origin) {
 			}
 		}
 	}
-	if restarts && move == 0 && r != edge {
+	if restarts && transition == 0 && r != edge {
 		d.key = binary.LittleEndian.AppendUint32(d.key, restart)
 		d.origins = append(d.origins, origin{parent: count - 1})
 	}
 	if len(d.key) == 1 {
-		return move | dead, match
+		return transition | dead, match
 	}
-	return move | d.rowOf(d.key), match
+	return transition | d.rowOf(d.key), match
 }
 
 // scan returns where the first match from some place on ends, or any match if that will do.
 func (d *dfa) scan(text string, at int, anyMatch bool) (end int) {
-	row, end := d.first[contextOf(runeBefore(text, at))], noMatch
+	row := d.first[contextOf(runeBefore(text, at))]
+	end = noMatch
 	for {
-		for moves, ascii := d.moves, &d.ascii; at < len(text) && text[at] < utf8.RuneSelf; at++ {
-			move := moves[row+ascii[text[at]&0x7F]]
-			if move > rowMask {
+		for transitions, ascii := d.transitions, &d.ascii; at < len(text) && text[at] < utf8.RuneSelf; at++ {
+			transition := transitions[row+ascii[text[at]&0x7F]]
+			if transition > rowMask {
 				break
 			}
-			row = move
+			row = transition
 		}
 		letter, size := int32(0), 1
 		if at < len(text) && text[at] < utf8.RuneSelf {
@@ -165,31 +173,33 @@ func (d *dfa) scan(text string, at int, anyMatch bool) (end int) {
 			r, size = utf8.DecodeRuneInString(text[at:])
 			letter = d.letterOf(r)
 		}
-		move := d.moves[row+letter]
-		if move == unknown {
-			if move = d.move(row, letter); move == unknown {
+		transition := d.transitions[row+letter]
+		if transition == unknown {
+			if transition = d.resolve(row, letter); transition == unknown {
 				return tooLarge
 			}
 		}
-		if move&matched != 0 {
-			end, d.matchMove = at, row+letter
+		if transition&matched != 0 {
+			end, d.matchedBy = at, row+letter
 		}
-		if move&traced != 0 {
+		if transition&traced != 0 {
 			if len(d.trace.trail) == mostSteps {
 				return tooLong
 			}
 			d.trace.trail = append(d.trace.trail, step{row + letter, at})
 		}
-		if move&dead != 0 || anyMatch && end >= 0 {
+		if transition&dead != 0 || anyMatch && end >= 0 {
 			return end
 		}
-		row, at = move&rowMask, at+size
+		row = transition & rowMask
+		at += size
 	}
 }
 
 // scanBack returns the first place, not before from, at which a match with the given end starts.
 func (d *dfa) scanBack(text string, from, at int) (start int) {
-	row, start := d.first[contextOf(runeAt(text, at))], noMatch
+	row := d.first[contextOf(runeAt(text, at))]
+	start = noMatch
 	for {
 		letter, size := int32(0), 1
 		if at > 0 && text[at-1] < utf8.RuneSelf {
@@ -199,18 +209,19 @@ func (d *dfa) scanBack(text string, from, at int) (start int) {
 			r, size = utf8.DecodeLastRuneInString(text[:at])
 			letter = d.letterOf(r)
 		}
-		move := d.moves[row+letter]
-		if move == unknown {
-			if move = d.move(row, letter); move == unknown {
+		transition := d.transitions[row+letter]
+		if transition == unknown {
+			if transition = d.resolve(row, letter); transition == unknown {
 				return tooLarge
 			}
 		}
-		if move&matched != 0 {
+		if transition&matched != 0 {
 			start = at
 		}
-		if move&dead != 0 || at <= from {
+		if transition&dead != 0 || at <= from {
 			return start
 		}
-		row, at = move&rowMask, at-size
+		row = transition & rowMask
+		at -= size
 	}
 }

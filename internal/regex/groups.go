@@ -9,31 +9,32 @@ import (
 // The most groups that a trace tells apart, and the most steps that it holds.
 const mostGroups, mostSteps = 32, 16 << 10
 
-// trace lets a forward scan find groups. Each move knows which thread each of its threads came from, and what edges
-// of groups it passed. The scan leaves a trail of the few moves in which that is anything new. The thread that
-// matched is then followed back along the trail.
+// trace lets a forward scan find groups, as a tagged DFA does. Each transition knows which thread each of its threads came
+// from, and what edges of groups it passed. The scan leaves a trail of the few transitions in which that is anything new.
+// The thread that matched is then followed back along the trail. For ^a(b+)c in abbbc, it passes the end of the group
+// at 4 and its start at 1.
 type trace struct {
 	origins []origin
-	first   []int32 // for each move, where its origins start: that of its match, and then those of its threads
+	first   []int32 // for each transition, where its origins start: that of its match, and then those of its threads
 	trail   []step
 }
 
-// origin tells how a thread came to be in a move.
+// origin tells how a thread came to be in a transition.
 type origin struct {
 	parent int32  // its place in the state before
 	edges  uint64 // bit 2n for the start of group n, and 2n+1 for its end
 }
 
-// step is a move that was made at a place in the text.
+// step is a transition that was made at a place in the text.
 type step struct {
-	move int32
-	at   int
+	transition int32
+	at         int
 }
 
-// learn keeps the origins of a move, and returns its flag.
-func (t *trace) learn(move int32, match origin, threads []origin) (flag int32) {
-	t.first = vector.Resized(t.first, max(len(t.first), int(move)+1))
-	t.first[move] = int32(len(t.origins))
+// learn keeps the origins of a transition, and returns its flag.
+func (t *trace) learn(transition int32, match origin, threads []origin) (flag int32) {
+	t.first = vector.Resized(t.first, max(len(t.first), int(transition)+1))
+	t.first[transition] = int32(len(t.origins))
 	t.origins = append(append(t.origins, match), threads...)
 	for i, thread := range threads {
 		if thread != (origin{parent: int32(i)}) {
@@ -53,7 +54,7 @@ func (t *trace) groups(match []int, last step) {
 	for len(trail) > 0 && trail[len(trail)-1].at >= last.at {
 		trail = trail[:len(trail)-1]
 	}
-	from := t.origins[t.first[last.move]]
+	from := t.origins[t.first[last.transition]]
 	at := last.at
 	set := uint64(0)
 	for {
@@ -66,7 +67,7 @@ func (t *trace) groups(match []int, last step) {
 		}
 		before := trail[len(trail)-1]
 		set |= from.edges
-		from = t.origins[t.first[before.move]+1+from.parent]
+		from = t.origins[t.first[before.transition]+1+from.parent]
 		at = before.at
 		trail = trail[:len(trail)-1]
 	}

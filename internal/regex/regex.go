@@ -207,10 +207,11 @@ func (r *Regexp) All(text string, groups bool) iter.Seq[[]int] {
 
 // next sets the edges of the first match from some place on, and returns what a scan does.
 func (r *Regexp) next(match []int, text string, from int, groups bool) (end int) {
-	if d := r.tracing; groups {
+	if groups {
+		d := r.tracing
 		d.trace.trail = d.trace.trail[:0]
 		if end = r.end(d, text, from, false); end >= 0 {
-			d.trace.groups(match, step{d.matchMove, end})
+			d.trace.groups(match, step{d.matchedBy, end})
 		}
 		return end
 	}

@@ -8,6 +8,10 @@ import (
 
 // The inverse trigonometric functions all find the angle of a point. Mirrored into the first eighth of a turn, its
 // slope t is near some c = i/64, and atan t is atan c, from a table, plus atan((t − c) / (1 + tc)), from a short series.
+// So atan 0.3 is atan(19/64) + atan 0.00287.
+//
+// Package math is up to twice as fast. But its last bits differ where the compiler fuses a product with a sum, as on
+// arm64, and its Acos loses digits near 1.
 
 const slopes = 64
 
@@ -64,7 +68,8 @@ func pointAt(height, width DoubleDouble, x float64) point {
 // angle returns that of a point above the x axis.
 func (table *arctangentTable) angle(p point) float64 {
 	const rounder = 0x1.8p52 / slopes
-	t, mirror := p.slope, &mirrors[p.mirror&3]
+	t := p.slope
+	mirror := &mirrors[p.mirror&3]
 	rounded := t.Head + rounder
 	c := rounded - rounder
 	below := math.FMA(t.Head, c, 1)
@@ -107,15 +112,15 @@ func Atan2s(out, ys, xs []float64) {
 	fillAngles(out, func(row int) point {
 		height, width := math.Abs(ys[row]), math.Abs(xs[row])
 		if size := times(height, width); !(size > 0x1p-500 && size <= math.MaxFloat64) {
-			height, width = moderated(height, width)
+			height, width = divisibleSizes(height, width)
 		}
 		return pointAt(DoubleDouble{Head: height}, DoubleDouble{Head: width}, xs[row])
 	})
 	copySigns(out, ys)
 }
 
-// moderated returns sizes with the same angle that can be divided.
-func moderated(height, width float64) (float64, float64) {
+// divisibleSizes returns sizes with the same angle that can be divided.
+func divisibleSizes(height, width float64) (float64, float64) {
 	switch larger := max(height, width); {
 	case larger == 0:
 		return 0, 1

@@ -86,8 +86,12 @@ func benchmarkText[T vector.Element](b *testing.B, part, library string, t types
 	in := vector.Of(values...)
 	out := new(vector.Vector)
 	runBatch(b, "format_"+part+"/pql", func() { Spelling{}.Format(t, in, out) })
-	room := make([]byte, 0, 64)
-	runEach(b, "format_"+part+"/"+library, values, func(value T) int { return len(format(room, value)) })
+	runBatch(b, "format_"+part+"/"+library, func() {
+		out.Reset(vector.String, len(values))
+		for i, value := range values {
+			out.Strings[i] = out.Keep(format(out.Room(32), value))
+		}
+	})
 
 	texts := Spelling{}.Format(t, in, out)
 	parsed := vector.New(t.Class(), len(values))

@@ -1,5 +1,7 @@
 package scalar
 
+import "math"
+
 // Lengths of time, in microseconds.
 const (
 	Millisecond = 1000
@@ -21,7 +23,8 @@ func FloorDiv(a, b int64) (quotient, remainder int64) {
 // Years start in March, so that the leap day comes last, and are shifted by so many times 400 to be positive.
 const shift, daysIn400Years, daysTo1970 = 1000, 146097, 719468
 
-// Civil returns the calendar date of a day number.
+// Civil returns the calendar date of a day number, by Neri and Schneider's algorithm. Day 0, 1 January 1970, is day 306 of
+// the year that began in March 1969. Five months from March on have 153 days, so its month is (5×306 + 2)/153 = 10 after March.
 func Civil(days int64) (year, month, day int) {
 	quarters := 4*uint64(days+daysTo1970+shift*daysIn400Years) + 3 // of a day
 	century, inCentury := quarters/daysIn400Years, quarters%daysIn400Years|3
@@ -68,8 +71,8 @@ func ISOWeek(days int64) (year, week int) {
 	return year, int(thursday-DayNumber(year, 1, 1))/7 + 1
 }
 
-// ISOYearStart returns the Monday on which a year's first ISO week begins.
-func ISOYearStart(year int) int64 {
+// isoYearStart returns the Monday on which a year's first ISO week begins.
+func isoYearStart(year int) int64 {
 	fourth := DayNumber(year, 1, 4)
 	return fourth - Weekday(fourth)
 }
@@ -85,3 +88,6 @@ const monday, sunday = 0, 6
 
 // daysSince returns how long ago a weekday last was, from 0 to 6.
 func daysSince(weekday, days int64) int64 { return Weekday(days - weekday) }
+
+// FitsNanos reports whether all the nanoseconds of a microsecond since 1970 can be counted in 64 bits.
+func FitsNanos(micros int64) bool { return micros < math.MaxInt64/1000 && micros > math.MinInt64/1000 }

@@ -36,7 +36,8 @@ func appendDouble(dst []byte, value float64, size int) []byte {
 		return append(dst, room[start:end]...)
 	}
 	start := len(dst)
-	if dst = strconv.AppendFloat(dst, value, 'f', -1, size); bytes.IndexByte(dst[start:], '.') < 0 {
+	dst = strconv.AppendFloat(dst, value, 'f', -1, size)
+	if bytes.IndexByte(dst[start:], '.') < 0 {
 		dst = append(dst, ".0"...)
 	}
 	return dst
@@ -54,6 +55,8 @@ var powersOfFive = func() (powers [mostScale + 1]uint64) {
 // It is Giulietti's Schubfach, whose products are exact in this range. The scale makes the gap between doubles from 1 to 10
 // units. So at most one multiple of ten reads back, and if none does, the nearest whole number is the answer. The smaller gap
 // below a power of two does not matter, since those in the range have at most 16 digits.
+//
+// For 0.1 the scale is 17, and what reads back is from 10^16 − 0.14 to 10^16 + 1.25 units. The multiple of ten there is 10^16.
 func shortestDecimal(value float64) (units int64, scale int) {
 	mantissa := math.Float64bits(value)&(1<<52-1) | 1<<52
 	exponent := int(math.Float64bits(value)>>52) - 1075
@@ -75,10 +78,12 @@ func shortestDecimal(value float64) (units int64, scale int) {
 	return int64(nearest), scale
 }
 
-// formatDoubles spells 64-bit numbers as out's strings. Those of up to seven digits and eight decimals are laid out in place.
+// formatDoubles spells 64-bit numbers as out's strings. Those of up to seven digits and eight decimals are laid out in place:
+// 12.5 is 1,250,000,000 units, which make 00000012.50000000, less the zeros at both ends.
 func formatDoubles(out *vector.Vector, values []float64) {
 	const point, size = 8, 17
-	room, texts := reserve(out, size*len(values)), out.Strings[:len(values)]
+	room := reserve(out, size*len(values))
+	texts := out.Strings[:len(values)]
 	for i, value := range values {
 		// Two decimals of up to 15 digits never share a double, so one that reads back is the shortest.
 		magnitude := math.Abs(value)

@@ -12,7 +12,9 @@ import (
 const zeros = 0x3030303030303030
 
 // eightDigits returns the digits of n, which is below 10^8, one to a byte with the first in the
-// lowest. Each step splits every lane in two, dividing by multiplying.
+// lowest. It is SWAR: each step splits every lane of the word in two, dividing by multiplying.
+//
+//	12345678   →   1234 5678   →   12 34 56 78   →   1 2 3 4 5 6 7 8
 func eightDigits(n uint32) uint64 {
 	fours := uint64(n/10000) | uint64(n%10000)<<32
 	hundreds := fours * 5243 >> 19 & 0x7F_0000007F
@@ -73,14 +75,16 @@ func reserve(out *vector.Vector, n int) []byte {
 
 // formatLongs spells integers as out's strings. Those of up to eight digits take one word each.
 func formatLongs(out *vector.Vector, values []int64) {
-	room, texts := reserve(out, 8*len(values)), out.Strings[:len(values)]
+	room := reserve(out, 8*len(values))
+	texts := out.Strings[:len(values)]
 	for i, value := range values {
 		if uint64(value) >= 1e8 {
 			place := (*[longRoom]byte)(reserve(out, longRoom))
 			texts[i] = vector.Borrow(place[putLong(place, value):])
 			continue
 		}
-		place, digits := (*[8]byte)(room[8*i:]), eightDigits(uint32(value))
+		place := (*[8]byte)(room[8*i:])
+		digits := eightDigits(uint32(value))
 		binary.LittleEndian.PutUint64(place[:], digits|zeros)
 		texts[i] = vector.Borrow(place[uint(bits.TrailingZeros64(digits|1<<56))/8%8:])
 	}
@@ -95,7 +99,8 @@ func appendDecimal(dst []byte, n vector.Int128, scale int) []byte {
 		return append(dst, room[putScaled(&room, units, scale):]...)
 	}
 	if n.HighBits() < 0 {
-		dst, n = append(dst, '-'), n.Negate()
+		dst = append(dst, '-')
+		n = n.Negate()
 	}
 	start := len(dst)
 	if small, ok := Narrow(n); ok {

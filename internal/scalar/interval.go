@@ -111,7 +111,8 @@ func parseElapsed(text string) (_ vector.Int128, ok bool) {
 
 // appendInterval spells an interval such as "1 year 2 days 03:00:00".
 func appendInterval(dst []byte, packed vector.Int128) []byte {
-	interval, start := vector.IntervalOf(packed), len(dst)
+	interval := vector.IntervalOf(packed)
+	start := len(dst)
 	for i, count := range [...]int64{interval.Months / 12, interval.Months % 12, interval.Days} {
 		if count != 0 {
 			dst = append(AppendLong(dst, count), [...]string{" year", " month", " day"}[i]...)
@@ -127,8 +128,7 @@ func appendInterval(dst []byte, packed vector.Int128) []byte {
 	hundreds, rest := interval.Micros/(100*Hour), interval.Micros%(100*Hour)
 	if interval.Micros < 0 {
 		dst = append(dst, '-')
-		hundreds = -hundreds
-		rest = -rest
+		hundreds, rest = -hundreds, -rest
 	}
 	if hundreds > 0 {
 		dst = AppendLong(dst, hundreds)

@@ -8,8 +8,24 @@ import (
 	"github.com/pql/pql/internal/vector"
 )
 
-// These walk JSON that has been checked. They take a tail: the text from the start of a value on, which may go past its end. So a
-// path reads each byte once, where gjson's iterators read a value to its end before they enter it.
+// These walk JSON that has been checked. They take a tail: the text from the start of a value on, which may go past its end.
+// So a path reads each byte once. To follow $.b[1], seekMember and seekElement cut only from the left, and valueAt cuts the rest:
+//
+//	{"a": 1, "b": [7, 8], "c": 2}   →   [7, 8], "c": 2}   →   8], "c": 2}   →   8
+//
+// gjson takes nearly twice as long over an object's entries. Its Get is about as fast, but gives other results: it takes the
+// index 0 for the key "0", and where a key is repeated, it may find a path under the second.
+
+// TrimJSON returns valid JSON without the white space around it, as the functions that walk it take it. It is never empty.
+func TrimJSON(text string) string {
+	if text != "" && min(text[0], text[len(text)-1]) > ' ' {
+		return text
+	}
+	if text = strings.Trim(text, " \t\r\n"); text == "" {
+		return "null"
+	}
+	return text
+}
 
 // nextEntry returns the tail of the entry after some separators, or "" where its object or array ends.
 func nextEntry(text string) string {

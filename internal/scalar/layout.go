@@ -48,7 +48,7 @@ func NewLayout(pattern string) (*Layout, error) {
 
 func (l *Layout) String() string { return l.pattern }
 
-// MarshalBinary returns the pattern.
+// MarshalBinary returns the pattern, so that gob can send a layout to a cluster's tasks.
 func (l *Layout) MarshalBinary() ([]byte, error) { return []byte(l.pattern), nil }
 
 // UnmarshalBinary compiles a pattern.

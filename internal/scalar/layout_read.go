@@ -26,10 +26,7 @@ func (l *Layout) read(m *moment, text string) (rest string, ok bool) {
 	m.year, m.month, m.day = 1900, 1, 1
 	var hour, minute, second, afternoon, yearDay int
 	var week weekDate
-	twelveHour := false
-	hasMeridiem := false
-	hasClock := false
-	hasDay := false
+	var twelveHour, hasMeridiem, hasClock, hasDay bool
 	for i, step := range l.steps {
 		switch step.verb {
 		case 0:
@@ -37,7 +34,7 @@ func (l *Layout) read(m *moment, text string) (rest string, ok bool) {
 				text = text[1:]
 			}
 			if step.literal == ' ' && (i+1 == len(l.steps) || l.steps[i+1].literal != ' ') {
-				text = skipSpaces(text)
+				text = strings.TrimLeft(text, " ")
 			}
 		case 'Y', 'G':
 			most := 4
@@ -87,7 +84,8 @@ func (l *Layout) read(m *moment, text string) (rest string, ok bool) {
 			return text, false
 		}
 	}
-	if year := m.year; yearDay > 0 {
+	year := m.year
+	if yearDay > 0 {
 		m.year, m.month, m.day = Civil(DayNumber(year, 1, yearDay))
 		ok = m.year == year
 	} else if week.verb != 0 && !hasDay {
@@ -138,7 +136,7 @@ func (w *weekDate) dayIn(year int) int64 {
 	seventh := DayNumber(year, 1, 7)
 	start := seventh - daysSince(firstDay, seventh)
 	if w.verb == 'V' {
-		start = ISOYearStart(year)
+		start = isoYearStart(year)
 	}
 	if w.hasWeekday {
 		start += (int64(w.weekday) - firstDay + 7) % 7
@@ -156,11 +154,4 @@ func cutName(text string, names []string) (index int, rest string, ok bool) {
 		}
 	}
 	return 0, text, false
-}
-
-func skipSpaces(text string) string {
-	for text != "" && text[0] == ' ' {
-		text = text[1:]
-	}
-	return text
 }

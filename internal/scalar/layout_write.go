@@ -125,7 +125,7 @@ func appendPadded(dst []byte, value, width int) []byte {
 	if value < 0 {
 		dst = append(dst, '-')
 		value = -value
-		width = width - 1
+		width--
 	}
 	digits := eightDigits(uint32(value))
 	dropped := min(bits.TrailingZeros64(digits|1<<56)/8, 8-width)

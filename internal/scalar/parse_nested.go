@@ -97,7 +97,7 @@ func (p *NestedParser) appendItem(dst []byte, value string) (_ []byte, ok bool) 
 			return vector.PackString(dst, vector.Borrow(p.packed)), true
 		}
 	case p.t.Kind == types.KindJSON:
-		return vector.PackString(dst, OnOneLine(value)), true
+		return vector.PackString(dst, onOneLine(value)), true
 	case p.parseScalar(Unquoted(value, &p.value)):
 		return vector.Pack(dst, &p.value, 0), true
 	}

@@ -73,7 +73,8 @@ func (n Numeral) scaled(scale int, round bool) (value vector.Int128, ok bool) {
 		var chunk int64
 		size := min(chunkDigits, end-i)
 		for range size {
-			chunk, i = chunk*10+digit(i), i+1
+			chunk = chunk*10 + digit(i)
+			i++
 		}
 		if value, ok = Rescale(value, size); !ok || !Fits(value, types.MaxPrecision) {
 			return value, false
@@ -164,7 +165,8 @@ func setDoubles(values []float64, units []int64, scales []int8) (others uint32) 
 }
 
 func setDecimals(values, units []int64, scales []int8, t types.Type) (others uint32) {
-	scale, limit := int8(t.Scale), int64(Pow10(t.Precision).LowBits())
+	scale := int8(t.Scale)
+	limit := int64(Pow10(t.Precision).LowBits())
 	for i := range values {
 		if scales[i] == scale && units[i] < limit && units[i] > -limit {
 			values[i] = units[i]
@@ -175,7 +177,8 @@ func setDecimals(values, units []int64, scales []int8, t types.Type) (others uin
 	return others
 }
 
-// isExactQuotient reports whether one division gives the double of a numeral with these digits. Zero may have a sign.
+// isExactQuotient reports whether one division gives the double of a numeral with these digits. This is Clinger's fast path:
+// 12.34 is 1234 / 100, of which both are exact, so it is rounded once. Zero is left out, since it may have a sign.
 func isExactQuotient(units int64) bool { return units != 0 && units < 1e15 && units > -1e15 }
 
 // numeral reads text as a number in this spelling.
@@ -213,7 +216,8 @@ func (s Spelling) ParseDecimal(text string, t types.Type) (vector.Int128, bool) 
 	return value, ok && Fits(value, t.Precision)
 }
 
-// ParseDouble reads a floating-point number of 32 or 64 bits.
+// ParseDouble reads a floating-point number of 32 or 64 bits. One of over 15 digits is left to strconv, once its spelling
+// is checked: strconv also takes hexadecimal, and drops digits that an exact spelling must keep.
 func (s Spelling) ParseDouble(text string, size int) (float64, bool) {
 	text = s.Plain(text)
 	if value, scale, ok := simd.ParseNumeral(text); ok && size == 64 && isExactQuotient(value) {

@@ -9,10 +9,11 @@ import (
 
 // The logarithms, exponentials and powers here are within 0.6 of a unit in the last place, or one if they are
 // subnormal. So those that a double can hold are exact. They are also the same on every processor. Neither holds for
-// package math, whose Pow takes three times as long.
+// package math, which has assembly for some processors, and whose products the compiler fuses with sums on others.
 //
-// Both directions work in steps of 2^(1/128), which leave a rest small enough for a short series. A value
-// that needs more than 53 bits is the sum of a head and a tail.
+// The method is Tang's table lookup. Both directions work in steps of 2^(1/128), which leave a rest small enough for a short
+// series: e^1 is 185 steps times e^−0.0018, and 185 steps are 2 times entry 57 of the table. A value that needs more than
+// 53 bits is the sum of a head and a tail.
 
 const (
 	steps = 128
@@ -35,7 +36,7 @@ type stepTables struct {
 }
 
 var tables = sync.OnceValue(func() *stepTables {
-	number := func(x float64) *big.Float { return big.NewFloat(x).SetPrec(128) }
+	number := func(x float64) *big.Float { return big.NewFloat(x).SetPrec(128) } // at which the last entry is exactly 2
 	t := new(stepTables)
 	step := number(2)
 	power := number(1)
@@ -43,14 +44,14 @@ var tables = sync.OnceValue(func() *stepTables {
 		step.Sqrt(step)
 	}
 	for i := range t.powers {
-		head, _ := power.Float64()
-		tail, _ := number(0).Sub(power, number(head)).Float64()
-		t.powers[i].head, t.powers[i].share = head, tail/head
+		value := doubleDoubleOf(power)
+		t.powers[i].head, t.powers[i].share = value.Head, value.Tail/value.Head
 		power.Mul(power, step)
 	}
 	for i := range t.inverses {
 		n := math.Round(steps * math.Log2(1+times(float64(i)+0.5, 1./(2*steps))))
-		entry, opposite := &t.inverses[i], t.powers[steps-int(n)]
+		opposite := t.powers[steps-int(n)]
+		entry := &t.inverses[i]
 		entry.inverse = opposite.head / 2
 		entry.steps = n
 		entry.rest = opposite.share
@@ -120,23 +121,22 @@ func Pows(out, xs, ys []float64) {
 		to := min(from+len(room), len(out))
 		heads := out[from:to]
 		tails := room[:to-from]
-		xs := xs[from:to]
-		ys := ys[from:to]
+		xs, ys := xs[from:to], ys[from:to]
 		if slices.ContainsFunc(ys, func(y float64) bool { return y != 2 }) {
-			powsOfSizes(heads, tails, xs, ys)
+			powsOfMagnitudes(heads, tails, xs, ys)
 		}
 		for i, x := range xs {
 			if ys[i] == 2 {
 				heads[i] = x * x
 			} else if x <= 0 || heads[i] != heads[i] {
-				heads[i] = mendPow(heads[i], x, ys[i])
+				heads[i] = signedPow(heads[i], x, ys[i])
 			}
 		}
 	}
 }
 
-// powsOfSizes sets heads to e^(y ln |x|).
-func powsOfSizes(heads, tails, xs, ys []float64) {
+// powsOfMagnitudes sets heads to e^(y ln |x|).
+func powsOfMagnitudes(heads, tails, xs, ys []float64) {
 	for i, x := range xs {
 		heads[i] = math.Abs(x)
 	}
@@ -148,8 +148,8 @@ func powsOfSizes(heads, tails, xs, ys []float64) {
 	exps(heads, heads, tails)
 }
 
-// mendPow returns a power from that of the size of x, where the two may differ.
-func mendPow(size, x, y float64) float64 {
+// signedPow returns a power from that of |x|, where the two may differ.
+func signedPow(size, x, y float64) float64 {
 	switch {
 	case size != size || x == 0 || y != math.Trunc(y):
 		return math.Pow(x, y)

@@ -152,17 +152,3 @@ func TestAPowerDoesNotDependOnItsBatch(t *testing.T) {
 		require.Equal(t, math.Float64bits(pow(xs[i], ys[i])), math.Float64bits(got), "%v to the %v", xs[i], ys[i])
 	}
 }
-
-func BenchmarkPowers(b *testing.B) {
-	out, xs := make([]float64, 1000), make([]float64, 1000)
-	for i := range xs {
-		xs[i] = 10 * rand.Float64()
-	}
-	for name, f := range map[string]func(out, xs []float64){"pow": func(out, xs []float64) { Pows(out, xs, xs) }, "ln": Logs, "exp": Exps} {
-		b.Run(name, func(b *testing.B) {
-			for b.Loop() {
-				f(out, xs)
-			}
-		})
-	}
-}

@@ -1,5 +1,6 @@
-// Package scalar has the one parser and the one formatter of each type. Readers, writers, casts and
-// messages all use them.
+// Package scalar works on single values. It has the one parser and the one formatter of each type, which readers, writers,
+// casts and messages all use: see [Spelling]. It also has what those and the functions compute with: the calendar,
+// 128-bit integers, JSON paths, and powers and trigonometry that are the same on every processor.
 package scalar
 
 import (
@@ -251,7 +252,8 @@ func appendUnescaped(dst []byte, text string) []byte {
 	for i := 0; i < len(text); i++ {
 		if i+4 <= len(text) && text[i] == '\\' && text[i+1] == 'x' {
 			if decoded, err := hex.AppendDecode(dst, []byte(text[i+2:i+4])); err == nil {
-				dst, i = decoded, i+3
+				dst = decoded
+				i += 3
 				continue
 			}
 		}

@@ -91,9 +91,6 @@ func TestNumbersMatchTheStandardLibrary(t *testing.T) {
 		back, ok := Spelling{Exact: true}.ParseDouble(text, 64)
 		require.True(t, ok, text)
 		require.Equal(t, math.Float64bits(x), math.Float64bits(back))
-		if plain := strconv.FormatFloat(x, 'f', -1, 64); math.Abs(x) >= 1e-4 && x != math.Trunc(x) {
-			require.Equal(t, plain, text)
-		}
 	})
 }
 
@@ -141,26 +138,6 @@ func TestDoublesAreSpeltAsByStrconv(t *testing.T) {
 			require.Failf(t, "not as by strconv", "%s and %s, not %s", got, alone, want)
 		}
 	}
-}
-
-func BenchmarkDoubles(b *testing.B) {
-	values, out := make([]float64, vector.BatchRows), new(vector.Vector)
-	for i := range values {
-		values[i] = 1000 / float64(i+7)
-	}
-	b.Run("here", func(b *testing.B) {
-		for b.Loop() {
-			Spelling{}.Format(types.Double, vector.Of(values...), out)
-		}
-	})
-	b.Run("strconv", func(b *testing.B) {
-		var text []byte
-		for b.Loop() {
-			for _, value := range values {
-				text = strconv.AppendFloat(text[:0], value, 'f', -1, 64)
-			}
-		}
-	})
 }
 
 func TestDatesMatchTheStandardLibrary(t *testing.T) {

@@ -7,8 +7,11 @@ import (
 	"sync"
 )
 
-// Sines, cosines and tangents are as close as the powers are, and like them the same on every processor.
-// An angle is cut into arcs of π/128, whose sines are in a table, and a rest that is small enough for a short series.
+// Sines, cosines and tangents are as close as the powers are, and like them the same on every processor. Those of package
+// math are no slower, but their last bits differ where the compiler fuses a product with a sum, as on arm64.
+//
+// Cody and Waite's reduction cuts an angle into arcs of π/128, whose sines are in a table, and a rest that is small enough
+// for a short series: 1 is 41 arcs − 0.0063, so sin 1 is sin(41 arcs) × cos 0.0063 − cos(41 arcs) × sin 0.0063.
 
 const (
 	arcsInTurn = 256
@@ -87,7 +90,7 @@ func (t *sineTable) fill(heads, tails, xs []float64, arcs uint8) {
 		rTail := near - (r + taken) + (taken - middle) - math.FMA(n, arcMiddle, -middle) - times(n, arcTail)
 		place := uint8(math.Float64bits(rounded))
 		if !(math.Abs(x) < large) {
-			place, r, rTail = cutLargeAngle(x)
+			place, r, rTail = reduceLargeAngle(x)
 		}
 
 		// sin(a + r) is sin a × cos r + cos a × sin r.
@@ -122,8 +125,8 @@ var turnsInRadian = sync.OnceValue(func() (words [21]uint64) {
 	return words
 })
 
-// cutLargeAngle is Payne and Hanek's reduction: it multiplies x by only those bits of 1/2π that give a part of a turn.
-func cutLargeAngle(x float64) (arcs uint8, r, rTail float64) {
+// reduceLargeAngle is Payne and Hanek's reduction: it multiplies x by only those bits of 1/2π that give a part of a turn.
+func reduceLargeAngle(x float64) (arcs uint8, r, rTail float64) {
 	if x-x != 0 {
 		return 0, math.NaN(), 0
 	}
@@ -138,10 +141,10 @@ func cutLargeAngle(x float64) (arcs uint8, r, rTail float64) {
 	high += whole*window(0) + carry
 
 	// The first eight bits count arcs. The others, with a sign, are a part of one.
-	const piece = 40
+	const width = 40
 	arcs = uint8((high + 1<<55) >> 56)
-	head, tail := fastTwoSum(times(float64(int64(high<<8)>>(64-piece)), 0x1p-40), times(float64((high<<48|low>>16)>>(64-piece)), 0x1p-80))
-	head, tail = fastTwoSum(head, tail+times(float64(low&(1<<piece-1)), 0x1p-120))
+	head, tail := fastTwoSum(times(float64(int64(high<<8)>>(64-width)), 0x1p-40), times(float64((high<<48|low>>16)>>(64-width)), 0x1p-80))
+	head, tail = fastTwoSum(head, tail+times(float64(low&(1<<width-1)), 0x1p-120))
 	r = times(head, arcHead)
 	rTail = math.FMA(head, arcHead, -r) + times(head, arcMiddle) + times(tail, arcHead)
 	if x < 0 {

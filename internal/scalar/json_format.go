@@ -127,7 +127,8 @@ func AppendJSONString(dst []byte, text string) []byte {
 		if c >= ' ' && c != '"' && c != '\\' {
 			continue
 		}
-		dst, start = append(append(dst, text[start:i]...), '\\'), i+1
+		dst = append(append(dst, text[start:i]...), '\\')
+		start = i + 1
 		switch c {
 		case '"', '\\':
 			dst = append(dst, c)

@@ -8,6 +8,8 @@ import (
 	"github.com/pql/pql/internal/vector"
 )
 
+// These stand in for the arithmetic of package decimal128, which reports no overflow and rescales even small numbers through math/big.
+
 // Widen returns n in 128 bits.
 func Widen(n int64) vector.Int128 { return decimal128.New(n>>63, uint64(n)) }
 

@@ -1,10 +1,7 @@
 package scalar
 
 import (
-	"bytes"
-	"cmp"
 	"encoding/binary"
-	"math"
 	"strings"
 
 	"github.com/pql/pql/internal/types"
@@ -91,7 +88,9 @@ func (m *moment) readClock(text string) bool {
 	if text = strings.TrimLeft(text, " "); text != "" {
 		word, _ := cutLetters(text) // which may be America
 		if rest, afternoon, found := cutMeridiem(text); found && len(word) <= len("AMZ") {
-			ok, hour, text = ok && hour >= 1 && hour <= 12, hour%12+afternoon, strings.TrimLeft(rest, " ")
+			ok = ok && hour >= 1 && hour <= 12
+			hour = hour%12 + afternoon
+			text = strings.TrimLeft(rest, " ")
 		}
 	}
 	if ok && text != "" {
@@ -164,7 +163,8 @@ func (m *moment) readOffset(text string) (rest string, ok bool) {
 			break
 		}
 		m.offset += int64(count) * unit
-		rest, ok = after, ok && count < 60
+		ok = ok && count < 60
+		rest = after
 	}
 	if text[0] == '-' {
 		m.offset = -m.offset
@@ -228,71 +228,6 @@ func (m *moment) value(kind types.Kind, s *Spelling) (int64, bool) {
 	return micros, ok && (m.nanos == 0 || s.Round)
 }
 
-// AppendTime spells a date or any timestamp.
-func (s *Spelling) AppendTime(dst []byte, kind types.Kind, value int64) []byte {
-	t, local := types.Type{Kind: kind}, localTime{micros: value}
-	switch {
-	case kind == types.KindDate && s.Layout == nil:
-		return appendDate(dst, value)
-	case kind == types.KindDate:
-		local.micros *= Day
-	case t.HasNanos():
-		local.micros, local.nanos = FloorDiv(value, 1000)
-	}
-	if t.IsZoned() {
-		z := cmp.Or(s.Zone, zone.UTC)
-		local.offset, local.zoneName = z.Offset(local.micros), z.String()
-		local.micros += local.offset
-	}
-	if s.Layout != nil {
-		return s.Layout.append(dst, &local)
-	}
-	dst = appendNanos(AppendTimestamp(dst, local.micros), local.micros, local.nanos)
-	switch {
-	case !t.IsZoned():
-		return dst
-	case s.Zone.IsUTC():
-		return append(dst, 'Z')
-	}
-	return appendOffset(dst, local.offset)
-}
-
-// appendDate spells a date as year-month-day.
-func appendDate(dst []byte, days int64) []byte {
-	year, month, day := Civil(days)
-	if year < 0 {
-		dst, year = append(dst, '-'), -year
-	}
-	if year > 9999 {
-		dst, year = AppendLong(dst, int64(year/10000)), year%10000
-	}
-	digits := eightDigits(uint32(year*10000+month*100+day)) | zeros
-	dst = binary.LittleEndian.AppendUint64(dst, digits&0xFFFFFFFF|'-'<<32|digits>>32&0xFFFF<<40|'-'<<56)
-	return binary.LittleEndian.AppendUint16(dst, uint16(digits>>48))
-}
-
-// AppendTimestamp spells a date and a time of day, with a fraction if it has one.
-func AppendTimestamp(dst []byte, micros int64) []byte {
-	days, clock := FloorDiv(micros, Day)
-	return appendClock(append(appendDate(dst, days), ' '), clock)
-}
-
-func appendClock(dst []byte, clock int64) []byte {
-	digits := eightDigits(uint32(clock/Hour*10000+clock/Minute%60*100+clock/Second%60))>>16 | zeros
-	dst = binary.LittleEndian.AppendUint64(dst, digits&0xFFFF|':'<<16|digits>>16&0xFFFF<<24|':'<<40|digits>>32&0xFFFF<<48)
-	if clock%Second == 0 {
-		return dst
-	}
-	dst = binary.LittleEndian.AppendUint64(append(dst, '.'), eightDigits(uint32(clock%Second*100))|zeros)
-	for dst[len(dst)-1] == '0' {
-		dst = dst[:len(dst)-1]
-	}
-	return dst
-}
-
-// FitsNanos reports whether all the nanoseconds of a microsecond since 1970 can be counted in 64 bits.
-func FitsNanos(micros int64) bool { return micros < math.MaxInt64/1000 && micros > math.MinInt64/1000 }
-
 // ParseClock reads a time of day.
 func (s *Spelling) ParseClock(text string) (int64, bool) {
 	if text == "24:00:00" {
@@ -302,16 +237,4 @@ func (s *Spelling) ParseClock(text string) (int64, bool) {
 	ok := len(text) < 64 && m.readClock(" "+text) && !m.zoned && (s.Round || m.nanos == 0 && !m.tooFine)
 	// Two numbers alone may be minutes and seconds, or a score.
 	return m.clock, ok && (!s.Exact || strings.Count(text, ":") == 2 || text[len(text)-1]|0x20 == 'm')
-}
-
-// appendNanos adds the last three digits to a timestamp that has been spelt.
-func appendNanos(dst []byte, micros, nanos int64) []byte {
-	if nanos == 0 {
-		return dst
-	}
-	if micros%Second == 0 {
-		dst = append(dst, '.')
-	}
-	dst = append(dst, "000000"[len(dst)-1-bytes.LastIndexByte(dst, '.'):]...)
-	return bytes.TrimRight(appendPadded(dst, int(nanos), 3), "0")
 }
