@@ -24,7 +24,7 @@ func Numbers(function string, args []*Expr) (common types.Type, err error) {
 			return common, err
 		}
 		if t := args[i].Type; !t.IsNumber() && t.Kind != types.KindNull {
-			return common, Mismatch(function, args)
+			return common, typeMismatch(function, args)
 		}
 		common, _ = Common(common, args[i].Type)
 	}
@@ -104,9 +104,8 @@ func (e *Expr) overflow(out *vector.Vector, args []*vector.Vector, i int) error 
 func checked2[A, B, R vector.Element](e *Expr, f func(A, B) (R, bool)) Kernel {
 	return func(out *vector.Vector, args []*vector.Vector) error {
 		results := vector.Values[R](out)
-		as := vector.Values[A](args[0])
-		bs := vector.Values[B](args[1])
-		ok := false
+		as, bs := vector.Values[A](args[0]), vector.Values[B](args[1])
+		var ok bool
 		for i := range results {
 			if results[i], ok = f(as[i], bs[i]); !ok {
 				if err := e.overflow(out, args, i); err != nil {
@@ -147,7 +146,8 @@ func integerKernel(e *Expr, t types.Type) Kernel {
 		"//": func(a, b int64) (int64, bool) { return a / (b + simd.Bit(b == 0)), a != math.MinInt64 || b != -1 },
 		"%":  func(a, b int64) (int64, bool) { return a % (b + simd.Bit(b == 0)), true },
 	}[e.Func.Name]
-	if inLongs := operate; t.Kind == types.KindInt {
+	if t.Kind == types.KindInt {
+		inLongs := operate
 		operate = func(a, b int64) (int64, bool) {
 			result, ok := inLongs(a, b)
 			return result, ok && fitsInteger(result, types.Int)
@@ -190,7 +190,8 @@ var doubleOperators = map[string]func(a, b int64) (int64, bool){
 func floatKernel(name string, t types.Type) Kernel {
 	kernel := func(out *vector.Vector, args []*vector.Vector) error {
 		results := out.Floats
-		switch as, bs := args[0].Floats[:len(results)], args[1].Floats[:len(results)]; name {
+		as, bs := args[0].Floats[:len(results)], args[1].Floats[:len(results)]
+		switch name {
 		case "+":
 			for i, a := range as {
 				results[i] = a + bs[i]
@@ -223,7 +224,7 @@ func floatKernel(name string, t types.Type) Kernel {
 	return kernel
 }
 
-// remainder is [math.Mod], which takes a step for each bit of the quotient.
+// remainder is [math.Mod], which is slow, since it takes a step for each bit of the quotient.
 func remainder(a, b float64) float64 {
 	size, divisor := math.Abs(a), math.Abs(b)
 	quotient := math.Trunc(size / divisor)

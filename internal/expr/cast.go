@@ -20,7 +20,7 @@ func Cast(e *Expr, to types.Type, try bool) (*Expr, error) {
 
 func convert(e *Expr, to types.Type, spelling scalar.Spelling, try bool) (*Expr, error) {
 	switch {
-	case e.Type.Equal(to) && e.loose:
+	case e.Type.Equal(to) && e.untyped:
 		return Constant(to, e.Value), nil
 	case e.Type.Equal(to):
 		return e, nil
@@ -28,7 +28,7 @@ func convert(e *Expr, to types.Type, spelling scalar.Spelling, try bool) (*Expr,
 		return Null(to), nil
 	case spelling.Zone == nil && dependsOnZone(e, to):
 		return convertInZone(e, to, spelling, try)
-	case e.loose:
+	case e.untyped:
 		value, ok := spelling.ParseOne(to, e.Value.Strings[0])
 		if !ok {
 			return nil, typeError("%s is not %s", diag.Quote(e.Value.Strings[0]), Article(to))

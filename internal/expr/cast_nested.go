@@ -18,7 +18,8 @@ func commonNested(a, b types.Type) (types.Type, bool) {
 	}
 	if aIsList {
 		element, ok := Common(aElement, bElement)
-		if entry, _ := element.Members(); ok && a.IsMap() {
+		if ok && a.IsMap() {
+			entry, _ := element.Members()
 			return types.MapOf(entry[0].Type, entry[1].Type), true
 		}
 		return types.ListOf(element), ok
@@ -70,17 +71,19 @@ func (c caster) structs() (Kernel, bool) {
 	}
 	casts := make([]*Expr, len(to))
 	for i, member := range to {
-		source, err := i, error(nil)
+		source := i
 		if byName {
 			source = from.Index(member.Name)
 		}
 		casts[i] = Null(member.Type)
-		if source >= 0 {
-			casts[i], err = convert(Column(source, member.Name, from[source].Type), member.Type, c.spelling, c.try)
+		if source < 0 {
+			continue
 		}
+		cast, err := convert(Column(source, member.Name, from[source].Type), member.Type, c.spelling, c.try)
 		if err != nil {
 			return nil, false
 		}
+		casts[i] = cast
 	}
 	return func(out *vector.Vector, args []*vector.Vector) error {
 		columns, err := new(vector.Parts).Members(args[0], from.Classes())

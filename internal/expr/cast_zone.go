@@ -23,7 +23,7 @@ func holdsInstants(t types.Type) bool {
 // dependsOnZone reports whether a conversion may give another value in another zone.
 func dependsOnZone(e *Expr, to types.Type) bool {
 	switch from := e.Type; {
-	case e.loose && e.settled.Type.IsZoned(): // a Go program's instant, which is spelt in UTC
+	case e.untyped && e.settled.Type.IsZoned(): // a Go program's instant, which is spelt in UTC
 		return false
 	case from.Kind == types.KindNull, to.Kind == types.KindJSON, from.IsNested() && !to.IsNested():
 		return false
@@ -60,7 +60,8 @@ func convertInZone(e *Expr, to types.Type, spelling scalar.Spelling, try bool) (
 
 // acrossZone converts between an instant and a date, a time of day or a timestamp on the zone's clocks.
 func (c caster) acrossZone() Kernel {
-	z, from, to := c.spelling.Zone, c.from, c.to
+	z := c.spelling.Zone
+	from, to := c.from, c.to
 	switch {
 	case from.Kind == types.KindTimestampTZ && to.Kind == types.KindTimestamp:
 		return wallClocksIn(z)
@@ -81,7 +82,8 @@ func wallClocksIn(z *zone.Zone) Kernel {
 
 // convertAcross converts one value. Just one of the two types is an instant.
 func convertAcross(z *zone.Zone, value int64, from, to types.Type) (_ int64, fits bool) {
-	micros, nanos := microsOf(value, from), int64(0)
+	micros := microsOf(value, from)
+	var nanos int64
 	if from.HasNanos() {
 		nanos = value - micros*1000
 	}

@@ -51,7 +51,7 @@ func Common(a, b types.Type) (types.Type, bool) {
 
 // Coerce converts e to a type that is as wide as its own, or wider.
 func Coerce(e *Expr, t types.Type) (*Expr, error) {
-	if common, ok := Common(e.Type, t); !e.loose && (!ok || common.Kind != t.Kind) {
+	if common, ok := Common(e.Type, t); !e.untyped && (!ok || common.Kind != t.Kind) {
 		return nil, typeError("%s is %s, not %s", brief(e), Article(e.Type), Article(t))
 	}
 	return convert(e, t, scalar.Spelling{}, false)
@@ -67,7 +67,7 @@ func Condition(e *Expr) (*Expr, error) {
 
 // Settled returns e with its type fixed: a text constant stays a string.
 func Settled(e *Expr) *Expr {
-	if e.loose {
+	if e.untyped {
 		return e.settled
 	}
 	return e
@@ -76,7 +76,7 @@ func Settled(e *Expr) *Expr {
 // readLike gives a text constant the type that it needs beside a value of type other.
 func readLike(e *Expr, other types.Type) (*Expr, error) {
 	switch {
-	case !e.loose || other.Kind == types.KindNull:
+	case !e.untyped || other.Kind == types.KindNull:
 		return e, nil
 	case other.Kind == types.KindJSON:
 		return Settled(e), nil
@@ -106,9 +106,9 @@ func meet(verb string, args []*Expr) (common types.Type, err error) {
 	if !slices.ContainsFunc(args, func(arg *Expr) bool { return !arg.numeral && !arg.IsNull() }) {
 		readAsNumbers(args)
 	}
-	for _, loose := range []bool{false, true} {
+	for _, untyped := range []bool{false, true} {
 		for i, arg := range args {
-			if arg.loose != loose {
+			if arg.untyped != untyped {
 				continue
 			}
 			if args[i], err = readLike(arg, common); err != nil {
@@ -117,7 +117,7 @@ func meet(verb string, args []*Expr) (common types.Type, err error) {
 			next, ok := Common(common, args[i].Type)
 			if !ok {
 				return common, typeError("cannot %s %s, %s, with %s, %s", verb, brief(witness), Article(witness.Type), brief(arg), Article(arg.Type)).
-					WithHint("%s", CastHint(brief(witness), witness.Type, brief(arg), arg.Type))
+					WithHint("%s", castHint(brief(witness), witness.Type, brief(arg), arg.Type))
 			}
 			common = next
 			if witness == nil || witness.Type.Kind == types.KindNull {
@@ -174,9 +174,9 @@ func StoredAlike(narrow, wide types.Type) bool {
 	return narrow.Class() == wide.Class() && narrow.Scale == wide.Scale && (narrow.Kind == types.KindDate) == (wide.Kind == types.KindDate)
 }
 
-// CastHint returns the fix for two values whose types do not compare, or "" if no cast would keep their meaning.
+// castHint returns the fix for two values whose types do not compare, or "" if no cast would keep their meaning.
 // It is text that is cast, since as text 10 is less than 9.
-func CastHint(a string, aType types.Type, b string, bType types.Type) string {
+func castHint(a string, aType types.Type, b string, bType types.Type) string {
 	if bType.Kind == types.KindString {
 		a, aType, b, bType = b, bType, a, aType
 	}

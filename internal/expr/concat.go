@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/pql/pql/internal/simd"
-
 	"github.com/pql/pql/internal/types"
 	"github.com/pql/pql/internal/vector"
 )
@@ -36,7 +35,7 @@ func bindConcat(e *Expr) error {
 	case e.isOperator() && allAre(func(arg *Expr) bool { return arg.Type.Kind == types.KindBytes }):
 		return stateful(types.Bytes, newConcatenation, types.Bytes)(e)
 	}
-	e.Type, e.newKernel = types.String, newConcatenation
+	e.returnsStateful(types.String, newConcatenation)
 	return e.spellArguments()
 }
 
@@ -62,13 +61,13 @@ func (e *Expr) spellArguments() (err error) {
 }
 
 func bindConcatSeparated(e *Expr) error {
-	e.Type, e.newKernel = types.String, func() Kernel {
+	e.returnsStateful(types.String, func() Kernel {
 		var j joiner
 		return func(out *vector.Vector, args []*vector.Vector) error {
 			out.AddNulls(args[0])
 			return j.join(out, args[1:], args[0].Strings)
 		}
-	}
+	})
 	return e.spellArguments()
 }
 
@@ -103,7 +102,8 @@ func (j *joiner) join(out *vector.Vector, texts []*vector.Vector, separators []s
 
 // joinAtOnce makes one text of all the rows, with no call for each part, and cuts it up. It reports whether that was small enough.
 func (j *joiner) joinAtOnce(out *vector.Vector, texts []*vector.Vector, separators []string) bool {
-	j.parts, j.sizes = j.parts[:0], vector.Resized(j.sizes, out.Len())
+	j.parts = j.parts[:0]
+	j.sizes = vector.Resized(j.sizes, out.Len())
 	clear(j.sizes)
 	total := 0
 	for i, text := range texts {

@@ -22,7 +22,7 @@ func (c Comparison) Negated() Comparison { return Comparison{!c.Below, !c.Equal,
 func (c Comparison) IsInequality() bool { return c.Below != c.Above }
 
 // Function returns the operator.
-func (c Comparison) Function() *Function { return comparers[c] }
+func (c Comparison) Function() *Function { return comparisonFuncs[c] }
 
 // Of compares two values that have one type.
 func (c Comparison) Of(a, b *Expr) *Expr {

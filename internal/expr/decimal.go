@@ -17,7 +17,8 @@ import (
 // inWide makes a kernel on 128-bit decimals take and give those of 64 bits too.
 func inWide(e *Expr, kernel Kernel) func() Kernel {
 	return func() Kernel {
-		wides, wideArgs := make([]vector.Vector, len(e.Args)+1), make([]*vector.Vector, len(e.Args))
+		wides := make([]vector.Vector, len(e.Args)+1)
+		wideArgs := make([]*vector.Vector, len(e.Args))
 		return func(out *vector.Vector, args []*vector.Vector) error {
 			for i, arg := range args {
 				wideArgs[i] = arg
@@ -52,14 +53,13 @@ func widened(out, short *vector.Vector) *vector.Vector {
 
 // returnsDecimal is [Expr.returns] for a kernel on 128-bit decimals.
 func (e *Expr) returnsDecimal(t types.Type, kernel Kernel) {
-	e.Type, e.newKernel = t, inWide(e, kernel)
+	e.returnsStateful(t, inWide(e, kernel))
 }
 
 var shortDecimals = fastpath.New("compute short decimals in 64 bits")
 
 func bindDecimalArithmetic(e *Expr, common types.Type) error {
-	a := common
-	b := common
+	a, b := common, common
 	result := decimalOf(common.Precision-common.Scale+1, common.Scale)
 	exact := func(operate func(a, b vector.Int128) (vector.Int128, bool)) Kernel {
 		kernel := checked2(e, func(a, b vector.Int128) (vector.Int128, bool) {
@@ -94,7 +94,8 @@ func bindDecimalArithmetic(e *Expr, common types.Type) error {
 		e.returnsDecimal(decimalOf(a.Precision-a.Scale+b.Precision-b.Scale, a.Scale+b.Scale), exact(scalar.Mul))
 	}
 	e.safeIf(e.Type.Precision < types.MaxPrecision || e.Func.Name == "%")
-	if general := e.newKernel; e.Func.Name != "%" && (a.IsShortDecimal() || b.IsShortDecimal()) {
+	if e.Func.Name != "%" && (a.IsShortDecimal() || b.IsShortDecimal()) {
+		general := e.newKernel
 		e.newKernel = func() Kernel {
 			otherwise := general()
 			return func(out *vector.Vector, args []*vector.Vector) error {
@@ -130,7 +131,8 @@ func operateOnShort(operator byte, out, a, b *vector.Vector) bool {
 		results, as := out.Wides[:len(bs)], a.Wides[:len(bs)]
 		for i, y := range bs {
 			x := int64(as[i].LowBits())
-			results[i], wide = scalar.MulWide(x, y), wide|(as[i].HighBits()^x>>63)
+			wide |= as[i].HighBits() ^ x>>63
+			results[i] = scalar.MulWide(x, y)
 		}
 		return wide == 0
 	}

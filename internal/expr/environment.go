@@ -51,7 +51,8 @@ func (env Environment) Resolve(e *Expr) *Expr {
 // standIn returns a stand-in that has the type and the arguments of a call, and is shown as that is.
 func standIn(call *Expr, build func(env Environment, args []*Expr) *Expr) *Expr {
 	f := *call.Func
-	f.Risk, f.resolve = Volatile, build
+	f.Risk = Volatile
+	f.resolve = build
 	return f.Apply(call.Type, func(*vector.Vector, []*vector.Vector) error {
 		return typeError("%s cannot follow the session's time zone here", f.Name)
 	}, call.Args...)

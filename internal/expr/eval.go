@@ -10,9 +10,9 @@ import (
 // Rows is what an expression is evaluated on.
 type Rows interface {
 	Count() int
-	// Column returns a column at the picked rows, or at all if picks is nil. It may fill and return scratch.
-	Column(index int, picks []int32, scratch *vector.Vector) (*vector.Vector, error)
-	// CanFail reports whether Column may refuse a row, so that only those that are needed may be picked.
+	// Column returns a column at the rows of a selection vector, or at all if that is nil. It may fill and return scratch.
+	Column(index int, selection []int32, scratch *vector.Vector) (*vector.Vector, error)
+	// CanFail reports whether Column may refuse a row, so that only those that are needed may be selected.
 	CanFail() bool
 }
 
@@ -25,9 +25,9 @@ func (b *Batch) Count() int { return b.Len }
 // CanFail is false.
 func (*Batch) CanFail() bool { return false }
 
-// Column returns the picked rows of a column.
-func (b *Batch) Column(index int, picks []int32, scratch *vector.Vector) (*vector.Vector, error) {
-	return b.Columns[index].Select(picks, scratch)
+// Column returns the selected rows of a column.
+func (b *Batch) Column(index int, selection []int32, scratch *vector.Vector) (*vector.Vector, error) {
+	return b.Columns[index].Select(selection, scratch)
 }
 
 // Evaluator computes one expression. It is for one goroutine, and a result is valid until its next call.
@@ -36,30 +36,31 @@ type Evaluator struct {
 	expr    *Expr
 	args    List
 	kernel  Kernel
-	guard   *guard     // or nil
+	limiter *limiter   // or nil
 	reader  partReader // which stands for kernel, or nil
 	parts   *vector.Parts
 	out     vector.Vector
 	cheap   bool
-	shared  *sharedPart // that has its values, or nil
+	shared  *subexpr // that has its values, or nil
 
-	open, taken selection
+	// A lazy operator has rows that are still open, and those that its latest argument has taken.
+	open, taken rowSubset
 	marks       []int64
 	spare       vector.Spare // copies of a constant, or part of a CASE
 
-	column int            // the only one that is read, or else noColumn or manyColumns
-	byCode *dictionaryMap // or nil
+	column       int            // the only one that is read, or else noColumn or manyColumns
+	onDictionary *dictionaryMap // or nil
 
 	// As a condition, it has these.
-	tests    []test
-	bitmap   []byte
-	selected []int32
+	predicates []predicate
+	bitmap     []byte
+	selected   []int32
 }
 
-// selection is some of the rows being evaluated.
-type selection struct {
+// rowSubset is some of the rows being evaluated.
+type rowSubset struct {
 	places []int32 // in the result
-	picks  []int32 // in the input
+	rows   []int32 // in the input
 }
 
 // NewEvaluator returns an evaluator of e.
@@ -67,17 +68,17 @@ func NewEvaluator(e *Expr) *Evaluator { return newProgram([]*Expr{e}).newEvaluat
 
 func (p *program) newEvaluator(e *Expr) *Evaluator {
 	v := &Evaluator{program: p, expr: e, args: p.newList(e.Args)}
-	v.guard = p.newGuard(e)
-	v.kernel = v.guard.kernelOf(e)
+	v.limiter = p.newLimiter(e)
+	v.kernel = v.limiter.kernelOf(e)
 	if e.newReader != nil && readChildren.On() {
-		v.reader, v.parts = v.guard.readerOf(e), new(vector.Parts)
+		v.reader, v.parts = v.limiter.readerOf(e), new(vector.Parts)
 	}
 	v.out.Reset(e.Type.Class(), 0)
 	if v.kernel != nil && e.Type.Class() == vector.String {
 		p.results = append(p.results, &v.out)
 	}
 	v.cheap = v.isCheap() && evalEagerly.On()
-	v.planByCode()
+	v.planDictionary()
 	return v
 }
 
@@ -100,18 +101,18 @@ func (p *program) newList(exprs []*Expr) List {
 	return list
 }
 
-// Eval sets the values to those at the picked rows, or at all if picks is nil.
-func (l List) Eval(rows Rows, picks []int32) error {
+// Eval sets the values to those at the rows of a selection vector, or at all if that is nil.
+func (l List) Eval(rows Rows, selection []int32) error {
 	l.program.run++
-	if err := l.eval(rows, picks); err != nil {
-		return blame(err, rows, picks, l.evaluators...)
+	if err := l.eval(rows, selection); err != nil {
+		return blame(err, rows, selection, l.evaluators...)
 	}
 	return nil
 }
 
-func (l List) eval(rows Rows, picks []int32) (err error) {
+func (l List) eval(rows Rows, selection []int32) (err error) {
 	for i, evaluator := range l.evaluators {
-		if l.Values[i], err = evaluator.eval(rows, picks); err != nil {
+		if l.Values[i], err = evaluator.eval(rows, selection); err != nil {
 			return err
 		}
 	}
@@ -124,68 +125,67 @@ func (l List) EvalBatch(batch *vector.Batch) error { return l.Eval((*Batch)(batc
 // Project makes out the values at every row of a batch, with all that is known of those rows.
 func (l List) Project(out, batch *vector.Batch) error {
 	err := l.EvalBatch(batch)
+	*out = *batch
 	out.Columns = l.Values
-	out.Len = batch.Len
-	out.Position = batch.Position
-	out.Origin = batch.Origin
 	return err
 }
 
-// Eval returns the expression's value at the picked rows, or at all if picks is nil.
-func (v *Evaluator) Eval(rows Rows, picks []int32) (*vector.Vector, error) {
+// Eval returns the expression's value at the rows of a selection vector, or at all if that is nil.
+func (v *Evaluator) Eval(rows Rows, selection []int32) (*vector.Vector, error) {
 	v.program.run++
-	values, err := v.eval(rows, picks)
+	values, err := v.eval(rows, selection)
 	if err != nil {
-		return nil, blame(err, rows, picks, v)
+		return nil, blame(err, rows, selection, v)
 	}
 	return values, nil
 }
 
-func (v *Evaluator) eval(rows Rows, picks []int32) (*vector.Vector, error) {
+func (v *Evaluator) eval(rows Rows, selection []int32) (*vector.Vector, error) {
 	switch {
-	case len(picks) == 0 && (picks != nil || rows.Count() == 0):
+	case len(selection) == 0 && (selection != nil || rows.Count() == 0):
 		v.out.Reset(v.expr.Type.Class(), 0)
 		return &v.out, nil
 	case v.shared != nil:
-		return v.evalShared(rows, picks)
-	case v.byCode != nil:
-		return v.evalByCode(rows, picks)
+		return v.evalShared(rows, selection)
+	case v.onDictionary != nil:
+		return v.evalDictionary(rows, selection)
 	}
-	return v.compute(rows, picks)
+	return v.compute(rows, selection)
 }
 
-func (v *Evaluator) compute(rows Rows, picks []int32) (*vector.Vector, error) {
-	e, n := v.expr, len(picks)
-	if picks == nil {
+func (v *Evaluator) compute(rows Rows, selection []int32) (*vector.Vector, error) {
+	e := v.expr
+	n := len(selection)
+	if selection == nil {
 		n = rows.Count()
 	}
 	switch e.Op {
 	case OpColumn:
-		return rows.Column(e.Index, picks, &v.out)
+		return rows.Column(e.Index, selection, &v.out)
 	case OpConstant:
 		return v.repeat(e.Value, n), nil
 	case OpCell:
 		return v.repeat(e.Cell.Value, n), nil
 	case OpPosition:
-		return v.positions(rows.(*Batch), picks, n), nil
+		return v.positions(rows.(*Batch), selection, n), nil
 	case OpCase:
-		return v.guard.noted(v.evalCase(rows, picks, n))
+		return v.limiter.noted(v.evalCase(rows, selection, n))
 	case OpCoalesce:
-		return v.guard.noted(v.evalCoalesce(rows, picks, n))
+		return v.limiter.noted(v.evalCoalesce(rows, selection, n))
 	case OpAnd, OpOr:
-		return v.evalLogic(rows, picks, n)
+		return v.evalLogic(rows, selection, n)
 	case OpTry:
-		return v.evalTry(rows, picks, n)
+		return v.evalTry(rows, selection, n)
 	default:
 	}
 	if v.reader != nil {
-		part, err := v.readPart(rows, picks)
+		part, err := v.readPart(rows, selection)
 		if err != nil {
 			return nil, err
 		}
 		return part.Select(nil, v.spare.Get())
 	}
-	if err := v.args.eval(rows, picks); err != nil {
+	if err := v.args.eval(rows, selection); err != nil {
 		return nil, err
 	}
 	if v.kernel == nil { // a cast that changes no bits
@@ -203,13 +203,13 @@ func (v *Evaluator) compute(rows Rows, picks []int32) (*vector.Vector, error) {
 	return &v.out, nil
 }
 
-func (v *Evaluator) positions(rows *Batch, picks []int32, n int) *vector.Vector {
+func (v *Evaluator) positions(rows *Batch, selection []int32, n int) *vector.Vector {
 	v.out.Reset(vector.Wide, n)
 	slice := v.expr.Args[0].Cell.Value.Ints[0]
 	for i := range v.out.Wides {
 		row := uint64(i)
-		if picks != nil {
-			row = uint64(picks[i])
+		if selection != nil {
+			row = uint64(selection[i])
 		}
 		v.out.Wides[i] = decimal128.New(slice, rows.Position+row)
 	}

@@ -34,53 +34,53 @@ func (v *Evaluator) markPresent(value *vector.Vector) []int64 {
 }
 
 // openAll starts a lazy evaluation, with every row still to be decided.
-func (v *Evaluator) openAll(picks []int32, n int) {
+func (v *Evaluator) openAll(selection []int32, n int) {
 	v.out.Reset(v.expr.Type.Class(), n)
 	v.open.places = vector.Resized(v.open.places, n)
 	for i := range v.open.places {
 		v.open.places[i] = int32(i)
 	}
-	if picks == nil {
-		picks = v.open.places
+	if selection == nil {
+		selection = v.open.places
 	}
-	v.open.picks = append(v.open.picks[:0], picks...)
+	v.open.rows = append(v.open.rows[:0], selection...)
 }
 
 // take moves the marked rows from the open ones to the taken ones, without a branch.
 func (v *Evaluator) take(marks []int64) {
 	n := len(marks)
 	open := v.open
-	taken := selection{vector.Resized(v.taken.places, n+1), vector.Resized(v.taken.picks, n+1)}
+	taken := rowSubset{vector.Resized(v.taken.places, n+1), vector.Resized(v.taken.rows, n+1)}
 	count := 0
 	for i, mark := range marks {
-		place, pick := open.places[i], open.picks[i]
-		taken.places[count], taken.picks[count] = place, pick
-		open.places[i-count], open.picks[i-count] = place, pick
+		place, row := open.places[i], open.rows[i]
+		taken.places[count], taken.rows[count] = place, row
+		open.places[i-count], open.rows[i-count] = place, row
 		count += int(mark)
 	}
-	v.taken = selection{taken.places[:count], taken.picks[:count]}
-	v.open = selection{open.places[:n-count], open.picks[:n-count]}
+	v.taken = rowSubset{taken.places[:count], taken.rows[:count]}
+	v.open = rowSubset{open.places[:n-count], open.rows[:n-count]}
 }
 
 // evalOpen evaluates an argument at the open rows.
 func (v *Evaluator) evalOpen(arg *Evaluator, rows Rows) (*vector.Vector, error) {
-	if len(v.open.picks) == rows.Count() {
+	if len(v.open.rows) == rows.Count() {
 		return arg.eval(rows, nil)
 	}
-	return arg.eval(rows, v.open.picks)
+	return arg.eval(rows, v.open.rows)
 }
 
-// isAtHand reports whether the arguments after the first cost less to have on every row than to pick, and cannot fail.
-func (v *Evaluator) isAtHand(rows Rows) bool {
+// hasCheapBranches reports whether the arguments after the first cost less to have on every row than to select, and cannot fail.
+func (v *Evaluator) hasCheapBranches(rows Rows) bool {
 	return !rows.CanFail() && !slices.ContainsFunc(v.args.evaluators[1:], func(arg *Evaluator) bool { return !arg.cheap })
 }
 
-func (v *Evaluator) evalCase(rows Rows, picks []int32, n int) (*vector.Vector, error) {
+func (v *Evaluator) evalCase(rows Rows, selection []int32, n int) (*vector.Vector, error) {
 	const fewArgs = 9
-	if len(v.args.Values) <= fewArgs && v.isAtHand(rows) {
-		return v.evalCaseAtOnce(rows, picks)
+	if len(v.args.Values) <= fewArgs && v.hasCheapBranches(rows) {
+		return v.evalCaseAtOnce(rows, selection)
 	}
-	v.openAll(picks, n)
+	v.openAll(selection, n)
 	args := v.args.evaluators
 	for ; len(args) > 1; args = args[2:] {
 		condition, err := v.evalOpen(args[0], rows)
@@ -88,7 +88,7 @@ func (v *Evaluator) evalCase(rows Rows, picks []int32, n int) (*vector.Vector, e
 			return nil, err
 		}
 		v.take(v.mark(condition, 1))
-		value, err := args[1].eval(rows, v.taken.picks)
+		value, err := args[1].eval(rows, v.taken.rows)
 		if err != nil {
 			return nil, err
 		}
@@ -102,8 +102,8 @@ func (v *Evaluator) evalCase(rows Rows, picks []int32, n int) (*vector.Vector, e
 }
 
 // evalCaseAtOnce computes every argument on every row, and chooses from the last branch to the first.
-func (v *Evaluator) evalCaseAtOnce(rows Rows, picks []int32) (*vector.Vector, error) {
-	if err := v.args.eval(rows, picks); err != nil {
+func (v *Evaluator) evalCaseAtOnce(rows Rows, selection []int32) (*vector.Vector, error) {
+	if err := v.args.eval(rows, selection); err != nil {
 		return nil, err
 	}
 	values := v.args.Values
@@ -117,19 +117,19 @@ func (v *Evaluator) evalCaseAtOnce(rows Rows, picks []int32) (*vector.Vector, er
 	return chosen, nil
 }
 
-func (v *Evaluator) evalCoalesce(rows Rows, picks []int32, n int) (*vector.Vector, error) {
-	value, err := v.args.evaluators[0].eval(rows, picks)
+func (v *Evaluator) evalCoalesce(rows Rows, selection []int32, n int) (*vector.Vector, error) {
+	value, err := v.args.evaluators[0].eval(rows, selection)
 	if err != nil || !value.HasNulls() {
 		return value, err
 	}
-	if len(v.args.evaluators) == 2 && v.isAtHand(rows) {
-		other, err := v.args.evaluators[1].eval(rows, picks)
+	if len(v.args.evaluators) == 2 && v.hasCheapBranches(rows) {
+		other, err := v.args.evaluators[1].eval(rows, selection)
 		if err == nil {
 			v.out.Choose(v.markPresent(value), value, other)
 		}
 		return &v.out, err
 	}
-	v.openAll(picks, n)
+	v.openAll(selection, n)
 	for _, arg := range v.args.evaluators[1:] {
 		v.out.Put(value, v.open.places)
 		v.take(v.markPresent(value))
@@ -142,12 +142,12 @@ func (v *Evaluator) evalCoalesce(rows Rows, picks []int32, n int) (*vector.Vecto
 }
 
 // evalLogic computes AND or OR. A row is closed by the first argument that decides it.
-func (v *Evaluator) evalLogic(rows Rows, picks []int32, n int) (*vector.Vector, error) {
+func (v *Evaluator) evalLogic(rows Rows, selection []int32, n int) (*vector.Vector, error) {
 	decisive := simd.Bit(v.expr.Op == OpOr)
 	if v.cheap && !rows.CanFail() {
-		return v.evalLogicAtOnce(rows, picks, n, decisive)
+		return v.evalLogicAtOnce(rows, selection, n, decisive)
 	}
-	v.openAll(picks, n)
+	v.openAll(selection, n)
 	for i := range v.out.Ints {
 		v.out.Ints[i] = decisive
 	}
@@ -173,8 +173,8 @@ func (v *Evaluator) evalLogic(rows Rows, picks []int32, n int) (*vector.Vector, 
 }
 
 // evalLogicAtOnce computes every argument on every row, which costs less than keeping lists of rows.
-func (v *Evaluator) evalLogicAtOnce(rows Rows, picks []int32, n int, decisive int64) (*vector.Vector, error) {
-	if err := v.args.eval(rows, picks); err != nil {
+func (v *Evaluator) evalLogicAtOnce(rows Rows, selection []int32, n int, decisive int64) (*vector.Vector, error) {
+	if err := v.args.eval(rows, selection); err != nil {
 		return nil, err
 	}
 	v.out.Reset(vector.Int, n)
@@ -198,15 +198,15 @@ func (v *Evaluator) evalLogicAtOnce(rows Rows, picks []int32, n int, decisive in
 }
 
 // evalTry computes its argument on all the rows at once, or if that fails, on each alone.
-func (v *Evaluator) evalTry(rows Rows, picks []int32, n int) (*vector.Vector, error) {
-	if value, err := v.args.evaluators[0].eval(rows, picks); err == nil {
+func (v *Evaluator) evalTry(rows Rows, selection []int32, n int) (*vector.Vector, error) {
+	if value, err := v.args.evaluators[0].eval(rows, selection); err == nil {
 		return value, nil
 	}
-	v.openAll(picks, n)
+	v.openAll(selection, n)
 	alone := NewEvaluator(v.expr.Args[0])
 	for i := range n {
 		alone.program.run++
-		value, err := alone.eval(rows, v.open.picks[i:i+1])
+		value, err := alone.eval(rows, v.open.rows[i:i+1])
 		if err != nil {
 			value = vector.NullOf(v.expr.Type)
 		}
@@ -214,7 +214,7 @@ func (v *Evaluator) evalTry(rows Rows, picks []int32, n int) (*vector.Vector, er
 		if value.Class() == vector.String {
 			v.out.Strings[i] = v.out.Copy(value.Strings[0])
 		}
-		if err := v.guard.note(v.out.Kept()); err != nil {
+		if err := v.limiter.note(v.out.Kept()); err != nil {
 			return nil, err
 		}
 	}

@@ -24,12 +24,12 @@ type RowProgram struct {
 
 	operand func(index int) *Operand
 	uses    *program
-	nodes   map[*sharedPart]*RowValue
+	nodes   map[*subexpr]*rowValue
 	run     uint64
 }
 
-// RowValue is an expression of a [RowProgram].
-type RowValue struct {
+// rowValue is an expression of a [RowProgram].
+type rowValue struct {
 	// word gives a whole number or a double's bits, and whether it is not NULL. It is nil for the other classes.
 	word  func() (int64, bool)
 	boxed func() (*vector.Vector, int)
@@ -65,7 +65,8 @@ func (p *RowProgram) Assignment(e *Expr) func(to *vector.Vector) {
 	if value.word == nil {
 		return func(to *vector.Vector) {
 			p.run++
-			if from, row := value.boxed(); p.Err == nil {
+			from, row := value.boxed()
+			if p.Err == nil {
 				to.Save(from, row)
 			}
 		}
@@ -77,18 +78,20 @@ func (p *RowProgram) Assignment(e *Expr) func(to *vector.Vector) {
 	}
 }
 
-func (p *RowProgram) root(e *Expr) *RowValue {
-	p.uses, p.nodes = newProgram([]*Expr{e}), map[*sharedPart]*RowValue{}
+func (p *RowProgram) root(e *Expr) *rowValue {
+	p.uses = newProgram([]*Expr{e})
+	p.nodes = map[*subexpr]*rowValue{}
 	return p.node(e)
 }
 
-func (p *RowProgram) node(e *Expr) *RowValue {
+func (p *RowProgram) node(e *Expr) *rowValue {
 	part := p.uses.byAddress[e]
 	if part == nil || part.uses == 1 {
 		return p.compile(e)
 	}
 	if p.nodes[part] == nil {
-		compute, run := p.compile(e).boxed, uint64(0)
+		compute := p.compile(e).boxed
+		var run uint64
 		var values *vector.Vector
 		var row int
 		p.nodes[part] = fromBoxed(e, func() (*vector.Vector, int) {
@@ -124,24 +127,24 @@ func setWord(v *vector.Vector, word int64, present bool) {
 	}
 }
 
-func fromBoxed(e *Expr, boxed func() (*vector.Vector, int)) *RowValue {
+func fromBoxed(e *Expr, boxed func() (*vector.Vector, int)) *rowValue {
 	if !hasWords(e) {
-		return &RowValue{boxed: boxed}
+		return &rowValue{boxed: boxed}
 	}
-	return &RowValue{func() (int64, bool) { return wordAt(boxed()) }, boxed}
+	return &rowValue{func() (int64, bool) { return wordAt(boxed()) }, boxed}
 }
 
-func fromWord(e *Expr, word func() (int64, bool)) *RowValue {
+func fromWord(e *Expr, word func() (int64, bool)) *rowValue {
 	box := vector.New(e.Type.Class(), 1)
-	return &RowValue{word, func() (*vector.Vector, int) {
+	return &rowValue{word, func() (*vector.Vector, int) {
 		value, present := word()
 		setWord(box, value, present)
 		return box, 0
 	}}
 }
 
-func (p *RowProgram) compile(e *Expr) *RowValue {
-	args := make([]*RowValue, len(e.Args))
+func (p *RowProgram) compile(e *Expr) *rowValue {
+	args := make([]*rowValue, len(e.Args))
 	for i, arg := range e.Args {
 		args[i] = p.node(arg)
 	}
@@ -190,7 +193,7 @@ func (p *RowProgram) compile(e *Expr) *RowValue {
 	}
 }
 
-func logicOnRow(args []*RowValue, decisive int64) func() (int64, bool) {
+func logicOnRow(args []*rowValue, decisive int64) func() (int64, bool) {
 	return func() (int64, bool) {
 		known := true
 		for _, arg := range args {
@@ -204,7 +207,7 @@ func logicOnRow(args []*RowValue, decisive int64) func() (int64, bool) {
 	}
 }
 
-func (p *RowProgram) try(e *Expr, arg *RowValue) *RowValue {
+func (p *RowProgram) try(e *Expr, arg *rowValue) *rowValue {
 	null := vector.NullOf(e.Type)
 	return fromBoxed(e, func() (*vector.Vector, int) {
 		before := p.Err
@@ -218,12 +221,13 @@ func (p *RowProgram) try(e *Expr, arg *RowValue) *RowValue {
 	})
 }
 
-func (p *RowProgram) call(e *Expr, args []*RowValue) *RowValue {
-	kernel := p.uses.newGuard(e).kernelOf(e)
+func (p *RowProgram) call(e *Expr, args []*rowValue) *rowValue {
+	kernel := p.uses.newLimiter(e).kernelOf(e)
 	if kernel == nil { // a cast that changes no bits
 		return args[0]
 	}
-	out, boxes := vector.New(e.Type.Class(), 1), make([]*vector.Vector, len(args))
+	out := vector.New(e.Type.Class(), 1)
+	boxes := make([]*vector.Vector, len(args))
 	for i, arg := range e.Args {
 		boxes[i] = vector.New(arg.Type.Class(), 1)
 	}

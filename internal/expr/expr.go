@@ -1,7 +1,10 @@
 // Package expr builds typed expressions and evaluates them a batch at a time.
 //
-// Building an expression checks its types, inserts the casts that it needs and picks its kernel. An expression
+// Building an expression checks its types, inserts the casts that it needs and chooses its kernel. An expression
 // is a graph: a part that is used twice is held once, and computed once.
+//
+// A [Function] describes a function or an operator, and is registered in the file of its topic, such as text.go. Its Bind
+// makes an [Expr]. An [Evaluator] computes that on batches, and a [RowProgram] on single rows: see the files named eval.
 package expr
 
 import (
@@ -48,19 +51,19 @@ type Expr struct {
 	Cell  *Cell
 	Span  diag.Span // blamed if it fails
 
-	loose     bool           // a text constant, which takes the type that its place needs
+	untyped   bool           // a text literal, which takes the type that its place needs
 	settled   *Expr          // what it is where no type is needed
-	numeral   bool           // it is loose, and a parameter that spells a number
+	numeral   bool           // it is untyped, and a parameter that spells a number
 	choices   *vector.Vector // of an IN with constants, but for NULL
 	newKernel func() Kernel
 	newReader func() partReader // or nil
-	isPick    bool              // newReader only picks a part of the first argument
+	extracts  bool              // newReader only takes a part of the first argument
 	// kernelUntil, if it is not nil, makes a kernel that stops between rows when a context ends. [Environment.Resolve] calls it.
 	kernelUntil func(context.Context) Kernel
 	// body, if it is not nil, is computed on the elements of the first argument. It has columns of its own: see [Lambda].
 	body       *Expr
 	parameters []string // of a lambda
-	// onWords, if it is not nil, is the kernel for one row of two 64-bit values. Where it is not ok, the kernel decides.
+	// onWords, if it is not nil, is the [RowProgram]'s kernel for one row of two 64-bit values. Where it is not ok, the kernel decides.
 	onWords func(a, b int64) (_ int64, ok bool)
 	limits  *Limits // or nil
 	own     Risk    // of this call, without its arguments
@@ -143,7 +146,8 @@ func Double(value float64) *Expr { return Constant(types.Double, vector.Of(value
 // Text returns a string that is read as a number, a date or the like where one is needed.
 func Text(text string) *Expr {
 	e := Constant(types.String, vector.Of(text))
-	e.loose, e.settled = true, Constant(e.Type, e.Value)
+	e.untyped = true
+	e.settled = Constant(e.Type, e.Value)
 	return e
 }
 
@@ -185,23 +189,18 @@ func Number(text string) (*Expr, error) {
 	return nil, typeError("%s is not a number", diag.Quote(text))
 }
 
-func typeError(format string, args ...any) *diag.Error {
-	return diag.New(diag.ErrQuery, format, args...)
-}
-
-func dataError(format string, args ...any) *diag.Error {
-	return diag.New(diag.ErrData, format, args...)
-}
-
-// sealed sums up a call whose arguments are final.
+// sealed sets the size, risk and hash of a call whose arguments are final.
 func (e *Expr) sealed() *Expr {
 	if e.Func == nil {
 		return e
 	}
 	const huge = 1 << 40
-	e.size, e.risk, e.hash = 0, e.own, maphash.String(seed, e.Func.Name)
+	e.size = 0
+	e.risk = e.own
+	e.hash = maphash.String(seed, e.Func.Name)
 	for _, arg := range e.Args {
-		e.size, e.risk = min(e.size+arg.size+1, huge), max(e.risk, arg.risk)
+		e.size = min(e.size+arg.size+1, huge)
+		e.risk = max(e.risk, arg.risk)
 		e.hash = maphash.Comparable(seed, [2]uint64{e.hash, arg.hash})
 	}
 	if e.body != nil {

@@ -13,7 +13,7 @@ var fitFunc = Step("fit", Fails)
 // Fitted converts a value for a variable, which it must fit unchanged. Any number fits a double.
 func Fitted(e *Expr, variable types.Field) (*Expr, error) {
 	to := variable.Type
-	if e.loose && !to.IsNumber() {
+	if e.untyped && !to.IsNumber() {
 		return Coerce(e, to)
 	}
 	e, err := readLike(e, to)

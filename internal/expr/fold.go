@@ -2,14 +2,14 @@ package expr
 
 import "slices"
 
-// Fold computes the parts of e that read no column, and drops those that a constant rules out.
+// Fold is constant folding. It computes the parts of e that read no column, and drops those that a constant rules out.
 // A part that fails is left to fail on a row.
-func Fold(e *Expr) *Expr { return e.Transform(nil, FoldCall) }
+func Fold(e *Expr) *Expr { return e.Transform(nil, foldCall) }
 
-// FoldCall is [Fold] for a call whose arguments are folded.
-func FoldCall(e *Expr) *Expr {
+// foldCall is [Fold] for a call whose arguments are folded.
+func foldCall(e *Expr) *Expr {
 	if e.IsVolatile() || slices.ContainsFunc(e.Args, func(arg *Expr) bool { return !arg.IsConstant() }) {
-		return decided(e)
+		return shortCircuit(e)
 	}
 	evaluator := NewEvaluator(e)
 	value, err := evaluator.Eval(&Batch{Len: 1}, nil)
@@ -19,13 +19,13 @@ func FoldCall(e *Expr) *Expr {
 	return ConstantAt(e.Type, value, 0)
 }
 
-// decided returns what is left of a call that has some constant arguments.
-func decided(e *Expr) *Expr {
+// shortCircuit returns what is left of a call that has some constant arguments.
+func shortCircuit(e *Expr) *Expr {
 	switch e.Op {
 	case OpCase:
-		return decidedCase(e)
+		return shortCircuitCase(e)
 	case OpAnd, OpOr:
-		return decidedLogic(e)
+		return shortCircuitLogic(e)
 	case OpCoalesce:
 		args := slices.DeleteFunc(slices.Clone(e.Args), (*Expr).IsNull)
 		if len(args) == 1 || len(args) > 1 && args[0].IsConstant() {
@@ -40,7 +40,7 @@ func decided(e *Expr) *Expr {
 	return e
 }
 
-func decidedCase(e *Expr) *Expr {
+func shortCircuitCase(e *Expr) *Expr {
 	var arms []*Expr
 	otherwise := e.Args[len(e.Args)-1]
 	for i := 0; i+1 < len(e.Args); i += 2 {
@@ -58,7 +58,7 @@ func decidedCase(e *Expr) *Expr {
 	return e.WithArgs(append(arms, otherwise))
 }
 
-func decidedLogic(e *Expr) *Expr {
+func shortCircuitLogic(e *Expr) *Expr {
 	var args []*Expr
 	for _, arg := range e.Args {
 		switch {

@@ -41,7 +41,7 @@ type Doc struct {
 	Help      string
 	// Example is an expression, " → " and its value.
 	Example string
-	// Differs says where it does not mean what it does in DuckDB, and why.
+	// Differs says, in whole sentences, where it does not mean what it does in DuckDB, and why.
 	Differs string
 }
 
@@ -71,7 +71,7 @@ const (
 	Operator Traits = 1 << iota
 	// SeesNulls need not give NULL where an argument is NULL.
 	SeesNulls
-	// Cheap takes a nanosecond or two, which is less than picking the rows that need it.
+	// Cheap takes a nanosecond or two, which is less than selecting the rows that need it.
 	Cheap
 	// PassesValues gives one of its arguments as it is.
 	PassesValues
@@ -97,6 +97,15 @@ const Many = 1 << 30
 
 var functions = map[string]*Function{}
 
+// registerText is [register] for functions of text.
+func registerText(topic string, all ...*Function) {
+	for _, f := range all {
+		f.Traits |= TakesText
+	}
+	register(topic, all...)
+}
+
+// register makes functions known by their names. The topic is their heading in the docs.
 func register(topic string, all ...*Function) {
 	for _, f := range all {
 		f.Topic = topic
@@ -151,7 +160,7 @@ func (f *Function) Apply(result types.Type, kernel Kernel, args ...*Expr) *Expr 
 
 // Step returns the descriptor of a step that users do not write, and that is shown as its argument.
 func Step(name string, risk Risk) *Function {
-	return &Function{Name: name, Risk: risk, Spell: AsItsArgument}
+	return &Function{Name: name, Risk: risk, Spell: func(_ *Expr, args []string) string { return args[0] }}
 }
 
 // CheckCount refuses a call with too few or too many arguments.
@@ -205,13 +214,19 @@ func (e *Expr) become(other *Expr, err error) error {
 
 // returns sets e's type, and a kernel that has no state.
 func (e *Expr) returns(t types.Type, kernel Kernel) {
-	e.Type, e.newKernel = t, func() Kernel { return kernel }
+	e.returnsStateful(t, func() Kernel { return kernel })
+}
+
+// returnsStateful is [Expr.returns] for a kernel that has working memory, and so is made for each worker.
+func (e *Expr) returnsStateful(t types.Type, newKernel func() Kernel) {
+	e.Type = t
+	e.newKernel = newKernel
 }
 
 // Want casts an argument of the named function to the type that it needs.
 func Want(function string, arg *Expr, t types.Type) (*Expr, error) {
 	converted, err := Coerce(arg, t)
-	if err != nil && !arg.loose {
+	if err != nil && !arg.untyped {
 		mismatch := typeError("%s needs %s, but %s is %s", function, Article(t), brief(arg), Article(arg.Type))
 		if _, err := Cast(arg, t, false); err != nil {
 			return nil, mismatch
@@ -233,8 +248,8 @@ func (e *Expr) want(argTypes ...types.Type) error {
 	return nil
 }
 
-// Mismatch returns the error for arguments whose types the named function does not take.
-func Mismatch(function string, args []*Expr) *diag.Error {
+// typeMismatch returns the error for arguments whose types the named function does not take.
+func typeMismatch(function string, args []*Expr) *diag.Error {
 	argTypes := make([]string, len(args))
 	for i, arg := range args {
 		argTypes[i] = arg.Type.String()
@@ -243,7 +258,7 @@ func Mismatch(function string, args []*Expr) *diag.Error {
 		WithHint("cast a value to the type that you mean, as in CAST(x AS double)")
 }
 
-func (e *Expr) mismatch() *diag.Error { return Mismatch(e.title(), e.Args) }
+func (e *Expr) mismatch() *diag.Error { return typeMismatch(e.title(), e.Args) }
 
 // Article returns a type's name after a or an.
 func Article(t types.Type) string {
@@ -255,20 +270,4 @@ func Article(t types.Type) string {
 	default:
 		return "a " + t.String()
 	}
-}
-
-// fixed is the Bind of a function with one list of parameters.
-func fixed(result types.Type, kernel Kernel, params ...types.Type) func(*Expr) error {
-	return func(e *Expr) error {
-		e.returns(result, kernel)
-		return e.want(params...)
-	}
-}
-
-// registerText is [register] for functions of text.
-func registerText(group string, all ...*Function) {
-	for _, f := range all {
-		f.Traits |= TakesText
-	}
-	register(group, all...)
 }

@@ -38,7 +38,8 @@ func bindIn(e *Expr) error {
 // long list's would take a hundred times the memory of their values.
 func InByParts(sought *Expr, count int, choices func(from, to int) ([]*Expr, error)) (*Expr, error) {
 	var list choiceList
-	for from, step := 0, fastpath.Threshold(1000, 2); from < count; from += step {
+	step := fastpath.Threshold(1000, 2)
+	for from := 0; from < count; from += step {
 		part, err := choices(from, min(from+step, count))
 		if err != nil {
 			return nil, err
@@ -71,7 +72,8 @@ func (l *choiceList) add(written []*Expr) (ok bool, err error) {
 		return false, err
 	}
 	if l.sought == nil {
-		l.sought, l.values = args[0], vector.New(t.Class(), 0)
+		l.sought = args[0]
+		l.values = vector.New(t.Class(), 0)
 	}
 	for i, arg := range args[1:] {
 		switch choice := Fold(arg); {
@@ -92,9 +94,11 @@ func (l *choiceList) add(written []*Expr) (ok bool, err error) {
 
 // become makes e the search. The choices stay as one constant, so that they tell it from others and cost nothing per row.
 func (l *choiceList) become(e *Expr) {
-	e.Type, e.choices, e.newKernel = types.Bool, l.values, searchKernel(l.values, l.hasNull)
+	e.choices = l.values
+	e.returnsStateful(types.Bool, searchKernel(l.values, l.hasNull))
 	list := Constant(types.Bytes, vector.Of(string(vector.PackString(packAll(l.values), string(l.shown)))))
-	list.Name, e.Args = string(l.shown), []*Expr{l.sought, list}
+	list.Name = string(l.shown)
+	e.Args = []*Expr{l.sought, list}
 }
 
 // Choices returns the constants that e.Args[0] is looked up among, but for NULL, if e is such an IN. Else it returns nil.
@@ -161,6 +165,7 @@ func bindInByComparing(e *Expr) (err error) {
 	return e.become(Call("or", equals...))
 }
 
-var searchChoices = fastpath.New("look up the choices of IN")
-
-var choicesAsBitmap = fastpath.New("hold the choices of IN as a bitmap")
+var (
+	searchChoices   = fastpath.New("look up the choices of IN")
+	choicesAsBitmap = fastpath.New("hold the choices of IN as a bitmap")
+)

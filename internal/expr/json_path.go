@@ -135,9 +135,11 @@ func (e *Expr) readsAtPaths(result types.Type, read jsonReader) error {
 
 // readsMatches gives a list, with an element for each part that a finder returns.
 func (e *Expr) readsMatches(element types.Type, read jsonReader, newFinder func() func(value string) []string) {
-	e.Type, e.own = types.ListOf(element), Overflows
+	e.own = Overflows
+	e.Type = types.ListOf(element)
 	e.newKernel = func() Kernel {
-		find, item := newFinder(), new(vector.Vector)
+		find := newFinder()
+		item := new(vector.Vector)
 		return Each(func(out *vector.Vector, args []*vector.Vector, row int) (string, error) {
 			text := args[0].Strings[row]
 			packed := out.Room(len(text))

@@ -40,8 +40,7 @@ func map1[A, R vector.Element](f func(A) R) Kernel {
 func map2[A, B, R vector.Element](f func(A, B) R) Kernel {
 	return func(out *vector.Vector, args []*vector.Vector) error {
 		results := vector.Values[R](out)
-		as := vector.Values[A](args[0])
-		bs := vector.Values[B](args[1])
+		as, bs := vector.Values[A](args[0]), vector.Values[B](args[1])
 		for i := range results {
 			results[i] = f(as[i], bs[i])
 		}
@@ -52,7 +51,8 @@ func map2[A, B, R vector.Element](f func(A, B) R) Kernel {
 // Guarded makes a kernel of a function that may refuse a value, and leaves such rows to refused.
 func Guarded[A, R vector.Element](f func(A) (R, bool), refused func(out *vector.Vector, args []*vector.Vector, i int) error) Kernel {
 	return func(out *vector.Vector, args []*vector.Vector) error {
-		results, ok := vector.Values[R](out), false
+		results := vector.Values[R](out)
+		var ok bool
 		for i, a := range vector.Values[A](args[0])[:len(results)] {
 			if results[i], ok = f(a); !ok {
 				if err := refused(out, args, i); err != nil {
@@ -81,10 +81,18 @@ func eachString(f func(out *vector.Vector, text string) (string, error)) Kernel 
 	}
 }
 
-// stateful is [fixed] for a kernel that has working memory, and so is made for each worker.
+// stateful is [fixed] for a kernel that has working memory.
 func stateful(result types.Type, newKernel func() Kernel, params ...types.Type) func(*Expr) error {
 	return func(e *Expr) error {
-		e.Type, e.newKernel = result, newKernel
+		e.returnsStateful(result, newKernel)
+		return e.want(params...)
+	}
+}
+
+// fixed is the Bind of a function with one list of parameters.
+func fixed(result types.Type, kernel Kernel, params ...types.Type) func(*Expr) error {
+	return func(e *Expr) error {
+		e.returns(result, kernel)
 		return e.want(params...)
 	}
 }

@@ -46,7 +46,8 @@ func Parameters(function string, list *Expr, names []string, depth int) ([]*Expr
 	if len(names) > firstCapture {
 		return nil, typeError("the lambda of %s takes an element and perhaps its place, not %d parameters", function, len(names))
 	}
-	argTypes, parameters := [...]types.Type{element, types.Long}, make([]*Expr, len(names))
+	argTypes := [...]types.Type{element, types.Long}
+	parameters := make([]*Expr, len(names))
 	for i, name := range names {
 		parameters[i] = Column(-1-depth*firstCapture-i, name, argTypes[i])
 	}
@@ -146,12 +147,12 @@ type lambdaKernel struct {
 	chunk   Batch
 	columns []vector.Vector // of chunk
 	rows    []int32         // by element of chunk
-	// picks has the elements of chunk that pass a filter, and pickedRows their rows.
-	picks, pickedRows []int32
-	all, elements     vector.Vector
-	packed            []byte // all the results, one after another
-	sizes             []int  // of each
-	expectedPacked    int
+	// selection has the elements of chunk that pass a filter, and selectedRows their rows.
+	selection, selectedRows []int32
+	all, elements           vector.Vector
+	packed                  []byte // all the results, one after another
+	sizes                   []int  // of each
+	expectedPacked          int
 }
 
 func newLambdaKernel(call *Expr, filters bool) listKernel {
@@ -233,10 +234,10 @@ func (k *lambdaKernel) packChunk(out *vector.Vector) error {
 	}
 	rows := k.rows
 	if k.filters {
-		k.picks = trueRows(k.picks, results)
-		k.pickedRows = vector.Gather(k.pickedRows, rows, k.picks)
-		rows = k.pickedRows
-		if results, err = k.columns[elementColumn].Select(k.picks, &k.elements); err != nil {
+		k.selection = trueRows(k.selection, results)
+		k.selectedRows = vector.Gather(k.selectedRows, rows, k.selection)
+		rows = k.selectedRows
+		if results, err = k.columns[elementColumn].Select(k.selection, &k.elements); err != nil {
 			return err
 		}
 	}

@@ -67,10 +67,12 @@ func spellLike(_ *Expr, args []string) string {
 
 // cutLike returns the parts of a pattern.
 func cutLike(pattern, escape string) ([]likePart, error) {
-	parts, escaped := []likePart{nil}, false
+	parts := []likePart{nil}
+	escaped := false
 	var text []byte
 	endText := func() {
-		parts[len(parts)-1], text = append(parts[len(parts)-1], string(text)), text[:0]
+		parts[len(parts)-1] = append(parts[len(parts)-1], string(text))
+		text = text[:0]
 	}
 	for _, r := range pattern {
 		switch {
@@ -82,7 +84,8 @@ func cutLike(pattern, escape string) ([]likePart, error) {
 		case !escaped && r == '_':
 			endText()
 		default:
-			text, escaped = utf8.AppendRune(text, r), false
+			text = utf8.AppendRune(text, r)
+			escaped = false
 		}
 	}
 	endText()

@@ -4,6 +4,7 @@ import "unicode/utf8"
 
 // shiftAnd finds a part of a LIKE pattern by the Shift-And algorithm. Bit i of its state says whether the text so far
 // ends with the part's first i+1 characters, so a character of the text costs one step for 64 of the part.
+// For a_c in aabc the states are 001, 011, 010 and 100, whose bit 2 is a match.
 type shiftAnd struct {
 	length      int
 	underscores []uint64
@@ -43,7 +44,8 @@ func (s *shiftAnd) cutFirst(text string) (rest string, ok bool) {
 	if len(text) < s.length {
 		return "", false
 	}
-	state, next, underscores := s.state, s.next[:len(s.state)], s.underscores[:len(s.state)]
+	state, next := s.state, s.next[:len(s.state)]
+	underscores := s.underscores[:len(state)]
 	clear(state)
 	for text != "" {
 		r, size := utf8.DecodeRuneInString(text)

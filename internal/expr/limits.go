@@ -73,7 +73,7 @@ func partsOf(t types.Type, most int) int {
 	return parts
 }
 
-// errOverQuota is what a kernel returns to its guard.
+// errOverQuota is what a kernel returns to its limiter.
 var errOverQuota = errors.New("over the quota")
 
 func isOverQuota(out *vector.Vector, more int) bool {

@@ -34,15 +34,11 @@ func orderOf(keys *vector.Vector) elementOrder {
 
 // sort keeps equal elements in their order, which must be rising at the start.
 func (order elementOrder) sort(rows []int32) {
-	const few = 12
+	const few = 12 // the stable sort is quick only on few
 	if len(rows) > few {
 		slices.SortFunc(rows, func(a, b int32) int { return cmp.Or(order(a, b), cmp.Compare(a, b)) })
-		return
-	}
-	for i := 1; i < len(rows); i++ {
-		for j := i; j > 0 && order(rows[j-1], rows[j]) > 0; j-- {
-			rows[j-1], rows[j] = rows[j], rows[j-1]
-		}
+	} else {
+		slices.SortStableFunc(rows, order)
 	}
 }
 
@@ -52,8 +48,8 @@ func (e *Expr) rearranges(key *Expr, descending bool, arrange func(rows []int32,
 	e.body = key
 	e.readsElements(e.Args[0].Type, func() listKernel {
 		reader := newElementReader(key)
-		var picks, offsets []int32
-		var all, picked vector.Vector
+		var indices, offsets []int32
+		var all, gathered vector.Vector
 		return func(out *vector.Vector, in lists, _ []*vector.Vector) (err error) {
 			if in.elements, err = in.elements.Select(nil, &all); err != nil {
 				return err
@@ -63,19 +59,20 @@ func (e *Expr) rearranges(key *Expr, descending bool, arrange func(rows []int32,
 				return err
 			}
 			order := orderOf(keys)
-			if ascending := order; descending {
+			if descending {
+				ascending := order
 				order = func(a, b int32) int { return ascending(b, a) }
 			}
-			picks = slices.Grow(picks[:0], keys.Len())
+			indices = slices.Grow(indices[:0], keys.Len())
 			offsets = append(offsets[:0], 0)
 			for row := range out.Len() {
 				from, to := in.offsets[row], in.offsets[row+1]
-				rows := appendPresent(picks[len(picks):], keys, from, to)
-				picks = picks[:len(picks)+len(arrange(rows, int(to-from)-len(rows), order))]
-				offsets = append(offsets, int32(len(picks)))
+				rows := appendPresent(indices[len(indices):], keys, from, to)
+				indices = indices[:len(indices)+len(arrange(rows, int(to-from)-len(rows), order))]
+				offsets = append(offsets, int32(len(indices)))
 			}
-			picked.Take(in.elements, picks)
-			out.PackLists(&picked, offsets)
+			gathered.Take(in.elements, indices)
+			out.PackLists(&gathered, offsets)
 			return nil
 		}
 	})

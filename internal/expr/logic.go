@@ -21,7 +21,8 @@ var (
 
 func connective(name string, op Op) *Function {
 	return &Function{Name: name, Least: 1, Most: Many, Traits: Operator | SeesNulls | Cheap, Bind: func(e *Expr) (err error) {
-		e.Op, e.Type = op, types.Bool
+		e.Op = op
+		e.Type = types.Bool
 		for i := 0; i < len(e.Args) && err == nil; i++ {
 			e.Args[i], err = Condition(e.Args[i])
 		}
@@ -30,17 +31,20 @@ func connective(name string, op Op) *Function {
 }
 
 func init() {
-	notFunc.Bind, isNullFunc.Bind, caseFunc.Bind, coalesceFunc.Bind = bindNot, bindIsNull, bindCase, bindCoalesce
+	notFunc.Bind = bindNot
+	isNullFunc.Bind = bindIsNull
+	caseFunc.Bind = bindCase
+	coalesceFunc.Bind = bindCoalesce
 	register("Logic", andFunc, orFunc, notFunc, isNullFunc, caseFunc, coalesceFunc,
 		&Function{Name: "case of", Least: 4, Most: Many, Bind: bindCaseOf},
 		&Function{Name: "nullif", Least: 2, Most: 2, Traits: PassesValues, Bind: bindNullIf,
 			Signature: "(x, x) → x", Help: "NULL if the two are equal, and else the first", Example: "nullif('n/a', 'n/a') → NULL",
-			Differs: "Types that cannot be compared are an error even beside NULL, since types are checked before any row is read"},
+			Differs: "Types that cannot be compared are an error even beside NULL, since types are checked before any row is read."},
 		&Function{Name: "if", Least: 3, Most: 3, Traits: SeesNulls | PassesValues, Bind: bindIf,
 			Signature: "(bool, x, x) → x", Help: "the second if the first is true, and else the third. Only that one is computed", Example: "if(1 < 2, 'yes', 'no') → yes"},
 		&Function{Name: "typeof", Least: 1, Most: 1, Traits: SeesNulls | TakesText, Bind: bindTypeOf,
 			Signature: "(x) → string", Help: "the name of its type, as DESCRIBE gives it", Example: "typeof(1.5) → decimal(2, 1)",
-			Differs: "It gives PQL's names, such as long for BIGINT, so that they can be declared"},
+			Differs: "It gives PQL's names, such as long for BIGINT, so that they can be declared."},
 	)
 }
 

@@ -19,7 +19,7 @@ func init() {
 			Signature: "(number) → int", Help: "-1, 0 or 1", Example: "sign(-2.5) → -1"},
 		&Function{Name: "mod", Least: 2, Most: 2, Bind: func(e *Expr) error { return e.become(Call("%", e.Args...)) },
 			Signature: "(number, number) → number", Help: "the remainder, with the sign of the first, also written a % b", Example: "mod(-7, 3) → -1",
-			Differs: "As with %, a divisor of zero gives NULL, and a float beside another type of number becomes a double"},
+			Differs: "As with %, a divisor of zero gives NULL, and a float beside another type of number becomes a double."},
 		&Function{Name: "isnan", Least: 1, Most: 1, Bind: fixed(types.Bool, markSizes(infinityBits+1, math.MaxInt64), double),
 			Signature: "(double) → bool", Help: "whether it is NaN", Example: "isnan('nan'::double) → true"},
 		&Function{Name: "isinf", Least: 1, Most: 1, Bind: fixed(types.Bool, markSizes(infinityBits, infinityBits), double),
@@ -29,11 +29,11 @@ func init() {
 
 		&Function{Name: "pow", Aliases: []string{"power"}, Least: 2, Most: 2, Bind: fixed(double, onPairs(scalar.Pows), double),
 			Signature: "(double, double) → double", Help: "raises a number to a power", Example: "pow(2, 10) → 1024.0"},
-		&Function{Name: "exp", Least: 1, Most: 1, Bind: total(scalar.Exps),
+		&Function{Name: "exp", Least: 1, Most: 1, Bind: onAllDoubles(scalar.Exps),
 			Signature: "(double) → double", Help: "e to a power", Example: "exp(0) → 1.0"},
-		&Function{Name: "sqrt", Least: 1, Most: 1, Risk: Fails, Bind: partial("square root", 0, math.Inf(1), squareRoots),
+		&Function{Name: "sqrt", Least: 1, Most: 1, Risk: Fails, Bind: onDomain("square root", 0, math.Inf(1), squareRoots),
 			Signature: "(double) → double", Help: "the square root", Example: "sqrt(2.25) → 1.5"},
-		&Function{Name: "cbrt", Least: 1, Most: 1, Bind: total(scalar.Cbrts),
+		&Function{Name: "cbrt", Least: 1, Most: 1, Bind: onAllDoubles(scalar.Cbrts),
 			Signature: "(double) → double", Help: "the cube root", Example: "cbrt(-27) → -3.0"},
 		&Function{Name: "ln", Least: 1, Most: 1, Risk: Fails, Bind: logarithm(scalar.Logs),
 			Signature: "(double) → double", Help: "the natural logarithm", Example: "ln(1) → 0.0"},
@@ -46,21 +46,21 @@ func init() {
 
 		&Function{Name: "pi", Bind: func(e *Expr) error { return e.become(Double(math.Pi), nil) },
 			Signature: "() → double", Help: "π", Example: "pi() → 3.141592653589793"},
-		&Function{Name: "radians", Least: 1, Most: 1, Bind: total(scaledBy(math.Pi / 180)),
+		&Function{Name: "radians", Least: 1, Most: 1, Bind: onAllDoubles(scaledBy(math.Pi / 180)),
 			Signature: "(double) → double", Help: "degrees as radians", Example: "radians(180) → 3.141592653589793"},
-		&Function{Name: "degrees", Least: 1, Most: 1, Bind: total(scaledBy(180 / math.Pi)),
+		&Function{Name: "degrees", Least: 1, Most: 1, Bind: onAllDoubles(scaledBy(180 / math.Pi)),
 			Signature: "(double) → double", Help: "radians as degrees", Example: "degrees(pi()) → 180.0"},
-		&Function{Name: "sin", Least: 1, Most: 1, Risk: Fails, Bind: partial("sine", -math.MaxFloat64, math.MaxFloat64, scalar.Sins),
+		&Function{Name: "sin", Least: 1, Most: 1, Risk: Fails, Bind: onDomain("sine", -math.MaxFloat64, math.MaxFloat64, scalar.Sins),
 			Signature: "(double) → double", Help: "the sine of an angle in radians", Example: "sin(pi() / 2) → 1.0"},
-		&Function{Name: "cos", Least: 1, Most: 1, Risk: Fails, Bind: partial("cosine", -math.MaxFloat64, math.MaxFloat64, scalar.Coses),
+		&Function{Name: "cos", Least: 1, Most: 1, Risk: Fails, Bind: onDomain("cosine", -math.MaxFloat64, math.MaxFloat64, scalar.Coses),
 			Signature: "(double) → double", Help: "the cosine", Example: "cos(pi()) → -1.0"},
-		&Function{Name: "tan", Least: 1, Most: 1, Risk: Fails, Bind: partial("tangent", -math.MaxFloat64, math.MaxFloat64, scalar.Tans),
+		&Function{Name: "tan", Least: 1, Most: 1, Risk: Fails, Bind: onDomain("tangent", -math.MaxFloat64, math.MaxFloat64, scalar.Tans),
 			Signature: "(double) → double", Help: "the tangent", Example: "tan(1) → 1.5574077246549023"},
-		&Function{Name: "asin", Least: 1, Most: 1, Risk: Fails, Bind: partial("arcsine", -1, 1, scalar.Asins),
+		&Function{Name: "asin", Least: 1, Most: 1, Risk: Fails, Bind: onDomain("arcsine", -1, 1, scalar.Asins),
 			Signature: "(double) → double", Help: "the angle that has a sine", Example: "asin(1) → 1.5707963267948966"},
-		&Function{Name: "acos", Least: 1, Most: 1, Risk: Fails, Bind: partial("arccosine", -1, 1, scalar.Acoses),
+		&Function{Name: "acos", Least: 1, Most: 1, Risk: Fails, Bind: onDomain("arccosine", -1, 1, scalar.Acoses),
 			Signature: "(double) → double", Help: "the angle that has a cosine", Example: "acos(1) → 0.0"},
-		&Function{Name: "atan", Least: 1, Most: 1, Bind: total(scalar.Atans),
+		&Function{Name: "atan", Least: 1, Most: 1, Bind: onAllDoubles(scalar.Atans),
 			Signature: "(double) → double", Help: "the angle that has a tangent", Example: "atan(1) → 0.7853981633974483"},
 		&Function{Name: "atan2", Least: 2, Most: 2, Bind: fixed(double, onPairs(scalar.Atan2s), double),
 			Signature: "(double, double) → double", Help: "the angle of a point, from -π to π, given its y and then its x", Example: "atan2(0, -1) → 3.141592653589793"},
@@ -75,16 +75,16 @@ func onPairs(f func(out, as, bs []float64)) Kernel {
 	}
 }
 
-// total binds a function that has a value for every double.
-func total(f func(out, xs []float64)) func(*Expr) error {
+// onAllDoubles binds a function that has a value for every double.
+func onAllDoubles(f func(out, xs []float64)) func(*Expr) error {
 	return fixed(types.Double, func(out *vector.Vector, args []*vector.Vector) error {
 		f(out.Floats, args[0].Floats[:out.Len()])
 		return nil
 	}, types.Double)
 }
 
-// partial binds a function of a double that has no value below least or above most.
-func partial(what string, least, most float64, f func(out, xs []float64)) func(*Expr) error {
+// onDomain binds a function of a double that has no value below least or above most.
+func onDomain(what string, least, most float64, f func(out, xs []float64)) func(*Expr) error {
 	return fixed(types.Double, func(out *vector.Vector, args []*vector.Vector) error {
 		if err := checkDomain(what, least, most, out, args[0]); err != nil {
 			return err
@@ -104,7 +104,7 @@ func checkDomain(what string, least, most float64, out, arg *vector.Vector) erro
 }
 
 func logarithm(f func(out, xs []float64)) func(*Expr) error {
-	return partial("logarithm", math.SmallestNonzeroFloat64, math.Inf(1), f)
+	return onDomain("logarithm", math.SmallestNonzeroFloat64, math.Inf(1), f)
 }
 
 func bindLog(e *Expr) error {

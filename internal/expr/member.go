@@ -27,7 +27,7 @@ func MemberAt(of *Expr, index int) *Expr {
 	members, _ := of.Type.Members()
 	t := members[index].Type
 	e := &Expr{Op: OpCall, Func: memberFunc, Args: []*Expr{of, Constant(types.String, vector.Of(members[index].Name))}}
-	e.picksPart(t, func() partReader {
+	e.extractsPart(t, func() partReader {
 		return func(parts *vector.Parts, _ *vector.Vector, args []*vector.Vector) (*vector.Vector, error) {
 			return parts.Member(args[0], index, t.Class())
 		}

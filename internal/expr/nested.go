@@ -101,7 +101,8 @@ func bindStruct(e *Expr) error {
 	var names []string
 	var values []*Expr
 	for pair := range slices.Chunk(e.Args, 2) {
-		names, values = append(names, pair[0].Value.Strings[0]), append(values, Settled(pair[1]))
+		names = append(names, pair[0].Value.Strings[0])
+		values = append(values, Settled(pair[1]))
 	}
 	made := MakeStruct(names, values...)
 	members, _ := made.Type.Members()
@@ -165,23 +166,23 @@ func bindSubscript(e *Expr) error {
 	if err != nil {
 		return err
 	}
-	e.picksPart(element, func() partReader {
-		var picks []int32
+	e.extractsPart(element, func() partReader {
+		var indices []int32
 		return func(parts *vector.Parts, out *vector.Vector, args []*vector.Vector) (*vector.Vector, error) {
 			elements, offsets, err := parts.Elements(args[0], element.Class())
 			if err != nil {
 				return nil, err
 			}
-			picks = vector.Resized(picks, args[1].Len())
+			indices = vector.Resized(indices, args[1].Len())
 			for row, place := range args[1].Ints {
 				length := int64(offsets[row+1] - offsets[row])
 				if place < 0 {
 					place += length + 1
 				}
-				picks[row] = (offsets[row] + int32(place-1)) | -int32(simd.Bit(uint64(place-1) >= uint64(length)))
+				indices[row] = (offsets[row] + int32(place-1)) | -int32(simd.Bit(uint64(place-1) >= uint64(length)))
 			}
-			args[1].EachNull(func(row int) { picks[row] = -1 })
-			return elements.SelectLazily(picks, out), nil
+			args[1].EachNull(func(row int) { indices[row] = -1 })
+			return elements.SelectLazily(indices, out), nil
 		}
 	})
 	return e.want(e.Args[0].Type, types.Long)
@@ -193,8 +194,7 @@ func bindSlice(e *Expr) error {
 	}
 	e.returns(e.Args[0].Type, Each(func(_ *vector.Vector, args []*vector.Vector, row int) (string, error) {
 		list := args[0].Strings[row]
-		from := args[1].Ints[row]
-		to := args[2].Ints[row]
+		from, to := args[1].Ints[row], args[2].Ints[row]
 		if from < 0 {
 			from += countItems(list) + 1
 		}

@@ -10,7 +10,7 @@ import (
 type Pairs struct {
 	Left, Right         []*vector.Vector
 	LeftRows, RightRows []int32
-	picked              []int32
+	selected            []int32
 	wholeLeft           bool // the pairs have each row of Left once, in order
 }
 
@@ -39,18 +39,17 @@ func (p *Pairs) AddMatches(rights []int32, pads bool) {
 		lefts[count], matches[count] = int32(i), right
 		count += int(uint32(^right)>>31) | always
 	}
-	p.LeftRows = lefts[:count]
-	p.RightRows = matches[:count]
+	p.LeftRows, p.RightRows = lefts[:count], matches[:count]
 	p.wholeLeft = count == len(rights)
 }
 
-// Keep drops all but the picked pairs, which are in rising order.
-func (p *Pairs) Keep(picks []int32) {
-	for i, pick := range picks {
-		p.LeftRows[i], p.RightRows[i] = p.LeftRows[pick], p.RightRows[pick]
+// Keep drops all but the pairs of a selection vector.
+func (p *Pairs) Keep(selection []int32) {
+	for i, pair := range selection {
+		p.LeftRows[i], p.RightRows[i] = p.LeftRows[pair], p.RightRows[pair]
 	}
-	p.wholeLeft = p.wholeLeft && len(picks) == p.Count() && len(picks) > 0
-	p.LeftRows, p.RightRows = p.LeftRows[:len(picks)], p.RightRows[:len(picks)]
+	p.wholeLeft = p.wholeLeft && len(selection) == p.Count() && len(selection) > 0
+	p.LeftRows, p.RightRows = p.LeftRows[:len(selection)], p.RightRows[:len(selection)]
 }
 
 // Count returns the number of pairs.
@@ -60,27 +59,28 @@ func (p *Pairs) Count() int { return len(p.LeftRows) }
 func (*Pairs) CanFail() bool { return false }
 
 // Column returns a column of Left, or past those one of Right.
-func (p *Pairs) Column(index int, picks []int32, scratch *vector.Vector) (*vector.Vector, error) {
-	column, rows := p.locate(index, picks)
+func (p *Pairs) Column(index int, selection []int32, scratch *vector.Vector) (*vector.Vector, error) {
+	column, rows := p.locate(index, selection)
 	return column.Select(rows, scratch)
 }
 
-func (p *Pairs) codes(index int, picks []int32, scratch *[]int32) (*vector.Dictionary, []int32) {
-	column, rows := p.locate(index, picks)
+func (p *Pairs) codes(index int, selection []int32, scratch *[]int32) (*vector.Dictionary, []int32) {
+	column, rows := p.locate(index, selection)
 	return column.Codes(rows, scratch)
 }
 
-// locate returns a column, and its rows in the picked pairs. Those are nil if they are all of its rows.
-func (p *Pairs) locate(index int, picks []int32) (*vector.Vector, []int32) {
+// locate returns a column, and its rows in the selected pairs. Those are nil if they are all of its rows.
+func (p *Pairs) locate(index int, selection []int32) (*vector.Vector, []int32) {
 	columns, rows := p.Left, p.LeftRows
 	if index >= len(columns) {
-		columns, rows, index = p.Right, p.RightRows, index-len(columns)
+		index -= len(columns)
+		columns, rows = p.Right, p.RightRows
 	} else if p.wholeLeft {
-		return columns[index], picks
+		return columns[index], selection
 	}
-	if picks != nil {
-		p.picked = vector.Gather(p.picked, rows, picks)
-		rows = p.picked
+	if selection != nil {
+		p.selected = vector.Gather(p.selected, rows, selection)
+		rows = p.selected
 	}
 	return columns[index], rows
 }

@@ -24,7 +24,7 @@ func withPattern[P any](e *Expr, place int, result types.Type, compile func(stri
 		}
 		e.safeIf(result.Kind == types.KindBool)
 	}
-	e.Type, e.newKernel = result, func() Kernel {
+	e.returnsStateful(result, func() Kernel {
 		patterns := patternCache[P]{compile: compile, known: map[string]P{}}
 		return func(out *vector.Vector, args []*vector.Vector) error {
 			sources := args[place].Strings[:out.Len()]
@@ -33,7 +33,8 @@ func withPattern[P any](e *Expr, place int, result types.Type, compile func(stri
 				to++
 				if out.IsNull(from) {
 					continue
-				} else if isConstant {
+				}
+				if isConstant {
 					to = len(sources)
 				}
 				for to < len(sources) && sources[to] == sources[from] {
@@ -49,7 +50,7 @@ func withPattern[P any](e *Expr, place int, result types.Type, compile func(stri
 			}
 			return nil
 		}
-	}
+	})
 	return nil
 }
 
@@ -71,7 +72,8 @@ func (c *patternCache[P]) get(source string) (_ P, err error) {
 	c.source = strings.Clone(source)
 	if c.latest, c.compiled = c.known[source]; !c.compiled {
 		c.latest, err = c.compile(c.source)
-		if c.compiled = err == nil; c.compiled && len(c.known) < mostPatterns && len(source) < 256 {
+		c.compiled = err == nil
+		if c.compiled && len(c.known) < mostPatterns && len(source) < 256 {
 			c.known[c.source] = c.latest
 		}
 	}

@@ -15,7 +15,7 @@ func init() {
 		&Function{Name: "printf", Least: 1, Most: Many, Traits: Grows, Risk: Fails, Bind: bindPrintf,
 			Signature: "(template, x, …) → string", Help: "writes values as C's printf does. `%,d` separates thousands, and `%2$s` takes the second value",
 			Example: "printf('%s: %05.1f', 'kg', 2.25) → kg: 002.2",
-			Differs: "A constant format is checked even if a value is NULL. %a and %h are refused. %c takes any code point. Where DuckDB strays from C, as in %-05d, %.0g and %#.0e, C is followed"})
+			Differs: "A constant format is checked even if a value is NULL. %a and %h are refused. %c takes any code point. Where DuckDB strays from C, as in %-05d, %.0g and %#.0e, C is followed."})
 }
 
 // printable is what a conversion may be given. Values of other types are cast to one of these.

@@ -90,15 +90,15 @@ func (c *conversion) appendText(dst []byte, text string) []byte {
 	return append(appendFiller(dst, " ", missing), text...)
 }
 
-// numeral is the text of a number, in the parts between which zeros and separators go.
-type numeral struct {
+// numberText is the text of a number, in the parts between which zeros and separators go.
+type numberText struct {
 	negative    bool
 	base        string // such as 0x
 	leastDigits int
 	whole, rest []byte
 }
 
-func (c *conversion) appendNumeral(dst []byte, n *numeral) []byte {
+func (c *conversion) appendNumber(dst []byte, n *numberText) []byte {
 	sign := c.sign
 	if n.negative {
 		sign = '-'
@@ -133,8 +133,9 @@ func (c *conversion) appendNumeral(dst []byte, n *numeral) []byte {
 }
 
 func (t *template) appendInteger(dst []byte, c *conversion, value int64) []byte {
-	n := numeral{leastDigits: c.precision}
-	size, base := uint64(value), 10
+	n := numberText{leastDigits: c.precision}
+	size := uint64(value)
+	base := 10
 	switch c.verb {
 	case 'x':
 		base, n.base = 16, "0x"
@@ -153,7 +154,7 @@ func (t *template) appendInteger(dst []byte, c *conversion, value int64) []byte 
 		n.base = ""
 	}
 	n.whole = c.inItsCase(t.digits)
-	return c.appendNumeral(dst, &n)
+	return c.appendNumber(dst, &n)
 }
 
 func (c *conversion) inItsCase(text []byte) []byte {
@@ -177,7 +178,7 @@ func (t *template) appendDouble(dst []byte, c *conversion, value float64) []byte
 	for whole < len(text) && text[whole]-'0' <= 9 {
 		whole++
 	}
-	return c.appendNumeral(dst, &numeral{negative: math.Signbit(value) && !math.IsNaN(value), whole: text[:whole], rest: text[whole:]})
+	return c.appendNumber(dst, &numberText{negative: math.Signbit(value) && !math.IsNaN(value), whole: text[:whole], rest: text[whole:]})
 }
 
 // appendSize writes a finite double that has no sign. dst is empty.

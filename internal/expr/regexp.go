@@ -20,16 +20,16 @@ func init() {
 			Signature: "(string, pattern [, options]) → bool", Help: "whether all of it matches", Example: "regexp_full_match('tea', 'te') → false"},
 		&Function{Name: "regexp_extract", Least: 2, Most: 4, Traits: Quadratic | TakesRegexp, Risk: Fails, Bind: bindExtraction(types.String, extractFirst),
 			Signature: "(string, pattern [, group [, options]]) → string", Help: "the first match, or a group of it", Example: `regexp_extract('a12', '(\d)\d', 1) → 1`,
-			Differs: "A group that the pattern lacks is an error, as is a bad pattern in a column, and a NULL group gives NULL, since DuckDB's empty string hides the mistake"},
+			Differs: "A group that the pattern lacks is an error, as is a bad pattern in a column, and a NULL group gives NULL, since DuckDB's empty string hides the mistake."},
 		&Function{Name: "regexp_extract_all", Least: 2, Most: 4, Traits: Quadratic | TakesRegexp, Risk: Fails, Bind: bindExtraction(types.ListOf(types.String), extractAll),
 			Signature: "(string, pattern [, group [, options]]) → list<string>", Help: "each match, or a group of each", Example: `regexp_extract_all('a1b22', '\d+') → ["1","22"]`,
-			Differs: "A group that the pattern lacks is always an error, since DuckDB's empty list hides the mistake. A pattern in a column is not checked on a row with a NULL"},
+			Differs: "A group that the pattern lacks is always an error, since DuckDB's empty list hides the mistake. A pattern in a column is not checked on a row with a NULL."},
 		&Function{Name: "regexp_replace", Least: 3, Most: 4, Traits: Quadratic | TakesRegexp, Risk: Fails, Bind: bindRegexpReplace,
 			Signature: "(string, pattern, new [, options]) → string", Help: `replaces the first match, or with the option g, all. \1 to \9 stand for its groups`, Example: `regexp_replace('a1b2', '\d', '#', 'g') → a#b#`,
-			Differs: "A group that the pattern lacks is an error, and any other lone backslash is itself, where DuckDB silently replaces nothing. Constant patterns and options are checked even beside NULL"},
+			Differs: "A group that the pattern lacks is an error, and any other lone backslash is itself, where DuckDB silently replaces nothing. Constant patterns and options are checked even beside NULL."},
 		&Function{Name: "regexp_split_to_array", Aliases: []string{"string_split_regex", "str_split_regex"}, Least: 2, Most: 3, Traits: Quadratic | TakesRegexp, Risk: Fails, Bind: bindRegexpSplit,
 			Signature: "(string, pattern [, options]) → list<string>", Help: "the parts between matches", Example: `regexp_split_to_array('a, b;c', '[,;] *') → ["a","b","c"]`,
-			Differs: "A NULL pattern gives NULL, as in the other functions, and not the whole text. A bad pattern is an error even for an empty text"},
+			Differs: "A NULL pattern gives NULL, as in the other functions, and not the whole text. A bad pattern is an error even for an empty text."},
 	)
 }
 

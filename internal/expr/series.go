@@ -23,7 +23,8 @@ var (
 func init() { register("Lists", SeriesFunc, RangeFunc) }
 
 func bindSeries(e *Expr, includesStop bool) error {
-	switch isTime := func(arg *Expr) bool { return arg.Type.IsTime() || arg.Type.Kind == types.KindInterval }; {
+	isTime := func(arg *Expr) bool { return arg.Type.IsTime() || arg.Type.Kind == types.KindInterval }
+	switch {
 	case !slices.ContainsFunc(e.Args, isTime):
 		if len(e.Args) == 1 {
 			e.Args = []*Expr{Long(0), e.Args[0]}
@@ -58,7 +59,8 @@ func seriesKernel(e *Expr, includesStop bool, advance func(value int64, steps *v
 			return "", dataError("the step of %s must go either up or down", e.title())
 		}
 		for more := true; more && (value.Ints[0] == stop && includesStop || value.Ints[0] != stop && value.Ints[0] < stop == (direction > 0)); {
-			if list = vector.Pack(list, value, 0); len(list) > mostListBytes {
+			list = vector.Pack(list, value, 0)
+			if len(list) > mostListBytes {
 				return "", dataError("this %s has too many values for a list", e.title()).WithHint("in FROM, with constant whole numbers, it may have any number")
 			}
 			value.Ints[0], more = advance(value.Ints[0], args[2], row)

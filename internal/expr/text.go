@@ -17,7 +17,7 @@ func init() {
 	registerText("Text",
 		&Function{Name: "length", Aliases: []string{"len", "char_length", "character_length"}, Least: 1, Most: 1, Bind: bindLength,
 			Signature: "(string) → long | (bytes) → long | (list) → long", Help: "the number of characters, bytes or elements", Example: "length('né') → 2",
-			Differs: "It takes bytes too, for which DuckDB has octet_length"},
+			Differs: "It takes bytes too, for which DuckDB has octet_length."},
 		&Function{Name: "strlen", Least: 1, Most: 1, Bind: fixed(long, countBytes, text),
 			Signature: "(string) → long", Help: "the number of bytes", Example: "strlen('né') → 3"},
 		&Function{Name: "starts_with", Aliases: []string{"prefix"}, Least: 2, Most: 2, Bind: fixed(types.Bool, markPrefixes, text),
@@ -26,7 +26,7 @@ func init() {
 			Signature: "(string, string) → bool", Help: "whether it ends with the second", Example: "ends_with('tea', 'te') → false"},
 		&Function{Name: "contains", Least: 2, Most: 2, Bind: bindContains,
 			Signature: "(string, string) → bool | (list<x>, x) → bool | (map<k, x>, k) → bool", Help: "whether the second is in it, or among its keys", Example: "contains('tea', 'e') → true",
-			Differs: "Types that cannot be compared are an error even beside NULL, since types are checked before any row is read"},
+			Differs: "Types that cannot be compared are an error even beside NULL, since types are checked before any row is read."},
 		&Function{Name: "strpos", Aliases: []string{"instr", "position"}, Least: 2, Most: 2, Bind: fixed(long, map2(findText), text),
 			Signature: "(string, string) → long", Help: "where the second starts in it, from 1, or 0", Example: "strpos('étui', 'u') → 3"},
 		&Function{Name: "substr", Aliases: []string{"substring"}, Least: 2, Most: 3, Bind: fixed(text, Each(substring), text, long),
@@ -51,7 +51,7 @@ func init() {
 var SplitFunc = &Function{Name: "split", Aliases: []string{"string_split", "str_split", "string_to_array"}, Least: 2, Most: 2,
 	Bind:      fixed(types.ListOf(types.String), Each(splitText), types.String),
 	Signature: "(string, separator) → list<string>", Help: "the parts between separators", Example: `split('a b', ' ') → ["a","b"]`,
-	Differs: "A NULL separator gives NULL, as in split_part, and not the whole text"}
+	Differs: "A NULL separator gives NULL, as in split_part, and not the whole text."}
 
 func bindLength(e *Expr) error {
 	t := e.Args[0].Type

@@ -27,10 +27,10 @@ func init() {
 			Signature: "(hexadecimal) → bytes", Help: "the bytes that hexadecimal digits stand for", Example: "unhex('4869') → Hi"},
 		&Function{Name: "base64", Aliases: []string{"to_base64"}, Least: 1, Most: 1, Risk: Overflows, Bind: ofBytes(encodeBase64),
 			Signature: "(bytes) → string", Help: "its bytes, or those of a string, in base 64", Example: "base64('Hi') → SGk=",
-			Differs: "A string stands for its UTF-8 bytes, where DuckDB takes only a literal in ASCII, and reads its escapes"},
+			Differs: "A string stands for its UTF-8 bytes, where DuckDB takes only a literal in ASCII, and reads its escapes."},
 		&Function{Name: "from_base64", Least: 1, Most: 1, Risk: Fails, Bind: fixed(types.Bytes, eachString(decodeBase64), text),
 			Signature: "(base64) → bytes", Help: "the bytes that a text in base 64 stands for", Example: "from_base64('SGk=') → Hi",
-			Differs: "A digit after the padding is an error, where DuckDB drops it"},
+			Differs: "A digit after the padding is an error, where DuckDB drops it."},
 		&Function{Name: "url_encode", Least: 1, Most: 1, Risk: Overflows, Bind: fixed(text, eachString(encodeURL), text),
 			Signature: "(string) → string", Help: "with all but ASCII letters, digits and `-._~` as percent escapes", Example: "url_encode('a b/é') → a%20b%2F%C3%A9"},
 		&Function{Name: "url_decode", Least: 1, Most: 1, Risk: Fails, Bind: fixed(text, eachString(decodeURL), text),
@@ -123,23 +123,14 @@ func encodeBase64(out *vector.Vector, data string) (string, error) {
 	return out.Keep(base64.StdEncoding.AppendEncode(out.Room(size), vector.BorrowBytes(data))), nil
 }
 
-// decodeBase64 decodes the padding as zeros and drops those, since the library takes far longer over a padded end.
+// decodeBase64 checks the size too, since the library passes over line breaks.
 func decodeBase64(out *vector.Vector, text string) (string, error) {
-	size := len(text) / 4 * 3
-	room := size + 8 // so that the decoder can write whole words
-	buffer := append(out.Room(room + len(text))[:room], text...)
-	digits := buffer[room:]
-	padding := 0
-	for padding < min(2, len(digits)) && digits[len(digits)-1-padding] == '=' {
-		padding++
-		digits[len(digits)-padding] = 'A'
-	}
-	decoded, err := base64.RawStdEncoding.Decode(buffer[:room], digits)
-	if err != nil || len(text)%4 != 0 || decoded != size {
+	data, err := base64.StdEncoding.AppendDecode(out.Room(len(text)), vector.BorrowBytes(text))
+	if err != nil || base64.StdEncoding.EncodedLen(len(data)) != len(text) {
 		return "", dataError("%s is not base 64", diag.Quote(text)).
 			WithHint("base 64 has only letters, digits, + and /, and is padded with = to a multiple of four characters")
 	}
-	return out.Keep(buffer[:size-padding]), nil
+	return out.Keep(data), nil
 }
 
 // urlEscapes has what RFC 3986 makes of each byte, and last the size of that. Package url escapes other sets, and allocates.

@@ -20,14 +20,14 @@ func init() {
 }
 
 func newLevenshtein() Kernel {
-	c := new(comparer)
+	c := new(textComparer)
 	return Each(func(_ *vector.Vector, args []*vector.Vector, i int) (int64, error) {
 		return int64(c.editDistance(args[0].Strings[i], args[1].Strings[i])), nil
 	})
 }
 
 func newJaroWinkler() Kernel {
-	c := new(comparer)
+	c := new(textComparer)
 	return Each(func(_ *vector.Vector, args []*vector.Vector, i int) (float64, error) {
 		similarity := c.jaroWinkler(args[0].Strings[i], args[1].Strings[i])
 		if len(args) == 3 && similarity < args[2].Floats[i] {
@@ -37,8 +37,8 @@ func newJaroWinkler() Kernel {
 	})
 }
 
-// comparer is the working memory for comparing two texts.
-type comparer struct {
+// textComparer is the working memory for comparing two texts.
+type textComparer struct {
 	learnt []byte // up to 64 bytes of a text
 	// places has, for each byte, a bit for each place at which it is in learnt.
 	places [256]uint64
@@ -46,7 +46,7 @@ type comparer struct {
 }
 
 // learn costs little if the text is the same as before, as a constant is.
-func (c *comparer) learn(text string) {
+func (c *textComparer) learn(text string) {
 	if text == string(c.learnt) {
 		return
 	}
@@ -68,8 +68,9 @@ func commonPrefix(a, b string) (size int) {
 
 // editDistance is Myers's bit-parallel algorithm. Neighbours in the usual table differ by at most one, so two words hold 64 rows
 // of a column: where it rises and where it falls. The table is filled in strips of so many rows, and marks has the
-// differences along the edge between two strips.
-func (c *comparer) editDistance(a, b string) int {
+// differences along the edge between two strips. For ab and ca the columns are 0 1 2, 1 1 2 and 2 1 2. The last falls once
+// and rises once from the 2 at its top, so the distance is 2.
+func (c *textComparer) editDistance(a, b string) int {
 	same := commonPrefix(a, b)
 	a, b = a[same:], b[same:]
 	for a != "" && b != "" && a[len(a)-1] == b[len(b)-1] {
@@ -106,17 +107,17 @@ func (c *comparer) editDistance(a, b string) int {
 	return distance
 }
 
-func (c *comparer) jaroWinkler(a, b string) float64 {
+func (c *textComparer) jaroWinkler(a, b string) float64 {
 	if a == "" || b == "" {
 		return 0
 	}
 	longer := max(len(a), len(b))
-	reach := max(longer/2-1, 0)
+	radius := max(longer/2-1, 0)
 	var matches, misplaced int
 	if longer > 64 {
-		matches, misplaced = c.matchLong(a, b, reach)
+		matches, misplaced = c.matchLong(a, b, radius)
 	} else { // the order makes no difference, and the second text is more often a constant
-		matches, misplaced = c.matchShort(b, a, reach)
+		matches, misplaced = c.matchShort(b, a, radius)
 	}
 	if matches == 0 {
 		return 0
@@ -130,17 +131,17 @@ func (c *comparer) jaroWinkler(a, b string) float64 {
 	return similarity
 }
 
-// matchShort pairs each byte of b with the first like it in a that is free and within reach. It counts the pairs, and
+// matchShort pairs each byte of b with the first like it in a that is free and within the radius. It counts the pairs, and
 // the places at which the paired bytes of a differ from those of b. Neither text is longer than a word has bits.
-func (c *comparer) matchShort(a, b string, reach int) (matches, misplaced int) {
+func (c *textComparer) matchShort(a, b string, radius int) (matches, misplaced int) {
 	c.learn(a)
 	var inA, inB uint64
-	window := uint64(1)<<(reach+1) - 1
+	window := uint64(1)<<(radius+1) - 1
 	for j := range len(b) {
 		free := c.places[b[j]] & window &^ inA
 		inA |= free & -free
 		inB |= uint64(simd.Bit(free != 0)) << (j & 63)
-		window = window<<1 | uint64(simd.Bit(j < reach))
+		window = window<<1 | uint64(simd.Bit(j < radius))
 	}
 	matches = bits.OnesCount64(inA)
 	for ; inA != 0; inA, inB = inA&(inA-1), inB&(inB-1) {
@@ -150,16 +151,20 @@ func (c *comparer) matchShort(a, b string, reach int) (matches, misplaced int) {
 }
 
 // matchLong is matchShort for any length. It is linear, since the search for each byte never goes back.
-func (c *comparer) matchLong(a, b string, reach int) (matches, misplaced int) {
+func (c *textComparer) matchLong(a, b string, radius int) (matches, misplaced int) {
 	c.marks = vector.Resized(c.marks, len(a)+len(b))
 	clear(c.marks)
 	inA, inB := c.marks[:len(a)], c.marks[len(a):]
 	var next [256]int
 	for j := range len(b) {
-		at := min(max(next[b[j]], j-reach), len(a))
-		if found := strings.IndexByte(a[at:], b[j]); found < 0 {
-			at = len(a)
-		} else if at += found; at <= j+reach {
+		at := min(max(next[b[j]], j-radius), len(a))
+		found := strings.IndexByte(a[at:], b[j])
+		if found < 0 {
+			next[b[j]] = len(a)
+			continue
+		}
+		at += found
+		if at <= j+radius {
 			inA[at], inB[j] = 1, 1
 			matches++
 			at++

@@ -17,7 +17,7 @@ func drawText(t *rapid.T, longest int) string {
 
 func TestEditDistanceAgreesWithTheWholeTable(t *testing.T) {
 	require.NoError(t, flag.Set("rapid.seed", "1"))
-	var c comparer
+	var c textComparer
 	rapid.Check(t, func(t *rapid.T) {
 		a, b := drawText(t, 250), drawText(t, 250)
 		row := make([]int, len(b)+1)
@@ -37,13 +37,13 @@ func TestEditDistanceAgreesWithTheWholeTable(t *testing.T) {
 
 func TestLongTextsArePairedAsShortOnesAre(t *testing.T) {
 	require.NoError(t, flag.Set("rapid.seed", "1"))
-	var c comparer
+	var c textComparer
 	rapid.Check(t, func(t *rapid.T) {
 		a := drawText(t, 64)
 		b := drawText(t, 64)
-		reach := rapid.IntRange(0, 31).Draw(t, "reach")
-		wantMatches, wantMisplaced := c.matchShort(b, a, reach)
-		matches, misplaced := c.matchLong(a, b, reach)
+		radius := rapid.IntRange(0, 31).Draw(t, "radius")
+		wantMatches, wantMisplaced := c.matchShort(b, a, radius)
+		matches, misplaced := c.matchLong(a, b, radius)
 		require.Equal(t, [2]int{wantMatches, wantMisplaced}, [2]int{matches, misplaced})
 	})
 }

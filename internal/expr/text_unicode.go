@@ -31,7 +31,7 @@ func init() {
 			Signature: "(string) → int", Help: "the code point of the first character, or -1", Example: "unicode('é') → 233"},
 		&Function{Name: "nfc_normalize", Least: 1, Most: 1, Bind: stateful(text, func() Kernel { return eachString(new(normalizer).compose) }, text),
 			Signature: "(string) → string", Help: "in Unicode's composed form, NFC", Example: "length(nfc_normalize('e' || chr(769))) → 1",
-			Differs: "A joiner is put after each 30 combining marks in a row, as Unicode's stream-safe format asks"},
+			Differs: "A joiner is put after each 30 combining marks in a row, as Unicode's stream-safe format asks."},
 		&Function{Name: "strip_accents", Least: 1, Most: 1, Bind: stateful(text, func() Kernel { return eachString(new(normalizer).stripAccents) }, text),
 			Signature: "(string) → string", Help: "without accents and other combining marks", Example: "strip_accents('Zoë') → Zoe"},
 	)

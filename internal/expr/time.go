@@ -47,7 +47,7 @@ func (e *Expr) timestamps(places ...int) (t types.Type, err error) {
 		}
 		arg, err := Coerce(e.Args[i], t)
 		switch {
-		case err != nil && e.Args[i].loose:
+		case err != nil && e.Args[i].untyped:
 			return t, err
 		case err != nil && e.Args[i].Type.IsTime():
 			return t, typeError("%s cannot mix a timestamptz with %s, %s", e.title(), brief(e.Args[i]), Article(e.Args[i].Type)).
@@ -86,12 +86,11 @@ func (e *Expr) wallClocks(places ...int) error {
 // Days repeat, and remembering one takes a quarter of the time that the calendar does.
 func (e *Expr) byDay(result types.Type, f func(days int64) int64) {
 	isDays := e.Args[len(e.Args)-1].Type.Kind == types.KindDate
-	e.Type = result
-	e.newKernel = func() Kernel { return rememberingDays(isDays, f) }
+	e.returnsStateful(result, func() Kernel { return memoizeDays(isDays, f) })
 }
 
 //go:noinline
-func rememberingDays(isDays bool, f func(days int64) int64) Kernel {
+func memoizeDays(isDays bool, f func(days int64) int64) Kernel {
 	var known [4096]struct{ day, value int64 } // days are stored with their top bit flipped, so that none is zero
 	return func(out *vector.Vector, args []*vector.Vector) error {
 		results := out.Ints

@@ -89,7 +89,8 @@ func addTime(micros, elapsed int64) (int64, bool) {
 func intervalBetween(z *zone.Zone, from, to int64) (vector.Int128, bool) {
 	sign := int64(1)
 	if to < from {
-		from, to, sign = to, from, -1
+		from, to = to, from
+		sign = -1
 	}
 	for days := dayOf(z.WallClock(to)) - dayOf(z.WallClock(from)); ; days-- {
 		if reached, ok := shiftIn(z, from, vector.Interval{Days: max(days, 0)}); !ok || reached <= to {
@@ -121,7 +122,8 @@ func bindTimeArithmetic(e *Expr) error {
 	if (e.Func.Name == "+" || e.Func.Name == "*") && rank(e.Args[1].Type) > rank(e.Args[0].Type) {
 		e.Args[0], e.Args[1] = e.Args[1], e.Args[0]
 	}
-	switch left, additive := e.Args[0].Type, e.Func.Name == "+" || e.Func.Name == "-"; {
+	additive := e.Func.Name == "+" || e.Func.Name == "-"
+	switch left := e.Args[0].Type; {
 	case left.Kind == types.KindInterval && e.Func.Name == "*":
 		e.returns(types.Interval, checked2(e, scaled))
 		return e.want(types.Interval, types.Long)
@@ -145,7 +147,7 @@ func bindTimeArithmetic(e *Expr) error {
 // bindTimeSum binds a time plus or minus something.
 func bindTimeSum(e *Expr, sign int64) error {
 	left := e.Args[0].Type
-	if right := e.Args[1]; right.loose {
+	if right := e.Args[1]; right.untyped {
 		// Text beside a time may be a count of days, an interval or another time.
 		for _, t := range []types.Type{types.Long, types.Interval, left} {
 			if typed, err := Coerce(right, t); err == nil {

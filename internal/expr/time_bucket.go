@@ -91,12 +91,13 @@ func bindTimeBucket(e *Expr) error {
 		}
 		times = append(times, 2)
 	}
-	ofDates := !slices.ContainsFunc(e.Args[1:], func(arg *Expr) bool { return arg.Type.Kind != types.KindDate && !arg.loose }) && !e.Args[1].loose
+	ofDates := !slices.ContainsFunc(e.Args[1:], func(arg *Expr) bool { return arg.Type.Kind != types.KindDate && !arg.untyped }) && !e.Args[1].untyped
 	t, err := e.timestamps(times...)
 	if err != nil {
 		return err
 	}
-	if origin := b.origin(); len(e.Args) == 2 {
+	if len(e.Args) == 2 {
+		origin := b.origin()
 		e.returns(t, checked2(e, func(_ vector.Int128, micros int64) (int64, bool) { return b.start(micros, origin) }))
 	} else {
 		e.returns(t, Each(func(out *vector.Vector, args []*vector.Vector, i int) (int64, error) {

@@ -74,7 +74,9 @@ func init() {
 	} {
 		part.register()
 	}
-	timeParts["dow"], timeParts["doy"], timeParts["epoch"] = timeParts["dayofweek"], timeParts["dayofyear"], epochFunc
+	timeParts["dow"] = timeParts["dayofweek"]
+	timeParts["doy"] = timeParts["dayofyear"]
+	timeParts["epoch"] = epochFunc
 	register("Time",
 		&Function{Name: "date_part", Aliases: []string{"datepart", "extract"}, Least: 2, Most: 2, Bind: bindDatePart,
 			Signature: "(part, time) → long | (part, interval) → long", Example: "date_part('year', DATE '2031-05-04') → 2031",
@@ -186,9 +188,9 @@ func bindName(names []string, place func(days int64) int64) func(*Expr) error {
 			return err
 		}
 		isDays := e.Args[0].Type.Kind == types.KindDate
-		e.Type = types.String
-		e.newKernel = func() Kernel {
-			findPlaces, places := rememberingDays(isDays, place), new(vector.Vector)
+		e.returnsStateful(types.String, func() Kernel {
+			findPlaces := memoizeDays(isDays, place)
+			places := new(vector.Vector)
 			return func(out *vector.Vector, args []*vector.Vector) error {
 				places.Reset(vector.Int, out.Len())
 				err := findPlaces(places, args)
@@ -197,7 +199,7 @@ func bindName(names []string, place func(days int64) int64) func(*Expr) error {
 				}
 				return err
 			}
-		}
+		})
 		return nil
 	}
 }

@@ -12,7 +12,7 @@ import (
 )
 
 func init() {
-	const differs = "%Y takes at least four digits, so that 31 is not read as the year 31. An offset always counts as written, which in DuckDB it may not with a list of formats."
+	const differs = "The code %Y takes at least four digits, so that 31 is not read as the year 31. An offset always counts as written, which in DuckDB it may not with a list of formats."
 	register("Time",
 		&Function{Name: "strftime", Least: 2, Most: 2, Bind: bindStrftime,
 			Signature: "(time, format) → string", Help: "writes a time", Example: "strftime(DATE '2031-05-04', '%d/%m') → 04/05"},

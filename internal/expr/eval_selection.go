@@ -11,33 +11,33 @@ import (
 // Select returns the selection vector of a condition: the rows at which it is true. The result is never nil.
 func (v *Evaluator) Select(rows Rows) ([]int32, error) { return v.SelectAmong(rows, nil) }
 
-// SelectAmong is [Evaluator.Select] among the picked rows, or all if picks is nil.
-func (v *Evaluator) SelectAmong(rows Rows, picks []int32) (_ []int32, err error) {
+// SelectAmong is [Evaluator.Select] among the rows of a selection vector, or all if that is nil.
+func (v *Evaluator) SelectAmong(rows Rows, selection []int32) (_ []int32, err error) {
 	v.program.run++
-	if v.tests == nil {
-		v.tests = v.appendTests(nil)
+	if v.predicates == nil {
+		v.predicates = v.appendPredicates(nil)
 	}
-	if picks == nil {
-		picks = vector.Ascending(rows.Count())
+	if selection == nil {
+		selection = vector.Ascending(rows.Count())
 	}
-	for i := 0; i < len(v.tests) && len(picks) > 0; i++ {
-		some := picks
-		if len(picks) == rows.Count() {
+	for i := 0; i < len(v.predicates) && len(selection) > 0; i++ {
+		some := selection
+		if len(selection) == rows.Count() {
 			some = nil
 		}
-		v.bitmap = vector.Resized(v.bitmap, (len(picks)+7)/8)
-		if err := v.tests[i].mark(v.bitmap, rows, some); err != nil {
+		v.bitmap = vector.Resized(v.bitmap, (len(selection)+7)/8)
+		if err := v.predicates[i].mark(v.bitmap, rows, some); err != nil {
 			return nil, blame(err, rows, some, v)
 		}
-		v.selected = vector.Resized(v.selected, len(picks))
-		picks = v.selected[:simd.Compress(v.selected, picks, v.bitmap)]
+		v.selected = vector.Resized(v.selected, len(selection))
+		selection = v.selected[:simd.Compress(v.selected, selection, v.bitmap)]
 	}
-	return picks, nil
+	return selection, nil
 }
 
-// test is a part of a conjunction, which makes a bitmap with vector instructions. It compares its operand with another,
+// predicate is a part of a conjunction, which makes a bitmap with vector instructions. It compares its operand with another,
 // or asks whether it is in a range. Any other condition is an operand whose range is true to true.
-type test struct {
+type predicate struct {
 	operand, other *Evaluator
 	// below and equal say how the operand passes against the other.
 	below, equal bool
@@ -46,44 +46,46 @@ type test struct {
 	negated     bool
 }
 
-// appendTests appends those of each conjunct. Two ranges of one operand, as from BETWEEN, become one.
-func (v *Evaluator) appendTests(tests []test) []test {
+// appendPredicates appends those of each conjunct. Two ranges of one operand, as from BETWEEN, become one.
+func (v *Evaluator) appendPredicates(predicates []predicate) []predicate {
 	if v.expr.Op == OpAnd && v.shared == nil {
 		for _, arg := range v.args.evaluators {
-			tests = arg.appendTests(tests)
+			predicates = arg.appendPredicates(predicates)
 		}
-		return tests
+		return predicates
 	}
-	next := v.asTest()
-	if len(tests) > 0 {
-		last := &tests[len(tests)-1]
+	next := v.asPredicate()
+	if len(predicates) > 0 {
+		last := &predicates[len(predicates)-1]
 		if last.isRange() && next.isRange() && last.operand.expr.Equal(next.operand.expr) && !next.operand.expr.IsVolatile() {
 			last.least, last.most = max(last.least, next.least), min(last.most, next.most)
-			return tests
+			return predicates
 		}
 	}
-	return append(tests, next)
+	return append(predicates, next)
 }
 
-func (t *test) isRange() bool { return t.other == nil && !t.negated }
+func (t *predicate) isRange() bool { return t.other == nil && !t.negated }
 
-func (v *Evaluator) asTest() test {
-	plain := test{operand: v, least: 1, most: 1}
-	if v.expr.Negates() != nil && v.shared == nil && v.byCode == nil {
-		return test{operand: v.args.evaluators[0]}
+func (v *Evaluator) asPredicate() predicate {
+	plain := predicate{operand: v, least: 1, most: 1}
+	if v.expr.Negates() != nil && v.shared == nil && v.onDictionary == nil {
+		return predicate{operand: v.args.evaluators[0]}
 	}
 	c, compares := v.expr.Comparison()
-	if !compares || v.shared != nil || v.byCode != nil {
+	if !compares || v.shared != nil || v.onDictionary != nil {
 		return plain
 	}
 	a, b := v.args.evaluators[0], v.args.evaluators[1]
-	class, hasConstant := a.expr.Type.Class(), b.expr.IsConstant() && !b.expr.IsNull()
+	class := a.expr.Type.Class()
+	hasConstant := b.expr.IsConstant() && !b.expr.IsNull()
 	if class != vector.Int && (class != vector.Float || !hasConstant) || !compareToBitmap.On() {
 		return plain
 	}
-	t := test{operand: a}
+	t := predicate{operand: a}
 	if !hasConstant {
-		t.other, t.negated = b, c.Above
+		t.other = b
+		t.negated = c.Above
 		if t.negated {
 			c = c.Negated()
 		}
@@ -94,7 +96,8 @@ func (v *Evaluator) asTest() test {
 	if class == vector.Int {
 		t.least = b.expr.Value.Ints[0]
 	} else {
-		t.least, first, last = placeOf(b.expr.Value.Floats[0]), placeOf(math.Inf(-1)), placeOfNaN
+		t.least = placeOf(b.expr.Value.Floats[0])
+		first, last = placeOf(math.Inf(-1)), placeOfNaN
 	}
 	t.most = t.least
 	switch {
@@ -129,27 +132,28 @@ func doubleAt(place int64) float64 {
 	return math.Copysign(math.Float64frombits(uint64(max(place, -place))), float64(place))
 }
 
-// mark sets the bit of each picked row that passes.
-func (t *test) mark(bitmap []byte, rows Rows, picks []int32) error {
-	if picks == nil && t.markNarrow(bitmap, rows) {
+// mark sets the bit of each selected row that passes.
+func (t *predicate) mark(bitmap []byte, rows Rows, selection []int32) error {
+	if selection == nil && t.markNarrow(bitmap, rows) {
 		return nil
 	}
-	if o := t.operand; o.expr.TestsNull() != nil && t.other == nil && o.shared == nil && o.byCode == nil && o.reader == nil && compareToBitmap.On() {
-		values, err := o.args.evaluators[0].eval(rows, picks)
+	if o := t.operand; o.expr.TestsNull() != nil && t.other == nil && o.shared == nil && o.onDictionary == nil && o.reader == nil && compareToBitmap.On() {
+		values, err := o.args.evaluators[0].eval(rows, selection)
 		if err == nil {
 			t.markBits(bitmap, values.Validity(), true)
 			finishMarks(bitmap, t.negated)
 		}
 		return err
 	}
-	values, err := t.operand.eval(rows, picks)
+	values, err := t.operand.eval(rows, selection)
 	if err != nil {
 		return err
 	}
-	other, negated := values, t.negated
+	other := values
+	negated := t.negated
 	switch {
 	case t.other != nil:
-		if other, err = t.other.eval(rows, picks); err != nil {
+		if other, err = t.other.eval(rows, selection); err != nil {
 			return err
 		}
 		simd.Compare(bitmap, values.Ints, other.Ints, t.below, t.equal)
@@ -168,7 +172,7 @@ func (t *test) mark(bitmap []byte, rows Rows, picks []int32) error {
 }
 
 // markNarrow is mark for a column of bits or of 32-bit numbers, which it does not widen. It reports whether the operand is one.
-func (t *test) markNarrow(bitmap []byte, rows Rows) bool {
+func (t *predicate) markNarrow(bitmap []byte, rows Rows) bool {
 	batch, isBatch := rows.(*Batch)
 	column := t.operand.expr.Unwidened()
 	if !isBatch || !column.IsColumn() || t.other != nil || column.Type.Scale != t.operand.expr.Type.Scale {
@@ -192,7 +196,7 @@ func (t *test) markNarrow(bitmap []byte, rows Rows) bool {
 }
 
 // markBits marks the truths that are in range. Those are some bits, perhaps inverted. If there are none, all are set.
-func (t *test) markBits(bitmap, bits []byte, inverted bool) {
+func (t *predicate) markBits(bitmap, bits []byte, inverted bool) {
 	ifSet, ifClear := -byte(simd.Bit(t.least <= 1 && t.most >= 1)), -byte(simd.Bit(t.least <= 0 && t.most >= 0))
 	if inverted {
 		ifSet, ifClear = ifClear, ifSet

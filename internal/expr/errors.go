@@ -8,9 +8,17 @@ import (
 	"github.com/pql/pql/internal/vector"
 )
 
+func typeError(format string, args ...any) *diag.Error {
+	return diag.New(diag.ErrQuery, format, args...)
+}
+
+func dataError(format string, args ...any) *diag.Error {
+	return diag.New(diag.ErrData, format, args...)
+}
+
 // blame gives a fault in the data the place of its row. Kernels do not tell which row failed, so
-// the expressions are computed again a row at a time, among the picked rows or all if picks is nil.
-func blame(err error, rows Rows, picks []int32, evaluators ...*Evaluator) error {
+// the expressions are computed again a row at a time, among those of the selection vector.
+func blame(err error, rows Rows, selection []int32, evaluators ...*Evaluator) error {
 	batch, isBatch := rows.(*Batch)
 	if !isBatch || batch.Origin == nil || unplaced(err) == nil {
 		return err
@@ -22,13 +30,13 @@ func blame(err error, rows Rows, picks []int32, evaluators ...*Evaluator) error 
 	if slices.ContainsFunc(exprs, (*Expr).CallsGoCode) { // which must see each row once
 		return err
 	}
-	if picks == nil {
-		picks = vector.Ascending(batch.Len)
+	if selection == nil {
+		selection = vector.Ascending(batch.Len)
 	}
 	alone := NewList(exprs)
-	for i, row := range picks {
+	for i, row := range selection {
 		alone.program.run++
-		rowErr := alone.eval(rows, picks[i:i+1])
+		rowErr := alone.eval(rows, selection[i:i+1])
 		if rowErr == nil {
 			continue
 		}

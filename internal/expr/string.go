@@ -39,9 +39,6 @@ func (e *Expr) String() string {
 	return strings.Join(args, " "+e.title()+" ")
 }
 
-// AsItsArgument is the [Function.Spell] of a step that users do not write.
-func AsItsArgument(_ *Expr, args []string) string { return args[0] }
-
 func (e *Expr) isOperator() bool { return e.Func != nil && e.Func.Has(Operator) }
 
 func (e *Expr) title() string {

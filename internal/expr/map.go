@@ -35,7 +35,7 @@ func bindMapLookup(e *Expr) error {
 	e.readsElements(result, func() listKernel {
 		s := searcher{keys: newElementReader(e.body)}
 		var parts vector.Parts
-		var picked vector.Vector
+		var gathered vector.Vector
 		return func(out *vector.Vector, in lists, args []*vector.Vector) error {
 			found, err := s.search(in, args[1])
 			if err != nil {
@@ -43,7 +43,7 @@ func bindMapLookup(e *Expr) error {
 			}
 			values, err := parts.Member(in.elements, valueMember, result.Class())
 			if err == nil {
-				values, err = values.Select(found, &picked)
+				values, err = values.Select(found, &gathered)
 			}
 			if err == nil {
 				out.Take(values, vector.Ascending(len(found)))
@@ -61,7 +61,8 @@ func bindMap(e *Expr) error {
 		return err
 	}
 	e.Type = types.MapOf(key, value)
-	list, sortKey := e.Args[0].Type, sortKeyOf(e.Args[0])
+	list := e.Args[0].Type
+	sortKey := sortKeyOf(e.Args[0])
 	e.newKernel = func() Kernel {
 		return (&mapBuilder{list: list, class: key.Class(), keys: newElementReader(sortKey)}).build
 	}

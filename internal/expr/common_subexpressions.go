@@ -7,8 +7,8 @@ import (
 
 // program is what the evaluators of some expressions have in common: their common subexpressions.
 type program struct {
-	byValue   Map[*sharedPart]
-	byAddress map[*Expr]*sharedPart
+	byValue   Map[*subexpr]
+	byAddress map[*Expr]*subexpr
 	// run counts the evaluations. A shared part's results are good for one.
 	run uint64
 	// results has the vector of each call that makes text.
@@ -25,9 +25,9 @@ func (p *program) kept() (size int) {
 	return size
 }
 
-// sharedPart is a subexpression, with the results that it has had in this run. A branch may need it on other rows
+// subexpr is a common subexpression, with the results that it has had in this run. A branch may need it on other rows
 // than the one before, and is then given another evaluator, since the strings of the first are still in use.
-type sharedPart struct {
+type subexpr struct {
 	expr    *Expr
 	uses    int
 	run     uint64
@@ -38,14 +38,14 @@ type sharedPart struct {
 type sharedResult struct {
 	evaluator *Evaluator
 	values    *vector.Vector
-	picks     []int32
+	selection []int32
 	all       bool
 }
 
 var shareEqualParts = fastpath.New("share common subexpressions")
 
 func newProgram(exprs []*Expr) *program {
-	p := &program{byAddress: map[*Expr]*sharedPart{}}
+	p := &program{byAddress: map[*Expr]*subexpr{}}
 	for _, e := range exprs {
 		p.count(e)
 	}
@@ -61,7 +61,7 @@ func (p *program) count(e *Expr) {
 		part = equal
 	}
 	if part == nil {
-		part = &sharedPart{expr: e}
+		part = &subexpr{expr: e}
 		p.byValue.Add(e, part)
 		for _, arg := range e.Args {
 			p.count(arg)
@@ -81,33 +81,35 @@ func (p *program) evaluatorOf(e *Expr) *Evaluator {
 	return &Evaluator{program: p, expr: e, shared: part, cheap: first.cheap, column: first.column}
 }
 
-func (s *sharedPart) result(p *program, i int) *sharedResult {
+func (s *subexpr) result(p *program, i int) *sharedResult {
 	if i == len(s.results) {
 		s.results = append(s.results, &sharedResult{evaluator: p.newEvaluator(s.expr)})
 	}
 	return s.results[i]
 }
 
-func (v *Evaluator) evalShared(rows Rows, picks []int32) (_ *vector.Vector, err error) {
+func (v *Evaluator) evalShared(rows Rows, selection []int32) (_ *vector.Vector, err error) {
 	s := v.shared
 	if s.run != v.program.run {
-		s.run, s.known = v.program.run, 0
+		s.run = v.program.run
+		s.known = 0
 	}
 	for _, r := range s.results[:s.known] {
 		switch {
-		case r.all && picks == nil:
+		case r.all && selection == nil:
 			return r.values, nil
 		case r.all:
-			v.out.Take(r.values, picks)
+			v.out.Take(r.values, selection)
 			return &v.out, nil
-		case picks != nil && v.findAmong(r.picks, picks):
+		case selection != nil && v.findAmong(r.selection, selection):
 			v.out.Take(r.values, v.taken.places)
 			return &v.out, nil
 		}
 	}
 	r := s.result(v.program, s.known)
-	if r.values, err = r.evaluator.eval(rows, picks); err == nil {
-		r.all, r.picks = picks == nil, append(r.picks[:0], picks...)
+	if r.values, err = r.evaluator.eval(rows, selection); err == nil {
+		r.all = selection == nil
+		r.selection = append(r.selection[:0], selection...)
 		s.known++
 	}
 	return r.values, err

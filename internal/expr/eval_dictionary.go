@@ -12,7 +12,7 @@ const noColumn, manyColumns = -1, -2
 const mostEntries, mostEntryText = 1 << 14, 256 << 10
 
 // dictionaryMap computes an expression of one dictionary vector on the entries instead of the rows. Its result is
-// a dictionary vector with the same codes.
+// a dictionary vector with the same codes. So upper(town), on a million rows with the entries Oslo and Rome, is computed twice.
 type dictionaryMap struct {
 	from   *vector.Dictionary
 	to     *vector.Dictionary // nil until it is computed, or if that failed
@@ -25,16 +25,17 @@ type dictionaryMap struct {
 
 // codedRows is rows whose columns may be dictionary vectors.
 type codedRows interface {
-	codes(index int, picks []int32, scratch *[]int32) (*vector.Dictionary, []int32)
+	codes(index int, selection []int32, scratch *[]int32) (*vector.Dictionary, []int32)
 }
 
-func (b *Batch) codes(index int, picks []int32, scratch *[]int32) (*vector.Dictionary, []int32) {
-	return b.Columns[index].Codes(picks, scratch)
+func (b *Batch) codes(index int, selection []int32, scratch *[]int32) (*vector.Dictionary, []int32) {
+	return b.Columns[index].Codes(selection, scratch)
 }
 
-// planByCode marks the largest parts that read one column, if they cost more than a lookup.
-func (v *Evaluator) planByCode() {
-	e, costly := v.expr, v.expr.Type.Class() == vector.String || v.expr.choices != nil
+// planDictionary marks the largest parts that read one column, if they cost more than a lookup.
+func (v *Evaluator) planDictionary() {
+	e := v.expr
+	costly := e.Type.Class() == vector.String || e.choices != nil
 	v.column = noColumn
 	if e.Op == OpColumn {
 		v.column = e.Index
@@ -45,40 +46,42 @@ func (v *Evaluator) planByCode() {
 		} else if arg.column != noColumn && arg.column != v.column {
 			v.column = manyColumns
 		}
-		costly = costly || arg.byCode != nil || arg.expr.Type.Class() == vector.String || arg.expr.Type.Kind == types.KindDate && !e.isOperator()
+		costly = costly || arg.onDictionary != nil || arg.expr.Type.Class() == vector.String || arg.expr.Type.Kind == types.KindDate && !e.isOperator()
 	}
 	if e.IsVolatile() { // a Go function sees every row
 		v.column = manyColumns
 	}
 	if v.column >= 0 && len(e.Args) > 0 && costly && e.Op != OpAnd { // a filter takes an AND apart
 		for _, arg := range v.args.evaluators {
-			arg.byCode = nil
+			arg.onDictionary = nil
 		}
-		v.byCode = new(dictionaryMap)
+		v.onDictionary = new(dictionaryMap)
 	}
 }
 
-func (v *Evaluator) evalByCode(rows Rows, picks []int32) (*vector.Vector, error) {
-	m := v.byCode
+func (v *Evaluator) evalDictionary(rows Rows, selection []int32) (*vector.Vector, error) {
+	m := v.onDictionary
 	coded, ok := rows.(codedRows)
 	if !ok {
-		return v.compute(rows, picks)
+		return v.compute(rows, selection)
 	}
-	dictionary, codes := coded.codes(v.column, picks, &m.codes)
-	if dictionary == nil || dictionary.Len() > mostEntries || !evalByCode.On() {
-		return v.compute(rows, picks)
+	dictionary, codes := coded.codes(v.column, selection, &m.codes)
+	if dictionary == nil || dictionary.Len() > mostEntries || !mapDictionaries.On() {
+		return v.compute(rows, selection)
 	}
 	if dictionary != m.from {
-		m.from, m.to, m.rows = dictionary, nil, 0
+		m.from, m.to = dictionary, nil
+		m.rows = 0
 	}
 	if m.rows >= 0 {
 		m.rows += len(codes)
 	}
 	if 4*m.rows >= dictionary.Len() { // so a few rows never pay for many entries
-		m.to, m.rows = m.mapEntries(v.expr), -1
+		m.to = m.mapEntries(v.expr)
+		m.rows = -1
 	}
 	if m.to == nil {
-		return v.compute(rows, picks)
+		return v.compute(rows, selection)
 	}
 	m.out.Decode(m.to, codes)
 	return &m.out, nil
@@ -108,8 +111,8 @@ type soleColumn struct{ vector.Vector }
 func (c *soleColumn) Count() int  { return c.Len() }
 func (*soleColumn) CanFail() bool { return false }
 
-func (c *soleColumn) Column(_ int, picks []int32, scratch *vector.Vector) (*vector.Vector, error) {
-	return c.Select(picks, scratch)
+func (c *soleColumn) Column(_ int, selection []int32, scratch *vector.Vector) (*vector.Vector, error) {
+	return c.Select(selection, scratch)
 }
 
-var evalByCode = fastpath.New("compute once for each dictionary code")
+var mapDictionaries = fastpath.New("compute once for each dictionary code")

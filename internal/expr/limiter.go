@@ -17,8 +17,8 @@ const (
 	mostSteps = 1 << 27
 )
 
-// guard holds one evaluator of a call to its [Limits]. A nil guard allows everything.
-type guard struct {
+// limiter holds one evaluator of a call to its [Limits]. A nil limiter allows everything.
+type limiter struct {
 	*Limits
 	call     *Expr
 	program  *program
@@ -26,39 +26,39 @@ type guard struct {
 	patterns map[string]int // the sizes of those that repeat a part
 }
 
-func (p *program) newGuard(e *Expr) *guard {
+func (p *program) newLimiter(e *Expr) *limiter {
 	if e.limits == nil {
 		return nil
 	}
-	return &guard{Limits: e.limits, call: e, program: p}
+	return &limiter{Limits: e.limits, call: e, program: p}
 }
 
 func (p *program) beyondFree() int { return max(0, p.held-freeText) }
 
 // kernelOf returns that of a call, or nil.
-func (g *guard) kernelOf(e *Expr) Kernel {
+func (l *limiter) kernelOf(e *Expr) Kernel {
 	if e.newKernel == nil {
 		return nil
 	}
 	kernel := e.newKernel()
-	if kernel == nil || g == nil {
+	if kernel == nil || l == nil {
 		return kernel
 	}
 	if e.Func.Has(Quadratic) {
-		kernel = g.stoppable(kernel)
+		kernel = l.stoppable(kernel)
 	}
 	return func(out *vector.Vector, args []*vector.Vector) error {
-		return g.run(out, func() error { return kernel(out, args) })
+		return l.run(out, func() error { return kernel(out, args) })
 	}
 }
 
-func (g *guard) readerOf(e *Expr) partReader {
+func (l *limiter) readerOf(e *Expr) partReader {
 	reader := e.newReader()
-	if g == nil {
+	if l == nil {
 		return reader
 	}
 	return func(parts *vector.Parts, out *vector.Vector, args []*vector.Vector) (part *vector.Vector, err error) {
-		err = g.run(out, func() (err error) {
+		err = l.run(out, func() (err error) {
 			part, err = reader(parts, out, args)
 			return err
 		})
@@ -67,48 +67,48 @@ func (g *guard) readerOf(e *Expr) partReader {
 }
 
 // run has compute fill out.
-func (g *guard) run(out *vector.Vector, compute func() error) error {
-	if err := g.Err(); err != nil {
+func (l *limiter) run(out *vector.Vector, compute func() error) error {
+	if err := l.Err(); err != nil {
 		return err
 	}
-	out.Quota = max(1, g.held+max(0, freeText-g.program.held)+int(g.mostText-g.text.Load()))
+	out.Quota = max(1, l.held+max(0, freeText-l.program.held)+int(l.mostText-l.text.Load()))
 	switch err := compute(); {
 	case errors.Is(err, errOverQuota):
-		return g.tooMuchText()
+		return l.tooMuchText()
 	case err != nil:
 		return err
 	}
-	_, err := g.noted(out, nil)
+	_, err := l.noted(out, nil)
 	return err
 }
 
 // noted passes on a result once its text is counted. That includes what it shares with an argument, since whatever holds rows will copy it.
-func (g *guard) noted(out *vector.Vector, err error) (*vector.Vector, error) {
-	if g == nil || err != nil {
+func (l *limiter) noted(out *vector.Vector, err error) (*vector.Vector, error) {
+	if l == nil || err != nil {
 		return out, err
 	}
-	return out, g.note(max(out.Kept(), out.TextBound()))
+	return out, l.note(max(out.Kept(), out.TextBound()))
 }
 
-func (g *guard) note(text int) error {
-	if g == nil || text <= g.held {
+func (l *limiter) note(text int) error {
+	if l == nil || text <= l.held {
 		return nil
 	}
-	before := g.program.beyondFree()
-	g.program.held += text - g.held
-	g.held = text
-	return g.hold(g.program.beyondFree() - before)
+	before := l.program.beyondFree()
+	l.program.held += text - l.held
+	l.held = text
+	return l.hold(l.program.beyondFree() - before)
 }
 
 // stoppable gives a [Quadratic] kernel one row at a time if a whole batch could be slow, and refuses a row that is.
-func (g *guard) stoppable(kernel Kernel) Kernel {
+func (l *limiter) stoppable(kernel Kernel) Kernel {
 	var one vector.Vector
 	var views []*vector.Vector
-	for range g.call.Args {
+	for range l.call.Args {
 		views = append(views, new(vector.Vector))
 	}
 	return func(out *vector.Vector, args []*vector.Vector) error {
-		steps, err := g.stepsOf(out, args)
+		steps, err := l.stepsOf(out, args)
 		if err != nil {
 			return err
 		}
@@ -124,7 +124,7 @@ func (g *guard) stoppable(kernel Kernel) Kernel {
 			if out.IsNull(row) {
 				one.SetNull(0)
 			}
-			if err := cmp.Or(kernel(&one, views), g.Err()); err != nil {
+			if err := cmp.Or(kernel(&one, views), l.Err()); err != nil {
 				return err
 			}
 			out.Set(row, &one, 0)
@@ -137,18 +137,18 @@ func (g *guard) stoppable(kernel Kernel) Kernel {
 }
 
 // stepsOf returns the most that a [Quadratic] kernel may take on all rows.
-func (g *guard) stepsOf(out *vector.Vector, args []*vector.Vector) (total int64, err error) {
+func (l *limiter) stepsOf(out *vector.Vector, args []*vector.Vector) (total int64, err error) {
 	for row := 0; row < out.Len() && len(args) > 1; row++ {
 		if out.IsNull(row) {
 			continue
 		}
-		size, err := g.sizeOf(args[1].Strings[row])
+		size, err := l.sizeOf(args[1].Strings[row])
 		if err != nil {
 			return 0, err
 		}
 		steps := int64(len(args[0].Strings[row])) * int64(size)
 		if steps > mostSteps {
-			return 0, g.fail("the texts given to %s are too long for it to keep to the time limit", g.call.title())
+			return 0, l.fail("the texts given to %s are too long for it to keep to the time limit", l.call.title())
 		}
 		total += steps
 	}
@@ -156,23 +156,23 @@ func (g *guard) stepsOf(out *vector.Vector, args []*vector.Vector) (total int64,
 }
 
 // sizeOf returns that of a second argument. A pattern that is larger than its text is counted, since the kernel keeps it compiled.
-func (g *guard) sizeOf(second string) (int, error) {
+func (l *limiter) sizeOf(second string) (int, error) {
 	const bytesPerStep = 64
-	if !g.call.Func.Has(TakesRegexp) {
+	if !l.call.Func.Has(TakesRegexp) {
 		return len(second), nil
 	}
 	if !strings.Contains(second, "{") {
-		return len(second), g.checkPatternSize(len(second))
+		return len(second), l.checkPatternSize(len(second))
 	}
-	if size, known := g.patterns[second]; known {
+	if size, known := l.patterns[second]; known {
 		return size, nil
 	}
-	if g.patterns == nil {
-		g.patterns = map[string]int{}
+	if l.patterns == nil {
+		l.patterns = map[string]int{}
 	}
 	size := patternSize(second)
-	g.patterns[strings.Clone(second)] = size
-	return size, cmp.Or(g.checkPatternSize(size), g.hold(size*bytesPerStep))
+	l.patterns[strings.Clone(second)] = size
+	return size, cmp.Or(l.checkPatternSize(size), l.hold(size*bytesPerStep))
 }
 
 const mostPatternSize = 1 << 14

@@ -15,7 +15,8 @@ type partReader func(parts *vector.Parts, out *vector.Vector, args []*vector.Vec
 
 // readsParts sets e's type and kernel.
 func (e *Expr) readsParts(t types.Type, newReader func() partReader) {
-	e.Type, e.newReader = t, newReader
+	e.Type = t
+	e.newReader = newReader
 	e.newKernel = func() Kernel {
 		read := newReader()
 		parts := new(vector.Parts)
@@ -31,10 +32,10 @@ func (e *Expr) readsParts(t types.Type, newReader func() partReader) {
 	}
 }
 
-// picksPart is readsParts for a function that gives a part as it is.
-func (e *Expr) picksPart(t types.Type, newReader func() partReader) {
+// extractsPart is readsParts for a function that gives a part as it is.
+func (e *Expr) extractsPart(t types.Type, newReader func() partReader) {
 	e.readsParts(t, newReader)
-	e.isPick = true
+	e.extracts = true
 }
 
 // lists is a column of lists, taken apart.
@@ -108,10 +109,8 @@ func (l List) ProjectDeferred(out, batch *vector.Batch) (err error) {
 	for i := 0; i < len(l.evaluators) && err == nil; i++ {
 		l.Values[i], err = l.evaluators[i].evalDeferred((*Batch)(batch), nil)
 	}
+	*out = *batch
 	out.Columns = l.Values
-	out.Len = batch.Len
-	out.Position = batch.Position
-	out.Origin = batch.Origin
 	if err != nil {
 		return blame(err, (*Batch)(batch), nil, l.evaluators...)
 	}
@@ -119,23 +118,23 @@ func (l List) ProjectDeferred(out, batch *vector.Batch) (err error) {
 }
 
 // evalDeferred is eval, but its result may be deferred.
-func (v *Evaluator) evalDeferred(rows Rows, picks []int32) (*vector.Vector, error) {
+func (v *Evaluator) evalDeferred(rows Rows, selection []int32) (*vector.Vector, error) {
 	batch, isBatch := rows.(*Batch)
 	switch {
-	case !isBatch || picks != nil && len(picks) == 0 || batch.Len == 0:
+	case !isBatch || selection != nil && len(selection) == 0 || batch.Len == 0:
 	case v.expr.Op == OpColumn:
-		return batch.Columns[v.expr.Index].SelectLazily(picks, &v.out), nil
+		return batch.Columns[v.expr.Index].SelectLazily(selection, &v.out), nil
 	case v.reader != nil:
-		return v.readPart(rows, picks)
+		return v.readPart(rows, selection)
 	}
-	return v.eval(rows, picks)
+	return v.eval(rows, selection)
 }
 
-func (v *Evaluator) readPart(rows Rows, picks []int32) (_ *vector.Vector, err error) {
+func (v *Evaluator) readPart(rows Rows, selection []int32) (_ *vector.Vector, err error) {
 	args := v.args.Values
-	args[0], err = v.args.evaluators[0].evalDeferred(rows, picks)
+	args[0], err = v.args.evaluators[0].evalDeferred(rows, selection)
 	for i := 1; i < len(args) && err == nil; i++ {
-		args[i], err = v.args.evaluators[i].eval(rows, picks)
+		args[i], err = v.args.evaluators[i].eval(rows, selection)
 	}
 	if err != nil {
 		return nil, err
@@ -146,7 +145,7 @@ func (v *Evaluator) readPart(rows Rows, picks []int32) (_ *vector.Vector, err er
 
 // isPath reports whether e only names a nested part of a column. That is quicker done twice than packed once.
 func (e *Expr) isPath() bool {
-	return e.isPick && e.Type.IsNested() && (e.Args[0].IsColumn() || e.Args[0].isPath()) &&
+	return e.extracts && e.Type.IsNested() && (e.Args[0].IsColumn() || e.Args[0].isPath()) &&
 		!slices.ContainsFunc(e.Args[1:], func(arg *Expr) bool { return len(arg.Args) > 0 })
 }
 
