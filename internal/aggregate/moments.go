@@ -25,7 +25,7 @@ func init() {
 			return variance
 		}
 	}
-	const exactMoments = "its sums are exact, so it loses no digits. With NaN or an infinity it is NaN, as `avg` is, and no error"
+	const exactMoments = "Its sums are exact, so it loses no digits. With NaN or an infinity it is NaN, as `avg` is, and no error."
 	const one, two = "(number) → double", "(number, number) → double"
 	register(
 		&Function{Name: "stddev", Aliases: []string{"stddev_samp"}, Least: 1, Most: 1, bind: spread(1, true),

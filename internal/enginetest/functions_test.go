@@ -53,6 +53,7 @@ func TestTheFunctionReferenceIsCurrent(t *testing.T) {
 			return strings.ReplaceAll(strings.ReplaceAll("`"+strings.Join(texts, "`<br>`")+"`", "|", `\|`), "``", "")
 		}
 		if doc.Differs != "" {
+			require.Regexp(t, `^[A-Z].*\.$`, doc.Differs, "it must be whole sentences")
 			differences += fmt.Sprintf("| %s | %s |\n", code(doc.Name), strings.ReplaceAll(doc.Differs, "|", `\|`))
 		}
 		topics[doc.Topic] += fmt.Sprintf("| %s | %s | %s | %s |\n", code(doc.Names()...), code(strings.Split(doc.Signature, " | ")...), doc.Help, code(doc.Example))
