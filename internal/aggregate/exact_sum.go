@@ -21,7 +21,7 @@ var (
 	exactSum = &primitive{newState: func(*Aggregate) State { return new(exactSums) }}
 	// exactMerge adds up the results of exactSum, which are packed.
 	exactMerge = &primitive{newState: func(*Aggregate) State { return &exactSums{merges: true} }}
-	roundFunc  = expr.Step("round exact sum", expr.Safe)
+	roundFunc  = expr.Implicit("round exact sum", expr.Safe)
 )
 
 func init() { mergeWith("merge sum", exactMerge, exactSum) }

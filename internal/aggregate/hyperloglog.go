@@ -31,7 +31,7 @@ type registers struct {
 
 var (
 	distinctSketch = sketchKind[*hyperLogLog]{name: "distinct sketch", make: func() *hyperLogLog { return new(hyperLogLog) }, keys: hashes, mostBytes: 16 * mem.KiB}
-	estimateFunc   = expr.Step("estimate", expr.Safe)
+	estimateFunc   = expr.Implicit("estimate", expr.Safe)
 	// estimating is for results at every row, where a packed sketch would be too large.
 	estimating = &primitive{growing: true, newState: func(*Aggregate) State {
 		return &sketches[*hyperLogLog]{sketchKind: distinctSketch, class: vector.Int, result: (*hyperLogLog).read}

@@ -10,7 +10,7 @@ import (
 
 var (
 	partFunc     = &expr.Function{Name: "part of interval"}
-	intervalFunc = expr.Step("interval of sums", expr.Overflows)
+	intervalFunc = expr.Implicit("interval of sums", expr.Overflows)
 )
 
 // intervalTotal sums each part of an interval on its own, and divides by a count. As in DuckDB, what is left of

@@ -87,11 +87,11 @@ func (b *binder) moments() moments {
 }
 
 var (
-	pairedFunc       = expr.Step("paired", expr.Safe)
+	pairedFunc       = expr.Implicit("paired", expr.Safe)
 	covarianceFunc   = &expr.Function{Name: "covariance"}
 	rootFunc         = &expr.Function{Name: "root"}
 	productErrorFunc = &expr.Function{Name: "product error"}
-	asExactFunc      = expr.Step("as exact sum", expr.Safe)
+	asExactFunc      = expr.Implicit("as exact sum", expr.Safe)
 	sumIntMoments    = fastpath.New("sum the moments of ints as ints")
 )
 

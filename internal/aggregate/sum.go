@@ -69,7 +69,7 @@ func (b *binder) averageTime() *expr.Expr {
 	}), b.use("sum", types.Decimal(types.MaxPrecision, 0), intSum, value), b.count(b.args[0]))
 }
 
-var narrowFunc = expr.Step("narrow sum", expr.Overflows)
+var narrowFunc = expr.Implicit("narrow sum", expr.Overflows)
 
 // bindSum checks that a wide sum fits the type that it is shown in.
 func bindSum(b *binder) *expr.Expr {
@@ -99,9 +99,9 @@ func bindSum(b *binder) *expr.Expr {
 }
 
 var (
-	lowFunc         = expr.Step("low half", expr.Safe)
+	lowFunc         = expr.Implicit("low half", expr.Safe)
 	highFunc        = &expr.Function{Name: "high half"}
-	sumOfHalvesFunc = expr.Step("sum of halves", expr.Overflows)
+	sumOfHalvesFunc = expr.Implicit("sum of halves", expr.Overflows)
 )
 
 // halves returns the two longs of which a decimal is high×2^64+low. Their sums cannot overflow, so

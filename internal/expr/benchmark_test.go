@@ -67,6 +67,6 @@ func BenchmarkBesideLibrary(b *testing.B) {
 			})
 		}
 		run("pql", ours)
-		run(c.library, Step(c.library, Safe).Apply(ours.Type, c.kernel, c.args...))
+		run(c.library, Implicit(c.library, Safe).Apply(ours.Type, c.kernel, c.args...))
 	}
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/pql/pql/internal/vector"
 )
 
-var canonicalFunc = Step("canonical", Safe)
+var canonicalFunc = Implicit("canonical", Safe)
 
 // Canonical returns e in a form whose equal values are stored alike, as 1 month and 30 days are not, nor
 // [0.0] and [-0.0]. It returns e itself if they are already, or if it is a plain float, which sorts and hashes as one zero.
@@ -78,7 +78,7 @@ func makeCanonical(t types.Type, v *vector.Vector, row int) {
 	}
 }
 
-var storedFunc, restoredFunc = Step("as stored", Safe), Step("restored", Safe)
+var storedFunc, restoredFunc = Implicit("as stored", Safe), Implicit("restored", Safe)
 
 // Stored returns e as a type whose values are equal only if they are stored alike, as 0.0 and -0.0 are not.
 func Stored(e *Expr) *Expr {

@@ -58,7 +58,7 @@ var (
 	castFunc    = &Function{Name: "cast", Risk: Fails, Traits: TakesText, Spell: spellCast}
 	tryCastFunc = &Function{Name: "try_cast", Traits: TakesText, Spell: spellCast}
 	// retypeFunc reads bytes as a string, or a string as bytes.
-	retypeFunc, notUTF8Func = Step("retype", Safe), Step("not UTF-8", Safe)
+	retypeFunc, notUTF8Func = Implicit("retype", Safe), Implicit("not UTF-8", Safe)
 )
 
 func spellCast(e *Expr, args []string) string {

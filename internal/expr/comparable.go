@@ -12,7 +12,7 @@ import (
 )
 
 // These are steps of comparing numbers of different types.
-var widestFunc, exactFunc, saturateFunc = Step("widest", Fails), Step("exact number", Safe), Step("saturate", Safe)
+var widestFunc, exactFunc, saturateFunc = Implicit("widest", Fails), Implicit("exact number", Safe), Implicit("saturate", Safe)
 
 // Comparable converts args to one type in which they compare exactly, and returns it. That is the
 // type in which they meet, unless it would round some of them: see [Widest].

@@ -8,7 +8,7 @@ import (
 	"github.com/pql/pql/internal/vector"
 )
 
-var fitFunc = Step("fit", Fails)
+var fitFunc = Implicit("fit", Fails)
 
 // Fitted converts a value for a variable, which it must fit unchanged. Any number fits a double.
 func Fitted(e *Expr, variable types.Field) (*Expr, error) {

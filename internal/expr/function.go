@@ -158,8 +158,8 @@ func (f *Function) Apply(result types.Type, kernel Kernel, args ...*Expr) *Expr 
 	return e.sealed()
 }
 
-// Step returns the descriptor of a step that users do not write, and that is shown as its argument.
-func Step(name string, risk Risk) *Function {
+// Implicit returns the descriptor of a function that users do not write, and that is shown as its argument.
+func Implicit(name string, risk Risk) *Function {
 	return &Function{Name: name, Risk: risk, Spell: func(_ *Expr, args []string) string { return args[0] }}
 }
 

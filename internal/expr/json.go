@@ -41,7 +41,7 @@ func init() {
 }
 
 // checkedJSONFunc is a step of its own, so that a text is checked once however many parts of it are read.
-var checkedJSONFunc = Step("checked JSON", Fails)
+var checkedJSONFunc = Implicit("checked JSON", Fails)
 
 // document makes the first argument JSON.
 func (e *Expr) document() (err error) {

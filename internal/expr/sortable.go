@@ -18,7 +18,7 @@ import (
 //
 // So [1] is 2 2 0x80…1 0, and comes before [1, NULL], which has a 1 in place of that last 0.
 
-var sortableFunc, unsortedFunc = Step("sort form", Safe), Step("from sort form", Safe)
+var sortableFunc, unsortedFunc = Implicit("sort form", Safe), Implicit("from sort form", Safe)
 
 // Sortable returns e as a type whose stored values have its order. For a nested value, that is its sort
 // form, followed by the value itself and its size.

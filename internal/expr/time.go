@@ -61,7 +61,7 @@ func (e *Expr) timestamps(places ...int) (t types.Type, err error) {
 	return t, nil
 }
 
-var wallClockFunc = Step("wall clock", Safe)
+var wallClockFunc = Implicit("wall clock", Safe)
 
 // wallClocks is [Expr.timestamps], and then turns instants into what the session's clocks show.
 func (e *Expr) wallClocks(places ...int) error {

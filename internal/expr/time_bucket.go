@@ -113,7 +113,7 @@ func bindTimeBucket(e *Expr) error {
 	return nil
 }
 
-var inUTCFunc = Step("in UTC", Safe)
+var inUTCFunc = Implicit("in UTC", Safe)
 
 // bindBucketOffset moves the time back by the offset, and its bucket forward again.
 func bindBucketOffset(e *Expr) error {

@@ -180,7 +180,7 @@ func (s *block) bindGroupingBits(e *dsl.Expr) (value, error) {
 	if node.Sets == nil {
 		return plain(expr.Long(0), nil)
 	}
-	return plain(expr.Step(e.Text, expr.Safe).Apply(types.Long, func(out *vector.Vector, args []*vector.Vector) error {
+	return plain(expr.Implicit(e.Text, expr.Safe).Apply(types.Long, func(out *vector.Vector, args []*vector.Vector) error {
 		for i, number := range args[0].Ints[:len(out.Ints)] {
 			out.Ints[i] = bits[min(uint64(number), uint64(len(bits)-1))] // under a NULL it may be any
 		}

@@ -169,7 +169,7 @@ func (s *summarizer) estimates(list *expr.Expr) *expr.Expr {
 	return expr.MakeList([]*expr.Expr{element(1), element(2), element(3)})
 }
 
-var shortenFunc = expr.Step("shorten", expr.Safe)
+var shortenFunc = expr.Implicit("shorten", expr.Safe)
 
 // shorten drops decimals beyond four significant digits, so that more columns fit a terminal.
 func shorten(_ *vector.Vector, args []*vector.Vector, row int) (float64, error) {
