@@ -12,7 +12,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pql/pql"
-	"github.com/pql/pql/internal/types"
 )
 
 type order struct {

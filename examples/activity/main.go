@@ -48,7 +48,8 @@ func shares(g *tuple.Group, out *tuple.Writer) error {
 			if err := flush(); err != nil {
 				return err
 			}
-			feature, clicks = next, 0
+			feature = next
+			clicks = 0
 		}
 		clicks += row.Long("clicks")
 	}

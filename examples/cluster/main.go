@@ -22,13 +22,15 @@ func longestPause(g *tuple.Group, out *tuple.Writer) error {
 		if started {
 			longest = max(longest, now-last)
 		}
-		last, started = now, true
+		last = now
+		started = true
 	}
 	return out.Write(g.Key().Long("visitor"), longest)
 }
 
 func main() {
-	master, clicks := flag.String("spark", "", "Spark's master"), flag.String("clicks", "clicks.csv", "the input")
+	master := flag.String("spark", "", "Spark's master")
+	clicks := flag.String("clicks", "clicks.csv", "the input")
 	slice := flag.Int64("slice", 0, "how many bytes of it one task reads")
 	flag.Parse()
 

@@ -42,7 +42,8 @@ func matchLots(g *tuple.Group, out *tuple.Writer) error {
 			if err := out.WriteStruct(match{t.Symbol, lot.Day, t.Day, units, units * (t.Cents - lot.Cents)}); err != nil {
 				return err
 			}
-			lot.Units, t.Units = lot.Units-units, t.Units-units
+			lot.Units -= units
+			t.Units -= units
 			if lot.Units == 0 {
 				lots = lots[1:]
 			}

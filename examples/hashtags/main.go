@@ -26,7 +26,8 @@ func topTags(n int) tuple.Reducer {
 			for rows := range g.Slices() {
 				count.posts += rows.Len()
 			}
-			top, cityPosts = append(top, count), cityPosts+count.posts
+			cityPosts += count.posts
+			top = append(top, count)
 			slices.SortStableFunc(top, func(a, b tagCount) int { return cmp.Compare(b.posts, a.posts) })
 			top = top[:min(n, len(top))]
 			return nil

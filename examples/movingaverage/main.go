@@ -24,9 +24,11 @@ func newAverager() tuple.Reducer {
 		window = window[:0]
 		for row := range g.All() {
 			today := tuple.As[dailyHits](row)
-			window, sum = append(window, today), sum+today.Hits
+			window = append(window, today)
+			sum += today.Hits
 			for window[0].Day.Before(today.Day.AddDate(0, 0, -2)) {
-				window, sum = window[1:], sum-window[0].Hits
+				sum -= window[0].Hits
+				window = window[1:]
 			}
 			if err := out.Write(today.Page, today.Day, float64(sum)/float64(len(window))); err != nil {
 				return err

@@ -23,11 +23,14 @@ var (
 
 // cutAt returns what precedes the first heading, and the text under each heading.
 func cutAt(heading *regexp.Regexp, text string) (before string, parts map[string]string) {
-	bodies, parts := heading.Split(text, -1), map[string]string{}
+	bodies := heading.Split(text, -1)
+	parts = map[string]string{}
 	for i, match := range heading.FindAllStringSubmatch(text, -1) {
-		if parts[match[1]] = strings.TrimRight(bodies[i+1], "\n"); parts[match[1]] != "" {
-			parts[match[1]] += "\n"
+		body := strings.TrimRight(bodies[i+1], "\n")
+		if body != "" {
+			body += "\n"
 		}
+		parts[match[1]] = body
 	}
 	return bodies[0], parts
 }

@@ -125,7 +125,8 @@ func (d *delivery[T]) offer(ctx context.Context, p parcel[T], mayRecall bool) (t
 	}
 	parking := mem.AccountOf(ctx).Park(mayRecall)
 	taken = send(ctx, d.parts, part, parking.Recalled)
-	if err := parking.Resume(ctx); !taken { // else the part is the reader's, and the next step sees that ctx has ended
+	err = parking.Resume(ctx)
+	if !taken { // else the part is the reader's, and the next step sees that ctx has ended
 		return false, cmp.Or(err, ctx.Err())
 	}
 	return true, nil

@@ -47,7 +47,8 @@ func (a *attempt) reportProgress() (stop func()) {
 func (a *attempt) progress(start time.Time, finished bool) Progress {
 	p := Progress{Phase: "inferring types", Done: -1, Elapsed: time.Since(start), Finished: finished}
 	if phase := a.phase.Load(); phase != nil {
-		p.Phase, p.Done = phase.Phase, phase.Done
+		p.Phase = phase.Phase
+		p.Done = phase.Done
 		return p
 	}
 	query := a.query.Load()
@@ -55,7 +56,8 @@ func (a *attempt) progress(start time.Time, finished bool) Progress {
 		return p
 	}
 	status := query.Status()
-	done, total := a.bytesRead()-a.readBefore, a.inputBytes.Load()
+	done := a.bytesRead() - a.readBefore
+	total := a.inputBytes.Load()
 	p.Phase = "reading"
 	p.Rows = status.Rows
 	p.Spilled = status.Spilled

@@ -57,6 +57,10 @@ func (a *attempt) conclude(statement dsl.Statement, err error) error {
 }
 
 // resume starts again after so many bytes were printed for good.
+//
+// Say that a column holds 1, 2, 3 and, far on, 4.5, and that "1\n2\n" has been printed when that misfit is met. What was
+// printed is not kept, so one attempt with the old types makes those 4 bytes again. The last attempt, in which the column
+// is a double, is compared with them and prints only what follows. If its rows differ, the statement fails.
 func (c *Call) resume(ctx context.Context, statement dsl.Statement, printed int64, misfit *diag.Error) error {
 	replay := files.NewReplay(printed)
 	again := c.newAttempt(ctx, false)

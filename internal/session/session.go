@@ -66,38 +66,40 @@ func (s *Session) Adopt(fork *Session) {
 var SettingNames = []string{"memory", "threads", "temp_dir", "timezone"}
 
 func (c *Call) set(ctx context.Context, setting *dsl.Set) error {
-	s := c.Session
 	value, err := c.constants(ctx).Text(setting.Values[0])
 	if err != nil {
 		return err
 	}
-	switch name := strings.ToLower(setting.Name.Text); {
-	case len(setting.Values) > 1:
+	if len(setting.Values) > 1 {
 		return diag.New(diag.ErrQuery, "SET takes one value, not a list")
-	case name == "memory":
+	}
+	switch name := strings.ToLower(setting.Name.Text); name {
+	case "memory":
 		limit, err := mem.ParseSize(value)
-		if err != nil || s.dry != nil {
+		if err != nil || c.dry != nil {
 			return err
 		}
-		return s.engine.budget.SetLimit(limit)
-	case name == "threads":
+		return c.engine.budget.SetLimit(limit)
+	case "threads":
 		threads, _ := strconv.Atoi(value) // what is no number is out of range
-		if err = checkThreads(threads); err == nil {
-			s.threads = threads
+		if err := checkThreads(threads); err != nil {
+			return err
 		}
-	case name == "temp_dir":
-		value = s.scope.ExpandHome(value)
-		if err = checkTempDir(s.engine.config.FS, value); err == nil {
-			s.tempDir = value
+		c.threads = threads
+	case "temp_dir":
+		folder := c.scope.ExpandHome(value)
+		if err := checkTempDir(c.engine.config.FS, folder); err != nil {
+			return err
 		}
-	case name == "timezone":
+		c.tempDir = folder
+	case "timezone":
 		z, err := zone.Load(value)
 		if err != nil {
 			return err
 		}
-		s.zone = z
+		c.zone = z
 	default:
 		return diag.Query(setting.Name.Span, "there is no setting %s", setting.Name.Text).Suggest(name, SettingNames)
 	}
-	return err
+	return nil
 }

@@ -62,10 +62,14 @@ func (e *Engine) serveTask(ctx context.Context, in io.Reader, out io.Writer, own
 			_ = os.Chdir(r.Folder) // only relative paths need it, and each file is checked to be the same
 		}
 		sparkFolder, _, _ := strings.Cut(os.Getenv("SPARK_LOCAL_DIRS"), ",")
-		c := &Call{Session: &Session{engine: e, scope: e.scope, threads: 1, tempDir: cmp.Or(r.TempDir, sparkFolder), zone: r.Zone}, started: r.Started, task: task, recipe: r}
+		s := &Session{engine: e, scope: e.scope, threads: 1, tempDir: cmp.Or(r.TempDir, sparkFolder), zone: r.Zone}
+		c := &Call{Session: s, started: r.Started, task: task, recipe: r}
 		c.scope.Home = func() string { return r.Home }
 		query, err := c.replay(r.Statements)
-		if err := cmp.Or(err, e.budget.SetLimit(r.Memory)); err != nil {
+		if err != nil {
+			return err
+		}
+		if err := e.budget.SetLimit(r.Memory); err != nil {
 			return err
 		}
 		a := c.newAttempt(ctx, false)
@@ -111,7 +115,8 @@ func (a *attempt) runTask(plan *planner.Plan, query *exec.Query) error {
 	for i, each := range plan.Outputs {
 		folder, sink := a.task.Output(i)
 		added := arrowio.Added{Sink: sink}
-		if number, count := a.task.Share(); folder != nil {
+		if folder != nil {
+			number, count := a.task.Share()
 			var err error
 			if added, err = a.targets.AddParts(a.ctx, *each.Target, each.Fields, folder, number, count); err != nil {
 				return err

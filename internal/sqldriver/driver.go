@@ -41,7 +41,8 @@ func (sqlDriver) OpenConnector(name string) (driver.Connector, error) {
 	var config session.Config
 	for key := range settings {
 		var keyErr error
-		switch value := settings.Get(key); key {
+		value := settings.Get(key)
+		switch key {
 		case "memory":
 			config.Memory, keyErr = mem.ParseSize(value)
 		case "threads":

@@ -22,7 +22,8 @@ func generate(folder string, rows int) {
 	}
 	check(os.MkdirAll(filepath.Join(folder, "small"), 0o777))
 	check(os.MkdirAll(filepath.Join(folder, "parts"), 0o777))
-	random, keys := rand.New(rand.NewPCG(1, 1)), max(rows/10, 1)
+	random := rand.New(rand.NewPCG(1, 1))
+	keys := max(rows/10, 1)
 	zipf := rand.NewZipf(random, 1.2, 1, uint64(keys))
 	start := time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
 	write := func(name, header string, count int, line func(i int) string) {

@@ -26,13 +26,15 @@ func (j job) duckDB() string { return strings.ReplaceAll(j.sql, "'-'", "read_csv
 
 // withoutDuckDB is for a format that DuckDB needs an extension for.
 func (j job) withoutDuckDB() job {
-	j.pql, j.sql = j.sql, ""
+	j.pql = j.sql
+	j.sql = ""
 	return j
 }
 
 // onParquet returns the job over Parquet, where no peer is held back by parsing text.
 func (j job) onParquet() job {
-	j.name, j.sql = j.name+", Parquet", strings.ReplaceAll(j.sql, "facts.csv", "facts.parquet")
+	j.name += ", Parquet"
+	j.sql = strings.ReplaceAll(j.sql, "facts.csv", "facts.parquet")
 	if rest, ok := strings.CutPrefix(j.polars, "f"); ok {
 		j.polars = "(f := pl.scan_parquet('facts.parquet'))" + rest
 	}

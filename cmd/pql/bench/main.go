@@ -34,8 +34,10 @@ func main() {
 	flag.Parse()
 	*binary = must(filepath.Abs(*binary))
 	os.Setenv("PATH", *peers+string(os.PathListSeparator)+os.Getenv("PATH")) //nolint:errcheck // the name is valid
-	hasDuckDB, hasPolars := exec.Command("duckdb", "-version").Run() == nil, exec.Command("python", "-c", "import polars").Run() == nil
-	wanted, differed := must(regexp.Compile(*only)), false
+	hasDuckDB := exec.Command("duckdb", "-version").Run() == nil
+	hasPolars := exec.Command("python", "-c", "import polars").Run() == nil
+	wanted := must(regexp.Compile(*only))
+	differed := false
 	fmt.Println("| Job | Rows | PQL | One thread | DuckDB | Polars | Ratio |\n|---|--:|--:|--:|--:|--:|--:|")
 	for size := range strings.SplitSeq(*sizes, ",") {
 		folder := filepath.Join(*data, size)
@@ -103,12 +105,12 @@ func measure(folder string, j job, command ...string) (best result) {
 		check(os.RemoveAll(output))
 		start := time.Now()
 		state, printed := execute(folder, command...)
-		usage, took := state.SysUsage().(*syscall.Rusage), time.Since(start)
+		took := time.Since(start)
 		if command[0] == "python" {
 			took = time.Duration(must(strconv.ParseFloat(strings.TrimSpace(printed), 64)) * float64(time.Second))
 		}
 		if best.took == 0 || took < best.took {
-			best.took, best.peakBytes = took, usage.Maxrss
+			best = result{took: took, peakBytes: state.SysUsage().(*syscall.Rusage).Maxrss}
 			if runtime.GOOS != "darwin" {
 				best.peakBytes *= 1024
 			}
@@ -123,7 +125,8 @@ func measure(folder string, j job, command ...string) (best result) {
 
 func execute(folder string, command ...string) (_ *os.ProcessState, printed string) {
 	process := exec.Command(command[0], command[1:]...)
-	process.Dir, process.Stderr = folder, os.Stderr
+	process.Dir = folder
+	process.Stderr = os.Stderr
 	output, err := process.Output()
 	if err != nil {
 		log.Fatalf("%q: %v", command, err)
@@ -134,7 +137,8 @@ func execute(folder string, command ...string) (_ *os.ProcessState, printed stri
 // checksum sums the lines after the header.
 func checksum(path string, ordered bool) (sum uint64) {
 	file := must(os.Open(path))
-	lines, hash := bufio.NewScanner(file), fnv.New64a()
+	lines := bufio.NewScanner(file)
+	hash := fnv.New64a()
 	for lines.Scan(); lines.Scan(); hash.Reset() {
 		must(hash.Write(lines.Bytes()))
 		if ordered {

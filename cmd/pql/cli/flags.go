@@ -1,16 +1,22 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"runtime/debug"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/alecthomas/kong"
+	"github.com/posener/complete"
+	"github.com/willabides/kongplete"
 
 	"github.com/pql/pql"
+	"github.com/pql/pql/cmd/pql/cli/internal/shell"
 	"github.com/pql/pql/internal/diag"
+	"github.com/pql/pql/internal/files"
 	"github.com/pql/pql/internal/mem"
 )
 
@@ -51,8 +57,31 @@ var completionScripts = map[string]string{
 	"fish": "complete -c pql -f -a '(env COMP_LINE=(commandline -cp) pql)'",
 }
 
-// note lists the flags that were given, and refuses any that would have no effect.
-func (f *flags) note(parsed *kong.Context) error {
+// parseFlags returns nil after an error, or if nothing is left to do, as after --help.
+func parseFlags(args []string) (*flags, error) {
+	f := new(flags)
+	answered := false
+	parser := kong.Must(f, kong.Name("pql"), kong.Description(description), kong.Vars{"version": "pql " + versionText()},
+		kong.WithHyphenPrefixedParameters(true), kong.Exit(func(int) { answered = true }))
+	kongplete.Complete(parser, kongplete.WithPredictors(map[string]complete.Predictor{
+		"file": complete.PredictFiles("*"), "folder": complete.PredictDirs("*"), "format": complete.PredictSet(shell.FormatNames...),
+		"shell": complete.PredictSet(slices.Collect(maps.Keys(completionScripts))...),
+	}))
+	parsed, err := parser.Parse(args)
+	if answered {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, diag.New(diag.ErrQuery, "%v", err).WithHint("pql --help lists the flags")
+	}
+	if err := f.listGiven(parsed); err != nil {
+		return nil, err
+	}
+	return f, nil
+}
+
+// listGiven lists the flags that were given, and refuses any that would have no effect.
+func (f *flags) listGiven(parsed *kong.Context) error {
 	scripts := 0
 	for _, step := range parsed.Path {
 		if step.Positional != nil { // it takes its turn among -f and -c
@@ -88,21 +117,56 @@ func (f *flags) printCompletions() error {
 	return diag.IO(err, "cannot write standard output")
 }
 
-func (f *flags) memory() (int64, error) {
-	if f.Memory == "" {
-		return 0, nil
+func (f *flags) hasScript() bool { return f.Command != nil || f.File != nil }
+
+// program parses all the scripts before any runs.
+func (f *flags) program() (*shell.Program, error) {
+	p := new(shell.Program)
+	if !f.hasScript() {
+		return p, p.Read(files.Standard)
 	}
-	return mem.ParseSize(f.Memory)
+	commands := f.Command
+	paths := f.File
+	for _, flag := range f.given {
+		var err error
+		switch flag {
+		case "command":
+			err = p.Parse("-c", commands[0])
+			commands = commands[1:]
+		case "file":
+			err = p.Read(paths[0])
+			paths = paths[1:]
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return p, nil
 }
 
-func (f *flags) threads() int {
-	switch {
-	case f.Threads == nil:
-		return 0
-	case *f.Threads == 0:
-		return -1 // refused, where 0 would mean the default
+func (f *flags) readsStdin() bool {
+	return !f.hasScript() || slices.Contains(f.File, files.Standard)
+}
+
+// override sets the options that the flags give.
+func (f *flags) override(options *pql.Options) error {
+	spark, err := f.spark()
+	if err != nil {
+		return err
 	}
-	return *f.Threads
+	options.Spark = cmp.Or(spark, options.Spark)
+	options.TempDir = cmp.Or(f.TempDir, options.TempDir)
+	if f.Threads != nil {
+		options.Threads = cmp.Or(*f.Threads, -1) // which is refused, where 0 would mean the default
+	}
+	if f.Memory != "" {
+		memory, err := mem.ParseSize(f.Memory)
+		if err != nil {
+			return err
+		}
+		options.Memory = cmp.Or(memory, options.Memory)
+	}
+	return nil
 }
 
 func (f *flags) params() (pql.Params, error) {

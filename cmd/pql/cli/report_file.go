@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/pql/pql"
+	"github.com/pql/pql/cmd/pql/cli/internal/exit"
 	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/files"
 )
@@ -52,7 +53,7 @@ func withReport(name string, options pql.Options, run func(pql.Options) error) e
 		reportErr = r.write(err)
 	}
 	if err != nil && reportErr != nil {
-		report(reportErr)
+		exit.Report(reportErr)
 	}
 	return cmp.Or(err, reportErr)
 }
@@ -108,7 +109,7 @@ func (r *reportFile) checkUnused() error {
 
 func (r *reportFile) write(outcome error) (err error) {
 	r.OK = outcome == nil
-	r.Status = statusOf(outcome)
+	r.Status = exit.Status(outcome)
 	r.Seconds = time.Since(r.Started).Seconds()
 	r.Error = ""
 	if outcome != nil {

@@ -43,7 +43,8 @@ func (e *Editor) tab() {
 	}
 	before, after := e.aroundCursor()
 	completion := e.config.Complete(before, after)
-	typed, matches := completion.Typed, completion.Matches
+	typed := completion.Typed
+	matches := completion.Matches
 	if len(matches) == 0 {
 		e.insert("\t")
 		return

@@ -110,7 +110,8 @@ func layOut(bars []bar, mostLabel, width int) string {
 	var text strings.Builder
 	for _, b := range bars {
 		var left, right string
-		if length := math.Abs(e.shareOf(b.value)-e.shareOf(0)) * room; isFinite(b.value) && b.value < 0 {
+		length := math.Abs(e.shareOf(b.value)-e.shareOf(0)) * room
+		if isFinite(b.value) && b.value < 0 {
 			left = strings.Repeat("█", min(zero, max(1, int(math.Round(length)))))
 		} else if isFinite(b.value) && b.value > 0 {
 			right = blocks(length)

@@ -1,4 +1,4 @@
-package cli
+package exit
 
 import (
 	"cmp"
@@ -10,19 +10,19 @@ import (
 	"time"
 )
 
-// signalled is the cause of a context that a signal ended.
-type signalled struct{ os.Signal }
+// SignalError is the cause of a context that a signal ended.
+type SignalError struct{ os.Signal }
 
-func (s signalled) Error() string { return "stopped by a signal: " + s.String() }
-func (signalled) Unwrap() error   { return context.Canceled }
+func (s SignalError) Error() string { return "stopped by a signal: " + s.String() }
+func (SignalError) Unwrap() error   { return context.Canceled }
 
 // endingSignals leaves out any that the process was started to ignore, as by nohup.
 var endingSignals = slices.DeleteFunc([]os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP}, signal.Ignored)
 
-// untilSignal calls work with a context that a signal ends. A signal that came too late to stop the work is still its error.
+// UntilSignal calls work with a context that a signal ends. A signal that came too late to stop the work is still its error.
 //
 // A second Ctrl-C ends the process at once. Other signals do not, since a closing terminal or timeout(1) sends two.
-func untilSignal(work func(context.Context) error) error {
+func UntilSignal(work func(context.Context) error) error {
 	signal.Ignore(syscall.SIGPIPE) // so that a write fails, and targets are cleaned up
 	ctx, cancel := context.WithCancelCause(context.Background())
 	defer cancel(nil)
@@ -35,10 +35,10 @@ func untilSignal(work func(context.Context) error) error {
 		defer close(first)
 		for received := range signals {
 			if ctx.Err() == nil {
-				cancel(signalled{received})
-				first <- signalled{received}
+				cancel(SignalError{received})
+				first <- SignalError{received}
 			} else if received == os.Interrupt {
-				signalled{received}.die()
+				SignalError{received}.Die()
 			}
 		}
 	}()
@@ -48,9 +48,9 @@ func untilSignal(work func(context.Context) error) error {
 	return cmp.Or(<-first, err)
 }
 
-// die ends the process by the signal, since only that stops the loop of a shell that is running it.
+// Die ends the process by the signal, since only that stops the loop of a shell that is running it.
 // Where that cannot be done, it exits with the status that a shell would show.
-func (s signalled) die() {
+func (s SignalError) Die() {
 	signal.Reset(s.Signal)
 	if self, err := os.FindProcess(os.Getpid()); err == nil && self.Signal(s.Signal) == nil {
 		time.Sleep(time.Second) // another thread may get it
@@ -58,7 +58,7 @@ func (s signalled) die() {
 	os.Exit(s.status())
 }
 
-func (s signalled) status() int {
+func (s SignalError) status() int {
 	number, _ := s.Signal.(syscall.Signal)
 	return 128 + int(number)
 }

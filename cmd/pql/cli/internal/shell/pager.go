@@ -1,4 +1,4 @@
-package cli
+package shell
 
 import (
 	"cmp"
@@ -38,7 +38,7 @@ func pagerLine() (string, error) {
 		line = "less"
 	}
 	name, _ := cutWord(line)
-	if name == "" || isDumb() || !isTerminal(os.Stdout) {
+	if name == "" || isDumb() || !IsTerminal(os.Stdout) {
 		return "", nil
 	}
 	if _, err := exec.LookPath(name); err == nil || strings.ContainsAny(name, `"'$=~`) { // only a shell can tell what those mean
@@ -125,10 +125,10 @@ func (c *console) endPage() error {
 	c.printed = time.Now()
 	c.pager = &pager{ctx: last.ctx, line: last.line, cancels: last.cancels}
 	err := last.end()
-	for _, text := range c.untold {
+	for _, text := range c.pendingNotes {
 		c.writeLine(text)
 	}
-	c.untold = nil
+	c.pendingNotes = nil
 	return err
 }
 

@@ -1,4 +1,4 @@
-package cli
+package shell
 
 import (
 	"io"
@@ -15,9 +15,10 @@ import (
 // maxScriptBytes keeps a data file that is given as a script from being read whole.
 const maxScriptBytes = 16 * mem.MiB
 
-// program is scripts that have been parsed, with those that they read.
-type program struct {
+// Program is scripts that have been parsed, with those that they read. The zero Program is empty.
+type Program struct {
 	steps   []step
+	texts   []string // of all the scripts
 	reading []string // the scripts that have led to the one at hand, by canonical name
 }
 
@@ -34,39 +35,12 @@ type step struct {
 	sets     *parameter // or nil
 }
 
-// program parses all the scripts before any runs.
-func (f *flags) program() (*program, error) {
-	p := new(program)
-	if f.Command == nil && f.File == nil {
-		return p, p.read(files.Standard)
-	}
-	commands, paths := f.Command, f.File
-	for _, flag := range f.given {
-		var err error
-		switch flag {
-		case "command":
-			err = p.parse("-c", commands[0])
-			commands = commands[1:]
-		case "file":
-			err = p.read(paths[0])
-			paths = paths[1:]
-		}
-		if err != nil {
-			return nil, err
-		}
-	}
-	return p, nil
-}
-
-func (f *flags) readsStdin() bool {
-	return f.Command == nil && f.File == nil || slices.Contains(f.File, files.Standard)
-}
-
-// parse adds the steps of a script. name stands for it in errors.
-func (p *program) parse(name, text string) error {
+// Parse adds the steps of a script. name stands for it in errors.
+func (p *Program) Parse(name, text string) error {
 	script := &diag.Script{Name: name, Text: text}
+	p.texts = append(p.texts, text)
 	hasMarks := false
-	for part := range pieces(text) {
+	for part := range segments(text) {
 		span := diag.Span{Script: script, Start: part.start, End: part.end}
 		var err error
 		switch {
@@ -85,7 +59,20 @@ func (p *program) parse(name, text string) error {
 	return nil
 }
 
-func (p *program) addStatements(span diag.Span, part piece) error {
+// statements returns them all as one script. isWhole is false if a dot command runs more.
+func (p *Program) statements() (all *pql.Script, isWhole bool) {
+	all = new(pql.Script)
+	for _, s := range p.steps {
+		if s.statements != nil {
+			all = all.Then(s.statements)
+		} else if s.command == ".read" || s.command == ".schema" {
+			return nil, false
+		}
+	}
+	return all, true
+}
+
+func (p *Program) addStatements(span diag.Span, part segment) error {
 	linesAbove := strings.Repeat("\n", strings.Count(span.Script.Text[:span.Start], "\n")) // so that errors name the right one
 	statements, err := pql.Parse(span.Script.Name, linesAbove+span.Text())
 	if err != nil {
@@ -101,22 +88,22 @@ func (p *program) addStatements(span diag.Span, part piece) error {
 	return nil
 }
 
-func (p *program) addCommand(span diag.Span) error {
+func (p *Program) addCommand(span diag.Span) error {
 	s, err := parseCommand(span)
 	if err != nil {
 		return err
 	}
 	if s.command == ".read" {
 		if p.isSafeToRead(s.argument) {
-			return p.read(s.argument)
+			return p.Read(s.argument)
 		}
 		reading := slices.Clone(p.reading)
-		s.run = func(r *repl) error {
-			later := &program{reading: reading}
-			if err := later.read(s.argument); err != nil {
+		s.run = func(sh *Shell) error {
+			later := &Program{reading: reading}
+			if err := later.Read(s.argument); err != nil {
 				return err
 			}
-			return r.runSteps(later.steps)
+			return sh.runSteps(later.steps)
 		}
 	}
 	p.steps = append(p.steps, s)
@@ -124,7 +111,7 @@ func (p *program) addCommand(span diag.Span) error {
 }
 
 // isSafeToRead reports whether no command so far can write a script. If one can, it is read only in its turn.
-func (p *program) isSafeToRead(path string) bool {
+func (p *Program) isSafeToRead(path string) bool {
 	return !slices.ContainsFunc(p.steps, func(s step) bool {
 		return s.changesFiles() && (s.command != ".output" || canonical(s.argument) == canonical(path))
 	})
@@ -137,8 +124,8 @@ func (s step) changesFiles() bool {
 
 func canonical(path string) string { return files.Canonical(files.Local{}, path) }
 
-// read adds the steps of the script in a file.
-func (p *program) read(path string) error {
+// Read adds the steps of the script in a file.
+func (p *Program) Read(path string) error {
 	if slices.Contains(p.reading, canonical(path)) {
 		return diag.New(diag.ErrQuery, "the script %s reads itself", path)
 	}
@@ -148,7 +135,7 @@ func (p *program) read(path string) error {
 	}
 	p.reading = append(p.reading, canonical(path))
 	defer func() { p.reading = p.reading[:len(p.reading)-1] }()
-	return p.parse(name, text)
+	return p.Parse(name, text)
 }
 
 func readScript(path string) (name, text string, err error) {
@@ -171,4 +158,8 @@ func readScript(path string) (name, text string, err error) {
 		return "", "", diag.New(diag.ErrQuery, "the script %s is larger than the limit of %s", name, mem.FormatSize(maxScriptBytes))
 	}
 	return name, string(content), nil
+}
+
+func localPath(path string) string {
+	return files.ExpandHome(path, func() string { return files.Home(files.Local{}) })
 }

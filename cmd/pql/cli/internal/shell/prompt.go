@@ -1,4 +1,4 @@
-package cli
+package shell
 
 import (
 	"context"
@@ -10,32 +10,23 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pql/pql"
 	"github.com/pql/pql/cmd/pql/cli/internal/editor"
+	"github.com/pql/pql/cmd/pql/cli/internal/exit"
 	"github.com/pql/pql/dsl"
 	"github.com/pql/pql/internal/diag"
 )
 
-// repl reads statements from a terminal and runs them in one session.
-type repl struct {
-	*console
-	session *pql.Session
-	params  pql.Params
-	options pql.Options
-}
-
-var errQuit = errors.New("quit")
-
-func (r *repl) run() error {
-	lines := r.newEditor()
-	fmt.Printf("PQL %s. End a statement with ; or type .help\n", versionText())
+// Prompt reads statements from the terminal and runs them, until the user leaves.
+func (sh *Shell) Prompt(version string) error {
+	lines := sh.newEditor()
+	fmt.Printf("PQL %s. End a statement with ; or type .help\n", version)
 	for {
 		var text string
-		err := untilSignal(func(ctx context.Context) (err error) {
+		err := exit.UntilSignal(func(ctx context.Context) (err error) {
 			text, err = lines.Read(ctx)
 			return err
 		})
-		var stopped signalled
+		var stopped exit.SignalError
 		switch {
 		case errors.As(err, &stopped):
 			return err
@@ -46,7 +37,7 @@ func (r *repl) run() error {
 		case err != nil:
 			return diag.IO(err, "cannot read the terminal")
 		}
-		switch err := r.enter(text); {
+		switch err := sh.enter(text); {
 		case errors.Is(err, errQuit):
 			return nil
 		case errors.As(err, &stopped) && stopped.Signal != os.Interrupt:
@@ -54,18 +45,59 @@ func (r *repl) run() error {
 		case errors.Is(err, context.Canceled):
 			fmt.Fprintln(os.Stderr, "\rCancelled.")
 		default:
-			report(err)
+			exit.Report(err)
 		}
 	}
 }
 
-func (r *repl) newEditor() *editor.Editor {
+// enter runs the text that was typed or pasted at the prompt.
+func (sh *Shell) enter(text string) error {
+	p := new(Program)
+	if err := p.Parse("input", expandBareWord(text)); err != nil {
+		return err
+	}
+	return forPrompt(sh.runProgram(p))
+}
+
+// forPrompt turns a hint to use -p, which comes too late at the prompt, into one to use .param.
+func forPrompt(err error) error {
+	failure, ok := errors.AsType[*diag.Error](err)
+	if !ok {
+		return err
+	}
+	if advice, example, found := strings.Cut(failure.Hint, "as in -p "); found {
+		failure.Hint = advice + "as in .param " + strings.Replace(example, "=", " ", 1)
+	}
+	return err
+}
+
+// isFinished reports whether entered text lacks nothing, so that Enter runs it.
+func isFinished(text string) bool {
+	finished := true
+	for p := range segments(expandBareWord(text)) {
+		finished = !p.isOpen
+	}
+	return finished
+}
+
+// bareWords are what people type at the prompt who have not read the help.
+var bareWords = map[string]string{"help": ".help", "?": ".help", `\?`: ".help", "quit": ".quit", "exit": ".quit", `\q`: ".quit"}
+
+// expandBareWord returns the dot command that entered text stands for, or else the text.
+func expandBareWord(text string) string {
+	if command, ok := bareWords[strings.ToLower(strings.Trim(text, "; \t\r\n"))]; ok {
+		return command
+	}
+	return text
+}
+
+func (sh *Shell) newEditor() *editor.Editor {
 	config := editor.Config{
 		Prompt:     "pql> ",
 		History:    os.Getenv("PQL_HISTORY"),
 		IsComplete: isFinished,
 		Highlight:  func(text string) string { return text },
-		Complete:   r.complete,
+		Complete:   sh.complete,
 		Size:       func() (int, int) { return sizeOf(os.Stdout) },
 	}
 	if home, err := os.UserHomeDir(); config.History == "" && err == nil {
@@ -86,7 +118,7 @@ var tokenColors = map[dsl.TokenKind]string{
 func highlight(text string) string {
 	var out strings.Builder
 	end := 0
-	for part := range pieces(text) {
+	for part := range segments(text) {
 		if part.isCommand {
 			continue
 		}

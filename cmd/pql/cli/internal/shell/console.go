@@ -1,4 +1,4 @@
-package cli
+package shell
 
 import (
 	"bytes"
@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
-	"strconv"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -17,39 +15,25 @@ import (
 	"golang.org/x/term"
 
 	"github.com/pql/pql"
-	"github.com/pql/pql/arrowio"
+	"github.com/pql/pql/cmd/pql/cli/internal/exit"
 	"github.com/pql/pql/cmd/pql/cli/internal/plot"
 	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/files"
 	"github.com/pql/pql/internal/mem"
-	"github.com/pql/pql/internal/table"
 )
 
-var formatNames = []string{"table", "vertical", "csv", "tsv", "jsonl", "json", "markdown", "arrow"}
-
-func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
+// IsTerminal reports whether a file is one.
+func IsTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
 
 func isDumb() bool { return os.Getenv("TERM") == "dumb" }
 
-func hasColor() bool { return isTerminal(os.Stdout) && os.Getenv("NO_COLOR") == "" && !isDumb() }
+func hasColor() bool { return IsTerminal(os.Stdout) && os.Getenv("NO_COLOR") == "" && !isDumb() }
 
 func sizeOf(file *os.File) (width, height int) {
 	if width, height, err := term.GetSize(int(file.Fd())); err == nil && width > 0 {
 		return width, height
 	}
 	return 80, 24
-}
-
-// rowLimit is the most rows that a table shows.
-type rowLimit int
-
-const (
-	rowsThatFit rowLimit = 0
-	allRows     rowLimit = -1
-)
-
-func (l rowLimit) String() string {
-	return cmp.Or(map[rowLimit]string{rowsThatFit: "auto", allRows: "all"}[l], strconv.Itoa(int(l)))
 }
 
 // console is where results, notes and progress go. It takes the progress bar away before any of the others appears.
@@ -60,112 +44,19 @@ type console struct {
 	timesJobs    bool
 	tellsWrites  bool
 	pages        bool
-	keepsResults bool                // for .plot
-	output       *output             // or nil
-	rejects      *arrowio.RejectsLog // that the jobs of one script share, or nil
-	isChecking   atomic.Bool         // ahead, so the notes will come again
+	keepsResults bool        // for .plot
+	output       *outputFile // or nil
+	isChecking   atomic.Bool // ahead, so the notes will come again
 
-	mu      sync.Mutex
-	bar     *progressbar.ProgressBar
-	printed time.Time // when a result last went to the terminal
-	pager   *pager    // or nil
-	untold  []string  // lines for standard error, once the pager has left the screen
+	mu           sync.Mutex
+	bar          *progressbar.ProgressBar
+	printed      time.Time // when a result last went to the terminal
+	pager        *pager    // or nil
+	pendingNotes []string  // lines for standard error, once the pager has left the screen
 	// isDrawn is set while the text is that of a table, whose only control characters are its own colours.
 	isDrawn bool
 	last    *plot.Result // or nil
 	filling *plot.Result // the same, until its statement ends
-}
-
-// newConsole returns that of a prompt, or of a script.
-func newConsole(interactive bool) *console {
-	return &console{timer: true, timesJobs: interactive, tellsWrites: interactive || isTerminal(os.Stderr), pages: interactive, keepsResults: interactive}
-}
-
-func checkFormat(name string) error {
-	if !slices.Contains(formatNames, name) {
-		return diag.New(diag.ErrQuery, "there is no format %s", diag.Quote(name)).Suggest(name, formatNames)
-	}
-	if name == "arrow" && isTerminal(os.Stdout) {
-		return diag.New(diag.ErrQuery, "the arrow format is binary, and standard output is a terminal").WithHint("send it to a file or a pipe")
-	}
-	return nil
-}
-
-func (c *console) setFormat(name string) error {
-	switch {
-	case name == "" && isTerminal(os.Stdout):
-		name = "table"
-	case name == "":
-		name = "csv"
-	}
-	if err := checkFormat(name); err != nil {
-		return err
-	}
-	c.format = name
-	return nil
-}
-
-func (c *console) drawsTables() bool { return c.format == "table" || c.format == "vertical" }
-
-func formatOptions(name string) []pql.FileOption {
-	if name == "vertical" {
-		return []pql.FileOption{pql.With("format", "table"), pql.With("vertical", true)}
-	}
-	return []pql.FileOption{pql.With("format", name)}
-}
-
-// results returns the option that sends results to out, which is standard output unless the program or .output gave another.
-func (c *console) results(out io.Writer) pql.RunOption {
-	if c.output != nil {
-		return pql.To(viewer{c.output, c}, formatOptions(cmp.Or(c.output.format, c.format))...)
-	}
-	options := formatOptions(c.format)
-	limit := c.maxRows
-	if out == nil && isTerminal(os.Stdout) {
-		if c.drawsTables() {
-			const frameLines, leastRows, mostRows = 10, 10, 40
-			width, height := sizeOf(os.Stdout)
-			limit = cmp.Or(limit, rowLimit(min(max(height-frameLines, leastRows), mostRows)))
-			options = append(options, pql.With("width", width), pql.With("color", hasColor()), pql.With("timer", c.timer))
-		}
-		out = viewer{c, c}
-	} else if out = cmp.Or[io.Writer](out, os.Stdout); c.keepsResults {
-		out = viewer{out, c}
-	}
-	if c.drawsTables() && limit > 0 {
-		options = append(options, pql.With("rows", int(limit)))
-	}
-	return pql.To(out, options...)
-}
-
-// viewer is a standard output whose results a console is told of.
-type viewer struct {
-	io.Writer
-	console *console
-}
-
-// View is that of a [table.Viewer].
-func (v viewer) View(result table.Result) table.Observer {
-	c := v.console
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.isDrawn = result.Format == "table"
-	if !c.keepsResults || result.IsDescription {
-		return nil
-	}
-	c.last = plot.NewResult(result.Schema, result.Zone)
-	c.filling = c.last
-	return c.last.Add
-}
-
-func (c *console) endResult(isWhole bool) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.filling != nil && isWhole {
-		c.filling.Finish()
-	}
-	c.filling = nil
-	c.isDrawn = false
 }
 
 // Write sends a result to the terminal, or to the pager.
@@ -215,10 +106,10 @@ func printableLines(text []byte) []byte {
 
 // print shows a command's own text on standard output.
 func (c *console) print(text string) error {
-	if !isTerminal(os.Stdout) {
+	if !IsTerminal(os.Stdout) {
 		return files.Stream("standard output", os.Stdout).Write(context.Background(), []byte(text))
 	}
-	return untilSignal(func(ctx context.Context) error {
+	return exit.UntilSignal(func(ctx context.Context) error {
 		c.startPaging(ctx, false)
 		_, err := io.WriteString(c, text)
 		return cmp.Or(diag.IO(err, "cannot write standard output"), c.stopPaging())
@@ -236,7 +127,7 @@ func (c *console) tell(text string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.pager != nil && c.pager.program != nil {
-		c.untold = append(c.untold, text)
+		c.pendingNotes = append(c.pendingNotes, text)
 		return
 	}
 	c.writeLine(text)
@@ -282,4 +173,16 @@ func (c *console) showProgress(p pql.Progress) {
 	width, _ := sizeOf(os.Stderr)
 	c.bar.Describe(diag.Clip(text, max(0, width-barWidth-len("100% || ..."))))
 	_ = c.bar.Set(min(int(max(p.Done, 0)*steps), steps-1)) // a full bar would end itself
+}
+
+// unlessChecking keeps from a hook the reports of statements that were only checked ahead, and passed.
+func (c *console) unlessChecking(hook func(context.Context, pql.Report)) func(context.Context, pql.Report) {
+	if hook == nil {
+		return nil
+	}
+	return func(ctx context.Context, report pql.Report) {
+		if report.Err != nil || !c.isChecking.Load() {
+			hook(ctx, report)
+		}
+	}
 }

@@ -1,4 +1,4 @@
-package cli
+package shell
 
 // statementHelp describes a statement, or a clause that people look up by itself.
 type statementHelp struct {

@@ -1,4 +1,4 @@
-package cli
+package shell
 
 import (
 	"cmp"
@@ -33,21 +33,21 @@ Tab completes, Ctrl-R searches the history, and Ctrl-C cancels.
 `
 
 // helpTopics returns the names that .help explains.
-func (r *repl) helpTopics() []string {
+func (sh *Shell) helpTopics() []string {
 	topics := slices.Concat([]string{"statements", "options", "settings", "functions"}, commandNames(), namesOf(fileOptions), namesOf(settings))
 	for _, statement := range statementHelps {
 		topics = append(topics, statement.names...)
 	}
-	for _, doc := range r.functions() {
+	for _, doc := range sh.functions() {
 		topics = append(topics, doc.Names()...)
 	}
 	return topics
 }
 
 // functions returns PQL's own, and those that the program added.
-func (r *repl) functions() []expr.Doc {
+func (sh *Shell) functions() []expr.Doc {
 	docs := planner.Functions()
-	added := slices.AppendSeq(slices.Collect(maps.Keys(r.options.Functions)), maps.Keys(r.options.Aggregates))
+	added := slices.AppendSeq(slices.Collect(maps.Keys(sh.config.Options.Functions)), maps.Keys(sh.config.Options.Aggregates))
 	for _, name := range slices.Sorted(slices.Values(added)) {
 		docs = slices.DeleteFunc(docs, func(doc expr.Doc) bool { return strings.EqualFold(doc.Name, name) })
 		docs = append(docs, expr.Doc{Name: strings.ToLower(name), Topic: "Added by this program", Signature: "(…)", Help: "a function that this program adds"})
@@ -55,7 +55,7 @@ func (r *repl) functions() []expr.Doc {
 	return docs
 }
 
-func (r *repl) showHelp(topic string) error {
+func (sh *Shell) showHelp(topic string) error {
 	var text strings.Builder
 	switch name := strings.ToLower(strings.TrimSuffix(topic, "()")); name {
 	case "":
@@ -73,30 +73,30 @@ func (r *repl) showHelp(topic string) error {
 			writeEntry(&text, option.name, option.help)
 		}
 	case "functions":
-		return r.listFunctions("")
+		return sh.listFunctions("")
 	default:
-		entries := r.explain(name)
+		entries := sh.explain(name)
 		if entries == nil {
 			err := diag.New(diag.ErrQuery, "there is no help on %s", diag.Quote(topic))
-			if nearest := diag.Nearest(name, r.helpTopics()); nearest != "" {
+			if nearest := diag.Nearest(name, sh.helpTopics()); nearest != "" {
 				return err.WithHint("did you mean %s?", nearest)
 			}
 			return err.WithHint(".help statements, .help options and .functions list what there is")
 		}
 		text.WriteString(strings.Join(entries, "\n"))
 	}
-	return r.print(text.String())
+	return sh.print(text.String())
 }
 
 // explain returns an entry for each thing that has a name, which is in lower case.
-func (r *repl) explain(name string) (entries []string) {
+func (sh *Shell) explain(name string) (entries []string) {
 	keyword, _ := cutWord(name) // as of CREATE TABLE
 	for _, statement := range statementHelps {
 		if slices.Contains(statement.names, strings.ToUpper(keyword)) {
 			entries = append(entries, statement.syntax+"\n"+paragraph(statement.help)+"  Example: "+statement.example+"\n")
 		}
 	}
-	for _, doc := range r.functions() {
+	for _, doc := range sh.functions() {
 		if slices.Contains(doc.Names(), name) {
 			entries = append(entries, explainFunction(doc))
 		}
@@ -135,10 +135,10 @@ func explainFunction(doc expr.Doc) string {
 }
 
 // listFunctions lists the names of all by topic, or else those that mention a text, with their meanings.
-func (r *repl) listFunctions(mentioned string) error {
+func (sh *Shell) listFunctions(mentioned string) error {
 	var text strings.Builder
 	byTopic := map[string][]string{}
-	for _, doc := range r.functions() {
+	for _, doc := range sh.functions() {
 		if mentioned == "" {
 			byTopic[doc.Topic] = append(byTopic[doc.Topic], doc.Name)
 		} else if strings.Contains(strings.ToLower(strings.Join(doc.Names(), " ")+" "+doc.Topic+" "+doc.Help), strings.ToLower(mentioned)) {
@@ -151,7 +151,7 @@ func (r *repl) listFunctions(mentioned string) error {
 	if text.Len() == 0 {
 		return diag.New(diag.ErrQuery, "no function mentions %s", diag.Quote(mentioned)).WithHint(".functions lists them all")
 	}
-	return r.print(text.String())
+	return sh.print(text.String())
 }
 
 // writeEntry writes a name with its meaning beside it, or under it if the name is long.

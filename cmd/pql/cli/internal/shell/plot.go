@@ -1,4 +1,4 @@
-package cli
+package shell
 
 import (
 	"os"
@@ -14,20 +14,18 @@ var plotKinds = map[string]plot.Kind{"bar": plot.Bars, "bars": plot.Bars, "line"
 
 func parsePlot(rest string) (action, error) {
 	var request plot.Request
-	tokens := slices.DeleteFunc(dsl.Tokens(rest), func(t dsl.Token) bool { return t.Kind == dsl.TokenComment || t.Text == ";" || t.Text == "," })
+	tokens := slices.DeleteFunc(codeTokens(rest), func(t dsl.Token) bool { return t.Text == ";" || t.Text == "," })
 	for i, token := range tokens {
 		switch kind, isKind := plotKinds[strings.ToLower(token.Text)]; {
 		case i == 0 && isKind:
 			request.Kind = kind
-		case token.Kind == dsl.TokenQuoted || token.Kind == dsl.TokenString:
-			request.Columns = append(request.Columns, withoutQuotes(token.Text))
-		case token.Kind == dsl.TokenWord || token.Kind == dsl.TokenSoft || token.Kind == dsl.TokenReserved:
-			request.Columns = append(request.Columns, token.Text)
+		case slices.Contains([]dsl.TokenKind{dsl.TokenQuoted, dsl.TokenString, dsl.TokenWord, dsl.TokenSoft, dsl.TokenReserved}, token.Kind):
+			request.Columns = append(request.Columns, unquoted(token))
 		default:
 			return nil, diag.New(diag.ErrQuery, ".plot takes bar, line or hist, and the names of columns").WithHint(`write an unusual name in "double quotes"`)
 		}
 	}
-	return func(r *repl) error { return r.plot(request) }, nil
+	return func(sh *Shell) error { return sh.plot(request) }, nil
 }
 
 func (c *console) plot(request plot.Request) error {

@@ -1,4 +1,4 @@
-package cli
+package shell
 
 import (
 	"io/fs"
@@ -20,7 +20,7 @@ func TestTheFileOptionsAreThoseThatReadersAndWritersTake(t *testing.T) {
 	asking := regexp.MustCompile(`(?:\b(?:r|options)\.(?:Has|Strings?|Choice|Bool|Counts?)\(|\bread\w+\(r, )"(\w+)"`)
 	var taken []string
 
-	err := filepath.WalkDir("../../../arrowio", func(path string, _ fs.DirEntry, err error) error {
+	err := filepath.WalkDir("../../../../../arrowio", func(path string, _ fs.DirEntry, err error) error {
 		if err != nil || !strings.HasSuffix(path, ".go") || strings.HasSuffix(path, "_test.go") {
 			return err
 		}

@@ -1,4 +1,4 @@
-package cli
+package shell
 
 // optionHelp describes an option of a file, or a setting.
 type optionHelp struct {

@@ -1,4 +1,4 @@
-package cli
+package shell
 
 import (
 	"cmp"
@@ -20,9 +20,9 @@ var outputFormats = map[string]string{".csv": "csv", ".tsv": "tsv", ".tab": "tsv
 // binaryExtensions are those of files that cannot take one result after another.
 var binaryExtensions = []string{".parquet", ".pq", ".parq", ".arrow", ".arrows", ".feather", ".ipc", ".xlsx", ".xls", ".avro", ".zip", ".bz2", ".xz"}
 
-// output is the file that .output sends results to. The first statement that succeeds replaces it, and later ones add to it.
+// outputFile is the file that .output sends results to. The first statement that succeeds replaces it, and later ones add to it.
 // One that fails leaves it as it was.
-type output struct {
+type outputFile struct {
 	path   string
 	format string // or "" for the console's
 
@@ -37,24 +37,24 @@ func prepareOutput(path string) (action, error) {
 	extension, compression := files.SplitName(path)
 	switch {
 	case path == "" || path == files.Standard || path == "stdout":
-		return func(r *repl) error { return r.setOutput(nil) }, nil
+		return func(sh *Shell) error { return sh.setOutput(nil) }, nil
 	case strings.HasPrefix(path, "|"):
 		return nil, diag.New(diag.ErrQuery, ".output takes a file, not a command")
 	case compression != files.Uncompressed || slices.Contains(binaryExtensions, extension) || files.IsRemote(path) || strings.HasSuffix(path, "/"):
 		return nil, diag.New(diag.ErrQuery, ".output writes only plain text, to a local file").
 			WithHint("end the query with INTO '%s'", strings.ReplaceAll(files.Shown(path), "'", "''"))
 	}
-	return func(r *repl) error {
-		next := &output{path: path, format: outputFormats[extension]}
+	return func(sh *Shell) error {
+		next := &outputFile{path: path, format: outputFormats[extension]}
 		if err := next.open(); err != nil { // so that a path that cannot be written fails here
 			return err
 		}
-		return r.setOutput(next)
+		return sh.setOutput(next)
 	}, nil
 }
 
 // setOutput sends results to a file, or for nil, to standard output.
-func (c *console) setOutput(next *output) (err error) {
+func (c *console) setOutput(next *outputFile) (err error) {
 	if c.output != nil {
 		err = c.output.drop()
 	}
@@ -62,7 +62,7 @@ func (c *console) setOutput(next *output) (err error) {
 	return err
 }
 
-func (o *output) open() (err error) {
+func (o *outputFile) open() (err error) {
 	switch {
 	case o.draft != nil || o.file != nil:
 		return nil
@@ -83,7 +83,7 @@ func (o *output) open() (err error) {
 	return files.Error(err, "write", o.path)
 }
 
-func (o *output) Write(text []byte) (int, error) {
+func (o *outputFile) Write(text []byte) (int, error) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if err := o.open(); err != nil {
@@ -97,7 +97,7 @@ func (o *output) Write(text []byte) (int, error) {
 }
 
 // endStatement keeps what a statement printed, unless it failed.
-func (o *output) endStatement(report pql.Report) error {
+func (o *outputFile) endStatement(report pql.Report) error {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	prints := report.Kind == "explain" || slices.ContainsFunc(report.Outputs, func(out pql.OutputReport) bool { return out.Name == files.Standard })
@@ -117,7 +117,7 @@ func (o *output) endStatement(report pql.Report) error {
 }
 
 // checkUnread keeps a result from taking the place of its own input.
-func (o *output) checkUnread(report pql.Report) error {
+func (o *outputFile) checkUnread(report pql.Report) error {
 	own := canonical(o.path)
 	if _, err := os.Stat(own); err != nil {
 		return nil //nolint:nilerr // what is not there is no input
@@ -133,7 +133,7 @@ func (o *output) checkUnread(report pql.Report) error {
 }
 
 // drop takes back what has not been kept.
-func (o *output) drop() (err error) {
+func (o *outputFile) drop() (err error) {
 	if o.draft != nil {
 		err = o.draft.Release()
 		o.draft = nil

@@ -1,4 +1,4 @@
-package cli
+package shell
 
 import (
 	"context"
@@ -13,14 +13,13 @@ import (
 	"github.com/pql/pql/cmd/pql/cli/internal/editor"
 	"github.com/pql/pql/dsl"
 	"github.com/pql/pql/internal/diag"
-	"github.com/pql/pql/internal/files"
 )
 
 // keywords are those that syntax errors list, and the rest.
 var keywords = slices.Concat(dsl.Keywords, strings.Fields(`ALL CAST CURRENT EXISTS INTERVAL ROLLUP ROW SCHEMA SUMMARIZE TRY_CAST UNBOUNDED`))
 
 // complete returns what Tab may do between two texts. With no matches, it is white space.
-func (r *repl) complete(before, after string) editor.Completion {
+func (sh *Shell) complete(before, after string) editor.Completion {
 	before = lastEntry(before)
 	tokens := dsl.Tokens(before)
 	code := codeTokens(before)
@@ -28,7 +27,7 @@ func (r *repl) complete(before, after string) editor.Completion {
 		return editor.Completion{}
 	}
 	if code[0].Text == "." {
-		return r.completeCommand(before[code[0].Offset:])
+		return sh.completeCommand(before[code[0].Offset:])
 	}
 	statement := untilSemicolon(codeTokens(before + after))
 	last := tokens[len(tokens)-1]
@@ -38,21 +37,21 @@ func (r *repl) complete(before, after string) editor.Completion {
 	case last.Kind == dsl.TokenComment:
 		return editor.Completion{}
 	case last.Kind == dsl.TokenUnclosed:
-		return r.completeQuoted(last.Text, earlier, after)
+		return sh.completeQuoted(last.Text, earlier, after)
 	case !touches || last.Text == "(" || last.Text == ".":
-		return matching("", r.words(statement, code, ""))
+		return matching("", sh.words(statement, code, ""))
 	case last.Text[0] == '$':
-		return matching(last.Text, plain(r.paramNames("$")))
+		return matching(last.Text, textMatches(sh.paramNames("$")))
 	case last.Text[0] == '_' || unicode.IsLetter([]rune(last.Text)[0]):
-		return matching(last.Text, r.words(statement, earlier, last.Text))
+		return matching(last.Text, sh.words(statement, earlier, last.Text))
 	}
 	return editor.Completion{}
 }
 
 // lastEntry returns the dot command or the statement in which a text ends, if it does.
 func lastEntry(text string) string {
-	var last piece
-	for part := range pieces(text) {
+	var last segment
+	for part := range segments(text) {
 		last = part
 	}
 	if last.end < len(text) {
@@ -66,10 +65,6 @@ func lastEntry(text string) string {
 		}
 	}
 	return text[start:]
-}
-
-func codeTokens(text string) []dsl.Token {
-	return slices.DeleteFunc(dsl.Tokens(text), func(t dsl.Token) bool { return t.Kind == dsl.TokenComment })
 }
 
 func untilSemicolon(tokens []dsl.Token) []dsl.Token {
@@ -91,29 +86,29 @@ func matching(typed string, candidates []editor.Match) editor.Completion {
 	return editor.Completion{Typed: typed, Matches: slices.Compact(matches)}
 }
 
-func plain(texts []string) (matches []editor.Match) {
+func textMatches(texts []string) (matches []editor.Match) {
 	for _, text := range texts {
 		matches = append(matches, editor.Match{Text: text, Label: text})
 	}
 	return matches
 }
 
-// spelt quotes the names that a script could not hold as they are.
-func spelt(names []string) (matches []editor.Match) {
+// nameMatches quotes the names that a script could not hold as they are.
+func nameMatches(names []string) (matches []editor.Match) {
 	for _, name := range names {
 		matches = append(matches, editor.Match{Text: diag.Name(name), Label: diag.Name(name)})
 	}
 	return matches
 }
 
-func (r *repl) paramNames(sigil string) (names []string) {
-	for name := range r.params {
+func (sh *Shell) paramNames(sigil string) (names []string) {
+	for name := range sh.params {
 		names = append(names, sigil+name)
 	}
 	return names
 }
 
-func (r *repl) completeCommand(line string) editor.Completion {
+func (sh *Shell) completeCommand(line string) editor.Completion {
 	var candidates []editor.Match
 	name, argument, hasArgument := strings.Cut(line, " ")
 	if !hasArgument {
@@ -127,36 +122,36 @@ func (r *repl) completeCommand(line string) editor.Completion {
 	if command.name == ".shell" {
 		argument = argument[strings.LastIndexByte(argument, ' ')+1:]
 	}
-	candidates = plain(command.choices)
+	candidates = textMatches(command.choices)
 	switch command.takes {
 	case takesTable:
-		candidates = slices.Concat(candidates, plain(r.session.Sources()), paths(argument))
+		candidates = slices.Concat(candidates, textMatches(sh.session.Sources()), pathMatches(argument))
 	case takesPath:
-		candidates = append(candidates, paths(argument)...)
+		candidates = append(candidates, pathMatches(argument)...)
 	case takesTopic:
-		candidates = append(candidates, plain(r.helpTopics())...)
+		candidates = append(candidates, textMatches(sh.helpTopics())...)
 	case takesParameter:
-		candidates = append(candidates, plain(r.paramNames(""))...)
+		candidates = append(candidates, textMatches(sh.paramNames(""))...)
 	}
 	return matching(argument, candidates)
 }
 
 // completeQuoted completes a name or a path whose quote is open. Other strings, and comments, have no matches.
-func (r *repl) completeQuoted(typed string, earlier []dsl.Token, after string) editor.Completion {
+func (sh *Shell) completeQuoted(typed string, earlier []dsl.Token, after string) editor.Completion {
 	quote := typed[:1]
 	isClosed := strings.HasPrefix(after, quote)
 	var candidates []editor.Match
 	switch {
 	case quote == `"`:
 		statement := slices.Concat(earlier, untilSemicolon(codeTokens(strings.TrimPrefix(after, quote))))
-		for _, name := range r.names(statement, earlier) {
+		for _, name := range sh.names(statement, earlier) {
 			candidates = append(candidates, editor.Match{Text: `"` + strings.ReplaceAll(name, `"`, `""`) + `"`, Label: diag.Name(name)})
 		}
 	case quote == "'" && (expectsTable(earlier) || endsWith(earlier, "INTO") || endsWith(earlier, "rejects", "=") || endsWith(earlier, "temp_dir", "=")):
-		candidates = paths(typed)
+		candidates = pathMatches(typed)
 	}
-	for i := range candidates {
-		if isClosed {
+	if isClosed {
+		for i := range candidates {
 			candidates[i].Text = strings.TrimSuffix(candidates[i].Text, quote)
 		}
 	}
@@ -191,54 +186,54 @@ func isInTableList(token dsl.Token) bool {
 }
 
 // words returns what may follow the earlier tokens of a statement.
-func (r *repl) words(statement, earlier []dsl.Token, typed string) []editor.Match {
+func (sh *Shell) words(statement, earlier []dsl.Token, typed string) []editor.Match {
 	switch {
 	case endsWith(earlier, "AS"): // a new name
 		return nil
 	case (endsWith(earlier, "(") || endsWith(earlier, ",")) && inOptions(earlier):
-		return described(fileOptions)
+		return optionMatches(fileOptions)
 	case len(earlier) == 1 && endsWith(earlier, "SET"):
-		return described(settings)
+		return optionMatches(settings)
 	case expectsTable(earlier) || endsWith(earlier, "."):
-		return spelt(r.names(statement, earlier))
+		return nameMatches(sh.names(statement, earlier))
 	}
-	words := plain(keywords)
+	words := textMatches(keywords)
 	if typed == "" {
-		if fields := r.fields(statement); fields != nil {
-			return spelt(fields)
+		if fields := sh.fields(statement); fields != nil {
+			return nameMatches(fields)
 		}
 	} else if typed == strings.ToLower(typed) {
-		words = plain(strings.Fields(strings.ToLower(strings.Join(keywords, " "))))
+		words = textMatches(strings.Fields(strings.ToLower(strings.Join(keywords, " "))))
 	}
 	if len(earlier) == 0 {
 		return words
 	}
-	return slices.Concat(spelt(r.names(statement, earlier)), words, r.functionMatches())
+	return slices.Concat(nameMatches(sh.names(statement, earlier)), words, sh.functionMatches())
 }
 
 // names returns the sources and fields that may follow the earlier tokens of a statement.
-func (r *repl) names(statement, earlier []dsl.Token) []string {
+func (sh *Shell) names(statement, earlier []dsl.Token) []string {
 	if expectsTable(earlier) {
-		return r.session.Sources()
+		return sh.session.Sources()
 	}
 	if !endsWith(earlier, ".") {
-		return slices.Concat(r.fields(statement), r.session.Sources())
+		return slices.Concat(sh.fields(statement), sh.session.Sources())
 	}
-	if fields := r.fields(earlier[max(len(earlier)-2, 0):]); fields != nil {
+	if fields := sh.fields(earlier[max(len(earlier)-2, 0):]); fields != nil {
 		return fields
 	}
-	return r.fields(statement)
+	return sh.fields(statement)
 }
 
-func described(options []optionHelp) (matches []editor.Match) {
+func optionMatches(options []optionHelp) (matches []editor.Match) {
 	for _, option := range options {
 		matches = append(matches, editor.Match{Text: option.name, Label: option.name, Help: option.help})
 	}
 	return matches
 }
 
-func (r *repl) functionMatches() (matches []editor.Match) {
-	for _, function := range r.functions() {
+func (sh *Shell) functionMatches() (matches []editor.Match) {
+	for _, function := range sh.functions() {
 		for _, name := range function.Names() {
 			matches = append(matches, editor.Match{Text: name, Label: name, Help: function.Signature, Explain: true})
 		}
@@ -257,21 +252,21 @@ func inOptions(tokens []dsl.Token) bool {
 }
 
 // fields returns those of the sources and files that the tokens name, as far as they are found quickly.
-func (r *repl) fields(tokens []dsl.Token) (names []string) {
+func (sh *Shell) fields(tokens []dsl.Token) (names []string) {
+	if sh.config.Options.Spark != nil { // it takes seconds to start
+		return nil
+	}
 	ctx, cancel := context.WithTimeout(context.Background(), 800*time.Millisecond)
 	defer cancel()
 	for _, token := range tokens {
-		if r.options.Spark != nil { // it takes seconds to start
-			break
-		}
 		name := unquoted(token)
 		table := pql.Ref(name)
 		if info, err := os.Stat(localPath(name)); token.Kind == dsl.TokenString && err == nil && info.Mode().IsRegular() {
 			table = pql.Read(name)
-		} else if !r.isSource(name) {
+		} else if !sh.isSource(name) {
 			continue
 		}
-		if result, err := r.session.Query(ctx, pql.From(table).Limit(0), r.params); err == nil {
+		if result, err := sh.session.Query(ctx, pql.From(table).Limit(0), sh.params); err == nil {
 			for _, field := range result.Schema().Fields() {
 				names = append(names, field.Name)
 			}
@@ -281,20 +276,8 @@ func (r *repl) fields(tokens []dsl.Token) (names []string) {
 	return names
 }
 
-func unquoted(token dsl.Token) string {
-	if token.Kind != dsl.TokenString && token.Kind != dsl.TokenQuoted {
-		return token.Text
-	}
-	quote := token.Text[:1]
-	return strings.ReplaceAll(token.Text[1:len(token.Text)-1], quote+quote, quote)
-}
-
-func localPath(path string) string {
-	return files.ExpandHome(path, func() string { return files.Home(files.Local{}) })
-}
-
-// paths returns those in the folder of a typed path, in quotes if that starts with one.
-func paths(typed string) (found []editor.Match) {
+// pathMatches returns those in the folder of a typed path, in quotes if that starts with one.
+func pathMatches(typed string) (found []editor.Match) {
 	path, isQuoted := strings.CutPrefix(typed, "'")
 	if isQuoted {
 		path = strings.ReplaceAll(path, "''", "'")

@@ -1,4 +1,4 @@
-package cli
+package shell
 
 import (
 	"context"
@@ -8,11 +8,12 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/pql/pql/cmd/pql/cli/internal/exit"
 	"github.com/pql/pql/internal/diag"
 )
 
 func runShell(line string) error {
-	return untilSignal(func(ctx context.Context) error {
+	return exit.UntilSignal(func(ctx context.Context) error {
 		command := shellCommand(ctx, line)
 		command.Stdin = os.Stdin
 		return diag.IO(command.Run(), "the command failed")

@@ -1,4 +1,4 @@
-package cli
+package shell
 
 import (
 	"io"
@@ -13,11 +13,11 @@ import (
 )
 
 func TestEveryTopicIsExplained(t *testing.T) {
-	r := new(repl)
+	sh := new(Shell)
 	lists := []string{"statements", "options", "settings", "functions"}
-	for _, topic := range r.helpTopics() {
+	for _, topic := range sh.helpTopics() {
 		if !slices.Contains(lists, topic) {
-			require.NotEmpty(t, r.explain(strings.ToLower(topic)), topic)
+			require.NotEmpty(t, sh.explain(strings.ToLower(topic)), topic)
 		}
 	}
 }
