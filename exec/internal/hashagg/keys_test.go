@@ -73,7 +73,7 @@ func TestPackedKeysKeepTheirSlots(t *testing.T) {
 		slots := map[string]int32{}
 		names := []string{}
 		for batch := range 6 {
-			rows, held := &vector.Batch{Len: random.IntN(vector.BatchRows)}, []*vector.Vector{}
+			rows, held := &vector.Batch{Len: random.IntN(200)}, []*vector.Vector{}
 			for _, class := range classes {
 				addKey(t, random, rows, class, batch < tameBatches)
 				held = append(held, new(vector.Vector))
