@@ -23,6 +23,8 @@ var foreign = map[string]string{
 	".xml": "XML", ".pdf": "PDF", ".docx": "a Word document", ".png": "a picture", ".jpg": "a picture", ".svg": "a picture",
 	".sqlite": "a database", ".sqlite3": "a database", ".duckdb": "a database", ".h5": "HDF5", ".hdf5": "HDF5", ".pkl": "a pickle", ".pickle": "a pickle",
 	".npy": "a NumPy array", ".dta": "a Stata file", ".sav": "an SPSS file", ".rds": "an R file",
+	".xls": "an old Excel workbook (.xls)", ".xlsm": "an Excel workbook with macros (.xlsm)", ".xlsb": "a binary Excel workbook (.xlsb)",
+	".ods": "an OpenDocument spreadsheet (.ods)", ".numbers": "a Numbers spreadsheet",
 }
 
 // foreignHint returns the way to the rows in a file that has a foreign extension, if such a file has rows.
@@ -30,16 +32,12 @@ func foreignHint(extension string) string {
 	switch extension {
 	case ".zip", ".tar", ".tgz", ".7z", ".rar", ".bz2", ".xz", ".lz4", ".br", ".snappy":
 		return "unpack it"
+	case ".xls", ".xlsm", ".xlsb", ".ods", ".numbers":
+		return "save it as .xlsx or CSV"
 	case ".pdf", ".docx", ".png", ".jpg", ".svg":
 		return ""
 	}
 	return "save it as CSV, JSON, Parquet or Arrow"
-}
-
-// foreignSheets is the same for spreadsheets, which can be saved again as .xlsx.
-var foreignSheets = map[string]string{
-	".xls": "an old Excel workbook (.xls)", ".xlsm": "an Excel workbook with macros (.xlsm)", ".xlsb": "a binary Excel workbook (.xlsb)",
-	".ods": "an OpenDocument spreadsheet (.ods)", ".numbers": "a Numbers spreadsheet",
 }
 
 // suggestive is what some more extensions stand for. Such a file may hold text that PQL can read, or write as lines.
@@ -49,9 +47,6 @@ var suggestive = map[string]string{
 }
 
 func allFormats(env *format.Env) (formats []fileFormat) {
-	if len(env.Custom) == 0 {
-		return slices.Clip(builtIn)
-	}
 	for _, name := range slices.Sorted(maps.Keys(env.Custom)) {
 		formats = append(formats, customFormat(name, env.Custom[name]))
 	}
@@ -108,7 +103,7 @@ func formatToWrite(env *format.Env, options *option.Reader, path string) (fileFo
 	}
 	_, isCustom := env.Custom[chosen.name]
 	isReadable := chosen.isText || chosen.name == "table" || chosen.name == "markdown"
-	refused := cmp.Or(foreign[extension], foreignSheets[extension])
+	refused := foreign[extension]
 	suggested := cmp.Or(refused, suggestive[extension])
 	switch {
 	case isCustom, chosen.name == "lines" && refused == "" && (named.isText || named.name == "markdown"), extension == ".txt" && isReadable:
@@ -122,15 +117,7 @@ func formatToWrite(env *format.Env, options *option.Reader, path string) (fileFo
 	return chosen.linked(path)
 }
 
-// formatOfAll returns the format that the options name, or else the extensions do, or else the first bytes show.
-func formatOfAll(ctx context.Context, in *format.Inputs, options *option.Reader) (fileFormat, error) {
-	chosen, err := formatToRead(ctx, in, options)
-	if err != nil {
-		return chosen, err
-	}
-	return chosen.linked(in.Label)
-}
-
+// formatToRead returns the format that the options name, or else the extensions do, or else the first bytes show.
 func formatToRead(ctx context.Context, in *format.Inputs, options *option.Reader) (fileFormat, error) {
 	first := in.Entries[0].Name
 	firstExtension, compression := files.SplitName(first)
@@ -149,8 +136,6 @@ func formatToRead(ctx context.Context, in *format.Inputs, options *option.Reader
 		switch other, found := formatNamedBy(in.Env, extension); {
 		case !found && foreign[extension] != "":
 			return named, diag.Data(diag.Place{File: entry.Name}, "PQL does not read or write %s", foreign[extension]).WithHint("%s", foreignHint(extension))
-		case !found && foreignSheets[extension] != "":
-			return named, diag.Data(diag.Place{File: entry.Name}, "PQL does not read or write %s", foreignSheets[extension]).WithHint("save it as .xlsx or CSV")
 		case other.name != named.name:
 			return named, diag.Data(diag.Place{File: entry.Name}, "it is %s, but %s is %s", other.name, first, named.name).
 				WithHint("pick the files of one format with a glob, such as **/*%s* for those in any subfolder, compressed or not", firstExtension)

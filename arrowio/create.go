@@ -30,13 +30,13 @@ type Targets struct {
 	// Inputs are the tables that the statement reads, which it may not replace by accident.
 	Inputs []*Table
 
-	started []*started
+	open    []*openTarget
 	names   []string
 	rejects []*rejectsFile
 }
 
-// started is a target and its file or folder. Either may be nil.
-type started struct {
+// openTarget is a target and its file or folder. Either may be nil.
+type openTarget struct {
 	target format.Target
 	output *files.Output
 }
@@ -70,13 +70,15 @@ func (t *Targets) destination(path string, given []option.Option, schema types.S
 	if d.chosen, err = formatToWrite(t.Env, options, strings.TrimSuffix(path, "/")); err != nil {
 		return d, err
 	}
-	d.schema, d.fileMaker = schema, fileMaker{env: t.Env, create: d.chosen.writer(options), written: new(atomic.Int64)}
+	d.schema = schema
+	d.fileMaker = fileMaker{env: t.Env, create: d.chosen.writer(options), written: new(atomic.Int64)}
 	extension, named := files.SplitName(path)
 	d.compression = named
 	if d.chosen.isText {
 		d.compression = files.Compression(options.Choice("compression", string(named), files.Compressions...))
 	}
-	if _, known := formatNamedBy(t.Env, extension); d.compression != named && named != files.Uncompressed {
+	_, known := formatNamedBy(t.Env, extension)
+	if d.compression != named && named != files.Uncompressed {
 		options.Fail("compression", "the name %s says %s", path, named)
 	} else if d.compression != named && known && !readPlacement(path, options).isFolder {
 		options.Fail("compression", "the name %s says that it is not compressed", path).Hint = "end it in " + d.compression.Extension()
@@ -107,8 +109,8 @@ func (t *Targets) Add(ctx context.Context, spec table.Spec, schema types.Schema,
 	if err := t.checkPath(path, where); err != nil {
 		return Added{}, err
 	}
-	s := new(started)
-	t.started = append(t.started, s)
+	s := new(openTarget)
+	t.open = append(t.open, s)
 	if where.isFolder {
 		return t.addFolder(ctx, s, spec, where.mode, schema, shared)
 	}
@@ -128,7 +130,7 @@ func (t *Targets) Add(ctx context.Context, spec table.Spec, schema types.Schema,
 	return added, err
 }
 
-func (s *started) take(target format.Target, err error) (Added, error) {
+func (s *openTarget) take(target format.Target, err error) (Added, error) {
 	if err == nil {
 		s.target = target
 	}
@@ -184,12 +186,12 @@ func (t *Targets) checkPath(path string, where placement) error {
 
 // AddResult adds a target that is no file.
 func (t *Targets) AddResult(target format.Target) {
-	t.started = append(t.started, &started{target: target})
+	t.open = append(t.open, &openTarget{target: target})
 }
 
 // Started reports whether any rows have gone where they cannot be taken back from.
 func (t *Targets) Started() bool {
-	return slices.ContainsFunc(t.started, func(s *started) bool { return s.output != nil && s.output.Started })
+	return slices.ContainsFunc(t.open, func(s *openTarget) bool { return s.output != nil && s.output.Started })
 }
 
 // Commit ends every target and makes them all appear. If there are too many bad rows, only those appear.
@@ -200,25 +202,28 @@ func (t *Targets) Commit(ctx context.Context) error {
 		}
 	}
 	var tooMany error
-	var onlyRejects []*started
+	var onlyRejects []*openTarget
 	for _, file := range t.rejects {
 		excess, err := file.end(ctx)
 		if err != nil {
 			return err
 		}
-		tooMany, onlyRejects = cmp.Or(tooMany, excess), append(onlyRejects, file.started)
+		tooMany = cmp.Or(tooMany, excess)
+		onlyRejects = append(onlyRejects, file.openTarget)
 	}
 	if tooMany != nil {
 		return cmp.Or(commit(ctx, onlyRejects), tooMany)
 	}
-	err := commit(ctx, t.started)
-	for i := 0; i < len(t.rejects) && err == nil; i++ {
-		t.rejects[i].committed(t.Env.Notice)
+	if err := commit(ctx, t.open); err != nil {
+		return err
 	}
-	return err
+	for _, file := range t.rejects {
+		file.committed(t.Env.Notice)
+	}
+	return nil
 }
 
-func commit(ctx context.Context, all []*started) error {
+func commit(ctx context.Context, all []*openTarget) error {
 	var outputs []*files.Output
 	// Streams come last, so that none ends well if a file cannot be written.
 	for _, streams := range []bool{false, true} {
@@ -239,7 +244,7 @@ func commit(ctx context.Context, all []*started) error {
 
 // Close drops the targets, unless they were committed.
 func (t *Targets) Close() (err error) {
-	for _, s := range t.started {
+	for _, s := range t.open {
 		if s.target != nil {
 			err = errors.Join(err, s.target.Close())
 		}

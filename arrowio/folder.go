@@ -28,16 +28,6 @@ type folderPlan struct {
 // readOnlyOptions are in a manifest for the reader's sake.
 var readOnlyOptions = map[string][]string{"empty_rows": {"keep"}, "skip": {"0"}}
 
-func (p folderPlan) options(given []option.Option) []option.Option {
-	all, reader := slices.Clone(given), option.NewReader(given)
-	for _, name := range slices.Sorted(maps.Keys(p.Inherited)) {
-		if !reader.Has(name) {
-			all = append(all, option.Option{Name: name, Values: p.Inherited[name]})
-		}
-	}
-	return all
-}
-
 func inheritedFrom(kept *dataset.Manifest, given []option.Option) map[string][]string {
 	inherited := map[string][]string{}
 	if kept == nil {
@@ -71,7 +61,7 @@ func optionsToRead(chosen fileFormat, given []option.Option) map[string][]string
 	return options
 }
 
-func (t *Targets) addFolder(ctx context.Context, s *started, spec table.Spec, mode dataset.Mode, schema types.Schema, shared bool) (Added, error) {
+func (t *Targets) addFolder(ctx context.Context, s *openTarget, spec table.Spec, mode dataset.Mode, schema types.Schema, shared bool) (Added, error) {
 	path := spec.Paths[0]
 	write, err := t.Snapshot.BeginWrite(ctx, t.Env.System, path, mode, t.Env.Notice)
 	if err != nil {
@@ -79,7 +69,7 @@ func (t *Targets) addFolder(ctx context.Context, s *started, spec table.Spec, mo
 	}
 	s.output = files.NewOutput(path, write)
 	plan := folderPlan{Path: path, Stage: write.Ticket(), Inherited: inheritedFrom(write.Kept(), spec.Options)}
-	given := plan.options(spec.Options)
+	given := dataset.WithDefaults(spec.Options, plan.Inherited)
 	d, err := t.destination(path, given, schema)
 	if err != nil {
 		return Added{}, err
@@ -114,8 +104,13 @@ func (d destination) folderOpener(ctx context.Context, plan folderPlan, number, 
 			return nil, err
 		}
 		env := *d.env
-		env.Metadata, d.env = map[string]string{dataset.MetadataKey: string(metadata)}, &env
-		name := dataset.PartName(plan.Manifest.Write, number, count) + append(d.chosen.extensions, ".txt")[0] + d.compression.Extension()
+		env.Metadata = map[string]string{dataset.MetadataKey: string(metadata)}
+		d.env = &env
+		extension := ".txt"
+		if len(d.chosen.extensions) > 0 {
+			extension = d.chosen.extensions[0]
+		}
+		name := dataset.PartName(plan.Manifest.Write, number, count) + extension + d.compression.Extension()
 		given := d.schema.Distinct()
 		stored, _ := plan.Manifest.Schema()
 		f := &folderTarget{fileMaker: d.fileMaker, ctx: ctx, folder: plan, adopt: adopt, fileName: name, schema: stored}

@@ -18,6 +18,7 @@ import (
 	"github.com/pql/pql/internal/zone"
 )
 
+// fileFormat is a format's entry in [builtIn], or one that a Go program has registered.
 type fileFormat struct {
 	name       string
 	extensions []string
@@ -27,6 +28,7 @@ type fileFormat struct {
 	writer func(*option.Reader) format.Creator
 }
 
+// builtIn lists the formats. The first is the default.
 var builtIn = []fileFormat{
 	textFormat("csv", delimited.CSV, ".csv"),
 	textFormat("tsv", delimited.TSV, ".tsv", ".tab"),

@@ -49,7 +49,8 @@ func Open(ctx context.Context, env *format.Env, snapshot *dataset.Snapshot, spec
 	t := new(Table)
 	in := &format.Inputs{Env: env, Label: files.Entry{Name: strings.Join(spec.Paths, ", ")}.Label(), Declared: spec.Fields, Overrides: spec.Overrides}
 	if frozen != nil {
-		t.Listing, in.FrozenTypes = frozen.listing(), frozen.Types
+		t.Listing = frozen.listing()
+		in.FrozenTypes = frozen.Types
 	} else if t.Listing, err = snapshot.List(ctx, env.System, spec.Paths); err != nil {
 		return nil, err
 	}
@@ -61,7 +62,10 @@ func Open(ctx context.Context, env *format.Env, snapshot *dataset.Snapshot, spec
 	}
 	options := option.NewReader(t.Manifest.WithOptions(spec.Options))
 	in.Compression = files.Compression(options.Choice("compression", "", files.Compressions...))
-	chosen, err := formatOfAll(ctx, in, options)
+	chosen, err := formatToRead(ctx, in, options)
+	if err == nil {
+		chosen, err = chosen.linked(in.Label)
+	}
 	if err != nil {
 		return nil, err
 	}

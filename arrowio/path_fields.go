@@ -98,7 +98,8 @@ func partitionTexts(entries []files.Entry) (names []string, texts []*vector.Vect
 		for j, partition := range partitions {
 			own = append(own, partition.Field)
 			if i == 0 {
-				names, texts = append(names, partition.Field), append(texts, vector.New(vector.String, len(entries)))
+				names = append(names, partition.Field)
+				texts = append(texts, vector.New(vector.String, len(entries)))
 			}
 			if !utf8.ValidString(partition.Field + partition.Value) {
 				return nil, nil, diag.Data(diag.Place{File: entry.Name}, "the name of one of its folders is not UTF-8").WithHint("rename that folder")
@@ -146,12 +147,14 @@ func (p *pathFields) addPartition(name string, texts *vector.Vector, nulls []str
 		}
 		values.Set(i, value, 0)
 	}
-	p.columns, p.values = append(p.columns, column), append(p.values, values)
+	p.columns = append(p.columns, column)
+	p.values = append(p.values, values)
 	return nil
 }
 
 func (p *pathFields) addFilename(options *option.Reader) {
-	switch p.filename = options.String("filename", "false"); strings.ToLower(p.filename) {
+	p.filename = options.String("filename", "false")
+	switch strings.ToLower(p.filename) {
 	case "false", "":
 		p.filename = ""
 		return
@@ -162,7 +165,8 @@ func (p *pathFields) addFilename(options *option.Reader) {
 	for i, entry := range p.files {
 		paths.Strings[i] = strings.ToValidUTF8(entry.Name, "\uFFFD")
 	}
-	p.columns, p.values = append(p.columns, table.Column{Name: p.filename, Type: types.String}), append(p.values, paths)
+	p.columns = append(p.columns, table.Column{Name: p.filename, Type: types.String})
+	p.values = append(p.values, paths)
 }
 
 func (p *pathFields) index(name string) int {
@@ -191,7 +195,8 @@ func (p *pathFields) addTo(stored []table.Column) ([]table.Column, error) {
 	}
 	for i := len(p.columns) - 1; i >= 0; i-- {
 		if schema.Index(p.columns[i].Name) >= 0 {
-			p.columns, p.values = slices.Delete(p.columns, i, i+1), slices.Delete(p.values, i, i+1)
+			p.columns = slices.Delete(p.columns, i, i+1)
+			p.values = slices.Delete(p.values, i, i+1)
 		}
 	}
 	rank := func(column table.Column) uint { return uint(p.order.Index(column.Name)) } // an unknown one comes last

@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
+	"unicode/utf8"
 	"unique"
 
 	"github.com/pql/pql/arrowio/internal/format"
@@ -41,7 +43,7 @@ var rejectsSchema = types.Schema{
 
 // RejectsReport is the schema in which a scan reports. It has the ordinal of each bad row on its line. A row
 // whose ordinal is NULL is instead the count of good rows, in its line, for the parts that its file names.
-var RejectsReport = append(rejectsSchema[:len(rejectsSchema):len(rejectsSchema)], types.Field{Name: "ordinal", Type: types.Long})
+var RejectsReport = append(slices.Clip(rejectsSchema), types.Field{Name: "ordinal", Type: types.Long})
 
 // rejectsLimit allows so many rows, or such a share of all, whichever is more.
 type rejectsLimit struct {
@@ -83,10 +85,11 @@ func (r *Rejects) add(ctx context.Context, rows []format.Reject) error {
 	var lines, ordinals []int64
 	for _, row := range rows {
 		text := row.Text
-		if strings.ToValidUTF8(text, "") != text {
+		if !utf8.ValidString(text) {
 			text = diag.Printable(text)
 		}
-		names, lines = append(names, strings.ToValidUTF8(row.Cause.Place.File, "?")), append(lines, row.Cause.Place.Line)
+		names = append(names, strings.ToValidUTF8(row.Cause.Place.File, "?"))
+		lines = append(lines, row.Cause.Place.Line)
 		reasons = append(reasons, row.Cause.Message)
 		texts = append(texts, text)
 		ordinals = append(ordinals, row.Ordinal)
@@ -141,7 +144,8 @@ func (r *Rejects) SendTo(sink table.Sink) {
 
 // check returns the error for too many bad rows, if they are.
 func (r *Rejects) check() error {
-	whole, inParts := r.good[fmt.Sprint([]table.Part(nil))], int64(0)
+	whole := r.good[fmt.Sprint([]table.Part(nil))]
+	var inParts int64
 	for _, rows := range r.good {
 		inParts += rows
 	}

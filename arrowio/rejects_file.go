@@ -44,9 +44,23 @@ func (l *RejectsLog) Close() (err error) {
 	return err
 }
 
+type rejectsLogKey struct{}
+
+// WithRejectsLog makes the jobs that run under a context count as one script, so that none replaces another's bad rows.
+// The caller closes the log.
+func WithRejectsLog(ctx context.Context, log *RejectsLog) context.Context {
+	return context.WithValue(ctx, rejectsLogKey{}, log)
+}
+
+// SharedRejectsLog returns that of [WithRejectsLog], or nil.
+func SharedRejectsLog(ctx context.Context) *RejectsLog {
+	log, _ := ctx.Value(rejectsLogKey{}).(*RejectsLog)
+	return log
+}
+
 // rejectsFile is a target that the tables of one statement may share.
 type rejectsFile struct {
-	*started
+	*openTarget
 	name       string
 	newScratch func() (files.Scratch, error) // nil if nothing is to be remembered
 	earlier    *loggedRejects
@@ -72,7 +86,8 @@ func (t *Targets) AddRejects(ctx context.Context, r *Rejects) (err error) {
 			return err
 		}
 	}
-	r.file.tables, r.file.added.sources = append(r.file.tables, r), append(r.file.added.sources, r.entries...)
+	r.file.tables = append(r.file.tables, r)
+	r.file.added.sources = append(r.file.added.sources, r.entries...)
 	for _, entry := range r.entries {
 		if entry.IsRegular() {
 			r.file.versions[entry.Name] = fmt.Sprint(files.Canonical(t.Env.System, entry.Name), entry.Info.Size(), entry.Info.ModTime().UnixNano())
@@ -95,7 +110,7 @@ func (t *Targets) startRejects(ctx context.Context, spec table.Spec, name string
 	if t.Log.files[name] == nil {
 		t.Log.files[name] = &loggedRejects{seen: rowSet{}}
 	}
-	file := &rejectsFile{started: t.started[len(t.started)-1], name: name, earlier: t.Log.files[name], writer: added.Sink.NewWriter(), versions: map[string]string{}}
+	file := &rejectsFile{openTarget: t.open[len(t.open)-1], name: name, earlier: t.Log.files[name], writer: added.Sink.NewWriter(), versions: map[string]string{}}
 	file.added = loggedRejects{seen: rowSet{}, batches: file.earlier.batches, sources: file.earlier.sources}
 	t.rejects = append(t.rejects, file)
 	file.writer.Begin(0)
@@ -184,7 +199,8 @@ func (f *rejectsFile) end(ctx context.Context) (tooMany, err error) {
 
 // committed makes the statement's rows earlier ones.
 func (f *rejectsFile) committed(notice func(string)) {
-	f.earlier.batches, f.earlier.sources = f.added.batches, f.added.sources
+	f.earlier.batches = f.added.batches
+	f.earlier.sources = f.added.sources
 	for run, bits := range f.added.seen {
 		f.earlier.seen[run] |= bits
 	}

@@ -30,9 +30,6 @@ type (
 	PartTarget[T any] = records.Target[T]
 )
 
-// Patience is how long a folder's other writer may be silent.
-var Patience = &dataset.Patience
-
 // NewPartTarget returns a target that calls deliver with each converted batch, and then finish.
 func NewPartTarget[T any](env *Env, convert func(*vector.Batch) (T, error), deliver func(context.Context, T) error, finish func() error) *PartTarget[T] {
 	return records.NewTarget(env, convert, deliver, finish)

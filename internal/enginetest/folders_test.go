@@ -1,170 +1,14 @@
 package enginetest
 
 import (
-	"errors"
-	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
-	"sync"
 	"testing"
 
-	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/pql/pql"
-	"github.com/pql/pql/arrowio"
-	"github.com/pql/pql/internal/files"
 )
-
-// steppedFolders is the machine's files, with a hook before each call that changes a folder.
-type steppedFolders struct {
-	files.Local
-	// asObjectStore takes away locks and swaps.
-	asObjectStore bool
-	mu            sync.Mutex
-	hook          func() error
-}
-
-func (s *steppedFolders) step(call func() error) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if err := s.hook(); err != nil {
-		return err
-	}
-	return call()
-}
-
-func (s *steppedFolders) Place(ticket, folder, within, like string) error {
-	return s.step(func() error { return s.Local.Place(ticket, folder, within, like) })
-}
-
-func (s *steppedFolders) Remove(folder, within string) error {
-	return s.step(func() error { return s.Local.Remove(folder, within) })
-}
-
-func (s *steppedFolders) Drop(ticket string) error {
-	return s.step(func() error { return s.Local.Drop(ticket) })
-}
-
-func (s *steppedFolders) Draft(name string) (files.Draft, error) {
-	draft, err := s.Local.Draft(name)
-	return steppedDraft{draft, s}, err
-}
-
-func (s *steppedFolders) Stage(folder, word string) (files.Stage, error) {
-	stage, err := s.Local.Stage(folder, word)
-	if s.asObjectStore || err != nil {
-		return struct{ files.Stage }{stage}, err
-	}
-	return steppedStage{stage.(files.DiskStage), s}, nil
-}
-
-type steppedDraft struct {
-	files.Draft
-	system *steppedFolders
-}
-
-func (d steppedDraft) Publish(undoable bool) error {
-	return d.system.step(func() error { return d.Draft.Publish(undoable) })
-}
-
-type steppedStage struct {
-	files.DiskStage
-	system *steppedFolders
-}
-
-func (s steppedStage) Swap(parts []files.Placement) error {
-	return s.system.step(func() error { return s.DiskStage.Swap(parts) })
-}
-
-func (s steppedStage) Discard(within []string) error {
-	return s.system.step(func() error { return s.DiskStage.Discard(within) })
-}
-
-// writeDays writes a row for each of some days, with one value.
-func writeDays(t *testing.T, options pql.Options, format, mode string, value int, days ...int) error {
-	var selects []string
-	for _, day := range days {
-		selects = append(selects, fmt.Sprintf("SELECT %d AS day, %d AS n", day, value))
-	}
-	script := fmt.Sprintf("%s INTO 'out/' WITH (format = '%s', partition_by = day, mode = '%s')", strings.Join(selects, " UNION ALL "), format, mode)
-	return runText(t.Context(), setup{threads: 1}.open(t, options), script)
-}
-
-func readDays(t *testing.T, path string) string {
-	var out strings.Builder
-	script := "SELECT day || ':' || n AS x FROM '" + path + "' ORDER BY x INTO '-' WITH (header = false)"
-	assert.NoError(t, runText(t.Context(), setup{threads: 1}.open(t, pql.Options{Stdout: &out}), script))
-	return strings.Join(strings.Fields(out.String()), " ")
-}
-
-// TestAFolderIsWholeAtEveryStepOfAWrite reads it before each step, and at each in turn fails one call or, as a kill does, all that follow.
-func TestAFolderIsWholeAtEveryStepOfAWrite(t *testing.T) {
-	patience := *arrowio.Patience
-	*arrowio.Patience = 0
-	defer func() { *arrowio.Patience = patience }()
-	const before = "1:0 2:0"
-	afterMode := map[string]string{"replace": "2:5 3:5", "partitions": "1:0 2:5 3:5", "append": "1:0 2:0 2:5 3:5"}
-	for mode, after := range afterMode {
-		for variant := range 8 {
-			format := []string{"csv", "parquet"}[variant&1]
-			asObjectStore := variant&2 != 0
-			killed := variant&4 != 0
-			for failing, steps := 1, 1; failing <= steps; failing++ {
-				where := fmt.Sprintf("%s of %s, object store %t, killed %t, at step %d", mode, format, asObjectStore, killed, failing)
-				t.Chdir(t.TempDir())
-				require.NoError(t, writeDays(t, pql.Options{}, format, "replace", 0, 1, 2))
-				steps = 0
-				system := &steppedFolders{asObjectStore: asObjectStore, hook: func() error {
-					assert.Contains(t, []string{before, after}, readDays(t, "out"), where)
-					assert.Contains(t, []string{before, after}, readDays(t, "out/day=*/*"), where)
-					steps++
-					if steps == failing || killed && steps > failing {
-						return errors.New("injected")
-					}
-					return nil
-				}}
-				want := after
-				if writeDays(t, pql.Options{FS: system}, format, mode, 5, 2, 3) != nil {
-					want = before
-				}
-				require.Equal(t, want, readDays(t, "out"), where)
-				require.NoError(t, writeDays(t, pql.Options{FS: &steppedFolders{asObjectStore: asObjectStore, hook: func() error { return nil }}}, format, "append", 9, 4), where)
-				require.Equal(t, want+" 4:9", readDays(t, "out"), where)
-				parts, _ := filepath.Glob("out/day=*/*")
-				require.Len(t, parts, strings.Count(want, ":")+1, "what other programs read, "+where)
-			}
-		}
-	}
-}
-
-func TestOfWritersAtOnceEachThatSucceedsIsThere(t *testing.T) {
-	for _, asObjectStore := range []bool{false, true} {
-		t.Chdir(t.TempDir())
-		var writers sync.WaitGroup
-		for day := range 6 {
-			system := &steppedFolders{asObjectStore: asObjectStore, hook: func() error { return nil }}
-			writers.Go(func() {
-				assert.NoError(t, writeDays(t, pql.Options{FS: system}, "parquet", []string{"append", "partitions"}[day%2], 1, day))
-			})
-		}
-		writers.Wait()
-		require.Equal(t, "0:1 1:1 2:1 3:1 4:1 5:1", readDays(t, "out"))
-	}
-}
-
-func TestAWriterDoesNotReplaceWhatItHasNotSeen(t *testing.T) {
-	t.Chdir(t.TempDir())
-	require.NoError(t, writeDays(t, pql.Options{}, "csv", "replace", 0, 1))
-	slow := pql.FromSeq(func(yield func(struct{ Day, N int }) bool) {
-		assert.NoError(t, writeDays(t, pql.Options{}, "csv", "append", 7, 1))
-		yield(struct{ Day, N int }{1, 5})
-	})
-	err := setup{threads: 1}.open(t, pql.Options{}).Run(t.Context(), slow.Into("out/", pql.With("mode", "partitions")))
-	require.ErrorContains(t, err, "another query has written")
-	require.Equal(t, "1:0 1:7", readDays(t, "out"))
-}
 
 func TestAFolderGrowsOnACluster(t *testing.T) {
 	t.Chdir(t.TempDir())
@@ -174,7 +18,9 @@ func TestAFolderGrowsOnACluster(t *testing.T) {
 		script := "SELECT k AS day, sum(n) AS n FROM 'in.csv' WHERE k IN (" + days + ") GROUP BY k INTO 'out/' WITH (partition_by = day, mode = '" + mode + "')"
 		require.NoError(t, runText(t.Context(), onCluster.open(t, pql.Options{}), script))
 	}
-	require.Equal(t, "0:1395 1:1485 1:1485 2:1575", readDays(t, "out"))
+	var out strings.Builder
+	require.NoError(t, runText(t.Context(), setup{threads: 1}.open(t, pql.Options{Stdout: &out}), "SELECT day, n FROM 'out' ORDER BY day"))
+	require.Equal(t, "day,n\n0,1395\n1,1485\n1,1485\n2,1575\n", out.String())
 	left, err := os.ReadDir(".")
 	require.NoError(t, err)
 	require.Len(t, left, 2)

@@ -42,10 +42,11 @@ func Open(system System, entry Entry) (*Input, error) {
 	if err := pinned.check(); err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
-	in := &Input{Name: entry.Name, stream: file, closers: []io.Closer{pinned}}
+	in := &Input{Name: entry.Name, closers: []io.Closer{pinned}}
 	// Files that the system makes up as they are read claim to be empty.
 	if at, ok := file.(io.ReaderAt); ok && entry.Info.Size() > 0 {
-		in.At, in.Size, in.stream = counted{at, in}, entry.Info.Size(), nil
+		in.At = counted{at, in}
+		in.Size = entry.Info.Size()
 		in.ahead.file, _ = file.(*os.File)
 	} else {
 		in.stream = in.counting(file)
@@ -107,7 +108,8 @@ func (in *Input) Peek(ctx context.Context, size int) (err error) {
 		return in.ReadAt(in.Head[start:], int64(start))
 	}
 	n, err := in.ReadNext(ctx, in.Head[start:])
-	in.Head, in.Ended = in.Head[:start+n], start+n < size
+	in.Head = in.Head[:start+n]
+	in.Ended = start+n < size
 	return err
 }
 

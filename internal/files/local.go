@@ -105,7 +105,8 @@ func followLinks(name string) string {
 	for range most {
 		folder, base := filepath.Split(name)
 		if resolved, err := filepath.EvalSymlinks(folder + "."); err == nil {
-			folder, name = resolved+string(filepath.Separator), filepath.Join(resolved, base)
+			folder = resolved + string(filepath.Separator)
+			name = filepath.Join(resolved, base)
 		}
 		next, err := os.Readlink(name)
 		if err != nil {
@@ -182,7 +183,8 @@ func (d *localDraft) Publish(undoable bool) error {
 	moved := false
 	if undoable && d.old != nil {
 		backup := hiddenName(filepath.Dir(d.target))
-		if moved = os.Link(d.target, backup) != nil; moved { // not every file system has links
+		moved = os.Link(d.target, backup) != nil // not every file system has links
+		if moved {
 			if err := os.Rename(d.target, backup); err != nil {
 				return err
 			}

@@ -26,7 +26,8 @@ func (l Local) Stage(folder, _ string) (Stage, error) {
 	if err != nil {
 		return s, os.Mkdir(s.name, 0o777)
 	}
-	if s.inside = !canMoveInto(s.target, s.name); s.inside {
+	s.inside = !canMoveInto(s.target, s.name)
+	if s.inside {
 		s.name = hiddenName(s.target)
 	}
 	if err := os.Mkdir(s.name, old.Mode().Perm()|0o700); err != nil {

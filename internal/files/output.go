@@ -34,10 +34,10 @@ func Create(ctx context.Context, system System, name string) (out *Output, err e
 	if info, err := system.Stat(name); err == nil && !info.Mode().IsRegular() {
 		out.mayBlock = true
 	}
-	if draft := func() (Draft, error) { return system.Draft(name) }; out.mayBlock {
-		out.draft, err = interruptibly(ctx, draft)
+	if out.mayBlock {
+		out.draft, err = interruptibly(ctx, func() (Draft, error) { return system.Draft(name) })
 	} else {
-		out.draft, err = draft()
+		out.draft, err = system.Draft(name)
 	}
 	return out, Error(err, "write", name)
 }

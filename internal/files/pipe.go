@@ -6,6 +6,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -52,10 +53,8 @@ func (p *Pipes) Take(ctx context.Context, system System, entry Entry, stdin *Onc
 		pipe.source = stdin.Reader
 		pipe.whole = asRegular(stdin.Reader)
 	} else {
-		for _, spent := range p.spent {
-			if os.SameFile(spent, entry.Info) {
-				return nil, ReadOnce(entry.Label())
-			}
+		if slices.ContainsFunc(p.spent, func(spent fs.FileInfo) bool { return os.SameFile(spent, entry.Info) }) {
+			return nil, ReadOnce(entry.Label())
 		}
 		file, err := interruptibly(ctx, func() (fs.File, error) { return system.Open(entry.Address()) })
 		if err != nil {
@@ -82,19 +81,15 @@ func isStream(stream *Once, info fs.FileInfo) bool {
 
 // asRegular returns the rest of a stream if that is a file on a disk, as after <, or else nil.
 func asRegular(stream io.Reader) *io.SectionReader {
-	file, ok := stream.(*os.File)
-	if !ok {
-		return nil
-	}
-	info, err := file.Stat()
-	if err != nil || !info.Mode().IsRegular() || info.Size() == 0 {
+	file, size := regularFile(stream)
+	if size == 0 {
 		return nil
 	}
 	start, err := file.Seek(0, io.SeekCurrent)
 	if err != nil {
 		return nil
 	}
-	return io.NewSectionReader(file, start, info.Size()-start)
+	return io.NewSectionReader(file, start, size-start)
 }
 
 // StopKeeping says that the statement will read each pipe from its start just once more.
@@ -116,7 +111,8 @@ func (p *Pipes) EndStatement() (err error) {
 	for _, pipe := range p.open {
 		err = errors.Join(err, pipe.close())
 	}
-	p.open, p.readOnce = nil, false
+	p.open = nil
+	p.readOnce = false
 	return err
 }
 

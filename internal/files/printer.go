@@ -174,9 +174,9 @@ func (h *Holdback) TakeBack() (printed int64, err error) {
 	return 0, Error(err, "write", standardOutput)
 }
 
-// regularFile returns w and its size if it is a file on a disk, and else nil.
-func regularFile(w io.Writer) (*os.File, int64) {
-	file, ok := w.(*os.File)
+// regularFile returns a stream and its size if it is a file on a disk, and else nil.
+func regularFile(stream any) (*os.File, int64) {
+	file, ok := stream.(*os.File)
 	if !ok {
 		return nil, 0
 	}

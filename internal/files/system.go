@@ -1,4 +1,5 @@
 // Package files finds, opens and replaces files. It knows nothing of what is in them.
+// Package arrowio/files gives users the few names that a file system of their own needs.
 package files
 
 import (

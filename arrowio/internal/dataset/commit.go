@@ -14,8 +14,8 @@ import (
 type commit struct {
 	*Write
 	disk  files.DiskStage // or nil
-	now   *survey
-	claim string // the name of its mark
+	now   *inventory
+	claim string // the name of its marker
 	// change is nil if nothing changes.
 	change  *change
 	journal *journal // once it may have been written
@@ -23,14 +23,14 @@ type commit struct {
 	locked, claimed, swapped, published bool
 }
 
-func (c *commit) mark() string { return files.MarkPrefix + c.Name }
+func (c *commit) marker() string { return files.MarkPrefix + c.Name }
 
 func (c *commit) prepare() (err error) {
 	c.disk, _ = c.stage.(files.DiskStage)
-	if err := c.takeTurn(); err != nil {
+	if err := c.lock(); err != nil {
 		return err
 	}
-	if c.now, err = surveyFolder(c.ctx, c.system, c.folder); err != nil {
+	if c.now, err = takeInventory(c.ctx, c.system, c.folder); err != nil {
 		return err
 	}
 	if c.change, err = c.plan(c.now); err != nil {
@@ -45,7 +45,7 @@ func (c *commit) checkMayDelete() error {
 	if c.disk != nil || c.change == nil || c.change.removes == nil {
 		return nil
 	}
-	err := c.system.Remove(c.folder, c.mark())
+	err := c.system.Remove(c.folder, c.marker())
 	if errors.Is(err, fs.ErrPermission) {
 		return c.refuse("its old files may not be deleted: %v", err).WithHint("allow s3:DeleteObject, or write to a new folder")
 	}
@@ -94,11 +94,7 @@ func (c *commit) swap() error {
 	if err != nil {
 		return err
 	}
-	out := files.NewOutput(c.folder+name, top)
-	if err = out.Write(c.ctx, text); err == nil {
-		err = files.Commit(c.ctx, []*files.Output{out})
-	}
-	if err = cmp.Or(err, out.Release()); err == nil {
+	if err = writeWhole(c.ctx, files.NewOutput(c.folder+name, top), text); err == nil {
 		err = c.disk.Swap(append(change.adds, files.Placement{Ticket: top.Ticket(), Within: name, Like: c.folder + name}))
 	}
 	c.swapped = err == nil
@@ -110,9 +106,9 @@ func (c *commit) obsolete() (paths []string) {
 	for _, part := range c.change.removes {
 		paths = append(paths, c.now.within(part))
 	}
-	for _, mark := range c.now.marks {
-		if mark != manifestName || c.swapped || c.change.manifest.isInParts() {
-			paths = append(paths, mark)
+	for _, marker := range c.now.markers {
+		if marker != manifestName || c.swapped || c.change.manifest.isInParts() {
+			paths = append(paths, marker)
 		}
 	}
 	return paths
@@ -120,7 +116,7 @@ func (c *commit) obsolete() (paths []string) {
 
 func (c *commit) place() error {
 	adds := c.change.adds
-	j := &journal{Removes: c.obsolete(), Manifest: c.change.manifest, mark: c.mark()}
+	j := &journal{Removes: c.obsolete(), Manifest: c.change.manifest, marker: c.marker()}
 	for _, part := range adds {
 		j.Adds = append(j.Adds, added{part.Within, []byte(part.Ticket)})
 	}
@@ -129,10 +125,10 @@ func (c *commit) place() error {
 		return diag.Wrap(diag.ErrIO, err, "the names in %s must be valid UTF-8", c.name())
 	}
 	c.journal = j
-	if err := c.writeFile(j.mark, text, nil); err != nil {
+	if err := c.writeFile(j.marker, text, nil); err != nil {
 		return err
 	}
-	if err := c.checkTurn(); err != nil {
+	if err := c.checkClaim(); err != nil {
 		return err
 	}
 	if err := c.dropClaim(); err != nil {
@@ -160,7 +156,9 @@ func (c *commit) undo() error {
 			return err
 		}
 	}
-	c.swapped, c.published, c.journal = false, false, nil
+	c.swapped = false
+	c.published = false
+	c.journal = nil
 	return nil
 }
 

@@ -14,7 +14,7 @@ import (
 	"github.com/pql/pql/internal/files"
 )
 
-// lister lists one path, between two looks at the marks of its folders. If those agree, no write came between.
+// lister lists one path, between two looks at the markers of its folders. If those agree, no write came between.
 type lister struct {
 	system files.System
 	states map[string]*state // by folder, with a slash at its end
@@ -60,7 +60,7 @@ func (l *lister) lookAbove(name string) error {
 		}
 	}
 	for {
-		s, children, err := look(l.system, folder)
+		s, children, err := readFolder(l.system, folder)
 		if errors.Is(err, fs.ErrPermission) && children == nil { // one may be allowed just a part of a folder
 			l.barred = true
 			return nil
@@ -80,15 +80,17 @@ func (l *lister) lookAbove(name string) error {
 }
 
 func (l *lister) inspect(folder string, children []fs.DirEntry) error {
-	if folder = files.Join(folder, ""); l.states[folder] == nil && hasMarks(children) {
-		l.states[folder], l.unseen = &state{folder: folder}, true
+	folder = files.Join(folder, "")
+	if l.states[folder] == nil && hasMarkers(children) {
+		l.states[folder] = &state{folder: folder}
+		l.unseen = true
 	}
 	return refuseTable(l.system, folder, children)
 }
 
 func (l *lister) lookAgain() (changed bool, err error) {
 	for folder, before := range l.states {
-		if l.states[folder], _, err = look(l.system, folder); err != nil {
+		if l.states[folder], _, err = readFolder(l.system, folder); err != nil {
 			return false, err
 		}
 		changed = changed || l.states[folder].version() != before.version()

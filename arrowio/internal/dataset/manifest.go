@@ -92,15 +92,21 @@ func parseManifest(file string, text []byte) (*Manifest, error) {
 	switch {
 	case m.Version > formatVersion:
 		return nil, diag.Data(diag.Place{File: file}, "a newer PQL wrote it, as version %d", m.Version).WithHint("upgrade PQL")
-	case err != nil || len(m.Fields) == 0 || len(m.Options["format"]) != 1:
+	case err != nil || !m.isSound():
 		return nil, diag.Data(diag.Place{File: file}, "it is damaged")
 	}
 	return m, nil
 }
 
+// isSound reports whether a manifest that was read has all that its users count on.
+func (m *Manifest) isSound() bool {
+	return m.Version <= formatVersion && len(m.Fields) > 0 && len(m.Options["format"]) == 1
+}
+
 // Format returns the name of the files' format.
 func (m *Manifest) Format() string { return m.Options["format"][0] }
 
+// isInParts reports whether each part holds the manifest, in place of a file at the top.
 func (m *Manifest) isInParts() bool { return m.Format() == "parquet" }
 
 // Schema returns the fields, and whether all their types are known. One that is not is given as a string.
@@ -108,7 +114,8 @@ func (m *Manifest) Schema() (schema types.Schema, known bool) {
 	known = true
 	for _, field := range m.Fields {
 		t, ok := field.typ()
-		schema, known = append(schema, types.Field{Name: field.Name, Type: t}), known && ok
+		schema = append(schema, types.Field{Name: field.Name, Type: t})
+		known = known && ok
 		if field.Added {
 			schema[len(schema)-1].Default = &types.Default{Null: true}
 		}
@@ -123,13 +130,19 @@ func (m *Manifest) IsPartitionedBy(field string) bool {
 
 // WithOptions returns the given options, and the manifest's where they are silent. m may be nil.
 func (m *Manifest) WithOptions(given []option.Option) []option.Option {
-	all, reader := slices.Clone(given), option.NewReader(given)
-	if m == nil || !strings.EqualFold(reader.String("format", m.Format()), m.Format()) {
+	if m == nil || !strings.EqualFold(option.NewReader(given).String("format", m.Format()), m.Format()) {
 		return given
 	}
-	for _, name := range slices.Sorted(maps.Keys(m.Options)) {
+	return WithDefaults(given, m.Options)
+}
+
+// WithDefaults returns the given options, and then those of defaults that are not among them.
+func WithDefaults(given []option.Option, defaults map[string][]string) []option.Option {
+	all := slices.Clone(given)
+	reader := option.NewReader(given)
+	for _, name := range slices.Sorted(maps.Keys(defaults)) {
 		if !reader.Has(name) {
-			all = append(all, option.Option{Name: name, Values: m.Options[name]})
+			all = append(all, option.Option{Name: name, Values: defaults[name]})
 		}
 	}
 	return all
@@ -143,7 +156,9 @@ func conflict(format string, args ...any) *diag.Error { return diag.New(diag.Err
 
 // merged returns the manifest of m's files and a later one's together. Its error speaks of the later as "here".
 func (m *Manifest) merged(later *Manifest) (*Manifest, *diag.Error) {
-	for _, name := range slices.Sorted(maps.Keys(mergedMaps(m.Options, later.Options))) {
+	named := maps.Clone(m.Options)
+	maps.Copy(named, later.Options)
+	for _, name := range slices.Sorted(maps.Keys(named)) {
 		if old, now := m.Options[name], later.Options[name]; !slices.EqualFunc(old, now, sameSetting) {
 			return nil, conflict("the option %s is (%s) here, but (%s) in the folder", name, diag.List(now), diag.List(old))
 		}
@@ -172,12 +187,6 @@ func (m *Manifest) merged(later *Manifest) (*Manifest, *diag.Error) {
 
 func sameSetting(a, b string) bool {
 	return a == b || strings.ReplaceAll(a, `\t`, "\t") == strings.ReplaceAll(b, `\t`, "\t") || strings.EqualFold(a, b) && (a == "true" || a == "false")
-}
-
-func mergedMaps(a, b map[string][]string) map[string][]string {
-	all := maps.Clone(a)
-	maps.Copy(all, b)
-	return all
 }
 
 // widened returns the field that holds the values of both. Only a number becomes another type.

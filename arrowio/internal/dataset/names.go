@@ -14,7 +14,7 @@ import (
 
 const (
 	manifestName = files.MarkPrefix + "json"
-	// swappedName is the mark of a Parquet folder that was swapped in whole. Such a folder holds nothing random.
+	// swappedName is the marker of a Parquet folder that was swapped in whole. Such a folder holds nothing random.
 	swappedName = files.MarkPrefix + "whole"
 	// incompleteName marks a folder of version 1 on S3 whose replacement was cut short.
 	incompleteName = files.MarkPrefix + "incomplete"
@@ -25,13 +25,13 @@ func newWriteName(latest int) string {
 	return fmt.Sprintf("w%07d-%s", latest+1, strings.ToLower(rand.Text()[:10]))
 }
 
-// newClaimName returns that of a mark which sorts before those of all writes.
+// newClaimName returns that of a marker which sorts before those of all writes.
 func newClaimName() string { return files.MarkPrefix + newWriteName(-1) }
 
 const writePattern = `w(\d{7,})-[a-z2-7]{10}`
 
 var (
-	markPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^_pql\.` + writePattern + `$`) })
+	markerPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^_pql\.` + writePattern + `$`) })
 	// A part of version 1 on S3 has eight letters after its number.
 	partPattern = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`^part-(?:(` + writePattern + `)-)?\d{5,}(?:\.[a-z2-7]{8})?(\.[^.]+)(?:\.gz|\.zst)?$`)

@@ -77,7 +77,8 @@ func (s *Snapshot) List(ctx context.Context, system files.System, paths []string
 		if err != nil {
 			return all, err
 		}
-		all.Entries, unmarked = append(all.Entries, entries...), unmarked || owned[nil] != nil
+		all.Entries = append(all.Entries, entries...)
+		unmarked = unmarked || owned[nil] != nil
 		for _, folder := range slices.Sorted(maps.Keys(l.states)) {
 			if owner := l.states[folder]; owned[owner] != nil {
 				if err := cmp.Or(s.pinFolder(system, owner), all.describe(ctx, system, owner, owned[owner])); err != nil {
@@ -95,7 +96,7 @@ func (s *Snapshot) List(ctx context.Context, system files.System, paths []string
 // checkMixable refuses files that would be misread without their manifest.
 func (m *Manifest) checkMixable(paths []string) error {
 	for _, name := range slices.Sorted(maps.Keys(m.Options)) {
-		if !slices.Contains([]string{"format", "delimiter", "skip", "decimal", "empty_rows"}, name) && (name != "header" || !strings.EqualFold(m.Options[name][0], "true")) {
+		if !slices.Contains([]string{"format", "delimiter", "skip", "decimal", "empty_rows"}, name) && (name != "header" || !slices.EqualFunc(m.Options[name], []string{"true"}, strings.EqualFold)) {
 			return diag.New(diag.ErrData, "some files of %s were written with the option %s, and others not by PQL", files.Entry{Name: diag.List(paths)}.Label(), name).
 				WithHint("read them apart, and join them with UNION ALL BY NAME")
 		}
@@ -112,10 +113,12 @@ func (l *Listing) describe(ctx context.Context, system files.System, owner *stat
 	}
 	merged, clash := l.Manifest.merged(m)
 	if clash != nil {
-		clash.Place.File, clash.Message = owner.folder, clash.Message+" before it"
+		clash.Place.File = owner.folder
+		clash.Message += " before it"
 		return clash.WithHint("read them apart, and join them with UNION ALL BY NAME")
 	}
-	merged.Version, l.Manifest = min(m.Version, l.Manifest.Version), merged
+	merged.Version = min(m.Version, l.Manifest.Version)
+	l.Manifest = merged
 	return nil
 }
 

@@ -6,15 +6,18 @@
 //
 //  1. The new files are staged, under names that hold the write's own.
 //  2. The writer makes a claim, and goes on only if it then sees no other claim or journal.
-//  3. It puts its journal in the mark _pql.<write>: the files that it adds, those that it removes, and the
+//  3. It puts its journal in the marker _pql.<write>: the files that it adds, those that it removes, and the
 //     new manifest. It goes on only if its claim still stands, and then withdraws that.
 //  4. It places the new files. The write has happened once the last of them is there.
-//  5. It removes the old files, writes the manifest, and empties or removes its mark.
+//  5. It removes the old files, writes the manifest, and empties or removes its marker.
 //
 // A reader that meets a journal leaves out the added files before that point, and the removed ones after it. A
 // writer that meets a dead one's journal first drops its last staged file, so that the outcome can no longer
 // change, and then finishes or undoes the rest. A claim has a name of its own, so that whoever removes a
 // dead one cannot hit a journal that has come since.
+//
+// A marker is a file at the top of the folder whose name starts with _pql. Suppose that a journal adds a2 and b2, and
+// removes a1. While the folder holds a1 and a2, a reader sees a1. Once b2 is there too, it sees a2 and b2.
 package dataset
 
 import (
@@ -37,7 +40,7 @@ type journal struct {
 	Removes  []string  `json:"removes,omitempty"`
 	Manifest *Manifest `json:"manifest,omitzero"`
 
-	mark     string
+	marker   string
 	modified int64
 	// committed is set if the last of Adds is there.
 	committed bool
@@ -48,14 +51,14 @@ type added struct {
 	Ticket []byte `json:"ticket"`
 }
 
-// state is what the marks at the top of a folder say.
+// state is what the markers at the top of a folder say.
 type state struct {
 	folder     string
 	manifest   *Manifest // that of _pql.json, or of a journal that is committed
 	journals   []*journal
-	marks      []string // all but the journals
+	markers    []string // all but the journals
 	incomplete bool
-	// marked is when the latest of marks was made, which tells apart the writes that have no name.
+	// marked is when the latest of markers was made, which tells apart the writes that have no name.
 	marked int64
 	// settled differs once a write has been finished, and pending once one has begun to place files or has committed.
 	settled, pending string
@@ -65,42 +68,42 @@ func (s *state) version() string { return s.settled + s.pending }
 
 // committedWrite names the latest write that has happened, whether or not that has been finished.
 func (s *state) committedWrite() string {
-	latest := slices.Max(append([]string{""}, s.marks...))
+	latest := slices.Max(append([]string{""}, s.markers...))
 	switch {
 	case s.manifest != nil && s.manifest.Write != "":
 		return s.manifest.Write
-	case markPattern().MatchString(latest):
+	case markerPattern().MatchString(latest):
 		return strings.TrimPrefix(latest, files.MarkPrefix)
 	}
 	return strconv.FormatInt(s.marked, 10)
 }
 
-// has reports whether the claim or journal in a mark stands.
-func (s *state) has(mark string) bool {
-	return slices.ContainsFunc(s.journals, func(j *journal) bool { return j.mark == mark })
+// has reports whether the claim or journal in a marker stands.
+func (s *state) has(marker string) bool {
+	return slices.ContainsFunc(s.journals, func(j *journal) bool { return j.marker == marker })
 }
 
-func (s *state) isMarked() bool { return s.marks != nil || s.journals != nil }
+func (s *state) isMarked() bool { return s.markers != nil || s.journals != nil }
 
-func hasMarks(children []fs.DirEntry) bool {
-	return slices.ContainsFunc(children, func(child fs.DirEntry) bool { return isMark(child.Name()) })
+func hasMarkers(children []fs.DirEntry) bool {
+	return slices.ContainsFunc(children, func(child fs.DirEntry) bool { return isMarker(child.Name()) })
 }
 
-func isMark(name string) bool {
-	return name == manifestName || name == swappedName || name == incompleteName || strings.HasPrefix(name, files.MarkPrefix) && markPattern().MatchString(name)
+func isMarker(name string) bool {
+	return name == manifestName || name == swappedName || name == incompleteName || strings.HasPrefix(name, files.MarkPrefix) && markerPattern().MatchString(name)
 }
 
-// errMoved says that a mark went away or changed between the listing of a folder and its own reading.
-var errMoved = errors.New("a mark has moved")
+// errMoved says that a marker went away or changed between the listing of a folder and its own reading.
+var errMoved = errors.New("a marker has moved")
 
-// readState reads the marks among a folder's children.
+// readState reads the markers among a folder's children.
 func readState(system files.System, folder string, children []fs.DirEntry) (*state, error) {
 	s := &state{folder: folder}
 	for _, child := range children {
-		if !isMark(child.Name()) {
+		if !isMarker(child.Name()) {
 			continue
 		}
-		if err := s.readMark(system, child); errors.Is(err, fs.ErrNotExist) || errors.Is(err, files.ErrReplaced) {
+		if err := s.readMarker(system, child); errors.Is(err, fs.ErrNotExist) || errors.Is(err, files.ErrReplaced) {
 			return nil, errMoved
 		} else if err != nil {
 			return nil, files.Error(err, "read", files.Join(folder, child.Name()))
@@ -114,9 +117,9 @@ func readState(system files.System, folder string, children []fs.DirEntry) (*sta
 	return s, nil
 }
 
-func (s *state) readMark(system files.System, mark fs.DirEntry) error {
-	name := files.Join(s.folder, mark.Name())
-	info, err := mark.Info()
+func (s *state) readMarker(system files.System, marker fs.DirEntry) error {
+	name := files.Join(s.folder, marker.Name())
+	info, err := marker.Info()
 	var text []byte
 	if err == nil && info.Size() > 0 {
 		text, err = fs.ReadFile(system, name)
@@ -124,30 +127,30 @@ func (s *state) readMark(system files.System, mark fs.DirEntry) error {
 	switch {
 	case err != nil:
 		return err
-	case mark.Name() == manifestName:
+	case marker.Name() == manifestName:
 		s.manifest, err = parseManifest(name, text)
-	case mark.Name() == incompleteName:
+	case marker.Name() == incompleteName:
 		s.incomplete = true
 	case len(text) > 0:
 		return s.readJournal(system, info, text)
 	}
-	s.marks = append(s.marks, mark.Name())
+	s.markers = append(s.markers, marker.Name())
 	s.marked = max(s.marked, info.ModTime().UnixNano())
-	s.settled += fmt.Sprintf("%s %d %q\n", mark.Name(), info.ModTime().UnixNano(), text)
+	s.settled += fmt.Sprintf("%s %d %q\n", marker.Name(), info.ModTime().UnixNano(), text)
 	return err
 }
 
-func (s *state) readJournal(system files.System, mark fs.FileInfo, text []byte) error {
-	j := &journal{mark: mark.Name(), modified: mark.ModTime().Unix()}
+func (s *state) readJournal(system files.System, marker fs.FileInfo, text []byte) error {
+	j := &journal{marker: marker.Name(), modified: marker.ModTime().Unix()}
 	if err := json.Unmarshal(text, j); err != nil || !j.isSound() {
-		return diag.Data(diag.Place{File: files.Join(s.folder, j.mark)}, "it is damaged, or a newer PQL wrote it")
+		return diag.Data(diag.Place{File: files.Join(s.folder, j.marker)}, "it is damaged, or a newer PQL wrote it")
 	}
 	s.journals = append(s.journals, j)
 	if err := j.findOutcome(system, s.folder); err != nil {
 		return err
 	}
 	if j.Adds != nil {
-		s.pending += fmt.Sprintf("%s %t\n", j.mark, j.committed)
+		s.pending += fmt.Sprintf("%s %t\n", j.marker, j.committed)
 	}
 	return nil
 }
@@ -158,10 +161,10 @@ func (j *journal) isSound() bool {
 	for _, each := range j.Adds {
 		paths = append(paths, each.Path)
 	}
-	return (j.Adds == nil || j.Manifest != nil && len(j.Manifest.Options["format"]) == 1 && j.Manifest.Version <= formatVersion) &&
+	return (j.Adds == nil || len(j.Adds) > 0 && j.Manifest != nil && j.Manifest.isSound()) &&
 		!slices.ContainsFunc(paths, func(within string) bool {
 			_, isPart := parsePartName(within)
-			return !filepath.IsLocal(within) || !isPart && !isMark(within)
+			return !filepath.IsLocal(within) || !isPart && !isMarker(within)
 		})
 }
 
@@ -182,19 +185,22 @@ func (j *journal) findOutcome(system files.System, folder string) error {
 func (s *state) masked() map[string]bool {
 	masked := map[string]bool{}
 	for _, j := range s.journals {
-		for i := 0; j.committed && i < len(j.Removes); i++ {
-			masked[j.Removes[i]] = true
+		if j.committed {
+			for _, within := range j.Removes {
+				masked[within] = true
+			}
+			continue
 		}
-		for i := 0; !j.committed && i < len(j.Adds); i++ {
-			masked[j.Adds[i].Path] = true
+		for _, each := range j.Adds {
+			masked[each.Path] = true
 		}
 	}
 	return masked
 }
 
-// look lists a folder and reads its marks. One that is not there has none. If it fails on a mark, it
+// readFolder lists a folder and reads its markers. One that is not there has none. If it fails on a marker, it
 // still returns the children.
-func look(system files.System, folder string) (*state, []fs.DirEntry, error) {
+func readFolder(system files.System, folder string) (*state, []fs.DirEntry, error) {
 	for range mostTries {
 		children, err := system.ReadDir(files.FolderName(folder))
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {

@@ -39,7 +39,7 @@ type Write struct {
 	folder string // ends in a slash
 	mode   Mode
 	notice func(string)
-	found  *survey // at the start
+	found  *inventory // at the start
 	stage  files.Stage
 	staged []files.Placement
 	commit *commit // once it is sealed
@@ -52,7 +52,7 @@ func (s *Snapshot) BeginWrite(ctx context.Context, system files.System, folder s
 		return nil, files.Error(errors.ErrUnsupported, "write the folder", folder)
 	}
 	w = &Write{ctx: ctx, system: folders, folder: files.Join(folder, ""), mode: mode, notice: notice}
-	if w.found, err = surveyFolder(ctx, system, w.folder); err != nil {
+	if w.found, err = takeInventory(ctx, system, w.folder); err != nil {
 		return nil, err
 	}
 	if mode != Append { // what was computed from an older version must not replace a newer one
@@ -81,7 +81,7 @@ func (w *Write) Describe(rows *Manifest) (err error) {
 	return err
 }
 
-func (w *Write) grown(found *survey, rows *Manifest) (*Manifest, error) {
+func (w *Write) grown(found *inventory, rows *Manifest) (*Manifest, error) {
 	if !w.mode.Keeps() || found.manifest == nil {
 		return rows, nil
 	}
@@ -110,7 +110,7 @@ func (w *Write) refuse(reason string, args ...any) *diag.Error {
 }
 
 // checkOwner refuses a folder that holds rows which would have to go, and that PQL did not write.
-func (w *Write) checkOwner(found *survey) error {
+func (w *Write) checkOwner(found *inventory) error {
 	switch {
 	case found.incomplete && w.mode.Keeps():
 		return w.refuse("its replacement was cut short").WithHint("run the query that replaces it again")
@@ -125,7 +125,7 @@ func (w *Write) checkOwner(found *survey) error {
 }
 
 // plan decides which files come and go, given what the folder holds now. It returns nil if none does.
-func (w *Write) plan(now *survey) (*change, error) {
+func (w *Write) plan(now *inventory) (*change, error) {
 	if err := w.checkOwner(now); err != nil {
 		return nil, err
 	}

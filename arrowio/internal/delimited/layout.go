@@ -27,9 +27,9 @@ type layout struct {
 	trailing bool   // a row may end with a delimiter
 	cells    int    // that the splitter finds in a usual row
 
-	names  []string // of the fields that are read; nil if the file is empty
-	picks  []int    // their places in a row
-	places []int    // the place in a row of each column of the table, or -1
+	names      []string // of the fields that are read; nil if the file is empty
+	projection []int    // their places in a row
+	places     []int    // the place in a row of each column of the table, or -1
 }
 
 // readHeader finds the layout of a file, and leaves it at its first row.
@@ -49,21 +49,23 @@ func (t *textTable) findLayout(ctx context.Context, f *file) (err error) {
 		}
 		// Excel reads a first line such as sep=; as the delimiter.
 		stated, isStated := strings.CutPrefix(strings.Trim(line, "\"\r\n"), "sep=")
-		if isStated = isStated && f.Line == 1 && utf8.RuneCountInString(stated) == 1 && o.style < Fixed; isStated && o.delimiter == "" {
+		isStated = isStated && f.Line == 1 && utf8.RuneCountInString(stated) == 1 && o.style < Fixed
+		if isStated && o.delimiter == "" {
 			o.delimiter = stated
 		}
 		if line == "" || !isStated && skipped >= o.skip {
 			break
 		}
-		f.Start, f.Line = f.Start+len(line), f.Line+1
+		f.Start += len(line)
+		f.Line++
 	}
 	if o.style == Lines {
-		f.Layout = &layout{dialect: o.dialect, footer: max(o.footer, 0), width: 1, cells: 1, names: []string{"line"}, picks: []int{0}}
+		f.Layout = &layout{dialect: o.dialect, footer: max(o.footer, 0), width: 1, cells: 1, names: []string{"line"}, projection: []int{0}}
 		return nil
 	}
-	var mark string
+	var leadingComment string
 	if o.header && !o.commentStated && o.skip < 0 && o.style != Fixed {
-		if mark, err = t.skipComments(ctx, &o, f); err != nil {
+		if leadingComment, err = t.skipComments(ctx, &o, f); err != nil {
 			return err
 		}
 	}
@@ -81,7 +83,7 @@ func (t *textTable) findLayout(ctx context.Context, f *file) (err error) {
 		return err
 	}
 	f.Layout.comment = comment
-	f.Layout.leadingMark = mark
+	f.Layout.leadingComment = leadingComment
 	f.Layout.skipped = f.Line - 2
 	t.findNotData(&o, f, p, text)
 	return nil
@@ -129,7 +131,8 @@ func (o *readOptions) layOut(f *file, p *preview) error {
 				WithHint("whatever wrote it may have failed; if it is meant to be empty, leave it out")
 		}
 		if o.declared != nil {
-			l.names, l.picks = o.declared.Names(), upTo(len(o.declared))
+			l.names = o.declared.Names()
+			l.projection = upTo(len(o.declared))
 		}
 		return nil
 	}
@@ -146,18 +149,18 @@ func (o *readOptions) layOut(f *file, p *preview) error {
 	}
 	l.findTrailingDelimiter(o, p)
 	if o.header {
-		f.Start, f.Line = f.Start+first.end, f.Line+textscan.CountBreaks(text[:first.end])
+		f.Skip(text[:first.end])
 	}
-	if l.picks = o.picks; l.picks == nil {
-		l.picks = upTo(l.width)
+	if l.projection = o.projection; l.projection == nil {
+		l.projection = upTo(l.width)
 	}
-	for _, pick := range l.picks {
-		if pick >= l.width {
-			return diag.Data(place, "columns has %d, but a row has only %s, counted from 0", pick, diag.Count(l.width, "field"))
+	for _, i := range l.projection {
+		if i >= l.width {
+			return diag.Data(place, "columns has %d, but a row has only %s, counted from 0", i, diag.Count(l.width, "field"))
 		}
-		name := "c" + strconv.Itoa(pick)
-		if o.header && first.cells[pick] != "" {
-			name = strings.Clone(first.cells[pick])
+		name := "c" + strconv.Itoa(i)
+		if o.header && first.cells[i] != "" {
+			name = strings.Clone(first.cells[i])
 		}
 		l.names = append(l.names, name)
 	}
@@ -203,8 +206,9 @@ func (l *layout) findTrailingDelimiter(o *readOptions, p *preview) {
 		return
 	}
 	rows := p.rows[p.table:]
-	if unnamed := o.header || len(o.declared) == l.width-1 && o.picks == nil; unnamed && l.width > 1 {
-		if l.trailing = !slices.ContainsFunc(rows, func(r previewRow) bool { return r.filled() >= l.width }); l.trailing {
+	if unnamed := o.header || len(o.declared) == l.width-1 && o.projection == nil; unnamed && l.width > 1 {
+		l.trailing = !slices.ContainsFunc(rows, func(r previewRow) bool { return r.filled() >= l.width })
+		if l.trailing {
 			l.width--
 		}
 	}
@@ -223,16 +227,16 @@ func (t *textTable) match(f *file, fields types.Schema) error {
 		return nil // it has no rows either
 	}
 	if !t.header {
-		if len(l.picks) != len(fields) {
-			return diag.Data(f.Place(), "a row has %s, not %d", diag.Count(len(l.picks), "field"), len(fields)).
+		if len(l.projection) != len(fields) {
+			return diag.Data(f.Place(), "a row has %s, not %d", diag.Count(len(l.projection), "field"), len(fields)).
 				WithHint("without a header, fields match by position; check the delimiter, or pick some with columns = (0, 2, …)")
 		}
-		l.places = l.picks
+		l.places = l.projection
 		return nil
 	}
 	index := make(map[string]int, len(l.names))
 	for i, name := range l.names {
-		index[strings.ToLower(name)] = l.picks[i]
+		index[strings.ToLower(name)] = l.projection[i]
 	}
 	var missing []string
 	for i, field := range fields {

@@ -9,7 +9,6 @@ import (
 	"unicode"
 
 	"github.com/pql/pql/arrowio/internal/infer"
-	"github.com/pql/pql/arrowio/internal/textscan"
 	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/files"
 	"github.com/pql/pql/internal/scalar"
@@ -22,8 +21,8 @@ type notData struct {
 	// header is its text, and repeats says what is to become of a row that is the same.
 	header  string
 	repeats verdict
-	// leadingMark is that of any comments above the header, when the comment option is left out.
-	leadingMark string
+	// leadingComment is the prefix of any comments above the header, when the comment option is left out.
+	leadingComment string
 	// footer is how many last rows are dropped. If watchesTotals is set, the last is looked at instead.
 	footer        int
 	watchesTotals bool
@@ -42,9 +41,10 @@ const (
 const usualComment = "#"
 
 // skipComments passes the comments above the header, unless the last of them is the header, as some programs write it.
-func (t *textTable) skipComments(ctx context.Context, o *readOptions, f *file) (mark string, err error) {
-	start, line := f.Start, f.Line
-	last, lastLine, count := start, line, 0
+func (t *textTable) skipComments(ctx context.Context, o *readOptions, f *file) (prefix string, err error) {
+	start := f.Start
+	last, lastLine := f.Start, f.Line
+	count := 0
 	for ; ; count++ {
 		text, err := t.peekLine(ctx, f)
 		if err != nil {
@@ -55,7 +55,8 @@ func (t *textTable) skipComments(ctx context.Context, o *readOptions, f *file) (
 		} else if count == 0 || text == "" || strings.TrimSpace(text) != "" {
 			break
 		}
-		f.Start, f.Line = f.Start+len(text), f.Line+1
+		f.Start += len(text)
+		f.Line++
 	}
 	if count == 0 {
 		return "", nil
@@ -64,14 +65,14 @@ func (t *textTable) skipComments(ctx context.Context, o *readOptions, f *file) (
 	if err != nil {
 		return "", err
 	}
-	with := o.look(below.dialect, f.Head[last:], f.Ended, sniffedRows)
-	comment := strings.TrimSpace(vector.Borrow(f.Head[last : last+with.rows[0].end]))
-	isHeader := len(below.rows) == 0 || with.width() == below.width() && below.table == 0
-	isBelow := false
+	with := o.previewOf(below.dialect, f.Head[last:], f.Ended, sniffedRows)
+	// A comment makes no row if it has only delimiters, or a quote that stays open.
+	isHeader := len(with.rows) > 0 && (len(below.rows) == 0 || with.width() == below.width() && below.table == 0)
 	if isHeader && len(below.rows) > 0 {
+		comment := strings.TrimSpace(vector.Borrow(f.Head[last : last+with.rows[0].end]))
 		contrasts, resembles := below.compareHeader()
 		names, _ := with.compareHeader()
-		isBelow = contrasts || infer.NamesDeclared(below.rows[0].cells, o.declared)
+		isBelow := contrasts || infer.NamesDeclared(below.rows[0].cells, o.declared)
 		isHeader = !isBelow && (resembles || names || o.headerStated || infer.NamesDeclared(with.rows[0].cells, o.declared) || !strings.HasPrefix(comment, usualComment+" "))
 		if !isHeader && !isBelow {
 			return "", diag.Data(diag.Place{File: f.Name, Line: lastLine}, "%s may be a comment or the header", diag.Quote(comment)).
@@ -99,7 +100,7 @@ func (t *textTable) findNotData(o *readOptions, f *file, p *preview, text string
 	data := slices.DeleteFunc(slices.Clone(rows[1:min(len(rows), infer.ComparedRows)]), func(r previewRow) bool { return isHeaderAgain(strings.TrimSuffix(text[r.start:r.end], "\n"), l.header) })
 	if len(data) > 1 && o.skip < 0 && data[0].start == rows[1].start && areUnits(data[0].cells, numericColumns(data[1:], l.width)) {
 		t.NoticeOnce("units", fmt.Sprintf("%s: skipped %s as a row of units; WITH (skip = %d) reads it", f.Name, diag.Quote(strings.TrimSpace(text[data[0].start:data[0].end])), f.Line-2))
-		f.Start, f.Line = f.Start+data[0].end-rows[0].end, f.Line+textscan.CountBreaks(text[rows[0].end:data[0].end])
+		f.Skip(text[rows[0].end:data[0].end])
 		data = data[1:]
 	}
 	l.numeric = numericColumns(data, l.width)
@@ -109,7 +110,8 @@ func (t *textTable) findNotData(o *readOptions, f *file, p *preview, text string
 	case l.width > 1 && !o.headerStated:
 		l.repeats = isUnclear
 	}
-	if l.watchesTotals = o.footer < 0 && l.width > 1 && slices.Contains(l.numeric, true); l.watchesTotals && f.Ended {
+	l.watchesTotals = o.footer < 0 && l.width > 1 && slices.Contains(l.numeric, true)
+	if l.watchesTotals && f.Ended {
 		t.addUpTotals(o, f)
 	}
 }
@@ -147,7 +149,8 @@ func areUnits(cells []string, numeric []bool) bool {
 		case infer.Kind(cell) != types.KindString || len(cell) > longest || cell[0]-'0' <= 9 || !numeric[column] && !isMarked:
 			return false
 		case numeric[column]:
-			units, marked = append(units, cell), marked || isMarked
+			units = append(units, cell)
+			marked = marked || isMarked
 		}
 	}
 	return len(units) > 0 && (marked || len(slices.Compact(units)) > 1) && !slices.ContainsFunc(units, isMissingWord)
@@ -159,7 +162,8 @@ func isMissingWord(cell string) bool {
 
 // totals says what a file's last row is, by its own cells alone, and whether it has a label.
 func (l *layout) totals(cells []string) (_ verdict, labelled bool) {
-	numbers, others, contrasts := 0, 0, false
+	var numbers, others int
+	contrasts := false
 	for column, cell := range cells[:min(len(cells), len(l.numeric))] {
 		switch {
 		case !labelled && infer.IsTotalsLabel(cell):
@@ -188,7 +192,7 @@ func (l *layout) totals(cells []string) (_ verdict, labelled bool) {
 func (t *textTable) addUpTotals(o *readOptions, f *file) {
 	l, text := f.Layout, f.Head[f.Start:]
 	ending := bytes.TrimRight(text, "\r\n \t"+l.delimiter)
-	last := o.look(l.dialect, text[bytes.LastIndexAny(ending, "\r\n")+1:], true, 1).rows
+	last := o.previewOf(l.dialect, text[bytes.LastIndexAny(ending, "\r\n")+1:], true, 1).rows
 	if len(last) == 0 {
 		return
 	}
@@ -196,7 +200,7 @@ func (t *textTable) addUpTotals(o *readOptions, f *file) {
 	if verdict != isUnclear {
 		return
 	}
-	rows := o.look(l.dialect, text, true, -1).rows
+	rows := o.previewOf(l.dialect, text, true, -1).rows
 	matches, misses := 0, 0
 	for column, numeric := range l.numeric {
 		total, ok := amountOf(rows[len(rows)-1].cells, column)
@@ -216,7 +220,8 @@ func (t *textTable) addUpTotals(o *readOptions, f *file) {
 	}
 	const fewRows = 4 // in which a row with no label may be a sum by chance
 	if matches > 0 && (labelled || misses == 0 && len(rows) > fewRows) {
-		l.footer, l.watchesTotals = 1, false
+		l.footer = 1
+		l.watchesTotals = false
 		t.noteTotals(f.Name)
 	}
 }
@@ -249,10 +254,10 @@ func (p *parser) holdFooter(final bool) (held int) {
 		}
 	}
 	if l.footer == 0 {
-		if rows == s.count || !infer.MayHaveTotalsLabel(s.line(rows)) {
+		if rows == s.count || s.isBlank(s.line(rows)) || !infer.MayHaveTotalsLabel(s.line(rows)) {
 			return 0
 		}
-		last := p.look(l.dialect, vector.BorrowBytes(s.line(rows)), true, 1).rows
+		last := p.previewOf(l.dialect, vector.BorrowBytes(s.line(rows)), true, 1).rows
 		switch verdict, labelled := l.totals(last[0].cells); {
 		case !labelled:
 			return 0
@@ -263,7 +268,8 @@ func (p *parser) holdFooter(final bool) (held int) {
 			p.noteTotals(p.file.Name)
 		}
 	}
-	held, s.count = s.count-rows, rows
+	held = s.count - rows
+	s.count = rows
 	return held
 }
 

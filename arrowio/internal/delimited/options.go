@@ -49,14 +49,18 @@ func readShared(style Style, r *option.Reader) options {
 	if style == Lines {
 		return o
 	}
-	o.header, o.nulls = r.Bool("header", true), r.Strings("null", "")
+	o.header = r.Bool("header", true)
+	o.nulls = r.Strings("null", "")
 	o.given = infer.ReadLayouts(r)
-	o.given.Decimal, o.given.Nulls = r.Choice("decimal", "", ".", ","), o.nulls
+	o.given.Decimal = r.Choice("decimal", "", ".", ",")
+	o.given.Nulls = o.nulls
 	if style == Fixed {
 		o.positions = readPositions(r)
 		return o
 	}
-	o.quote, o.escape, o.strictQuotes = readMark(r, "quote", `"`), readMark(r, "escape", ""), r.Bool("strict_quotes", false)
+	o.quote = readCharacter(r, "quote", `"`)
+	o.escape = readCharacter(r, "escape", "")
+	o.strictQuotes = r.Bool("strict_quotes", false)
 	if !r.Has("escape") || o.quote == none {
 		o.escape = o.quote
 	}
@@ -77,13 +81,13 @@ func readShared(style Style, r *option.Reader) options {
 	return o
 }
 
-func readMark(r *option.Reader, name, fallback string) byte {
-	switch mark := r.String(name, fallback); {
-	case mark == "":
-	case len(mark) > 1 || mark[0] <= ' ':
+func readCharacter(r *option.Reader, name, fallback string) byte {
+	switch text := r.String(name, fallback); {
+	case text == "":
+	case len(text) > 1 || text[0] <= ' ':
 		r.Fail(name, "the %s is one visible ASCII character, or '' for none", name)
 	default:
-		return mark[0]
+		return text[0]
 	}
 	return none
 }

@@ -30,11 +30,11 @@ type parser struct {
 	file     *file
 	textscan.Faults
 
-	batch   vector.Batch
-	texts   vector.Vector
-	picked  []int32 // the rows of the batch
-	unclear int     // a last row that may have totals, or -1
-	valid   bool    // whether all the text is UTF-8
+	batch     vector.Batch
+	texts     vector.Vector
+	selection []int32 // the selection vector: the split rows that are in the batch
+	unclear   int     // a last row that may have totals, or -1
+	valid     bool    // whether all the text is UTF-8
 }
 
 func (s *scan) newParser() textscan.Parser[*layout] {
@@ -42,7 +42,7 @@ func (s *scan) newParser() textscan.Parser[*layout] {
 	for range s.columns {
 		p.batch.Columns = append(p.batch.Columns, new(vector.Vector))
 	}
-	p.batch.Origin = func(i int) diag.Place { return p.place(p.picked[i]) }
+	p.batch.Origin = func(i int) diag.Place { return p.place(p.selection[i]) }
 	return p
 }
 
@@ -51,7 +51,7 @@ func (p *parser) Split(file *file, text []byte, final bool) (size int, lines int
 	p.file = file
 	p.unclear = -1
 	s.header = ""
-	s.mark = cmp.Or(l.comment, l.leadingMark)
+	s.commentPrefix = cmp.Or(l.comment, l.leadingComment)
 	if l.repeats != isData {
 		s.header = l.header
 	}
@@ -83,12 +83,13 @@ func (p *parser) Parse(start textscan.Rows, emit func(*vector.Batch) error) (err
 		count--
 	}
 	for from := 0; from < count && err == nil; from += vector.BatchRows {
-		p.pickRows(from, min(from+vector.BatchRows, count))
-		p.batch.Len, p.batch.Position = len(p.picked), start.Position+uint64(from)
+		p.selectRows(from, min(from+vector.BatchRows, count))
+		p.batch.Len = len(p.selection)
+		p.batch.Position = start.Position + uint64(from)
 		for i := range p.columns {
 			p.convert(&p.columns[i], p.batch.Columns[i])
 		}
-		err = p.Emit(&p.batch, func(i int) int { return int(p.picked[i]) }, p.splitter.line, emit)
+		err = p.Emit(&p.batch, func(i int) int { return int(p.selection[i]) }, p.splitter.line, emit)
 	}
 	if err == nil && p.unclear >= 0 && !p.lenient {
 		return diag.Data(p.place(int32(p.unclear)), "the last row may have the totals of the others: %s", diag.Quote(p.splitter.line(p.unclear))).
@@ -100,14 +101,14 @@ func (p *parser) Parse(start textscan.Rows, emit func(*vector.Batch) error) (err
 	return err
 }
 
-// pickRows lists the rows that have the right shape.
-func (p *parser) pickRows(from, to int) {
-	p.picked = vector.Resized(p.picked, to-from)
+// selectRows lists the rows that have the right shape.
+func (p *parser) selectRows(from, to int) {
+	p.selection = vector.Resized(p.selection, to-from)
 	s := &p.splitter
 	count := 0
 	cells := uint32(p.file.Layout.cells)
 	for i := from; i < to; i++ {
-		p.picked[count] = int32(i)
+		p.selection[count] = int32(i)
 		if s.stride > 0 {
 			count++
 			continue
@@ -119,7 +120,7 @@ func (p *parser) pickRows(from, to int) {
 			count++
 		}
 	}
-	p.picked = p.picked[:count]
+	p.selection = p.selection[:count]
 }
 
 // keeps looks closely at a walked row, and notes it as bad if it is.
@@ -133,8 +134,8 @@ func (p *parser) keeps(i int) bool {
 	}
 	switch {
 	case s.isComment(line):
-	case s.isMarked(line) && int(r.width) != l.width:
-	case s.isMarked(line):
+	case s.hasCommentPrefix(line) && int(r.width) != l.width:
+	case s.hasCommentPrefix(line):
 		fail("%s may be a comment or a row", diag.Quote(line)).WithHint("to skip such lines, use WITH (comment = '#'); to read them, WITH (comment = '', skip = %d)", l.skipped)
 	case isHeaderAgain(line, s.header) && l.repeats == isSkipped:
 		p.NoticeOnce("header", fmt.Sprintf("%s: skipped its header where it comes again", p.file.Name))
@@ -143,8 +144,8 @@ func (p *parser) keeps(i int) bool {
 	case r.spansLines && l.delimiter == "\t" && !p.quoteStated && p.declared == nil && l.swallowsRows(line):
 		fail("a quote joins lines that would each be a row: %s", diag.Quote(line)).
 			WithHint(`if quotes are plain characters in this file, use WITH (quote = ''); if it is one row, WITH (quote = '"')`)
-	case p.style != Lines && s.isBlank(line) && (len(l.picks) > 1 || l.width > 1 || line == "" || p.emptyRows == "skip"):
-		if p.emptyRows == "keep" || p.emptyRows == "" && l.width == 1 && len(l.picks) == 1 {
+	case p.style != Lines && s.isBlank(line) && (len(l.projection) > 1 || l.width > 1 || line == "" || p.emptyRows == "skip"):
+		if p.emptyRows == "keep" || p.emptyRows == "" && l.width == 1 && len(l.projection) == 1 {
 			r.width = 0 // so that it reads as NULLs
 			return true
 		}
@@ -167,7 +168,7 @@ func (p *parser) keeps(i int) bool {
 	return false
 }
 
-// convert reads one column of the picked rows.
+// convert reads one column of the selected rows.
 func (p *parser) convert(w *wanted, out *vector.Vector) {
 	cell := p.file.Layout.places[w.column]
 	if cell < 0 {
@@ -178,7 +179,7 @@ func (p *parser) convert(w *wanted, out *vector.Vector) {
 				p.NoteMissing(p.file.Name, w.Name)
 			}
 		}
-		out.Repeat(value, len(p.picked))
+		out.Repeat(value, len(p.selection))
 		return
 	}
 	texts := &p.texts
@@ -187,42 +188,42 @@ func (p *parser) convert(w *wanted, out *vector.Vector) {
 	}
 	p.extract(cell, texts)
 	if texts != out {
-		out.Reset(w.Type.Class(), len(p.picked))
+		out.Reset(w.Type.Class(), len(p.selection))
 		out.AddNulls(texts)
 		spelling := w.Spelling
 		spelling.Zone = p.Zone
-		for i := spelling.Parse(w.Type, out, texts, 0); i < len(p.picked); i = spelling.Parse(w.Type, out, texts, i+1) {
+		for i := spelling.Parse(w.Type, out, texts, 0); i < len(p.selection); i = spelling.Parse(w.Type, out, texts, i+1) {
 			out.SetNull(i)
 			if !p.given.IsNull(texts.Strings[i]) || w.Type.Kind == types.KindNull {
-				p.Add(int(p.picked[i]), w.Misfit(p.place(p.picked[i]), texts.Strings[i], p.sampled))
+				p.Add(int(p.selection[i]), w.Misfit(p.place(p.selection[i]), texts.Strings[i], p.sampled))
 			}
 		}
 	}
-	for i := 0; i < len(p.picked) && w.NotNull && out.HasNulls(); i++ {
+	for i := 0; i < len(p.selection) && w.NotNull && out.HasNulls(); i++ {
 		if out.IsNull(i) {
-			p.Add(int(p.picked[i]), table.NoValue(p.place(p.picked[i]), w.Name))
+			p.Add(int(p.selection[i]), table.NoValue(p.place(p.selection[i]), w.Name))
 		}
 	}
 }
 
-// extract makes out the text of one cell of each picked row, with NULLs marked.
+// extract makes out the text of one cell of each selected row, with NULLs marked.
 func (p *parser) extract(cell int, out *vector.Vector) {
-	out.Reset(vector.String, len(p.picked))
+	out.Reset(vector.String, len(p.selection))
 	s, values := &p.splitter, out.Strings
 	switch {
 	case len(values) == 0:
 	case p.style == Fixed:
-		for i, row := range p.picked {
+		for i, row := range p.selection {
 			values[i] = fixedCell(s.line(int(row)), p.positions[2*cell], p.positions[2*cell+1])
 		}
 		p.markNulls(out)
 	case s.stride > 0:
-		if unusual := cutCells(values, s.text, s.marks[int(p.picked[0])*s.stride+cell:], s.stride, s.quote); unusual || !p.hasPlainNulls() {
+		if unusual := cutCells(values, s.text, s.marks[int(p.selection[0])*s.stride+cell:], s.stride, s.quote); unusual || !p.hasPlainNulls() {
 			p.unquote(out)
 		}
 	default:
 		plainNulls := p.hasPlainNulls()
-		for i, row := range p.picked {
+		for i, row := range p.selection {
 			r := &s.rows[row]
 			if r.width == 0 {
 				values[i] = ""

@@ -39,8 +39,8 @@ func (r previewRow) filled() int {
 	return n
 }
 
-// look splits the first rows of text, or all if most is negative.
-func (o *readOptions) look(d dialect, text []byte, final bool, most int) *preview {
+// previewOf splits the first rows of text, or all if most is negative.
+func (o *readOptions) previewOf(d dialect, text []byte, final bool, most int) *preview {
 	var s splitter
 	var room vector.Vector
 	const enough = 16 << 10
@@ -52,7 +52,8 @@ func (o *readOptions) look(d dialect, text []byte, final bool, most int) *previe
 				blank = true
 				continue
 			}
-			p.rows, blank = append(p.rows, o.previewRow(&s, i, blank, &room)), false
+			p.rows = append(p.rows, o.previewRow(&s, i, blank, &room))
+			blank = false
 		}
 		if most >= 0 && len(p.rows) >= min(most, infer.LongestTitle+infer.ComparedRows) || size == len(text) {
 			return p
@@ -80,19 +81,20 @@ func (o *readOptions) previewRow(s *splitter, i int, afterBlank bool, room *vect
 	return shown
 }
 
-// lookWith previews text with one delimiter, which may have a space after it throughout.
-func (o *readOptions) lookWith(delimiter string, text []byte, final bool) *preview {
+// previewWith previews text with one delimiter, which may have a space after it throughout.
+func (o *readOptions) previewWith(delimiter string, text []byte, final bool) *preview {
 	d := o.dialect
 	d.delimiter = delimiter
-	if spaced := d; delimiter != " " && delimiter != "" && strings.Contains(vector.Borrow(text[:min(len(text), 4096)]), delimiter+" ") {
+	if delimiter != " " && delimiter != "" && strings.Contains(vector.Borrow(text[:min(len(text), 4096)]), delimiter+" ") {
+		spaced := d
 		spaced.skipSpaces = true
-		p := o.look(spaced, text, final, sniffedRows)
+		p := o.previewOf(spaced, text, final, sniffedRows)
 		p.findTable(o)
 		if p.isSteady() && !slices.ContainsFunc(p.rows[p.table:], func(r previewRow) bool { return !r.spaced }) && o.header {
 			return p
 		}
 	}
-	p := o.look(d, text, final, sniffedRows)
+	p := o.previewOf(d, text, final, sniffedRows)
 	p.findTable(o)
 	return p
 }
@@ -155,13 +157,13 @@ func (p *preview) compareHeader() (contrasts, resembles bool) {
 // sniff finds the delimiter and the start of the table. place is that of the text.
 func (o *readOptions) sniff(text []byte, final bool, place diag.Place) (*preview, error) {
 	if o.delimiter != "" || o.style == Fixed {
-		return o.lookWith(o.delimiter, text, final), nil
+		return o.previewWith(o.delimiter, text, final), nil
 	}
 	usual := o.style.usualDelimiter()
 	var all, steady []*preview
 	for i, delimiter := range []string{usual, "\t", ";", ",", "|"} {
 		if i == 0 || delimiter != usual && strings.Contains(vector.Borrow(text), delimiter) {
-			all = append(all, o.lookWith(delimiter, text, final))
+			all = append(all, o.previewWith(delimiter, text, final))
 		}
 	}
 	for _, p := range all {
@@ -194,5 +196,5 @@ func (o *readOptions) fitsDeclared(p *preview) bool {
 	if o.header {
 		return infer.NamesDeclared(p.rows[p.table].cells, o.declared)
 	}
-	return o.picks == nil && len(o.declared) == p.width() && p.isSteady()
+	return o.projection == nil && len(o.declared) == p.width() && p.isSteady()
 }

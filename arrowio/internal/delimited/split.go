@@ -17,12 +17,14 @@ import (
 // ends of rows that all have the expected width, and their positions already are the table: a grid.
 // The same goes for those outside quotes, if quotes only enclose cells of one line.
 // Otherwise the positions are walked one by one, to make a list of rows and cells.
+//
+// In "a,bc\nd,\n" the marks are -1 1 4 6 7. With two to a row, cell j of row i lies between marks 2i+j and 2i+j+1.
 type splitter struct {
 	dialect
-	header string // a row that is the same keeps the text from being a grid
-	mark   string // so does one that starts with this
-	text   string
-	census simd.Counts
+	header        string // a row that is the same keeps the text from being a grid
+	commentPrefix string // so does one that starts with this
+	text          string
+	census        simd.Counts
 	// quoting is nil unless the marks leave out quotes and what they hold.
 	quoting *simd.Quoting
 
@@ -68,7 +70,9 @@ const maxMarks = 1 << 19
 // split finds the whole rows at the start of text, and returns their size and line breaks. It makes
 // a grid if all have the given width and none may be blank.
 func (s *splitter) split(d dialect, text []byte, width int, final bool) (size int, lines int64) {
-	s.dialect, s.text, s.stride = d, vector.Borrow(text), 0
+	s.dialect = d
+	s.text = vector.Borrow(text)
+	s.stride = 0
 	quoted := width > 0 && d.quote != none && d.escape == d.quote && len(d.delimiter) == 1 && strings.IndexByte(s.text, d.quote) >= 0
 	s.findMarks(quoted)
 	if s.searched == len(text) && width > 0 && s.isRegular() && s.findGrid(width) && useGrid.On() {
@@ -108,7 +112,8 @@ func (s *splitter) search(more int) {
 	}
 	have, found := len(s.marks), s.census.Found
 	s.marks = vector.Resized(s.marks, max(cap(s.marks), have+more+simd.FindSlack))
-	if rest, base := vector.BorrowBytes(s.text[s.searched:]), uint32(s.searched); s.quoting != nil {
+	rest, base := vector.BorrowBytes(s.text[s.searched:]), uint32(s.searched)
+	if s.quoting != nil {
 		s.searched += simd.FindUnquoted(rest, set[1], s.quote, base, s.marks[have:], &s.census, s.quoting)
 	} else {
 		s.searched += simd.Find(rest, set, base, s.marks[have:], &s.census)
@@ -132,7 +137,7 @@ func (s *splitter) findGrid(width int) bool {
 	}
 	// Every line feed, and any return, is where it should be. So all other marks are delimiters.
 	text, marks := s.text, s.marks[:rows*stride+1]
-	headerFirst, markFirst := cmp.Or(s.header, "\n")[0], cmp.Or(s.mark, "\n")[0]
+	headerFirst, prefixFirst := cmp.Or(s.header, "\n")[0], cmp.Or(s.commentPrefix, "\n")[0]
 	for i := stride; i < len(marks); i += stride {
 		end := marks[i]
 		if text[end] != '\n' || crlf && (marks[i-1] != end-1 || text[end-1] != '\r') {
@@ -141,19 +146,22 @@ func (s *splitter) findGrid(width int) bool {
 		start := marks[i-stride] + 1
 		if first := text[start]; (first <= ' ' || marks[i-stride+1] == start) && s.isBlank(text[start:end]) {
 			return false
-		} else if (first == headerFirst || first == markFirst || first == files.ByteOrderMark[0]) && s.isNoRow(text[start:end]) {
+		} else if (first == headerFirst || first == prefixFirst || first == files.ByteOrderMark[0]) && s.isNoRow(text[start:end]) {
 			return false
 		}
 	}
-	s.stride, s.count = stride, rows
+	s.stride = stride
+	s.count = rows
 	return true
 }
 
 func (s *splitter) isNoRow(line string) bool {
-	return isHeaderAgain(line, s.header) || s.isMarked(line)
+	return isHeaderAgain(line, s.header) || s.hasCommentPrefix(line)
 }
 
-func (s *splitter) isMarked(line string) bool { return s.mark != "" && strings.HasPrefix(line, s.mark) }
+func (s *splitter) hasCommentPrefix(line string) bool {
+	return s.commentPrefix != "" && strings.HasPrefix(line, s.commentPrefix)
+}
 
 func (s *splitter) isComment(line string) bool {
 	return s.comment != "" && strings.HasPrefix(line, s.comment)
@@ -239,7 +247,7 @@ func (s *splitter) walk(final bool) (size int, lines int64) {
 		current.spansLines = breaks > 1
 		s.rows = append(s.rows, current)
 		size = min(end+1, len(text))
-		lines = lines + int64(breaks)
+		lines += int64(breaks)
 	}
 	s.count = len(s.rows)
 	s.rows = append(s.rows, row{start: uint32(size)})
@@ -266,7 +274,8 @@ func (s *splitter) walkQuoted(start int, current *row, breaks *int) (cell span, 
 			return cell, at + 1
 		}
 	}
-	cell.end, current.fault = uint32(len(text)), unclosedQuote
+	cell.end = uint32(len(text))
+	current.fault = unclosedQuote
 	return cell, len(text)
 }
 

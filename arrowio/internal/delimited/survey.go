@@ -27,7 +27,8 @@ func (s *survey) parsers(f *file) (func() textscan.Parser[*layout], error) {
 	}
 	known := len(t.fields)
 	if !s.begun {
-		known, s.comma = 0, f.Layout.delimiter == ";"
+		known = 0
+		s.comma = f.Layout.delimiter == ";"
 	}
 	for i := 0; i < len(f.Layout.names) && t.Declared == nil && (!s.begun || f.Layout.extra != ""); i++ {
 		if name := f.Layout.names[i]; !s.begun || t.fields.Index(name) < 0 {
@@ -39,10 +40,12 @@ func (s *survey) parsers(f *file) (func() textscan.Parser[*layout], error) {
 	}
 	for i := known; i < len(t.fields); i++ {
 		if typ := t.fields[i].Type; !t.Declares(t.fields[i].Name) && t.style != Lines || typ.IsNumber() || typ.IsTime() {
-			s.scan.columns, s.columns = append(s.scan.columns, wanted{infer.Text(), i}), append(s.columns, infer.NewColumn(t.given))
+			s.scan.columns = append(s.scan.columns, wanted{infer.Text(), i})
+			s.columns = append(s.columns, infer.NewColumn(t.given))
 		}
 	}
-	s.begun, s.locks = true, make([]sync.Mutex, len(s.columns))
+	s.begun = true
+	s.locks = make([]sync.Mutex, len(s.columns))
 	return s.scan.newParser, t.match(f, t.fields)
 }
 

@@ -23,7 +23,7 @@ type readOptions struct {
 	commentStated, quoteStated bool
 	footer                     int    // -1 to find a row of totals
 	skip                       int    // -1 to find a title
-	picks                      []int  // nil for all columns
+	projection                 []int  // the columns option, or nil for all
 	emptyRows                  string // "skip", "keep" or "" for the default
 }
 
@@ -31,12 +31,16 @@ type readOptions struct {
 func Reader(style Style, r *option.Reader) format.Opener {
 	o := readOptions{options: readShared(style, r), skip: r.Count("skip", -1)}
 	encoding := textscan.ReadEncoding(r)
-	o.footer, o.commentStated, o.comment = r.Count("footer", -1), r.Has("comment"), r.String("comment", "")
+	o.footer = r.Count("footer", -1)
+	o.commentStated = r.Has("comment")
+	o.comment = r.String("comment", "")
 	if style < Fixed {
 		o.quoteStated = r.Has("quote")
 	}
 	if style != Lines {
-		o.headerStated, o.picks, o.emptyRows = r.Has("header"), r.Counts("columns"), r.Choice("empty_rows", "", "skip", "keep")
+		o.headerStated = r.Has("header")
+		o.projection = r.Counts("columns")
+		o.emptyRows = r.Choice("empty_rows", "", "skip", "keep")
 	}
 	return func(ctx context.Context, in *format.Inputs) (format.Table, error) {
 		o.declared = in.Declared

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/pql/pql/arrowio/internal/ordered"
 	"github.com/pql/pql/internal/diag"
@@ -30,7 +31,8 @@ func Writer(style Style, r *option.Reader) func(types.Schema, *zone.Zone) (order
 			names := slices.Clone(schema)
 			batch := &vector.Batch{Len: 1}
 			for i := range names {
-				names[i].Type, batch.Columns = types.String, append(batch.Columns, vector.Of(names[i].Name))
+				names[i].Type = types.String
+				batch.Columns = append(batch.Columns, vector.Of(names[i].Name))
 			}
 			f.Header, _, err = newEncoder(&o, names, z).encode(nil, batch, 0, 1)
 		}
@@ -197,7 +199,7 @@ func (e *encoder) encodeFixed(dst []byte, from, to, limit int) (_ []byte, next i
 			first := e.positions[2*i]
 			last := e.positions[2*i+1]
 			cell := cells[next]
-			width := len([]rune(cell))
+			width := utf8.RuneCountInString(cell)
 			if first < written || width > last-first+1 || scalar.Trim(cell) != cell {
 				return dst, next, diag.New(diag.ErrData, "the field %s has %s, which positions %d to %d cannot hold", e.schema[i].Name, diag.Quote(cell), first, last)
 			}

@@ -213,7 +213,8 @@ func (d *drawing) drawRows(rows []row, gap int) {
 		case d.drawn && r.group != d.group:
 			d.drawRule("├", "╌", "┼", "┤")
 		}
-		d.drawn, d.group = true, r.group
+		d.drawn = true
+		d.group = r.group
 		d.drawLine(func(i int) (string, string) { return r.cells[i].attribute(), r.cells[i].text })
 	}
 }

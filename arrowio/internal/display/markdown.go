@@ -14,7 +14,8 @@ import (
 func Markdown(schema types.Schema, z *zone.Zone) (ordered.Format, error) {
 	var names, rule []byte
 	for _, field := range schema {
-		names, rule = appendMarkdown(names, field.Name), append(rule, "| ---"...)
+		names = appendMarkdown(names, field.Name)
+		rule = append(rule, "| ---"...)
 		if field.Type.IsNumber() {
 			rule = append(rule, ':')
 		}
@@ -25,7 +26,8 @@ func Markdown(schema types.Schema, z *zone.Zone) (ordered.Format, error) {
 			for i, column := range batch.Columns {
 				dst = appendMarkdown(dst, cellOf(schema[i].Type, column, row, z).text)
 			}
-			dst, row = append(dst, "|\n"...), row+1
+			dst = append(dst, "|\n"...)
+			row++
 		}
 		return dst, row, nil
 	}

@@ -111,7 +111,8 @@ func cellOf(t types.Type, column *vector.Vector, i int, z *zone.Zone) cell {
 }
 
 func (t *table) add(ctx context.Context, e excerpt) error {
-	t.rows, t.count = append(t.rows, e.rows...), t.count+e.count
+	t.rows = append(t.rows, e.rows...)
+	t.count += e.count
 	head := t.maxRows / 2
 	t.hasHead.Store(t.count >= head)
 	if t.maxRows > 0 && len(t.rows) > t.maxRows {

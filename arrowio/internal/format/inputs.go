@@ -4,12 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"math"
+	"slices"
 	"sync"
 	"sync/atomic"
 
-	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/files"
 	"github.com/pql/pql/internal/table"
 	"github.com/pql/pql/internal/types"
@@ -96,8 +95,11 @@ func (in *Inputs) openRaw(ctx context.Context, index int) (*files.Input, error) 
 
 // Parts returns those that a request asks for, or else every file, whole.
 func (in *Inputs) Parts(request table.Request) []table.Part {
-	parts := request.Parts
-	for i := 0; request.Parts == nil && i < len(in.Entries); i++ {
+	if request.Parts != nil {
+		return request.Parts
+	}
+	var parts []table.Part
+	for i := range in.Entries {
 		parts = append(parts, table.Part{File: i, To: math.MaxInt64})
 	}
 	return parts
@@ -105,12 +107,7 @@ func (in *Inputs) Parts(request table.Request) []table.Part {
 
 // AllRegular reports whether no file is a pipe or device.
 func (in *Inputs) AllRegular() bool {
-	for _, entry := range in.Entries {
-		if !entry.IsRegular() {
-			return false
-		}
-	}
-	return true
+	return !slices.ContainsFunc(in.Entries, func(entry files.Entry) bool { return !entry.IsRegular() })
 }
 
 // Bytes returns the size of the files, or -1 if one has none.
@@ -126,9 +123,10 @@ func (in *Inputs) Bytes() (total int64) {
 
 // Describe returns what all tables of files know of themselves.
 func (in *Inputs) Describe(columns []table.Column) table.Info {
-	info := table.Info{Label: in.Label, Columns: columns, Bytes: in.Bytes(), CanRepeat: in.Bytes() >= 0}
+	info := table.Info{Label: in.Label, Columns: columns, Bytes: in.Bytes()}
+	info.CanRepeat = info.Bytes >= 0
 	for i := 0; i < len(in.Entries) && info.CanRepeat; i++ {
-		info.CanRepeat = in.CompressionOf(i) == "" || in.CompressionOf(i) == files.Uncompressed
+		info.CanRepeat = in.CompressionOf(i) == files.Uncompressed
 	}
 	return info
 }
@@ -147,22 +145,4 @@ func (in *Inputs) Surveyed() (indexes []int) {
 		}
 	}
 	return indexes
-}
-
-// LateField returns the error for a file with a field that those which were surveyed lack, when all fields are wanted.
-func LateField(file, name string) *diag.Error {
-	err := diag.Data(diag.Place{File: file}, "it has a field %s, which the files that were looked at first have not", name)
-	err.Provisional = true
-	return err.WithHint("write the result to a file, so that the query can start again, or declare the fields to read")
-}
-
-// NotInHeader returns the error for a field that a file must have, and whose header has other names.
-func NotInHeader(place diag.Place, field string, names []string) *diag.Error {
-	return diag.Data(place, "there is no field %s; the header has %s", field, diag.List(names)).
-		WithHint("if the first row is data, use WITH (header = false); if only some files have the field, declare it with a DEFAULT")
-}
-
-// NoteMissing tells that a file lacks a field.
-func (in *Inputs) NoteMissing(file, field string) {
-	in.NoticeOnce(field, fmt.Sprintf("%s has no field %s, which is read as NULL", file, field))
 }

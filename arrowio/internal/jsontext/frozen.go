@@ -25,13 +25,13 @@ func (t *jsonTable) FreezeTypes() ([]byte, error) {
 
 func (t *jsonTable) thaw() error {
 	frozen, err := wire.Decode[frozenTypes](t.FrozenTypes)
-	t.readings, t.sampled = frozenReading{Members: frozen.Readings}.thawed().members, frozen.Sampled
+	t.readings = frozenReading{Members: frozen.Readings}.thawed().members
+	t.sampled = frozen.Sampled
 	return err
 }
 
 func (r *reading) frozen() frozenReading {
 	f := frozenReading{Reading: r.Reading, Key: r.key, Respelt: r.respelt}
-
 	if r.element != nil {
 		f.Element = new(r.element.frozen())
 	}
@@ -44,7 +44,8 @@ func (r *reading) frozen() frozenReading {
 func (f frozenReading) thawed() *reading {
 	r := &reading{Reading: f.Reading, key: f.Key, respelt: f.Respelt, index: map[string]int{}}
 	for i, member := range f.Members {
-		r.members, r.index[member.Key] = append(r.members, member.thawed()), i
+		r.members = append(r.members, member.thawed())
+		r.index[member.Key] = i
 	}
 	if f.Element != nil {
 		r.element = f.Element.thawed()

@@ -2,12 +2,13 @@ package jsontext
 
 import (
 	"cmp"
+	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/pql/pql/arrowio/internal/infer"
 	"github.com/pql/pql/internal/diag"
-	"github.com/pql/pql/internal/scalar"
 	"github.com/pql/pql/internal/types"
 	"github.com/pql/pql/internal/vector"
 )
@@ -15,8 +16,8 @@ import (
 // maxTypeDepth is the nesting beyond which a value is kept as its text.
 const maxTypeDepth = 32
 
-// seen is what the values at one place in the rows have shown.
-type seen struct {
+// observed is what the values at one place in the rows have shown.
+type observed struct {
 	name     string
 	position uint64 // of the first row that had it, with the place in that row below
 	given    infer.Given
@@ -24,8 +25,8 @@ type seen struct {
 	bare, quoted *infer.Column // numbers and booleans, and strings
 	all          *infer.Column // both
 	hasText      bool          // a string that is no placeholder
-	element      *seen
-	members      map[string]*seen
+	element      *observed
+	members      map[string]*observed
 	mixed        bool
 }
 
@@ -47,19 +48,19 @@ func (o *observation) feed(column **infer.Column, given infer.Given, text string
 	(*column).Observe(&o.batch, &o.cell)
 }
 
-func (s *seen) observe(o *observation, value string, depth int) {
+func (s *observed) observe(o *observation, value string, depth int) {
 	switch {
 	case value == "null" || s.mixed:
 	case depth > maxTypeDepth:
 		s.mixed = true
 	case value[0] == '{':
 		if s.members == nil {
-			s.members = map[string]*seen{}
+			s.members = map[string]*observed{}
 		}
 		eachEntry(value, func(name, value string) { s.member(o, unquote(name, new(vector.Vector))).observe(o, value, depth+1) })
 	case value[0] == '[':
 		if s.element == nil {
-			s.element = &seen{given: s.given}
+			s.element = &observed{given: s.given}
 		}
 		eachEntry(value, func(_, value string) { s.element.observe(o, value, depth+1) })
 	case value[0] != '"':
@@ -78,15 +79,16 @@ func (s *seen) observe(o *observation, value string, depth int) {
 	}
 }
 
-func (s *seen) member(o *observation, name string) *seen {
+func (s *observed) member(o *observation, name string) *observed {
 	const placeBits = 16
 	o.count++
 	position := o.batch.Position<<placeBits + min(o.count, 1<<placeBits-1)
 	member := s.members[name]
 	if member == nil {
-		member = &seen{name: strings.Clone(name), position: position, given: s.given}
+		member = &observed{name: strings.Clone(name), position: position, given: s.given}
 		// An object with ever new names is a map, not a struct.
-		if s.mixed = len(s.members) == types.MaxFields; !s.mixed {
+		s.mixed = len(s.members) == types.MaxFields
+		if !s.mixed {
 			s.members[member.name] = member
 		}
 	}
@@ -95,15 +97,10 @@ func (s *seen) member(o *observation, name string) *seen {
 }
 
 // ordered returns the members as they first came in the file.
-func (s *seen) ordered() []*seen {
-	var members []*seen
-	for _, member := range s.members {
-		members = append(members, member)
-	}
-	slices.SortFunc(members, func(a, b *seen) int {
+func (s *observed) ordered() []*observed {
+	return slices.SortedFunc(maps.Values(s.members), func(a, b *observed) int {
 		return cmp.Or(cmp.Compare(a.position, b.position), strings.Compare(a.name, b.name))
 	})
-	return members
 }
 
 // reading is how the values at one place in the rows are read.
@@ -118,9 +115,8 @@ type reading struct {
 	respelt bool
 }
 
-func (s *seen) decide(name string, evidence *infer.Evidence) *reading {
-	r := &reading{key: s.name}
-	r.Name, r.Type, r.FromText = name, types.String, true
+func (s *observed) decide(name string, evidence *infer.Evidence) *reading {
+	r := &reading{key: s.name, Name: name, Type: types.String, FromText: true}
 	scalars := s.bare != nil || s.quoted != nil
 	switch {
 	case s.mixed, s.element != nil && (scalars || s.members != nil), s.members != nil && (scalars || len(s.members) == 0):
@@ -152,13 +148,13 @@ func (s *seen) decide(name string, evidence *infer.Evidence) *reading {
 	return r
 }
 
-func (r *reading) decideMembers(s *seen, evidence *infer.Evidence, isRow bool) types.Schema {
+func (r *reading) decideMembers(s *observed, evidence *infer.Evidence, isRow bool) types.Schema {
 	members := s.ordered()
 	fields := make(types.Schema, len(members))
 	for i, member := range members {
 		fields[i].Name = member.name
 		if member.name == "" {
-			fields[i].Name = "c" + string(scalar.AppendLong(nil, int64(i)))
+			fields[i].Name = "c" + strconv.Itoa(i)
 		}
 	}
 	r.index = map[string]int{}
@@ -174,7 +170,7 @@ func (r *reading) decideMembers(s *seen, evidence *infer.Evidence, isRow bool) t
 }
 
 // declare returns the reading of a declared field, given what its values have shown, if anything.
-func (s *seen) declare(field types.Field, given infer.Given, evidence *infer.Evidence) (*reading, error) {
+func (s *observed) declare(field types.Field, given infer.Given, evidence *infer.Evidence) (*reading, error) {
 	if field.Type.Kind == types.KindOther && !field.Type.IsNested() {
 		return nil, diag.New(diag.ErrQuery, "the JSON field %s cannot be declared as %s", field.Name, field.Type).WithHint("leave the fields to be inferred")
 	}

@@ -42,7 +42,8 @@ type progress struct{ at, end, members uint32 }
 
 // cut checks the rows of a batch, and notes the text of each member that the scan wants. Nearly all members
 // have the expected key and a plain value. Those are cut a key at a time, so that the processor can work on
-// several rows at once.
+// several rows at once. After {"id":1,"town":"Oslo"}, every row is tried for {"id": and a value, and then every row
+// that had those for ,"town": and a value. cutRest takes each row on from where that stopped.
 func (p *parser) cut(rows []rowSpan, validUTF8 bool) {
 	p.progress = vector.Resized(p.progress, len(rows))
 	for i, row := range rows {
@@ -86,7 +87,7 @@ func (p *parser) cutPlainMember(key *key, index uint32, first int) (some bool) {
 		if values != nil {
 			values[i] = text[lead : lead+size]
 		}
-		row.at = row.at + uint32(lead+size)
+		row.at += uint32(lead + size)
 		row.members = index + 1
 		some = true
 	}
@@ -102,7 +103,7 @@ func (p *parser) cutRest(row int, whole rowSpan, validUTF8 bool) {
 		p.Add(row, p.NotUTF8(int(whole.start), text))
 		return
 	}
-	if p.whole { // for inference
+	if p.rowsAsText { // for inference
 		p.values[0][row] = text
 	}
 	if at == len(text)-1 && i > 0 && text[at] == '}' {

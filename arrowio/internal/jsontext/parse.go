@@ -31,7 +31,7 @@ type parser struct {
 	hasEscapes bool       // anywhere in the rows
 }
 
-func (s *scan) newParser() textscan.Parser[shape] {
+func (s *scan) newParser() textscan.Parser[framing] {
 	p := &parser{scan: s, values: make([][]string, len(s.columns))}
 	for range s.columns {
 		p.batch.Columns = append(p.batch.Columns, new(vector.Vector))
@@ -55,7 +55,8 @@ func (p *parser) Parse(start textscan.Rows, emit func(*vector.Batch) error) erro
 	p.hasEscapes = strings.Contains(p.text[:p.size], `\`)
 	for p.first = 0; p.first < len(p.rows); p.first += vector.BatchRows {
 		rows := p.rows[p.first:min(p.first+vector.BatchRows, len(p.rows))]
-		p.batch.Len, p.batch.Position = len(rows), start.Position+uint64(p.first)
+		p.batch.Len = len(rows)
+		p.batch.Position = start.Position + uint64(p.first)
 		for i := range p.values {
 			p.values[i] = vector.Resized(p.values[i], len(rows))
 			clear(p.values[i])
@@ -105,7 +106,7 @@ func (p *parser) convert(r *reading, values []string, out *vector.Vector) {
 	for i, value := range values {
 		ok := true
 		switch {
-		case p.whole:
+		case p.rowsAsText:
 			texts.Strings[i] = value
 		case value == "" || value == "null":
 			texts.Strings[i] = ""
@@ -172,7 +173,8 @@ func (r *reading) pack(dst []byte, value string, one *vector.Vector) (_ []byte, 
 		values := make([]string, len(r.members))
 		eachEntry(value, func(name, member string) {
 			i, known := r.index[unquote(name, one)]
-			ok, values[i] = ok && known && values[i] == "", member
+			ok = ok && known && values[i] == ""
+			values[i] = member
 		})
 		for i := 0; i < len(values) && ok; i++ {
 			inner, ok = r.members[i].pack(inner, values[i], one)

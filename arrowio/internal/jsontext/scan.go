@@ -1,4 +1,7 @@
 // Package jsontext reads and writes rows as JSON objects: one to a line, one after another, or in an array.
+//
+// It has a scanner of its own, to cut a batch into columns without a call for each token. BenchmarkBesideLibrary
+// shows what that gains over encoding/json/jsontext.
 package jsontext
 
 import (
@@ -209,7 +212,8 @@ func unquote(quoted string, room *vector.Vector) string {
 			return room.Keep(plain)
 		}
 		if r, size := unicodeEscape(text[len(before):]); size > 0 {
-			plain, text = utf8.AppendRune(plain, r), after[size-1:]
+			plain = utf8.AppendRune(plain, r)
+			text = after[size-1:]
 		} else {
 			plain = append(plain, "\"\\/\b\f\n\r\t"[strings.IndexByte(`"\/bfnrt`, after[0])])
 			text = after[1:]

@@ -4,12 +4,12 @@ import (
 	"strings"
 )
 
-// shape is how a file holds its rows.
-type shape uint8
+// framing is how a file holds its rows.
+type framing uint8
 
 const (
-	asLines    shape = iota // each on a line
-	asSequence              // one after another, over any lines
+	asLines    framing = iota // each on a line
+	asSequence                // one after another, over any lines
 	asArray
 )
 
@@ -24,11 +24,8 @@ type splitter struct {
 	size  int
 }
 
-func (s *splitter) split(of shape, text string, final bool) {
-	s.text = text
-	s.rows = s.rows[:0]
-	s.fault = ""
-	s.size = 0
+func (s *splitter) split(of framing, text string, final bool) {
+	*s = splitter{text: text, rows: s.rows[:0]}
 	if of == asLines {
 		s.splitLines(final)
 		return
@@ -70,7 +67,8 @@ func (s *splitter) split(of shape, text string, final bool) {
 			s.size, s.fault = next, "expected ',' or ']' after a row"
 			return
 		}
-		s.rows, s.size = append(s.rows, rowSpan{uint32(start), uint32(end)}), next
+		s.rows = append(s.rows, rowSpan{uint32(start), uint32(end)})
+		s.size = next
 	}
 }
 

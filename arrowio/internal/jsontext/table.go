@@ -17,11 +17,10 @@ import (
 	"github.com/pql/pql/internal/vector"
 )
 
-type file = textscan.File[shape]
+type file = textscan.File[framing]
 
 type jsonTable struct {
-	*textscan.Files[shape]
-	nulls    []string // strings that mean NULL
+	*textscan.Files[framing]
 	given    infer.Given
 	readings []*reading
 	sampled  bool
@@ -31,17 +30,17 @@ type jsonTable struct {
 func Reader(r *option.Reader) format.Opener {
 	nulls := r.Strings("null")
 	given := infer.ReadLayouts(r)
-	encoding := textscan.ReadEncoding(r)
 	given.Nulls = nulls
+	encoding := textscan.ReadEncoding(r)
 	return func(ctx context.Context, in *format.Inputs) (format.Table, error) {
-		t := &jsonTable{nulls: nulls, given: given}
-		t.Files = textscan.NewFiles(in, encoding, t.findShape)
+		t := &jsonTable{given: given}
+		t.Files = textscan.NewFiles(in, encoding, t.findFraming)
 		return t, t.describe(ctx)
 	}
 }
 
-// findShape looks at a file's first row, and leaves the file at it.
-func (t *jsonTable) findShape(ctx context.Context, f *file) error {
+// findFraming looks at a file's first row, and leaves the file at it.
+func (t *jsonTable) findFraming(ctx context.Context, f *file) error {
 	for {
 		text := vector.Borrow(f.Head)
 		start := skipSpace(text, f.Start)
@@ -51,7 +50,8 @@ func (t *jsonTable) findShape(ctx context.Context, f *file) error {
 		}
 		switch {
 		case start < len(text) && text[start] == '[':
-			f.Layout, f.Start, f.Line = asArray, start+1, f.Line+textscan.CountBreaks(text[:start])
+			f.Layout = asArray
+			f.Skip(text[f.Start : start+1])
 			return nil
 		case end < len(text) || f.Ended:
 			// A first line that is cut short is not taken for the start of a longer row.
@@ -81,15 +81,16 @@ func (t *jsonTable) describe(ctx context.Context) (err error) {
 }
 
 func (t *jsonTable) survey(ctx context.Context) (err error) {
-	root := &seen{given: t.given, members: map[string]*seen{}}
+	root := &observed{given: t.given, members: map[string]*observed{}}
 	var mu sync.Mutex
-	rows := &scan{jsonTable: t, columns: []*reading{{Reading: infer.Text()}}, whole: true, lenient: true}
-	t.sampled, err = t.Survey(ctx, func(*file) (func() textscan.Parser[shape], error) { return rows.newParser, nil }, func(batch *vector.Batch) {
+	rows := &scan{jsonTable: t, columns: []*reading{{Reading: infer.Text()}}, rowsAsText: true, lenient: true}
+	t.sampled, err = t.Survey(ctx, func(*file) (func() textscan.Parser[framing], error) { return rows.newParser, nil }, func(batch *vector.Batch) {
 		mu.Lock()
 		defer mu.Unlock()
 		var o observation
 		for i, row := range batch.Columns[0].Strings {
-			o.count, o.batch = 0, vector.Batch{Len: 1, Position: batch.Position + uint64(i), Origin: func(int) diag.Place { return batch.Place(i) }}
+			o.count = 0
+			o.batch = vector.Batch{Len: 1, Position: batch.Position + uint64(i), Origin: func(int) diag.Place { return batch.Place(i) }}
 			t.observeRow(root, &o, row)
 		}
 	})
@@ -110,16 +111,16 @@ func (t *jsonTable) survey(ctx context.Context) (err error) {
 	return t.infer(ctx, root, evidence)
 }
 
-func (t *jsonTable) observeRow(root *seen, o *observation, row string) {
+func (t *jsonTable) observeRow(root *observed, o *observation, row string) {
 	eachEntry(row, func(name, value string) {
 		member := root.member(o, unquote(name, new(vector.Vector)))
-		if value[0] != '"' || !slices.Contains(t.nulls, unquote(value, new(vector.Vector))) {
+		if value[0] != '"' || !slices.Contains(t.given.Nulls, unquote(value, new(vector.Vector))) {
 			member.observe(o, value, 1)
 		}
 	})
 }
 
-func (t *jsonTable) infer(ctx context.Context, root *seen, evidence *infer.Evidence) error {
+func (t *jsonTable) infer(ctx context.Context, root *observed, evidence *infer.Evidence) error {
 	place := diag.Place{File: t.Label}
 	if root.mixed {
 		return diag.Data(place, "the rows have more keys than the limit of %d", types.MaxFields)
@@ -131,7 +132,7 @@ func (t *jsonTable) infer(ctx context.Context, root *seen, evidence *infer.Evide
 	}
 	if len(root.members) == 0 {
 		// Inference passes over bad rows, which may be why there are none.
-		if err := t.Check(ctx, (&scan{jsonTable: t, whole: true, columns: []*reading{{Reading: infer.Text()}}}).newParser); err != nil {
+		if err := t.Check(ctx, (&scan{jsonTable: t, rowsAsText: true, columns: []*reading{{Reading: infer.Text()}}}).newParser); err != nil {
 			return err
 		}
 		return diag.Data(place, "there are no rows, and so no fields").WithHint("declare them: SOURCE name (field type, …) FROM …")
@@ -158,8 +159,8 @@ func (t *jsonTable) infer(ctx context.Context, root *seen, evidence *infer.Evide
 	return nil
 }
 
-func (t *jsonTable) declare(root *seen, evidence *infer.Evidence) error {
-	byName := map[string]*seen{}
+func (t *jsonTable) declare(root *observed, evidence *infer.Evidence) error {
+	byName := map[string]*observed{}
 	var keys []string
 	for _, member := range root.ordered() {
 		byName[strings.ToLower(member.name)] = member
@@ -187,12 +188,12 @@ func (t *jsonTable) SurveyPart(ctx context.Context, part table.Part, startsAtRow
 // scan is one reading of a table.
 type scan struct {
 	*jsonTable
-	columns []*reading
-	keys    map[string]int
-	respelt types.Schema // see reading
-	allKeys bool         // a key that inference did not see is an error
-	whole   bool         // the one column is each row's text
-	lenient bool
+	columns    []*reading
+	keys       map[string]int
+	respelt    types.Schema // see reading
+	allKeys    bool         // a key that inference did not see is an error
+	rowsAsText bool         // the one column is each row's text
+	lenient    bool
 }
 
 func (s *scan) columnOf(key string) int {
@@ -228,8 +229,10 @@ func (t *jsonTable) Scan(_ context.Context, request table.Request) (table.Source
 		}
 		if i, ok := wanted[r.Name]; ok {
 			column := *r
-			column.Type, column.nulls = request.Fields[i].Type, t.nulls
-			s.keys[key], s.columns[i] = i, &column
+			column.Type = request.Fields[i].Type
+			column.nulls = t.given.Nulls
+			s.keys[key] = i
+			s.columns[i] = &column
 		}
 	}
 	return t.Source(s.newParser, request), nil

@@ -13,7 +13,8 @@ type Lines struct {
 
 // Reset starts on so many lines.
 func (l *Lines) Reset(lines int, start string) {
-	l.parts, l.blanks = l.parts[:0], vector.Resized(l.blanks, lines)
+	l.parts = l.parts[:0]
+	l.blanks = vector.Resized(l.blanks, lines)
 	l.Add(l.blanks, start)
 }
 

@@ -99,8 +99,10 @@ func (w *writer) Write(ctx context.Context, batch *vector.Batch) (err error) {
 		if w.chunk == nil {
 			w.chunk = w.buffer()
 		}
-		if w.chunk, row, err = w.encode(w.chunk, batch, row, w.chunkBytes); err == nil && len(w.chunk) >= w.chunkBytes {
-			w.filled, err = true, w.handOver(ctx, false)
+		w.chunk, row, err = w.encode(w.chunk, batch, row, w.chunkBytes)
+		if err == nil && len(w.chunk) >= w.chunkBytes {
+			w.filled = true
+			err = w.handOver(ctx, false)
 		}
 	}
 	return err

@@ -8,8 +8,8 @@ import (
 // EncodingHint returns the fix for text that is not UTF-8 at an offset, to judge by the bytes around it. Any bytes
 // can be read as windows-1252, so to offer that for a picture, or for UTF-8 with one bad row, would give garbage.
 func EncodingHint(text string, offset int) string {
-	const reach = 1 << 10
-	sample := text[max(0, min(offset, len(text))-reach):min(len(text), offset+reach)]
+	const around = 1 << 10
+	sample := text[max(0, min(offset, len(text))-around):min(len(text), offset+around)]
 	var zeros [2]int // at even and at odd offsets
 	var invalid, multibyte int
 	controls := map[rune]bool{}

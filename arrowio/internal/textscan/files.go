@@ -29,8 +29,7 @@ type Files[L any] struct {
 	readHeader func(context.Context, *File[L]) error
 	seekable   bool
 	rowBytes   int
-
-	guessed bool
+	guessed    bool
 }
 
 // ReadEncoding reads the encoding option.
@@ -50,7 +49,8 @@ func NewFiles[L any](in *format.Inputs, encoding files.Encoding, readHeader func
 // Info describes the table.
 func (f *Files[L]) Info() table.Info {
 	info := f.Describe(f.Columns)
-	info.CanSample, info.Guessed = f.seekable, f.guessed
+	info.CanSample = f.seekable
+	info.Guessed = f.guessed
 	return info
 }
 
@@ -58,7 +58,6 @@ func (f *Files[L]) Info() table.Info {
 func (*Files[L]) Close() error { return nil }
 
 func (f *Files[L]) open(ctx context.Context, index int) (*File[L], error) {
-
 	in, err := f.Open(ctx, index)
 	if err != nil {
 		return nil, err
@@ -133,7 +132,7 @@ func (f *Files[L]) Survey(ctx context.Context, parsers func(*File[L]) (func() Pa
 		if !isLate {
 			f.seekable = f.seekable && (file.At != nil || len(file.Head) == 0)
 			sampled = !file.Ended
-			seen = seen + len(file.Head) - file.Start
+			seen += len(file.Head) - file.Start
 		}
 		if err = cmp.Or(err, file.Close()); err != nil {
 			return false, err
@@ -187,8 +186,7 @@ func (f *Files[L]) Source(newParser func() Parser[L], request table.Request) tab
 	if request.Fraction > 0 {
 		return f.sample(newParser, request.Fraction)
 	}
-	s := &source[L]{Files: f, parts: f.Parts(request), newParser: newParser, reject: failOnBadRow}
-	s.anyOrder, s.totalBytes = request.AnyOrder, f.Bytes()
+	s := &source[L]{Files: f, parts: f.Parts(request), newParser: newParser, reject: failOnBadRow, anyOrder: request.AnyOrder, totalBytes: f.Bytes()}
 	if f.Rejects != nil {
 		var last format.Reject
 		s.rejects = flow.NewQueue(f.MorselBytes, func(ctx context.Context, rows []format.Reject) error {

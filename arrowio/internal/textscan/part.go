@@ -26,22 +26,25 @@ func (f *Files[L]) MeasurePart(ctx context.Context, parser Parser[L], part table
 	}
 	part.To = part.From
 	if part.From == 0 {
-		part.To, lines = int64(file.Start), file.Line-1
+		part.To = int64(file.Start)
+		lines = file.Line - 1
 	}
 	var text, last []byte // last is the rows that were split last
 	for read := part.To; read < limit && err == nil; err = cmp.Or(err, ctx.Err()) {
 		if len(text) > f.MaxRow {
 			return whole, 0, nil // the scan reports it
 		}
-		tail, more := len(text), min(int64(max(f.MorselBytes, len(text))), limit-read)
+		tail := len(text)
+		more := min(int64(max(f.MorselBytes, len(text))), limit-read)
 		text = append(text, make([]byte, more)...)
-		err, read = file.ReadAt(text[tail:], read), read+more
+		err = file.ReadAt(text[tail:], read)
+		read += more
 		size, breaks := parser.Split(file, text, false)
 		if size > 0 {
 			last = append(last[:0], text[:size]...)
 		}
-		part.To = part.To + int64(size)
-		lines = lines + breaks
+		part.To += int64(size)
+		lines += breaks
 		text = append(text[:0], text[size:]...)
 	}
 	// A scan of the part must see that its last row ends, without the bytes after it.

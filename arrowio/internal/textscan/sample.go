@@ -58,9 +58,9 @@ func (r *sampleReader[L]) Claim(ctx context.Context, _ int) (claimed bool, err e
 		}
 		size := s.Entries[s.index].Info.Size()
 		s.current = nil
-		s.index = s.index + 1
-		s.base = s.base + size
-		s.offset = s.offset - size
+		s.index++
+		s.base += size
+		s.offset -= size
 	}
 	if s.index == len(s.Entries) {
 		return false, nil

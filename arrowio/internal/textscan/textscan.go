@@ -7,6 +7,11 @@
 // its morsel on that guess. Then it waits for the morsel before to hand over its unfinished last row.
 // If that and the bytes before the guess make whole rows, the guess was right; else the morsel is
 // split again. Nothing is released before that, and line numbers add up along the same chain.
+//
+// This is speculative parsing. With | for the edge of a morsel and ⏎ for a line break:
+//
+//	1,a⏎2,b|c⏎3,d⏎      the tail 2,b and the bytes c⏎ make a row, so 3,d stands
+//	1,a⏎2,"b|c⏎d"⏎3,e⏎  the tail 2,"b and the bytes c⏎ leave a quote open, so all is split again
 package textscan
 
 import (
@@ -33,6 +38,12 @@ type File[L any] struct {
 
 // Place returns where the file's rows start.
 func (f *File[L]) Place() diag.Place { return diag.Place{File: f.Name, Line: f.Line} }
+
+// Skip moves the file's start past some text.
+func (f *File[L]) Skip(text string) {
+	f.Start += len(text)
+	f.Line += CountBreaks(text)
+}
 
 // Rows is text that starts at a row.
 type Rows struct {
@@ -107,7 +118,8 @@ func (r *reader[L]) Claim(ctx context.Context, morsel int) (claimed bool, err er
 		}
 		r.part, s.parts = s.parts[0], s.parts[1:]
 		if most := s.wholeSize(r.part); most > 0 {
-			r.file, s.position = nil, s.position+most
+			r.file = nil
+			s.position += most
 			return true, nil
 		}
 		if s.current, err = s.open(ctx, r.part.File); err != nil {
@@ -116,7 +128,8 @@ func (r *reader[L]) Claim(ctx context.Context, morsel int) (claimed bool, err er
 		s.users.Add(s.current.Input)
 		s.offset, s.end = r.part.From, min(r.part.To, s.current.Size)
 	}
-	if r.file = s.current; r.file.At != nil {
+	r.file = s.current
+	if r.file.At != nil {
 		r.claimBytes()
 	} else if err := r.claimFromStream(ctx); err != nil {
 		return false, err
@@ -137,15 +150,18 @@ func (r *reader[L]) claimBytes() {
 		r.text = file.Head[file.Start:s.offset]
 	} else {
 		r.buffer = vector.Resized(r.buffer, int(min(int64(s.MorselBytes), s.end-s.offset)))
-		r.text, r.offset = r.buffer, s.offset
+		r.text = r.buffer
+		r.offset = s.offset
 		s.offset += int64(len(r.text))
 		file.Reached(s.offset)
 	}
-	r.last, r.final = s.offset == s.end, s.offset == file.Size
+	r.last = s.offset == s.end
+	r.final = s.offset == file.Size
 }
 
 func (r *reader[L]) claimFromStream(ctx context.Context) (err error) {
-	if s := r.source; r.first {
+	s := r.source
+	if r.first {
 		r.text, r.final = r.file.Head[r.file.Start:], r.file.Ended
 	} else {
 		r.buffer, err = r.file.NextChunk(ctx, r.buffer, s.MorselBytes, s.Workers > 1)
@@ -226,7 +242,8 @@ func (r *reader[L]) splitAgain(before handover, start Rows, emit func(*vector.Ba
 		text = r.joined
 	} else {
 		// A long row grows in place, and is split only when it has doubled, so that its cost stays linear.
-		if text = append(before.tail, r.text...); !r.last && len(text) < min(before.retryAt, s.MaxRow) {
+		text = append(before.tail, r.text...)
+		if !r.last && len(text) < min(before.retryAt, s.MaxRow) {
 			s.relay.Pass(r.morsel+1, handover{text, before.line, before.retryAt})
 			return nil
 		}

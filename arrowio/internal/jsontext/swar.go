@@ -7,6 +7,9 @@ import (
 	"github.com/pql/pql/internal/vector"
 )
 
+// These functions test eight bytes at a time in one register (SWAR). To find a quote, they XOR each byte with one,
+// which leaves 0 just there, and subtract 1 from each byte: the first that borrows is the first quote.
+
 const lowBits, highBits = 0x0101010101010101, 0x8080808080808080
 
 func wordOf(text string) uint64 { return binary.LittleEndian.Uint64(vector.BorrowBytes(text)) }

@@ -11,8 +11,8 @@ import (
 	"github.com/pql/pql/internal/files"
 )
 
-// survey is all that a folder holds, as a writer sees it. Its paths are within the folder.
-type survey struct {
+// inventory is all that a folder holds, as a writer sees it. Its paths are within the folder.
+type inventory struct {
 	*state
 	// manifest is nil if the folder has no parts.
 	manifest *Manifest
@@ -22,20 +22,20 @@ type survey struct {
 	latest          int // the highest number of a write
 }
 
-func (s *survey) within(part files.Entry) string { return strings.TrimPrefix(part.Name, s.folder) }
+func (s *inventory) within(part files.Entry) string { return strings.TrimPrefix(part.Name, s.folder) }
 
-// surveyFolder looks at a folder, whose name ends in a slash, until no write comes between.
-func surveyFolder(ctx context.Context, system files.System, folder string) (*survey, error) {
+// takeInventory looks at a folder, whose name ends in a slash, until no write comes between.
+func takeInventory(ctx context.Context, system files.System, folder string) (*inventory, error) {
 	for range mostTries {
-		before, children, err := look(system, folder)
+		before, children, err := readFolder(system, folder)
 		if err != nil {
 			return nil, err
 		}
-		s := &survey{state: before}
+		s := &inventory{state: before}
 		if err = s.walk(ctx, system, "", children, before.masked()); err == nil {
 			err = s.findOwners(ctx, system)
 		}
-		if after, _, lookErr := look(system, folder); lookErr != nil {
+		if after, _, lookErr := readFolder(system, folder); lookErr != nil {
 			return nil, lookErr
 		} else if after.version() == before.version() || ctx.Err() != nil {
 			return s, err
@@ -44,12 +44,12 @@ func surveyFolder(ctx context.Context, system files.System, folder string) (*sur
 	return nil, files.Changed(folder)
 }
 
-func (s *survey) walk(ctx context.Context, system files.System, above string, children []fs.DirEntry, masked map[string]bool) error {
+func (s *inventory) walk(ctx context.Context, system files.System, above string, children []fs.DirEntry, masked map[string]bool) error {
 	for _, child := range children {
 		within := above + child.Name()
 		name, isPart := parsePartName(within)
 		switch {
-		case masked[within], above == "" && isMark(within):
+		case masked[within], above == "" && isMarker(within):
 		case files.IsHidden(child.Name()):
 			s.hidden = append(s.hidden, within)
 		case child.IsDir() && isPartitionFolder(child.Name()):
@@ -62,7 +62,7 @@ func (s *survey) walk(ctx context.Context, system files.System, above string, ch
 			}
 		case child.Name() == "lost+found" && child.IsDir(): // which the top of a disk has
 			s.hidden = append(s.hidden, within)
-		case isPart && child.Type().IsRegular() && (s.marks != nil || s.state.manifest != nil):
+		case isPart && child.Type().IsRegular() && (s.markers != nil || s.state.manifest != nil):
 			info, err := child.Info()
 			if err != nil {
 				return files.Error(err, "read", s.folder+within)
@@ -77,7 +77,7 @@ func (s *survey) walk(ctx context.Context, system files.System, above string, ch
 }
 
 // findOwners reads the manifest, and takes from the parts those that only have such a name.
-func (s *survey) findOwners(ctx context.Context, system files.System) (err error) {
+func (s *inventory) findOwners(ctx context.Context, system files.System) (err error) {
 	if s.manifest, err = s.manifestOf(ctx, system, s.parts); err != nil {
 		return err
 	}
@@ -94,17 +94,19 @@ func (s *survey) findOwners(ctx context.Context, system files.System) (err error
 	disowned := map[string]bool{}
 	for i, part := range plain {
 		if !isOwn(i) {
-			s.foreign, disowned[part.Name] = append(s.foreign, s.within(part)), true
+			s.foreign = append(s.foreign, s.within(part))
+			disowned[part.Name] = true
 		}
 	}
-	if s.parts = slices.DeleteFunc(s.parts, func(part files.Entry) bool { return disowned[part.Name] }); len(s.parts) == 0 {
+	s.parts = slices.DeleteFunc(s.parts, func(part files.Entry) bool { return disowned[part.Name] })
+	if len(s.parts) == 0 {
 		s.manifest = nil
 	}
 	return nil
 }
 
 // ownersOf returns what tells whether PQL wrote each of some files with plain names.
-func (s *survey) ownersOf(ctx context.Context, system files.System, plain []files.Entry) (func(i int) bool, error) {
+func (s *inventory) ownersOf(ctx context.Context, system files.System, plain []files.Entry) (func(i int) bool, error) {
 	switch {
 	case s.incomplete: // old and new files may be of two formats
 		return func(int) bool { return true }, nil

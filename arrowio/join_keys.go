@@ -21,7 +21,7 @@ type Key struct {
 	Field string
 }
 
-type spelt struct {
+type keySpelling struct {
 	text  string
 	place diag.Place
 }
@@ -32,7 +32,7 @@ func CheckKeys(ctx context.Context, workers int, a, b Key) error {
 	const most = 1 << 16
 	for _, sides := range [][2]Key{{a, b}, {b, a}} {
 		var mu sync.Mutex
-		odd := map[string]spelt{}
+		odd := map[string]keySpelling{}
 		// Any other fault of a file is left to the query's own scan.
 		_ = sides[0].each(ctx, workers, func(text, canonical string, place func() diag.Place) error {
 			if text == canonical {
@@ -41,7 +41,7 @@ func CheckKeys(ctx context.Context, workers int, a, b Key) error {
 			mu.Lock()
 			defer mu.Unlock()
 			if _, known := odd[canonical]; !known && len(odd) < most {
-				odd[strings.Clone(canonical)] = spelt{strings.Clone(text), place()}
+				odd[strings.Clone(canonical)] = keySpelling{strings.Clone(text), place()}
 			}
 			return nil
 		})

@@ -28,7 +28,7 @@ type sharedTarget struct {
 	hasFiles   bool
 }
 
-func (s *started) share(openOwn func() (format.Target, error), plan folderPlan, write *dataset.Write) (Added, error) {
+func (s *openTarget) share(openOwn func() (format.Target, error), plan folderPlan, write *dataset.Write) (Added, error) {
 	target := &sharedTarget{openOwn: openOwn}
 	s.target = target
 	ticket, err := wire.Encode(plan)
@@ -59,7 +59,7 @@ func (t *Targets) AddParts(ctx context.Context, spec table.Spec, schema types.Sc
 	if err != nil {
 		return Added{}, err
 	}
-	d, err := t.destination(plan.Path, plan.options(spec.Options), schema)
+	d, err := t.destination(plan.Path, dataset.WithDefaults(spec.Options, plan.Inherited), schema)
 	if err != nil {
 		return Added{}, err
 	}
@@ -82,7 +82,8 @@ func (l *lazyTarget) NewWriter() table.Writer {
 			if err != nil {
 				return err
 			}
-			l.target, l.writer = target, target.NewWriter()
+			l.target = target
+			l.writer = target.NewWriter()
 			l.writer.Begin(0)
 		}
 		return l.writer.Write(ctx, batch)

@@ -18,11 +18,11 @@ var Patience = 15 * time.Second
 // longestWait is for a turn at a folder. Two statements may each hold a folder that the other waits for.
 const longestWait = 2 * time.Minute
 
-// takeTurn waits until no other writer is at work, and leaves a claim that keeps them off.
-func (c *commit) takeTurn() error {
+// lock waits until no other writer is at work, and leaves a claim that keeps them off.
+func (c *commit) lock() error {
 	firstSeen := map[string]time.Time{}
 	for start, pause := time.Now(), time.Millisecond; ; pause = min(2*pause, time.Second/2) {
-		err := c.tryTurn(firstSeen)
+		err := c.tryLock(firstSeen)
 		if !errors.Is(err, files.ErrLocked) || time.Since(start) > longestWait {
 			return err
 		}
@@ -34,7 +34,7 @@ func (c *commit) takeTurn() error {
 	}
 }
 
-func (c *commit) tryTurn(firstSeen map[string]time.Time) error {
+func (c *commit) tryLock(firstSeen map[string]time.Time) error {
 	if c.disk != nil && !c.locked {
 		err := c.disk.TryLock()
 		c.locked = err == nil
@@ -47,14 +47,14 @@ func (c *commit) tryTurn(firstSeen map[string]time.Time) error {
 		return err
 	}
 	for _, other := range others {
-		if firstSeen[other.mark].IsZero() {
-			firstSeen[other.mark] = time.Now()
+		if firstSeen[other.marker].IsZero() {
+			firstSeen[other.marker] = time.Now()
 		}
 		// The store's clock may differ from this one, so its word alone counts only for much more.
-		if !c.locked && time.Since(firstSeen[other.mark]) < Patience && time.Since(time.Unix(other.modified, 0)) < 40*Patience {
+		if !c.locked && time.Since(firstSeen[other.marker]) < Patience && time.Since(time.Unix(other.modified, 0)) < 40*Patience {
 			return files.ErrLocked
 		}
-		if err := c.recover(other); err != nil {
+		if err := c.recoverFrom(other); err != nil {
 			return err
 		}
 	}
@@ -69,16 +69,16 @@ func (c *commit) tryTurn(firstSeen map[string]time.Time) error {
 }
 
 func (c *commit) otherJournals() ([]*journal, error) {
-	s, _, err := look(c.system, c.folder)
+	s, _, err := readFolder(c.system, c.folder)
 	if err != nil {
 		return nil, err
 	}
-	return slices.DeleteFunc(s.journals, func(j *journal) bool { return j.mark == c.claim }), nil
+	return slices.DeleteFunc(s.journals, func(j *journal) bool { return j.marker == c.claim }), nil
 }
 
-// checkTurn fails if another writer has taken this one for dead since it made its claim.
-func (c *commit) checkTurn() error {
-	now, _, err := look(c.settling(), c.folder)
+// checkClaim fails if another writer has taken this one for dead since it made its claim.
+func (c *commit) checkClaim() error {
+	now, _, err := readFolder(c.uncancellable(), c.folder)
 	if err == nil && !now.has(c.claim) {
 		return c.refuse("another query has taken over the folder").WithHint("run this one again")
 	}
@@ -89,7 +89,7 @@ func (c *commit) dropClaim() error {
 	if !c.claimed {
 		return nil
 	}
-	err := c.endMark(c.claim)
+	err := c.endMarker(c.claim)
 	c.claimed = err != nil
 	return err
 }

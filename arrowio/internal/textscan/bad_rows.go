@@ -38,12 +38,7 @@ type badRow struct {
 
 // Begin starts on a text of the named file.
 func (f *Faults) Begin(name, text string, start Rows) {
-	f.name = name
-	f.text = text
-	f.start = start
-	f.bad = f.bad[:0]
-	f.offset = 0
-	f.breaks = 0
+	*f = Faults{name: name, text: text, start: start, bad: f.bad[:0], good: f.good}
 }
 
 // PlaceAt returns the place of a byte of the text.
@@ -87,16 +82,19 @@ func (f *Faults) Emit(batch *vector.Batch, rowOf func(i int) int, textOf func(ro
 		var kept []int32
 		for i := 0; (i < batch.Len || len(bad) > 0) && err == nil; {
 			if len(bad) == 0 || i < batch.Len && rowOf(i) < bad[0].row {
-				kept, i = append(kept, int32(i)), i+1
+				kept = append(kept, int32(i))
+				i++
 				continue
 			}
 			if i < batch.Len && rowOf(i) == bad[0].row {
 				i++
 			}
-			err, bad = f.start.Reject(bad[0].err, textOf(bad[0].row)), bad[1:]
+			err = f.start.Reject(bad[0].err, textOf(bad[0].row))
+			bad = bad[1:]
 		}
 		f.good.Take(batch, kept)
-		batch, f.bad = &f.good, f.bad[:0]
+		batch = &f.good
+		f.bad = f.bad[:0]
 	}
 	if batch.Len == 0 {
 		return err

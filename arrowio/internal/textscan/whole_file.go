@@ -43,13 +43,15 @@ func (r *reader[L]) readWhole(ctx context.Context, emit func(*vector.Batch) erro
 			return files.Changed(file.Name)
 		}
 	}
-	for text, rows, final := file.Head[file.Start:], r.rows(file.Line, r.position), file.Ended; ; {
+	rows := r.rows(file.Line, r.position)
+	text, final := file.Head[file.Start:], file.Ended
+	for {
 		size, lines := r.body.Split(file, text, final)
 		if err := cmp.Or(r.body.Parse(rows, emit), ctx.Err()); err != nil || final {
 			return err
 		}
-		rows.Line = rows.Line + lines
-		rows.Position = rows.Position + uint64(size)
+		rows.Line += lines
+		rows.Position += uint64(size)
 		text = text[size:]
 		if err := s.checkSize(diag.Place{File: file.Name, Line: rows.Line}, text); err != nil {
 			return err

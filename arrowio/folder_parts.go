@@ -133,7 +133,8 @@ func (f *folderTarget) end() error {
 	return cmp.Or(err, current.Close())
 }
 
-func stored[T any](all []T, by []int) (kept []T) {
+// withoutColumns returns what the files hold: all but the columns that name their folders.
+func withoutColumns[T any](all []T, by []int) (kept []T) {
 	for i, item := range all {
 		if !slices.Contains(by, i) {
 			kept = append(kept, item)
@@ -162,7 +163,7 @@ func (f *folderTarget) write(ctx context.Context, batch *vector.Batch) error {
 			if err := f.end(); err != nil {
 				return err
 			}
-			if err := f.begin(within.String(), stored(f.schema, f.by)); err != nil {
+			if err := f.begin(within.String(), withoutColumns(f.schema, f.by)); err != nil {
 				return err
 			}
 		}
@@ -170,7 +171,7 @@ func (f *folderTarget) write(ctx context.Context, batch *vector.Batch) error {
 		for row < batch.Len && f.inCurrent(batch, row) {
 			row++
 		}
-		if err := f.writer.Write(ctx, f.run.View(&vector.Batch{Columns: stored(batch.Columns, f.by)}, start, row)); err != nil {
+		if err := f.writer.Write(ctx, f.run.View(&vector.Batch{Columns: withoutColumns(batch.Columns, f.by)}, start, row)); err != nil {
 			return err
 		}
 	}

@@ -10,22 +10,28 @@ import (
 	"github.com/pql/pql/internal/files"
 )
 
-// settling returns the system for the calls that a cancelled statement must still finish.
-func (c *commit) settling() files.System {
+// uncancellable returns the system for the calls that a cancelled statement must still finish.
+func (c *commit) uncancellable() files.System {
 	return files.WithContext(context.WithoutCancel(c.ctx), c.system)
 }
 
 // writeFile writes a small file at the top of the folder, in one step. prepare, unless it is nil, may set a condition.
 func (c *commit) writeFile(name string, text []byte, prepare func(*files.Output)) error {
 	ctx := context.WithoutCancel(c.ctx)
-	out, err := files.Create(ctx, c.settling(), c.folder+name)
+	out, err := files.Create(ctx, c.uncancellable(), c.folder+name)
 	if err != nil {
 		return err
 	}
 	if prepare != nil {
 		prepare(out)
 	}
-	if err = out.Write(ctx, text); err == nil {
+	return writeWhole(ctx, out, text)
+}
+
+// writeWhole writes, commits and releases an output.
+func writeWhole(ctx context.Context, out *files.Output, text []byte) error {
+	err := out.Write(ctx, text)
+	if err == nil {
 		err = files.Commit(ctx, []*files.Output{out})
 	}
 	return cmp.Or(err, out.Release())
@@ -33,15 +39,15 @@ func (c *commit) writeFile(name string, text []byte, prepare func(*files.Output)
 
 // stands reports whether nobody has finished or undone a journal.
 func (c *commit) stands(j *journal) (bool, error) {
-	now, _, err := look(c.settling(), c.folder)
-	return err == nil && now.has(j.mark), err
+	now, _, err := readFolder(c.uncancellable(), c.folder)
+	return err == nil && now.has(j.marker), err
 }
 
-// endMark removes a claim or a journal. A writer that may not delete empties it, which ends it too.
-func (c *commit) endMark(mark string) error {
-	err := c.system.Remove(c.folder, mark)
+// endMarker removes a claim or a journal. A writer that may not delete empties it, which ends it too.
+func (c *commit) endMarker(marker string) error {
+	err := c.system.Remove(c.folder, marker)
 	if errors.Is(err, fs.ErrPermission) {
-		return c.writeFile(mark, nil, nil)
+		return c.writeFile(marker, nil, nil)
 	}
 	return err
 }
@@ -50,16 +56,16 @@ func (c *commit) endMark(mark string) error {
 func (c *commit) remove(within string) error {
 	err := c.system.Remove(c.folder, within)
 	if errors.Is(err, fs.ErrPermission) {
-		info, statErr := c.settling().Stat(c.folder + within)
-		if errors.Is(statErr, fs.ErrNotExist) || statErr == nil && markPattern().MatchString(within) && info.Size() == 0 {
+		info, statErr := c.uncancellable().Stat(c.folder + within)
+		if errors.Is(statErr, fs.ErrNotExist) || statErr == nil && markerPattern().MatchString(within) && info.Size() == 0 {
 			return nil
 		}
 	}
 	return files.Error(err, "delete", c.folder+within)
 }
 
-// recover ends a write that another has left.
-func (c *commit) recover(j *journal) error {
+// recoverFrom ends a write that another has left.
+func (c *commit) recoverFrom(j *journal) error {
 	if j.Adds != nil && !j.committed {
 		if err := c.system.Drop(string(j.Adds[len(j.Adds)-1].Ticket)); err != nil {
 			return err
@@ -94,7 +100,7 @@ func (c *commit) rollBack(j *journal) error {
 			return err
 		}
 	}
-	return c.endMark(j.mark)
+	return c.endMarker(j.marker)
 }
 
 func (c *commit) rollForward(j *journal) error {
@@ -105,19 +111,19 @@ func (c *commit) rollForward(j *journal) error {
 	if err != nil {
 		return err
 	}
-	if name == j.mark {
+	if name == j.marker {
 		return c.writeFile(name, text, nil)
 	}
 	if err := c.writeManifest(j, name, text); err != nil {
 		return err
 	}
-	return c.endMark(j.mark)
+	return c.endMarker(j.marker)
 }
 
 // writeManifest writes a journal's manifest, but never over that of a later write. Another writer may
 // have finished the journal for this one, and made its own.
 func (c *commit) writeManifest(j *journal, name string, text []byte) error {
-	old, err := c.settling().Stat(c.folder + name)
+	old, err := c.uncancellable().Stat(c.folder + name)
 	if errors.Is(err, fs.ErrNotExist) {
 		old = nil
 	} else if err != nil {
@@ -130,7 +136,7 @@ func (c *commit) writeManifest(j *journal, name string, text []byte) error {
 	if !errors.Is(err, files.ErrReplaced) {
 		return err
 	}
-	if now, readErr := fs.ReadFile(c.settling(), c.folder+name); readErr == nil && bytes.Equal(now, text) {
+	if now, readErr := fs.ReadFile(c.uncancellable(), c.folder+name); readErr == nil && bytes.Equal(now, text) {
 		return nil
 	}
 	if stands, lookErr := c.stands(j); !stands {
