@@ -24,7 +24,7 @@ func init() {
 }
 
 type avroTable struct {
-	format.Uncut[*container]
+	format.Unsplittable[*container]
 	columns []table.Column
 }
 

@@ -25,7 +25,7 @@ func init() { format.Link("xlsx", format.Optional{Reader: reader, Writer: writer
 
 // sheetTable is one sheet of each of some workbooks.
 type sheetTable struct {
-	format.Uncut[*workbook]
+	format.Unsplittable[*workbook]
 	*readOptions
 	description
 }

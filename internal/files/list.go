@@ -139,8 +139,8 @@ func IsHidden(name string) bool {
 	return name[0] == '.' || name[0] == '_' && !strings.Contains(name, "=") || strings.HasSuffix(name, "._COPYING_") || strings.HasSuffix(name, "_$folder$")
 }
 
-// MarkPrefix starts the names of the files in which PQL describes a folder. They never count as data.
-const MarkPrefix = "_pql."
+// MarkerPrefix starts the names of the files in which PQL describes a folder. They never count as data.
+const MarkerPrefix = "_pql."
 
 type lister struct {
 	ctx     context.Context
@@ -217,7 +217,7 @@ func (l *lister) match(folder string, parts []string, parents []fs.FileInfo) err
 	wanted := func(name string) bool {
 		matches, _ := path.Match(part, name)
 		spelt := part == name || part[0] == name[0] && (name[0] == '.' || name[0] == '_')
-		return matches && (spelt || !IsHidden(name)) && !strings.HasPrefix(name, MarkPrefix)
+		return matches && (spelt || !IsHidden(name)) && !strings.HasPrefix(name, MarkerPrefix)
 	}
 	return l.each(folder, wanted, func(name string, info fs.FileInfo) error {
 		switch {

@@ -5,14 +5,14 @@ import (
 	"sync"
 )
 
-// Users closes each input after the last of the workers that share it. The zero Users is ready for use.
-type Users struct {
+// RefCounts closes each input after the last of the workers that share it. The zero RefCounts is ready for use.
+type RefCounts struct {
 	mu     sync.Mutex
 	counts map[*Input]int
 }
 
 // Add counts one more user of an input.
-func (u *Users) Add(in *Input) {
+func (u *RefCounts) Add(in *Input) {
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	if u.counts == nil {
@@ -22,7 +22,7 @@ func (u *Users) Add(in *Input) {
 }
 
 // Done counts one fewer.
-func (u *Users) Done(in *Input) error {
+func (u *RefCounts) Done(in *Input) error {
 	u.mu.Lock()
 	u.counts[in]--
 	if u.counts[in] > 0 {
@@ -35,7 +35,7 @@ func (u *Users) Done(in *Input) error {
 }
 
 // Close closes the inputs that a failure left open.
-func (u *Users) Close() (err error) {
+func (u *RefCounts) Close() (err error) {
 	for in := range u.counts {
 		err = errors.Join(err, in.Close())
 	}

@@ -23,7 +23,7 @@ type commit struct {
 	locked, claimed, swapped, published bool
 }
 
-func (c *commit) marker() string { return files.MarkPrefix + c.Name }
+func (c *commit) marker() string { return files.MarkerPrefix + c.Name }
 
 func (c *commit) prepare() (err error) {
 	c.disk, _ = c.stage.(files.DiskStage)
@@ -61,7 +61,7 @@ func (m *Manifest) stored() (name string, text []byte, err error) {
 	case m.Write == "":
 		return swappedName, nil, nil
 	}
-	return files.MarkPrefix + m.Write, nil, nil
+	return files.MarkerPrefix + m.Write, nil, nil
 }
 
 func (c *commit) publish() (err error) {

@@ -143,5 +143,5 @@ func (l *lister) checkOneWrite(name string, entries []files.Entry) error {
 		return nil
 	}
 	return diag.New(diag.ErrIO, "cannot read %s: it has files of several writes, and the folder above, which tells which of them count, may not be listed", name).
-		WithHint("ask for permission to list that folder and to read its %s* files", files.MarkPrefix)
+		WithHint("ask for permission to list that folder and to read its %s* files", files.MarkerPrefix)
 }

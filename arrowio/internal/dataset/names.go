@@ -13,11 +13,11 @@ import (
 )
 
 const (
-	manifestName = files.MarkPrefix + "json"
+	manifestName = files.MarkerPrefix + "json"
 	// swappedName is the marker of a Parquet folder that was swapped in whole. Such a folder holds nothing random.
-	swappedName = files.MarkPrefix + "whole"
+	swappedName = files.MarkerPrefix + "whole"
 	// incompleteName marks a folder of version 1 on S3 whose replacement was cut short.
-	incompleteName = files.MarkPrefix + "incomplete"
+	incompleteName = files.MarkerPrefix + "incomplete"
 )
 
 // newWriteName returns the name of one write to a folder. It sorts after those that the folder has seen.
@@ -26,7 +26,7 @@ func newWriteName(latest int) string {
 }
 
 // newClaimName returns that of a marker which sorts before those of all writes.
-func newClaimName() string { return files.MarkPrefix + newWriteName(-1) }
+func newClaimName() string { return files.MarkerPrefix + newWriteName(-1) }
 
 const writePattern = `w(\d{7,})-[a-z2-7]{10}`
 

@@ -73,7 +73,7 @@ func (s *state) committedWrite() string {
 	case s.manifest != nil && s.manifest.Write != "":
 		return s.manifest.Write
 	case markerPattern().MatchString(latest):
-		return strings.TrimPrefix(latest, files.MarkPrefix)
+		return strings.TrimPrefix(latest, files.MarkerPrefix)
 	}
 	return strconv.FormatInt(s.marked, 10)
 }
@@ -90,7 +90,7 @@ func hasMarkers(children []fs.DirEntry) bool {
 }
 
 func isMarker(name string) bool {
-	return name == manifestName || name == swappedName || name == incompleteName || strings.HasPrefix(name, files.MarkPrefix) && markerPattern().MatchString(name)
+	return name == manifestName || name == swappedName || name == incompleteName || strings.HasPrefix(name, files.MarkerPrefix) && markerPattern().MatchString(name)
 }
 
 // errMoved says that a marker went away or changed between the listing of a folder and its own reading.

@@ -57,7 +57,7 @@ func (c closeCounter) Close() error {
 
 func TestATablesOnlyFileStaysOpenUntilItsLastUse(t *testing.T) {
 	closes := 0
-	only := &format.Uncut[closeCounter]{Inputs: formattest.Inputs(t, "", 64)}
+	only := &format.Unsplittable[closeCounter]{Inputs: formattest.Inputs(t, "", 64)}
 	only.OpenOne = func(context.Context, *format.Inputs, int) (closeCounter, error) { return closeCounter{&closes}, nil }
 	first, err := only.Take(t.Context(), 0)
 	require.NoError(t, err)

@@ -10,8 +10,8 @@ import (
 	"github.com/pql/pql/internal/table"
 )
 
-// Uncut is the files of a table that no two machines can share. Each is opened as a T. It is a [table.Surveyor].
-type Uncut[T io.Closer] struct {
+// Unsplittable is the files of a table that no two machines can share. Each is opened as a T. It is a [table.Surveyor].
+type Unsplittable[T io.Closer] struct {
 	*Inputs
 	OpenOne func(ctx context.Context, in *Inputs, index int) (T, error)
 
@@ -38,7 +38,7 @@ func (l *Lease[T]) Release() error {
 }
 
 // Take opens a file, which the caller releases.
-func (u *Uncut[T]) Take(ctx context.Context, index int) (*Lease[T], error) {
+func (u *Unsplittable[T]) Take(ctx context.Context, index int) (*Lease[T], error) {
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	if lease := u.kept[index]; lease != nil {
@@ -62,7 +62,7 @@ func (u *Uncut[T]) Take(ctx context.Context, index int) (*Lease[T], error) {
 }
 
 // Close releases the files that were kept.
-func (u *Uncut[T]) Close() (err error) {
+func (u *Unsplittable[T]) Close() (err error) {
 	for _, lease := range u.kept {
 		err = errors.Join(err, lease.Release())
 	}
@@ -71,7 +71,7 @@ func (u *Uncut[T]) Close() (err error) {
 }
 
 // SurveyPart gives all of a file to its first part.
-func (u *Uncut[T]) SurveyPart(_ context.Context, part table.Part, _ bool) (_ table.Part, lines int64, _ error) {
+func (u *Unsplittable[T]) SurveyPart(_ context.Context, part table.Part, _ bool) (_ table.Part, lines int64, _ error) {
 	part.To = u.Entries[part.File].Info.Size()
 	if part.From > 0 {
 		part.From = part.To
@@ -80,7 +80,7 @@ func (u *Uncut[T]) SurveyPart(_ context.Context, part table.Part, _ bool) (_ tab
 }
 
 // Files returns the indexes of those that a request asks for.
-func (u *Uncut[T]) Files(request table.Request) (indexes []int) {
+func (u *Unsplittable[T]) Files(request table.Request) (indexes []int) {
 	for _, part := range u.Parts(request) {
 		if part.From == 0 {
 			indexes = append(indexes, part.File)

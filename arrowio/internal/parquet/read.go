@@ -79,7 +79,7 @@ type source struct {
 	claimed, each   int64 // of the group's rows: those so far, and those of a morsel
 	row             int64 // of the group, in the file
 	position        uint64
-	users           files.Users
+	users           files.RefCounts
 }
 
 func (s *source) NewReader() flow.Reader[*vector.Batch] { return &reader{source: s} }

@@ -26,7 +26,7 @@ func (f *Files[L]) sample(newParser func() Parser[L], fraction float64) table.So
 type sampleSource[L any] struct {
 	*Files[L]
 	newParser  func() Parser[L]
-	users      files.Users
+	users      files.RefCounts
 	probeBytes int
 	stride     int64
 

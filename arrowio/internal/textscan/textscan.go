@@ -69,7 +69,7 @@ type source[L any] struct {
 	totalBytes int64 // of all the files, or -1
 	reject     func(*diag.Error, string) error
 	rejects    *flow.Queue[[]format.Reject] // or nil
-	users      files.Users
+	users      files.RefCounts
 	relay      flow.Relay[handover]
 
 	parts       []table.Part // those still to come
