@@ -49,7 +49,7 @@ func Make(ctx context.Context, catalog Catalog, scope Scope, query dsl.Query, se
 	return &Plan{physical.Choose(plan, estimator, settings), plan}, nil
 }
 
-// checkReadable follows the rules, since only then is it known which fields are read.
+// checkReadable runs after the optimizer, since only then is it known which fields are read.
 func checkReadable(plan *logical.Plan) (err error) {
 	plan.Walk(func(place *logical.Node) {
 		if scan, ok := (*place).(*logical.Scan); ok {
@@ -77,6 +77,3 @@ func Describe(catalog Catalog, scope Scope, t *dsl.Table) (types.Schema, error) 
 
 // Functions returns what users are told of each function that is called by name.
 func Functions() []expr.Doc { return bind.Functions() }
-
-// FunctionNames returns their names and aliases.
-func FunctionNames() []string { return bind.FunctionNames() }

@@ -10,15 +10,18 @@ import (
 )
 
 // DynamicFilter is the values that one key has in a hash join's build side. They are known before its probe side
-// starts, so the scans there can drop the rows that have none of them.
+// starts, so the scans there can drop the rows that have none of them. This is sideways information passing.
+//
+// In sales JOIN shops USING (shop) WHERE region = 3, the scan of sales keeps only the shops that are in the hash
+// table, and skips the row groups whose zone maps have none.
 type DynamicFilter struct {
 	Key        int
 	NullsEqual bool
 	label      string
 }
 
-// KeyTest applies a dynamic filter to a column.
-type KeyTest struct {
+// ColumnFilter applies a dynamic filter to a column.
+type ColumnFilter struct {
 	*DynamicFilter
 	Column int
 }
@@ -36,7 +39,7 @@ func (j *Join) addDynamicFilters() {
 				return
 			}
 			s := selectionOf(node)
-			s.Dynamic = append(s.Dynamic, KeyTest{filter, column})
+			s.Dynamic = append(s.Dynamic, ColumnFilter{filter, column})
 			if !slices.Contains(j.Filters, filter) {
 				j.Filters = append(j.Filters, filter)
 			}
@@ -119,7 +122,8 @@ func (j *Join) trace(column int, visit func(Node, int)) {
 	keys := [2][]*expr.Expr{j.ProbeKeys, j.BuildKeys}
 	yields := [2]Yield{j.ProbeYields, j.BuildYields}
 	if width := len(j.Inputs[0].Head().Fields); value.Index >= width {
-		value, own = expr.Column(value.Index-width, value.Name, value.Type), 1
+		value = expr.Column(value.Index-width, value.Name, value.Type)
+		own = 1
 	}
 	if yields[1-own] != NoRows {
 		return

@@ -34,7 +34,7 @@ func (p *Plan) Explain(note func(Node, *explain.Tree)) *explain.Tree {
 		}
 	}
 	for _, scalar := range p.Scalars {
-		tree.Add("first "+scalar.Cell.Expr().String(), treeOf(scalar.Root))
+		tree.Add("scalar subquery "+scalar.Cell.Expr().String(), treeOf(scalar.Root))
 	}
 	tree.Add("", treeOf(p.Root))
 	for _, shared := range p.Shared {
@@ -50,7 +50,7 @@ func Estimate(node Node, tree *explain.Tree) {
 	}
 }
 
-// Digest differs between plans.
+// Digest is a hash of the plan, by which a cluster's task checks that it has made the driver's.
 func (p *Plan) Digest() [sha256.Size]byte { return sha256.Sum256([]byte(p.Explain(nil).String())) }
 
 func roleOf(node Node, input int) string {
@@ -67,8 +67,8 @@ func (s *Selection) details(fields types.Schema) (details []string) {
 	if s.Condition != nil {
 		details = append(details, "filter: "+s.Condition.String())
 	}
-	for _, test := range s.Dynamic {
-		details = append(details, "dynamic filter: "+diag.Name(fields[test.Column].Name)+" among the build side's "+test.label)
+	for _, filter := range s.Dynamic {
+		details = append(details, "dynamic filter: "+diag.Name(fields[filter.Column].Name)+" among the build side's "+filter.label)
 	}
 	return details
 }
@@ -77,7 +77,7 @@ func (n *Scan) explain() *explain.Tree {
 	tree := explain.New("Scan", n.Table.Info().Label, "columns: "+cmp.Or(n.Read.String(), "none"))
 	tree.Details = append(tree.Details, n.details(n.Read)...)
 	if n.TopNFilter != nil {
-		tree.Details = append(tree.Details, "dynamic filter: "+diag.Name(n.TopNFilter.Field.Name)+" within the top-N")
+		tree.Details = append(tree.Details, "top-N filter: "+diag.Name(n.TopNFilter.Field.Name))
 	}
 	return tree
 }
@@ -111,17 +111,18 @@ func (n *TopN) explain() *explain.Tree {
 }
 
 func (n *PartialAggregate) explain() *explain.Tree {
-	return explain.New("PartialAggregate", "by "+cmp.Or(explain.List(n.Keys), "no key")+", in hash tables")
+	return explain.New("PartialAggregate", "by "+cmp.Or(explain.List(n.Keys), "no key"))
 }
 
 func (c *CoGroup) explain() *explain.Tree {
 	var tree *explain.Tree
 	if c.title != nil {
 		tree = explain.New(c.title.Operator, c.title.Summary, slices.Clone(c.title.Details)...)
-	} else if shown := c.Stream; c.HasCensus {
-		shown.Emits = shown.Emits[:len(shown.Emits)-1]
-		tree = shown.Explain()
 	} else {
+		shown := c.Stream
+		if c.HasCensus {
+			shown.Emits = shown.Emits[:len(shown.Emits)-1]
+		}
 		tree = shown.Explain()
 	}
 	var merged []string
@@ -131,7 +132,7 @@ func (c *CoGroup) explain() *explain.Tree {
 		}
 	}
 	if merged != nil {
-		tree.Details = append(tree.Details, "merged as a stream, with no sort: "+strings.Join(merged, ", "))
+		tree.Details = append(tree.Details, "presorted: "+strings.Join(merged, ", "))
 	}
 	return tree
 }

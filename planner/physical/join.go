@@ -34,6 +34,8 @@ type Join struct {
 
 	kind, on string
 	hasKeys  bool // as written
+	// matchesOnce is set if no two rows of the build side have the same keys.
+	matchesOnce bool
 }
 
 // Yield is which rows of one side a join yields alone.
@@ -70,14 +72,17 @@ func (j *Join) BuildColumnsRead() (read []int) {
 }
 
 var (
-	hashJoins       = fastpath.New("hash joins")
-	rangeJoins      = fastpath.New("range joins")
-	swapRule        = fastpath.New("build a join's smaller side")
-	repartitionRule = fastpath.New("repartition a small probe side")
+	hashJoins    = fastpath.New("hash joins")
+	rangeJoins   = fastpath.New("range joins")
+	swapSides    = fastpath.New("build a join's smaller side")
+	repartitions = fastpath.New("repartition a small probe side")
 )
 
 // mostHashedBytes is the size of build side beyond which a hash table misses the cache so often that sorting is faster.
 const mostHashedBytes = 256 * mem.MiB
+
+// leftYields has the rows of its left input that each kind of join yields alone.
+var leftYields = map[logical.JoinKind]Yield{logical.Left: Unmatched, logical.Full: Unmatched, logical.Semi: Matched, logical.Anti: Unmatched, logical.Mark: Marked}
 
 // joinSide is one input of a join.
 type joinSide struct {
@@ -92,42 +97,43 @@ func (s joinSide) bytes() float64 { return s.estimate.Rows * (8 + s.estimate.Row
 func (l *lowerer) join(node *logical.Join, need logical.ColumnSet) rows {
 	reads := with(need, node.Conditions...)
 	side := func(input logical.Node) joinSide {
-		return joinSide{rows: l.lower(input, reads).narrow(reads), logical: input, estimate: l.estimator.Of(input)}
+		return joinSide{rows: l.lower(input, reads).keepOnly(reads), logical: input, estimate: l.estimator.Of(input)}
 	}
 	probe, build := side(node.Left), side(node.Right)
-	probe.yields = map[logical.JoinKind]Yield{logical.Left: Unmatched, logical.Full: Unmatched, logical.Semi: Matched, logical.Anti: Unmatched, logical.Mark: Marked}[node.Kind]
+	probe.yields = leftYields[node.Kind]
 	if node.Kind == logical.Full {
 		build.yields = Unmatched
 	}
 	j := &Join{Pairs: node.Kind.YieldsPairs(), MostBytes: fastpath.Threshold[int64](mostHashedBytes, 8*mem.KiB), kind: string(node.Kind), on: logical.Conjunction(node.Conditions)}
 	sides := node.Sides()
 	keys, rest := sides.Keys(node.Conditions)
-	pairs := logical.JoinRows(logical.Inner, probe.estimate.Rows, build.estimate.Rows, logical.Each(keys, func(key logical.Across) logical.KeyEstimate {
-		return logical.KeyEstimate{Left: probe.estimate.Value(key.Left), Right: build.estimate.Value(key.Right)}
-	}), 1)
+	pairs := logical.JoinRows(logical.Inner, probe.estimate.Rows, build.estimate.Rows, logical.EstimateKeys(keys, probe.estimate, build.estimate), 1)
 	if l.buildsLeft(j, probe, build, len(rest) > 0, pairs) {
-		probe, build, sides = build, probe, logical.Sides{Left: sides.Right, Right: sides.Left}
+		probe, build = build, probe
+		sides.Left, sides.Right = sides.Right, sides.Left
 		keys, rest = sides.Keys(node.Conditions)
 		j.kind = swappedKind(node.Kind)
 	}
-	j.ProbeYields, j.BuildYields, j.IsHashed = probe.yields, build.yields, l.hashes(build, j.MostBytes)
-	if len(keys) == 0 {
+	j.ProbeYields, j.BuildYields = probe.yields, build.yields
+	j.IsHashed = l.shouldHash(build, j.MostBytes)
+	j.matchesOnce = logical.MatchesAtMostOnce(build.logical, keys)
+	j.hasKeys = len(keys) > 0
+	if !j.hasKeys {
 		keys, rest = keyOfOneSide(sides, rest)
-	} else {
-		j.hasKeys = true
 	}
 	if j.IsHashed && (j.Pairs || len(rest) > 0) {
 		probe.rows = l.repartition(probe, pairs)
 	}
-	j.bind(probe.rows, build.rows, sides, keys, rest)
+	j.setKeys(probe.rows, build.rows, sides, keys, rest)
 
 	both := rows{columns: slices.Concat(probe.columns, build.columns)}
 	columns := need.Among(both.columns)
-	j.Outputs, j.Condition = both.bind(columns), expr.All(both.bind(rest))
+	j.Outputs = both.positioned(columns)
+	j.Condition = expr.All(both.positioned(rest))
 	if node.Kind == logical.Mark {
 		columns = append(columns, node.Mark)
 	}
-	r := yielding(j, columns, probe.rows, build.rows)
+	r := newRows(j, columns, probe.rows, build.rows)
 	if j.IsHashed {
 		j.addDynamicFilters()
 	} else {
@@ -146,7 +152,7 @@ func swappedKind(kind logical.JoinKind) string {
 	return "right " + string(kind)
 }
 
-// buildsLeft reports whether the left side is the better one to hold. If the right is small, the rows keep the left's order.
+// buildsLeft reports whether the left side is the better build side. If the right is small, the rows keep the left's order.
 func (l *lowerer) buildsLeft(j *Join, left, right joinSide, hasCondition bool, pairs float64) bool {
 	const fewRows, fewPairsEach = 2048, 16
 	switch {
@@ -155,23 +161,24 @@ func (l *lowerer) buildsLeft(j *Join, left, right joinSide, hasCondition bool, p
 	case l.OnCluster && left.yields != NoRows:
 		return false
 	case !j.Pairs && hasCondition && pairs > fewPairsEach*(left.estimate.Rows+right.estimate.Rows):
-		return false // a probing row can stop at its first match, and a held one cannot
+		return false // a probe row can stop at its first match, and a build row cannot
 	}
-	return left.bytes() < right.bytes() && swapRule.On()
+	return left.bytes() < right.bytes() && swapSides.On()
 }
 
-// hashes reports whether a build side is worth holding, to see if it fits.
-func (l *lowerer) hashes(build joinSide, mostBytes int64) bool {
+// shouldHash reports whether to try a hash join, which finds out at run time if the build side fits.
+func (l *lowerer) shouldHash(build joinSide, mostBytes int64) bool {
 	_, isScan := build.logical.(*logical.Scan)
 	switch {
-	case l.OnCluster: // each task computes the build side for itself, and none knows which of its rows matched
+	case l.OnCluster: // a broadcast join: each task computes the build side for itself, and none knows which of its rows matched
 		bytes := int64(0)
-		Walk(build.node, func(node Node) {
+		walk(build.node, func(node Node) {
 			if len(node.Head().Inputs) == 0 {
 				bytes += inputBytes(node)
 			}
 		})
-		if build.yields != NoRows || logical.HasEffects(build.logical) || logical.RunsGoCode(build.logical) || bytes > min(mostBytes/2, l.Memory/16) || build.bytes() > float64(mostHashedBytes) {
+		canRepeat := !logical.HasEffects(build.logical) && !logical.RunsGoCode(build.logical)
+		if build.yields != NoRows || !canRepeat || bytes > min(mostBytes/2, l.Memory/16) || build.bytes() > float64(mostHashedBytes) {
 			return false
 		}
 	case isScan && inputBytes(build.node) >= 0 && build.bytes() > 2*float64(min(mostBytes, l.Memory/8)): // of other nodes, too little is known
@@ -181,7 +188,7 @@ func (l *lowerer) hashes(build joinSide, mostBytes int64) bool {
 }
 
 // keyOfOneSide makes a key of the conditions that read only the probe side, so that a row which fails them meets no other.
-func keyOfOneSide(sides logical.Sides, conditions []*expr.Expr) (keys []logical.Across, rest []*expr.Expr) {
+func keyOfOneSide(sides logical.Sides, conditions []*expr.Expr) (keys []logical.JoinPredicate, rest []*expr.Expr) {
 	var own []*expr.Expr
 	for _, condition := range conditions {
 		if sides.Left.Covers(condition) && !condition.CanFail() {
@@ -193,21 +200,21 @@ func keyOfOneSide(sides logical.Sides, conditions []*expr.Expr) (keys []logical.
 	if own == nil {
 		return nil, rest
 	}
-	return []logical.Across{{Left: expr.All(own), Right: expr.Bool(true)}}, rest
+	return []logical.JoinPredicate{{Left: expr.All(own), Right: expr.Bool(true)}}, rest
 }
 
 // repartition cuts up a probe side of few rows, if each of them meets many.
 func (l *lowerer) repartition(probe joinSide, pairs float64) rows {
 	const fewRows, manyEach, manyPairs = 1 << 19, 16, 1 << 20
 	rows := probe.estimate.Rows
-	if l.OnCluster || rows > fewRows || pairs/rows < float64(fastpath.Threshold(manyEach, 2)) || pairs < float64(fastpath.Threshold(manyPairs, 20)) || !repartitionRule.On() {
+	if l.OnCluster || rows > fewRows || pairs/rows < float64(fastpath.Threshold(manyEach, 2)) || pairs < float64(fastpath.Threshold(manyPairs, 20)) || !repartitions.On() {
 		return probe.rows
 	}
 	return probe.then(new(Repartition), probe.columns)
 }
 
-// bind sets the keys, the inequalities and the stream of a merge.
-func (j *Join) bind(probe, build rows, sides logical.Sides, keys []logical.Across, rest []*expr.Expr) {
+// setKeys sets the keys, the inequalities and the stream of a merge join.
+func (j *Join) setKeys(probe, build rows, sides logical.Sides, keys []logical.JoinPredicate, rest []*expr.Expr) {
 	inProbe, inBuild := positionsOf(probe.columns), positionsOf(build.columns)
 	for _, key := range keys {
 		j.ProbeKeys = append(j.ProbeKeys, inProbe.In(expr.Canonical(key.Left)))
@@ -215,8 +222,8 @@ func (j *Join) bind(probe, build rows, sides logical.Sides, keys []logical.Acros
 		j.NullsEqual = append(j.NullsEqual, key.NullsEqual)
 	}
 	for _, condition := range rest {
-		if across, ok := sides.Across(condition); ok && across.IsInequality() && !condition.IsVolatile() && rangeJoins.On() {
-			j.Inequalities = append(j.Inequalities, Inequality{inProbe.In(across.Left), inBuild.In(across.Right), across.Above})
+		if predicate, ok := sides.Predicate(condition); ok && predicate.IsInequality() && !condition.IsVolatile() && rangeJoins.On() {
+			j.Inequalities = append(j.Inequalities, Inequality{inProbe.In(predicate.Left), inBuild.In(predicate.Right), predicate.Above})
 		}
 	}
 	j.Merge = &CoGroup{NullsJoin: slices.Contains(j.NullsEqual, true), Presorted: make([]bool, 2)}
@@ -249,7 +256,7 @@ func (j *Join) addMergeInput(name string, side rows, keys []*expr.Expr, compared
 		}
 	}
 	j.Merge.AddSource(name, logical.Ascending(keys), order...)
-	for _, column := range side.bind(side.columns) {
+	for _, column := range side.positioned(side.columns) {
 		j.Merge.ReadValue(input, column)
 	}
 }

@@ -25,10 +25,16 @@ type Settings struct {
 // Choose lowers an optimized plan.
 func Choose(plan *logical.Plan, estimator *logical.Estimator, settings Settings) *Plan {
 	l := &lowerer{
-		Settings: settings, logical: plan, estimator: estimator, plan: &Plan{GroupColumns: plan.GroupColumns, Slice: plan.Slice, RootOutputs: len(plan.Outputs)},
-		stages: stageCounter{}, tops: map[logical.Node]int{}, ranks: map[*logical.Window]int{}, mappers: map[*Mapper]*logical.Map{}, shared: map[*logical.Shared]*sharedRows{},
+		Settings:  settings,
+		logical:   plan,
+		estimator: estimator,
+		plan:      &Plan{GroupColumns: plan.GroupColumns, Slice: plan.Slice, RootOutputs: len(plan.Outputs)},
+		topRows:   map[logical.Node]int{},
+		mappers:   map[*Mapper]*logical.Map{},
+		shared:    map[*logical.Shared]*sharedRows{},
+		stages:    stageCounter{},
 	}
-	plan.Walk(func(place *logical.Node) { l.survey(*place) })
+	plan.Walk(func(place *logical.Node) { l.noteUses(*place) })
 	for _, scalar := range plan.Scalars {
 		l.plan.Scalars = append(l.plan.Scalars, &Scalar{l.lowerTo(scalar.Root, []*expr.Expr{scalar.Column}), scalar.Cell})
 	}
@@ -42,14 +48,14 @@ func Choose(plan *logical.Plan, estimator *logical.Estimator, settings Settings)
 	return l.plan
 }
 
+// lowerer turns logical nodes into physical ones. It passes down which columns are needed, and passes up their positions and order.
 type lowerer struct {
 	Settings
 	logical   *logical.Plan
 	estimator *logical.Estimator
 	plan      *Plan
-	// tops and ranks have the nodes of which only the first so many rows, or ranks, are wanted.
-	tops  map[logical.Node]int
-	ranks map[*logical.Window]int
+	// topRows has the sorts of which only the first so many rows are wanted, and the windows of which only so many ranks are.
+	topRows map[logical.Node]int
 	// mappers has the node with the input of each, until that is lowered.
 	mappers map[*Mapper]*logical.Map
 	shared  map[*logical.Shared]*sharedRows
@@ -64,7 +70,8 @@ type sharedRows struct {
 	*Shared
 }
 
-func (l *lowerer) survey(node logical.Node) {
+// noteUses finds the input of each mapper, and the columns that are needed of each shared subplan.
+func (l *lowerer) noteUses(node logical.Node) {
 	switch node := node.(type) {
 	case *logical.Map:
 		if node.Source != nil {
@@ -86,8 +93,8 @@ type rows struct {
 	order []SortKey
 }
 
-// yielding completes a node's header.
-func yielding(node Node, columns []logical.Column, inputs ...rows) rows {
+// newRows completes a node's header.
+func newRows(node Node, columns []logical.Column, inputs ...rows) rows {
 	node.Head().Fields = logical.Each(columns, func(column logical.Column) types.Field { return types.Field{Name: column.Name, Type: column.Type} })
 	node.Head().Inputs = logical.Each(inputs, func(input rows) Node { return input.node })
 	if len(inputs) > 0 {
@@ -98,7 +105,7 @@ func yielding(node Node, columns []logical.Column, inputs ...rows) rows {
 
 // then returns a node over r that keeps its order.
 func (r rows) then(node Node, columns []logical.Column) rows {
-	next := yielding(node, columns, r)
+	next := newRows(node, columns, r)
 	next.order = r.order
 	return next
 }
@@ -112,8 +119,8 @@ func positionsOf(columns []logical.Column) logical.Substitution {
 	return at
 }
 
-// bind returns some expressions with the positions of their columns.
-func (r rows) bind(exprs []*expr.Expr) []*expr.Expr {
+// positioned returns some expressions with the positions of their columns.
+func (r rows) positioned(exprs []*expr.Expr) []*expr.Expr {
 	return logical.Each(exprs, positionsOf(r.columns).In)
 }
 
@@ -131,11 +138,11 @@ func (r rows) project(exprs []*expr.Expr, columns []logical.Column) rows {
 		r.columns = columns
 		return r
 	}
-	return r.then(&Project{Exprs: r.bind(exprs)}, columns)
+	return r.then(&Project{Exprs: r.positioned(exprs)}, columns)
 }
 
-// narrow drops the columns that are not needed, before a node that holds all of its input's.
-func (r rows) narrow(need logical.ColumnSet) rows {
+// keepOnly drops the columns that are not needed, before a node that holds all of its input's.
+func (r rows) keepOnly(need logical.ColumnSet) rows {
 	kept := need.Among(r.columns)
 	return r.project(kept, kept)
 }
@@ -153,26 +160,22 @@ func (l *lowerer) lowerTo(node logical.Node, exprs []*expr.Expr) Node {
 func (l *lowerer) lower(node logical.Node, need logical.ColumnSet) rows {
 	need = logical.SetOf(need.Among(node.Columns())...)
 	r := l.choose(node, need)
-	r.node.Head().estimate = l.estimateOf(node)
+	r.node.Head().estimate = func() float64 { return l.estimator.Of(node).Rows }
 	return r
-}
-
-func (l *lowerer) estimateOf(node logical.Node) func() float64 {
-	return func() float64 { return l.estimator.Of(node).Rows }
 }
 
 func (l *lowerer) choose(node logical.Node, need logical.ColumnSet) rows {
 	switch node := node.(type) {
 	case *logical.Scan, *logical.SharedScan:
-		return l.selection(node, nil, need)
+		return l.filter(node, nil, need)
 	case *logical.Filter:
 		if len(node.Conditions) == 0 {
 			return l.lower(node.Input, need)
 		}
 		l.findTopRanks(node)
-		return l.selection(node.Input, node.Conditions, need)
+		return l.filter(node.Input, node.Conditions, need)
 	case *logical.Values:
-		return yielding(&Values{Rows: node.Rows}, node.Own)
+		return newRows(&Values{Rows: node.Rows}, node.Own)
 	case *logical.Project:
 		return l.project(node, need)
 	case *logical.Unnest:
@@ -183,14 +186,14 @@ func (l *lowerer) choose(node logical.Node, need logical.ColumnSet) rows {
 	case *logical.Limit:
 		return l.limit(node, need)
 	case *logical.Union:
-		return yielding(new(Union), node.Own, logical.Each(node.Branches, func(b logical.Branch) rows { return rows{node: l.lowerTo(b.Input, b.Exprs)} })...)
+		return newRows(new(Union), node.Own, logical.Each(node.Branches, func(b logical.Branch) rows { return rows{node: l.lowerTo(b.Input, b.Exprs)} })...)
 	case *logical.Map:
 		var inputs []rows
 		if first := l.mappers[node.Mapper]; first != nil {
 			delete(l.mappers, node.Mapper)
 			inputs = []rows{{node: l.lowerTo(first.Source, first.Values)}}
 		}
-		return yielding(&Map{Mapper: node.Mapper, Output: node.Output}, node.Own, inputs...)
+		return newRows(&Map{Mapper: node.Mapper, Output: node.Output}, node.Own, inputs...)
 	case *logical.Sort:
 		return l.sort(node, need)
 	case *logical.Aggregate:
@@ -207,46 +210,46 @@ func (l *lowerer) choose(node logical.Node, need logical.ColumnSet) rows {
 
 var fuseSplit = fastpath.New("unnest a split with no list")
 
-// selection lowers a filter. A scan does its own selecting.
-func (l *lowerer) selection(input logical.Node, conditions []*expr.Expr, need logical.ColumnSet) (selected rows) {
-	var all rows
-	var s *Selection
+// filter lowers one, which may have no conditions. A scan applies them itself, as a scan filter.
+func (l *lowerer) filter(input logical.Node, conditions []*expr.Expr, need logical.ColumnSet) rows {
 	switch input := input.(type) {
 	case *logical.Scan:
-		all = rows{columns: input.Own}
+		all := rows{columns: input.Own}
 		scan := &Scan{Table: input.Table, Read: table.Schema(input.Fields), SortedBy: all.positions(input.SortedBy), Star: input.Star}
-		s, selected = &scan.Selection, yielding(scan, need.Among(all.columns))
+		r := newRows(scan, need.Among(all.columns))
+		scan.selectAmong(all, conditions, r.columns)
 		if !l.limited {
-			selected.order = logical.Ascending(input.SortedBy)
+			r.order = logical.Ascending(input.SortedBy)
 		}
+		return r
 	case *logical.SharedScan:
 		shared := l.share(input.Shared)
 		scan := &SharedScan{Shared: shared.Shared}
-		selected = yielding(scan, need.Among(input.Own))
+		r := newRows(scan, need.Among(input.Own))
 		sources := logical.Substituting(input.Own, input.Sources)
-		scan.selectAmong(shared.rows, logical.Each(conditions, sources.In), logical.Each(selected.columns, sources.In))
-		return selected
-	default:
-		all = l.lower(input, with(need, conditions...))
-		filter := new(Filter)
-		s, selected = &filter.Selection, all.then(filter, need.Among(all.columns))
+		scan.selectAmong(shared.rows, logical.Each(conditions, sources.In), logical.Each(r.columns, sources.In))
+		return r
 	}
-	s.selectAmong(all, conditions, selected.columns)
-	return selected
+	all := l.lower(input, with(need, conditions...))
+	filter := new(Filter)
+	r := all.then(filter, need.Among(all.columns))
+	filter.selectAmong(all, conditions, r.columns)
+	return r
 }
 
 func (s *Selection) selectAmong(all rows, conditions []*expr.Expr, kept []logical.Column) {
-	s.Condition, s.Keep = expr.All(all.bind(conditions)), all.positions(kept)
+	s.Condition = expr.All(all.positioned(conditions))
+	s.Keep = all.positions(kept)
 }
 
 // share notes one more use of a subplan, and lowers it for the first.
 func (l *lowerer) share(subplan *logical.Shared) *sharedRows {
 	shared := l.shared[subplan]
 	if shared.Shared == nil {
-		shared.rows = l.lower(subplan.Root, shared.need).narrow(shared.need)
+		shared.rows = l.lower(subplan.Root, shared.need).keepOnly(shared.need)
 		if l.OnCluster { // where a shuffle holds the rows, in their order
 			c := sortOf(l.logical, shared.rows.columns, []SortKey{{Expr: expr.Position(l.plan.Slice)}})
-			shared.rows = l.finish(c, c, shared.rows.columns, shared.rows)
+			shared.rows = l.lowerStream(c, c, shared.rows.columns, shared.rows)
 		}
 		shared.Shared = &Shared{Name: subplan.Name, Root: shared.rows.node, bytes: inputBytes(shared.rows.node)}
 		l.plan.Shared = append(l.plan.Shared, shared.Shared)
@@ -263,7 +266,9 @@ func (l *lowerer) project(node *logical.Project, need logical.ColumnSet) rows {
 
 func (l *lowerer) limit(node *logical.Limit, need logical.ColumnSet) rows {
 	if most := node.Skip + node.Count; node.Count > 0 && most > 0 && most <= mostTopRows {
-		l.tops[underProjects(node.Input)] = int(most)
+		if sort, ok := underProjects(node.Input).(*logical.Sort); ok {
+			l.topRows[sort] = int(most)
+		}
 	}
 	defer func(limited bool) { l.limited = limited }(l.limited)
 	l.limited = true

@@ -13,7 +13,7 @@ import (
 // Selection is the part of a node that drops rows and columns.
 type Selection struct {
 	Condition *expr.Expr // or nil
-	Dynamic   []KeyTest
+	Dynamic   []ColumnFilter
 	// Keep lists the columns that are passed on.
 	Keep []int
 }
@@ -96,14 +96,15 @@ type TopN struct {
 	TopNFilter *table.TopNFilter
 }
 
-// PartialAggregate folds the rows of equal keys, as far as hash tables pay. It yields the keys and results.
+// PartialAggregate aggregates the rows of equal keys in hash tables, as far as that pays, so a key may come several times.
+// It yields the keys and results.
 type PartialAggregate struct {
 	Header
 	Keys       []*expr.Expr
 	Aggregates []*aggregate.Aggregate
 	// IsFinal is set if its groups go past the co-group that follows, as long as they fit in memory. The two are then a hash aggregate.
 	IsFinal bool
-	// Gathers is set if some aggregates only gather values, which grow with the rows and cannot be merged.
+	// Gathers is set if some aggregates are holistic, as a median is: they only gather values, which grow with the rows and cannot be merged.
 	Gathers bool
 }
 
@@ -119,7 +120,7 @@ type CoGroup struct {
 	IsSmall bool
 	// HasCensus adds a last output, with a row for each group: the count of each input's rows, and then the keys.
 	HasCensus bool
-	// Finals, if it is not nil, gives the columns of a grouping from those of a whole group in its partial aggregate.
+	// Finals, if it is not nil, gives the columns of a grouping from those of its partial aggregate, where that has seen whole groups.
 	Finals []*expr.Expr
 	// isSort is set if it only sorts, and ignoresOrder if the order of its input cannot show in its rows.
 	isSort, ignoresOrder bool
@@ -158,8 +159,11 @@ func (p *PartialAggregate) KeepsOrder() bool {
 // SketchBytes returns about the most memory that one worker's sketches take, if all rows are one group.
 // That is reserved before the query runs, since to pass them on early would save nothing.
 func (p *PartialAggregate) SketchBytes() (total int) {
-	for i := 0; i < len(p.Aggregates) && len(p.Keys) == 0; i++ {
-		total += p.Aggregates[i].SketchBytes()
+	if len(p.Keys) > 0 {
+		return 0
+	}
+	for _, a := range p.Aggregates {
+		total += a.SketchBytes()
 	}
 	return total
 }

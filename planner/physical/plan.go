@@ -60,9 +60,9 @@ type Plan struct {
 	// Scalars run first, in this order.
 	Scalars []*Scalar
 	Shared  []*Shared
-	// GroupColumns are the places of the output's keys, if it is the stream of a co-group.
+	// GroupColumns are the positions of the output's keys, if it is the stream of a co-group.
 	GroupColumns []int
-	// Slice is the cell that holds a task's place on a cluster.
+	// Slice is the cell that holds a task's number on a cluster.
 	Slice *expr.Cell
 }
 
@@ -114,23 +114,23 @@ func (h *Header) EstimatedRows() float64 {
 	return h.estimate()
 }
 
-// Walk calls visit with each node of a tree, parents first.
-func Walk(node Node, visit func(Node)) {
+// walk calls visit with each node of a tree, parents first.
+func walk(node Node, visit func(Node)) {
 	visit(node)
 	for _, input := range node.Head().Inputs {
-		Walk(input, visit)
+		walk(input, visit)
 	}
 }
 
 // Walk calls visit with each node of the plan, once.
 func (p *Plan) Walk(visit func(Node)) {
 	for _, scalar := range p.Scalars {
-		Walk(scalar.Root, visit)
+		walk(scalar.Root, visit)
 	}
 	for _, shared := range p.Shared {
-		Walk(shared.Root, visit)
+		walk(shared.Root, visit)
 	}
-	Walk(p.Root, visit)
+	walk(p.Root, visit)
 }
 
 // HasMapper reports whether Go code sees rows before all of them have been read.

@@ -38,16 +38,16 @@ func (s stageCounter) count(node Node) (yielding, peak int) {
 		return yielding, peak
 	}
 	const mergedPerStage = 3
-	merged, mergedPeak := 0, 0
+	var merged, mergedPeak int
 	for i, input := range node.Head().Inputs {
 		inputYielding, inputPeak := s.count(input)
 		if !presorted[i] {
 			peak = max(peak, inputPeak, inputYielding+1)
 			continue
 		}
-		merged = merged + 1
-		yielding = yielding + inputYielding
-		mergedPeak = mergedPeak + inputPeak
+		merged++
+		yielding += inputYielding
+		mergedPeak += inputPeak
 	}
 	own := 1 + merged/mergedPerStage
 	return yielding + own, max(peak, mergedPeak+own)
@@ -55,7 +55,7 @@ func (s stageCounter) count(node Node) (yielding, peak int) {
 
 // HasStages reports whether a node holds or sorts rows on its way.
 func HasStages(root Node) (has bool) {
-	Walk(root, func(node Node) {
+	walk(root, func(node Node) {
 		switch node.(type) {
 		case *CoGroup, *Window, *Join, *SharedScan:
 			has = true

@@ -13,8 +13,8 @@ import (
 const mostTopRows = 1 << 16
 
 var (
-	topRule    = fastpath.New("top-N")
-	cutoffRule = fastpath.New("bound a scan by a top-N")
+	topNs       = fastpath.New("top-N")
+	topNFilters = fastpath.New("top-N filters")
 )
 
 // findTopRanks notes a window that only ranks, under a filter that keeps its first few ranks. Which
@@ -33,19 +33,19 @@ func (l *lowerer) findTopRanks(filter *logical.Filter) {
 		}
 		rank, most := condition.Args[0], condition.Args[1]
 		if rank.IsColumn() && ranks.Has(rank) && most.IsConstant() && !most.IsNull() && most.Value.Ints[0] > 0 && most.Value.Ints[0] <= mostTopRows {
-			l.ranks[window] = int(most.Value.Ints[0])
+			l.topRows[window] = int(most.Value.Ints[0])
 		}
 	}
 }
 
-// topN puts one over the input of a sort of which so many rows of each partition are wanted, unless that is 0.
-func topN(count int, input rows, partition []*expr.Expr, order []SortKey, withTies bool) (_ rows, applies bool) {
+// addTopN puts a top-N over the input of a sort of which so many rows of each partition are wanted, unless that is 0.
+func addTopN(count int, input rows, partition []*expr.Expr, order []SortKey, withTies bool) (_ rows, applies bool) {
 	keys := logical.Each(order, func(key SortKey) *expr.Expr { return key.Expr })
-	if count == 0 || slices.ContainsFunc(slices.Concat(partition, keys), (*expr.Expr).IsVolatile) || !topRule.On() {
+	if count == 0 || slices.ContainsFunc(slices.Concat(partition, keys), (*expr.Expr).IsVolatile) || !topNs.On() {
 		return input, false
 	}
-	top := &TopN{Partition: input.bind(partition), Count: count, WithTies: withTies}
-	for i, key := range input.bind(keys) {
+	top := &TopN{Partition: input.positioned(partition), Count: count, WithTies: withTies}
+	for i, key := range input.positioned(keys) {
 		top.Order = append(top.Order, SortKey{Expr: key, Order: order[i].Order})
 	}
 	r := input.then(top, input.columns)
@@ -56,7 +56,7 @@ func topN(count int, input rows, partition []*expr.Expr, order []SortKey, withTi
 	if !expr.AnyCanFail(keys) {
 		trace(input.node, top.Order[0].Expr, func(node Node, column int) {
 			scan, ok := node.(*Scan)
-			if ok && top.TopNFilter == nil && scan.TopNFilter == nil && len(scan.SortedBy) == 0 && scan.Table.Info().CanSkip && cutoffRule.On() {
+			if ok && top.TopNFilter == nil && scan.TopNFilter == nil && len(scan.SortedBy) == 0 && scan.Table.Info().CanSkip && topNFilters.On() {
 				top.TopNFilter = &table.TopNFilter{Field: scan.Read[column], Column: column}
 				scan.TopNFilter = top.TopNFilter
 			}

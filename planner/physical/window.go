@@ -10,7 +10,8 @@ import (
 func (l *lowerer) window(node *logical.Window, need logical.ColumnSet) rows {
 	input := l.lower(node.Input, with(need, logical.At(node.Exprs())...))
 	kept := need.Among(input.columns)
-	input, _ = topN(l.ranks[node], input, node.Partition, node.Order, slices.ContainsFunc(node.Calls, func(call WindowCall) bool { return call.Kind == Rank }))
+	withTies := slices.ContainsFunc(node.Calls, func(call WindowCall) bool { return call.Kind == Rank })
+	input, _ = addTopN(l.topRows[node], input, node.Partition, node.Order, withTies)
 
 	spec := node.Clone()
 	w := &Window{Plan: l.logical, title: spec.Explain(), Order: spec.Order, Calls: spec.Calls}
@@ -34,12 +35,13 @@ func (l *lowerer) window(node *logical.Window, need logical.ColumnSet) rows {
 	w.Keep = logical.Each(kept, func(column logical.Column) int { return early(column).Index })
 	var late []**expr.Expr
 	for _, e := range spec.Exprs() {
-		if *e = (*e).Rewrite(func(part *expr.Expr) *expr.Expr {
+		*e = (*e).Rewrite(func(part *expr.Expr) *expr.Expr {
 			if part.Op == expr.OpPosition {
 				return part
 			}
 			return early(part)
-		}); !(*e).IsColumn() {
+		})
+		if !(*e).IsColumn() {
 			late = append(late, e)
 		}
 	}
@@ -47,7 +49,7 @@ func (l *lowerer) window(node *logical.Window, need logical.ColumnSet) rows {
 		w.Late = append(w.Late, *e)
 		*e = expr.Column(len(w.Reads)+len(w.Late)-1, (*e).String(), (*e).Type)
 	}
-	r := l.finish(w, &w.CoGroup, append(kept, logical.At(node.Defines())...), input)
+	r := l.lowerStream(w, &w.CoGroup, append(kept, logical.At(node.Defines())...), input)
 	r.order = append(logical.Ascending(node.Partition), node.Order...)
 	return r
 }

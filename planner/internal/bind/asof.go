@@ -46,22 +46,22 @@ func (b *binder) latestRight(join *logical.Join) (logical.Node, logical.Substitu
 	var ofLeft, ofRight []*expr.Expr
 	var spans, strict bool
 	for _, condition := range join.Conditions {
-		across, ok := sides.Across(condition)
+		predicate, ok := sides.Predicate(condition)
 		field := func() logical.SortField {
-			return logical.SortField{Name: across.Left.String(), Type: across.Left.Type, Descending: across.Below}
+			return logical.SortField{Name: predicate.Left.String(), Type: predicate.Left.Type, Descending: predicate.Below}
 		}
 		switch {
-		case ok && across.Comparison == expr.Equality && !across.NullsEqual:
-			node.Keys, left.Keys, right.Keys = append(node.Keys, field()), append(left.Keys, across.Left), append(right.Keys, across.Right)
-		case ok && across.IsInequality() && node.Common != nil:
+		case ok && predicate.Comparison == expr.Equality && !predicate.NullsEqual:
+			node.Keys, left.Keys, right.Keys = append(node.Keys, field()), append(left.Keys, predicate.Left), append(right.Keys, predicate.Right)
+		case ok && predicate.IsInequality() && node.Common != nil:
 			return nil, nil, diag.New(diag.ErrQuery, "an ASOF JOIN has one inequality between its sides, not two")
-		case ok && across.IsInequality():
+		case ok && predicate.IsInequality():
 			// NULL comes first, where a left row finds nothing, and right rows with it are dropped.
-			node.Common, strict = []logical.SortField{field()}, !across.Equal
-			left.Common, right.Common, ofRight = []*expr.Expr{across.Left}, []*expr.Expr{across.Right}, append(ofRight, expr.IsNotNull(across.Right))
-		case !sides.Right.Meets(condition):
+			node.Common, strict = []logical.SortField{field()}, !predicate.Equal
+			left.Common, right.Common, ofRight = []*expr.Expr{predicate.Left}, []*expr.Expr{predicate.Right}, append(ofRight, expr.IsNotNull(predicate.Right))
+		case !sides.Right.Overlaps(condition):
 			ofLeft = append(ofLeft, condition)
-		case !sides.Left.Meets(condition):
+		case !sides.Left.Overlaps(condition):
 			ofRight = append(ofRight, condition)
 		default:
 			spans = true

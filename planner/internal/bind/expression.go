@@ -204,7 +204,7 @@ func (s Scope) bindCall(names resolver, e *dsl.Expr) (value, error) {
 	case function == nil && windowFunctions[e.Text] != nil:
 		return value{}, diag.Query(e.Span, "%s is a window function, which needs OVER (…) and a SELECT", e.Text)
 	case function == nil:
-		return value{}, suggestFunction(diag.Query(e.Span, "there is no function %s", e.Text), e.Text, slices.Concat(FunctionNames(), slices.Sorted(maps.Keys(s.Functions)), slices.Sorted(maps.Keys(s.Aggregates))))
+		return value{}, suggestFunction(diag.Query(e.Span, "there is no function %s", e.Text), e.Text, slices.Concat(functionNames(), slices.Sorted(maps.Keys(s.Functions)), slices.Sorted(maps.Keys(s.Aggregates))))
 	case e.Distinct || e.Filter != nil || e.Order != nil || e.IgnoreNulls:
 		return value{}, diag.Query(e.Span, "%s is no aggregate, so it takes no DISTINCT or FILTER, and no order", e.Text)
 	case function.Has(expr.TakesLambda):

@@ -40,8 +40,8 @@ func Functions() (all []expr.Doc) {
 	return all
 }
 
-// FunctionNames returns their names and aliases.
-func FunctionNames() (names []string) {
+// functionNames returns their names and aliases.
+func functionNames() (names []string) {
 	for _, doc := range Functions() {
 		names = append(names, doc.Names()...)
 	}

@@ -46,11 +46,11 @@ func (g *grouping) addKey(e *expr.Expr) (shown *expr.Expr, place int) {
 
 // lift makes an expression read the columns of node. After grouping, it may read FROM only through the keys.
 func (s *block) lift(e *expr.Expr, span diag.Span) (_ *expr.Expr, err error) {
-	if !s.seesGroups() || !s.grouping.from.Meets(e) {
+	if !s.seesGroups() || !s.grouping.from.Overlaps(e) {
 		return e, nil
 	}
 	return e.Rewrite(func(part *expr.Expr) *expr.Expr {
-		if shown, ok := s.grouping.shown.Get(part); ok && s.grouping.from.Meets(part) {
+		if shown, ok := s.grouping.shown.Get(part); ok && s.grouping.from.Overlaps(part) {
 			return shown
 		}
 		if part.IsColumn() && s.grouping.from.Has(part) && err == nil {

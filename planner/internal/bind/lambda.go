@@ -92,7 +92,7 @@ func (l *lambdaScope) withKeys(body *expr.Expr) *expr.Expr {
 		return body
 	}
 	return body.Rewrite(func(part *expr.Expr) *expr.Expr {
-		if shown, isKey := s.grouping.shown.Get(part); isKey && part.CanFail() && s.grouping.from.Meets(part) {
+		if shown, isKey := s.grouping.shown.Get(part); isKey && part.CanFail() && s.grouping.from.Overlaps(part) {
 			return shown
 		}
 		return nil

@@ -162,6 +162,6 @@ func (b *binder) unpivot(scope Scope, u *dsl.Unpivot) (rows, error) {
 	if !u.WithNulls {
 		s.node = logical.Filtered(s.node, expr.IsNotNull(number))
 	}
-	kept := slices.DeleteFunc(r.star(), func(v value) bool { return read.Meets(v.Expr) })
+	kept := slices.DeleteFunc(r.star(), func(v value) bool { return read.Overlaps(v.Expr) })
 	return b.project(s.node, append(kept, value{Expr: name, name: u.Name.Text}, value{number, u.Value.Text, placeholder})), build.Err
 }

@@ -137,7 +137,7 @@ func (s *block) attach(join *logical.Join, span diag.Span) (err error) {
 	})
 	free := logical.FreeColumns(join.Right)
 	reads := func(node logical.Node) bool {
-		return slices.ContainsFunc(slices.Concat(free, join.Tests), logical.SetOf(node.Columns()...).Meets)
+		return slices.ContainsFunc(slices.Concat(free, join.Tests), logical.SetOf(node.Columns()...).Overlaps)
 	}
 	place := &s.node
 	switch {

@@ -166,7 +166,7 @@ func (w *windowBinder) bindEdge(edge dsl.Edge, unit dsl.FrameUnit) logical.Edge 
 func (w *windowBinder) add(partition []*expr.Expr, call logical.WindowCall, name string, t types.Type) logical.Column {
 	s := w.block
 	top, ok := s.node.(*logical.Window)
-	if !ok || s.node == w.base || !top.SortsAs(partition, w.order) || slices.ContainsFunc(call.Args, logical.SetOf(logical.At(top.Defines())...).Meets) {
+	if !ok || s.node == w.base || !top.SortsAs(partition, w.order) || slices.ContainsFunc(call.Args, logical.SetOf(logical.At(top.Defines())...).Overlaps) {
 		top = &logical.Window{Input: s.node, Partition: slices.Clone(partition), Order: slices.Clone(w.order)}
 	}
 	s.node = top

@@ -17,6 +17,10 @@ type CoGroup struct {
 }
 
 // Stream is a co-group without its nodes.
+//
+// Its expressions are in two layers. Those of Sources and each [Read].Value are over the columns of one input. Those of
+// Emits, of the Recurrence and of aggregates are over the reads. So EMIT sum(qty * 2) has a read of qty, a read that
+// sums twice the first, and an emit that shows the second.
 type Stream struct {
 	Keys, Common []SortField
 	Sources      []Source // in SCHEMA order
@@ -127,18 +131,18 @@ func (s *Stream) ReadValue(input int, value *expr.Expr) Column {
 }
 
 // ReadAggregate returns the read of an aggregate over reads. Equal aggregates share one.
-func (s *Stream) ReadAggregate(feeder int, level Level, a *aggregate.Aggregate) Column {
+func (s *Stream) ReadAggregate(input int, level Level, a *aggregate.Aggregate) Column {
 	const searched = 1000 // sharing only saves time, and must not take more than it saves
 	for _, read := range s.Reads[:min(searched, len(s.Reads))] {
-		if read.Aggregate != nil && read.Input == feeder && read.Level == level && read.Aggregate.Equal(a) {
+		if read.Aggregate != nil && read.Input == input && read.Level == level && read.Aggregate.Equal(a) {
 			return read.Column
 		}
 	}
 	name := a.String()
 	if len(a.Args) == 0 && len(s.Sources) > 1 {
-		name = "count(" + s.Sources[feeder].Name + ".*)"
+		name = "count(" + s.Sources[input].Name + ".*)"
 	}
-	return s.AddRead(Read{Input: feeder, Aggregate: a.With(slices.Clone(a.Args)), Level: level}, clipped(name), a.Type)
+	return s.AddRead(Read{Input: input, Aggregate: a.With(slices.Clone(a.Args)), Level: level}, clipped(name), a.Type)
 }
 
 // CountRows returns the number of an input's rows in the group so far.

@@ -30,8 +30,8 @@ func (s ColumnSet) Covers(e *expr.Expr) bool {
 	return all
 }
 
-// Meets reports whether e reads any column in s.
-func (s ColumnSet) Meets(e *expr.Expr) (meets bool) {
+// Overlaps reports whether e reads any column in s.
+func (s ColumnSet) Overlaps(e *expr.Expr) (meets bool) {
 	e.Columns(func(id int) { meets = meets || s[id] })
 	return meets
 }
@@ -41,59 +41,23 @@ func (s ColumnSet) Among(columns []Column) []Column {
 	return slices.DeleteFunc(slices.Clone(columns), func(column Column) bool { return !s.Has(column) })
 }
 
-// Substitution gives expressions for some columns.
-type Substitution map[int]*expr.Expr
-
-// Substituting returns the one that puts each of some expressions for the column at its place.
-func Substituting(columns []Column, exprs []*expr.Expr) Substitution {
-	s := make(Substitution, len(columns))
-	for i, column := range columns {
-		s[column.Index] = exprs[i]
-	}
-	return s
+// IndexOf returns the index of a column among some, or -1.
+func IndexOf(columns []Column, column Column) int {
+	return slices.IndexFunc(columns, func(c Column) bool { return c.Index == column.Index })
 }
 
-// Inlining returns the one that puts what they hold for some columns.
-func Inlining(definitions []Definition) Substitution {
-	return Substituting(At(definedBy(definitions)), At(exprsOf(definitions)))
-}
+// ColumnsOf returns the columns that some expressions read, each once.
+func ColumnsOf(exprs ...*expr.Expr) []Column { return ColumnSet{}.appendNew(nil, exprs) }
 
-// In returns e with the substitution made.
-func (s Substitution) In(e *expr.Expr) *expr.Expr {
-	if len(s) == 0 {
-		return e
+// appendNew appends the columns that some expressions read and s lacks, and adds them to s.
+func (s ColumnSet) appendNew(columns []Column, exprs []*expr.Expr) []Column {
+	for _, e := range exprs {
+		e.Walk(func(part *expr.Expr) {
+			if part.IsColumn() && !s.Has(part) {
+				s[part.Index] = true
+				columns = append(columns, part)
+			}
+		})
 	}
-	return e.Replace(func(column Column) *expr.Expr {
-		if replacement := s[column.Index]; replacement != nil {
-			return replacement
-		}
-		return column
-	})
-}
-
-// InNode makes the substitution in a node's own expressions.
-func (s Substitution) InNode(node Node) {
-	for _, e := range node.Exprs() {
-		*e = s.In(*e)
-	}
-}
-
-// InTree makes the substitution in a node and all under it.
-func (s Substitution) InTree(node Node) { Walk(&node, func(place *Node) { s.InNode(*place) }) }
-
-// Substitute puts other columns for some, wherever the plan reads them.
-func (p *Plan) Substitute(s Substitution) {
-	if len(s) == 0 {
-		return
-	}
-	p.Walk(func(place *Node) {
-		s.InNode(*place)
-		if scan, ok := (*place).(*SharedScan); ok {
-			scan.Sources = Each(scan.Sources, s.In)
-		}
-	})
-	p.Outputs[0].Columns = Each(p.Outputs[0].Columns, s.In)
-	for _, scalar := range p.Scalars {
-		scalar.Column = s.In(scalar.Column)
-	}
+	return columns
 }

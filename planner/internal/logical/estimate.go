@@ -20,7 +20,7 @@ type Estimator struct {
 	known      map[Node]*Estimate
 }
 
-// NewEstimator returns one that asks for the statistics of each field at most once, and only if they are needed.
+// NewEstimator returns an estimator that asks for the statistics of each field at most once, and only if they are needed.
 func NewEstimator(statistics func(table.Table, types.Schema) table.Statistics) *Estimator {
 	return &Estimator{statistics: statistics, tables: map[table.Table]*table.Statistics{}, known: map[Node]*Estimate{}}
 }
@@ -38,8 +38,8 @@ type Estimate struct {
 // ColumnEstimate is a guess at the values of a column or an expression.
 type ColumnEstimate struct {
 	table.ColumnStatistics
-	// Domain is how many values it had before conditions on other columns dropped rows, and TableRows the rows that had them.
-	Domain, TableRows float64
+	// BaseDistinct is how many values it had before conditions on other columns dropped rows, and TableRows the rows that had them.
+	BaseDistinct, TableRows float64
 }
 
 // Of returns the estimate of a node.
@@ -65,29 +65,16 @@ func (e *Estimate) Value(value *expr.Expr) ColumnEstimate {
 		for _, column := range ColumnsOf(value) {
 			part := e.column(column)
 			guess.Distinct = min(guess.Distinct*part.Distinct, 1e30)
-			guess.Domain = min(guess.Domain*part.Domain, 1e30)
+			guess.BaseDistinct = min(guess.BaseDistinct*part.BaseDistinct, 1e30)
 			guess.TableRows = max(guess.TableRows, part.TableRows)
 		}
 	}
 	if value.Type.Kind == types.KindBool {
-		guess.Distinct, guess.Domain = min(guess.Distinct, 2), min(guess.Domain, 2)
+		guess.Distinct, guess.BaseDistinct = min(guess.Distinct, 2), min(guess.BaseDistinct, 2)
 	}
 	guess.Distinct = max(1, min(guess.Distinct, e.Rows))
-	guess.Domain = max(guess.Domain, guess.Distinct)
+	guess.BaseDistinct = max(guess.BaseDistinct, guess.Distinct)
 	return guess
-}
-
-// ColumnsOf returns the columns that some expressions read, each once.
-func ColumnsOf(exprs ...*expr.Expr) (columns []Column) {
-	seen := ColumnSet{}
-	for _, e := range exprs {
-		e.Walk(func(part *expr.Expr) {
-			if part.IsColumn() && !seen.Has(part) {
-				columns, seen[part.Index] = append(columns, part), true
-			}
-		})
-	}
-	return columns
 }
 
 // RowBytes returns about the memory that a row of some columns takes.
@@ -103,15 +90,17 @@ func (e *Estimate) RowBytes(columns []Column) (bytes float64) {
 
 // Groups returns about how many distinct values some expressions have together.
 func (e *Estimate) Groups(keys []*expr.Expr) float64 {
-	groups, byTable := 1.0, map[float64]float64{} // the columns of one table have no more combinations than it has rows
+	byTable := map[float64]float64{} // the columns of one table have no more combinations than it has rows
 	var tables []float64
 	for _, key := range keys {
 		guess := e.Value(key)
 		if byTable[guess.TableRows] == 0 {
-			byTable[guess.TableRows], tables = 1, append(tables, guess.TableRows)
+			byTable[guess.TableRows] = 1
+			tables = append(tables, guess.TableRows)
 		}
 		byTable[guess.TableRows] = min(byTable[guess.TableRows]*guess.Distinct, max(guess.TableRows, guess.Distinct))
 	}
+	groups := 1.0
 	for _, rows := range tables {
 		groups = min(groups*byTable[rows], e.Rows)
 	}
@@ -119,19 +108,20 @@ func (e *Estimate) Groups(keys []*expr.Expr) float64 {
 }
 
 func unknown(t types.Type, distinct float64) ColumnEstimate {
-	guess := ColumnEstimate{Distinct: distinct, Domain: distinct, TableRows: distinct}
+	guess := ColumnEstimate{Distinct: distinct, BaseDistinct: distinct, TableRows: distinct}
 	if t.Class() == vector.String {
 		guess.TextBytes = 16
 	}
 	return guess
 }
 
-func opaque(rows float64) Estimate {
+// unknownColumns returns an estimate of nothing but the rows.
+func unknownColumns(rows float64) Estimate {
 	return Estimate{rows, func(column Column) ColumnEstimate { return unknown(column.Type, rows) }}
 }
 
-// extended returns an estimate with some columns more, which are the given expressions over its own.
-func (e *Estimate) extended(rows float64, definitions Substitution) Estimate {
+// withDefined returns an estimate with some columns more, which are the given expressions over its own.
+func (e *Estimate) withDefined(rows float64, definitions Substitution) Estimate {
 	known := map[int]ColumnEstimate{}
 	return Estimate{rows, func(column Column) ColumnEstimate {
 		if definitions[column.Index] == nil {
@@ -144,8 +134,8 @@ func (e *Estimate) extended(rows float64, definitions Substitution) Estimate {
 	}}
 }
 
-// with returns an estimate with some columns more, of which nothing is known.
-func (e *Estimate) with(rows float64, added ...Column) Estimate {
+// withUnknown returns an estimate with some columns more, of which nothing is known.
+func (e *Estimate) withUnknown(rows float64, added ...Column) Estimate {
 	own := SetOf(added...)
 	return Estimate{rows, func(column Column) ColumnEstimate {
 		if own.Has(column) {
@@ -160,27 +150,27 @@ func (e *Estimator) estimate(node Node) Estimate {
 	case *Scan:
 		return e.scan(node)
 	case *Values:
-		return opaque(float64(len(node.Rows)))
+		return unknownColumns(float64(len(node.Rows)))
 	case *SharedScan:
 		root := e.Of(node.Shared.Root)
-		return root.extended(root.Rows, Substituting(node.Own, node.Sources))
+		return root.withDefined(root.Rows, Substituting(node.Own, node.Sources))
 	case *Filter:
 		return e.Of(node.Input).Filtered(node.Conditions)
 	case *Project:
 		input := e.Of(node.Input)
-		return input.extended(input.Rows, Inlining(node.Definitions))
+		return input.withDefined(input.Rows, Inlining(node.Definitions))
 	case *Unnest:
 		const elements = 5
-		return e.Of(node.Input).with(elements*e.Of(node.Input).Rows, node.Element)
+		return e.Of(node.Input).withUnknown(elements*e.Of(node.Input).Rows, node.Element)
 	case *Limit:
 		input := e.Of(node.Input)
 		if node.Count >= 0 {
-			return input.with(min(input.Rows-float64(node.Skip), float64(node.Count)))
+			return input.withUnknown(min(input.Rows-float64(node.Skip), float64(node.Count)))
 		}
 		return *input
 	case *Sort, *Window:
 		input := e.Of(*node.Inputs()[0])
-		return input.with(input.Rows, At(node.Defines())...)
+		return input.withUnknown(input.Rows, At(node.Defines())...)
 	case *Aggregate:
 		return e.aggregate(node)
 	case *Join:
@@ -191,9 +181,9 @@ func (e *Estimator) estimate(node Node) Estimate {
 		return e.coGroup(node)
 	}
 	if inputs := node.Inputs(); inputs != nil {
-		return opaque(e.Of(*inputs[0]).Rows)
+		return unknownColumns(e.Of(*inputs[0]).Rows)
 	}
-	return opaque(table.UnknownRows)
+	return unknownColumns(table.UnknownRows)
 }
 
 func (e *Estimator) scan(node *Scan) Estimate {
@@ -207,10 +197,12 @@ func (e *Estimator) scan(node *Scan) Estimate {
 	})
 	if len(missing) > 0 || e.tables[node.Table] == nil {
 		more := e.statistics(node.Table, missing)
-		known.Rows, e.tables[node.Table] = max(1, more.Rows), known
+		known.Rows = max(1, more.Rows)
+		e.tables[node.Table] = known
 		for _, field := range missing {
 			name := strings.ToLower(field.Name)
-			if known.Columns[name] = more.Columns[name]; more.Columns[name].Distinct == 0 {
+			known.Columns[name] = more.Columns[name]
+			if more.Columns[name].Distinct == 0 {
 				known.Columns[name] = unknown(field.Type, known.Rows).ColumnStatistics
 			}
 		}
@@ -228,8 +220,8 @@ func (e *Estimator) scan(node *Scan) Estimate {
 func (e *Estimator) aggregate(node *Aggregate) Estimate {
 	input := e.Of(node.Input)
 	rows := input.Groups(node.KeyExprs()) * float64(max(1, len(node.Sets)))
-	keys := input.extended(rows, Inlining(node.Keys))
-	return keys.with(rows, node.Columns()[len(node.Keys):]...)
+	keys := input.withDefined(rows, Inlining(node.Keys))
+	return keys.withUnknown(rows, node.Columns()[len(node.Keys):]...)
 }
 
 func (e *Estimator) union(node *Union) Estimate {
@@ -241,10 +233,13 @@ func (e *Estimator) union(node *Union) Estimate {
 	known := map[int]ColumnEstimate{}
 	return Estimate{rows, func(column Column) ColumnEstimate {
 		all, ok := known[column.Index]
-		for i := 0; i < len(inputs) && !ok; i++ {
-			part := inputs[i].Value(node.Branches[i].Exprs[IndexOf(node.Own, column)])
+		if ok {
+			return all
+		}
+		for i, input := range inputs {
+			part := input.Value(node.Branches[i].Exprs[IndexOf(node.Own, column)])
 			if part.Distinct == 1 && i > 0 {
-				part.Distinct, part.Domain = all.Distinct+1, all.Domain+1 // as a branch's own label is
+				part.Distinct, part.BaseDistinct = all.Distinct+1, all.BaseDistinct+1 // a constant most often labels its branch
 			}
 			if part.Distinct > all.Distinct {
 				all = part
@@ -258,7 +253,8 @@ func (e *Estimator) union(node *Union) Estimate {
 func (e *Estimator) coGroup(node *CoGroup) Estimate {
 	var rows, groups, emitted float64
 	for i, input := range node.Nodes {
-		rows, groups = rows+e.Of(input).Rows, max(groups, e.Of(input).Groups(node.Sources[i].Keys))
+		rows += e.Of(input).Rows
+		groups = max(groups, e.Of(input).Groups(node.Sources[i].Keys))
 	}
 	for _, emit := range node.Emits {
 		fires := groups
@@ -273,7 +269,7 @@ func (e *Estimator) coGroup(node *CoGroup) Estimate {
 	if node.Reducer != nil {
 		emitted = rows
 	}
-	return opaque(emitted)
+	return unknownColumns(emitted)
 }
 
 func (e *Estimator) join(node *Join) Estimate {
@@ -290,14 +286,18 @@ func (e *Estimator) join(node *Join) Estimate {
 		return input.Value(column)
 	}}
 	keys, rest := sides.Keys(At(node.Exprs()))
-	pairs := Each(keys, func(key Across) KeyEstimate { return KeyEstimate{left.Value(key.Left), right.Value(key.Right)} })
-	return Estimate{JoinRows(node.Kind, left.Rows, right.Rows, pairs, both.Selectivity(rest)), both.column}
+	return Estimate{JoinRows(node.Kind, left.Rows, right.Rows, EstimateKeys(keys, left, right), both.Selectivity(rest)), both.column}
 }
 
 // KeyEstimate is a guess at the two sides of an equality.
 type KeyEstimate struct{ Left, Right ColumnEstimate }
 
-// JoinRows guesses those of a join on some keys, whose other conditions keep a share of the pairs.
+// EstimateKeys returns a guess at each key of a join.
+func EstimateKeys(keys []JoinPredicate, left, right *Estimate) []KeyEstimate {
+	return Each(keys, func(key JoinPredicate) KeyEstimate { return KeyEstimate{left.Value(key.Left), right.Value(key.Right)} })
+}
+
+// JoinRows guesses the cardinality of a join on some keys, whose other conditions have the given selectivity.
 //
 // Each key divides the pairs by its number of values. So 6 million line items with 200,000 part keys, and the
 // 200 parts that a filter leaves, give 6,000 rows.
@@ -308,8 +308,8 @@ func JoinRows(kind JoinKind, leftRows, rightRows float64, keys []KeyEstimate, se
 	matched := 1.0
 	for _, key := range keys {
 		left, right := min(key.Left.Distinct, leftRows), min(key.Right.Distinct, rightRows)
-		count := max(left, right, min(key.Left.Domain, key.Right.Domain), 1)
-		values = values * count
+		count := max(left, right, min(key.Left.BaseDistinct, key.Right.BaseDistinct), 1)
+		values *= count
 		most = max(most, count)
 		tableRows = min(tableRows, key.Left.TableRows, key.Right.TableRows)
 		matched = min(matched, right/count)

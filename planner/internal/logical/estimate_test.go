@@ -32,14 +32,15 @@ func TestEstimatesOfUniformValuesAreExact(t *testing.T) {
 		10_000: &Join{Kind: Inner, Left: scan, Right: other, Conditions: []*expr.Expr{expr.Equality.Of(n, other.Own[0])}},
 		500:    &Join{Kind: Semi, Left: scan, Right: Filtered(other, below.Of(other.Own[0], expr.Long(51))), Conditions: []*expr.Expr{expr.Equality.Of(n, other.Own[0])}},
 	} {
-		require.InEpsilon(t, want, estimator.Of(node).Rows, 0.03, Explain(node).String())
+		require.InEpsilon(t, want, estimator.Of(node).Rows, 0.03, explainTree(node).String())
 	}
 }
 
 func TestValidateFindsBrokenPlans(t *testing.T) {
 	p := NewPlan()
 	scan, _ := scanOf(p)
-	n, stranger := scan.Own[0], p.NewColumn("stranger", types.Bool)
+	n := scan.Own[0]
+	stranger := p.NewColumn("stranger", types.Bool)
 	p.Root, p.Outputs = scan, []Output{{Columns: scan.Own}}
 	require.NoError(t, p.Validate())
 	for want, root := range map[string]Node{

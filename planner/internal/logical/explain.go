@@ -22,24 +22,23 @@ func (p *Plan) Explain() *explain.Tree {
 		tree.Details = []string{"rules: " + strings.Join(p.Rules, ", ")}
 	}
 	for _, scalar := range p.Scalars {
-		tree.Add("first "+scalar.Cell.Expr().String(), Explain(scalar.Root))
+		tree.Add("scalar subquery "+scalar.Cell.Expr().String(), explainTree(scalar.Root))
 	}
-	tree.Add("", Explain(p.Root))
+	tree.Add("", explainTree(p.Root))
 	for _, shared := range p.Shared() {
-		tree.Add("shared "+shared.Name, Explain(shared.Root))
+		tree.Add("shared "+shared.Name, explainTree(shared.Root))
 	}
 	return tree
 }
 
-// Explain returns a node and all under it.
-func Explain(node Node) *explain.Tree {
+func explainTree(node Node) *explain.Tree {
 	tree := node.explain()
 	for i, input := range node.Inputs() {
 		role := ""
 		if coGroup, ok := node.(*CoGroup); ok {
 			role = coGroup.Sources[i].Name
 		}
-		tree.Add(role, Explain(*input))
+		tree.Add(role, explainTree(*input))
 	}
 	return tree
 }
@@ -63,7 +62,7 @@ func Conjunction(conditions []*expr.Expr) string {
 }
 
 func (n *Scan) explain() *explain.Tree {
-	return explain.New("Scan", n.Table.Info().Label, "columns: "+table.Schema(n.Fields).String())
+	return explain.New("Scan", n.Table.Info().Label, "columns: "+cmp.Or(table.Schema(n.Fields).String(), "none"))
 }
 
 func (n *Values) explain() *explain.Tree {
@@ -84,7 +83,7 @@ func LimitText(skip, count int64) (text string) {
 		text = fmt.Sprint(count)
 	}
 	if skip > 0 {
-		text += fmt.Sprint(" after ", skip)
+		text += fmt.Sprint(" offset ", skip)
 	}
 	return strings.TrimSpace(text)
 }

@@ -29,8 +29,8 @@ type Join struct {
 	Left, Right Node
 	Conditions  []*expr.Expr
 	Mark        Column // of a mark join
-	// Tests are more conditions, each of which compares a left value with a right one. If no pair makes them true, but
-	// one makes them NULL, then a mark is NULL, and an anti join drops the row.
+	// Tests make the join null-aware, as IN needs. They are more conditions, each of which compares a left value with a
+	// right one. If no pair makes them true, but one makes them NULL, then a mark is NULL, and an anti join drops the row.
 	Tests []*expr.Expr
 	// Dependent is set if Right may read the columns of Left.
 	Dependent bool
@@ -68,35 +68,37 @@ type Sides struct{ Left, Right ColumnSet }
 // Sides returns those of n.
 func (n *Join) Sides() Sides { return Sides{SetOf(n.Left.Columns()...), SetOf(n.Right.Columns()...)} }
 
-// Across is a comparison of a value of the left input with one of the right.
-type Across struct {
+// JoinPredicate is a comparison of a value of the left input with one of the right.
+type JoinPredicate struct {
 	Left, Right *expr.Expr
 	expr.Comparison
 	NullsEqual bool
 }
 
-// Across returns a condition as such a comparison, if it is one.
-func (s Sides) Across(condition *expr.Expr) (a Across, ok bool) {
+// Predicate returns a condition as such a comparison, if it is one.
+func (s Sides) Predicate(condition *expr.Expr) (p JoinPredicate, ok bool) {
 	values, nullsEqual := condition.Equated()
-	a.Comparison, ok = condition.Comparison()
-	if nullsEqual {
-		a.Comparison, a.NullsEqual = expr.Equality, true
-	} else if values = condition.Args; !ok {
-		return a, false
+	comparison, compares := condition.Comparison()
+	switch {
+	case nullsEqual:
+		p = JoinPredicate{values[0], values[1], expr.Equality, true}
+	case compares:
+		p = JoinPredicate{condition.Args[0], condition.Args[1], comparison, false}
+	default:
+		return p, false
 	}
-	within := func(e *expr.Expr, own, other ColumnSet) bool { return own.Meets(e) && !other.Meets(e) }
-	a.Left, a.Right = values[0], values[1]
-	if !within(a.Left, s.Left, s.Right) {
-		a.Left, a.Right, a.Comparison = a.Right, a.Left, a.Mirrored()
+	within := func(e *expr.Expr, own, other ColumnSet) bool { return own.Overlaps(e) && !other.Overlaps(e) }
+	if !within(p.Left, s.Left, s.Right) {
+		p = JoinPredicate{p.Right, p.Left, p.Mirrored(), p.NullsEqual}
 	}
-	return a, within(a.Left, s.Left, s.Right) && within(a.Right, s.Right, s.Left)
+	return p, within(p.Left, s.Left, s.Right) && within(p.Right, s.Right, s.Left)
 }
 
-// Keys splits some conditions into the equalities that can find pairs, and the rest. A key is computed on all the
+// Keys splits some conditions into the keys of an equi-join, and the residual conditions. A key is computed on all the
 // rows of its side, so one that can fail must be the first condition, or else fail only by being too large to match.
-func (s Sides) Keys(conditions []*expr.Expr) (keys []Across, rest []*expr.Expr) {
+func (s Sides) Keys(conditions []*expr.Expr) (keys []JoinPredicate, rest []*expr.Expr) {
 	for i, condition := range conditions {
-		key, ok := s.Across(condition)
+		key, ok := s.Predicate(condition)
 		switch risk := condition.Risk(); {
 		case !ok || key.Comparison != expr.Equality:
 		case i == 0 || risk == expr.Safe:

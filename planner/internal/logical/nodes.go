@@ -33,14 +33,6 @@ func (n *Scan) clone() Node {
 	return &Scan{Table: n.Table, Own: slices.Clone(n.Own), Fields: slices.Clone(n.Fields), SortedBy: slices.Clone(n.SortedBy), Star: n.Star}
 }
 
-// FieldOf returns the field that one of the scan's columns holds.
-func (n *Scan) FieldOf(column Column) table.Column { return n.Fields[IndexOf(n.Own, column)] }
-
-// IndexOf returns the place of a column among some, or -1.
-func IndexOf(columns []Column, column Column) int {
-	return slices.IndexFunc(columns, func(c Column) bool { return c.Index == column.Index })
-}
-
 // Values yields rows of expressions that read no column.
 type Values struct {
 	leaf
@@ -251,25 +243,4 @@ func (n *Union) Exprs() []**expr.Expr {
 
 func (n *Union) clone() Node {
 	return &Union{slices.Clone(n.Own), Each(n.Branches, func(b Branch) Branch { return Branch{b.Input, slices.Clone(b.Exprs)} })}
-}
-
-// Shared is a subplan that is computed once for all that read it. It reads no column from outside.
-type Shared struct {
-	Name string
-	Root Node
-}
-
-// SharedScan reads a shared subplan, under columns of its own.
-type SharedScan struct {
-	leaf
-	Shared       *Shared
-	Own, Sources []Column
-}
-
-func (n *SharedScan) Columns() []Column  { return n.Own }
-func (*SharedScan) Exprs() []**expr.Expr { return nil }
-func (n *SharedScan) Defines() []*Column { return places(n.Own) }
-
-func (n *SharedScan) clone() Node {
-	return &SharedScan{Shared: n.Shared, Own: slices.Clone(n.Own), Sources: slices.Clone(n.Sources)}
 }

@@ -1,7 +1,10 @@
-// Package logical says what a query computes, and not how.
+// Package logical says what a query computes, and not how. It has the nodes of a plan, what can be proved of them,
+// and estimates of their cardinality.
 //
 // A column has one identity, from the node that defines it to every expression that reads it, so a rule can move
 // nodes and renumber nothing. A plan is a graph: a subplan may be shared, and a mapper may have several outputs.
+//
+// A place is a pointer to where a plan keeps a node, an expression or a column. A rule rewrites by assigning to it.
 package logical
 
 import (
@@ -26,11 +29,11 @@ type Plan struct {
 	Named []Output
 	// Scalars run first, in this order.
 	Scalars []*Scalar
-	// GroupColumns are the places of the output's keys, if it is the stream of a co-group.
+	// GroupColumns are the indexes of the output's keys, if it is the stream of a co-group.
 	GroupColumns []int
-	// Slice is the cell that holds a task's place on a cluster.
+	// Slice is the cell that holds a task's number on a cluster.
 	Slice *expr.Cell
-	// Rules names those that changed the plan.
+	// Rules names the optimizer rules that changed the plan.
 	Rules []string
 
 	columns int
@@ -45,7 +48,7 @@ func NewPlan() *Plan {
 	return p
 }
 
-// NewColumn returns one that no other node defines.
+// NewColumn returns a column with a new identity.
 func (p *Plan) NewColumn(name string, t types.Type) Column {
 	p.columns++
 	return expr.Column(p.columns, name, t)
@@ -101,7 +104,7 @@ type Definition struct {
 	Expr   *expr.Expr
 }
 
-// Defining returns the definition of each of some columns as the expression at its place.
+// Defining returns the definitions of columns[i] as exprs[i].
 func Defining(columns []Column, exprs []*expr.Expr) []Definition {
 	definitions := make([]Definition, len(columns))
 	for i, column := range columns {
@@ -189,31 +192,6 @@ func (p *Plan) Roots() []*Node {
 		roots = append(roots, &shared.Root)
 	}
 	return roots
-}
-
-// Shared returns the shared subplans. Each comes before those that it reads.
-func (p *Plan) Shared() []*Shared {
-	if !p.mayShare {
-		return nil
-	}
-	return sharedUnder(p.Roots()[:1+len(p.Scalars)])
-}
-
-func sharedUnder(roots []*Node) (all []*Shared) {
-	seen := map[*Shared]bool{}
-	var visit func(place *Node)
-	visit = func(place *Node) {
-		if scan, ok := (*place).(*SharedScan); ok && !seen[scan.Shared] {
-			seen[scan.Shared] = true
-			Walk(&scan.Shared.Root, visit)
-			all = append(all, scan.Shared)
-		}
-	}
-	for _, root := range roots {
-		Walk(root, visit)
-	}
-	slices.Reverse(all)
-	return all
 }
 
 // Walk calls visit with the place of each node of each of the plan's trees, parents first.

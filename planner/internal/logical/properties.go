@@ -1,67 +1,19 @@
 package logical
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/pql/pql/internal/expr"
 )
 
-// FreeColumns returns those that a tree reads and does not define, in the order in which it first reads them.
+// FreeColumns returns the columns that a tree reads and does not define, in the order in which it first reads them.
+// A subquery that has any is correlated.
 func FreeColumns(root Node) (free []Column) {
 	known := ColumnSet{}
 	Walk(&root, func(place *Node) { known.Add(At((*place).Defines())...) })
-	Walk(&root, func(place *Node) {
-		for _, e := range (*place).Exprs() {
-			(*e).Walk(func(part *expr.Expr) {
-				if part.IsColumn() && !known.Has(part) {
-					free, known[part.Index] = append(free, part), true
-				}
-			})
-		}
-	})
+	Walk(&root, func(place *Node) { free = known.appendNew(free, At((*place).Exprs())) })
 	return free
-}
-
-// Clone returns a copy of a tree that defines columns of its own, and what those stand for.
-func (p *Plan) Clone(root Node) (Node, Substitution) {
-	renamed, mappers := Substitution{}, map[*Mapper]*Mapper{}
-	Walk(&root, func(place *Node) {
-		*place = (*place).clone()
-		for _, column := range (*place).Defines() {
-			fresh := p.NewColumn((*column).Name, (*column).Type)
-			renamed[(*column).Index], *column = fresh, fresh
-		}
-		if m, ok := (*place).(*Map); ok {
-			if mappers[m.Mapper] == nil {
-				mappers[m.Mapper] = new(*m.Mapper)
-			}
-			m.Mapper = mappers[m.Mapper]
-		}
-	})
-	renamed.InTree(root)
-	return root, renamed
-}
-
-// Use returns a node that yields a subplan's rows, and what stands there for each of its columns.
-type Use func() (Node, Substitution)
-
-// Share returns the way to use some columns of a tree several times. One that reads columns from outside is copied for each use.
-func (p *Plan) Share(name string, root Node, columns []Column) Use {
-	if FreeColumns(root) != nil {
-		return func() (Node, Substitution) { return p.Clone(root) }
-	}
-	seen := ColumnSet{}
-	columns = slices.DeleteFunc(slices.Clone(columns), func(column Column) bool {
-		defer seen.Add(column)
-		return seen.Has(column)
-	})
-	shared := &Shared{name, root}
-	p.mayShare = true
-	return func() (Node, Substitution) {
-		scan := &SharedScan{Shared: shared, Sources: slices.Clone(columns)}
-		scan.Own = p.NewColumns(columns)
-		return scan, Substituting(columns, scan.Own)
-	}
 }
 
 // Any reports whether a node of a tree, or of a shared subplan that it reads, passes a test.
@@ -74,7 +26,7 @@ func Any(root Node, test func(Node) bool) (found bool) {
 	return found
 }
 
-// HasEffects reports whether running a tree leaves more to show for it than its rows, so that it must run just once.
+// HasEffects reports whether running a tree has side effects, such as a file of rejects, so that it must run just once.
 func HasEffects(root Node) bool {
 	return Any(root, func(node Node) bool {
 		switch node := node.(type) {
@@ -112,8 +64,16 @@ func IsUnique(node Node, columns ColumnSet) bool {
 		return node.Sets == nil && len(columns.Among(node.KeyColumns())) == len(node.Keys)
 	case *Limit:
 		return node.Count == 0 || node.Count == 1 || IsUnique(node.Input, columns)
-	case *Filter, *Sort, *Window, *Project:
+	case *Filter, *Sort, *Window:
 		return IsUnique(*node.Inputs()[0], columns)
+	case *Project:
+		sources := maps.Clone(columns)
+		for _, d := range node.Definitions {
+			if source := d.Expr.Unwidened(); source.IsColumn() && columns.Has(d.Column) {
+				sources.Add(source)
+			}
+		}
+		return IsUnique(node.Input, sources)
 	case *Join:
 		return !node.Kind.YieldsPairs() && IsUnique(node.Left, columns)
 	case *SharedScan:
@@ -124,6 +84,17 @@ func IsUnique(node Node, columns ColumnSet) bool {
 		return IsUnique(node.Shared.Root, sources)
 	}
 	return false
+}
+
+// MatchesAtMostOnce reports whether some keys of a join find at most one row of its right input.
+func MatchesAtMostOnce(right Node, keys []JoinPredicate) bool {
+	columns := ColumnSet{}
+	for _, key := range keys {
+		if value := key.Right.Unwidened(); value.IsColumn() {
+			columns.Add(value)
+		}
+	}
+	return IsUnique(right, columns)
 }
 
 // HasOneRow reports whether a node is sure to yield just one.
@@ -141,8 +112,8 @@ func HasOneRow(node Node) bool {
 	return false
 }
 
-// IsNullWhere reports whether e is sure to be NULL where all of some columns are.
-func IsNullWhere(e *expr.Expr, nulls ColumnSet) bool {
+// isNullWhere reports whether e is sure to be NULL where all of some columns are.
+func isNullWhere(e *expr.Expr, nulls ColumnSet) bool {
 	return expr.Fold(e.Replace(func(column Column) *expr.Expr {
 		if nulls.Has(column) {
 			return expr.Null(column.Type)
@@ -155,7 +126,7 @@ func IsNullWhere(e *expr.Expr, nulls ColumnSet) bool {
 func RejectsNulls(condition *expr.Expr, nulls ColumnSet) bool {
 	rejects := func(part *expr.Expr) bool { return RejectsNulls(part, nulls) }
 	switch negated := condition.Negates(); {
-	case !nulls.Meets(condition):
+	case !nulls.Overlaps(condition):
 		return false
 	case condition.Op == expr.OpAnd:
 		return slices.ContainsFunc(condition.Conjuncts(), rejects)
@@ -164,7 +135,7 @@ func RejectsNulls(condition *expr.Expr, nulls ColumnSet) bool {
 			return !slices.ContainsFunc(part.Conjuncts(), func(leaf *expr.Expr) bool { return leaf.Op != expr.OpOr && rejects(leaf) })
 		})
 	case negated != nil && negated.TestsNull() != nil:
-		return IsNullWhere(negated.TestsNull(), nulls)
+		return isNullWhere(negated.TestsNull(), nulls)
 	}
-	return IsNullWhere(condition, nulls)
+	return isNullWhere(condition, nulls)
 }

@@ -11,16 +11,16 @@ import (
 // otherSelectivity is that of a condition of which nothing is known.
 const otherSelectivity = 0.25
 
-// Selectivity returns the share of rows that meet some conditions.
+// Selectivity returns the fraction of rows that meet some conditions.
 func (e *Estimate) Selectivity(conditions []*expr.Expr) float64 {
-	share, _ := e.narrow(conditions, 0)
-	return share
+	fraction, _ := e.narrow(conditions, 0)
+	return fraction
 }
 
 // Filtered returns the estimate of the rows that meet some conditions.
 func (e *Estimate) Filtered(conditions []*expr.Expr) Estimate {
-	share, narrowed := e.narrow(conditions, 0)
-	return Estimate{e.Rows * share, func(column Column) ColumnEstimate {
+	fraction, narrowed := e.narrow(conditions, 0)
+	return Estimate{e.Rows * fraction, func(column Column) ColumnEstimate {
 		if guess, ok := narrowed[column.Index]; ok {
 			return guess
 		}
@@ -28,26 +28,27 @@ func (e *Estimate) Filtered(conditions []*expr.Expr) Estimate {
 	}}
 }
 
-// narrow also returns what the conditions leave of the columns that they compare with constants. Each
+// narrow returns the selectivity of some conditions, and what they leave of the columns that they compare with constants. Each
 // condition sees what those before it left, so that two bounds make a range.
-func (e *Estimate) narrow(conditions []*expr.Expr, depth int) (share float64, narrowed map[int]ColumnEstimate) {
-	share, narrowed = 1, map[int]ColumnEstimate{}
+func (e *Estimate) narrow(conditions []*expr.Expr, depth int) (fraction float64, narrowed map[int]ColumnEstimate) {
+	fraction = 1
+	narrowed = map[int]ColumnEstimate{}
 	for _, condition := range conditions {
 		value := Compared(condition)
 		if value == nil {
-			share *= e.selectivity(condition, depth)
+			fraction *= e.selectivity(condition, depth)
 			continue
 		}
 		guess, known := narrowed[value.Index]
 		if !known || !value.IsColumn() {
 			guess = e.Value(value)
 		}
-		share *= guess.keep(condition)
+		fraction *= guess.keep(condition)
 		if value.IsColumn() {
 			narrowed[value.Index] = guess
 		}
 	}
-	return max(share, 1e-12), narrowed
+	return max(fraction, 1e-12), narrowed
 }
 
 // Compared returns what a condition compares with constants, or nil.
@@ -59,33 +60,39 @@ func Compared(condition *expr.Expr) *expr.Expr {
 	return nil
 }
 
-// keep narrows c to the values that meet a condition, and returns their share of the rows.
+// keep narrows c to the values that meet a condition, and returns their fraction of the rows.
 func (c *ColumnEstimate) keep(condition *expr.Expr) float64 {
 	comparison, _ := condition.Comparison()
-	share, before := otherSelectivity, c.Distinct
+	fraction := otherSelectivity
+	before := c.Distinct
 	switch limit, known := numberOf(condition.Args[1]); {
 	case condition.Choices() != nil:
-		share = min(1, float64(condition.Choices().Len())/before)
+		fraction = min(1, float64(condition.Choices().Len())/before)
 	case comparison == expr.Equality:
-		share = 1 / before
+		fraction = 1 / before
 	case !comparison.IsInequality():
-		share = 1 - 1/max(2, before)
+		fraction = 1 - 1/max(2, before)
 	case known && c.Least < c.Greatest:
 		step := (c.Greatest - c.Least) / max(1, before-1)
 		width := c.Greatest - c.Least + step
-		if !comparison.Equal {
-			limit += float64(step * (float64(simd.Bit(comparison.Above)) - 0.5))
+		switch half := float64(step / 2); {
+		case comparison.Equal:
+		case comparison.Above:
+			limit += half
+		default:
+			limit -= half
 		}
 		if comparison.Below {
 			c.Greatest = min(c.Greatest, limit)
 		} else {
 			c.Least = max(c.Least, limit)
 		}
-		share = min(1, max(c.Greatest-c.Least+step, step/2)/width)
+		fraction = min(1, max(c.Greatest-c.Least+step, step/2)/width)
 	}
-	c.Distinct, c.Domain = max(1, before*share), max(1, c.Domain*share)
-	share, c.NullShare = share*(1-c.NullShare), 0
-	return share
+	c.Distinct, c.BaseDistinct = max(1, before*fraction), max(1, c.BaseDistinct*fraction)
+	fraction *= 1 - c.NullShare
+	c.NullShare = 0
+	return fraction
 }
 
 func numberOf(e *expr.Expr) (float64, bool) {
@@ -98,13 +105,15 @@ func numberOf(e *expr.Expr) (float64, bool) {
 
 func (e *Estimate) selectivity(condition *expr.Expr, depth int) float64 {
 	of := func(part *expr.Expr) float64 {
-		share, _ := e.narrow(part.Conjuncts(), depth+1)
-		return share
+		fraction, _ := e.narrow(part.Conjuncts(), depth+1)
+		return fraction
 	}
 	const deepest = 4
 	switch sides, _ := condition.Equated(); {
+	case condition.IsTrue():
+		return 1
 	case condition.IsConstant():
-		return float64(simd.Bit(condition.IsTrue()))
+		return 0
 	case depth > deepest:
 	case sides != nil:
 		return 1 / max(e.Value(sides[0]).Distinct, e.Value(sides[1]).Distinct)
@@ -123,10 +132,11 @@ func (e *Estimate) selectivity(condition *expr.Expr, depth int) float64 {
 	case condition.IsColumn():
 		return 0.5
 	}
-	if comparison, ok := condition.Comparison(); ok && !comparison.IsInequality() {
-		return 0.9
-	} else if ok {
+	switch comparison, ok := condition.Comparison(); {
+	case !ok:
+		return otherSelectivity
+	case comparison.IsInequality():
 		return 1.0 / 3
 	}
-	return otherSelectivity
+	return 0.9
 }

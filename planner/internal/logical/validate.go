@@ -2,6 +2,7 @@ package logical
 
 import (
 	"fmt"
+	"maps"
 
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/types"
@@ -68,11 +69,7 @@ func (v *validator) checkConditions(node Node, conditions []*expr.Expr) {
 // check is given the columns of the dependent joins that a node is on the right of.
 func (v *validator) check(node Node, outer ColumnSet) {
 	with := func(columns ...Column) ColumnSet {
-		all := SetOf(columns...)
-		for id := range outer {
-			all[id] = true
-		}
-		return all
+		return maps.Clone(outer).Add(columns...)
 	}
 	var given []Column
 	for i, input := range At(node.Inputs()) {

@@ -51,7 +51,7 @@ func (o *optimizer) decorrelate(place *logical.Node) {
 
 // reads reports whether a node's own expressions read any of some columns.
 func reads(node logical.Node, columns logical.ColumnSet) bool {
-	return slices.ContainsFunc(logical.At(node.Exprs()), columns.Meets)
+	return slices.ContainsFunc(logical.At(node.Exprs()), columns.Overlaps)
 }
 
 func dependsOn(root logical.Node, columns logical.ColumnSet) bool {
@@ -93,7 +93,7 @@ func (o *optimizer) pullUp(join *logical.Join, outer logical.ColumnSet) bool {
 	var pulled []*expr.Expr
 	take := func(conditions []*expr.Expr) []*expr.Expr {
 		return slices.DeleteFunc(conditions, func(condition *expr.Expr) bool {
-			moves := outer.Meets(condition) || pulled != nil && condition.CanFail()
+			moves := outer.Overlaps(condition) || pulled != nil && condition.CanFail()
 			if moves {
 				pulled = append(pulled, condition)
 			}

@@ -37,7 +37,7 @@ func askedOf(condition *expr.Expr, columns logical.ColumnSet, depth int) *expr.E
 		return condition
 	case isOwn && condition.Risk() == expr.Overflows:
 		return expr.Coalesce(expr.Try(expr.Coalesce(condition, expr.Bool(false))), expr.Bool(true))
-	case depth == deepest || !columns.Meets(condition):
+	case depth == deepest || !columns.Overlaps(condition):
 	case condition.Op == expr.OpAnd:
 		return expr.All(slices.DeleteFunc(logical.Each(condition.Conjuncts(), partOf), func(part *expr.Expr) bool { return part == nil }))
 	case condition.Op == expr.OpOr:

@@ -39,7 +39,7 @@ func (o *optimizer) aggregateSide(node *logical.Aggregate, join *logical.Join, s
 	}
 	texts := 0
 	for _, key := range node.KeyExprs() {
-		texts += int(simd.Bit(key.Type.Class() == vector.String && !own.Meets(key)))
+		texts += bit(key.Type.Class() == vector.String && !own.Overlaps(key))
 	}
 	keys := logical.SetOf(slices.Concat(node.KeyExprs(), join.Conditions)...).Among((*side).Columns())
 	hasVariants := func(key logical.Column) bool { return expr.HasVariants(key.Type) }

@@ -184,7 +184,7 @@ func (g *joinGraph) estimate(estimator *logical.Estimator) {
 		if r.join != nil {
 			keys, rest := r.join.Sides().Keys(r.join.Conditions)
 			g.relations[i].share = all.Selectivity(rest)
-			g.relations[i].keys = logical.Each(keys, func(key logical.Across) logical.KeyEstimate {
+			g.relations[i].keys = logical.Each(keys, func(key logical.JoinPredicate) logical.KeyEstimate {
 				return logical.KeyEstimate{Left: all.Value(key.Left), Right: all.Value(key.Right)}
 			})
 		}

@@ -47,7 +47,7 @@ func (p *pusher) pushAll() {
 func (p *pusher) split(conditions []*expr.Expr, keepsRows bool, canMove func(*expr.Expr) bool) (moved, kept []*expr.Expr) {
 	for _, condition := range conditions {
 		isSafe := !condition.CanFail() || keepsRows && kept == nil && !condition.IsVolatile()
-		if isSafe && !p.outer.Meets(condition) && canMove(condition) {
+		if isSafe && !p.outer.Overlaps(condition) && canMove(condition) {
 			moved = append(moved, condition)
 		} else {
 			kept = append(kept, condition)
@@ -60,7 +60,7 @@ func always(*expr.Expr) bool { return true }
 
 func notOn(columns ...logical.Column) func(*expr.Expr) bool {
 	set := logical.SetOf(columns...)
-	return func(condition *expr.Expr) bool { return !set.Meets(condition) }
+	return func(condition *expr.Expr) bool { return !set.Overlaps(condition) }
 }
 
 // push returns a node that yields the rows of another that meet some conditions.
