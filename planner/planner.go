@@ -68,11 +68,7 @@ func (p *Plan) ExplainLogical() *explain.Tree { return p.logical.Explain() }
 
 // Describe returns the fields of a table.
 func Describe(catalog Catalog, scope Scope, t *dsl.Table) (types.Schema, error) {
-	plan, err := bind.Table(catalog, scope, t)
-	if err != nil {
-		return nil, err
-	}
-	return plan.Outputs[0].Fields, nil
+	return bind.Fields(catalog, scope, t)
 }
 
 // Functions returns what users are told of each function that is called by name.

@@ -1,4 +1,4 @@
-// Package explain is plans as people and programs read them.
+// Package explain draws a plan as the text or the JSON that EXPLAIN prints.
 package explain
 
 import (
@@ -6,6 +6,7 @@ import (
 	"encoding/json/v2"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"time"
 
@@ -45,7 +46,8 @@ func New(operator, summary string, details ...string) *Tree {
 
 // Add appends a child in a role, which may be empty.
 func (t *Tree) Add(role string, child *Tree) *Tree {
-	child.Role, t.Children = role, append(t.Children, child)
+	child.Role = role
+	t.Children = append(t.Children, child)
 	return t
 }
 
@@ -86,12 +88,13 @@ func (a *Actual) String() string {
 
 func (t *Tree) draw(text *strings.Builder, first, rest string) {
 	text.WriteString(first + diag.Printable(t.title()) + "\n")
-	bar, details := "│  ", t.Details
+	bar := "│  "
 	if len(t.Children) == 0 {
 		bar = "   "
 	}
+	details := t.Details
 	if t.Actual != nil {
-		details = append(details[:len(details):len(details)], t.Actual.String())
+		details = append(slices.Clip(details), t.Actual.String())
 	}
 	for _, detail := range details {
 		text.WriteString(rest + bar + diag.Printable(detail) + "\n")

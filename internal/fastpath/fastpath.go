@@ -28,7 +28,7 @@ func New(name string) *Switch {
 	return switches[name]
 }
 
-// On reports whether the path may be taken. Ask it last, once the path is known to apply, so that [Unused] is true.
+// On reports whether the path may be taken. Ask it last, once the path is known to apply, so that [Unused] lists those that no test reaches.
 func (s *Switch) On() bool {
 	if s.off.Load() {
 		return false

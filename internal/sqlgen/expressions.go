@@ -3,6 +3,7 @@ package sqlgen
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -100,7 +101,8 @@ func (g *generator) comparison() string {
 
 // condition draws one in parentheses.
 func (g *generator) condition(s scope, depth int) string {
-	left, not := g.value(s, allKinds, depth-1), g.maybe(0.3, "NOT ")
+	left := g.value(s, allKinds, depth-1)
+	not := g.maybe(0.3, "NOT ")
 	constant := func() string { return g.constant(left.kind).sql }
 	switch n := g.IntN(20); {
 	case n < 4 && depth > 0:
@@ -180,7 +182,8 @@ func (g *generator) window(s scope, exact bool) column {
 	g.Shuffle(len(rest), func(i, j int) { rest[i], rest[j] = rest[j], rest[i] })
 	// No key comes twice: DuckDB 1.5 then takes the window for another one.
 	keys := min(g.IntN(3), len(rest)-1)
-	partition, first := "", rest[keys]
+	first := rest[keys]
+	partition := ""
 	if keys > 0 {
 		partition = "PARTITION BY " + texts(rest[:keys])
 	}
@@ -212,12 +215,12 @@ func (g *generator) window(s scope, exact bool) column {
 	case n < 6:
 		return over(g.aggregate(s, runningFrame, exact), peers)
 	case n < 7 && g.isSmall() && g.chance(0.5):
-		return over(g.aggregate(s, slidingFrame, exact), peers, g.frame("GROUPS", func(n int) string { return fmt.Sprint(n) }))
+		return over(g.aggregate(s, slidingFrame, exact), peers, g.frame("GROUPS", strconv.Itoa))
 	case n < 8 && strings.Contains("dt", string(first.kind)):
 		unit := pick(g, "DAY", "MONTH")
 		return over(g.aggregate(s, slidingFrame, exact), peers, g.frame("RANGE", func(n int) string { return fmt.Sprintf("INTERVAL %d %s", n, unit) }))
 	case n < 8 && strings.Contains(numbers, string(first.kind)):
-		return over(g.aggregate(s, slidingFrame, exact), peers, g.frame("RANGE", func(n int) string { return fmt.Sprint(n) }))
+		return over(g.aggregate(s, slidingFrame, exact), peers, g.frame("RANGE", strconv.Itoa))
 	}
 	return over(g.aggregate(s, slidingFrame, exact), total, rows)
 }

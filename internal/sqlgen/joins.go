@@ -25,7 +25,8 @@ func (g *generator) from(depth int) relation {
 
 // join returns left alone if the result would be too large.
 func (g *generator) join(left, right relation) relation {
-	both, pairs := slices.Concat(left.scope, right.scope), left.rows*right.rows
+	both := slices.Concat(left.scope, right.scope)
+	pairs := left.rows * right.rows
 	on, rows := g.equality(left, right)
 	kind := pick(g, "", "", "", "LEFT", "LEFT", "RIGHT", "FULL", "SEMI", "ANTI")
 	switch n := g.IntN(12); {
@@ -33,14 +34,15 @@ func (g *generator) join(left, right relation) relation {
 		return g.asOf(left, right)
 	case pairs > g.mostRows:
 	case n < 3:
-		on, rows = g.inequality(left.scope, right.scope), pairs
-		on += g.maybe(0.5, " AND "+g.inequality(left.scope, right.scope))
+		on = g.inequality(left.scope, right.scope) + g.maybe(0.5, " AND "+g.inequality(left.scope, right.scope))
+		rows = pairs
 	case n < 4:
 		other, _ := g.equality(left, right)
 		on = fmt.Sprintf("(%s OR %s%s)", on, other, g.maybe(0.5, " AND "+g.condition(both, 1)))
 		rows = pairs
 	case n < 5:
-		on, rows = strings.Replace(on, " = ", " IS NOT DISTINCT FROM ", 1), pairs
+		on = strings.Replace(on, " = ", " IS NOT DISTINCT FROM ", 1)
+		rows = pairs
 	case n < 6:
 		return relation{left.sql + " CROSS JOIN " + right.sql, both, pairs}
 	}
@@ -64,7 +66,8 @@ func (g *generator) equality(left, right relation) (on string, rows int) {
 	for range 30 {
 		a := g.column(left.scope, allKinds)
 		b := g.column(right.scope, comparableWith(a.kind))
-		on, rows = a.sql+" = "+b.sql, left.rows*right.rows/max(1, a.distinct, b.distinct)
+		on = a.sql + " = " + b.sql
+		rows = left.rows * right.rows / max(1, a.distinct, b.distinct)
 		if rows <= g.mostRows {
 			break
 		}
@@ -79,7 +82,8 @@ func (g *generator) inequality(left, right scope) string {
 
 // asOf joins on the right side's id, so that none of its rows tie.
 func (g *generator) asOf(left, right relation) relation {
-	both, id := slices.Concat(left.scope, right.scope), right.scope[0].sql
+	both := slices.Concat(left.scope, right.scope)
+	id := right.scope[0].sql
 	key, _ := g.equality(left, right)
 	operator := pick(g, ">=", ">", "<=", "<")
 	kind := pick(g, "", "LEFT")
@@ -99,9 +103,10 @@ func (g *generator) asOf(left, right relation) relation {
 
 // joinTotals joins a grouping on its key, so that no row is repeated.
 func (g *generator) joinTotals(left relation) relation {
-	inner, key := g.table(0), g.column(left.scope, allKinds)
+	inner := g.table(0)
+	key := g.column(left.scope, allKinds)
 	columns := []column{g.column(inner.scope, string(key.kind)), g.aggregate(inner.scope, wholeGroup, true)}
-	totals := selection("", columns, inner.sql+" GROUP BY 1", inner.rows)
+	totals := selectOf("", columns, inner.sql+" GROUP BY 1", inner.rows)
 	totals.sql = "(" + totals.sql + ")"
 	totals = g.aliased(totals)
 	text := fmt.Sprintf("%s %s JOIN %s ON %s = %s", left.sql, pick(g, "", "LEFT"), totals.sql, key.sql, totals.scope[0].sql)

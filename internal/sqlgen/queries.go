@@ -60,10 +60,11 @@ func (g *generator) statement() (text string, ordered bool) {
 	g.mostTables = pick(g, 2, 3, 4, 6, 8)
 	var with []string
 	for range pick(g, 0, 0, 0, 1, 2) {
-		named, name := g.query(0, true), fmt.Sprint("w", len(with))
+		named := g.query(0, true)
+		name := fmt.Sprint("w", len(with))
 		with = append(with, name+" AS ("+named.sql+")")
 		g.named = append(g.named, relation{name, named.scope, named.rows})
-		g.mostTables = g.mostTables + 1
+		g.mostTables++
 	}
 	if with != nil {
 		text = "WITH " + strings.Join(with, ", ") + " "
@@ -83,7 +84,8 @@ func (g *generator) sorted(query relation, limited float64) relation {
 		items = append(items, query.scope[i].sql+g.direction())
 	}
 	query.sql += " ORDER BY " + strings.Join(items, ", ")
-	if limit := pick(g, 0, 1, 5, 50, 2000); g.chance(limited) {
+	limit := pick(g, 0, 1, 5, 50, 2000)
+	if g.chance(limited) {
 		query.sql = fmt.Sprint(query.sql, " LIMIT ", limit, g.maybe(0.3, " OFFSET 3"))
 		query.rows = min(query.rows, limit)
 	}
@@ -92,8 +94,7 @@ func (g *generator) sorted(query relation, limited float64) relation {
 
 // table draws a table, a named query or a subquery, and gives it an alias.
 func (g *generator) table(depth int) relation {
-	base := pick(g, g.tables...)
-	table := relation{base.Name, base.columns(), base.Rows}
+	table := pick(g, g.tables...).relation()
 	switch {
 	case g.named != nil && g.chance(0.5):
 		table = pick(g, g.named...)
@@ -110,7 +111,8 @@ func (g *generator) table(depth int) relation {
 func (g *generator) aliased(table relation) relation {
 	g.aliases++
 	alias := fmt.Sprint("a", g.aliases)
-	table.sql, table.scope = table.sql+" AS "+alias, slices.Clone(table.scope)
+	table.sql += " AS " + alias
+	table.scope = slices.Clone(table.scope)
 	for i := range table.scope {
 		table.scope[i].sql = alias + "." + table.scope[i].sql
 	}
@@ -145,11 +147,12 @@ func (g *generator) query(depth int, exact bool) relation {
 			from.rows *= 3
 		}
 	}
-	return selection(distinct, columns, from.sql+where+rest, from.rows)
+	return selectOf(distinct, columns, from.sql+where+rest, from.rows)
 }
 
-func selection(distinct string, columns []column, rest string, rows int) relation {
-	items, named := make([]string, len(columns)), slices.Clone(columns)
+func selectOf(distinct string, columns []column, rest string, rows int) relation {
+	items := make([]string, len(columns))
+	named := slices.Clone(columns)
 	for i, c := range columns {
 		named[i].sql = fmt.Sprint("c", i)
 		items[i] = c.sql + " AS " + named[i].sql
@@ -160,7 +163,8 @@ func selection(distinct string, columns []column, rest string, rows int) relatio
 func (g *generator) grouping(s scope, exact bool) (columns []column, clauses string) {
 	var ordinals []string
 	for i := range pick(g, 0, 1, 1, 2, 3) {
-		columns, ordinals = append(columns, g.value(s, allKinds, 1)), append(ordinals, fmt.Sprint(i+1))
+		columns = append(columns, g.value(s, allKinds, 1))
+		ordinals = append(ordinals, fmt.Sprint(i+1))
 	}
 	if ordinals != nil {
 		clauses = " GROUP BY " + strings.Join(ordinals, ", ")
@@ -187,7 +191,8 @@ func (g *generator) windows(s scope, exact bool) (columns []column, qualify stri
 	columns = slices.Clone(few)
 	// Of rows that tie, either may get which value, so there is only one such call.
 	columns = append(columns, g.window(few, exact))
-	switch partition := "PARTITION BY " + few[0].sql; g.IntN(8) {
+	partition := "PARTITION BY " + few[0].sql
+	switch g.IntN(8) {
 	case 0:
 		return few, fmt.Sprintf(" QUALIFY row_number() OVER (%s ORDER BY %s%s) <= %d", partition, texts(few), g.direction(), 1+g.IntN(3))
 	case 1:
@@ -213,8 +218,9 @@ func (g *generator) setOperation(depth int) relation {
 			all.scope[i].distinct = min(c.distinct, columns[i].distinct)
 		}
 		operator := pick(g, "UNION ALL", "UNION ALL", "UNION ALL", "UNION", "EXCEPT", "EXCEPT ALL", "INTERSECT", "INTERSECT ALL")
-		branch := selection("", columns, from.sql+g.maybe(0.4, " WHERE "+g.condition(from.scope, 1)), from.rows)
-		all.sql, all.rows = all.sql+" "+operator+" "+branch.sql, all.rows+branch.rows
+		branch := selectOf("", columns, from.sql+g.maybe(0.4, " WHERE "+g.condition(from.scope, 1)), from.rows)
+		all.sql += " " + operator + " " + branch.sql
+		all.rows += branch.rows
 	}
 	return all
 }

@@ -10,12 +10,12 @@ import (
 func DrawRecurrence(seed uint64, tables []Table) Query {
 	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0))}
 	base := pick(g, tables...)
-	table := g.aliased(relation{base.Name, base.columns(), base.Rows})
+	table := g.aliased(base.relation())
 	s := table.scope.of("blxs")
 	if g.IntN(3) == 0 {
-		picks := fmt.Sprintf("first(id) AS a, last(id) AS z, prev(id) AS p, first(%s) AS f, prev(%s) AS q", g.value(s, "ls", 1).sql, g.value(s, "ls", 1).sql)
+		columns := fmt.Sprintf("first(id) AS a, last(id) AS z, prev(id) AS p, first(%s) AS f, prev(%s) AS q", g.value(s, "ls", 1).sql, g.value(s, "ls", 1).sql)
 		return Query{Ordered: true, PQL: fmt.Sprintf("FROM %s GROUP BY %s ORDER BY id SPLIT WHEN id - prev(id) > %d OR %s EMIT %s FOR EACH %s",
-			table.sql, pick(g, "k", "b", "s"), g.IntN(20), g.condition(s, 1), picks, pick(g, "a1", "GROUP"))}
+			table.sql, pick(g, "k", "b", "s"), g.IntN(20), g.condition(s, 1), columns, pick(g, "a1", "GROUP"))}
 	}
 	for range 3 { // so that they are read about as often as fields
 		s = append(s, column{sql: "whole", kind: kindLong}, column{sql: "part", kind: kindDouble}, column{sql: "flag", kind: kindBool})

@@ -64,7 +64,8 @@ func (g *generator) subqueryCondition(outer scope, left column) string {
 		other := g.correlated(outer)
 		query += fmt.Sprintf(" %s SELECT %s FROM %s", pick(g, "UNION", "UNION ALL", "EXCEPT", "INTERSECT"), g.column(other.scope, string(left.kind)).sql, other.sql)
 	}
-	switch not := g.maybe(0.4, "NOT "); {
+	not := g.maybe(0.4, "NOT ")
+	switch {
 	case g.chance(0.35):
 		return fmt.Sprintf("(%sEXISTS (%s))", not, query)
 	case g.chance(0.3) && g.isSmall():
@@ -79,9 +80,9 @@ func (g *generator) joinLateral(left relation) relation {
 	from := g.correlated(left.scope)
 	var query relation
 	if g.chance(0.5) {
-		query = selection("", []column{g.aggregate(from.scope, wholeGroup, true), {sql: "count(*)", kind: kindLong}}, from.sql, 1)
+		query = selectOf("", []column{g.aggregate(from.scope, wholeGroup, true), {sql: "count(*)", kind: kindLong}}, from.sql, 1)
 	} else {
-		query = g.sorted(selection("", []column{g.column(from.scope, allKinds), g.column(from.scope, allKinds)}, from.sql, 2), 0)
+		query = g.sorted(selectOf("", []column{g.column(from.scope, allKinds), g.column(from.scope, allKinds)}, from.sql, 2), 0)
 		query.sql += " LIMIT 2"
 	}
 	if 2*left.rows > g.mostRows {
@@ -101,7 +102,7 @@ func (g *generator) joinMany() relation {
 		if base.Rows == 0 {
 			continue
 		}
-		table := g.aliased(relation{base.Name, base.columns(), base.Rows})
+		table := g.aliased(base.relation())
 		if len(ids) > 0 {
 			conditions = append(conditions, table.scope[0].sql+" = "+pick(g, ids...))
 		}
@@ -113,5 +114,5 @@ func (g *generator) joinMany() relation {
 	g.Shuffle(len(tables), func(i, j int) { tables[i], tables[j] = tables[j], tables[i] })
 	columns := []column{g.column(all.scope, allKinds), g.column(all.scope, allKinds), g.value(all.scope, allKinds, 1)}
 	conditions = append(conditions, g.condition(all.scope, 1))
-	return selection("", columns, cmp.Or(strings.Join(tables, ", "), "(SELECT 1) AS one")+" WHERE "+strings.Join(conditions, " AND "), all.rows)
+	return selectOf("", columns, cmp.Or(strings.Join(tables, ", "), "(SELECT 1) AS one")+" WHERE "+strings.Join(conditions, " AND "), all.rows)
 }

@@ -84,10 +84,10 @@ func (t Table) CSV(seed uint64) string {
 
 func (t Table) keys() int { return t.Rows/3 + 1 }
 
-func (t Table) columns() []column {
+func (t Table) relation() relation {
 	columns := []column{{sql: "id", kind: kindLong, distinct: t.Rows}, {sql: "k", kind: kindLong, distinct: t.keys()}}
 	for _, k := range []kind(allKinds) {
 		columns = append(columns, column{sql: string(k), kind: k, distinct: len(cells[k])})
 	}
-	return columns
+	return relation{t.Name, columns, t.Rows}
 }

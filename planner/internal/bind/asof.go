@@ -19,10 +19,11 @@ func (b *binder) asOf(join *logical.Join, kind dsl.JoinKind) (logical.Node, logi
 	// The right rows are numbered, and joined once more by their numbers, to keep those that were no row's nearest.
 	columns := join.Right.Columns()
 	numbered, number := b.plan.Numbered(join.Right, nil, nil)
-	use := b.plan.Share("the right side", numbered, append(slices.Clip(columns), number))
+	use := b.plan.Share("right side", numbered, append(slices.Clip(columns), number))
 	matched, inPairs := use()
 	all, inAll := use()
-	join.Kind, join.Right = logical.Left, matched
+	join.Kind = logical.Left
+	join.Right = matched
 	inPairs.InNode(join)
 	if kind == dsl.Right {
 		join.Kind = logical.Inner
@@ -39,12 +40,14 @@ func (b *binder) asOf(join *logical.Join, kind dsl.JoinKind) (logical.Node, logi
 	return outer, renamed, nil
 }
 
-// latestRight turns a join into the co-group in which each left row reads the latest right one.
+// latestRight turns a join into the co-group in which each left row reads the latest right one. For
+// a.k = b.k AND a.t >= b.t, that is FROM b JOIN a GROUP BY k ORDER BY t, SCHEMA EMIT a.*, b.* FOR EACH a.
 func (b *binder) latestRight(join *logical.Join) (logical.Node, logical.Substitution, error) {
-	sides, node := join.Sides(), &logical.CoGroup{Plan: b.plan}
+	sides := join.Sides()
+	node := &logical.CoGroup{Plan: b.plan}
 	left, right := logical.Source{Name: "left"}, logical.Source{Name: "right"}
 	var ofLeft, ofRight []*expr.Expr
-	var spans, strict bool
+	var hasResidual, strict bool
 	for _, condition := range join.Conditions {
 		predicate, ok := sides.Predicate(condition)
 		field := func() logical.SortField {
@@ -52,34 +55,39 @@ func (b *binder) latestRight(join *logical.Join) (logical.Node, logical.Substitu
 		}
 		switch {
 		case ok && predicate.Comparison == expr.Equality && !predicate.NullsEqual:
-			node.Keys, left.Keys, right.Keys = append(node.Keys, field()), append(left.Keys, predicate.Left), append(right.Keys, predicate.Right)
+			node.Keys = append(node.Keys, field())
+			left.Keys = append(left.Keys, predicate.Left)
+			right.Keys = append(right.Keys, predicate.Right)
 		case ok && predicate.IsInequality() && node.Common != nil:
 			return nil, nil, diag.New(diag.ErrQuery, "an ASOF JOIN has one inequality between its sides, not two")
 		case ok && predicate.IsInequality():
 			// NULL comes first, where a left row finds nothing, and right rows with it are dropped.
-			node.Common, strict = []logical.SortField{field()}, !predicate.Equal
-			left.Common, right.Common, ofRight = []*expr.Expr{predicate.Left}, []*expr.Expr{predicate.Right}, append(ofRight, expr.IsNotNull(predicate.Right))
+			node.Common = []logical.SortField{field()}
+			strict = !predicate.Equal
+			left.Common, right.Common = []*expr.Expr{predicate.Left}, []*expr.Expr{predicate.Right}
+			ofRight = append(ofRight, expr.IsNotNull(predicate.Right))
 		case !sides.Right.Overlaps(condition):
 			ofLeft = append(ofLeft, condition)
 		case !sides.Left.Overlaps(condition):
 			ofRight = append(ofRight, condition)
 		default:
-			spans = true
+			hasResidual = true
 		}
 	}
 	if node.Common == nil {
 		return nil, nil, diag.New(diag.ErrQuery, "an ASOF JOIN needs an inequality between its sides, such as a.time >= b.time")
 	}
-	if spans {
+	if hasResidual {
 		return b.nearestPair(join, logical.SortKey{Expr: right.Common[0], Descending: !node.Common[0].Descending}), logical.Substitution{}, nil
 	}
+	node.Sources = []logical.Source{right, left}
+	node.Nodes = []logical.Node{logical.Filtered(join.Right, ofRight...), join.Left}
 	leftInput, rightInput := 1, 0
 	if strict { // at equal times, the left row must not see the right
 		leftInput, rightInput = 0, 1
+		slices.Reverse(node.Sources)
+		slices.Reverse(node.Nodes)
 	}
-	node.Sources, node.Nodes = make([]logical.Source, 2), make([]logical.Node, 2)
-	node.Sources[leftInput], node.Nodes[leftInput] = left, join.Left
-	node.Sources[rightInput], node.Nodes[rightInput] = right, logical.Filtered(join.Right, ofRight...)
 	reads := logical.Substitution{}
 	for input, each := range node.Nodes {
 		for _, column := range each.Columns() {
@@ -99,7 +107,8 @@ func (b *binder) latestRight(join *logical.Join) (logical.Node, logical.Substitu
 		emit.Having = nil
 	default:
 	}
-	node.Emits, node.Outputs = []logical.Emit{emit}, [][]logical.Column{b.plan.NewColumns(columns)}
+	node.Emits = []logical.Emit{emit}
+	node.Outputs = [][]logical.Column{b.plan.NewColumns(columns)}
 	return node, logical.Substituting(columns, node.Outputs[0]), nil
 }
 

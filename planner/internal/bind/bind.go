@@ -2,6 +2,9 @@
 //
 // It chooses nothing: a plan from here says what the query says, clause by clause. A subquery becomes a mark
 // join or a dependent join, at the place where it is written.
+//
+// A binder holds what the whole query shares. A block binds one SELECT, and a coGroupBinder one co-group. All
+// expressions go through [Scope.bind], which asks a resolver what their names and aggregates mean in that clause.
 package bind
 
 import (
@@ -60,8 +63,7 @@ type rows struct {
 func (r rows) exprs() []*expr.Expr { return exprsOf(r.values) }
 
 func (r rows) output(target *table.Spec) logical.Output {
-	fields := logical.Each(r.values, func(v value) types.Field { return types.Field{Name: v.name, Type: v.Type} })
-	return logical.Output{Columns: r.exprs(), Fields: fields, Target: target}
+	return logical.Output{Columns: r.exprs(), Fields: fieldsOf(r.values), Target: target}
 }
 
 // result is a bound query. Its rows are those of its first output.
@@ -77,7 +79,8 @@ func Query(catalog Catalog, scope Scope, query dsl.Query) (*logical.Plan, error)
 	b.drawn = drawnSummary(catalog, query)
 	b.goNames.respelt = scope.respelt
 	bound, err := b.query(scope, query)
-	if scope.respelt = b.goNames.respell(err); scope.respelt != nil {
+	scope.respelt = b.goNames.respell(err)
+	if scope.respelt != nil {
 		return Query(catalog, scope, query)
 	}
 	b.plan.Root = bound.node
@@ -89,12 +92,13 @@ func Query(catalog Catalog, scope Scope, query dsl.Query) (*logical.Plan, error)
 	return b.plan, cmp.Or(err, b.checkMappers())
 }
 
-// Table returns the plan that reads all the fields of a table.
-func Table(catalog Catalog, scope Scope, t *dsl.Table) (*logical.Plan, error) {
-	b := newBinder(catalog, scope)
-	bound, err := b.table(scope, t)
-	b.plan.Root, b.plan.Outputs = bound.node, []logical.Output{bound.output(nil)}
-	return b.plan, err
+// Fields returns those of a table.
+func Fields(catalog Catalog, scope Scope, t *dsl.Table) (types.Schema, error) {
+	bound, err := newBinder(catalog, scope).table(scope, t)
+	if err != nil {
+		return nil, err
+	}
+	return fieldsOf(bound.values), nil
 }
 
 func (b *binder) query(scope Scope, query dsl.Query) (result, error) {
@@ -104,11 +108,11 @@ func (b *binder) query(scope Scope, query dsl.Query) (result, error) {
 	scope.binder = b
 	switch query := query.(type) {
 	case *dsl.Select:
-		return b.selection(scope, query)
+		return b.selectQuery(scope, query)
 	case *dsl.CoGroup:
 		return b.coGroup(scope, query)
 	case *dsl.Verdict:
-		return b.verdict(scope, query.Condition)
+		return b.assertion(scope, query.Condition)
 	case *dsl.Copy:
 		r, err := b.input(scope, query.Input)
 		if err != nil {
@@ -128,7 +132,8 @@ func (s Scope) written(r rows, files *dsl.Files) (result, error) {
 // project computes some values as columns.
 func (b *binder) project(input logical.Node, values []value) rows {
 	node, columns := b.plan.Compute(input, exprsOf(values))
-	shown, seen := make([]value, len(values)), logical.ColumnSet{}
+	shown := make([]value, len(values))
+	seen := logical.ColumnSet{}
 	var copies []logical.Definition
 	for i, v := range values {
 		if seen.Has(columns[i]) { // a grouping set may have one of two equal columns and not the other

@@ -44,7 +44,7 @@ type occurrence struct {
 	overGroups bool
 }
 
-// newBlock returns one with no clauses, over a relation or, if that is nil, a single row.
+// newBlock returns a block with no clauses, over a relation or, if that is nil, a single row.
 func newBlock(scope Scope, only *relation) *block {
 	s := &block{Scope: scope, syntax: new(dsl.Block), node: logical.OneRow(), computed: map[occurrence]value{}}
 	if only != nil {
@@ -54,7 +54,7 @@ func newBlock(scope Scope, only *relation) *block {
 	return s
 }
 
-// block binds one, with the ORDER BY of the query around it.
+// block binds a SELECT block, with the ORDER BY of the query around it.
 func (b *binder) block(scope Scope, syntax *dsl.Block, around *dsl.Select) (rows, error) {
 	s := newBlock(scope, nil)
 	s.syntax = syntax
@@ -202,18 +202,19 @@ func (s *block) bindResult(around *dsl.Select) (rows, error) {
 	if err != nil {
 		return rows{}, err
 	}
-	// The places of what is sorted by, and then of DISTINCT ON.
-	var places []int
+	// The indexes of what is sorted by, and then of DISTINCT ON.
+	var indexes []int
 	order := logical.Each(around.Order, func(item dsl.SortItem) dsl.OrderItem { return item.OrderItem })
 	for i := 0; i < len(values) && around.OrderAll != nil; i++ {
-		places, order = append(places, i), append(order, *around.OrderAll)
+		indexes = append(indexes, i)
+		order = append(order, *around.OrderAll)
 	}
 	for _, e := range append(logical.Each(around.Order, func(item dsl.SortItem) *dsl.Expr { return item.Expr }), s.syntax.DistinctOn...) {
-		place, err := s.sortColumn(e, &values)
+		index, err := s.sortColumn(e, &values)
 		if err != nil {
 			return rows{}, err
 		}
-		places = append(places, place)
+		indexes = append(indexes, index)
 	}
 	bound := s.binder.project(s.node, values)
 	if s.syntax.Distinct {
@@ -221,12 +222,12 @@ func (s *block) bindResult(around *dsl.Select) (rows, error) {
 	}
 	keys := make([]logical.SortKey, len(order))
 	for i, item := range order {
-		if keys[i], err = bound.values[places[i]].sortedAs(item); err != nil {
+		if keys[i], err = bound.values[indexes[i]].sortedAs(item); err != nil {
 			return rows{}, err
 		}
 	}
 	if s.syntax.DistinctOn != nil {
-		partition := logical.Each(places[len(order):], func(place int) *expr.Expr { return expr.Canonical(bound.values[place].Expr) })
+		partition := logical.Each(indexes[len(order):], func(index int) *expr.Expr { return expr.Canonical(bound.values[index].Expr) })
 		bound.node = s.binder.plan.FirstOfEach(bound.node, partition, keys)
 	}
 	if len(keys) > 0 {
@@ -235,17 +236,19 @@ func (s *block) bindResult(around *dsl.Select) (rows, error) {
 	return rows{bound.node, bound.values[:len(s.items)]}, nil
 }
 
-// sortColumn returns the place among values of what an item orders by, adding it if need be.
+// sortColumn returns the index among values of what an item orders by, adding it if need be.
 func (s *block) sortColumn(e *dsl.Expr, values *[]value) (int, error) {
 	i, err := position(e, len(s.items))
 	if e.Kind == dsl.ExprName && len(e.Path) == 1 {
 		name := e.Path[0]
 		for j, v := range (*values)[:len(s.items)] {
-			if name.Is(v.name) && i >= 0 && !v.Equal((*values)[i].Expr) {
-				return 0, diag.Query(name.Span, "several columns are named %s", name.Text).WithHint("order by a number, or by input.%s", name.Text)
-			} else if name.Is(v.name) {
-				i = j
+			if !name.Is(v.name) {
+				continue
 			}
+			if i >= 0 && !v.Equal((*values)[i].Expr) {
+				return 0, diag.Query(name.Span, "several columns are named %s", name.Text).WithHint("order by a number, or by input.%s", name.Text)
+			}
+			i = j
 		}
 	} else if i < 0 && e.Span.Text() != "" { // after a set operation, a column's text is all that is left of it
 		i = slices.IndexFunc(s.items, func(item selectItem) bool {
@@ -265,7 +268,7 @@ func (s *block) sortColumn(e *dsl.Expr, values *[]value) (int, error) {
 	if s.syntax.Distinct && !determines(*values, v.Expr) {
 		return 0, diag.Query(e.Span, "a SELECT DISTINCT can be ordered only by its columns")
 	}
-	v.name, *values = "", append(*values, v)
+	*values = append(*values, v)
 	return len(*values) - 1, nil
 }
 

@@ -6,66 +6,12 @@ import (
 	"github.com/pql/pql/dsl"
 	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/expr"
-	"github.com/pql/pql/internal/types"
 )
 
+// visible is a column that * and a bare name can see.
 type visible struct {
 	value
 	owner *relation // nil for a column of USING
-}
-
-func (s *block) expandStars() error {
-	for _, column := range s.syntax.Columns {
-		if column.Expr.Kind != dsl.ExprStar {
-			s.items = append(s.items, selectItem{Column: column})
-			continue
-		}
-		values, err := s.star(column.Expr)
-		if err == nil {
-			values, err = excluding(values, column.Exclude)
-		}
-		var replaced map[int]dsl.Column
-		if err == nil {
-			replaced, err = replacing(values, column.Replace)
-		}
-		if err != nil {
-			return err
-		}
-		for i := range values {
-			item := selectItem{column, &values[i]}
-			if replacement, ok := replaced[i]; ok {
-				item = selectItem{Column: replacement}
-			}
-			s.items = append(s.items, item)
-		}
-		if len(s.items) > types.MaxFields {
-			break
-		}
-	}
-	switch {
-	case len(s.items) == 0:
-		return diag.Query(s.syntax.Span, "this SELECT has no columns")
-	case len(s.items) > types.MaxFields:
-		return tooManyColumns(s.syntax.Span)
-	}
-	return nil
-}
-
-func (s *block) star(e *dsl.Expr) (values []value, err error) {
-	if len(e.Path) > 0 {
-		i := findRelation(s.relations, e.Path[0])
-		if i < 0 {
-			return membersOf(s, e.Path[0], s.relations)
-		}
-		return s.relations[i].star(), nil
-	}
-	for _, r := range s.relations {
-		r.star()
-	}
-	for _, v := range s.visible {
-		values = append(values, v.value)
-	}
-	return values, nil
 }
 
 // aliased returns the result column with the given name, unless that is being bound.
@@ -92,7 +38,7 @@ func (s *block) knows(e *dsl.Expr) bool {
 		return s.relations[i].has(e.Path[1])
 	}
 	_, isAlias := s.aliased(e.Path[0])
-	return isAlias || s.lookUp(e.Path[0]) != nil
+	return isAlias || s.findVisible(e.Path[0]) != nil
 }
 
 // name resolves a path in the nearest block that knows it.
@@ -111,7 +57,7 @@ func (s *block) name(path []dsl.Name) (value, []dsl.Name, error) {
 		return value{}, nil, noSuchField(path[1], relations[i])
 	}
 	if len(relations) == 0 {
-		return noNames{}.name(path)
+		return constantResolver{}.name(path)
 	}
 	return value{}, nil, noSuchPath(path, relations)
 }
@@ -121,7 +67,7 @@ func (s *block) ownName(path []dsl.Name) (value, []dsl.Name, error) {
 	if i := findRelation(s.relations, name); i >= 0 && len(path) > 1 {
 		return s.relations[i].values[s.relations[i].find(path[1].Text)], path[2:], nil
 	}
-	matches := s.lookUp(name)
+	matches := s.findVisible(name)
 	// A column's alias serves where no field has the name, or where that field is gone after grouping.
 	if item, ok := s.aliased(name); ok && (matches == nil || s.isGroupedAway(matches[0].Expr)) {
 		v, err := s.bindItem(item)
@@ -141,7 +87,7 @@ func (s *block) isGroupedAway(e *expr.Expr) bool {
 	return !isKey
 }
 
-func (s *block) lookUp(name dsl.Name) (matches []visible) {
+func (s *block) findVisible(name dsl.Name) (matches []visible) {
 	for _, v := range s.visible {
 		if name.Is(v.name) {
 			matches = append(matches, v)
@@ -164,20 +110,4 @@ func ambiguous(name dsl.Name, matches []visible) error {
 		}
 	}
 	return diag.Query(name.Span, "several inputs have a field %s", name.Text).WithHint("say which: %s", diag.List(choices))
-}
-
-// membersOf returns those of the struct that a name stands for.
-func membersOf(names resolver, name dsl.Name, inputs []*relation) (values []value, err error) {
-	whole, _, err := names.name([]dsl.Name{name})
-	if err != nil {
-		return nil, noSuchInput(name, inputs)
-	}
-	members, isStruct := whole.Type.Members()
-	if !isStruct {
-		return nil, noSuchInput(name, inputs)
-	}
-	for i, member := range members {
-		values = append(values, value{Expr: expr.MemberAt(whole.Expr, i), name: member.Name})
-	}
-	return values, nil
 }

@@ -32,7 +32,8 @@ func (w *windowBinder) classify(operator string, offset *expr.Expr) {
 	if constant = expr.Fold(constant); !constant.IsConstant() {
 		return
 	}
-	interval, env := vector.IntervalOf(constant.Value.Wides[0]), w.block.environment()
+	interval := vector.IntervalOf(constant.Value.Wides[0])
+	env := w.block.environment()
 	changes := order.Type.IsZoned() && !env.Zone.IsFixed()
 	switch {
 	case interval.Months == 0 && (interval.Days == 0 || !changes):

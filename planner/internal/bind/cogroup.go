@@ -88,7 +88,8 @@ func (c *coGroupBinder) plainTable() (result, error) {
 	if err != nil {
 		return result{}, err
 	}
-	values, keys := c.inputs[0].star(), c.node.Sources[0].Order
+	values := c.inputs[0].star()
+	keys := c.node.Sources[0].Order
 	node := c.inputs[0].node
 	if keys != nil {
 		var columns []logical.Column
@@ -122,7 +123,8 @@ func (c *coGroupBinder) limited() (result, error) {
 
 // addOutput adds one whose columns are like some values.
 func (c *coGroupBinder) addOutput(columns []value, target *table.Spec) {
-	c.columns, c.result.outputs = append(c.columns, columns), append(c.result.outputs, logical.Output{Target: target})
+	c.columns = append(c.columns, columns)
+	c.result.outputs = append(c.result.outputs, logical.Output{Target: target})
 }
 
 // agreeOnKeyTypes settles each key that all inputs infer from text.
@@ -137,7 +139,7 @@ func (c *coGroupBinder) agreeOnKeyTypes() error {
 		if len(keys) < len(c.written) {
 			continue
 		}
-		if err := c.binder.agree(keys...); err != nil {
+		if err := c.binder.unifyKeyTypes(keys...); err != nil {
 			return err
 		}
 	}
@@ -168,11 +170,11 @@ func (c *coGroupBinder) checkKeys() error {
 			}
 			return err
 		}
-		place := c.written[0].find(name.Text)
-		if seen[place] {
+		index := c.written[0].find(name.Text)
+		if seen[index] {
 			return diag.Query(name.Span, "%s is in GROUP BY twice", name.Text)
 		}
-		seen[place] = true
+		seen[index] = true
 	}
 	return nil
 }
@@ -183,7 +185,7 @@ func (c *coGroupBinder) sharedField(name dsl.Name, order types.Order) (logical.S
 	exprs := make([]*expr.Expr, len(c.inputs))
 	shown := key{name: c.written[0].values[c.written[0].find(name.Text)].name}
 	var witness *relation
-	for rank, r := range c.inputs {
+	for input, r := range c.inputs {
 		v := r.values[r.find(name.Text)]
 		common, ok := expr.Common(shown.widest, v.Type)
 		if !ok {
@@ -193,7 +195,7 @@ func (c *coGroupBinder) sharedField(name dsl.Name, order types.Order) (logical.S
 		if v.Type.Kind != types.KindNull {
 			witness = r
 		}
-		exprs[rank] = expr.Settled(v.Expr)
+		exprs[input] = expr.Settled(v.Expr)
 		shown.widest = common
 		shown.placeholder = cmp.Or(shown.placeholder, v.placeholder)
 	}
@@ -204,7 +206,7 @@ func (c *coGroupBinder) sharedField(name dsl.Name, order types.Order) (logical.S
 	return logical.SortField{Name: shown.name, Type: compared, Order: order, Span: name.Span}, exprs, shown, diag.At(name.Span, err)
 }
 
-// keyIndex returns the place of a key in sort order, or -1.
+// keyIndex returns the index of a key in sort order, or -1.
 func (c *coGroupBinder) keyIndex(name dsl.Name) int {
 	return slices.IndexFunc(c.keys, func(k key) bool { return name.Is(k.name) })
 }
@@ -221,16 +223,18 @@ func (c *coGroupBinder) addKey(item dsl.OrderItem) error {
 	}
 	add := func(field logical.SortField, exprs []*expr.Expr) {
 		c.node.Keys = append(c.node.Keys, field)
-		for rank, e := range exprs {
-			c.node.Sources[rank].Keys = append(c.node.Sources[rank].Keys, e)
+		for input, e := range exprs {
+			c.node.Sources[input].Keys = append(c.node.Sources[input].Keys, e)
 		}
 	}
 	if item.By != nil || field.Type.IsNested() {
-		hidden, sortKeys := field, slices.Clone(exprs)
+		hidden := field
+		sortKeys := slices.Clone(exprs)
 		if hidden.Type, err = customOrder(item, sortKeys); err != nil {
 			return err
 		}
-		hidden.Name, hidden.Hidden = sortKeys[0].String(), true
+		hidden.Name = sortKeys[0].String()
+		hidden.Hidden = true
 		add(hidden, sortKeys)
 	}
 	shown.index = len(c.node.Keys)

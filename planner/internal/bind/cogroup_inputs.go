@@ -29,28 +29,28 @@ func (s Scope) bindInput(r *relation, input dsl.Input, earlier []*relation) erro
 			return diag.Query(alias.As.Span, "%s already has a field %s", r, alias.As.Text).
 				WithHint("an alias adds a name and may not hide one; choose another")
 		}
-		bound, err := s.bind(inputNames{s, r, nil}, alias.Expr)
+		bound, err := s.bind(inputResolver{s, r, nil}, alias.Expr)
 		if err != nil {
 			return err
 		}
 		bound.name = alias.As.Text
 		r.add(bound)
 	}
-	condition, err := s.condition(inputNames{s, r, earlier}, input.Where)
+	condition, err := s.condition(inputResolver{s, r, earlier}, input.Where)
 	if condition != nil {
 		r.node = logical.Filtered(r.node, condition)
 	}
 	return err
 }
 
-// inputNames resolves the names in an input's ALIAS or WHERE.
-type inputNames struct {
+// inputResolver resolves the names in an input's ALIAS or WHERE.
+type inputResolver struct {
 	Scope
 	own     *relation
 	earlier []*relation
 }
 
-func (n inputNames) name(path []dsl.Name) (value, []dsl.Name, error) {
+func (n inputResolver) name(path []dsl.Name) (value, []dsl.Name, error) {
 	qualified := len(path) > 1 && path[0].Is(n.own.name)
 	if qualified {
 		path = path[1:]
@@ -76,9 +76,9 @@ func onlyInSelect(call *dsl.Expr) error {
 	return diag.Query(call.Span, "%s cannot be used in a co-group", describe(call)).WithHint("use it in a SELECT, which can be an input of the co-group")
 }
 
-func (n inputNames) overRows(call *dsl.Expr) (value, error) {
+func (n inputResolver) overRows(call *dsl.Expr) (value, error) {
 	if call.Kind == dsl.ExprSubquery {
-		return n.independent(call)
+		return n.uncorrelated(call)
 	}
 	if n.aggregateOf(call) == nil {
 		return value{}, onlyInSelect(call)

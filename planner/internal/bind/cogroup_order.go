@@ -58,7 +58,8 @@ func (c *coGroupBinder) bindOrder() error {
 // bindSchemaOrder puts the inputs in order, and returns the items that are still to be bound.
 func (c *coGroupBinder) bindSchemaOrder() ([]dsl.OrderItem, error) {
 	c.inputs = slices.Clone(c.written)
-	items, seen := slices.Clone(c.syntax.Order), false
+	items := slices.Clone(c.syntax.Order)
+	seen := false
 	for i, item := range items {
 		if item.Schema && seen {
 			return nil, diag.Query(item.Span, "SCHEMA is in ORDER BY twice")
@@ -72,7 +73,8 @@ func (c *coGroupBinder) bindSchemaOrder() ([]dsl.OrderItem, error) {
 		}
 	}
 	for _, r := range c.inputs {
-		c.node.Sources, c.node.Nodes = append(c.node.Sources, logical.Source{Name: r.String()}), append(c.node.Nodes, r.node)
+		c.node.Sources = append(c.node.Sources, logical.Source{Name: r.String()})
+		c.node.Nodes = append(c.node.Nodes, r.node)
 	}
 	if len(c.inputs) == 1 {
 		items = slices.DeleteFunc(items, func(item dsl.OrderItem) bool { return item.Schema })
@@ -99,8 +101,8 @@ func (c *coGroupBinder) addCommonField(item dsl.OrderItem) error {
 	}
 	field.RefusesNull = !item.NullsStated
 	c.node.Common = append(c.node.Common, field)
-	for rank, e := range exprs {
-		c.node.Sources[rank].Common = append(c.node.Sources[rank].Common, e)
+	for input, e := range exprs {
+		c.node.Sources[input].Common = append(c.node.Sources[input].Common, e)
 	}
 	return checkUsable(shown.placeholder, item.Span)
 }
@@ -111,14 +113,14 @@ func (c *coGroupBinder) addInputField(item dsl.OrderItem) error {
 	}
 	among := c.inputs
 	if item.Input.Text != "" {
-		rank := findRelation(c.inputs, item.Input)
-		if rank < 0 {
+		input := findRelation(c.inputs, item.Input)
+		if input < 0 {
 			return noSuchInput(item.Input, c.written)
 		}
-		among = c.inputs[rank : rank+1]
+		among = c.inputs[input : input+1]
 	}
 	found := false
-	for rank, r := range c.inputs {
+	for input, r := range c.inputs {
 		if !slices.Contains(among, r) || !r.has(item.Field) {
 			continue
 		}
@@ -126,7 +128,8 @@ func (c *coGroupBinder) addInputField(item dsl.OrderItem) error {
 		if err != nil {
 			return err
 		}
-		c.node.Sources[rank].Order, found = append(c.node.Sources[rank].Order, sorted), true
+		c.node.Sources[input].Order = append(c.node.Sources[input].Order, sorted)
+		found = true
 	}
 	if !found {
 		return noSuchField(item.Field, among...)

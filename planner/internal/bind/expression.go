@@ -18,8 +18,10 @@ import (
 // value is a bound expression.
 type value struct {
 	*expr.Expr
-	name        string      // as declared, if it is a plain name
-	placeholder *diag.Error // see table.Column
+	name string // as declared, if it is a plain name
+	// placeholder is set if the value is text that is nearly numbers or times, as with "n/a" among them. It is the error
+	// for ordering, comparing or computing with it.
+	placeholder *diag.Error
 }
 
 func exprsOf(values []value) []*expr.Expr {
@@ -28,6 +30,10 @@ func exprsOf(values []value) []*expr.Expr {
 
 func namesOf(values []value) []string {
 	return logical.Each(values, func(v value) string { return v.name })
+}
+
+func fieldsOf(values []value) types.Schema {
+	return logical.Each(values, func(v value) types.Field { return types.Field{Name: v.name, Type: v.Type} })
 }
 
 // in returns v as the column that holds it.
@@ -66,19 +72,6 @@ type resolver interface {
 	overRows(e *dsl.Expr) (value, error)
 }
 
-// noNames is the resolver of a constant.
-type noNames struct{}
-
-func (noNames) name(path []dsl.Name) (value, []dsl.Name, error) {
-	err := diag.Query(path[0].Span, "expected a constant, not the name %s", path[0].Text)
-	err.Err = table.ErrNoField
-	return value{}, nil, err.WithHint("write a string in 'single quotes'")
-}
-
-func (noNames) overRows(e *dsl.Expr) (value, error) {
-	return value{}, diag.Query(e.Span, "expected a constant, not %s", describe(e))
-}
-
 // describe names the kind of expression that only some clauses allow.
 func describe(e *dsl.Expr) string {
 	switch {
@@ -92,29 +85,6 @@ func describe(e *dsl.Expr) string {
 		return e.Text
 	}
 	return "the aggregate " + e.Text
-}
-
-func (s Scope) constant(e *dsl.Expr) (*expr.Expr, error) {
-	bound, err := s.bind(noNames{}, e)
-	return bound.Expr, err
-}
-
-// count returns a constant that is a whole number and not negative.
-func (s Scope) count(e *dsl.Expr, what string, absent int64) (int64, error) {
-	if e == nil {
-		return absent, nil
-	}
-	value, err := s.constant(e)
-	if err == nil {
-		value, err = expr.Coerce(value, types.Long)
-	}
-	if err != nil {
-		return 0, diag.At(e.Span, err)
-	}
-	if value = expr.Fold(value); !value.IsConstant() || value.IsNull() || value.Value.Ints[0] < 0 {
-		return 0, diag.Query(e.Span, "%s takes a whole number from 0 up", what)
-	}
-	return value.Value.Ints[0], nil
 }
 
 func (s Scope) condition(names resolver, e *dsl.Expr) (*expr.Expr, error) {
@@ -139,22 +109,22 @@ func (s Scope) bind(names resolver, e *dsl.Expr) (value, error) {
 	return bound, env.Limits.Err()
 }
 
-func plain(e *expr.Expr, err error) (value, error) { return value{Expr: e}, err }
+func unnamed(e *expr.Expr, err error) (value, error) { return value{Expr: e}, err }
 
 func (s Scope) bindKind(names resolver, e *dsl.Expr) (value, error) {
 	switch e.Kind {
 	case dsl.ExprNumber:
-		return plain(expr.Number(e.Text))
+		return unnamed(expr.Number(e.Text))
 	case dsl.ExprString:
-		return plain(expr.Text(e.Text), nil)
+		return unnamed(expr.Text(e.Text), nil)
 	case dsl.ExprBool:
-		return plain(expr.Bool(e.Text == "true"), nil)
+		return unnamed(expr.Bool(e.Text == "true"), nil)
 	case dsl.ExprNull:
-		return plain(expr.Null(types.Null), nil)
+		return unnamed(expr.Null(types.Null), nil)
 	case dsl.ExprParam:
-		return plain(s.param(e))
+		return unnamed(s.param(e))
 	case dsl.ExprValue:
-		return plain(expr.Value(e.Type, e.Value), nil)
+		return unnamed(expr.Value(e.Type, e.Value), nil)
 	case dsl.ExprStar:
 		return value{}, diag.Query(e.Span, "* stands only as a column, or in count")
 	case dsl.ExprRow:
@@ -164,13 +134,14 @@ func (s Scope) bindKind(names resolver, e *dsl.Expr) (value, error) {
 	case dsl.ExprName:
 		bound, members, err := names.name(e.Path)
 		if function := bareFunction(e.Path); function != nil && errors.Is(err, table.ErrNoField) {
-			return plain(function.Call())
+			return unnamed(function.Call())
 		}
 		for i := 0; i < len(members) && err == nil; i++ {
-			if bound, err = plain(expr.Member(bound.Expr, members[i].Text)); err == nil {
+			if bound, err = unnamed(expr.Member(bound.Expr, members[i].Text)); err == nil {
 				bound.name = bound.Args[1].Value.Strings[0]
 			} else if failure, ok := errors.AsType[*diag.Error](err); ok {
-				failure.Err, failure.Provisional = table.ErrNoField, true // JSON keys are sampled
+				failure.Err = table.ErrNoField
+				failure.Provisional = true // JSON keys are sampled
 			}
 		}
 		return bound, err
@@ -183,14 +154,14 @@ func (s Scope) bindKind(names resolver, e *dsl.Expr) (value, error) {
 		if err != nil {
 			return arg, err
 		}
-		return plain(expr.Cast(arg.Expr, e.Type, e.Text == "try_cast"))
+		return unnamed(expr.Cast(arg.Expr, e.Type, e.Text == "try_cast"))
 	case dsl.ExprInterval:
 	}
 	args, _, err := s.arguments(names, e.Args, 0)
 	if err != nil {
 		return value{}, err
 	}
-	return plain(expr.Interval(args[0], e.Text))
+	return unnamed(expr.Interval(args[0], e.Text))
 }
 
 func (s Scope) bindCall(names resolver, e *dsl.Expr) (value, error) {
@@ -204,7 +175,8 @@ func (s Scope) bindCall(names resolver, e *dsl.Expr) (value, error) {
 	case function == nil && windowFunctions[e.Text] != nil:
 		return value{}, diag.Query(e.Span, "%s is a window function, which needs OVER (…) and a SELECT", e.Text)
 	case function == nil:
-		return value{}, suggestFunction(diag.Query(e.Span, "there is no function %s", e.Text), e.Text, slices.Concat(functionNames(), slices.Sorted(maps.Keys(s.Functions)), slices.Sorted(maps.Keys(s.Aggregates))))
+		known := slices.Concat(functionNames(), slices.Sorted(maps.Keys(s.Functions)), slices.Sorted(maps.Keys(s.Aggregates)))
+		return value{}, suggestFunction(diag.Query(e.Span, "there is no function %s", e.Text), e.Text, known)
 	case e.Distinct || e.Filter != nil || e.Order != nil || e.IgnoreNulls:
 		return value{}, diag.Query(e.Span, "%s is no aggregate, so it takes no DISTINCT or FILTER, and no order", e.Text)
 	case function.Has(expr.TakesLambda):
@@ -214,10 +186,11 @@ func (s Scope) bindCall(names resolver, e *dsl.Expr) (value, error) {
 	if function.Has(expr.TakesText) {
 		traits |= expr.PassesValues
 	}
-	syntax, call := e.Args, function.Call
+	syntax := e.Args
+	call := function.Call
 	if function == expr.Lookup("in") && len(syntax) > 1 {
 		syntax = syntax[:1]
-		call = func(sought ...*expr.Expr) (*expr.Expr, error) { return s.among(names, sought[0], e.Args[1:], traits) }
+		call = func(sought ...*expr.Expr) (*expr.Expr, error) { return s.bindIn(names, sought[0], e.Args[1:], traits) }
 	}
 	args, placeholder, err := s.arguments(names, syntax, traits)
 	if err != nil {
@@ -279,7 +252,8 @@ func (s Scope) aggregateCall(names resolver, e *dsl.Expr, traits expr.Traits) (c
 	for i := 0; i < len(e.Order) && err == nil; i++ {
 		var key logical.SortKey
 		key, err = s.sortKey(names, e.Order[i])
-		call.SortKeys, call.Order = append(call.SortKeys, key.Expr), append(call.Order, key.Order)
+		call.SortKeys = append(call.SortKeys, key.Expr)
+		call.Order = append(call.Order, key.Order)
 	}
 	call.Distinct = e.Distinct
 	if err == nil {
@@ -305,37 +279,6 @@ func columnName(column dsl.Column, bound value) string {
 		return name
 	}
 	return bound.String()
-}
-
-// excluding returns the values that a star stands for, less those that it excludes.
-func excluding(values []value, excluded []dsl.Name) ([]value, error) {
-	for _, name := range excluded {
-		var names []string
-		values = slices.DeleteFunc(values, func(v value) bool {
-			names = append(names, v.name)
-			return name.Is(v.name)
-		})
-		if len(values) == len(names) {
-			return nil, diag.Query(name.Span, "* has no field %s to exclude", name.Text).SuggestName(name.Text, names)
-		}
-	}
-	return values, nil
-}
-
-// replacing returns the columns that a star's REPLACE puts at the places of some of its values.
-func replacing(values []value, replacements []dsl.Column) (map[int]dsl.Column, error) {
-	names, replaced := namesOf(values), map[int]dsl.Column{}
-	for _, column := range replacements {
-		i := slices.IndexFunc(names, column.As.Is)
-		if _, twice := replaced[i]; twice {
-			return nil, diag.Query(column.As.Span, "%s is replaced twice", column.As.Text)
-		}
-		if i < 0 {
-			return nil, diag.Query(column.Expr.Span, "* has no field %s to replace", column.As.Text).SuggestName(column.As.Text, names)
-		}
-		replaced[i] = column
-	}
-	return replaced, nil
 }
 
 // find returns the parts of some expressions that match, leaving out what is inside those.

@@ -47,7 +47,8 @@ func (s *block) bindFrom(joins []dsl.Join) (err error) {
 // fromItem returns a table, or the tables of a join in parentheses. It may read those before it, as LATERAL says.
 func (s *block) fromItem(t *dsl.Table, opened *relation) (_ *block, err error) {
 	lateral := s.Scope
-	lateral.outer, s.clause = s, "FROM"
+	lateral.outer = s
+	s.clause = "FROM"
 	if t.Joins != nil && t.As.Text == "" {
 		nested := newBlock(lateral, nil)
 		return nested, nested.bindFrom(t.Joins)
@@ -85,7 +86,7 @@ func (s *block) agreeOnKeyTypes(joins []dsl.Join, relations []*relation) (err er
 		a, i := field(lefts, leftPath)
 		b, j := field(rights, rightPath)
 		if i >= 0 && j >= 0 && a != b && err == nil {
-			err = s.binder.agree(inferredKey{a, i}, inferredKey{b, j})
+			err = s.binder.unifyKeyTypes(inferredKey{a, i}, inferredKey{b, j})
 		}
 	}
 	conditions := []*dsl.Expr{s.syntax.Where}
@@ -108,7 +109,8 @@ func (s *block) agreeOnKeyTypes(joins []dsl.Join, relations []*relation) (err er
 }
 
 func (s *block) bindJoin(syntax dsl.Join, right *block) (err error) {
-	relations, lefts := s.relations, slices.Clone(s.visible)
+	relations := s.relations
+	lefts := slices.Clone(s.visible)
 	s.relations = slices.Concat(relations, right.relations)
 	s.visible = append(s.visible, right.visible...)
 	join := &logical.Join{Kind: logical.JoinKind(syntax.Kind), Left: s.node, Right: right.node}
@@ -118,8 +120,7 @@ func (s *block) bindJoin(syntax dsl.Join, right *block) (err error) {
 	isLateral := join.Dependent
 	if syntax.Kind == dsl.Right && !syntax.AsOf {
 		join.Kind = logical.Left
-		join.Left = right.node
-		join.Right = s.node
+		join.Left, join.Right = join.Right, join.Left
 	}
 	s.node = join
 	switch {
@@ -129,9 +130,11 @@ func (s *block) bindJoin(syntax dsl.Join, right *block) (err error) {
 		return s.filter("ON", syntax.On)
 	default:
 		var condition *expr.Expr
-		s.clause, s.on = "ON", join
+		s.clause = "ON"
+		s.on = join
 		condition, err = s.condition(s, syntax.On)
-		join.Conditions, s.on = condition.Conjuncts(), nil
+		s.on = nil
+		join.Conditions = condition.Conjuncts()
 	}
 	switch {
 	case err != nil:
@@ -139,7 +142,8 @@ func (s *block) bindJoin(syntax dsl.Join, right *block) (err error) {
 	case isLateral && syntax.Kind == dsl.Right, join.Dependent && (syntax.Kind == dsl.Full || syntax.AsOf):
 		return diag.New(diag.ErrQuery, "a subquery cannot read both sides of a RIGHT, FULL or ASOF JOIN")
 	case syntax.Kind == dsl.Semi || syntax.Kind == dsl.Anti:
-		s.relations, s.visible = relations, lefts
+		s.relations = relations
+		s.visible = lefts
 	}
 	if !syntax.AsOf {
 		return nil
@@ -187,7 +191,8 @@ func (s *block) bindUsing(join dsl.Join, relations, lefts int) (conditions []*ex
 			left.Expr = b.Call("coalesce", left.Expr, right.Expr)
 		default:
 		}
-		left.owner, s.visible = nil, slices.Delete(s.visible, lefts+j, lefts+j+1)
+		left.owner = nil
+		s.visible = slices.Delete(s.visible, lefts+j, lefts+j+1)
 		if b.Err != nil {
 			return nil, diag.At(name.Span, b.Err)
 		}

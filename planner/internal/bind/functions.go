@@ -47,5 +47,3 @@ func functionNames() (names []string) {
 	}
 	return names
 }
-
-func isNext(e *dsl.Expr) bool { return e.Kind == dsl.ExprCall && blockFunctions[e.Text] == nextDoc }

@@ -66,5 +66,5 @@ func (g *goNames) respell(failure error) map[string]string {
 func (s *block) selectsGoField(name *dsl.Name) bool {
 	isName := func(item selectItem) bool { return len(item.Expr.Path) == 1 && &item.Expr.Path[0] == name }
 	field, ok := s.binder.goNames.spelledBy(name.Text)
-	return ok && slices.ContainsFunc(s.items, isName) && s.lookUp(dsl.Name{Text: field}) != nil
+	return ok && slices.ContainsFunc(s.items, isName) && s.findVisible(dsl.Name{Text: field}) != nil
 }

@@ -18,9 +18,9 @@ type grouping struct {
 	plan *logical.Plan
 	node *logical.Aggregate
 	from logical.ColumnSet
-	// shown has what stands for each key after grouping, and places where the key is among the node's.
-	shown  expr.Map[*expr.Expr]
-	places expr.Map[int]
+	// shown has what stands for each key after grouping, and indexes where it is among the node's keys.
+	shown   expr.Map[*expr.Expr]
+	indexes expr.Map[int]
 }
 
 func newGrouping(plan *logical.Plan, input logical.Node) *grouping {
@@ -29,22 +29,24 @@ func newGrouping(plan *logical.Plan, input logical.Node) *grouping {
 
 func (g *grouping) read(a *aggregate.Aggregate) *expr.Expr { return g.node.Add(g.plan, a) }
 
-func (g *grouping) addKey(e *expr.Expr) (shown *expr.Expr, place int) {
+func (g *grouping) addKey(e *expr.Expr) (shown *expr.Expr, index int) {
 	e = expr.Settled(e)
-	if g.places.Add(e, len(g.node.Keys)) {
+	if g.indexes.Add(e, len(g.node.Keys)) {
 		key := g.plan.Define(expr.Normalized(e))
-		g.node.Keys, shown = append(g.node.Keys, key), key.Column
+		g.node.Keys = append(g.node.Keys, key)
+		shown = key.Column
 		if e.Type.Kind == types.KindInterval { // the key has lost its months
 			shown = expr.When(expr.IsNotNull(key.Column), g.read(aggregate.Max(e)))
 		}
 		g.shown.Add(e, shown)
 	}
 	shown, _ = g.shown.Get(e)
-	place, _ = g.places.Get(e)
-	return shown, place
+	index, _ = g.indexes.Get(e)
+	return shown, index
 }
 
-// lift makes an expression read the columns of node. After grouping, it may read FROM only through the keys.
+// lift makes an expression read the columns of node. After grouping, it may read FROM only through the keys:
+// with GROUP BY a + b, (a + b) * 2 becomes key * 2, and a * 2 is an error.
 func (s *block) lift(e *expr.Expr, span diag.Span) (_ *expr.Expr, err error) {
 	if !s.seesGroups() || !s.grouping.from.Overlaps(e) {
 		return e, nil
@@ -60,7 +62,7 @@ func (s *block) lift(e *expr.Expr, span diag.Span) (_ *expr.Expr, err error) {
 	}), err
 }
 
-// ownerOf returns the block whose rows an aggregate folds: the nearest one that it names a field of.
+// ownerOf returns the block whose rows an aggregate is over: the nearest one that it names a field of.
 func (s *block) ownerOf(call *dsl.Expr) *block {
 	names := freeNames(call.Parts())
 	for each := s; each != nil; each = each.around() {
@@ -101,25 +103,28 @@ func (s *block) bindGrouping(late []*dsl.Expr) error {
 	}
 	s.clause = "GROUP BY"
 	items, err := s.groupKeys()
-	g, places := newGrouping(s.binder.plan, nil), make([]int, len(items))
+	g := newGrouping(s.binder.plan, nil)
+	indexes := make([]int, len(items))
 	for i := 0; i < len(items) && err == nil; i++ {
 		var key value
 		if key, err = s.bindItem(items[i]); err == nil {
-			_, places[i] = g.addKey(key.Expr)
+			_, indexes[i] = g.addKey(key.Expr)
 		}
 	}
 	if err != nil {
 		return err
 	}
 	for i := 0; i < len(syntax.GroupingSets) && len(syntax.GroupingSets) > 1; i++ {
-		set := logical.Each(syntax.GroupingSets[i], func(item int) int { return places[item] })
+		set := logical.Each(syntax.GroupingSets[i], func(item int) int { return indexes[item] })
 		g.node.Sets = append(g.node.Sets, slices.Compact(slices.Sorted(slices.Values(set))))
 	}
 	if g.node.Sets != nil {
 		g.node.SetNumber = g.plan.NewColumn("grouping set", types.Long)
 	}
-	g.node.Input, g.from = s.node, logical.SetOf(s.node.Columns()...)
-	s.grouping, s.node = g, g.node
+	g.node.Input = s.node
+	g.from = logical.SetOf(s.node.Columns()...)
+	s.grouping = g
+	s.node = g.node
 	return nil
 }
 
@@ -139,10 +144,13 @@ func checkRespectsNulls(e *dsl.Expr) error {
 }
 
 func (s *block) bindAggregate(e *dsl.Expr) (value, error) {
-	f, clause := s.aggregateOf(e), s.clause
-	s.clause, s.inAggregate = "an aggregate", true
+	f := s.aggregateOf(e)
+	clause := s.clause
+	s.clause = "an aggregate"
+	s.inAggregate = true
 	call, placeholder, err := s.aggregateCall(s, e, f.Traits)
-	s.clause, s.inAggregate = clause, false
+	s.clause = clause
+	s.inAggregate = false
 	if err = cmp.Or(checkCall(e, f), err); err != nil {
 		return value{}, err
 	}
@@ -166,21 +174,21 @@ func (s *block) bindGroupingBits(e *dsl.Expr) (value, error) {
 	node := s.grouping.node
 	bits := make([]int64, max(1, len(node.Sets)))
 	for i, key := range keys {
-		place, ok := s.grouping.places.Get(expr.Settled(key))
+		index, ok := s.grouping.indexes.Get(expr.Settled(key))
 		if !ok {
 			return value{}, diag.Query(e.Args[i].Span, "%s takes only what GROUP BY lists", e.Text)
 		}
 		for number, set := range node.Sets {
 			bits[number] <<= 1
-			if !slices.Contains(set, place) {
+			if !slices.Contains(set, index) {
 				bits[number]++
 			}
 		}
 	}
 	if node.Sets == nil {
-		return plain(expr.Long(0), nil)
+		return unnamed(expr.Long(0), nil)
 	}
-	return plain(expr.Implicit(e.Text, expr.Safe).Apply(types.Long, func(out *vector.Vector, args []*vector.Vector) error {
+	return unnamed(expr.Implicit(e.Text, expr.Safe).Apply(types.Long, func(out *vector.Vector, args []*vector.Vector) error {
 		for i, number := range args[0].Ints[:len(out.Ints)] {
 			out.Ints[i] = bits[min(uint64(number), uint64(len(bits)-1))] // under a NULL it may be any
 		}

@@ -39,8 +39,8 @@ func isNoLiteral(e *dsl.Expr) bool {
 	return e.Kind != dsl.ExprNumber && e.Kind != dsl.ExprString && e.Kind != dsl.ExprNull && !isGiven(e)
 }
 
-// among binds an IN whose first argument is bound already.
-func (s Scope) among(names resolver, sought *expr.Expr, written []*dsl.Expr, traits expr.Traits) (*expr.Expr, error) {
+// bindIn binds an IN whose first argument is bound already.
+func (s Scope) bindIn(names resolver, sought *expr.Expr, written []*dsl.Expr, traits expr.Traits) (*expr.Expr, error) {
 	choices, err := s.inChoices(sought.Type, written)
 	if err != nil {
 		return nil, err

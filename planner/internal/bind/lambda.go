@@ -19,7 +19,7 @@ func (s Scope) bindWithLambda(names resolver, function *expr.Function, e *dsl.Ex
 	if err != nil {
 		return value{}, err
 	}
-	scope, err := newLambdaScope(names, function, args[0], e.Args[1])
+	scope, err := newLambdaResolver(names, function, args[0], e.Args[1])
 	if err != nil {
 		return value{}, err
 	}
@@ -28,11 +28,11 @@ func (s Scope) bindWithLambda(names resolver, function *expr.Function, e *dsl.Ex
 		return value{}, err
 	}
 	bound, err := function.Call(args[0], expr.Lambda(scope.parameters, scope.withKeys(body[0])))
-	return plain(bound, function.WithUsage(err))
+	return unnamed(bound, function.WithUsage(err))
 }
 
-// lambdaScope resolves the names in a lambda's body. Its parameters hide those around it.
-type lambdaScope struct {
+// lambdaResolver resolves the names in a lambda's body. Its parameters hide those around it.
+type lambdaResolver struct {
 	syntax     *dsl.Expr
 	parameters []*expr.Expr
 	outer      resolver
@@ -41,9 +41,9 @@ type lambdaScope struct {
 	depth  int
 }
 
-func newLambdaScope(outer resolver, function *expr.Function, list *expr.Expr, syntax *dsl.Expr) (scope *lambdaScope, err error) {
-	scope = &lambdaScope{syntax: syntax, outer: outer, clause: outer}
-	if around, isNested := outer.(*lambdaScope); isNested {
+func newLambdaResolver(outer resolver, function *expr.Function, list *expr.Expr, syntax *dsl.Expr) (scope *lambdaResolver, err error) {
+	scope = &lambdaResolver{syntax: syntax, outer: outer, clause: outer}
+	if around, isNested := outer.(*lambdaResolver); isNested {
 		scope.clause = around.clause
 		scope.depth = around.depth + 1
 	}
@@ -55,7 +55,7 @@ func newLambdaScope(outer resolver, function *expr.Function, list *expr.Expr, sy
 	return scope, function.WithUsage(err)
 }
 
-// parameterIndex returns the place among a lambda's parameters of the one that a name stands for, or -1. A name counts only if it
+// parameterIndex returns the index among a lambda's parameters of the one that a name stands for, or -1. A name counts only if it
 // is written within the lambda, since an alias there may have been replaced by the expression that it names.
 func parameterIndex(lambda *dsl.Expr, name dsl.Name) int {
 	if name.Span.Script != lambda.Span.Script || name.Span.Start < lambda.Span.Start || name.Span.End > lambda.Span.End {
@@ -64,14 +64,14 @@ func parameterIndex(lambda *dsl.Expr, name dsl.Name) int {
 	return slices.IndexFunc(lambda.Path, func(parameter dsl.Name) bool { return name.Is(parameter.Text) })
 }
 
-func (l *lambdaScope) name(path []dsl.Name) (value, []dsl.Name, error) {
+func (l *lambdaResolver) name(path []dsl.Name) (value, []dsl.Name, error) {
 	if i := parameterIndex(l.syntax, path[0]); i >= 0 {
 		return value{Expr: l.parameters[i]}, path[1:], nil
 	}
 	return l.outer.name(path)
 }
 
-func (l *lambdaScope) overRows(e *dsl.Expr) (value, error) {
+func (l *lambdaResolver) overRows(e *dsl.Expr) (value, error) {
 	if e.Kind == dsl.ExprSubquery {
 		return value{}, diag.Query(e.Span, "a lambda cannot hold a subquery").WithHint("make it an earlier column, and use that column's name")
 	}
@@ -84,9 +84,9 @@ func (l *lambdaScope) overRows(e *dsl.Expr) (value, error) {
 	return l.outer.overRows(e)
 }
 
-// withKeys puts the columns of grouping keys in a body, in place of those that can fail. The others are captured whole,
+// withKeys puts the columns of grouping keys in a body, in index of those that can fail. The others are captured whole,
 // and so are found by [block.lift].
-func (l *lambdaScope) withKeys(body *expr.Expr) *expr.Expr {
+func (l *lambdaResolver) withKeys(body *expr.Expr) *expr.Expr {
 	s, isBlock := l.clause.(*block)
 	if !isBlock || !s.seesGroups() {
 		return body

@@ -12,6 +12,7 @@ import (
 	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/files"
+	"github.com/pql/pql/internal/table"
 	"github.com/pql/pql/internal/types"
 )
 
@@ -220,4 +221,26 @@ func (s Scope) paramAtStart(word string) string {
 		word = word[:max(0, strings.LastIndexByte(word, '_'))]
 	}
 	return word
+}
+
+// ExpandHome puts the home folder in place of a path's ~. A sandbox has none.
+func (s Scope) ExpandHome(path string) string {
+	if s.Home == nil || s.Sandbox != nil {
+		return path
+	}
+	return files.ExpandHome(path, s.Home)
+}
+
+func (s Scope) expandPaths(spec *table.Spec) {
+	expand := func(paths []string) {
+		for i, path := range paths {
+			paths[i] = s.ExpandHome(path)
+		}
+	}
+	expand(spec.Paths)
+	for _, given := range spec.Options {
+		if strings.EqualFold(given.Name, "rejects") {
+			expand(given.Values)
+		}
+	}
 }

@@ -13,8 +13,8 @@ import (
 	"github.com/pql/pql/planner/internal/logical"
 )
 
-// choice is a column of a pivot: the parts of its name, and what its rows must meet.
-type choice struct {
+// pivotColumn is a column of a pivot: the parts of its name, and what its rows must meet.
+type pivotColumn struct {
 	names      []string
 	conditions []*dsl.Expr
 }
@@ -23,25 +23,27 @@ func callOf(name string, args ...*dsl.Expr) *dsl.Expr {
 	return &dsl.Expr{Kind: dsl.ExprCall, Text: name, Args: args}
 }
 
-// pivot binds one as a GROUP BY, with each aggregate once for each choice and filtered to that.
+// pivot binds PIVOT as a GROUP BY, with each aggregate once for each column. So ON year USING sum(x) has the
+// column sum(x) FILTER (WHERE year = 2030), and so on.
 func (b *binder) pivot(scope Scope, p *dsl.Pivot) (rows, error) {
 	r, err := b.relation(scope, p.Input, nil)
 	if err != nil {
 		return rows{}, err
 	}
-	using, choices := p.Using, []choice{{}}
+	using := p.Using
 	if using == nil {
 		using = []dsl.Column{{Expr: callOf("count")}}
 	}
+	columns := []pivotColumn{{}}
 	for _, on := range p.On {
 		values, err := b.pivotValues(scope, p.Input, on)
-		if err == nil && len(choices)*len(values)*len(using) > types.MaxFields {
+		if err == nil && len(columns)*len(values)*len(using) > types.MaxFields {
 			err = tooManyColumns(on.Expr.Span)
 		}
 		if err != nil {
 			return rows{}, err
 		}
-		choices = combinations(choices, values)
+		columns = crossProduct(columns, values)
 	}
 	s := newBlock(scope, r)
 	s.syntax.GroupBy = p.GroupBy
@@ -51,7 +53,7 @@ func (b *binder) pivot(scope Scope, p *dsl.Pivot) (rows, error) {
 	}
 	s.syntax.Columns = logical.Each(s.syntax.GroupBy, func(key *dsl.Expr) dsl.Column { return dsl.Column{Expr: key} })
 	var labels []string
-	for _, each := range choices {
+	for _, each := range columns {
 		for _, column := range using {
 			names := each.names
 			if len(using) > 1 || column.As.Text != "" || names == nil {
@@ -84,35 +86,37 @@ func fieldsBesides(r *relation, used []*dsl.Expr) []value {
 	})
 }
 
-func combinations(firsts, seconds []choice) (all []choice) {
+func crossProduct(firsts, seconds []pivotColumn) (all []pivotColumn) {
 	for _, a := range firsts {
 		for _, b := range seconds {
-			all = append(all, choice{slices.Concat(a.names, b.names), slices.Concat(a.conditions, b.conditions)})
+			all = append(all, pivotColumn{slices.Concat(a.names, b.names), slices.Concat(a.conditions, b.conditions)})
 		}
 	}
 	return all
 }
 
 // pivotValues returns those that are listed, or else all that the table has but NULL, in the order of their texts.
-func (b *binder) pivotValues(scope Scope, input *dsl.Table, on dsl.PivotColumn) (choices []choice, err error) {
+func (b *binder) pivotValues(scope Scope, input *dsl.Table, on dsl.PivotColumn) (columns []pivotColumn, err error) {
 	for _, listed := range on.Values {
 		name := cmp.Or(listed.As.Text, listed.Expr.Span.Text())
 		if kind := listed.Expr.Kind; listed.As.Text == "" && (kind == dsl.ExprString || kind == dsl.ExprParam) {
-			name, err = scope.Text(listed.Expr)
+			if name, err = scope.Text(listed.Expr); err != nil {
+				return nil, err
+			}
 		}
-		choices = append(choices, choice{[]string{name}, []*dsl.Expr{callOf("not", callOf("is distinct from", on.Expr, listed.Expr))}})
+		columns = append(columns, pivotColumn{[]string{name}, []*dsl.Expr{callOf("not", callOf("is distinct from", on.Expr, listed.Expr))}})
 	}
-	if choices != nil {
-		return choices, err
+	if columns != nil {
+		return columns, nil
 	}
 	text := &dsl.Expr{Kind: dsl.ExprCast, Args: []*dsl.Expr{on.Expr}, Type: types.String}
 	block := &dsl.Block{Distinct: true, Columns: []dsl.Column{{Expr: text}}, From: []dsl.Join{{Table: input}}, Where: callOf("not", callOf("is null", on.Expr))}
 	limit := &dsl.Expr{Kind: dsl.ExprNumber, Text: strconv.Itoa(types.MaxFields + 1)}
 	texts, err := b.catalog.Texts(scope, &dsl.Select{Terms: []dsl.Term{{Block: block}}, OrderAll: &dsl.OrderItem{}, Limit: limit})
 	for _, name := range texts {
-		choices = append(choices, choice{[]string{name}, []*dsl.Expr{callOf("=", text, &dsl.Expr{Kind: dsl.ExprString, Text: name})}})
+		columns = append(columns, pivotColumn{[]string{name}, []*dsl.Expr{callOf("=", text, &dsl.Expr{Kind: dsl.ExprString, Text: name})}})
 	}
-	return choices, diag.At(on.Expr.Span, err)
+	return columns, diag.At(on.Expr.Span, err)
 }
 
 // filtered returns e with more conditions on the rows of each aggregate.
@@ -131,14 +135,15 @@ func (s Scope) filtered(e *dsl.Expr, conditions []*dsl.Expr) *dsl.Expr {
 	return &changed
 }
 
-// unpivot binds one as a list of names and values, which is unnested.
+// unpivot binds UNPIVOT as a list of names and values, which is unnested.
 func (b *binder) unpivot(scope Scope, u *dsl.Unpivot) (rows, error) {
 	r, err := b.relation(scope, u.Input, nil)
 	if err != nil {
 		return rows{}, err
 	}
 	s := newBlock(scope, r)
-	s.syntax.Columns, s.clause = u.On, "UNPIVOT"
+	s.syntax.Columns = u.On
+	s.clause = "UNPIVOT"
 	if err := s.expandStars(); err != nil {
 		return rows{}, err
 	}
@@ -146,7 +151,8 @@ func (b *binder) unpivot(scope Scope, u *dsl.Unpivot) (rows, error) {
 	if err != nil {
 		return rows{}, err
 	}
-	elements, read := exprsOf(moved), logical.SetOf(exprsOf(moved)...)
+	elements := exprsOf(moved)
+	read := logical.SetOf(elements...)
 	if err := expr.Unify(elements); err != nil {
 		return rows{}, err
 	}

@@ -17,10 +17,10 @@ type relation struct {
 	name   string
 	span   diag.Span
 	node   logical.Node
-	scan   *logical.Scan // if its fields are those of a file
-	values []value       // its fields, and then any aliases
-	fields int
-	index  map[string]int
+	scan   *logical.Scan  // if its fields are those of a file
+	values []value        // its fields, and then any aliases
+	fields int            // how many of values are fields
+	index  map[string]int // of each value, by its name in lower case
 }
 
 func (b *binder) relation(scope Scope, t *dsl.Table, earlier []*relation) (*relation, error) {
@@ -67,7 +67,7 @@ func (r *relation) add(v value) {
 	r.values = append(r.values, v)
 }
 
-// find returns the place of a name among the values, or -1.
+// find returns the index of a name among the values, or -1.
 func (r *relation) find(name string) int {
 	if i, ok := r.index[strings.ToLower(name)]; ok {
 		return i
@@ -85,12 +85,7 @@ func (r *relation) String() string {
 }
 
 func findRelation(relations []*relation, name dsl.Name) int {
-	for i, r := range relations {
-		if r.name != "" && name.Is(r.name) {
-			return i
-		}
-	}
-	return -1
+	return slices.IndexFunc(relations, func(r *relation) bool { return r.name != "" && name.Is(r.name) })
 }
 
 func relationNames(relations []*relation) []string {
@@ -121,7 +116,8 @@ func noSuchField(name dsl.Name, relations ...*relation) *diag.Error {
 			}
 		}
 	}
-	err.Err, err.Provisional = missingField(name.Text), true // JSON keys are sampled
+	err.Err = missingField(name.Text)
+	err.Provisional = true // JSON keys are sampled
 	return err.SuggestName(name.Text, names)
 }
 
@@ -150,7 +146,7 @@ func (r *relation) readAsText(field int) {
 	logical.Substitution{column.Index: column}.InNode(r.scan)
 }
 
-// inferredField returns the place of the named field if its type was inferred from text, or -1.
+// inferredField returns the index of the named field if its type was inferred from text, or -1.
 func (r *relation) inferredField(name string) int {
 	if i := r.find(name); r.scan != nil && i >= 0 && i < r.fields && r.scan.Fields[i].FromText {
 		return i
@@ -164,9 +160,10 @@ type inferredKey struct {
 	field int
 }
 
-// agree reads some keys as strings if their types do not compare. Keys that meet as text must be spelt alike.
-func (b *binder) agree(keys ...inferredKey) error {
-	common, meet := types.Null, true
+// unifyKeyTypes reads some keys as strings if their types do not compare. Keys that meet as text must be spelt alike.
+func (b *binder) unifyKeyTypes(keys ...inferredKey) error {
+	common := types.Null
+	meet := true
 	var near []table.Column
 	for _, key := range keys {
 		if meet {
@@ -181,7 +178,10 @@ func (b *binder) agree(keys ...inferredKey) error {
 		for j := range i {
 			x, y := near[i], near[j]
 			areText := x.Type.Kind == types.KindString && y.Type.Kind == types.KindString
-			mayDiffer := !meet && !areText && !x.Type.Equal(y.Type) || areText && x.NearWidth != 0 && y.NearWidth != 0 && (x.NearWidth != y.NearWidth || x.NearWidth < 0)
+			mayDiffer := !meet && !x.Type.Equal(y.Type)
+			if areText {
+				mayDiffer = x.NearWidth != 0 && y.NearWidth != 0 && (x.NearWidth != y.NearWidth || x.NearWidth < 0)
+			}
 			if !mayDiffer || keys[i].scan.Table == keys[j].scan.Table && x.Name == y.Name {
 				continue
 			}

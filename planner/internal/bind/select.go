@@ -8,8 +8,8 @@ import (
 	"github.com/pql/pql/planner/internal/logical"
 )
 
-// selection binds a whole SELECT.
-func (b *binder) selection(scope Scope, s *dsl.Select) (_ result, err error) {
+// selectQuery binds a whole SELECT.
+func (b *binder) selectQuery(scope Scope, s *dsl.Select) (_ result, err error) {
 	for _, with := range s.With {
 		scope = scope.With(with)
 	}
@@ -43,7 +43,7 @@ func (b *binder) selection(scope Scope, s *dsl.Select) (_ result, err error) {
 	return scope.written(bound, s.Target)
 }
 
-// position returns the place, from 0, among count columns that an item of GROUP BY or ORDER BY gives as a number, or -1.
+// position returns the index, from 0, among count columns that an item of GROUP BY or ORDER BY gives as a number, or -1.
 func position(e *dsl.Expr, count int) (int, error) {
 	if e.Kind != dsl.ExprNumber {
 		return -1, nil

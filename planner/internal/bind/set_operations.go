@@ -15,33 +15,37 @@ import (
 // setOperations combines terms from the left, but for INTERSECT, which binds tighter.
 func (b *binder) setOperations(scope Scope, terms []dsl.Term) (rows, error) {
 	var operands []rows
-	var loose []dsl.Term
+	var loose []dsl.Term // the term of each operand
 	for _, term := range terms {
 		query := term.Query
 		if query == nil {
 			query = &dsl.Select{Terms: []dsl.Term{{Block: term.Block}}}
 		}
 		operand, err := b.table(scope, &dsl.Table{Query: query, Span: term.Span})
-		if last := len(operands) - 1; err == nil && term.Operation == dsl.Intersect {
-			operands[last], err = b.compareRows(term, operands[last], operand)
+		if err == nil && term.Operation == dsl.Intersect {
+			last := len(operands) - 1
+			operands[last], err = b.exceptOrIntersect(term, operands[last], operand)
 		} else {
-			operands, loose = append(operands, operand), append(loose, term)
+			operands = append(operands, operand)
+			loose = append(loose, term)
 		}
 		if err != nil {
 			return rows{}, err
 		}
 	}
-	u, err := newOperands(operands[0]), error(nil)
+	var err error
+	u := newOperands(operands[0])
 	for i := 1; i < len(operands) && err == nil; i++ {
 		switch term := loose[i]; {
 		case term.Operation == dsl.Except:
-			operands[i], err = b.compareRows(term, b.union(u), operands[i])
+			operands[i], err = b.exceptOrIntersect(term, b.union(u), operands[i])
 			u = newOperands(operands[i])
 		case term.All && u.distinct:
 			u = newOperands(b.union(u))
 			fallthrough
 		default:
-			u.distinct, err = !term.All, u.add(term, operands[i])
+			u.distinct = !term.All
+			err = u.add(term, operands[i])
 		}
 	}
 	if err != nil {
@@ -81,18 +85,19 @@ func (o *operands) add(term dsl.Term, added rows) error {
 	return nil
 }
 
-// byName returns each of some values at the place of its name, which is new if need be, and NULL at the others.
+// byName returns each of some values at the index of its name, which is new if need be, and NULL at the others.
 func (o *operands) byName(values []value) []value {
-	null, places := value{Expr: expr.Null(types.Null)}, map[string]int{}
+	indexes := map[string]int{}
 	for i, v := range o.shown {
-		places[strings.ToLower(v.name)] = i
+		indexes[strings.ToLower(v.name)] = i
 	}
-	placed := slices.Repeat([]value{null}, len(o.shown))
+	placed := slices.Repeat([]value{{Expr: expr.Null(types.Null)}}, len(o.shown))
 	for _, v := range values {
-		if i, ok := places[strings.ToLower(v.name)]; ok {
+		if i, ok := indexes[strings.ToLower(v.name)]; ok {
 			placed[i] = v
 		} else {
-			placed, o.shown = append(placed, v), append(o.shown, v)
+			placed = append(placed, v)
+			o.shown = append(o.shown, v)
 		}
 	}
 	return placed
@@ -131,22 +136,23 @@ func (b *binder) union(o *operands) rows {
 }
 
 func (b *binder) distinct(input rows) rows {
-	g, values := newGrouping(b.plan, input.node), slices.Clone(input.values)
+	g := newGrouping(b.plan, input.node)
+	values := slices.Clone(input.values)
 	for i := range values {
 		values[i].Expr, _ = g.addKey(values[i].Expr)
 	}
 	return b.project(g.node, values)
 }
 
-// compareRows binds EXCEPT or INTERSECT, which without ALL are an anti join and a semi join.
-func (b *binder) compareRows(term dsl.Term, left, right rows) (rows, error) {
+// exceptOrIntersect binds EXCEPT or INTERSECT, which without ALL are an anti join and a semi join.
+func (b *binder) exceptOrIntersect(term dsl.Term, left, right rows) (rows, error) {
 	o := newOperands(left)
 	if err := o.add(term, right); err != nil {
 		return rows{}, err
 	}
 	sides := o.widened()
 	if term.All {
-		return b.countCopies(term.Operation, o, sides), nil
+		return b.exceptOrIntersectAll(term.Operation, o, sides), nil
 	}
 	left = b.project(left.node, o.over(nil, sides[0].Exprs).values)
 	right = b.project(right.node, o.over(nil, sides[1].Exprs).values)
@@ -160,8 +166,9 @@ func (b *binder) compareRows(term dsl.Term, left, right rows) (rows, error) {
 	return b.distinct(rows{join, left.values}), nil
 }
 
-// countCopies binds them with ALL, as a co-group. The right rows come first, so each left one knows how many there are.
-func (b *binder) countCopies(operation dsl.SetOperation, o *operands, sides []logical.Branch) rows {
+// exceptOrIntersectAll binds them with ALL, as a co-group. The right rows come first, so each left one knows how many
+// there are. Of 5 equal rows against 2, INTERSECT ALL keeps the first 2, and EXCEPT ALL the other 3.
+func (b *binder) exceptOrIntersectAll(operation dsl.SetOperation, o *operands, sides []logical.Branch) rows {
 	const right, left = 0, 1
 	values := b.newColumns(o.shown)
 	node := &logical.CoGroup{Plan: b.plan, NullsJoin: true, Nodes: []logical.Node{sides[1].Input, sides[0].Input}, Outputs: [][]logical.Column{exprsOf(values)}}

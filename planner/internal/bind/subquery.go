@@ -26,8 +26,8 @@ func (s Scope) subquery(e *dsl.Expr) (rows, error) {
 	return bound, err
 }
 
-// independent binds a subquery where none can be joined: in a co-group, whose rows must keep their order.
-func (s Scope) independent(e *dsl.Expr) (value, error) {
+// uncorrelated binds a subquery where none can be joined: in a co-group, whose rows must keep their order.
+func (s Scope) uncorrelated(e *dsl.Expr) (value, error) {
 	if e.Use == dsl.AnyRow {
 		return value{}, onlyInSelect(e)
 	}
@@ -38,11 +38,11 @@ func (s Scope) independent(e *dsl.Expr) (value, error) {
 	case logical.FreeColumns(bound.node) != nil:
 		return value{}, onlyInSelect(e)
 	}
-	return s.binder.runFirst(e, bound), nil
+	return s.binder.scalarSubquery(e, bound), nil
 }
 
-// runFirst returns the cell that will hold the value of a subquery that reads nothing from outside.
-func (b *binder) runFirst(e *dsl.Expr, bound rows) value {
+// scalarSubquery plans an uncorrelated subquery to run first, and returns the cell that will hold its value.
+func (b *binder) scalarSubquery(e *dsl.Expr, bound rows) value {
 	if e.Use == dsl.Exists {
 		bound = b.project(&logical.Limit{Input: bound.node, Count: 1}, []value{{Expr: expr.Bool(true), name: "found"}})
 	}
@@ -55,7 +55,7 @@ func (b *binder) runFirst(e *dsl.Expr, bound rows) value {
 	return value{Expr: cell.Expr(), placeholder: only.placeholder}
 }
 
-// bindSubquery joins one to the block's rows, and returns its value there.
+// bindSubquery joins a subquery to the block's rows, and returns its value there.
 func (s *block) bindSubquery(e *dsl.Expr) (v value, err error) {
 	inner := s.Scope
 	inner.outer = s
@@ -64,7 +64,7 @@ func (s *block) bindSubquery(e *dsl.Expr) (v value, err error) {
 		return v, err
 	}
 	if e.Use != dsl.AnyRow && logical.FreeColumns(bound.node) == nil {
-		return s.binder.runFirst(e, bound), nil
+		return s.binder.scalarSubquery(e, bound), nil
 	}
 	join := &logical.Join{Kind: logical.Mark, Right: bound.node}
 	if e.Use == dsl.OneValue {
@@ -84,7 +84,8 @@ func (s *block) bindSubquery(e *dsl.Expr) (v value, err error) {
 
 // onlyValue makes a join yield the one row of a subquery, or NULLs. Having several is an error only where the value is read.
 func (b *binder) onlyValue(e *dsl.Expr, join *logical.Join, only value) value {
-	join.Kind, only.name = logical.Left, ""
+	join.Kind = logical.Left
+	only.name = ""
 	if logical.IsUnique(join.Right, nil) {
 		return only
 	}
@@ -92,7 +93,8 @@ func (b *binder) onlyValue(e *dsl.Expr, join *logical.Join, only value) value {
 	count := aggregate.Count(g.read)
 	refuse := expr.Each(func(*vector.Vector, []*vector.Vector, int) (int64, error) { return 0, logical.ManyRows(e.Span.Text()) })
 	isFew := expr.Any([]*expr.Expr{expr.Comparison{Below: true}.Of(count, expr.Long(2)), manyRowsFunc.Apply(types.Bool, refuse, count)})
-	join.Right, only.Expr = g.node, expr.When(isFew, g.read(aggregate.Max(only.Expr)))
+	join.Right = g.node
+	only.Expr = expr.When(isFew, g.read(aggregate.Max(only.Expr)))
 	return only
 }
 
@@ -100,7 +102,8 @@ var manyRowsFunc = &expr.Function{Name: "more than one row", Risk: expr.Fails}
 
 // compareWithRows gives a mark join the tests of IN or ANY, and returns its value.
 func (s *block) compareWithRows(e *dsl.Expr, join *logical.Join, choices []value) (*expr.Expr, error) {
-	result, operator := join.Mark, expr.Lookup(e.Text)
+	result := join.Mark
+	operator := expr.Lookup(e.Text)
 	if len(choices) > 1 && *operator.Comparison != expr.Equality {
 		return nil, diag.Query(e.Span, "a row of values can be compared with those of a subquery only by IN")
 	}
@@ -119,7 +122,8 @@ func (s *block) compareWithRows(e *dsl.Expr, join *logical.Join, choices []value
 		}
 		// The join computes the value on every row, but it may fail only on those where it is asked for.
 		if value := test.Args[0]; !isCertain && value.CanFail() && !value.IsVolatile() {
-			test, result = test.WithArgs([]*expr.Expr{expr.Try(value), test.Args[1]}), expr.If(expr.IsNull(value), join.Mark, result)
+			test = test.WithArgs([]*expr.Expr{expr.Try(value), test.Args[1]})
+			result = expr.If(expr.IsNull(value), join.Mark, result)
 		}
 		join.Tests = append(join.Tests, test)
 	}
@@ -144,7 +148,8 @@ func (s *block) attach(join *logical.Join, span diag.Span) (err error) {
 	case s.on != nil && !reads(s.on.Right):
 		place = &s.on.Left
 	case s.on != nil:
-		place, s.on.Dependent = &s.on.Right, s.on.Dependent || reads(s.on.Left)
+		place = &s.on.Right
+		s.on.Dependent = s.on.Dependent || reads(s.on.Left)
 	case s.grouping != nil && s.inAggregate:
 		place = &s.grouping.node.Input
 	}
@@ -153,6 +158,8 @@ func (s *block) attach(join *logical.Join, span diag.Span) (err error) {
 	for i, test := range join.Tests {
 		join.Tests[i] = test.WithArgs([]*expr.Expr{sought[i], test.Args[1]})
 	}
-	join.Left, join.Dependent, *place = input, slices.ContainsFunc(free, logical.SetOf(input.Columns()...).Has), join
+	join.Left = input
+	join.Dependent = slices.ContainsFunc(free, logical.SetOf(input.Columns()...).Has)
+	*place = join
 	return err
 }

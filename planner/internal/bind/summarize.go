@@ -74,7 +74,8 @@ func (s *summarizer) call(name string, args ...*expr.Expr) *expr.Expr {
 
 // figuresOf returns the members of a column's struct. Those that can have any type are text.
 func (s *summarizer) figuresOf(column value) []value {
-	x, none := expr.Settled(column.Expr), expr.Null(types.String)
+	x := expr.Settled(column.Expr)
+	none := expr.Null(types.String)
 	least, most, mean, deviation := none, none, none, none
 	quartiles := expr.Null(types.ListOf(types.String))
 	if column.placeholder == nil && expr.CheckOrdered(x.Type) == nil { // near numbers are not to be ordered as text
@@ -99,8 +100,8 @@ func (s *summarizer) figuresOf(column value) []value {
 		mean = s.text(s.call("avg", x))
 	}
 	if measured != nil {
-		shares := expr.Fold(expr.MakeList([]*expr.Expr{expr.Double(0.25), expr.Double(0.5), expr.Double(0.75)}))
-		quartiles = s.estimates(s.call("approx_quantile", measured, shares))
+		quantiles := expr.Fold(expr.MakeList([]*expr.Expr{expr.Double(0.25), expr.Double(0.5), expr.Double(0.75)}))
+		quartiles = s.estimates(s.call("approx_quantile", measured, quantiles))
 	}
 	figures := []value{
 		{name: "column_name", Expr: expr.Settled(expr.Text(column.name))},
@@ -130,16 +131,17 @@ func (s *summarizer) columns(summary *expr.Expr, names []string, count *expr.Exp
 	add := func(name string, e *expr.Expr) { columns = append(columns, value{Expr: e, name: name}) }
 	values := s.Keep(expr.Member(summary, "values"))
 	for _, name := range names {
-		switch member := s.Keep(expr.Member(summary, name)); name {
+		member := s.Keep(expr.Member(summary, name))
+		switch name {
 		case "quartiles":
 			for i, name := range []string{"q25", "q50", "q75"} {
 				add(name, s.Call("list_extract", member, expr.Long(int64(i+1))))
 			}
 		case "values":
 			nulls := s.Call("-", count, values)
-			share := s.Call("/", s.Call("*", expr.Double(100), nulls), s.Call("nullif", count, expr.Long(0)))
+			percentage := s.Call("/", s.Call("*", expr.Double(100), nulls), s.Call("nullif", count, expr.Long(0)))
 			add("count", count)
-			add("null_percentage", s.Keep(expr.Cast(share, types.Decimal(9, 2), false)))
+			add("null_percentage", s.Keep(expr.Cast(percentage, types.Decimal(9, 2), false)))
 			add("null_count", nulls)
 		case "approx_unique":
 			add(name, s.Call("least", member, values))

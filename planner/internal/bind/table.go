@@ -19,10 +19,10 @@ const maxTables = 10_000
 // maxSandboxTables is lower, since the passes that order joins cannot be stopped.
 const maxSandboxTables = 256
 
-// table binds one, under names that differ.
+// table binds a table of any kind, and gives its columns names that differ.
 func (b *binder) table(scope Scope, t *dsl.Table) (bound rows, err error) {
-	b.tables = b.tables + 1
-	b.depth = b.depth + 1
+	b.tables++
+	b.depth++
 	scope.binder = b
 	defer func() { b.depth-- }()
 	if b.depth > 2*dsl.MaxNesting { // a source is two levels: its name and its table
@@ -153,15 +153,16 @@ func (b *binder) source(s *source) (rows, error) {
 			return rows{}, err
 		}
 		named = &namedQuery{b.plan.Share(s.Name.Text, bound.node, bound.exprs()), bound.values}
+		b.named[s] = named
 	}
-	b.named[s] = named
 	node, renamed := named.use()
 	return rows{node, substituted(named.values, renamed)}, nil
 }
 
 // values binds VALUES. A row that reads a column, of a subquery or of a query around it, needs a branch of a union.
 func (b *binder) values(scope Scope, syntax [][]*dsl.Expr) (rows, error) {
-	branches, constant := make([]logical.Branch, len(syntax)), true
+	branches := make([]logical.Branch, len(syntax))
+	constant := true
 	for i, row := range syntax {
 		if len(row) != len(syntax[0]) {
 			return rows{}, diag.Query(row[0].Span, "this row has %s, but the first has %d", diag.Count(len(row), "value"), len(syntax[0]))
@@ -172,7 +173,8 @@ func (b *binder) values(scope Scope, syntax [][]*dsl.Expr) (rows, error) {
 		if err != nil {
 			return rows{}, err
 		}
-		branches[i], constant = logical.Branch{Input: s.node, Exprs: exprs}, constant && logical.ColumnsOf(exprs...) == nil
+		branches[i] = logical.Branch{Input: s.node, Exprs: exprs}
+		constant = constant && logical.ColumnsOf(exprs...) == nil
 	}
 	values := make([]value, len(syntax[0]))
 	for i := range values {
@@ -195,8 +197,9 @@ func (b *binder) values(scope Scope, syntax [][]*dsl.Expr) (rows, error) {
 
 // tableFunction binds a call in FROM: unnest, a series, or one that gives a path.
 func (b *binder) tableFunction(scope Scope, call *dsl.Expr) (rows, error) {
-	s, syntax := newBlock(scope, nil), call
+	s := newBlock(scope, nil)
 	s.clause = "FROM"
+	syntax := call
 	if isUnnest(call) && len(call.Args) == 1 {
 		syntax = call.Args[0]
 	}

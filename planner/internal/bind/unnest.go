@@ -15,20 +15,20 @@ func (s *block) bindUnnest(late []*dsl.Expr) error {
 	s.clause = "unnest"
 	calls := find(late, isUnnest)
 	var lists []*expr.Expr
-	places := make([]int, len(calls)) // among lists
+	indexes := make([]int, len(calls)) // among lists
 	for i, call := range calls {
 		list, err := s.unnested(call)
 		if err != nil {
 			return diag.At(call.Span, err)
 		}
-		if places[i] = slices.IndexFunc(lists, list.Equal); places[i] < 0 {
-			places[i] = len(lists)
+		if indexes[i] = slices.IndexFunc(lists, list.Equal); indexes[i] < 0 {
+			indexes[i] = len(lists)
 			lists = append(lists, list)
 		}
 	}
 	elements := s.unnestSideBySide(lists)
 	for i, call := range calls {
-		s.computed[occurrence{call, s.seesGroups()}] = value{Expr: elements[places[i]]}
+		s.computed[occurrence{call, s.seesGroups()}] = value{Expr: elements[indexes[i]]}
 	}
 	return nil
 }

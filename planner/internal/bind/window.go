@@ -40,7 +40,8 @@ func (s *block) bindWindows(late []*dsl.Expr) error {
 			return diag.At(e.Span, err)
 		}
 		// Those with one partition and order are bound together, so that they share a sort.
-		after, sorted := len(calls), logical.WindowSpec{Partition: w.partition, Order: w.order}
+		after := len(calls)
+		sorted := logical.WindowSpec{Partition: w.partition, Order: w.order}
 		for i, other := range calls {
 			if sorted.SortsAs(other.partition, other.order) {
 				after = i + 1
@@ -61,7 +62,8 @@ func (s *block) bindWindows(late []*dsl.Expr) error {
 }
 
 func (w *windowBinder) bindParts() (err error) {
-	s, e, traits := w.block, w.syntax, expr.PassesValues
+	s, e := w.block, w.syntax
+	traits := expr.PassesValues
 	w.aggregate = s.aggregateNamed(e.Text)
 	if s.Aggregates[e.Text] == nil {
 		w.function = windowFunctions[e.Text]
@@ -74,7 +76,9 @@ func (w *windowBinder) bindParts() (err error) {
 			err = diag.Query(e.Span, "%s takes no DISTINCT or FILTER in a window, and no order of its own", e.Text)
 		}
 	case w.aggregate != nil:
-		w.function, traits, err = nil, w.aggregate.Traits, checkCall(e, w.aggregate)
+		w.function = nil
+		traits = w.aggregate.Traits
+		err = checkCall(e, w.aggregate)
 	default:
 		names := slices.Concat(slices.Sorted(maps.Keys(windowFunctions)), logical.Each(aggregate.Functions(), func(f *aggregate.Function) string { return f.Name }))
 		err = suggestFunction(diag.Query(e.Span, "%s is no window function or aggregate", e.Text), e.Text, names)
@@ -185,7 +189,8 @@ func (w *windowBinder) overFrame() *expr.Expr {
 	call := w.call
 	call.InWindow = true
 	call.Running = w.frame.Start.Unbounded && !w.frame.End.Unbounded
-	if call.Sliding = !w.frame.Start.Unbounded; call.Sliding {
+	call.Sliding = !w.frame.Start.Unbounded
+	if call.Sliding {
 		call.Position = expr.Position(w.block.binder.plan.Slice)
 	}
 	// The distinct values so far are those of the rows that are the first with theirs, which needs no memory.

@@ -28,9 +28,9 @@ func init() {
 			Signature: "() → long", Help: "the rank, with no gaps", Example: "dense_rank() → 1 2 2 3"},
 		{Name: "percent_rank", bind: bindPercentRank,
 			Signature: "() → double", Help: "the rank, scaled from 0 to 1", Example: "percent_rank() → 0.0 0.3333333333333333 0.3333333333333333 1.0"},
-		{Name: "cume_dist", bind: bindCumulativeShare,
+		{Name: "cume_dist", bind: bindCumeDist,
 			Signature: "() → double", Help: "the share of rows up to the last of the row's peers", Example: "cume_dist() → 0.25 0.75 0.75 1.0"},
-		{Name: "ntile", Least: 1, Most: 1, bind: bindTile,
+		{Name: "ntile", Least: 1, Most: 1, bind: bindNtile,
 			Signature: "(n) → long", Help: "which of n nearly equal parts the row is in", Example: "ntile(3) → 1 1 2 3",
 			Differs: "An n of NULL is refused, since every result would be NULL."},
 		{Name: "lag", Least: 1, Most: 3, bind: shift(-1),
@@ -71,17 +71,18 @@ func bindPercentRank(w *windowBinder) *expr.Expr {
 	return w.Call("/", w.lessOne(ranking(logical.Rank)(w)), w.Call("greatest", w.lessOne(w.partitionRows()), expr.Long(1)))
 }
 
-func bindCumulativeShare(w *windowBinder) *expr.Expr {
+func bindCumeDist(w *windowBinder) *expr.Expr {
 	return w.Call("/", aggregate.Count(w.over(w.bindFrame(nil))), w.partitionRows())
 }
 
-// bindTile gives the first parts one row more than the others.
-func bindTile(w *windowBinder) *expr.Expr {
+// bindNtile gives the first parts one row more than the others: 10 rows in 3 parts are 4, 3 and 3.
+func bindNtile(w *windowBinder) *expr.Expr {
 	tiles := expr.Long(w.counted(0))
 	before := w.lessOne(ranking(logical.RowNumber)(w))
 	rows := w.partitionRows()
 	small, larger := w.Call("//", rows, tiles), w.Call("%", rows, tiles)
-	amongLarger, amongSmall := w.Call("//", before, w.Call("+", small, expr.Long(1))), w.Call("//", w.Call("-", before, larger), w.Call("greatest", small, expr.Long(1)))
+	amongLarger := w.Call("//", before, w.Call("+", small, expr.Long(1)))
+	amongSmall := w.Call("//", w.Call("-", before, larger), w.Call("greatest", small, expr.Long(1)))
 	return w.Call("+", w.Call("case", w.Call("<", amongLarger, larger), amongLarger, amongSmall), expr.Long(1))
 }
 
@@ -102,34 +103,38 @@ func (w *windowBinder) counted(i int) int64 {
 	return max(n, 1)
 }
 
-func (w *windowBinder) pick(kind logical.WindowKind, frame logical.Frame, n int64, value *expr.Expr) *expr.Expr {
+func (w *windowBinder) nthValue(kind logical.WindowKind, frame logical.Frame, n int64, value *expr.Expr) *expr.Expr {
 	value = expr.Settled(value)
 	call := logical.WindowCall{Kind: kind, Args: []*expr.Expr{value}, Frame: frame, Nth: n, SkipsNulls: w.syntax.IgnoreNulls}
 	return w.add(w.partition, call, w.syntax.Text+"("+value.String()+")", value.Type)
 }
 
 func nth(kind logical.WindowKind) func(*windowBinder) *expr.Expr {
-	return func(w *windowBinder) *expr.Expr { return w.pick(kind, w.frame, w.counted(1), w.call.Args[0]) }
+	return func(w *windowBinder) *expr.Expr { return w.nthValue(kind, w.frame, w.counted(1), w.call.Args[0]) }
 }
 
 // shift binds lag, with -1, or lead. A negative offset makes one the other.
 func shift(direction int64) func(*windowBinder) *expr.Expr {
 	return func(w *windowBinder) *expr.Expr {
-		direction, offset := direction, w.argument(1)
+		direction := direction
+		offset := w.argument(1)
 		if offset != nil && expr.Fold(w.Call("<", w.call.Args[1], expr.Long(0))).IsTrue() {
 			negated := callOf("-", &dsl.Expr{Kind: dsl.ExprNumber, Text: "0"}, offset)
 			negated.Span = offset.Span
-			direction, offset = -direction, negated
+			direction = -direction
+			offset = negated
 		}
-		n, args := w.offset(offset, "the offset of "+w.syntax.Text), w.call.Args
+		n := w.offset(offset, "the offset of "+w.syntax.Text)
+		args := w.call.Args
 		edge := logical.Edge{Offset: direction * n}
-		kind, frame := logical.NthFromStart, logical.Frame{Unit: dsl.Rows, Start: edge, End: edge}
+		kind := logical.NthFromStart
+		frame := logical.Frame{Unit: dsl.Rows, Start: edge, End: edge}
 		if !w.syntax.IgnoreNulls || n == 0 {
-			value := w.pick(kind, frame, 1, args[0])
+			value := w.nthValue(kind, frame, 1, args[0])
 			if len(args) < 3 {
 				return value
 			}
-			return w.Call("case", w.pick(kind, frame, 1, expr.Bool(true)), value, args[2])
+			return w.Call("case", w.nthValue(kind, frame, 1, expr.Bool(true)), value, args[2])
 		}
 		frame.Start, frame.End = (logical.Edge{Offset: 1}), (logical.Edge{Unbounded: true})
 		if direction < 0 {
@@ -137,6 +142,6 @@ func shift(direction int64) func(*windowBinder) *expr.Expr {
 			frame.Start = frame.End
 			frame.End = logical.Edge{Offset: -1}
 		}
-		return w.Call("coalesce", append([]*expr.Expr{w.pick(kind, frame, n, args[0])}, args[min(2, len(args)):]...)...)
+		return w.Call("coalesce", append([]*expr.Expr{w.nthValue(kind, frame, n, args[0])}, args[min(2, len(args)):]...)...)
 	}
 }

@@ -8,7 +8,7 @@ import (
 )
 
 var (
-	decorrelateRule = rule{name: "decorrelate"}
+	decorrelateRule = required("decorrelate")
 	pullUpRule      = optional("pull up correlated conditions")
 )
 
@@ -58,10 +58,15 @@ func dependsOn(root logical.Node, columns logical.ColumnSet) bool {
 	return reads(root, columns) || slices.ContainsFunc(root.Inputs(), func(input *logical.Node) bool { return dependsOn(*input, columns) })
 }
 
-// hoist replaces a join whose right side only makes rows out of one empty row, as unnest in FROM does, by those steps on the left side.
+// hoist replaces a join whose right side only makes rows out of one empty row, as unnest in FROM does, by those nodes over the left side.
+//
+//	DependentJoin      →   Unnest a.xs
+//	  a                      a
+//	  Unnest a.xs
+//	    Values
 func (o *optimizer) hoist(place *logical.Node, join *logical.Join, outer logical.ColumnSet) bool {
 	bottom := &join.Right
-	for isStep(*bottom) {
+	for isRowByRow(*bottom) {
 		bottom = (*bottom).Inputs()[0]
 	}
 	values, ok := (*bottom).(*logical.Values)
@@ -74,7 +79,7 @@ func (o *optimizer) hoist(place *logical.Node, join *logical.Join, outer logical
 	return true
 }
 
-func isStep(node logical.Node) bool {
+func isRowByRow(node logical.Node) bool {
 	switch node.(type) {
 	case *logical.Project, *logical.Filter, *logical.Unnest:
 		return true
@@ -83,6 +88,11 @@ func isStep(node logical.Node) bool {
 }
 
 // pullUp moves the conditions that read the left side into the join, if nothing else does.
+//
+//	DependentJoin (semi)   →   Join (semi) on b.k = a.k
+//	  a                          a
+//	  Filter b.k = a.k           b
+//	    b
 func (o *optimizer) pullUp(join *logical.Join, outer logical.ColumnSet) bool {
 	if !dependsOn(join.Right, outer) {
 		return true

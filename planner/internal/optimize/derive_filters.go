@@ -8,30 +8,39 @@ import (
 )
 
 var (
-	impliedRule    = optional("derive a filter for each table")
-	equalitiesRule = optional("pass equalities across joins")
+	impliedRule    = optional("derive filters from OR")
+	transitiveRule = optional("infer transitive filters")
 	intoSharedRule = optional("filter shared subplans")
 )
 
 // deriveFilters pushes filters down once more, and on the way adds those that follow from others.
+//
+//	Join on a.k = b.k   →   Join on a.k = b.k
+//	  Filter a.k < 5          Filter a.k < 5
+//	    a                       a
+//	  b                       Filter b.k < 5
+//	                            b
 func deriveFilters(o *optimizer) { (&pusher{optimizer: o, derives: true}).pushAll() }
 
 // implied returns what some conditions of a join ask of the columns of one side, beyond those that could move there.
 //
 //	(a.x = 1 AND b.y = 2) OR (a.x = 3 AND b.y = 4)   →   a.x = 1 OR a.x = 3
 func (p *pusher) implied(conditions []*expr.Expr, side logical.ColumnSet) (all []*expr.Expr) {
-	for i := 0; i < len(conditions) && p.derives; i++ {
-		if asked := askedOf(conditions[i], side, 0); asked != nil && p.applies(impliedRule) {
+	if !p.derives {
+		return nil
+	}
+	for _, condition := range conditions {
+		if asked := impliedOn(condition, side, 0); asked != nil && p.applies(impliedRule) {
 			all = append(all, asked)
 		}
 	}
 	return all
 }
 
-// askedOf returns a condition on some columns that cannot fail, and is true wherever another is. It may be nil.
-func askedOf(condition *expr.Expr, columns logical.ColumnSet, depth int) *expr.Expr {
+// impliedOn returns a condition on some columns that cannot fail, and is true wherever another is. It may be nil.
+func impliedOn(condition *expr.Expr, columns logical.ColumnSet, depth int) *expr.Expr {
 	const deepest = 4
-	partOf := func(part *expr.Expr) *expr.Expr { return askedOf(part, columns, depth+1) }
+	partOf := func(part *expr.Expr) *expr.Expr { return impliedOn(part, columns, depth+1) }
 	switch isOwn := columns.Covers(condition); {
 	case isOwn && !condition.CanFail():
 		return condition
@@ -48,24 +57,26 @@ func askedOf(condition *expr.Expr, columns logical.ColumnSet, depth int) *expr.E
 	return nil
 }
 
-// askedByAll returns, for each column that every use of a shared subplan has conditions on, what any of them asks.
-func (p *pusher) askedByAll(uses [][]*expr.Expr) (all []*expr.Expr) {
+// commonFilters returns, for each column that every use of a shared subplan has conditions on, what any of them asks.
+//
+//	one use has k = 1, and the other k = 2   →   k = 1 OR k = 2
+func (p *pusher) commonFilters(uses [][]*expr.Expr) (all []*expr.Expr) {
 	if !p.derives || len(uses) == 0 || slices.ContainsFunc(uses, func(use []*expr.Expr) bool { return len(use) == 0 }) {
 		return nil
 	}
 	either := expr.Any(logical.Each(uses, expr.All))
 	for _, column := range logical.ColumnsOf(uses[0]...) {
-		if asked := askedOf(either, logical.SetOf(column), 0); asked != nil && p.applies(intoSharedRule) {
+		if asked := impliedOn(either, logical.SetOf(column), 0); asked != nil && p.applies(intoSharedRule) {
 			all = append(all, asked)
 		}
 	}
 	return all
 }
 
-// passEqualities adds to the conditions that go to each side of a join what is known of the other side's keys.
+// inferTransitive adds to the conditions that go to each side of a join what is known of the other side's keys.
 //
 //	a.k = b.k AND a.k < 5   →   b.k < 5
-func (p *pusher) passEqualities(join *logical.Join, sides logical.Sides, toLeft, toRight []*expr.Expr) (left, right []*expr.Expr) {
+func (p *pusher) inferTransitive(join *logical.Join, sides logical.Sides, toLeft, toRight []*expr.Expr) (left, right []*expr.Expr) {
 	if !p.derives {
 		return toLeft, toRight
 	}
@@ -77,11 +88,11 @@ func (p *pusher) passEqualities(join *logical.Join, sides logical.Sides, toLeft,
 		if !sides.Left.Has(key[0]) || !sides.Right.Has(key[1]) {
 			continue
 		}
-		if known := factsAs(key[1], logical.Filtered(join.Left, toLeft...), key[0]); known != nil && p.applies(equalitiesRule) {
+		if known := knownComparisons(key[1], logical.Filtered(join.Left, toLeft...), key[0]); known != nil && p.applies(transitiveRule) {
 			right = slices.Concat(right, known)
 		}
-		known := factsAs(key[0], logical.Filtered(join.Right, toRight...), key[1])
-		if known != nil && (join.Kind == logical.Inner || join.Kind == logical.Semi) && p.applies(equalitiesRule) {
+		known := knownComparisons(key[0], logical.Filtered(join.Right, toRight...), key[1])
+		if known != nil && (join.Kind == logical.Inner || join.Kind == logical.Semi) && p.applies(transitiveRule) {
 			left = slices.Concat(left, known)
 		}
 	}
@@ -98,8 +109,8 @@ func equalColumns(conditions []*expr.Expr) (pairs [][2]logical.Column) {
 	return pairs
 }
 
-// factsAs returns the comparisons with constants that a column of a node is known to meet, as conditions on another column.
-func factsAs(other logical.Column, node logical.Node, column logical.Column) (facts []*expr.Expr) {
+// knownComparisons returns the comparisons with constants that a column of a node is known to meet, as conditions on another column.
+func knownComparisons(other logical.Column, node logical.Node, column logical.Column) (facts []*expr.Expr) {
 	switch node := node.(type) {
 	case *logical.Filter:
 		for _, condition := range node.Conditions {
@@ -107,19 +118,19 @@ func factsAs(other logical.Column, node logical.Node, column logical.Column) (fa
 				facts = append(facts, logical.Substitution{column.Index: other}.In(condition))
 			}
 		}
-		return append(facts, factsAs(other, node.Input, column)...)
+		return append(facts, knownComparisons(other, node.Input, column)...)
 	case *logical.Project, *logical.Sort, *logical.Window, *logical.Limit, *logical.Unnest:
-		return factsAs(other, *node.Inputs()[0], column)
+		return knownComparisons(other, *node.Inputs()[0], column)
 	case *logical.Aggregate:
 		if i := logical.IndexOf(node.KeyColumns(), column); i >= 0 && node.Keys[i].Expr.IsColumn() {
-			return factsAs(other, node.Input, node.Keys[i].Expr)
+			return knownComparisons(other, node.Input, node.Keys[i].Expr)
 		}
 	case *logical.Join:
 		if node.Kind != logical.Full {
-			facts = factsAs(other, node.Left, column)
+			facts = knownComparisons(other, node.Left, column)
 		}
 		if node.Kind == logical.Inner {
-			facts = append(facts, factsAs(other, node.Right, column)...)
+			facts = append(facts, knownComparisons(other, node.Right, column)...)
 		}
 	}
 	return facts

@@ -7,12 +7,13 @@ import (
 	"github.com/pql/pql/planner/internal/logical"
 )
 
-var distinctRule = optional("aggregate distinct values in two steps")
+var distinctRule = optional("distinct aggregate to grouping")
 
 // splitDistinctAggregates groups by the arguments of DISTINCT first, if all such calls have the same. No state then holds values.
 //
 //	Aggregate count(DISTINCT x), sum(y) by k   →   Aggregate count(x), sum(part) by k
-//	                                                 Aggregate sum(y) AS part by k, x
+//	  rows                                           Aggregate sum(y) AS part by k, x
+//	                                                   rows
 func splitDistinctAggregates(o *optimizer) {
 	rewrite(o, func(_ *logical.Node, node *logical.Aggregate) {
 		first := slices.IndexFunc(node.Calls, func(call logical.AggregateCall) bool { return call.Distinct })
@@ -21,13 +22,13 @@ func splitDistinctAggregates(o *optimizer) {
 		}
 		values := node.Calls[first].Args
 		isOther := func(arg *expr.Expr) bool { return !slices.ContainsFunc(values, arg.Equal) || arg.IsVolatile() }
-		resists := func(call logical.AggregateCall) bool {
+		isUnfit := func(call logical.AggregateCall) bool {
 			if !call.Distinct {
 				return !call.IsMergeable()
 			}
 			return call.OverDistinctRows() == nil || len(call.Args) != len(values) || slices.ContainsFunc(call.Args, isOther) || len(logical.ColumnsOf(call.Args...)) == 0
 		}
-		if slices.ContainsFunc(node.Calls, resists) || !o.applies(distinctRule) {
+		if slices.ContainsFunc(node.Calls, isUnfit) || !o.applies(distinctRule) {
 			return
 		}
 		inner := o.plan.Distinct(node.Input, slices.Concat(node.KeyExprs(), logical.Each(values, expr.Normalized)))
@@ -41,6 +42,7 @@ func splitDistinctAggregates(o *optimizer) {
 				return keys[len(node.Keys)+slices.IndexFunc(values, arg.Equal)]
 			})).OverDistinctRows()
 		}
-		node.Input, node.Keys = inner, logical.Defining(node.KeyColumns(), keys)
+		node.Input = inner
+		node.Keys = logical.Defining(node.KeyColumns(), keys)
 	})
 }

@@ -24,18 +24,19 @@ type domain struct {
 func (o *optimizer) joinDomain(join *logical.Join) {
 	outer := logical.FreeColumns(join.Right)
 	source := &join.Left
-	for hasValuesOfInput(*source, outer) {
+	for keepsValues(*source, outer) {
 		source = (*source).Inputs()[0]
 	}
-	rows, renamed := o.share("the outer rows", source)()
+	rows, renamed := o.share("outer rows", source)()
 	distinct := o.plan.Distinct(rows, logical.Each(logical.Each(outer, renamed.In), expr.Stored))
-	d := &domain{o, outer, logical.SetOf(outer...), distinct.KeyColumns(), o.plan.Share("the domain", distinct, distinct.KeyColumns())}
+	d := &domain{optimizer: o, outer: outer, set: logical.SetOf(outer...), keys: distinct.KeyColumns()}
+	d.use = o.plan.Share("domain", distinct, d.keys)
 	keys := d.push(&join.Right)
 	join.Conditions = append(matching(logical.Each(outer, expr.Stored), keys), join.Conditions...)
 }
 
-// hasValuesOfInput reports whether some columns have just the values in a node that they have in its first input.
-func hasValuesOfInput(node logical.Node, columns []logical.Column) bool {
+// keepsValues reports whether some columns have just the values in a node that they have in its first input.
+func keepsValues(node logical.Node, columns []logical.Column) bool {
 	switch node := node.(type) {
 	case *logical.Project:
 	case *logical.Join:
@@ -48,6 +49,7 @@ func hasValuesOfInput(node logical.Node, columns []logical.Column) bool {
 	return len(logical.SetOf((*node.Inputs()[0]).Columns()...).Among(columns)) == len(columns)
 }
 
+// matching returns the conditions that each left value is the right one, or both are NULL.
 func matching(left, right []*expr.Expr) []*expr.Expr {
 	conditions := make([]*expr.Expr, len(left))
 	for i := range conditions {
@@ -106,21 +108,25 @@ func (d *domain) refuse() []logical.Column {
 }
 
 func (d *domain) groupByDomain(place *logical.Node, node *logical.Aggregate, keys []logical.Column) []logical.Column {
-	hadKeys, grouped := len(node.Keys) > 0, d.plan.NewColumns(keys)
+	hadKeys := len(node.Keys) > 0
+	grouped := d.plan.NewColumns(keys)
 	node.Keys = append(node.Keys, logical.Defining(grouped, keys)...)
 	if hadKeys {
 		return grouped
 	}
-	// An aggregate of no rows is a row too.
+	// An aggregate of no rows is a row too. To lose it would be the COUNT bug.
 	values, all := d.values()
 	*place = &logical.Join{Kind: logical.Left, Left: values, Right: node, Conditions: matching(all, grouped)}
 	return all
 }
 
+// limitEach turns a limit into a filter on row_number(), for each value of the domain.
 func (d *domain) limitEach(limit *logical.Limit, keys []logical.Column) logical.Node {
-	input, order := limit.Input, []logical.SortKey(nil)
+	input := limit.Input
+	var order []logical.SortKey
 	if sort, ok := input.(*logical.Sort); ok {
-		input, order = sort.Input, sort.Keys
+		input = sort.Input
+		order = sort.Keys
 	}
 	numbered, number := d.plan.Numbered(input, keys, order)
 	conditions := []*expr.Expr{expr.Comparison{Above: true}.Of(number, expr.Long(limit.Skip))}
@@ -135,7 +141,8 @@ func (d *domain) pushIntoJoin(place *logical.Node, join *logical.Join) (keys []l
 	case join.Kind == logical.Full:
 		left, right := d.push(&join.Left), d.push(&join.Right)
 		d.reading(left).InNode(join)
-		join.Conditions, keys = append(matching(left, right), join.Conditions...), d.plan.NewColumns(left)
+		join.Conditions = append(matching(left, right), join.Conditions...)
+		keys = d.plan.NewColumns(left)
 		either := make([]*expr.Expr, len(keys))
 		for i := range either {
 			either[i] = expr.Coalesce(left[i], right[i])
@@ -145,7 +152,8 @@ func (d *domain) pushIntoJoin(place *logical.Node, join *logical.Join) (keys []l
 		keys = d.push(&join.Right)
 		d.reading(keys).InNode(join)
 	default:
-		keys, join.Dependent = d.push(&join.Left), join.Dependent || onRight
+		keys = d.push(&join.Left)
+		join.Dependent = join.Dependent || onRight
 		d.reading(keys).InNode(join)
 		d.reading(keys).InTree(join.Right)
 	}

@@ -10,9 +10,9 @@ import (
 	"github.com/pql/pql/planner/internal/logical"
 )
 
-var eagerRule = optional("aggregate before a join")
+var eagerRule = optional("eager aggregation")
 
-// aggregateEagerly folds the rows of a large table by their join key before they meet the text that they are grouped by (Yan and
+// aggregateEagerly aggregates the rows of a large table by their join key before they meet the text that they are grouped by (Yan and
 // Larson, "Eager Aggregation and Lazy Aggregation"). The join repeats a partial result as often as it would have each of its rows.
 //
 //	Aggregate sum(amount) by name, town   →   Aggregate sum(part) by name, town
@@ -32,23 +32,27 @@ func aggregateEagerly(o *optimizer) {
 	})
 }
 
-func (o *optimizer) aggregateSide(node *logical.Aggregate, join *logical.Join, side *logical.Node, other logical.Node) (did bool) {
+// aggregateSide puts a partial aggregate over one input of a join, and reports whether it did.
+func (o *optimizer) aggregateSide(node *logical.Aggregate, join *logical.Join, side *logical.Node, other logical.Node) bool {
 	own := logical.SetOf((*side).Columns()...)
-	resists := func(call logical.AggregateCall) bool {
+	isUnfit := func(call logical.AggregateCall) bool {
 		return call.IsOrdered() || slices.ContainsFunc(call.Args, func(arg *expr.Expr) bool { return !own.Covers(arg) })
 	}
 	texts := 0
 	for _, key := range node.KeyExprs() {
-		texts += bit(key.Type.Class() == vector.String && !own.Overlaps(key))
+		if key.Type.Class() == vector.String && !own.Overlaps(key) {
+			texts++
+		}
 	}
 	keys := logical.SetOf(slices.Concat(node.KeyExprs(), join.Conditions)...).Among((*side).Columns())
 	hasVariants := func(key logical.Column) bool { return expr.HasVariants(key.Type) }
-	if texts == 0 || len(keys) == 0 || slices.ContainsFunc(node.Calls, resists) || slices.ContainsFunc(keys, hasVariants) {
+	if texts == 0 || len(keys) == 0 || slices.ContainsFunc(node.Calls, isUnfit) || slices.ContainsFunc(keys, hasVariants) {
 		return false
 	}
-	// Several texts cost so much to hash that it is worth a try, even if the side's other keys may leave nothing to fold.
+	// Several texts cost so much to hash that it is worth a try, even if the side's other keys may leave nothing to merge.
 	leastRowsEach := float64(fastpath.Threshold(4, 0))
-	input, deciding := o.estimator.Of(*side), keys
+	input := o.estimator.Of(*side)
+	deciding := keys
 	if texts > 1 {
 		deciding = logical.SetOf(join.Conditions...).Among(keys)
 	}

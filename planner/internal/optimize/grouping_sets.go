@@ -9,7 +9,7 @@ import (
 )
 
 var (
-	groupingSetsRule = rule{name: "expand grouping sets"}
+	groupingSetsRule = required("expand grouping sets")
 	rollUpRule       = optional("roll up finer groups")
 )
 
@@ -23,6 +23,14 @@ type groups struct {
 
 // expandGroupingSets makes a union with one aggregate for each set. If results can be merged, each set is made from
 // the groups of a finer one, so that the input is aggregated just once.
+//
+//	Aggregate sum(x) by ROLLUP (a, b)   →   Union
+//	  rows                                    s: Aggregate sum(x) AS n by a, b
+//	                                               rows
+//	                                          t: Aggregate sum(n) AS m by a
+//	                                               s
+//	                                          Aggregate sum(m)
+//	                                            t
 func expandGroupingSets(o *optimizer) {
 	rewrite(o, func(place *logical.Node, node *logical.Aggregate) {
 		if node.Sets == nil || !o.applies(groupingSetsRule) {
@@ -32,7 +40,7 @@ func expandGroupingSets(o *optimizer) {
 		for i, e := range node.Exprs() {
 			*e = columns[i]
 		}
-		all := groups{use: o.plan.Share("the rows to group", input, columns), exprs: node.KeyExprs()}
+		all := groups{use: o.plan.Share("grouping input", input, columns), exprs: node.KeyExprs()}
 		for i := range node.Keys {
 			all.keys = append(all.keys, i)
 		}
@@ -80,7 +88,7 @@ func (o *optimizer) group(node *logical.Aggregate, from groups, set []int) group
 		}
 		made.results = append(made.results, grouped.Add(o.plan, a.With(logical.Each(a.Args, renamed.In))))
 	}
-	made.use = o.plan.Share("a grouping set", grouped, grouped.Columns())
+	made.use = o.plan.Share("grouping set", grouped, grouped.Columns())
 	return made
 }
 

@@ -8,16 +8,23 @@ import (
 	"github.com/pql/pql/planner/internal/logical"
 )
 
-var inlineSharedRule, inlineAliasesRule = optional("inline shared subplans"), optional("inline aliases")
+var (
+	inlineSharedRule  = optional("inline shared subplans")
+	inlineAliasesRule = optional("inline aliases")
+)
 
 // inlineShared puts a shared subplan at each of its uses, where other rules can see into it. It does so if
 // there is one use, or if the rows cost less to compute again than to hold, or if no memory is shared and
 // each run is sure to give the same rows.
+//
+//	Filter x > 1       →   Filter x > 1
+//	  SharedScan s           Project a.x AS x
+//	s: Scan a                  Scan a
 func inlineShared(o *optimizer) {
 	uses := map[*logical.Shared]int{}
 	rewrite(o, func(_ *logical.Node, scan *logical.SharedScan) { uses[scan.Shared]++ })
 	rewrite(o, func(place *logical.Node, scan *logical.SharedScan) {
-		root, renamed := scan.Shared.Root, logical.Substitution{}
+		root := scan.Shared.Root
 		isOnlyUse := uses[scan.Shared] == 1
 		size := 0
 		if !isOnlyUse {
@@ -35,6 +42,7 @@ func inlineShared(o *optimizer) {
 			o.err = diag.New(diag.ErrQuery, "the query is too large for Spark, where each use of a named query is written out in full").WithHint("write some of them to files first")
 			return
 		}
+		var renamed logical.Substitution
 		if !isOnlyUse {
 			root, renamed = o.plan.Clone(root)
 		}
@@ -55,6 +63,10 @@ func isCheapToRepeat(node logical.Node) bool {
 }
 
 // inlineAliases drops each definition that only gives a column another identity.
+//
+//	Filter y > 1       →   Filter x > 1
+//	  Project x AS y         rows
+//	    rows
 func inlineAliases(o *optimizer) {
 	aliases := logical.Substitution{}
 	rewrite(o, func(place *logical.Node, project *logical.Project) {

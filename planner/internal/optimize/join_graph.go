@@ -19,7 +19,7 @@ func (s relationSet) has(other relationSet) bool { return other&^s == 0 }
 type joinGraph struct {
 	relations []relation
 	edges     []edge
-	// classes has the sets of columns that conditions make equal. Any two can be a join's key.
+	// classes has the equivalence classes of columns that conditions make equal. Any two can be a join's key.
 	classes [][]member
 
 	owners  map[int]relationSet // by column
@@ -30,11 +30,11 @@ type joinGraph struct {
 
 // relation is an input of the joins. If it is the right side of one that is not inner, it stays so, and has that join.
 type relation struct {
-	node  logical.Node
-	join  *logical.Join
-	needs relationSet // on the left of that join
-	keys  []logical.KeyEstimate
-	share float64 // of the pairs, that the join's other conditions keep
+	node        logical.Node
+	join        *logical.Join
+	needs       relationSet // on the left of that join
+	keys        []logical.KeyEstimate
+	selectivity float64 // of the join's other conditions
 }
 
 // edge is a condition. It is applied by the first join that has all the relations that it needs.
@@ -46,6 +46,7 @@ type edge struct {
 	selectivity float64
 }
 
+// member is a column in an equivalence class.
 type member struct {
 	column   logical.Column
 	owner    relationSet
@@ -110,17 +111,19 @@ func (g *joinGraph) addEdges(conditions []*expr.Expr, under relationSet) {
 		if condition.CanFail() {
 			e.needs |= g.filtered & under
 		}
-		if e.needs == 0 || bits.OnesCount64(uint64(e.needs)) == 1 && g.relations[bits.TrailingZeros64(uint64(e.needs))].join == nil {
+		if e.needs == 0 || bits.OnesCount64(uint64(e.needs)) == 1 && g.isPlain(e.needs) {
 			e.needs = under // it could not be pushed down
 		}
 		if sides, _ := condition.Equated(); sides != nil {
 			e.sides = [2]relationSet{g.setOf(sides[0]), g.setOf(sides[1])}
 		}
-		g.edges, g.filtered = append(g.edges, e), g.filtered|e.needs
+		g.edges = append(g.edges, e)
+		g.filtered |= e.needs
 	}
 }
 
-// findClasses replaces the edges that equate columns of two plain relations.
+// findClasses replaces the edges that equate columns of two plain relations. So a.k = b.k and b.k = c.k make the class
+// {a.k, b.k, c.k}, and a can be joined with c first.
 func (g *joinGraph) findClasses() {
 	classOf := func(column logical.Column) int {
 		return slices.IndexFunc(g.classes, func(class []member) bool {
@@ -134,22 +137,22 @@ func (g *joinGraph) findClasses() {
 		}
 		var parts [2][]member
 		var owners [2]relationSet
-		places := logical.Each(pairs[0][:], classOf)
+		indexes := logical.Each(pairs[0][:], classOf)
 		for i, column := range pairs[0] {
 			parts[i] = []member{{column: column, owner: e.sides[i]}}
-			if places[i] >= 0 {
-				parts[i] = g.classes[places[i]]
+			if indexes[i] >= 0 {
+				parts[i] = g.classes[indexes[i]]
 			}
 			for _, m := range parts[i] {
 				owners[i] |= m.owner
 			}
 		}
 		if owners[0]&owners[1] != 0 { // a class has one column of a relation, since no join would compare two
-			return places[0] == places[1] && places[0] >= 0
+			return indexes[0] == indexes[1] && indexes[0] >= 0
 		}
-		for _, place := range places {
-			if place >= 0 {
-				g.classes[place] = nil
+		for _, i := range indexes {
+			if i >= 0 {
+				g.classes[i] = nil
 			}
 		}
 		g.classes = append(g.classes, slices.Concat(parts[0], parts[1]))
@@ -158,6 +161,7 @@ func (g *joinGraph) findClasses() {
 	g.classes = slices.DeleteFunc(g.classes, func(class []member) bool { return class == nil })
 }
 
+// isPlain reports whether the one relation of a set is joined by an inner join.
 func (g *joinGraph) isPlain(one relationSet) bool {
 	return g.relations[bits.TrailingZeros64(uint64(one))].join == nil
 }
@@ -183,10 +187,8 @@ func (g *joinGraph) estimate(estimator *logical.Estimator) {
 	for i, r := range g.relations {
 		if r.join != nil {
 			keys, rest := r.join.Sides().Keys(r.join.Conditions)
-			g.relations[i].share = all.Selectivity(rest)
-			g.relations[i].keys = logical.Each(keys, func(key logical.JoinPredicate) logical.KeyEstimate {
-				return logical.KeyEstimate{Left: all.Value(key.Left), Right: all.Value(key.Right)}
-			})
+			g.relations[i].selectivity = all.Selectivity(rest)
+			g.relations[i].keys = logical.EstimateKeys(keys, all, all)
 		}
 	}
 }

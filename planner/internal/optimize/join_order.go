@@ -1,7 +1,6 @@
 package optimize
 
 import (
-	"math"
 	"slices"
 
 	"github.com/pql/pql/internal/expr"
@@ -14,8 +13,18 @@ var joinOrderRule = optional("order joins")
 // mostExhaustive is the number of relations whose every order is tried. That takes 3^n steps.
 const mostExhaustive = 11
 
-// orderJoins rebuilds each tree of joins in the order that is estimated to handle the fewest rows. It makes the
-// cheapest joins first, until the parts are few enough for dynamic programming over their subsets.
+// orderJoins rebuilds each tree of joins in the order that is estimated to handle the fewest rows.
+//
+// It is dynamic programming over the subsets of the relations (DPsub): the best tree for a subset is the cheapest join
+// of the best trees for two halves of it. While there are too many relations for that, the most selective join is made
+// first (greedy operator ordering). Below, {shops, regions} has 50 rows, and leaves a twentieth of sales to join. To
+// start with {sales, shops} would make ten million.
+//
+//	Join on region         →   Join on shop
+//	  Join on shop               sales
+//	    sales                    Join on region
+//	    shops                      shops
+//	  Filter of regions            Filter of regions
 func orderJoins(o *optimizer) {
 	for _, root := range slices.Backward(o.plan.Roots()) {
 		o.orderJoins(root)
@@ -68,7 +77,7 @@ func (t *joinTree) isRightOnly() bool { return t.relation != nil && t.relation.j
 
 type enumerator struct {
 	*joinGraph
-	keys []logical.KeyEstimate
+	keys []logical.KeyEstimate // a buffer for join
 }
 
 // applies reports whether the join of two sets is the one that applies e.
@@ -86,7 +95,7 @@ func narrowest(class []member, set relationSet) (found *member) {
 	return found
 }
 
-// join estimates that of two trees, if it is allowed. It is not related if it has no condition.
+// join estimates the join of two trees, if it is allowed. They are not related if it would be a cross join.
 func (e *enumerator) join(left, right *joinTree) (joined joinTree, related, allowed bool) {
 	if left.isRightOnly() {
 		left, right = right, left
@@ -96,7 +105,7 @@ func (e *enumerator) join(left, right *joinTree) (joined joinTree, related, allo
 	}
 	keys := e.keys[:0]
 	selectivity := 1.0
-	later := 1.0
+	above := 1.0 // the selectivity of the conditions that follow a join that is not inner
 	for _, class := range e.classes {
 		if a, b := narrowest(class, left.set), narrowest(class, right.set); a != nil && b != nil {
 			keys = append(keys, logical.KeyEstimate{Left: a.estimate, Right: b.estimate})
@@ -110,7 +119,7 @@ func (e *enumerator) join(left, right *joinTree) (joined joinTree, related, allo
 		}
 		switch a, b := edge.sides[0], edge.sides[1]; {
 		case right.isRightOnly():
-			later *= edge.selectivity
+			above *= edge.selectivity
 		case a != 0 && b != 0 && left.set.has(a) && right.set.has(b):
 			keys = append(keys, edge.key)
 		case a != 0 && b != 0 && left.set.has(b) && right.set.has(a):
@@ -125,15 +134,15 @@ func (e *enumerator) join(left, right *joinTree) (joined joinTree, related, allo
 	if right.isRightOnly() {
 		kind = right.relation.join.Kind
 		keys = right.relation.keys
-		selectivity = right.relation.share
+		selectivity = right.relation.selectivity
 		related = true
 	}
 	joined = joinTree{set: left.set | right.set, left: left, right: right}
-	joined.rows = max(1, later*logical.JoinRows(kind, left.rows, right.rows, keys, selectivity))
+	joined.rows = max(1, above*logical.JoinRows(kind, left.rows, right.rows, keys, selectivity))
 	// In the time that a row takes to be written, three can probe a hash table, and half of one can enter it.
 	work := max(left.rows, right.rows)/3 + 2*min(left.rows, right.rows)
-	if pairs := logical.JoinRows(logical.Inner, left.rows, right.rows, keys, 1); selectivity < 1 && kind.YieldsPairs() {
-		work += pairs / 3
+	if selectivity < 1 && kind.YieldsPairs() { // each pair with equal keys is tested
+		work += logical.JoinRows(logical.Inner, left.rows, right.rows, keys, 1) / 3
 	}
 	joined.cost = left.cost + right.cost + work + joined.rows
 	return joined, related, true
@@ -142,12 +151,20 @@ func (e *enumerator) join(left, right *joinTree) (joined joinTree, related, allo
 // joinCheapest replaces two parts by their join. It makes a cross join only if there is no other.
 func (e *enumerator) joinCheapest(parts []*joinTree) []*joinTree {
 	var best joinTree
-	bestScore, bestIsRelated := math.Inf(1), false
+	var bestScore float64
+	var bestIsRelated bool
 	for i, left := range parts {
 		for _, right := range parts[i+1:] {
 			joined, related, allowed := e.join(left, right)
-			if score := joined.rows - float64(max(left.rows, right.rows)*float64(simd.Bit(related))); allowed && (best.left == nil || related && !bestIsRelated || related == bestIsRelated && score < bestScore) {
-				best, bestScore, bestIsRelated = joined, score, related
+			score := joined.rows
+			if related {
+				score -= max(left.rows, right.rows)
+			}
+			isBetter := related && !bestIsRelated || related == bestIsRelated && score < bestScore
+			if allowed && (best.left == nil || isBetter) {
+				best = joined
+				bestScore = score
+				bestIsRelated = related
 			}
 		}
 	}
@@ -162,6 +179,7 @@ func (e *enumerator) exhaustive(parts []*joinTree) *joinTree {
 		best[1<<i] = part
 	}
 	for subset := range best {
+		// Each way to halve the subset comes once, with the highest bit in left.
 		for left := (subset - 1) & subset; left > subset/2; left = (left - 1) & subset {
 			a, b := best[subset^left], best[left]
 			if a == nil || b == nil || best[subset] != nil && a.cost+b.cost >= best[subset].cost {

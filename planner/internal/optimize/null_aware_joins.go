@@ -8,11 +8,20 @@ import (
 	"github.com/pql/pql/planner/internal/logical"
 )
 
-var nullAwareRule = rule{name: "expand null-aware joins"}
+var nullAwareRule = required("expand null-aware joins")
 
 // expandNullAwareJoins replaces a join with tests, as IN and NOT IN make, by three that know only true and false.
 // The first finds the pairs that pass. A test is NULL only if one of its values is, so the second need try only
 // the right rows with a NULL, and the third only such left rows.
+//
+//	Join (anti) on x = y, null-aware   →   Join (anti) on x IS NULL
+//	  a                                      Join (anti) on y IS NULL
+//	  b                                        Join (anti) on x = y
+//	                                             a
+//	                                             b
+//	                                           b
+//	                                         Limit 1
+//	                                           b
 func expandNullAwareJoins(o *optimizer) {
 	rewrite(o, func(place *logical.Node, join *logical.Join) {
 		if len(join.Tests) == 0 || !o.applies(nullAwareRule) {
@@ -25,7 +34,8 @@ func expandNullAwareJoins(o *optimizer) {
 		if len(join.Tests) > 1 {
 			noneFails = logical.Each(join.Tests, func(test *expr.Expr) *expr.Expr { return expr.Coalesce(test, expr.Bool(true)) })
 		}
-		use, node := o.share("the subquery", &join.Right), join.Left
+		use := o.share("subquery", &join.Right)
+		node := join.Left
 		var marks []logical.Column
 		for _, conditions := range [][]*expr.Expr{join.Tests, append(slices.Clip(noneFails), hasNull(1)), append(slices.Clip(noneFails), hasNull(0))} {
 			right, renamed := use()

@@ -1,4 +1,5 @@
-// Package optimize rewrites a logical plan into one that does less work. Each rule has a file.
+// Package optimize rewrites a logical plan into one that does less work. Each rule has a file, and a comment that
+// draws a plan before and after it. A node's inputs are drawn under it, the left one first.
 //
 // No rule changes a result, but for the order of rows that a SELECT leaves open. None computes an expression
 // that can fail, or that calls the user's code, on a row that it would not have met as written.
@@ -15,19 +16,26 @@ import (
 	"github.com/pql/pql/planner/internal/logical"
 )
 
-// rule is a way in which a plan can change. One with no switch is needed: no operator runs what it removes.
+// rule is a way in which a plan can change. EXPLAIN lists the names of those that did.
+// One with no switch is required: no operator runs what it removes.
 type rule struct {
 	name   string
 	toggle *fastpath.Switch
 }
 
 func optional(name string) rule { return rule{name, fastpath.New(name)} }
+func required(name string) rule { return rule{name: name} }
 
-// passes run in this order. Filters move before decorrelation so that a subquery's domain is of few rows.
+// passes run in this order.
 var passes = []func(*optimizer){
+	// Filters move before decorrelation, so that a subquery's domain is of few rows.
 	inlineShared, inlineAliases, simplify, expandGroupingSets, pushDownFilters, pruneColumns,
+	// Subqueries become plain joins, through which filters can move again.
 	decorrelate, expandNullAwareJoins, inlineShared, inlineAliases, pushDownFilters, deriveFilters, inlineAliases, pruneColumns,
-	splitDistinctAggregates, splitModes, joinPartitionTotals, inlineShared, inlineAliases, orderJoins, aggregateEagerly, splitOrJoins, inlineShared, inlineAliases, pruneColumns,
+	// Aggregates and windows take forms that need no sort.
+	splitDistinctAggregates, splitModes, joinPartitionTotals, inlineShared, inlineAliases,
+	// Joins come last, when the estimates have all the filters.
+	orderJoins, aggregateEagerly, splitOrJoins, inlineShared, inlineAliases, pruneColumns,
 }
 
 type optimizer struct {
@@ -59,7 +67,7 @@ func (o *optimizer) validate(passes int) {
 
 func (r rule) isOff() bool { return r.toggle != nil && r.toggle.Off() }
 
-// applies reports whether a rule may make a change that is at hand, and notes that it does.
+// applies reports whether a rule may make a change that is at hand, and notes that it does. Ask it last, just before the change.
 func (o *optimizer) applies(r rule) bool {
 	if r.toggle != nil && !r.toggle.On() {
 		return false
@@ -87,8 +95,10 @@ func (o *optimizer) share(name string, place *logical.Node) logical.Use {
 	root, renamed := o.plan.Clone(original)
 	columns := original.Columns()
 	use := o.plan.Share(name, root, logical.Each(columns, renamed.In))
-	if first, _ := use(); logical.FreeColumns(original) == nil {
-		first.(*logical.SharedScan).Own, *place = columns, first
+	first, _ := use()
+	if scan, isShared := first.(*logical.SharedScan); isShared { // else it is correlated, and each use is a copy
+		scan.Own = columns
+		*place = scan
 	}
 	return func() (logical.Node, logical.Substitution) {
 		node, again := use()

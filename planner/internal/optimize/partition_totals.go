@@ -7,7 +7,7 @@ import (
 	"github.com/pql/pql/planner/internal/logical"
 )
 
-var totalsRule = optional("join the totals of partitions")
+var totalsRule = optional("window to join")
 
 // joinPartitionTotals spares a window its sort, if it only aggregates whole partitions and those are few.
 //
@@ -24,10 +24,12 @@ func joinPartitionTotals(o *optimizer) {
 			return
 		}
 		const leastRowsEach = 4
-		if input := o.estimator.Of(window.Input); input.Groups(window.Partition)*leastRowsEach > input.Rows && len(window.Partition) > 0 || !o.applies(totalsRule) {
+		input := o.estimator.Of(window.Input)
+		hasMany := len(window.Partition) > 0 && input.Groups(window.Partition)*leastRowsEach > input.Rows
+		if hasMany || !o.applies(totalsRule) {
 			return
 		}
-		rows, renamed := o.share("the window's rows", &window.Input)()
+		rows, renamed := o.share("window input", &window.Input)()
 		totals := o.plan.Distinct(rows, logical.Each(window.Partition, renamed.In))
 		for _, call := range window.Calls {
 			totals.Calls = append(totals.Calls, logical.AggregateCall{Column: call.Column, Aggregate: call.Aggregate.With(logical.Each(call.Args, renamed.In))})

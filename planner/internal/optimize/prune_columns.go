@@ -7,9 +7,18 @@ import (
 	"github.com/pql/pql/planner/internal/logical"
 )
 
-var pruneRule, idleJoinRule = optional("prune columns"), optional("drop idle joins")
+var (
+	pruneRule         = optional("prune columns")
+	eliminateJoinRule = optional("eliminate joins")
+)
 
-// pruneColumns drops every column, aggregate, window and subquery that no output depends on.
+// pruneColumns drops every column, aggregate, window and subquery that no output depends on, and each join that
+// then adds nothing. Here the output is a.x:
+//
+//	Join (left) on a.k = b.k     →   Scan a: x
+//	  Scan a: k, x, y
+//	  Aggregate sum(z) by b.k
+//	    Scan b
 func pruneColumns(o *optimizer) {
 	if pruneRule.isOff() {
 		return
@@ -47,7 +56,7 @@ func keep[T any](p *pruner, items []T, columns []logical.Column) []T {
 }
 
 func (p *pruner) prune(place *logical.Node) {
-	for p.narrow(*place) {
+	for p.dropUnused(*place) {
 		*place = *(*place).Inputs()[0]
 	}
 	p.used.Add(logical.At((*place).Exprs())...)
@@ -56,8 +65,8 @@ func (p *pruner) prune(place *logical.Node) {
 	}
 }
 
-// narrow leaves a node the columns that are used, and reports whether its first input would then do as well.
-func (p *pruner) narrow(node logical.Node) (isIdle bool) {
+// dropUnused leaves a node the columns that are used, and reports whether its first input would then do as well.
+func (p *pruner) dropUnused(node logical.Node) (isRedundant bool) {
 	own := logical.At(node.Defines())
 	switch node := node.(type) {
 	case *logical.Scan:
@@ -67,7 +76,8 @@ func (p *pruner) narrow(node logical.Node) (isIdle bool) {
 		node.Own, node.Sources = keep(p, own, own), keep(p, node.Sources, own)
 		p.used.Add(node.Sources...)
 	case *logical.Values:
-		node.Own, node.Rows = keep(p, own, own), logical.Each(node.Rows, func(row []*expr.Expr) []*expr.Expr { return keep(p, row, own) })
+		node.Own = keep(p, own, own)
+		node.Rows = logical.Each(node.Rows, func(row []*expr.Expr) []*expr.Expr { return keep(p, row, own) })
 	case *logical.Union:
 		node.Own = keep(p, own, own)
 		for i, branch := range node.Branches {
@@ -90,13 +100,13 @@ func (p *pruner) narrow(node logical.Node) (isIdle bool) {
 			node.DropUnusedReads()
 		}
 	case *logical.Join:
-		return p.isIdle(node) && !logical.HasEffects(node.Right) && p.applies(idleJoinRule)
+		return p.isRedundant(node) && !logical.HasEffects(node.Right) && p.applies(eliminateJoinRule)
 	}
 	return false
 }
 
-// isIdle reports whether a join neither drops nor repeats a left row, and adds no column that is used.
-func (p *pruner) isIdle(join *logical.Join) bool {
+// isRedundant reports whether a join neither drops nor repeats a left row, and adds no column that is used.
+func (p *pruner) isRedundant(join *logical.Join) bool {
 	if join.Kind == logical.Mark {
 		return !p.used.Has(join.Mark)
 	}
@@ -104,13 +114,7 @@ func (p *pruner) isIdle(join *logical.Join) bool {
 		return false
 	}
 	keys, _ := join.Sides().Keys(join.Conditions)
-	fixed := logical.ColumnSet{}
-	for _, key := range keys {
-		if value := key.Right.Unwidened(); value.IsColumn() {
-			fixed.Add(value)
-		}
-	}
-	return logical.IsUnique(join.Right, fixed)
+	return logical.MatchesAtMostOnce(join.Right, keys)
 }
 
 func (p *pruner) dropUnreadScalars() (dropped bool) {

@@ -1,14 +1,16 @@
 package optimize
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/planner/internal/logical"
 )
 
-var pushDownRule, dropEmptyRule = optional("push down filters"), optional("drop empty inputs")
+var (
+	pushDownRule  = optional("push down filters")
+	dropEmptyRule = optional("propagate empty inputs")
+)
 
 // pushDownFilters moves each condition as near to the scans as it can go.
 //
@@ -38,12 +40,12 @@ func (p *pusher) pushAll() {
 		*root = p.push(*root, nil)
 	}
 	for _, each := range shared {
-		each.Root = p.push(each.Root, p.askedByAll(p.asked[each]))
+		each.Root = p.push(each.Root, p.commonFilters(p.asked[each]))
 	}
 }
 
-// split returns the conditions that move, and those that stay. One that can fail moves only if those before it do,
-// and if it then meets no more rows, as it does not when the node that it passes keepsRows.
+// split returns the conditions that move below a node, and those that stay. One that can fail must meet no more rows
+// than before: it moves only if the node drops none, which keepsRows says, and all the conditions before it move too.
 func (p *pusher) split(conditions []*expr.Expr, keepsRows bool, canMove func(*expr.Expr) bool) (moved, kept []*expr.Expr) {
 	for _, condition := range conditions {
 		isSafe := !condition.CanFail() || keepsRows && kept == nil && !condition.IsVolatile()
@@ -66,9 +68,11 @@ func notOn(columns ...logical.Column) func(*expr.Expr) bool {
 // push returns a node that yields the rows of another that meet some conditions.
 func (p *pusher) push(node logical.Node, conditions []*expr.Expr) logical.Node {
 	for filter, ok := node.(*logical.Filter); ok; filter, ok = node.(*logical.Filter) {
-		node, conditions = filter.Input, slices.Concat(filter.Conditions, conditions)
+		node = filter.Input
+		conditions = slices.Concat(filter.Conditions, conditions)
 	}
 	conditions = p.conjuncts(conditions...)
+	// Those that are always true are gone, so a constant one is never true.
 	if slices.ContainsFunc(conditions, (*expr.Expr).IsConstant) && !logical.HasEffects(node) && p.applies(dropEmptyRule) {
 		return &logical.Values{Own: node.Columns()}
 	}
@@ -133,85 +137,4 @@ func (p *pusher) pushIntoUnion(union *logical.Union, conditions []*expr.Expr) lo
 		node = logical.Projected(union.Branches[0].Input, logical.Defining(union.Own, union.Branches[0].Exprs)...)
 	}
 	return logical.Filtered(node, kept...)
-}
-
-var outerToInnerRule, markToSemiRule = optional("outer join to inner"), optional("mark join to semi")
-
-func (p *pusher) pushIntoJoin(join *logical.Join, conditions []*expr.Expr) logical.Node {
-	if narrowed := p.narrowed(join, conditions); narrowed != nil {
-		return p.push(narrowed, conditions)
-	}
-	sides := join.Sides()
-	onlyLeft := func(condition *expr.Expr) bool { return sides.Left.Covers(condition) }
-	onlyRight := func(condition *expr.Expr) bool { return sides.Right.Covers(condition) }
-	var toLeft, toRight, more []*expr.Expr
-	switch join.Kind {
-	case logical.Inner:
-		more, conditions = p.split(conditions, true, always)
-		join.Conditions = logical.Each(append(join.Conditions, more...), withoutOverflow)
-	case logical.Full:
-	default:
-		toLeft, conditions = p.split(conditions, join.Kind == logical.Left || join.Kind == logical.Mark, onlyLeft)
-	}
-	if join.Kind == logical.Inner || join.Kind == logical.Semi {
-		more, join.Conditions = p.split(join.Conditions, false, onlyLeft)
-		toLeft = slices.Concat(more, toLeft, p.implied(join.Conditions, sides.Left))
-	}
-	if join.Kind != logical.Full {
-		toRight, join.Conditions = p.split(join.Conditions, false, onlyRight)
-		toLeft, toRight = p.passEqualities(join, sides, toLeft, append(toRight, p.implied(join.Conditions, sides.Right)...))
-	}
-	p.pushInto(&join.Left, toLeft)
-	if outer := p.outer; join.Dependent {
-		defer func() { p.outer = outer }()
-		p.outer = sides.Left
-		maps.Copy(p.outer, outer)
-	}
-	p.pushInto(&join.Right, toRight)
-	return logical.Filtered(join, conditions...)
-}
-
-// narrowed returns a join of a kind that yields fewer rows, if the conditions on it would drop the others, or else nil.
-func (p *pusher) narrowed(join *logical.Join, conditions []*expr.Expr) logical.Node {
-	rejectsNulls := func(side logical.Node) bool {
-		nulls := logical.SetOf(side.Columns()...)
-		return slices.ContainsFunc(conditions, func(condition *expr.Expr) bool { return logical.RejectsNulls(condition, nulls) }) && p.applies(outerToInnerRule)
-	}
-	switch {
-	case join.Kind == logical.Mark:
-		return p.semiJoin(join, conditions)
-	case join.Kind == logical.Left && rejectsNulls(join.Right):
-		join.Kind = logical.Inner
-	case join.Kind == logical.Full && rejectsNulls(join.Left):
-		join.Kind = logical.Left
-	case join.Kind == logical.Full && rejectsNulls(join.Right):
-		join.Kind, join.Left, join.Right = logical.Left, join.Right, join.Left
-	default:
-		return nil
-	}
-	return join
-}
-
-// semiJoin returns a mark join as a semi join if its mark must be true, or as an anti join if that must be false.
-func (p *pusher) semiJoin(join *logical.Join, conditions []*expr.Expr) logical.Node {
-	mark, isTrue := join.Mark, slices.ContainsFunc(conditions, join.Mark.Equal)
-	if !isTrue && !slices.ContainsFunc(conditions, expr.Not(mark).Equal) || !p.applies(markToSemiRule) {
-		return nil
-	}
-	join.Kind, join.Mark = logical.Anti, nil
-	if isTrue {
-		join.Kind = logical.Semi
-		join.Conditions = append(join.Conditions, join.Tests...)
-		join.Tests = nil
-	}
-	return logical.Projected(join, logical.Definition{Column: mark, Expr: expr.Bool(isTrue)})
-}
-
-// withoutOverflow lets an equality between columns be a key anywhere: a value that is too large for its type equals none.
-func withoutOverflow(condition *expr.Expr) *expr.Expr {
-	sides, nullsEqual := condition.Equated()
-	if sides == nil || nullsEqual || condition.Risk() != expr.Overflows || logical.ColumnsOf(sides[1]) == nil {
-		return condition
-	}
-	return condition.WithArgs(logical.Each(sides, expr.Try))
 }

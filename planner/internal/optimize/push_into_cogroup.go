@@ -8,6 +8,10 @@ import (
 )
 
 // pushIntoCoGroup makes conditions part of each emit's HAVING, and drops rows before the shuffle where no emit would miss them.
+//
+//	Filter k > 1, n > 5                  →   CoGroup by k: k, count(*) AS n HAVING n > 5
+//	  CoGroup by k: k, count(*) AS n           Filter k > 1
+//	    rows                                     rows
 func (p *pusher) pushIntoCoGroup(node *logical.CoGroup, conditions []*expr.Expr) logical.Node {
 	toInputs := make([][]*expr.Expr, len(node.Nodes))
 	if node.Reducer == nil && !node.HasLimits() {
@@ -29,6 +33,7 @@ func (p *pusher) pushIntoCoGroup(node *logical.CoGroup, conditions []*expr.Expr)
 	return logical.Filtered(node, conditions...)
 }
 
+// moveHaving moves the conditions that all emits have to the inputs, where it can.
 func moveHaving(node *logical.CoGroup, toInputs [][]*expr.Expr) {
 	if node.HasRollups() {
 		return
@@ -48,7 +53,8 @@ func moveHaving(node *logical.CoGroup, toInputs [][]*expr.Expr) {
 func filterGroups(node *logical.CoGroup, condition *expr.Expr, toInputs [][]*expr.Expr) bool {
 	moved := make([]*expr.Expr, len(toInputs))
 	for input := range moved {
-		if moved[input] = node.OverInput(input, false)(condition); moved[input] == nil || moved[input].CanFail() {
+		moved[input] = node.OverInput(input, false)(condition)
+		if moved[input] == nil || moved[input].CanFail() {
 			return false
 		}
 	}

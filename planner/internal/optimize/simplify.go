@@ -7,9 +7,14 @@ import (
 	"github.com/pql/pql/planner/internal/logical"
 )
 
-var foldRule, factorRule = optional("fold constants"), optional("factor OR")
+var (
+	foldRule   = optional("fold constants")
+	factorRule = optional("factor OR")
+)
 
 // simplify computes once what depends on no row, and cuts conditions into their simplest parts.
+//
+//	Filter 1 + 1 < x AND true AND y   →   Filter x > 2, y
 func simplify(o *optimizer) {
 	o.plan.Walk(func(place *logical.Node) {
 		for _, e := range (*place).Exprs() {

@@ -8,20 +8,25 @@ import (
 	"github.com/pql/pql/planner/internal/logical"
 )
 
-var splitOrRule = optional("split a join on OR")
+var splitOrRule = optional("OR join to union")
 
 // splitOrJoins turns a join on one key or another, which would try every pair, into a hash join on each.
 // The left rows that have no match are those that pass an anti join on each.
 //
-//	Join on a OR b   →   Union
-//	                       Join on a
-//	                       Join on b, a IS NOT TRUE
+//	Join on p OR q   →   Union
+//	  a                    Join on p
+//	  b                      a
+//	                         b
+//	                       Join on q, p IS NOT TRUE
+//	                         a
+//	                         b
 func splitOrJoins(o *optimizer) {
 	rewrite(o, func(place *logical.Node, join *logical.Join) {
 		if join.Kind == logical.Full || join.Kind == logical.Mark || o.onCluster && logical.HasEffects(join) {
 			return
 		}
-		sides, conditions := join.Sides(), join.Conditions
+		sides := join.Sides()
+		conditions := join.Conditions
 		lacksKey := func(condition *expr.Expr) bool {
 			keys, _ := sides.Keys(condition.Conjuncts())
 			return keys == nil
@@ -30,17 +35,18 @@ func splitOrJoins(o *optimizer) {
 			const mostArms = 8
 			return condition.Op == expr.OpOr && !condition.IsVolatile() && len(condition.Disjuncts()) <= mostArms && !slices.ContainsFunc(condition.Disjuncts(), lacksKey)
 		})
-		if at < 0 || !lacksKey(expr.All(conditions)) || conditions[at].Risk() > expr.Overflows || join.Kind != logical.Inner && expr.All(conditions).IsVolatile() {
+		if at < 0 || conditions[at].Risk() > expr.Overflows {
 			return
 		}
-		if !o.applies(splitOrRule) {
+		if all := expr.All(conditions); !lacksKey(all) || join.Kind != logical.Inner && all.IsVolatile() || !o.applies(splitOrRule) {
 			return
 		}
 		s := orSplit{union: &logical.Union{Own: join.Columns()}}
 		for _, arm := range conditions[at].Disjuncts() {
 			s.arms = append(s.arms, slices.Concat(conditions[:at], arm.Conjuncts(), conditions[at+1:]))
 		}
-		s.useLeft, s.useRight = o.share("the left side", &join.Left), o.share("the right side", &join.Right)
+		s.useLeft = o.share("left side", &join.Left)
+		s.useRight = o.share("right side", &join.Right)
 		var earlierFail []*expr.Expr // so that no pair comes twice
 		for i, arm := range conditions[at].Disjuncts() {
 			switch join.Kind {

@@ -28,7 +28,7 @@ func (c *coGroupBinder) bindEmits() error {
 }
 
 func (c *coGroupBinder) bindEmit(syntax *dsl.Emit) error {
-	at, err := c.emitSite(syntax)
+	at, err := c.emitResolver(syntax)
 	if err != nil {
 		return err
 	}
@@ -42,7 +42,8 @@ func (c *coGroupBinder) bindEmit(syntax *dsl.Emit) error {
 		if column.As.Text != "" {
 			at.named[strings.ToLower(column.As.Text)] = bound[0]
 		}
-		if values = append(values, bound...); len(values) > types.MaxFields {
+		values = append(values, bound...)
+		if len(values) > types.MaxFields {
 			return tooManyColumns(column.Expr.Span)
 		}
 	}
@@ -88,9 +89,10 @@ func (c *coGroupBinder) withColumnNames(e *dsl.Expr, columns []dsl.Column, inAgg
 		})
 	}
 	changed := *e
+	inAggregate = inAggregate || c.aggregateOf(e) != nil || isNext(e)
 	changed.Args = slices.Clone(e.Args)
 	for i, arg := range e.Args {
-		changed.Args[i] = c.withColumnNames(arg, columns, inAggregate || c.aggregateOf(e) != nil || isNext(e))
+		changed.Args[i] = c.withColumnNames(arg, columns, inAggregate)
 	}
 	return &changed
 }
@@ -108,15 +110,15 @@ func (c *coGroupBinder) isTaken(name dsl.Name) bool {
 	return c.node.Variables.Index(name.Text) >= 0 || slices.ContainsFunc(c.inputs, func(r *relation) bool { return r.has(name) })
 }
 
-func (c *coGroupBinder) emitSite(syntax *dsl.Emit) (site, error) {
-	at := site{coGroupBinder: c, input: logical.AtEnd, level: c.partLevel(), named: map[string]value{}}
+func (c *coGroupBinder) emitResolver(syntax *dsl.Emit) (coGroupResolver, error) {
+	at := coGroupResolver{coGroupBinder: c, input: logical.AtEnd, level: c.partLevel(), named: map[string]value{}}
 	if syntax.Input.Text != "" {
 		at.level = logical.OwnGroup
 		if at.input = findRelation(c.inputs, syntax.Input); at.input < 0 {
 			return at, noSuchInput(syntax.Input, c.written)
 		}
 	}
-	at.fires = at.input
+	at.forEach = at.input
 	if !syntax.Rollup {
 		return at, nil
 	}
@@ -128,21 +130,18 @@ func (c *coGroupBinder) emitSite(syntax *dsl.Emit) (site, error) {
 			return at, diag.Query(name.Span, "a rollup names a leading part of the sorted keys, which are %s", diag.List(c.keyNames())).
 				WithHint("ORDER BY can put the keys in another order")
 		}
-		seen[i], at.level = true, max(at.level, logical.Level(c.keys[i].index+1))
+		seen[i] = true
+		at.level = max(at.level, logical.Level(c.keys[i].index+1))
 	}
 	return at, nil
 }
 
 func (c *coGroupBinder) keyNames() []string {
-	names := make([]string, len(c.keys))
-	for i, k := range c.keys {
-		names[i] = k.name
-	}
-	return names
+	return logical.Each(c.keys, func(k key) string { return k.name })
 }
 
 // column binds one column of an EMIT, which is many if it is a star.
-func (s site) column(column dsl.Column) ([]value, error) {
+func (s coGroupResolver) column(column dsl.Column) ([]value, error) {
 	if column.Expr.Kind != dsl.ExprStar {
 		bound, err := s.namedValue(column)
 		return []value{bound}, err
@@ -160,7 +159,7 @@ func (s site) column(column dsl.Column) ([]value, error) {
 	return values, err
 }
 
-func (s site) namedValue(column dsl.Column) (value, error) {
+func (s coGroupResolver) namedValue(column dsl.Column) (value, error) {
 	bound, err := s.bind(s, column.Expr)
 	if err == nil {
 		bound.name = columnName(column, bound)
@@ -168,17 +167,18 @@ func (s site) namedValue(column dsl.Column) (value, error) {
 	return bound, err
 }
 
-func (s site) star(column dsl.Column) (values []value, err error) {
-	star, rank := column.Expr, s.input
+func (s coGroupResolver) star(column dsl.Column) (values []value, err error) {
+	star := column.Expr
+	input := s.input
 	if len(star.Path) > 0 {
-		if rank = findRelation(s.inputs, star.Path[0]); rank < 0 {
+		if input = findRelation(s.inputs, star.Path[0]); input < 0 {
 			if values, err = membersOf(s, star.Path[0], s.written); err != nil {
 				return nil, err
 			}
 			return excluding(values, column.Exclude)
 		}
 	}
-	if rank == logical.AtEnd {
+	if input == logical.AtEnd {
 		for i, k := range s.keys {
 			if s.level <= logical.OwnGroup || k.index < int(s.level) {
 				values = append(values, s.readKey(i))
@@ -186,12 +186,12 @@ func (s site) star(column dsl.Column) (values []value, err error) {
 		}
 		return excluding(values, column.Exclude)
 	}
-	r := s.inputs[rank]
+	r := s.inputs[input]
 	if values, err = excluding(r.star(), column.Exclude); err != nil {
 		return nil, err
 	}
 	for i := 0; i < len(values) && err == nil; i++ {
-		values[i], err = s.readField(rank, r.find(values[i].name), star.Span)
+		values[i], err = s.readField(input, r.find(values[i].name), star.Span)
 	}
 	return values, err
 }
@@ -203,7 +203,8 @@ func (c *coGroupBinder) addEmit(emit logical.Emit, values []value, files *dsl.Fi
 		return err
 	}
 	values = logical.Each(values, func(v value) value { return v.in(expr.Settled(v.Expr)) })
-	emit.Exprs, emit.Output = exprsOf(values), slices.IndexFunc(c.result.outputs, func(output logical.Output) bool {
+	emit.Exprs = exprsOf(values)
+	emit.Output = slices.IndexFunc(c.result.outputs, func(output logical.Output) bool {
 		if output.Target == nil || target == nil {
 			return output.Target == target
 		}
@@ -211,7 +212,7 @@ func (c *coGroupBinder) addEmit(emit logical.Emit, values []value, files *dsl.Fi
 	})
 	if emit.Output >= 0 {
 		c.node.Emits = append(c.node.Emits, emit)
-		return c.share(emit.Output, values, target)
+		return c.shareOutput(emit.Output, values, target)
 	}
 	emit.Output = len(c.columns)
 	c.node.Emits = append(c.node.Emits, emit)
@@ -219,9 +220,10 @@ func (c *coGroupBinder) addEmit(emit logical.Emit, values []value, files *dsl.Fi
 	return nil
 }
 
-// share joins the latest emit to an output, widening the columns of all its emits as need be.
-func (c *coGroupBinder) share(index int, added []value, target *table.Spec) (err error) {
-	output, columns := &c.result.outputs[index], c.columns[index]
+// shareOutput joins the latest emit to an output, widening the columns of all its emits as need be.
+func (c *coGroupBinder) shareOutput(index int, added []value, target *table.Spec) (err error) {
+	output := &c.result.outputs[index]
+	columns := c.columns[index]
 	if !slices.EqualFunc(namesOf(columns), namesOf(added), strings.EqualFold) {
 		return diag.New(diag.ErrQuery, "EMITs that share an output need the same columns, but one has %s and this has %s", diag.List(namesOf(columns)), diag.List(namesOf(added))).
 			WithHint("rename columns with AS, or give one EMIT its own INTO")
@@ -257,14 +259,14 @@ func (c *coGroupBinder) share(index int, added []value, target *table.Spec) (err
 
 // emitStream makes the result of a co-group with no EMIT: one emit for each input.
 func (c *coGroupBinder) emitStream() error {
-	for rank := range c.inputs {
-		at := site{coGroupBinder: c, input: rank, fires: rank, level: logical.OwnGroup}
+	for input := range c.inputs {
+		at := coGroupResolver{coGroupBinder: c, input: input, forEach: input, level: logical.OwnGroup}
 		values, err := at.streamColumns()
 		if err == nil && len(values) > types.MaxFields {
 			err = tooManyColumns(c.syntax.Span)
 		}
 		if err == nil {
-			err = c.addEmit(logical.Emit{Input: rank, Level: logical.OwnGroup}, values, c.syntax.Target)
+			err = c.addEmit(logical.Emit{Input: input, Level: logical.OwnGroup}, values, c.syntax.Target)
 		}
 		if err != nil {
 			return err
@@ -283,7 +285,7 @@ func (c *coGroupBinder) emitStream() error {
 	return nil
 }
 
-func (s site) streamColumns() ([]value, error) {
+func (s coGroupResolver) streamColumns() ([]value, error) {
 	if len(s.inputs) == 1 {
 		return s.column(dsl.Column{Expr: &dsl.Expr{Kind: dsl.ExprStar}})
 	}

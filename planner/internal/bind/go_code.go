@@ -41,7 +41,8 @@ func (b *binder) code(scope Scope, syntax *dsl.Code) (*logical.Code, error) {
 // ends those. Only a co-group can take all its inputs at once.
 func (b *binder) shareMappers(shared bool) func() {
 	outer := b.shared
-	if b.shared = nil; shared {
+	b.shared = nil
+	if shared {
 		b.shared = map[*dsl.Map]*mapper{}
 	}
 	return func() { b.shared = outer }
@@ -66,7 +67,8 @@ func (b *binder) mapped(scope Scope, t *dsl.Table) (_ rows, err error) {
 		return rows{}, diag.New(diag.ErrQuery, "the mapper has no output %s that is not written to a file", t.Port)
 	}
 	values := b.newColumns(valuesOf(outputs[index].Schema))
-	node, m := &logical.Map{Output: index, Own: exprsOf(values)}, b.shared[t.Map]
+	node := &logical.Map{Output: index, Own: exprsOf(values)}
+	m := b.shared[t.Map]
 	if m == nil || m.read[index] {
 		if m, err = b.mapper(scope, t.Map, node); err != nil {
 			return rows{}, err
@@ -75,7 +77,8 @@ func (b *binder) mapped(scope Scope, t *dsl.Table) (_ rows, err error) {
 			b.shared[t.Map] = m
 		}
 	}
-	node.Mapper, m.read[index] = m.Mapper, true
+	node.Mapper = m.Mapper
+	m.read[index] = true
 	return rows{node, values}, nil
 }
 
@@ -88,12 +91,14 @@ func (b *binder) mapper(scope Scope, syntax *dsl.Map, first *logical.Map) (*mapp
 	}
 	r.star()
 	code, err := b.code(scope, syntax.Code)
-	first.Source, first.Values = r.node, logical.Each(exprsOf(r.values), expr.Settled)
-	m := &mapper{&logical.Mapper{Code: code, Input: tuple.Output{Name: r.String(), Schema: rows{values: r.values}.output(nil).Fields}}, make([]bool, len(syntax.Code.Outputs))}
-	if err == nil {
-		b.mappers = append(b.mappers, m)
+	if err != nil {
+		return nil, err
 	}
-	return m, err
+	first.Source = r.node
+	first.Values = logical.Each(exprsOf(r.values), expr.Settled)
+	m := &mapper{&logical.Mapper{Code: code, Input: tuple.Output{Name: r.String(), Schema: fieldsOf(r.values)}}, make([]bool, len(code.Outputs))}
+	b.mappers = append(b.mappers, m)
+	return m, nil
 }
 
 // checkMappers refuses an output of a mapper whose rows would be lost.
@@ -111,7 +116,8 @@ func (b *binder) checkMappers() error {
 
 func (c *coGroupBinder) bindReducer() (err error) {
 	syntax := c.syntax.Code
-	if name := c.syntax.Reducer; syntax == nil {
+	if syntax == nil {
+		name := c.syntax.Reducer
 		if syntax = c.Reducers[strings.ToLower(name.Text)]; syntax == nil {
 			return diag.Query(name.Span, "there is no reducer %s", name.Text).
 				WithHint("reducers are registered by a Go program that embeds PQL").Suggest(name.Text, slices.Sorted(maps.Keys(c.Reducers)))
@@ -137,15 +143,16 @@ func (c *coGroupBinder) bindReducer() (err error) {
 			return diag.New(diag.ErrQuery, "the key %s is a long in one input and a double in another, and a reducer needs one type", k.name).WithHint("give each input an ALIAS that casts it to one type, and group by that")
 		}
 	}
-	for rank, r := range c.inputs {
+	for input, r := range c.inputs {
 		r.star()
 		for i, v := range r.values {
-			read := c.readValue(readID{rank: rank, index: i}, diag.Span{})
-			c.node.Sources[rank].Values = append(c.node.Sources[rank].Values, types.Field{Name: v.name, Type: read.Type})
+			read := c.readValue(readID{input: input, index: i}, diag.Span{})
+			c.node.Sources[input].Values = append(c.node.Sources[input].Values, types.Field{Name: v.name, Type: read.Type})
 		}
 	}
-	if c.node.IsCombiner = c.syntax.Partial; c.node.IsCombiner {
-		outputs[0].Schema = rows{values: c.inputs[0].star()}.output(nil).Fields
+	c.node.IsCombiner = c.syntax.Partial
+	if c.node.IsCombiner {
+		outputs[0].Schema = fieldsOf(c.inputs[0].star())
 	}
 	target, err := c.Spec(c.syntax.Target)
 	c.addOutput(valuesOf(outputs[0].Schema), target)

@@ -10,8 +10,8 @@ const assertClause = "ASSERT"
 
 var assertedComparisons = []string{"=", "<>", "<", "<=", ">", ">=", "between"}
 
-// verdict binds an assertion's condition, and the subqueries that it compares, which are computed only once.
-func (b *binder) verdict(scope Scope, condition *dsl.Expr) (result, error) {
+// assertion binds an assertion's condition, and the subqueries that it compares, which are computed only once.
+func (b *binder) assertion(scope Scope, condition *dsl.Expr) (result, error) {
 	s := newBlock(scope, nil)
 	s.clause = assertClause
 	holds, err := s.condition(s, condition)
