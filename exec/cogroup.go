@@ -93,7 +93,7 @@ func (c *coGroup) reduce(ctx context.Context, sorted flow.Source[*shuffle.Sorted
 		return drive(c.consumer(sinks[0]))
 	case c.plan.Reducer != nil:
 		return usercode.Reduce(ctx, q.job(c.plan.Reducer, sinks), c.program, c.space, drive)
-	case c.plan.HasCensus:
+	case c.plan.HasGroupStats:
 		c.groupStats = &groupStats{plan: c.plan, lacking: make([]int64, len(c.inputs))}
 		sinks = append(slices.Clip(sinks), flow.Each[*vector.Batch](c.groupStats.add))
 	}

@@ -11,7 +11,7 @@ import (
 func (l *lowerer) coGroup(node *logical.CoGroup) rows {
 	c := &CoGroup{Stream: node.Clone()}
 	if l.Analyze && c.Reducer == nil && node == l.logical.Root {
-		c.addCensus(len(node.Outputs))
+		c.addGroupStats(len(node.Outputs))
 	}
 	inputs := make([]rows, len(node.Nodes))
 	for i, input := range node.Nodes {
@@ -23,16 +23,16 @@ func (l *lowerer) coGroup(node *logical.CoGroup) rows {
 	return r
 }
 
-func (c *CoGroup) addCensus(output int) {
-	c.HasCensus = true
-	census := Emit{Input: AtEnd, Level: OwnGroup, Output: output}
+func (c *CoGroup) addGroupStats(output int) {
+	c.HasGroupStats = true
+	stats := Emit{Input: AtEnd, Level: OwnGroup, Output: output}
 	for input := range c.Sources {
-		census.Exprs = append(census.Exprs, c.CountRows(input))
+		stats.Exprs = append(stats.Exprs, c.CountRows(input))
 	}
 	for key := range c.Keys {
-		census.Exprs = append(census.Exprs, c.ReadKey(key))
+		stats.Exprs = append(stats.Exprs, c.ReadKey(key))
 	}
-	c.Emits = append(c.Emits, census)
+	c.Emits = append(c.Emits, stats)
 }
 
 // emitOrder returns as much of a stream's order as shows in the columns that it emits.

@@ -120,7 +120,7 @@ func (c *CoGroup) explain() *explain.Tree {
 		tree = explain.New(c.title.Operator, c.title.Summary, slices.Clone(c.title.Details)...)
 	} else {
 		shown := c.Stream
-		if c.HasCensus {
+		if c.HasGroupStats {
 			shown.Emits = shown.Emits[:len(shown.Emits)-1]
 		}
 		tree = shown.Explain()

@@ -118,8 +118,8 @@ type CoGroup struct {
 	SampleBytes int64
 	// IsSmall is set if a top-N has left it few rows.
 	IsSmall bool
-	// HasCensus adds a last output, with a row for each group: the count of each input's rows, and then the keys.
-	HasCensus bool
+	// HasGroupStats adds a last output for EXPLAIN ANALYZE, with a row for each group: the count of each input's rows, and then the keys.
+	HasGroupStats bool
 	// Finals, if it is not nil, gives the columns of a grouping from those of its partial aggregate, where that has seen whole groups.
 	Finals []*expr.Expr
 	// isSort is set if it only sorts, and ignoresOrder if the order of its input cannot show in its rows.

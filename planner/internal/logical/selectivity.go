@@ -4,7 +4,6 @@ import (
 	"math"
 
 	"github.com/pql/pql/internal/expr"
-	"github.com/pql/pql/internal/simd"
 	"github.com/pql/pql/internal/table"
 )
 

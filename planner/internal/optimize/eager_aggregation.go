@@ -5,7 +5,6 @@ import (
 
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/fastpath"
-	"github.com/pql/pql/internal/simd"
 	"github.com/pql/pql/internal/vector"
 	"github.com/pql/pql/planner/internal/logical"
 )
