@@ -49,7 +49,7 @@ func computed(t *testing.T, name string, typ types.Type, values *vector.Vector, 
 func randomDoubles(random *rand.Rand, spread int) []float64 {
 	values := make([]float64, 1+random.IntN(300))
 	for i := range values {
-		values[i] = math.Ldexp(random.Float64()-0.5, random.IntN(2*spread+1)-spread)
+		values[i] = math.Ldexp(float64(random.Float64())-0.5, random.IntN(2*spread+1)-spread)
 	}
 	return values
 }

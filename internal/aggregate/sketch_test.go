@@ -58,7 +58,7 @@ func TestQuantilesAreCloseAndTheSameInAnyOrder(t *testing.T) {
 	draws := map[string]func() float64{
 		"uniform":      random.Float64,
 		"normal":       random.NormFloat64,
-		"far from 0":   func() float64 { return 1e9 + random.Float64() },
+		"far from 0":   func() float64 { return 1e9 + float64(random.Float64()) },
 		"nine decades": func() float64 { return math.Pow(1e9, random.Float64()) },
 	}
 	for name, draw := range draws {
