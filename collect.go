@@ -5,6 +5,7 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/pql/pql/internal/govalue"
 	"github.com/pql/pql/internal/session"
 	"github.com/pql/pql/internal/vector"
 	"github.com/pql/pql/tuple"
@@ -80,7 +81,7 @@ func pullStructs[T any](ctx context.Context, runner Runner, job Job, options []R
 			case room = <-spare:
 			default:
 			}
-			return tuple.Structs(room, schema, batch)
+			return govalue.Structs(room, schema, batch)
 		}
 	}
 	return structPull[T]{startPull(ctx, runner, job, options, form), spare}

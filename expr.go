@@ -7,6 +7,7 @@ import (
 
 	"github.com/pql/pql/dsl"
 	"github.com/pql/pql/internal/diag"
+	"github.com/pql/pql/internal/govalue"
 	"github.com/pql/pql/tuple"
 )
 
@@ -53,7 +54,7 @@ func Lit(value any) Expr {
 	if e, ok := value.(Expr); ok {
 		return e
 	}
-	t, constant, err := tuple.Constant(value)
+	t, constant, err := govalue.Constant(value)
 	return exprOf(dsl.Expr{Kind: dsl.ExprValue, Type: t, Value: constant}, err)
 }
 

@@ -5,6 +5,7 @@ import (
 
 	"github.com/pql/pql/dsl"
 	"github.com/pql/pql/internal/diag"
+	"github.com/pql/pql/internal/types"
 	"github.com/pql/pql/tuple"
 )
 
@@ -106,14 +107,14 @@ func (e explained) statements(engine *Engine) ([]dsl.Statement, error) {
 
 // Output is a named output of a mapper or reducer, which reaches it with Writer.To.
 type Output struct {
-	output tuple.Output
+	output types.NamedSchema
 	target *dsl.Files
 	err    error
 }
 
 // Named returns an output. Unless it is written [Output.Into] a file, it is a mapper's, for [Table.Output].
 func Named(name string, schema tuple.Schema) Output {
-	return Output{output: tuple.Output{Name: name, Schema: schema}}
+	return Output{output: types.NamedSchema{Name: name, Schema: schema}}
 }
 
 // Into writes the output to a file.
@@ -123,7 +124,7 @@ func (o Output) Into(path any, options ...FileOption) Output {
 }
 
 func newCode(schema tuple.Schema, parallel bool, named []Output) *dsl.Code {
-	code := &dsl.Code{Parallel: parallel, Outputs: []tuple.Output{{Schema: schema}}, Targets: []*dsl.Files{nil}}
+	code := &dsl.Code{Parallel: parallel, Outputs: []types.NamedSchema{{Schema: schema}}, Targets: []*dsl.Files{nil}}
 	for _, each := range named {
 		code.Outputs = append(code.Outputs, each.output)
 		code.Targets = append(code.Targets, each.target)

@@ -145,7 +145,7 @@ type Code struct {
 	NewReducer func() tuple.Reducer
 	Parallel   bool
 	// Outputs has the main one first. Targets has the files of each, or nil.
-	Outputs []tuple.Output
+	Outputs []types.NamedSchema
 	Targets []*Files
 }
 

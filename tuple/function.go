@@ -1,169 +1,42 @@
 package tuple
 
-import (
-	"cmp"
-	"context"
-	"reflect"
-	"slices"
-	"sync"
-
-	"github.com/pql/pql/internal/diag"
-	"github.com/pql/pql/internal/vector"
-)
+import "github.com/pql/pql/internal/govalue"
 
 // Function is a scalar function that is written in Go. Its arguments and result may be of any Go types that fields may be.
 // It gives NULL if any argument is, unless that is a pointer, a sql.Null or an interface.
 //
 // It is called by several goroutines at once, and perhaps more than once for a row.
-type Function struct {
-	params []*mapping
-	result *mapping
-	// newCaller binds the function to the types of its arguments and result.
-	newCaller func(args Schema, result Field) caller
-}
-
-// caller calls a function for one row. It is for one goroutine.
-type caller func(out *vector.Vector, args []*vector.Vector, row int) error
+type Function govalue.Function
 
 // Func1 makes a function of one argument.
-func Func1[A, R any](f func(A) (R, error)) Function {
-	return newFunction(func(args Schema) func([]*vector.Vector, int) (R, error) {
-		a := argument[A](args, 0)
-		return func(columns []*vector.Vector, row int) (R, error) { return f(a(columns, row)) }
-	}, reflect.TypeFor[A]())
-}
+func Func1[A, R any](f func(A) (R, error)) Function { return Function(govalue.Func1(f)) }
 
 // Func2 makes a function of two arguments.
-func Func2[A, B, R any](f func(A, B) (R, error)) Function {
-	return newFunction(func(args Schema) func([]*vector.Vector, int) (R, error) {
-		a, b := argument[A](args, 0), argument[B](args, 1)
-		return func(columns []*vector.Vector, row int) (R, error) { return f(a(columns, row), b(columns, row)) }
-	}, reflect.TypeFor[A](), reflect.TypeFor[B]())
-}
+func Func2[A, B, R any](f func(A, B) (R, error)) Function { return Function(govalue.Func2(f)) }
 
 // Func3 makes a function of three arguments.
-func Func3[A, B, C, R any](f func(A, B, C) (R, error)) Function {
-	return newFunction(func(args Schema) func([]*vector.Vector, int) (R, error) {
-		a := argument[A](args, 0)
-		b := argument[B](args, 1)
-		c := argument[C](args, 2)
-		return func(columns []*vector.Vector, row int) (R, error) {
-			return f(a(columns, row), b(columns, row), c(columns, row))
-		}
-	}, reflect.TypeFor[A](), reflect.TypeFor[B](), reflect.TypeFor[C]())
-}
-
-// argument returns the reader of one argument, which fails as a getter does.
-func argument[T any](args Schema, i int) func(columns []*vector.Vector, row int) T {
-	codec, variable := NewCodec[T](args[i]), make([]T, 1)
-	return func(columns []*vector.Vector, row int) T {
-		if err := codec.Decode(variable, columns[i], row); err != nil {
-			panic(err)
-		}
-		return variable[0]
-	}
-}
-
-func newFunction[R any](bind func(args Schema) func([]*vector.Vector, int) (R, error), params ...reflect.Type) Function {
-	f := Function{result: mappingOf(reflect.TypeFor[R]())}
-	for _, param := range params {
-		f.params = append(f.params, mappingOf(param))
-	}
-	f.newCaller = func(args Schema, result Field) caller {
-		call := bind(args)
-		codec := NewCodec[R](result)
-		variable := make([]R, 1)
-		return func(out *vector.Vector, columns []*vector.Vector, row int) (err error) {
-			if variable[0], err = call(columns, row); err != nil {
-				return err
-			}
-			return codec.Encode(out, row, variable)
-		}
-	}
-	return f
-}
-
-// functionType is the natural type, but a time is a timestamp with no zone, as for [TypeFor].
-func (m *mapping) functionType() Type {
-	if m.natural.Kind == KindTimestampTZ {
-		return Timestamp
-	}
-	return m.natural
-}
+func Func3[A, B, C, R any](f func(A, B, C) (R, error)) Function { return Function(govalue.Func3(f)) }
 
 // Signature returns the types that the function takes and gives. That of a time.Time is timestamp.
-func (f Function) Signature() (params []Type, result Type) {
-	if f.result == nil {
-		return nil, Null
-	}
-	for _, param := range f.params {
-		params = append(params, param.functionType())
-	}
-	return params, f.result.functionType()
+func (f Function) Signature() (params []Type, result Type) { return govalue.Function(f).Signature() }
+
+// Aggregate is an aggregate function that is written in Go. It is made of three functions around a state:
+//
+//   - add takes a row into a state, which starts as the zero value;
+//   - merge joins the states of two parts of a group, in any order;
+//   - result gives the value of a state, and must not change it.
+//
+// add and merge may change and return their first argument. A state is stored as a field would be, to spill or to travel on
+// Spark, so all its fields are exported. A row with a NULL is skipped, unless that argument is a pointer, a sql.Null or an
+// interface, and the result of no rows is NULL. The functions are called by several goroutines at once, on different states.
+type Aggregate govalue.Aggregate
+
+// Aggregate1 makes an aggregate of one argument.
+func Aggregate1[S, A, R any](add func(S, A) (S, error), merge func(S, S) (S, error), result func(S) (R, error)) Aggregate {
+	return Aggregate(govalue.Aggregate1(add, merge, result))
 }
 
-// SeesNulls is for the engine. It reports whether the function may be called with a NULL.
-func (f Function) SeesNulls() bool {
-	return slices.ContainsFunc(f.params, func(param *mapping) bool { return param.null == nullIsOptional })
-}
-
-// Reads is for the engine. It reports whether parameter i takes an argument of type t with no cast.
-func (f Function) Reads(i int, t Type) bool {
-	param := f.params[i]
-	for pointer, ok := param.form.(pointerForm); ok; pointer, ok = param.form.(pointerForm) {
-		param = pointer.to
-	}
-	_, hasMethods := param.form.(methodForm)
-	wanted := param.natural
-	switch {
-	case hasMethods, wanted.Kind == KindNull:
-		return true
-	case wanted.IsNested(), wanted.Kind == KindJSON && param.goType != rawJSONType:
-		return t.IsNested() || t.Kind == KindJSON
-	case wanted.IsInteger():
-		return t.IsInteger() || t.Kind == KindDecimal && t.Scale == 0
-	case wanted.Kind == KindFloat:
-		return t.IsNumber()
-	}
-	return wanted.IsTime() && t.IsTime() || wanted.Kind == t.Kind || wanted.Kind == KindInterval && t.Kind == KindTime
-}
-
-// Kernel is for the engine. It returns a function that sets each row of out that is not NULL from arguments of the given types.
-// That stops between rows when its context ends.
-func (f Function) Kernel(name string, types []Type) (func(ctx context.Context, out *vector.Vector, args []*vector.Vector) error, error) {
-	for _, m := range append([]*mapping{f.result}, f.params...) {
-		if m.refusal != nil {
-			return nil, diag.New(diag.ErrQuery, "the function %s: %v", name, m.refusal)
-		}
-	}
-	if f.result.natural.Kind == KindNull {
-		return nil, diag.New(diag.ErrQuery, "the function %s returns a Go %s, which tells no type", name, f.result.goType)
-	}
-	fields := make(Schema, len(types))
-	for i, t := range types {
-		fields[i] = Field{Name: "an argument of " + name, Type: t}
-	}
-	callers := &sync.Pool{New: func() any { return f.newCaller(fields, Field{Name: name, Type: f.result.functionType()}) }}
-	what := "the function " + name
-	return func(ctx context.Context, out *vector.Vector, args []*vector.Vector) error {
-		call := callers.Get().(caller)
-		defer callers.Put(call)
-		return new(Writers).Call(what, func() error { return f.callForRows(ctx, call, out, args) })
-	}, nil
-}
-
-func (f Function) callForRows(ctx context.Context, call caller, out *vector.Vector, args []*vector.Vector) error {
-	for i, param := range f.params {
-		if param.null != nullIsOptional {
-			out.AddNulls(args[i])
-		}
-	}
-	for row := range out.Len() {
-		if out.IsNull(row) {
-			setNull(out, row)
-		} else if err := cmp.Or(call(out, args, row), ctx.Err()); err != nil {
-			return err
-		}
-	}
-	return nil
+// Aggregate2 makes an aggregate of two arguments.
+func Aggregate2[S, A, B, R any](add func(S, A, B) (S, error), merge func(S, S) (S, error), result func(S) (R, error)) Aggregate {
+	return Aggregate(govalue.Aggregate2(add, merge, result))
 }

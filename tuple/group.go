@@ -5,47 +5,28 @@ import (
 
 	"github.com/apache/arrow/go/v17/arrow"
 
+	"github.com/pql/pql/internal/diag"
+	"github.com/pql/pql/internal/rowio"
 	"github.com/pql/pql/internal/vector"
 )
 
 // Group is the rows of all inputs that share a key, in sort order. They stream past once, and are
 // never loaded whole. A Group is valid until the reducer returns, which it may do before its last row.
-type Group struct {
-	stream *Stream
-	stamp  uint64 // of its key
-}
+type Group rowio.Group
 
 // Key returns the group's keys as a row, which is valid as long as the group.
-func (g *Group) Key() Row {
-	if g.stream == nil || g.stream.keys.stamp != g.stamp {
-		panic(staleRow())
-	}
-	return Row{&g.stream.keys, g.stamp}
-}
-
-func (g *Group) beginPass() *Stream {
-	g.Key()
-	if g.stream.passed {
-		panic(misuse("a group was read twice, but its rows stream past only once").WithHint("keep what you need from the first pass"))
-	}
-	g.stream.passed = true
-	return g.stream
-}
+func (g *Group) Key() Row { return Row((*rowio.Group)(g).Key()) }
 
 // All returns the group's rows. A second pass fails the query.
 func (g *Group) All() iter.Seq[Row] {
 	return func(yield func(Row) bool) {
-		for s := g.beginPass(); s.hasRow(); {
-			start, end := s.place, int(s.chunk.Ends[s.group])
-			s.place = end
-			views, rows := s.views, s.chunk.Rows[start:end]
-			for i, input := range s.chunk.Inputs[start:end] {
-				s.checkStopped()
-				v := views[input]
-				s.clock++
-				v.row, v.stamp = int(rows[i]), s.clock
-				more := yield(Row{v, v.stamp})
-				v.stamp = 0
+		for s := (*rowio.Group)(g).BeginPass(); s.HasRow(); {
+			cursors, inputs, rows := s.TakeRows()
+			for i, input := range inputs {
+				s.CheckStopped()
+				c := cursors[input]
+				more := yield(Row(c.MoveTo(int(rows[i]))))
+				c.Expire()
 				if !more {
 					return
 				}
@@ -58,17 +39,11 @@ func (g *Group) All() iter.Seq[Row] {
 // group's one pass.
 func (g *Group) Slices() iter.Seq[Slice] {
 	return func(yield func(Slice) bool) {
-		for s := g.beginPass(); s.hasRow(); {
-			s.checkStopped()
-			input, start := s.chunk.Inputs[s.place], s.place
-			for end := int(s.chunk.Ends[s.group]); s.place < end && s.chunk.Inputs[s.place] == input; {
-				s.place++
-			}
-			v := s.views[input]
-			s.clock++
-			v.row, v.stamp = int(s.chunk.Rows[start]), s.clock
-			more := yield(Slice{Row{v, v.stamp}, s.place - start})
-			v.stamp = 0
+		for s := (*rowio.Group)(g).BeginPass(); s.HasRow(); {
+			s.CheckStopped()
+			c, first, count := s.TakeRun()
+			more := yield(Slice{Row(c.MoveTo(first)), count})
+			c.Expire()
 			if !more {
 				return
 			}
@@ -90,25 +65,23 @@ func (s Slice) From(input string) bool { return s.first.From(input) }
 
 // Record returns the rows as an Arrow record, which stays valid and need not be released. Its 64-bit columns are not copied.
 func (s Slice) Record() arrow.Record {
-	v := s.first.current()
-	record, err := vector.LentRecord(v.schema.Arrow(), v.columns, v.row, v.row+s.len)
-	if err != nil {
-		panic(err)
-	}
-	return record
+	c := s.first.cursor()
+	return must(vector.LentRecord(c.Schema.Arrow(), c.Columns, c.Row, c.Row+s.len))
 }
 
 // BorrowColumn returns a field of all the rows of a slice without a copy. The result is valid only as
 // long as the slice, and must not be changed. The field must have no NULLs, and be floating to be read as float64.
 func BorrowColumn[T int64 | float64 | string](h *Handle[T], s Slice) []T {
-	v := s.first.current()
-	i := h.index(v.shape)
-	column := v.columns[i]
-	for row := v.row; row < v.row+s.len && column.HasNulls(); row++ {
-		(&view{shape: v.shape, columns: v.columns, row: row}).present(i)
+	c := s.first.cursor()
+	i := h.index(c.Input)
+	column := c.Columns[i]
+	for row := c.Row; row < c.Row+s.len && column.HasNulls(); row++ {
+		if column.IsNull(row) {
+			panic(nullField(c.Input, i))
+		}
 	}
 	if column.Class() != vector.ClassOf[T]() {
-		panic(misuse("%s.%s is of type %s, and cannot be borrowed as %T", v.name, h.name, v.schema[i].Type, *new(T)))
+		panic(diag.User("%s.%s is of type %s, and cannot be borrowed as %T", c.Name, h.name, c.Schema[i].Type, *new(T)))
 	}
-	return vector.Values[T](column)[v.row : v.row+s.len : v.row+s.len]
+	return vector.Values[T](column)[c.Row : c.Row+s.len : c.Row+s.len]
 }

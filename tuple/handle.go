@@ -3,6 +3,7 @@ package tuple
 import (
 	"sync/atomic"
 
+	"github.com/pql/pql/internal/rowio"
 	"github.com/pql/pql/internal/vector"
 )
 
@@ -15,7 +16,7 @@ type Handle[T Scalar] struct {
 
 // binding is a field's place in one input, and a list of those in others.
 type binding struct {
-	shape *shape
+	input *rowio.Input
 	index int
 	older *binding
 	depth int
@@ -24,21 +25,22 @@ type binding struct {
 // NewHandle returns a handle of the named field.
 func NewHandle[T Scalar](name string) *Handle[T] { return &Handle[T]{name: name} }
 
-func (b *binding) find(s *shape) *binding {
-	for b != nil && b.shape != s {
+func (b *binding) find(input *rowio.Input) *binding {
+	for b != nil && b.input != input {
 		b = b.older
 	}
 	return b
 }
 
-func (h *Handle[T]) index(s *shape) int {
+func (h *Handle[T]) index(input *rowio.Input) int {
 	newest := h.bound.Load()
-	b := newest.find(s)
+	b := newest.find(input)
 	if b == nil {
 		const remembered = 16 // so that a handle that outlives its queries does not grow
-		b = (&binding{shape: s, index: checked[T](s, h.name)})
+		b = &binding{input: input, index: checkedFor[T](input, h.name)}
 		if newest != nil && newest.depth < remembered {
-			b.older, b.depth = newest, newest.depth+1
+			b.older = newest
+			b.depth = newest.depth + 1
 		}
 		h.bound.Store(b)
 	}
@@ -46,39 +48,39 @@ func (h *Handle[T]) index(s *shape) int {
 }
 
 // plainColumn returns the field's column if it is bound and has no NULLs, or else nil. It is inlined.
-func (b *binding) plainColumn(v *view) *vector.Vector {
-	if b = b.find(v.shape); b == nil || v.columns[b.index].HasNulls() {
+func (b *binding) plainColumn(c *rowio.Cursor) *vector.Vector {
+	if b = b.find(c.Input); b == nil || c.Columns[b.index].HasNulls() {
 		return nil
 	}
-	return v.columns[b.index]
+	return c.Columns[b.index]
 }
 
 // Get returns the field, which may not be NULL.
 func (h *Handle[T]) Get(r Row) (value T) {
-	v := r.current()
+	c := r.cursor()
 	if out, ok := any(&value).(*int64); ok {
-		if column := h.bound.Load().plainColumn(v); column != nil {
-			*out = column.Ints[v.row]
+		if column := h.bound.Load().plainColumn(c); column != nil {
+			*out = column.Ints[c.Row]
 			return value
 		}
 	}
-	return get[T](v, h.index(v.shape))
+	return get[T](c, h.index(c.Input))
 }
 
 // Lookup returns the field and true, or if it is NULL, false.
 func (h *Handle[T]) Lookup(r Row) (value T, ok bool) {
-	v := r.current()
-	if i := h.index(v.shape); !v.columns[i].IsNull(v.row) {
-		return get[T](v, i), true
+	c := r.cursor()
+	if i := h.index(c.Input); !c.Columns[i].IsNull(c.Row) {
+		return get[T](c, i), true
 	}
 	return value, false
 }
 
 // Borrow returns a string field without a copy, valid only as long as the row. It may not be NULL.
 func Borrow(h *Handle[string], r Row) string {
-	v := r.current()
-	if column := h.bound.Load().plainColumn(v); column != nil {
-		return column.Strings[v.row]
+	c := r.cursor()
+	if column := h.bound.Load().plainColumn(c); column != nil {
+		return column.Strings[c.Row]
 	}
-	return v.present(h.index(v.shape)).Strings[v.row]
+	return present(c, h.index(c.Input)).Strings[c.Row]
 }

@@ -1,31 +1,86 @@
-// Package tuple describes rows: their types, fields and schemas, and the batches they travel in.
+// Package tuple has what a program's own mappers, reducers and functions touch: rows, and their types.
 //
-// A program that embeds PQL needs these:
-//
-//	Schemas   [Schema], [Field], [Type], from [ParseSchema] or [SchemaOf]
-//	Code      [Mapper], [Reducer], and [Func1] to [Func3]
-//	Reading   [Group], [Row], [As], [Exact], and for speed [Handle] and [Slice]
+//	Schemas   [Schema], [Field] and [Type], from [ParseSchema] or [SchemaOf]
+//	Code      [Mapper], [Reducer], [Function] and [Aggregate]
+//	Reading   [Group], [Row], [As] and [Exact], and for speed [Handle] and [Slice]
 //	Writing   [Writer]
-//
-// All that takes or gives a [Batch] or a vector is for the engine's own packages.
 package tuple
 
-import "github.com/pql/pql/internal/types"
-
-type (
-	// Schema is [types.Schema].
-	Schema = types.Schema
-	// Field is [types.Field].
-	Field = types.Field
-	// Default is [types.Default].
-	Default = types.Default
-	// Type is [types.Type].
-	Type = types.Type
-	// Kind is [types.Kind].
-	Kind = types.Kind
+import (
+	"github.com/pql/pql/internal/govalue"
+	"github.com/pql/pql/internal/types"
 )
 
-// The kinds.
+// Schema is the fields of a row, in order. It is a []Field with these methods:
+//
+//	Index(name string) int   the place of a field, in any letter case, or -1
+//	Names() []string
+//	Arrow() *arrow.Schema
+//	String() string          such as "url string, ts long NOT NULL"
+type Schema = types.Schema
+
+// Field is a named, typed column:
+//
+//	struct {
+//		Name    string
+//		Type    Type
+//		NotNull bool
+//		Default *Default // the value for a file that lacks the field, or nil
+//	}
+type Field = types.Field
+
+// Default is a field's default value:
+//
+//	struct {
+//		Text string // as it would stand in a CSV file
+//		Null bool
+//	}
+type Default = types.Default
+
+// Type is the type of a field: one of the variables from [Null] to [JSON], or made by [Decimal], [ListOf], [MapOf] or [StructOf].
+//
+//	struct {
+//		Kind             Kind
+//		Precision, Scale int            // of a decimal
+//		Other            arrow.DataType // for KindOther
+//	}
+//
+// Its methods include:
+//
+//	Equal(Type) bool           use this, and not ==
+//	String() string            as a script spells it
+//	Arrow() arrow.DataType
+//	Element() (Type, bool)     of a list; a map is a list of key and value structs
+//	Members() (Schema, bool)   of a struct
+//	IsInteger() bool           int or long
+//	IsFloating() bool          float or double
+//	IsNumber() bool            those, or a decimal
+//	IsTime() bool              a date or any timestamp
+//	IsNested() bool            a list, a struct or a map
+//	IsMap() bool
+type Type = types.Type
+
+// Kind is a type without its parameters.
+type Kind = types.Kind
+
+// Exact is the value of a decimal, which is Unscaled / 10^Scale:
+//
+//	struct {
+//		Unscaled decimal128.Num
+//		Scale    int
+//	}
+//
+// Its methods are:
+//
+//	String() string     with all of its digits, such as "-12.30"
+//	Rat() *big.Rat
+//	Float64() float64   the nearest double
+type Exact = types.Exact
+
+// ParseExact reads a number such as -12.30.
+func ParseExact(text string) (Exact, error) { return types.ParseExact(text) }
+
+// The kinds. Lists, structs and maps are of KindOther, as is any Arrow type that only passes through.
 const (
 	KindNull          = types.KindNull
 	KindBool          = types.KindBool
@@ -83,4 +138,11 @@ func StructOf(fields Schema) Type { return types.StructOf(fields) }
 func ParseSchema(text string) (Schema, error) { return types.ParseSchema(text) }
 
 // MustParseSchema is [ParseSchema] for text that is part of the program. It panics on an error.
-func MustParseSchema(text string) Schema { return types.MustParseSchema(text) }
+func MustParseSchema(text string) Schema { return must(ParseSchema(text)) }
+
+// SchemaOf returns a field for each exported field of the struct T, with those of embedded structs. T may also be a
+// pointer to a struct. Any other type is one field, named value. docs/go-values.md has the type of each Go type.
+//
+// A tag such as `pql:"paid decimal(9, 2) NOT NULL"` is a field as for [ParseSchema], `pql:"paid"` only
+// renames it, and `pql:"-"` leaves it out. SchemaOf panics if T has a field that no type holds.
+func SchemaOf[T any]() Schema { return govalue.SchemaOf[T]() }

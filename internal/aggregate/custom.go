@@ -3,14 +3,14 @@ package aggregate
 import (
 	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/expr"
+	"github.com/pql/pql/internal/govalue"
 	"github.com/pql/pql/internal/mem"
 	"github.com/pql/pql/internal/types"
 	"github.com/pql/pql/internal/vector"
-	"github.com/pql/pql/tuple"
 )
 
 // Custom describes an aggregate that a user wrote. Like avg, it is a function of a primitive whose result is its partial state.
-func Custom(name string, code tuple.Aggregate) (*Function, error) {
+func Custom(name string, code govalue.Aggregate) (*Function, error) {
 	toState, fromState, err := code.Parts()
 	if err != nil {
 		return nil, diag.New(diag.ErrQuery, "the aggregate %s: %v", name, err)
@@ -41,7 +41,7 @@ func Custom(name string, code tuple.Aggregate) (*Function, error) {
 
 // custom is a user's aggregate with the types of one call.
 type custom struct {
-	tuple.Aggregate
+	govalue.Aggregate
 	name          string
 	args          types.Schema
 	state, result types.Field
@@ -69,7 +69,7 @@ func (c *custom) primitive(role customRole) *primitive {
 type customState struct {
 	*custom
 	role   customRole
-	slots  tuple.Slots
+	slots  govalue.Slots
 	count  int
 	memory Memory
 
@@ -143,7 +143,7 @@ func (s *customState) measure(slot int32) error {
 }
 
 func (s *customState) guard(code func() error) error {
-	return new(tuple.Writers).Call("the aggregate "+s.name, code)
+	return diag.CallUser("the aggregate "+s.name, code)
 }
 
 func (s *customState) class() vector.Class {

@@ -75,6 +75,9 @@ func Data(place Place, format string, args ...any) *Error {
 	return err
 }
 
+// User returns an error about the way that a user's Go code calls PQL.
+func User(format string, args ...any) *Error { return New(ErrUser, format, args...) }
+
 // IO describes err as a failure to do something. It returns nil, a cancellation and an [Error] unchanged.
 func IO(err error, format string, args ...any) error {
 	return Wrap(ErrIO, err, format, args...)
@@ -106,6 +109,12 @@ func FromUser(err error, what string) error {
 		return nil
 	}
 	return &Error{Cause: ErrUser, Message: what + " failed: " + err.Error(), Err: err}
+}
+
+// CallUser runs a user's code, and returns its error or its panic as [FromUser] and [Recover] do.
+func CallUser(what string, code func() error) (err error) {
+	defer Recover(ErrUser, &err)
+	return FromUser(code(), what)
 }
 
 // At gives err a span, if it is an [Error] that has neither a span nor a place.

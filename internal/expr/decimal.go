@@ -11,7 +11,6 @@ import (
 	"github.com/pql/pql/internal/simd"
 	"github.com/pql/pql/internal/types"
 	"github.com/pql/pql/internal/vector"
-	"github.com/pql/pql/tuple"
 )
 
 // inWide makes a kernel on 128-bit decimals take and give those of 64 bits too.
@@ -228,7 +227,7 @@ func (c caster) fromDecimal() Kernel {
 		}
 	}
 	return c.eachDecimal(func(out *vector.Vector, i int, n vector.Int128) bool {
-		out.Floats[i] = toFloating(tuple.Exact{Unscaled: n, Scale: c.from.Scale}.Float64(), c.to)
+		out.Floats[i] = toFloating(types.Exact{Unscaled: n, Scale: c.from.Scale}.Float64(), c.to)
 		return true
 	})
 }

@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"github.com/pql/pql/internal/diag"
+	"github.com/pql/pql/internal/govalue"
 	"github.com/pql/pql/internal/types"
 	"github.com/pql/pql/internal/vector"
-	"github.com/pql/pql/tuple"
 )
 
 // Function describes a scalar function or an operator. It is all that the binder, the optimizer and the docs know of one.
@@ -179,7 +179,7 @@ func CheckCount(name string, count, least, most int) error {
 }
 
 // Custom describes a function that a user wrote.
-func Custom(name string, f tuple.Function) *Function {
+func Custom(name string, f govalue.Function) *Function {
 	params, result := f.Signature()
 	custom := &Function{Name: name, Least: len(params), Most: len(params), Risk: Volatile, Bind: func(e *Expr) error {
 		wanted := slices.Clone(params)

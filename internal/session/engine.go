@@ -16,6 +16,7 @@ import (
 	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/files"
+	"github.com/pql/pql/internal/govalue"
 	"github.com/pql/pql/internal/mem"
 	"github.com/pql/pql/internal/testhook"
 	"github.com/pql/pql/internal/zone"
@@ -104,7 +105,7 @@ func (e *Engine) register() error {
 		if params, _ := function.Signature(); params == nil {
 			return diag.New(diag.ErrQuery, "the function %s is empty", name)
 		}
-		e.scope.Functions[name] = expr.Custom(name, function)
+		e.scope.Functions[name] = expr.Custom(name, govalue.Function(function))
 	}
 	e.scope.Aggregates = map[string]*aggregate.Function{}
 	for name, code := range e.config.Aggregates {
@@ -113,7 +114,7 @@ func (e *Engine) register() error {
 			return diag.New(diag.ErrQuery, "%s is both a function and an aggregate", name)
 		}
 		var err error
-		if e.scope.Aggregates[name], err = aggregate.Custom(name, code); err != nil {
+		if e.scope.Aggregates[name], err = aggregate.Custom(name, govalue.Aggregate(code)); err != nil {
 			return err
 		}
 	}

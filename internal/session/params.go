@@ -9,6 +9,7 @@ import (
 	"github.com/pql/pql/dsl"
 	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/expr"
+	"github.com/pql/pql/internal/govalue"
 	"github.com/pql/pql/internal/scalar"
 	"github.com/pql/pql/internal/vector"
 	"github.com/pql/pql/internal/zone"
@@ -19,7 +20,7 @@ import (
 // AddParams gives parameters their values.
 func (c *Call) AddParams(values map[string]any) error {
 	for name, value := range values {
-		t, v, err := tuple.Constant(value)
+		t, v, err := govalue.Constant(value)
 		if err != nil {
 			return diag.New(diag.ErrQuery, "the parameter $%s: %v", name, err)
 		}

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pql/pql/internal/govalue"
 	"github.com/pql/pql/internal/scalar"
 	"github.com/pql/pql/internal/vector"
 	"github.com/pql/pql/tuple"
@@ -37,7 +38,7 @@ func driverValue(t tuple.Type, column *vector.Vector, row int) driver.Value {
 	if comesAsText(t) && !column.IsNull(row) {
 		return scalar.Text(t, column, row)
 	}
-	return tuple.ValueAt(t, column, row)
+	return govalue.ValueAt(t, column, row)
 }
 
 // columnScanner remembers how a column goes to the type that it was last scanned into.
@@ -54,7 +55,7 @@ func (r *rows) ScanColumn(ctx driver.ScanContext, index int, dest any) error {
 	if into := reflect.TypeOf(dest); into != scanner.into {
 		*scanner = columnScanner{into: into}
 		if into != nil && into.Kind() == reflect.Pointer && needsMapping(into.Elem(), field.Type) {
-			scanner.decode = tuple.Decoder(field, into)
+			scanner.decode = govalue.Decoder(field, into)
 		}
 	}
 	if scanner.decode != nil {
@@ -118,5 +119,5 @@ func (r *rows) ColumnTypeScanType(i int) reflect.Type {
 	if comesAsText(t) {
 		return reflect.TypeFor[string]()
 	}
-	return reflect.TypeOf(tuple.ValueAt(t, vector.New(t.Class(), 1), 0))
+	return reflect.TypeOf(govalue.ValueAt(t, vector.New(t.Class(), 1), 0))
 }

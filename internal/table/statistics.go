@@ -10,7 +10,6 @@ import (
 	"github.com/pql/pql/internal/hashing"
 	"github.com/pql/pql/internal/types"
 	"github.com/pql/pql/internal/vector"
-	"github.com/pql/pql/tuple"
 )
 
 // Statistics are guesses at a table's rows. They choose among plans, and never decide a result.
@@ -44,7 +43,7 @@ func Number(t types.Type, values *vector.Vector, row int) (_ float64, ok bool) {
 	case t.IsFloating():
 		return values.Floats[row], true
 	case t.Kind == types.KindDecimal:
-		return tuple.Exact{Unscaled: values.Decimal(row), Scale: t.Scale}.Float64(), true
+		return types.Exact{Unscaled: values.Decimal(row), Scale: t.Scale}.Float64(), true
 	case t.HasNanos():
 		return float64(values.Ints[row]) / 1000 / dayMicros, true
 	case t.IsTime() && t.Kind != types.KindDate:

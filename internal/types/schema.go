@@ -30,6 +30,12 @@ type Default struct {
 // Schema is the fields of a row, in order.
 type Schema []Field
 
+// NamedSchema is an input or an output of a mapper or a reducer. The main output has no name.
+type NamedSchema struct {
+	Name   string
+	Schema Schema
+}
+
 // Index returns the position of the named field, in any letter case, or -1.
 func (s Schema) Index(name string) int {
 	// Members of a struct may differ only in case.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/pql/pql/internal/govalue"
 	"github.com/pql/pql/internal/vector"
 	"github.com/pql/pql/tuple"
 )
@@ -24,7 +25,7 @@ func BenchmarkRecordRoundTrip(b *testing.B) {
 	batch := vector.NewBatch(schema)
 	back := vector.NewBatch(schema)
 	arrowSchema := schema.Arrow()
-	require.NoError(b, tuple.FillFromStructs(batch, schema, visits))
+	require.NoError(b, govalue.FillFromStructs(batch, schema, visits))
 	for b.Loop() {
 		record, err := batch.Record(arrowSchema)
 		require.NoError(b, err)

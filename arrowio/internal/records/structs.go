@@ -8,6 +8,7 @@ import (
 	"github.com/pql/pql/arrowio/internal/format"
 	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/flow"
+	"github.com/pql/pql/internal/govalue"
 	"github.com/pql/pql/internal/table"
 	"github.com/pql/pql/internal/types"
 	"github.com/pql/pql/internal/vector"
@@ -104,7 +105,7 @@ func (r *structReader[T]) Read(_ context.Context, emit func(*vector.Batch) error
 	s := r.source
 	r.adapter.Use(s.match)
 	for from := 0; from < len(r.values); from += vector.BatchRows {
-		if err := tuple.FillFromStructs(&r.adapter.In, s.fields, r.values[from:min(from+vector.BatchRows, len(r.values))]); err != nil {
+		if err := govalue.FillFromStructs(&r.adapter.In, s.fields, r.values[from:min(from+vector.BatchRows, len(r.values))]); err != nil {
 			return err
 		}
 		batch, err := r.adapter.Adapt(s.label, r.row+int64(from), uint64(r.row)+uint64(from))

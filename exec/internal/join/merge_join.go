@@ -11,7 +11,6 @@ import (
 	"github.com/pql/pql/internal/table"
 	"github.com/pql/pql/internal/vector"
 	"github.com/pql/pql/planner/physical"
-	"github.com/pql/pql/tuple"
 )
 
 // Merge computes a sort-merge join from a sorted stream. In each group, the build rows come before the probe rows.
@@ -69,7 +68,7 @@ func (w *merger) Write(ctx context.Context, sorted *shuffle.Sorted) (err error) 
 	return nil
 }
 
-func (w *merger) join(ctx context.Context, chunk *tuple.Chunk) error {
+func (w *merger) join(ctx context.Context, chunk *vector.Chunk) error {
 	last := int32(len(chunk.Ends) - 1)
 	before := w.open.large
 	build := w.prober.build

@@ -7,14 +7,13 @@ import (
 	"github.com/pql/pql/internal/aggregate"
 	"github.com/pql/pql/internal/types"
 	"github.com/pql/pql/internal/vector"
-	"github.com/pql/pql/tuple"
 )
 
 // Chunker unpacks sorted rows for code that walks them one by one. It is one worker's.
 type Chunker struct {
 	decoder *shuffle.Decoder
 	batch   *groupBatch
-	chunk   tuple.Chunk
+	chunk   vector.Chunk
 	// The keys and the ends of parts, if there is a split.
 	keys []*vector.Vector
 	ends []int32
@@ -39,7 +38,7 @@ func (p *Program) Keys() (keys types.Schema) {
 }
 
 // Unpack returns rows from to to, valid until the next call. Its Continues and Open are still to be set.
-func (c *Chunker) Unpack(rows *shuffle.Rows, from, to int) *tuple.Chunk {
+func (c *Chunker) Unpack(rows *shuffle.Rows, from, to int) *vector.Chunk {
 	b, chunk := c.batch, &c.chunk
 	b.groups = c.decoder.Decode(rows, from, to)
 	b.placeInputs(nil)

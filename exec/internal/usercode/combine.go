@@ -6,6 +6,7 @@ import (
 	"github.com/pql/pql/exec/internal/reduce"
 	"github.com/pql/pql/exec/internal/shuffle"
 	"github.com/pql/pql/internal/flow"
+	"github.com/pql/pql/internal/rowio"
 	"github.com/pql/pql/internal/table"
 	"github.com/pql/pql/internal/vector"
 	"github.com/pql/pql/tuple"
@@ -31,7 +32,7 @@ type combiner struct {
 	*outlet
 	instance *instance
 	code     tuple.Reducer
-	stream   *tuple.Stream
+	stream   *rowio.Stream
 	sorter   *shuffle.Local
 	chunker  *reduce.Chunker
 }
@@ -48,7 +49,7 @@ func (c *combiner) drain(ctx context.Context) error {
 		chunk := c.chunker.Unpack(rows, 0, rows.Len())
 		c.chunker.Link("", false)
 		return c.with(ctx, c.instance, func() error {
-			return c.stream.Reduce(&c.code, c.instance.out, func() (next *tuple.Chunk, ok bool) {
+			return reduceGroups(&c.code, c.stream, c.instance.out, func() (next *vector.Chunk, ok bool) {
 				next, chunk = chunk, nil
 				return next, next != nil
 			})

@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 
 	"github.com/pql/pql/internal/flow"
+	"github.com/pql/pql/internal/rowio"
 	"github.com/pql/pql/internal/table"
 	"github.com/pql/pql/internal/vector"
 	"github.com/pql/pql/planner/physical"
@@ -34,14 +35,14 @@ type Job struct {
 
 // instance is one mapper or reducer that has been set up.
 type instance struct {
-	out     *tuple.Writers
+	out     *rowio.Writers
 	stop    func()
 	cleanup func(out *tuple.Writer) error
 }
 
 func (j *Job) setUp(setup func() error, cleanup func(*tuple.Writer) error) (*instance, error) {
 	j.Started.Store(true)
-	in := &instance{out: tuple.NewWriters(j.Code.Outputs), cleanup: cleanup}
+	in := &instance{out: rowio.NewWriters(j.Code.Outputs), cleanup: cleanup}
 	in.out.FlushBytes = j.HeldBytes
 	if setup != nil {
 		if err := in.out.Call("the set-up", setup); err != nil {
@@ -68,7 +69,7 @@ func (j *Job) finish(ctx context.Context, err error) error {
 				if in.cleanup == nil {
 					return nil
 				}
-				return in.out.Call("the clean-up", func() error { return in.cleanup(in.out.Main()) })
+				return in.out.Call("the clean-up", func() error { return in.cleanup((*tuple.Writer)(in.out.Main())) })
 			}))
 		}
 		return err

@@ -5,14 +5,16 @@ import (
 
 	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/flow"
+	"github.com/pql/pql/internal/rowio"
 	"github.com/pql/pql/internal/table"
+	"github.com/pql/pql/internal/types"
 	"github.com/pql/pql/internal/vector"
 	"github.com/pql/pql/tuple"
 )
 
 type mapping struct {
 	*Job
-	input tuple.Output
+	input types.NamedSchema
 	relay flow.Relay[*mapper]
 	idle  flow.Pool[*mapper]
 }
@@ -20,11 +22,11 @@ type mapping struct {
 type mapper struct {
 	*instance
 	code tuple.Mapper
-	rows *tuple.Rows
+	rows *rowio.Cursor
 }
 
 // Map runs a mapper over the rows that drive writes to a sink.
-func Map(ctx context.Context, job *Job, input tuple.Output, drive func(table.Sink) error) error {
+func Map(ctx context.Context, job *Job, input types.NamedSchema, drive func(table.Sink) error) error {
 	m := &mapping{Job: job, input: input}
 	first, err := m.newMapper()
 	if err != nil {
@@ -40,7 +42,7 @@ func Map(ctx context.Context, job *Job, input tuple.Output, drive func(table.Sin
 
 func (m *mapping) newMapper() (_ *mapper, err error) {
 	defer diag.Recover(diag.ErrUser, &err)
-	made := &mapper{code: m.Code.NewMapper(), rows: tuple.NewRows(m.input)}
+	made := &mapper{code: m.Code.NewMapper(), rows: rowio.NewCursor(m.input)}
 	if made.code.Map == nil {
 		return nil, diag.New(diag.ErrUser, "the mapper has no Map function")
 	}
@@ -72,7 +74,7 @@ func (w *mapWriter) Write(ctx context.Context, batch *vector.Batch) error {
 	if err := w.acquire(ctx); err != nil {
 		return err
 	}
-	return w.with(ctx, w.held.instance, func() error { return w.held.rows.Map(batch, &w.held.code, w.held.out) })
+	return w.with(ctx, w.held.instance, func() error { return mapRows(&w.held.code, w.held.rows, batch, w.held.out) })
 }
 
 func (w *mapWriter) End(ctx context.Context) error {

@@ -10,6 +10,8 @@ import (
 	"github.com/pql/pql/internal/aggregate"
 	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/flow"
+	"github.com/pql/pql/internal/rowio"
+	"github.com/pql/pql/internal/types"
 	"github.com/pql/pql/internal/vector"
 	"github.com/pql/pql/tuple"
 )
@@ -28,9 +30,9 @@ type reduction struct {
 type reducer struct {
 	*instance
 	code    tuple.Reducer
-	stream  *tuple.Stream
+	stream  *rowio.Stream
 	resume  func() (struct{}, bool)
-	chunk   *tuple.Chunk
+	chunk   *vector.Chunk
 	open    reduce.OpenPart
 	openKey string
 	err     error
@@ -61,7 +63,7 @@ func (r *reduction) newReducer() (_ *reducer, err error) {
 	}
 	made.stream = newStream(r.program)
 	made.resume, made.stop = iter.Pull(func(yield func(struct{}) bool) {
-		made.err = made.stream.Reduce(&made.code, made.out, func() (chunk *tuple.Chunk, ok bool) {
+		made.err = reduceGroups(&made.code, made.stream, made.out, func() (chunk *vector.Chunk, ok bool) {
 			ok = made.chunk != nil || yield(struct{}{})
 			chunk, made.chunk = made.chunk, nil
 			return chunk, ok
@@ -70,12 +72,12 @@ func (r *reduction) newReducer() (_ *reducer, err error) {
 	return made, nil
 }
 
-func newStream(program *reduce.Program) *tuple.Stream {
-	var inputs []tuple.Output
+func newStream(program *reduce.Program) *rowio.Stream {
+	var inputs []types.NamedSchema
 	for _, input := range program.Plan.Sources {
-		inputs = append(inputs, tuple.Output{Name: input.Name, Schema: input.Values})
+		inputs = append(inputs, types.NamedSchema{Name: input.Name, Schema: input.Values})
 	}
-	return tuple.NewStream(program.Keys(), inputs)
+	return rowio.NewStream(program.Keys(), inputs)
 }
 
 type reduceWriter struct {
@@ -109,7 +111,7 @@ func (w *reduceWriter) Write(ctx context.Context, sorted *shuffle.Sorted) (err e
 			if held.err != nil || more || !sorted.Last {
 				return held.err
 			}
-			return held.out.Call("the reducer", func() error { return held.stream.CloseWiderGroups(&held.code, held.out, 0) })
+			return held.out.Call("the reducer", func() error { return held.stream.CloseWiderGroups(bindHook(held.code.Close, held.out), 0) })
 		})
 		if err == nil && !r.serial && !sorted.CutAfter { // nobody waits for the reducer, and its rows are still in the cache
 			err = w.flush(ctx)

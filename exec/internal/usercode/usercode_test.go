@@ -13,20 +13,21 @@ import (
 	"github.com/pql/pql/exec/internal/usercode"
 	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/table"
+	"github.com/pql/pql/internal/types"
 	"github.com/pql/pql/planner"
 	"github.com/pql/pql/planner/physical"
 	"github.com/pql/pql/tuple"
 )
 
-var numbered = tuple.Output{Schema: exectest.NewTable("id n").Fields}
+var numbered = types.NamedSchema{Schema: exectest.NewTable("id n").Fields}
 
 // mapAll runs a mapper over 500 rows, on three workers.
 func mapAll(t *testing.T, mapper tuple.Mapper) ([]exectest.Row, error) {
 	input := exectest.Random(6, 500, 5)
 	var result exectest.Collector
-	code := &physical.Code{NewMapper: func() tuple.Mapper { return mapper }, Outputs: []tuple.Output{numbered}}
+	code := &physical.Code{NewMapper: func() tuple.Mapper { return mapper }, Outputs: []types.NamedSchema{numbered}}
 	job := &usercode.Job{Code: code, Sinks: []table.Sink{&result}, HeldBytes: 100, Started: new(atomic.Bool)}
-	err := usercode.Map(t.Context(), job, tuple.Output{Schema: input.Fields}, func(sink table.Sink) error { return input.Write(t.Context(), 3, sink) })
+	err := usercode.Map(t.Context(), job, types.NamedSchema{Schema: input.Fields}, func(sink table.Sink) error { return input.Write(t.Context(), 3, sink) })
 	return result.Rows(), err
 }
 
@@ -78,7 +79,7 @@ func TestAReducerSeesEachGroupWhole(t *testing.T) {
 	}
 	exectest.EachConfig(t, func(t *testing.T, config exec.Config) {
 		for _, parallel := range []bool{false, true} {
-			code := &dsl.Code{NewReducer: func() tuple.Reducer { return tuple.Reducer{Reduce: number} }, Parallel: parallel, Outputs: []tuple.Output{numbered}, Targets: []*dsl.Files{nil}}
+			code := &dsl.Code{NewReducer: func() tuple.Reducer { return tuple.Reducer{Reduce: number} }, Parallel: parallel, Outputs: []types.NamedSchema{numbered}, Targets: []*dsl.Files{nil}}
 			plan, err := tables.Plan(planner.Scope{Reducers: map[string]*dsl.Code{"number": code}}, "FROM t GROUP BY k REDUCE USING number")
 			require.NoError(t, err)
 			var result exectest.Collector

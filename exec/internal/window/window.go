@@ -28,7 +28,6 @@ import (
 	"github.com/pql/pql/internal/table"
 	"github.com/pql/pql/internal/vector"
 	"github.com/pql/pql/planner/physical"
-	"github.com/pql/pql/tuple"
 )
 
 // The first columns of a stored row say where it lies. Its values follow.
@@ -115,7 +114,7 @@ func (w *writer) Write(ctx context.Context, sorted *shuffle.Sorted) (err error) 
 	return c.run(ctx)
 }
 
-func (w *writer) store(ctx context.Context, p *partitions, chunk *tuple.Chunk) error {
+func (w *writer) store(ctx context.Context, p *partitions, chunk *vector.Chunk) error {
 	groups := w.chunker.Groups(0)
 	batch := vector.Batch{Len: len(groups)}
 	for i := range w.places {

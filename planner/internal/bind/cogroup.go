@@ -7,6 +7,7 @@ import (
 	"github.com/pql/pql/dsl"
 	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/expr"
+	"github.com/pql/pql/internal/govalue"
 	"github.com/pql/pql/internal/table"
 	"github.com/pql/pql/internal/types"
 	"github.com/pql/pql/planner/internal/logical"
@@ -251,7 +252,7 @@ func customOrder(item dsl.OrderItem, values []*expr.Expr) (t types.Type, err err
 		}
 		return values[0].Type, nil
 	}
-	function := expr.Custom("sort_key", *item.By)
+	function := expr.Custom("sort_key", govalue.Function(*item.By))
 	for i := 0; i < len(values) && err == nil; i++ {
 		values[i], err = function.Call(values[i])
 	}

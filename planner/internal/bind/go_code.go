@@ -10,7 +10,6 @@ import (
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/types"
 	"github.com/pql/pql/planner/internal/logical"
-	"github.com/pql/pql/tuple"
 )
 
 func (b *binder) code(scope Scope, syntax *dsl.Code) (*logical.Code, error) {
@@ -23,7 +22,7 @@ func (b *binder) code(scope Scope, syntax *dsl.Code) (*logical.Code, error) {
 		if err == nil && (output.Schema != nil || i > 0) {
 			err = output.Schema.Check()
 		}
-		if err == nil && slices.ContainsFunc(c.Outputs[:i], func(other tuple.Output) bool { return strings.EqualFold(other.Name, output.Name) }) {
+		if err == nil && slices.ContainsFunc(c.Outputs[:i], func(other types.NamedSchema) bool { return strings.EqualFold(other.Name, output.Name) }) {
 			err = diag.New(diag.ErrQuery, "each named output needs a name of its own, and %s is taken", diag.Quote(output.Name))
 		}
 		if err != nil {
@@ -62,7 +61,7 @@ func valuesOf(fields types.Schema) []value {
 // mapped binds one output of a mapper.
 func (b *binder) mapped(scope Scope, t *dsl.Table) (_ rows, err error) {
 	outputs := t.Map.Code.Outputs
-	index := slices.IndexFunc(outputs, func(output tuple.Output) bool { return strings.EqualFold(output.Name, t.Port) })
+	index := slices.IndexFunc(outputs, func(output types.NamedSchema) bool { return strings.EqualFold(output.Name, t.Port) })
 	if index < 0 || t.Map.Code.Targets[index] != nil {
 		return rows{}, diag.New(diag.ErrQuery, "the mapper has no output %s that is not written to a file", t.Port)
 	}
@@ -96,7 +95,7 @@ func (b *binder) mapper(scope Scope, syntax *dsl.Map, first *logical.Map) (*mapp
 	}
 	first.Source = r.node
 	first.Values = logical.Each(exprsOf(r.values), expr.Settled)
-	m := &mapper{&logical.Mapper{Code: code, Input: tuple.Output{Name: r.String(), Schema: fieldsOf(r.values)}}, make([]bool, len(code.Outputs))}
+	m := &mapper{&logical.Mapper{Code: code, Input: types.NamedSchema{Name: r.String(), Schema: fieldsOf(r.values)}}, make([]bool, len(code.Outputs))}
 	b.mappers = append(b.mappers, m)
 	return m, nil
 }

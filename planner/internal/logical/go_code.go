@@ -5,6 +5,7 @@ import (
 
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/table"
+	"github.com/pql/pql/internal/types"
 	"github.com/pql/pql/tuple"
 )
 
@@ -14,7 +15,7 @@ type Code struct {
 	NewReducer func() tuple.Reducer
 	Parallel   bool
 	// Outputs has the main one first. Each goes to its target, or if that is nil, on into the plan.
-	Outputs []tuple.Output
+	Outputs []types.NamedSchema
 	Targets []*table.Spec
 }
 
@@ -25,7 +26,7 @@ func (c *Code) RunsSideBySide() bool { return c.Parallel && !c.NewReducer().HasH
 type Mapper struct {
 	Code *Code
 	// Input names the values that it is given.
-	Input tuple.Output
+	Input types.NamedSchema
 }
 
 // Map is one output of a mapper. Only the first has the mapper's input, so that the plan stays a tree.

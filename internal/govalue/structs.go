@@ -1,19 +1,16 @@
-package tuple
+package govalue
 
 import (
 	"reflect"
 	"slices"
 
 	"github.com/pql/pql/internal/diag"
+	"github.com/pql/pql/internal/types"
 	"github.com/pql/pql/internal/vector"
 )
 
-// SchemaOf returns a field for each exported field of the struct T, with those of embedded structs. T may also be a
-// pointer to a struct. Any other type is one field, named value. docs/go-values.md has the type of each Go type.
-//
-// A tag such as `pql:"paid decimal(9, 2) NOT NULL"` is a field as for [ParseSchema], `pql:"paid"` only
-// renames it, and `pql:"-"` leaves it out. SchemaOf panics if T has a field that no type holds.
-func SchemaOf[T any]() Schema {
+// SchemaOf returns the fields that T has as a row. It panics if no type holds one of them.
+func SchemaOf[T any]() types.Schema {
 	row, err := rowFormOf(reflect.TypeFor[T]())
 	if err != nil {
 		panic(err)
@@ -50,7 +47,7 @@ func rowFormOf(t reflect.Type) (*structForm, *diag.Error) {
 		if m.refusal != nil {
 			return nil, misuse("%v", m.refusal)
 		}
-		return &structForm{t, Schema{{Name: "value", Type: m.natural}}, []member{{mapping: m}}}, nil
+		return &structForm{t, types.Schema{{Name: "value", Type: m.natural}}, []member{{mapping: m}}}, nil
 	case t.Kind() == reflect.Pointer:
 		behind := &structForm{t, fields.schema, slices.Clone(fields.members)}
 		for i, m := range behind.members {
@@ -62,7 +59,7 @@ func rowFormOf(t reflect.Type) (*structForm, *diag.Error) {
 }
 
 // rowDecoder returns the decoder of owner's rows as values of type t.
-func rowDecoder(t reflect.Type, owner string, fields Schema) (columnsDecoder, *diag.Error) {
+func rowDecoder(t reflect.Type, owner string, fields types.Schema) (columnsDecoder, *diag.Error) {
 	m := mappingOf(t)
 	if row, ok := m.form.(mapForm); ok && t.Key().Kind() == reflect.String && t.Elem().Kind() == reflect.Interface {
 		return row.columnsDecoder(owner, fields.Distinct()), nil
@@ -86,7 +83,7 @@ func rowDecoder(t reflect.Type, owner string, fields Schema) (columnsDecoder, *d
 }
 
 // structDecoder is rowDecoder for a plain struct or a pointer to one. For any other type it returns nil.
-func structDecoder(t reflect.Type, owner string, fields Schema) (columnsDecoder, *diag.Error) {
+func structDecoder(t reflect.Type, owner string, fields types.Schema) (columnsDecoder, *diag.Error) {
 	row, err := structOf(t)
 	if row == nil {
 		return nil, err
@@ -99,7 +96,7 @@ func structDecoder(t reflect.Type, owner string, fields Schema) (columnsDecoder,
 }
 
 // takesWhole reports whether a struct, or a pointer to one, may be one value of a column.
-func (m *mapping) takesWhole(t Type) bool {
+func (m *mapping) takesWhole(t types.Type) bool {
 	switch form := m.form.(type) {
 	case pointerForm:
 		return form.to.takesWhole(t)
@@ -107,37 +104,32 @@ func (m *mapping) takesWhole(t Type) bool {
 		return true
 	}
 	_, isStruct := t.Members()
-	return isStruct || t.Kind == KindJSON
+	return isStruct || t.Kind == types.KindJSON
 }
 
-// rowReader reads single rows of one shape as a Go type.
-type rowReader[T any] struct {
+// RowDecoder reads single rows as a Go type.
+type RowDecoder[T any] struct {
 	decode   columnsDecoder
 	variable [1]T
 }
 
-// As returns a row as a struct, each of whose fields must be among the row's: see [SchemaOf] and [Schema.Find].
-// T may also be map[string]any, or for a row of one field, the type of that. It fails as a getter does.
-func As[T any](r Row) T {
-	v := r.current()
-	reader, ok := v.reader.(*rowReader[T])
-	if !ok {
-		decode, err := rowDecoder(reflect.TypeFor[T](), v.name, v.schema)
-		if err != nil {
-			panic(err)
-		}
-		reader = &rowReader[T]{decode: decode}
-		v.reader = reader
+// NewRowDecoder returns one for rows with the given fields. owner names them in errors.
+func NewRowDecoder[T any](owner string, fields types.Schema) (*RowDecoder[T], error) {
+	decode, err := rowDecoder(reflect.TypeFor[T](), owner, fields)
+	if err != nil {
+		return nil, err
 	}
-	clear(reader.variable[:])
-	if err := reader.decode(cellsOf(reader.variable[:]), v.columns, v.row); err != nil {
-		panic(err)
-	}
-	return reader.variable[0]
+	return &RowDecoder[T]{decode: decode}, nil
 }
 
-// Structs is for the engine. It returns the rows of a batch, as [As] would, in room if that is large enough.
-func Structs[T any](room []T, schema Schema, batch *vector.Batch) (values []T, err error) {
+// Decode returns one row of some columns. The pointer is valid until the next call.
+func (d *RowDecoder[T]) Decode(columns []*vector.Vector, row int) (*T, error) {
+	clear(d.variable[:])
+	return &d.variable[0], d.decode(cellsOf(d.variable[:]), columns, row)
+}
+
+// Structs returns the rows of a batch as a [RowDecoder] does, in room if that is large enough.
+func Structs[T any](room []T, schema types.Schema, batch *vector.Batch) (values []T, err error) {
 	defer diag.Recover(diag.ErrUser, &err)
 	decode, refusal := rowDecoder(reflect.TypeFor[T](), "result", schema)
 	if refusal != nil {
@@ -148,17 +140,44 @@ func Structs[T any](room []T, schema Schema, batch *vector.Batch) (values []T, e
 }
 
 // rowEncoders returns an encoder for each field, which takes whole values of type t.
-func rowEncoders(t reflect.Type, fields Schema, lasting bool) ([]encoder, *diag.Error) {
+func rowEncoders(t reflect.Type, fields types.Schema, lasting bool) ([]encoder, *diag.Error) {
 	row, err := rowFormOf(t)
 	if err != nil {
 		return nil, err
 	}
-	return row.encoders(fields, func(field Field) target { return target{Field: field, lasting: lasting} })
+	return row.encoders(fields, func(field types.Field) target { return target{Field: field, lasting: lasting} })
 }
 
-// FillFromStructs is for the engine. It makes batch the given fields of values, each named as in [SchemaOf].
+// RowEncoder writes single structs as rows. It is quickest while they are of one Go type.
+type RowEncoder struct {
+	Fields types.Schema
+
+	goType   reflect.Type // of the last struct
+	variable cells        // gives it an address
+	encoders []encoder    // by field
+}
+
+// Encode sets a row of some columns, one for each field, to a struct.
+func (e *RowEncoder) Encode(value reflect.Value, columns []*vector.Vector, row int) error {
+	if t := value.Type(); t != e.goType {
+		encoders, err := rowEncoders(t, e.Fields, false)
+		if err != nil {
+			return err
+		}
+		*e = RowEncoder{e.Fields, t, newCells(t, 1), encoders}
+	}
+	e.variable.pointer(e.goType, 0).Elem().Set(value)
+	for i, encode := range e.encoders {
+		if err := encode(e.variable, columns[i], row); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// FillFromStructs makes batch the given fields of values, each named as in [SchemaOf].
 // The batch shares their strings.
-func FillFromStructs[T any](batch *vector.Batch, fields Schema, values []T) (err error) {
+func FillFromStructs[T any](batch *vector.Batch, fields types.Schema, values []T) (err error) {
 	defer diag.Recover(diag.ErrUser, &err)
 	encoders, refusal := rowEncoders(reflect.TypeFor[T](), fields, true)
 	if refusal != nil {

@@ -1,8 +1,9 @@
-package tuple
+package govalue
 
 import (
 	"reflect"
 
+	"github.com/pql/pql/internal/types"
 	"github.com/pql/pql/internal/vector"
 )
 
@@ -13,7 +14,7 @@ type unpacker struct {
 }
 
 // elements returns those of n lists, and where each list starts among them and the last ends.
-func (u *unpacker) elements(v *vector.Vector, first, n int, element Type) (*vector.Vector, []int32, error) {
+func (u *unpacker) elements(v *vector.Vector, first, n int, element types.Type) (*vector.Vector, []int32, error) {
 	u.rows.View(v, first, first+n)
 	return u.parts.Elements(&u.rows, element.Class())
 }
@@ -93,7 +94,7 @@ func (f listForm) elements(lists cells, i int) cells {
 type byteArrayForm struct{ goType reflect.Type }
 
 func (f byteArrayForm) decoder(from source) decoder {
-	if !hasBytes(from.Type) || from.Kind == KindJSON {
+	if !hasBytes(from.Type) || from.Kind == types.KindJSON {
 		return nil
 	}
 	return func(dst cells, v *vector.Vector, first int) error {
@@ -108,7 +109,7 @@ func (f byteArrayForm) decoder(from source) decoder {
 }
 
 func (f byteArrayForm) encoder(to target) encoder {
-	if !hasBytes(to.Type) || to.Type.Kind == KindJSON {
+	if !hasBytes(to.Type) || to.Type.Kind == types.KindJSON {
 		return nil
 	}
 	return encodeRows(func(src cells, i int, v *vector.Vector, row int) error {

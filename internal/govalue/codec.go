@@ -1,15 +1,16 @@
-package tuple
+package govalue
 
 import (
 	"database/sql"
 	"reflect"
+	"strings"
 
 	"github.com/pql/pql/internal/diag"
+	"github.com/pql/pql/internal/types"
 	"github.com/pql/pql/internal/vector"
 )
 
-// A Go type's mapping is bound to a type of column to make a decoder or an encoder. Types are switched on then, and
-// not for each value. Both have working memory, so each is for one goroutine.
+// Both have working memory, so each is for one goroutine.
 type (
 	// decoder sets cells, which are zero, to as many rows of v from the given one on.
 	decoder func(dst cells, v *vector.Vector, from int) error
@@ -17,18 +18,18 @@ type (
 	encoder func(src cells, v *vector.Vector, from int) error
 )
 
-// Codec is for the engine. It moves values between a column and a Go type, and is for one goroutine.
-type Codec[T any] struct {
-	field  Field
+// columnCodec moves values between a column and a Go type, and is for one goroutine.
+type columnCodec[T any] struct {
+	field  types.Field
 	decode decoder
 	encode encoder
 }
 
-// NewCodec returns a codec for the columns of a field, whose name is for errors.
-func NewCodec[T any](field Field) *Codec[T] { return &Codec[T]{field: field} }
+// newCodec returns a codec for the columns of a field, whose name is for errors.
+func newCodec[T any](field types.Field) *columnCodec[T] { return &columnCodec[T]{field: field} }
 
 // Decode sets values to as many rows of a column from the given one on. They stay valid for good.
-func (c *Codec[T]) Decode(values []T, column *vector.Vector, from int) error {
+func (c *columnCodec[T]) Decode(values []T, column *vector.Vector, from int) error {
 	if c.decode == nil {
 		c.decode = mappingOf(reflect.TypeFor[T]()).decoder(source{name: c.field.Name, Type: c.field.Type})
 	}
@@ -37,7 +38,7 @@ func (c *Codec[T]) Decode(values []T, column *vector.Vector, from int) error {
 }
 
 // Encode sets rows of a column, from the given one on, to copies of values. It must have those rows, and not as NULL.
-func (c *Codec[T]) Encode(column *vector.Vector, from int, values []T) error {
+func (c *columnCodec[T]) Encode(column *vector.Vector, from int, values []T) error {
 	if c.encode == nil {
 		c.encode = mappingOf(reflect.TypeFor[T]()).encoder(target{Field: c.field})
 	}
@@ -46,12 +47,12 @@ func (c *Codec[T]) Encode(column *vector.Vector, from int, values []T) error {
 
 // source is a column that is decoded.
 type source struct {
-	Type
+	types.Type
 	name   string
 	goType reflect.Type
 }
 
-func (s source) part(name string, t Type) source { return source{Type: t, name: s.name + name} }
+func (s source) part(name string, t types.Type) source { return source{Type: t, name: s.name + name} }
 
 func (s source) misfit(v *vector.Vector, row int) *diag.Error {
 	shown := ValueAt(s.Type, v, row)
@@ -114,7 +115,7 @@ func (m *mapping) valueDecoder(from source) decoder {
 			return decode
 		}
 	}
-	if from.Kind == KindJSON {
+	if from.Kind == types.KindJSON {
 		return m.jsonDecoder(from)
 	}
 	return func(dst cells, v *vector.Vector, first int) error {
@@ -130,7 +131,7 @@ func (m *mapping) valueDecoder(from source) decoder {
 }
 
 // decodeEach makes a decoder of a function that reads one value, and reports whether it fits.
-func decodeEach[T any](from source, read func(t *Type, v *vector.Vector, row int) (T, bool)) decoder {
+func decodeEach[T any](from source, read func(t *types.Type, v *vector.Vector, row int) (T, bool)) decoder {
 	return func(dst cells, v *vector.Vector, first int) error {
 		for i := range dst.len {
 			value, ok := read(&from.Type, v, first+i)
@@ -145,7 +146,7 @@ func decodeEach[T any](from source, read func(t *Type, v *vector.Vector, row int
 
 // target is a column that is encoded.
 type target struct {
-	Field
+	types.Field
 	goType reflect.Type
 	// inStruct is set within a field of a Go struct, where a nil slice or map is NULL. Elsewhere it is empty.
 	inStruct bool
@@ -156,14 +157,14 @@ type target struct {
 }
 
 // part returns the target of a list's elements or a struct's member. Their strings are copied as they are packed.
-func (t target) part(name string, typ Type) target {
-	t.Field = Field{Name: t.Name + name, Type: typ}
+func (t target) part(name string, typ types.Type) target {
+	t.Field = types.Field{Name: t.Name + name, Type: typ}
 	return t
 }
 
 func (t *target) misfit() *diag.Error {
 	err := misuse("the field %s is of type %s, which cannot hold the %s that it was given", t.Name, t.Type, t.goType)
-	if t.Type.Kind == KindNull {
+	if t.Type.Kind == types.KindNull {
 		return err.WithHint("declare its type in a tag, such as `pql:\"name string\"` or `pql:\"name json\"`")
 	}
 	return err
@@ -208,7 +209,7 @@ func (m *mapping) valueEncoder(to target) encoder {
 			return encode
 		}
 	}
-	if to.Type.Kind == KindJSON {
+	if to.Type.Kind == types.KindJSON {
 		return m.jsonEncoder(to)
 	}
 	return encodeRows(func(cells, int, *vector.Vector, int) error {
@@ -246,7 +247,7 @@ func encodeUnlessNil(to target, encode rowEncoder) encoder {
 }
 
 // encodeEach makes an encoder of a function that sets one row, and reports whether the value fits.
-func encodeEach[T any](to target, set func(t *Type, v *vector.Vector, row int, value T) bool) encoder {
+func encodeEach[T any](to target, set func(t *types.Type, v *vector.Vector, row int, value T) bool) encoder {
 	return func(src cells, v *vector.Vector, first int) error {
 		for i := range src.len {
 			if !set(&to.Type, v, first+i, *cell[T](src, i)) {
@@ -254,5 +255,29 @@ func encodeEach[T any](to target, set func(t *Type, v *vector.Vector, row int, v
 			}
 		}
 		return nil
+	}
+}
+
+// misuse returns an error in the user's code. It names Go types as the user spells them.
+func misuse(format string, args ...any) *diag.Error {
+	for i, arg := range args {
+		if t, ok := arg.(reflect.Type); ok {
+			args[i] = strings.ReplaceAll(t.String(), exactType.String(), "tuple.Exact")
+		}
+	}
+	return diag.User(format, args...)
+}
+
+// Decoder returns the function that stores one value of a field through a pointer of the given type.
+func Decoder(field types.Field, pointer reflect.Type) func(dest any, v *vector.Vector, row int) error {
+	decode := mappingOf(pointer.Elem()).decoder(source{name: "result." + field.Name, Type: field.Type})
+	return func(dest any, v *vector.Vector, row int) (err error) {
+		defer diag.Recover(diag.ErrUser, &err)
+		to := reflect.ValueOf(dest)
+		if reflect.TypeOf(dest) != pointer || to.IsNil() {
+			return misuse("the destination must be a %s that is not nil", pointer)
+		}
+		to.Elem().SetZero()
+		return decode(cells{to.UnsafePointer(), pointer.Elem().Size(), 1}, v, row)
 	}
 }

@@ -1,12 +1,14 @@
-package tuple
+package govalue
 
 import (
 	"reflect"
 	"time"
 	"unsafe"
+
+	"github.com/pql/pql/internal/types"
 )
 
-// An argument of [Writer.Write] may have methods, and a call of one makes the compiler put the argument on the heap. It
+// An argument of tuple.Writer.Write may have methods, and a call of one makes the compiler put the argument on the heap. It
 // would do so for every argument of every Write, even a number. So the argument stays on the stack, and the methods get a copy.
 
 // interfaceWords is the layout of an any. Its data points to the value, or if that is shaped as a pointer, is the value.
@@ -29,8 +31,8 @@ func copyToHeap(variable cells, value any) bool {
 		*cell[bool](variable, 0) = value
 	case time.Time:
 		*cell[time.Time](variable, 0) = value
-	case Exact:
-		*cell[Exact](variable, 0) = value
+	case types.Exact:
+		*cell[types.Exact](variable, 0) = value
 	default:
 		return copyByReflection(variable, value)
 	}

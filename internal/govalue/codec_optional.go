@@ -1,8 +1,9 @@
-package tuple
+package govalue
 
 import (
 	"reflect"
 
+	"github.com/pql/pql/internal/types"
 	"github.com/pql/pql/internal/vector"
 )
 
@@ -58,7 +59,7 @@ type interfaceForm struct{ goType reflect.Type }
 
 func (f interfaceForm) decoder(from source) decoder {
 	if f.goType.NumMethod() == 0 {
-		return decodeEach(from, func(t *Type, v *vector.Vector, row int) (any, bool) { return ValueAt(*t, v, row), true })
+		return decodeEach(from, func(t *types.Type, v *vector.Vector, row int) (any, bool) { return ValueAt(*t, v, row), true })
 	}
 	return func(dst cells, v *vector.Vector, first int) error {
 		for i := range dst.len {
@@ -73,20 +74,23 @@ func (f interfaceForm) decoder(from source) decoder {
 }
 
 func (f interfaceForm) encoder(to target) encoder {
-	values := &dynamicEncoder{to: to}
+	values := &ValueEncoder{to: to}
 	return encodeRows(func(src cells, i int, v *vector.Vector, row int) error {
-		return values.encode(src.pointer(f.goType, i).Elem().Interface(), v, row)
+		return values.Encode(src.pointer(f.goType, i).Elem().Interface(), v, row)
 	})
 }
 
 // maxDepth is how deep a value may be nested through interfaces.
 const maxDepth = 100
 
-// dynamicEncoder takes values of any Go types, and keeps an encoder for each that it has met.
-type dynamicEncoder struct {
+// ValueEncoder takes values of any Go types, and keeps an encoder for each that it has met.
+type ValueEncoder struct {
 	to    target
 	known []*typedEncoder
 }
+
+// NewValueEncoder returns one for the columns of a field.
+func NewValueEncoder(field types.Field) *ValueEncoder { return &ValueEncoder{to: target{Field: field}} }
 
 type typedEncoder struct {
 	goType   reflect.Type
@@ -94,7 +98,7 @@ type typedEncoder struct {
 	encode   encoder
 }
 
-func (d *dynamicEncoder) encoderOf(t reflect.Type) (*typedEncoder, error) {
+func (d *ValueEncoder) encoderOf(t reflect.Type) (*typedEncoder, error) {
 	for _, known := range d.known {
 		if known.goType == t {
 			return known, nil
@@ -110,7 +114,8 @@ func (d *dynamicEncoder) encoderOf(t reflect.Type) (*typedEncoder, error) {
 	return added, nil
 }
 
-func (d *dynamicEncoder) encode(value any, v *vector.Vector, row int) error {
+// Encode sets a row to a value, or to NULL if that is nil.
+func (d *ValueEncoder) Encode(value any, v *vector.Vector, row int) error {
 	if value == nil {
 		return d.to.setNull(v, row)
 	}
@@ -122,8 +127,8 @@ func (d *dynamicEncoder) encode(value any, v *vector.Vector, row int) error {
 	return typed.encode(typed.variable, v, row)
 }
 
-// encodeArgument is encode for a value that is to stay on its caller's stack.
-func (d *dynamicEncoder) encodeArgument(value any, v *vector.Vector, row int) error {
+// EncodeArgument is Encode for a value that is to stay on its caller's stack.
+func (d *ValueEncoder) EncodeArgument(value any, v *vector.Vector, row int) error {
 	if value == nil {
 		return d.to.setNull(v, row)
 	}

@@ -1,4 +1,4 @@
-package tuple
+package govalue
 
 import (
 	"database/sql"
@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/pql/pql/internal/types"
 	"github.com/pql/pql/internal/vector"
 )
 
@@ -60,7 +61,7 @@ func withMethods(plain *mapping) *mapping {
 	case f.value:
 		m.natural = valuerType(plain.goType)
 	case f.marshal && f.unmarshal, plain.refusal != nil:
-		m.natural = String
+		m.natural = types.String
 	}
 	if f.scan {
 		m.null = nullIsScanned
@@ -69,7 +70,7 @@ func withMethods(plain *mapping) *mapping {
 }
 
 // valuerType returns the type of what a driver.Valuer gives, which only a sample can tell. If none does, it is string.
-func valuerType(t reflect.Type) Type {
+func valuerType(t reflect.Type) types.Type {
 	sample := reflect.New(t)
 	value := sampleValue(sample)
 	if value == nil {
@@ -77,7 +78,7 @@ func valuerType(t reflect.Type) Type {
 		value = sampleValue(sample)
 	}
 	if value == nil || !driver.IsValue(value) || hasOwn[driver.Valuer](reflect.TypeOf(value)) {
-		return String
+		return types.String
 	}
 	return mappingOf(reflect.TypeOf(value)).natural
 }
@@ -128,10 +129,10 @@ func (f methodForm) decoder(from source) decoder {
 		return f.decodeWith(from, func(dst cells, i int, v *vector.Vector, row int) error {
 			return method[sql.Scanner](dst, f.plain.goType, i).Scan(driverValue(&from.Type, v, row))
 		})
-	case f.unmarshal && hasText(from.Type) && (from.Kind == KindString || plain == nil):
-		var texts textSlab
+	case f.unmarshal && hasText(from.Type) && (from.Kind == types.KindString || plain == nil):
+		var texts TextSlab
 		return f.decodeWith(from, func(dst cells, i int, v *vector.Vector, row int) error {
-			return method[encoding.TextUnmarshaler](dst, f.plain.goType, i).UnmarshalText(texts.copy(textAt(&from.Type, v, row)))
+			return method[encoding.TextUnmarshaler](dst, f.plain.goType, i).UnmarshalText(texts.Copy(textAt(&from.Type, v, row)))
 		})
 	}
 	return plain
@@ -149,11 +150,11 @@ func (methodForm) decodeWith(from source, call func(dst cells, i int, v *vector.
 }
 
 // driverValue returns a value as a sql.Scanner expects it: a decimal as text, and JSON as bytes.
-func driverValue(t *Type, v *vector.Vector, row int) any {
+func driverValue(t *types.Type, v *vector.Vector, row int) any {
 	switch t.Kind {
-	case KindDecimal:
-		return exactAt(t, v, row).String()
-	case KindJSON:
+	case types.KindDecimal:
+		return ExactAt(t, v, row).String()
+	case types.KindJSON:
 		return []byte(v.Strings[row])
 	default:
 		return ValueAt(*t, v, row)
@@ -161,32 +162,32 @@ func driverValue(t *Type, v *vector.Vector, row int) any {
 }
 
 // hasText reports whether [textAt] and [setParsed] take t.
-func hasText(t Type) bool {
-	return t.Kind == KindString || t.Kind == KindBytes || t.IsNumber() || t.IsTime()
+func hasText(t types.Type) bool {
+	return t.Kind == types.KindString || t.Kind == types.KindBytes || t.IsNumber() || t.IsTime()
 }
 
 // textAt spells a value as Go's own types do. The text is valid as long as the vector.
-func textAt(t *Type, v *vector.Vector, row int) string {
+func textAt(t *types.Type, v *vector.Vector, row int) string {
 	switch {
 	case t.IsFloating():
 		return strconv.FormatFloat(v.Floats[row], 'g', -1, 64)
 	case t.IsNumber():
-		return exactAt(t, v, row).String()
+		return ExactAt(t, v, row).String()
 	case t.IsTime():
-		return timeAt(t, v, row).Format(layoutOf(t))
+		return TimeAt(t, v, row).Format(layoutOf(t))
 	}
 	return v.Strings[row]
 }
 
-func layoutOf(t *Type) string {
-	if t.Kind == KindDate {
+func layoutOf(t *types.Type) string {
+	if t.Kind == types.KindDate {
 		return time.DateOnly
 	}
 	return time.RFC3339Nano
 }
 
 // setParsed undoes [textAt].
-func setParsed(t *Type, v *vector.Vector, row int, text string) bool {
+func setParsed(t *types.Type, v *vector.Vector, row int, text string) bool {
 	switch {
 	case t.IsFloating():
 		value, err := strconv.ParseFloat(text, 64)
@@ -213,14 +214,14 @@ func (f methodForm) encoder(to target) encoder {
 		return plain
 	case f.value:
 		return f.valueEncoder(to)
-	case f.marshal && hasText(to.Type) && (to.Type.Kind == KindString && f.unmarshal || plain == nil):
+	case f.marshal && hasText(to.Type) && (to.Type.Kind == types.KindString && f.unmarshal || plain == nil):
 		return f.textEncoder(to)
 	}
 	return plain
 }
 
 func (f methodForm) valueEncoder(to target) encoder {
-	values := &dynamicEncoder{to: to}
+	values := &ValueEncoder{to: to}
 	return encodeRows(func(src cells, i int, v *vector.Vector, row int) error {
 		value, err := method[driver.Valuer](src, f.plain.goType, i).Value()
 		if err != nil {
@@ -228,7 +229,7 @@ func (f methodForm) valueEncoder(to target) encoder {
 		}
 		text, isText := value.(string)
 		if !isText {
-			return values.encode(value, v, row)
+			return values.Encode(value, v, row)
 		}
 		if !setParsed(&to.Type, v, row, text) {
 			return to.misfit()

@@ -1,9 +1,10 @@
-package tuple
+package govalue
 
 import (
 	"reflect"
 	"slices"
 
+	"github.com/pql/pql/internal/types"
 	"github.com/pql/pql/internal/vector"
 )
 
@@ -14,7 +15,7 @@ type mapForm struct {
 }
 
 // entryOf returns the type of a map's entries, and their key and value.
-func entryOf(t Type) (entry Type, parts Schema) {
+func entryOf(t types.Type) (entry types.Type, parts types.Schema) {
 	entry, _ = t.Element()
 	parts, _ = entry.Members()
 	return entry, parts
@@ -78,7 +79,7 @@ func (f mapForm) fill(into reflect.Value, keys, values cells) bool {
 }
 
 // names returns those of some fields as keys.
-func (f mapForm) names(fields Schema) []reflect.Value {
+func (f mapForm) names(fields types.Schema) []reflect.Value {
 	keys := make([]reflect.Value, len(fields))
 	for i, field := range fields {
 		keys[i] = reflect.ValueOf(field.Name).Convert(f.key.goType)
@@ -87,7 +88,7 @@ func (f mapForm) names(fields Schema) []reflect.Value {
 }
 
 // columnsDecoder makes a map of each row, with the names of the fields for keys.
-func (f mapForm) columnsDecoder(owner string, fields Schema) columnsDecoder {
+func (f mapForm) columnsDecoder(owner string, fields types.Schema) columnsDecoder {
 	keys := f.names(fields)
 	decoders := make([]decoder, len(fields))
 	for i, field := range fields {
@@ -172,7 +173,7 @@ func (e *mapEntries) pack(v *vector.Vector, row int) bool {
 }
 
 // structEncoder gives each member the value of its name, or NULL if there is none. A key that names no member does not fit.
-func (f mapForm) structEncoder(to target, members Schema) encoder {
+func (f mapForm) structEncoder(to target, members types.Schema) encoder {
 	keys := f.names(members)
 	encoders := make([]encoder, len(members))
 	for i, member := range members {

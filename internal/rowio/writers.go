@@ -1,19 +1,16 @@
-package tuple
+package rowio
 
 import (
 	"context"
+	"strings"
 
 	"github.com/pql/pql/internal/diag"
+	"github.com/pql/pql/internal/govalue"
+	"github.com/pql/pql/internal/types"
 	"github.com/pql/pql/internal/vector"
 )
 
-// Output is the name and fields of one output of a mapper or reducer. The main one has no name.
-type Output struct {
-	Name   string
-	Schema Schema
-}
-
-// Writers is the engine's side of the writers of one mapper or reducer.
+// Writers is all the writers of one mapper or reducer.
 type Writers struct {
 	// Flush empties the batches. It is called when one has about FlushBytes.
 	Flush      func() error
@@ -24,17 +21,17 @@ type Writers struct {
 	Context context.Context
 
 	// Counters are those of [Writer.Count].
-	Counters Counters
+	Counters map[string]*int64
 
-	outputs []Output
+	outputs []types.NamedSchema
 	writers []Writer
 }
 
 // NewWriters returns writers of the outputs, of which the first is the main one.
-func NewWriters(outputs []Output) *Writers {
+func NewWriters(outputs []types.NamedSchema) *Writers {
 	all := &Writers{outputs: outputs, Context: context.Background()}
 	for _, output := range outputs {
-		all.writers = append(all.writers, Writer{all: all, schema: output.Schema})
+		all.writers = append(all.writers, Writer{all: all, schema: output.Schema, structs: govalue.RowEncoder{Fields: output.Schema}})
 	}
 	return all
 }
@@ -53,7 +50,8 @@ func (w *Writers) Use(batches []*vector.Batch) {
 // Main returns the writer that user code is given.
 func (w *Writers) Main() *Writer { return &w.writers[0] }
 
-func (w *Writers) fail(err error) error {
+// Fail records an error unless there is one already, and returns the first.
+func (w *Writers) Fail(err error) error {
 	if w.Err == nil {
 		w.Err = err
 	}
@@ -68,4 +66,18 @@ func (w *Writers) Call(what string, code func() error) (err error) {
 		return w.Err
 	}
 	return diag.FromUser(err, what)
+}
+
+// mostCounters keeps a program that counts by a value of its rows from taking memory outside the budget.
+const mostCounters = 10_000
+
+func (w *Writers) startCounter(name string, n int64) {
+	switch len(w.Counters) {
+	case 0:
+		w.Counters = map[string]*int64{}
+	case mostCounters:
+		_ = w.Fail(diag.User("Count was given more than %d names; to count by a value, group by it", mostCounters))
+		return
+	}
+	w.Counters[strings.Clone(name)] = &n // the name may be borrowed
 }

@@ -1,4 +1,4 @@
-package tuple
+package govalue
 
 import (
 	"testing"
@@ -45,20 +45,4 @@ func BenchmarkStructsOut(b *testing.B) {
 		_, err := Structs[benchmarkRow](nil, schema, batch)
 		require.NoError(b, err)
 	}
-}
-
-func BenchmarkWrite(b *testing.B) {
-	rows, schema := benchmarkRows(), SchemaOf[benchmarkRow]()[:4]
-	writers := NewWriters([]Output{{Schema: schema}})
-	writers.FlushBytes = 1 << 30
-	batch := vector.NewBatch(schema)
-	for b.Loop() {
-		batch.Len = 0
-		batch.Columns[1].Reset(schema[1].Type.Class(), batch.Columns[0].Len())
-		writers.Use([]*vector.Batch{batch})
-		for _, row := range rows {
-			_ = writers.Main().Write(row.ID, row.Shop, row.Weight, row.Sold) // the error is kept
-		}
-	}
-	require.NoError(b, writers.Err)
 }

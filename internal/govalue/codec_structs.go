@@ -1,4 +1,4 @@
-package tuple
+package govalue
 
 import (
 	"reflect"
@@ -6,13 +6,14 @@ import (
 	"strings"
 
 	"github.com/pql/pql/internal/diag"
+	"github.com/pql/pql/internal/types"
 	"github.com/pql/pql/internal/vector"
 )
 
 // structForm is a Go struct as the fields of a row, or as the members of a struct column.
 type structForm struct {
 	goType  reflect.Type
-	schema  Schema
+	schema  types.Schema
 	members []member // one for each field
 }
 
@@ -94,10 +95,10 @@ func (e enclosing) embed(f *structForm, t reflect.Type, at member) *diag.Error {
 }
 
 func (f *structForm) add(owner reflect.Type, name, tag string, m member) *diag.Error {
-	field := Field{Name: name, Type: m.natural}
+	field := types.Field{Name: name, Type: m.natural}
 	isDeclared := strings.Contains(tag, " ")
 	if isDeclared {
-		declared, err := ParseSchema(tag)
+		declared, err := types.ParseSchema(tag)
 		if err != nil {
 			return misuse("the tag of %s.%s: %v", owner, name, err)
 		}
@@ -105,7 +106,7 @@ func (f *structForm) add(owner reflect.Type, name, tag string, m member) *diag.E
 	} else if tag != "" {
 		field.Name = tag
 	}
-	if m.refusal != nil && (!isDeclared || field.Type.Kind != KindJSON) {
+	if m.refusal != nil && (!isDeclared || field.Type.Kind != types.KindJSON) {
 		err := misuse("%s.%s: %s", owner, name, m.refusal.Message)
 		return err.WithHint("leave the field out with the tag `pql:\"-\"`, or for a recursive type, make it JSON with `pql:\"name json\"`")
 	}
@@ -118,7 +119,7 @@ func (f *structForm) add(owner reflect.Type, name, tag string, m member) *diag.E
 type columnsDecoder func(dst cells, columns []*vector.Vector, from int) error
 
 // placesIn returns the place of each of s among the fields of owner.
-func placesIn(s Schema, owner string, fields Schema) ([]int, *diag.Error) {
+func placesIn(s types.Schema, owner string, fields types.Schema) ([]int, *diag.Error) {
 	places := make([]int, len(s))
 	for i, field := range s {
 		if places[i] = fields.Find(field.Name, s); places[i] < 0 {
@@ -129,7 +130,7 @@ func placesIn(s Schema, owner string, fields Schema) ([]int, *diag.Error) {
 }
 
 // columnsDecoder finds each of the struct's fields among those of owner.
-func (f *structForm) columnsDecoder(owner string, fields Schema) (columnsDecoder, *diag.Error) {
+func (f *structForm) columnsDecoder(owner string, fields types.Schema) (columnsDecoder, *diag.Error) {
 	places, err := placesIn(f.schema, owner, fields)
 	if err != nil {
 		return nil, err
@@ -212,7 +213,7 @@ func (f *structForm) decoder(from source) decoder {
 }
 
 // decodeStructs returns the decoder of a struct column.
-func decodeStructs(members Schema, decode columnsDecoder) decoder {
+func decodeStructs(members types.Schema, decode columnsDecoder) decoder {
 	classes := members.Classes()
 	var structs unpacker
 	return func(dst cells, v *vector.Vector, first int) error {
@@ -225,7 +226,7 @@ func decodeStructs(members Schema, decode columnsDecoder) decoder {
 }
 
 // encoders returns one for each target, which takes whole structs and finds its field among theirs.
-func (f *structForm) encoders(fields Schema, targetOf func(Field) target) ([]encoder, *diag.Error) {
+func (f *structForm) encoders(fields types.Schema, targetOf func(types.Field) target) ([]encoder, *diag.Error) {
 	places, err := placesIn(fields, f.goType.String(), f.schema)
 	if err != nil {
 		return nil, err
@@ -252,7 +253,7 @@ func (f *structForm) encoder(to target) encoder {
 	if !ok {
 		return nil
 	}
-	encoders, err := f.encoders(members, func(member Field) target { return to.part("."+member.Name, member.Type) })
+	encoders, err := f.encoders(members, func(member types.Field) target { return to.part("."+member.Name, member.Type) })
 	if err != nil {
 		return encodeRows(func(cells, int, *vector.Vector, int) error { return to.failed(err) })
 	}

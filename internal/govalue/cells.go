@@ -1,4 +1,4 @@
-package tuple
+package govalue
 
 import (
 	"reflect"
@@ -105,14 +105,14 @@ func (s *slab) take(n int) cells {
 	return taken
 }
 
-// textSlab copies text, many short ones to an allocation.
-type textSlab struct {
+// TextSlab copies text, many short ones to an allocation.
+type TextSlab struct {
 	free []byte
 	size int // of the last allocation
 }
 
-// copy returns bytes that are never nil, and have no room to grow into.
-func (s *textSlab) copy(text string) []byte {
+// Copy returns bytes that are never nil, and have no room to grow into.
+func (s *TextSlab) Copy(text string) []byte {
 	if len(text) > len(s.free) || s.size == 0 {
 		s.size = max(len(text), 32, min(4*s.size, slabBytes))
 		s.free = make([]byte, s.size)

@@ -1,4 +1,10 @@
-package tuple
+// Package govalue moves values between columns and a user's Go types: the structs that are read and written, the
+// parameters of a query, and the arguments and results of functions and aggregates. docs/go-values.md has the rules.
+//
+// Reflection looks at a Go type once, and gives its mapping. That is bound to a type of column to make a decoder or an
+// encoder: a closure that moves many values through their addresses, and switches on no type. So for a []Sale, the
+// decoder of the field Paid gets the address of the first Paid and the size of a Sale, and fills them all in one loop.
+package govalue
 
 import (
 	"database/sql"
@@ -18,7 +24,7 @@ import (
 type mapping struct {
 	goType reflect.Type
 	// natural is the column's type where none is declared. It is Null for an interface, whose values decide.
-	natural Type
+	natural types.Type
 	form    form
 	null    nullRule
 	// refusal, if it is not nil, says why no type holds the values.
@@ -45,12 +51,12 @@ const (
 var (
 	timeType     = reflect.TypeFor[time.Time]()
 	durationType = reflect.TypeFor[time.Duration]()
-	exactType    = reflect.TypeFor[Exact]()
+	exactType    = reflect.TypeFor[types.Exact]()
 	intervalType = reflect.TypeFor[arrow.MonthDayNanoInterval]()
 	rawJSONType  = reflect.TypeFor[jsontext.Value]()
 
 	// unsignedLong holds any uint64.
-	unsignedLong = Decimal(20, 0)
+	unsignedLong = types.Decimal(20, 0)
 )
 
 // mappings remembers a *mapping for each reflect.Type. It holds nothing that a query could change.
@@ -81,13 +87,13 @@ func (e enclosing) mapping(t reflect.Type) *mapping {
 	defer delete(e, t)
 	switch kind := t.Kind(); {
 	case t == durationType:
-		m.natural, m.form = Interval, durationForm{}
+		m.natural, m.form = types.Interval, durationForm{}
 	case t == rawJSONType:
-		m.natural = JSON
+		m.natural = types.JSON
 		m.form = bytesForm{}
 		m.null = nullIsNil
 	case t == timeType:
-		m.natural, m.form = TimestampTZ, timeForm{}
+		m.natural, m.form = types.TimestampTZ, timeForm{}
 	case kind == reflect.Interface:
 		m.form, m.null = interfaceForm{t}, nullIsOptional
 	case kind == reflect.Pointer:
@@ -123,23 +129,23 @@ func (m *mapping) wrap(inner *mapping) {
 }
 
 var basicKinds = map[reflect.Kind]struct {
-	natural Type
+	natural types.Type
 	form    form
 }{
-	reflect.Bool:    {Bool, boolForm{}},
-	reflect.Int8:    {Int, integerForm[int8]{}},
-	reflect.Int16:   {Int, integerForm[int16]{}},
-	reflect.Int32:   {Int, integerForm[int32]{}},
-	reflect.Int64:   {Long, integerForm[int64]{}},
-	reflect.Int:     {Long, integerForm[int]{}},
-	reflect.Uint8:   {Int, integerForm[uint8]{}},
-	reflect.Uint16:  {Int, integerForm[uint16]{}},
-	reflect.Uint32:  {Long, integerForm[uint32]{}},
+	reflect.Bool:    {types.Bool, boolForm{}},
+	reflect.Int8:    {types.Int, integerForm[int8]{}},
+	reflect.Int16:   {types.Int, integerForm[int16]{}},
+	reflect.Int32:   {types.Int, integerForm[int32]{}},
+	reflect.Int64:   {types.Long, integerForm[int64]{}},
+	reflect.Int:     {types.Long, integerForm[int]{}},
+	reflect.Uint8:   {types.Int, integerForm[uint8]{}},
+	reflect.Uint16:  {types.Int, integerForm[uint16]{}},
+	reflect.Uint32:  {types.Long, integerForm[uint32]{}},
 	reflect.Uint64:  {unsignedLong, integerForm[uint64]{}},
 	reflect.Uint:    {unsignedLong, integerForm[uint]{}},
-	reflect.Float32: {Float, floatForm[float32]{}},
-	reflect.Float64: {Double, floatForm[float64]{}},
-	reflect.String:  {String, stringForm{}},
+	reflect.Float32: {types.Float, floatForm[float32]{}},
+	reflect.Float64: {types.Double, floatForm[float64]{}},
+	reflect.String:  {types.String, stringForm{}},
 }
 
 // byKind maps a type by what it is made of, whatever its methods.
@@ -150,29 +156,29 @@ func (e enclosing) byKind(m *mapping) {
 	case isBasic:
 		m.natural, m.form = basic.natural, basic.form
 	case t.ConvertibleTo(timeType):
-		m.natural, m.form = TimestampTZ, timeForm{}
+		m.natural, m.form = types.TimestampTZ, timeForm{}
 	case t.ConvertibleTo(exactType):
-		m.natural, m.form = Decimal(types.MaxPrecision, 9), exactForm{}
+		m.natural, m.form = types.Decimal(types.MaxPrecision, 9), exactForm{}
 	case t == intervalType:
-		m.natural, m.form = Interval, intervalForm{}
+		m.natural, m.form = types.Interval, intervalForm{}
 	case kind == reflect.Slice && t.Elem().Kind() == reflect.Uint8:
-		m.natural = Bytes
+		m.natural = types.Bytes
 		m.form = bytesForm{}
 		m.null = nullIsNil
 	case kind == reflect.Array && t.Elem().Kind() == reflect.Uint8:
-		m.natural, m.form = Bytes, byteArrayForm{t}
+		m.natural, m.form = types.Bytes, byteArrayForm{t}
 	case kind == reflect.Slice, kind == reflect.Array:
 		element := e.mapping(t.Elem())
 		m.form = listForm{t, element}
-		m.contain(ListOf(element.natural), element)
+		m.contain(types.ListOf(element.natural), element)
 	case kind == reflect.Map:
 		key, value := e.mapping(t.Key()), e.mapping(t.Elem())
 		m.form = mapForm{t, key, value}
-		m.contain(MapOf(key.natural, value.natural), key, value)
+		m.contain(types.MapOf(key.natural, value.natural), key, value)
 	case kind == reflect.Struct:
 		members, refusal := e.members(t)
 		if m.refusal = refusal; refusal == nil {
-			m.natural, m.form = StructOf(members.schema), members
+			m.natural, m.form = types.StructOf(members.schema), members
 		}
 	default:
 		m.refusal = misuse("no type holds a Go %s", t)
@@ -180,7 +186,7 @@ func (e enclosing) byKind(m *mapping) {
 }
 
 // contain makes m that of a container of the parts. One of interfaces is JSON, since its values may differ in type.
-func (m *mapping) contain(natural Type, parts ...*mapping) {
+func (m *mapping) contain(natural types.Type, parts ...*mapping) {
 	m.natural = natural
 	if m.goType.Kind() != reflect.Array {
 		m.null = nullIsNil
@@ -188,8 +194,8 @@ func (m *mapping) contain(natural Type, parts ...*mapping) {
 	for _, part := range parts {
 		if part.refusal != nil {
 			m.refusal = part.refusal
-		} else if part.natural.Kind == KindNull {
-			m.natural = JSON
+		} else if part.natural.Kind == types.KindNull {
+			m.natural = types.JSON
 		}
 	}
 }

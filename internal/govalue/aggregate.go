@@ -1,4 +1,4 @@
-package tuple
+package govalue
 
 import (
 	"cmp"
@@ -6,28 +6,21 @@ import (
 	"slices"
 
 	"github.com/pql/pql/internal/diag"
+	"github.com/pql/pql/internal/types"
 	"github.com/pql/pql/internal/vector"
 )
 
-// Aggregate is an aggregate function that is written in Go. It is made of three functions around a state:
-//
-//   - add takes a row into a state, which starts as the zero value;
-//   - merge joins the states of two parts of a group, in any order;
-//   - result gives the value of a state, and must not change it.
-//
-// add and merge may change and return their first argument. A state is stored as a field would be, to spill or to travel on
-// Spark, so all its fields are exported. A row with a NULL is skipped, unless that argument is a pointer, a sql.Null or an
-// interface, and the result of no rows is NULL. The functions are called by several goroutines at once, on different states.
+// Aggregate is the engine's side of a tuple.Aggregate.
 type Aggregate struct {
 	// toState is never called. It has the types of the arguments and of the state.
 	toState   Function
 	fromState Function
-	newSlots  func(args Schema, state, result Field) Slots
+	newSlots  func(args types.Schema, state, result types.Field) Slots
 }
 
 // Aggregate1 makes an aggregate of one argument.
 func Aggregate1[S, A, R any](add func(S, A) (S, error), merge func(S, S) (S, error), result func(S) (R, error)) Aggregate {
-	return newAggregate(func(args Schema) adder[S] {
+	return newAggregate(func(args types.Schema) adder[S] {
 		a := argument[A](args, 0)
 		return func(state S, columns []*vector.Vector, row int) (S, error) { return add(state, a(columns, row)) }
 	}, merge, result, mappingOf(reflect.TypeFor[A]()))
@@ -35,7 +28,7 @@ func Aggregate1[S, A, R any](add func(S, A) (S, error), merge func(S, S) (S, err
 
 // Aggregate2 makes an aggregate of two arguments.
 func Aggregate2[S, A, B, R any](add func(S, A, B) (S, error), merge func(S, S) (S, error), result func(S) (R, error)) Aggregate {
-	return newAggregate(func(args Schema) adder[S] {
+	return newAggregate(func(args types.Schema) adder[S] {
 		a, b := argument[A](args, 0), argument[B](args, 1)
 		return func(state S, columns []*vector.Vector, row int) (S, error) {
 			return add(state, a(columns, row), b(columns, row))
@@ -45,20 +38,20 @@ func Aggregate2[S, A, B, R any](add func(S, A, B) (S, error), merge func(S, S) (
 
 type adder[S any] func(state S, columns []*vector.Vector, row int) (S, error)
 
-func newAggregate[S, R any](bind func(Schema) adder[S], merge func(S, S) (S, error), result func(S) (R, error), params ...*mapping) Aggregate {
+func newAggregate[S, R any](bind func(types.Schema) adder[S], merge func(S, S) (S, error), result func(S) (R, error), params ...*mapping) Aggregate {
 	return Aggregate{
 		toState:   Function{params: params, result: mappingOf(reflect.TypeFor[S]())},
 		fromState: Func1(result),
-		newSlots: func(args Schema, stateField, resultField Field) Slots {
+		newSlots: func(args types.Schema, stateField, resultField types.Field) Slots {
 			return &slots[S, R]{
 				params: params, add: bind(args), merge: merge, result: result,
-				stateCodec: NewCodec[S](stateField), resultCodec: NewCodec[R](resultField),
+				stateCodec: newCodec[S](stateField), resultCodec: newCodec[R](resultField),
 			}
 		},
 	}
 }
 
-// Parts is for the engine. It returns functions with the types from the arguments to the state, and from that to the result.
+// Parts returns functions with the types from the arguments to the state, and from that to the result.
 func (a Aggregate) Parts() (toState, fromState Function, err error) {
 	if a.newSlots == nil {
 		return toState, fromState, diag.New(diag.ErrQuery, "it is empty")
@@ -96,12 +89,12 @@ func lostField(t reflect.Type, seen map[reflect.Type]bool) error {
 	return nil
 }
 
-// NewSlots is for the engine. It returns the states of no groups, for the types that [Aggregate.Parts] gave.
-func (a Aggregate) NewSlots(args Schema, state, result Field) Slots {
+// NewSlots returns the states of no groups, for the types that [Aggregate.Parts] gave.
+func (a Aggregate) NewSlots(args types.Schema, state, result types.Field) Slots {
 	return a.newSlots(args, state, result)
 }
 
-// Slots is for the engine. It has an [Aggregate]'s state for each of some groups, and is for one goroutine. Its methods
+// Slots has an [Aggregate]'s state for each of some groups, and is for one goroutine. Its methods
 // that call the user's code may panic.
 type Slots interface {
 	// Resize drops the states from n on, or adds some that have seen no rows.
@@ -120,8 +113,8 @@ type slots[S, R any] struct {
 	add         adder[S]
 	merge       func(S, S) (S, error)
 	result      func(S) (R, error)
-	stateCodec  *Codec[S]
-	resultCodec *Codec[R]
+	stateCodec  *columnCodec[S]
+	resultCodec *columnCodec[R]
 
 	states  []S
 	hasRows []bool

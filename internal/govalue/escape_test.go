@@ -1,4 +1,4 @@
-package tuple
+package govalue
 
 import (
 	"reflect"

@@ -1,4 +1,4 @@
-package tuple
+package govalue
 
 import (
 	"math"
@@ -11,27 +11,26 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/decimal128"
 
+	"github.com/pql/pql/internal/simd"
+	"github.com/pql/pql/internal/types"
 	"github.com/pql/pql/internal/vector"
 )
 
 type boolForm struct{}
 
 func (boolForm) decoder(from source) decoder {
-	if from.Kind != KindBool {
+	if from.Kind != types.KindBool {
 		return nil
 	}
-	return decodeEach(from, func(_ *Type, v *vector.Vector, row int) (bool, bool) { return v.Ints[row] != 0, true })
+	return decodeEach(from, func(_ *types.Type, v *vector.Vector, row int) (bool, bool) { return v.Ints[row] != 0, true })
 }
 
 func (boolForm) encoder(to target) encoder {
-	if to.Type.Kind != KindBool {
+	if to.Type.Kind != types.KindBool {
 		return nil
 	}
-	return encodeEach(to, func(_ *Type, v *vector.Vector, row int, value bool) bool {
-		v.Ints[row] = 0
-		if value {
-			v.Ints[row] = 1
-		}
+	return encodeEach(to, func(_ *types.Type, v *vector.Vector, row int, value bool) bool {
+		v.Ints[row] = simd.Bit(value)
 		return true
 	})
 }
@@ -56,7 +55,7 @@ func (integerForm[N]) decoder(from source) decoder {
 			return nil
 		}
 	case from.IsNumber():
-		return decodeEach(from, func(t *Type, v *vector.Vector, row int) (N, bool) {
+		return decodeEach(from, func(t *types.Type, v *vector.Vector, row int) (N, bool) {
 			whole, ok := wholeAt(t, v, row)
 			n := N(whole.LowBits())
 			return n, ok && widen(n) == whole
@@ -73,9 +72,9 @@ func widen[N integer](n N) vector.Int128 {
 }
 
 // wholeAt returns a decimal or a double, if it is a whole number that might fit 64 bits.
-func wholeAt(t *Type, v *vector.Vector, row int) (vector.Int128, bool) {
+func wholeAt(t *types.Type, v *vector.Vector, row int) (vector.Int128, bool) {
 	if !t.IsFloating() {
-		return exactAt(t, v, row).rescaled(0)
+		return rescaled(ExactAt(t, v, row), 0)
 	}
 	value := v.Floats[row]
 	size := math.Abs(value)
@@ -89,7 +88,7 @@ func wholeAt(t *Type, v *vector.Vector, row int) (vector.Int128, bool) {
 func (integerForm[N]) encoder(to target) encoder {
 	switch {
 	case to.Type.IsInteger():
-		isLong := to.Type.Kind == KindLong
+		isLong := to.Type.Kind == types.KindLong
 		return func(src cells, v *vector.Vector, first int) error {
 			column := v.Ints[first : first+src.len]
 			for i := range column {
@@ -103,14 +102,14 @@ func (integerForm[N]) encoder(to target) encoder {
 			return nil
 		}
 	case to.Type.IsFloating():
-		return encodeEach(to, func(t *Type, v *vector.Vector, row int, n N) bool {
+		return encodeEach(to, func(t *types.Type, v *vector.Vector, row int, n N) bool {
 			setFloat(t, v, row, float64(n))
 			whole, ok := wholeAt(t, v, row)
 			return ok && whole == widen(n)
 		})
 	case to.Type.IsNumber():
-		return encodeEach(to, func(t *Type, v *vector.Vector, row int, n N) bool {
-			return setExact(t, v, row, Exact{Unscaled: widen(n)})
+		return encodeEach(to, func(t *types.Type, v *vector.Vector, row int, n N) bool {
+			return setExact(t, v, row, types.Exact{Unscaled: widen(n)})
 		})
 	}
 	return nil
@@ -136,12 +135,12 @@ func (floatForm[F]) decoder(from source) decoder {
 		if reflect.TypeFor[F]().Bits() == 32 {
 			limit = 1 << 24
 		}
-		return decodeEach(from, func(t *Type, v *vector.Vector, row int) (F, bool) {
-			nearest := F(doubleAt(t, v, row))
+		return decodeEach(from, func(t *types.Type, v *vector.Vector, row int) (F, bool) {
+			nearest := F(DoubleAt(t, v, row))
 			if max(nearest, -nearest) < limit {
 				return nearest, true
 			}
-			return nearest, new(big.Rat).SetFloat64(float64(nearest)).Cmp(exactAt(t, v, row).Rat()) == 0
+			return nearest, new(big.Rat).SetFloat64(float64(nearest)).Cmp(ExactAt(t, v, row).Rat()) == 0
 		})
 	}
 	return nil
@@ -149,7 +148,7 @@ func (floatForm[F]) decoder(from source) decoder {
 
 func (floatForm[F]) encoder(to target) encoder {
 	switch to.Type.Kind {
-	case KindDouble:
+	case types.KindDouble:
 		return func(src cells, v *vector.Vector, first int) error {
 			column := v.Floats[first : first+src.len]
 			for i := range column {
@@ -157,10 +156,12 @@ func (floatForm[F]) encoder(to target) encoder {
 			}
 			return nil
 		}
-	case KindFloat:
-		return encodeEach(to, func(t *Type, v *vector.Vector, row int, value F) bool { return setFloat(t, v, row, float64(value)) })
-	case KindDecimal:
-		return encodeEach(to, func(t *Type, v *vector.Vector, row int, value F) bool {
+	case types.KindFloat:
+		return encodeEach(to, func(t *types.Type, v *vector.Vector, row int, value F) bool {
+			return setFloat(t, v, row, float64(value))
+		})
+	case types.KindDecimal:
+		return encodeEach(to, func(t *types.Type, v *vector.Vector, row int, value F) bool {
 			shortest := strconv.AppendFloat(make([]byte, 0, 32), float64(value), 'f', -1, to.goType.Bits())
 			return setNumeral(t, v, row, vector.Borrow(shortest))
 		})
@@ -171,15 +172,17 @@ func (floatForm[F]) encoder(to target) encoder {
 type exactForm struct{}
 
 func (exactForm) decoder(from source) decoder {
-	if !readsAs(from.Type, KindDecimal) {
+	if !ReadsAs(from.Type, types.KindDecimal) {
 		return nil
 	}
-	return decodeEach(from, func(t *Type, v *vector.Vector, row int) (Exact, bool) { return exactAt(t, v, row), true })
+	return decodeEach(from, func(t *types.Type, v *vector.Vector, row int) (types.Exact, bool) { return ExactAt(t, v, row), true })
 }
 
 func (exactForm) encoder(to target) encoder {
-	if to.Type.Kind == KindJSON {
-		return encodeEach(to, func(t *Type, v *vector.Vector, row int, value Exact) bool { return setText(t, v, row, value.String()) })
+	if to.Type.Kind == types.KindJSON {
+		return encodeEach(to, func(t *types.Type, v *vector.Vector, row int, value types.Exact) bool {
+			return setText(t, v, row, value.String())
+		})
 	}
 	return encodeEach(to, setExact)
 }
@@ -187,16 +190,18 @@ func (exactForm) encoder(to target) encoder {
 type stringForm struct{}
 
 func (stringForm) decoder(from source) decoder {
-	if from.Kind == KindDecimal {
-		return decodeEach(from, func(t *Type, v *vector.Vector, row int) (string, bool) { return exactAt(t, v, row).String(), true })
+	if from.Kind == types.KindDecimal {
+		return decodeEach(from, func(t *types.Type, v *vector.Vector, row int) (string, bool) {
+			return ExactAt(t, v, row).String(), true
+		})
 	}
-	if !readsAs(from.Type, KindString) {
+	if !ReadsAs(from.Type, types.KindString) {
 		return nil
 	}
-	var texts textSlab
+	var texts TextSlab
 	return func(dst cells, v *vector.Vector, first int) error {
 		for i, text := range v.Strings[first : first+dst.len] {
-			*cell[string](dst, i) = vector.Borrow(texts.copy(text))
+			*cell[string](dst, i) = vector.Borrow(texts.Copy(text))
 		}
 		return nil
 	}
@@ -204,9 +209,9 @@ func (stringForm) decoder(from source) decoder {
 
 func (stringForm) encoder(to target) encoder {
 	switch {
-	case to.Type.Kind == KindDecimal:
+	case to.Type.Kind == types.KindDecimal:
 		return encodeEach(to, setNumeral)
-	case to.Type.Kind != KindString || !to.lasting:
+	case to.Type.Kind != types.KindString || !to.lasting:
 		return encodeEach(to, setText)
 	}
 	return func(src cells, v *vector.Vector, first int) error {
@@ -223,7 +228,7 @@ func (stringForm) encoder(to target) encoder {
 }
 
 // hasBytes reports whether t's values are plain bytes, as are those of an Arrow type that passes through.
-func hasBytes(t Type) bool { return t.Class() == vector.String && !t.IsNested() }
+func hasBytes(t types.Type) bool { return t.Class() == vector.String && !t.IsNested() }
 
 type bytesForm struct{}
 
@@ -231,12 +236,12 @@ func (bytesForm) decoder(from source) decoder {
 	if !hasBytes(from.Type) {
 		return nil
 	}
-	var texts textSlab
-	return decodeEach(from, func(_ *Type, v *vector.Vector, row int) ([]byte, bool) { return texts.copy(v.Strings[row]), true })
+	var texts TextSlab
+	return decodeEach(from, func(_ *types.Type, v *vector.Vector, row int) ([]byte, bool) { return texts.Copy(v.Strings[row]), true })
 }
 
 func (bytesForm) encoder(to target) encoder {
-	return encodeEach(to, func(t *Type, v *vector.Vector, row int, value []byte) bool {
+	return encodeEach(to, func(t *types.Type, v *vector.Vector, row int, value []byte) bool {
 		return setText(t, v, row, vector.Borrow(value))
 	})
 }
@@ -249,7 +254,7 @@ func (timeForm) decoder(from source) decoder {
 	}
 	return func(dst cells, v *vector.Vector, first int) error {
 		for i := range dst.len {
-			*cell[time.Time](dst, i) = timeAt(&from.Type, v, first+i)
+			*cell[time.Time](dst, i) = TimeAt(&from.Type, v, first+i)
 		}
 		return nil
 	}
@@ -266,7 +271,7 @@ func (timeForm) encoder(to target) encoder {
 type durationForm struct{}
 
 func (durationForm) decoder(from source) decoder {
-	if from.Kind != KindInterval && from.Kind != KindTime {
+	if from.Kind != types.KindInterval && from.Kind != types.KindTime {
 		return integerForm[int64]{}.decoder(from)
 	}
 	return decodeEach(from, durationAt)
@@ -282,10 +287,10 @@ func (durationForm) encoder(to target) encoder {
 type intervalForm struct{}
 
 func (intervalForm) decoder(from source) decoder {
-	if from.Kind != KindInterval {
+	if from.Kind != types.KindInterval {
 		return nil
 	}
-	return decodeEach(from, func(_ *Type, v *vector.Vector, row int) (arrow.MonthDayNanoInterval, bool) {
+	return decodeEach(from, func(_ *types.Type, v *vector.Vector, row int) (arrow.MonthDayNanoInterval, bool) {
 		return vector.ArrowInterval(v.Wides[row]), true
 	})
 }
