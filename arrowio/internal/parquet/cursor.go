@@ -5,7 +5,6 @@ import (
 	"errors"
 
 	"github.com/apache/arrow/go/v17/arrow/bitutil"
-	pq "github.com/parquet-go/parquet-go"
 	meta "github.com/parquet-go/parquet-go/format"
 
 	"github.com/pql/pql/internal/simd"
@@ -17,19 +16,18 @@ var errTooFew = errors.New("it has fewer values than its row group has rows")
 // cursor reads one leaf of one row group, a page at a time. A page is loaded only if one of its values is read.
 type cursor struct {
 	node  *node
-	typ   pq.Type
 	pages pageReader
 
 	header        storedPage
 	level, levels int // taken, and in the page
 	loaded        bool
 	page
-	// Of the first counted levels, so many are not NULL.
-	counted, value int
+	// Of the page's first countedLevels levels, countedValues are not NULL.
+	countedLevels, countedValues int
 
 	dictionaryHeader  storedPage
 	dictionary        *vector.Dictionary // once it is loaded. Its last entry is NULL.
-	size              int                // without that
+	dictionarySize    int                // without that
 	*dictionaryMemory                    // nil until there is one
 
 	bitmap []byte
@@ -42,9 +40,8 @@ type dictionaryMemory struct {
 }
 
 func (c *cursor) start(f *file, group, leaf int) error {
-	c.node, c.typ = f.leaves[leaf], f.leaves[leaf].physical
-	c.level = 0
-	c.levels = 0
+	c.node = f.leaves[leaf]
+	c.level, c.levels = 0, 0
 	c.dictionaryHeader = storedPage{}
 	c.dictionary = nil
 	return c.pages.start(f.input.Exact(), f.input.Size, &f.RowGroups[group].Columns[leaf].MetaData)
@@ -60,7 +57,9 @@ func (c *cursor) left() (int, error) {
 		if header.Type == meta.DictionaryPage && c.dictionaryHeader.at == 0 {
 			c.dictionaryHeader = header
 		}
-		c.header, c.level, c.loaded = header, 0, false
+		c.header = header
+		c.level = 0
+		c.loaded = false
 		if c.levels, err = header.levels(); err != nil {
 			return 0, err
 		}
@@ -68,7 +67,8 @@ func (c *cursor) left() (int, error) {
 	return c.levels - c.level, nil
 }
 
-func (c *cursor) ready() error {
+// loadPage decodes the current page, unless it has.
+func (c *cursor) loadPage() error {
 	if c.loaded {
 		return nil
 	}
@@ -77,12 +77,14 @@ func (c *cursor) ready() error {
 			return err
 		}
 	}
-	if err := c.load(&c.pages, &c.header, c.node, c.typ, c.levels); err != nil {
+	if err := c.load(&c.pages, &c.header, c.node, c.levels); err != nil {
 		return err
-	} else if c.coded && c.dictionary == nil {
+	}
+	if c.coded && c.dictionary == nil {
 		return errors.New("a page needs a dictionary, and there is none")
 	}
-	c.loaded, c.counted, c.value = true, 0, 0
+	c.loaded = true
+	c.countedLevels, c.countedValues = 0, 0
 	return nil
 }
 
@@ -99,7 +101,7 @@ func (c *cursor) loadDictionary() error {
 		c.dictionaryBytes = append(c.dictionaryBytes[:0], data...)
 		data = c.dictionaryBytes
 	}
-	if err := c.dictionaryPage.decodeValues(data, meta.Plain, c.typ, size); err != nil {
+	if err := c.dictionaryPage.decodeValues(data, meta.Plain, c.node.physical, size); err != nil {
 		return err
 	}
 	if err := c.node.leaf.decode(&c.entries, &c.dictionaryPage.stored, 0, size, nil); err != nil {
@@ -107,7 +109,8 @@ func (c *cursor) loadDictionary() error {
 	}
 	c.entries.Resize(size + 1)
 	c.entries.Clear(size)
-	c.dictionary, c.size = vector.NewDictionary(&c.entries), size
+	c.dictionary = vector.NewDictionary(&c.entries)
+	c.dictionarySize = size
 	return nil
 }
 
@@ -118,7 +121,7 @@ func (c *cursor) readCodes(n int) ([]int32, error) {
 		return codes, err
 	}
 	c.bitmap = vector.Resized(c.bitmap, (n+7)/8)
-	simd.Below(c.bitmap, codes, uint32(c.size))
+	simd.Below(c.bitmap, codes, uint32(c.dictionarySize))
 	if bitutil.CountSetBits(c.bitmap, 0, n) < n {
 		return nil, errors.New("a page is damaged: it has a code that its dictionary has not")
 	}
@@ -127,11 +130,12 @@ func (c *cursor) readCodes(n int) ([]int32, error) {
 
 // values returns the place and the number of those at some levels of the page, and any codes. No levels are asked for twice.
 func (c *cursor) values(from, to int) (first, present int, codes []int32, err error) {
-	skipped := c.present(c.node, c.counted, from)
-	first, present = c.value+skipped, c.present(c.node, from, to)
-	c.counted, c.value = to, first+present
+	skipped := c.present(c.node, c.countedLevels, from)
+	first = c.countedValues + skipped
+	present = c.present(c.node, from, to)
+	c.countedLevels, c.countedValues = to, first+present
 	if c.spilled != nil {
-		return 0, present, nil, c.readSpilled(c.typ, skipped, present)
+		return 0, present, nil, c.readSpilled(c.node.physical, skipped, present)
 	}
 	if !c.coded {
 		return first, present, nil, nil
@@ -152,11 +156,11 @@ func (c *cursor) eachPart(rows int, visit func(from, to int, isLast bool) error)
 		if err != nil || left == 0 {
 			return err
 		}
-		if err := c.ready(); err != nil {
+		if err := c.loadPage(); err != nil {
 			return err
 		}
 		from := c.level
-		c.level, rows = passRows(c.repeats, from, rows)
+		c.level, rows = passRows(c.repetition, from, rows)
 		isLast := c.level < c.levels || rows == 0 && c.pages.isAtEnd()
 		if err := visit(from, c.level, isLast); err != nil || isLast {
 			return err
@@ -165,14 +169,15 @@ func (c *cursor) eachPart(rows int, visit func(from, to int, isLast bool) error)
 }
 
 // passRows returns where the row starts that comes after so many, or the end, and how many are still to come.
-func passRows(repeats []byte, at, rows int) (end, left int) {
+func passRows(repetition []byte, at, rows int) (end, left int) {
 	// No more rows start than there are levels.
-	for rows > 0 && at < len(repeats) {
-		next := min(at+rows, len(repeats))
-		rows, at = rows-bytes.Count(repeats[at:next], []byte{0}), next
+	for rows > 0 && at < len(repetition) {
+		next := min(at+rows, len(repetition))
+		rows -= bytes.Count(repetition[at:next], []byte{0})
+		at = next
 	}
-	if next := bytes.IndexByte(repeats[at:], 0); next >= 0 {
+	if next := bytes.IndexByte(repetition[at:], 0); next >= 0 {
 		return at + next, rows
 	}
-	return len(repeats), rows
+	return len(repetition), rows
 }

@@ -27,7 +27,7 @@ func decompress(codec meta.CompressionCodec, dst, src []byte) (err error) {
 	case meta.Lz4Raw:
 		size, err = lz4.UncompressBlock(src, dst)
 	case meta.Lz4:
-		if !unpackHadoop(dst, src) { // some of them left the frames out
+		if !unpackHadoop(dst, src) { // some writers left the frames out
 			size, err = lz4.UncompressBlock(src, dst)
 		}
 	case meta.Zstd:
@@ -69,7 +69,7 @@ func unpackHadoop(dst, src []byte) bool {
 		}
 		dst = dst[n:]
 		src = src[size:]
-		left = left - n
+		left -= n
 	}
 	return len(dst) == 0 && len(src) == 0
 }

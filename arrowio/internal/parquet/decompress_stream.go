@@ -20,7 +20,8 @@ import (
 
 // decompressStream adds exactly size bytes to a spill file. Only LZ4 needs them in memory.
 func decompressStream(codec meta.CompressionCodec, dst *pageSpill, src *bufio.Reader, size int64) (err error) {
-	start, stream := dst.size, io.Reader(nil)
+	start := dst.size
+	var stream io.Reader
 	switch codec {
 	case meta.Uncompressed:
 		stream = src
@@ -105,7 +106,8 @@ func copySnappy(dst *pageSpill, src *bufio.Reader, size int64) error {
 			if err != nil {
 				return err
 			}
-			out, length = out[:at+n], length-n
+			out = out[:at+n]
+			length -= n
 		}
 	}
 	if _, err := src.ReadByte(); err == nil {

@@ -11,7 +11,7 @@ import (
 	"github.com/pql/pql/internal/types"
 )
 
-// file is an open file whose footer has been read.
+// file is an open file whose footer has been read. It has a match once a scan has come to it.
 type file struct {
 	footer
 	input           *files.Input
@@ -37,9 +37,11 @@ func openFile(ctx context.Context, in *format.Inputs, index int) (*file, error) 
 }
 
 func (f *file) readFooter() (err error) {
-	if err := f.read(f.input.Exact(), f.input.Size); errors.Is(err, errEncrypted) {
+	err = f.read(f.input.Exact(), f.input.Size)
+	if errors.Is(err, errEncrypted) {
 		return err
-	} else if err != nil {
+	}
+	if err != nil {
 		return fmt.Errorf("it is cut short, damaged or no Parquet file: %w", err)
 	}
 	if f.columns, f.leaves, err = readSchema(f.Schema); err != nil {

@@ -33,21 +33,21 @@ type columnChunk struct {
 }
 
 type chunkMetaData struct {
-	Type                  meta.Type                            `thrift:"1,required"`
-	Codec                 meta.CompressionCodec                `thrift:"4,required"`
-	TotalUncompressedSize int64                                `thrift:"6,required"`
-	TotalCompressedSize   int64                                `thrift:"7,required"`
-	DataPageOffset        int64                                `thrift:"9,required"`
-	DictionaryPageOffset  int64                                `thrift:"11,optional"`
-	Statistics            chunkStatistics                      `thrift:"12,optional"`
-	EncodingStats         thrift.Slice[meta.PageEncodingStats] `thrift:"13,optional"`
+	Type                  meta.Type                             `thrift:"1,required"`
+	Codec                 meta.CompressionCodec                 `thrift:"4,required"`
+	TotalUncompressedSize int64                                 `thrift:"6,required"`
+	TotalCompressedSize   int64                                 `thrift:"7,required"`
+	DataPageOffset        int64                                 `thrift:"9,required"`
+	DictionaryPageOffset  int64                                 `thrift:"11,optional"`
+	Statistics            chunkStatistics                       `thrift:"12,optional"`
+	EncodingStats         *thrift.Slice[meta.PageEncodingStats] `thrift:"13,optional"` // or nil
 }
 
 type chunkStatistics struct {
 	NullCount     int64  `thrift:"3"`
 	DistinctCount int64  `thrift:"4"`
-	MaxValue      []byte `thrift:"5"`
-	MinValue      []byte `thrift:"6"`
+	MaxValue      string `thrift:"5"` // empty if it is missing
+	MinValue      string `thrift:"6"`
 }
 
 var errEncrypted = errors.New("it is encrypted")
@@ -76,10 +76,11 @@ func (f *footer) read(file io.ReaderAt, size int64) error {
 		return err
 	}
 	from := new(thrift.CompactProtocol).NewReaderFromBytes(data)
-	const signatureBytes = 28
-	switch err := thrift.NewDecoder(from).Decode(f); {
-	case err != nil:
+	const signatureBytes = 28 // which follow the plain footer of an encrypted file
+	if err := thrift.NewDecoder(from).Decode(f); err != nil {
 		return err
+	}
+	switch {
 	case len(data)-from.BytesRead() == signatureBytes:
 		return errEncrypted
 	case len(data) != from.BytesRead() || len(f.Schema) == 0:

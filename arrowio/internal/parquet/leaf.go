@@ -19,14 +19,14 @@ type leafColumn struct {
 	reader    *reader
 	index     int // of its column in the batch
 	node      *node
-	list      *branch // the nearest that it is in, or nil
+	list      *nestedColumn // the innermost that it is in, or nil
 	cursor    *cursor
 	batchRows int
 
 	// behind counts the batches' rows that a leaf in a list has still to pass, since nothing read them.
-	behind           int
-	located, opened  bool
-	defined, repeats []byte
+	behind                 int
+	located, opened        bool
+	definition, repetition []byte
 	// first and present are the place and the number of the rows' values in the page.
 	first, present int
 	// spanning has the levels and values instead, if they do not lie in one page.
@@ -36,144 +36,149 @@ type leafColumn struct {
 	// valid is empty if no row is NULL.
 	valid []byte
 	// places has each row's code, or if some rows of a page with no codes are NULL, its place among those values.
-	places           []int32
-	expanded, picked []int32
-	bytes            []byte
+	places             []int32
+	expanded, selected []int32
+	bytes              []byte
 }
 
+// spanning gathers the levels and values of rows that go on from one page to the next.
 type spanning struct {
-	used             bool
-	defined, repeats []byte
-	values, part     vector.Spare
+	used                   bool
+	definition, repetition []byte
+	values, part           vector.Spare
 }
 
 // begin starts on the next rows.
-func (f *leafColumn) begin(rows int) {
-	f.batchRows = rows
-	f.located = false
-	f.opened = false
-	f.spanning.used = false
+func (l *leafColumn) begin(rows int) {
+	l.batchRows = rows
+	l.located = false
+	l.opened = false
+	l.spanning.used = false
 }
 
 // end passes the rows, whether or not they were read.
-func (f *leafColumn) end() {
-	if f.list == nil {
-		f.cursor.level += f.batchRows
-	} else if !f.located {
-		f.behind += f.batchRows
+func (l *leafColumn) end() {
+	if l.list == nil {
+		l.cursor.level += l.batchRows
+	} else if !l.located {
+		l.behind += l.batchRows
 	}
 }
 
 // locate finds the levels and the values of the batch.
-func (f *leafColumn) locate() (err error) {
-	c := f.cursor
+func (l *leafColumn) locate() (err error) {
+	c := l.cursor
 	switch {
-	case f.located:
+	case l.located:
 		return nil
-	case f.list != nil:
-		err = f.locateElements()
+	case l.list != nil:
+		err = l.locateElements()
 	default:
-		if err = c.ready(); err == nil {
-			f.first, f.present, f.places, err = c.values(c.level, c.level+f.batchRows)
+		if err = c.loadPage(); err == nil {
+			l.first, l.present, l.places, err = c.values(c.level, c.level+l.batchRows)
 		}
 	}
-	f.located = err == nil
+	l.located = err == nil
 	return err
 }
 
-func (f *leafColumn) locateElements() error {
-	c, s := f.cursor, &f.spanning
-	if f.behind > 0 {
-		if err := c.eachPart(f.behind, func(int, int, bool) error { return nil }); err != nil {
+func (l *leafColumn) locateElements() error {
+	c, s := l.cursor, &l.spanning
+	if l.behind > 0 {
+		if err := c.eachPart(l.behind, func(int, int, bool) error { return nil }); err != nil {
 			return err
 		}
-		f.behind = 0
+		l.behind = 0
 	}
-	return c.eachPart(f.batchRows, func(from, to int, isLast bool) (err error) {
-		f.defined, f.repeats = c.defined[from:to], c.repeats[from:to]
-		if f.first, f.present, f.places, err = c.values(from, to); err != nil || isLast && !s.used {
+	return c.eachPart(l.batchRows, func(from, to int, isLast bool) (err error) {
+		l.definition, l.repetition = c.definition[from:to], c.repetition[from:to]
+		if l.first, l.present, l.places, err = c.values(from, to); err != nil || isLast && !s.used {
 			return err
 		}
 		if !s.used {
 			s.used = true
-			s.defined = s.defined[:0]
-			s.repeats = s.repeats[:0]
-			s.values.Get().Reset(f.Class(), 0)
+			s.definition = s.definition[:0]
+			s.repetition = s.repetition[:0]
+			s.values.Get().Reset(l.Class(), 0)
 		}
 		if c.coded {
-			s.part.Get().Take(&c.dictionary.Entries, f.places)
-		} else if err := f.node.leaf.decode(s.part.Get(), &c.stored, f.first, f.present, nil); err != nil {
+			s.part.Get().Take(&c.dictionary.Entries, l.places)
+		} else if err := l.node.leaf.decode(s.part.Get(), &c.stored, l.first, l.present, nil); err != nil {
 			return err
 		}
 		s.values.Get().Append(s.part.Get())
-		s.defined, s.repeats = append(s.defined, f.defined...), append(s.repeats, f.repeats...)
-		f.defined, f.repeats, f.present, f.places = s.defined, s.repeats, s.values.Get().Len(), nil
+		s.definition = append(s.definition, l.definition...)
+		s.repetition = append(s.repetition, l.repetition...)
+		l.definition, l.repetition = s.definition, s.repetition
+		l.present = s.values.Get().Len()
+		l.places = nil
 		return nil
 	})
 }
 
 // levels returns those of the batch. Either is empty if it is all zeros, and the first if no value is NULL, too.
-func (f *leafColumn) levels() (defined, repeats []byte, err error) {
-	c := f.cursor
-	err = f.locate()
+func (l *leafColumn) levels() (definition, repetition []byte, err error) {
+	c := l.cursor
+	err = l.locate()
 	switch {
-	case err != nil || f.list != nil:
-		return f.defined, f.repeats, err
-	case len(c.defined) > 0:
-		return c.defined[c.level:][:f.batchRows], nil, nil
+	case err != nil || l.list != nil:
+		return l.definition, l.repetition, err
+	case len(c.definition) > 0:
+		return c.definition[c.level:][:l.batchRows], nil, nil
 	case len(c.valid) == 0:
 		return nil, nil, nil
 	}
-	f.bytes = vector.Resized(f.bytes, f.batchRows)
-	for i := range f.bytes {
-		f.bytes[i] = c.valid[(c.level+i)/8] >> ((c.level + i) % 8) & 1
+	l.bytes = vector.Resized(l.bytes, l.batchRows)
+	for i := range l.bytes {
+		l.bytes[i] = c.valid[(c.level+i)/8] >> ((c.level + i) % 8) & 1
 	}
-	return f.bytes, nil, nil
+	return l.bytes, nil, nil
 }
 
-func (f *leafColumn) isCoded() bool { return f.cursor.coded && !f.spanning.used }
+func (l *leafColumn) isCoded() bool { return l.cursor.coded && !l.spanning.used }
 
-func (f *leafColumn) open() (err error) {
-	if err := f.locate(); err != nil {
+func (l *leafColumn) open() (err error) {
+	if err := l.locate(); err != nil {
 		return err
 	}
-	if f.rows, err = f.list.elements(f.batchRows); err != nil {
+	if l.rows, err = l.list.elements(l.batchRows); err != nil {
 		return err
 	}
-	f.valid = f.valid[:0]
-	if f.present != f.rows {
-		err = f.findNulls()
+	l.valid = l.valid[:0]
+	if l.present != l.rows {
+		err = l.findNulls()
 	}
-	f.opened = err == nil
+	l.opened = err == nil
 	return err
 }
 
 // findNulls spreads the places of the values over the rows.
-func (f *leafColumn) findNulls() error {
-	c := f.cursor
-	if f.list == nil {
-		f.valid = vector.Resized(f.valid, (f.rows+7)/8)
-		bitutil.CopyBitmap(c.valid, c.level, f.rows, f.valid, 0)
+func (l *leafColumn) findNulls() error {
+	c := l.cursor
+	if l.list == nil {
+		l.valid = vector.Resized(l.valid, (l.rows+7)/8)
+		bitutil.CopyBitmap(c.valid, c.level, l.rows, l.valid, 0)
 	} else {
-		least, _ := f.list.slotLevels()
-		f.bytes = vector.Resized(f.bytes, len(f.defined)+1)
+		least, _ := l.list.slotLevels()
+		l.bytes = vector.Resized(l.bytes, len(l.definition)+1)
 		rows := 0
-		for _, level := range f.defined {
-			f.bytes[rows] = level
+		for _, level := range l.definition {
+			l.bytes[rows] = level
 			rows += int(isSlot(level, 0, least, 0))
 		}
-		if rows != f.rows {
+		if rows != l.rows {
 			return errLevels
 		}
-		f.valid = markDefined(f.valid, f.bytes[:rows], f.node.defined)
+		l.valid = markDefined(l.valid, l.bytes[:rows], l.node.definition)
 	}
-	filler := int32(c.size)
-	if !f.isCoded() {
-		f.places, filler = vector.Ascending(f.present), 0
+	filler := int32(c.dictionarySize) // the code of NULL
+	if !l.isCoded() {
+		l.places = vector.Ascending(l.present)
+		filler = 0
 	}
-	f.expanded = vector.Resized(f.expanded, f.rows)
-	simd.Expand(f.expanded, f.places, f.valid, filler)
-	f.places = f.expanded
+	l.expanded = vector.Resized(l.expanded, l.rows)
+	simd.Expand(l.expanded, l.places, l.valid, filler)
+	l.places = l.expanded
 	return nil
 }
 
@@ -181,85 +186,87 @@ func (f *leafColumn) findNulls() error {
 func markDefined(dst, levels []byte, least byte) []byte {
 	dst = vector.Resized(dst, (len(levels)+7)/8)
 	simd.AtLeast(dst, levels, least)
-	if whole := len(levels) / 8; bytes.Count(dst[:whole], []byte{0xFF}) == whole && (whole == len(dst) || dst[whole] == 1<<(len(levels)%8)-1) {
+	whole := len(levels) / 8
+	if bytes.Count(dst[:whole], []byte{0xFF}) == whole && (whole == len(dst) || dst[whole] == 1<<(len(levels)%8)-1) {
 		return dst[:0]
 	}
 	return dst
 }
 
-func (f *leafColumn) ready() bool {
-	if !f.opened {
-		f.reader.inColumn(f.index, func(*node) error { return f.open() })
+// ready opens the batch's rows, and reports whether all has gone well.
+func (l *leafColumn) ready() bool {
+	if !l.opened {
+		l.reader.inColumn(l.index, func(*node) error { return l.open() })
 	}
-	return f.reader.failure == nil
+	return l.reader.failure == nil
 }
 
-func (f *leafColumn) Class() vector.Class { return f.node.typ.Class() }
+func (l *leafColumn) Class() vector.Class { return l.node.typ.Class() }
 
 // Codes leaves a failure to Select.
-func (f *leafColumn) Codes() (*vector.Dictionary, []int32) {
-	if !f.ready() || !f.isCoded() || !passCodes.On() {
+func (l *leafColumn) Codes() (*vector.Dictionary, []int32) {
+	if !l.ready() || !l.isCoded() || !passCodes.On() {
 		return nil, nil
 	}
-	return f.cursor.dictionary, f.places
+	return l.cursor.dictionary, l.places
 }
 
 // Narrow takes a plain page, whose values lie as Arrow's do if none is NULL.
-func (f *leafColumn) Narrow() (narrow vector.Narrow, ok bool) {
-	kind, c := f.node.typ.Kind, f.cursor
-	if kind != types.KindBool && kind != types.KindInt && kind != types.KindDate || f.node.leaf.unsigned || f.node.leaf.unknown != "" {
+func (l *leafColumn) Narrow() (narrow vector.Narrow, ok bool) {
+	kind, c := l.node.typ.Kind, l.cursor
+	if kind != types.KindBool && kind != types.KindInt && kind != types.KindDate || l.node.leaf.unsigned || l.node.leaf.refusal != "" {
 		return narrow, false
 	}
-	if !f.ready() || c.coded || f.spanning.used || f.present != f.rows || f.rows == 0 {
+	if !l.ready() || c.coded || l.spanning.used || l.present != l.rows || l.rows == 0 {
 		return narrow, false
 	}
-	switch stored := c.stored.Kind(); {
-	case stored == encoding.Boolean && kind == types.KindBool:
-		f.bytes = vector.Resized(f.bytes, (f.rows+7)/8)
-		bitutil.CopyBitmap(c.stored.Boolean(), f.first, f.rows, f.bytes, 0)
-		return vector.Narrow{Bits: f.bytes}, true
-	case stored == encoding.Int32 && kind != types.KindBool:
-		shorts := c.stored.Int32()[f.first:][:f.rows]
-		return vector.Narrow{Shorts: shorts}, kind == types.KindInt || records.AreDates(shorts, &f.bytes)
+	switch physical := c.stored.Kind(); {
+	case physical == encoding.Boolean && kind == types.KindBool:
+		l.bytes = vector.Resized(l.bytes, (l.rows+7)/8)
+		bitutil.CopyBitmap(c.stored.Boolean(), l.first, l.rows, l.bytes, 0)
+		return vector.Narrow{Bits: l.bytes}, true
+	case physical == encoding.Int32 && kind != types.KindBool:
+		shorts := c.stored.Int32()[l.first:][:l.rows]
+		return vector.Narrow{Shorts: shorts}, kind == types.KindInt || records.AreDates(shorts, &l.bytes)
 	}
 	return narrow, false
 }
 
-func (f *leafColumn) Select(picks []int32, out *vector.Vector) (*vector.Vector, error) {
-	if f.ready() {
-		f.reader.inColumn(f.index, func(*node) error { return f.read(out, picks) })
+func (l *leafColumn) Select(selection []int32, out *vector.Vector) (*vector.Vector, error) {
+	if l.ready() {
+		l.reader.inColumn(l.index, func(*node) error { return l.read(out, selection) })
 	}
-	return out, f.reader.failure
+	return out, l.reader.failure
 }
 
-func (f *leafColumn) read(out *vector.Vector, picks []int32) error {
-	c, places := f.cursor, f.places
+func (l *leafColumn) read(out *vector.Vector, selection []int32) error {
+	c, places := l.cursor, l.places
 	switch {
-	case places == nil && picks == nil && f.spanning.used:
-		places = vector.Ascending(f.rows)
+	case places == nil && selection == nil && l.spanning.used:
+		places = vector.Ascending(l.rows)
 	case places == nil:
-		places = picks
-	case picks != nil:
-		f.picked = vector.Gather(f.picked, places, picks)
-		places = f.picked
+		places = selection
+	case selection != nil:
+		l.selected = vector.Gather(l.selected, places, selection)
+		places = l.selected
 	}
 	switch {
-	case f.isCoded():
+	case l.isCoded():
 		out.Take(&c.dictionary.Entries, places)
 		return nil
-	case f.present == 0:
-		out.Reset(f.Class(), len(places))
+	case l.present == 0:
+		out.Reset(l.Class(), len(places))
 		out.Clear(0)
 		return nil
-	case f.spanning.used:
-		out.Take(f.spanning.values.Get(), places)
+	case l.spanning.used:
+		out.Take(l.spanning.values.Get(), places)
 	default:
-		if err := f.node.leaf.decode(out, &c.stored, f.first, f.present, places); err != nil {
+		if err := l.node.leaf.decode(out, &c.stored, l.first, l.present, places); err != nil {
 			return err
 		}
 	}
-	if len(f.valid) > 0 {
-		out.SetValidity(f.valid, picks)
+	if len(l.valid) > 0 {
+		out.SetValidity(l.valid, selection)
 	}
 	return nil
 }

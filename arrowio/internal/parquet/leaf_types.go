@@ -16,10 +16,8 @@ type leafType struct {
 	unit     int64 // nanoseconds, of a timestamp
 	unsigned bool
 	isUUID   bool
-	unknown  string // the reason, if it cannot be read
+	refusal  string // the reason, if it cannot be read
 }
-
-func other(dt arrow.DataType) types.Type { return types.Type{Kind: types.KindOther, Other: dt} }
 
 func nanoseconds(unit meta.TimeUnit) int64 {
 	switch unit.Value.(type) {
@@ -63,7 +61,7 @@ func leafTypeOf(e *meta.SchemaElement) leafType {
 		if t, err := types.TypeNamed("decimal", int(logical.Precision), int(logical.Scale)); err == nil {
 			return leafType{typ: t}
 		}
-		return leafType{typ: types.Bytes, unknown: fmt.Sprintf("decimal(%d, %d) has more digits than PQL holds", logical.Precision, logical.Scale)}
+		return leafType{typ: types.Bytes, refusal: fmt.Sprintf("decimal(%d, %d) has more digits than PQL holds", logical.Precision, logical.Scale)}
 	case *meta.TimeType:
 		return leafType{typ: types.Time, unit: nanoseconds(logical.Unit)}
 	case *meta.TimestampType:
@@ -78,11 +76,16 @@ func leafTypeOf(e *meta.SchemaElement) leafType {
 	case *meta.NullType:
 		return leafType{typ: types.Null}
 	}
-	if e.Type.V == meta.FixedLenByteArray && e.ConvertedType.Valid && e.ConvertedType.V == deprecated.Interval {
+	switch {
+	case e.Type.V != meta.FixedLenByteArray:
+		return leafType{typ: unannotatedTypes[e.Type.V]}
+	case e.ConvertedType.Valid && e.ConvertedType.V == deprecated.Interval:
 		return leafType{typ: types.Interval}
 	}
-	return leafType{typ: map[meta.Type]types.Type{
-		meta.Boolean: types.Bool, meta.Int32: types.Int, meta.Int64: types.Long, meta.Int96: types.Timestamp, meta.Float: types.Float,
-		meta.Double: types.Double, meta.ByteArray: types.Bytes, meta.FixedLenByteArray: other(&arrow.FixedSizeBinaryType{ByteWidth: int(e.TypeLength.V)}),
-	}[e.Type.V]}
+	return leafType{typ: types.Type{Kind: types.KindOther, Other: &arrow.FixedSizeBinaryType{ByteWidth: int(e.TypeLength.V)}}}
+}
+
+var unannotatedTypes = map[meta.Type]types.Type{
+	meta.Boolean: types.Bool, meta.Int32: types.Int, meta.Int64: types.Long, meta.Int96: types.Timestamp,
+	meta.Float: types.Float, meta.Double: types.Double, meta.ByteArray: types.Bytes,
 }

@@ -19,10 +19,10 @@ import (
 
 // page is a page's levels and values, decoded by the library's encodings. Its memory is reused for the next.
 type page struct {
-	defined, repeats []byte
-	// valid is the bitmap of a leaf that is in no list, or empty if no value is NULL. If it says all, defined is empty.
+	definition, repetition []byte
+	// valid is the bitmap of a leaf that is in no list, or empty if no value is NULL. If it says all, definition is empty.
 	valid  []byte
-	stored stored
+	stored storedValues
 	// coded is set if codes, which are places in a dictionary, stand for the stored values.
 	coded bool
 	codes codeReader
@@ -35,12 +35,12 @@ type page struct {
 	longs   []int64
 }
 
-// stored is values as a page holds them. Plain ones are not copied, so each text then has a gap before it.
-type stored struct {
+// storedValues is values as a page holds them. Plain ones are not copied, so each text then has a gap before it.
+type storedValues struct {
 	encoding.Values
 	gap uint32
 
-	// Working memory for picking some.
+	// Working memory for gathering the selected ones.
 	shorts  []int32
 	longs   []int64
 	doubles []float64
@@ -61,64 +61,76 @@ func (p *storedPage) levels() (int, error) {
 }
 
 // load decodes a data page of a leaf, which has so many levels.
-func (p *page) load(pages *pageReader, from *storedPage, leaf *node, t pq.Type, levels int) (err error) {
-	var repeats, defined, data []byte
-	v1, v2 := &from.DataPageHeader.V, &from.DataPageHeaderV2.V
-	method := v1.Encoding
-	repeatsMethod := v1.RepetitionLevelEncoding
-	definedMethod := v1.DefinitionLevelEncoding
-	p.spilled = nil
-	// Of a page that is spilled, this returns only the levels.
-	body := func(from *storedPage, plainBytes int64, compressed bool) (plain, rest []byte, err error) {
-		if !pages.spill.takes(from, method, t) {
-			return pages.body(from, plainBytes, compressed)
-		}
-		if p.spilled, err = pages.spill.add(pages, from, plainBytes, compressed); err != nil {
-			return nil, nil, err
-		}
-		if from.Type == meta.DataPage {
-			rest, err = p.spilled.appendSized(nil, int(min(leaf.repeats, 1)+min(leaf.defined, 1)))
-			return nil, rest, err
-		}
-		plain, err = p.spilled.appendBytes(nil, plainBytes)
-		return plain, nil, err
-	}
+func (p *page) load(pages *pageReader, from *storedPage, leaf *node, levels int) (err error) {
+	var parts pageParts
 	if from.Type == meta.DataPage {
-		if _, data, err = body(from, 0, true); err == nil && leaf.repeats > 0 {
-			repeats, data, err = cutSized(data)
-		}
-		if err == nil && leaf.defined > 0 {
-			defined, data, err = cutSized(data)
-		}
+		parts, err = p.splitV1(pages, from, leaf)
 	} else {
-		method = v2.Encoding
-		repeatsMethod = meta.RLE
-		definedMethod = meta.RLE
-		first, second := int64(v2.RepetitionLevelsByteLength), int64(v2.DefinitionLevelsByteLength)
-		if first < 0 || second < 0 {
-			return errCutShort
-		}
-		if defined, data, err = body(from, first+second, !v2.IsCompressed.Valid || v2.IsCompressed.V); err == nil {
-			repeats, defined = defined[:first], defined[first:]
-		}
+		parts, err = p.splitV2(pages, from, leaf)
 	}
 	if err == nil {
-		p.repeats, err = decodeLevels(p.repeats, repeats, repeatsMethod, leaf.repeats, levels)
+		p.repetition, err = decodeLevels(p.repetition, parts.repetition, parts.RepetitionLevelEncoding, leaf.repetition, levels)
 	}
 	if err == nil {
-		err = p.decodeDefined(leaf, defined, definedMethod, levels)
+		err = p.decodeDefinition(leaf, parts.definition, parts.DefinitionLevelEncoding, levels)
 	}
 	if err != nil {
 		return err
 	}
-
-	if p.coded = method == meta.RLEDictionary || method == meta.PlainDictionary; p.coded { //nolint:staticcheck // older writers use the deprecated name
-		return p.codes.start(data)
-	}
-	if p.spilled != nil {
+	p.coded = parts.Encoding == meta.RLEDictionary || parts.Encoding == meta.PlainDictionary //nolint:staticcheck // older writers use the deprecated name
+	switch {
+	case p.coded:
+		return p.codes.start(parts.values)
+	case p.spilled != nil:
 		return nil
 	}
-	return p.decodeValues(data, method, t, p.present(leaf, 0, levels))
+	return p.decodeValues(parts.values, parts.Encoding, leaf.physical, p.present(leaf, 0, levels))
+}
+
+// pageParts is the sections of a data page, uncompressed but still encoded. One that is spilled has no values here.
+type pageParts struct {
+	dataPageHeader
+	repetition, definition, values []byte
+}
+
+// splitV1 reads a page whose levels are compressed with its values, each kind after its size.
+func (p *page) splitV1(pages *pageReader, from *storedPage, leaf *node) (parts pageParts, err error) {
+	parts.dataPageHeader = from.DataPageHeader.V
+	p.spilled = nil
+	if !pages.spill.takes(from, parts.Encoding, leaf.physical) {
+		_, parts.values, err = pages.body(from, 0, true)
+	} else if p.spilled, err = pages.spill.add(pages, from, 0, true); err == nil {
+		parts.values, err = p.spilled.appendSized(nil, int(min(leaf.repetition, 1)+min(leaf.definition, 1)))
+	}
+	if err == nil && leaf.repetition > 0 {
+		parts.repetition, parts.values, err = cutSized(parts.values)
+	}
+	if err == nil && leaf.definition > 0 {
+		parts.definition, parts.values, err = cutSized(parts.values)
+	}
+	return parts, err
+}
+
+// splitV2 reads a page whose levels are never compressed, and have their sizes in the header.
+func (p *page) splitV2(pages *pageReader, from *storedPage, leaf *node) (parts pageParts, err error) {
+	header := &from.DataPageHeaderV2.V
+	parts.dataPageHeader = dataPageHeader{Encoding: header.Encoding, RepetitionLevelEncoding: meta.RLE, DefinitionLevelEncoding: meta.RLE}
+	if header.RepetitionLevelsByteLength < 0 || header.DefinitionLevelsByteLength < 0 {
+		return parts, errCutShort
+	}
+	levelBytes := int64(header.RepetitionLevelsByteLength) + int64(header.DefinitionLevelsByteLength)
+	compressed := !header.IsCompressed.Valid || header.IsCompressed.V
+	var levels []byte
+	p.spilled = nil
+	if !pages.spill.takes(from, parts.Encoding, leaf.physical) {
+		levels, parts.values, err = pages.body(from, levelBytes, compressed)
+	} else if p.spilled, err = pages.spill.add(pages, from, levelBytes, compressed); err == nil {
+		levels, err = p.spilled.appendBytes(nil, levelBytes)
+	}
+	if err == nil {
+		parts.repetition, parts.definition = levels[:header.RepetitionLevelsByteLength], levels[header.RepetitionLevelsByteLength:]
+	}
+	return parts, err
 }
 
 // present returns how many of some levels have a value.
@@ -126,21 +138,21 @@ func (p *page) present(leaf *node, from, to int) int {
 	switch {
 	case len(p.valid) > 0:
 		return bitutil.CountSetBits(p.valid, from, to-from)
-	case len(p.defined) == 0 || leaf.repeats == 0:
+	case len(p.definition) == 0 || leaf.repetition == 0:
 		return to - from
 	}
-	return bytes.Count(p.defined[from:to], []byte{leaf.defined})
+	return bytes.Count(p.definition[from:to], []byte{leaf.definition})
 }
 
-func (p *page) decodeDefined(leaf *node, data []byte, method meta.Encoding, n int) (err error) {
-	p.valid, p.defined = p.valid[:0], p.defined[:0]
-	if leaf.repeats == 0 && leaf.defined == 1 && method != meta.BitPacked {
+func (p *page) decodeDefinition(leaf *node, data []byte, method meta.Encoding, n int) (err error) {
+	p.valid, p.definition = p.valid[:0], p.definition[:0]
+	if leaf.repetition == 0 && leaf.definition == 1 && method != meta.BitPacked {
 		p.valid, err = decodeValidity(p.valid, data, n)
 		return err
 	}
-	p.defined, err = decodeLevels(p.defined, data, method, leaf.defined, n)
-	if leaf.repeats == 0 {
-		p.valid = markDefined(p.valid, p.defined, leaf.defined)
+	p.definition, err = decodeLevels(p.definition, data, method, leaf.definition, n)
+	if leaf.repetition == 0 {
+		p.valid = markDefined(p.valid, p.definition, leaf.definition)
 	}
 	return err
 }
@@ -189,7 +201,8 @@ func (p *page) decodeValues(data []byte, method meta.Encoding, t pq.Type, n int)
 		if err := p.findTexts(data, n); err != nil {
 			return err
 		}
-		p.stored.Values, p.stored.gap = t.NewValues(data, p.offsets), 4
+		p.stored.Values = t.NewValues(data, p.offsets)
+		p.stored.gap = 4
 	default:
 		p.stored.Values = t.NewValues(data, nil)
 	}
@@ -213,7 +226,8 @@ func (p *page) findTexts(data []byte, n int) error {
 		return errCutShort
 	}
 	p.offsets = vector.Resized(p.offsets, n+1)
-	offsets, at := p.offsets[:n], uint64(0)
+	offsets := p.offsets[:n]
+	var at uint64
 	for i := range offsets {
 		if at+4 > uint64(len(data)) {
 			return errCutShort

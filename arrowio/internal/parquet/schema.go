@@ -1,4 +1,3 @@
-// Package parquet reads and writes Parquet files, by column and page.
 package parquet
 
 import (
@@ -19,9 +18,9 @@ type node struct {
 	children []*node
 	isList   bool
 
-	// defined is the definition level at which it is not NULL. A list has elements one above that,
-	// and repeats is the repetition level of all but its first.
-	defined, repeats byte
+	// definition is the definition level at which it is not NULL. A list has elements one level above that,
+	// and repetition is the repetition level of all but its first.
+	definition, repetition byte
 	// The node's leaves are those from firstLeaf up to endLeaf.
 	firstLeaf, endLeaf int
 	leaf               leafType
@@ -39,26 +38,26 @@ type schemaReader struct {
 func readSchema(elements []meta.SchemaElement) (columns, leaves []*node, err error) {
 	r := &schemaReader{elements: elements[1:]}
 	columns, err = r.fields(int(elements[0].NumChildren.V), 0, 0, 0)
-
 	return columns, r.leaves, err
 }
 
-func (r *schemaReader) fields(count, depth int, defined, repeats byte) (nodes []*node, err error) {
+func (r *schemaReader) fields(count, depth int, definition, repetition byte) (nodes []*node, err error) {
 	for range count {
 		if len(r.elements) == 0 || depth > maxDepth {
 			return nil, errors.New("its schema is damaged, or nests too deep")
 		}
-		element, n := &r.elements[0], (*node)(nil)
+		element := &r.elements[0]
 		r.elements = r.elements[1:]
+		var n *node
 		switch element.RepetitionType.V {
 		case meta.Repeated:
-			if n, err = r.value(element, depth, defined+1, repeats+1); err == nil {
-				n = listOf(n, defined, repeats+1)
+			if n, err = r.value(element, depth, definition+1, repetition+1); err == nil {
+				n = listOf(n, definition, repetition+1)
 			}
 		case meta.Optional:
-			n, err = r.value(element, depth, defined+1, repeats)
+			n, err = r.value(element, depth, definition+1, repetition)
 		default:
-			n, err = r.value(element, depth, defined, repeats)
+			n, err = r.value(element, depth, definition, repetition)
 		}
 		if err != nil {
 			return nil, err
@@ -68,15 +67,15 @@ func (r *schemaReader) fields(count, depth int, defined, repeats byte) (nodes []
 	return nodes, nil
 }
 
-func listOf(element *node, defined, repeats byte) *node {
+func listOf(element *node, definition, repetition byte) *node {
 	return &node{
 		name: element.name, typ: types.ListOf(element.typ), children: []*node{element}, isList: true,
-		defined: defined, repeats: repeats, firstLeaf: element.firstLeaf, endLeaf: element.endLeaf,
+		definition: definition, repetition: repetition, firstLeaf: element.firstLeaf, endLeaf: element.endLeaf,
 	}
 }
 
-func (r *schemaReader) value(element *meta.SchemaElement, depth int, defined, repeats byte) (_ *node, err error) {
-	n := &node{name: element.Name, defined: defined, repeats: repeats, firstLeaf: len(r.leaves)}
+func (r *schemaReader) value(element *meta.SchemaElement, depth int, definition, repetition byte) (_ *node, err error) {
+	n := &node{name: element.Name, definition: definition, repetition: repetition, firstLeaf: len(r.leaves)}
 	if element.NumChildren.V <= 0 {
 		if !element.Type.Valid {
 			return nil, fmt.Errorf("the field %s has no type", element.Name)
@@ -84,34 +83,45 @@ func (r *schemaReader) value(element *meta.SchemaElement, depth int, defined, re
 		if n.physical = physicalType(element); n.physical == nil {
 			return nil, fmt.Errorf("the type of the field %s is damaged", element.Name)
 		}
-		n.leaf, r.leaves = leafTypeOf(element), append(r.leaves, n)
-		n.typ, n.endLeaf = n.leaf.typ, len(r.leaves)
+		r.leaves = append(r.leaves, n)
+		n.endLeaf = len(r.leaves)
+		n.leaf = leafTypeOf(element)
+		n.typ = n.leaf.typ
 		return n, nil
 	}
-	if n.children, err = r.fields(int(element.NumChildren.V), depth+1, defined, repeats); err != nil {
+	if n.children, err = r.fields(int(element.NumChildren.V), depth+1, definition, repetition); err != nil {
 		return nil, err
 	}
-	n.endLeaf, n.typ = len(r.leaves), types.StructOf(schemaOf(n.children))
+	n.endLeaf = len(r.leaves)
+	n.typ = types.StructOf(schemaOf(n.children))
+	return asListOrMap(n, element), nil
+}
+
+// asListOrMap returns the list or map that a group is annotated as, or else the group. The standard form has three levels:
+//
+//	optional group tags (LIST) { repeated group list { optional binary element } }
+func asListOrMap(n *node, element *meta.SchemaElement) *node {
 	_, isList := element.LogicalType.Value.(*meta.ListType)
 	_, isMap := element.LogicalType.Value.(*meta.MapType)
 	if converted := element.ConvertedType; converted.Valid {
-		isList, isMap = isList || converted.V == deprecated.List, isMap || converted.V == deprecated.Map
+		isList = isList || converted.V == deprecated.List
+		isMap = isMap || converted.V == deprecated.Map
 	}
 	inner := n.children[0]
-	if !isList && !isMap || len(n.children) > 1 || !inner.isList || inner.defined != defined {
-		return n, nil
+	if !isList && !isMap || len(n.children) > 1 || !inner.isList || inner.definition != n.definition {
+		return n
 	}
 	// The repeated field inside is the list. Unless an old writer made it the element, it wraps that.
 	entry := inner.children[0]
 	if len(entry.children) == 1 && !entry.isList && entry.name != "array" && entry.name != n.name+"_tuple" {
 		entry = entry.children[0]
 	}
-	list := listOf(entry, defined, inner.repeats)
+	list := listOf(entry, n.definition, inner.repetition)
 	list.name = n.name
 	if isMap && len(entry.children) == 2 && !entry.isList {
 		list.typ = types.MapOf(entry.children[0].typ, entry.children[1].typ)
 	}
-	return list, nil
+	return list
 }
 
 var physicalTypes = map[meta.Type]pq.Type{

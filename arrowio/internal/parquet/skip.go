@@ -25,41 +25,42 @@ func (f *file) columnOf(field types.Field) *node {
 	return f.columns[i]
 }
 
-// excludes reports whether a row group's statistics show that none of its rows is within a bound.
-func (f *file) excludes(group int, bound table.ZoneFilter) bool {
-	column := f.columnOf(bound.Field)
+// excludes reports whether a row group's zone map shows that none of its rows passes a filter.
+func (f *file) excludes(group int, filter table.ZoneFilter) bool {
+	column := f.columnOf(filter.Field)
 	// Statistics say nothing of NaN, and the library gives a count of NULLs that is missing as 0.
-	if column == nil || bound.Field.Type.IsFloating() || bound.Null && column.defined > 0 {
+	if column == nil || filter.Field.Type.IsFloating() || filter.Null && column.definition > 0 {
 		return false
 	}
-	ends, ok := f.endsOf(group, column)
-	return ok && bound.Excludes(&ends[0], &ends[1]) && skipGroups.On()
+	zone := f.zoneMapOf(group, column)
+	return zone != nil && filter.Excludes(&zone.least, &zone.greatest) && skipGroups.On()
 }
 
-// endsOf returns a column's zone map in a row group: its least and its greatest value.
-func (f *file) endsOf(group int, column *node) (ends *[2]vector.Vector, ok bool) {
-	leaf, chunk := &column.leaf, &f.RowGroups[group].Columns[column.firstLeaf].MetaData
-	ends = new([2]vector.Vector)
-	for j, raw := range [][]byte{chunk.Statistics.MinValue, chunk.Statistics.MaxValue} {
-		var end stored
-		raw = slices.Clone(raw)
+// zoneMapOf returns that of a column in a row group, or nil.
+func (f *file) zoneMapOf(group int, column *node) *zoneMap {
+	chunk := &f.RowGroups[group].Columns[column.firstLeaf].MetaData
+	decode := func(out *vector.Vector, statistic string) bool {
+		var value storedValues
+		raw := []byte(statistic)
 		switch {
 		case chunk.Type == meta.Int32 && len(raw) == 4:
-			end.Values = encoding.Int32ValuesFromBytes(raw)
+			value.Values = encoding.Int32ValuesFromBytes(raw)
 		case chunk.Type == meta.Int64 && len(raw) == 8:
-			end.Values = encoding.Int64ValuesFromBytes(raw)
+			value.Values = encoding.Int64ValuesFromBytes(raw)
 		case chunk.Type == meta.Double && len(raw) == 8:
-			end.Values = encoding.DoubleValuesFromBytes(raw)
-		case chunk.Type == meta.ByteArray && raw != nil && leaf.typ.Class() == vector.String:
-			end.Values = encoding.ByteArrayValues(raw, []uint32{0, uint32(len(raw))})
+			value.Values = encoding.DoubleValuesFromBytes(raw)
+		case chunk.Type == meta.ByteArray && chunk.Statistics.MaxValue != "" && column.typ.Class() == vector.String:
+			value.Values = encoding.ByteArrayValues(raw, []uint32{0, uint32(len(raw))})
 		default:
-			return nil, false
+			return false
 		}
-		if leaf.decode(&ends[j], &end, 0, 1, nil) != nil {
-			return nil, false
-		}
+		return column.leaf.decode(out, &value, 0, 1, nil) == nil
 	}
-	return ends, true
+	zone := new(zoneMap)
+	if !decode(&zone.least, chunk.Statistics.MinValue) || !decode(&zone.greatest, chunk.Statistics.MaxValue) {
+		return nil
+	}
+	return zone
 }
 
 // mayBreakNotNull reports whether a field is NOT NULL, and its column is not. The count of NULLs in the
@@ -69,7 +70,7 @@ func (f *file) mayBreakNotNull(field types.Field) bool {
 		return false
 	}
 	column := f.columnOf(field)
-	return column == nil || column.defined > 0
+	return column == nil || column.definition > 0
 }
 
 // skips reports whether the query wants no row of the next row group.
@@ -85,8 +86,8 @@ func (s *source) skips() (skips bool) {
 	if slices.ContainsFunc(s.request.Fields, s.current.mayBreakNotNull) {
 		return false
 	}
-	allows := func(bound table.ZoneFilter) bool { return !s.current.excludes(s.group, bound) }
-	if bound := s.request.TopNFilter.Current(); bound != nil && !s.current.match.HasChecks() && !allows(*bound) {
+	allows := func(filter table.ZoneFilter) bool { return !s.current.excludes(s.group, filter) }
+	if topN := s.request.TopNFilter.Current(); topN != nil && !s.current.match.HasChecks() && !allows(*topN) {
 		return true
 	}
 	return slices.ContainsFunc(s.request.ZoneFilters, func(either []table.ZoneFilter) bool { return !slices.ContainsFunc(either, allows) })

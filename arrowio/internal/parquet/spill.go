@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"context"
 	"encoding/binary"
-	"errors"
 	"hash/crc32"
 	"io"
 
@@ -157,5 +156,3 @@ func (p *page) readSpilled(t pq.Type, skipped, n int) (err error) {
 	}
 	return p.decodeValues(p.decoded, meta.Plain, t, n)
 }
-
-var errChecksum = errors.New("a page is damaged: its checksum is wrong")

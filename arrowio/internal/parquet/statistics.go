@@ -52,15 +52,16 @@ func (f *file) statisticsOf(column *node, rows, scale float64) table.ColumnStati
 	ascends := true
 	for i, group := range f.RowGroups {
 		chunk := &group.Columns[column.firstLeaf].MetaData
-		s.NullShare, s.TextBytes = s.NullShare+float64(chunk.Statistics.NullCount)/rows, s.TextBytes+float64(chunk.TotalUncompressedSize)/rows
-		ends, ok := f.endsOf(i, column)
+		s.NullShare += float64(chunk.Statistics.NullCount) / rows
+		s.TextBytes += float64(chunk.TotalUncompressedSize) / rows
+		zone := f.zoneMapOf(i, column)
 		least, isNumber := 0.0, false
-		if ok {
-			least, isNumber = table.Number(column.typ, &ends[0], 0)
+		if zone != nil {
+			least, isNumber = table.Number(column.typ, &zone.least, 0)
 		}
 		ascends = ascends && isNumber && least >= s.Greatest
 		if isNumber {
-			greatest, _ := table.Number(column.typ, &ends[1], 0)
+			greatest, _ := table.Number(column.typ, &zone.greatest, 0)
 			s.Least, s.Greatest = min(s.Least, least), max(s.Greatest, greatest)
 		}
 	}
@@ -71,7 +72,8 @@ func (f *file) statisticsOf(column *node, rows, scale float64) table.ColumnStati
 
 	// Values that mostly repeat within one row group are taken to be all that there are, unless each group has its own range.
 	first := float64(f.RowGroups[0].NumRows)
-	if s.Distinct = f.distinctInFirstGroup(column); s.Distinct == 0 {
+	s.Distinct = f.distinctInFirstGroup(column)
+	if s.Distinct == 0 {
 		s.Distinct = rows
 	} else if ascends || 2*s.Distinct > first {
 		s.Distinct *= rows / max(first, 1)
@@ -92,7 +94,8 @@ func (f *file) distinctInFirstGroup(column *node) float64 {
 	if chunk.Statistics.DistinctCount > 0 {
 		return float64(chunk.Statistics.DistinctCount)
 	}
-	overflows := slices.ContainsFunc(chunk.EncodingStats, func(pages meta.PageEncodingStats) bool {
+	// A writer turns to plain pages when its dictionary is full.
+	overflows := chunk.EncodingStats != nil && slices.ContainsFunc(*chunk.EncodingStats, func(pages meta.PageEncodingStats) bool {
 		return pages.PageType != meta.DictionaryPage && pages.Encoding == meta.Plain
 	})
 	var pages pageReader

@@ -17,13 +17,14 @@ import (
 
 var errMismatch = errors.New("its stored values do not match its type")
 
-// decode makes out the picked ones of n stored values from the given one on, or all if picks is nil. Strings point into them.
-func (l *leafType) decode(out *vector.Vector, stored *stored, from, n int, picks []int32) error {
-	if l.unknown != "" {
-		return errors.New(l.unknown)
+// decode fills out from n stored values, of which the first is given: with the selected ones, or all if selection is nil.
+// Strings point into the page.
+func (l *leafType) decode(out *vector.Vector, stored *storedValues, from, n int, selection []int32) error {
+	if l.refusal != "" {
+		return errors.New(l.refusal)
 	}
-	if picks != nil {
-		return l.decodePicked(out, stored, from, n, picks)
+	if selection != nil {
+		return l.decodeSelected(out, stored, from, n, selection)
 	}
 	out.Reset(l.typ.Class(), n)
 	switch kind := stored.Kind(); {
@@ -41,7 +42,8 @@ func (l *leafType) decode(out *vector.Vector, stored *stored, from, n int, picks
 			out.Floats[i] = float64(value)
 		}
 	case kind == encoding.Boolean && l.typ.Kind == types.KindBool:
-		for i, bits := 0, stored.Boolean(); i < n; i++ {
+		bits := stored.Boolean()
+		for i := range n {
 			out.Ints[i] = int64(bits[(from+i)/8] >> ((from + i) % 8) & 1)
 		}
 	case kind == encoding.Int96 && l.typ.Kind == types.KindTimestamp:
@@ -59,30 +61,30 @@ func (l *leafType) decode(out *vector.Vector, stored *stored, from, n int, picks
 	return nil
 }
 
-// decodePicked gathers the picked values as they are stored, and decodes those.
-func (l *leafType) decodePicked(out *vector.Vector, from *stored, first, n int, picks []int32) error {
-	kind, picked := from.Kind(), stored{}
-	switch {
+// decodeSelected gathers the selected values as they are stored, and decodes those.
+func (l *leafType) decodeSelected(out *vector.Vector, from *storedValues, first, n int, selection []int32) error {
+	var selected storedValues
+	switch kind := from.Kind(); {
 	case kind == encoding.ByteArray || kind == encoding.FixedLenByteArray || l.typ.Kind == types.KindOther:
-		out.Reset(l.typ.Class(), len(picks))
-		return l.decodeBytes(out, from, first, picks)
+		out.Reset(l.typ.Class(), len(selection))
+		return l.decodeBytes(out, from, first, selection)
 	case kind == encoding.Int32:
-		from.shorts = vector.Gather(from.shorts, from.Int32()[first:first+n], picks)
-		picked.Values = encoding.Int32Values(from.shorts)
+		from.shorts = vector.Gather(from.shorts, from.Int32()[first:first+n], selection)
+		selected.Values = encoding.Int32Values(from.shorts)
 	case kind == encoding.Int64:
-		from.longs = vector.Gather(from.longs, from.Int64()[first:first+n], picks)
-		picked.Values = encoding.Int64Values(from.longs)
+		from.longs = vector.Gather(from.longs, from.Int64()[first:first+n], selection)
+		selected.Values = encoding.Int64Values(from.longs)
 	case kind == encoding.Double:
-		from.doubles = vector.Gather(from.doubles, from.Double()[first:first+n], picks)
-		picked.Values = encoding.DoubleValues(from.doubles)
+		from.doubles = vector.Gather(from.doubles, from.Double()[first:first+n], selection)
+		selected.Values = encoding.DoubleValues(from.doubles)
 	default:
 		if err := l.decode(from.all.Get(), from, first, n, nil); err != nil {
 			return err
 		}
-		out.Take(from.all.Get(), picks)
+		out.Take(from.all.Get(), selection)
 		return nil
 	}
-	return l.decode(out, &picked, 0, len(picks), nil)
+	return l.decode(out, &selected, 0, len(selection), nil)
 }
 
 func decodeIntegers[T int32 | int64](l *leafType, out *vector.Vector, values []T, unsignedMask uint64) error {
@@ -126,30 +128,32 @@ func decodeIntegers[T int32 | int64](l *leafType, out *vector.Vector, values []T
 	return nil
 }
 
-func (l *leafType) decodeBytes(out *vector.Vector, stored *stored, from int, picks []int32) error {
+func (l *leafType) decodeBytes(out *vector.Vector, stored *storedValues, from int, selection []int32) error {
 	texts := out
 	if out.Class() != vector.String {
 		texts = stored.all.Get()
 		texts.Reset(vector.String, out.Len())
 	}
 	data, offsets := stored.Data()
-	all, width := vector.Borrow(data), 4
+	all := vector.Borrow(data)
+	width := 4 // of a value, or -1 if it varies
 	switch stored.Kind() {
 	case encoding.FixedLenByteArray:
 		_, width = stored.FixedLenByteArray()
 	case encoding.Int64:
 		width = 8
 	case encoding.ByteArray:
-		offsets, width = offsets[from:], -1
-		if !vector.SetSubstrings(texts, all, offsets, int(stored.gap), picks) {
+		width = -1
+		offsets = offsets[from:]
+		if !vector.SetSubstrings(texts, all, offsets, int(stored.gap), selection) {
 			return errCutShort
 		}
 	default:
 	}
 	for i := 0; i < out.Len() && width >= 0; i++ {
 		at := from + i
-		if picks != nil {
-			at = from + int(picks[i])
+		if selection != nil {
+			at = from + int(selection[i])
 		}
 		texts.Strings[i] = all[at*width : (at+1)*width]
 	}
@@ -157,7 +161,7 @@ func (l *leafType) decodeBytes(out *vector.Vector, stored *stored, from int, pic
 		return records.CheckJSON(out)
 	}
 	if l.typ.Kind == types.KindString && !l.isUUID {
-		if width < 0 && picks == nil && vector.IsASCII(all[offsets[0]:offsets[out.Len()]]) {
+		if width < 0 && selection == nil && vector.IsASCII(all[offsets[0]:offsets[out.Len()]]) {
 			return nil
 		}
 		return records.CheckUTF8(out)

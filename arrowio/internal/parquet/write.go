@@ -48,10 +48,12 @@ const fewRows = vector.BatchRows / 8
 func Writer(r *option.Reader) format.Creator {
 	codec := codecs[r.Choice("compression", "snappy", slices.Sorted(maps.Keys(codecs))...)]
 	return func(ctx context.Context, env *format.Env, out *files.Output, schema types.Schema) (format.Target, error) {
-		// The rows of one group for each worker, and of one being gathered, share the room for a row.
-		w := &writer{ctx: ctx, out: out, fields: schema.Distinct(), codec: codec, encoders: make(chan struct{}, env.Workers), groupBytes: env.MaxRow / (env.Workers + 1)}
-		// Chunks that are smaller would be mostly metadata, which a reader has to hold.
-		w.groupBytes = max(w.groupBytes, min(len(schema)*mem.KiB, env.MaxRow))
+		w := &writer{ctx: ctx, out: out, fields: schema.Distinct(), codec: codec}
+		// The rows of one group for each worker, and of one being gathered, share the room for a row. But a chunk of
+		// under 1 KiB would be mostly metadata, which a reader has to hold, so a wide table has fewer and larger groups.
+		w.groupBytes = max(env.MaxRow/(env.Workers+1), min(len(schema)*mem.KiB, env.MaxRow), 1)
+		w.overlap = min(env.MaxRow/w.groupBytes-1, env.Workers)
+		w.encoders = make(chan struct{}, max(w.overlap, 1))
 		target := records.NewTarget(env, w.copyOf, w.gather, w.finish)
 		target.Stop = w.running.Wait
 		return target, w.describe(env.Metadata)
@@ -65,6 +67,7 @@ type writer struct {
 	fields     types.Schema
 	codec      compress.Codec
 	groupBytes int
+	overlap    int // how many groups may be encoded while the next is gathered
 
 	leaves  [][]pq.LeafColumn // by field
 	footer  meta.FileMetaData
@@ -93,7 +96,8 @@ func (w *writer) copyOf(batch *vector.Batch) (*vector.Batch, error) {
 }
 
 func (w *writer) gather(ctx context.Context, batch *vector.Batch) error {
-	w.rows, w.bytes = w.rows+batch.Len, w.bytes+batch.Bytes()
+	w.rows += batch.Len
+	w.bytes += batch.Bytes()
 	// Wide rows come a few at a time, and their vectors would take more room than their values.
 	if last := len(w.gathered) - 1; last >= 0 && batch.Len < fewRows && w.gathered[last].Len+batch.Len <= vector.BatchRows {
 		for i, column := range w.gathered[last].Columns {
@@ -134,6 +138,7 @@ func (w *writer) describe(metadata map[string]string) error {
 	return err
 }
 
+// startGroup has the gathered rows encoded and committed in the background. It returns any failure so far.
 func (w *writer) startGroup(ctx context.Context) error {
 	select {
 	case w.encoders <- struct{}{}:
@@ -144,11 +149,12 @@ func (w *writer) startGroup(ctx context.Context) error {
 	if !ok {
 		group = new(groupEncoder)
 	}
-	batches := w.gathered
-	rows := w.rows
+	batches, rows := w.gathered, w.rows
+	w.gathered = nil
+	w.rows, w.bytes = 0, 0
 	previous := w.previous
 	done := make(chan error, 1)
-	w.gathered, w.rows, w.bytes, w.previous = nil, 0, 0, done
+	w.previous = done
 	w.running.Go(func() {
 		err := w.guard(func() error { return w.encode(group, batches) })
 		if previous != nil {
@@ -164,6 +170,9 @@ func (w *writer) startGroup(ctx context.Context) error {
 		done <- err
 		<-w.encoders
 	})
+	if w.overlap == 0 {
+		w.running.Wait()
+	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	return w.err
@@ -183,10 +192,11 @@ type groupEncoder struct {
 }
 
 func (w *writer) encode(g *groupEncoder, batches []*vector.Batch) error {
-	g.pages, g.columns = g.pages[:0], slices.Grow(g.columns[:0], len(w.leaves))
+	g.pages = g.pages[:0]
+	g.columns = slices.Grow(g.columns[:0], len(w.leaves))
 	for i, leaves := range w.leaves {
 		for len(g.chunks) < len(leaves) {
-			g.chunks = append(g.chunks, &chunk{codec: w.codec, scratch: &g.scratch, tables: map[vector.Class]*hashing.Table{}})
+			g.chunks = append(g.chunks, &chunkEncoder{codec: w.codec, scratch: &g.scratch, tables: map[vector.Class]*hashing.Table{}})
 		}
 		for j, leaf := range leaves {
 			g.chunks[j].reset(leaf)
@@ -200,26 +210,32 @@ func (w *writer) encode(g *groupEncoder, batches []*vector.Batch) error {
 			if err := c.finish(); err != nil {
 				return err
 			}
-			c.meta.DataPageOffset, c.meta.DictionaryPageOffset = int64(len(g.pages)+len(c.dictionary)), int64(len(g.pages))
-			g.pages, g.columns = append(append(g.pages, c.dictionary...), c.pages...), append(g.columns, meta.ColumnChunk{MetaData: c.meta})
+			c.meta.DictionaryPageOffset = int64(len(g.pages))
+			g.pages = append(g.pages, c.dictionary...)
+			c.meta.DataPageOffset = int64(len(g.pages))
+			g.pages = append(g.pages, c.pages...)
+			g.columns = append(g.columns, meta.ColumnChunk{MetaData: c.meta})
 		}
 	}
-	for _, batch := range batches {
-		if vector.RowsPerBatch(len(w.fields)) >= fewRows { // else it has grown far larger than the copies need
+	if vector.RowsPerBatch(len(w.fields)) >= fewRows { // else they have grown far larger than the copies need
+		for _, batch := range batches {
 			w.batches.Put(batch)
 		}
 	}
 	return nil
 }
 
-func (w *writer) write(parts ...[]byte) (err error) {
+func (w *writer) write(parts ...[]byte) error {
 	if w.size == 0 {
 		parts = append([][]byte{[]byte(magic)}, parts...)
 	}
-	for i := 0; i < len(parts) && err == nil; i++ {
-		w.size, err = w.size+int64(len(parts[i])), w.out.Write(w.ctx, parts[i])
+	for _, part := range parts {
+		w.size += int64(len(part))
+		if err := w.out.Write(w.ctx, part); err != nil {
+			return err
+		}
 	}
-	return err
+	return nil
 }
 
 // commit writes a row group.
@@ -246,7 +262,7 @@ func (w *writer) commit(g *groupEncoder, rows int) error {
 		return err
 	}
 	w.written = append(w.written, bytes.Clone(described))
-	w.footer.NumRows = w.footer.NumRows + group.NumRows
+	w.footer.NumRows += group.NumRows
 	return w.write(g.pages)
 }
 

@@ -11,9 +11,9 @@ import (
 	"github.com/pql/pql/internal/mem"
 )
 
-// pageRoom lets fewer workers read at once if their pages are large for the budget. A page is read whole, and
+// pageBudget lets fewer workers read at once if their pages are large for the budget. A page is read whole, and
 // some writers put all of a row group's column in one.
-type pageRoom struct {
+type pageBudget struct {
 	free  *semaphore.Weighted
 	limit int64
 	seen  atomic.Int64 // the bytes of the first pages of the latest row group
@@ -21,14 +21,14 @@ type pageRoom struct {
 	cursors flow.Pool[[]cursor]
 }
 
-func newPageRoom(env *format.Env) *pageRoom {
+func newPageBudget(env *format.Env) *pageBudget {
 	const perWorker = 2 * mem.MiB // of its working memory
 	limit := env.Memory/16 + int64(env.Workers)*perWorker
-	return &pageRoom{free: semaphore.NewWeighted(limit), limit: limit}
+	return &pageBudget{free: semaphore.NewWeighted(limit), limit: limit}
 }
 
 // take waits for room for a row group's pages, and returns how much to release. One group always has room.
-func (p *pageRoom) take(ctx context.Context, f *file, group int) (int64, error) {
+func (p *pageBudget) take(ctx context.Context, f *file, group int) (int64, error) {
 	const copies = 3 // as stored, unpacked and decoded
 	bytes := p.seen.Load()
 	if bytes == 0 {
@@ -39,7 +39,7 @@ func (p *pageRoom) take(ctx context.Context, f *file, group int) (int64, error) 
 }
 
 // note learns the size of pages from cursors that have begun a row group.
-func (p *pageRoom) note(cursors []cursor) {
+func (p *pageBudget) note(cursors []cursor) {
 	var bytes int64
 	for i := range cursors {
 		c := &cursors[i]
@@ -49,7 +49,7 @@ func (p *pageRoom) note(cursors []cursor) {
 }
 
 // recycleBuffers follows the last read.
-func (p *pageRoom) recycleBuffers() {
+func (p *pageBudget) recycleBuffers() {
 	for cursors, ok := p.cursors.Get(); ok; cursors, ok = p.cursors.Get() {
 		for i := range cursors {
 			recycle(cursors[i].pages.window)

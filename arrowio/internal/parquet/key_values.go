@@ -55,15 +55,19 @@ func (f *file) findDurations() {
 }
 
 func markDurations(nodes []*node, fields []arrow.Field) {
-	for i := 0; i < len(nodes) && len(nodes) == len(fields); i++ {
-		n, dt := nodes[i], fields[i].Type
+	if len(nodes) != len(fields) {
+		return
+	}
+	for i, n := range nodes {
+		dt := fields[i].Type
 		if coded, ok := dt.(*arrow.DictionaryType); ok {
 			dt = coded.ValueType
 		}
 		switch dt := dt.(type) {
 		case *arrow.DurationType:
 			if n.typ.Kind == types.KindLong {
-				n.typ, n.leaf = types.Interval, leafType{typ: types.Interval, unit: int64(dt.Unit.Multiplier())}
+				n.typ = types.Interval
+				n.leaf = leafType{typ: types.Interval, unit: int64(dt.Unit.Multiplier())}
 			}
 		case arrow.NestedType:
 			markDurations(n.children, dt.Fields())
@@ -74,8 +78,8 @@ func markDurations(nodes []*node, fields []arrow.Field) {
 
 // retype makes a node's type follow those of its children.
 func (n *node) retype() {
-	switch _, isMap := n.typ.Other.(*arrow.MapType); {
-	case isMap:
+	switch {
+	case n.typ.IsMap():
 		entry := n.children[0].children
 		n.typ = types.MapOf(entry[0].typ, entry[1].typ)
 	case n.isList:

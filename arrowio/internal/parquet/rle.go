@@ -12,8 +12,13 @@ import (
 	"github.com/pql/pql/internal/vector"
 )
 
-// Parquet's RLE is a hybrid: each run is one value repeated, or groups of eight values packed in so many bits. The
-// library decodes a whole page at once, and a level to a byte. These skip what is not wanted, and make bitmaps.
+// Parquet's RLE/bit-packing hybrid is a series of runs. Each starts with a varint, whose lowest bit tells its kind and
+// whose other bits are a count. At a width of 2 bits:
+//
+//	0x0A 0x03         5<<1|0: five times the value 3
+//	0x03 0xE4 0x00    1<<1|1: one group of eight values, lowest bits first: 0 1 2 3 0 0 0 0
+//
+// The library decodes a whole page at once, and a level to a byte. This file skips what is not wanted, and makes bitmaps.
 
 // padding is the capacity that a page's buffer has past its end, since whole groups are unpacked with wide loads.
 const padding = max(32+bitpack.PaddingInt32, simd.SnappyPadding)
@@ -37,7 +42,8 @@ func (r *codeReader) start(data []byte) error {
 		r.left = math.MaxInt
 		return nil
 	}
-	r.width, r.data = int(data[0]), data[1:]
+	r.width = int(data[0])
+	r.data = data[1:]
 	if r.width > 32 {
 		return errors.New("a page is damaged: its codes have over 32 bits")
 	}
@@ -96,7 +102,8 @@ func (r *codeReader) read(n int) ([]int32, error) {
 		r.pass(count)
 		have += count
 	}
-	r.buffer, r.given = r.buffer[:have], n
+	r.buffer = r.buffer[:have]
+	r.given = n
 	return r.buffer[:n], nil
 }
 
@@ -172,8 +179,8 @@ func decodeValidity(dst, data []byte, n int) ([]byte, error) {
 			nulls := ^binary.LittleEndian.Uint64(data[:8]) & (1<<(8*size) - 1)
 			binary.LittleEndian.PutUint64(word, binary.LittleEndian.Uint64(word)&^(nulls<<(at%8)))
 			data = data[size:]
-			at = at + 8*size
-			count = count - size
+			at += 8 * size
+			count -= size
 		}
 	}
 	return dst, nil

@@ -10,16 +10,16 @@ import (
 	"github.com/pql/pql/internal/vector"
 )
 
-// bounds is the least and the greatest value of a chunk, by which readers skip it.
-type bounds struct {
+// zoneMap is the least and the greatest value of a column chunk, by which readers skip it.
+type zoneMap struct {
 	least, greatest vector.Vector
 	unordered       bool // there is a NaN, or the type has no order
 }
 
-func (b *bounds) empty() bool { return b.least.Len() == 0 }
+func (z *zoneMap) empty() bool { return z.least.Len() == 0 }
 
-// widen makes the bounds hold for more values.
-func (b *bounds) widen(values *vector.Vector) {
+// widen makes the zone map hold for more values.
+func (z *zoneMap) widen(values *vector.Vector) {
 	if values.Len() == 0 {
 		return
 	}
@@ -29,7 +29,7 @@ func (b *bounds) widen(values *vector.Vector) {
 		ends = vector.Of(slices.Min(values.Ints), slices.Max(values.Ints))
 	case vector.Float:
 		ends = vector.Of(slices.Min(values.Floats), slices.Max(values.Floats))
-		b.unordered = b.unordered || math.IsNaN(ends.Floats[0])
+		z.unordered = z.unordered || math.IsNaN(ends.Floats[0])
 		for i, zero := range []float64{math.Copysign(0, -1), 0} { // as the format asks
 			if ends.Floats[i] == 0 {
 				ends.Floats[i] = zero
@@ -38,19 +38,19 @@ func (b *bounds) widen(values *vector.Vector) {
 	case vector.Wide:
 		ends = vector.Of(slices.MinFunc(values.Wides, vector.Int128.Cmp), slices.MaxFunc(values.Wides, vector.Int128.Cmp))
 	case vector.String:
-		ends = vector.Of(textEnds(values.Strings))
+		ends = vector.Of(textRange(values.Strings))
 	}
-	first := b.empty()
-	if first || ends.Compare(0, &b.least, 0) < 0 {
-		b.least.Save(ends, 0)
+	first := z.empty()
+	if first || ends.Compare(0, &z.least, 0) < 0 {
+		z.least.Save(ends, 0)
 	}
-	if first || ends.Compare(1, &b.greatest, 0) > 0 {
-		b.greatest.Save(ends, 1)
+	if first || ends.Compare(1, &z.greatest, 0) > 0 {
+		z.greatest.Save(ends, 1)
 	}
 }
 
 // textEnds returns the least and the greatest text. Their first bytes settle most comparisons without a call.
-func textEnds(texts []string) (least, greatest string) {
+func textRange(texts []string) (least, greatest string) {
 	start := func(text string) uint64 {
 		var word [8]byte
 		if len(text) >= 8 {
@@ -73,16 +73,16 @@ func textEnds(texts []string) (least, greatest string) {
 	return least, greatest
 }
 
-// encoded returns the bounds as statistics hold them, or nils if there are none or they are long.
-func (b *bounds) encoded(kind meta.Type) (least, greatest []byte) {
+// encoded returns the two values as statistics hold them, or nils if there are none or they are long.
+func (z *zoneMap) encoded(kind meta.Type) (least, greatest []byte) {
 	const longest = 256
-	if b.empty() || b.unordered {
+	if z.empty() || z.unordered {
 		return nil, nil
 	}
 	if kind == meta.ByteArray {
 		kind = meta.FixedLenByteArray // they have no length in front
 	}
-	least, greatest = appendPlain([]byte{}, kind, &b.least), appendPlain([]byte{}, kind, &b.greatest)
+	least, greatest = appendPlain([]byte{}, kind, &z.least), appendPlain([]byte{}, kind, &z.greatest)
 	if max(len(least), len(greatest)) > longest {
 		return nil, nil
 	}

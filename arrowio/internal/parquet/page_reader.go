@@ -1,6 +1,7 @@
 package parquet
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"hash/crc32"
@@ -10,7 +11,10 @@ import (
 	meta "github.com/parquet-go/parquet-go/format"
 )
 
-var errCutShort = errors.New("a page is cut short")
+var (
+	errCutShort = errors.New("a page is cut short")
+	errChecksum = errors.New("a page is damaged: its checksum is wrong")
+)
 
 // pageReader walks the pages of one leaf of one row group. The library's own reader decodes every page
 // that it passes, and this one reads only a page's header until its body is asked for.
@@ -65,10 +69,8 @@ func (r *pageReader) start(file io.ReaderAt, size int64, chunk *chunkMetaData) e
 	r.file = file
 	r.codec = chunk.Codec
 	r.largest = chunk.TotalUncompressedSize
-	r.next, r.window = chunk.DataPageOffset, r.window[:0]
-	if chunk.DictionaryPageOffset != 0 {
-		r.next = chunk.DictionaryPageOffset
-	}
+	r.window = r.window[:0]
+	r.next = cmp.Or(chunk.DictionaryPageOffset, chunk.DataPageOffset)
 	if r.next < 0 || r.next > size || chunk.TotalCompressedSize < 0 {
 		return errors.New("its pages lie outside the file")
 	}
@@ -80,7 +82,8 @@ func (r *pageReader) start(file io.ReaderAt, size int64, chunk *chunkMetaData) e
 func (r *pageReader) bytes(at, n int64) ([]byte, error) {
 	const leastRead = 16 << 10
 	if at < r.windowAt || at+n > r.windowAt+int64(len(r.window)) {
-		r.window, r.windowAt = padded(r.window, min(max(n+headerBytes, leastRead), r.end-at)), at
+		r.window = padded(r.window, min(max(n+headerBytes, leastRead), r.end-at))
+		r.windowAt = at
 		if read, err := r.file.ReadAt(r.window, at); read < len(r.window) {
 			r.window = r.window[:0]
 			return nil, err
@@ -108,7 +111,8 @@ func (r *pageReader) nextPage() (page storedPage, more bool, err error) {
 			return page, false, fmt.Errorf("a page's header is damaged: %w", err)
 		}
 		page.at = r.next + int64(from.BytesRead())
-		if r.next = page.at + int64(page.CompressedPageSize); page.CompressedPageSize < 0 || page.UncompressedPageSize < 0 || r.next > r.end {
+		r.next = page.at + int64(page.CompressedPageSize)
+		if page.CompressedPageSize < 0 || page.UncompressedPageSize < 0 || r.next > r.end {
 			return page, false, errCutShort
 		}
 		return page, true, nil
