@@ -22,9 +22,9 @@ var readCodecs = []string{"null", "deflate", "snappy", "zstandard", "bzip2", "xz
 
 var errOverBudget = errors.New("a block needs more memory than the budget allows")
 
-// unpacker undoes the compression of one block after another. It streams, since some writers put a whole
+// decompressor undoes the compression of one block after another. It streams, since some writers put a whole
 // table in one block.
-type unpacker struct {
+type decompressor struct {
 	limit         int64 // on what must be held at once
 	deflate       io.ReadCloser
 	zstd          *zstd.Decoder
@@ -32,9 +32,9 @@ type unpacker struct {
 }
 
 // window bounds the history that a stream may ask for. It allows that of each codec's usual levels.
-func (u *unpacker) window() int64 { return min(max(u.limit, 8*mem.MiB), mem.GiB) }
+func (u *decompressor) window() int64 { return min(max(u.limit, 8*mem.MiB), mem.GiB) }
 
-func (u *unpacker) open(codec string, stored io.Reader, size int64) (_ io.Reader, err error) {
+func (u *decompressor) open(codec string, stored io.Reader, size int64) (_ io.Reader, err error) {
 	switch codec {
 	case "deflate":
 		if u.deflate == nil {
@@ -60,7 +60,7 @@ func (u *unpacker) open(codec string, stored io.Reader, size int64) (_ io.Reader
 }
 
 // snappy holds a block whole, since it may repeat any earlier byte.
-func (u *unpacker) snappy(stored io.Reader, size int64) (io.Reader, error) {
+func (u *decompressor) snappy(stored io.Reader, size int64) (io.Reader, error) {
 	if size > u.limit {
 		return nil, errOverBudget
 	}

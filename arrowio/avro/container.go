@@ -92,12 +92,15 @@ func (c *container) readHeader(limit int) error {
 }
 
 func (c *container) parseHeader(head []byte) (err error) {
-	in, schema := cursor{data: head}, ""
+	var schema string
+	in := cursor{data: head}
 	in.take(len(magic))
 	c.codec = "null"
 	for count := in.items(); count > 0 && in.err == nil; count = in.items() {
 		for ; count > 0 && in.err == nil; count-- {
-			switch key, value := string(in.take(unsized)), in.take(unsized); key {
+			key := string(in.take(unsized))
+			value := in.take(unsized)
+			switch key {
 			case schemaKey:
 				schema = string(value)
 			case codecKey:

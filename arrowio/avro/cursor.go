@@ -26,6 +26,7 @@ func (c *cursor) fail(err error) {
 	c.at = len(c.data)
 }
 
+// long reads a zigzag varint: 0x00 is 0, 0x01 is -1, 0x02 is 1, and 0x80 0x01 is 64.
 func (c *cursor) long() int64 {
 	var zigzag uint64
 	for at, shift := c.at, uint(0); at < len(c.data); at, shift = at+1, shift+7 {

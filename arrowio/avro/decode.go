@@ -25,8 +25,8 @@ type decoder struct {
 	parts  [vector.String + 1]vector.Vector
 	// starts has the places in packed of the fields of the records that are being read.
 	starts []int
-	// made counts the bytes of values that do not point into data.
-	made int
+	// copiedBytes counts those of values that do not point into data.
+	copiedBytes int
 }
 
 // value reads one into a row that is not yet NULL.
@@ -106,7 +106,7 @@ func (d *decoder) rareValue(n *node, out *vector.Vector, row int) {
 
 func (d *decoder) keepPacked(out *vector.Vector, row int) {
 	out.Strings[row] = out.Copy(vector.Borrow(d.packed))
-	d.made += len(d.packed)
+	d.copiedBytes += len(d.packed)
 	d.packed = d.packed[:0]
 }
 
@@ -124,7 +124,8 @@ func (d *decoder) contents(n *node) {
 }
 
 func (d *decoder) record(n *node) {
-	base, inOrder := len(d.starts), len(n.members) == len(n.children)
+	base := len(d.starts)
+	inOrder := len(n.members) == len(n.children)
 	for i, field := range n.children {
 		inOrder = inOrder && n.members[i] == i
 		d.starts = append(d.starts, len(d.packed))

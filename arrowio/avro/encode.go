@@ -31,7 +31,8 @@ func newEncoder(t types.Type) *encoder {
 		e.members = append(e.members, newEncoder(member.Type))
 	}
 	if value, isMap := mapValue(t); isMap {
-		e.items, e.isMap = newEncoder(value), true
+		e.items = newEncoder(value)
+		e.isMap = true
 	} else if element, isList := t.Element(); isList {
 		e.items = newEncoder(element)
 	}

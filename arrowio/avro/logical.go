@@ -46,20 +46,17 @@ func logicalType(s *avro.SchemaNode) string {
 
 // varint makes n an int or a long.
 func (n *node) varint(s *avro.SchemaNode) {
-	n.encoding, n.unit = asVarint, 1
-	n.typ = types.Long
-	n.least = math.MinInt64
-	n.most = math.MaxInt64
+	n.encoding, n.typ = asVarint, types.Long
+	n.least, n.most = math.MinInt64, math.MaxInt64
+	n.unit = 1
 	if s.Type == "int" {
 		n.typ = types.Int
-		n.least = math.MinInt32
-		n.most = math.MaxInt32
+		n.least, n.most = math.MinInt32, math.MaxInt32
 	}
 	for _, t := range timeTypes {
 		if t.name == logicalType(s) {
 			n.typ = types.Type{Kind: t.kind}
-			n.least = t.least / t.unit
-			n.most = t.most / t.unit
+			n.least, n.most = t.least/t.unit, t.most/t.unit
 			n.unit = t.unit
 		}
 	}
@@ -69,7 +66,8 @@ func (n *node) varint(s *avro.SchemaNode) {
 func (n *node) binary(s *avro.SchemaNode) {
 	n.encoding, n.typ = asBytes, types.Bytes
 	if s.Type == "fixed" {
-		n.size, n.isEmpty = s.Size, s.Size == 0
+		n.size = s.Size
+		n.isEmpty = s.Size == 0
 	}
 	switch logicalType(s) {
 	case "decimal":

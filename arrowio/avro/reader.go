@@ -19,11 +19,11 @@ const windowBytes = 256 << 10
 // and none need fit in memory.
 type reader struct {
 	decoder
-	source   *source
-	unpacker unpacker
-	adapter  records.Adapter
+	source       *source
+	decompressor decompressor
+	adapter      records.Adapter
 
-	file   *scanned
+	file   *scanFile
 	morsel []byte
 	blocks []block
 	// outputs has the vector of each of the file's fields, or nil to skip it.
@@ -39,9 +39,13 @@ type reader struct {
 }
 
 func (r *reader) Read(ctx context.Context, emit func(*vector.Batch) error) (err error) {
-	defer func() { err, r.file = cmp.Or(err, r.file.release()), nil }()
+	defer func() {
+		err = cmp.Or(err, r.file.release())
+		r.file = nil
+	}()
 	r.adapter.Use(r.file.match)
-	r.emit, r.capacity = emit, vector.RowsPerBatch(len(r.file.match.Columns))
+	r.emit = emit
+	r.capacity = vector.RowsPerBatch(len(r.file.match.Columns))
 	r.outputs = make([]*vector.Vector, len(r.file.fields))
 	for i, field := range r.file.match.Columns {
 		r.outputs[field] = r.adapter.In.Columns[i]
@@ -57,8 +61,8 @@ func (r *reader) Read(ctx context.Context, emit func(*vector.Batch) error) (err 
 }
 
 func (r *reader) readBlock(ctx context.Context, b block) (err error) {
-	if r.plain, err = r.unpacker.open(r.file.codec, r.file.storedBytes(b), b.size); err != nil {
-		return r.unpackError(err)
+	if r.plain, err = r.decompressor.open(r.file.codec, r.file.storedBytes(b), b.size); err != nil {
+		return r.decompressError(err)
 	}
 	for left := b.rows; left > 0 && err == nil; {
 		start := r.at
@@ -66,12 +70,13 @@ func (r *reader) readBlock(ctx context.Context, b block) (err error) {
 			left--
 			r.rows++
 		} else if errors.Is(r.err, errShort) && r.plain != nil {
-			r.at, r.err = start, nil
+			r.at = start
+			r.err = nil
 			err = r.fill()
 		} else {
 			return r.valueError(field)
 		}
-		if err == nil && (r.rows == r.capacity || r.made > vector.BatchBytes) {
+		if err == nil && (r.rows == r.capacity || r.copiedBytes > vector.BatchBytes) {
 			err = cmp.Or(r.flush(), ctx.Err())
 		}
 	}
@@ -118,14 +123,14 @@ func (r *reader) fill() error {
 			r.plain = nil
 			return nil
 		} else if err != nil {
-			return r.unpackError(err)
+			return r.decompressError(err)
 		}
 	}
 	return nil
 }
 
 func (r *reader) startBatch() {
-	r.rows, r.made = 0, 0
+	r.rows, r.copiedBytes = 0, 0
 	for i, field := range r.file.match.Columns {
 		column := r.adapter.In.Columns[i]
 		column.Reset(r.file.fields[field].typ.Class(), r.capacity)
@@ -164,9 +169,9 @@ func (r *reader) valueError(field int) error {
 	return diag.Data(r.place(), "in the field %s, %v", r.file.root.names[field], r.err)
 }
 
-func (r *reader) unpackError(err error) error {
+func (r *reader) decompressError(err error) error {
 	if isOverBudget(err) {
-		tooLarge := diag.New(diag.ErrBudget, "a block of %s data needs over %s of memory", r.file.codec, mem.FormatSize(r.unpacker.limit))
+		tooLarge := diag.New(diag.ErrBudget, "a block of %s data needs over %s of memory", r.file.codec, mem.FormatSize(r.decompressor.limit))
 		tooLarge.Place = r.place()
 		return tooLarge.WithHint("raise the memory budget")
 	}

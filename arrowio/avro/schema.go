@@ -91,7 +91,8 @@ func (c compiler) node(s *avro.SchemaNode) *node {
 	}
 	switch s.Type {
 	case "null":
-		n.encoding, n.typ, n.isEmpty = asNull, types.Null, true
+		n.encoding, n.typ = asNull, types.Null
+		n.isEmpty = true
 	case "boolean":
 		n.encoding, n.typ = asBool, types.Bool
 	case "int", "long":
@@ -105,8 +106,7 @@ func (c compiler) node(s *avro.SchemaNode) *node {
 	case "bytes", "fixed":
 		n.binary(s)
 	case "enum":
-		n.encoding = asEnum
-		n.typ = types.String
+		n.encoding, n.typ = asEnum, types.String
 		n.symbols = s.Symbols
 	case "record", "error":
 		c.record(s, n)
@@ -133,7 +133,8 @@ func (c compiler) define(s *avro.SchemaNode, n *node) (space string) {
 		full = s.Namespace + "." + full
 	}
 	start := strings.LastIndex(full, ".") + 1
-	n.name, c.named[full] = full[start:], n
+	n.name = full[start:]
+	c.named[full] = n
 	return full[:start]
 }
 
@@ -161,7 +162,9 @@ func (c compiler) record(s *avro.SchemaNode, n *node) {
 }
 
 func (n *node) adopt(as encoding, children ...*node) {
-	n.encoding, n.children, n.nodes = as, children, 1
+	n.encoding = as
+	n.children = children
+	n.nodes = 1
 	for _, child := range children {
 		n.nodes = min(n.nodes+child.nodes, mostNodes+1)
 		n.refusal = cmp.Or(n.refusal, child.refusal)
@@ -216,6 +219,7 @@ func (c compiler) union(s *avro.SchemaNode, n *node) {
 		}
 	}
 	if !shared {
-		n.typ, n.members = types.StructOf(members.Distinct()), places
+		n.typ = types.StructOf(members.Distinct())
+		n.members = places
 	}
 }

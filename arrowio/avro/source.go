@@ -18,22 +18,22 @@ type source struct {
 	readers flow.Pool[*reader]
 	pending []int // files
 
-	current  *scanned
+	current  *scanFile
 	offset   int64
 	row      int64 // in the file
 	position uint64
 }
 
-// scanned is a file in a scan. It stays open until the last of its morsels has been read.
-type scanned struct {
+// scanFile is a file in a scan. It stays open until the last of its morsels has been read.
+type scanFile struct {
 	*container
 	match *records.Match
-	// fields are the file's, shaped as the table's.
+	// fields are the file's, resolved against the table's.
 	fields []*node
 	lease  *format.Lease[*container]
 }
 
-func (f *scanned) release() error {
+func (f *scanFile) release() error {
 	if f == nil {
 		return nil
 	}
@@ -43,7 +43,7 @@ func (f *scanned) release() error {
 func (s *source) NewReader() flow.Reader[*vector.Batch] {
 	r := &reader{source: s}
 	r.maxRow = s.table.MaxRow
-	r.unpacker.limit = s.table.Memory / int64(2*max(s.table.Workers, 2))
+	r.decompressor.limit = s.table.Memory / int64(2*max(s.table.Workers, 2))
 	s.readers.Put(r)
 	return r
 }
@@ -58,7 +58,8 @@ func (s *source) Close() (err error) {
 // advance moves to a file that has blocks left, and reports whether there is one.
 func (s *source) advance(ctx context.Context) (more bool, err error) {
 	for s.current == nil || s.offset == s.current.Size {
-		err, s.current = s.current.release(), nil
+		err = s.current.release()
+		s.current = nil
 		if err != nil || len(s.pending) == 0 {
 			return false, err
 		}
@@ -75,7 +76,7 @@ func (s *source) openNext(ctx context.Context) error {
 		return err
 	}
 	file := lease.File
-	f := &scanned{container: file, fields: slices.Clone(file.root.children), lease: lease}
+	f := &scanFile{container: file, fields: slices.Clone(file.root.children), lease: lease}
 	s.current = f
 	s.pending = s.pending[1:]
 	s.offset = file.start
@@ -84,12 +85,15 @@ func (s *source) openNext(ctx context.Context) error {
 	for _, wanted := range s.matcher.Wanted {
 		i := own.Index(wanted.Name)
 		if i < 0 {
+			i = own.Index(format.NameAmong(own.Names(), wanted.Name, s.table.Declared))
+		}
+		if i < 0 {
 			continue
 		}
 		if refusal := file.refusal(i); refusal != nil {
 			return refusal
 		}
-		f.fields[i] = f.fields[i].shapedAs(wanted.Type)
+		f.fields[i] = f.fields[i].resolve(wanted.Type)
 		own[i].Type = f.fields[i].typ
 	}
 	f.match, err = s.matcher.Match(file.Name, own)
@@ -106,7 +110,8 @@ func (r *reader) Claim(ctx context.Context, _ int) (more bool, err error) {
 	if r.blocks, next, err = s.current.blocksAt(s.offset, &r.morsel, s.table.MorselBytes); err != nil {
 		return false, err
 	}
-	r.file, r.row, r.position = s.current, s.row, s.position
+	r.row, r.position = s.row, s.position
+	r.file = s.current
 	r.file.lease.Retain()
 	s.offset = next
 	for _, b := range r.blocks {

@@ -45,8 +45,8 @@ func open(ctx context.Context, in *format.Inputs) (_ format.Table, err error) {
 }
 
 // describe finds the union of all the files' fields.
-func (t *avroTable) describe(ctx context.Context) (err error) {
-	var fields types.Schema
+func (t *avroTable) describe(ctx context.Context) error {
+	var union records.Union
 	refusals := map[string]*diag.Error{}
 	for index := range t.Entries {
 		lease, err := t.Take(ctx, index)
@@ -60,26 +60,27 @@ func (t *avroTable) describe(ctx context.Context) (err error) {
 		own := file.root.fields()
 		for i, field := range own {
 			if refusal := file.refusal(i); refusal != nil {
-				refusals[strings.ToLower(field.Name)], own[i].Type = refusal, types.Null
+				refusals[strings.ToLower(field.Name)] = refusal
+				own[i].Type = types.Null
 			} else if t.Declares(field.Name) { // so the files need not agree on it
 				own[i].Type = types.Null
 			}
 		}
-		var clash string
-		if fields, clash = mergedFields(fields, own); clash != "" {
-			return file.fault("the field %s is of type %s here, but of type %s in the files before it", clash, own[own.Index(clash)].Type, fields[fields.Index(clash)].Type).
+		if clash := union.Add(own); clash != "" {
+			return file.fault("the field %s is of type %s here, but of type %s in the files before it", clash, own[own.Index(clash)].Type, union.Fields[union.Fields.Index(clash)].Type).
 				WithHint("read the files apart and CAST it, or declare only the other fields")
 		}
 	}
-	stored := fields.Names()
-	if fields, err = records.Fields(t.Inputs, fields); err != nil {
+	fields, err := records.Fields(t.Inputs, union.Fields)
+	if err != nil {
 		return err
 	}
 	fields, err = t.Override(fields, false)
 	t.columns = table.Columns(fields)
 	for i, field := range fields {
-		if refusal := refusals[strings.ToLower(format.NameAmong(stored, field.Name, t.Declared))]; refusal != nil {
-			t.columns[i].Type, t.columns[i].Unreadable = types.Bytes, refusal
+		if refusal := refusals[strings.ToLower(field.Name)]; refusal != nil {
+			t.columns[i].Type = types.Bytes
+			t.columns[i].Unreadable = refusal
 		}
 	}
 	return err

@@ -23,13 +23,10 @@ import (
 const blockBytes = 128 << 10
 
 // writtenCodecs maps the values of the compression option to Avro's names.
-func writtenCodecs() map[string]string {
-	return map[string]string{"deflate": "deflate", "snappy": "snappy", "zstd": "zstandard", "none": "null"}
-}
+var writtenCodecs = map[string]string{"deflate": "deflate", "snappy": "snappy", "zstd": "zstandard", "none": "null"}
 
 func writer(r *option.Reader) format.Creator {
-	codecs := writtenCodecs()
-	codec := codecs[r.Choice("compression", "deflate", slices.Sorted(maps.Keys(codecs))...)] // which every reader has
+	codec := writtenCodecs[r.Choice("compression", "deflate", slices.Sorted(maps.Keys(writtenCodecs))...)] // which every reader has
 	return func(_ context.Context, env *format.Env, out *files.Output, fields types.Schema) (format.Target, error) {
 		fields = fields.Distinct()
 		schema, err := schemaOf(fields)

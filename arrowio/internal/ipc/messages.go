@@ -1,4 +1,5 @@
-// Package ipc reads and writes Arrow's file and stream formats.
+// Package ipc reads and writes Arrow's file and stream formats. Arrow's library decodes schemas, and writes.
+// Record batches are read here, so that each worker loads only the buffers and the rows that it wants.
 package ipc
 
 import (
@@ -13,7 +14,12 @@ import (
 	"github.com/pql/pql/internal/vector"
 )
 
-const fileMagic = "ARROW1\x00\x00"
+const (
+	fileMagic = "ARROW1\x00\x00"
+	// continuation comes before the size of each message, and a size of 0 ends the stream.
+	continuation = "\xff\xff\xff\xff"
+	endMarker    = continuation + "\x00\x00\x00\x00"
+)
 
 var (
 	errCutShort = errors.New("it is cut short, damaged or no Arrow file")
@@ -94,12 +100,12 @@ func (m *messages) body(size int64) (body, error) {
 
 // next returns a message, or io.EOF at a good end.
 func (m *messages) next() (next message, err error) {
-	const continuation, bareMessage = "\xff\xff\xff\xff", "\x04\x00\x00\x00"
+	const bareMessage = "\x04\x00\x00\x00"
 	size, err := m.read(4)
 	if err == nil && m.isFile && !m.marked && string(size) == bareMessage {
-		return m.bareSchema(size, continuation)
+		return m.bareSchema(size)
 	}
-	if err == nil && bytes.Equal(size, []byte(continuation)) {
+	if err == nil && string(size) == continuation {
 		m.marked = true
 		size, err = m.read(4)
 	} else if err == nil && m.marked { // Arrow's Go writer puts no end marker before a file's index
@@ -125,13 +131,14 @@ func (m *messages) next() (next message, err error) {
 }
 
 // bareSchema reads the schema that Polars starts a file with. It has no size before it, so it ends at the next marker.
-func (m *messages) bareSchema(header []byte, marker string) (message, error) {
-	for m.marked = true; len(header) < mem.MaxRowBytes; {
-		next, err := m.source.Peek(len(marker))
+func (m *messages) bareSchema(header []byte) (message, error) {
+	m.marked = true
+	for len(header) < mem.MaxRowBytes {
+		next, err := m.source.Peek(len(continuation))
 		if err != nil {
 			break
 		}
-		if string(next) == marker {
+		if string(next) == continuation {
 			return message{header: header}, nil
 		}
 		header = append(header, next...)
@@ -151,10 +158,13 @@ func (m *messages) end(taken []byte) error {
 		return io.EOF
 	}
 	rest, hasMagic := bytes.CutSuffix(rest, []byte(fileMagic[:6]))
-	if end := len(rest) - 4; m.isFile && hasMagic && end >= 0 {
-		if start := end - int(binary.LittleEndian.Uint32(rest[end:])); start >= 0 && start < 64 && countRecords(rest[start:end]) == m.records {
-			return io.EOF
-		}
+	end := len(rest) - 4 // of the footer, whose size follows it
+	if !m.isFile || !hasMagic || end < 0 {
+		return errCutShort
 	}
-	return errCutShort
+	start := end - int(binary.LittleEndian.Uint32(rest[end:]))
+	if start < 0 || start >= 64 || countRecords(rest[start:end]) != m.records {
+		return errCutShort
+	}
+	return io.EOF
 }

@@ -82,7 +82,8 @@ func (s *stream) start(source io.Reader) (err error) {
 // readDictionaries reads those of a whole file first. In a file they only grow, and may come after the records that use them.
 func (s *stream) readDictionaries() error {
 	all := messages{limit: s.limit, file: io.NewSectionReader(s.file, 0, s.file.Size())}
-	for all.start(all.file); ; {
+	all.start(all.file)
+	for {
 		m, err := all.next()
 		if err == nil && m.kind() == dictionaryKind {
 			err = s.addDictionary(child(root(m.header), messageHeader), m.body)
@@ -103,16 +104,17 @@ func withoutEOF(err error) error {
 // describe joins fields with their tables in the schema's message, which alone have the ids of dictionaries.
 func (s *stream) describe(fields []arrow.Field, parent flatbuffers.Table, list int) (described []*field) {
 	for i, each := range fields {
-		table, f := element(parent, list, i), &field{typ: each.Type}
-		values, typ := f, storage(each.Type)
-		if coded, ok := typ.(*arrow.DictionaryType); ok {
+		table := element(parent, list, i)
+		f := &field{typ: each.Type}
+		values := f
+		if coded, ok := storage(each.Type).(*arrow.DictionaryType); ok {
 			encoding := child(table, fieldDictionary)
 			f.dictionary = encoding.GetInt64Slot(slot(dictionaryID), 0)
-			values, typ = &field{typ: coded.ValueType}, storage(coded.ValueType)
+			values = &field{typ: coded.ValueType}
 			s.entries[f.dictionary] = values
 		}
 		values.narrowBytes = narrowBytes(table)
-		if nested, ok := typ.(arrow.NestedType); ok {
+		if nested, ok := storage(values.typ).(arrow.NestedType); ok {
 			values.children = s.describe(nested.Fields(), table, fieldChildren)
 		}
 		described = append(described, f)

@@ -66,7 +66,7 @@ func (r *record) plan(morselBytes int64) error {
 			return errCutShort
 		}
 	}
-	const usualRatio = 4
+	const usualRatio = 4 // of compression
 	r.morselRows = r.rows
 	switch {
 	case r.rows < 0:
@@ -105,14 +105,12 @@ func (r *record) buffersOf(f *field, at place) int {
 		return 2 + int(uint32(r.header.GetInt64(item(r.header, recordViews, at.view, 8))))
 	case arrow.BinaryDataType, *arrow.ListViewType, *arrow.LargeListViewType:
 		return 3
-	default:
-
-		return 2
 	}
+	return 2
 }
 
-// next returns the place of a field's first child.
-func (r *record) next(f *field, at place) place {
+// firstChild returns the place of a field's first child.
+func (r *record) firstChild(f *field, at place) place {
 	next := place{at.node + 1, at.buffer + r.buffersOf(f, at), at.view}
 	if _, ok := storage(f.typ).(arrow.BinaryViewDataType); ok {
 		next.view++
@@ -120,8 +118,9 @@ func (r *record) next(f *field, at place) place {
 	return next
 }
 
+// after returns the place of what follows a field and its children.
 func (r *record) after(f *field, at place) place {
-	at = r.next(f, at)
+	at = r.firstChild(f, at)
 	for _, inner := range f.children {
 		at = r.after(inner, at)
 	}
@@ -140,7 +139,8 @@ func (r *record) extent(buffer int) (offset, size int64) {
 func (r *record) Load(arena *records.Arena, from, to int64) (columns []arrow.ArrayData, borrowed bool, err error) {
 	l := loader{record: r, arena: arena}
 	for i := 0; i < len(r.wanted) && l.err == nil; i++ {
-		if f, at := r.fields[r.wanted[i]], r.starts[r.wanted[i]]; to-from < r.rows {
+		f, at := r.fields[r.wanted[i]], r.starts[r.wanted[i]]
+		if to-from < r.rows {
 			columns = append(columns, l.part(f, at, from, to))
 		} else {
 			columns = append(columns, l.whole(f, at))
@@ -191,7 +191,8 @@ func (l *loader) unpacked(buffer int) []byte {
 	if l.compression == nil || size == 0 || l.err != nil {
 		return data
 	}
-	size, data = int64(binary.LittleEndian.Uint64(data)), data[8:]
+	size = int64(binary.LittleEndian.Uint64(data))
+	data = data[8:]
 	if size == -1 {
 		return data
 	}
@@ -202,7 +203,8 @@ func (l *loader) unpacked(buffer int) []byte {
 
 func (l *loader) whole(f *field, at place) arrow.ArrayData {
 	rows, nulls := pair(l.header, recordNodes, at.node)
-	buffers, count := []*memory.Buffer(nil), l.buffersOf(f, at)
+	count := l.buffersOf(f, at)
+	var buffers []*memory.Buffer
 	if _, ok := storage(f.typ).(arrow.UnionType); ok || count == 0 { // no validity is stored
 		buffers = append(buffers, nil)
 	}
@@ -214,7 +216,7 @@ func (l *loader) whole(f *field, at place) arrow.ArrayData {
 		}
 	}
 	var children []arrow.ArrayData
-	at = l.next(f, at)
+	at = l.firstChild(f, at)
 	for _, inner := range f.children {
 		children = append(children, l.whole(inner, at))
 		at = l.after(inner, at)
@@ -230,10 +232,12 @@ func (l *loader) part(f *field, at place, from, to int64) arrow.ArrayData {
 	buffers := make([]*memory.Buffer, 1, 3)
 	_, nulls := pair(l.header, recordNodes, at.node)
 	if nulls != 0 {
-		buffers[0], nulls = memory.NewBufferBytes(cut(0, 1, to)), array.UnknownNullCount
+		buffers[0] = memory.NewBufferBytes(cut(0, 1, to))
+		nulls = array.UnknownNullCount
 	}
 	if fixed, ok := storage(f.typ).(arrow.FixedWidthDataType); ok {
-		return l.data(f, to-from, nulls, append(buffers, memory.NewBufferBytes(cut(1, int64(cmp.Or(8*f.narrowBytes, fixed.BitWidth())), to))), nil)
+		values := cut(1, int64(cmp.Or(8*f.narrowBytes, fixed.BitWidth())), to)
+		return l.data(f, to-from, nulls, append(buffers, memory.NewBufferBytes(values)), nil)
 	}
 	width := int64(storage(f.typ).Layout().Buffers[1].ByteWidth)
 	offsets := cut(1, 8*width, to+1)
@@ -283,8 +287,9 @@ func decompress(codec byte, dst, src []byte) error {
 
 func widened[T int32 | int64](l *loader, narrow []T) *memory.Buffer {
 	data := l.alloc(int64(len(narrow)) * int64(arrow.Decimal128SizeBytes))
-	for i, wide := 0, arrow.GetData[decimal128.Num](data); i < len(narrow); i++ {
-		wide[i] = decimal128.FromI64(int64(narrow[i]))
+	wide := arrow.GetData[decimal128.Num](data)
+	for i, value := range narrow {
+		wide[i] = decimal128.FromI64(int64(value))
 	}
 	return memory.NewBufferBytes(data)
 }

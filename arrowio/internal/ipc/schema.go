@@ -44,6 +44,7 @@ func schemaOf(header []byte) (*arrow.Schema, error) {
 	return reader.Schema(), nil
 }
 
+// oneMessage gives a schema's message to Arrow's reader, which is the only way to its decoder.
 type oneMessage []byte
 
 func (oneMessage) Retain()  {}
@@ -84,6 +85,7 @@ func (c *checker) fields(parent flatbuffers.Table, fields, metadata int) {
 	}
 }
 
+// narrowBytes returns the width of a decimal of 32 or 64 bits, and 0 for any other field.
 func narrowBytes(field flatbuffers.Table) int {
 	if field.GetByteSlot(slot(fieldKind), 0) != decimalKind {
 		return 0

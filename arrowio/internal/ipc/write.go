@@ -32,12 +32,13 @@ func Creator(r *option.Reader, asStream bool) format.Creator {
 	}
 	return func(ctx context.Context, env *format.Env, out *files.Output, fields types.Schema) (_ format.Target, err error) {
 		t := &target{ctx: ctx, out: out, schema: fields.Distinct().Arrow(), recordBytes: 4 * env.MorselBytes}
-		t.buffered, t.queue = bufio.NewWriter(out.Writer(ctx)), flow.NewQueue(env.WaitingBytes(), t.commit)
+		t.buffered = bufio.NewWriter(out.Writer(ctx))
+		t.queue = flow.NewQueue(env.WaitingBytes(), t.commit)
 		all := append([]arrowipc.Option{arrowipc.WithSchema(t.schema), arrowipc.WithAllocator(new(recycler)), arrowipc.WithCompressConcurrency(env.Workers)}, options...)
 		if asStream || out.IsStream() { // whose reader could not go back from a file's index
 			t.writer = arrowipc.NewWriter(t.buffered, all...)
 		} else {
-			t.file = &teller{Writer: t.buffered}
+			t.file = &offsetWriter{Writer: t.buffered}
 			t.writer, err = arrowipc.NewFileWriter(t.file, all...)
 		}
 		return t, t.failure(err)
@@ -49,7 +50,7 @@ type target struct {
 	ctx         context.Context
 	out         *files.Output
 	buffered    *bufio.Writer
-	file        *teller // or nil, for a stream
+	file        *offsetWriter // or nil, for a stream
 	writer      format.RecordWriter
 	schema      *arrow.Schema
 	recordBytes int
@@ -87,10 +88,8 @@ func (t *target) Finish(context.Context) error {
 	return t.failure(cmp.Or(t.writer.Close(), t.buffered.Flush()))
 }
 
-const endMarker = "\xff\xff\xff\xff\x00\x00\x00\x00"
-
 // brokenEnd is the start of a message that never comes. A stream may end after any whole message, so one that has failed ends with this.
-const brokenEnd = "\xff\xff\xff\xff\x08\x00\x00\x00"
+const brokenEnd = continuation + "\x08\x00\x00\x00"
 
 func (t *target) Close() error {
 	if !t.finished && t.out.IsStream() && t.out.Started && t.ctx.Err() == nil {
@@ -125,8 +124,10 @@ func (w *writer) Write(ctx context.Context, batch *vector.Batch) error {
 }
 
 func (w *writer) handOver(ctx context.Context, last bool) error {
-	rows, bytes := w.rows, 0
-	if w.rows = nil; rows != nil {
+	rows := w.rows
+	w.rows = nil
+	var bytes int
+	if rows != nil {
 		bytes = rows.Bytes()
 	}
 	return w.queue.Put(ctx, w.morsel, rows, bytes, last)
@@ -135,18 +136,18 @@ func (w *writer) handOver(ctx context.Context, last bool) error {
 func (w *writer) End(ctx context.Context) error { return w.handOver(ctx, true) }
 func (w *writer) Close(context.Context) error   { return nil }
 
-// teller gives Arrow's file writer the one seek that it needs: to ask where it is.
-type teller struct {
+// offsetWriter gives Arrow's file writer the one seek that it needs: to ask where it is.
+type offsetWriter struct {
 	io.Writer
 	offset int64
 }
 
-func (t *teller) Write(data []byte) (int, error) {
+func (t *offsetWriter) Write(data []byte) (int, error) {
 	t.offset += int64(len(data))
 	return t.Writer.Write(data)
 }
 
-func (t *teller) Seek(offset int64, whence int) (int64, error) {
+func (t *offsetWriter) Seek(offset int64, whence int) (int64, error) {
 	if offset != 0 || whence != io.SeekCurrent {
 		return 0, fmt.Errorf("cannot seek in a target: %w", errors.ErrUnsupported)
 	}

@@ -2,7 +2,6 @@ package records
 
 import (
 	"fmt"
-	"math"
 
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
@@ -13,14 +12,6 @@ import (
 	"github.com/pql/pql/internal/types"
 	"github.com/pql/pql/internal/vector"
 )
-
-// rowError is a value of an Arrow array that its type in PQL cannot hold.
-type rowError struct {
-	Row    int
-	Reason string
-}
-
-func (e *rowError) Error() string { return e.Reason }
 
 func fill[From any, To vector.Element](out *vector.Vector, values []From, convert func(From) To) {
 	results := vector.Values[To](out)
@@ -44,7 +35,7 @@ func checkLength(data arrow.ArrayData) error {
 	return nil
 }
 
-// fromArrow makes out the values of an array, as the type that [types.TypeOf] gives. Strings point into the
+// fromArrow fills out with the values of an array, as the type that [types.TypeOf] gives. Strings point into the
 // array. Its error is a *[rowError].
 func fromArrow(out *vector.Vector, source arrow.Array) error {
 	t, n := types.TypeOf(source.DataType()), source.Len()
@@ -119,116 +110,6 @@ func fromArrow(out *vector.Vector, source arrow.Array) error {
 	return nil
 }
 
-// HalfFloat returns the value of a 16-bit float. Arrow's own conversion is wrong near zero.
-func HalfFloat(bits uint16) float64 {
-	exponent, fraction := int(bits>>10&31), float64(bits&1023)
-	value := math.Ldexp(1024+fraction, exponent-25)
-	switch {
-	case exponent == 0:
-		value = math.Ldexp(fraction, -24)
-	case exponent == 31 && fraction == 0:
-		value = math.Inf(1)
-	case exponent == 31:
-		return math.NaN()
-	}
-	return math.Copysign(value, float64(int16(bits)))
-}
-
-// FromDurations makes intervals of counts of a unit, which is in nanoseconds.
-func FromDurations[T ~int32 | ~int64](out *vector.Vector, counts []T, unit int64) error {
-	micros := vector.New(vector.Int, out.Len())
-	micros.AddNulls(out)
-	fillInts(micros, counts)
-	err := ToMicros(micros, unit)
-	for i, length := range micros.Ints {
-		out.Wides[i] = vector.Elapsed(length)
-	}
-	return err
-}
-
-// ToMicros converts timestamps from a unit of the given nanoseconds.
-func ToMicros(v *vector.Vector, unit int64) error {
-	return Rescale(v, max(unit/1000, 1), max(1000/unit, 1), vector.MaxDays*scalar.Day)
-}
-
-// ToClock converts times of day from a unit of the given nanoseconds.
-func ToClock(v *vector.Vector, unit int64) error {
-	err := ToMicros(v, unit)
-	for i, clock := range v.Ints {
-		if v.IsNull(i) {
-			v.Ints[i] = 0
-		} else if err == nil && uint64(clock) > scalar.Day {
-			return &rowError{i, "a time of day is out of range"}
-		}
-	}
-	return err
-}
-
-// Rescale multiplies and divides the times in a vector. It fails on any that would lose digits or lie beyond limit.
-func Rescale(v *vector.Vector, times, over, limit int64) error {
-	limit /= times
-	if times == 1 && over == 1 && simd.AllWithin(v.Ints, limit) {
-		return nil
-	}
-	for i, value := range v.Ints {
-		whole := value
-		if over > 1 {
-			whole /= over
-		}
-		v.Ints[i] = whole * times
-		switch {
-		case whole*over == value && whole <= limit && whole >= -limit:
-		case v.IsNull(i):
-			v.Ints[i] = 0
-		case whole*over != value:
-			return &rowError{i, fmt.Sprintf("the time %d has finer digits than its type in PQL holds", value)}
-		default:
-			return &rowError{i, fmt.Sprintf("the time %d is out of range", value)}
-		}
-	}
-	return nil
-}
-
-// BigEndian reads a number in two's complement, if it fits 128 bits.
-func BigEndian(raw []byte) (_ vector.Int128, fits bool) {
-	var high, low int64
-	if len(raw) > 0 && raw[0] >= 0x80 {
-		high, low = -1, -1
-	}
-	for _, b := range raw {
-		if high<<8>>8 != high {
-			return vector.Int128{}, false
-		}
-		high, low = high<<8|int64(uint64(low)>>56), low<<8|int64(b)
-	}
-	return decimal128.New(high, uint64(low)), true
-}
-
-// CheckDigits fails on a decimal that has more than its type allows. Arithmetic relies on that bound.
-func CheckDigits(v *vector.Vector, t types.Type) error {
-	if t.IsShortDecimal() && simd.AllWithin(v.Ints, int64(scalar.Pow10(t.Precision).LowBits())-1) {
-		return nil
-	}
-	for i := range v.Len() {
-		if !scalar.Fits(v.Decimal(i), t.Precision) && !v.IsNull(i) {
-			return tooManyDigits(i, t)
-		}
-	}
-	return nil
-}
-
-func tooManyDigits(row int, t types.Type) error {
-	return &rowError{row, fmt.Sprintf("a value has more digits than its type, %s, allows", t)}
-}
-
-// CheckJSON fails on a string that is none, and puts each on one line.
-func CheckJSON(v *vector.Vector) error {
-	if row := (scalar.Spelling{}).Parse(types.JSON, v, v, 0); row < v.Len() {
-		return &rowError{row, "a value is marked as JSON, and is not"}
-	}
-	return nil
-}
-
 func fromArrowOther(out *vector.Vector, t types.Type, source arrow.Array) error {
 	if out.Class() == vector.String {
 		clear(out.Strings)
@@ -238,7 +119,6 @@ func fromArrowOther(out *vector.Vector, t types.Type, source arrow.Array) error 
 		return fromArrow(out, a.Storage())
 	case *array.Dictionary:
 		return fromDictionary(out, a)
-
 	case *array.MonthDayNanoInterval:
 		for i := range out.Wides {
 			var ok bool
@@ -280,25 +160,26 @@ func fromFixedWidth(out *vector.Vector, t types.Type, source arrow.Array) error 
 }
 
 func fromDictionary(out *vector.Vector, a *array.Dictionary) error {
-	picks, values := make([]int32, a.Len()), new(vector.Vector)
-	for i := range picks {
-		picks[i] = -1
+	codes := make([]int32, a.Len())
+	values := new(vector.Vector)
+	for i := range codes {
+		codes[i] = -1
 		if !a.IsNull(i) {
-			picks[i] = int32(a.GetValueIndex(i))
+			codes[i] = int32(a.GetValueIndex(i))
 		}
 	}
-	if dictionary := a.Dictionary(); dictionary.Len() <= 4*len(picks) {
+	if dictionary := a.Dictionary(); dictionary.Len() <= 4*len(codes) {
 		err := fromArrow(values, dictionary)
-		out.Take(values, picks)
+		out.Take(values, codes)
 		return err
 	}
 	// Of a large dictionary, only the entries in use are converted.
 	out.Resize(0)
-	for _, pick := range picks {
-		if pick < 0 {
+	for _, code := range codes {
+		if code < 0 {
 			values.Reset(out.Class(), 1)
 			values.Clear(0)
-		} else if err := fromSlice(values, a.Dictionary(), int64(pick), int64(pick)+1); err != nil {
+		} else if err := fromSlice(values, a.Dictionary(), int64(code), int64(code)+1); err != nil {
 			return err
 		}
 		out.Append(values)

@@ -3,7 +3,6 @@ package records
 import (
 	"encoding/binary"
 	"errors"
-	"unicode/utf8"
 
 	"github.com/apache/arrow/go/v17/arrow"
 
@@ -18,64 +17,65 @@ func isText(t arrow.DataType) bool {
 	return ok
 }
 
-// fromTexts makes out the picked rows of an array of strings or bytes, or all if picks is nil. They point into the array.
-func fromTexts(out *vector.Vector, source arrow.Array, picks []int32) (err error) {
+// fromTexts fills out with the selected rows of an array of strings or bytes, or all if selection is nil. They point into the array.
+func fromTexts(out *vector.Vector, source arrow.Array, selection []int32) (err error) {
 	data, n := source.Data(), source.Len()
-	if picks != nil {
-		n = len(picks)
+	if selection != nil {
+		n = len(selection)
 	}
 	out.Reset(vector.String, n)
-	copyNulls(out, source, picks)
+	copyNulls(out, source, selection)
 	if n == 0 {
 		return nil
 	}
 	var isASCII bool
-	switch first := data.Buffers()[1].Bytes(); data.DataType().Layout().Buffers[1].ByteWidth {
+	first := data.Buffers()[1].Bytes()
+	switch data.DataType().Layout().Buffers[1].ByteWidth {
 	case arrow.Int32SizeBytes:
-		isASCII, err = cutAt(out, data, arrow.GetData[int32](first), picks)
+		isASCII, err = cutAt(out, data, arrow.GetData[int32](first), selection)
 	case arrow.Int64SizeBytes:
-		isASCII, err = cutAt(out, data, arrow.GetData[int64](first), picks)
+		isASCII, err = cutAt(out, data, arrow.GetData[int64](first), selection)
 	default:
-		isASCII = fromViews(out, data, picks)
+		isASCII = fromViews(out, data, selection)
 	}
 	if err != nil || isASCII || !data.DataType().(arrow.BinaryDataType).IsUtf8() {
 		return err
 	}
-	return inRows(CheckUTF8(out), picks)
+	return inRows(CheckUTF8(out), selection)
 }
 
-// inRows makes the failure of a picked value tell its row.
-func inRows(err error, picks []int32) error {
-	if inRow, ok := errors.AsType[*rowError](err); ok && picks != nil {
-		inRow.Row = int(picks[inRow.Row])
+// inRows makes the failure of a selected value tell its row.
+func inRows(err error, selection []int32) error {
+	if inRow, ok := errors.AsType[*rowError](err); ok && selection != nil {
+		inRow.Row = int(selection[inRow.Row])
 	}
 	return err
 }
 
-func cutAt[T int32 | int64](out *vector.Vector, data arrow.ArrayData, offsets []T, picks []int32) (isASCII bool, err error) {
+func cutAt[T int32 | int64](out *vector.Vector, data arrow.ArrayData, offsets []T, selection []int32) (isASCII bool, err error) {
 	var all string
 	if buffer := data.Buffers()[2]; buffer != nil {
 		all = vector.Borrow(buffer.Bytes())
 	}
 	offsets = offsets[data.Offset():][:data.Len()+1]
-	if !vector.SetSubstrings(out, all, offsets, 0, picks) {
+	if !vector.SetSubstrings(out, all, offsets, 0, selection) {
 		return false, errTextOffsets
 	}
-	return picks == nil && vector.IsASCII(all[offsets[0]:offsets[data.Len()]]), nil
+	return selection == nil && vector.IsASCII(all[offsets[0]:offsets[data.Len()]]), nil
 }
 
 // fromViews makes strings that point into an array's views, or into its buffers.
-func fromViews(out *vector.Vector, data arrow.ArrayData, picks []int32) (isASCII bool) {
+func fromViews(out *vector.Vector, data arrow.ArrayData, selection []int32) (isASCII bool) {
 	const inline, highBits = 12, 0x8080808080808080
-	if picks == nil {
-		picks = vector.Ascending(data.Len())
+	if selection == nil {
+		selection = vector.Ascending(data.Len())
 	}
 	le := binary.LittleEndian
 	buffers := data.Buffers()[2:]
-	texts := out.Strings[:len(picks)]
+	texts := out.Strings[:len(selection)]
 	views := data.Buffers()[1].Bytes()[arrow.ViewHeaderSizeBytes*data.Offset():]
 	var all uint64
-	for i, row := range picks {
+	for i, row := range selection {
 		view := (*[16]byte)(views[16*int(row):])
 		switch size := uint64(le.Uint32(view[:])); {
 		case size <= inline:
@@ -93,24 +93,14 @@ func fromViews(out *vector.Vector, data arrow.ArrayData, picks []int32) (isASCII
 	return all&highBits == 0
 }
 
-// CheckUTF8 fails on a string that is not valid.
-func CheckUTF8(v *vector.Vector) error {
-	for i, text := range v.Strings {
-		if !vector.IsASCII(text) && !utf8.ValidString(text) && !v.IsNull(i) {
-			return &rowError{i, "a string is not valid UTF-8"}
-		}
-	}
-	return nil
-}
-
-func copyNulls(out *vector.Vector, source arrow.Array, picks []int32) {
+func copyNulls(out *vector.Vector, source arrow.Array, selection []int32) {
 	valid := source.NullBitmapBytes()
 	switch {
 	case len(valid) == 0 || source.NullN() == 0:
-	case picks == nil:
+	case selection == nil:
 		out.CopyValidity(valid, source.Data().Offset())
 	default:
-		for i, row := range picks {
+		for i, row := range selection {
 			out.SetNullIf(i, source.IsNull(int(row)))
 		}
 	}

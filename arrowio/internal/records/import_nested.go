@@ -41,7 +41,8 @@ func newNestedImporter(fields []arrow.Field, isList bool, outer guard) *nestedIm
 	var columns []vector.Deferred
 	for _, field := range fields {
 		child := newImporter(field, inner)
-		m.children, columns = append(m.children, child), append(columns, child.column())
+		m.children = append(m.children, child)
+		columns = append(columns, child.column())
 	}
 	m.nested = vector.NewNested(columns, isList, func() (*vector.Shape, error) {
 		if m.opened {
@@ -111,8 +112,7 @@ func (m *nestedImporter) openLists(lists array.ListLike) error {
 	}
 	offsets := append(m.shape.Offsets[:0], 0)
 	first := int64(values.Len())
-	last := int64(0)
-	count := int64(0)
+	var last, count int64
 	inOrder := true
 	for row := range lists.Len() {
 		if start, end := lists.ValueOffsets(row); start != end && lists.IsValid(row) {
@@ -122,11 +122,12 @@ func (m *nestedImporter) openLists(lists array.ListLike) error {
 			inOrder = inOrder && (count == 0 || start == last)
 			first = min(first, start)
 			last = max(last, end)
-			count = count + end - start
+			count += end - start
 		}
 		offsets = append(offsets, int32(count))
 	}
-	if first = min(first, last); max(count, last-first) > math.MaxInt32 {
+	first = min(first, last)
+	if max(count, last-first) > math.MaxInt32 {
 		return &rowError{0, "the lists of a few rows have over two billion elements"}
 	}
 	m.shape.Offsets = offsets
@@ -144,7 +145,7 @@ func (m *nestedImporter) openLists(lists array.ListLike) error {
 	return nil
 }
 
-// fromNested makes out the packed values of an array of structs or lists.
+// fromNested fills out with the packed values of an array of structs or lists.
 func fromNested(out *vector.Vector, source arrow.Array) error {
 	m := newImporter(arrow.Field{Type: source.DataType()}, func(read func() error) error { return read() })
 	defer m.release()

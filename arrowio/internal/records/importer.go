@@ -5,7 +5,6 @@ import (
 	"github.com/apache/arrow/go/v17/arrow/array"
 	"github.com/apache/arrow/go/v17/arrow/bitutil"
 
-	"github.com/pql/pql/internal/simd"
 	"github.com/pql/pql/internal/types"
 	"github.com/pql/pql/internal/vector"
 )
@@ -30,7 +29,7 @@ type arraySlice struct {
 
 func (s *arraySlice) begin(data arrow.ArrayData, from, to int) {
 	s.release()
-	s.data, s.from, s.to = data, from, to
+	*s = arraySlice{data: data, from: from, to: to}
 }
 
 func (s *arraySlice) release() {
@@ -85,16 +84,16 @@ func (m *flatImporter) begin(data arrow.ArrayData, from, to int) {
 func (m *flatImporter) column() vector.Deferred { return m }
 func (m *flatImporter) Class() vector.Class     { return m.typ.Class() }
 
-func (m *flatImporter) Select(picks []int32, scratch *vector.Vector) (*vector.Vector, error) {
-	if m.values == nil && picks != nil && isText(m.field.Type) && m.typ.Kind != types.KindJSON {
-		return scratch, m.guard(func() error { return fromTexts(scratch, m.array(), picks) })
+func (m *flatImporter) Select(selection []int32, scratch *vector.Vector) (*vector.Vector, error) {
+	if m.values == nil && selection != nil && isText(m.field.Type) && m.typ.Kind != types.KindJSON {
+		return scratch, m.guard(func() error { return fromTexts(scratch, m.array(), selection) })
 	}
 	if m.values == nil {
 		if err := m.guard(m.read); err != nil {
 			return nil, err
 		}
 	}
-	return m.values.Select(picks, scratch)
+	return m.values.Select(selection, scratch)
 }
 
 func (m *flatImporter) Codes() (*vector.Dictionary, []int32) {
@@ -115,7 +114,7 @@ func (m *flatImporter) read() (err error) {
 		copyNulls(out, a, nil)
 	default:
 		out = &m.own
-		if coded, ok := a.(*array.Dictionary); ok && !m.field.HasMetadata() && m.learn(a.Data().Dictionary()) {
+		if coded, ok := a.(*array.Dictionary); ok && !m.field.HasMetadata() && m.loadDictionary(a.Data().Dictionary()) {
 			err = m.decode(coded)
 		} else if err = fromArrow(out, a); err == nil && m.typ.Kind == types.KindJSON {
 			err = CheckJSON(out)
@@ -134,7 +133,8 @@ func (m *flatImporter) Narrow() (narrow vector.Narrow, ok bool) {
 	err := m.guard(func() error {
 		a := m.array()
 		data := a.Data()
-		if values := data.Buffers()[1].Bytes(); m.typ.Kind == types.KindBool {
+		values := data.Buffers()[1].Bytes()
+		if m.typ.Kind == types.KindBool {
 			m.bits = alignedBits(m.bits, values, data)
 			narrow.Bits = m.bits
 		} else {
@@ -149,13 +149,6 @@ func (m *flatImporter) Narrow() (narrow vector.Narrow, ok bool) {
 	return narrow, err == nil && (m.typ.Kind != types.KindDate || AreDates(narrow.Shorts, &m.bits))
 }
 
-// AreDates reports whether all of some days are in range. bitmap is working memory.
-func AreDates(days []int32, bitmap *[]byte) bool {
-	*bitmap = vector.Resized(*bitmap, (len(days)+7)/8)
-	simd.WithinShorts(*bitmap, days, -vector.MaxDays, vector.MaxDays)
-	return bitutil.CountSetBits(*bitmap, 0, len(days)) == len(days)
-}
-
 // alignedBits returns an array's part of a bitmap, from the first bit of dst on.
 func alignedBits(dst, bitmap []byte, data arrow.ArrayData) []byte {
 	dst = vector.Resized(dst, (data.Len()+7)/8)
@@ -163,12 +156,14 @@ func alignedBits(dst, bitmap []byte, data arrow.ArrayData) []byte {
 	return dst
 }
 
-// learn converts a dictionary, unless it has, and reports whether rows can be decoded by it.
-func (m *flatImporter) learn(entries arrow.ArrayData) bool {
+// loadDictionary converts a dictionary, unless it has, and reports whether rows can be decoded by it.
+func (m *flatImporter) loadDictionary(entries arrow.ArrayData) bool {
 	const most = 1 << 17
 	if entries != m.entries {
-		m.entries, m.dictionary = entries, nil
-		all, values := array.MakeFromData(entries), new(vector.Vector)
+		m.entries = entries
+		m.dictionary = nil
+		values := new(vector.Vector)
+		all := array.MakeFromData(entries)
 		defer all.Release()
 		if all.Len() <= most && fromArrow(values, all) == nil { // no row may have an entry that fails
 			values.Resize(all.Len() + 1)

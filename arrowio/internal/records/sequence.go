@@ -39,11 +39,11 @@ func (s *Sequence[T]) Chunks(stopped func() error, yield func([]T) bool) error {
 			return err
 		}
 		chunk = append(chunk, row)
-		if len(chunk) == ChunkRows {
+		if len(chunk) == chunkRows {
 			if !yield(chunk) {
 				return nil
 			}
-			chunk = make([]T, 0, ChunkRows)
+			chunk = make([]T, 0, chunkRows)
 		}
 	}
 	if err := stopped(); err != nil { // which may be why the iterator has ended

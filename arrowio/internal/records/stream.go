@@ -4,13 +4,13 @@ import (
 	"context"
 	"errors"
 	"io"
-	"sync/atomic"
 
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
 
 	"github.com/pql/pql/arrowio/internal/format"
 	"github.com/pql/pql/internal/files"
+	"github.com/pql/pql/internal/types"
 )
 
 // Stream is the records of one file or reader.
@@ -106,45 +106,56 @@ func FileReader(read func(io.Reader) (array.RecordReader, error)) format.Opener 
 // StreamReader returns the function that opens files which are each a stream.
 func StreamReader(start func(context.Context, *format.Inputs, *files.Input) (Stream, error)) format.Opener {
 	return func(ctx context.Context, in *format.Inputs) (format.Table, error) {
-		return newTable(ctx, in, len(in.Entries), func(ctx context.Context, index int) (_ *namedStream, err error) {
+		return newTable(ctx, in, len(in.Entries), func(ctx context.Context, index int) (*streamLease, error) {
 			file, err := in.Open(ctx, index)
 			if err != nil {
 				return nil, err
 			}
-			s := &namedStream{name: file.Name, file: file}
-			if err = Guard(s.name, func() (err error) { s.Stream, err = start(ctx, in, file); return err }); err != nil {
+			s := namedStream{name: file.Name, file: file}
+			err = Guard(s.name, func() (err error) {
+				s.Stream, err = start(ctx, in, file)
+				return err
+			})
+			if err != nil {
 				return nil, errors.Join(err, file.Close())
 			}
-			s.users.Store(1)
-			return s, nil
+			return s.lease(), nil
 		})
 	}
 }
 
 // FromReader returns a table of the records that take returns, which it does only once. They are not released.
 func FromReader(ctx context.Context, in *format.Inputs, take func() (array.RecordReader, error)) (format.Table, error) {
-	return newTable(ctx, in, 1, func(context.Context, int) (*namedStream, error) {
+	return newTable(ctx, in, 1, func(context.Context, int) (*streamLease, error) {
 		reader, err := take()
-		s := &namedStream{Stream: readerStream{reader, func() error { return nil }}, name: in.Label}
-		s.users.Store(1)
-		return s, err
+		if err != nil {
+			return nil, err
+		}
+		return namedStream{Stream: readerStream{reader, func() error { return nil }}, name: in.Label}.lease(), nil
 	})
 }
 
-// namedStream stays open until the last of its morsels has been read.
+// namedStream is a stream with its name for messages, and the file that it reads.
 type namedStream struct {
 	Stream
-	name  string
-	file  *files.Input // or nil
-	users atomic.Int64
+	name string
+	file *files.Input // or nil
 }
 
-func (s *namedStream) done() error {
-	if s.users.Add(-1) > 0 {
-		return nil
-	}
+// streamLease keeps a stream open until the last of its morsels has been read.
+type streamLease = format.Lease[namedStream]
+
+func (s namedStream) lease() *streamLease {
+	lease := &streamLease{File: s}
+	lease.Retain()
+	return lease
+}
+
+func (s namedStream) columns() types.Schema { return types.SchemaOfArrow(s.Schema().Fields()) }
+
+func (s namedStream) Close() error {
 	if s.file == nil {
-		return s.Close()
+		return s.Stream.Close()
 	}
-	return errors.Join(s.Close(), s.file.Close())
+	return errors.Join(s.Stream.Close(), s.file.Close())
 }

@@ -15,8 +15,8 @@ import (
 	"github.com/pql/pql/tuple"
 )
 
-// ChunkRows is how many structs a thread takes at a time.
-const ChunkRows = 4 * vector.BatchRows
+// chunkRows is how many structs a thread takes at a time.
+const chunkRows = 4 * vector.BatchRows
 
 // Chunks yields the structs of one scan. A chunk is not changed once it is given. stopped returns an error once they are not wanted.
 type Chunks[T any] func(stopped func() error, yield func([]T) bool) error
@@ -24,7 +24,7 @@ type Chunks[T any] func(stopped func() error, yield func([]T) bool) error
 // ChunksOf returns those of a slice.
 func ChunksOf[T any](rows []T) Chunks[T] {
 	return func(_ func() error, yield func([]T) bool) error {
-		slices.Chunk(rows, ChunkRows)(yield)
+		slices.Chunk(rows, chunkRows)(yield)
 		return nil
 	}
 }
@@ -97,7 +97,8 @@ func (r *structReader[T]) Claim(ctx context.Context, _ int) (claimed bool, err e
 	defer diag.Recover(diag.ErrUser, &err)
 	r.source.claim = ctx
 	r.values, claimed = r.source.next()
-	r.row, r.source.row = r.source.row, r.source.row+int64(len(r.values))
+	r.row = r.source.row
+	r.source.row += int64(len(r.values))
 	return claimed, r.source.err
 }
 

@@ -1,17 +1,18 @@
 // Package records reads and writes rows that are typed already: Arrow records and Go structs.
+//
+// It also has what the typed formats share: [Union] and [Matcher] evolve a schema over several files, [Guard] blames
+// a file for damage, and functions such as [Rescale] check stored values against their types.
 package records
 
 import (
 	"cmp"
 	"context"
 	"errors"
-	"runtime"
 
 	"github.com/apache/arrow/go/v17/arrow"
 	"golang.org/x/sync/semaphore"
 
 	"github.com/pql/pql/arrowio/internal/format"
-	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/flow"
 	"github.com/pql/pql/internal/table"
 	"github.com/pql/pql/internal/types"
@@ -24,41 +25,22 @@ const morselRows = 8 * vector.BatchRows
 type recordTable struct {
 	*format.Inputs
 	count  int // of streams
-	open   func(ctx context.Context, index int) (*namedStream, error)
-	first  *namedStream // until a scan takes it
+	open   func(ctx context.Context, index int) (*streamLease, error)
+	first  *streamLease // until a scan takes it
 	fields Union
 }
 
-// Guard runs code that decodes a file, and blames the file for its failure. Libraries panic on some damage.
-func Guard(file string, decode func() error) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			var known *diag.Error
-			if _, inside := cause.(runtime.Error); inside {
-				cause = "its sizes do not agree with its contents"
-			}
-			if err, _ = cause.(error); !errors.As(err, &known) {
-				err = diag.Data(diag.Place{File: file}, "it is damaged: %v", cause)
-			}
-		}
-	}()
-	if err := decode(); err != nil {
-		return diag.Wrap(diag.ErrData, err, "cannot read %s", file)
-	}
-	return nil
-}
-
-func newTable(ctx context.Context, in *format.Inputs, count int, open func(context.Context, int) (*namedStream, error)) (_ format.Table, err error) {
+func newTable(ctx context.Context, in *format.Inputs, count int, open func(context.Context, int) (*streamLease, error)) (_ format.Table, err error) {
 	t := &recordTable{Inputs: in, count: count, open: open}
 	if t.first, err = open(ctx, 0); err != nil {
 		return nil, err
 	}
-	t.fields, err = NewUnion(ctx, in, types.SchemaOfArrow(t.first.Schema().Fields()), func(ctx context.Context, index int) (types.Schema, error) {
+	t.fields, err = NewUnion(ctx, in, t.first.File.columns(), func(ctx context.Context, index int) (types.Schema, error) {
 		other, err := open(ctx, index)
 		if err != nil {
 			return nil, err
 		}
-		return types.SchemaOfArrow(other.Schema().Fields()), other.done()
+		return other.File.columns(), other.Release()
 	})
 	if err != nil {
 		return nil, errors.Join(err, t.Close())
@@ -74,13 +56,13 @@ func (t *recordTable) Close() error {
 	if t.first == nil {
 		return nil
 	}
-	return t.first.done()
+	return t.first.Release()
 }
 
 func (t *recordTable) Scan(_ context.Context, request table.Request) (table.Source, error) {
 	s := &recordSource{table: t, matcher: t.fields.Matcher(t.Inputs, request)}
 	s.limit = t.Memory/8 + int64(2*t.Workers*t.MorselBytes)
-	s.room = semaphore.NewWeighted(s.limit)
+	s.budget = semaphore.NewWeighted(s.limit)
 	for i := 0; request.Parts == nil && i < t.count; i++ {
 		s.streams = append(s.streams, i)
 	}
@@ -90,29 +72,31 @@ func (t *recordTable) Scan(_ context.Context, request table.Request) (table.Sour
 		}
 	}
 	if len(s.streams) > 0 && s.streams[0] == 0 {
-		s.unmatched, t.first = t.first, nil
+		s.opened, t.first = t.first, nil
 	}
 	return s, nil
 }
 
+// recordSource cuts the records of one stream after another into morsels.
 type recordSource struct {
 	table   *recordTable
 	matcher Matcher
 	readers flow.Pool[*recordReader]
 	streams []int // those still to come
 
-	// room lets fewer workers read at once if their morsels are large for the budget. One that waits holds no arena.
-	room   *semaphore.Weighted
+	// budget lets fewer workers read at once if their morsels are large for the budget. One that waits holds no arena.
+	budget *semaphore.Weighted
 	limit  int64
 	arenas flow.Pool[Arena]
 
-	unmatched, current *namedStream
-	match              *Match
-	record             Record // the stream's own
-	taken              int64  // of its rows
-	row                int64  // in the stream
-	position           uint64
-	err                error
+	opened   *streamLease // the first of streams, or nil
+	current  *streamLease
+	match    *Match
+	record   Record // the stream's own
+	taken    int64  // of its rows
+	row      int64  // in the stream
+	position uint64
+	err      error
 }
 
 func (s *recordSource) NewReader() flow.Reader[*vector.Batch] {
@@ -125,8 +109,8 @@ func (s *recordSource) Close() (err error) {
 	for r, ok := s.readers.Get(); ok; r, ok = s.readers.Get() {
 		err = errors.Join(err, r.release())
 	}
-	if open := cmp.Or(s.current, s.unmatched); open != nil {
-		return errors.Join(err, open.done())
+	if open := cmp.Or(s.current, s.opened); open != nil {
+		return errors.Join(err, open.Release())
 	}
 	return err
 }
@@ -138,26 +122,19 @@ func (s *recordSource) advance(ctx context.Context) (more bool, err error) {
 			if len(s.streams) == 0 {
 				return false, nil
 			}
-			s.current, s.unmatched = s.unmatched, nil
-			if s.current == nil {
-				opened, err := s.table.open(ctx, s.streams[0])
-				if err != nil {
-					return false, err
-				}
-				s.current = opened
-			}
-			if s.match, err = s.matcher.Match(s.current.name, types.SchemaOfArrow(s.current.Schema().Fields())); err != nil {
+			if err := s.nextStream(ctx); err != nil {
 				return false, err
 			}
-			s.streams, s.row = s.streams[1:], 0
 		}
-		s.record, s.taken = nil, 0
-		err = Guard(s.current.name, func() (err error) {
-			s.record, err = s.current.Next(s.match.Columns)
+		s.record = nil
+		s.taken = 0
+		err = Guard(s.current.File.name, func() (err error) {
+			s.record, err = s.current.File.Next(s.match.Columns)
 			return err
 		})
 		if err == nil && s.record == nil {
-			err, s.current = s.current.done(), nil
+			err = s.current.Release()
+			s.current = nil
 		}
 		if err = cmp.Or(err, ctx.Err()); err != nil {
 			return false, err
@@ -166,10 +143,23 @@ func (s *recordSource) advance(ctx context.Context) (more bool, err error) {
 	return true, nil
 }
 
+func (s *recordSource) nextStream(ctx context.Context) (err error) {
+	s.current, s.opened = s.opened, nil
+	if s.current == nil {
+		if s.current, err = s.table.open(ctx, s.streams[0]); err != nil {
+			return err
+		}
+	}
+	s.streams = s.streams[1:]
+	s.row = 0
+	s.match, err = s.matcher.Match(s.current.File.name, s.current.File.columns())
+	return err
+}
+
 // span is rows of a record, which it retains.
 type span struct {
 	record   Record
-	stream   *namedStream
+	stream   *streamLease
 	match    *Match
 	from, to int64
 	row      int64 // of the first, in its stream
@@ -185,16 +175,17 @@ type recordReader struct {
 	// failure is the first of reading a column. It is kept, since a filter may have caught it.
 	failure error
 	spans   []span
-	taken   int64 // of the room
+	taken   int64 // of the budget
 }
 
 func (r *recordReader) release() (err error) {
 	for _, each := range r.spans {
 		each.record.Release()
-		err = errors.Join(err, each.stream.done())
+		err = errors.Join(err, each.stream.Release())
 	}
-	r.source.room.Release(r.taken)
-	r.spans, r.taken = r.spans[:0], 0
+	r.source.budget.Release(r.taken)
+	r.spans = r.spans[:0]
+	r.taken = 0
 	return err
 }
 
@@ -210,17 +201,18 @@ func (r *recordReader) Claim(ctx context.Context, _ int) (bool, error) {
 		n, size := s.record.Morsel()
 		n = min(n, s.record.NumRows()-s.taken)
 		s.record.Retain()
-		s.current.users.Add(1)
-		r.spans = append(r.spans, span{s.record, s.current, s.match, s.taken, s.taken + n, s.row, s.position})
-		s.taken = s.taken + n
-		s.row = s.row + n
-		s.position = s.position + uint64(n)
-		rows, bytes = rows+n, bytes+size
+		s.current.Retain()
+		r.spans = append(r.spans, span{record: s.record, stream: s.current, match: s.match, from: s.taken, to: s.taken + n, row: s.row, position: s.position})
+		s.taken += n
+		s.row += n
+		s.position += uint64(n)
+		rows += n
+		bytes += size
 	}
 	if len(r.spans) == 0 { // a failure waits for the rows before it
 		return false, s.err
 	}
-	err := s.room.Acquire(ctx, min(bytes, s.limit))
+	err := s.budget.Acquire(ctx, min(bytes, s.limit))
 	if err == nil {
 		r.taken = min(bytes, s.limit)
 	}
@@ -243,7 +235,7 @@ func (r *recordReader) Read(_ context.Context, emit func(*vector.Batch) error) (
 func (r *recordReader) readSpan(s *span, arena *Arena, emit func(*vector.Batch) error) error {
 	var arrays []arrow.ArrayData
 	var borrowed bool
-	name := s.stream.name
+	name := s.stream.File.name
 	err := Guard(name, func() (err error) {
 		arrays, borrowed, err = s.record.Load(arena, s.from, s.to)
 		return err
@@ -255,13 +247,15 @@ func (r *recordReader) readSpan(s *span, arena *Arena, emit func(*vector.Batch) 
 	for _, column := range r.columns {
 		defer column.release() //nolint:gocritic // as above
 	}
-	in, step := &r.adapter.In, vector.RowsPerBatch(len(arrays))
+	in := &r.adapter.In
+	step := vector.RowsPerBatch(len(arrays))
 	for from := 0; from < int(s.to-s.from) && err == nil; from += step {
-		in.Len, r.row = min(step, int(s.to-s.from)-from), s.row+int64(from)
+		in.Len = min(step, int(s.to-s.from)-from)
+		r.row = s.row + int64(from)
 		for i, data := range arrays {
 			r.columns[i].begin(data, from, from+in.Len)
 			in.Columns[i].Defer(r.columns[i].column(), in.Len)
-			if !s.stream.Schema().Field(s.match.Columns[i]).HasMetadata() { // JSON is put on one line
+			if !s.stream.File.Schema().Field(s.match.Columns[i]).HasMetadata() { // JSON is put on one line
 				in.Columns[i].SetOrigin(vector.Origin{Data: data, Row: from, MayRetain: !borrowed})
 			}
 		}
@@ -280,10 +274,11 @@ func (r *recordReader) use(s *span) {
 		return
 	}
 	r.adapter.Use(s.match)
-	r.madeFor, r.columns = s.match, nil
-	name := s.stream.name
+	r.madeFor = s.match
+	r.columns = nil
+	name := s.stream.File.name
 	for _, index := range s.match.Columns {
-		field := s.stream.Schema().Field(index)
+		field := s.stream.File.Schema().Field(index)
 		r.columns = append(r.columns, newImporter(field, func(read func() error) error {
 			if r.failure == nil {
 				r.failure = Guard(name, func() error { return valueError(read(), name, field.Name, r.row) })

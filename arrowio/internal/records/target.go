@@ -54,7 +54,7 @@ func (t *Target[T]) WaitingBytes() int { return t.queue.Bytes() }
 // Finish follows the last batch.
 func (t *Target[T]) Finish(context.Context) error { return t.finish() }
 
-// Close calls Stop.
+// Close calls Stop and Drop.
 func (t *Target[T]) Close() error {
 	if t.Stop != nil {
 		t.Stop()

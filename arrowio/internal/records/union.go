@@ -1,11 +1,13 @@
 package records
 
 import (
+	"cmp"
 	"context"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/pql/pql/arrowio/internal/format"
+	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/table"
 	"github.com/pql/pql/internal/types"
@@ -51,7 +53,7 @@ func (u *Union) addOthers(ctx context.Context, in *format.Inputs, columnsOf func
 	}
 	err := group.Wait()
 	for _, schema := range schemas {
-		u.add(schema.Distinct())
+		u.Add(schema.Distinct())
 	}
 	if err == nil {
 		u.Fields, err = Fields(in, u.Fields)
@@ -59,19 +61,22 @@ func (u *Union) addOthers(ctx context.Context, in *format.Inputs, columnsOf func
 	return err
 }
 
-// add leaves a field as it is if another file's does not meet it. That fails only a query that reads both.
-func (u *Union) add(columns types.Schema) {
-	for j, column := range columns {
-		i := j
-		if i >= len(u.Fields) || u.Fields[i].Name != column.Name {
+// Add adds a file's columns. A field stays as it is if no type holds both its values and the column's, which fails
+// only a query that reads both. Add returns the name of the first such field, or "".
+func (u *Union) Add(columns types.Schema) (clash string) {
+	for i, column := range columns {
+		if i >= len(u.Fields) || u.Fields[i].Name != column.Name { // most files have the same order
 			i = u.Fields.Index(column.Name)
 		}
 		if i < 0 {
 			u.Fields = append(u.Fields, column)
 		} else if common, ok := expr.Common(u.Fields[i].Type, column.Type); ok {
 			u.Fields[i].Type = common
+		} else {
+			clash = cmp.Or(clash, column.Name)
 		}
 	}
+	return clash
 }
 
 // FreezeTypes returns u for another process.
@@ -87,4 +92,19 @@ func (u Union) Describe(in *format.Inputs) table.Info {
 // Matcher returns one for a scan.
 func (u Union) Matcher(in *format.Inputs, request table.Request) Matcher {
 	return Matcher{Inputs: in, All: u.Fields, Wanted: request.Fields, MayDefer: request.MayDefer, Guessed: u.Guessed, Star: request.Star}
+}
+
+// Fields returns the fields of a table whose first file has the given columns.
+func Fields(in *format.Inputs, columns types.Schema) (types.Schema, error) {
+	if in.Declared != nil {
+		return in.Declared, nil
+	}
+	if len(columns) == 0 || len(columns) > types.MaxFields {
+		return nil, diag.Data(diag.Place{File: in.Label}, "a table has from 1 to %d columns, but this has %d", types.MaxFields, len(columns))
+	}
+	fields := make(types.Schema, len(columns))
+	for i, name := range types.DistinctNames(columns.Names()) {
+		fields[i] = types.Field{Name: name, Type: columns[i].Type}
+	}
+	return fields, nil
 }

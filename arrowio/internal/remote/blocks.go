@@ -21,10 +21,10 @@ const (
 	smallRead = 64 << 10
 )
 
-// cache holds the blocks that a statement used last, and never more bytes than it was given.
+// cache is an LRU cache of blocks. It holds those that a statement used last, and never more bytes than it was given.
 type cache struct {
 	blockBytes int64
-	room       int
+	capacity   int // in blocks
 
 	mu     sync.Mutex
 	blocks []*block // the latest last
@@ -39,7 +39,7 @@ func WithCache(ctx context.Context) context.Context {
 	}
 	bytes := files.BuffersOf(ctx).Read
 	blockBytes := min(max(bytes/leastBlocks, smallRead), mostBlockBytes)
-	return context.WithValue(ctx, cacheKey{}, &cache{blockBytes: blockBytes, room: int(bytes / blockBytes)})
+	return context.WithValue(ctx, cacheKey{}, &cache{blockBytes: blockBytes, capacity: int(bytes / blockBytes)})
 }
 
 type block struct {
@@ -91,10 +91,10 @@ func (f *file) Close() error {
 // readWithin fills buffer with bytes that the file has.
 func (f *file) readWithin(buffer []byte, offset int64) (n int, err error) {
 	follows := f.lastEnd.Swap(offset+int64(len(buffer))) == offset
-	isGlance := len(buffer) <= smallRead && !follows
+	isSmallSeek := len(buffer) <= smallRead && !follows
 	for n < len(buffer) {
 		at := offset + int64(n)
-		b := f.hold(at/f.cache.blockBytes, !isGlance)
+		b := f.pin(at/f.cache.blockBytes, !isSmallSeek)
 		if b == nil {
 			if err := f.fetch(buffer[n:], at); err != nil {
 				return n, err
@@ -113,20 +113,20 @@ func (f *file) readWithin(buffer []byte, offset int64) (n int, err error) {
 	return n, nil
 }
 
-// hold returns a block that has been fetched or is under way, to be released. It returns nil if there
-// is none, and it may not start one or has no room to.
-func (f *file) hold(index int64, mayStart bool) *block {
+// pin returns a block that has been fetched or is under way, to be released. It returns nil if there
+// is none, and it may not start one or has no room to. If the block before is cached too, it reads ahead.
+func (f *file) pin(index int64, mayStart bool) *block {
 	c := f.cache
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	inTurn := f.find(index-1) >= 0
+	isSequential := f.find(index-1) >= 0
 	if f.find(index) < 0 && (!mayStart || !f.start(index)) {
 		return nil
 	}
 	b := f.touch(f.find(index))
 	b.users++
-	ahead := int64(c.room * 3 / 8)
-	for next := index + 1; inTurn && next <= index+ahead && next*c.blockBytes < f.info.Bytes; next++ {
+	ahead := int64(c.capacity * 3 / 8)
+	for next := index + 1; isSequential && next <= index+ahead && next*c.blockBytes < f.info.Bytes; next++ {
 		if i := f.find(next); i >= 0 {
 			f.touch(i)
 		} else if !f.start(next) {
@@ -151,7 +151,7 @@ func (f *file) touch(i int) *block {
 func (f *file) start(index int64) bool {
 	c := f.cache
 	var data []byte
-	if len(c.blocks) >= c.room {
+	if len(c.blocks) >= c.capacity {
 		idle := slices.IndexFunc(c.blocks, func(b *block) bool { return b.users == 0 })
 		if idle < 0 {
 			return false

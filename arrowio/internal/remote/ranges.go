@@ -47,10 +47,15 @@ func (f *file) fetch(buffer []byte, offset int64) error {
 		_, err = io.ReadFull(body, buffer[:size])
 		_ = body.Close() // it has been read, or has failed
 		if err == nil {
-			buffer, offset = buffer[size:], offset+size
-		} else if breaks++; f.ctx.Err() != nil {
+			buffer = buffer[size:]
+			offset += size
+			continue
+		}
+		if f.ctx.Err() != nil {
 			return f.ctx.Err()
-		} else if breaks == mostBreaks {
+		}
+		breaks++
+		if breaks == mostBreaks {
 			return BrokeOff(err)
 		}
 	}
