@@ -34,7 +34,8 @@ func OverTransport(base files.FolderSystem, transport http.RoundTripper) files.F
 
 // WithContext returns the system for one statement.
 func (s system) WithContext(ctx context.Context) files.System {
-	s.ctx, s.seen = remote.WithCache(ctx), new(sync.Map)
+	s.ctx = remote.WithCache(ctx)
+	s.seen = new(sync.Map)
 	s.FolderSystem = files.FoldersWithContext(s.ctx, s.FolderSystem)
 	return s
 }

@@ -28,7 +28,9 @@ func (s system) probe(address string) (files.Info, error) {
 	info := files.Info{Path: files.Shown(address), Address: address, Stream: true}
 	size, known := remote.SizeIn(response.Header.Get("Content-Range"))
 	if response.StatusCode == http.StatusPartialContent && known && encodingOf(response) == "" && tellsVersions(response.Header) {
-		info.Bytes, info.Tag, info.Stream = size, tagOf(response.Header), false
+		info.Stream = false
+		info.Bytes = size
+		info.Tag = tagOf(response.Header)
 		info.Modified, _ = http.ParseTime(response.Header.Get("Last-Modified")) // it may have none
 	}
 	return info, nil

@@ -66,12 +66,12 @@ func (s system) get(ctx context.Context, address, wanted string) (*http.Response
 	return nil, refusal(status)
 }
 
-// send tries a request again while its failure may pass.
+// send retries a request with exponential backoff, while its failure is transient.
 func (s system) send(request *http.Request) (*http.Response, error) {
 	const longestPause = 2 * time.Second
 	for pause := 100 * time.Millisecond; ; pause *= 4 {
 		response, err := s.client.Do(request)
-		if pause > longestPause || !mayPass(response, err) {
+		if pause > longestPause || !isTransient(response, err) {
 			return response, err
 		}
 		if err == nil {
@@ -85,7 +85,7 @@ func (s system) send(request *http.Request) (*http.Response, error) {
 	}
 }
 
-func mayPass(response *http.Response, err error) bool {
+func isTransient(response *http.Response, err error) bool {
 	if err == nil {
 		busy := []int{http.StatusTooManyRequests, http.StatusInternalServerError, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout}
 		return slices.Contains(busy, response.StatusCode)

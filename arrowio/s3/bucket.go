@@ -23,9 +23,11 @@ type operation[In, Out any] = func(context.Context, *In, ...func(*sdk.Options)) 
 
 // call makes a signed call.
 func (b *bucket) call[In, Out any](ctx context.Context, op operation[In, Out], input *In) (*Out, error) {
-	if _, err := b.credentials.Retrieve(ctx); ctx.Err() != nil {
+	_, err := b.credentials.Retrieve(ctx)
+	if ctx.Err() != nil {
 		return nil, ctx.Err()
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, noCredentials(err)
 	}
 	return b.inRegion(ctx, op, input, func(o *sdk.Options) {
@@ -77,13 +79,14 @@ func (b *bucket) inRegion[In, Out any](ctx context.Context, op operation[In, Out
 	out, err := op(ctx, input, locate, sign)
 	region := regionIn(err)
 	// Only the answer about the bucket itself is sure to name it.
-	if status := statusOf(err); region == "" && b.region.Load() == nil && (status == http.StatusMovedPermanently || status == http.StatusBadRequest) {
+	status := statusOf(err)
+	if region == "" && b.region.Load() == nil && (status == http.StatusMovedPermanently || status == http.StatusBadRequest) {
 		_, refusal := b.HeadBucket(ctx, &sdk.HeadBucketInput{Bucket: &b.name}, locate, sign)
 		region = regionIn(refusal)
 	}
-	if region != "" && region != used && statusOf(err) < http.StatusNotFound {
+	if region != "" && region != used && status < http.StatusNotFound {
 		b.region.Store(&region)
 		out, err = op(ctx, input, locate, sign)
 	}
-	return out, plain(err)
+	return out, simplified(err)
 }

@@ -3,7 +3,6 @@ package s3
 import (
 	"errors"
 	"io/fs"
-	"strings"
 
 	"github.com/pql/pql/internal/files"
 )
@@ -16,13 +15,15 @@ func (s system) Draft(name string) (files.Draft, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	if info, err := s.Stat(name); o.key == "" || strings.HasSuffix(o.key, "/") || err == nil && info.IsDir() {
+	info, err := s.Stat(name)
+	if o.isFolderName() || err == nil && info.IsDir() {
 		return nil, errors.New("it is a folder")
 	}
 	u, err := o.newUploader(s.ctx)
 	return &draft{uploader: u}, err
 }
 
+// draft is a multipart upload, which is published by completing it.
 type draft struct {
 	*uploader
 	when      condition
@@ -40,7 +41,7 @@ func (d *draft) Expect(old fs.FileInfo) {
 }
 
 func (d *draft) Publish(undoable bool) error {
-	ctx := settling(d.ctx)
+	ctx := uncancellable(d.ctx)
 	if undoable {
 		info, err := d.describe(ctx)
 		if err == nil {
@@ -59,10 +60,11 @@ func (d *draft) Publish(undoable bool) error {
 
 func (d *draft) Undo() error {
 	old := d.old
-	if d.old = (upload{}); old.ID == "" { // if it cannot be put back, it is still the user's
-		return d.remove(settling(d.ctx))
+	d.old = upload{} // so that it is not aborted: if it cannot be put back, it is still the user's
+	if old.ID == "" {
+		return d.remove(uncancellable(d.ctx))
 	}
-	return d.complete(settling(d.ctx), old, condition{})
+	return d.complete(uncancellable(d.ctx), old, condition{})
 }
 
 func (d *draft) Release() (err error) {
@@ -70,7 +72,7 @@ func (d *draft) Release() (err error) {
 		err = d.drop()
 	}
 	if d.old.ID != "" {
-		_ = d.abort(settling(d.ctx), d.old) // nobody sees it, so it must not fail a write that has happened
+		_ = d.abort(uncancellable(d.ctx), d.old) // nobody sees it, so it must not fail a write that has happened
 	}
 	return err
 }

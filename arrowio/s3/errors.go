@@ -45,8 +45,8 @@ func (r refusal) Error() string {
 	return fmt.Sprintf("S3 says %s: %s", r.code, r.message)
 }
 
-// plain returns the gist of the SDK's error.
-func plain(err error) error {
+// simplified returns the gist of the SDK's error.
+func simplified(err error) error {
 	api, isAPI := errors.AsType[smithy.APIError](err)
 	if !isAPI || statusOf(err) == 0 {
 		return err

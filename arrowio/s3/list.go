@@ -98,7 +98,8 @@ func (s system) ReadDir(name string) (entries []fs.DirEntry, err error) {
 		case !info.Folder:
 			found = append(found, info)
 		case !folders[info.Path]: // a folder that spans pages may be on each
-			found, folders[info.Path] = append(found, info), true
+			found = append(found, info)
+			folders[info.Path] = true
 		}
 	}
 	for _, info := range found {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io/fs"
 	"net/http"
-	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	sdk "github.com/aws/aws-sdk-go-v2/service/s3"
@@ -22,9 +21,9 @@ func (s system) Stat(name string) (fs.FileInfo, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	info, err := files.Info{}, fs.ErrNotExist
-	isFolderName := o.key == "" || strings.HasSuffix(o.key, "/")
-	if !isFolderName {
+	var info files.Info
+	err = fs.ErrNotExist
+	if !o.isFolderName() {
 		// An empty object may only mark a folder, and a role may be allowed what is in one but not its bare name.
 		if info, err = o.describe(s.ctx); info.Bytes > 0 || files.IsOutage(name, err) {
 			return info, err
@@ -34,7 +33,7 @@ func (s system) Stat(name string) (fs.FileInfo, error) {
 	switch {
 	case listErr == nil && (first != "" || o.key == ""):
 		return files.Info{Path: name, Folder: true}, nil
-	case listErr != nil && (isFolderName || files.IsOutage(name, listErr)):
+	case listErr != nil && (o.isFolderName() || files.IsOutage(name, listErr)):
 		return nil, listErr
 	case errors.Is(listErr, fs.ErrPermission) && errors.Is(err, fs.ErrNotExist):
 		return nil, listErr

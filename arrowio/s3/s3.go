@@ -66,8 +66,10 @@ func (s system) locate(name string) (o object, onS3 bool, err error) {
 	return object{store.bucket(bucket), key}, true, nil
 }
 
+func (o object) isFolderName() bool { return o.key == "" || strings.HasSuffix(o.key, "/") }
+
 // prefix returns what the keys in the folder start with.
 func (o object) prefix() string { return strings.TrimPrefix(strings.TrimSuffix(o.key, "/")+"/", "/") }
 
-// settling returns a context for the calls that publish or clean up, which a cancelled statement must still finish.
-func settling(ctx context.Context) context.Context { return context.WithoutCancel(ctx) }
+// uncancellable returns a context for the calls that publish or clean up, which a cancelled statement must still finish.
+func uncancellable(ctx context.Context) context.Context { return context.WithoutCancel(ctx) }

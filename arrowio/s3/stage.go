@@ -22,7 +22,7 @@ func (s system) Stage(folder, word string) (files.Stage, error) {
 	if !onS3 {
 		return s.FolderSystem.Stage(folder, word)
 	}
-	return &stage{o, settling(s.ctx), word}, err
+	return &stage{o, uncancellable(s.ctx), word}, err
 }
 
 type stage struct {
@@ -106,7 +106,7 @@ func (s system) withUpload(partTicket string, do func(object, context.Context, u
 	if err := json.Unmarshal([]byte(encoded), &u); err != nil {
 		return err
 	}
-	return do(o, settling(s.ctx), u)
+	return do(o, uncancellable(s.ctx), u)
 }
 
 // Place completes an upload.
@@ -133,5 +133,5 @@ func (s system) Remove(folder, within string) error {
 	} else if err != nil {
 		return err
 	}
-	return o.remove(settling(s.ctx))
+	return o.remove(uncancellable(s.ctx))
 }

@@ -70,8 +70,10 @@ func (u *uploader) fill(data []byte) int {
 }
 
 func (u *uploader) send() {
-	data, tag := u.buffer, new(string)
-	u.buffer, u.upload.Parts = nil, append(u.upload.Parts, tag)
+	data := u.buffer
+	u.buffer = nil
+	tag := new(string) // which is known once the part has been sent
+	u.upload.Parts = append(u.upload.Parts, tag)
 	input := &sdk.UploadPartInput{Bucket: &u.bucket.name, Key: &u.key, UploadId: &u.upload.ID, PartNumber: new(int32(len(u.upload.Parts))), Body: bytes.NewReader(data)}
 	u.sending.Go(func() error {
 		sent, err := u.bucket.call(u.failed, u.bucket.UploadPart, input)
@@ -102,7 +104,7 @@ func (u *uploader) Seal() error {
 // drop gives up the upload.
 func (u *uploader) drop() error {
 	_ = u.sending.Wait() // Write or Seal has told of any failure
-	ctx, cancel := context.WithTimeout(settling(u.ctx), time.Minute)
+	ctx, cancel := context.WithTimeout(uncancellable(u.ctx), time.Minute)
 	defer cancel()
 	return u.abort(ctx, u.upload)
 }
