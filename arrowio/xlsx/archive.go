@@ -57,13 +57,16 @@ func (a *archive) list() error {
 		return a.fault("this is an old Excel workbook (.xls) or one with a password, which PQL does not read").WithHint("save it as .xlsx with no password")
 	}
 	listing, err := zip.NewReader(a.Exact(), a.Size)
-	if _, failedToRead := errors.AsType[*diag.Error](err); failedToRead {
+	_, failedToRead := errors.AsType[*diag.Error](err)
+	switch {
+	case failedToRead:
 		return err
-	} else if listing == nil && bytes.HasPrefix(head, []byte("PK")) {
+	case listing != nil:
+	case bytes.HasPrefix(head, []byte("PK")):
 		return a.fault("the workbook is cut short or damaged").WithHint("whatever wrote or copied it may have failed")
-	} else if listing == nil && strings.HasPrefix(filepath.Base(a.Name), "~$") {
+	case strings.HasPrefix(filepath.Base(a.Name), "~$"):
 		return a.fault("this is the lock file of a workbook that is open in Excel").WithHint("close the workbook, or leave the file out")
-	} else if listing == nil {
+	default:
 		return a.fault("this is not an .xlsx workbook").WithHint("if it is of another format, name that, as in WITH (format = 'csv')")
 	}
 	listing.RegisterDecompressor(zip.Deflate, flate.NewReader)

@@ -17,7 +17,7 @@ const shownDigits = 15
 // builder gathers rows into batches. It is one worker's.
 type builder struct {
 	scan  *scan
-	file  *scanned
+	file  *scanFile
 	emit  func(*vector.Batch) error
 	batch *vector.Batch
 	// numbers are those of the batch's rows in the sheet.
@@ -37,7 +37,8 @@ func (b *builder) place(number int) diag.Place {
 }
 
 func (b *builder) reset() {
-	b.numbers, b.bytes = b.numbers[:0], 0
+	b.numbers = b.numbers[:0]
+	b.bytes = 0
 	for i, column := range b.batch.Columns {
 		column.Reset(b.scan.fields[i].Type.Class(), cap(b.numbers))
 		column.Clear(0)
@@ -125,7 +126,7 @@ func (c *cell) storeAsText(t types.Type, out *vector.Vector, row int) bool {
 }
 
 func (b *builder) misfit(field types.Field, c *cell, number int) error {
-	at := example{b.file.book.Name, number, int(c.column), c.spelt()}
+	at := citedCell{b.file.book.Name, number, int(c.column), c.spelt()}
 	if c.kind == uncomputedCell {
 		return uncomputed(at)
 	}
@@ -139,7 +140,8 @@ func (b *builder) flush() error {
 	}
 	defer b.reset()
 	batch := b.batch
-	batch.Len, batch.Position = len(b.numbers), b.file.position+uint64(b.numbers[0])
+	batch.Len = len(b.numbers)
+	batch.Position = b.file.position + uint64(b.numbers[0])
 	for _, i := range b.file.absent {
 		value, _ := scalar.Default(b.scan.fields[i]) // the planner has checked it
 		batch.Columns[i].Repeat(value, batch.Len)

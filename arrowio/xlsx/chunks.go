@@ -38,7 +38,8 @@ func newChunker(source io.Reader, list, item string, size, limit int) (*chunker,
 			nameEnd := s.at - len(t.attributes) - len(">")
 			prefix := s.text[strings.LastIndexByte(s.text[:nameEnd], '<')+1 : nameEnd-len(list)]
 			c.itemStart, c.listEnd = "<"+prefix+item, "</"+prefix+list
-			c.rest, c.ended = c.rest[s.at:], t.isEmpty
+			c.rest = c.rest[s.at:]
+			c.ended = t.isEmpty
 			return c, nil
 		}
 	}

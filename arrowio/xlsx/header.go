@@ -9,7 +9,11 @@ import (
 )
 
 // findHeader returns the row that has the names, below any that can only be a title. If there is doubt
-// about the title, it is to be told to the user.
+// about the title, it is to be told to the user. A title is narrower than the header, and a gap or the column's types set it apart:
+//
+//	Sales in March             one cell, so a title
+//	town    people             text above a number: the header
+//	Oslo    700
 func findHeader(rows []row, declared types.Schema) (header int, doubtful bool) {
 	candidates := rows[:min(len(rows), infer.LongestTitle)]
 	if i := slices.IndexFunc(candidates, func(r row) bool { return r.names(declared) }); i >= 0 {
@@ -17,7 +21,8 @@ func findHeader(rows []row, declared types.Schema) (header int, doubtful bool) {
 	}
 	widest := len(rows[0].cells)
 	for i := 1; i < len(candidates) && i+1 < len(rows); i++ {
-		width, afterGap := len(rows[i].cells), rows[i].number > rows[i-1].number+1
+		width := len(rows[i].cells)
+		afterGap := rows[i].number > rows[i-1].number+1
 		contrasts, resembles := compareHeader(rows[i:])
 		below := rows[i+1 : min(len(rows), i+infer.ComparedRows)]
 		switch {

@@ -43,12 +43,12 @@ func (l *layout) isHeader(r *row) bool {
 }
 
 // layOut finds a file's table, and what each of its fields holds.
-func (t *sheetTable) layOut(ctx context.Context, book *workbook) (l layout, tallies []*tally, err error) {
+func (t *sheetTable) layOut(ctx context.Context, book *workbook) (l layout, profiles []*columnProfile, err error) {
 	s, err := t.chooseSheet(ctx, book)
 	if err != nil {
 		return l, nil, err
 	}
-	rows, err := book.preview(ctx, s, t.readOptions, previewRows)
+	rows, err := book.preview(ctx, s, t.area, previewRows)
 	if err != nil {
 		return l, nil, err
 	}
@@ -78,7 +78,8 @@ func (t *sheetTable) chooseSheet(ctx context.Context, book *workbook) (sheet, er
 }
 
 func (t *sheetTable) readHeader(file string, rows []row, l *layout) error {
-	at, doubtful := 0, false
+	var at int
+	var doubtful bool
 	if !t.topStated {
 		at, doubtful = findHeader(rows, t.Declared)
 	}
@@ -92,7 +93,7 @@ func (t *sheetTable) readHeader(file string, rows []row, l *layout) error {
 	}
 	for _, c := range header.cells {
 		if c.kind == uncomputedCell {
-			return uncomputed(example{file: file, row: header.number, column: int(c.column)})
+			return uncomputed(citedCell{file: file, row: header.number, column: int(c.column)})
 		}
 		l.Header = append(l.Header, heading{int(c.column), c.spelt()})
 	}
@@ -135,7 +136,7 @@ func (t *sheetTable) report(book *workbook, l *layout, found *survey) {
 
 // findFields leaves out the margins, and any column that has neither a name nor a cell. Without a header, where fields
 // go by position, it keeps those between others or within a stated range.
-func (l *layout) findFields(found *survey, within area, hasHeader bool) (tallies []*tally) {
+func (l *layout) findFields(found *survey, within area, hasHeader bool) (profiles []*columnProfile) {
 	names := map[int]string{}
 	for _, h := range l.Header {
 		names[h.Column] = strings.TrimSpace(h.Name)
@@ -164,12 +165,12 @@ func (l *layout) findFields(found *survey, within area, hasHeader bool) (tallies
 		}
 		spelt = append(spelt, names[at])
 		l.Fields = append(l.Fields, heading{Column: at})
-		tallies = append(tallies, found.column(at))
+		profiles = append(profiles, found.column(at))
 	}
 	for i, name := range types.DistinctNames(spelt) {
 		l.Fields[i].Name = name
 	}
-	return tallies
+	return profiles
 }
 
 func (l *layout) names() (names []string) {

@@ -23,8 +23,8 @@ type parser struct {
 	unsorted bool
 }
 
-// stored is a cell as the file spells it.
-type stored struct {
+// rawCell is a cell as the file spells it.
+type rawCell struct {
 	column              int
 	style               int64
 	typ, value          string
@@ -33,7 +33,8 @@ type stored struct {
 
 // parse visits the rows of a chunk that lie in the area. Their texts may point into it.
 func (p *parser) parse(chunk string, before int, visit func(*row) error) error {
-	p.scanner, p.row.number = scanner{text: chunk}, before
+	p.scanner = scanner{text: chunk}
+	p.row.number = before
 	for t := p.next(); t.name != ""; t = p.next() {
 		if t.name != "row" || t.isEnd {
 			p.fail(errMalformed)
@@ -65,7 +66,7 @@ type cellError struct {
 func (e *cellError) Error() string { return fmt.Sprintf("in row %d, %v", e.row, e.err) }
 func (e *cellError) Unwrap() error { return e.err }
 
-// rowNumber returns 0 if the tag states none, and -1 if what it states is none.
+// rowNumber returns 0 if the tag states no number, and -1 if what it states is not valid.
 func rowNumber(t tag) int {
 	stated := t.attribute("r")
 	number, rest := cutDigits(stated)
@@ -78,7 +79,8 @@ func rowNumber(t tag) int {
 func (p *parser) startRow(t tag) {
 	before := p.row.number
 	p.row = row{number: cmp.Or(rowNumber(t), before+1), before: before, cells: p.row.cells[:0]}
-	p.column, p.unsorted = -1, false
+	p.column = -1
+	p.unsorted = false
 	if p.row.number <= before {
 		p.row.number = before + 1
 		p.fail(fmt.Errorf("the row is numbered %q", t.attribute("r")))
@@ -87,7 +89,7 @@ func (p *parser) startRow(t tag) {
 
 func (p *parser) readCells(rowTag tag) {
 	for !rowTag.isEmpty && p.err == nil {
-		var c stored
+		var c rawCell
 		if !p.readUsualCell(&c) {
 			t, found := p.child(rowTag)
 			if !found {
@@ -107,7 +109,7 @@ func (p *parser) readCells(rowTag tag) {
 }
 
 // readUsualCell is a quick way to read what nearly all writers give for a plain value.
-func (p *parser) readUsualCell(c *stored) bool {
+func (p *parser) readUsualCell(c *rawCell) bool {
 	rest, ok := strings.CutPrefix(p.text[p.at:], `<c r="`)
 	if !ok {
 		return false
@@ -153,8 +155,8 @@ func cutPlain(text string) (plain, rest string) {
 	return text, ""
 }
 
-func (p *parser) readCell(element tag) stored {
-	c := stored{column: p.column + 1, typ: element.attribute("t")}
+func (p *parser) readCell(element tag) rawCell {
+	c := rawCell{column: p.column + 1, typ: element.attribute("t")}
 	if name := element.attribute("r"); name != "" {
 		c.column, _ = cutColumn(strings.ToUpper(name))
 	}
@@ -177,13 +179,14 @@ func (p *parser) readCell(element tag) stored {
 	return c
 }
 
-func (p *parser) add(s *stored) {
+func (p *parser) add(s *rawCell) {
 	if s.column < 0 || s.column >= sheetColumns {
 		p.fail(errors.New("a cell is in no column of a sheet"))
 		return
 	}
 	p.unsorted = p.unsorted || s.column <= p.column
-	if p.column = s.column; s.column < p.area.left || s.column > p.area.right {
+	p.column = s.column
+	if s.column < p.area.left || s.column > p.area.right {
 		return
 	}
 	if len(p.row.cells) == sheetColumns {

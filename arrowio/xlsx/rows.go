@@ -35,16 +35,17 @@ func (b *workbook) stream(s sheet, within area) (*sheetStream, error) {
 	return &sheetStream{book: b, sheet: s, area: within, chunks: chunks}, b.damage(s.part, err)
 }
 
-// claim gives p the next rows, and reports whether there are any.
-func (s *sheetStream) claim(p *morsel) (more bool, err error) {
+// claim gives m the next rows, and reports whether there are any.
+func (s *sheetStream) claim(m *morsel) (more bool, err error) {
 	if s.chunks.ended || s.last >= s.area.bottom {
 		return false, nil
 	}
-	if p.text, err = s.chunks.next(p.text); err != nil {
+	if m.text, err = s.chunks.next(m.text); err != nil {
 		return false, s.book.damage(s.sheet.part, err)
 	}
-	p.stream, p.before = s, s.last
-	s.last = s.lastRow(vector.Borrow(p.text))
+	m.stream = s
+	m.before = s.last
+	s.last = s.lastRow(vector.Borrow(m.text))
 	return true, nil
 }
 
@@ -61,13 +62,13 @@ func (s *sheetStream) lastRow(text string) int {
 }
 
 // each visits the rows, each of which is valid until the next.
-func (p *morsel) each(visit func(*row) error) error {
-	s := p.stream
-	if p.parser.book != s.book {
-		p.parser = parser{book: s.book}
+func (m *morsel) each(visit func(*row) error) error {
+	s := m.stream
+	if m.parser.book != s.book {
+		m.parser = parser{book: s.book}
 	}
-	p.parser.area = s.area
-	err := p.parser.parse(vector.Borrow(p.text), p.before, visit)
+	m.parser.area = s.area
+	err := m.parser.parse(vector.Borrow(m.text), m.before, visit)
 	if _, isDamage := errors.AsType[*cellError](err); isDamage {
 		return s.book.damage(s.sheet.part, err)
 	}
@@ -86,14 +87,14 @@ func (r *morselReader) Read(_ context.Context, emit func(*morsel) error) error {
 }
 
 // preview returns up to so many of the first rows that are not empty.
-func (b *workbook) preview(ctx context.Context, s sheet, o *readOptions, most int) (rows []row, err error) {
-	stream, err := b.stream(s, o.area)
-	var p morsel
+func (b *workbook) preview(ctx context.Context, s sheet, within area, most int) (rows []row, err error) {
+	stream, err := b.stream(s, within)
+	var m morsel
 	held := 0
 	isEnough := func() bool { return len(rows) == most || held > b.env.MaxRow }
 	for more := true; more && err == nil && !isEnough(); err = cmp.Or(err, ctx.Err()) {
-		if more, err = stream.claim(&p); more {
-			err = p.each(func(r *row) error {
+		if more, err = stream.claim(&m); more {
+			err = m.each(func(r *row) error {
 				if !r.isEmpty() && !isEnough() {
 					rows = append(rows, r.filled())
 					held += r.bytes()

@@ -17,12 +17,12 @@ type scan struct {
 	*sheetTable
 	fields  types.Schema
 	pending []int // files
-	current *scanned
+	current *scanFile
 	readers flow.Pool[*scanReader]
 }
 
-// scanned is a file in a scan. It stays open until the last of its morsels has been read.
-type scanned struct {
+// scanFile is a file in a scan. It stays open until the last of its morsels has been read.
+type scanFile struct {
 	*sheetStream
 	layout *layout
 	// fieldAt has the field of each column of the sheet, or -1. absent are the fields that have no column.
@@ -31,7 +31,7 @@ type scanned struct {
 	lease           *format.Lease[*workbook]
 }
 
-func (f *scanned) release() error {
+func (f *scanFile) release() error {
 	if f == nil {
 		return nil
 	}
@@ -61,7 +61,8 @@ func (s *scan) openNext(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	book, f := lease.File, &scanned{layout: &s.Layouts[index], lease: lease}
+	book := lease.File
+	f := &scanFile{layout: &s.Layouts[index], lease: lease}
 	if s.current != nil {
 		f.position = s.current.position + uint64(s.current.layout.Bottom)
 	}
@@ -80,7 +81,7 @@ func (s *scan) openNext(ctx context.Context) error {
 	return err
 }
 
-func (s *scan) match(f *scanned, file string) {
+func (s *scan) match(f *scanFile, file string) {
 	for i, field := range s.fields {
 		column := f.layout.columnOf(field.Name)
 		for len(f.fieldAt) <= column {
@@ -99,7 +100,7 @@ func (s *scan) match(f *scanned, file string) {
 
 type scanReader struct {
 	scan    *scan
-	file    *scanned
+	file    *scanFile
 	morsel  morsel
 	builder *builder
 }
@@ -124,11 +125,15 @@ func (r *scanReader) Claim(ctx context.Context, _ int) (more bool, err error) {
 }
 
 func (r *scanReader) Read(_ context.Context, emit func(*vector.Batch) error) (err error) {
-	defer func() { err, r.file = cmp.Or(err, r.file.release()), nil }()
+	defer func() {
+		err = cmp.Or(err, r.file.release())
+		r.file = nil
+	}()
 	if r.builder == nil {
 		r.builder = newBuilder(r.scan)
 	}
-	r.builder.file, r.builder.emit = r.file, emit
+	r.builder.file = r.file
+	r.builder.emit = emit
 	if err := r.morsel.each(r.builder.visit); err != nil {
 		return err
 	}

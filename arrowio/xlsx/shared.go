@@ -19,7 +19,7 @@ const (
 	cachedPages = 256
 )
 
-// sharedStrings are the texts that cells refer to by number. Those beyond a share of the budget go to a scratch file.
+// sharedStrings are the texts that cells refer to by number. Those beyond a share of the budget go to a spill file.
 type sharedStrings struct {
 	held  []string
 	texts vector.Vector // owns the bytes of held
@@ -31,13 +31,13 @@ type sharedStrings struct {
 	written int64
 }
 
-// page is some packed strings in the scratch file.
+// page is some packed strings in the spill file.
 type page struct {
 	first  int
 	offset int64
 }
 
-// pageCache is one worker's.
+// pageCache is one worker's direct-mapped cache of pages.
 type pageCache [cachedPages]struct {
 	first int
 	texts []string
@@ -118,7 +118,8 @@ func (s *sharedStrings) spilled(index int, cache *pageCache) (string, error) {
 	if n, err := s.scratch.ReadAt(packed, p.offset); n < len(packed) {
 		return "", diag.IO(err, "cannot read a temporary file")
 	}
-	cached.first, cached.texts = p.first, cached.texts[:0]
+	cached.first = p.first
+	cached.texts = cached.texts[:0]
 	for rest := vector.Borrow(packed); rest != ""; {
 		var text string
 		text, _, rest = vector.CutItem(rest)

@@ -11,7 +11,7 @@ import (
 
 // survey is what all the rows of a table show. Each worker makes one of its own rows.
 type survey struct {
-	columns       []*tally // by their place in the sheet; nil if they have no cell
+	columns       []*columnProfile // by their place in the sheet; nil if they have no cell
 	rows, repeats int
 	// tail has the numbers of the last rows.
 	tail []int
@@ -45,12 +45,12 @@ func (t *sheetTable) survey(ctx context.Context, book *workbook, s sheet, l *lay
 	return whole, err
 }
 
-func (s *survey) column(at int) *tally {
+func (s *survey) column(at int) *columnProfile {
 	if at >= len(s.columns) {
-		s.columns = append(s.columns, make([]*tally, at+1-len(s.columns))...)
+		s.columns = append(s.columns, make([]*columnProfile, at+1-len(s.columns))...)
 	}
 	if s.columns[at] == nil {
-		s.columns[at] = new(tally)
+		s.columns[at] = new(columnProfile)
 	}
 	return s.columns[at]
 }
@@ -134,15 +134,16 @@ func (s *survey) endsInTotals(file string) (bool, error) {
 		WithHint("say whether it is data: WITH (footer = 1) leaves out the last row of each file, and WITH (footer = 0) reads it")
 }
 
-// addTexts gives each column those of some first rows.
+// addTexts gives each column its text cells among some first rows.
 func (s *survey) addTexts(rows []row, file string, l *layout, o *readOptions) {
 	for _, r := range rows {
 		if r.number < l.Top || r.number > l.Bottom || l.isHeader(&r) {
 			continue
 		}
 		for _, c := range r.cells {
-			if column := s.column(int(c.column)); c.kind == textCell && !o.isNull(&c) {
-				column.texts = append(column.texts, example{file, r.number, int(c.column), c.text})
+			column := s.column(int(c.column))
+			if c.kind == textCell && !o.isNull(&c) {
+				column.texts = append(column.texts, citedCell{file, r.number, int(c.column), c.text})
 			}
 		}
 	}

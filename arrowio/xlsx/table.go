@@ -55,14 +55,14 @@ func reader(r *option.Reader) format.Opener {
 // describe finds the union of all the files' fields.
 func (t *sheetTable) describe(ctx context.Context) error {
 	var fields types.Schema
-	byName := map[string]*tally{}
+	byName := map[string]*columnProfile{}
 	for index := range t.Entries {
 		lease, err := t.Take(ctx, index)
 		if err != nil {
 			return err
 		}
 		book := lease.File
-		l, tallies, err := t.layOut(ctx, book)
+		l, profiles, err := t.layOut(ctx, book)
 		if err := cmp.Or(err, lease.Release()); err != nil {
 			return err
 		}
@@ -72,10 +72,10 @@ func (t *sheetTable) describe(ctx context.Context) error {
 		t.Layouts = append(t.Layouts, l)
 		for i, field := range l.Fields {
 			if earlier := byName[strings.ToLower(field.Name)]; earlier != nil {
-				earlier.merge(tallies[i])
+				earlier.merge(profiles[i])
 				continue
 			}
-			byName[strings.ToLower(field.Name)] = tallies[i]
+			byName[strings.ToLower(field.Name)] = profiles[i]
 			fields = append(fields, types.Field{Name: field.Name})
 		}
 	}

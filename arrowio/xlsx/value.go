@@ -12,7 +12,7 @@ import (
 )
 
 // interpret gives a cell its value, and reports whether it has one.
-func (p *parser) interpret(s *stored, c *cell) (filled bool, err error) {
+func (p *parser) interpret(s *rawCell, c *cell) (filled bool, err error) {
 	isText := s.typ == "str" || s.typ == "inlineStr"
 	if !s.hasValue || s.value == "" && !isText {
 		c.kind = uncomputedCell
@@ -70,7 +70,7 @@ func (p *parser) sharedText(number string, c *cell) error {
 	return err
 }
 
-func (p *parser) number(s *stored, c *cell) error {
+func (p *parser) number(s *rawCell, c *cell) error {
 	whole, rest := cutDigits(s.value)
 	c.kind, c.bits = wholeCell, whole
 	if rest != "" && !c.setNumber(s.value) {

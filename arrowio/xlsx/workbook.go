@@ -110,7 +110,8 @@ func (b *workbook) readSheets(main string, relations []relation) error {
 	if err := b.decode(main, &part); err != nil {
 		return err
 	}
-	b.calendar.from1904, b.recalculates = part.Properties.Date1904, part.Calculation.OnLoad
+	b.calendar.from1904 = part.Properties.Date1904
+	b.recalculates = part.Calculation.OnLoad
 	byID := make(map[string]relation, len(relations))
 	for _, r := range relations {
 		byID[r.ID] = r
@@ -150,26 +151,27 @@ func (b *workbook) sheetNamed(name string) (sheet, error) {
 
 // onlySheet returns the one visible sheet that holds data.
 func (b *workbook) onlySheet(ctx context.Context) (sheet, error) {
+	if len(b.sheets) == 1 {
+		return b.sheets[0], nil
+	}
 	var filled []sheet
-	for i := 0; i < len(b.sheets) && len(b.sheets) > 1; i++ {
-		if !b.sheets[i].visible {
+	for _, s := range b.sheets {
+		if !s.visible {
 			continue
 		}
-		rows, err := b.preview(ctx, b.sheets[i], &readOptions{area: wholeSheet}, 1)
+		rows, err := b.preview(ctx, s, wholeSheet, 1)
 		if err != nil {
 			return sheet{}, err
 		}
 		if len(rows) > 0 {
-			filled = append(filled, b.sheets[i])
+			filled = append(filled, s)
 		}
 	}
 	const hint = "name one, as in WITH (sheet = %s)"
-	switch {
-	case len(b.sheets) == 1:
-		return b.sheets[0], nil
-	case len(filled) == 1:
+	switch len(filled) {
+	case 1:
 		return filled[0], nil
-	case len(filled) == 0:
+	case 0:
 		return sheet{}, b.fault("no visible sheet holds data; it has %s", diag.List(namesOf(b.sheets))).WithHint(hint, diag.Literal(b.sheets[0].name))
 	}
 	return sheet{}, b.fault("several sheets hold data: %s", diag.List(namesOf(filled))).WithHint(hint, diag.Literal(filled[0].name))

@@ -22,8 +22,9 @@ import (
 const longestSheetName = 31
 
 func writer(r *option.Reader) format.Creator {
-	name, header := r.String("sheet", "Sheet1"), r.Bool("header", true)
-	if name == "" || units(name) > longestSheetName || strings.ContainsAny(name, `:\/?*[]`) || strings.Trim(name, "'") != name ||
+	name := r.String("sheet", "Sheet1")
+	header := r.Bool("header", true)
+	if name == "" || utf16Length(name) > longestSheetName || strings.ContainsAny(name, `:\/?*[]`) || strings.Trim(name, "'") != name ||
 		strings.ContainsFunc(name, func(r rune) bool { return r < ' ' }) {
 		r.Fail("sheet", `a sheet's name has 1 to %d characters, none of : \ / ? * [ ], and no ' at either end`, longestSheetName)
 	}

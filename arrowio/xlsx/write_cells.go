@@ -59,7 +59,7 @@ func (e *rowEncoder) appendRow(dst []byte, batch *vector.Batch, row int, isHeade
 		}
 		e.value = new(scalar.Spelling).Append(e.value[:0], t, column, row)
 		text := vector.Borrow(e.value)
-		if len(text) > longestText && units(text) > longestText {
+		if len(text) > longestText && utf16Length(text) > longestText {
 			return dst, fmt.Errorf("the column %s has a text of over %d characters, which no cell holds", e.fields[i].Name, longestText)
 		}
 		dst = appendTextCell(dst, text)
@@ -145,8 +145,8 @@ func startsAsEscape(text string) bool {
 	return found && (text[escapeBytes-1] == '_' || text[escapeBytes-1]-' ' > 0x7F-' ')
 }
 
-// units returns the length of text in UTF-16.
-func units(text string) (count int) {
+// utf16Length returns the length of text in UTF-16.
+func utf16Length(text string) (count int) {
 	for _, r := range text {
 		count += utf16.RuneLen(r)
 	}

@@ -108,7 +108,7 @@ func columnWidths(fields types.Schema) string {
 	const most, margin = 60, 2
 	var text strings.Builder
 	for i, field := range fields {
-		width := min(max(shownDigits, len(numberFormat(field.Type)), units(field.Name)), most) + margin
+		width := min(max(shownDigits, len(numberFormat(field.Type)), utf16Length(field.Name)), most) + margin
 		fmt.Fprintf(&text, `<col min="%d" max="%[1]d" width="%d" customWidth="1"/>`, i+1, width)
 	}
 	return "<cols>" + text.String() + "</cols>"

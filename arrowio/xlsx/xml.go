@@ -72,7 +72,8 @@ func (s *scanner) next() (t tag) {
 		}
 	}
 	text, at := s.text, s.at+1
-	if t.isEnd = at < len(text) && text[at] == '/'; t.isEnd {
+	t.isEnd = at < len(text) && text[at] == '/'
+	if t.isEnd {
 		at++
 	}
 	start := at
@@ -81,7 +82,8 @@ func (s *scanner) next() (t tag) {
 			start = at + 1
 		}
 	}
-	t.name, start = text[start:at], at
+	t.name = text[start:at]
+	start = at
 	var quote byte
 	for ; at < len(text) && (quote != 0 || text[at] != '>'); at++ {
 		if c := text[at]; c == quote {
@@ -261,7 +263,8 @@ func unescapeUnits(text string) string {
 		}
 		text = text[escapeBytes:]
 		if second, found := escapedUnit(text); found && utf16.IsSurrogate(unit) {
-			unit, text = utf16.DecodeRune(unit, second), text[escapeBytes:]
+			unit = utf16.DecodeRune(unit, second)
+			text = text[escapeBytes:]
 		}
 		plain = utf8.AppendRune(plain, unit)
 	}
