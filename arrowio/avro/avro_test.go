@@ -210,46 +210,13 @@ func FuzzRead(f *testing.F) {
 	})
 }
 
-// BenchmarkRead sets the decoder beside the library's, which fills a struct for each row.
-func BenchmarkRead(b *testing.B) {
-	file, _ := parcels(b, 200_000)
-	b.Run("pql", func(b *testing.B) {
-		engine, err := pql.Open(pql.Options{FS: files.ReadOnly(fstest.MapFS{"a.avro": {Data: file}}), Stdout: io.Discard, Threads: 1})
-		require.NoError(b, err)
-		for b.Loop() {
-			require.NoError(b, engine.Run(b.Context(), pql.Text("SELECT sum(id), max(town), sum(price), count(tags) FROM 'a.avro'")))
-		}
-	})
-	b.Run("library", func(b *testing.B) {
-		for b.Loop() {
-			r, err := ocf.NewReader(bytes.NewReader(file))
-			for p := new(parcel); err == nil; {
-				err = r.Decode(p)
-			}
-			require.ErrorIs(b, err, io.EOF)
-		}
-	})
-}
-
-// BenchmarkWrite sets the encoder beside the library's.
-func BenchmarkWrite(b *testing.B) {
-	const rows = 200_000
-	b.Run("pql", func(b *testing.B) {
-		engine, err := pql.Open(pql.Options{Stdout: io.Discard, Threads: 1})
-		require.NoError(b, err)
-		script := fmt.Sprintf(`SELECT n AS id, 'Oslo' AS town, n::double AS price, ['a', 'b'] AS tags FROM range(%d) t(n)
-			INTO '-' WITH (format = 'avro', compression = 'none')`, rows)
-		for b.Loop() {
-			require.NoError(b, engine.Run(b.Context(), pql.Text(script)))
-		}
-	})
-	b.Run("library", func(b *testing.B) {
-		for b.Loop() {
-			w, err := ocf.NewWriter(io.Discard, avro.MustParse(parcelSchema))
-			for p := (&parcel{Town: new("Oslo"), Tags: []string{"a", "b"}}); p.ID < rows && err == nil; p.ID++ {
-				err = w.Encode(p)
-			}
-			require.NoError(b, errors.Join(err, w.Close()))
-		}
-	})
+func TestAFieldThatIsDeclaredInAnotherSpellingIsResolvedAndRefusedToo(t *testing.T) {
+	file := fileOf(`{"type": "record", "name": "r", "fields": [
+		{"name": "home_town", "type": {"type": "record", "name": "t", "fields": [{"name": "a", "type": "int"}, {"name": "b", "type": "int"}]}},
+		{"name": "too_wide", "type": {"type": "bytes", "logicalType": "decimal", "precision": 50}}]}`, "null", 1, varints(1, 2, 1, 7))
+	got, err := query(t, file, "SOURCE s (HomeTown struct(b int)) FROM 'a.avro'; SELECT HomeTown.b FROM s")
+	require.NoError(t, err)
+	require.Equal(t, "b\n2\n", got)
+	_, err = query(t, file, "SOURCE s (TooWide bytes) FROM 'a.avro'; SELECT * FROM s")
+	require.ErrorContains(t, err, "decimals of 50 digits")
 }

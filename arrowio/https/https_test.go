@@ -158,7 +158,8 @@ func TestAStatementSeesOneVersion(t *testing.T) {
 				each.label(w.Header(), version)
 				http.ServeContent(w, r, "", time.Time{}, strings.NewReader(versions[version]))
 			})
-			if twice := total("x.csv") + " UNION ALL " + total("x.csv"); each.ranged {
+			twice := total("x.csv") + " UNION ALL " + total("x.csv")
+			if each.ranged {
 				s.fails(twice, "changed")
 			} else {
 				s.gives(twice, "n\n20000\n20000\n")

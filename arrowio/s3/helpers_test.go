@@ -39,18 +39,33 @@ func start(t *testing.T, q quirks) *bench {
 	t.Cleanup(server.Close)
 	authority := filepath.Join(t.TempDir(), "ca.pem")
 	require.NoError(t, os.WriteFile(authority, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}), 0o600))
+	pointSettingsAt(server, t.Setenv)
+	t.Setenv("AWS_CA_BUNDLE", authority)
+	return &bench{mock: m, t: t, system: s3.Over(files.Local{})}
+}
+
+// pointSettingsAt leaves the AWS settings no way to any other host.
+func pointSettingsAt(server *httptest.Server, set func(name, value string)) {
 	for _, variable := range os.Environ() {
 		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "AWS_") {
-			t.Setenv(name, "")
+			set(name, "")
 		}
 	}
 	for name, value := range map[string]string{
-		"ENDPOINT_URL": server.URL, "CA_BUNDLE": authority, "REGION": "us-east-1", "ACCESS_KEY_ID": "test-key", "SECRET_ACCESS_KEY": "test-secret",
+		"ENDPOINT_URL": server.URL, "REGION": "us-east-1", "ACCESS_KEY_ID": "test-key", "SECRET_ACCESS_KEY": "test-secret",
 		"EC2_METADATA_DISABLED": "true", "CONFIG_FILE": os.DevNull, "SHARED_CREDENTIALS_FILE": os.DevNull, "MAX_ATTEMPTS": "1",
 	} {
-		t.Setenv("AWS_"+name, value)
+		set("AWS_"+name, value)
 	}
-	return &bench{mock: m, t: t, system: s3.Over(files.Local{})}
+}
+
+// serveObject starts a mock for the example. The settings stay as it leaves them, since each test makes its own.
+func serveObject(name, text string) (stop func()) {
+	m := &mock{objects: map[string]stored{}}
+	m.put(name, text)
+	server := httptest.NewServer(m)
+	pointSettingsAt(server, func(name, value string) { _ = os.Setenv(name, value) })
+	return server.Close
 }
 
 // set changes a setting, which a system reads only once.

@@ -1,19 +1,14 @@
 package xlsx_test
 
 import (
-	"bytes"
 	"fmt"
-	"io"
 	"strings"
 	"testing"
-	"testing/fstest"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"github.com/xuri/excelize/v2"
 
 	"github.com/pql/pql"
-	"github.com/pql/pql/internal/files"
 	"github.com/pql/pql/internal/mem"
 )
 
@@ -200,36 +195,6 @@ func FuzzSheet(f *testing.F) {
 		require.Equal(t, quickFailed, generalFailed)
 		if !quickFailed && !strings.Contains(rows, "CDATA") {
 			require.Equal(t, quick, general)
-		}
-	})
-}
-
-const benchmarkRows = 50_000
-
-var benchmarkWrite = fmt.Sprintf(`SELECT n, 'town ' || n %% 500 AS town, n / 8 AS price FROM range(%d) t(n) INTO '-' WITH (format = 'xlsx')`, benchmarkRows)
-
-// BenchmarkRead sets the scanner beside the streaming reader of excelize, which gives only text.
-func BenchmarkRead(b *testing.B) {
-	written, err := query(b, nil, benchmarkWrite)
-	require.NoError(b, err)
-	file := []byte(written)
-	b.Run("pql", func(b *testing.B) {
-		engine, err := pql.Open(pql.Options{FS: files.ReadOnly(fstest.MapFS{"a.xlsx": {Data: file}}), Stdout: io.Discard, Threads: 1})
-		require.NoError(b, err)
-		for b.Loop() {
-			require.NoError(b, engine.Run(b.Context(), pql.Text("SELECT sum(n), max(town), sum(price) FROM 'a.xlsx'")))
-		}
-	})
-	b.Run("excelize", func(b *testing.B) {
-		for b.Loop() {
-			book, err := excelize.OpenReader(bytes.NewReader(file))
-			require.NoError(b, err)
-			rows, err := book.Rows("Sheet1")
-			for err == nil && rows.Next() {
-				_, err = rows.Columns(excelize.Options{RawCellValue: true})
-			}
-			require.NoError(b, err)
-			require.NoError(b, book.Close())
 		}
 	})
 }

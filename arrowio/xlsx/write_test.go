@@ -1,8 +1,6 @@
 package xlsx_test
 
 import (
-	"fmt"
-	"io"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -78,29 +76,5 @@ func FuzzText(f *testing.F) {
 		got, err := pql.Collect[row](t.Context(), engine, pql.From(pql.FromReader(strings.NewReader(file.String()), pql.With("format", "xlsx"))))
 		require.NoError(t, err)
 		require.Equal(t, want, got)
-	})
-}
-
-// BenchmarkWrite sets the writer beside the streaming one of excelize.
-func BenchmarkWrite(b *testing.B) {
-	b.Run("pql", func(b *testing.B) {
-		engine, err := pql.Open(pql.Options{Stdout: io.Discard, Threads: 1})
-		require.NoError(b, err)
-		for b.Loop() {
-			require.NoError(b, engine.Run(b.Context(), pql.Text(benchmarkWrite)))
-		}
-	})
-	b.Run("excelize", func(b *testing.B) {
-		for b.Loop() {
-			book := excelize.NewFile()
-			sheet, err := book.NewStreamWriter("Sheet1")
-			for n := 0; n < benchmarkRows && err == nil; n++ {
-				err = sheet.SetRow(fmt.Sprint("A", n+1), []any{n, fmt.Sprint("town ", n%500), float64(n) / 8})
-			}
-			require.NoError(b, err)
-			require.NoError(b, sheet.Flush())
-			require.NoError(b, book.Write(io.Discard))
-			require.NoError(b, book.Close())
-		}
 	})
 }

@@ -33,14 +33,14 @@ type columnChunk struct {
 }
 
 type chunkMetaData struct {
-	Type                  meta.Type                             `thrift:"1,required"`
-	Codec                 meta.CompressionCodec                 `thrift:"4,required"`
-	TotalUncompressedSize int64                                 `thrift:"6,required"`
-	TotalCompressedSize   int64                                 `thrift:"7,required"`
-	DataPageOffset        int64                                 `thrift:"9,required"`
-	DictionaryPageOffset  int64                                 `thrift:"11,optional"`
-	Statistics            chunkStatistics                       `thrift:"12,optional"`
-	EncodingStats         *thrift.Slice[meta.PageEncodingStats] `thrift:"13,optional"` // or nil
+	Type                  meta.Type                 `thrift:"1,required"`
+	Codec                 meta.CompressionCodec     `thrift:"4,required"`
+	TotalUncompressedSize int64                     `thrift:"6,required"`
+	TotalCompressedSize   int64                     `thrift:"7,required"`
+	DataPageOffset        int64                     `thrift:"9,required"`
+	DictionaryPageOffset  int64                     `thrift:"11,optional"`
+	Statistics            chunkStatistics           `thrift:"12,optional"`
+	EncodingStats         *[]meta.PageEncodingStats `thrift:"13,optional"` // or nil
 }
 
 type chunkStatistics struct {

@@ -1,4 +1,4 @@
-package parquet_test
+package enginetest
 
 import (
 	"bytes"
@@ -16,7 +16,7 @@ import (
 	"github.com/pql/pql/internal/files"
 )
 
-type row struct {
+type pagedRow struct {
 	ID    int64    `parquet:"id,delta"`
 	N     *int32   `parquet:"n,optional"`
 	X     *float64 `parquet:"x,optional"`
@@ -27,7 +27,7 @@ type row struct {
 	List  []int64  `parquet:"list,list"`
 }
 
-func sometimes[T any](random *rand.Rand, value T) *T {
+func rarelyNil[T any](random *rand.Rand, value T) *T {
 	if random.IntN(500) == 0 {
 		return nil
 	}
@@ -35,13 +35,13 @@ func sometimes[T any](random *rand.Rand, value T) *T {
 }
 
 // The library writes the files, with pages that end at other rows in each column.
-func TestSkippingPagesChangesNoResult(t *testing.T) {
-	random, rows := rand.New(rand.NewPCG(1, 1)), make([]row, 20_000)
+func TestSkippingParquetPagesChangesNoResult(t *testing.T) {
+	random, rows := rand.New(rand.NewPCG(1, 1)), make([]pagedRow, 20_000)
 	for i := range rows {
 		n := random.Int32N(5000)
-		rows[i] = row{
-			int64(i), sometimes(random, n), sometimes(random, float64(n)/8), sometimes(random, fmt.Sprint("k", n%7)),
-			sometimes(random, strings.Repeat("é", int(n%90))), fmt.Sprint("t", random.IntN(9000)), sometimes(random, n%2 == 0), make([]int64, n%3),
+		rows[i] = pagedRow{
+			int64(i), rarelyNil(random, n), rarelyNil(random, float64(n)/8), rarelyNil(random, fmt.Sprint("k", n%7)),
+			rarelyNil(random, strings.Repeat("é", int(n%90))), fmt.Sprint("t", random.IntN(9000)), rarelyNil(random, n%2 == 0), make([]int64, n%3),
 		}
 	}
 	for _, options := range [][]pq.WriterOption{
