@@ -57,7 +57,8 @@ func TestEachRowIsReadOnceWithItsLine(t *testing.T) {
 		var wantGood, wantBad, good, bad []string
 		for range random.IntN(30) {
 			row := []string{"a", "a", "!"}[random.IntN(3)] + strings.Repeat("b\\\n", random.IntN(3)) + strings.Repeat("c", random.IntN(30)) + "\n"
-			if cell := fmt.Sprint(strings.Count(text, "\n")+1, row); row[0] == '!' {
+			cell := fmt.Sprint(strings.Count(text, "\n")+1, row)
+			if row[0] == '!' {
 				wantBad = append(wantBad, cell)
 			} else {
 				wantGood = append(wantGood, cell)
