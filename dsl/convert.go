@@ -42,18 +42,15 @@ func convertAll[Rule, Tree any](rules []Rule, convert func(*Rule) Tree) []Tree {
 	return trees
 }
 
-func unquote(text string) string {
-	if quote := text[:1]; quote == `"` || quote == "'" {
-		return strings.ReplaceAll(text[1:len(text)-1], quote+quote, quote)
-	}
-	return text
-}
-
 func (c *converter) name(r *nameRule) Name {
 	if r == nil {
 		return Name{}
 	}
-	return Name{unquote(r.Text), c.span(r.node)}
+	return Name{diag.Unquote(r.Text), c.span(r.node)}
+}
+
+func (c *converter) tokenName(token lexer.Token) Name {
+	return Name{diag.Unquote(token.Value), c.tokenSpan(token)}
 }
 
 func (c *converter) label(r *labelRule) Name { return c.name((*nameRule)(r)) }
@@ -128,48 +125,29 @@ func (c *converter) declared(name *nameRule, table *Table) *Source {
 	return &Source{Name: c.name(name), Table: table, Mentions: new(c.mentions)}
 }
 
-func (c *converter) fields(r *fieldsRule) (fields Fields) {
-	for _, item := range r.Items {
-		if item.Field == nil {
-			fields.HasStar = true
-		} else {
-			fields.Declared = append(fields.Declared, c.field(item.Field))
-		}
-	}
-	return fields
-}
-
-func (c *converter) field(r *fieldRule) Field {
-	field := Field{Name: c.label(&r.Name), Type: c.typ(&r.Type)}
-	for _, constraint := range r.Constraints {
-		field.NotNull = field.NotNull || constraint.NotNull
-		if constraint.Default != nil {
-			field.Default = c.expr(&exprRule{First: *constraint.Default})
-		}
-	}
-	return field
-}
-
 func (c *converter) path(r *locationRule) *Expr { return c.expr(&r.exprRule) }
 
 func (c *converter) value(r *valueRule) *Expr { return c.literal(r.node, r.Text) }
 
 func (c *converter) literal(n node, text string) *Expr {
-	e := &Expr{Kind: ExprNumber, Text: unquote(text), Span: c.span(n)}
+	e := &Expr{Kind: ExprNumber, Text: diag.Unquote(text), Span: c.span(n)}
 	switch kind := n.Tokens[0].Type; {
 	case kind == TokenString:
 		e.Kind = ExprString
 	case kind == TokenParam:
-		e.Kind, e.Text = ExprParam, text[1:]
+		e.Kind = ExprParam
+		e.Text = text[1:]
 		if text == "?" {
 			e.Text = strconv.Itoa(n.Tokens[0].Pos.Column)
 		}
 	case kind == TokenReserved && strings.EqualFold(text, "null"):
 		e.Kind = ExprNull
 	case kind == TokenReserved:
-		e.Kind, e.Text = ExprBool, strings.ToLower(text)
+		e.Kind = ExprBool
+		e.Text = strings.ToLower(text)
 	case kind != TokenNumber && kind != TokenSymbol:
-		e.Kind, e.Path = ExprName, []Name{{e.Text, e.Span}}
+		e.Kind = ExprName
+		e.Path = []Name{{e.Text, e.Span}}
 	}
 	return e
 }
@@ -216,7 +194,8 @@ func (c *converter) table(r *tableRule) *Table {
 }
 
 func (c *converter) nameTable(table *Table, r *aliasRule) {
-	table.As, table.Columns = c.alias(r.As, r.Bare), convertAll(r.Columns, c.label)
+	table.As = c.alias(r.As, r.Bare)
+	table.Columns = convertAll(r.Columns, c.label)
 }
 
 func (c *converter) namedExpr(r *namedExprRule) Column {
@@ -254,7 +233,10 @@ func (c *converter) item(r *itemRule) OrderItem {
 	item := OrderItem{Field: c.name(&r.First), Direction: direction(r.Direction, r.Nulls), Span: c.span(r.node)}
 	if r.Second != nil {
 		item.Input, item.Field = item.Field, c.label(r.Second)
-	} else if item.Schema = strings.EqualFold(r.First.Text, "schema"); item.Schema && item.NullsStated {
+		return item
+	}
+	item.Schema = strings.EqualFold(r.First.Text, "schema")
+	if item.Schema && item.NullsStated {
 		c.fail(diag.Query(item.Span, "SCHEMA is the order of the inputs, and has no NULLs").WithHint(`a field of that name is "schema"`))
 	}
 	return item

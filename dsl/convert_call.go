@@ -8,7 +8,8 @@ import (
 
 // function converts a call by name. The standard's spellings with keywords become plain calls.
 func (c *converter) function(name Name, r *callRule, span diag.Span) *Expr {
-	called, args := strings.ToLower(name.Text), convertAll(r.Args, c.argument)
+	called := strings.ToLower(name.Text)
+	args := convertAll(r.Args, c.argument)
 	if r.Star != nil {
 		args = append(args, c.star(r.Star))
 	}
@@ -40,8 +41,11 @@ func (c *converter) function(name Name, r *callRule, span diag.Span) *Expr {
 		c.fail(diag.Query(span, "%s takes its arguments with commas between them", called))
 	}
 	e := c.call(called, span, args...)
-	e.Distinct, e.Filter, e.Over = r.Distinct, c.expr(r.Filter), c.window(r.Over)
-	e.Order, e.IgnoreNulls = convertAll(r.Order, c.sortItem), r.IgnoreNulls
+	e.Distinct = r.Distinct
+	e.Filter = c.expr(r.Filter)
+	e.Over = c.window(r.Over)
+	e.Order = convertAll(r.Order, c.sortItem)
+	e.IgnoreNulls = r.IgnoreNulls
 	for _, part := range e.Parts() {
 		e.height = max(e.height, part.height+1)
 	}
@@ -56,12 +60,12 @@ func (c *converter) argument(r *argumentRule) *Expr {
 	lambda := c.call("lambda", c.tokenSpan(r.Start).To(value.Span), value)
 	lambda.Kind = ExprLambda
 	for _, token := range r.Parameters {
-		lambda.Path = append(lambda.Path, Name{unquote(token.Value), c.tokenSpan(token)})
+		lambda.Path = append(lambda.Path, c.tokenName(token))
 	}
 	return lambda
 }
 
-// compared converts a comparison. One of rows, such as (a, b) < (1, 2), is spelt out.
+// compared converts a comparison. One of rows, such as (a, b) < (1, 2), is spelt out: a < 1 OR a = 1 AND b < 2.
 func (c *converter) compared(operator string, span diag.Span, left, right *Expr) *Expr {
 	as, bs := left.Members(), right.Members()
 	if len(as) == 1 || len(bs) == 1 {
@@ -85,8 +89,8 @@ func (c *converter) compared(operator string, span diag.Span, left, right *Expr)
 	return all
 }
 
-// among converts IN with a list.
-func (c *converter) among(span diag.Span, sought *Expr, choices []*Expr) *Expr {
+// inList converts IN with a list.
+func (c *converter) inList(span diag.Span, sought *Expr, choices []*Expr) *Expr {
 	if sought.Kind != ExprRow || choices == nil {
 		return c.call("in", span, append([]*Expr{sought}, choices...)...)
 	}
@@ -107,6 +111,8 @@ func (c *converter) quantified(operator string, all bool, sought *Expr, r *query
 		return c.call("not", span, c.quantified(negated, false, sought, r, span))
 	}
 	e := c.call(operator, span, sought.Members()...)
-	e.Kind, e.Use, e.Query = ExprSubquery, AnyRow, c.query(r)
+	e.Kind = ExprSubquery
+	e.Use = AnyRow
+	e.Query = c.query(r)
 	return e
 }

@@ -10,7 +10,7 @@ import (
 // MaxGroupingSets bounds those of one GROUP BY.
 const MaxGroupingSets = 4096
 
-// grouping spells out ROLLUP, CUBE and GROUPING SETS. Several items multiply.
+// grouping spells out ROLLUP, CUBE and GROUPING SETS. Several items multiply: a, ROLLUP (b, c) is (a, b, c), (a, b) and (a).
 func (c *converter) grouping(b *Block, items []groupRule) {
 	if items == nil {
 		return
@@ -20,7 +20,8 @@ func (c *converter) grouping(b *Block, items []groupRule) {
 		b.GroupingSets = c.product(b.GroupingSets, c.sets(b, &items[i]), &items[i])
 	}
 	if len(items) == 1 && items[0].Key != nil && isAll(b.GroupBy[0]) {
-		b.GroupBy, b.GroupingSets, b.GroupByAll = nil, nil, true
+		b.GroupByAll = true
+		b.GroupBy, b.GroupingSets = nil, nil
 	}
 }
 
@@ -41,7 +42,8 @@ func (c *converter) product(left, right [][]int, blamed *groupRule) (all [][]int
 func (c *converter) sets(b *Block, r *groupRule) (sets [][]int) {
 	unit := func(key *exprRule) (places []int) {
 		for _, part := range c.expr(key).Members() {
-			places, b.GroupBy = append(places, len(b.GroupBy)), append(b.GroupBy, part)
+			places = append(places, len(b.GroupBy))
+			b.GroupBy = append(b.GroupBy, part)
 		}
 		return places
 	}

@@ -20,7 +20,8 @@ func (c *converter) query(r *queryRule) Query {
 
 // summarize gives the summary the target that was written last, and so parsed as its query's.
 func (c *converter) summarize(r *summarizeRule) Query {
-	span, target := c.span(r.node), c.files(r.Target)
+	span := c.span(r.node)
+	target := c.files(r.Target)
 	input := &Table{Span: span}
 	switch {
 	case r.Table != nil:
@@ -53,8 +54,10 @@ func (c *converter) selection(r *selectRule) *Select {
 	defer func() { c.windows = outer }()
 	s := &Select{With: convertAll(r.With, c.with), Target: c.files(r.Target)}
 	s.Terms = append([]Term{c.term(&r.First)}, convertAll(r.Rest, c.setOperation)...)
-	if s.Order = convertAll(r.Order, c.sortItem); len(s.Order) == 1 && isAll(s.Order[0].Expr) {
-		s.OrderAll, s.Order = &s.Order[0].OrderItem, nil
+	s.Order = convertAll(r.Order, c.sortItem)
+	if len(s.Order) == 1 && isAll(s.Order[0].Expr) {
+		s.OrderAll = &s.Order[0].OrderItem
+		s.Order = nil
 	}
 	for i := range r.Limits {
 		c.limit(s, &r.Limits[i])
@@ -75,7 +78,7 @@ func (c *converter) limit(s *Select, r *limitRule) {
 	case r.Offset != nil:
 		place, count = &s.Offset, c.expr(r.Offset)
 	case r.Count != nil:
-		count = c.expr(&exprRule{First: *r.Count})
+		count = c.operandExpr(r.Count)
 	case r.Fetch:
 		count = &Expr{Kind: ExprNumber, Text: "1", Span: c.span(r.node)}
 	}
@@ -88,7 +91,8 @@ func (c *converter) limit(s *Select, r *limitRule) {
 }
 
 func (c *converter) term(r *termRule) Term {
-	term, table := Term{Span: c.span(r.node)}, &Table{Span: c.span(r.node)}
+	term := Term{Span: c.span(r.node)}
+	table := &Table{Span: term.Span}
 	switch {
 	case r.Block != nil:
 		term.Block = c.block(r.Block)
@@ -162,7 +166,8 @@ func (c *converter) join(r *joinRule) Join {
 		case "asof":
 			join.AsOf = true
 		case "natural":
-			join.Natural, unconditional = true, true
+			join.Natural = true
+			unconditional = true
 		case "cross":
 			unconditional = true
 		default:
@@ -245,9 +250,5 @@ func (c *converter) window(r *windowRule) *Window {
 }
 
 func (c *converter) edge(r *edgeRule) Edge {
-	edge := Edge{Side: map[string]int{"preceding": -1, "following": 1}[strings.ToLower(r.Side)]}
-	if r.Offset != nil {
-		edge.Offset = c.expr(&exprRule{First: *r.Offset})
-	}
-	return edge
+	return Edge{Side: map[string]int{"preceding": -1, "following": 1}[strings.ToLower(r.Side)], Offset: c.operandExpr(r.Offset)}
 }

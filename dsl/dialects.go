@@ -29,7 +29,8 @@ func refuseOtherDialects(script *diag.Script, tokens []lexer.Token) error {
 		if tokens[i+1].Value != "(" {
 			continue
 		}
-		name, before := strings.ToLower(tokens[i].Value), strings.ToUpper(tokens[i-1].Value)
+		name := strings.ToLower(tokens[i].Value)
+		before := strings.ToUpper(tokens[i-1].Value)
 		if slices.Contains(fileReaders, name) && slices.Contains([]string{"FROM", "JOIN", ",", "DESCRIBE", "SUMMARIZE"}, before) {
 			path := "'path'"
 			if tokens[i+2].Type == TokenString || tokens[i+2].Type == TokenParam {

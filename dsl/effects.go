@@ -1,5 +1,7 @@
 package dsl
 
+import "slices"
+
 // Declares reports whether a statement makes a source, a view or a table.
 func Declares(statement Statement) bool {
 	switch statement.(type) {
@@ -42,6 +44,38 @@ func Targets(statement Statement) (targets []*Files) {
 			if target != nil {
 				targets = append(targets, target)
 			}
+		}
+	}
+	return targets
+}
+
+// Prints reports whether a statement may write to standard output.
+func Prints(statement Statement) bool {
+	switch statement := statement.(type) {
+	case *Describe:
+		return true
+	case *Run:
+		return statement.Explain || slices.ContainsFunc(targetsOf(statement.Query), func(target *Files) bool {
+			return target == nil || target.Paths[0].Kind != ExprString || target.Paths[0].Text == "-"
+		})
+	}
+	return false
+}
+
+// targetsOf returns where each output of a query goes, with nil for its result.
+func targetsOf(query Query) (targets []*Files) {
+	switch query := query.(type) {
+	case *Select:
+		if only := query.Terms[0].Query; only != nil && query.Target == nil {
+			return targetsOf(only)
+		}
+		return []*Files{query.Target}
+	case *CoGroup:
+		for _, emit := range query.Emits {
+			targets = append(targets, emit.Target)
+		}
+		if targets == nil {
+			targets = append(targets, query.Target)
 		}
 	}
 	return targets

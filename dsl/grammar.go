@@ -92,32 +92,6 @@ type fieldOrStarRule struct {
 	Field *fieldRule `parser:"'*' | @@"`
 }
 
-type fieldRule struct {
-	Name        labelRule        `parser:"@@"`
-	Type        typeRule         `parser:"@@"`
-	Constraints []constraintRule `parser:"@@*"`
-}
-
-type constraintRule struct {
-	NotNull bool         `parser:"  @'NOT' 'NULL'"`
-	Default *operandRule `parser:"| 'DEFAULT' @@"`
-}
-
-type typeRule struct {
-	node
-	Members []memberRule `parser:"( (?= 'STRUCT' ('<' | '(')) 'STRUCT' ( '<' @@ ( ',' @@ )* '>' | '(' @@ ( ',' @@ )* ')' )"`
-	Nesting string       `parser:"| (?= ('LIST' | 'MAP') ('<' | '(')) @Word"`
-	Parts   []typeRule   `parser:"  ( '<' @@ ( ',' @@ )* '>' | '(' @@ ( ',' @@ )* ')' )"`
-	Words   []string     `parser:"| ( (?= 'TIMESTAMP' ('WITH' | 'WITHOUT') 'TIME') @Word @('WITH' | 'WITHOUT') @'TIME' @'ZONE' | @(Word | 'NULL') @('PRECISION' | 'VARYING')? )"`
-	Sizes   []string     `parser:"  ( '(' @Number ( ',' @Number )* ')' )? )"`
-	Lists   []string     `parser:"( (?= '[' ']') @'[' ']' )*"`
-}
-
-type memberRule struct {
-	Name labelRule `parser:"@@"`
-	Type typeRule  `parser:"@@"`
-}
-
 type textRule struct {
 	node
 	Text string `parser:"@(String | Param)"`

@@ -156,7 +156,11 @@ func scanNumber(text string) (TokenKind, int) {
 		digits()
 	}
 	if at+1 < len(text) && text[at]|0x20 == 'e' {
-		if exponent := at + 1 + strings.Count(text[at+1:at+2], "+") + strings.Count(text[at+1:at+2], "-"); isDigit(text, exponent) {
+		exponent := at + 1
+		if text[exponent] == '+' || text[exponent] == '-' {
+			exponent++
+		}
+		if isDigit(text, exponent) {
 			at = exponent
 			digits()
 		}
@@ -169,7 +173,9 @@ func scanNumber(text string) (TokenKind, int) {
 
 // statementTokens checks a script's tokens, and returns those of each statement, ending in its EOF.
 func statementTokens(script *diag.Script) (statements []*lexer.PeekingLexer, err error) {
-	for from := (&statementLexer{script: script}); from.at < len(script.Text); from.open = (nesting{}) {
+	from := &statementLexer{script: script}
+	for from.at < len(script.Text) {
+		from.open = nesting{}
 		tokens, err := lexer.Upgrade(from)
 		if err != nil {
 			return nil, err
@@ -255,7 +261,8 @@ type nesting struct {
 }
 
 func (n *nesting) depthAfter(token Token) int {
-	word, last := strings.ToUpper(token.Text), len(n.open)-1
+	word := strings.ToUpper(token.Text)
+	last := len(n.open) - 1
 	switch {
 	case word == "<" && (n.before == "LIST" || n.before == "STRUCT" || n.before == "MAP"):
 		n.types++

@@ -10,7 +10,7 @@ import (
 // tokenOpenQuery is a parenthesis around a query.
 const tokenOpenQuery = TokenInvalid + 1
 
-// markQueries finds those. ((SELECT 1) UNION …) and ((SELECT 1) + 2) start alike, and the parser never goes back.
+// markQueries gives each such parenthesis that kind. ((SELECT 1) UNION …) and ((SELECT 1) + 2) start alike, and the parser never goes back.
 func markQueries(tokens []lexer.Token) {
 	word := func(i int) string { return strings.ToUpper(tokens[min(i, len(tokens)-1)].Value) }
 	var closers []int
@@ -24,7 +24,8 @@ func markQueries(tokens []lexer.Token) {
 		}
 		closerOf[i] = len(tokens)
 		if len(closers) > 0 {
-			closerOf[i], closers = closers[len(closers)-1], closers[:len(closers)-1]
+			closerOf[i] = closers[len(closers)-1]
+			closers = closers[:len(closers)-1]
 		}
 		isQuery := false
 		switch word(i + 1) {

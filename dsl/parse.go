@@ -43,7 +43,8 @@ func parse[Rule, Tree any](script *diag.Script, tokens *lexer.PeekingLexer, conv
 // match returns the rule that tokens spell, or else nil and the index of the first that does not fit.
 func match[Rule any](tokens *lexer.PeekingLexer) (*Rule, int) {
 	markQueries(allOf(tokens))
-	rule, rest := new(Rule), *tokens
+	rule := new(Rule)
+	rest := *tokens
 	if err := parseRule(&rest, rule); err != nil || !rest.Peek().EOF() {
 		return nil, rest.Cursor()
 	}

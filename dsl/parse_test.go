@@ -10,6 +10,7 @@ import (
 
 	"github.com/pql/pql/internal/diag"
 	"github.com/pql/pql/internal/fastpath"
+	"github.com/pql/pql/internal/types"
 )
 
 // lisp shows an expression's shape.
@@ -51,24 +52,27 @@ func TestPrecedence(t *testing.T) {
 
 func TestSyntaxErrors(t *testing.T) {
 	for text, want := range map[string]string{
-		"FROM t GROUP k":                        "q:1:14: unexpected k; expected BY",
-		"FROM t GRUOP BY k":                     "q:1:8: unexpected GRUOP; did you mean GROUP?",
-		"FORM t":                                "did you mean FROM?",
-		"FROM t GROUP BY":                       "q:1:16: the statement ends too soon; expected a name",
-		"FROM t GROUP BY k EMIT a +":            "expected an expression",
-		"FROM t GROUP BY k EMIT a":              "FOR EACH input",
-		"FROM t GROUP BY k EMIT f(a FOR EACH t": `expected ")", ",", FROM or ORDER`,
-		"FROM t GROUP BY k EMIT CASE a END":     "expected WHEN",
-		"FROM t GROUP BY order":                 "ORDER is a reserved word",
-		"FROM a JOIN b ON a.k = b.k":            "joins on the keys in GROUP BY",
-		"FROM a LEFT JOIN b GROUP BY k":         "for LEFT JOIN, write a SELECT",
-		`FROM a GROUP BY k INTO "x.csv"`:        "single quotes",
-		"SOURCE s (a lnog) FROM 'x'":            "did you mean long?",
-		"SOURCE s (a decimal(99)) FROM 'x'":     "p from 1 to 38",
-		"FROM 'a":                               "q:1:6: this string is never closed",
-		"FROM t WHERE a BETWEEN 1 GROUP BY k":   "BETWEEN needs AND",
-		"FROM t WHERE " + strings.Repeat("NOT ", 501) + "a GROUP BY k":         "nests deeper",
-		"FROM t WHERE " + strings.Repeat("CASE WHEN end THEN ", 501):           "nests deeper",
+		"FROM t GROUP k":                                               "q:1:14: unexpected k; expected BY",
+		"FROM t GRUOP BY k":                                            "q:1:8: unexpected GRUOP; did you mean GROUP?",
+		"FORM t":                                                       "did you mean FROM?",
+		"FROM t GROUP BY":                                              "q:1:16: the statement ends too soon; expected a name",
+		"FROM t GROUP BY k EMIT a +":                                   "expected an expression",
+		"FROM t GROUP BY k EMIT a":                                     "FOR EACH input",
+		"FROM t GROUP BY k EMIT f(a FOR EACH t":                        `expected ")", ",", FROM or ORDER`,
+		"FROM t GROUP BY k EMIT CASE a END":                            "expected WHEN",
+		"FROM t GROUP BY order":                                        "ORDER is a reserved word",
+		"FROM a JOIN b ON a.k = b.k":                                   "joins on the keys in GROUP BY",
+		"FROM a LEFT JOIN b GROUP BY k":                                "for LEFT JOIN, write a SELECT",
+		`FROM a GROUP BY k INTO "x.csv"`:                               "single quotes",
+		"SOURCE s (a lnog) FROM 'x'":                                   "did you mean long?",
+		"SOURCE s (a decimal(99)) FROM 'x'":                            "p from 1 to 38",
+		"SOURCE s (a list<lnog>) FROM 'x'":                             "q:1:18: there is no type lnog",
+		"SOURCE s (a int NOT) FROM 'x'":                                "q:1:20: unexpected ); expected NULL",
+		"SOURCE s (a int DEFAULT) FROM 'x'":                            "q:1:24: unexpected ); expected an expression",
+		"FROM 'a":                                                      "q:1:6: this string is never closed",
+		"FROM t WHERE a BETWEEN 1 GROUP BY k":                          "BETWEEN needs AND",
+		"FROM t WHERE " + strings.Repeat("NOT ", 501) + "a GROUP BY k": "nests deeper",
+		"FROM t WHERE " + strings.Repeat("CASE WHEN end THEN ", 501):   "nests deeper",
 		"FROM t WHERE " + strings.Repeat("a + ", maxHeight+1) + "a GROUP BY k": "nests deeper",
 	} {
 		_, err := Parse("q", text)
@@ -106,5 +110,17 @@ func BenchmarkBuildParser(b *testing.B) {
 		parsers.Clear()
 		_, err := Parse("q", "SELECT sum(a) FROM t WHERE b IN (1)")
 		require.NoError(b, err)
+	}
+}
+
+func TestScriptsAndSchemasSpellFieldsAlike(t *testing.T) {
+	for _, text := range []string{
+		"a double precision DEFAULT 1 NOT NULL", `"a b" STRUCT(x int[], "from" map<text, decimal(9, 2)>)`, "a timestamp with time zone[][]",
+	} {
+		fields, err := ParseFields(text)
+		require.NoError(t, err)
+		got := fields.Declared[0]
+		want := types.MustParseSchema(text)[0]
+		require.True(t, want.Type.Equal(got.Type) && want.Name == got.Name.Text && want.NotNull == got.NotNull, text)
 	}
 }

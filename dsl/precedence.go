@@ -1,6 +1,7 @@
 package dsl
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -33,7 +34,8 @@ var symbolBinding = map[string]int{
 // maxHeight bounds a tree. A chain such as a + b + c is as high as it is long, though nobody would call it nested.
 const maxHeight = 10 * MaxNesting
 
-// climber applies precedence to a flat list of operators.
+// climber makes a tree of a flat list of operators by precedence climbing. In a + b * c - d, the right side of + is
+// b and all that binds tighter than +, so it takes * c and stops at -. That is then applied to the sum.
 type climber struct {
 	*converter
 	rest  []tailRule
@@ -50,6 +52,13 @@ func (c *converter) expr(r *exprRule) *Expr {
 		c.fail(diag.Query(c.span(all.rest[0].node), "ESCAPE belongs after the pattern of LIKE"))
 	}
 	return e
+}
+
+func (c *converter) operandExpr(r *operandRule) *Expr {
+	if r == nil {
+		return nil
+	}
+	return c.expr(&exprRule{First: *r})
 }
 
 func (t *tailRule) symbol() string {
@@ -124,9 +133,10 @@ func (c *converter) plainOperand(n node) *Expr {
 	}
 	e := c.literal(n, first.Value)
 	if e.Kind == ExprName {
-		e.Text, e.Path[0].Span = "", c.tokenSpan(*first)
+		e.Text = ""
+		e.Path[0].Span = c.tokenSpan(*first)
 		for i := 2; i < len(n.Tokens); i += 2 {
-			e.Path = append(e.Path, Name{unquote(n.Tokens[i].Value), c.tokenSpan(n.Tokens[i])})
+			e.Path = append(e.Path, c.tokenName(n.Tokens[i]))
 		}
 	}
 	return e
@@ -161,7 +171,9 @@ func (c *climber) apply(left *Expr, t *tailRule) *Expr {
 		return c.quantified(symbol, strings.EqualFold(t.Quantifier, "all"), left, t.Query, span)
 	case (symbol == "and" || symbol == "or" || symbol == "||") && left.Kind == ExprCall && left.Text == symbol:
 		right := c.climb(t.Right, 0, t.binding())
-		left.Args, left.Span, left.height = append(left.Args, right), span.To(right.Span), max(left.height, right.height+1)
+		left.Args = append(left.Args, right)
+		left.Span = span.To(right.Span)
+		left.height = max(left.height, right.height+1)
 		return left
 	case symbol == "at":
 		e := infix("timezone", t.Right)
@@ -170,15 +182,12 @@ func (c *climber) apply(left *Expr, t *tailRule) *Expr {
 	case symbol != "":
 		return infix(symbol, t.Right)
 	}
-	test := t.Test
-	if test == nil {
-		test = t.Negated
-	}
+	test := cmp.Or(t.Test, t.Negated)
 	if test.Query != nil {
 		return negatedIf(t.Negated != nil, c.quantified("=", false, left, test.Query, span))
 	}
 	if test.Right == nil {
-		return negatedIf(t.Negated != nil, c.among(span, left, convertAll(test.Choices.Items, c.expr)))
+		return negatedIf(t.Negated != nil, c.inList(span, left, convertAll(test.Choices.Items, c.expr)))
 	}
 	e := infix(strings.ToLower(test.Word), test.Right)
 	if e.Text == "between" {
@@ -211,7 +220,8 @@ func (c *converter) call(name string, span diag.Span, args ...*Expr) *Expr {
 
 func (c *converter) cast(name string, arg *Expr, t types.Type, span diag.Span) *Expr {
 	e := c.call(name, span, arg)
-	e.Kind, e.Type = ExprCast, t
+	e.Kind = ExprCast
+	e.Type = t
 	return e
 }
 

@@ -71,11 +71,6 @@ func (r *primaryRule) Parse(tokens *lexer.PeekingLexer) error {
 	return parseRule(tokens, (*rule)(r))
 }
 
-func (r *typeRule) Parse(tokens *lexer.PeekingLexer) error {
-	type rule typeRule
-	return parseRule(tokens, (*rule)(r))
-}
-
 func (r *windowRule) Parse(tokens *lexer.PeekingLexer) error {
 	type rule windowRule
 	return parseRule(tokens, (*rule)(r))

@@ -1,4 +1,7 @@
 // Package dsl turns the text of a script into a syntax tree. It knows nothing of schemas.
+//
+// The lexer cuts a script into statements of tokens. The grammar, in the struct tags of the types named …Rule, matches
+// each. The converter turns those rules into the tree, and there applies precedence and spells out shorthands.
 package dsl
 
 import (
@@ -120,7 +123,7 @@ type Files struct {
 	Span   diag.Span
 }
 
-// Table is one of the things before As.
+// Table is what stands after FROM. Just one of the fields from Source to Map is set.
 type Table struct {
 	Source    Name
 	Files     *Files
@@ -314,36 +317,4 @@ func (e *Expr) Members() []*Expr {
 		return e.Args
 	}
 	return []*Expr{e}
-}
-
-// Prints reports whether a statement may write to standard output.
-func Prints(statement Statement) bool {
-	switch statement := statement.(type) {
-	case *Describe:
-		return true
-	case *Run:
-		return statement.Explain || slices.ContainsFunc(targetsOf(statement.Query), func(target *Files) bool {
-			return target == nil || target.Paths[0].Kind != ExprString || target.Paths[0].Text == "-"
-		})
-	}
-	return false
-}
-
-// targetsOf returns nil for the query's result.
-func targetsOf(query Query) (targets []*Files) {
-	switch query := query.(type) {
-	case *Select:
-		if only := query.Terms[0].Query; only != nil && query.Target == nil {
-			return targetsOf(only)
-		}
-		return []*Files{query.Target}
-	case *CoGroup:
-		for _, emit := range query.Emits {
-			targets = append(targets, emit.Target)
-		}
-		if targets == nil {
-			targets = append(targets, query.Target)
-		}
-	}
-	return targets
 }

@@ -75,8 +75,8 @@ func syntaxError(script *diag.Script, tokens []lexer.Token, stop int, stopOf fun
 			expected = expectedAt(tokens[:i], stopOf)
 		}
 		words := slices.DeleteFunc(expected, func(word string) bool { return !slices.Contains(Keywords, word) })
-		if nearest := diag.Nearest(tokens[i].Value, words); tokens[i].Type == TokenWord && len(tokens[i].Value) > 3 &&
-			nearest != "" && !strings.EqualFold(nearest, tokens[i].Value) {
+		nearest := diag.Nearest(tokens[i].Value, words)
+		if tokens[i].Type == TokenWord && len(tokens[i].Value) > 3 && nearest != "" && !strings.EqualFold(nearest, tokens[i].Value) {
 			return diag.Query(c.tokenSpan(tokens[i]), "unexpected %s", tokens[i].Value).WithHint("did you mean %s?", nearest)
 		}
 	}
@@ -112,7 +112,6 @@ func syntaxHint(word string, kind TokenKind, expected []string) string {
 		return "to drop rows before they are grouped, put WHERE after that input; to drop emitted rows, use HAVING"
 	case expects("FOR") && (word == "INTO" || word == "HAVING" || kind == lexer.EOF):
 		return "say when to emit: FOR EACH input, or FOR EACH GROUP"
-
 	case kind == TokenReserved && (expects("a name") || expects("an expression")):
 		return word + ` is a reserved word; as a name, write it in "double quotes"`
 	case kind == TokenQuoted && expects("a path in 'single quotes'"):

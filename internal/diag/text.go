@@ -2,7 +2,6 @@ package diag
 
 import (
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -69,7 +68,8 @@ func List(names []string) string {
 // Nearest returns the choice that name is most likely a misspelling of, or "" if none is near.
 func Nearest(name string, choices []string) string {
 	const longest = 64 // the distance is quadratic in the length
-	best, least := "", len(name)/4+2
+	best := ""
+	least := len(name)/4 + 2
 	for _, choice := range choices {
 		if len(name) > longest || len(choice) > longest {
 			continue
@@ -106,7 +106,8 @@ func (e *Error) SuggestName(name string, choices []string) *Error {
 	return e.Suggest("", spelt)
 }
 
-// distance counts the insertions, deletions, changes and swaps that turn a into b.
+// distance is the Damerau-Levenshtein distance (optimal string alignment): the fewest insertions, deletions, changes and
+// swaps that turn a into b. From gruop to group it is 1. Of its table, only the last three rows are kept.
 func distance(a, b string) int {
 	older := make([]int, len(b)+1)
 	old := make([]int, len(b)+1)
@@ -130,20 +131,3 @@ func distance(a, b string) int {
 	}
 	return row[len(b)]
 }
-
-// Reserved are the words that a script can use as names only in quotes.
-var Reserved = strings.Fields(`AND AS CASE DISTINCT ELSE EXCEPT FALSE FOR FROM GROUP HAVING IN INTERSECT INTO IS NOT NULL ON OR
-	ORDER SELECT THEN TRUE UNION USING WHEN WHERE WITH`)
-
-// Name spells a field's or a source's name as a script must.
-func Name(name string) string {
-	first, _ := utf8.DecodeRuneInString(name)
-	isOdd := func(r rune) bool { return r != '_' && !unicode.In(r, unicode.Letter, unicode.Digit, unicode.Mark) }
-	if (first == '_' || unicode.IsLetter(first)) && !strings.ContainsFunc(name, isOdd) && !slices.Contains(Reserved, strings.ToUpper(name)) {
-		return name
-	}
-	return `"` + strings.ReplaceAll(name, `"`, `""`) + `"`
-}
-
-// Literal spells a text as a script must, for a hint.
-func Literal(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }

@@ -116,7 +116,8 @@ func DistinctNames(names []string) []string {
 			tried[lower]++
 		}
 		suffix := "_" + strconv.Itoa(tried[lower])
-		distinct[i], taken[lower+suffix] = name+suffix, true
+		distinct[i] = name + suffix
+		taken[lower+suffix] = true
 	}
 	return distinct
 }
@@ -150,17 +151,15 @@ func (o Order) String() string {
 	return text + " NULLS FIRST"
 }
 
-// MustParseSchema is [ParseSchema] for text that is part of the program. It panics on an error.
-func MustParseSchema(text string) Schema {
-	schema, err := ParseSchema(text)
-	if err != nil {
-		panic(err)
-	}
-	return schema
-}
-
 // Check refuses a schema with no fields or too many, or with a name that is empty or repeats.
 func (s Schema) Check() error {
+	if err := s.check(); err != nil {
+		return err
+	}
+	return nil
+}
+
+func (s Schema) check() *diag.Error {
 	if len(s) == 0 || len(s) > MaxFields {
 		return diag.New(diag.ErrQuery, "a schema needs from 1 to %d fields, not %d", MaxFields, len(s))
 	}

@@ -95,8 +95,8 @@ var typeNames = map[string]Type{
 	"timestamp_ns": TimestampNS, "timestamptz_ns": TimestampTZNS, "time": Time, "interval": Interval, "json": JSON, "null": Null,
 }
 
-// TypeNamed returns the type that a script spells as name(params...).
-func TypeNamed(name string, params ...int) (Type, error) {
+// typeNamed returns the type that a script spells as name(params...).
+func typeNamed(name string, params []int) (Type, *diag.Error) {
 	t, ok := typeNames[strings.ToLower(name)]
 	switch {
 	case !ok:
@@ -110,10 +110,15 @@ func TypeNamed(name string, params ...int) (Type, error) {
 	if len(params) > 1 {
 		t.Scale = params[1]
 	}
-	if len(params) > 2 || t.Precision < 1 || t.Precision > MaxPrecision || t.Scale < 0 || t.Scale > t.Precision {
+	if len(params) > 2 || !IsValidDecimal(t.Precision, t.Scale) {
 		return t, diag.New(diag.ErrQuery, "decimal(p, s) needs p from 1 to %d and s from 0 to p", MaxPrecision)
 	}
 	return t, nil
+}
+
+// IsValidDecimal reports whether there is a type decimal(precision, scale).
+func IsValidDecimal(precision, scale int) bool {
+	return precision >= 1 && precision <= MaxPrecision && scale >= 0 && scale <= precision
 }
 
 func (t Type) String() string {

@@ -1,6 +1,7 @@
 package types
 
 import (
+	"math/rand/v2"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -23,4 +24,38 @@ func TestParseSchema(t *testing.T) {
 
 func TestDistinctNames(t *testing.T) {
 	require.Equal(t, []string{"a", "A_3", "a_2", "a_4"}, DistinctNames([]string{"a", "A", "a_2", "a"}))
+}
+
+func TestATypeIsReadBackFromItsName(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	var draw func(depth int) Type
+	draw = func(depth int) Type {
+		switch kind := Kind(random.IntN(int(KindOther) + 4*depth)); {
+		case kind == KindDecimal:
+			return Decimal(20+random.IntN(19), random.IntN(21))
+		case kind < KindOther:
+			return Type{Kind: kind}
+		case kind%3 == 0:
+			return ListOf(draw(depth - 1))
+		case kind%3 == 1:
+			return MapOf(String, draw(depth-1))
+		}
+		return StructOf(Schema{{Name: `a "b"`, Type: draw(depth - 1)}, {Name: "नाम", Type: draw(depth - 1)}})
+	}
+	deep := Int
+	for range maxNesting {
+		deep = ListOf(deep)
+	}
+	for i := range 300 {
+		want := draw(3)
+		if i == 0 {
+			want = deep
+		}
+		var got Type
+		require.NoError(t, got.GobDecode([]byte(want.String())))
+		require.True(t, want.Equal(got), "%s was read as %s", want, got)
+	}
+	for _, tooDeep := range []string{"list<" + deep.String() + ">", deep.String() + "[]"} {
+		require.Error(t, new(Type).GobDecode([]byte(tooDeep)))
+	}
 }

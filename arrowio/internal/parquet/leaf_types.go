@@ -58,8 +58,8 @@ func leafTypeOf(e *meta.SchemaElement) leafType {
 	case *meta.DateType:
 		return leafType{typ: types.Date}
 	case *meta.DecimalType:
-		if t, err := types.TypeNamed("decimal", int(logical.Precision), int(logical.Scale)); err == nil {
-			return leafType{typ: t}
+		if precision, scale := int(logical.Precision), int(logical.Scale); types.IsValidDecimal(precision, scale) {
+			return leafType{typ: types.Decimal(precision, scale)}
 		}
 		return leafType{typ: types.Bytes, refusal: fmt.Sprintf("decimal(%d, %d) has more digits than PQL holds", logical.Precision, logical.Scale)}
 	case *meta.TimeType:

@@ -2,48 +2,9 @@ package dsl
 
 import (
 	"cmp"
-	"strconv"
-	"strings"
 
 	"github.com/pql/pql/internal/diag"
-	"github.com/pql/pql/internal/types"
 )
-
-func (c *converter) typ(r *typeRule) (t types.Type) {
-	var err error
-	switch parts := convertAll(r.Parts, c.typ); {
-	case r.Members != nil:
-		members := types.Schema(convertAll(r.Members, func(member *memberRule) types.Field {
-			return types.Field{Name: c.label(&member.Name).Text, Type: c.typ(&member.Type)}
-		}))
-		t, err = types.StructOf(members), members.Check()
-	case strings.EqualFold(r.Nesting, "list") && len(parts) == 1:
-		t = types.ListOf(parts[0])
-	case strings.EqualFold(r.Nesting, "map") && len(parts) == 2:
-		t = types.MapOf(parts[0], parts[1])
-	case r.Nesting != "":
-		err = diag.New(diag.ErrQuery, "write list<element> or map<key, value>")
-	default:
-		t, err = types.TypeNamed(strings.Join(r.Words, " "), convertAll(r.Sizes, func(text *string) int {
-			if size, err := strconv.Atoi(*text); err == nil {
-				return size
-			}
-			return -1
-		})...)
-	}
-	const deepest = 100
-	if len(r.Lists) > deepest {
-		err = tooDeep(c.span(r.node))
-	}
-	if err != nil {
-		c.fail(diag.At(c.span(r.node), err))
-		return types.Null
-	}
-	for range r.Lists {
-		t = types.ListOf(t)
-	}
-	return t
-}
 
 // postfix applies a cast, a subscript or the name of a member.
 func (c *converter) postfix(e *Expr, r *postfixRule) *Expr {
