@@ -67,7 +67,8 @@ func TestAGroupSpansChunksHoweverMuchOfItIsRead(t *testing.T) {
 			size := 0
 			for row := range group.All() {
 				require.Equal(t, 1000+group.Key().Long("k"), row.Long("ts"))
-				if size++; size == most {
+				size++
+				if size == most {
 					break
 				}
 			}

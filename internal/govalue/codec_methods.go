@@ -56,7 +56,8 @@ func withMethods(plain *mapping) *mapping {
 		return plain
 	}
 	m := *plain
-	m.form, m.refusal = f, nil
+	m.form = f
+	m.refusal = nil
 	switch {
 	case f.value:
 		m.natural = valuerType(plain.goType)

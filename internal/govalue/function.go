@@ -53,7 +53,8 @@ func Func3[A, B, C, R any](f func(A, B, C) (R, error)) Function {
 
 // argument returns the reader of one argument, which fails as a getter does.
 func argument[T any](args types.Schema, i int) func(columns []*vector.Vector, row int) T {
-	codec, variable := newCodec[T](args[i]), make([]T, 1)
+	codec := newCodec[T](args[i])
+	variable := make([]T, 1)
 	return func(columns []*vector.Vector, row int) T {
 		if err := codec.Decode(variable, columns[i], row); err != nil {
 			panic(err)

@@ -87,15 +87,18 @@ func (e enclosing) mapping(t reflect.Type) *mapping {
 	defer delete(e, t)
 	switch kind := t.Kind(); {
 	case t == durationType:
-		m.natural, m.form = types.Interval, durationForm{}
+		m.natural = types.Interval
+		m.form = durationForm{}
 	case t == rawJSONType:
 		m.natural = types.JSON
 		m.form = bytesForm{}
 		m.null = nullIsNil
 	case t == timeType:
-		m.natural, m.form = types.TimestampTZ, timeForm{}
+		m.natural = types.TimestampTZ
+		m.form = timeForm{}
 	case kind == reflect.Interface:
-		m.form, m.null = interfaceForm{t}, nullIsOptional
+		m.form = interfaceForm{t}
+		m.null = nullIsOptional
 	case kind == reflect.Pointer:
 		m.wrap(e.mapping(t.Elem()))
 	case isSQLNull(t):
@@ -154,19 +157,24 @@ func (e enclosing) byKind(m *mapping) {
 	basic, isBasic := basicKinds[t.Kind()]
 	switch kind := t.Kind(); {
 	case isBasic:
-		m.natural, m.form = basic.natural, basic.form
+		m.natural = basic.natural
+		m.form = basic.form
 	case t.ConvertibleTo(timeType):
-		m.natural, m.form = types.TimestampTZ, timeForm{}
+		m.natural = types.TimestampTZ
+		m.form = timeForm{}
 	case t.ConvertibleTo(exactType):
-		m.natural, m.form = types.Decimal(types.MaxPrecision, 9), exactForm{}
+		m.natural = types.Decimal(types.MaxPrecision, 9)
+		m.form = exactForm{}
 	case t == intervalType:
-		m.natural, m.form = types.Interval, intervalForm{}
+		m.natural = types.Interval
+		m.form = intervalForm{}
 	case kind == reflect.Slice && t.Elem().Kind() == reflect.Uint8:
 		m.natural = types.Bytes
 		m.form = bytesForm{}
 		m.null = nullIsNil
 	case kind == reflect.Array && t.Elem().Kind() == reflect.Uint8:
-		m.natural, m.form = types.Bytes, byteArrayForm{t}
+		m.natural = types.Bytes
+		m.form = byteArrayForm{t}
 	case kind == reflect.Slice, kind == reflect.Array:
 		element := e.mapping(t.Elem())
 		m.form = listForm{t, element}
@@ -177,8 +185,10 @@ func (e enclosing) byKind(m *mapping) {
 		m.contain(types.MapOf(key.natural, value.natural), key, value)
 	case kind == reflect.Struct:
 		members, refusal := e.members(t)
-		if m.refusal = refusal; refusal == nil {
-			m.natural, m.form = types.StructOf(members.schema), members
+		m.refusal = refusal
+		if refusal == nil {
+			m.natural = types.StructOf(members.schema)
+			m.form = members
 		}
 	default:
 		m.refusal = misuse("no type holds a Go %s", t)

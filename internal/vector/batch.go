@@ -81,7 +81,8 @@ func (b *Batch) Copy(src *Batch) {
 		b.Columns[i].Reset(column.Class(), 0)
 		b.Columns[i].Append(column)
 	}
-	b.Len, b.Position = src.Len, src.Position
+	b.Len = src.Len
+	b.Position = src.Position
 }
 
 // View makes b the rows of src from from to to, without a copy. Such a batch is only ever read.
@@ -141,7 +142,8 @@ func (b *Batch) follow(src *Batch, rows []int32) {
 
 // SelectLazily is [Batch.Take], but deferred columns stay so, and the vectors are among some working memory.
 func (b *Batch) SelectLazily(src *Batch, rows []int32, scratch *[]Vector) {
-	*scratch, b.Columns = Resized(*scratch, len(src.Columns)), Resized(b.Columns, len(src.Columns))
+	*scratch = Resized(*scratch, len(src.Columns))
+	b.Columns = Resized(b.Columns, len(src.Columns))
 	for i, column := range src.Columns {
 		b.Columns[i] = column.SelectLazily(rows, &(*scratch)[i])
 	}

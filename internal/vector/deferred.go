@@ -10,8 +10,8 @@ import (
 // Only the rows and the children that a query reads are ever brought into the form that kernels take.
 type Deferred interface {
 	Class() Class
-	// Select returns the picked rows, or all if picks is nil. No pick is negative. It may fill and return scratch.
-	Select(picks []int32, scratch *Vector) (*Vector, error)
+	// Select returns the selected rows, or all if selection is nil. No row is negative. It may fill and return scratch.
+	Select(selection []int32, scratch *Vector) (*Vector, error)
 	// Codes returns that of each row, or a nil dictionary.
 	Codes() (*Dictionary, []int32)
 }
@@ -33,7 +33,9 @@ type Narrower interface {
 // Defer makes v the n rows of a deferred column. Until it is reset, it is read through [Vector.Select].
 func (v *Vector) Defer(column Deferred, n int) {
 	v.Reset(column.Class(), 0)
-	v.deferred, v.length, v.rows = column, n, nil
+	v.deferred = column
+	v.length = n
+	v.rows = nil
 }
 
 // IsDeferred reports whether v's values are not at hand.
@@ -47,33 +49,33 @@ func (v *Vector) Narrow() (_ Narrow, ok bool) {
 	return Narrow{}, false
 }
 
-// Select returns the picked rows of v, or all if picks is nil, with their values and any codes. A negative pick gives NULL.
+// Select returns the selected rows of v, or all if selection is nil, with their values and any codes. A negative row gives NULL.
 // It may fill and return scratch. The result is only to be read.
-func (v *Vector) Select(picks []int32, scratch *Vector) (*Vector, error) {
-	if picks == nil && v.deferred == nil {
+func (v *Vector) Select(selection []int32, scratch *Vector) (*Vector, error) {
+	if selection == nil && v.deferred == nil {
 		return v, nil
 	}
-	values, err := v.selectValues(picks, scratch)
-	if err == nil && picks == nil && v.origin.Data != nil {
+	values, err := v.selectValues(selection, scratch)
+	if err == nil && selection == nil && v.origin.Data != nil {
 		values.origin = v.origin
 	}
 	return values, err
 }
 
-func (v *Vector) selectValues(picks []int32, scratch *Vector) (*Vector, error) {
-	if len(picks) == 0 && (picks != nil || v.length == 0) {
+func (v *Vector) selectValues(selection []int32, scratch *Vector) (*Vector, error) {
+	if len(selection) == 0 && (selection != nil || v.length == 0) {
 		scratch.Reset(v.class, 0)
 		return scratch, nil
 	}
-	if dictionary, codes := v.Codes(picks, &scratch.ownCodes); dictionary != nil {
+	if dictionary, codes := v.Codes(selection, &scratch.ownCodes); dictionary != nil {
 		scratch.Decode(dictionary, codes)
 		return scratch, nil
 	}
 	if v.deferred == nil {
-		scratch.Take(v, picks)
+		scratch.Take(v, selection)
 		return scratch, nil
 	}
-	rows := v.rowsAt(picks, &scratch.ownRows)
+	rows := v.rowsAt(selection, &scratch.ownRows)
 	if !hasNegative(rows) {
 		return v.deferred.Select(rows, scratch)
 	}
@@ -96,14 +98,17 @@ func selectAmongNulls(column Deferred, rows []int32, out *Vector) (_ *Vector, er
 	if out.spare == nil {
 		out.spare = new(Vector)
 	}
-	present, places := out.spare.ownRows[:0], Resized(out.ownCodes, len(rows))
+	present := out.spare.ownRows[:0]
+	places := Resized(out.ownCodes, len(rows))
 	for i, row := range rows {
 		places[i] = -1
 		if row >= 0 {
-			places[i], present = int32(len(present)), append(present, row)
+			places[i] = int32(len(present))
+			present = append(present, row)
 		}
 	}
-	out.spare.ownRows, out.ownCodes = present, places
+	out.spare.ownRows = present
+	out.ownCodes = places
 	values := out.spare
 	values.Reset(column.Class(), 0)
 	if len(present) > 0 {
@@ -116,32 +121,32 @@ func selectAmongNulls(column Deferred, rows []int32, out *Vector) (_ *Vector, er
 }
 
 // SelectLazily is [Vector.Select], but the result is deferred if v is.
-func (v *Vector) SelectLazily(picks []int32, scratch *Vector) *Vector {
-	if picks == nil {
+func (v *Vector) SelectLazily(selection []int32, scratch *Vector) *Vector {
+	if selection == nil {
 		return v
 	}
 	if v.deferred == nil {
-		picked, _ := v.Select(picks, scratch) // only what is deferred can fail
-		return picked
+		selected, _ := v.Select(selection, scratch) // only what is deferred can fail
+		return selected
 	}
-	scratch.Defer(v.deferred, len(picks))
-	scratch.rows = v.rowsAt(picks, &scratch.ownRows)
+	scratch.Defer(v.deferred, len(selection))
+	scratch.rows = v.rowsAt(selection, &scratch.ownRows)
 	return scratch
 }
 
 // rowsAt returns the rows of the deferred column that some of v's are. It may fill and return scratch.
-func (v *Vector) rowsAt(picks []int32, scratch *[]int32) []int32 {
+func (v *Vector) rowsAt(selection []int32, scratch *[]int32) []int32 {
 	switch {
-	case picks == nil:
+	case selection == nil:
 		return v.rows
 	case v.rows == nil:
-		return picks
+		return selection
 	}
-	rows := slices.Grow((*scratch)[:0], len(picks)+1)[:len(picks)]
-	for i, pick := range picks {
+	rows := slices.Grow((*scratch)[:0], len(selection)+1)[:len(selection)]
+	for i, row := range selection {
 		rows[i] = -1
-		if pick >= 0 {
-			rows[i] = v.rows[pick]
+		if row >= 0 {
+			rows[i] = v.rows[row]
 		}
 	}
 	*scratch = rows

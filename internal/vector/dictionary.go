@@ -33,7 +33,7 @@ func (d *Dictionary) Len() int { return d.Entries.Len() }
 // It keeps the slice, and is only to be read.
 func (v *Vector) Decode(dictionary *Dictionary, codes []int32) {
 	v.gather(&dictionary.Entries, codes)
-	v.dictionary, v.codes = dictionary, codes
+	v.SetCodes(dictionary, codes)
 	switch {
 	case !dictionary.Entries.HasNulls():
 	case dictionary.present < 0:
@@ -50,27 +50,27 @@ func (v *Vector) SetCodes(dictionary *Dictionary, codes []int32) {
 	v.dictionary, v.codes = dictionary, codes
 }
 
-// Codes returns those of the picked rows, or of all if picks is nil. The dictionary is nil if v has none, or a
-// pick is negative. It may fill and return scratch.
-func (v *Vector) Codes(picks []int32, scratch *[]int32) (*Dictionary, []int32) {
+// Codes returns those of the selected rows, or of all if selection is nil. The dictionary is nil if v has none, or a
+// row is negative. It may fill and return scratch.
+func (v *Vector) Codes(selection []int32, scratch *[]int32) (*Dictionary, []int32) {
 	dictionary, codes := v.dictionary, v.codes
 	if v.deferred != nil {
 		if dictionary, codes = v.deferred.Codes(); dictionary != nil {
-			picks = v.rowsAt(picks, scratch)
+			selection = v.rowsAt(selection, scratch)
 		}
 	}
-	if dictionary == nil || picks == nil {
+	if dictionary == nil || selection == nil {
 		return dictionary, codes
 	}
-	picked := Resized(*scratch, len(picks)) // perhaps picks itself
-	*scratch = picked
-	for i := takeValid(picked, codes, picks); i < len(picks); i++ {
-		if picks[i] < 0 {
+	selected := Resized(*scratch, len(selection)) // perhaps selection itself
+	*scratch = selected
+	for i := takeValid(selected, codes, selection); i < len(selection); i++ {
+		if selection[i] < 0 {
 			return nil, nil
 		}
-		picked[i] = codes[picks[i]]
+		selected[i] = codes[selection[i]]
 	}
-	return dictionary, picked
+	return dictionary, selected
 }
 
 // Dictionary returns that of a dictionary vector, and else nil. If a deferred vector has one, [Vector.Select] cannot fail.

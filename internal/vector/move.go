@@ -66,7 +66,8 @@ func take[T Element](v *Vector, dst, src []T, rows []int32) {
 //
 //go:noinline
 func takeValid[T any](dst, src []T, rows []int32) (i int) {
-	dst, size := dst[:len(rows)], uint(len(src))
+	dst = dst[:len(rows)]
+	size := uint(len(src))
 	for ; i < len(rows)-3; i += 4 {
 		a := uint(rows[i])
 		b := uint(rows[i+1])
@@ -123,7 +124,8 @@ func (v *Vector) validByte(i int) byte {
 
 // choose takes no branch, which would often be mispredicted.
 func choose[T Element](dst []T, marks []int64, yes, no []T) {
-	dst, sides := dst[:len(marks)], [2][]T{no, yes}
+	dst = dst[:len(marks)]
+	sides := [2][]T{no, yes}
 	for i, mark := range marks {
 		dst[i] = sides[mark&1][i]
 	}
@@ -157,12 +159,12 @@ func Fill[T any](dst []T, value T) {
 	}
 }
 
-// Gather returns the picked ones of some values, reusing dst.
-func Gather[T any](dst, values []T, picks []int32) []T {
-	dst = Resized(dst, len(picks))
-	picked := dst[:len(picks)]
-	for i := takeValid(picked, values, picks); i < len(picks); i++ {
-		picked[i] = values[picks[i]]
+// Gather returns the selected ones of some values, reusing dst.
+func Gather[T any](dst, values []T, selection []int32) []T {
+	dst = Resized(dst, len(selection))
+	selected := dst[:len(selection)]
+	for i := takeValid(selected, values, selection); i < len(selection); i++ {
+		selected[i] = values[selection[i]]
 	}
 	return dst
 }

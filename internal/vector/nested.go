@@ -39,20 +39,20 @@ func (*Nested) Class() Class { return String }
 // Codes returns none.
 func (*Nested) Codes() (*Dictionary, []int32) { return nil, nil }
 
-// Select packs the picked rows.
-func (n *Nested) Select(picks []int32, out *Vector) (*Vector, error) {
+// Select packs the selected rows.
+func (n *Nested) Select(selection []int32, out *Vector) (*Vector, error) {
 	shape, err := n.Shape()
 	if err != nil {
 		return nil, err
 	}
 	length := shape.Rows
-	if picks != nil {
-		length = len(picks)
+	if selection != nil {
+		length = len(selection)
 	}
 	var offsets []int32
 	for i := range n.Children {
 		p := &n.parts[i]
-		if n.values[i], offsets, err = n.child(i, picks, length, p); err == nil {
+		if n.values[i], offsets, err = n.child(i, selection, length, p); err == nil {
 			n.values[i], err = n.values[i].Select(nil, &p.values)
 		}
 		if err != nil {
@@ -61,7 +61,7 @@ func (n *Nested) Select(picks []int32, out *Vector) (*Vector, error) {
 	}
 	out.Reset(String, length)
 	if len(shape.Valid) > 0 {
-		out.SetValidity(shape.Valid, picks)
+		out.SetValidity(shape.Valid, selection)
 	}
 	if n.IsList {
 		out.PackLists(n.values[0], offsets)
@@ -108,7 +108,8 @@ func (n *Nested) child(index int, rows []int32, length int, p *part) (_ *Vector,
 
 // elementsOf returns the offsets of some of the lists that have the given ones, and their elements' rows.
 func (p *part) elementsOf(all, lists []int32) (offsets, rows []int32) {
-	offsets, rows = append(p.offsets[:0], 0), slices.Grow(p.rows[:0], 1)
+	offsets = append(p.offsets[:0], 0)
+	rows = slices.Grow(p.rows[:0], 1)
 	for _, list := range lists {
 		if list >= 0 {
 			for element := all[list]; element < all[list+1]; element++ {
@@ -167,7 +168,8 @@ func (p *Parts) Elements(v *Vector, class Class) (elements *Vector, offsets []in
 		return v.child(0, &p.own)
 	}
 	p.own.offsets = Resized(p.own.offsets, lists.Len()+1)
-	elements, offsets = &p.own.child, p.own.offsets
+	offsets = p.own.offsets
+	elements = &p.own.child
 	elements.Reset(class, 0)
 	offsets[0] = 0
 	count := 0
@@ -210,7 +212,8 @@ func (p *Parts) Members(v *Vector, classes []Class) ([]*Vector, error) {
 	if structs != nil {
 		p.rest = append(p.rest[:0], structs.Strings...)
 	}
-	p.members, p.columns = Resized(p.members, len(classes)), Resized(p.columns, len(classes))
+	p.members = Resized(p.members, len(classes))
+	p.columns = Resized(p.columns, len(classes))
 	for i := 0; i < len(classes) && err == nil; i++ {
 		if structs == nil {
 			p.columns[i], _, err = v.child(i, &p.members[i])

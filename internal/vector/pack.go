@@ -11,6 +11,7 @@ import (
 // A value of a list, a struct or any type with no class of its own is packed into a string, so that it moves as any string does.
 // A list is its elements and a struct is its members, one item after another. An item is its length
 // plus one as a varint, or zero for NULL, and then its bytes. Any other type is its Arrow bytes.
+// So the list ['ab', NULL, ''] is the bytes 3 a b 0 1.
 
 // PackNull appends a NULL item.
 func PackNull(dst []byte) []byte { return append(dst, 0) }
@@ -144,7 +145,8 @@ func CutItem(packed string) (item string, null bool, rest string) {
 // Unpack sets row i of v, which is not NULL, to the first item of packed, and returns the other items.
 func Unpack(v *Vector, i int, packed string) (rest string) {
 	item, null, rest := CutItem(packed)
-	raw, le := BorrowBytes(item), binary.LittleEndian
+	raw := BorrowBytes(item)
+	le := binary.LittleEndian
 	switch {
 	case v.Class() == String:
 		v.Strings[i] = item

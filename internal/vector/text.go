@@ -32,13 +32,15 @@ func (v *Vector) Kept() int { return v.kept }
 // Copy returns a copy of s that lives until the next Reset.
 func (v *Vector) Copy(s string) string {
 	kept := append(v.Room(len(s)), s...)
-	v.text, v.kept = v.text[:len(v.text)+len(s)], v.kept+len(s)
+	v.text = v.text[:len(v.text)+len(s)]
+	v.kept += len(s)
 	return Borrow(kept)
 }
 
 // SetASCII sets a row to a [Vector.Copy] of s, and reports whether that is all ASCII.
 func (v *Vector) SetASCII(row int, s string) bool {
-	n, used := uintptr(len(s)), len(v.text)
+	n := uintptr(len(s))
+	used := len(v.text)
 	if n < 8 || n > 32 || cap(v.text)-used < len(s) {
 		v.Strings[row] = v.Copy(s)
 		return IsASCII(s)
@@ -59,18 +61,19 @@ func (v *Vector) SetASCII(row int, s string) bool {
 	return all&highBits == 0
 }
 
-// SetSubstrings sets v's strings to the picked parts of a text, or to all if picks is nil. Each starts a gap after its offset, and ends at the
+// SetSubstrings sets v's strings to the selected parts of a text, or to all if selection is nil. Each starts a gap after its offset, and ends at the
 // next. It reports whether those are in order, and within the text.
-func SetSubstrings[T int32 | uint32 | int64](v *Vector, text string, offsets []T, gap int, picks []int32) bool {
-	base, texts := unsafe.Pointer(unsafe.StringData(text)), v.Strings
-	for i, pick := range picks {
-		start, end := int(offsets[pick])+gap, int(offsets[pick+1])
+func SetSubstrings[T int32 | uint32 | int64](v *Vector, text string, offsets []T, gap int, selection []int32) bool {
+	base := unsafe.Pointer(unsafe.StringData(text))
+	texts := v.Strings
+	for i, row := range selection {
+		start, end := int(offsets[row])+gap, int(offsets[row+1])
 		if start < 0 || start > end || end > len(text) {
 			return false
 		}
 		texts[i] = text[start:end]
 	}
-	if picks != nil || len(texts) == 0 {
+	if selection != nil || len(texts) == 0 {
 		return true
 	}
 	first, last := int(offsets[0]), int(offsets[len(texts)])
@@ -119,7 +122,6 @@ func IsASCII(text string) bool {
 
 // TextBound returns about the size of v's strings, or if that is small, perhaps more.
 func (v *Vector) TextBound() (size int) {
-
 	switch {
 	case v.class != String || v.deferred != nil:
 	case v.textBound > 0:

@@ -31,7 +31,8 @@ func (b *Batch) SharedRecord(schema *arrow.Schema) (_ arrow.Record, shared bool,
 	arrays := make([]arrow.Array, len(b.Columns))
 	for i, column := range b.Columns {
 		var data arrow.ArrayData
-		if typ, origin := schema.Field(i).Type, column.Origin(); origin.MayRetain && isOfType(origin, typ) {
+		typ := schema.Field(i).Type
+		if origin := column.Origin(); origin.MayRetain && isOfType(origin, typ) {
 			err = cmp.Or(err, column.Check(new(Vector)))
 			data = array.NewSliceData(origin.Data, int64(origin.Row), int64(origin.Row+b.Len))
 			shared = true
@@ -59,7 +60,8 @@ func isOfType(origin Origin, t arrow.DataType) bool {
 func LentRecord(schema *arrow.Schema, columns []*Vector, from, to int) (arrow.Record, error) {
 	arrays := make([]arrow.Array, len(columns))
 	for i, column := range columns {
-		builder, rows := newArrayBuilder(schema.Field(i).Type), new(Vector)
+		builder := newArrayBuilder(schema.Field(i).Type)
+		rows := new(Vector)
 		rows.View(column, from, to)
 		if builder.isAsInVector() && column.Lend() {
 			builder.appendValidity(rows)
@@ -116,8 +118,7 @@ func (r *RecordBuilder) Record() arrow.Record {
 func (r *RecordBuilder) Reset() {
 	r.rows = 0
 	walk(r.columns, func(b *arrayBuilder) {
-		b.rows = 0
-		b.nulls = 0
+		b.rows, b.nulls = 0, 0
 		b.valid = b.valid[:0]
 		b.values = b.values[:0]
 		b.text = b.text[:0]
@@ -245,16 +246,16 @@ func (b *arrayBuilder) append(v *Vector) (err error) {
 		}
 	case types.KindInt, types.KindDate:
 		narrow(grown[int32](&b.values, n), v.Ints)
-
 	case types.KindFloat:
 		narrow(grown[float32](&b.values, n), v.Floats)
-
 	case types.KindDecimal:
-		for i, out := 0, grown[Int128](&b.values, n); i < n; i++ {
+		out := grown[Int128](&b.values, n)
+		for i := range out {
 			out[i] = v.Decimal(i)
 		}
 	case types.KindInterval:
-		for i, out := 0, grown[arrow.MonthDayNanoInterval](&b.values, n); i < n; i++ {
+		out := grown[arrow.MonthDayNanoInterval](&b.values, n)
+		for i := range out {
 			out[i] = ArrowInterval(v.Wides[i])
 		}
 	case types.KindString, types.KindBytes:
@@ -290,7 +291,8 @@ func (b *arrayBuilder) appendTexts(v *Vector) error {
 		v.EachNull(func(row int) { texts[row] = "" })
 		b.texts = texts
 	}
-	at, size := b.offsets(len(texts)), len(b.text)
+	at := b.offsets(len(texts))
+	size := len(b.text)
 	for i, text := range texts {
 		at[i] = uint32(size)
 		size += len(text)

@@ -24,6 +24,19 @@ func Touch[T any, I int32 | uint32](values []T, places []I) (sum byte) {
 	return sum
 }
 
+// TouchFirsts loads the listed slices into the cache, and then the first value of each. Its result means nothing.
+//
+//go:noinline
+func TouchFirsts[T any](lists [][]T, places []int32) (sum byte) {
+	Touch(lists, places)
+	for _, place := range places {
+		if list := lists[place]; len(list) > 0 {
+			sum |= *(*byte)(unsafe.Pointer(&list[0]))
+		}
+	}
+	return sum
+}
+
 // Touch loads the listed rows into the cache.
 func (v *Vector) Touch(rows []int32) {
 	switch v.class {

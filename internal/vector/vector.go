@@ -4,6 +4,9 @@
 // Kernels take it as an Arrow array of one of four classes: a buffer of values and a validity bitmap. That is reused from
 // batch to batch, and its strings are views that may point anywhere, so that a cell goes from the read buffer to the
 // shuffle, and from there to the writer, without a copy.
+//
+// A selection vector is a []int32 that lists some rows: [2 0 0] of the values (a, b, c) is (c, a, a). Nil stands for all
+// rows, and a negative row for NULL, as an outer join needs.
 package vector
 
 import (
@@ -126,7 +129,8 @@ func (v *Vector) Len() int {
 // strings that v kept.
 func (v *Vector) Reset(class Class, n int) {
 	if v.isLent {
-		v.Ints, v.Floats, v.isLent = nil, nil, false
+		v.Ints, v.Floats = nil, nil
+		v.isLent = false
 	}
 	v.class = class
 	v.valid = v.valid[:0]
@@ -138,7 +142,9 @@ func (v *Vector) Reset(class Class, n int) {
 
 // Resize keeps the first n rows. Any new rows have arbitrary values and are not NULL.
 func (v *Vector) Resize(n int) {
-	v.dictionary, v.origin.Data, v.textBound = nil, nil, 0
+	v.dictionary = nil
+	v.origin.Data = nil
+	v.textBound = 0
 	switch v.class {
 	case Int:
 		v.Ints = Resized(v.Ints, n)
@@ -163,7 +169,8 @@ func Resized[S ~[]E, E any](s S, n int) S {
 }
 
 func (v *Vector) fitBitmap() {
-	n, old := v.Len(), len(v.valid)
+	n := v.Len()
+	old := len(v.valid)
 	v.valid = Resized(v.valid, (n+7)/8)
 	for i := old; i < len(v.valid); i++ {
 		v.valid[i] = 0xFF
@@ -295,11 +302,11 @@ func (v *Vector) tidyBitmap() {
 	}
 }
 
-// SetValidity gives v's rows the picked bits of a validity bitmap, or its first ones if picks is nil.
-func (v *Vector) SetValidity(valid []byte, picks []int32) {
-	if picks != nil {
+// SetValidity gives v's rows the selected bits of a validity bitmap, or its first ones if selection is nil.
+func (v *Vector) SetValidity(valid []byte, selection []int32) {
+	if selection != nil {
 		v.DropNulls()
-		v.gatherNulls(valid, picks)
+		v.gatherNulls(valid, selection)
 		return
 	}
 	v.CopyValidity(valid, 0)

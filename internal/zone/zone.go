@@ -62,7 +62,8 @@ func newZone(name string, offsets, changes []int64) *Zone {
 	return &Zone{name, offsets, newTimeline(changes), newTimeline(wallChanges)}
 }
 
-// timeline finds the period that a time lies in.
+// timeline finds the period that a time lies in, by direct indexing. A time in mid-April is shifted to its slot, which
+// may have started in winter time. That period ended in March, so one step along ends leads to summer time.
 type timeline struct {
 	ends []int64 // of each period
 	// slots has the period in which each stretch of 51 days starts, counting those from firstSlot.
@@ -120,7 +121,8 @@ func (z *Zone) WallClock(instant int64) int64 { return instant + z.Offset(instan
 
 // WallClocks is [Zone.WallClock] for as many instants as there is room for.
 func (z *Zone) WallClocks(walls, instants []int64) {
-	offsets, periods := z.offsets, z.byInstant
+	offsets := z.offsets
+	periods := z.byInstant
 	for i, instant := range instants[:len(walls)] {
 		walls[i] = instant + offsets[periods.period(inFirstCycle(instant))]
 	}

@@ -77,7 +77,6 @@ type worker struct {
 	scratch            []vector.Vector // for the kept columns
 	abbrevs            []int64
 	selection, touched []int32
-	sum                int64 // of what was touched, which means nothing
 	packer             *sortkey.Packer
 	selected           vector.Batch
 	positions          vector.Vector
@@ -124,12 +123,7 @@ func (w *worker) touch(slots []int32) {
 		return
 	}
 	w.touched = vector.Gather(w.touched, slots, w.selection)
-	vector.Touch(w.heaps, w.touched)
-	for _, slot := range w.touched {
-		if heap := w.heaps[slot]; len(heap) > 0 {
-			w.sum += heap[0].abbrev
-		}
-	}
+	vector.TouchFirsts(w.heaps, w.touched)
 }
 
 func (w *worker) slots() []int32 {
