@@ -2,91 +2,25 @@ package planner_test
 
 import (
 	"context"
-	"errors"
 	"flag"
 	"fmt"
 	"os"
-	"slices"
-	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/pql/pql/dsl"
 	"github.com/pql/pql/internal/casefile"
-	"github.com/pql/pql/internal/expr"
 	"github.com/pql/pql/internal/mem"
-	"github.com/pql/pql/internal/table"
-	"github.com/pql/pql/internal/types"
-	"github.com/pql/pql/internal/zone"
 	"github.com/pql/pql/planner"
+	"github.com/pql/pql/planner/internal/plantest"
 	"github.com/pql/pql/planner/physical"
 )
 
 var update = flag.Bool("update", false, "write the plans that are made into testdata")
 
-// described is a table that has only statistics.
-type described struct {
-	name   string
-	rows   float64
-	fields string // each a name, and after a colon, its count of values. One that starts with s holds strings.
-}
-
-var tables = []*described{
-	{"sales", 1e7, "id:10000000 shop:1000 item:50000 day:3650 qty:50"},
-	{"shops", 1000, "shop:1000 region:20 sname:1000"},
-	{"items", 50000, "item:50000 kind:100 price:5000 stitle:50000"},
-	{"regions", 20, "region:20 slabel:20"},
-	{"returns", 9e7, "id:90000000 qty:50 snote:90000000"},
-}
-
-func (d *described) Info() table.Info {
-	info := table.Info{Label: d.name, Bytes: int64(d.rows) * 20, CanRepeat: true, CanSkip: true}
-	for field := range strings.FieldsSeq(d.fields) {
-		column := table.Column{Type: types.Long}
-		if column.Name, _, _ = strings.Cut(field, ":"); column.Name[0] == 's' && column.Name != "shop" {
-			column.Type = types.String
-		}
-		info.Columns = append(info.Columns, column)
-	}
-	return info
-}
-
-func (*described) Scan(context.Context, table.Request) (table.Source, error) {
-	return nil, errors.ErrUnsupported
-}
-
-type catalog struct{}
-
-func (catalog) Open(_ *dsl.Files, spec table.Spec) (table.Table, error) {
-	return tables[slices.IndexFunc(tables, func(d *described) bool { return d.name == spec.Paths[0] })], nil
-}
-
-func (catalog) Texts(planner.Scope, dsl.Query) ([]string, error) { return []string{"1", "2"}, nil }
-
-func (catalog) Environment() expr.Environment { return expr.Environment{Zone: zone.UTC} }
-
-func (catalog) Statistics(t table.Table, _ types.Schema) table.Statistics {
-	d := t.(*described)
-	all := table.Statistics{Rows: d.rows, Columns: map[string]table.ColumnStatistics{}}
-	for field := range strings.FieldsSeq(d.fields) {
-		name, count, _ := strings.Cut(field, ":")
-		distinct, _ := strconv.ParseFloat(count, 64)
-		all.Columns[name] = table.ColumnStatistics{Distinct: distinct, Least: 1, Greatest: distinct}
-	}
-	return all
-}
-
 func plan(t require.TestingT, text string) *planner.Plan {
-	statements, err := dsl.Parse("query", text)
-	require.NoError(t, err)
-	var scope planner.Scope
-	for _, d := range tables {
-		files := &dsl.Files{Paths: []*dsl.Expr{{Kind: dsl.ExprString, Text: d.name}}}
-		scope = scope.With(&dsl.Source{Name: dsl.Name{Text: d.name}, Table: &dsl.Table{Files: files}})
-	}
-	made, err := planner.Make(context.Background(), catalog{}, scope, statements[0].(*dsl.Run).Query, physical.Settings{Memory: mem.GiB})
+	made, err := planner.Make(context.Background(), plantest.Catalog{}, plantest.Scope, plantest.Query(text), physical.Settings{Memory: mem.GiB})
 	require.NoError(t, err)
 	return made
 }
@@ -162,4 +96,17 @@ func BenchmarkPlanning(b *testing.B) {
 	}
 }
 
-func (catalog) CheckKeys(table.Table, string, table.Table, string) error { return nil }
+func Example() {
+	query := plantest.Query("SELECT sname FROM shops WHERE region = 1 + 2")
+	made, err := planner.Make(context.Background(), plantest.Catalog{}, plantest.Scope, query, physical.Settings{Memory: mem.GiB})
+	if err != nil {
+		panic(err)
+	}
+	fmt.Print(made.ExplainLogical())
+	// Output:
+	// Logical plan
+	// │  rules: fold constants, prune columns
+	// └─ Filter region = 3
+	//    └─ Scan shops
+	//          columns: region long, sname string
+}

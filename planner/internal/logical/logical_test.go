@@ -53,3 +53,18 @@ func TestValidateFindsBrokenPlans(t *testing.T) {
 		require.ErrorContains(t, p.Validate(), want)
 	}
 }
+
+func TestUniquenessIsKnownThroughNodesThatRepeatNoRow(t *testing.T) {
+	p := NewPlan()
+	scan, _ := scanOf(p)
+	other, _ := scanOf(p)
+	grouped := p.Distinct(scan, scan.Own)
+	key := grouped.Keys[0].Column
+	alias := p.Define(key)
+	require.False(t, IsUnique(scan, SetOf(scan.Own...)))
+	require.False(t, IsUnique(grouped, nil))
+	require.True(t, IsUnique(&Limit{Input: scan, Count: 1}, nil))
+	require.True(t, IsUnique(Projected(grouped, alias), SetOf(alias.Column)))
+	require.True(t, IsUnique(&Join{Kind: Semi, Left: grouped, Right: other}, SetOf(key)))
+	require.False(t, IsUnique(&Join{Kind: Inner, Left: grouped, Right: other}, SetOf(key)))
+}
