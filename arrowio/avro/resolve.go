@@ -8,7 +8,8 @@ import (
 
 // listLike returns a list or a map, as model is, of another element.
 func listLike(model, element types.Type) types.Type {
-	if pair, _ := element.Members(); model.IsMap() {
+	if model.IsMap() {
+		pair, _ := element.Members()
 		return types.MapOf(pair[0].Type, pair[1].Type)
 	}
 	return types.ListOf(element)

@@ -23,6 +23,7 @@ import (
 	"github.com/pql/pql/internal/mem"
 	"github.com/pql/pql/internal/table"
 	"github.com/pql/pql/internal/types"
+	"github.com/pql/pql/internal/vector"
 )
 
 type sale struct {
@@ -69,7 +70,9 @@ func BenchmarkBesideLibrary(b *testing.B) {
 		formattest.Write(b, inOneGroup, fields, batch.Columns...)
 		return nil
 	})
-	run("write/parquet-go", func() error { return pq.Write(new(bytes.Buffer), sales, options...) })
+	run("write/parquet-go", func() error { return writeValues(batch, options) })
+	// The library's fastest way needs a Go type for the rows, which a query has not.
+	run("write/parquet-go_structs", func() error { return pq.Write(new(bytes.Buffer), sales, options...) })
 
 	prices = prices[:64<<10] // as much as Snappy's reference encoder takes at a time
 	block := slices.Grow(s2.EncodeSnappyBetter(nil, prices), padding)
@@ -79,6 +82,34 @@ func BenchmarkBesideLibrary(b *testing.B) {
 		_, err := s2.Decode(page, block)
 		return err
 	})
+}
+
+// writeValues gives the library's column writers a batch of sales, in optional columns as [Writer] makes.
+func writeValues(batch *vector.Batch, options []pq.WriterOption) error {
+	root := pq.Group{
+		"0": pq.Optional(pq.Int(64)), "1": pq.Optional(pq.Leaf(pq.DoubleType)),
+		"2": pq.Optional(pq.Encoded(pq.String(), &pq.RLEDictionary)), "3": pq.Optional(pq.Encoded(pq.String(), &pq.Plain)),
+	}
+	w := pq.NewWriter(new(bytes.Buffer), append(options, pq.NewSchema("sale", root))...)
+	values := make([]pq.Value, vector.BatchRows)
+	for i, column := range batch.Columns {
+		for from := 0; from < batch.Len; from += len(values) {
+			for j := range values {
+				switch column.Class() {
+				case vector.Int:
+					values[j] = pq.Int64Value(column.Ints[from+j]).Level(0, 1, i)
+				case vector.Float:
+					values[j] = pq.DoubleValue(column.Floats[from+j]).Level(0, 1, i)
+				default:
+					values[j] = pq.ByteArrayValue(vector.BorrowBytes(column.Strings[from+j])).Level(0, 1, i)
+				}
+			}
+			if _, err := w.ColumnWriters()[i].WriteRowValues(values); err != nil {
+				return err
+			}
+		}
+	}
+	return w.Close()
 }
 
 // readValues takes every value of every column from the library's pages.

@@ -24,7 +24,7 @@ import (
 const pageBytes = 256 << 10
 
 // chunkEncoder encodes one leaf of a row group from whole vectors, with the library's encodings and codecs.
-// The library's own writer takes values one by one, which more than doubles the time.
+// The library's own writer takes values one by one: see BenchmarkBesideLibrary.
 type chunkEncoder struct {
 	leaf  pq.LeafColumn
 	codec compress.Codec
