@@ -84,7 +84,7 @@ func (l *lambdaResolver) overRows(e *dsl.Expr) (value, error) {
 	return l.outer.overRows(e)
 }
 
-// withKeys puts the columns of grouping keys in a body, in index of those that can fail. The others are captured whole,
+// withKeys puts the columns of grouping keys in a body, in place of those that can fail. The others are captured whole,
 // and so are found by [block.lift].
 func (l *lambdaResolver) withKeys(body *expr.Expr) *expr.Expr {
 	s, isBlock := l.clause.(*block)
