@@ -50,6 +50,25 @@ func programOf(page, text string) string {
 		"func _(ctx context.Context, engine *pql.Engine) (err error) {\n" + body.String() + ends.String() + "return\n}\n"
 }
 
+func TestTheDocsNameOnlyFilesThatExist(t *testing.T) {
+	sourcePath := regexp.MustCompile("`((?:arrowio|cmd|dsl|exec|internal|planner|testdata|tuple)/[\\w/.]*)`")
+	link := regexp.MustCompile(`\]\(([^:)#]+)[)#]`)
+	pages, err := filepath.Glob("docs/*.md")
+	require.NoError(t, err)
+	for _, page := range append(pages, "README.md", "CHANGELOG.md") {
+		text, err := os.ReadFile(page)
+		require.NoError(t, err)
+		for _, match := range sourcePath.FindAllStringSubmatch(string(text), -1) {
+			_, err := os.Stat(match[1])
+			require.NoError(t, err, page)
+		}
+		for _, match := range link.FindAllStringSubmatch(string(text), -1) {
+			_, err := os.Stat(filepath.Join(filepath.Dir(page), match[1]))
+			require.NoError(t, err, page)
+		}
+	}
+}
+
 // TestGoBlocksInTheDocsCompile leaves whole programs to cmd/pql's tests, which run them.
 func TestGoBlocksInTheDocsCompile(t *testing.T) {
 	files, archives := token.NewFileSet(), map[string]string{}

@@ -3,19 +3,22 @@ package pql_test
 import (
 	"go/build"
 	"io/fs"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
 
 // TestImportsPointDown holds the code to the layout in docs/architecture.md.
 func TestImportsPointDown(t *testing.T) {
 	const module = "github.com/pql/pql"
-	layers := []string{"cmd", "examples", "internal/enginetest", ".", "internal/sqldriver", "internal/session", "internal/testhook", "exec", "planner", "dsl", "arrowio", "internal", "tuple", "internal/vector", "internal/types", "internal/diag", "internal/simd"}
+	layers := strings.Fields(`cmd examples internal/enginetest . internal/sqldriver internal/session internal/testhook exec planner dsl arrowio
+		internal tuple internal/rowio internal/govalue internal/vector internal/types internal/diag internal/simd`)
 	layerOf := func(path string) int {
 		if whole := slices.Index(layers, filepath.ToSlash(path)); whole >= 0 {
 			return whole
@@ -41,6 +44,29 @@ func TestImportsPointDown(t *testing.T) {
 		return nil
 	}))
 	require.Greater(t, checked, 100)
+}
+
+func TestUsersCanImportFewPackagesAndEachHasAnExample(t *testing.T) {
+	listed, err := exec.Command("go", "list", "-f", `{{if ne .Name "main"}}{{.Dir}}{{end}}`, "./...").Output()
+	require.NoError(t, err)
+	top, err := filepath.Abs(".")
+	require.NoError(t, err)
+	public := 0
+	for line := range strings.Lines(string(listed)) {
+		folder, err := filepath.Rel(top, strings.TrimSpace(line))
+		require.NoError(t, err)
+		if slices.Contains(strings.Split(filepath.ToSlash(folder), "/"), "internal") {
+			continue
+		}
+		public++
+		tests, err := filepath.Glob(filepath.Join(folder, "*_test.go"))
+		require.NoError(t, err)
+		assert.True(t, slices.ContainsFunc(tests, func(name string) bool {
+			text, err := os.ReadFile(name)
+			return err == nil && strings.Contains(string(text), "\nfunc Example")
+		}), "%s has no example", folder)
+	}
+	require.LessOrEqual(t, public, 16)
 }
 
 func TestEmbeddersDoNotLinkTheS3Client(t *testing.T) {
