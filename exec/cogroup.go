@@ -130,7 +130,7 @@ func (c *coGroup) shuffleInputs(ctx context.Context) error {
 		return err
 	}
 	for i, rank := range c.shuffled {
-		if i > 0 && physical.HasStages(c.nodes[rank]) { // which need the working memory
+		if i > 0 && physical.HasPipelines(c.nodes[rank]) { // which need the working memory
 			if err := c.shuffle.Park(ctx); err != nil {
 				return err
 			}

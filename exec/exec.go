@@ -1,7 +1,7 @@
 // Package exec runs a physical plan, and adapts only in the ways that the plan names.
 //
 // It is a push-based, vectorized engine: an operator writes batches of rows to a sink. A chain of operators from a scan or a
-// sorted stream to the next shuffle or target is a stage, elsewhere called a pipeline. Each worker runs the whole of a stage
+// sorted stream to the next shuffle or target is a pipeline. Each worker runs the whole of a pipeline
 // on one morsel at a time. This package wires the operators together, and their algorithms are in the packages below it.
 package exec
 

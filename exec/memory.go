@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	// mostWork is the working memory beyond which one thread of one stage gains nothing.
+	// mostWork is the working memory beyond which one thread of one pipeline gains nothing.
 	mostWork = 32 * mem.MiB
 	// rangeBytes is the size at which a range, its sort entries and its output fit a core's cache.
 	rangeBytes = 384 * mem.KiB
@@ -19,22 +19,22 @@ const (
 
 // workNeeds is the working memory in which one thread runs a plan.
 type workNeeds struct {
-	stages int64 // that run at once, each in a share of its own
-	least  int64 // bytes
+	pipelines int64 // that run at once, each in a share of its own
+	least     int64 // bytes
 }
 
-// forPlan returns what the plan takes beyond the least shares of its stages.
-func (n workNeeds) forPlan() int64 { return n.least - n.stages*mem.LeastWork }
+// forPlan returns what the plan takes beyond the least shares of its pipelines.
+func (n workNeeds) forPlan() int64 { return n.least - n.pipelines*mem.LeastWork }
 
 // LeastWork returns the memory that a query waits for, given how many outputs it has and how many of those are sorted once more.
 func LeastWork(plan *physical.Plan, outputs, sorted int) int64 {
 	return needsOf(plan, outputs, sorted).least
 }
 
-// needsOf gives each stage a share, unless the plan has so many columns and expressions that their evaluators and vectors
+// needsOf gives each pipeline a share, unless the plan has so many columns and expressions that their evaluators and vectors
 // take more. Sketches come on top, and twice, since they are packed too.
 func needsOf(plan *physical.Plan, outputs, sorted int) workNeeds {
-	const outputsPerStage, partBytes = 4, 2500
+	const outputsPerPipeline, partBytes = 4, 2500
 	var parts, sketchBytes int
 	var exprs []*expr.Expr
 	plan.Walk(func(node physical.Node) {
@@ -55,13 +55,13 @@ func needsOf(plan *physical.Plan, outputs, sorted int) workNeeds {
 		}
 	})
 	parts += expr.CountParts(slices.DeleteFunc(exprs, func(e *expr.Expr) bool { return e == nil }))
-	stages := int64(plan.Stages() + outputs/outputsPerStage + sorted)
-	return workNeeds{stages, max(stages*mem.LeastWork, int64(parts)*partBytes) + 2*int64(sketchBytes)}
+	pipelines := int64(plan.Pipelines() + outputs/outputsPerPipeline + sorted)
+	return workNeeds{pipelines, max(pipelines*mem.LeastWork, int64(parts)*partBytes) + 2*int64(sketchBytes)}
 }
 
 func (q *Query) request(needs workNeeds) mem.Request {
 	return mem.Request{
-		Least: needs.least, Want: int64(q.config.Threads) * (needs.stages*mostWork + needs.forPlan()), Most: q.config.MostMemory,
+		Least: needs.least, Want: int64(q.config.Threads) * (needs.pipelines*mostWork + needs.forPlan()), Most: q.config.MostMemory,
 		IsSmall: !q.config.Cluster && isSmall(q.plan), // a task has its budget to itself
 	}
 }
@@ -71,7 +71,7 @@ func (q *Query) divide(account *mem.Account, needs workNeeds) shuffle.Config {
 	workers := min(int64(q.config.Threads), account.Work()/needs.least)
 	// A share holds one range with its entries and columns, a morsel of input, output that waits its
 	// turn, and a quota of blocks. All but the blocks is on Go's heap, which may grow to twice its use.
-	share := int((account.Work()/workers - needs.forPlan()) / needs.stages)
+	share := int((account.Work()/workers - needs.forPlan()) / needs.pipelines)
 	return shuffle.Config{
 		Spilled: &q.status.spilled, Account: account, Scratch: q.config.Scratch, Workers: int(workers),
 		MaxRow:     mem.MaxRowOf(cmp.Or(q.config.MostMemory, q.config.Budget.Limit())),

@@ -19,11 +19,11 @@ type spaceOwner struct {
 	space *rowstore.Space
 }
 
-// open gives the operator room, which it is to close. Only one that ends with its stage may use that stage's working memory.
-func (o *spaceOwner) open(inStage bool) *rowstore.Space {
+// open gives the operator room, which it is to close. Only one that ends with its pipeline may use that pipeline's working memory.
+func (o *spaceOwner) open(inPipeline bool) *rowstore.Space {
 	q := o.query
 	free := q.shuffle.Workers * q.shuffle.MaxRangeBytes / 2
-	if !inStage {
+	if !inPipeline {
 		free = min(free, 128*mem.KiB)
 	}
 	o.space = rowstore.NewSpace(q.shuffle, int64(free))

@@ -58,11 +58,11 @@ func chain(count int) string {
 	return "SELECT count(*) FROM " + strings.Join(from, ", ") + " WHERE " + strings.Join(conditions, " AND ")
 }
 
-func TestRelatedTablesAreNeverCrossJoinedAndTakeTwoStages(t *testing.T) {
+func TestRelatedTablesAreNeverCrossJoinedAndTakeTwoPipelines(t *testing.T) {
 	for _, count := range []int{3, 11, 12, 30, 60} {
 		made := plan(t, chain(count))
 		require.NotContains(t, made.Explain(nil).String(), "NestedLoopJoin", count)
-		require.Equal(t, 2, made.Stages(), count)
+		require.Equal(t, 2, made.Pipelines(), count)
 	}
 }
 

@@ -61,7 +61,7 @@ func seriesKernel(e *Expr, includesStop bool, advance func(value int64, steps *v
 		for more := true; more && (value.Ints[0] == stop && includesStop || value.Ints[0] != stop && value.Ints[0] < stop == (direction > 0)); {
 			list = vector.Pack(list, value, 0)
 			if len(list) > mostListBytes {
-				return "", dataError("this %s has too many values for a list", e.title()).WithHint("in FROM, with constant whole numbers, it may have any number")
+				return "", dataError("this %s has too many values for a list", e.title()).WithHint("in FROM, with constant whole numbers, it gives rows and needs no list")
 			}
 			value.Ints[0], more = advance(value.Ints[0], args[2], row)
 		}

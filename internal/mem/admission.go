@@ -127,7 +127,7 @@ func (b *Budget) load() (l load) {
 	return l
 }
 
-// smallRoom is the part of the headroom that only small queries may take. The rest fits a large one of two stages.
+// smallRoom is the part of the headroom that only small queries may take. The rest fits a large one of two pipelines.
 func (b *Budget) smallRoom() int64 { return max(0, min(b.headroom()/2, b.headroom()-2*LeastWork)) }
 
 // firstInLine returns the first large query and the first small one, or nil. One that resumes comes before any large one.

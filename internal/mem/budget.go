@@ -13,7 +13,7 @@ import (
 const (
 	// runtimeBytes is set aside for the program's code and Go's runtime.
 	runtimeBytes = 16 * MiB
-	// LeastWork is the smallest working memory in which one thread runs one stage of a query.
+	// LeastWork is the smallest working memory in which one thread runs one pipeline of a query.
 	LeastWork = 8 * MiB
 	// LeastLimit is the smallest budget that a process can keep to.
 	LeastLimit = runtimeBytes + 3*LeastWork

@@ -76,8 +76,11 @@ func (c *Call) set(ctx context.Context, setting *dsl.Set) error {
 	switch name := strings.ToLower(setting.Name.Text); name {
 	case "memory":
 		limit, err := mem.ParseSize(value)
-		if err != nil || c.dry != nil {
+		if err != nil {
 			return err
+		}
+		if c.dry != nil {
+			return new(mem.Budget).SetLimit(limit)
 		}
 		return c.engine.budget.SetLimit(limit)
 	case "threads":

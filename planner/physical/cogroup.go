@@ -67,13 +67,13 @@ func emitOrder(s *Stream, columns []logical.Column) (shown []SortKey) {
 func (l *lowerer) lowerStream(node Node, c *CoGroup, columns []logical.Column, inputs ...rows) rows {
 	c.Presorted = make([]bool, len(inputs))
 	for i, input := range inputs {
-		// To merge rows as they come keeps the stages that make them at work, with their memory.
-		const mostStages, roomyBudget = 3, 256 * mem.MiB
-		_, stages := l.stages.count(input.node)
+		// To merge rows as they come keeps the pipelines that make them at work, with their memory.
+		const mostPipelines, roomyBudget = 3, 256 * mem.MiB
+		_, pipelines := l.pipelines.count(input.node)
 		order := c.SortOrder(i)
-		hasRoom := stages == 0 || stages <= mostStages && l.Memory >= roomyBudget
+		hasRoom := pipelines == 0 || pipelines <= mostPipelines && l.Memory >= roomyBudget
 		isSorted := !c.IsCombiner && hasRoom && input.isSortedBy(order) && (len(order) > 0 || len(inputs) == 1) && !reuseOrder.Off()
-		if !isSorted || stages > 0 || len(order) == 0 {
+		if !isSorted || pipelines > 0 || len(order) == 0 {
 			inputs[i] = l.addPartialAggregate(c, i, input)
 		}
 		c.Presorted[i] = isSorted && inputs[i].node == input.node

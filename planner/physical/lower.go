@@ -32,7 +32,7 @@ func Choose(plan *logical.Plan, estimator *logical.Estimator, settings Settings)
 		topRows:   map[logical.Node]int{},
 		mappers:   map[*Mapper]*logical.Map{},
 		shared:    map[*logical.Shared]*sharedRows{},
-		stages:    stageCounter{},
+		pipelines: pipelineCounter{},
 	}
 	plan.Walk(func(place *logical.Node) { l.noteUses(*place) })
 	for _, scalar := range plan.Scalars {
@@ -60,8 +60,8 @@ type lowerer struct {
 	mappers map[*Mapper]*logical.Map
 	shared  map[*logical.Shared]*sharedRows
 	// limited is set under a limit, which does not wait until a declared order has been checked.
-	limited bool
-	stages  stageCounter
+	limited   bool
+	pipelines pipelineCounter
 }
 
 type sharedRows struct {

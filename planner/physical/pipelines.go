@@ -1,9 +1,9 @@
 package physical
 
-// Stages returns how many stages may hold working memory at once. A shuffle takes all its input before it yields
+// Pipelines returns how many pipelines may hold working memory at once. A shuffle takes all its input before it yields
 // any, so a chain of them, however long, runs two at a time.
-func (p *Plan) Stages() int {
-	counter := stageCounter{}
+func (p *Plan) Pipelines() int {
+	counter := pipelineCounter{}
 	_, most := counter.count(p.Root)
 	for _, scalar := range p.Scalars {
 		_, peak := counter.count(scalar.Root)
@@ -12,11 +12,11 @@ func (p *Plan) Stages() int {
 	return max(most, 1)
 }
 
-// stageCounter has the peak of each shared subplan.
-type stageCounter map[*Shared]int
+// pipelineCounter has the peak of each shared subplan.
+type pipelineCounter map[*Shared]int
 
-// count returns the stages that are at work while a node yields its rows, and the most at any time.
-func (s stageCounter) count(node Node) (yielding, peak int) {
+// count returns the pipelines that are at work while a node yields its rows, and the most at any time.
+func (s pipelineCounter) count(node Node) (yielding, peak int) {
 	var presorted []bool
 	switch node := node.(type) {
 	case *SharedScan:
@@ -37,7 +37,7 @@ func (s stageCounter) count(node Node) (yielding, peak int) {
 		}
 		return yielding, peak
 	}
-	const mergedPerStage = 3
+	const mergedPerPipeline = 3
 	var merged, mergedPeak int
 	for i, input := range node.Head().Inputs {
 		inputYielding, inputPeak := s.count(input)
@@ -49,12 +49,12 @@ func (s stageCounter) count(node Node) (yielding, peak int) {
 		yielding += inputYielding
 		mergedPeak += inputPeak
 	}
-	own := 1 + merged/mergedPerStage
+	own := 1 + merged/mergedPerPipeline
 	return yielding + own, max(peak, mergedPeak+own)
 }
 
-// HasStages reports whether a node holds or sorts rows on its way.
-func HasStages(root Node) (has bool) {
+// HasPipelines reports whether a node holds or sorts rows on its way.
+func HasPipelines(root Node) (has bool) {
 	walk(root, func(node Node) {
 		switch node.(type) {
 		case *CoGroup, *Window, *Join, *SharedScan:
