@@ -21,6 +21,7 @@ type Script struct {
 	parsed []dsl.Statement
 }
 
+//nolint:unparam // it is a Job
 func (s *Script) statements(*Engine) ([]dsl.Statement, error) { return s.parsed, nil }
 
 // Parse reads a script. name stands for it in errors.

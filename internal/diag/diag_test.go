@@ -8,10 +8,10 @@ import (
 )
 
 func TestRenderUnderlinesTheSpanAndGivesTheFix(t *testing.T) {
-	script := &Script{Name: "q", Text: "SELECT\n\t'名', nmae FROM t"}
-	err := Query(Span{script, 15, 19}, "there is no field nmae").Suggest("nmae", []string{"age", "name"})
+	script := &Script{Name: "q", Text: "SELECT\n\t'名', namf FROM t"}
+	err := Query(Span{script, 15, 19}, "there is no field namf").Suggest("namf", []string{"age", "name"})
 	require.ErrorIs(t, err, ErrQuery)
-	require.Equal(t, "q:2:7: there is no field nmae\n    '名', nmae FROM t\n          ^^^^\n  hint: did you mean name?\n", Render(err))
+	require.Equal(t, "q:2:7: there is no field namf\n    '名', namf FROM t\n          ^^^^\n  hint: did you mean name?\n", Render(err))
 }
 
 func TestCallUserBlamesTheUser(t *testing.T) {

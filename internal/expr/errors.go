@@ -73,7 +73,7 @@ func blameScript(err error, call *Expr) error {
 func unplaced(err error) *diag.Error {
 	failure, ok := errors.AsType[*diag.Error](err)
 	if !ok || failure.Cause != diag.ErrData || failure.Place.File != "" {
-		return nil
+		return nil //nolint:nilerr // it selects an error, and has none of its own
 	}
 	return failure
 }

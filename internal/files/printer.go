@@ -168,7 +168,7 @@ func (h *Holdback) TakeBack() (printed int64, err error) {
 		return h.printed, h.failure
 	}
 	if offset, err := file.Seek(0, io.SeekCurrent); err != nil || offset != size || file.Truncate(h.start) != nil {
-		return h.printed, nil //nolint:nilerr // a file that cannot be cut is like a pipe
+		return h.printed, nil // a file that cannot be cut is like a pipe
 	}
 	_, err = file.Seek(h.start, io.SeekStart)
 	return 0, Error(err, "write", standardOutput)

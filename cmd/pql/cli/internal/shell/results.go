@@ -138,7 +138,7 @@ func (c *console) endStatement(report pql.Report) error {
 		}
 	}
 	if report.Err != nil || !c.tellsWrites {
-		return nil
+		return nil //nolint:nilerr // the job returns that error itself
 	}
 	for _, written := range report.Outputs {
 		switch rows := diag.Count(int(written.Rows), "row"); {
