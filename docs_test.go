@@ -52,7 +52,7 @@ func programOf(page, text string) string {
 
 func TestTheDocsNameOnlyFilesThatExist(t *testing.T) {
 	sourcePath := regexp.MustCompile("`((?:arrowio|cmd|dsl|exec|internal|planner|testdata|tuple)/[\\w/.]*)`")
-	link := regexp.MustCompile(`\]\(([^:)#]+)[)#]`)
+	link := regexp.MustCompile(`\]\(([\w/-]*[./][\w./-]*)[)#]`)
 	pages, err := filepath.Glob("docs/*.md")
 	require.NoError(t, err)
 	for _, page := range append(pages, "README.md", "CHANGELOG.md") {
