@@ -15,9 +15,9 @@ install:
 demo: build
 	cd examples/urlresolution && ../../bin/pql -f resolve.pql
 
-# The command's tests build the binary themselves, so Go's test cache cannot see that the engine has changed.
+# Go's test cache cannot see all that the command's tests build and run. The slowest packages start first.
 test:
-	go test -count=1 -timeout=30m ./...
+	go test -count=1 -timeout=30m ./internal/enginetest ./cmd/pql ./...
 	go -C benchmarks test ./sqlx
 
 # The race detector needs cgo, and is slow, so it gets fewer cases and none that only try one input after another.
