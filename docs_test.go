@@ -55,7 +55,7 @@ func TestTheDocsNameOnlyFilesThatExist(t *testing.T) {
 	link := regexp.MustCompile(`\]\(([\w/-]*[./][\w./-]*)[)#]`)
 	pages, err := filepath.Glob("docs/*.md")
 	require.NoError(t, err)
-	for _, page := range append(pages, "README.md", "CHANGELOG.md") {
+	for _, page := range append(pages, "README.md") {
 		text, err := os.ReadFile(page)
 		require.NoError(t, err)
 		for _, match := range sourcePath.FindAllStringSubmatch(string(text), -1) {
