@@ -115,14 +115,14 @@ func (u *unnester) cutParts(ctx context.Context, row int32, text string, separat
 	if u.sought[0] != separator { // making the set for each text would stall the search that loads it
 		u.sought = simd.Set{separator, separator, separator, separator, separator}
 	}
-	var census simd.Counts
-	simd.Find(vector.BorrowBytes(text), u.sought, 0, u.marks[:], &census)
-	if u.count+census.Found >= vector.BatchRows {
+	var counts simd.Counts
+	simd.Find(vector.BorrowBytes(text), u.sought, 0, u.marks[:], &counts)
+	if u.count+counts.Found >= vector.BatchRows {
 		if err := u.flush(ctx); err != nil {
 			return "", err
 		}
 	}
-	marks, start := u.marks[:census.Found], uint32(0)
+	marks, start := u.marks[:counts.Found], uint32(0)
 	parts, rows := u.elements.Strings[u.count:][:len(marks)], u.rows[u.count:][:len(marks)]
 	for i, end := range marks {
 		parts[i] = text[start:end]

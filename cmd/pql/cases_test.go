@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -24,6 +26,11 @@ func TestMain(m *testing.M) {
 	var err error
 	if binDir, err = os.MkdirTemp("", "pql-test"); err != nil {
 		panic(err)
+	}
+	for _, each := range []os.Signal{os.Interrupt, syscall.SIGHUP} {
+		if signal.Ignored(each) { // which the programs that tests start would inherit
+			signal.Notify(make(chan os.Signal, 1), each)
+		}
 	}
 	status := 1
 	if err := buildCommand(); err != nil {

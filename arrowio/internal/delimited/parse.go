@@ -56,7 +56,7 @@ func (p *parser) Split(file *file, text []byte, final bool) (size int, lines int
 		s.header = l.header
 	}
 	size, lines = s.split(l.dialect, text, l.cells, final)
-	if p.valid = !s.census.High || utf8.Valid(text[:size]); !p.valid && s.stride > 0 {
+	if p.valid = !s.counts.High || utf8.Valid(text[:size]); !p.valid && s.stride > 0 {
 		size, lines = s.split(l.dialect, text, 0, final)
 	}
 	if (l.footer > 0 || l.watchesTotals) && p.holdFooter(final) > 0 && !final {

@@ -24,7 +24,7 @@ type splitter struct {
 	header        string // a row that is the same keeps the text from being a grid
 	commentPrefix string // so does one that starts with this
 	text          string
-	census        simd.Counts
+	counts        simd.Counts
 	// quoting is nil unless the marks leave out quotes and what they hold.
 	quoting *simd.Quoting
 
@@ -89,7 +89,7 @@ func (s *splitter) split(d dialect, text []byte, width int, final bool) (size in
 
 // findMarks searches the text from its start, for as many marks as may be held.
 func (s *splitter) findMarks(outsideQuotes bool) {
-	s.census = simd.Counts{}
+	s.counts = simd.Counts{}
 	s.searched = 0
 	s.quoting = nil
 	if outsideQuotes {
@@ -106,26 +106,26 @@ func (s *splitter) isRegular() bool { return s.quoting == nil || s.quoting.Irreg
 
 // search appends about the given number of marks, or more if there is room.
 func (s *splitter) search(more int) {
-	set := simd.Set{'\n', none, s.quote, s.escape, '\r'} // the census counts the first two
+	set := simd.Set{'\n', none, s.quote, s.escape, '\r'} // the first two are counted
 	if s.delimiter != "" {
 		set[1] = s.delimiter[0]
 	}
-	have, found := len(s.marks), s.census.Found
+	have, found := len(s.marks), s.counts.Found
 	s.marks = vector.Resized(s.marks, max(cap(s.marks), have+more+simd.FindSlack))
 	rest, base := vector.BorrowBytes(s.text[s.searched:]), uint32(s.searched)
 	if s.quoting != nil {
-		s.searched += simd.FindUnquoted(rest, set[1], s.quote, base, s.marks[have:], &s.census, s.quoting)
+		s.searched += simd.FindUnquoted(rest, set[1], s.quote, base, s.marks[have:], &s.counts, s.quoting)
 	} else {
-		s.searched += simd.Find(rest, set, base, s.marks[have:], &s.census)
+		s.searched += simd.Find(rest, set, base, s.marks[have:], &s.counts)
 	}
-	s.marks = s.marks[:have+s.census.Found-found]
+	s.marks = s.marks[:have+s.counts.Found-found]
 }
 
 // findGrid reports whether the marks are nothing but the cell ends of rows of the given width.
 func (s *splitter) findGrid(width int) bool {
-	rows, others := s.census.First, s.census.Found-s.census.First
+	rows, others := s.counts.First, s.counts.Found-s.counts.First
 	if s.delimiter != "" {
-		others -= s.census.Second
+		others -= s.counts.Second
 	}
 	crlf := others > 0
 	stride := width

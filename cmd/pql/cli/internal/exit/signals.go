@@ -5,7 +5,6 @@ import (
 	"context"
 	"os"
 	"os/signal"
-	"slices"
 	"syscall"
 	"time"
 )
@@ -16,8 +15,9 @@ type SignalError struct{ os.Signal }
 func (s SignalError) Error() string { return "stopped by a signal: " + s.String() }
 func (SignalError) Unwrap() error   { return context.Canceled }
 
-// endingSignals leaves out any that the process was started to ignore, as by nohup.
-var endingSignals = slices.DeleteFunc([]os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP}, signal.Ignored)
+// A process may be started to ignore a signal. nohup means it. A shell does that to SIGINT for every job in the
+// background, which its script may still want to interrupt.
+var startedIgnoring = map[os.Signal]bool{syscall.SIGHUP: signal.Ignored(syscall.SIGHUP), os.Interrupt: signal.Ignored(os.Interrupt)}
 
 // UntilSignal calls work with a context that a signal ends. A signal that came too late to stop the work is still its error.
 //
@@ -27,8 +27,9 @@ func UntilSignal(work func(context.Context) error) error {
 	ctx, cancel := context.WithCancelCause(context.Background())
 	defer cancel(nil)
 	signals := make(chan os.Signal, 1)
-	for _, each := range endingSignals {
-		signal.Notify(signals, each)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	if !startedIgnoring[syscall.SIGHUP] {
+		signal.Notify(signals, syscall.SIGHUP)
 	}
 	first := make(chan error, 1)
 	go func() {
@@ -52,7 +53,7 @@ func UntilSignal(work func(context.Context) error) error {
 // Where that cannot be done, it exits with the status that a shell would show.
 func (s SignalError) Die() {
 	signal.Reset(s.Signal)
-	if self, err := os.FindProcess(os.Getpid()); err == nil && self.Signal(s.Signal) == nil {
+	if self, err := os.FindProcess(os.Getpid()); err == nil && !startedIgnoring[s.Signal] && self.Signal(s.Signal) == nil {
 		time.Sleep(time.Second) // another thread may get it
 	}
 	os.Exit(s.status())
