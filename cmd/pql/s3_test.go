@@ -61,7 +61,10 @@ func TestS3(t *testing.T) {
 			file, folder := read(t, "file.csv"), read(t, "folder")
 			if exit == 0 {
 				require.Equal(t, after+after, file+folder, "request %d", turn)
-			} else if require.Contains(t, stderr, "Forbidden"); !strings.Contains(folder, "cut short") {
+			} else {
+				require.Contains(t, stderr, "Forbidden")
+			}
+			if exit != 0 && !strings.Contains(folder, "cut short") {
 				require.Contains(t, []string{before + before, after + after}, file+folder, "request %d: %s", turn, stderr)
 			}
 			if left.Load() > 0 {

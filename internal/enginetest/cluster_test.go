@@ -100,7 +100,8 @@ func TestFilesAreCutWhereRowsEnd(t *testing.T) {
 				script += " WITH (skip = 2, header = true, delimiter = ',')"
 			}
 			want, wantErr := setup{threads: 1}.run(t, texts, script)
-			if got, err := cluster.run(t, texts, script); name == "bad.csv" {
+			got, err := cluster.run(t, texts, script)
+			if name == "bad.csv" {
 				require.EqualError(t, err, wantErr.Error())
 			} else {
 				require.NoError(t, err, name)

@@ -283,7 +283,8 @@ func TestParquetKeepsValuesHoweverOftenTheyRepeat(t *testing.T) {
 		rows := make([]row, rapid.IntRange(1, 3000).Draw(t, "rows"))
 		distinct, nulls := rapid.SampledFrom([]int64{1, 2, 700, 1 << 40}).Draw(t, "distinct"), rapid.IntRange(0, 4).Draw(t, "nulls")
 		for i := range rows {
-			if n := random.Int64N(distinct); random.IntN(4) >= nulls {
+			n := random.Int64N(distinct)
+			if random.IntN(4) >= nulls {
 				rows[i] = row{&n, new(math.Copysign(float64(n/2), float64(n%2)-1)), new(strings.Repeat("é", int(n%200)))}
 			}
 		}

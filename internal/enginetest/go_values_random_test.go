@@ -76,7 +76,8 @@ func (f valueFiller) fillElements(v reflect.Value) {
 
 // fillPresent sets a value that is not NULL.
 func (f valueFiller) fillPresent(v reflect.Value) {
-	switch t, size := v.Type(), f.IntN(4); t.Kind() {
+	t, size := v.Type(), f.IntN(4)
+	switch t.Kind() {
 	case reflect.Pointer:
 		v.Set(reflect.New(t.Elem()))
 		f.fillPresent(v.Elem())

@@ -25,7 +25,8 @@ func peer(t *testing.T, program, input string, args ...string) (stderr string) {
 	var errs strings.Builder
 	command := exec.CommandContext(t.Context(), filepath.Join(os.Getenv("PEERS"), program), args...)
 	command.Stdin, command.Stderr = strings.NewReader(input), &errs
-	if err := command.Run(); program != "duckdb" { // which goes on after a query that it cannot run
+	err := command.Run()
+	if program != "duckdb" { // which goes on after a query that it cannot run
 		require.NoError(t, err, errs.String())
 	}
 	return errs.String()
@@ -69,7 +70,8 @@ func compareWithDuckDB(t *testing.T, tables []sqlgen.Table, mostRows int, count 
 			continue
 		}
 		require.NoError(t, os.WriteFile(table.Name+".csv", []byte(table.CSV(2)), 0o666))
-		names, script = append(names, table.Name), script+strings.ReplaceAll(`CREATE TABLE "@" (`+sqlgen.Fields+`);
+		names = append(names, table.Name)
+		script = script + strings.ReplaceAll(`CREATE TABLE "@" (`+sqlgen.Fields+`);
 			COPY "@" FROM '@.csv' (header, allow_quoted_nulls false); COPY "@" TO '@.duckdb.csv'; COPY "@" TO '@.duckdb.jsonl';
 			COPY "@" TO '@.duckdb.parquet'; COPY "@" TO '@.duckdb.v2.parquet' (parquet_version v2, row_group_size 20000);
 			`, "@", table.Name)

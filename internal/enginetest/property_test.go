@@ -79,7 +79,8 @@ func (g *generator) source(rank int) string {
 	if g.IntN(3) == 0 {
 		var names []string
 		for i := range sortedBy {
-			sortedBy[i], names = modelOrder{field: sortedBy[i].field}, append(names, sortedBy[i].field)
+			sortedBy[i] = modelOrder{field: sortedBy[i].field}
+			names = append(names, sortedBy[i].field)
 		}
 		slices.SortStableFunc(rows, func(a, b modelRow) int { return compareBy(sortedBy, a, b) })
 		options = " WITH (sorted_by = (" + strings.Join(names, ", ") + "))"
@@ -169,7 +170,8 @@ func (g *generator) term(at, level int) (string, func() any) {
 	text, filter := name+"("+text+")", func() bool { return true }
 	if g.IntN(4) == 0 {
 		nText, n := g.read(input, input, "n")
-		text, filter = text+" FILTER (WHERE "+nText+" > 0)", func() bool { return n() != nil && n().(int64) > 0 }
+		text = text + " FILTER (WHERE " + nText + " > 0)"
+		filter = func() bool { return n() != nil && n().(int64) > 0 }
 	}
 	return text, g.aggregate(name, input, level, arg, filter)
 }
@@ -199,14 +201,17 @@ func (g *generator) emit(asText bool) string {
 	}
 	if g.IntN(3) == 0 {
 		text, value := g.term(emit.input, emit.level)
-		each, emit.having = each+" HAVING "+text+" IS NOT NULL", func() bool { return value() != nil }
+		each = each + " HAVING " + text + " IS NOT NULL"
+		emit.having = func() bool { return value() != nil }
 	}
 	g.emits = append(g.emits, emit)
 	return "EMIT " + strings.Join(columns, ", ") + " FOR EACH " + each + "\n"
 }
 
 func (g *generator) script() string {
-	g.inputs, g.reverse, g.texts = pickFrom(g, 1, 2, 2, 3, 5), g.IntN(4) == 0, map[string]string{}
+	g.inputs = pickFrom(g, 1, 2, 2, 3, 5)
+	g.reverse = g.IntN(4) == 0
+	g.texts = map[string]string{}
 	g.types = map[string]string{"n": "long", "s": "string", "same": "long"}
 	g.own = make([][]modelOrder, g.inputs)
 	for _, field := range modelFields[:4] {
@@ -215,7 +220,9 @@ func (g *generator) script() string {
 	var keys, items, names []string
 	for _, i := range g.Perm(pickFrom(g, 1, 1, 2, 3)) {
 		order, text := g.order(modelFields[i], false)
-		g.keys, keys, items = append(g.keys, order), append([]string{order.field}, keys...), append(items, text)
+		g.keys = append(g.keys, order)
+		keys = append([]string{order.field}, keys...)
+		items = append(items, text)
 	}
 	if g.inputs > 1 && g.IntN(3) == 0 {
 		order, text := g.order("t", true)

@@ -154,7 +154,9 @@ func TestNoRuleOrFastPathChangesAResult(t *testing.T) {
 			case 0:
 				s = setup{threads: 1, morselBytes: 4000, rangeBytes: 4000, sliceBytes: 30_000}
 			case 1, 2, 3, 4, 5, 6:
-				s.morselBytes, s.rangeBytes, s.spills = 500<<random.IntN(5), 1000<<random.IntN(5), random.IntN(2) == 0
+				s.morselBytes = 500 << random.IntN(5)
+				s.rangeBytes = 1000 << random.IntN(5)
+				s.spills = random.IntN(2) == 0
 			}
 			fastpath.TurnOff(off...)
 			got, err := resultOf(t, s, script, query.Ordered)

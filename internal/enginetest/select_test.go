@@ -25,7 +25,8 @@ func randomKeyed(random *rand.Rand) (rows []keyed, csv string) {
 		if id < len(unique) {
 			row.key = unique[id]
 		}
-		rows, csv = append(rows, row), csv+fmt.Sprintf("%d,%s,%d\n", row.id, nullable(row.key), row.value)
+		rows = append(rows, row)
+		csv = csv + fmt.Sprintf("%d,%s,%d\n", row.id, nullable(row.key), row.value)
 	}
 	return rows, csv
 }

@@ -126,7 +126,8 @@ func TestStateSplitsAndLookAheadMatchAModel(t *testing.T) {
 			if random.IntN(5) > 0 {
 				e.value = new(random.IntN(7))
 			}
-			events[i], texts[e.isB] = e, texts[e.isB]+fmt.Sprintf("%d,%d,%s\n", e.k, e.t, shown(e.value))
+			events[i] = e
+			texts[e.isB] = texts[e.isB] + fmt.Sprintf("%d,%d,%s\n", e.k, e.t, shown(e.value))
 		}
 		split, interleaved := rapid.SampledFrom(slices.Sorted(maps.Keys(splitModels))).Draw(t, "split"), rapid.Bool().Draw(t, "interleaved")
 		slices.SortStableFunc(events, func(a, b event) int {

@@ -21,7 +21,8 @@ func manyKeyed(count, keys int) (groups map[int][]keyed, csv string) {
 	text := []byte("id,k,v\n")
 	for id := range count {
 		row := keyed{id + 1, random.IntN(keys), random.IntN(2001) - 1000}
-		groups[row.key], text = append(groups[row.key], row), fmt.Appendf(text, "%d,%s,%s\n", row.id, nullable(row.key), nullable(row.value))
+		groups[row.key] = append(groups[row.key], row)
+		text = fmt.Appendf(text, "%d,%s,%s\n", row.id, nullable(row.key), nullable(row.value))
 	}
 	return groups, string(text)
 }

@@ -18,7 +18,8 @@ func TestATableThatThreadsBuildFindsEachKeyAtItsFirstRow(t *testing.T) {
 		numbers, texts := vector.New(vector.Int, rows), vector.New(vector.String, rows)
 		firstRows, want := map[string]int32{}, make([]int32, rows)
 		for row := range rows {
-			numbers.Ints[row], texts.Strings[row] = random.Int64N(spread), fmt.Sprint(random.Int64N(spread))
+			numbers.Ints[row] = random.Int64N(spread)
+			texts.Strings[row] = fmt.Sprint(random.Int64N(spread))
 			name := [2]string{fmt.Sprint(numbers.Ints[row]), texts.Strings[row]}
 			for i, key := range []*vector.Vector{numbers, texts} {
 				if random.IntN(10) == 0 {

@@ -150,7 +150,8 @@ func TestSplitDoubles(t *testing.T) {
 		}
 		want := new(big.Float).Mul(big.NewFloat(value), big.NewFloat(scale*(1<<LimbBits)))
 		require.Equal(t, want.IsInt(), exact)
-		if whole, _ := want.Int(nil); exact {
+		whole, _ := want.Int(nil)
+		if exact {
 			got := new(big.Int).Lsh(big.NewInt(highs[at]), LimbBits)
 			require.Zero(t, whole.Cmp(got.Add(got, big.NewInt(lows[at]))))
 		}

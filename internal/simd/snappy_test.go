@@ -34,7 +34,8 @@ func checkSnappy(t *testing.T, block []byte) bool {
 	room := bytes.Repeat([]byte{0xAA}, int(size)+2*SnappyPadding)
 	decoded := DecodeSnappy(room[:size:size+SnappyPadding], slices.Grow(slices.Clone(block[head:]), SnappyPadding))
 	require.Equal(t, SnappyPadding, bytes.Count(room[size+SnappyPadding:], []byte{0xAA}))
-	if want, err := s2.Decode(nil, block); decoded && head <= 5 {
+	want, err := s2.Decode(nil, block)
+	if decoded && head <= 5 {
 		require.NoError(t, err)
 		require.True(t, bytes.Equal(want, room[:size]))
 	}
