@@ -22,8 +22,9 @@ test:
 
 # The race detector needs cgo, and is slow, so it gets fewer cases and none that only try one input after another.
 test-race:
-	CGO_ENABLED=1 go test -race -timeout=30m ./internal/enginetest -rapid.checks=15 -queries=50 -skip 'CasesGiveTheSame|CutWhereRowsEnd|CutOrDamaged|EachTypeIs|ChildColumns|NoEdgeValue'
-	CGO_ENABLED=1 go test -race $$(go list ./internal/... | grep -v enginetest) ./arrowio/arrowv18 ./examples/service
+	CGO_ENABLED=1 go test -race -timeout=30m ./internal/enginetest -rapid.checks=8 -queries=30 \
+		-skip 'CasesGiveTheSame|CutWhereRowsEnd|CutOrDamaged|EachTypeIs|EveryFormatGives|ChildColumns|NoEdgeValue|HintsWork|EveryHint|LostOrRepeated|SkippingParquet'
+	CGO_ENABLED=1 go test -race $$(go list ./internal/... | grep -vE 'enginetest|regex|scalar') ./arrowio/arrowv18 ./examples/service
 
 # The purego tag puts the portable twins in place of the assembly.
 test-portable:

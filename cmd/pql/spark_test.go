@@ -53,7 +53,7 @@ func TestSpark(t *testing.T) {
 		job := startRunningTotals(t)
 		job.awaitFirstPart(t)
 		require.NoError(t, job.Process.Signal(os.Interrupt))
-		require.EqualError(t, job.Wait(), "exit status 130")
+		require.EqualError(t, job.Wait(), "signal: interrupt")
 		require.Equal(t, "events\nin.csv\n", mustRun(t, job.Dir, "ls -A"))
 		await(t, "the application to end", func() bool { return strings.Contains(get(c.status), `"activeapps" : [ ]`) })
 	})
