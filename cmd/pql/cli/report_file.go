@@ -8,7 +8,6 @@ import (
 	"errors"
 	"io"
 	"os"
-	"path"
 	"slices"
 	"time"
 
@@ -73,10 +72,8 @@ func (r *reportFile) start() error {
 		return nil
 	case err != nil || info.IsDir() || info.Size() == 0 || r.holdsReport():
 		return r.write(errNotEnded)
-	case path.Ext(r.name) != ".json":
-		return diag.New(diag.ErrQuery, "--report would replace %s, which is not a report", r.name).WithHint("name a file of its own, as in --report report.json")
 	}
-	return nil // it may be an input, which is known only afterwards
+	return diag.New(diag.ErrQuery, "--report would replace %s, which is not a report", r.name).WithHint("name a file of its own, as in --report report.json")
 }
 
 func (r *reportFile) holdsReport() bool {
