@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/pql/pql/arrowio/internal/format"
 	"github.com/pql/pql/internal/diag"
@@ -61,7 +62,7 @@ func canonical(env *format.Env, path string) string {
 }
 
 // plainName matches the names that every format keeps, and that no reader takes for a row of data.
-var plainName = regexp.MustCompile(`^[\pL_][\pL\pN_]*$`)
+var plainName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL_][\pL\pN_]*$`) })
 
 // readBack returns what reading a target would give.
 func readBack(env *format.Env, spec table.Spec, rows Foreseen) Foreseen {
@@ -74,7 +75,7 @@ func readBack(env *format.Env, spec table.Spec, rows Foreseen) Foreseen {
 		name := strings.ToLower(o.Name)
 		return !slices.Contains([]string{"overwrite", "compression", "mode", "partition_by"}, name) && (name != "format" || !where.isFolder)
 	}
-	mayBeRenamed := func(field types.Field) bool { return !plainName.MatchString(field.Name) }
+	mayBeRenamed := func(field types.Field) bool { return !plainName().MatchString(field.Name) }
 	if err != nil || isCustom || where.mode.Keeps() || slices.ContainsFunc(spec.Options, mayChangeFields) ||
 		!slices.Contains([]string{"csv", "tsv", "json", "jsonl", "parquet", "arrow", "arrows", "avro", "xlsx"}, chosen.name) ||
 		rows.Fields.Check() != nil || slices.ContainsFunc(rows.Fields, mayBeRenamed) {
